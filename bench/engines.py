@@ -1,0 +1,148 @@
+"""The jobs that peers.py runs in child processes: making inputs, and timing one peer on one model."""
+
+import argparse
+import json
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Feeds = dict[str, NDArray[Any]]
+Run = Callable[[], object]
+
+WARM_UP_RUNS = 2
+FEWEST_TIMED_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Job:
+    graph: Path
+    weights: Path | None
+    feeds: Feeds
+    threads: int
+
+
+def load_paddle(job: Job) -> Run:
+    inference = import_module("paddle.inference")
+    if job.weights:
+        config = inference.Config(str(job.graph), str(job.weights))
+    else:
+        config = inference.Config(str(job.graph.parent))
+    config.enable_mkldnn()
+    config.set_cpu_math_library_num_threads(job.threads)
+    config.disable_glog_info()
+    predictor = inference.create_predictor(config)
+    inputs = [(predictor.get_input_handle(name), array) for name, array in job.feeds.items()]
+    outputs = [predictor.get_output_handle(name) for name in predictor.get_output_names()]
+
+    def run() -> object:
+        for handle, array in inputs:
+            handle.copy_from_cpu(array)
+        predictor.run()
+        return [handle.copy_to_cpu() for handle in outputs]
+
+    return run
+
+
+def load_onnxruntime(job: Job) -> Run:
+    onnxruntime = import_module("onnxruntime")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = job.threads
+    session = onnxruntime.InferenceSession(job.graph, options, providers=["CPUExecutionProvider"])
+    return lambda: session.run(None, job.feeds)
+
+
+def load_openvino(job: Job) -> Run:
+    core = import_module("openvino").Core()
+    model = core.read_model(job.graph)
+    # OpenVINO is at its best with fixed sizes.
+    model.reshape({name: list(array.shape) for name, array in job.feeds.items()})
+    properties = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": job.threads,
+        # Otherwise it computes in bfloat16 where the processor can.
+        "INFERENCE_PRECISION_HINT": "f32",
+        # Otherwise it uses no more threads than there are physical cores.
+        "ENABLE_HYPER_THREADING": True,
+    }
+    request = core.compile_model(model, "CPU", properties).create_infer_request()
+    return lambda: request.infer(job.feeds)
+
+
+LOADERS_BY_MODULE = {"paddle": load_paddle, "onnxruntime": load_onnxruntime, "openvino": load_openvino}
+
+
+def milliseconds(run: Run) -> float:
+    start = time.perf_counter()
+    run()
+    return (time.perf_counter() - start) * 1000
+
+
+def disable_telemetry() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    # OpenVINO's converter reports its own import. It is optional, and None makes that import fail.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+
+
+def time_peer(args: argparse.Namespace) -> None:
+    disable_telemetry()
+    job = Job(args.graph, args.weights, dict(np.load(args.inputs)), args.threads)
+    import_module(args.module)  # Python's import time is not the engine's.
+    start = time.perf_counter()
+    run = LOADERS_BY_MODULE[args.module](job)
+    run()
+    first_answer_ms = (time.perf_counter() - start) * 1000
+
+    for _ in range(WARM_UP_RUNS):
+        run()
+    deadline = time.perf_counter() + args.seconds
+    times = [milliseconds(run) for _ in range(FEWEST_TIMED_RUNS)]
+    while time.perf_counter() < deadline:
+        times.append(milliseconds(run))
+    # A file, because the engines write to stdout as they please.
+    args.report.write_text(json.dumps({"median_ms": statistics.median(times), "first_answer_ms": first_answer_ms}))
+
+
+def write_inputs(args: argparse.Namespace) -> None:
+    feeds = dict(np.load(args.source))
+    if len(args.shapes) > len(feeds):
+        raise SystemExit(f"{len(args.shapes)} shapes given, but the feeds in {args.source} are: {', '.join(feeds)}")
+    for name, shape in zip(feeds, args.shapes, strict=False):
+        feeds[name] = np.resize(feeds[name], [int(size) for size in shape.split("x")])
+    np.savez(args.target, **feeds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+
+    inputs = commands.add_parser("inputs", help="repeat or cut the arrays of an .npz to the given shapes")
+    inputs.set_defaults(command=write_inputs)
+    inputs.add_argument("source", type=Path)
+    inputs.add_argument("target", type=Path)
+    inputs.add_argument("shapes", nargs="*")
+
+    timing = commands.add_parser("time", help="time one peer, and write a JSON report")
+    timing.set_defaults(command=time_peer)
+    timing.add_argument("module", choices=LOADERS_BY_MODULE)
+    timing.add_argument("graph", type=Path)
+    timing.add_argument("--weights", type=Path)
+    timing.add_argument("--inputs", type=Path, required=True)
+    timing.add_argument("--threads", type=int, required=True)
+    timing.add_argument("--seconds", type=float, required=True)
+    timing.add_argument("--report", type=Path, required=True)
+
+    args = parser.parse_args()
+    args.command(args)
+
+
+if __name__ == "__main__":
+    main()
