@@ -1,0 +1,67 @@
+// Package legacy holds what an op's declaration needs in order to translate its ProgramDesc form.
+package legacy
+
+import "github.com/pir/pir/core/ir"
+
+// Import is one legacy op on its way into PIR. A hook gets it with Args filled in from the declared names.
+// It may change Args and call Emit, or build other ops with B and call SetOutput.
+// If it has done neither when it returns, the translator calls Emit. It reports errors through B.Fail.
+type Import struct {
+	B *ir.Builder
+	// Type is the legacy op's name.
+	Type string
+	// Inputs holds the current values of the variables in each input slot.
+	Inputs map[string][]*ir.Value
+	// Attrs holds the attributes as saved, over the declared legacy defaults. Lists are ir.Array.
+	Attrs ir.Attrs
+	// Declared holds the saved types of the variables in each output slot. They are only hints.
+	Declared map[string][]ir.Type
+	// Version is that of the Paddle that saved the program: 2006002 for 2.6.2, and 0 if the file does not say.
+	Version int64
+
+	// Args are the arguments of the PIR op.
+	Args ir.Named
+	// Outputs holds the new values of the variables in each output slot.
+	Outputs map[string][]*ir.Value
+	// Emit adds the declared op with Args, and sets Outputs from its results. It returns nil after an error.
+	Emit func() *ir.Op
+}
+
+// Input returns the first value in a slot, or nil.
+func (m *Import) Input(slot string) *ir.Value { return first(m.Inputs[slot]) }
+
+// Output returns the first value that was set for a slot, or nil.
+func (m *Import) Output(slot string) *ir.Value { return first(m.Outputs[slot]) }
+
+// SetOutput gives the variables in a slot their new values.
+func (m *Import) SetOutput(slot string, values ...*ir.Value) { m.Outputs[slot] = values }
+
+// Int returns an attribute, or 0.
+func (m *Import) Int(name string) int { return orZero(ir.AsInt(m.Attrs[name])) }
+
+// Bool returns an attribute, or false.
+func (m *Import) Bool(name string) bool { return m.Int(name) != 0 }
+
+// Float returns an attribute, or 0.
+func (m *Import) Float(name string) float64 { return orZero(ir.AsFloat(m.Attrs[name])) }
+
+// Ints returns an attribute, or nothing.
+func (m *Import) Ints(name string) []int { return orZero(ir.AsInts(m.Attrs[name])) }
+
+// Floats returns an attribute, or nothing.
+func (m *Import) Floats(name string) []float64 { return orZero(ir.AsFloats(m.Attrs[name])) }
+
+// Str returns an attribute, or "".
+func (m *Import) Str(name string) string {
+	s, _ := m.Attrs[name].(ir.String)
+	return string(s)
+}
+
+func orZero[T any](value T, _ bool) T { return value }
+
+func first(values []*ir.Value) *ir.Value {
+	if len(values) == 0 {
+		return nil
+	}
+	return values[0]
+}

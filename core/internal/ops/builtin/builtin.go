@@ -1,0 +1,70 @@
+// Package builtin declares the ops that give a program its structure: weights, vectors, feeds and fetches.
+// They have no kernels: the executor resolves them when it compiles a program.
+package builtin
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+)
+
+// Defs returns the family's declarations.
+func Defs() []op.Def {
+	return []op.Def{parameter, combine, split, slice, yield, data, feed, feedWithPlace, fetch, shadowOutput}
+}
+
+var parameter = op.Def{
+	Signature: "builtin.parameter(str parameter_name) -> out",
+	InferMeta: inferDeclared,
+}
+
+// inferDeclared keeps the type that the program gives the result.
+func inferDeclared(m *op.Meta) error {
+	declared := m.Declared("out")
+	if declared.Kind == ir.Absent {
+		return errors.New("its result needs a type")
+	}
+	m.SetType("out", declared)
+	return nil
+}
+
+var combine = op.Def{
+	Signature: "builtin.combine(Any... x) -> Tensor[] out",
+	InferMeta: func(m *op.Meta) error {
+		for i, item := range m.Types("x") {
+			if item.Kind != ir.Tensor {
+				return fmt.Errorf("operand %d is %v, want a tensor", i, item)
+			}
+		}
+		m.SetList("out", m.Types("x"))
+		return nil
+	},
+}
+
+var split = op.Def{
+	Signature: "builtin.split(Tensor[] x) -> Any... out",
+	InferMeta: func(m *op.Meta) error {
+		m.SetList("out", m.Types("x"))
+		return nil
+	},
+}
+
+var slice = op.Def{
+	Signature: "builtin.slice(Tensor[] x, int index) -> out",
+	InferMeta: func(m *op.Meta) error {
+		items, index := m.Types("x"), m.Int("index")
+		if index < 0 || index >= len(items) {
+			return fmt.Errorf("index %d is out of range for a vector of %d", index, len(items))
+		}
+		m.SetType("out", items[index])
+		return nil
+	},
+}
+
+var yield = op.Def{
+	Signature: "cf.yield(Any... x)",
+	Traits:    op.SideEffect,
+	InferMeta: func(*op.Meta) error { return nil },
+}

@@ -1,0 +1,45 @@
+package builtin
+
+import (
+	"github.com/pir/pir/core/op"
+)
+
+var data = op.Def{
+	Signature: "data(str name, const IntArray shape, DataType dtype, Place place = any) -> out",
+	Traits:    op.Feed,
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", m.DataType("dtype"), m.Ints("shape"))
+		return nil
+	},
+}
+
+var feed = op.Def{
+	Signature: "feed(str name, int col) -> out",
+	Traits:    op.Feed,
+	InferMeta: inferDeclared,
+}
+
+// Paddle's feed_with_place has no name or shape of its own: both are those of the variable that it writes.
+var feedWithPlace = op.Def{
+	Signature: "feed_with_place(int64 index, DataType dtype, Place place = any, str name = \"\") -> out",
+	Traits:    op.Feed,
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", m.DataType("dtype"), m.Declared("out").Shape)
+		return nil
+	},
+}
+
+var fetch = op.Def{
+	Signature: "fetch(Any x, str name, int col) -> Any out",
+	Traits:    op.Fetch | op.SideEffect,
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		return nil
+	},
+}
+
+// builtin.shadow_output gives a value a name by which it can be fetched.
+var shadowOutput = op.Def{
+	Signature: "builtin.shadow_output(Any x, str output_name)",
+	InferMeta: func(*op.Meta) error { return nil },
+}

@@ -1,0 +1,49 @@
+// Package ops gathers the built-in dialects into one registry.
+package ops
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/pir/pir/core/internal/ops/builtin"
+	"github.com/pir/pir/core/internal/ops/collective"
+	"github.com/pir/pir/core/internal/ops/control"
+	"github.com/pir/pir/core/internal/ops/create"
+	"github.com/pir/pir/core/internal/ops/detect"
+	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/internal/ops/index"
+	"github.com/pir/pir/core/internal/ops/linalg"
+	"github.com/pir/pir/core/internal/ops/loss"
+	"github.com/pir/pir/core/internal/ops/math"
+	"github.com/pir/pir/core/internal/ops/nn"
+	"github.com/pir/pir/core/internal/ops/quant"
+	"github.com/pir/pir/core/internal/ops/reduce"
+	"github.com/pir/pir/core/internal/ops/sequence"
+	"github.com/pir/pir/core/internal/ops/shape"
+	"github.com/pir/pir/core/op"
+)
+
+// Registry returns the built-in ops.
+var Registry = sync.OnceValue(func() *op.Registry {
+	registry, err := op.NewRegistry(slices.Concat(
+		builtin.Defs(),
+		control.Defs(),
+		collective.Defs(),
+		math.Defs(),
+		reduce.Defs(),
+		linalg.Defs(),
+		shape.Defs(),
+		index.Defs(),
+		create.Defs(),
+		nn.Defs(),
+		loss.Defs(),
+		sequence.Defs(),
+		quant.Defs(),
+		detect.Defs(),
+		fused.Defs(),
+	)...)
+	if err != nil {
+		panic(err) // a fault in a declaration, which every test run meets
+	}
+	return registry
+})
