@@ -29,7 +29,35 @@ func New(threads int) (*Device, error) {
 
 // Prepare implements [driver.Device].
 func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
+	switch step := step.(type) {
+	case *driver.Copy:
+		return d.prepareCopy(step)
+	case *driver.Reduce:
+		return d.prepareReduce(step)
+	case *driver.Map:
+		return byFloat(d, step, step.DType, mapTask[float32], mapTask[float64])
+	case *driver.Softmax:
+		return byFloat(d, step, step.DType, softmaxTask[float32], softmaxTask[float64])
+	case *driver.Norm:
+		return byFloat(d, step, step.DType, normTask[float32], normTask[float64])
+	case *driver.Pool:
+		return byFloat(d, step, step.DType, poolTask[float32], poolTask[float64])
+	case *driver.Resize:
+		return byFloat(d, step, step.DType, resizeTask[float32], resizeTask[float64])
+	}
 	return nil, fmt.Errorf("the CPU cannot run the step %s", step.Describe())
+}
+
+// byFloat prepares a step that comes in single and double precision.
+func byFloat[S driver.Step](d *Device, step S, dtype tensor.DType, single, double func(*Device, S) (driver.Task, error)) (driver.Task, error) {
+	switch dtype {
+	case tensor.Float32:
+		return single(d, step)
+	case tensor.Float64:
+		return double(d, step)
+	default:
+		return nil, unsupported(step, dtype)
+	}
 }
 
 func unsupported(step driver.Step, dtype tensor.DType) error {

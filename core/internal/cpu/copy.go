@@ -1,0 +1,69 @@
+package cpu
+
+import (
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+// A transposed tile is small enough that the cache lines on both sides stay in L1 until they are used up.
+const (
+	transposeSize  = 4096
+	transposeWidth = 64
+)
+
+func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
+	// Only the size matters: moving a float changes none of its bits.
+	switch step.DType.Size() {
+	case 1:
+		return copyTask[uint8](d, *step), nil
+	case 2:
+		return copyTask[uint16](d, *step), nil
+	case 4:
+		return copyTask[float32](d, *step), nil
+	case 8:
+		return copyTask[float64](d, *step), nil
+	case 16:
+		return copyTask[complex128](d, *step), nil
+	}
+	return nil, unsupported(step, step.DType)
+}
+
+func copyTask[T any](d *Device, step driver.Copy) *task {
+	const to, from = 0, 1
+	n := newNest(step.Shape, step.To, step.From)
+	if n.turnAlong(from) {
+		n.cut(transposeSize, max(transposeWidth, transposeSize/max(1, n.rows.extent)))
+	} else {
+		n.cut(partSize, partSize)
+	}
+	return d.newTask(0, 0, inParts(n.tiles(), n.tileSize(), func(frame *driver.Frame, _ []byte, first, end int) {
+		var offsets [2]int
+		for tile := first; tile < end; tile++ {
+			rows, columns := n.locate(tile, offsets[:])
+			kernel.Move(plane[T](frame, n, step.To, to, offsets[to]), plane[T](frame, n, step.From, from, offsets[from]), rows, columns)
+		}
+	}))
+}
+
+// turnAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
+func (n *nest) turnAlong(view int) bool {
+	if distance(n.columns.strides[view]) <= 1 {
+		return false
+	}
+	for d, l := range n.outer {
+		if l.strides[view] == 1 {
+			n.outer[d], n.rows = n.rows, l
+		}
+	}
+	return n.rows.strides[view] == 1
+}
+
+// plane returns the tile that lies at offset in view, which has the given number in the nest.
+func plane[T any](frame *driver.Frame, n *nest, view driver.View, number, offset int) kernel.Plane[T] {
+	return kernel.Plane[T]{
+		Data:   buffer[T](frame, view.Buffer),
+		Offset: view.Offset + offset,
+		Row:    n.rows.strides[number],
+		Column: n.columns.strides[number],
+	}
+}

@@ -1,0 +1,75 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+type pool[T kernel.Float] struct {
+	driver.Pool
+	loops *kernel.Loops[T]
+	box   kernel.Box[T]
+	start T
+}
+
+func poolTask[T kernel.Float](d *Device, step *driver.Pool) (driver.Task, error) {
+	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T]()}
+	if p.box = p.loops.BoxSum; !step.Average {
+		p.box, p.start = p.loops.BoxMax, lowest[T]()
+	}
+	output := step.Output()
+	rows := step.Batch * output[0] * output[1]
+	size := max(output[2]*step.Channels, int(step.FLOPs()/int64(max(1, rows))))
+	return d.newTask(0, 0, inParts(rows, size, p.run)), nil
+}
+
+// lowest returns the lowest finite value.
+func lowest[T kernel.Float]() T {
+	value := -math.MaxFloat64
+	if sizeOf[T]() == sizeOf[float32]() {
+		value = -math.MaxFloat32
+	}
+	return T(value)
+}
+
+func (p *pool[T]) run(frame *driver.Frame, _ []byte, first, end int) {
+	x, out := buffer[T](frame, p.X), buffer[T](frame, p.Out)
+	output := p.Output()
+	rowLength, planeLength := output[2]*p.Channels, p.Input[1]*p.Input[2]*p.Channels
+	for r := first; r < end; r++ {
+		image, depth, height := r/output[1]/output[0], p.Spans[0][r/output[1]%output[0]], p.Spans[1][r%output[1]]
+		row := out[r*rowLength:][:rowLength]
+		p.loops.Fill(row, p.start)
+		for z := depth.Start; z < depth.End && height.Start < height.End; z++ {
+			p.fold(row, x[(image*p.Input[0]+z)*planeLength:], height)
+		}
+		if p.Average {
+			p.divide(row, depth.Count*height.Count)
+		}
+	}
+}
+
+// fold joins the boxes that one plane of the input has for a row of the output into that row.
+func (p *pool[T]) fold(row, x []T, height driver.Span) {
+	channels, stride := p.Channels, p.Input[2]*p.Channels
+	x = x[height.Start*stride:]
+	for o, span := range p.Spans[2] {
+		if span.Start < span.End {
+			p.box(row[o*channels:][:channels], x[span.Start*channels:], height.End-height.Start, stride, span.End-span.Start)
+		}
+	}
+}
+
+// divide turns a row of sums into averages, in runs of pixels that have one divisor.
+func (p *pool[T]) divide(row []T, count int) {
+	spans, start := p.Spans[2], 0
+	for o, span := range spans {
+		if o+1 == len(spans) || spans[o+1].Count != span.Count {
+			run := row[start*p.Channels : (o+1)*p.Channels]
+			p.loops.Affine(run, run, 1/T(count*span.Count), 0)
+			start = o + 1
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package cpu
+
+import (
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+// A resizer makes each row of the output in two blends: of whole input rows, then of that row's pixels.
+type resizer[T kernel.Float] struct {
+	driver.Resize
+	loops   *kernel.Loops[T]
+	output  driver.Extent
+	weights [3][]T
+	// rowTaps is the number of input rows in an output row.
+	rowTaps int
+}
+
+func resizeTask[T kernel.Float](d *Device, step *driver.Resize) (driver.Task, error) {
+	r := &resizer[T]{Resize: *step, loops: kernel.LoopsOf[T](), output: step.Output(), rowTaps: step.Taps[0].Width * step.Taps[1].Width}
+	for axis, taps := range step.Taps {
+		r.weights[axis] = make([]T, len(taps.Index))
+		for i := range r.weights[axis] {
+			if r.weights[axis][i] = 1; taps.Width > 1 {
+				r.weights[axis][i] = T(taps.Weight[i])
+			}
+		}
+	}
+	scratch := r.rowTaps*sizeOf[int]() + (r.rowTaps+step.Input[2]*step.Channels)*sizeOf[T]()
+	return d.newTask(0, scratch, inParts(step.Batch*r.output[0]*r.output[1], r.output[2]*step.Channels, r.run)), nil
+}
+
+func (r *resizer[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
+	x, out := buffer[T](frame, r.X), buffer[T](frame, r.Out)
+	inLength, outLength := r.Input[2]*r.Channels, r.output[2]*r.Channels
+	index, floats := elements[int](scratch)[:r.rowTaps], elements[T](scratch[r.rowTaps*sizeOf[int]():])
+	blended, weight := floats[:inLength], floats[inLength:][:r.rowTaps]
+	previous := -1
+	for o := first; o < end; o++ {
+		row, source := out[o*outLength:][:outLength], blended
+		r.rowsOf(o, index, weight)
+		switch {
+		case r.rowTaps > 1:
+			r.loops.Blend(blended, x, inLength, r.rowTaps, index, weight)
+		case index[0] == previous:
+			copy(row, out[(o-1)*outLength:])
+			continue
+		default:
+			source, previous = x[index[0]*inLength:][:inLength], index[0]
+		}
+		r.loops.Blend(row, source, r.Channels, r.Taps[2].Width, r.Taps[2].Index, r.weights[2])
+	}
+}
+
+// rowsOf stores the numbers and weights of the input rows that make up an output row.
+func (r *resizer[T]) rowsOf(row int, index []int, weight []T) {
+	image, depth, height := row/r.output[1]/r.output[0], r.Taps[0], r.Taps[1]
+	firstZ, firstY := row/r.output[1]%r.output[0]*depth.Width, row%r.output[1]*height.Width
+	for k := range index {
+		z, y := firstZ+k/height.Width, firstY+k%height.Width
+		index[k] = (image*r.Input[0]+depth.Index[z])*r.Input[1] + height.Index[y]
+		weight[k] = r.weights[0][z] * r.weights[1][y]
+	}
+}
