@@ -1,0 +1,60 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/internal/driver"
+)
+
+// forEachSet runs a test for every instruction set that this processor has.
+func forEachSet(t *testing.T, test func(t *testing.T, set Set)) {
+	t.Helper()
+	for _, set := range Available() {
+		t.Run(set.String(), func(t *testing.T) { test(t, set) })
+	}
+}
+
+func TestChoose(t *testing.T) {
+	t.Setenv("PIR_CPU", "portable")
+	set, err := Choose()
+	require.NoError(t, err)
+	require.Equal(t, Portable, set)
+
+	t.Setenv("PIR_CPU", "mmx")
+	_, err = Choose()
+	require.ErrorContains(t, err, `PIR_CPU is "mmx"`)
+}
+
+func TestActivateFollowsItsDefinition(t *testing.T) {
+	x := []float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), 1e30, -1e30, 1e-20, 1000, -1000}
+	for v := float32(-100); v < 100; v += 0.0137 {
+		x = append(x, v)
+	}
+	forEachSet(t, func(t *testing.T, set Set) {
+		for kind := range driver.GeluTanh + 1 {
+			f := driver.Activation{Kind: kind, Alpha: 0.25, Beta: 0.5}
+			out := make([]float32, len(x))
+			set.Activate(out, x, f, 1, 0)
+			for i, got := range out {
+				want, got := Activation(f, float64(x[i])), float64(got)
+				if got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
+					require.InDelta(t, want, got, 6e-7+3e-7*math.Abs(want), "kind %d of %g", kind, x[i])
+				}
+			}
+		}
+	})
+}
+
+func TestActivateStaysInsideItsSlices(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set Set) {
+		for n := range 40 {
+			out := make([]float32, 64)
+			set.Activate(out, slices.Repeat([]float32{2}, n), driver.Activation{Kind: driver.Relu}, 3, 1)
+			require.Equal(t, append(slices.Repeat([]float32{7}, n), make([]float32, 64-n)...), out)
+		}
+	})
+}

@@ -1,0 +1,94 @@
+package describe
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/internal/kernel/gen/simd"
+)
+
+const (
+	signBit      = 1 << 31
+	mantissaBits = 23
+	exponentBias = 127
+	// rounder, added to a small number, leaves the nearest integer in the low bits of the sum.
+	rounder = 3 << (mantissaBits - 1)
+)
+
+func abs(b *simd.Builder, x simd.Vec) simd.Vec { return b.And(x, b.Bits(signBit-1)) }
+
+func neg(b *simd.Builder, x simd.Vec) simd.Vec { return b.Xor(x, b.Bits(signBit)) }
+
+// withSign gives a magnitude the sign of x.
+func withSign(b *simd.Builder, magnitude, x simd.Vec) simd.Vec {
+	return b.Or(magnitude, b.And(x, b.Bits(signBit)))
+}
+
+// clamp keeps NaN.
+func clamp(b *simd.Builder, x simd.Vec, low, high float32) simd.Vec {
+	x = b.Max(b.Const(low), x)
+	return b.Min(b.Const(high), x)
+}
+
+// polynomial takes its coefficients from the highest power down.
+func polynomial(b *simd.Builder, x simd.Vec, coefficients ...float32) simd.Vec {
+	sum := b.Const(coefficients[0])
+	for _, c := range coefficients[1:] {
+		sum = b.MulAdd(sum, x, b.Const(c))
+	}
+	return sum
+}
+
+// splitExp writes exp(x) as fraction·2ⁿ. The low bits of biased hold n + exponentBias.
+func splitExp(b *simd.Builder, x simd.Vec) (fraction, biased simd.Vec) {
+	// ln2High has so few bits that its product with n is exact, with or without a fused multiply-add.
+	const ln2High = 0.693359375
+	offset := b.Const(rounder + exponentBias)
+	biased = b.MulAdd(b.Const(math.Log2E), x, offset)
+	n := b.Sub(biased, offset)
+	r := b.NegMulAdd(b.Const(ln2High), n, x)
+	r = b.NegMulAdd(b.Const(math.Ln2-ln2High), n, r)
+	return polynomial(b, r, 0.0013814613, 0.00836871, 0.04166839, 0.16666521, 0.49999994, 1, 1), biased
+}
+
+// exp is right over the whole range, subnormal results included.
+func exp(b *simd.Builder, x simd.Vec) simd.Vec {
+	fraction, biased := splitExp(b, clamp(b, x, -105, 89))
+	// 2ⁿ may be out of range where the result is not, so it is applied in halves.
+	twiceBiased := b.SubBits(biased, b.Const(rounder-exponentBias))
+	half := b.ShiftRight(twiceBiased, 1)
+	rest := b.SubBits(twiceBiased, half)
+	return b.Mul(b.Mul(fraction, b.ShiftLeft(half, mantissaBits)), b.ShiftLeft(rest, mantissaBits))
+}
+
+// quickExp is exp, but 0 below -87.7 and infinite above 88.3.
+func quickExp(b *simd.Builder, x simd.Vec) simd.Vec {
+	fraction, biased := splitExp(b, clamp(b, x, -88, 89))
+	return b.Mul(fraction, b.ShiftLeft(biased, mantissaBits))
+}
+
+// logistic returns numerator / (1 + exp(-x)).
+func logistic(b *simd.Builder, numerator, x simd.Vec) simd.Vec {
+	return b.Div(numerator, b.Add(quickExp(b, neg(b, x)), b.Const(1)))
+}
+
+func tanh(b *simd.Builder, x simd.Vec) simd.Vec {
+	size := abs(b, x)
+	far := b.Add(quickExp(b, b.Add(size, size)), b.Const(1))
+	far = b.Div(b.Const(2), far)
+	far = b.Sub(b.Const(1), far)
+	// Near zero that difference cancels, and an odd polynomial takes over.
+	square := b.Mul(x, x)
+	near := polynomial(b, square, -5.70498872745e-3, 2.06390887954e-2, -5.37397155531e-2, 1.33314422036e-1, -3.33332819422e-1)
+	near = b.MulAdd(b.Mul(near, square), size, size)
+	return withSign(b, b.Select(size, simd.Less, b.Const(0.625), near, far), x)
+}
+
+// erf is a rational function up to where the result rounds to 1.
+func erf(b *simd.Builder, x simd.Vec) simd.Vec {
+	const saturated = 3.8325069
+	square := b.Mul(x, x)
+	above := polynomial(b, square, 2.2905065861e-4, 3.4082910107e-3, 5.0955695062e-2, 1.8520832240e-1, 1.1283791435)
+	below := polynomial(b, square, -1.1791602954e-7, 2.3547966471e-5, 1.0179625279e-3, 1.4070470171e-2, 1.1098505178e-1, 4.9746925110e-1, 1)
+	ratio := b.Div(b.Mul(above, x), below)
+	return b.Select(square, simd.GreaterEqual, b.Const(saturated*saturated), withSign(b, b.Const(1), x), ratio)
+}

@@ -1,0 +1,14 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func supported() []Set {
+	x86 := &cpu.X86
+	switch {
+	case !x86.HasAVX2 || !x86.HasFMA:
+		return nil
+	case x86.HasAVX512F && x86.HasAVX512VL && x86.HasAVX512BW && x86.HasAVX512DQ:
+		return []Set{AVX2, AVX512}
+	}
+	return []Set{AVX2}
+}
