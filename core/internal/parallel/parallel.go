@@ -1,10 +1,9 @@
-// Package parallel spreads a step's work over the processor's cores.
+// Package parallel spreads a step's work over the processor's cores, with one pool of workers for the whole process.
 package parallel
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
+	"runtime"
 )
 
 // Job is work in numbered parts that may run in any order, side by side.
@@ -21,19 +20,22 @@ func (f Func) Do(worker, part int) { f(worker, part) }
 
 // Run does every part of a job on at most threads threads, the caller's among them. Between parts it passes
 // a checkpoint, so a part should take no more than a few milliseconds. A part's panic reaches the caller.
+//
+// Run may be called from many goroutines at once, and from a part: it takes only workers that are free.
+// It allocates nothing.
 func Run(ctx context.Context, threads, parts int, job Job) error {
-	var next atomic.Int64
-	work := func(worker int) {
-		for part := int(next.Add(1)) - 1; part < parts && Checkpoint(ctx) == nil; part = int(next.Add(1)) - 1 {
-			job.Do(worker, part)
+	if threads > 1 && parts > 1 {
+		cores, others := runtime.GOMAXPROCS(0), int(callers.Add(1))-1
+		defer callers.Add(-1)
+		// Each of the other callers keeps a core busy.
+		if size := min(threads, parts, cores-others); size > 1 {
+			runInTeam(ctx, cores-1, size, parts, job)
+			return Checkpoint(ctx)
 		}
 	}
-	var helpers sync.WaitGroup
-	for worker := 1; worker < min(threads, parts); worker++ {
-		helpers.Go(func() { work(worker) })
+	for part := 0; part < parts && Checkpoint(ctx) == nil; part++ {
+		job.Do(0, part)
 	}
-	work(0)
-	helpers.Wait()
 	return Checkpoint(ctx)
 }
 
