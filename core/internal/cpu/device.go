@@ -30,6 +30,10 @@ func New(threads int) (*Device, error) {
 // Prepare implements [driver.Device].
 func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
 	switch step := step.(type) {
+	case *driver.Product:
+		return d.prepareProduct(step, constants)
+	case *driver.Conv:
+		return d.prepareConv(step, constants)
 	case *driver.Copy:
 		return d.prepareCopy(step)
 	case *driver.Reduce:
