@@ -12,9 +12,9 @@ import (
 func (d *Device) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
 	switch step.DType {
 	case tensor.Float32:
-		return argReduceTask(d, *step, &kernel.LoopsOf[float32]().Reducers), nil
+		return argReduceTask(d, *step, &kernel.LoopsOf[float32](d.set).Reducers), nil
 	case tensor.Float64:
-		return argReduceTask(d, *step, &kernel.LoopsOf[float64]().Reducers), nil
+		return argReduceTask(d, *step, &kernel.LoopsOf[float64](d.set).Reducers), nil
 	case tensor.Int64:
 		return argReduceTask(d, *step, &kernel.IntReducers), nil
 	default:
@@ -22,44 +22,52 @@ func (d *Device) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
 	}
 }
 
-func argReduceTask[T kernel.Real](d *Device, step driver.Reduce, all *kernel.Reducers[T]) *task {
-	extreme := &all.Minimum
-	if step.Reduction == driver.ArgMax {
-		extreme = &all.Maximum
-	}
-	s, worst := newStrips(step.Axis, stripWidth), extreme.Row(nil)
-	run := func(frame *driver.Frame, scratch []byte, first, end int) {
-		x, out := buffer[T](frame, step.X), buffer[int64](frame, step.Out)
-		for strip := first; strip < end; strip++ {
-			outer, column, width := s.locate(strip)
-			source, dst := x[min(len(x), outer*s.Extent*s.Inner+column):], out[outer*s.Inner+column:][:width]
-			if s.Inner == 1 {
-				if position, ok := findInRow(extreme, source[:s.Extent]); ok {
-					dst[0] = int64(position)
-					continue
-				}
-			}
-			best := elements[T](scratch)[:width]
-			kernel.Fill(best, worst)
-			kernel.ArgColumns(dst, best, source, s.Extent, s.Inner, step.Reduction == driver.ArgMax)
-		}
-	}
-	return d.newTask(0, s.width*sizeOf[T](), inParts(s.count(), max(1, s.Extent)*s.width, run))
+// searchBlock is the length of the blocks of a row whose extremes are found with vectors.
+const searchBlock = 256
+
+type argReducer[T kernel.Real] struct {
+	strips
+	reducers *kernel.Reducers[T]
+	// extreme is Maximum or Minimum.
+	extreme driver.Reduction
+	x, out  driver.Buffer
 }
 
-// findInRow finds the extreme value block by block, with vectors, and searches only the first block that has it.
-// It gives up on a NaN, which hides the other values of its block.
-func findInRow[T kernel.Real](extreme *kernel.Reducer[T], row []T) (position int, ok bool) {
-	const blockLength = 256
-	best, start := extreme.Row(nil), 0
-	for at := 0; at < len(row); at += blockLength {
-		value := extreme.Join(best, extreme.Row(row[at:min(len(row), at+blockLength)]))
-		if math.IsNaN(float64(value)) {
-			return 0, false
-		}
-		if value != best {
-			best, start = value, at
+func argReduceTask[T kernel.Real](d *Device, step driver.Reduce, reducers *kernel.Reducers[T]) *task {
+	a := &argReducer[T]{strips: newStrips(step.Axis, stripWidth), reducers: reducers, extreme: driver.Minimum, x: step.X, out: step.Out}
+	if step.Reduction == driver.ArgMax {
+		a.extreme = driver.Maximum
+	}
+	scratch := (a.width + a.Extent/searchBlock) * sizeOf[T]()
+	return d.newTask(0, scratch, inParts(a.count(), max(1, a.Extent)*a.width, a.run))
+}
+
+func (a *argReducer[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
+	x, out := buffer[T](frame, a.x), buffer[int64](frame, a.out)
+	for strip := first; strip < end; strip++ {
+		outer, column, width := a.locate(strip)
+		source, dst := x[min(len(x), outer*a.Extent*a.Inner+column):], out[outer*a.Inner+column:][:width]
+		if a.Inner > 1 || a.Extent < 2*searchBlock || !a.searchRow(dst, source[:a.Extent], elements[T](scratch)) {
+			kernel.ArgColumns(a.extreme, dst, source, a.Extent, a.Inner, elements[T](scratch))
 		}
 	}
-	return start + slices.Index(row[start:], best), len(row) > 0
+}
+
+// searchRow finds the first block that has the extreme, and looks through that alone.
+// It gives up on a NaN, which hides the other values of its block.
+func (a *argReducer[T]) searchRow(dst []int64, row, scratch []T) bool {
+	whole := len(row) / searchBlock
+	extremes := scratch[:whole+1]
+	a.reducers.Rows(a.extreme, extremes[:whole], row, searchBlock, nil)
+	a.reducers.Rows(a.extreme, extremes[whole:], row[whole*searchBlock:], len(row)%searchBlock, nil)
+	best := slices.Max(extremes)
+	if a.extreme == driver.Minimum {
+		best = slices.Min(extremes)
+	}
+	if math.IsNaN(float64(best)) {
+		return false
+	}
+	start := slices.Index(extremes, best) * searchBlock
+	dst[0] = int64(start + slices.Index(row[start:], best))
+	return true
 }

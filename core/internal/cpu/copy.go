@@ -30,7 +30,7 @@ func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
 
 func copyTask[T any](d *Device, step driver.Copy) *task {
 	const to, from = 0, 1
-	n := newNest(step.Shape, step.To, step.From)
+	n, mover := newNest(step.Shape, step.To, step.From), kernel.MoverOf[T](d.set)
 	if n.turnAlong(from) {
 		n.cut(transposeSize, max(transposeWidth, transposeSize/max(1, n.rows.extent)))
 	} else {
@@ -40,7 +40,7 @@ func copyTask[T any](d *Device, step driver.Copy) *task {
 		var offsets [2]int
 		for tile := first; tile < end; tile++ {
 			rows, columns := n.locate(tile, offsets[:])
-			kernel.Move(plane[T](frame, n, step.To, to, offsets[to]), plane[T](frame, n, step.From, from, offsets[from]), rows, columns)
+			mover.Move(plane[T](frame, n, step.To, to, offsets[to]), plane[T](frame, n, step.From, from, offsets[from]), rows, columns)
 		}
 	}))
 }

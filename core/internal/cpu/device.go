@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -13,6 +14,7 @@ import (
 // Device implements [driver.Device].
 type Device struct {
 	threads int
+	set     kernel.Set
 }
 
 // New returns a device that spreads each step over at most the given number of threads.
@@ -24,7 +26,11 @@ func New(threads int) (*Device, error) {
 	if cores := runtime.GOMAXPROCS(0); threads == 0 || threads > cores {
 		threads = cores
 	}
-	return &Device{threads: threads}, nil
+	set, err := kernel.Choose()
+	if err != nil {
+		return nil, err
+	}
+	return &Device{threads: threads, set: set}, nil
 }
 
 // Prepare implements [driver.Device].

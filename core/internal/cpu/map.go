@@ -21,10 +21,11 @@ type home struct {
 
 // A mapper evaluates an expression tile by tile, so that a chain of loops makes one trip through memory.
 type mapper[T kernel.Float] struct {
-	nest *nest
+	loops *kernel.Loops[T]
+	nest  *nest
 	// views holds the output, then the inputs.
 	views []driver.View
-	calls []call[T]
+	calls []call
 	// homes has an entry for each term, then one for the output.
 	homes     []home
 	registers int
@@ -45,7 +46,7 @@ type gather struct{ register, view int }
 type footprint struct{ offset, size int }
 
 func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
-	calls, err := selectCalls[T](step.Expr)
+	calls, err := selectCalls(step.Expr)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", step.Describe(), err)
 	}
@@ -54,7 +55,7 @@ func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
 			return nil, fmt.Errorf("%s: there is no input %d", step.Describe(), instruction.Index)
 		}
 	}
-	m := &mapper[T]{calls: calls, views: append([]driver.View{step.Out}, step.Inputs...)}
+	m := &mapper[T]{loops: kernel.LoopsOf[T](d.set), calls: calls, views: append([]driver.View{step.Out}, step.Inputs...)}
 	m.nest = newNest(step.Shape, m.views...)
 	m.nest.cut(mapTileBytes/sizeOf[T](), mapTileBytes/sizeOf[T]())
 	m.assignHomes(step.Expr)
@@ -138,22 +139,23 @@ func (m *mapper[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 	}
 	clear(t.held)
 	for _, constant := range m.constants {
-		kernel.Fill(t.register(constant.register), constant.value)
+		m.loops.Fill(t.register(constant.register), constant.value)
 	}
 	for tile := first; tile < end; tile++ {
 		t.rows, t.columns = m.nest.locate(tile, t.offsets)
 		t.gather()
 		t.evaluate()
 		if out := m.homes[len(m.homes)-1]; !out.direct {
-			kernel.Move(t.inView(0), t.inRegister(out.number), t.rows, t.columns)
+			m.loops.Move(t.inView(0), t.inRegister(out.number), t.rows, t.columns)
 		}
 	}
 }
 
 func (t *mapTile[T]) gather() {
 	for i, g := range t.gathers {
-		if wanted := (footprint{t.offsets[g.view], t.rows * t.columns}); t.held[i].offset != wanted.offset || t.held[i].size < wanted.size {
-			kernel.Move(t.inRegister(g.register), t.inView(g.view), t.rows, t.columns)
+		wanted := footprint{t.offsets[g.view], t.rows * t.columns}
+		if t.held[i].offset != wanted.offset || t.held[i].size < wanted.size {
+			t.loops.Move(t.inRegister(g.register), t.inView(g.view), t.rows, t.columns)
 			t.held[i] = wanted
 		}
 	}
@@ -162,14 +164,19 @@ func (t *mapTile[T]) gather() {
 func (t *mapTile[T]) evaluate() {
 	for i := range t.calls {
 		c := &t.calls[i]
-		dst, x := t.values(c.result), t.values(c.operands[0])
-		switch {
-		case c.unary != nil:
-			c.unary(dst, x, c.a, c.b)
-		case c.binary != nil:
-			c.binary(dst, x, t.values(c.operands[1]))
-		default:
-			c.ternary(dst, x, t.values(c.operands[1]), t.values(c.operands[2]))
+		var in [3][]T
+		for k, operand := range c.operands {
+			in[k] = t.values(operand)
+		}
+		switch dst := t.values(c.result); c.kind {
+		case callOperate:
+			t.loops.Operate(c.opcode, dst, in[0], in[1], in[2])
+		case callActivate:
+			t.loops.Activate(c.function, dst, in[0])
+		case callAffine:
+			t.loops.Affine(dst, in[0], T(c.a), T(c.b))
+		case callMulAdd:
+			t.loops.MulAdd(dst, in[0], in[1], in[2])
 		}
 	}
 }

@@ -9,15 +9,15 @@ import (
 
 type pool[T kernel.Float] struct {
 	driver.Pool
-	loops *kernel.Loops[T]
-	box   kernel.Box[T]
-	start T
+	loops     *kernel.Loops[T]
+	reduction driver.Reduction
+	start     T
 }
 
 func poolTask[T kernel.Float](d *Device, step *driver.Pool) (driver.Task, error) {
-	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T]()}
-	if p.box = p.loops.BoxSum; !step.Average {
-		p.box, p.start = p.loops.BoxMax, lowest[T]()
+	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T](d.set)}
+	if !step.Average {
+		p.reduction, p.start = driver.Maximum, lowest[T]()
 	}
 	output := step.Output()
 	rows := step.Batch * output[0] * output[1]
@@ -57,7 +57,7 @@ func (p *pool[T]) fold(row, x []T, height driver.Span) {
 	x = x[height.Start*stride:]
 	for o, span := range p.Spans[2] {
 		if span.Start < span.End {
-			p.box(row[o*channels:][:channels], x[span.Start*channels:], height.End-height.Start, stride, span.End-span.Start)
+			p.loops.Box(p.reduction, row[o*channels:][:channels], x[span.Start*channels:], height.End-height.Start, stride, span.End-span.Start)
 		}
 	}
 }

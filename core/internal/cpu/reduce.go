@@ -18,14 +18,17 @@ const (
 )
 
 func (d *Device) prepareReduce(step *driver.Reduce) (driver.Task, error) {
+	if step.Reduction > driver.ArgMin {
+		return nil, fmt.Errorf("%s: unknown reduction %d", step.Describe(), step.Reduction)
+	}
 	if step.Reduction == driver.ArgMax || step.Reduction == driver.ArgMin {
 		return d.prepareArgReduce(step)
 	}
 	switch step.DType {
 	case tensor.Float32:
-		return reduceTask(d, step, &kernel.LoopsOf[float32]().Reducers, divideFloats[float32])
+		return reduceTask(d, step, &kernel.LoopsOf[float32](d.set).Reducers, divideFloats[float32])
 	case tensor.Float64:
-		return reduceTask(d, step, &kernel.LoopsOf[float64]().Reducers, divideFloats[float64])
+		return reduceTask(d, step, &kernel.LoopsOf[float64](d.set).Reducers, divideFloats[float64])
 	case tensor.Int64:
 		return reduceTask(d, step, &kernel.IntReducers, divideInts)
 	case tensor.Complex128:
@@ -36,39 +39,19 @@ func (d *Device) prepareReduce(step *driver.Reduce) (driver.Task, error) {
 	return nil, unsupported(step, step.DType)
 }
 
-// reducersFor returns the reducer of the input, and that of its partial results.
-func reducersFor[T kernel.Number](all *kernel.Reducers[T], reduction driver.Reduction) (first, rest *kernel.Reducer[T]) {
-	switch reduction {
-	case driver.Sum, driver.Mean:
-		return &all.Sum, &all.Sum
-	case driver.SumAbs:
-		return &all.SumAbs, &all.Sum
-	case driver.SumSquares:
-		return &all.SumSquares, &all.Sum
-	case driver.Prod:
-		return &all.Prod, &all.Prod
-	case driver.Maximum:
-		return &all.Maximum, &all.Maximum
-	case driver.Minimum:
-		return &all.Minimum, &all.Minimum
-	default:
-		return nil, nil
-	}
-}
-
-func reduceTask[T kernel.Number](d *Device, step *driver.Reduce, all *kernel.Reducers[T], divide func([]T, int)) (driver.Task, error) {
-	reducer, partials := reducersFor(all, step.Reduction)
-	if reducer == nil {
-		return nil, fmt.Errorf("%s: unknown reduction %d", step.Describe(), step.Reduction)
+func reduceTask[T kernel.Number](d *Device, step *driver.Reduce, reducers *kernel.Reducers[T], divide func([]T, int)) (driver.Task, error) {
+	reduction := step.Reduction
+	if reduction == driver.Mean {
+		reduction = driver.Sum
 	}
 	var stages []stage
 	shared, private := 0, 0
-	for axis, from := step.Axis, (place{buffer: step.X}); ; reducer = partials {
-		level := &reduceLevel[T]{strips: newStrips(axis, stripWidth), reducer: reducer, partials: partials, from: from}
+	for axis, from := step.Axis, (place{buffer: step.X}); ; reduction = kernel.OfPartials(reduction) {
+		level := &reduceLevel[T]{strips: newStrips(axis, stripWidth), reducers: reducers, reduction: reduction, from: from}
 		level.chunkRows = max(minChunkRows, chunkSize/level.width)
 		level.chunks = max(1, ceilDiv(axis.Extent, level.chunkRows))
 		rows := min(axis.Extent, level.chunkRows)
-		private = max(private, kernel.ColumnScratch(rows, level.width)*sizeOf[T]())
+		private = max(private, level.scratch(rows)*sizeOf[T]())
 		stages = append(stages, inParts(level.count()*level.chunks, max(1, rows)*level.width, level.run))
 		if level.chunks == 1 {
 			level.to = place{buffer: step.Out}
@@ -114,11 +97,20 @@ func (s strips) locate(strip int) (outer, column, width int) {
 	return strip / s.across, column, min(s.width, s.Inner-column)
 }
 
+// scratch returns the number of values that it takes to reduce that many rows of a strip.
+func (s strips) scratch(rows int) int {
+	if s.Inner == 1 {
+		return kernel.RowScratch(rows)
+	}
+	return kernel.ColumnScratch(rows, s.width)
+}
+
 // A reduceLevel reduces [Outer, Extent, Inner] to [Outer, chunks, Inner].
 type reduceLevel[T kernel.Number] struct {
 	strips
 	chunkRows, chunks int
-	reducer, partials *kernel.Reducer[T]
+	reducers          *kernel.Reducers[T]
+	reduction         driver.Reduction
 	from, to          place
 	// divide, if set, turns sums into means.
 	divide  func(sums []T, count int)
@@ -128,9 +120,7 @@ type reduceLevel[T kernel.Number] struct {
 func (l *reduceLevel[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 	x, out := elements[T](l.from.memory(frame)), elements[T](l.to.memory(frame))
 	if l.Inner == 1 && l.chunks == 1 {
-		for row := first; row < end; row++ {
-			out[row] = l.reducer.Row(x[row*l.Extent:][:l.Extent])
-		}
+		l.reducers.Rows(l.reduction, out[first:end], x[first*l.Extent:], l.Extent, elements[T](scratch))
 		l.finish(out[first:end])
 		return
 	}
@@ -141,9 +131,9 @@ func (l *reduceLevel[T]) run(frame *driver.Frame, scratch []byte, first, end int
 		source := x[min(len(x), (outer*l.Extent+chunk*l.chunkRows)*l.Inner+column):]
 		dst := out[(outer*l.chunks+chunk)*l.Inner+column:][:width]
 		if l.Inner == 1 {
-			dst[0] = l.reducer.Row(source[:rows])
+			l.reducers.Rows(l.reduction, dst, source, rows, elements[T](scratch))
 		} else {
-			l.reducer.Columns(dst, source, rows, l.Inner, l.partials, elements[T](scratch))
+			l.reducers.Columns(l.reduction, dst, source, rows, l.Inner, elements[T](scratch))
 		}
 		l.finish(dst)
 	}
@@ -163,12 +153,12 @@ func divideFloats[T kernel.Float](sums []T, count int) {
 
 // divideInts truncates. The mean of nothing is what Paddle's NaN becomes as an integer.
 func divideInts(sums []int64, count int) {
-	if count == 0 {
-		kernel.Fill(sums, math.MinInt64)
-		return
-	}
 	for i := range sums {
-		sums[i] /= int64(count)
+		if count == 0 {
+			sums[i] = math.MinInt64
+		} else {
+			sums[i] /= int64(count)
+		}
 	}
 }
 

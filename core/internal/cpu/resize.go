@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/driver"
 )
@@ -16,7 +19,12 @@ type resizer[T kernel.Float] struct {
 }
 
 func resizeTask[T kernel.Float](d *Device, step *driver.Resize) (driver.Task, error) {
-	r := &resizer[T]{Resize: *step, loops: kernel.LoopsOf[T](), output: step.Output(), rowTaps: step.Taps[0].Width * step.Taps[1].Width}
+	for axis, taps := range step.Taps {
+		if i := slices.IndexFunc(taps.Index, func(index int) bool { return index < 0 || index >= step.Input[axis] }); i >= 0 {
+			return nil, fmt.Errorf("%s: a tap lies at %d; want a position below %d", step.Describe(), taps.Index[i], step.Input[axis])
+		}
+	}
+	r := &resizer[T]{Resize: *step, loops: kernel.LoopsOf[T](d.set), output: step.Output(), rowTaps: step.Taps[0].Width * step.Taps[1].Width}
 	for axis, taps := range step.Taps {
 		r.weights[axis] = make([]T, len(taps.Index))
 		for i := range r.weights[axis] {

@@ -48,7 +48,10 @@ func (r *rig) noise(n int) driver.Buffer {
 func (r *rig) values(b driver.Buffer) []float64 { return tensor.Values[float64](r.tensors[b].Clone()) }
 
 func (r *rig) prepare(t require.TestingT, step driver.Step, threads int) (driver.Task, *driver.Frame) {
-	task, err := (&Device{threads: threads}).Prepare(step, func(driver.Buffer) *tensor.Tensor { return nil })
+	device, err := New(0)
+	require.NoError(t, err)
+	device.threads = threads
+	task, err := device.Prepare(step, func(driver.Buffer) *tensor.Tensor { return nil })
 	require.NoError(t, err)
 	frame := &driver.Frame{Context: context.Background(), Scratch: bytes.Repeat([]byte{0xff}, task.Scratch())}
 	for _, t := range r.tensors {

@@ -1,188 +1,62 @@
 package kernel
 
-import "math"
+import (
+	"math"
 
-// The portable element-wise loops. A conversion around a product keeps the compiler from fusing it into a sum.
+	"github.com/pir/pir/internal/driver"
+)
 
-func identity[T Float](dst, x []T, _, _ T) { copy(dst, x) }
+// NegativeZero is the one number whose addition changes no value, not even the sign of a zero.
+var NegativeZero = math.Copysign(0, -1)
 
-func neg[T Float](dst, x []T, _, _ T) {
+type operateArgs struct {
+	variant      driver.Opcode
+	dst, x, y, z []float32
+}
+
+func (args *operateArgs) portable() { operate(args.variant, args.dst, args.x, args.y, args.z) }
+
+func (s Set) operate(opcode driver.Opcode, dst, x, y, z []float32) {
+	args := operateArgs{variant: opcode, dst: dst, x: x[:len(dst)]}
+	if opcode >= driver.Add {
+		args.y = y[:len(dst)]
+	}
+	if opcode == driver.Select {
+		args.z = z[:len(dst)]
+	}
+	args.run(s)
+}
+
+var unaryFunctions = [...]func(float64) float64{
+	driver.Neg: func(v float64) float64 { return -v }, driver.Abs: math.Abs, driver.Sqrt: math.Sqrt,
+	driver.Exp: math.Exp, driver.Log: math.Log, driver.Erf: math.Erf, driver.Floor: math.Floor,
+}
+
+func operate[T Float](opcode driver.Opcode, dst, x, y, z []T) {
 	for i, v := range x[:len(dst)] {
-		dst[i] = -v
+		switch opcode {
+		case driver.Add:
+			dst[i] = v + y[i]
+		case driver.Sub:
+			dst[i] = v - y[i]
+		case driver.Mul:
+			dst[i] = v * y[i]
+		case driver.Div:
+			dst[i] = v / y[i]
+		case driver.Max:
+			dst[i] = max(v, y[i])
+		case driver.Min:
+			dst[i] = min(v, y[i])
+		case driver.Less:
+			dst[i] = pick[T](v < y[i], 1, 0)
+		case driver.Equal:
+			dst[i] = pick[T](v == y[i], 1, 0)
+		case driver.Select:
+			dst[i] = pick(v != 0, y[i], z[i])
+		default:
+			dst[i] = T(unaryFunctions[opcode](float64(v)))
+		}
 	}
-}
-
-func abs[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Abs(float64(v)))
-	}
-}
-
-func sqrt[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Sqrt(float64(v)))
-	}
-}
-
-func exp[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Exp(float64(v)))
-	}
-}
-
-func log[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Log(float64(v)))
-	}
-}
-
-func erf[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Erf(float64(v)))
-	}
-}
-
-func floor[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Floor(float64(v)))
-	}
-}
-
-func tanh[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(math.Tanh(float64(v)))
-	}
-}
-
-func affine[T Float](dst, x []T, a, b T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(a*v) + b
-	}
-}
-
-func relu[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = pick(v > 0, v, 0)
-	}
-}
-
-func clip[T Float](dst, x []T, a, b T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = clamp(v, a, b)
-	}
-}
-
-func leakyRelu[T Float](dst, x []T, a, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = pick(v > 0, v, a*v)
-	}
-}
-
-func hardSigmoid[T Float](dst, x []T, a, b T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = clamp(a*v+b, 0, 1)
-	}
-}
-
-func hardSwish[T Float](dst, x []T, a, b T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = v * clamp(a*v+b, 0, 1)
-	}
-}
-
-func sigmoid[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = T(logistic(float64(v)))
-	}
-}
-
-func swish[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = v * T(logistic(float64(v)))
-	}
-}
-
-func gelu[T Float](dst, x []T, _, _ T) {
-	for i, v := range x[:len(dst)] {
-		dst[i] = v * T(math.Erfc(-float64(v)/math.Sqrt2)/2)
-	}
-}
-
-// geluTanh uses (1 + tanh(u))/2 = logistic(2u), which does not cancel.
-func geluTanh[T Float](dst, x []T, _, _ T) {
-	const gain = 2 * math.Sqrt2 / math.SqrtPi
-	for i, v := range x[:len(dst)] {
-		wide := float64(v)
-		dst[i] = v * T(logistic(gain*(wide+0.044715*wide*wide*wide)))
-	}
-}
-
-func add[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = x[i] + y[i]
-	}
-}
-
-func sub[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = x[i] - y[i]
-	}
-}
-
-func mul[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = x[i] * y[i]
-	}
-}
-
-func div[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = x[i] / y[i]
-	}
-}
-
-func larger[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = max(x[i], y[i])
-	}
-}
-
-func smaller[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = min(x[i], y[i])
-	}
-}
-
-func less[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = pick[T](x[i] < y[i], 1, 0)
-	}
-}
-
-func equal[T Float](dst, x, y []T) {
-	for i := range dst {
-		dst[i] = pick[T](x[i] == y[i], 1, 0)
-	}
-}
-
-func choose[T Float](dst, x, y, z []T) {
-	for i := range dst {
-		dst[i] = pick(x[i] != 0, y[i], z[i])
-	}
-}
-
-func mulAdd[T Float](dst, x, y, z []T) {
-	for i := range dst {
-		dst[i] = T(x[i]*y[i]) + z[i]
-	}
-}
-
-func logistic(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
-
-// clamp leaves a NaN as it is.
-func clamp[T Float](v, low, high T) T {
-	v = pick(v < low, low, v)
-	return pick(v > high, high, v)
 }
 
 func pick[T Float](condition bool, yes, no T) T {
@@ -190,4 +64,48 @@ func pick[T Float](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
+}
+
+func (s Set) activateEach(f driver.Activation, dst, x []float32) {
+	s.Activate(dst, x[:len(dst)], f, 1, float32(NegativeZero))
+}
+
+func activateEach[T Float](f driver.Activation, dst, x []T) {
+	for i, v := range x[:len(dst)] {
+		dst[i] = T(Activation(f, float64(v)))
+	}
+}
+
+type affineArgs struct {
+	dst, x []float32
+	a, b   float32
+}
+
+func (args *affineArgs) portable() { affine(args.dst, args.x, args.a, args.b) }
+
+func (s Set) affine(dst, x []float32, a, b float32) {
+	args := affineArgs{dst, x[:len(dst)], a, b}
+	args.run(s)
+}
+
+func affine[T Float](dst, x []T, a, b T) {
+	for i, v := range x[:len(dst)] {
+		// The conversion keeps the compiler from fusing the product into the sum.
+		dst[i] = T(a*v) + b
+	}
+}
+
+type mulAddArgs struct{ dst, x, y, z []float32 }
+
+func (args *mulAddArgs) portable() { mulAdd(args.dst, args.x, args.y, args.z) }
+
+func (s Set) mulAdd(dst, x, y, z []float32) {
+	args := mulAddArgs{dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]}
+	args.run(s)
+}
+
+func mulAdd[T Float](dst, x, y, z []T) {
+	for i := range dst {
+		dst[i] = T(x[i]*y[i]) + z[i]
+	}
 }

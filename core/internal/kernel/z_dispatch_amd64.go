@@ -130,3 +130,523 @@ func activate9AVX512(args *activateArgs)
 
 //go:noescape
 func activate10AVX512(args *activateArgs)
+
+func (args *operateArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 3:
+			operate3AVX2(args)
+		case 4:
+			operate4AVX2(args)
+		case 5:
+			operate5AVX2(args)
+		case 6:
+			operate6AVX2(args)
+		case 7:
+			operate7AVX2(args)
+		case 8:
+			operate8AVX2(args)
+		case 9:
+			operate9AVX2(args)
+		case 10:
+			operate10AVX2(args)
+		case 11:
+			operate11AVX2(args)
+		case 12:
+			operate12AVX2(args)
+		case 13:
+			operate13AVX2(args)
+		case 14:
+			operate14AVX2(args)
+		case 15:
+			operate15AVX2(args)
+		case 16:
+			operate16AVX2(args)
+		case 17:
+			operate17AVX2(args)
+		case 18:
+			operate18AVX2(args)
+		default:
+			panic("kernel: no such variant of operate")
+		}
+	case AVX512:
+		switch args.variant {
+		case 3:
+			operate3AVX512(args)
+		case 4:
+			operate4AVX512(args)
+		case 5:
+			operate5AVX512(args)
+		case 6:
+			operate6AVX512(args)
+		case 7:
+			operate7AVX512(args)
+		case 8:
+			operate8AVX512(args)
+		case 9:
+			operate9AVX512(args)
+		case 10:
+			operate10AVX512(args)
+		case 11:
+			operate11AVX512(args)
+		case 12:
+			operate12AVX512(args)
+		case 13:
+			operate13AVX512(args)
+		case 14:
+			operate14AVX512(args)
+		case 15:
+			operate15AVX512(args)
+		case 16:
+			operate16AVX512(args)
+		case 17:
+			operate17AVX512(args)
+		case 18:
+			operate18AVX512(args)
+		default:
+			panic("kernel: no such variant of operate")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func operate3AVX2(args *operateArgs)
+
+//go:noescape
+func operate4AVX2(args *operateArgs)
+
+//go:noescape
+func operate5AVX2(args *operateArgs)
+
+//go:noescape
+func operate6AVX2(args *operateArgs)
+
+//go:noescape
+func operate7AVX2(args *operateArgs)
+
+//go:noescape
+func operate8AVX2(args *operateArgs)
+
+//go:noescape
+func operate9AVX2(args *operateArgs)
+
+//go:noescape
+func operate10AVX2(args *operateArgs)
+
+//go:noescape
+func operate11AVX2(args *operateArgs)
+
+//go:noescape
+func operate12AVX2(args *operateArgs)
+
+//go:noescape
+func operate13AVX2(args *operateArgs)
+
+//go:noescape
+func operate14AVX2(args *operateArgs)
+
+//go:noescape
+func operate15AVX2(args *operateArgs)
+
+//go:noescape
+func operate16AVX2(args *operateArgs)
+
+//go:noescape
+func operate17AVX2(args *operateArgs)
+
+//go:noescape
+func operate18AVX2(args *operateArgs)
+
+//go:noescape
+func operate3AVX512(args *operateArgs)
+
+//go:noescape
+func operate4AVX512(args *operateArgs)
+
+//go:noescape
+func operate5AVX512(args *operateArgs)
+
+//go:noescape
+func operate6AVX512(args *operateArgs)
+
+//go:noescape
+func operate7AVX512(args *operateArgs)
+
+//go:noescape
+func operate8AVX512(args *operateArgs)
+
+//go:noescape
+func operate9AVX512(args *operateArgs)
+
+//go:noescape
+func operate10AVX512(args *operateArgs)
+
+//go:noescape
+func operate11AVX512(args *operateArgs)
+
+//go:noescape
+func operate12AVX512(args *operateArgs)
+
+//go:noescape
+func operate13AVX512(args *operateArgs)
+
+//go:noescape
+func operate14AVX512(args *operateArgs)
+
+//go:noescape
+func operate15AVX512(args *operateArgs)
+
+//go:noescape
+func operate16AVX512(args *operateArgs)
+
+//go:noescape
+func operate17AVX512(args *operateArgs)
+
+//go:noescape
+func operate18AVX512(args *operateArgs)
+
+func (args *affineArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		affineAVX2(args)
+	case AVX512:
+		affineAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func affineAVX2(args *affineArgs)
+
+//go:noescape
+func affineAVX512(args *affineArgs)
+
+func (args *mulAddArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		mulAddAVX2(args)
+	case AVX512:
+		mulAddAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func mulAddAVX2(args *mulAddArgs)
+
+//go:noescape
+func mulAddAVX512(args *mulAddArgs)
+
+func (args *fillArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		fillAVX2(args)
+	case AVX512:
+		fillAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func fillAVX2(args *fillArgs)
+
+//go:noescape
+func fillAVX512(args *fillArgs)
+
+func (args *transposeArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		transposeAVX2(args)
+	case AVX512:
+		transposeAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func transposeAVX2(args *transposeArgs)
+
+//go:noescape
+func transposeAVX512(args *transposeArgs)
+
+func (args *reduceRowsArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			reduceRows0AVX2(args)
+		case 2:
+			reduceRows2AVX2(args)
+		case 3:
+			reduceRows3AVX2(args)
+		case 4:
+			reduceRows4AVX2(args)
+		case 5:
+			reduceRows5AVX2(args)
+		case 6:
+			reduceRows6AVX2(args)
+		default:
+			panic("kernel: no such variant of reduceRows")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			reduceRows0AVX512(args)
+		case 2:
+			reduceRows2AVX512(args)
+		case 3:
+			reduceRows3AVX512(args)
+		case 4:
+			reduceRows4AVX512(args)
+		case 5:
+			reduceRows5AVX512(args)
+		case 6:
+			reduceRows6AVX512(args)
+		default:
+			panic("kernel: no such variant of reduceRows")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func reduceRows0AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows2AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows3AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows4AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows5AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows6AVX2(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows0AVX512(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows2AVX512(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows3AVX512(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows4AVX512(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows5AVX512(args *reduceRowsArgs)
+
+//go:noescape
+func reduceRows6AVX512(args *reduceRowsArgs)
+
+func (args *reduceColumnsArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			reduceColumns0AVX2(args)
+		case 2:
+			reduceColumns2AVX2(args)
+		case 3:
+			reduceColumns3AVX2(args)
+		case 4:
+			reduceColumns4AVX2(args)
+		case 5:
+			reduceColumns5AVX2(args)
+		case 6:
+			reduceColumns6AVX2(args)
+		default:
+			panic("kernel: no such variant of reduceColumns")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			reduceColumns0AVX512(args)
+		case 2:
+			reduceColumns2AVX512(args)
+		case 3:
+			reduceColumns3AVX512(args)
+		case 4:
+			reduceColumns4AVX512(args)
+		case 5:
+			reduceColumns5AVX512(args)
+		case 6:
+			reduceColumns6AVX512(args)
+		default:
+			panic("kernel: no such variant of reduceColumns")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func reduceColumns0AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns2AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns3AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns4AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns5AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns6AVX2(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns0AVX512(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns2AVX512(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns3AVX512(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns4AVX512(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns5AVX512(args *reduceColumnsArgs)
+
+//go:noescape
+func reduceColumns6AVX512(args *reduceColumnsArgs)
+
+func (args *softmaxArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			softmax0AVX2(args)
+		case 1:
+			softmax1AVX2(args)
+		default:
+			panic("kernel: no such variant of softmax")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			softmax0AVX512(args)
+		case 1:
+			softmax1AVX512(args)
+		default:
+			panic("kernel: no such variant of softmax")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func softmax0AVX2(args *softmaxArgs)
+
+//go:noescape
+func softmax1AVX2(args *softmaxArgs)
+
+//go:noescape
+func softmax0AVX512(args *softmaxArgs)
+
+//go:noescape
+func softmax1AVX512(args *softmaxArgs)
+
+func (args *boxArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			box0AVX2(args)
+		case 3:
+			box3AVX2(args)
+		default:
+			panic("kernel: no such variant of box")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			box0AVX512(args)
+		case 3:
+			box3AVX512(args)
+		default:
+			panic("kernel: no such variant of box")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func box0AVX2(args *boxArgs)
+
+//go:noescape
+func box3AVX2(args *boxArgs)
+
+//go:noescape
+func box0AVX512(args *boxArgs)
+
+//go:noescape
+func box3AVX512(args *boxArgs)
+
+func (args *blendArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			blend1AVX2(args)
+		case 2:
+			blend2AVX2(args)
+		case 4:
+			blend4AVX2(args)
+		default:
+			panic("kernel: no such variant of blend")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			blend1AVX512(args)
+		case 2:
+			blend2AVX512(args)
+		case 4:
+			blend4AVX512(args)
+		default:
+			panic("kernel: no such variant of blend")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func blend1AVX2(args *blendArgs)
+
+//go:noescape
+func blend2AVX2(args *blendArgs)
+
+//go:noescape
+func blend4AVX2(args *blendArgs)
+
+//go:noescape
+func blend1AVX512(args *blendArgs)
+
+//go:noescape
+func blend2AVX512(args *blendArgs)
+
+//go:noescape
+func blend4AVX512(args *blendArgs)

@@ -5,3 +5,23 @@
 package kernel
 
 func (args *activateArgs) run(Set) { args.portable() }
+
+func (args *operateArgs) run(Set) { args.portable() }
+
+func (args *affineArgs) run(Set) { args.portable() }
+
+func (args *mulAddArgs) run(Set) { args.portable() }
+
+func (args *fillArgs) run(Set) { args.portable() }
+
+func (args *transposeArgs) run(Set) { args.portable() }
+
+func (args *reduceRowsArgs) run(Set) { args.portable() }
+
+func (args *reduceColumnsArgs) run(Set) { args.portable() }
+
+func (args *softmaxArgs) run(Set) { args.portable() }
+
+func (args *boxArgs) run(Set) { args.portable() }
+
+func (args *blendArgs) run(Set) { args.portable() }

@@ -7,6 +7,8 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // Kernels lists everything that is generated.
 var Kernels = []simd.Kernel{
 	activateKernel,
+	operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
+	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel,
 }
 
 // upTo returns the variants from 0 to last, for every target.

@@ -1,0 +1,176 @@
+package describe
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/internal/kernel/gen/simd"
+	"github.com/pir/pir/internal/driver"
+)
+
+var reductions = only(driver.Sum, driver.Prod, driver.Maximum, driver.Minimum, driver.SumAbs, driver.SumSquares)
+
+// A reducer joins a term of each value, starting from the identity.
+type reducer struct {
+	identity float32
+	term     func(x simd.Vec) simd.Vec
+	join     func(x, result simd.Vec) simd.Vec
+}
+
+func reducerFor(b *simd.Builder, reduction driver.Reduction) reducer {
+	r := reducer{term: func(x simd.Vec) simd.Vec { return x }, join: b.Add}
+	switch reduction {
+	case driver.Prod:
+		r.identity, r.join = 1, b.Mul
+	case driver.Maximum:
+		r.identity, r.join = float32(math.Inf(-1)), func(x, y simd.Vec) simd.Vec { return keepingNaN(b, b.Max(x, y), x) }
+	case driver.Minimum:
+		r.identity, r.join = float32(math.Inf(1)), func(x, y simd.Vec) simd.Vec { return keepingNaN(b, b.Min(x, y), x) }
+	case driver.SumAbs:
+		r.term = func(x simd.Vec) simd.Vec { return abs(b, x) }
+	case driver.SumSquares:
+		r.term = func(x simd.Vec) simd.Vec { return b.Mul(x, x) }
+	default:
+	}
+	return r
+}
+
+// A padder replaces the lanes of a partial vector that lie past the end of its row.
+type padder func(a access, x simd.Vec, value float32) simd.Vec
+
+// newPadder serves rows whose length is the named argument.
+func newPadder(b *simd.Builder, field string) padder {
+	lane := b.Const(0)
+	for width := 1; width < b.Lanes; width *= 2 {
+		lane = b.EvenBlocks(lane, b.Add(lane, b.Const(float32(width))), width)
+	}
+	left := b.ToFloat(b.And(b.Splat(simd.Field(field)), b.Bits(uint32(b.Lanes-1))))
+	room := b.Sub(left, lane)
+	return func(a access, x simd.Vec, value float32) simd.Vec {
+		if a.lanes.Register == 0 {
+			return x
+		}
+		return b.Select(room, simd.Greater, b.Const(0), x, b.Const(value))
+	}
+}
+
+// inPairs joins a power of two of vectors.
+func inPairs(vectors []simd.Vec, join func(x, y simd.Vec) simd.Vec) simd.Vec {
+	if len(vectors) == 1 {
+		return vectors[0]
+	}
+	half := len(vectors) / 2
+	return join(inPairs(vectors[:half], join), inPairs(vectors[half:], join))
+}
+
+// foldRow returns, in every lane, the reduction of the row at x, whose length is the argument width.
+func (r reducer) foldRow(b *simd.Builder, x simd.Int, pad padder) simd.Vec {
+	result := b.Const(r.identity)
+	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
+		terms := several(vectors, func(v int) simd.Vec {
+			return r.term(pad(a, a.load(x.At(v*b.Lanes).Plus(offset)), r.identity))
+		})
+		b.Set(result, r.join(inPairs(terms, r.join), result))
+	})
+	return b.Fold(result, r.join)
+}
+
+var reduceRowsKernel = simd.Kernel{
+	Name:     "reduceRows",
+	Variants: reductions,
+	Body: func(b *simd.Builder, variant int) {
+		dst, x, stride, pad := b.Arg("dst"), b.Arg("x"), b.Stride("width"), newPadder(b, "width")
+		b.Consume(b.Len("dst"), 1, func() {
+			b.StoreFirst(dst.At(0), reducerFor(b, driver.Reduction(variant)).foldRow(b, x, pad))
+			b.Advance(dst, simd.Imm(simd.FloatSize))
+			b.Advance(x, stride)
+		})
+	},
+}
+
+var reduceColumnsKernel = simd.Kernel{
+	Name:     "reduceColumns",
+	Variants: reductions,
+	Body: func(b *simd.Builder, variant int) {
+		r, dst, x, stride := reducerFor(b, driver.Reduction(variant)), b.Arg("dst"), b.Arg("x"), b.Stride("stride")
+		sweepGroups(b, b.Len("dst"), unroll, func(a access, offset simd.Int, vectors int) {
+			row := b.AddInt(x, offset)
+			term := func(v int) simd.Vec { return r.term(a.load(row.At(v * b.Lanes))) }
+			results := several(vectors, term)
+			b.Consume(b.SubInt(b.Arg("rows"), simd.Imm(1)), 1, func() {
+				b.Advance(row, stride)
+				for v, result := range results {
+					b.Set(result, r.join(term(v), result))
+				}
+			})
+			for v, result := range results {
+				a.store(dst.At(v*b.Lanes).Plus(offset), result)
+			}
+		})
+	},
+}
+
+// softmaxFloor is where Paddle clamps x - max.
+const softmaxFloor = -64
+
+// The variants of softmaxKernel.
+const (
+	plainSoftmax = iota
+	logSoftmax
+)
+
+var softmaxKernel = simd.Kernel{
+	Name:     "softmax",
+	Variants: upTo(logSoftmax),
+	Body: func(b *simd.Builder, variant int) {
+		dst, x, stride, pad := b.Arg("dst"), b.Arg("x"), b.Stride("width"), newPadder(b, "width")
+		b.Consume(b.Arg("rows"), 1, func() {
+			softmaxRow(b, dst, x, pad, variant == logSoftmax)
+			b.Advance(dst, stride)
+			b.Advance(x, stride)
+		})
+	},
+}
+
+func softmaxRow(b *simd.Builder, dst, x simd.Int, pad padder, logarithm bool) {
+	// Whether or not the maximum sees a NaN, the sum does.
+	maximum := reducerFor(b, driver.Maximum)
+	maximum.join = b.Max
+	largest := maximum.foldRow(b, x, pad)
+
+	sum, lost := b.Const(0), b.Const(0)
+	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
+		powers := several(vectors, func(v int) simd.Vec {
+			shifted := b.Max(b.Const(softmaxFloor), b.Sub(a.load(x.At(v*b.Lanes).Plus(offset)), largest))
+			fraction, biased := splitExp(b, shifted)
+			power := b.Mul(fraction, b.ShiftLeft(biased, mantissaBits))
+			if logarithm {
+				a.store(dst.At(v*b.Lanes).Plus(offset), shifted)
+			} else {
+				a.store(dst.At(v*b.Lanes).Plus(offset), power)
+			}
+			return pad(a, power, 0)
+		})
+		if vectors == 1 {
+			b.Set(sum, b.Add(sum, powers[0]))
+			return
+		}
+		// Kahan's compensation keeps a long row from drifting.
+		term := b.Add(inPairs(powers, b.Add), lost)
+		next := b.Add(sum, term)
+		b.Set(lost, b.Sub(term, b.Sub(next, sum)))
+		b.Set(sum, next)
+	})
+
+	finish, by := b.Mul, b.Fold(sum, b.Add)
+	if logarithm {
+		finish, by = b.Sub, log(b, by)
+	} else {
+		by = b.Div(b.Const(1), by)
+	}
+	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
+		for v := range vectors {
+			at := dst.At(v * b.Lanes).Plus(offset)
+			a.store(at, finish(a.load(at), by))
+		}
+	})
+}
