@@ -164,19 +164,18 @@ func (t *mapTile[T]) gather() {
 func (t *mapTile[T]) evaluate() {
 	for i := range t.calls {
 		c := &t.calls[i]
-		var in [3][]T
-		for k, operand := range c.operands {
-			in[k] = t.values(operand)
-		}
-		switch dst := t.values(c.result); c.kind {
+		dst, x := t.values(c.result), t.values(c.operands[0])
+		switch c.kind {
 		case callOperate:
-			t.loops.Operate(c.opcode, dst, in[0], in[1], in[2])
+			// An opcode of fewer than three operands ignores the repeats.
+			last := len(c.operands) - 1
+			t.loops.Operate(c.opcode, dst, x, t.values(c.operands[min(1, last)]), t.values(c.operands[last]))
 		case callActivate:
-			t.loops.Activate(c.function, dst, in[0])
+			t.loops.Activate(c.function, dst, x)
 		case callAffine:
-			t.loops.Affine(dst, in[0], T(c.a), T(c.b))
+			t.loops.Affine(dst, x, T(c.a), T(c.b))
 		case callMulAdd:
-			t.loops.MulAdd(dst, in[0], in[1], in[2])
+			t.loops.MulAdd(dst, x, t.values(c.operands[1]), t.values(c.operands[2]))
 		}
 	}
 }

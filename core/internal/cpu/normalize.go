@@ -68,52 +68,67 @@ func (s *softmax[T]) strip(out, x []T, width int, scratch []T) {
 	}
 }
 
+// normBatchSize is the number of values that go through the passes of a norm together. They stay in L1, and
+// no pass over a short row has to wait for the sum of that same row.
+const normBatchSize = 2048
+
 func normTask[T kernel.Float](d *Device, step *driver.Norm) (driver.Task, error) {
-	n := &norm[T]{Norm: *step, loops: kernel.LoopsOf[T](d.set)}
-	return d.newTask(0, (1+kernel.RowScratch(n.Width))*sizeOf[T](), inParts(n.Rows, max(1, n.Width), n.run)), nil
+	n := &norm[T]{Norm: *step, loops: kernel.LoopsOf[T](d.set), batch: ceilDiv(normBatchSize, max(1, step.Width))}
+	scratch := (2*n.batch + kernel.RowScratch(n.Width)) * sizeOf[T]()
+	return d.newTask(0, scratch, inParts(n.Rows, max(1, n.Width), n.run)), nil
 }
 
 type norm[T kernel.Float] struct {
 	driver.Norm
 	loops *kernel.Loops[T]
+	// batch counts rows.
+	batch int
 }
 
 func (n *norm[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
-	x, out := buffer[T](frame, n.X), buffer[T](frame, n.Out)
+	x, out, work := buffer[T](frame, n.X), buffer[T](frame, n.Out), elements[T](scratch)
 	gain, bias := buffer[T](frame, n.Gain), buffer[T](frame, n.Bias)
-	means, variances := buffer[T](frame, n.Mean), buffer[T](frame, n.Variance)
-	for r := first; r < end; r++ {
-		row := out[r*n.Width:][:n.Width]
-		mean, variance := n.standardize(row, x[r*n.Width:], elements[T](scratch))
-		switch {
-		case gain != nil && bias != nil:
-			n.loops.MulAdd(row, row, gain, bias)
-		case gain != nil:
-			n.loops.Operate(driver.Mul, row, row, gain, nil)
-		case bias != nil:
-			n.loops.Operate(driver.Add, row, row, bias, nil)
+	for ; first < end; first += n.batch {
+		rows := min(n.batch, end-first)
+		means, variances, dst := work[:rows], work[rows:2*rows], out[first*n.Width:]
+		centered := n.center(dst, x[first*n.Width:], means, work[2*rows:])
+		n.loops.Rows(driver.SumSquares, variances, centered, n.Width, work[2*rows:])
+		divideFloats(variances, n.Width)
+		for r, variance := range variances {
+			row := dst[r*n.Width:][:n.Width]
+			n.loops.Affine(row, centered[r*n.Width:], T(1/math.Sqrt(float64(variance)+n.Epsilon)), 0)
+			n.adjust(row, gain, bias)
 		}
-		if means != nil {
-			means[r] = mean
+		if n.Mean != driver.None {
+			copy(buffer[T](frame, n.Mean)[first:], means)
 		}
-		if variances != nil {
-			variances[r] = variance
+		if n.Variance != driver.None {
+			copy(buffer[T](frame, n.Variance)[first:], variances)
 		}
 	}
 }
 
-func (n *norm[T]) standardize(dst, x, scratch []T) (mean, variance T) {
-	average := func(reduction driver.Reduction) T {
-		n.loops.Rows(reduction, scratch[:1], x, n.Width, scratch[1:])
-		return scratch[0] / T(n.Width)
+// center returns the rows less their means. Squaring those differences keeps the variance from cancelling.
+func (n *norm[T]) center(dst, x, means, scratch []T) []T {
+	if n.RMS {
+		clear(means)
+		return x
 	}
-	if !n.RMS {
-		// A second pass, over the differences, keeps the variance from cancelling.
-		mean = average(driver.Sum)
-		n.loops.Affine(dst, x, 1, -mean)
-		x = dst
+	n.loops.Rows(driver.Sum, means, x, n.Width, scratch)
+	divideFloats(means, n.Width)
+	for r, mean := range means {
+		n.loops.Affine(dst[r*n.Width:][:n.Width], x[r*n.Width:], 1, -mean)
 	}
-	variance = average(driver.SumSquares)
-	n.loops.Affine(dst, x, T(1/math.Sqrt(float64(variance)+n.Epsilon)), 0)
-	return mean, variance
+	return dst
+}
+
+func (n *norm[T]) adjust(row, gain, bias []T) {
+	switch {
+	case gain != nil && bias != nil:
+		n.loops.MulAdd(row, row, gain, bias)
+	case gain != nil:
+		n.loops.Operate(driver.Mul, row, row, gain, nil)
+	case bias != nil:
+		n.loops.Operate(driver.Add, row, row, bias, nil)
+	}
 }

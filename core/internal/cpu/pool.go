@@ -12,10 +12,33 @@ type pool[T kernel.Float] struct {
 	loops     *kernel.Loops[T]
 	reduction driver.Reduction
 	start     T
+	runs      []spanRun
+}
+
+// A spanRun is adjacent output pixels whose spans are alike but for their starts, which lie step apart.
+type spanRun struct {
+	driver.Span
+	first, length, step int
+}
+
+func runsOf(spans []driver.Span) []spanRun {
+	var runs []spanRun
+	for o, span := range spans {
+		if o > 0 {
+			run, step := &runs[len(runs)-1], span.Start-spans[o-1].Start
+			alike := span.Count == run.Count && span.End-span.Start == run.End-run.Start
+			if alike && step >= 0 && (run.length == 1 || step == run.step) {
+				run.length, run.step = run.length+1, step
+				continue
+			}
+		}
+		runs = append(runs, spanRun{Span: span, first: o, length: 1})
+	}
+	return runs
 }
 
 func poolTask[T kernel.Float](d *Device, step *driver.Pool) (driver.Task, error) {
-	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T](d.set)}
+	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T](d.set), runs: runsOf(step.Spans[2])}
 	if !step.Average {
 		p.reduction, p.start = driver.Maximum, lowest[T]()
 	}
@@ -54,22 +77,20 @@ func (p *pool[T]) run(frame *driver.Frame, _ []byte, first, end int) {
 // fold joins the boxes that one plane of the input has for a row of the output into that row.
 func (p *pool[T]) fold(row, x []T, height driver.Span) {
 	channels, stride := p.Channels, p.Input[2]*p.Channels
-	x = x[height.Start*stride:]
-	for o, span := range p.Spans[2] {
-		if span.Start < span.End {
-			p.loops.Box(p.reduction, row[o*channels:][:channels], x[span.Start*channels:], height.End-height.Start, stride, span.End-span.Start)
+	for _, run := range p.runs {
+		if run.Start < run.End {
+			p.loops.Box(p.reduction, row[run.first*channels:], x[height.Start*stride+run.Start*channels:], kernel.Boxes{
+				Count: run.length, Rows: height.End - height.Start, Pixels: run.End - run.Start, Channels: channels,
+				Stride: stride, Step: run.step * channels,
+			})
 		}
 	}
 }
 
-// divide turns a row of sums into averages, in runs of pixels that have one divisor.
+// divide turns a row of sums into averages.
 func (p *pool[T]) divide(row []T, count int) {
-	spans, start := p.Spans[2], 0
-	for o, span := range spans {
-		if o+1 == len(spans) || spans[o+1].Count != span.Count {
-			run := row[start*p.Channels : (o+1)*p.Channels]
-			p.loops.Affine(run, run, 1/T(count*span.Count), 0)
-			start = o + 1
-		}
+	for _, run := range p.runs {
+		sums := row[run.first*p.Channels:][:run.length*p.Channels]
+		p.loops.Affine(sums, sums, 1/T(count*run.Count), 0)
 	}
 }

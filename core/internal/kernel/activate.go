@@ -42,7 +42,7 @@ func Activation(f driver.Activation, x float64) float64 {
 
 // Activate sets out[i] = f(x[i])·scale + shift for each element of x. The slices may be the same.
 func (s Set) Activate(out, x []float32, f driver.Activation, scale, shift float32) {
-	args := activateArgs{
+	args := &activateArgs{
 		variant: f.Kind, out: out[:len(x)], x: x,
 		alpha: float32(f.Alpha), beta: float32(f.Beta), scale: scale, shift: shift,
 	}

@@ -17,7 +17,7 @@ type operateArgs struct {
 func (args *operateArgs) portable() { operate(args.variant, args.dst, args.x, args.y, args.z) }
 
 func (s Set) operate(opcode driver.Opcode, dst, x, y, z []float32) {
-	args := operateArgs{variant: opcode, dst: dst, x: x[:len(dst)]}
+	args := &operateArgs{variant: opcode, dst: dst, x: x[:len(dst)]}
 	if opcode >= driver.Add {
 		args.y = y[:len(dst)]
 	}
@@ -84,7 +84,7 @@ type affineArgs struct {
 func (args *affineArgs) portable() { affine(args.dst, args.x, args.a, args.b) }
 
 func (s Set) affine(dst, x []float32, a, b float32) {
-	args := affineArgs{dst, x[:len(dst)], a, b}
+	args := &affineArgs{dst, x[:len(dst)], a, b}
 	args.run(s)
 }
 
@@ -100,7 +100,7 @@ type mulAddArgs struct{ dst, x, y, z []float32 }
 func (args *mulAddArgs) portable() { mulAdd(args.dst, args.x, args.y, args.z) }
 
 func (s Set) mulAdd(dst, x, y, z []float32) {
-	args := mulAddArgs{dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]}
+	args := &mulAddArgs{dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]}
 	args.run(s)
 }
 

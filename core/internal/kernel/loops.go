@@ -19,9 +19,8 @@ type Loops[T Float] struct {
 	// Softmax normalises rows of a width of at least 1, with Paddle's clamp at [SoftmaxFloor].
 	Softmax func(dst, x []T, width int, logarithm bool)
 
-	// Box folds pixels of len(dst) channels, by Sum or Maximum, into what dst holds already.
-	// They lie side by side in rows that start stride apart; there is at least one.
-	Box func(reduction driver.Reduction, dst, x []T, rows, stride, pixels int)
+	// Box folds boxes of x, by Sum or Maximum, into the pixels that dst holds already.
+	Box func(reduction driver.Reduction, dst, x []T, boxes Boxes)
 	// Blend makes each pixel of dst, of the given number of channels, a weighted sum of taps pixels of x.
 	// It takes their numbers and weights from index and weight, in order. taps is at least 1.
 	Blend func(dst, x []T, channels, taps int, index []int, weight []T)

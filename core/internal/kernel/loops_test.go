@@ -138,8 +138,8 @@ func TestSoftmaxOfALongRowDoesNotDrift(t *testing.T) {
 func TestBox(t *testing.T) {
 	for _, reduction := range []driver.Reduction{driver.Sum, driver.Maximum} {
 		likePortable(t, 0, func(l *Loops[float32], s source, n int) []float32 {
-			dst := s.floats(n)
-			l.Box(reduction, dst, s.floats(11*n), 3, 4*n, 3)
+			dst := s.floats(2 * n)
+			l.Box(reduction, dst, s.floats(17*n), Boxes{Count: 2, Rows: 3, Pixels: 3, Channels: n, Stride: 6 * n, Step: 2 * n})
 			return dst
 		})
 	}

@@ -29,6 +29,11 @@ func (m Mover[T]) Move(to, from Plane[T], rows, columns int) {
 	// A call for each row pays only past a few elements.
 	const shortRow = 4
 	switch {
+	case to.Column == 1 && from.Column == 1 && from.Row == 0 && to.Row == columns:
+		repeated := to.Data[to.Offset:][:rows*columns]
+		for done := copy(repeated, from.Data[from.Offset:][:columns]); done < len(repeated); done *= 2 {
+			copy(repeated[done:], repeated[:done])
+		}
 	case to.Column == 1 && from.Column == 1 && columns > shortRow:
 		for r := range rows {
 			copy(to.Data[to.Offset+r*to.Row:][:columns], from.Data[from.Offset+r*from.Row:])
@@ -68,7 +73,7 @@ type fillArgs struct {
 func (args *fillArgs) portable() { fill(args.dst, args.a) }
 
 func (s Set) fill(dst []float32, a float32) {
-	args := fillArgs{dst, a}
+	args := &fillArgs{dst, a}
 	args.run(s)
 }
 
@@ -99,7 +104,7 @@ func (s Set) transpose(dst, x []float32, rows, columns, dstStride, xStride int) 
 	if s == AVX512 && min(rows, columns) < s.Lanes() {
 		s = AVX2 // A smaller square wastes fewer shuffles.
 	}
-	all := transposeArgs{dst[:(columns-1)*dstStride+rows], x[:(rows-1)*xStride+columns], rows, columns, dstStride, xStride}
+	all := &transposeArgs{dst[:(columns-1)*dstStride+rows], x[:(rows-1)*xStride+columns], rows, columns, dstStride, xStride}
 	lanes := s.Lanes()
 	wholeRows, wholeColumns := rows&-lanes, columns&-lanes
 	switch {

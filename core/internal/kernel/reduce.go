@@ -62,6 +62,28 @@ func RowScratch(width int) int {
 
 // Columns folds rows of len(dst) values, which start stride apart. scratch holds [ColumnScratch] values.
 func (r *Reducers[T]) Columns(reduction driver.Reduction, dst, x []T, rows, stride int, scratch []T) {
+	width, joined := len(dst), rowsToJoin(rows, len(dst))
+	if joined == 1 || stride != width {
+		r.inPairs(reduction, dst, x, rows, stride, scratch)
+		return
+	}
+	wide, whole := joined*width, rows/joined
+	partials, scratch := scratch[:wide+width], scratch[wide+width:]
+	r.inPairs(reduction, partials[:wide], x, whole, wide, scratch)
+	r.inPairs(reduction, partials[wide:], x[whole*wide:], rows%joined, width, scratch)
+	r.inPairs(OfPartials(reduction), dst, partials, joined+1, width, scratch)
+}
+
+// rowsToJoin returns how many narrow rows are best read as one, which fills whole vectors and repays a call.
+func rowsToJoin(rows, width int) int {
+	const narrow, joined = 128, 16
+	if width > narrow || rows < joined*leafRows {
+		return 1
+	}
+	return joined
+}
+
+func (r *Reducers[T]) inPairs(reduction driver.Reduction, dst, x []T, rows, stride int, scratch []T) {
 	width := len(dst)
 	switch {
 	case rows == 0:
@@ -70,15 +92,16 @@ func (r *Reducers[T]) Columns(reduction driver.Reduction, dst, x []T, rows, stri
 		r.columns(reduction, dst, x, rows, stride)
 	default:
 		half := ((rows-1)/leafRows + 1) / 2 * leafRows
-		r.Columns(reduction, scratch[:width], x, half, stride, scratch[2*width:])
-		r.Columns(reduction, scratch[width:2*width], x[half*stride:], rows-half, stride, scratch[2*width:])
+		r.inPairs(reduction, scratch[:width], x, half, stride, scratch[2*width:])
+		r.inPairs(reduction, scratch[width:2*width], x[half*stride:], rows-half, stride, scratch[2*width:])
 		r.columns(OfPartials(reduction), dst, scratch, 2, width)
 	}
 }
 
 // ColumnScratch returns the number of values that [Reducers.Columns] needs for its work.
 func ColumnScratch(rows, width int) int {
-	return 2 * width * bits.Len(uint(max(rows-1, 0)/leafRows))
+	depth := bits.Len(uint(max(rows-1, 0) / leafRows))
+	return 2 * (depth + 1) * width * rowsToJoin(rows, width)
 }
 
 type reduceRowsArgs struct {
@@ -90,7 +113,7 @@ type reduceRowsArgs struct {
 func (args *reduceRowsArgs) portable() { reduceRows(args.variant, args.dst, args.x, args.width) }
 
 func (s Set) reduceRows(reduction driver.Reduction, dst, x []float32, width int) {
-	args := reduceRowsArgs{reduction, dst, x[:len(dst)*width], width}
+	args := &reduceRowsArgs{reduction, dst, x[:len(dst)*width], width}
 	args.run(s)
 }
 
@@ -105,7 +128,7 @@ func (args *reduceColumnsArgs) portable() {
 }
 
 func (s Set) reduceColumns(reduction driver.Reduction, dst, x []float32, rows, stride int) {
-	args := reduceColumnsArgs{reduction, dst, x[:(rows-1)*stride+len(dst)], rows, stride}
+	args := &reduceColumnsArgs{reduction, dst, x[:(rows-1)*stride+len(dst)], rows, stride}
 	args.run(s)
 }
 

@@ -2,19 +2,27 @@ package kernel
 
 import "github.com/pir/pir/internal/driver"
 
+// Boxes is a run of boxes, each of Rows × Pixels pixels of Channels values. None of those is 0.
+type Boxes struct {
+	Count, Rows, Pixels, Channels int
+	// Stride is the number of values from a row to the next, and Step that from a box to the next, which may be 0.
+	Stride, Step int
+}
+
 type boxArgs struct {
-	variant              driver.Reduction
-	dst, x               []float32
-	rows, stride, pixels int
+	variant                                     driver.Reduction
+	dst, x                                      []float32
+	count, rows, pixels, channels, stride, step int
 }
 
 func (args *boxArgs) portable() {
-	box(args.variant, args.dst, args.x, args.rows, args.stride, args.pixels)
+	box(args.variant, args.dst, args.x, Boxes{args.count, args.rows, args.pixels, args.channels, args.stride, args.step})
 }
 
-func (s Set) box(reduction driver.Reduction, dst, x []float32, rows, stride, pixels int) {
-	args := boxArgs{reduction, dst, x[:(rows-1)*stride+pixels*len(dst)], rows, stride, pixels}
-	args.run(s.forChannels(len(dst)))
+func (s Set) box(reduction driver.Reduction, dst, x []float32, b Boxes) {
+	dst, x = dst[:b.Count*b.Channels], x[:(b.Count-1)*b.Step+(b.Rows-1)*b.Stride+b.Pixels*b.Channels]
+	args := &boxArgs{reduction, dst, x, b.Count, b.Rows, b.Pixels, b.Channels, b.Stride, b.Step}
+	args.run(s.forChannels(b.Channels))
 }
 
 // forChannels leaves pixels of one channel, which would fill a single lane, to the portable loops.
@@ -26,18 +34,21 @@ func (s Set) forChannels(channels int) Set {
 }
 
 // box compares as Paddle does: a NaN hides the values before it, and gives way to the next one.
-func box[T Float](reduction driver.Reduction, dst, x []T, rows, stride, pixels int) {
-	for c, result := range dst {
-		for r := range rows {
-			for p := range pixels {
-				if v := x[r*stride+p*len(dst)+c]; reduction == driver.Sum {
-					result += v
-				} else {
-					result = pick(result > v, result, v)
+func box[T Float](reduction driver.Reduction, dst, x []T, b Boxes) {
+	for o := range b.Count {
+		for c := range b.Channels {
+			result := dst[o*b.Channels+c]
+			for r := range b.Rows {
+				for p := range b.Pixels {
+					if v := x[o*b.Step+r*b.Stride+p*b.Channels+c]; reduction == driver.Sum {
+						result += v
+					} else {
+						result = pick(result > v, result, v)
+					}
 				}
 			}
+			dst[o*b.Channels+c] = result
 		}
-		dst[c] = result
 	}
 }
 
@@ -56,7 +67,7 @@ func (args *blendArgs) portable() {
 // blend trusts that each index lies inside x.
 func (s Set) blend(dst, x []float32, channels, taps int, index []int, weight []float32) {
 	count := len(dst) / channels * taps
-	args := blendArgs{taps, dst, x, weight[:count], index[:count], channels}
+	args := &blendArgs{taps, dst, x, weight[:count], index[:count], channels}
 	if taps != 1 && taps != 2 && taps != 4 {
 		s = Portable
 	}

@@ -18,7 +18,7 @@ type softmaxArgs struct {
 func (args *softmaxArgs) portable() { softmax(args.dst, args.x, args.width, args.variant == 1) }
 
 func (s Set) softmax(dst, x []float32, width int, logarithm bool) {
-	args := softmaxArgs{dst: dst, x: x[:len(dst)], rows: len(dst) / width, width: width}
+	args := &softmaxArgs{dst: dst, x: x[:len(dst)], rows: len(dst) / width, width: width}
 	if logarithm {
 		args.variant = 1
 	}

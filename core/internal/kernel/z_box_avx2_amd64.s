@@ -11,173 +11,165 @@ TEXT ·box0AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_stride+0(R15), CX
+	MOVQ    boxArgs_channels+0(R15), CX
 	IMUL3Q  $+4, CX, CX
-	MOVQ    boxArgs_dst+8(R15), DX
+	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_dst+8(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+32
+	MOVQ    boxArgs_step+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    boxArgs_count+0(R15), DI
+	CMPQ    DI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	VMOVUPS (AX)(DI*1), Y0
-	VMOVUPS 32(AX)(DI*1), Y1
-	VMOVUPS 64(AX)(DI*1), Y2
-	VMOVUPS 96(AX)(DI*1), Y3
-	LEAQ    (BX)(DI*1), R8
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    boxArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	MOVQ    R8, R10
+	VMOVUPS (AX)(R9*1), Y0
+	VMOVUPS 32(AX)(R9*1), Y1
+	VMOVUPS 64(AX)(R9*1), Y2
+	VMOVUPS 96(AX)(R9*1), Y3
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l5:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R10), Y4
+	VMOVUPS (R12), Y4
 	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(R10), Y4
+	VMOVUPS 32(R12), Y4
 	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(R10), Y4
+	VMOVUPS 64(R12), Y4
 	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(R10), Y4
+	VMOVUPS 96(R12), Y4
 	VADDPS  Y4, Y3, Y3
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l6
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l6
-
-l5:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l4
+	CMPQ    R11, $+0
+	JGT     l5
+	VMOVUPS Y0, (AX)(R9*1)
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS Y2, 64(AX)(R9*1)
+	VMOVUPS Y3, 96(AX)(R9*1)
+	ADDQ    $+128, R9
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JGE     l4
 
 l3:
-	VMOVUPS Y0, (AX)(DI*1)
-	VMOVUPS Y1, 32(AX)(DI*1)
-	VMOVUPS Y2, 64(AX)(DI*1)
-	VMOVUPS Y3, 96(AX)(DI*1)
-	ADDQ    $+128, DI
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     l2
-
-l1:
-	CMPQ    SI, $+8
+	CMPQ    R8, $+8
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(DI*1), Y0
-	LEAQ    (BX)(DI*1), R8
+	VMOVUPS (AX)(R9*1), Y0
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
-	JLT     l9
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l9:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l10:
-	MOVQ    R8, R10
-	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l11
-	PCALIGN $+32
-
-l12:
-	VMOVUPS (R10), Y1
+	VMOVUPS (R12), Y1
 	VADDPS  Y1, Y0, Y0
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l10
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l12
-
-l11:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l10
-
-l9:
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
+	CMPQ    R11, $+0
+	JGT     l9
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     l8
 
 l7:
-	CMPQ       SI, $+0
-	JLE        l13
+	CMPQ       R8, $+0
+	JLE        l11
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y0
-	NEGQ       SI
-	VMASKMOVPS (AX)(DI*1), Y0, Y0
-	ADDQ       DI, BX
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y0
+	NEGQ       R8
+	VMASKMOVPS (AX)(R9*1), Y0, Y0
+	LEAQ       (BX)(R9*1), R10
 	MOVQ       args+0(FP), R15
-	MOVQ       boxArgs_rows+0(R15), R8
-	CMPQ       R8, $+1
-	JLT        l14
+	MOVQ       boxArgs_rows+0(R15), R11
 	PCALIGN    $+32
 
-l15:
-	MOVQ    BX, R9
+l12:
+	MOVQ    R10, R12
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R10
-	CMPQ    R10, $+1
-	JLT     l16
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
-l17:
-	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (R9), Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	ADDQ       DX, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGE        l17
-
-l16:
-	ADDQ CX, BX
-	ADDQ $-1, R8
-	CMPQ R8, $+1
-	JGE  l15
-
-l14:
-	LEAQ         (AX)(DI*1), R15
+l13:
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R12), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         CX, R12
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          l13
+	ADDQ         DX, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          l12
+	LEAQ         (AX)(R9*1), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, SI
-	JEQ          l18
+	TESTQ        $+4, R8
+	JEQ          l14
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l18:
-	TESTQ     $+2, SI
-	JEQ       l19
+l14:
+	TESTQ     $+2, R8
+	JEQ       l15
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l19:
-	TESTQ  $+1, SI
-	JEQ    l20
+l15:
+	TESTQ  $+1, R8
+	JEQ    l16
 	VMOVSS X1, (R15)
 
-l20:
-l13:
+l16:
+l11:
+	ADDQ CX, AX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  l2
+
+l1:
 	VZEROUPPER
 	RET
 
@@ -187,173 +179,165 @@ TEXT ·box3AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_stride+0(R15), CX
+	MOVQ    boxArgs_channels+0(R15), CX
 	IMUL3Q  $+4, CX, CX
-	MOVQ    boxArgs_dst+8(R15), DX
+	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_dst+8(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+32
+	MOVQ    boxArgs_step+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    boxArgs_count+0(R15), DI
+	CMPQ    DI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	VMOVUPS (AX)(DI*1), Y0
-	VMOVUPS 32(AX)(DI*1), Y1
-	VMOVUPS 64(AX)(DI*1), Y2
-	VMOVUPS 96(AX)(DI*1), Y3
-	LEAQ    (BX)(DI*1), R8
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    boxArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	MOVQ    R8, R10
+	VMOVUPS (AX)(R9*1), Y0
+	VMOVUPS 32(AX)(R9*1), Y1
+	VMOVUPS 64(AX)(R9*1), Y2
+	VMOVUPS 96(AX)(R9*1), Y3
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l5:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R10), Y4
+	VMOVUPS (R12), Y4
 	VMAXPS  Y4, Y0, Y0
-	VMOVUPS 32(R10), Y4
+	VMOVUPS 32(R12), Y4
 	VMAXPS  Y4, Y1, Y1
-	VMOVUPS 64(R10), Y4
+	VMOVUPS 64(R12), Y4
 	VMAXPS  Y4, Y2, Y2
-	VMOVUPS 96(R10), Y4
+	VMOVUPS 96(R12), Y4
 	VMAXPS  Y4, Y3, Y3
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l6
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l6
-
-l5:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l4
+	CMPQ    R11, $+0
+	JGT     l5
+	VMOVUPS Y0, (AX)(R9*1)
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS Y2, 64(AX)(R9*1)
+	VMOVUPS Y3, 96(AX)(R9*1)
+	ADDQ    $+128, R9
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JGE     l4
 
 l3:
-	VMOVUPS Y0, (AX)(DI*1)
-	VMOVUPS Y1, 32(AX)(DI*1)
-	VMOVUPS Y2, 64(AX)(DI*1)
-	VMOVUPS Y3, 96(AX)(DI*1)
-	ADDQ    $+128, DI
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     l2
-
-l1:
-	CMPQ    SI, $+8
+	CMPQ    R8, $+8
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(DI*1), Y0
-	LEAQ    (BX)(DI*1), R8
+	VMOVUPS (AX)(R9*1), Y0
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
-	JLT     l9
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l9:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l10:
-	MOVQ    R8, R10
-	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l11
-	PCALIGN $+32
-
-l12:
-	VMOVUPS (R10), Y1
+	VMOVUPS (R12), Y1
 	VMAXPS  Y1, Y0, Y0
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l10
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l12
-
-l11:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l10
-
-l9:
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
+	CMPQ    R11, $+0
+	JGT     l9
+	VMOVUPS Y0, (AX)(R9*1)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     l8
 
 l7:
-	CMPQ       SI, $+0
-	JLE        l13
+	CMPQ       R8, $+0
+	JLE        l11
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y0
-	NEGQ       SI
-	VMASKMOVPS (AX)(DI*1), Y0, Y0
-	ADDQ       DI, BX
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y0
+	NEGQ       R8
+	VMASKMOVPS (AX)(R9*1), Y0, Y0
+	LEAQ       (BX)(R9*1), R10
 	MOVQ       args+0(FP), R15
-	MOVQ       boxArgs_rows+0(R15), R8
-	CMPQ       R8, $+1
-	JLT        l14
+	MOVQ       boxArgs_rows+0(R15), R11
 	PCALIGN    $+32
 
-l15:
-	MOVQ    BX, R9
+l12:
+	MOVQ    R10, R12
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R10
-	CMPQ    R10, $+1
-	JLT     l16
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
-l17:
-	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (R9), Y1, Y1
-	VMAXPS     Y1, Y0, Y0
-	ADDQ       DX, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGE        l17
-
-l16:
-	ADDQ CX, BX
-	ADDQ $-1, R8
-	CMPQ R8, $+1
-	JGE  l15
-
-l14:
-	LEAQ         (AX)(DI*1), R15
+l13:
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R12), Y1, Y1
+	VMAXPS       Y1, Y0, Y0
+	ADDQ         CX, R12
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          l13
+	ADDQ         DX, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          l12
+	LEAQ         (AX)(R9*1), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, SI
-	JEQ          l18
+	TESTQ        $+4, R8
+	JEQ          l14
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l18:
-	TESTQ     $+2, SI
-	JEQ       l19
+l14:
+	TESTQ     $+2, R8
+	JEQ       l15
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l19:
-	TESTQ  $+1, SI
-	JEQ    l20
+l15:
+	TESTQ  $+1, R8
+	JEQ    l16
 	VMOVSS X1, (R15)
 
-l20:
-l13:
+l16:
+l11:
+	ADDQ CX, AX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  l2
+
+l1:
 	VZEROUPPER
 	RET
 

@@ -11,152 +11,144 @@ TEXT ·box0AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_stride+0(R15), CX
+	MOVQ    boxArgs_channels+0(R15), CX
 	IMUL3Q  $+4, CX, CX
-	MOVQ    boxArgs_dst+8(R15), DX
+	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_dst+8(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+64
+	MOVQ    boxArgs_step+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    boxArgs_count+0(R15), DI
+	CMPQ    DI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	VMOVUPS (AX)(DI*1), Z0
-	VMOVUPS 64(AX)(DI*1), Z1
-	VMOVUPS 128(AX)(DI*1), Z2
-	VMOVUPS 192(AX)(DI*1), Z3
-	LEAQ    (BX)(DI*1), R8
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    boxArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	MOVQ    R8, R10
+	VMOVUPS (AX)(R9*1), Z0
+	VMOVUPS 64(AX)(R9*1), Z1
+	VMOVUPS 128(AX)(R9*1), Z2
+	VMOVUPS 192(AX)(R9*1), Z3
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l5:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R10), Z4
+	VMOVUPS (R12), Z4
 	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(R10), Z4
+	VMOVUPS 64(R12), Z4
 	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(R10), Z4
+	VMOVUPS 128(R12), Z4
 	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(R10), Z4
+	VMOVUPS 192(R12), Z4
 	VADDPS  Z4, Z3, Z3
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l6
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l6
-
-l5:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l4
+	CMPQ    R11, $+0
+	JGT     l5
+	VMOVUPS Z0, (AX)(R9*1)
+	VMOVUPS Z1, 64(AX)(R9*1)
+	VMOVUPS Z2, 128(AX)(R9*1)
+	VMOVUPS Z3, 192(AX)(R9*1)
+	ADDQ    $+256, R9
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JGE     l4
 
 l3:
-	VMOVUPS Z0, (AX)(DI*1)
-	VMOVUPS Z1, 64(AX)(DI*1)
-	VMOVUPS Z2, 128(AX)(DI*1)
-	VMOVUPS Z3, 192(AX)(DI*1)
-	ADDQ    $+256, DI
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     l2
-
-l1:
-	CMPQ    SI, $+16
+	CMPQ    R8, $+16
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(DI*1), Z0
-	LEAQ    (BX)(DI*1), R8
+	VMOVUPS (AX)(R9*1), Z0
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
-	JLT     l9
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l9:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l10:
-	MOVQ    R8, R10
-	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l11
-	PCALIGN $+32
-
-l12:
-	VMOVUPS (R10), Z1
+	VMOVUPS (R12), Z1
 	VADDPS  Z1, Z0, Z0
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l10
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l12
-
-l11:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l10
-
-l9:
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
+	CMPQ    R11, $+0
+	JGT     l9
+	VMOVUPS Z0, (AX)(R9*1)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     l8
 
 l7:
-	CMPQ      SI, $+0
-	JLE       l13
+	CMPQ      R8, $+0
+	JLE       l11
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (AX)(DI*1), K1, Z0
-	ADDQ      DI, BX
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (AX)(R9*1), K1, Z0
+	LEAQ      (BX)(R9*1), R10
 	MOVQ      args+0(FP), R15
-	MOVQ      boxArgs_rows+0(R15), R8
-	CMPQ      R8, $+1
-	JLT       l14
+	MOVQ      boxArgs_rows+0(R15), R11
 	PCALIGN   $+32
 
-l15:
-	MOVQ    BX, R9
+l12:
+	MOVQ    R10, R12
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R10
-	CMPQ    R10, $+1
-	JLT     l16
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
-l17:
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	ADDQ      DX, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGE       l17
-
-l16:
-	ADDQ CX, BX
-	ADDQ $-1, R8
-	CMPQ R8, $+1
-	JGE  l15
-
-l14:
-	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z0, K1, (AX)(DI*1)
-
 l13:
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (R12), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      CX, R12
+	ADDQ      $-1, R13
+	CMPQ      R13, $+0
+	JGT       l13
+	ADDQ      DX, R10
+	ADDQ      $-1, R11
+	CMPQ      R11, $+0
+	JGT       l12
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS   Z0, K1, (AX)(R9*1)
+
+l11:
+	ADDQ CX, AX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  l2
+
+l1:
 	VZEROUPPER
 	RET
 
@@ -166,152 +158,144 @@ TEXT ·box3AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    boxArgs_dst+0(R15), AX
 	MOVQ    boxArgs_x+0(R15), BX
-	MOVQ    boxArgs_stride+0(R15), CX
+	MOVQ    boxArgs_channels+0(R15), CX
 	IMUL3Q  $+4, CX, CX
-	MOVQ    boxArgs_dst+8(R15), DX
+	MOVQ    boxArgs_stride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    boxArgs_dst+8(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+64
+	MOVQ    boxArgs_step+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    boxArgs_count+0(R15), DI
+	CMPQ    DI, $+1
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	VMOVUPS (AX)(DI*1), Z0
-	VMOVUPS 64(AX)(DI*1), Z1
-	VMOVUPS 128(AX)(DI*1), Z2
-	VMOVUPS 192(AX)(DI*1), Z3
-	LEAQ    (BX)(DI*1), R8
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    boxArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	MOVQ    R8, R10
+	VMOVUPS (AX)(R9*1), Z0
+	VMOVUPS 64(AX)(R9*1), Z1
+	VMOVUPS 128(AX)(R9*1), Z2
+	VMOVUPS 192(AX)(R9*1), Z3
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l5
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l5:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (R10), Z4
+	VMOVUPS (R12), Z4
 	VMAXPS  Z4, Z0, Z0
-	VMOVUPS 64(R10), Z4
+	VMOVUPS 64(R12), Z4
 	VMAXPS  Z4, Z1, Z1
-	VMOVUPS 128(R10), Z4
+	VMOVUPS 128(R12), Z4
 	VMAXPS  Z4, Z2, Z2
-	VMOVUPS 192(R10), Z4
+	VMOVUPS 192(R12), Z4
 	VMAXPS  Z4, Z3, Z3
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l6
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l6
-
-l5:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l4
+	CMPQ    R11, $+0
+	JGT     l5
+	VMOVUPS Z0, (AX)(R9*1)
+	VMOVUPS Z1, 64(AX)(R9*1)
+	VMOVUPS Z2, 128(AX)(R9*1)
+	VMOVUPS Z3, 192(AX)(R9*1)
+	ADDQ    $+256, R9
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JGE     l4
 
 l3:
-	VMOVUPS Z0, (AX)(DI*1)
-	VMOVUPS Z1, 64(AX)(DI*1)
-	VMOVUPS Z2, 128(AX)(DI*1)
-	VMOVUPS Z3, 192(AX)(DI*1)
-	ADDQ    $+256, DI
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     l2
-
-l1:
-	CMPQ    SI, $+16
+	CMPQ    R8, $+16
 	JLT     l7
 	PCALIGN $+32
 
 l8:
-	VMOVUPS (AX)(DI*1), Z0
-	LEAQ    (BX)(DI*1), R8
+	VMOVUPS (AX)(R9*1), Z0
+	LEAQ    (BX)(R9*1), R10
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_rows+0(R15), R9
-	CMPQ    R9, $+1
-	JLT     l9
+	MOVQ    boxArgs_rows+0(R15), R11
+	PCALIGN $+32
+
+l9:
+	MOVQ    R10, R12
+	MOVQ    args+0(FP), R15
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
 l10:
-	MOVQ    R8, R10
-	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R11
-	CMPQ    R11, $+1
-	JLT     l11
-	PCALIGN $+32
-
-l12:
-	VMOVUPS (R10), Z1
+	VMOVUPS (R12), Z1
 	VMAXPS  Z1, Z0, Z0
+	ADDQ    CX, R12
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
+	JGT     l10
 	ADDQ    DX, R10
 	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     l12
-
-l11:
-	ADDQ CX, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  l10
-
-l9:
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
+	CMPQ    R11, $+0
+	JGT     l9
+	VMOVUPS Z0, (AX)(R9*1)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     l8
 
 l7:
-	CMPQ      SI, $+0
-	JLE       l13
+	CMPQ      R8, $+0
+	JLE       l11
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (AX)(DI*1), K1, Z0
-	ADDQ      DI, BX
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (AX)(R9*1), K1, Z0
+	LEAQ      (BX)(R9*1), R10
 	MOVQ      args+0(FP), R15
-	MOVQ      boxArgs_rows+0(R15), R8
-	CMPQ      R8, $+1
-	JLT       l14
+	MOVQ      boxArgs_rows+0(R15), R11
 	PCALIGN   $+32
 
-l15:
-	MOVQ    BX, R9
+l12:
+	MOVQ    R10, R12
 	MOVQ    args+0(FP), R15
-	MOVQ    boxArgs_pixels+0(R15), R10
-	CMPQ    R10, $+1
-	JLT     l16
+	MOVQ    boxArgs_pixels+0(R15), R13
 	PCALIGN $+32
 
-l17:
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	VMAXPS    Z1, Z0, Z0
-	ADDQ      DX, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGE       l17
-
-l16:
-	ADDQ CX, BX
-	ADDQ $-1, R8
-	CMPQ R8, $+1
-	JGE  l15
-
-l14:
-	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z0, K1, (AX)(DI*1)
-
 l13:
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (R12), K1, Z1
+	VMAXPS    Z1, Z0, Z0
+	ADDQ      CX, R12
+	ADDQ      $-1, R13
+	CMPQ      R13, $+0
+	JGT       l13
+	ADDQ      DX, R10
+	ADDQ      $-1, R11
+	CMPQ      R11, $+0
+	JGT       l12
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS   Z0, K1, (AX)(R9*1)
+
+l11:
+	ADDQ CX, AX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  l2
+
+l1:
 	VZEROUPPER
 	RET
 

@@ -13,26 +13,36 @@ var boxKernel = simd.Kernel{
 		if driver.Reduction(variant) == driver.Maximum {
 			join = b.Max
 		}
-		dst, x, stride := b.Arg("dst"), b.Arg("x"), b.Stride("stride")
-		pixelSize := b.MulInt(b.Len("dst"), simd.Imm(simd.FloatSize))
-		sweepGroups(b, b.Len("dst"), unroll, func(a access, offset simd.Int, vectors int) {
-			results := several(vectors, func(v int) simd.Vec { return a.load(dst.At(v * b.Lanes).Plus(offset)) })
-			row := b.AddInt(x, offset)
-			b.Consume(b.Arg("rows"), 1, func() {
-				pixel := b.Copy(row)
-				b.Consume(b.Arg("pixels"), 1, func() {
-					for v, result := range results {
-						b.Set(result, join(result, a.load(pixel.At(v*b.Lanes))))
-					}
-					b.Advance(pixel, pixelSize)
+		dst, x := b.Arg("dst"), b.Arg("x")
+		pixelSize, stride, step := b.Stride("channels"), b.Stride("stride"), b.Stride("step")
+		b.Consume(b.Arg("count"), 1, func() {
+			sweepGroups(b, b.Arg("channels"), unroll, func(a access, offset simd.Int, vectors int) {
+				results := several(vectors, func(v int) simd.Vec { return a.load(dst.At(v * b.Lanes).Plus(offset)) })
+				walk(b, b.AddInt(x, offset), b.Arg("rows"), stride, func(row simd.Int) {
+					walk(b, b.Copy(row), b.Arg("pixels"), pixelSize, func(pixel simd.Int) {
+						for v, result := range results {
+							b.Set(result, join(result, a.load(pixel.At(v*b.Lanes))))
+						}
+					})
 				})
-				b.Advance(row, stride)
+				for v, result := range results {
+					a.store(dst.At(v*b.Lanes).Plus(offset), result)
+				}
 			})
-			for v, result := range results {
-				a.store(dst.At(v*b.Lanes).Plus(offset), result)
-			}
+			b.Advance(dst, pixelSize)
+			b.Advance(x, step)
 		})
 	},
+}
+
+// walk calls visit count times, at least once, and advances a pointer each time. It uses up both registers.
+func walk(b *simd.Builder, pointer, count, step simd.Int, visit func(pointer simd.Int)) {
+	b.Loop(func() simd.Condition {
+		visit(pointer)
+		b.Advance(pointer, step)
+		b.Advance(count, simd.Imm(-1))
+		return count.Is(simd.Greater, simd.Imm(0))
+	})
 }
 
 // blendKernel has a variant for the taps of nearest, linear and cubic sampling.
