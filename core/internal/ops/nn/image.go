@@ -1,0 +1,88 @@
+package nn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// images is the shape of a batch of images of any number of axes, apart from its layout.
+type images struct {
+	batch, channels int
+	size            tensor.Shape
+	channelsLast    bool
+}
+
+// imagesOf takes apart a shape of rank 2 or more, in the op's layout.
+func imagesOf(in *op.Args, shape tensor.Shape) images {
+	if last := len(shape) - 1; in.Layout() == op.ChannelsLast {
+		return images{batch: shape[0], channels: shape[last], size: shape[1:last], channelsLast: true}
+	}
+	return images{batch: shape[0], channels: shape[1], size: shape[2:]}
+}
+
+// inputImages returns the operand x, which must have that many axes besides batch and channels.
+func inputImages(in *op.Args, axes int) (images, error) {
+	shape := in.Shape("x")
+	if len(shape) != axes+2 {
+		return images{}, fmt.Errorf("x has the shape %v, want rank %d", shape, axes+2)
+	}
+	return imagesOf(in, shape), nil
+}
+
+func (im images) shape() tensor.Shape {
+	if im.channelsLast {
+		return slices.Concat(tensor.Shape{im.batch}, im.size, tensor.Shape{im.channels})
+	}
+	return slices.Concat(tensor.Shape{im.batch, im.channels}, im.size)
+}
+
+func (im images) resized(size tensor.Shape) images {
+	im.size = size
+	return im
+}
+
+// planes returns Batch and Channels for a step that treats each channel by itself, and so takes either layout.
+func (im images) planes() (batch, channels int) {
+	if im.channelsLast {
+		return im.batch, im.channels
+	}
+	return im.batch * im.channels, 1
+}
+
+// extentOf spreads up to three values over depth, height and width, with fill for the leading axes that they lack.
+func extentOf(values []int, fill int) driver.Extent {
+	extent := driver.Extent{fill, fill, fill}
+	copy(extent[len(extent)-len(values):], values)
+	return extent
+}
+
+// toChannelsLast returns the permutation that moves dimension 1 to the end.
+func toChannelsLast(rank int) []int {
+	perm := []int{0}
+	for axis := 2; axis < rank; axis++ {
+		perm = append(perm, axis)
+	}
+	return append(perm, 1)
+}
+
+// toChannelsFirst is the inverse of toChannelsLast.
+func toChannelsFirst(rank int) []int {
+	perm := []int{0, rank - 1}
+	for axis := 1; axis < rank-1; axis++ {
+		perm = append(perm, axis)
+	}
+	return perm
+}
+
+// importLayout replaces AnyLayout, which legacy kernels read as channels first, by the signature's default.
+func importLayout(m *legacy.Import) {
+	if m.Str("data_format") == "AnyLayout" || m.Str("data_layout") == "AnyLayout" {
+		delete(m.Args, "data_format")
+		delete(m.Args, "data_layout")
+	}
+}
