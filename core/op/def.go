@@ -20,7 +20,7 @@ type Def struct {
 	// a ? after the type makes one optional. Scalar and IntArray are mutable attributes: operands, which a
 	// constant or a computed value feeds. A Scalar's constant is float32 unless it says Scalar(int64) or the like.
 	//
-	// Attributes are bool, int, int64, float, double, str, lists of those (int[]), DataType, Place,
+	// Attributes are bool, int, int64, float, double, str, lists of those (int[]), Scalar[], DataType, Place,
 	// and const Scalar and const IntArray. Any of these, mutable ones too, may have a default.
 	//
 	// A result is a name, a vector (Tensor[] out) or, last, all the rest (Any... out). One that is marked
@@ -29,6 +29,7 @@ type Def struct {
 	Traits    Traits
 	// InPlace declares the form with a trailing underscore: it maps each result to the operand that it overwrites.
 	// Kernels never write to an operand; the compiler makes later readers of the operand read the result.
+	// An op that has only this form has the underscore in its signature.
 	InPlace Names
 	// Legacy lists the ProgramDesc ops that translate to this one. The first is the one that is written.
 	Legacy []Legacy

@@ -39,7 +39,7 @@ func (r *Registry) add(def Def) error {
 		return err
 	}
 	names := []string{s.Name}
-	if len(s.InPlace) > 0 {
+	if len(s.InPlace) > 0 && !strings.HasSuffix(s.Name, "_") {
 		names = append(names, s.Name+"_")
 	}
 	for _, name := range names {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/ir"
 )
@@ -11,7 +12,7 @@ import (
 // Schema is a registered declaration, with its signature taken apart. It must not be changed.
 type Schema struct {
 	Def
-	// Name includes the dialect, and never the underscore of the in-place form.
+	// Name includes the dialect, and the underscore of the in-place form only if the op has no other.
 	Name    string
 	Params  []Param
 	Results []Result
@@ -59,7 +60,7 @@ func (s *Schema) ResultIndex(name string) int {
 
 // Overwrites returns the operand that result i of op overwrites, or nil if op is not the in-place form.
 func (s *Schema) Overwrites(op *ir.Op, i int) *ir.Value {
-	if op.Name == s.Name || i >= len(s.Results) {
+	if !strings.HasSuffix(op.Name, "_") || i >= len(s.Results) {
 		return nil
 	}
 	if operand := s.Param(s.InPlace[s.Results[i].Name]); operand != nil {

@@ -57,6 +57,16 @@ func (m *Import) Str(name string) string {
 	return string(s)
 }
 
+// Values returns the list of numbers that an op keeps in the attribute values or, in older files, in one for each dtype.
+func (m *Import) Values() ir.Array {
+	for _, prefix := range [...]string{"", "fp32_", "fp64_", "int32_", "int64_", "bool_", "fp16_"} {
+		if values := ir.AsArray(m.Attrs[prefix+"values"]); len(values) > 0 {
+			return values
+		}
+	}
+	return ir.Array{}
+}
+
 func orZero[T any](value T, _ bool) T { return value }
 
 func first(values []*ir.Value) *ir.Value {

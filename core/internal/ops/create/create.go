@@ -1,7 +1,13 @@
-// Package create declares the create ops.
+// Package create declares the ops that make tensors: constants, ranges, masks, random numbers and copies.
 package create
 
 import "github.com/pir/pir/core/op"
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return []op.Def{
+		full, fullInPlace, fullIntArray, fullWithTensor, fullLike, fullBatchSizeLike, fill, empty, emptyLike,
+		assign, assignOut, assignValue, assignValueInPlace, shareData,
+		memcpy("memcpy"), memcpy("memcpy_d2h"), memcpy("memcpy_h2d"),
+	}
+}

@@ -1,0 +1,81 @@
+package create
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Values never change, so every kind of copy is its operand.
+
+var assign = op.Def{
+	Signature: "assign(Tensor x) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "assign"}},
+	InferMeta: inferCopy,
+	Kernels:   []op.Kernel{op.View},
+}
+
+var assignOut = op.Def{
+	Signature: "assign_out_(Tensor x, Tensor output) -> out",
+	InPlace:   op.Names{"out": "output"},
+	InferMeta: inferCopy,
+	Kernels:   []op.Kernel{op.View},
+}
+
+var shareData = op.Def{
+	Signature: "share_data(Tensor x) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "share_data"}},
+	InferMeta: inferCopy,
+	Kernels:   []op.Kernel{op.View},
+}
+
+func memcpy(name string) op.Def {
+	return op.Def{
+		Signature: name + "(Tensor x, int dst_place_type = 0) -> out",
+		Legacy:    []op.Legacy{{Type: name}},
+		InferMeta: inferCopy,
+		Kernels:   []op.Kernel{op.View},
+	}
+}
+
+func inferCopy(m *op.Meta) error {
+	m.SetLike("out", "x")
+	infermeta.PassContents(m, "out", "x")
+	return nil
+}
+
+var assignValue = op.Def{
+	Signature: "assign_value(int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
+	Legacy: []op.Legacy{{Type: "assign_value", Import: func(m *legacy.Import) {
+		m.Args["values"] = m.Values()
+	}}},
+	InferMeta: inferAssignValue,
+	Kernels:   []op.Kernel{infermeta.Inferred},
+}
+
+var assignValueInPlace = op.Def{
+	Signature: "assign_value_(Tensor output, int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
+	InPlace:   op.Names{"out": "output"},
+	InferMeta: inferAssignValue,
+	Kernels:   []op.Kernel{infermeta.Inferred},
+}
+
+func inferAssignValue(m *op.Meta) error {
+	return setValues(m, ir.AsArray(m.Attr("values")), m.Ints("shape"))
+}
+
+// setValues makes the result a constant.
+func setValues(m *op.Meta, values ir.Array, shape tensor.Shape) error {
+	contents, err := infermeta.Literal(values, m.DataType("dtype"), shape)
+	if err != nil {
+		return fmt.Errorf("values: %w", err)
+	}
+	m.SetType("out", ir.ConstOf(contents))
+	return nil
+}

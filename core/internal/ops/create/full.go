@@ -1,0 +1,156 @@
+package create
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// maxInferred is the length up to which infer-meta works out the contents of a result.
+const maxInferred = 128
+
+var full = op.Def{
+	Signature: "full(const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
+	Legacy:    []op.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant}},
+	InferMeta: inferFull,
+	Kernels:   fillKernels,
+}
+
+var fullInPlace = op.Def{
+	Signature: "full_(Tensor output, const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
+	InPlace:   op.Names{"out": "output"},
+	InferMeta: inferFull,
+	Kernels:   fillKernels,
+}
+
+var fullWithTensor = op.Def{
+	Signature: "full_with_tensor(Tensor value, IntArray shape, DataType dtype = float32) -> out",
+	InferMeta: inferFull,
+	Kernels:   fillKernels,
+}
+
+func inferFull(m *op.Meta) error {
+	shape := infermeta.Sizes(m, "shape")
+	return cmp.Or(infermeta.WantSizes("shape", shape...), setFilled(m, m.DataType("dtype"), shape))
+}
+
+var fullIntArray = op.Def{
+	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
+	InferMeta: func(m *op.Meta) error {
+		count := len(m.Ints("value"))
+		return setValues(m, ir.AsArray(m.Attr("value")), tensor.Shape{count})
+	},
+	Kernels: []op.Kernel{infermeta.Inferred},
+}
+
+var fullLike = op.Def{
+	Signature: "full_like(Tensor x, Scalar value, DataType dtype = undefined, Place place = any) -> out",
+	Legacy: []op.Legacy{
+		{Type: "fill_any_like", Defaults: ir.Attrs{"value": ir.Float32(0)}},
+		{Type: "fill_zeros_like", Defaults: ir.Attrs{"value": ir.Float32(0)}},
+	},
+	InferMeta: func(m *op.Meta) error {
+		return setFilled(m, cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
+	},
+	Kernels: fillKernels,
+}
+
+var fill = op.Def{
+	Signature: "fill(Tensor x, Scalar value = 0) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "fill_any"}},
+	InferMeta: func(m *op.Meta) error { return setFilled(m, m.DType("x"), m.Shape("x")) },
+	Kernels:   fillKernels,
+}
+
+var fullBatchSizeLike = op.Def{
+	Signature: "full_batch_size_like(Tensor input, int[] shape, DataType dtype = float32, double value = 0, " +
+		"int input_dim_idx = 0, int output_dim_idx = 0, Place place = cpu) -> out",
+	Legacy: []op.Legacy{{Type: "fill_constant_batch_size_like", Import: importStrValue}},
+	InferMeta: func(m *op.Meta) error {
+		shape, err := batchSizeLike(m)
+		return cmp.Or(err, setFilled(m, m.DataType("dtype"), shape))
+	},
+	Kernels: fillKernels,
+}
+
+// batchSizeLike returns the attribute shape with one dimension taken from the input.
+func batchSizeLike(m *op.Meta) (tensor.Shape, error) {
+	input, shape := m.Type("input"), tensor.Shape(m.Ints("shape"))
+	from, to := m.Int("input_dim_idx"), m.Int("output_dim_idx")
+	if from < 0 || from >= input.Rank() || to < 0 || to >= len(shape) {
+		return nil, fmt.Errorf("cannot put dimension %d of %v at %d in the shape %v", from, input.Shape, to, shape)
+	}
+	err := infermeta.WantSizes("shape", infermeta.With(shape, to, 0)...)
+	shape[to] = input.Shape[from]
+	if levels := len(input.LoD); levels > 0 && from == 0 {
+		shape[to] = len(input.LoD[levels-1]) - 1 // a batch of sequences counts those, not its rows
+	}
+	return shape, err
+}
+
+// The contents of an empty tensor are unspecified. Here they are zeros, so that a run can be repeated.
+var empty = op.Def{
+	Signature: "empty(IntArray shape, DataType dtype = float32, Place place = cpu) -> out",
+	Legacy:    []op.Legacy{{Type: "empty", Names: op.Names{"shape": shapeSlots}}},
+	InferMeta: inferShaped,
+	Kernels:   zeroKernels,
+}
+
+var emptyLike = op.Def{
+	Signature: "empty_like(Tensor x, DataType dtype = undefined, Place place = any) -> out",
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
+		return nil
+	},
+	Kernels: zeroKernels,
+}
+
+// inferShaped serves the ops that are told their result's shape and dtype.
+func inferShaped(m *op.Meta) error {
+	shape := infermeta.Sizes(m, "shape")
+	m.Set("out", m.DataType("dtype"), shape)
+	return infermeta.WantSizes("shape", shape...)
+}
+
+// setFilled sets the type of a result that repeats the argument value, and its contents if they are short.
+func setFilled(m *op.Meta, dtype tensor.DType, shape tensor.Shape) error {
+	value := m.Type("value")
+	if !infermeta.Agree(value.Shape.Len(), 1) {
+		return fmt.Errorf("value has the shape %v, want a single number", value.Shape)
+	}
+	m.Set("out", dtype, shape)
+	if !shape.Known() {
+		return nil
+	}
+	size, err := shape.Bytes(dtype)
+	if err != nil || size > maxInferred*dtype.Size() || value.Kind != ir.Absent && value.Const == nil {
+		return err
+	}
+	contents, err := tensor.FromBytes(dtype, slices.Repeat(m.Scalar("value").As(dtype).Bytes(), shape.Len()), shape...)
+	if err == nil {
+		m.SetType("out", ir.ConstOf(contents))
+	}
+	return err
+}
+
+var fillKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+	out := strided.Of(l.Out("out"))
+	if l.Type("value").Kind == ir.Tensor {
+		strided.Copy(l, out, strided.Of(l.InAs("value", out.DType)))
+	} else {
+		strided.Fill(l, out, l.Scalar("value"))
+	}
+	return nil
+})}
+
+var zeroKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+	strided.Fill(l, strided.Of(l.Out("out")), tensor.Scalar(false))
+	return nil
+})}

@@ -1,0 +1,47 @@
+package create
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/pir/pir/core/internal/legacy"
+)
+
+// shapeSlots are the ways in which a legacy op is told its result's shape.
+const shapeSlots = "ShapeTensor|ShapeTensorList[]|shape"
+
+// importFillConstant gives full, or full_with_tensor if the shape or the value is not an attribute that full can hold.
+func importFillConstant(m *legacy.Import) {
+	importStrValue(m)
+	dtype, value := m.Args["dtype"], m.Input("ValueTensor")
+	if n, err := strconv.ParseInt(m.Str("str_value"), 10, 64); value == nil && err == nil && (n > 1<<53 || n < -1<<53) {
+		value = m.B.Value("full_int_array", []int{int(n)})
+	}
+	var shape any = m.Ints("shape")
+	switch list := m.Inputs["ShapeTensorList"]; {
+	case m.Input("ShapeTensor") != nil:
+		shape = m.Input("ShapeTensor")
+	case len(list) > 0:
+		shape = list
+	case value == nil:
+		m.Args["shape"] = shape
+		return
+	}
+	if value == nil {
+		value = m.B.Value("full", []int{1}, m.Args["value"], dtype)
+	}
+	m.SetOutput("Out", m.B.Value("full_with_tensor", value, shape, dtype))
+}
+
+// importStrValue prefers the value as text, since the attribute value has only 32 bits.
+func importStrValue(m *legacy.Import) {
+	text := m.Str("str_value")
+	if text == "" {
+		return
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		m.B.Fail(fmt.Errorf("str_value is %q, want a number", text))
+	}
+	m.Args["value"] = value
+}

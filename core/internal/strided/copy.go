@@ -1,0 +1,53 @@
+package strided
+
+import (
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// Copy emits the step that writes from, broadcast if need be, into to.
+func Copy(l *op.Lowering, to, from Window) {
+	if to.Shape.Len() > 0 {
+		l.Emit(&driver.Copy{DType: to.DType, Shape: to.Shape, From: from.Broadcast(to.Shape).View, To: to.View})
+	}
+}
+
+// Fill emits the step that writes one value all over a window.
+func Fill(l *op.Lowering, to Window, value *tensor.Tensor) {
+	Copy(l, to, Of(l.Constant(value.As(to.DType))))
+}
+
+// Yield makes the elements of a window on x, in order, a result. If they are x as it lies, nothing is moved.
+func Yield(l *op.Lowering, result string, x driver.Tensor, w Window) {
+	if w.Shape.Len() == x.Shape.Len() && w.IsDense(w.Shape) {
+		l.Forward(result, x)
+		return
+	}
+	Copy(l, Of(l.Out(result).Reshaped(w.Shape...)), w)
+}
+
+// Move is [Copy] on the host, between windows on two tensors of one dtype.
+func Move(target *tensor.Tensor, to Window, source *tensor.Tensor, from Window) {
+	if to.Shape.Len() == 0 {
+		return
+	}
+	from = from.Broadcast(to.Shape)
+	rank, run := len(to.Shape), 1
+	for rank > 0 && (to.Shape[rank-1] == 1 || to.Strides[rank-1] == run && from.Strides[rank-1] == run) {
+		rank--
+		run *= to.Shape[rank]
+	}
+	size := target.DType().Size()
+	var move func(axis, into, outOf int)
+	move = func(axis, into, outOf int) {
+		if axis == rank {
+			copy(target.Bytes()[into*size:][:run*size], source.Bytes()[outOf*size:])
+			return
+		}
+		for i := range to.Shape[axis] {
+			move(axis+1, into+i*to.Strides[axis], outOf+i*from.Strides[axis])
+		}
+	}
+	move(0, to.Offset, from.Offset)
+}
