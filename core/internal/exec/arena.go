@@ -1,0 +1,102 @@
+package exec
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/pir/pir/internal/driver"
+)
+
+// alignment keeps vector loads within a cache line.
+const alignment = 64
+
+// layOut gives each arena buffer an offset, so that no two that are alive in the same task overlap.
+// It returns the size of the arena.
+func layOut(buffers []buffer, tasks []task) int {
+	lastTask := make([]int, len(buffers))
+	for i, t := range tasks {
+		t.eachBuffer(func(id driver.Buffer) { lastTask[id] = i })
+	}
+	var space freeList
+	alive := make([]bool, len(buffers))
+	for i, t := range tasks {
+		t.eachBuffer(func(id driver.Buffer) {
+			if b := &buffers[id]; b.storage == inArena && !alive[id] {
+				alive[id], b.offset = true, space.take(aligned(b.size))
+			}
+		})
+		t.eachBuffer(func(id driver.Buffer) {
+			if alive[id] && lastTask[id] == i {
+				alive[id] = false
+				space.release(gap{buffers[id].offset, buffers[id].offset + aligned(buffers[id].size)})
+			}
+		})
+	}
+	return space.end
+}
+
+func (t *task) eachBuffer(visit func(driver.Buffer)) {
+	for _, id := range t.reads {
+		visit(id)
+	}
+	for _, id := range t.writes {
+		visit(id)
+	}
+}
+
+// freeList holds the gaps below end, in order, with no two adjacent.
+type freeList struct {
+	gaps []gap
+	end  int
+}
+
+type gap struct{ start, end int }
+
+// take uses the smallest gap that fits. If none does it grows the arena, from a gap at its end if there is one.
+func (f *freeList) take(size int) int {
+	best := -1
+	for i, g := range f.gaps {
+		if room := g.end - g.start; room >= size && (best < 0 || room < f.gaps[best].end-f.gaps[best].start) {
+			best = i
+		}
+	}
+	if best < 0 {
+		f.release(gap{f.end, f.end + size})
+		if best = len(f.gaps) - 1; size == 0 {
+			return 0
+		}
+		f.end = f.gaps[best].start + size
+		f.gaps[best].end = f.end
+	}
+	offset := f.gaps[best].start
+	if f.gaps[best].start += size; f.gaps[best].start == f.gaps[best].end {
+		f.gaps = slices.Delete(f.gaps, best, best+1)
+	}
+	return offset
+}
+
+func (f *freeList) release(freed gap) {
+	if freed.start == freed.end {
+		return
+	}
+	first, _ := slices.BinarySearchFunc(f.gaps, freed.start, func(g gap, start int) int { return g.start - start })
+	last := first
+	if last < len(f.gaps) && f.gaps[last].start == freed.end {
+		freed.end = f.gaps[last].end
+		last++
+	}
+	if first > 0 && f.gaps[first-1].end == freed.start {
+		first--
+		freed.start = f.gaps[first].start
+	}
+	f.gaps = slices.Replace(f.gaps, first, last, freed)
+}
+
+func aligned(size int) int { return (size + alignment - 1) &^ (alignment - 1) }
+
+// alignedBytes returns new memory that starts on a cache line.
+func alignedBytes(size int) []byte {
+	memory := make([]byte, size+alignment-1)
+	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) % alignment)
+	return memory[skip : skip+size : skip+size]
+}

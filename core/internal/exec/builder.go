@@ -1,0 +1,155 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// builder gathers the buffers and tasks of a plan. It is the driver.Allocator that device kernels see.
+type builder struct {
+	*plan
+	executable *Executable
+	held       map[*tensor.Tensor]driver.Buffer
+}
+
+func newBuilder(e *Executable) *builder {
+	return &builder{plan: &plan{buffers: []buffer{driver.None: {storage: constant}}}, executable: e, held: map[*tensor.Tensor]driver.Buffer{}}
+}
+
+func (b *builder) add(buf buffer) driver.Buffer {
+	b.buffers = append(b.buffers, buf)
+	return driver.Buffer(len(b.buffers) - 1)
+}
+
+// Temp implements driver.Allocator.
+func (b *builder) Temp(size int) driver.Buffer { return b.add(buffer{size: size}) }
+
+// Constant implements driver.Allocator.
+func (b *builder) Constant(t *tensor.Tensor) driver.Buffer {
+	if b.held[t] == driver.None {
+		b.held[t] = b.add(buffer{storage: constant, size: len(t.Bytes()), contents: t})
+	}
+	return b.held[t]
+}
+
+// weight is the driver.Constants of the plan. Constants made while planning die with the plan, so are not offered.
+func (b *builder) weight(id driver.Buffer) *tensor.Tensor {
+	if t := b.buffers[id].contents; b.executable.weights[t] {
+		return t
+	}
+	return nil
+}
+
+// materialize gives a buffer to each of a value's tensors that has none.
+func (b *builder) materialize(value binding) error {
+	for i, leaf := range leaves(value.typ) {
+		if value.buffers[i] != driver.None {
+			continue
+		}
+		contents := op.DatumOf(leaf).Tensor
+		if contents == nil {
+			return errors.New("it reads a result that its op does not compute")
+		}
+		value.buffers[i] = b.Constant(contents)
+	}
+	return nil
+}
+
+// allocate binds a value of known shape to new temporaries.
+func (b *builder) allocate(t ir.Type) (binding, error) {
+	value := unbound(t)
+	for i, leaf := range leaves(t) {
+		size, err := leaf.Shape.Bytes(leaf.DType)
+		if err != nil {
+			return binding{}, err
+		}
+		value.buffers[i] = b.Temp(size)
+	}
+	return value, nil
+}
+
+// declined reports whether a device kernel leaves the op to the next kernel.
+func declined(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, op.ErrNotKnown)
+}
+
+// lower adds the steps of a device kernel.
+func (b *builder) lower(kernel op.Kernel, args *op.Args, operands []binding, types []ir.Type) ([]binding, error) {
+	buffers := make([][]driver.Buffer, len(operands))
+	for i, operand := range operands {
+		buffers[i] = operand.buffers
+	}
+	steps, written, err := kernel.Lower(b, args, buffers, types)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
+		if err := b.emit(args.Op, step); err != nil {
+			return nil, err
+		}
+	}
+	results := make([]binding, len(types))
+	for i, t := range types {
+		results[i] = unbound(t)
+		copy(results[i].buffers, written[i])
+	}
+	return results, nil
+}
+
+func (b *builder) emit(source *ir.Op, step driver.Step) error {
+	prepared, err := b.executable.Device.Prepare(step, b.weight)
+	if err != nil {
+		return fmt.Errorf("%s: %v", step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline
+	}
+	reads, writes := step.Buffers()
+	b.tasks = append(b.tasks, task{op: source, step: step, device: prepared, reads: reads, writes: writes})
+	b.scratch = max(b.scratch, prepared.Scratch())
+	return nil
+}
+
+// call adds a call of a host kernel whose results' shapes are known.
+func (b *builder) call(kernel op.Kernel, args *op.Args, operands []binding, types []ir.Type) ([]binding, error) {
+	results := make([]binding, len(types))
+	for i, t := range types {
+		var err error
+		if results[i], err = b.allocate(t.Bare()); err != nil {
+			return nil, err
+		}
+		results[i].typ.LoD = t.LoD
+	}
+	writes := buffersOf(results)
+	b.tasks = append(b.tasks, task{op: args.Op, reads: buffersOf(operands), writes: writes, host: func(r *run) error {
+		for _, id := range writes {
+			clear(r.frame.Memory[id])
+		}
+		return kernel.Run(&runtime{run: r}, *args, r.viewAll(operands), types, r.viewAll(results))
+	}})
+	return results, nil
+}
+
+// export makes a value's memory outlive the plan.
+func (b *builder) export(value binding) {
+	for _, id := range value.buffers {
+		if b.buffers[id].storage == inArena {
+			b.buffers[id].storage = exported
+		}
+	}
+}
+
+func (b *builder) finish() *plan {
+	b.arena = layOut(b.buffers, b.tasks)
+	return b.plan
+}
+
+func buffersOf(values []binding) []driver.Buffer {
+	var all []driver.Buffer
+	for _, value := range values {
+		all = append(all, value.buffers...)
+	}
+	return all
+}

@@ -1,0 +1,160 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Fold computes a declared op without regions whose operands' types know their contents.
+// A result may share an operand's memory.
+func (e *Executable) Fold(ctx context.Context, o *ir.Op) ([]op.Datum, error) {
+	return e.evaluate(ctx, o, mapped(o.Operands(), func(v *ir.Value) op.Datum {
+		if v == nil {
+			return op.Datum{}
+		}
+		return op.DatumOf(v.Type)
+	}))
+}
+
+// evaluate takes a run of its own, since the caller's arena may be in use.
+func (e *Executable) evaluate(ctx context.Context, o *ir.Op, operands []op.Datum) (results []op.Datum, err error) {
+	r := e.start(ctx)
+	defer r.stop(&err)
+	return r.eval(&runtime{run: r}, o, operands)
+}
+
+// runAlone evaluates the node at which a plan ends.
+func (r *run) runAlone(n *node, after *plan) ([]op.Datum, error) {
+	if n.schema.Traits.Has(op.Fetch) {
+		return nil, errors.New("a tensor array cannot be fetched: join it into a tensor first")
+	}
+	observe, started := r.observe, r.observe.start()
+	if len(n.regions) == 0 {
+		r.observe = nil // the op is reported once, whatever its steps
+		defer func() { r.observe = observe; observe.alone(started, n.op) }()
+	}
+	results, err := r.eval(&runtime{run: r, node: n, after: after}, n.op, mapped(n.operands, r.read))
+	if err == nil && r.CheckNumerics {
+		err = checkFinite(results)
+	}
+	return results, err
+}
+
+func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, error) {
+	types := make([]ir.Type, len(operands))
+	for i, operand := range o.Operands() {
+		switch {
+		case isArray(operand):
+			types[i] = operand.Type
+		case operand != nil:
+			types[i] = operands[i].Type(operand.Type.Kind)
+		}
+	}
+	args := r.Registry.Lookup(o.Name).Args(o, types)
+	resultTypes, err := r.resultTypes(args)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Regions()) == 0 && !args.Schema.Traits.Has(op.SideEffect) && all(resultTypes, settled) {
+		return mapped(resultTypes, op.DatumOf), nil
+	}
+	kernels, err := args.Kernels(op.AnyBackend, resultTypes)
+	for _, kernel := range kernels {
+		if kernel.Backend == op.Host {
+			results := make([]op.Datum, len(resultTypes))
+			return results, callAlone(kernel, host, args, operands, resultTypes, results)
+		}
+		var results []op.Datum
+		if results, err = r.lowerAlone(kernel, args, types, resultTypes); !declined(err) {
+			return results, err
+		}
+	}
+	return nil, err
+}
+
+// resultTypes infers, but not an op with regions: that would change the program, which runs share.
+func (r *run) resultTypes(args *op.Args) ([]ir.Type, error) {
+	if len(args.Op.Regions()) > 0 {
+		return mapped(args.Op.Results(), func(v *ir.Value) ir.Type { return v.Type }), nil
+	}
+	return args.Infer(r.Registry)
+}
+
+// callAlone leaves the results as a plan would: zeros where the kernel wrote nothing, and with their inferred LoD.
+func callAlone(kernel op.Kernel, host *runtime, args *op.Args, operands []op.Datum, types []ir.Type, results []op.Datum) error {
+	if err := kernel.Run(host, *args, operands, types, results); err != nil {
+		return err
+	}
+	for i, t := range types {
+		result := &results[i]
+		if result.Tensor == nil && t.Kind == ir.Tensor {
+			result.Tensor, _ = tensor.Zeros(t.DType, t.Shape...) // stays nil if the shape is unknown
+		}
+		if result.Tensor != nil && result.Tensor.LoD() == nil && t.LoD != nil {
+			if divided, err := result.Tensor.WithLoD(t.LoD...); err == nil {
+				result.Tensor = divided
+			}
+		}
+	}
+	return nil
+}
+
+// lowerAlone makes and runs a plan of one op.
+func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []ir.Type) ([]op.Datum, error) {
+	b := newBuilder(r.Executable)
+	operands := mapped(types, unbound)
+	for _, operand := range operands {
+		if err := b.materialize(operand); err != nil {
+			return nil, err
+		}
+	}
+	results, err := b.lower(kernel, args, operands, resultTypes)
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range results {
+		b.export(result)
+	}
+	p := b.finish()
+	r.bind(p)
+	if err := r.runTasks(p); err != nil {
+		return nil, errors.Unwrap(err) // the caller names the op
+	}
+	return r.viewAll(results), nil
+}
+
+// runtime is the op.Runtime of one call of a host kernel.
+type runtime struct {
+	run *run
+	// node and after are set for an op that runs between plans, as all with regions do.
+	node  *node
+	after *plan
+}
+
+func (h *runtime) Context() context.Context { return h.run.frame.Context }
+
+func (h *runtime) Threads() int { return h.run.Threads }
+
+func (h *runtime) Eval(name string, args ...any) ([]op.Datum, error) {
+	o, err := h.run.Registry.Detached(name, args...)
+	if err != nil {
+		return nil, err
+	}
+	results, err := h.run.Fold(h.Context(), o)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Name, err)
+	}
+	return results, nil
+}
+
+func (h *runtime) RunRegion(region int, args []op.Datum) ([]op.Datum, error) {
+	if h.node == nil || region >= len(h.node.regions) {
+		return nil, errors.New("the op has no such region")
+	}
+	return h.run.runBlock(h.node.regions[region], h.after, region, args)
+}

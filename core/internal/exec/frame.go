@@ -1,0 +1,80 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/parallel"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// bind points the frame at the memory of a plan's buffers, but for the imported ones.
+func (r *run) bind(p *plan) {
+	if size := p.arena + p.scratch; len(r.arena) < size {
+		r.arena = nil // so that the old one can be collected first
+		r.arena = alignedBytes(size)
+	}
+	r.frame.Scratch = r.arena[p.arena:]
+	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
+	for id, b := range p.buffers {
+		var memory []byte
+		switch {
+		case b.contents != nil:
+			memory = b.contents.Bytes()
+		case b.storage == exported:
+			memory = alignedBytes(b.size)
+		case b.storage == inArena && b.offset+b.size <= p.arena: // one that no task uses has no place
+			memory = r.arena[b.offset : b.offset+b.size : b.offset+b.size]
+		}
+		r.frame.Memory[id] = memory
+	}
+}
+
+func (r *run) runTasks(p *plan) error {
+	for i := range p.tasks {
+		t := &p.tasks[i]
+		started := r.observe.start()
+		if err := r.runTask(t); err != nil {
+			return &ir.OpError{Op: t.op, Err: err}
+		}
+		r.observe.task(started, p, t)
+	}
+	return parallel.Checkpoint(r.frame.Context)
+}
+
+func (r *run) runTask(t *task) error {
+	if err := parallel.Checkpoint(r.frame.Context); err != nil {
+		return err
+	}
+	if t.host != nil {
+		return t.host(r)
+	}
+	return t.device.Run(&r.frame)
+}
+
+// view returns a value of the running plan as tensors over the frame's memory.
+func (r *run) view(value binding) op.Datum {
+	if value.typ.Kind == ir.Tensor {
+		return op.Datum{Tensor: r.viewTensor(value.typ, value.buffers[0])}
+	}
+	var d op.Datum
+	for i, item := range value.typ.Items {
+		d.List = append(d.List, r.viewTensor(item, value.buffers[i]))
+	}
+	return d
+}
+
+func (r *run) viewAll(values []binding) []op.Datum { return mapped(values, r.view) }
+
+func (r *run) viewTensor(t ir.Type, id driver.Buffer) *tensor.Tensor {
+	if t.Const != nil || id == driver.None {
+		return op.DatumOf(t).Tensor
+	}
+	view := tensor.Must(tensor.FromBytes(t.DType, r.frame.Memory[id], t.Shape...))
+	if divided, err := view.WithLoD(t.LoD...); t.LoD != nil && err == nil {
+		return divided
+	}
+	return view
+}

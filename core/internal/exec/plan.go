@@ -1,0 +1,74 @@
+package exec
+
+import (
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// plan is a stretch of a block, ready to run on operands of fixed shapes. It never changes once it is made.
+type plan struct {
+	buffers []buffer
+	tasks   []task
+	// arena and scratch are the bytes that the plan needs.
+	arena, scratch int
+
+	// id stands for this plan, and so for every shape before it, in the keys of the plans that follow.
+	id uint64
+	// end is the node before which the plan stops.
+	end     int
+	imports []port
+	exports []port
+	// live holds the types of the values that are read after end.
+	live map[register]ir.Type
+	// dead lists the block's registers that held a value before the plan and are not read after it.
+	dead []register
+}
+
+// storage is where a buffer's memory comes from.
+type storage uint8
+
+const (
+	inArena  storage = iota
+	constant         // a tensor that the plan holds
+	imported         // a tensor of an earlier plan, or a feed
+	exported         // made anew for each run, since it outlives the plan
+)
+
+type buffer struct {
+	storage      storage
+	size, offset int
+	contents     *tensor.Tensor
+}
+
+// binding is a value in a plan: its type, and a buffer for each of its tensors.
+// A tensor whose contents the type knows may have None.
+type binding struct {
+	typ     ir.Type
+	buffers []driver.Buffer
+}
+
+// port is a value that enters or leaves a plan.
+type port struct {
+	register register
+	binding
+}
+
+// task is a prepared step or a call of a host kernel.
+type task struct {
+	op            *ir.Op
+	step          driver.Step // nil for a host kernel
+	device        driver.Task
+	host          func(r *run) error
+	reads, writes []driver.Buffer
+}
+
+// leaves returns the types of the tensors in a value.
+func leaves(t ir.Type) []ir.Type {
+	if t.Kind == ir.Tensor {
+		return []ir.Type{t}
+	}
+	return t.Items
+}
+
+func unbound(t ir.Type) binding { return binding{t, make([]driver.Buffer, len(leaves(t)))} }

@@ -1,0 +1,247 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/driver"
+)
+
+// planner makes the plan for a stretch of a block.
+type planner struct {
+	*builder
+	ctx   context.Context
+	block *block
+	// entering holds the types of the values that exist when the plan starts.
+	entering map[register]ir.Type
+	bindings map[register]binding
+	defined  []register
+}
+
+// errDynamic marks a node that can be planned only when its operands have been computed.
+var errDynamic = errors.New("depends on data")
+
+// foldLimit is the most elements that a result may have to be computed while planning.
+const foldLimit = 1024
+
+func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering map[register]ir.Type) (*plan, error) {
+	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, entering: entering, bindings: map[register]binding{}}
+	for p.end = start; p.end < len(b.nodes); p.end++ {
+		n := b.nodes[p.end]
+		err := p.planNode(n)
+		if errors.Is(err, errDynamic) {
+			break
+		}
+		if err != nil {
+			return nil, &ir.OpError{Op: n.op, Err: err}
+		}
+	}
+	if err := p.close(); err != nil {
+		return nil, err
+	}
+	return p.finish(), nil
+}
+
+func (p *planner) planNode(n *node) error {
+	if len(n.regions) > 0 || slices.ContainsFunc(n.op.Operands(), isArray) || slices.ContainsFunc(n.op.Results(), isArray) {
+		return errDynamic
+	}
+	operands := make([]binding, len(n.operands))
+	types := make([]ir.Type, len(n.operands))
+	for i, r := range n.operands {
+		operands[i] = p.lookUp(r)
+		types[i] = operands[i].typ
+	}
+	args := n.schema.Args(n.op, types)
+	resultTypes, err := args.Infer(p.executable.Registry)
+	if err != nil {
+		return err
+	}
+	if args.WantedContents() || !all(resultTypes, sized) {
+		return errDynamic
+	}
+	results, err := p.compute(args, operands, resultTypes)
+	if err != nil {
+		return err
+	}
+	if len(results) < len(n.results) && n.op.Name == ir.SplitOp {
+		return fmt.Errorf("the vector has %d items, want %d", len(results), len(n.results))
+	}
+	for i, r := range n.results[:min(len(results), len(n.results))] {
+		p.bindings[r] = results[i]
+		p.defined = append(p.defined, r)
+	}
+	p.checkNumerics(n, results)
+	return nil
+}
+
+// lookUp returns a value, which enters the plan if this is its first use.
+func (p *planner) lookUp(r register) binding {
+	if value, bound := p.bindings[r]; bound {
+		return value
+	}
+	t, isConstant := p.executable.constants[r]
+	if !isConstant {
+		t = p.entering[r]
+	}
+	value := unbound(t)
+	for i, leaf := range leaves(t) {
+		if leaf.Const == nil {
+			value.buffers[i] = p.add(buffer{storage: imported, size: leaf.Shape.Len() * leaf.DType.Size()})
+		}
+	}
+	if !settled(t) {
+		p.imports = append(p.imports, port{r, value})
+	}
+	p.bindings[r] = value
+	return value
+}
+
+// compute binds an op's results in the cheapest way that there is.
+func (p *planner) compute(args *op.Args, operands []binding, types []ir.Type) ([]binding, error) {
+	if results, ok := regroup(args, operands, types); ok {
+		return results, nil
+	}
+	pure := !args.Schema.Traits.Has(op.SideEffect | op.Random)
+	if pure && all(types, settled) {
+		return mapped(types, unbound), nil
+	}
+	if pure && all(types, small) && all(operands, func(value binding) bool { return settled(value.typ) }) {
+		return p.fold(args.Op, operands, types)
+	}
+	for _, operand := range operands {
+		if err := p.materialize(operand); err != nil {
+			return nil, err
+		}
+	}
+	if args.Schema.Traits.Has(op.Fetch) {
+		return p.fetch(args.Op, operands[0])
+	}
+	return p.dispatch(args, operands, types)
+}
+
+// regroup binds the results of the ops that only make and unmake vectors.
+func regroup(args *op.Args, operands []binding, types []ir.Type) ([]binding, bool) {
+	item := func(i int) binding {
+		return binding{operands[0].typ.Items[i], operands[0].buffers[i : i+1]}
+	}
+	switch args.Op.Name {
+	case ir.CombineOp:
+		return []binding{{types[0], buffersOf(operands)}}, true
+	case ir.SliceOp:
+		return []binding{item(args.Int("index"))}, true
+	case ir.SplitOp:
+		results := make([]binding, len(types))
+		for i := range results {
+			results[i] = item(i)
+		}
+		return results, true
+	}
+	return nil, false
+}
+
+// fold computes a small op now. That is how arithmetic on shapes is settled.
+func (p *planner) fold(o *ir.Op, operands []binding, types []ir.Type) ([]binding, error) {
+	data, err := p.executable.evaluate(p.ctx, o, mapped(operands, func(value binding) op.Datum { return op.DatumOf(value.typ) }))
+	if err != nil {
+		return nil, err
+	}
+	results := make([]binding, len(types))
+	for i, t := range types {
+		results[i] = unbound(data[i].Type(t.Kind))
+	}
+	return results, nil
+}
+
+// fetch gives the caller memory that nothing else holds: the operand's own where possible, or else a copy.
+func (p *planner) fetch(o *ir.Op, x binding) ([]binding, error) {
+	if x.typ.Kind != ir.Tensor {
+		return nil, fmt.Errorf("it fetches %v, want a tensor", x.typ)
+	}
+	result := binding{x.typ, x.buffers}
+	result.typ.Const = nil
+	if source := x.buffers[0]; p.buffers[source].storage != inArena {
+		result.buffers = []driver.Buffer{p.Temp(p.buffers[source].size)}
+		shape := []int{x.typ.Shape.Len()}
+		step := &driver.Copy{DType: x.typ.DType, Shape: shape, From: driver.Dense(source, shape), To: driver.Dense(result.buffers[0], shape)}
+		if err := p.emit(o, step); err != nil {
+			return nil, err
+		}
+	}
+	p.export(result)
+	return []binding{result}, nil
+}
+
+func (p *planner) dispatch(args *op.Args, operands []binding, types []ir.Type) ([]binding, error) {
+	kernels, err := args.Kernels(op.AnyBackend, types)
+	if err != nil {
+		return nil, err
+	}
+	for _, kernel := range kernels {
+		if kernel.Backend == op.Host {
+			return p.call(kernel, args, operands, types)
+		}
+		results, err := p.lower(kernel, args, operands, types)
+		if !declined(err) {
+			return results, err
+		}
+	}
+	return nil, errDynamic
+}
+
+// close records which values leave the plan and which die in it.
+func (p *planner) close() error {
+	p.live = map[register]ir.Type{}
+	for r, t := range p.entering {
+		switch {
+		case p.block.liveAt(r, p.end):
+			p.live[r] = t
+		case p.block.local[r]:
+			p.dead = append(p.dead, r)
+		}
+	}
+	for _, r := range p.defined {
+		if !p.block.liveAt(r, p.end) {
+			continue
+		}
+		value := p.bindings[r]
+		if err := p.materialize(value); err != nil {
+			return &ir.OpError{Op: p.block.nodes[min(p.block.lastUse[r], len(p.block.nodes)-1)].op, Err: err}
+		}
+		p.export(value)
+		p.exports = append(p.exports, port{r, value})
+		p.live[r] = value.typ
+	}
+	return nil
+}
+
+func isArray(v *ir.Value) bool { return v != nil && v.Type.Kind == ir.TensorArray }
+
+func sized(t ir.Type) bool {
+	return all(leaves(t), func(leaf ir.Type) bool { return leaf.Shape.Known() })
+}
+
+func small(t ir.Type) bool {
+	return all(leaves(t), func(leaf ir.Type) bool { return leaf.Shape.Len() <= foldLimit })
+}
+
+// settled reports whether all of a value's contents are known.
+func settled(t ir.Type) bool {
+	return t.Kind != ir.TensorArray && all(leaves(t), func(leaf ir.Type) bool { return leaf.Const != nil })
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+func mapped[S, D any](items []S, convert func(S) D) []D {
+	converted := make([]D, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
