@@ -5,8 +5,13 @@ import (
 	"fmt"
 )
 
-// MaxNesting is the deepest that regions may nest.
-const MaxNesting = 64
+// Limits on a program that is read from a file.
+const (
+	// MaxNesting is the deepest that regions may nest.
+	MaxNesting = 64
+	// MaxOps is the most ops, counting those in regions.
+	MaxOps = 1 << 20
+)
 
 // Verify checks that every value is defined before it is read, that cf.yield stands only at the end of a region,
 // and that each declared op has operands, attributes and result types that fit it. Unknown ops are no error.

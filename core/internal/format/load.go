@@ -1,0 +1,101 @@
+// Package format opens and saves models: it finds a model's files, tells their formats apart, and says what is wrong
+// with those that it cannot read. The formats themselves are in the packages below it.
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+
+	"github.com/pir/pir/core/internal/format/pirjson"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+)
+
+// MaxGraphBytes is the size of the largest graph file. Weights do not count.
+const MaxGraphBytes = pirjson.MaxBytes
+
+// The extensions of a model's files.
+const (
+	jsonExt    = ".json"
+	legacyExt  = ".pdmodel"
+	textExt    = ".pir"
+	weightsExt = ".pdiparams"
+)
+
+// Model is a program, and where it came from.
+type Model struct {
+	Program *ir.Program
+	// Format names the graph file's format, as in "PIR JSON version 3".
+	Format string
+	// Graph is the path of the graph file.
+	Graph string
+	// Weights is the path of the weights file, or of the folder with one file for each parameter.
+	// It is empty if there is none; then Program.Params is empty too.
+	Weights string
+}
+
+// Load reads the model at name, which is a folder or a graph file, and infers its types.
+// Every error is an [*fs.PathError].
+func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
+	graph, err := findGraph(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	model := &Model{Graph: graph}
+	data, err := readGraph(fsys, graph)
+	if err != nil {
+		return nil, inFile(graph, err)
+	}
+	if err := model.decode(data, registry); err != nil {
+		return nil, inFile(graph, err)
+	}
+	if err := model.loadWeights(fsys); err != nil {
+		return nil, err
+	}
+	if err := model.Program.Infer(registry); err != nil {
+		return nil, inFile(graph, err)
+	}
+	return model, nil
+}
+
+func readGraph(fsys fs.FS, name string) ([]byte, error) {
+	file, err := openChecked(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if path.Ext(name) == weightsExt || path.Base(name) == legacyWeights {
+		return nil, errors.New("this is a model's weights: give its graph file (.json, .pdmodel or __model__) or its folder")
+	}
+	if file.size > MaxGraphBytes {
+		return nil, fmt.Errorf("a graph file of %d bytes is past the limit of %d MiB", file.size, MaxGraphBytes>>20)
+	}
+	data := make([]byte, file.size)
+	_, err = io.ReadFull(file, data)
+	return data, err
+}
+
+// decode goes by the extension, except that JSON is recognised under any name.
+func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
+	switch ext, text := path.Ext(m.Graph), toUTF8(data); {
+	case ext == jsonExt || bytes.HasPrefix(text, []byte(`{"base_code"`)):
+		var version int
+		m.Program, version, err = pirjson.Read(text)
+		m.Format = fmt.Sprintf("PIR JSON version %d", version)
+	default:
+		err = errors.New("only JSON can be read")
+	}
+	return err
+}
+
+// inFile says which file an error is about, in place of any system call that it names.
+func inFile(name string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return &fs.PathError{Op: "load", Path: name, Err: err}
+}

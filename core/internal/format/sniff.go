@@ -1,0 +1,97 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+	"unicode/utf16"
+)
+
+// headSize is how much of a file is looked at to tell what it is.
+const headSize = 512
+
+// openFile is a file whose start can be looked at before it is read.
+type openFile struct {
+	*bufio.Reader
+	io.Closer
+	size int64
+}
+
+func (f *openFile) head() []byte {
+	head, _ := f.Peek(headSize) // a failure to read shows again when the file is read
+	return head
+}
+
+// openChecked opens a file, unless it is one of those that people mistake for a model's.
+func openChecked(fsys fs.FS, name string) (*openFile, error) {
+	info, err := fs.Stat(fsys, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("this is not a regular file")
+	case info.Size() == 0:
+		return nil, errors.New("the file is empty")
+	}
+	plain, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	file := &openFile{Reader: bufio.NewReader(plain), Closer: plain, size: info.Size()}
+	if cause := mistaken(file.head()); cause != "" {
+		file.Close()
+		return nil, errors.New(cause)
+	}
+	return file, nil
+}
+
+// mistaken says what a file is, by its start, if it is a common thing that is no part of a model.
+func mistaken(head []byte) string {
+	const tarMagicAt = 257
+	start := string(head)
+	text := strings.ToLower(strings.TrimSpace(string(toUTF8(head))))
+	switch {
+	case strings.HasPrefix(text, "version https://git-lfs"):
+		return "this is a Git LFS pointer, not the file itself: fetch it with git lfs pull"
+	case hasAnyPrefix(text, "<!doctype", "<html", "<head", "<body", "<!--", "<?xml"):
+		return "this is an HTML or XML page, not a model's file: the download may have failed"
+	case hasAnyPrefix(start, "\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"):
+		return "this is a training checkpoint (a Python pickle, as in .pdparams), not an inference model: export one with paddle.jit.save"
+	case isONNX(head):
+		return "this is an ONNX model, not a Paddle one"
+	case hasAnyPrefix(start, "PK\x03\x04", "\x1f\x8b") || strings.HasPrefix(start[min(tarMagicAt, len(start)):], "ustar"):
+		return "this is an archive: unpack it, and give the model's folder"
+	}
+	return ""
+}
+
+// isONNX looks for a small number in field 1, where a ProgramDesc has a block, and then for another field of ModelProto.
+func isONNX(head []byte) bool {
+	return len(head) > 2 && head[0] == 0x08 && head[1] < 0x20 && strings.IndexByte("\x12\x1a\x22\x28\x32\x3a\x42", head[2]) >= 0
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// toUTF8 drops a byte-order mark, and decodes the UTF-16 that Windows PowerShell writes.
+func toUTF8(text []byte) []byte {
+	wide, isWide := bytes.CutPrefix(text, []byte("\xff\xfe"))
+	if !isWide {
+		return bytes.TrimPrefix(text, []byte("\ufeff"))
+	}
+	units := make([]uint16, len(wide)/2)
+	for i := range units {
+		units[i] = binary.LittleEndian.Uint16(wide[2*i:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}

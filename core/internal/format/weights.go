@@ -1,0 +1,74 @@
+package format
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pir/pir/core/internal/format/params"
+	"github.com/pir/pir/core/ir"
+)
+
+// parameters returns each parameter of a program once, in the order of a weights file: sorted by name.
+func parameters(program *ir.Program) []params.Declared {
+	var declared []params.Declared
+	for op := range program.Body.Walk() {
+		if name, ok := op.ParameterName(); ok && len(op.Results()) == 1 {
+			declared = append(declared, params.Declared{Name: name, Type: op.Result(0).Type})
+		}
+	}
+	slices.SortStableFunc(declared, func(a, b params.Declared) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(declared, func(a, b params.Declared) bool { return a.Name == b.Name })
+}
+
+func (m *Model) loadWeights(fsys fs.FS) error {
+	declared := parameters(m.Program)
+	if len(declared) == 0 {
+		return nil
+	}
+	if m.Weights = findWeights(fsys, m.Graph); m.Weights != "" {
+		return m.readWeights(fsys, m.Weights, declared)
+	}
+	if path.Ext(m.Graph) != "" {
+		return nil
+	}
+	return m.loadSeparateWeights(fsys, declared)
+}
+
+// loadSeparateWeights reads a Paddle 1.x folder in which each parameter has a file of its own name.
+func (m *Model) loadSeparateWeights(fsys fs.FS, declared []params.Declared) error {
+	folder := path.Dir(m.Graph)
+	for _, param := range declared {
+		if !fs.ValidPath(param.Name) || strings.Contains(param.Name, `\`) {
+			return inFile(m.Graph, fmt.Errorf("the parameter name %q is not that of a file within the model's folder", param.Name))
+		}
+	}
+	if !slices.ContainsFunc(declared, func(param params.Declared) bool { return exists(fsys, path.Join(folder, param.Name)) }) {
+		return nil
+	}
+	m.Weights = folder
+	for i, param := range declared {
+		if err := m.readWeights(fsys, path.Join(folder, param.Name), declared[i:i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Model) readWeights(fsys fs.FS, name string, declared []params.Declared) error {
+	file, err := openChecked(fsys, name)
+	if err != nil {
+		return inFile(name, err)
+	}
+	defer file.Close()
+	tensors, err := params.Read(file.Reader, file.size, declared)
+	if err != nil {
+		return inFile(name, err)
+	}
+	for i, param := range declared {
+		m.Program.Params[param.Name] = tensors[i]
+	}
+	return nil
+}
