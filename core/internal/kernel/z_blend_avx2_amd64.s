@@ -119,8 +119,8 @@ l4:
 	VMOVUPS     (DI)(R10*1), Y2
 	VMULPS      Y0, Y2, Y2
 	VMOVUPS     (R8)(R10*1), Y3
-	VFMADD213PS Y2, Y1, Y3
-	VMOVUPS     Y3, (AX)(R10*1)
+	VFMADD231PS Y1, Y3, Y2
+	VMOVUPS     Y2, (AX)(R10*1)
 	ADDQ        $+32, R10
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
@@ -140,26 +140,26 @@ l3:
 	VMOVUPS      (R15)(R9*4), Y0
 	NEGQ         R9
 	VMASKMOVPS   (R8)(R10*1), Y0, Y0
-	VFMADD213PS  Y2, Y1, Y0
+	VFMADD231PS  Y1, Y0, Y2
 	LEAQ         (AX)(R10*1), R15
-	VMOVAPS      X0, X1
+	VMOVAPS      X2, X0
 	TESTQ        $+4, R9
 	JEQ          l6
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l6:
 	TESTQ     $+2, R9
 	JEQ       l7
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l7:
 	TESTQ  $+1, R9
 	JEQ    l8
-	VMOVSS X1, (R15)
+	VMOVSS X0, (R15)
 
 l8:
 l5:
@@ -220,12 +220,12 @@ l4:
 	VMOVUPS     (DI)(R12*1), Y4
 	VMULPS      Y0, Y4, Y4
 	VMOVUPS     (R8)(R12*1), Y5
-	VFMADD213PS Y4, Y1, Y5
-	VMOVUPS     (R9)(R12*1), Y4
-	VFMADD213PS Y5, Y2, Y4
+	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     (R9)(R12*1), Y5
+	VFMADD231PS Y2, Y5, Y4
 	VMOVUPS     (R10)(R12*1), Y5
-	VFMADD213PS Y4, Y3, Y5
-	VMOVUPS     Y5, (AX)(R12*1)
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (AX)(R12*1)
 	ADDQ        $+32, R12
 	ADDQ        $-8, R11
 	CMPQ        R11, $+8
@@ -245,38 +245,38 @@ l3:
 	VMOVUPS      (R15)(R11*4), Y0
 	NEGQ         R11
 	VMASKMOVPS   (R8)(R12*1), Y0, Y0
-	VFMADD213PS  Y4, Y1, Y0
+	VFMADD231PS  Y1, Y0, Y4
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         R11
-	VMOVUPS      (R15)(R11*4), Y1
+	VMOVUPS      (R15)(R11*4), Y0
 	NEGQ         R11
-	VMASKMOVPS   (R9)(R12*1), Y1, Y1
-	VFMADD213PS  Y0, Y2, Y1
+	VMASKMOVPS   (R9)(R12*1), Y0, Y0
+	VFMADD231PS  Y2, Y0, Y4
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         R11
 	VMOVUPS      (R15)(R11*4), Y0
 	NEGQ         R11
 	VMASKMOVPS   (R10)(R12*1), Y0, Y0
-	VFMADD213PS  Y1, Y3, Y0
+	VFMADD231PS  Y3, Y0, Y4
 	LEAQ         (AX)(R12*1), R15
-	VMOVAPS      X0, X1
+	VMOVAPS      X4, X0
 	TESTQ        $+4, R11
 	JEQ          l6
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l6:
 	TESTQ     $+2, R11
 	JEQ       l7
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l7:
 	TESTQ  $+1, R11
 	JEQ    l8
-	VMOVSS X1, (R15)
+	VMOVSS X0, (R15)
 
 l8:
 l5:

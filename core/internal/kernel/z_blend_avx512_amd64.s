@@ -100,8 +100,8 @@ l4:
 	VMOVUPS     (DI)(R10*1), Z2
 	VMULPS      Z0, Z2, Z2
 	VMOVUPS     (R8)(R10*1), Z3
-	VFMADD213PS Z2, Z1, Z3
-	VMOVUPS     Z3, (AX)(R10*1)
+	VFMADD231PS Z1, Z3, Z2
+	VMOVUPS     Z2, (AX)(R10*1)
 	ADDQ        $+64, R10
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
@@ -117,10 +117,10 @@ l3:
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R9*4), K1
 	VMOVUPS.Z   (R8)(R10*1), K1, Z0
-	VFMADD213PS Z2, Z1, Z0
+	VFMADD231PS Z1, Z0, Z2
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R9*4), K1
-	VMOVUPS     Z0, K1, (AX)(R10*1)
+	VMOVUPS     Z2, K1, (AX)(R10*1)
 
 l5:
 	ADDQ DX, AX
@@ -180,12 +180,12 @@ l4:
 	VMOVUPS     (DI)(R12*1), Z4
 	VMULPS      Z0, Z4, Z4
 	VMOVUPS     (R8)(R12*1), Z5
-	VFMADD213PS Z4, Z1, Z5
-	VMOVUPS     (R9)(R12*1), Z4
-	VFMADD213PS Z5, Z2, Z4
+	VFMADD231PS Z1, Z5, Z4
+	VMOVUPS     (R9)(R12*1), Z5
+	VFMADD231PS Z2, Z5, Z4
 	VMOVUPS     (R10)(R12*1), Z5
-	VFMADD213PS Z4, Z3, Z5
-	VMOVUPS     Z5, (AX)(R12*1)
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     Z4, (AX)(R12*1)
 	ADDQ        $+64, R12
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
@@ -201,18 +201,18 @@ l3:
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R11*4), K1
 	VMOVUPS.Z   (R8)(R12*1), K1, Z0
-	VFMADD213PS Z4, Z1, Z0
+	VFMADD231PS Z1, Z0, Z4
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R11*4), K1
-	VMOVUPS.Z   (R9)(R12*1), K1, Z1
-	VFMADD213PS Z0, Z2, Z1
+	VMOVUPS.Z   (R9)(R12*1), K1, Z0
+	VFMADD231PS Z2, Z0, Z4
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R11*4), K1
 	VMOVUPS.Z   (R10)(R12*1), K1, Z0
-	VFMADD213PS Z1, Z3, Z0
+	VFMADD231PS Z3, Z0, Z4
 	LEAQ        constants<>+0(SB), R15
 	KMOVW       (R15)(R11*4), K1
-	VMOVUPS     Z0, K1, (AX)(R12*1)
+	VMOVUPS     Z4, K1, (AX)(R12*1)
 
 l5:
 	ADDQ DX, AX

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/kernel/gen/amd64"
+	"github.com/pir/pir/core/internal/kernel/gen/arm64"
 	"github.com/pir/pir/core/internal/kernel/gen/describe"
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 )
@@ -24,6 +25,7 @@ type architecture struct {
 
 var architectures = []architecture{
 	{"amd64", "amd64", []simd.Backend{amd64.AVX2, amd64.AVX512}},
+	{"arm64", "arm64", []simd.Backend{arm64.NEON}},
 }
 
 const (

@@ -14,6 +14,9 @@ func (k Kernel) Compile(backend Backend) ([]Function, error) {
 		b := &Builder{Target: target}
 		k.Body(b, variant)
 		b.coalesce()
+		if target.ScalarFactors {
+			b.markScalarFactors()
+		}
 		for i := range b.code {
 			for range backend.Temporaries(b.code[i]) {
 				b.code[i].Temporaries = append(b.code[i].Temporaries, b.Var())
@@ -167,7 +170,11 @@ func newFile(kind string, size int) file { return file{kind, slices.Repeat([]int
 // A result takes that of an operand that dies there, which saves a move where instructions overwrite an operand.
 func (f file) choose(in *Instruction, position int, o operand) int {
 	if slices.Contains(in.writes(), o) {
-		for _, read := range in.reads() {
+		reads := in.reads()
+		if in.Op == OpMulAdd || in.Op == OpNegMulAdd {
+			slices.Reverse(reads) // Some targets can overwrite only the addend.
+		}
+		for _, read := range reads {
 			if read.vector == o.vector && f.busyUntil[*read.register-1] == position {
 				return *read.register
 			}

@@ -10,6 +10,8 @@ type Target struct {
 	Lanes int
 	// Vectors and Ints count the registers that a kernel may hold at once. Nothing is ever spilled.
 	Vectors, Ints int
+	// ScalarFactors says that a multiply-add can take a factor from one lane: see Instruction.FirstLane.
+	ScalarFactors bool
 }
 
 // Kernel describes a family of functions. For the Name "sum", package kernel declares a struct sumArgs with a
@@ -176,4 +178,6 @@ type Instruction struct {
 	Address     Address
 	Relation    Relation
 	Imm         int
+	// FirstLane marks a Splat that need fill only that lane, and a MulAdd that must take In[1] from there.
+	FirstLane bool
 }

@@ -1,0 +1,3 @@
+package kernel
+
+func supported() []Set { return []Set{NEON} }
