@@ -10,12 +10,16 @@ type Import struct {
 	B *ir.Builder
 	// Type is the legacy op's name.
 	Type string
-	// Inputs holds the current values of the variables in each input slot.
+	// Inputs holds the current values of the variables in each input slot, and in each attribute that names variables.
 	Inputs map[string][]*ir.Value
 	// Attrs holds the attributes as saved, over the declared legacy defaults. Lists are ir.Array.
 	Attrs ir.Attrs
 	// Declared holds the saved types of the variables in each output slot. They are only hints.
 	Declared map[string][]ir.Type
+	// OutputNames holds the names of the variables in each output slot.
+	OutputNames map[string][]string
+	// Previous returns what the variable in an output slot holds before the op, for an op that changes only a part.
+	Previous func(slot string) *ir.Value
 	// Version is that of the Paddle that saved the program: 2006002 for 2.6.2, and 0 if the file does not say.
 	Version int64
 

@@ -1,12 +1,14 @@
 package builtin
 
 import (
+	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 )
 
 var data = op.Def{
 	Signature: "data(str name, const IntArray shape, DataType dtype, Place place = any) -> out",
 	Traits:    op.Feed,
+	Legacy:    []op.Legacy{{Type: "data"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DataType("dtype"), m.Ints("shape"))
 		return nil
@@ -23,6 +25,11 @@ var feed = op.Def{
 var feedWithPlace = op.Def{
 	Signature: "feed_with_place(int64 index, DataType dtype, Place place = any, str name = \"\") -> out",
 	Traits:    op.Feed,
+	Legacy: []op.Legacy{{Type: "feed_with_place", Import: func(m *legacy.Import) {
+		for _, name := range m.OutputNames["out"] {
+			m.Args["name"] = name
+		}
+	}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DataType("dtype"), m.Declared("out").Shape)
 		return nil
@@ -41,5 +48,9 @@ var fetch = op.Def{
 // builtin.shadow_output gives a value a name by which it can be fetched.
 var shadowOutput = op.Def{
 	Signature: "builtin.shadow_output(Any x, str output_name)",
+	Legacy: []op.Legacy{{Type: "shadow_output", Names: op.Names{"output_name": "name"}, Import: func(m *legacy.Import) {
+		m.Emit()
+		m.SetOutput("out", m.Input("x"))
+	}}},
 	InferMeta: func(*op.Meta) error { return nil },
 }
