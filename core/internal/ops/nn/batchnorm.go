@@ -1,0 +1,148 @@
+package nn
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// batchNorm declares batch_norm, or sync_batch_norm, which is the same in one process.
+func batchNorm(name string) op.Def {
+	return op.Def{
+		Signature: name + `(Tensor x, Tensor mean, Tensor variance, Tensor? scale, Tensor? bias, bool is_test = false,
+			float momentum = 0.9, float epsilon = 1e-5, str data_format = "NCHW", bool use_global_stats = false,
+			bool trainable_statistics = false) -> out, mean_out, variance_out, saved_mean, saved_variance, reserve_space`,
+		InPlace:   op.Names{"mean_out": "mean", "variance_out": "variance"},
+		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout}},
+		InferMeta: inferBatchNorm,
+		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
+	}
+}
+
+var affineChannel = op.Def{
+	Signature: `affine_channel(Tensor x, Tensor scale, Tensor bias, str data_layout = "AnyLayout") -> out`,
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "affine_channel"}},
+	InferMeta: func(m *op.Meta) error {
+		_, err := inferPerChannel(m, "scale", "bias")
+		return err
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		dtype := op.ComputeType(l.DType("x"))
+		scaleChannels(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.InAs("scale", dtype), l.InAs("bias", dtype))
+		return nil
+	})},
+}
+
+// inferPerChannel makes out like x, and checks that the operands have a value for each of its channels.
+func inferPerChannel(m *op.Meta, operands ...string) (images, error) {
+	if len(m.Shape("x")) < 2 {
+		return images{}, fmt.Errorf("x has the shape %v, want a batch and channels", m.Shape("x"))
+	}
+	x := imagesOf(m.Args, m.Shape("x"))
+	for _, operand := range operands {
+		if err := infermeta.WantShape(m, operand, x.channels); err != nil {
+			return x, err
+		}
+		if m.Has(operand) {
+			x.channels = max(x.channels, m.Shape(operand)[0])
+		}
+	}
+	m.Set("out", m.DType("x"), x.shape())
+	return x, nil
+}
+
+func inferBatchNorm(m *op.Meta) error {
+	x, err := inferPerChannel(m, "mean", "variance", "scale", "bias")
+	for _, result := range []string{"mean_out", "variance_out", "saved_mean", "saved_variance"} {
+		m.Set(result, m.DType("mean"), tensor.Shape{x.channels})
+	}
+	m.Set("reserve_space", tensor.Uint8, tensor.Shape{0})
+	return err
+}
+
+func lowerBatchNorm(l *op.Lowering) error {
+	dtype := op.ComputeType(l.DType("x"))
+	x, mean, variance := l.InAs("x", dtype), l.InAs("mean", dtype), l.InAs("variance", dtype)
+	training := !l.Bool("use_global_stats") && (!l.Bool("is_test") || l.Bool("trainable_statistics"))
+	lone := x.Shape.Len() == mean.Shape.Len()
+	if training && !lone {
+		batchMean, batchVariance := channelMoments(l, x)
+		updateAverage(l, "mean_out", mean, batchMean)
+		updateAverage(l, "variance_out", variance, batchVariance)
+		mean, variance = batchMean, batchVariance
+	} else {
+		l.Forward("mean_out", mean)
+		l.Forward("variance_out", variance)
+	}
+	l.Out("reserve_space")
+	l.Forward("saved_mean", mean)
+	gain := inverseDeviation(l, variance)
+	l.Forward("saved_variance", gain)
+	if training && lone { // Paddle passes a batch of one value through
+		l.Forward("out", x)
+		return nil
+	}
+	if l.Has("scale") {
+		gain = l.Compute(l.Temp(dtype, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+			e.Apply(driver.Mul, in[0], in[1])
+		}, gain, l.InAs("scale", dtype))
+	}
+	shift := l.Compute(l.Temp(dtype, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+		e.Apply(driver.Sub, in[0], e.Apply(driver.Mul, in[1], in[2]))
+	}, orConstant(l, l.InAs("bias", dtype), 0, dtype), mean, gain)
+	scaleChannels(l, l.OutAs("out", dtype), x, gain, shift)
+	return nil
+}
+
+// channelMoments returns the mean and the biased variance of each channel.
+func channelMoments(l *op.Lowering, x driver.Tensor) (mean, variance driver.Tensor) {
+	im := imagesOf(l.Args, x.Shape)
+	axis := channelAxis(l.Args, x.Shape)
+	rows := l.Transposed(x.Reshaped(axis.Outer, axis.Extent, axis.Inner), []int{1, 0, 2})
+	_, mean, variance = standardize(l, rows.Reshaped(im.channels, im.batch*im.size.Len()))
+	return mean, variance
+}
+
+func updateAverage(l *op.Lowering, result string, average, sample driver.Tensor) {
+	momentum := l.Float("momentum")
+	l.Compute(l.OutAs(result, average.DType), func(e *driver.Expr, in []driver.Term) {
+		e.Apply(driver.Add, e.Apply(driver.Mul, in[0], e.Constant(momentum)), e.Apply(driver.Mul, in[1], e.Constant(1-momentum)))
+	}, average, sample)
+}
+
+// inverseDeviation returns 1/√(variance + epsilon).
+func inverseDeviation(l *op.Lowering, variance driver.Tensor) driver.Tensor {
+	return l.Compute(l.Temp(variance.DType, variance.Shape), func(e *driver.Expr, in []driver.Term) {
+		e.Apply(driver.Div, e.Constant(1), e.Apply(driver.Sqrt, e.Apply(driver.Add, in[0], e.Constant(l.Float("epsilon")))))
+	}, variance)
+}
+
+// channelAxis sees a shape as what comes before the channels, the channels, and what comes after.
+func channelAxis(in *op.Args, shape tensor.Shape) driver.Axis {
+	if in.Layout() == op.ChannelsLast {
+		return driver.Along(shape, len(shape)-1, len(shape))
+	}
+	return driver.Along(shape, 1, 2)
+}
+
+// scaleChannels writes x·gain + shift. Each of gain and shift has a value for each channel, or is absent.
+func scaleChannels(l *op.Lowering, out, x, gain, shift driver.Tensor) {
+	axis := channelAxis(l.Args, x.Shape)
+	shape := tensor.Shape{axis.Outer, axis.Extent, axis.Inner}
+	gain, shift = orConstant(l, gain, 1, x.DType), orConstant(l, shift, 0, x.DType)
+	l.Compute(out.Reshaped(shape...), func(e *driver.Expr, in []driver.Term) {
+		e.Apply(driver.Add, e.Apply(driver.Mul, in[0], in[1]), in[2])
+	}, x.Reshaped(shape...), gain.Reshaped(gain.Shape.Len(), 1), shift.Reshaped(shift.Shape.Len(), 1))
+}
+
+// orConstant returns x, or a single value if x is absent.
+func orConstant(l *op.Lowering, x driver.Tensor, value float64, dtype tensor.DType) driver.Tensor {
+	if x.Buffer == driver.None {
+		return l.Constant(tensor.Scalar(value).As(dtype))
+	}
+	return x
+}

@@ -1,0 +1,78 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var dropout = op.Def{
+	Signature: `dropout(Tensor x, Tensor? seed_tensor, Scalar p = 0.5, bool is_test = false, str mode = "downgrade_in_infer",
+		int seed = 0, bool fix_seed = false) -> out, intermediate mask`,
+	Traits: op.Random,
+	Legacy: []op.Legacy{{Type: "dropout", Names: op.Names{"seed_tensor": "Seed", "p": "dropout_prob", "mode": "dropout_implementation"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		m.Set("mask", tensor.Uint8, m.Shape("x"))
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
+}
+
+func upscales(in *op.Args) bool { return in.Str("mode") == "upscale_in_train" }
+
+func lowerInferenceDropout(l *op.Lowering) error {
+	if !l.Bool("is_test") {
+		return errors.ErrUnsupported
+	}
+	if dtype := op.ComputeType(l.DType("x")); upscales(l.Args) {
+		l.Forward("out", l.In("x"))
+	} else {
+		l.Compute(l.OutAs("out", dtype), func(e *driver.Expr, in []driver.Term) {
+			e.Apply(driver.Mul, in[0], e.Constant(1-l.Float("p")))
+		}, l.InAs("x", dtype))
+	}
+	if l.Wanted("mask") {
+		mask, kept := l.Out("mask"), l.Constant(tensor.Scalar[uint8](1))
+		l.Emit(&driver.Copy{DType: mask.DType, Shape: mask.Shape, From: kept.Broadcast(len(mask.Shape)), To: mask.Dense()})
+	}
+	return nil
+}
+
+func runDropout(c *op.Call) error {
+	p := c.Float("p")
+	if !(p >= 0 && p <= 1) {
+		return fmt.Errorf("p is %v, want 0 to 1", p)
+	}
+	gain, dropped := 1.0, p
+	switch test := c.Bool("is_test"); {
+	case test && upscales(c.Args):
+		dropped = 0
+	case test:
+		gain, dropped = 1-p, 0
+	case upscales(c.Args):
+		gain = 1 / (1 - p)
+	}
+	random := dropoutSource(c)
+	out, mask := op.Out[float64](c, "out"), op.Out[uint8](c, "mask")
+	for i, x := range op.In[float64](c, "x") {
+		if random.Float64() >= dropped {
+			out[i], mask[i] = x*gain, 1
+		}
+	}
+	return nil
+}
+
+func dropoutSource(c *op.Call) *rand.Rand {
+	seed := rand.Int()
+	if c.Has("seed_tensor") {
+		seed = c.Int("seed_tensor")
+	} else if c.Bool("fix_seed") && c.Int("seed") != 0 {
+		seed = c.Int("seed")
+	}
+	return rand.New(rand.NewPCG(uint64(seed), 0))
+}

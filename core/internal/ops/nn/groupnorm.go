@@ -1,0 +1,88 @@
+package nn
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var groupNorm = op.Def{
+	Signature: `group_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5, int groups = -1, str data_format = "NCHW")
+		-> out, intermediate mean, intermediate variance`,
+	Legacy: []op.Legacy{{Type: "group_norm", Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout}},
+	InferMeta: func(m *op.Meta) error {
+		x, err := inferPerChannel(m, "scale", "bias")
+		if err != nil {
+			return err
+		}
+		groups := m.Int("groups")
+		if groups < 1 || x.channels > 0 && x.channels%groups != 0 {
+			return fmt.Errorf("groups is %d, want a divisor of the %d channels of x", groups, x.channels)
+		}
+		m.Set("mean", op.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
+		m.Set("variance", op.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		mean, variance := normalizeGroups(l, l.Int("groups"))
+		l.Forward("mean", mean)
+		l.Forward("variance", variance)
+		return nil
+	})},
+}
+
+var instanceNorm = op.Def{
+	Signature: `instance_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5)
+		-> out, intermediate saved_mean, intermediate saved_variance`,
+	Legacy: []op.Legacy{{Type: "instance_norm", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error {
+		x, err := inferPerChannel(m, "scale", "bias")
+		planes := tensor.Shape{infermeta.Product(x.batch, x.channels)}
+		m.Set("saved_mean", op.ComputeType(m.DType("x")), planes)
+		m.Set("saved_variance", op.ComputeType(m.DType("x")), planes)
+		return err
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		mean, variance := normalizeGroups(l, l.Shape("x")[1])
+		l.Forward("saved_mean", mean)
+		if l.Wanted("saved_variance") {
+			l.Forward("saved_variance", inverseDeviation(l, variance))
+		}
+		return nil
+	})},
+}
+
+// normalizeGroups writes out, and returns the moments of each group of channels in each image.
+func normalizeGroups(l *op.Lowering, groups int) (mean, variance driver.Tensor) {
+	dtype := op.ComputeType(l.DType("x"))
+	x, rank := l.InAs("x", dtype), len(l.Shape("x"))
+	im := imagesOf(l.Args, x.Shape)
+	if im.channelsLast {
+		x = l.Transposed(x, toChannelsFirst(rank))
+	}
+	rows := im.batch * groups
+	y, mean, variance := standardize(l, x.Reshaped(rows, x.Shape.Len()/max(rows, 1)))
+	y = y.Reshaped(x.Shape...)
+	if im.channelsLast {
+		y = l.Transposed(y, toChannelsLast(rank))
+	}
+	if l.Has("scale") || l.Has("bias") {
+		scaleChannels(l, l.OutAs("out", dtype), y, l.InAs("scale", dtype), l.InAs("bias", dtype))
+	} else {
+		l.Forward("out", y)
+	}
+	return mean, variance
+}
+
+// standardize returns a matrix with each row brought to mean 0 and variance 1, and the moments that the rows had.
+func standardize(l *op.Lowering, x driver.Tensor) (y, mean, variance driver.Tensor) {
+	y, mean, variance = l.Temp(x.DType, x.Shape), l.Temp(x.DType, x.Shape[:1]), l.Temp(x.DType, x.Shape[:1])
+	l.Emit(&driver.Norm{
+		DType: x.DType, Rows: x.Shape[0], Width: x.Shape[1], Epsilon: l.Float("epsilon"),
+		X: x.Buffer, Out: y.Buffer, Mean: mean.Buffer, Variance: variance.Buffer,
+	})
+	return y, mean, variance
+}

@@ -1,0 +1,110 @@
+package nn
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var layerNorm = op.Def{
+	Signature: `layer_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5, int begin_norm_axis = 1)
+		-> out, intermediate mean, intermediate variance`,
+	Legacy: []op.Legacy{{Type: "layer_norm", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error {
+		rows, err := inferRows(m, "scale", "bias")
+		m.Set("mean", op.ComputeType(m.DType("x")), rows)
+		m.Set("variance", op.ComputeType(m.DType("x")), rows)
+		return err
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		step := rowNorm(l, l.InAs("x", op.ComputeType(l.DType("x"))), "scale", "bias")
+		if l.Wanted("mean") {
+			step.Mean = l.Out("mean").Buffer
+		}
+		if l.Wanted("variance") {
+			step.Variance = l.Out("variance").Buffer
+		}
+		l.Emit(step)
+		return nil
+	})},
+}
+
+// rmsNorm declares rms_norm, which Paddle 3.3 calls fused_rms_norm_quant.
+func rmsNorm(name string) op.Def {
+	return op.Def{
+		Signature: name + `(Tensor x, Tensor? bias, Tensor? residual, Tensor norm_weight, Tensor? norm_bias, float epsilon = 1e-6,
+			int begin_norm_axis = 1, float quant_scale = -1, int quant_round_type = 0, float quant_max_bound = 0,
+			float quant_min_bound = 0) -> out, residual_out, intermediate inv_var`,
+		InferMeta: inferRMSNorm,
+		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerRMSNorm)},
+	}
+}
+
+func inferRMSNorm(m *op.Meta) error {
+	if scale := m.Float("quant_scale"); scale > 0 {
+		return fmt.Errorf("quant_scale is %v, want none above zero: Paddle quantises this result only on a GPU", scale)
+	}
+	rows, err := inferRows(m, "bias", "norm_weight", "norm_bias")
+	m.Set("inv_var", tensor.Float32, rows)
+	if m.Has("residual") {
+		m.SetLike("residual_out", "x")
+	}
+	return cmp.Or(err, infermeta.WantShape(m, "residual", m.Shape("x")...))
+}
+
+func lowerRMSNorm(l *op.Lowering) error {
+	dtype := op.ComputeType(l.DType("x"))
+	x := l.InAs("x", dtype)
+	if l.Has("residual") { // without one, Paddle ignores bias
+		bias := orConstant(l, l.InAs("bias", dtype).Reshaped(x.Shape[normAxis(l.Args):]...), 0, dtype)
+		x = l.Compute(l.OutAs("residual_out", dtype), func(e *driver.Expr, in []driver.Term) {
+			e.Apply(driver.Add, e.Apply(driver.Add, in[0], in[1]), in[2])
+		}, x, l.InAs("residual", dtype), bias)
+	}
+	step := rowNorm(l, x, "norm_weight", "norm_bias")
+	step.RMS = true
+	l.Emit(step)
+	if l.Wanted("inv_var") {
+		meanSquare := l.Temp(dtype, tensor.Shape{step.Rows})
+		step.Variance = meanSquare.Buffer
+		l.Forward("inv_var", inverseDeviation(l, meanSquare))
+	}
+	return nil
+}
+
+// normAxis returns begin_norm_axis, counted from the front.
+func normAxis(in *op.Args) int {
+	axis := in.Int("begin_norm_axis")
+	if axis < 0 {
+		axis += len(in.Shape("x"))
+	}
+	return axis
+}
+
+// inferRows makes out like x, checks that the operands are as wide as its rows, and returns the shape of the rows.
+func inferRows(m *op.Meta, operands ...string) (tensor.Shape, error) {
+	x, axis := m.Shape("x"), normAxis(m.Args)
+	if axis < 0 || axis >= len(x) {
+		return nil, fmt.Errorf("begin_norm_axis is %d, want an axis of x, which has the shape %v", m.Int("begin_norm_axis"), x)
+	}
+	for _, operand := range operands {
+		if shape := m.Shape(operand); m.Has(operand) && !infermeta.Agree(shape.Len(), x[axis:].Len()) {
+			return nil, fmt.Errorf("%s has the shape %v, want [%d]", operand, shape, x[axis:].Len())
+		}
+	}
+	m.SetLike("out", "x")
+	return x[:axis], nil
+}
+
+// rowNorm returns the step that writes out from the rows of x.
+func rowNorm(l *op.Lowering, x driver.Tensor, gain, bias string) *driver.Norm {
+	axis := normAxis(l.Args)
+	return &driver.Norm{
+		DType: x.DType, Rows: x.Shape[:axis].Len(), Width: x.Shape[axis:].Len(), Epsilon: l.Float("epsilon"),
+		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, Gain: l.InAs(gain, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
+	}
+}
