@@ -5,6 +5,7 @@ package cpu
 import (
 	"fmt"
 	"runtime"
+	"sync"
 
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
@@ -15,6 +16,8 @@ import (
 type Device struct {
 	threads int
 	set     kernel.Set
+	// packings maps a packingKey to the function that returns its packed constant.
+	packings sync.Map
 }
 
 // New returns a device that spreads each step over at most the given number of threads.
@@ -40,6 +43,8 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 		return d.prepareProduct(step, constants)
 	case *driver.Conv:
 		return d.prepareConv(step, constants)
+	case *driver.Attention:
+		return d.prepareAttention(step, constants), nil
 	case *driver.Copy:
 		return d.prepareCopy(step)
 	case *driver.Reduce:

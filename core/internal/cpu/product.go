@@ -1,14 +1,23 @@
 package cpu
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
-func (d *Device) prepareProduct(s *driver.Product, _ driver.Constants) (driver.Task, error) {
+func (d *Device) prepareProduct(s *driver.Product, constants driver.Constants) (driver.Task, error) {
 	switch s.DType {
 	case tensor.Float32:
-		return plainProduct(d, s, finishFloats[float32]), nil
+		if s.Out.Strides[len(s.Batch)] < 0 {
+			return plainProduct(d, s, finishFloats[float32]), nil
+		}
+		b := &builder{Device: d, constants: constants}
+		b.product(joinBatch(*s))
+		return b.task(), nil
 	case tensor.Float64:
 		return plainProduct(d, s, finishFloats[float64]), nil
 	case tensor.Int64:
@@ -20,13 +29,125 @@ func (d *Device) prepareProduct(s *driver.Product, _ driver.Constants) (driver.T
 	}
 }
 
-func (d *Device) prepareConv(s *driver.Conv, _ driver.Constants) (driver.Task, error) {
-	switch s.DType {
-	case tensor.Float32:
-		return plainConv[float32](d, s), nil
-	case tensor.Float64:
-		return plainConv[float64](d, s), nil
-	default:
-		return nil, unsupported(s, s.DType)
+// joinBatch counts among the rows those dimensions of the batch that share B and continue the rows.
+func joinBatch(s driver.Product) *driver.Product {
+	for last := len(s.Batch) - 1; last >= 0; last-- {
+		a, out, dropped := s.A.Strides, s.Out.Strides, last
+		switch {
+		case s.Batch[last] == 1:
+		case s.B.Strides[last] != 0:
+			return &s
+		case s.M == 1 && out[last] >= 0:
+			dropped = last + 1
+		case a[last] != s.M*a[last+1] || out[last] != s.M*out[last+1]:
+			return &s
+		}
+		s.A.Strides = slices.Concat(a[:dropped], a[dropped+1:])
+		s.Out.Strides = slices.Concat(out[:dropped], out[dropped+1:])
+		s.B.Strides = slices.Concat(s.B.Strides[:last], s.B.Strides[last+1:])
+		s.M, s.Batch = s.M*s.Batch[last], s.Batch[:last]
 	}
+	return &s
+}
+
+// matrixIn returns the matrix of a view that has a row-major number in a batch.
+func matrixIn(data []float32, view driver.View, batch tensor.Shape, number int) kernel.Plane[float32] {
+	rank := len(batch)
+	return kernel.Plane[float32]{Data: data, Offset: batchOffset(view, batch, number), Row: view.Strides[rank], Column: view.Strides[rank+1]}
+}
+
+type productLayout struct {
+	matrixShape
+	offset, row, column int
+	batch               string
+}
+
+// packMatrices packs each different matrix of a view. The view that it returns finds those in the region.
+func (b *builder) packMatrices(view driver.View, batch tensor.Shape, gain driver.Buffer, shape matrixShape) (region, driver.View) {
+	rank, distinct := len(batch), slices.Clone(batch)
+	layout := productLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1]}
+	for d := range distinct {
+		if view.Strides[d] == 0 {
+			distinct[d] = 1
+		}
+	}
+	count, panels := distinct.Len(), shape.panels()
+	if count > 1 {
+		layout.batch = fmt.Sprint(distinct, view.Strides)
+	}
+	run := ceilDiv(partSize, 1+shape.size()/panels)
+	packed := b.packed(packing{
+		weights: view.Buffer, gain: gain, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
+		pack: func(packed, weights, gain, _ []float32, part int) {
+			for i := part * run; i < min(count*panels, (part+1)*run); i++ {
+				shape.packPanel(packed[i/panels*shape.size():], matrixIn(weights, view, distinct, i/panels), gain, i%panels)
+			}
+		},
+	})
+	return packed, driver.Broadcast(driver.None, append(distinct, shape.size()), rank+1)
+}
+
+// adjacent reports whether kernels can read the matrices of a view in place.
+func adjacent(view driver.View) bool {
+	last := len(view.Strides) - 1
+	return view.Strides[last] == 1 && view.Strides[last-1] >= 0
+}
+
+// readRows makes some rows of x the left side of a product, by way of scratch unless they are adjacent.
+func (d *Device) readRows(p *kernel.Product, x kernel.Plane[float32], row int, scratch []float32) {
+	x.Offset += row * x.Row
+	switch {
+	case p.Depth == 0:
+	case x.Column == 1 && x.Row >= 0:
+		p.A, p.RowStride = x.Data[x.Offset:], x.Row
+	default:
+		p.A, p.RowStride = scratch, p.Depth
+		kernel.LoopsOf[float32](d.set).Move(kernel.Plane[float32]{Data: scratch, Row: p.Depth, Column: 1}, x, p.Rows, p.Depth)
+	}
+}
+
+// A multiplier runs a float32 product.
+type multiplier struct {
+	*Device
+	step *driver.Product
+	blocks
+	packed     region
+	packedView driver.View
+	target     *target
+}
+
+func (b *builder) product(s *driver.Product) {
+	count := s.Batch.Len()
+	if count == 0 || s.M == 0 || s.N == 0 {
+		return
+	}
+	m := &multiplier{Device: b.Device, step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
+	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
+	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, s.Gain, m.matrixShape)
+	scratch := 0
+	if !adjacent(s.A) {
+		scratch = m.bandRows * s.K
+	}
+	total := count * ceilDiv(s.M, m.bandRows) * m.groups()
+	run := max(1, leastWork/(m.bandRows*(m.size()+1)))
+	b.add(ceilDiv(total, run), scratch, func(frame *driver.Frame, scratch []float32, part int) {
+		for block := part * run; block < min(total, (part+1)*run); block++ {
+			m.multiply(frame, scratch, block)
+		}
+	})
+}
+
+func (m *multiplier) multiply(frame *driver.Frame, scratch []float32, block int) {
+	s := m.step
+	band, bands := block/m.groups(), ceilDiv(s.M, m.bandRows)
+	matrix, row := band/bands, band%bands*m.bandRows
+	column, columns := m.group(block % m.groups())
+	out := matrixIn(nil, s.Out, s.Batch, matrix)
+	p := kernel.Product{
+		Rows: min(m.bandRows, s.M-row), Depth: s.K, Columns: columns, OutStride: out.Row,
+		B:      m.packed.in(frame)[batchOffset(m.packedView, s.Batch, matrix)+column*s.K:],
+		Output: m.target.in(frame).From(out.Offset+row*out.Row+column, column),
+	}
+	m.readRows(&p, matrixIn(buffer[float32](frame, s.A.Buffer), s.A, s.Batch, matrix), row, scratch)
+	m.Device.set.Multiply(&p)
 }

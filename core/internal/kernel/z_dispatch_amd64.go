@@ -131,6 +131,756 @@ func activate9AVX512(args *activateArgs)
 //go:noescape
 func activate10AVX512(args *activateArgs)
 
+func (args *depthwiseArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 111:
+			depthwise111AVX2(args)
+		case 114:
+			depthwise114AVX2(args)
+		case 115:
+			depthwise115AVX2(args)
+		case 116:
+			depthwise116AVX2(args)
+		case 117:
+			depthwise117AVX2(args)
+		case 118:
+			depthwise118AVX2(args)
+		case 311:
+			depthwise311AVX2(args)
+		case 314:
+			depthwise314AVX2(args)
+		case 315:
+			depthwise315AVX2(args)
+		case 316:
+			depthwise316AVX2(args)
+		case 317:
+			depthwise317AVX2(args)
+		case 318:
+			depthwise318AVX2(args)
+		case 321:
+			depthwise321AVX2(args)
+		case 324:
+			depthwise324AVX2(args)
+		case 325:
+			depthwise325AVX2(args)
+		case 326:
+			depthwise326AVX2(args)
+		case 327:
+			depthwise327AVX2(args)
+		case 328:
+			depthwise328AVX2(args)
+		case 511:
+			depthwise511AVX2(args)
+		case 514:
+			depthwise514AVX2(args)
+		case 515:
+			depthwise515AVX2(args)
+		case 516:
+			depthwise516AVX2(args)
+		case 517:
+			depthwise517AVX2(args)
+		case 518:
+			depthwise518AVX2(args)
+		case 521:
+			depthwise521AVX2(args)
+		case 524:
+			depthwise524AVX2(args)
+		case 525:
+			depthwise525AVX2(args)
+		case 526:
+			depthwise526AVX2(args)
+		case 527:
+			depthwise527AVX2(args)
+		case 528:
+			depthwise528AVX2(args)
+		case 711:
+			depthwise711AVX2(args)
+		case 714:
+			depthwise714AVX2(args)
+		case 715:
+			depthwise715AVX2(args)
+		case 716:
+			depthwise716AVX2(args)
+		case 717:
+			depthwise717AVX2(args)
+		case 718:
+			depthwise718AVX2(args)
+		default:
+			panic("kernel: no such variant of depthwise")
+		}
+	case AVX512:
+		switch args.variant {
+		case 111:
+			depthwise111AVX512(args)
+		case 114:
+			depthwise114AVX512(args)
+		case 115:
+			depthwise115AVX512(args)
+		case 116:
+			depthwise116AVX512(args)
+		case 117:
+			depthwise117AVX512(args)
+		case 118:
+			depthwise118AVX512(args)
+		case 311:
+			depthwise311AVX512(args)
+		case 314:
+			depthwise314AVX512(args)
+		case 315:
+			depthwise315AVX512(args)
+		case 316:
+			depthwise316AVX512(args)
+		case 317:
+			depthwise317AVX512(args)
+		case 318:
+			depthwise318AVX512(args)
+		case 321:
+			depthwise321AVX512(args)
+		case 324:
+			depthwise324AVX512(args)
+		case 325:
+			depthwise325AVX512(args)
+		case 326:
+			depthwise326AVX512(args)
+		case 327:
+			depthwise327AVX512(args)
+		case 328:
+			depthwise328AVX512(args)
+		case 511:
+			depthwise511AVX512(args)
+		case 514:
+			depthwise514AVX512(args)
+		case 515:
+			depthwise515AVX512(args)
+		case 516:
+			depthwise516AVX512(args)
+		case 517:
+			depthwise517AVX512(args)
+		case 518:
+			depthwise518AVX512(args)
+		case 521:
+			depthwise521AVX512(args)
+		case 524:
+			depthwise524AVX512(args)
+		case 525:
+			depthwise525AVX512(args)
+		case 526:
+			depthwise526AVX512(args)
+		case 527:
+			depthwise527AVX512(args)
+		case 528:
+			depthwise528AVX512(args)
+		case 711:
+			depthwise711AVX512(args)
+		case 714:
+			depthwise714AVX512(args)
+		case 715:
+			depthwise715AVX512(args)
+		case 716:
+			depthwise716AVX512(args)
+		case 717:
+			depthwise717AVX512(args)
+		case 718:
+			depthwise718AVX512(args)
+		default:
+			panic("kernel: no such variant of depthwise")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func depthwise111AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise114AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise115AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise116AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise117AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise118AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise311AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise314AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise315AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise316AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise317AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise318AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise321AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise324AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise325AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise326AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise327AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise328AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise511AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise514AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise515AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise516AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise517AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise518AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise521AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise524AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise525AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise526AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise527AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise528AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise711AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise714AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise715AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise716AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise717AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise718AVX2(args *depthwiseArgs)
+
+//go:noescape
+func depthwise111AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise114AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise115AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise116AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise117AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise118AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise311AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise314AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise315AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise316AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise317AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise318AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise321AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise324AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise325AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise326AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise327AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise328AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise511AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise514AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise515AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise516AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise517AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise518AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise521AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise524AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise525AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise526AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise527AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise528AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise711AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise714AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise715AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise716AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise717AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise718AVX512(args *depthwiseArgs)
+
+func (args *packArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		packAVX2(args)
+	case AVX512:
+		packAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func packAVX2(args *packArgs)
+
+//go:noescape
+func packAVX512(args *packArgs)
+
+func (args *tileArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 11:
+			tile11AVX2(args)
+		case 12:
+			tile12AVX2(args)
+		case 13:
+			tile13AVX2(args)
+		case 14:
+			tile14AVX2(args)
+		case 15:
+			tile15AVX2(args)
+		case 16:
+			tile16AVX2(args)
+		case 17:
+			tile17AVX2(args)
+		case 18:
+			tile18AVX2(args)
+		case 21:
+			tile21AVX2(args)
+		case 22:
+			tile22AVX2(args)
+		case 23:
+			tile23AVX2(args)
+		case 24:
+			tile24AVX2(args)
+		case 25:
+			tile25AVX2(args)
+		case 26:
+			tile26AVX2(args)
+		case 31:
+			tile31AVX2(args)
+		case 32:
+			tile32AVX2(args)
+		case 33:
+			tile33AVX2(args)
+		case 34:
+			tile34AVX2(args)
+		default:
+			panic("kernel: no such variant of tile")
+		}
+	case AVX512:
+		switch args.variant {
+		case 11:
+			tile11AVX512(args)
+		case 12:
+			tile12AVX512(args)
+		case 13:
+			tile13AVX512(args)
+		case 14:
+			tile14AVX512(args)
+		case 15:
+			tile15AVX512(args)
+		case 16:
+			tile16AVX512(args)
+		case 17:
+			tile17AVX512(args)
+		case 18:
+			tile18AVX512(args)
+		case 21:
+			tile21AVX512(args)
+		case 22:
+			tile22AVX512(args)
+		case 23:
+			tile23AVX512(args)
+		case 24:
+			tile24AVX512(args)
+		case 25:
+			tile25AVX512(args)
+		case 26:
+			tile26AVX512(args)
+		case 27:
+			tile27AVX512(args)
+		case 28:
+			tile28AVX512(args)
+		case 31:
+			tile31AVX512(args)
+		case 32:
+			tile32AVX512(args)
+		case 33:
+			tile33AVX512(args)
+		case 34:
+			tile34AVX512(args)
+		case 35:
+			tile35AVX512(args)
+		case 36:
+			tile36AVX512(args)
+		case 37:
+			tile37AVX512(args)
+		case 38:
+			tile38AVX512(args)
+		case 41:
+			tile41AVX512(args)
+		case 42:
+			tile42AVX512(args)
+		case 43:
+			tile43AVX512(args)
+		case 44:
+			tile44AVX512(args)
+		case 45:
+			tile45AVX512(args)
+		case 46:
+			tile46AVX512(args)
+		case 51:
+			tile51AVX512(args)
+		case 52:
+			tile52AVX512(args)
+		case 53:
+			tile53AVX512(args)
+		case 54:
+			tile54AVX512(args)
+		case 55:
+			tile55AVX512(args)
+		default:
+			panic("kernel: no such variant of tile")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func tile11AVX2(args *tileArgs)
+
+//go:noescape
+func tile12AVX2(args *tileArgs)
+
+//go:noescape
+func tile13AVX2(args *tileArgs)
+
+//go:noescape
+func tile14AVX2(args *tileArgs)
+
+//go:noescape
+func tile15AVX2(args *tileArgs)
+
+//go:noescape
+func tile16AVX2(args *tileArgs)
+
+//go:noescape
+func tile17AVX2(args *tileArgs)
+
+//go:noescape
+func tile18AVX2(args *tileArgs)
+
+//go:noescape
+func tile21AVX2(args *tileArgs)
+
+//go:noescape
+func tile22AVX2(args *tileArgs)
+
+//go:noescape
+func tile23AVX2(args *tileArgs)
+
+//go:noescape
+func tile24AVX2(args *tileArgs)
+
+//go:noescape
+func tile25AVX2(args *tileArgs)
+
+//go:noescape
+func tile26AVX2(args *tileArgs)
+
+//go:noescape
+func tile31AVX2(args *tileArgs)
+
+//go:noescape
+func tile32AVX2(args *tileArgs)
+
+//go:noescape
+func tile33AVX2(args *tileArgs)
+
+//go:noescape
+func tile34AVX2(args *tileArgs)
+
+//go:noescape
+func tile11AVX512(args *tileArgs)
+
+//go:noescape
+func tile12AVX512(args *tileArgs)
+
+//go:noescape
+func tile13AVX512(args *tileArgs)
+
+//go:noescape
+func tile14AVX512(args *tileArgs)
+
+//go:noescape
+func tile15AVX512(args *tileArgs)
+
+//go:noescape
+func tile16AVX512(args *tileArgs)
+
+//go:noescape
+func tile17AVX512(args *tileArgs)
+
+//go:noescape
+func tile18AVX512(args *tileArgs)
+
+//go:noescape
+func tile21AVX512(args *tileArgs)
+
+//go:noescape
+func tile22AVX512(args *tileArgs)
+
+//go:noescape
+func tile23AVX512(args *tileArgs)
+
+//go:noescape
+func tile24AVX512(args *tileArgs)
+
+//go:noescape
+func tile25AVX512(args *tileArgs)
+
+//go:noescape
+func tile26AVX512(args *tileArgs)
+
+//go:noescape
+func tile27AVX512(args *tileArgs)
+
+//go:noescape
+func tile28AVX512(args *tileArgs)
+
+//go:noescape
+func tile31AVX512(args *tileArgs)
+
+//go:noescape
+func tile32AVX512(args *tileArgs)
+
+//go:noescape
+func tile33AVX512(args *tileArgs)
+
+//go:noescape
+func tile34AVX512(args *tileArgs)
+
+//go:noescape
+func tile35AVX512(args *tileArgs)
+
+//go:noescape
+func tile36AVX512(args *tileArgs)
+
+//go:noescape
+func tile37AVX512(args *tileArgs)
+
+//go:noescape
+func tile38AVX512(args *tileArgs)
+
+//go:noescape
+func tile41AVX512(args *tileArgs)
+
+//go:noescape
+func tile42AVX512(args *tileArgs)
+
+//go:noescape
+func tile43AVX512(args *tileArgs)
+
+//go:noescape
+func tile44AVX512(args *tileArgs)
+
+//go:noescape
+func tile45AVX512(args *tileArgs)
+
+//go:noescape
+func tile46AVX512(args *tileArgs)
+
+//go:noescape
+func tile51AVX512(args *tileArgs)
+
+//go:noescape
+func tile52AVX512(args *tileArgs)
+
+//go:noescape
+func tile53AVX512(args *tileArgs)
+
+//go:noescape
+func tile54AVX512(args *tileArgs)
+
+//go:noescape
+func tile55AVX512(args *tileArgs)
+
+func (args *winogradInputArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 2:
+			winogradInput2AVX2(args)
+		case 4:
+			winogradInput4AVX2(args)
+		default:
+			panic("kernel: no such variant of winogradInput")
+		}
+	case AVX512:
+		switch args.variant {
+		case 2:
+			winogradInput2AVX512(args)
+		case 4:
+			winogradInput4AVX512(args)
+		default:
+			panic("kernel: no such variant of winogradInput")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func winogradInput2AVX2(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput4AVX2(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput2AVX512(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput4AVX512(args *winogradInputArgs)
+
+func (args *winogradOutputArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 2:
+			winogradOutput2AVX2(args)
+		case 4:
+			winogradOutput4AVX2(args)
+		default:
+			panic("kernel: no such variant of winogradOutput")
+		}
+	case AVX512:
+		switch args.variant {
+		case 2:
+			winogradOutput2AVX512(args)
+		case 4:
+			winogradOutput4AVX512(args)
+		default:
+			panic("kernel: no such variant of winogradOutput")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func winogradOutput2AVX2(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput4AVX2(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput2AVX512(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput4AVX512(args *winogradOutputArgs)
+
 func (args *operateArgs) run(set Set) {
 	switch set {
 	case AVX2:

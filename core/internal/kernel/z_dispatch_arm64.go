@@ -71,6 +71,441 @@ func activate9NEON(args *activateArgs)
 //go:noescape
 func activate10NEON(args *activateArgs)
 
+func (args *depthwiseArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 111:
+			depthwise111NEON(args)
+		case 114:
+			depthwise114NEON(args)
+		case 115:
+			depthwise115NEON(args)
+		case 116:
+			depthwise116NEON(args)
+		case 117:
+			depthwise117NEON(args)
+		case 118:
+			depthwise118NEON(args)
+		case 311:
+			depthwise311NEON(args)
+		case 314:
+			depthwise314NEON(args)
+		case 315:
+			depthwise315NEON(args)
+		case 316:
+			depthwise316NEON(args)
+		case 317:
+			depthwise317NEON(args)
+		case 318:
+			depthwise318NEON(args)
+		case 321:
+			depthwise321NEON(args)
+		case 324:
+			depthwise324NEON(args)
+		case 325:
+			depthwise325NEON(args)
+		case 326:
+			depthwise326NEON(args)
+		case 327:
+			depthwise327NEON(args)
+		case 328:
+			depthwise328NEON(args)
+		case 511:
+			depthwise511NEON(args)
+		case 514:
+			depthwise514NEON(args)
+		case 515:
+			depthwise515NEON(args)
+		case 516:
+			depthwise516NEON(args)
+		case 517:
+			depthwise517NEON(args)
+		case 518:
+			depthwise518NEON(args)
+		case 521:
+			depthwise521NEON(args)
+		case 524:
+			depthwise524NEON(args)
+		case 525:
+			depthwise525NEON(args)
+		case 526:
+			depthwise526NEON(args)
+		case 527:
+			depthwise527NEON(args)
+		case 528:
+			depthwise528NEON(args)
+		case 711:
+			depthwise711NEON(args)
+		case 714:
+			depthwise714NEON(args)
+		case 715:
+			depthwise715NEON(args)
+		case 716:
+			depthwise716NEON(args)
+		case 717:
+			depthwise717NEON(args)
+		case 718:
+			depthwise718NEON(args)
+		default:
+			panic("kernel: no such variant of depthwise")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func depthwise111NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise114NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise115NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise116NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise117NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise118NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise311NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise314NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise315NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise316NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise317NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise318NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise321NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise324NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise325NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise326NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise327NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise328NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise511NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise514NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise515NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise516NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise517NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise518NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise521NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise524NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise525NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise526NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise527NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise528NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise711NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise714NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise715NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise716NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise717NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise718NEON(args *depthwiseArgs)
+
+func (args *packArgs) run(set Set) {
+	switch set {
+	case NEON:
+		packNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func packNEON(args *packArgs)
+
+func (args *tileArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 11:
+			tile11NEON(args)
+		case 12:
+			tile12NEON(args)
+		case 13:
+			tile13NEON(args)
+		case 14:
+			tile14NEON(args)
+		case 15:
+			tile15NEON(args)
+		case 16:
+			tile16NEON(args)
+		case 17:
+			tile17NEON(args)
+		case 18:
+			tile18NEON(args)
+		case 21:
+			tile21NEON(args)
+		case 22:
+			tile22NEON(args)
+		case 23:
+			tile23NEON(args)
+		case 24:
+			tile24NEON(args)
+		case 25:
+			tile25NEON(args)
+		case 26:
+			tile26NEON(args)
+		case 27:
+			tile27NEON(args)
+		case 28:
+			tile28NEON(args)
+		case 31:
+			tile31NEON(args)
+		case 32:
+			tile32NEON(args)
+		case 33:
+			tile33NEON(args)
+		case 34:
+			tile34NEON(args)
+		case 35:
+			tile35NEON(args)
+		case 36:
+			tile36NEON(args)
+		case 37:
+			tile37NEON(args)
+		case 38:
+			tile38NEON(args)
+		case 41:
+			tile41NEON(args)
+		case 42:
+			tile42NEON(args)
+		case 43:
+			tile43NEON(args)
+		case 44:
+			tile44NEON(args)
+		case 45:
+			tile45NEON(args)
+		case 46:
+			tile46NEON(args)
+		case 51:
+			tile51NEON(args)
+		case 52:
+			tile52NEON(args)
+		case 53:
+			tile53NEON(args)
+		case 54:
+			tile54NEON(args)
+		case 55:
+			tile55NEON(args)
+		default:
+			panic("kernel: no such variant of tile")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func tile11NEON(args *tileArgs)
+
+//go:noescape
+func tile12NEON(args *tileArgs)
+
+//go:noescape
+func tile13NEON(args *tileArgs)
+
+//go:noescape
+func tile14NEON(args *tileArgs)
+
+//go:noescape
+func tile15NEON(args *tileArgs)
+
+//go:noescape
+func tile16NEON(args *tileArgs)
+
+//go:noescape
+func tile17NEON(args *tileArgs)
+
+//go:noescape
+func tile18NEON(args *tileArgs)
+
+//go:noescape
+func tile21NEON(args *tileArgs)
+
+//go:noescape
+func tile22NEON(args *tileArgs)
+
+//go:noescape
+func tile23NEON(args *tileArgs)
+
+//go:noescape
+func tile24NEON(args *tileArgs)
+
+//go:noescape
+func tile25NEON(args *tileArgs)
+
+//go:noescape
+func tile26NEON(args *tileArgs)
+
+//go:noescape
+func tile27NEON(args *tileArgs)
+
+//go:noescape
+func tile28NEON(args *tileArgs)
+
+//go:noescape
+func tile31NEON(args *tileArgs)
+
+//go:noescape
+func tile32NEON(args *tileArgs)
+
+//go:noescape
+func tile33NEON(args *tileArgs)
+
+//go:noescape
+func tile34NEON(args *tileArgs)
+
+//go:noescape
+func tile35NEON(args *tileArgs)
+
+//go:noescape
+func tile36NEON(args *tileArgs)
+
+//go:noescape
+func tile37NEON(args *tileArgs)
+
+//go:noescape
+func tile38NEON(args *tileArgs)
+
+//go:noescape
+func tile41NEON(args *tileArgs)
+
+//go:noescape
+func tile42NEON(args *tileArgs)
+
+//go:noescape
+func tile43NEON(args *tileArgs)
+
+//go:noescape
+func tile44NEON(args *tileArgs)
+
+//go:noescape
+func tile45NEON(args *tileArgs)
+
+//go:noescape
+func tile46NEON(args *tileArgs)
+
+//go:noescape
+func tile51NEON(args *tileArgs)
+
+//go:noescape
+func tile52NEON(args *tileArgs)
+
+//go:noescape
+func tile53NEON(args *tileArgs)
+
+//go:noescape
+func tile54NEON(args *tileArgs)
+
+//go:noescape
+func tile55NEON(args *tileArgs)
+
+func (args *winogradInputArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 2:
+			winogradInput2NEON(args)
+		case 4:
+			winogradInput4NEON(args)
+		default:
+			panic("kernel: no such variant of winogradInput")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func winogradInput2NEON(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput4NEON(args *winogradInputArgs)
+
+func (args *winogradOutputArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 2:
+			winogradOutput2NEON(args)
+		case 4:
+			winogradOutput4NEON(args)
+		default:
+			panic("kernel: no such variant of winogradOutput")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func winogradOutput2NEON(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput4NEON(args *winogradOutputArgs)
+
 func (args *operateArgs) run(set Set) {
 	switch set {
 	case NEON:

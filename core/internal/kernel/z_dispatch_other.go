@@ -6,6 +6,16 @@ package kernel
 
 func (args *activateArgs) run(Set) { args.portable() }
 
+func (args *depthwiseArgs) run(Set) { args.portable() }
+
+func (args *packArgs) run(Set) { args.portable() }
+
+func (args *tileArgs) run(Set) { args.portable() }
+
+func (args *winogradInputArgs) run(Set) { args.portable() }
+
+func (args *winogradOutputArgs) run(Set) { args.portable() }
+
 func (args *operateArgs) run(Set) { args.portable() }
 
 func (args *affineArgs) run(Set) { args.portable() }

@@ -7,6 +7,11 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // Kernels lists everything that is generated.
 var Kernels = []simd.Kernel{
 	activateKernel,
+	depthwiseKernel,
+	packKernel,
+	tileKernel,
+	winogradInputKernel,
+	winogradOutputKernel,
 	operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
 	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel,
 }

@@ -1,0 +1,163 @@
+package cpu
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/parallel"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+const floatSize = 4
+
+// A builder collects the stages and the scratch of a float32 task whose operands need packing.
+type builder struct {
+	*Device
+	constants driver.Constants
+	// shared counts floats, and private bytes.
+	shared, private int
+	stages          []stage
+}
+
+func (b *builder) addStage(private int, s stage) {
+	b.private, b.stages = max(b.private, private), append(b.stages, s)
+}
+
+// add appends a stage whose parts need some floats of private scratch.
+func (b *builder) add(parts, private int, do func(frame *driver.Frame, scratch []float32, part int)) {
+	b.addStage(private*floatSize, stage{parts, func(frame *driver.Frame, scratch []byte, part int) {
+		do(frame, elements[float32](scratch), part)
+	}})
+}
+
+func (b *builder) task() driver.Task {
+	return b.newTask(b.shared*floatSize, b.private, b.stages...)
+}
+
+// A region is floats that the device keeps, or else a piece of the shared scratch.
+type region struct {
+	kept         []float32
+	offset, size int
+}
+
+func (b *builder) reserve(size int) region {
+	r := region{offset: b.shared, size: size}
+	b.shared += wholeLines(size)
+	return r
+}
+
+func (r region) in(frame *driver.Frame) []float32 {
+	if r.kept != nil {
+		return r.kept
+	}
+	return elements[float32](frame.Scratch)[r.offset:][:r.size]
+}
+
+// wholeLines rounds a number of floats up to whole cache lines.
+func wholeLines(floats int) int { return roundUp(floats, cacheLine/floatSize) }
+
+// A packing rearranges weights, and multiplies them by their gain if they have one.
+type packing struct {
+	weights, gain driver.Buffer
+	// layout is comparable, and tells this arrangement from any other of the same weights.
+	layout               any
+	size, parts, scratch int
+	pack                 func(packed, weights, gain, scratch []float32, part int)
+}
+
+type packingKey struct {
+	weights, gain *tensor.Tensor
+	layout        any
+}
+
+// packed returns where the result of a packing will be. Constants are packed once for the device, others on each run.
+func (b *builder) packed(p packing) region {
+	if !b.constant(p.weights, p.gain) {
+		r := b.reserve(p.size)
+		b.add(p.parts, p.scratch, func(frame *driver.Frame, scratch []float32, part int) {
+			p.pack(r.in(frame), buffer[float32](frame, p.weights), buffer[float32](frame, p.gain), scratch, part)
+		})
+		return r
+	}
+	key := packingKey{weights: b.constants(p.weights), layout: p.layout}
+	if p.gain != driver.None {
+		key.gain = b.constants(p.gain)
+	}
+	entry, found := b.packings.Load(key)
+	if !found {
+		device := b.Device
+		entry, _ = b.packings.LoadOrStore(key, sync.OnceValue(func() []float32 { return device.packConstant(p, key) }))
+	}
+	result, _ := entry.(func() []float32)
+	return region{kept: result()}
+}
+
+// constant reports whether each buffer is a constant or absent.
+func (b *builder) constant(buffers ...driver.Buffer) bool {
+	return !slices.ContainsFunc(buffers, func(name driver.Buffer) bool { return name != driver.None && b.constants(name) == nil })
+}
+
+func (d *Device) packConstant(p packing, key packingKey) []float32 {
+	var gain []float32
+	if key.gain != nil {
+		gain = elements[float32](key.gain.Bytes())
+	}
+	packed, weights := alignedFloats(p.size), elements[float32](key.weights.Bytes())
+	scratch := make([]float32, min(d.threads, p.parts)*p.scratch)
+	// Only cancellation makes this fail.
+	_ = parallel.Run(context.Background(), d.threads, p.parts, parallel.Func(func(worker, part int) {
+		p.pack(packed, weights, gain, scratch[worker*p.scratch:], part)
+	}))
+	return packed
+}
+
+// alignedFloats returns zeros that start on a cache line.
+func alignedFloats(n int) []float32 {
+	floats := make([]float32, n+cacheLine/floatSize)
+	skip := -uintptr(unsafe.Pointer(&floats[0])) % cacheLine / floatSize
+	return floats[skip:][:n:n]
+}
+
+// ones is the gain of any panel or vector that has none.
+var ones = slices.Repeat([]float32{1}, 128)
+
+func gainOf(gain []float32, column, columns int) []float32 {
+	if gain == nil {
+		return ones[:columns]
+	}
+	return gain[column:][:columns]
+}
+
+// A matrixShape is the size of a packed right side of a product.
+type matrixShape struct {
+	set           kernel.Set
+	rows, columns int
+}
+
+func (m matrixShape) size() int { return m.rows * m.set.Padded(m.columns) }
+
+func (m matrixShape) panels() int { return m.set.Panels(m.columns) }
+
+// panel returns the columns that a panel holds.
+func (m matrixShape) panel(number int) (column, columns int) {
+	column = number * m.set.PanelWidth()
+	return column, m.set.Panel(m.columns - column)
+}
+
+// packPanel packs one panel of x into a matrix.
+func (m matrixShape) packPanel(matrix []float32, x kernel.Plane[float32], gain []float32, number int) {
+	column, columns := m.panel(number)
+	x.Offset += column * x.Column
+	m.set.Pack(matrix[column*m.rows:], x, m.rows, gainOf(gain, column, columns))
+}
+
+// pack packs all of x into a matrix.
+func (m matrixShape) pack(matrix []float32, x kernel.Plane[float32], gain []float32) {
+	for number := range m.panels() {
+		m.packPanel(matrix, x, gain, number)
+	}
+}

@@ -1,0 +1,121 @@
+package cpu
+
+import (
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+// transposed runs a transposed convolution as an ordinary one for each phase: the outputs that lie a whole
+// number of strides apart, and so meet the same taps.
+func (b *builder) transposed(s *driver.Conv) {
+	whole, phases := slidesOf(s), driver.Extent{}
+	for axis := range phases {
+		phases[axis] = min(s.Stride[axis], s.Output[axis])
+	}
+	for number := range phases.Len() {
+		slides, outOffset := whole, 0
+		for axis, phase := range position(phases, number) {
+			slides[axis] = phaseOf(whole[axis], phase)
+			outOffset += phase * whole[axis].outStride
+		}
+		b.direct(s, slides, outOffset)
+	}
+}
+
+// phaseOf returns the ordinary slide that makes the outputs phase, phase + stride, ... of a transposed one.
+func phaseOf(s slide, phase int) slide {
+	result := slide{stride: 1, dilation: 1, outputs: ceilDiv(s.outputs-phase, s.stride), outStride: s.outStride * s.stride}
+	// Later taps read earlier inputs.
+	for k := s.taps.count - 1; k >= 0; k-- {
+		reach := k*s.dilation - s.pad - phase
+		if reach%s.stride != 0 {
+			continue
+		}
+		switch result.taps.count++; result.taps.count {
+		case 1:
+			result.taps.first, result.pad = k, reach/s.stride
+		case 2:
+			result.taps.step, result.dilation = k-result.taps.first, result.pad-reach/s.stride
+		}
+	}
+	return result
+}
+
+// expands reports whether a transposed convolution turns each input pixel into a patch of its own.
+func expands(s *driver.Conv) bool {
+	scaled := driver.Extent{s.Input[0] * s.Size[0], s.Input[1] * s.Size[1], s.Input[2] * s.Size[2]}
+	return s.Groups == 1 && s.Stride == s.Size && s.Dilation == unit && s.Pad == driver.Extent{} && s.Output == scaled
+}
+
+// An expander runs a convolution that expands. A row of the input times the weights of one row of the patch
+// is a row of the output.
+type expander struct {
+	step *driver.Conv
+	matrixShape
+	packed, bias region
+	target       *target
+}
+
+// The layouts of the weights of an expander, and of its bias.
+type (
+	patchLayout struct {
+		matrixShape
+		size driver.Extent
+	}
+	repeatLayout struct{ times int }
+)
+
+func (b *builder) expand(s *driver.Conv) {
+	width, patchRows := s.Size[2], s.Size[0]*s.Size[1]
+	shape := matrixShape{b.set, s.InChannels, width * s.OutChannels}
+	e := &expander{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
+	e.packed = b.packed(packing{
+		weights: s.Filter, gain: s.Gain, layout: patchLayout{shape, s.Size},
+		size: patchRows * shape.size(), parts: patchRows, scratch: shape.rows * shape.columns, pack: e.pack,
+	})
+	if s.Bias != driver.None {
+		e.bias = b.packed(packing{
+			weights: s.Bias, layout: repeatLayout{width}, size: shape.columns, parts: 1,
+			pack: func(packed, bias, _, _ []float32, _ int) {
+				for k := range width {
+					copy(packed[k*s.OutChannels:], bias[:s.OutChannels])
+				}
+			},
+		})
+	}
+	piece := evenShare(s.Input[2], max(rowUnit, mostWork/(patchRows*shape.size())))
+	pieces := ceilDiv(s.Input[2], piece)
+	b.add(s.Batch*s.Input[0]*s.Input[1]*pieces, 0, func(frame *driver.Frame, _ []float32, part int) {
+		first := part % pieces * piece
+		e.run(frame, part/pieces, first, min(piece, s.Input[2]-first))
+	})
+}
+
+func (e *expander) pack(packed, weights, gain, scratch []float32, patchRow int) {
+	outs, width, taps := e.step.OutChannels, e.step.Size[2], e.step.Size.Len()
+	for i := range e.rows {
+		for column := range e.columns {
+			k, o := column/outs, column%outs
+			scratch[i*e.columns+column] = weights[(i*outs+o)*taps+patchRow*width+k] * gainOf(gain, o, 1)[0]
+		}
+	}
+	e.matrixShape.pack(packed[patchRow*e.size():], kernel.Plane[float32]{Data: scratch, Row: e.columns, Column: 1}, nil)
+}
+
+// run expands some pixels of an input row.
+func (e *expander) run(frame *driver.Frame, row, first, pixels int) {
+	s, output := e.step, e.target.in(frame)
+	if s.Bias != driver.None {
+		output.Bias = e.bias.in(frame)
+	}
+	p := kernel.Product{
+		A: buffer[float32](frame, s.X)[(row*s.Input[2]+first)*e.rows:], Rows: pixels, RowStride: e.rows, Depth: e.rows,
+		Columns: e.columns, OutStride: e.columns,
+	}
+	plane, height := row/s.Input[1], row%s.Input[1]
+	for patchRow := range s.Size[0] * s.Size[1] {
+		outRow := (plane*s.Size[0]+patchRow/s.Size[1])*s.Output[1] + height*s.Size[1] + patchRow%s.Size[1]
+		p.B, p.Output = e.packed.in(frame)[patchRow*e.size():], output.From((outRow*s.Input[2]+first)*e.columns, 0)
+		e.set.Multiply(&p)
+	}
+}

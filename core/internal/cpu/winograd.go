@@ -1,0 +1,171 @@
+package cpu
+
+import (
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+const winogradTaps = 9
+
+// winogradSide returns the side of the tiles that make a convolution cheapest, or 0 if it is best run directly.
+func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
+	const (
+		// Below this many multiply-adds there is too little to win for the precision that is lost.
+		worthwhile = 1 << 22
+		// Fetching a weight from memory, and transforming a value, take as long as this many multiply-adds.
+		fetchCost, transformCost = 12, 16
+	)
+	if s.Groups != 1 || s.Size != (driver.Extent{1, 3, 3}) || s.Stride != unit || s.Dilation != unit ||
+		s.Input[0] != 1 || s.Output[0] != 1 || s.Pad[0] != 0 || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.Gain) {
+		return 0
+	}
+	weights, channels := s.InChannels*b.set.Padded(s.OutChannels), b.set.Padded(s.InChannels)+b.set.Padded(s.OutChannels)
+	best, least := kernel.Winograd(0), winogradTaps*weights*max(fetchCost, s.Batch*s.Output.Len())
+	for _, side := range []kernel.Winograd{2, 4} {
+		tiles := s.Batch * ceilDiv(s.Output[1], int(side)) * ceilDiv(s.Output[2], int(side))
+		if cost := side.Points() * (weights*(max(fetchCost, tiles)+2) + tiles*channels*transformCost); cost < least {
+			best, least = side, cost
+		}
+	}
+	return best
+}
+
+// A winograd runs a 3×3 convolution in blocks of tiles: it transforms their input, multiplies at each point,
+// and transforms the products back.
+type winograd struct {
+	step *driver.Conv
+	side kernel.Winograd
+	matrixShape
+	down, across int
+	// A block's transformed inputs, and its products, lie this far apart from one point to the next.
+	inputStride, productStride int
+	packed                     region
+	target                     *target
+}
+
+type winogradLayout struct {
+	matrixShape
+	side kernel.Winograd
+}
+
+var winogradBlock, winogradStaged = 2 * rowUnit, 64
+
+func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
+	w := &winograd{step: s, side: side, matrixShape: matrixShape{b.set, s.InChannels, s.OutChannels}, target: newTarget(s.Out, &s.Epilogue)}
+	w.down, w.across = ceilDiv(s.Output[1], int(side)), ceilDiv(s.Output[2], int(side))
+	w.packed = b.packed(packing{
+		weights: s.Filter, gain: s.Gain, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
+		size: side.Points() * w.size(), parts: w.panels(), scratch: winogradTaps * w.rows * (b.set.PanelWidth() + b.set.Lanes()),
+	})
+	if tiles := s.Batch * w.down * w.across; tiles <= winogradStaged {
+		w.inStages(b, tiles)
+	} else {
+		w.inBlocks(b, tiles)
+	}
+}
+
+// setBlock lays out a block of tiles, and returns the floats in its inputs and in its products.
+func (w *winograd) setBlock(tiles int) (inputs, products int) {
+	// An odd number of cache lines spreads the points over the cache's sets.
+	const line = cacheLine / floatSize
+	w.inputStride, w.productStride = wholeLines(tiles*w.rows)|line, wholeLines(tiles*w.columns)|line
+	return w.side.Points() * w.inputStride, w.side.Points() * w.productStride
+}
+
+// work returns the floats that transforming a tile needs.
+func (w *winograd) work() int { return kernel.WinogradWork + w.side.Points()*w.rows }
+
+// inBlocks has each part take a block from start to end, while that is in its cache.
+func (w *winograd) inBlocks(b *builder, tiles int) {
+	block := evenShare(tiles, winogradBlock)
+	inputs, products := w.setBlock(block)
+	b.add(ceilDiv(tiles, block), inputs+products+w.work(), func(frame *driver.Frame, scratch []float32, part int) {
+		first, count, work := part*block, min(block, tiles-part*block), scratch[inputs+products:]
+		for i := range count {
+			w.transformInput(frame, scratch[i*w.rows:], work, first+i)
+		}
+		for point := range w.side.Points() {
+			w.multiply(frame, scratch[inputs:], scratch, count, point)
+		}
+		for i := range count {
+			w.transformOutput(frame, scratch[inputs+i*w.columns:], work, first+i)
+		}
+	})
+}
+
+// inStages makes one block of few tiles, whose threads share out the points: so each weight is fetched once.
+func (w *winograd) inStages(b *builder, tiles int) {
+	inputSize, productSize := w.setBlock(tiles)
+	inputs, products := b.reserve(inputSize), b.reserve(productSize)
+	b.add(tiles, w.work(), func(frame *driver.Frame, work []float32, tile int) {
+		w.transformInput(frame, inputs.in(frame)[tile*w.rows:], work, tile)
+	})
+	b.add(w.side.Points(), 0, func(frame *driver.Frame, _ []float32, point int) {
+		w.multiply(frame, products.in(frame), inputs.in(frame), tiles, point)
+	})
+	b.add(tiles, w.work(), func(frame *driver.Frame, work []float32, tile int) {
+		w.transformOutput(frame, products.in(frame)[tile*w.columns:], work, tile)
+	})
+}
+
+// locate returns the first output pixel of a tile.
+func (w *winograd) locate(tile int) (image, row, column int) {
+	at := position(driver.Extent{w.step.Batch, w.down, w.across}, tile)
+	return at[0], at[1] * int(w.side), at[2] * int(w.side)
+}
+
+func (w *winograd) transformInput(frame *driver.Frame, points, work []float32, tile int) {
+	s, patch := w.step, w.side.Patch()
+	image, top, left := w.locate(tile)
+	top, left = top-s.Pad[1], left-s.Pad[2]
+	rowSize := s.Input[2] * s.InChannels
+	x := buffer[float32](frame, s.X)[image*s.Input[1]*rowSize:]
+	if top >= 0 && left >= 0 && top+patch <= s.Input[1] && left+patch <= s.Input[2] {
+		w.set.WinogradInput(w.side, points, w.inputStride, x[top*rowSize+left*s.InChannels:], rowSize, s.InChannels, work)
+		return
+	}
+	padded, paddedRow := work[kernel.WinogradWork:], patch*s.InChannels
+	for i := range patch {
+		var row []float32
+		if top+i >= 0 && top+i < s.Input[1] {
+			row = x[(top+i)*rowSize:][:rowSize]
+		}
+		copyPadded(padded[i*paddedRow:], row, progression{left, 1, patch}, s.InChannels)
+	}
+	w.set.WinogradInput(w.side, points, w.inputStride, padded, paddedRow, s.InChannels, work)
+}
+
+func (w *winograd) multiply(frame *driver.Frame, products, inputs []float32, tiles, point int) {
+	w.set.Multiply(&kernel.Product{
+		A: inputs[point*w.inputStride:], Rows: tiles, RowStride: w.rows, Depth: w.rows,
+		B: w.packed.in(frame)[point*w.size():], Columns: w.columns,
+		Output: unfinished(products[point*w.productStride:]), OutStride: w.columns,
+	})
+}
+
+func (w *winograd) transformOutput(frame *driver.Frame, points, work []float32, tile int) {
+	s := w.step
+	image, top, left := w.locate(tile)
+	w.set.WinogradOutput(w.side, &kernel.WinogradTile{
+		Output: w.target.in(frame).From(((image*s.Output[1]+top)*s.Output[2]+left)*w.columns, 0),
+		Rows:   min(int(w.side), s.Output[1]-top), Columns: min(int(w.side), s.Output[2]-left),
+		Channels: w.columns, RowStride: s.Output[2] * w.columns,
+	}, points, w.productStride, work)
+}
+
+// packFilter makes one panel of each point's matrix. The taps of one input channel, packed, are themselves a
+// panel, so evaluating them at the points is a product.
+func (w *winograd) packFilter(packed, weights, gain, taps []float32, panel int) {
+	column, columns := w.panel(panel)
+	filterSize, width := w.rows*winogradTaps, w.set.Padded(columns)
+	x := kernel.Plane[float32]{Data: weights, Offset: column * filterSize, Row: 1, Column: filterSize}
+	w.set.Pack(taps, x, filterSize, gainOf(gain, column, columns))
+	p := kernel.Product{
+		A: w.side.FilterMatrix(), Rows: w.side.Points(), RowStride: winogradTaps, Depth: winogradTaps,
+		Columns: width, OutStride: w.size(),
+	}
+	for channel := range w.rows {
+		p.B, p.Output = taps[channel*winogradTaps*width:], unfinished(packed[column*w.rows+channel*width:])
+		w.set.Multiply(&p)
+	}
+}

@@ -1,0 +1,171 @@
+package describe
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/kernel/gen/simd"
+)
+
+// tileUnroll is the number of steps along the depth in one turn of the inner loop.
+const tileUnroll = 4
+
+// A variant of tileKernel is 10·vectors + rows. The limits are those of package kernel's file panel.go.
+var tileKernel = simd.Kernel{
+	Name: "tile",
+	Variants: func(target simd.Target) (variants []int) {
+		for vectors := 1; vectors <= target.Vectors/8+1; vectors++ {
+			for rows := 1; rows <= min(8, (target.Vectors-1)/vectors-1); rows++ {
+				variants = append(variants, 10*vectors+rows)
+			}
+		}
+		return variants
+	},
+	Body: func(b *simd.Builder, variant int) {
+		t := tile{Builder: b, vectors: variant / 10, rows: variant % 10}
+		t.ahead, t.aheadStep = b.AddInt(b.Arg("b"), b.Stride("ahead")), b.Arg("aheadStep")
+		b.Loop(func() simd.Condition {
+			t.start()
+			t.accumulate()
+			ifPresent(b, "addend", t.add)
+			finish(b, slices.Concat(t.sums...))
+			t.store()
+			advanceArg(b, "row", simd.Imm(t.rows))
+			return advanceArg(b, "tiles", simd.Imm(-1)).Is(simd.Greater, simd.Imm(0))
+		})
+	},
+}
+
+// tile is a block of a product that stays in registers.
+type tile struct {
+	*simd.Builder
+	vectors, rows int
+	// sums is indexed by vector, then by row.
+	sums             [][]simd.Vec
+	ahead, aheadStep simd.Int
+}
+
+// accessTo returns how to reach a vector of a row, given how to reach the last.
+func (t *tile) accessTo(vector int, last access) access {
+	if vector == t.vectors-1 {
+		return last
+	}
+	return access{b: t.Builder}
+}
+
+func (t *tile) start() {
+	biases := make([]simd.Vec, t.vectors)
+	for v := range biases {
+		biases[v] = t.Const(0)
+	}
+	ifPresent(t.Builder, "bias", func() {
+		bias := t.Arg("bias")
+		wholeOrPart(t.Builder, "lastLanes", func(last access) {
+			for v := range biases {
+				t.Set(biases[v], t.accessTo(v, last).load(bias.At(v*t.Lanes)))
+			}
+		})
+	})
+	for _, bias := range biases {
+		t.sums = append(t.sums, copies(t.Builder, bias, t.rows))
+	}
+}
+
+// rowPointers returns where each of the tile's rows starts in a.
+func (t *tile) rowPointers() []simd.Int {
+	pointers := make([]simd.Int, t.rows)
+	for r := range pointers {
+		pointers[r] = t.Arg("a")
+	}
+	t.IfElse(t.Len("rowOffsets").Is(simd.Equal, simd.Imm(0)), func() {
+		stride := t.Stride("rowStride")
+		t.Advance(pointers[0], t.MulInt(t.Arg("row"), stride))
+		for r := 1; r < t.rows; r++ {
+			t.SetInt(pointers[r], t.AddInt(pointers[r-1], stride))
+		}
+	}, func() {
+		offsets := t.AddInt(t.Arg("rowOffsets"), t.MulInt(t.Arg("row"), simd.Imm(simd.IntSize)))
+		for r, pointer := range pointers {
+			t.Advance(pointer, t.MulInt(t.LoadInt(offsets.At(0).Word(r)), floats(1)))
+		}
+	})
+	return pointers
+}
+
+func (t *tile) accumulate() {
+	rows, weights, tap := t.rowPointers(), t.Arg("b"), t.Arg("taps")
+	t.Loop(func() simd.Condition {
+		k := t.MulInt(t.LoadInt(tap.At(0)), floats(1))
+		end := t.AddInt(t.Stride("depth"), k)
+		t.Advance(end, floats(-tileUnroll))
+		t.While(k.Is(simd.LessEqual, end), func() {
+			t.Prefetch(t.ahead.At(0))
+			t.Advance(t.ahead, t.aheadStep)
+			t.steps(tileUnroll, rows, k, weights)
+		})
+		t.Advance(end, floats(tileUnroll))
+		t.While(k.Is(simd.Less, end), func() { t.steps(1, rows, k, weights) })
+		t.Advance(tap, simd.Imm(simd.IntSize))
+		taps := t.MulInt(t.Len("taps"), simd.Imm(simd.IntSize))
+		return tap.Is(simd.Less, t.AddInt(taps, t.Arg("taps")))
+	})
+}
+
+// steps adds n outer products of a column of a and a row of the panel, and moves past them.
+func (t *tile) steps(n int, rows []simd.Int, k, weights simd.Int) {
+	for step := range n {
+		panelRow := make([]simd.Vec, t.vectors)
+		for v := range panelRow {
+			panelRow[v] = t.Load(weights.At((step*t.vectors + v) * t.Lanes))
+		}
+		for r, row := range rows {
+			a := t.Splat(row.At(step).Plus(k))
+			for v, weight := range panelRow {
+				t.Set(t.sums[v][r], t.MulAdd(a, weight, t.sums[v][r]))
+			}
+		}
+	}
+	t.Advance(weights, floats(n*t.vectors*t.Lanes))
+	t.Advance(k, floats(n))
+}
+
+// eachSum visits the tile's place in an argument that is laid out as the output is.
+func (t *tile) eachSum(field string, visit func(a access, at simd.Address, sum simd.Vec)) {
+	stride := t.Stride("outStride")
+	row := t.AddInt(t.MulInt(t.Arg("row"), stride), t.Arg(field))
+	wholeOrPart(t.Builder, "lastLanes", func(last access) {
+		for r := range t.rows {
+			if r > 0 {
+				t.Advance(row, stride)
+			}
+			for v, sums := range t.sums {
+				visit(t.accessTo(v, last), row.At(v*t.Lanes), sums[r])
+			}
+		}
+	})
+}
+
+func (t *tile) add() {
+	t.eachSum("addend", func(a access, at simd.Address, sum simd.Vec) { t.Set(sum, t.Add(sum, a.load(at))) })
+}
+
+func (t *tile) store() { t.eachSum("out", access.store) }
+
+// smallestNormal is the float32 below which arithmetic is slow on many processors.
+const smallestNormal = 0x1p-126
+
+var packKernel = simd.Kernel{
+	Name: "pack",
+	Body: func(b *simd.Builder, _ int) {
+		out, x, gain, rows := b.Arg("out"), b.Arg("x"), b.Arg("gain"), b.Arg("rows")
+		outStride, stride := b.Stride("outStride"), b.Stride("stride")
+		b.Consume(rows, 1, func() {
+			sweep(b, b.Len("gain"), func(a access, offset simd.Int) {
+				weight := b.Mul(a.load(x.At(0).Plus(offset)), a.load(gain.At(0).Plus(offset)))
+				weight = b.Select(abs(b, weight), simd.Less, b.Const(smallestNormal), b.Const(0), weight)
+				b.Store(out.At(0).Plus(offset), weight)
+			})
+			b.Advance(out, outStride)
+			b.Advance(x, stride)
+		})
+	},
+}
