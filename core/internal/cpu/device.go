@@ -45,6 +45,8 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 		return d.prepareConv(step, constants)
 	case *driver.Attention:
 		return d.prepareAttention(step, constants), nil
+	case *driver.Cast:
+		return d.prepareCast(step)
 	case *driver.Copy:
 		return d.prepareCopy(step)
 	case *driver.Reduce:

@@ -78,6 +78,9 @@ var typicalSteps = map[string]func(r *rig) driver.Step{
 	"map/chain": func(r *rig) driver.Step {
 		return r.mapOf(scaledRelu, tensor.Shape{6400, 24}, tensor.Shape{24}, tensor.Shape{24})
 	},
+	"cast": func(r *rig) driver.Step {
+		return &driver.Cast{From: r.dtype, To: tensor.Int32, Len: 153600, X: r.noise(153600), Out: r.noise(153600)}
+	},
 	"copy/to-channel-last":  func(r *rig) driver.Step { return r.transposeOf(3, 51200) },
 	"copy/to-channel-first": func(r *rig) driver.Step { return r.transposeOf(51200, 3) },
 	"copy/transpose":        func(r *rig) driver.Step { return r.transposeOf(384, 400) },

@@ -153,3 +153,14 @@ func TestCopyMovesWhatItAddresses(t *testing.T) {
 		require.True(t, bytes.Equal(want, to))
 	})
 }
+
+func TestCastConvertsAsTensorsDo(t *testing.T) {
+	dtypes := []tensor.DType{tensor.Float32, tensor.Bool, tensor.Uint8, tensor.Int64, tensor.Float16, tensor.Complex64}
+	rapid.Check(t, func(t *rapid.T) {
+		r, n := drawRig(t, dtypes...), drawShape(t, 1, 40000).Len()
+		step := &driver.Cast{From: r.dtype, To: rapid.SampledFrom(dtypes).Draw(t, "to"), Len: n, X: r.noise(n)}
+		step.Out = r.add(tensor.Must(tensor.Zeros(step.To, n)))
+		r.run(t, step)
+		require.True(t, bytes.Equal(r.tensors[step.X].As(step.To).Bytes(), r.tensors[step.Out].Bytes()))
+	})
+}
