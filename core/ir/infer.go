@@ -13,6 +13,8 @@ type Dialects interface {
 	// Infer returns the types of an op's results, given those of its operands, and infers its regions.
 	// For an op that is not declared the error is ErrUnknownOp.
 	Infer(op *Op) ([]Type, error)
+	// Coerce gives an attribute whose text has no type the one in its op's signature. It leaves others as they are.
+	Coerce(opName, attrName string, attr Attr) (Attr, error)
 }
 
 // ErrUnknownOp is the error for an op that no dialect declares.

@@ -106,7 +106,7 @@ func (t Type) Ints() ([]int, bool) {
 }
 
 // elementNames spells element types as Paddle's text does.
-var elementNames = map[tensor.DType]string{
+var elementNames = []string{
 	tensor.Undefined: "undefined", tensor.Bool: "b",
 	tensor.Uint8: "u8", tensor.Int8: "i8", tensor.Int16: "i16", tensor.Int32: "i32", tensor.Int64: "i64",
 	tensor.Float16: "f16", tensor.BFloat16: "bf16", tensor.Float32: "f32", tensor.Float64: "f64",
@@ -117,11 +117,7 @@ var elementNames = map[tensor.DType]string{
 func (t Type) String() string {
 	switch t.Kind {
 	case Tensor:
-		var dims strings.Builder
-		for _, d := range t.Shape {
-			dims.WriteString(strconv.Itoa(d) + "x")
-		}
-		return "tensor<" + dims.String() + elementNames[t.DType] + ">"
+		return "tensor" + t.elements()
 	case Vector:
 		items := make([]string, len(t.Items))
 		for i, item := range t.Items {
@@ -129,7 +125,18 @@ func (t Type) String() string {
 		}
 		return "vec[" + strings.Join(items, ",") + "]"
 	case TensorArray:
-		return "tensor_array<" + elementNames[t.DType] + ">"
+		return "tensor_array" + t.elements()
 	}
-	return "<<NULL TYPE>>"
+	return nullType
+}
+
+func (t Type) elements() string {
+	text := []byte("<")
+	for _, d := range t.Shape {
+		text = append(strconv.AppendInt(text, int64(d), 10), 'x')
+	}
+	if int(t.DType) >= len(elementNames) {
+		return string(text) + t.DType.String() + ">"
+	}
+	return string(text) + elementNames[t.DType] + ">"
 }

@@ -3,6 +3,7 @@ package op
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/ir"
@@ -29,6 +30,25 @@ var attrTypes = map[string]func(ir.Attr) (ir.Attr, bool){
 func exactly[T ir.Attr](a ir.Attr) (ir.Attr, bool) {
 	_, ok := a.(T)
 	return a, ok
+}
+
+// Coerce implements [ir.Dialects].
+func (r *Registry) Coerce(opName, attrName string, attr ir.Attr) (ir.Attr, error) {
+	s := r.Lookup(opName)
+	if s == nil || s.Param(attrName) == nil {
+		return attr, nil
+	}
+	p := s.Param(attrName)
+	coerced, ok := p.coerce(attr)
+	if ok && !strings.HasPrefix(p.Type, "float") && !strings.HasPrefix(p.Type, "double") && p.Type != "Scalar" {
+		before, _ := ir.AsFloats(attr)
+		after, _ := ir.AsFloats(coerced)
+		ok = slices.Equal(before, after) // neither a fraction nor high bits were cut
+	}
+	if !ok {
+		return nil, fmt.Errorf("the attribute %s cannot hold this: it is %s", attrName, p.Type)
+	}
+	return coerced, nil
 }
 
 // Coerce turns an attribute, or a plain Go value, into an attribute of the parameter's type.

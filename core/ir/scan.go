@@ -1,0 +1,151 @@
+package ir
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// ParseError is an error at one place in a program's text.
+type ParseError struct {
+	// Line and Column count from 1. A column is a character.
+	Line, Column int
+	// Source is the line itself.
+	Source string
+	Err    error
+}
+
+// Error gives the place and the cause, and below them the line, or its part around the place, with a mark.
+func (e *ParseError) Error() string {
+	const reach = 120
+	line := []rune(strings.ReplaceAll(e.Source, "\t", " "))
+	at := min(e.Column-1, len(line))
+	before, after := string(line[max(at-reach, 0):at]), string(line[at:min(at+reach, len(line))])
+	if at > reach {
+		before = "..." + before
+	}
+	if at+reach < len(line) {
+		after += "..."
+	}
+	margin := strings.Repeat(" ", utf8.RuneCountInString(before))
+	return fmt.Sprintf("line %d, column %d: %v\n%s%s\n%s^", e.Line, e.Column, e.Err, before, after, margin)
+}
+
+// Unwrap returns the cause.
+func (e *ParseError) Unwrap() error { return e.Err }
+
+// scanner moves through text, and always rests at the start of a token. It reports an error by panicking
+// with a *ParseError, which [Parse] recovers.
+type scanner struct {
+	text string
+	pos  int
+	// newLine says that the next token is not on the line of the last.
+	newLine bool
+}
+
+func (s *scanner) rest() string { return s.text[s.pos:] }
+
+// advance passes n bytes, and then spaces and comments.
+func (s *scanner) advance(n int) {
+	s.pos += n
+	s.newLine = false
+	for s.pos < len(s.text) {
+		switch c := s.text[s.pos]; {
+		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
+			s.newLine = s.newLine || c == '\n'
+			s.pos++
+		case c == '#' || s.sees("//"):
+			comment, _, _ := strings.Cut(s.rest(), "\n")
+			s.pos += len(comment)
+		default:
+			return
+		}
+	}
+}
+
+func (s *scanner) sees(token string) bool { return strings.HasPrefix(s.rest(), token) }
+
+func (s *scanner) accept(token string) bool {
+	if !s.sees(token) {
+		return false
+	}
+	s.advance(len(token))
+	return true
+}
+
+func (s *scanner) expect(token string) {
+	if !s.accept(token) {
+		s.want(strconv.Quote(token))
+	}
+}
+
+// list reads items between commas, up to and with the closer.
+func (s *scanner) list(closer string, item func()) {
+	for !s.accept(closer) {
+		item()
+		if !s.accept(",") && !s.sees(closer) {
+			s.want("a comma or " + strconv.Quote(closer))
+		}
+	}
+}
+
+// wordLength returns the length of the name or number at the start of text.
+func wordLength(text string) int {
+	for i := range len(text) {
+		c := text[i]
+		if (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && strings.IndexByte("_.+-?", c) < 0 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// peekWord returns the next token if that is a name or a number, or else "".
+func (s *scanner) peekWord() string { return s.rest()[:wordLength(s.rest())] }
+
+func (s *scanner) word(what string) string {
+	word := s.peekWord()
+	if word == "" {
+		s.want(what)
+	}
+	s.advance(len(word))
+	return word
+}
+
+func (s *scanner) quoted(what string) string {
+	if !s.sees(`"`) {
+		s.want(what)
+	}
+	token, err := strconv.QuotedPrefix(s.rest())
+	if err != nil {
+		s.fail(s.pos, "this string is not closed on its line, or has an invalid escape")
+	}
+	text, _ := strconv.Unquote(token)
+	s.advance(len(token))
+	return text
+}
+
+// want fails at the next token.
+func (s *scanner) want(what string) {
+	if s.pos == len(s.text) {
+		s.fail(len(strings.TrimRight(s.text, " \t\r\n")), "the text ends here, want %s", what)
+	}
+	_, size := utf8.DecodeRuneInString(s.rest())
+	s.fail(s.pos, "found %.40q, want %s", s.rest()[:max(size, len(s.peekWord()))], what)
+}
+
+func (s *scanner) fail(pos int, format string, args ...any) {
+	panic(s.errorAt(pos, fmt.Errorf(format, args...)))
+}
+
+func (s *scanner) errorAt(pos int, err error) *ParseError {
+	start := strings.LastIndexByte(s.text[:pos], '\n') + 1
+	line, _, _ := strings.Cut(s.text[start:], "\n")
+	return &ParseError{
+		Line:   1 + strings.Count(s.text[:start], "\n"),
+		Column: 1 + utf8.RuneCountInString(s.text[start:pos]),
+		Source: strings.TrimSuffix(line, "\r"),
+		Err:    err,
+	}
+}
