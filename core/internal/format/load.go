@@ -11,6 +11,8 @@ import (
 	"path"
 
 	"github.com/pir/pir/core/internal/format/pirjson"
+	"github.com/pir/pir/core/internal/format/programdesc"
+	"github.com/pir/pir/core/internal/translate"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -56,6 +58,9 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 	if err := model.loadWeights(fsys); err != nil {
 		return nil, err
 	}
+	if path.Ext(graph) == textExt && model.Weights == "" && len(parameters(model.Program)) > 0 {
+		return model, nil // parsing has inferred it, and kept the sizes that the missing weights would tell
+	}
 	if err := model.Program.Infer(registry); err != nil {
 		return nil, inFile(graph, err)
 	}
@@ -86,9 +91,25 @@ func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
 		var version int
 		m.Program, version, err = pirjson.Read(text)
 		m.Format = fmt.Sprintf("PIR JSON version %d", version)
+	case ext == textExt:
+		m.Program, err = ir.Parse(string(text), registry)
+		m.Format = "PIR text"
 	default:
-		err = errors.New("only JSON can be read")
+		err = m.decodeLegacy(data, registry)
 	}
+	return err
+}
+
+func (m *Model) decodeLegacy(data []byte, registry *op.Registry) error {
+	desc, err := programdesc.Read(data)
+	if err != nil {
+		return err
+	}
+	m.Format = "ProgramDesc"
+	if v := desc.Version; v >= 1_000_000 {
+		m.Format += fmt.Sprintf(" from Paddle %d.%d.%d", v/1_000_000, v/1000%1000, v%1000)
+	}
+	m.Program, err = translate.ToPIR(desc, registry)
 	return err
 }
 
