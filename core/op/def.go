@@ -69,6 +69,8 @@ const (
 	Feed
 	// Fetch ops hand their operand to the caller, in the order of their attribute col.
 	Fetch
+	// Mutates ops work in place, as InPlace says, though their name has no underscore.
+	Mutates
 )
 
 // Has reports whether any of the given traits is in the set.

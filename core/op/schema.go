@@ -60,7 +60,7 @@ func (s *Schema) ResultIndex(name string) int {
 
 // Overwrites returns the operand that result i of op overwrites, or nil if op is not the in-place form.
 func (s *Schema) Overwrites(op *ir.Op, i int) *ir.Value {
-	if !strings.HasSuffix(op.Name, "_") || i >= len(s.Results) {
+	if !strings.HasSuffix(op.Name, "_") && !s.Traits.Has(Mutates) || i >= len(s.Results) {
 		return nil
 	}
 	if operand := s.Param(s.InPlace[s.Results[i].Name]); operand != nil {

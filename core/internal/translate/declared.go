@@ -181,7 +181,7 @@ func (m *opImport) items(vector *ir.Value) []*ir.Value {
 // overwrite. A value from outside the block is left alone: the write reaches its variable through a yield.
 func (m *opImport) markInPlace(last *ir.Op) {
 	schema := m.registry.Lookup(last.Name)
-	if schema == nil || len(schema.InPlace) == 0 {
+	if schema == nil || len(schema.InPlace) == 0 || strings.HasSuffix(last.Name, "_") {
 		return
 	}
 	replaces := map[*ir.Value]*ir.Value{}

@@ -4,18 +4,19 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
 )
 
 // branch makes an if of a conditional_block. Its results are the outer variables that the body writes,
 // and its else branch gives what they held before.
 func (t *importer) branch(n *node) error {
-	cond, body, err := n.control("Cond")
+	cond, body, err := n.conditional("Cond")
 	if err != nil {
 		return err
 	}
 	results := body.escaping(n.outputs["Out"])
-	branch := ir.NewOp("pd_op.if", []*ir.Value{t.read(cond)}, nil)
+	branch := ir.NewOp(control.IfOp, []*ir.Value{t.read(cond)}, nil)
 	then := branch.AddRegion().Block()
 	if err := t.fill(then, body, nil, results); err != nil || t.b.Err() != nil {
 		return err
@@ -33,7 +34,7 @@ func (t *importer) branch(n *node) error {
 
 // loop makes a while whose loop values are the outer variables that the body writes.
 func (t *importer) loop(n *node) error {
-	cond, body, err := n.control("Condition")
+	cond, body, err := n.conditional("Condition")
 	if err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (t *importer) loop(n *node) error {
 	if cond.reads == 1 { // only the loop reads it
 		carried = slices.DeleteFunc(carried, func(v *variable) bool { return v == cond })
 	}
-	loop := ir.NewOp("pd_op.while", []*ir.Value{t.read(cond)}, nil)
+	loop := ir.NewOp(control.WhileOp, []*ir.Value{t.read(cond)}, nil)
 	block := loop.AddRegion().Block()
 	for _, v := range carried {
 		initial := t.valueOr(v, v.declared)
@@ -55,8 +56,8 @@ func (t *importer) loop(n *node) error {
 	return nil
 }
 
-// control returns the condition and the body of a loop or a branch.
-func (n *node) control(slot string) (*variable, *block, error) {
+// conditional returns the condition and the body of a loop or a branch.
+func (n *node) conditional(slot string) (*variable, *block, error) {
 	if len(n.bodies) != 1 {
 		return nil, nil, fmt.Errorf("it has %d sub-blocks, want 1", len(n.bodies))
 	}

@@ -125,7 +125,9 @@ func (t *importer) implicitFeed(v *variable) *ir.Value {
 // placeholder stands for a variable on a path that does not write it: zeros, or an empty array.
 func (t *importer) placeholder(like ir.Type) *ir.Value {
 	if like.Kind == ir.TensorArray {
-		return t.b.Value("create_array", like.DType)
+		array := t.b.Value("create_array", like.DType)
+		array.Type.Shape = like.Shape
+		return array
 	}
 	shape := make(tensor.Shape, like.Rank())
 	for i, d := range like.Shape {

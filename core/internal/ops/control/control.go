@@ -1,7 +1,19 @@
-// Package control declares the control ops.
+// Package control declares branches, loops and tensor arrays, and the ops that check a program as it runs.
 package control
 
 import "github.com/pir/pir/core/op"
 
+// The ops with regions.
+const (
+	IfOp    = "pd_op.if"
+	WhileOp = "pd_op.while"
+)
+
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return []op.Def{
+		branch, selectInput, loop,
+		createArray, assignArray, arrayLength, arrayRead, arrayWrite, arrayPop, sliceArray, sliceArrayDense, arrayToTensor,
+		printTensor, assertion, depend,
+	}
+}

@@ -1,0 +1,216 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// MaxArrayLen is the most elements that a tensor array may have.
+const MaxArrayLen = 1 << 24
+
+// gap fills the places of an array that a write past its end skipped.
+var gap = tensor.Vector[float32]()
+
+var createArray = op.Def{
+	Signature: "create_array(DataType dtype) -> Any out",
+	InferMeta: func(m *op.Meta) error {
+		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: m.DataType("dtype"), Shape: m.Declared("out").Shape})
+		return nil
+	},
+	Kernels: onHost(func(*op.Call) error { return nil }),
+}
+
+var assignArray = op.Def{
+	Signature: "assign_array(Any array) -> Any out",
+	InPlace:   op.Names{"out": "array"},
+	InferMeta: inferSameArray,
+	Kernels: onHost(func(c *op.Call) error {
+		c.SetList("out", c.Tensors("array"))
+		return nil
+	}),
+}
+
+var arrayLength = op.Def{
+	Signature: "array_length(Any array) -> out",
+	Legacy:    []op.Legacy{{Type: "lod_array_length", Names: op.Names{"array": "X"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", tensor.Int64, tensor.Shape{1})
+		return wantArray(m)
+	},
+	Kernels: onHost(func(c *op.Call) error {
+		op.Out[int64](c, "out")[0] = int64(len(c.Tensors("array")))
+		return nil
+	}),
+}
+
+var arrayRead = op.Def{
+	Signature: "array_read(Any array, Scalar(int64) i) -> out",
+	Legacy:    []op.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
+	InferMeta: inferElement,
+	Kernels:   onHost(func(c *op.Call) error { return readElement(c, c.Int("i")) }),
+}
+
+var arrayWrite = op.Def{
+	Signature: "array_write_(Any array, Tensor x, Tensor i) -> Any out",
+	InPlace:   op.Names{"out": "array"},
+	Legacy: []op.Legacy{{Type: "write_to_array", Names: op.Names{"array": "-"}, Import: func(m *legacy.Import) {
+		m.Args["array"] = m.Previous("Out")
+	}}},
+	InferMeta: func(m *op.Meta) error {
+		written := ir.Type{Kind: ir.TensorArray, DType: m.DType("x"), Shape: m.Shape("x")}
+		m.SetType("out", join(written, m.Type("array")))
+		return errors.Join(wantArray(m), wantOne("i", m.Type("i")))
+	},
+	Kernels: onHost(func(c *op.Call) error {
+		i := c.Int("i")
+		if i < 0 || i >= MaxArrayLen {
+			return fmt.Errorf("i is %d, want 0 to %d", i, MaxArrayLen-1)
+		}
+		c.SetList("out", withElement(c.Tensors("array"), i, c.Tensor("x")))
+		return nil
+	}),
+}
+
+// withElement returns an array with x at i, and leaves the given one as it is. Appending takes constant time
+// as a rule: the new array uses the old one's spare room, unless another has taken it.
+func withElement(array []*tensor.Tensor, i int, x *tensor.Tensor) []*tensor.Tensor {
+	if i < len(array) || len(array) < cap(array) && array[:len(array)+1][len(array)] != nil {
+		array = slices.Clone(array)
+	}
+	for len(array) <= i {
+		array = append(array, gap)
+	}
+	array[i] = x
+	return array
+}
+
+var arrayPop = op.Def{
+	Signature: "array_pop(Any array, int index = -1) -> Any array_out, out",
+	InPlace:   op.Names{"array_out": "array"},
+	Traits:    op.Mutates,
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("array_out", "array")
+		return inferElement(m)
+	},
+	Kernels: onHost(func(c *op.Call) error {
+		array := c.Tensors("array")
+		i := fromEnd(c.Int("index"), len(array))
+		if err := readElement(c, i); err != nil {
+			return err
+		}
+		c.SetList("array_out", slices.Concat(array[:i], array[i+1:]))
+		return nil
+	}),
+}
+
+var sliceArray = op.Def{
+	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
+	InferMeta: inferSameArray,
+	Kernels: onHost(func(c *op.Call) error {
+		array := c.Tensors("array")
+		clamped := func(name string) int { return min(max(fromEnd(c.Ints(name)[0], len(array)), 0), len(array)) }
+		start := clamped("starts")
+		c.SetList("out", array[start:max(start, clamped("ends"))])
+		return nil
+	}),
+}
+
+var sliceArrayDense = op.Def{
+	Signature: "slice_array_dense(Any array, IntArray starts) -> out",
+	InferMeta: inferElement,
+	Kernels: onHost(func(c *op.Call) error {
+		return readElement(c, max(fromEnd(c.Ints("starts")[0], len(c.Tensors("array"))), 0))
+	}),
+}
+
+func fromEnd(i, length int) int {
+	if i < 0 {
+		return i + length
+	}
+	return i
+}
+
+func wantArray(m *op.Meta) error {
+	if t := m.Type("array"); t.Kind != ir.TensorArray {
+		return fmt.Errorf("array is %v, want a tensor array", t)
+	}
+	return nil
+}
+
+func inferSameArray(m *op.Meta) error {
+	m.SetLike("out", "array")
+	return wantArray(m)
+}
+
+func inferElement(m *op.Meta) error {
+	shape := m.Shape("array")
+	if len(shape) == 0 {
+		shape = infermeta.UnknownShape(m.Declared("out").Rank())
+	}
+	m.Set("out", m.DType("array"), shape)
+	return wantArray(m)
+}
+
+func readElement(c *op.Call, i int) error {
+	array := c.Tensors("array")
+	switch {
+	case i < 0 || i >= len(array):
+		return fmt.Errorf("index %d is out of range for an array of %d", i, len(array))
+	case array[i] == gap:
+		return fmt.Errorf("element %d of the array was never written", i)
+	}
+	c.Set("out", array[i])
+	return nil
+}
+
+// array_to_tensor joins the elements, and gives the size of each along the axis.
+var arrayToTensor = op.Def{
+	Signature: "array_to_tensor(Any array, int axis = 0, bool use_stack = false) -> out, out_index",
+	Legacy:    []op.Legacy{{Type: "tensor_array_to_tensor", Names: op.Names{"array": "X"}}},
+	InferMeta: inferJoined,
+	Kernels:   onHost(joinElements),
+}
+
+func inferJoined(m *op.Meta) error {
+	shape, added := slices.Clone(m.Shape("array")), 0
+	if m.Bool("use_stack") {
+		added = 1
+	}
+	if len(shape) == 0 {
+		shape = infermeta.UnknownShape(max(m.Declared("out").Rank(), 1) - added)
+	}
+	axis, err := infermeta.Axis(m.Int("axis"), len(shape)+added)
+	if err != nil {
+		return err
+	}
+	m.Set("out", m.DType("array"), slices.Replace(shape, axis, axis+1-added, tensor.Unknown))
+	m.Set("out_index", tensor.Int32, tensor.Shape{tensor.Unknown})
+	return wantArray(m)
+}
+
+func joinElements(c *op.Call) error {
+	array, axis := c.Tensors("array"), c.Int("axis")
+	if len(array) == 0 || slices.Contains(array, gap) {
+		return errors.New("the array is empty, or has elements that were never written")
+	}
+	join := "concat"
+	if c.Bool("use_stack") {
+		join = "stack"
+	}
+	c.Set("out", c.Eval(join, array, axis))
+	sizes := tensor.Values[int32](c.Allocate("out_index", len(array)))
+	for i, element := range array {
+		sizes[i] = 1
+		if shape := element.Shape(); axis < len(shape) && axis >= -len(shape) {
+			sizes[i] = int32(shape[fromEnd(axis, len(shape))])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/op"
+)
+
+var branch = op.Def{
+	Signature: "if(Tensor cond) -> Any... out",
+	InferMeta: func(m *op.Meta) error {
+		results, err := joinAll(m.InferRegion(0, nil), m.InferRegion(1, nil))
+		m.SetList("out", results)
+		return errors.Join(wantOne("cond", m.Type("cond")), err)
+	},
+	Kernels: onHost(func(c *op.Call) error {
+		region := 1
+		if c.Bool("cond") {
+			region = 0
+		}
+		results, err := c.RunRegion(region)
+		c.SetData("out", results)
+		return err
+	}),
+}
+
+// select_input gives the operand of x whose position is in mask.
+var selectInput = op.Def{
+	Signature: "select_input(Tensor mask, Any... x) -> Any out",
+	Legacy:    []op.Legacy{{Type: "select_input"}},
+	InferMeta: inferSelect,
+	Kernels: onHost(func(c *op.Call) error {
+		i, err := selected(c.Args)
+		if err != nil {
+			return err
+		}
+		if chosen := c.Data("x")[i]; chosen.Tensor != nil {
+			c.Set("out", chosen.Tensor)
+		} else {
+			c.SetList("out", chosen.List)
+		}
+		return nil
+	}),
+}
+
+func inferSelect(m *op.Meta) error {
+	choices := m.Types("x")
+	if len(choices) == 0 {
+		return errors.New("it has nothing to select from")
+	}
+	likely := choices[max(slices.IndexFunc(choices, m.Declared("out").Admits), 0)]
+	joined, alike := likely, true
+	for _, choice := range choices {
+		joined = join(joined, choice)
+		alike = alike && choice.Admits(likely) && choice.LoD == nil
+	}
+	if !alike && m.Known("mask") {
+		i, err := selected(m.Args)
+		if err != nil {
+			return err
+		}
+		joined = choices[i]
+	}
+	m.SetType("out", joined)
+	return wantOne("mask", m.Type("mask"))
+}
+
+func selected(in *op.Args) (int, error) {
+	i, choices := in.Int("mask"), len(in.Types("x"))
+	if i < 0 || i >= choices {
+		return 0, fmt.Errorf("mask is %d, want 0 to %d", i, choices-1)
+	}
+	return i, nil
+}

@@ -1,0 +1,41 @@
+package control
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// A library has no terminal of its own, so print only passes its operand on. Fetch the value to see it.
+var printTensor = op.Def{
+	Signature: `print(Tensor in, int first_n = -1, str message = "", int summarize = 20, bool print_tensor_name = true,
+		bool print_tensor_type = true, bool print_tensor_shape = true, bool print_tensor_layout = true,
+		bool print_tensor_lod = true, str print_phase = "BOTH", bool is_forward = true) -> out`,
+	Legacy:    []op.Legacy{{Type: "print"}},
+	InferMeta: infermeta.Unchanged,
+	Kernels:   []op.Kernel{op.View},
+}
+
+var assertion = op.Def{
+	Signature: "assert(Tensor cond, Tensor[]? data, int64 summarize = -1)",
+	Traits:    op.SideEffect,
+	Legacy:    []op.Legacy{{Type: "assert"}},
+	InferMeta: func(*op.Meta) error { return nil },
+	Kernels: onHost(func(c *op.Call) error {
+		if slices.Contains(tensor.Values[bool](c.Tensor("cond")), false) {
+			return errors.New("an assertion in the model does not hold")
+		}
+		return nil
+	}),
+}
+
+// depend orders x after dep, which a program that runs in order needs nothing for.
+var depend = op.Def{
+	Signature: "depend(Tensor x, Tensor[]? dep) -> out",
+	Legacy:    []op.Legacy{{Type: "depend"}},
+	InferMeta: infermeta.Unchanged,
+	Kernels:   []op.Kernel{op.View},
+}
