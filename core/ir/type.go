@@ -105,6 +105,23 @@ func (t Type) Ints() ([]int, bool) {
 	return slices.Repeat([]int{UnknownInt}, t.Shape.Len()), true
 }
 
+// WithInts is the inverse of [Type.Ints] for an int32 or int64 tensor of as many elements. Any other type stays as it is.
+func (t Type) WithInts(ints []int) Type {
+	if len(ints) != t.Shape.Len() || t.DType != tensor.Int32 && t.DType != tensor.Int64 {
+		return t
+	}
+	if slices.Contains(ints, UnknownInt) {
+		t.Partial = ints
+		return t
+	}
+	values := make([]int64, len(ints))
+	for i, n := range ints {
+		values[i] = int64(n)
+	}
+	t.Const = tensor.Must(tensor.New(values, t.Shape...)).As(t.DType)
+	return t
+}
+
 // elementNames spells element types as Paddle's text does.
 var elementNames = []string{
 	tensor.Undefined: "undefined", tensor.Bool: "b",

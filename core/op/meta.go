@@ -60,18 +60,7 @@ func (m *Meta) SetList(result string, items []ir.Type) {
 // are not known. This is how sizes travel from shape through slice and stack to reshape. If all are known the op is not run.
 func (m *Meta) SetInts(result string, ints []int) {
 	t := &m.results[m.resultIndex(result)]
-	if len(ints) != t.Shape.Len() || t.DType != tensor.Int32 && t.DType != tensor.Int64 {
-		return
-	}
-	if slices.Contains(ints, ir.UnknownInt) {
-		t.Partial = ints
-		return
-	}
-	values := make([]int64, len(ints))
-	for i, n := range ints {
-		values[i] = int64(n)
-	}
-	t.Const = tensor.Must(tensor.New(values, t.Shape...)).As(t.DType)
+	*t = t.WithInts(ints)
 }
 
 // Declared returns the type that a result has in the program, which is Absent for a new op. It is a hint, for

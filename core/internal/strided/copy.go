@@ -1,6 +1,7 @@
 package strided
 
 import (
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -16,6 +17,14 @@ func Copy(l *op.Lowering, to, from Window) {
 // Fill emits the step that writes one value all over a window.
 func Fill(l *op.Lowering, to Window, value *tensor.Tensor) {
 	Copy(l, to, Of(l.Constant(value.As(to.DType))))
+}
+
+// Number returns an argument that is one number, be it an attribute or an operand, in a dtype.
+func Number(l *op.Lowering, name string, dtype tensor.DType) Window {
+	if t := l.Type(name); t.Kind == ir.Tensor && t.Const == nil {
+		return Of(l.InAs(name, dtype).Reshaped())
+	}
+	return Of(l.Constant(l.Scalar(name).As(dtype)).Reshaped())
 }
 
 // Yield makes the elements of a window on x, in order, a result. If they are x as it lies, nothing is moved.

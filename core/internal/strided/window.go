@@ -47,6 +47,15 @@ func (w Window) Insert(axis, size, stride int) Window {
 	return w
 }
 
+// Permute makes dimension perm[i] dimension i.
+func (w Window) Permute(perm ...int) Window {
+	permuted := w.clone()
+	for i, axis := range perm {
+		permuted.Shape[i], permuted.Strides[i] = w.Shape[axis], w.Strides[axis]
+	}
+	return permuted
+}
+
 // Broadcast repeats the elements over a shape, with the last dimensions aligned.
 // The window may have the higher rank if the dimensions in excess are 1.
 func (w Window) Broadcast(shape tensor.Shape) Window {

@@ -142,11 +142,7 @@ func setFilled(m *op.Meta, dtype tensor.DType, shape tensor.Shape) error {
 
 var fillKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
 	out := strided.Of(l.Out("out"))
-	if l.Type("value").Kind == ir.Tensor {
-		strided.Copy(l, out, strided.Of(l.InAs("value", out.DType)))
-	} else {
-		strided.Fill(l, out, l.Scalar("value"))
-	}
+	strided.Copy(l, out, strided.Number(l, "value", out.DType))
 	return nil
 })}
 

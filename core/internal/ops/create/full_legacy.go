@@ -2,9 +2,11 @@ package create
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
 )
 
 // shapeSlots are the ways in which a legacy op is told its result's shape.
@@ -23,6 +25,9 @@ func importFillConstant(m *legacy.Import) {
 		shape = m.Input("ShapeTensor")
 	case len(list) > 0:
 		shape = list
+		if !slices.ContainsFunc(list, func(size *ir.Value) bool { return !size.Type.Admits(list[0].Type) }) {
+			shape = m.B.Value("stack", list)
+		}
 	case value == nil:
 		m.Args["shape"] = shape
 		return

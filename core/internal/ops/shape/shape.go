@@ -1,7 +1,25 @@
-// Package shape declares the shape ops.
+// Package shape declares the ops that read a tensor's shape or rearrange its elements.
 package shape
 
-import "github.com/pir/pir/core/op"
+import (
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return []op.Def{
+		shape32, shape64, numel, isEmpty,
+		reshape, flatten, squeeze, unsqueeze, transpose, flip, reverse, roll,
+		concat, stack, split, splitWithNum, unstack, unbind,
+		slice, stridedSlice, crop, setValue, setValueWithTensor,
+		expand, expandAs, tile, broadcastTensors, meshgrid, pad, pad3d,
+		diag, diagEmbed, diagonal, trace, fillDiagonal, fillDiagonalTensor, tril, triu,
+		pixelShuffle, pixelUnshuffle, channelShuffle, shuffleChannel, temporalShift,
+	}
+}
+
+// lowered returns the kernels of an op that only moves elements, and so takes every dtype.
+func lowered(lower func(l *op.Lowering) error) []op.Kernel {
+	return []op.Kernel{op.OnDevice(tensor.AllDTypes, lower)}
+}

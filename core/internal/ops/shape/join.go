@@ -1,0 +1,141 @@
+package shape
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var concat = op.Def{
+	Signature: "concat(Tensor[] x, Scalar(int) axis = 0) -> out",
+	Legacy:    []op.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
+	InferMeta: inferConcat,
+	Kernels: lowered(func(l *op.Lowering) error {
+		axis, err := infermeta.Axis(l.Int("axis"), l.ResultType("out").Rank())
+		if err == nil {
+			lowerJoin(l, axis, l.Ins("x"))
+		}
+		return err
+	}),
+}
+
+func inferConcat(m *op.Meta) error {
+	items := m.Types("x")
+	if err := wantAlike("x", items); err != nil {
+		return err
+	}
+	rank := items[0].Rank()
+	if rank == 0 {
+		return errors.New("x[0] has the shape [], want a rank of 1 or more")
+	}
+	if !m.Known("axis") {
+		m.Set("out", items[0].DType, infermeta.UnknownShape(rank))
+		return nil
+	}
+	axis, err := infermeta.Axis(m.Int("axis"), rank)
+	if err != nil {
+		return err
+	}
+	shape, err := commonShape(items, axis)
+	if err != nil {
+		return err
+	}
+	shape[axis] = 0
+	for _, item := range items {
+		shape[axis] = infermeta.Sum(shape[axis], item.Shape[axis])
+	}
+	setJoined(m, shape, axis)
+	return nil
+}
+
+var stack = op.Def{
+	Signature: "stack(Tensor[] x, int axis = 0) -> out",
+	Legacy:    []op.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
+	InferMeta: inferStack,
+	Kernels: lowered(func(l *op.Lowering) error {
+		shape, items := l.ResultType("out").Shape, l.Ins("x")
+		axis := wrap(l.Int("axis"), len(shape))
+		for i := range items {
+			items[i].Shape = infermeta.With(shape, axis, 1)
+		}
+		lowerJoin(l, axis, items)
+		return nil
+	}),
+}
+
+func inferStack(m *op.Meta) error {
+	items := m.Types("x")
+	if err := wantAlike("x", items); err != nil {
+		return err
+	}
+	axis, err := infermeta.Axis(m.Int("axis"), items[0].Rank()+1)
+	if err != nil {
+		return err
+	}
+	shape, err := commonShape(items, -1)
+	if err != nil {
+		return err
+	}
+	setJoined(m, slices.Insert(shape, axis, len(items)), axis)
+	return nil
+}
+
+// wantAlike checks that a list has tensors, and all of one dtype.
+func wantAlike(name string, items []ir.Type) error {
+	if len(items) == 0 {
+		return fmt.Errorf("%s is empty, want at least one tensor", name)
+	}
+	for i, item := range items {
+		if item.DType != items[0].DType {
+			return fmt.Errorf("%s[%d] is %v, want %v", name, i, item.DType, items[0].DType)
+		}
+	}
+	return nil
+}
+
+// commonShape returns the shape that the items share. They may differ along the axis free, which it leaves unknown.
+func commonShape(items []ir.Type, free int) (tensor.Shape, error) {
+	shape := infermeta.UnknownShape(items[0].Rank())
+	for i, item := range items {
+		if !item.Shape.Admits(shape) {
+			return nil, fmt.Errorf("x[%d] has the shape %v, want %v", i, item.Shape, shape)
+		}
+		for axis, d := range item.Shape {
+			if axis != free {
+				shape[axis] = max(shape[axis], d)
+			}
+		}
+	}
+	return shape, nil
+}
+
+// setJoined sets the result's type, and its contents if it is a list of sizes.
+func setJoined(m *op.Meta, shape tensor.Shape, axis int) {
+	dtype := m.Types("x")[0].DType
+	m.Set("out", dtype, shape)
+	if !infermeta.Indices.Has(dtype) || shape[:axis].Len() != 1 {
+		return
+	}
+	if contents, ok := m.Type("x").Ints(); ok {
+		m.SetInts("out", contents)
+	}
+}
+
+func lowerJoin(l *op.Lowering, axis int, items []driver.Tensor) {
+	if len(items) == 1 {
+		l.Forward("out", items[0])
+		return
+	}
+	out, start := strided.Of(l.Out("out")), 0
+	for _, item := range items {
+		strided.Copy(l, out.Narrow(axis, start, item.Shape[axis]), strided.Of(item))
+		start += item.Shape[axis]
+	}
+}

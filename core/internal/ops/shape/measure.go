@@ -1,0 +1,66 @@
+package shape
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var shape32 = op.Def{
+	Signature: "shape(Tensor input) -> out",
+	Legacy:    []op.Legacy{{Type: "shape"}},
+	InferMeta: inferShape(tensor.Int32),
+	Kernels:   []op.Kernel{infermeta.Inferred},
+}
+
+var shape64 = op.Def{
+	Signature: "shape64(Tensor input) -> out",
+	InferMeta: inferShape(tensor.Int64),
+	Kernels:   []op.Kernel{infermeta.Inferred},
+}
+
+func inferShape(dtype tensor.DType) func(*op.Meta) error {
+	return func(m *op.Meta) error {
+		m.Set("out", dtype, tensor.Shape{m.Type("input").Rank()})
+		m.SetInts("out", asContents(m.Shape("input")...))
+		return nil
+	}
+}
+
+var numel = op.Def{
+	Signature: "numel(Tensor x) -> size",
+	Legacy:    []op.Legacy{{Type: "size", Names: op.Names{"x": "Input", "size": "Out"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("size", tensor.Int64, nil)
+		m.SetInts("size", asContents(m.Shape("x").Len()))
+		return nil
+	},
+	Kernels: []op.Kernel{infermeta.Inferred},
+}
+
+var isEmpty = op.Def{
+	Signature: "is_empty(Tensor x) -> out",
+	Legacy:    []op.Legacy{{Type: "is_empty"}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", tensor.Bool, nil)
+		if count := m.Shape("x").Len(); count != tensor.Unknown {
+			m.SetType("out", ir.ConstOf(tensor.Scalar(count == 0)))
+		}
+		return nil
+	},
+	Kernels: []op.Kernel{infermeta.Inferred},
+}
+
+// asContents spells dimensions as a tensor's contents, where -1 is a number like any other.
+func asContents(dims ...int) []int {
+	contents := slices.Clone(dims)
+	for i, d := range dims {
+		if d == tensor.Unknown {
+			contents[i] = ir.UnknownInt
+		}
+	}
+	return contents
+}

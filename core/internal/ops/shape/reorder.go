@@ -1,0 +1,126 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var transposeNames = op.Names{"perm": "axis"}
+
+var transpose = op.Def{
+	Signature: "transpose(Tensor x, int[] perm) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "transpose2", Names: transposeNames}, {Type: "transpose", Names: transposeNames}},
+	InferMeta: func(m *op.Meta) error {
+		perm, err := permutation(m.Args)
+		if err == nil {
+			m.Set("out", m.DType("x"), strided.Over(m.Shape("x")).Permute(perm...).Shape)
+		}
+		return err
+	},
+	Kernels: lowered(func(l *op.Lowering) error {
+		perm, err := permutation(l.Args)
+		if err == nil {
+			strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x")).Permute(perm...))
+		}
+		return err
+	}),
+}
+
+func permutation(in *op.Args) ([]int, error) {
+	rank := in.Type("x").Rank()
+	perm, err := infermeta.Axes(in.Ints("perm"), rank)
+	if err != nil || len(perm) != rank || !distinct(perm) {
+		return nil, fmt.Errorf("perm is %v, want each axis of the shape %v once", tensor.Shape(in.Ints("perm")), in.Shape("x"))
+	}
+	return perm, nil
+}
+
+func distinct(axes []int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(axes)))) == len(axes)
+}
+
+var flip = op.Def{
+	Signature: "flip(Tensor x, int[] axis) -> out",
+	Legacy:    []op.Legacy{{Type: "flip"}},
+	InferMeta: inferAlongAxes,
+	Kernels:   lowered(lowerFlip),
+}
+
+var reverse = op.Def{
+	Signature: "reverse(Tensor x, IntArray axis) -> out",
+	Legacy:    []op.Legacy{{Type: "reverse"}},
+	InferMeta: inferAlongAxes,
+	Kernels:   lowered(lowerFlip),
+}
+
+// inferAlongAxes serves the ops that reorder x along each axis, and keep its shape.
+func inferAlongAxes(m *op.Meta) error {
+	m.SetLike("out", "x")
+	axes := slices.DeleteFunc(peek(m.Args, "axis", 0), func(axis int) bool { return axis == ir.UnknownInt })
+	_, err := infermeta.Axes(axes, m.Type("x").Rank())
+	return err
+}
+
+func lowerFlip(l *op.Lowering) error {
+	x := l.In("x")
+	axes, err := infermeta.Axes(l.Ints("axis"), len(x.Shape))
+	if err != nil {
+		return err
+	}
+	flipped := strided.Of(x)
+	for axis, size := range x.Shape {
+		if slices.Contains(axes, axis) {
+			flipped = flipped.Slice(axis, size-1, size, -1)
+		}
+	}
+	strided.Yield(l, "out", x, flipped)
+	return nil
+}
+
+var roll = op.Def{
+	Signature: "roll(Tensor x, IntArray shifts = {}, int64[] axis = {}) -> out",
+	Legacy:    []op.Legacy{{Type: "roll", Names: op.Names{"shifts": "ShiftsTensor|shifts"}}},
+	InferMeta: func(m *op.Meta) error {
+		want := max(len(m.Ints("axis")), 1)
+		if got := len(peek(m.Args, "shifts", want)); got != want {
+			return fmt.Errorf("there are %d shifts, want %d", got, want)
+		}
+		return inferAlongAxes(m)
+	},
+	Kernels: lowered(lowerRoll),
+}
+
+func lowerRoll(l *op.Lowering) error {
+	x, shifts, axes := l.In("x"), l.Ints("shifts"), l.Ints("axis")
+	if len(axes) == 0 || len(x.Shape) == 0 {
+		x, axes = x.Reshaped(x.Shape.Len()), []int{0}
+	}
+	axes, err := infermeta.Axes(axes, len(x.Shape))
+	if err != nil {
+		return err
+	}
+	for i, axis := range axes {
+		size := x.Shape[axis]
+		shift := wrap(shifts[i], max(size, 1))
+		if shift == 0 {
+			continue
+		}
+		rolled := l.Temp(x.DType, x.Shape)
+		to, from := strided.Of(rolled), strided.Of(x)
+		strided.Copy(l, to.Narrow(axis, shift, size-shift), from.Narrow(axis, 0, size-shift))
+		strided.Copy(l, to.Narrow(axis, 0, shift), from.Narrow(axis, size-shift, shift))
+		x = rolled
+	}
+	l.Forward("out", x)
+	return nil
+}
+
+// wrap returns n modulo size, which is never negative.
+func wrap(n, size int) int { return (n%size + size) % size }

@@ -1,0 +1,151 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var expand = op.Def{
+	Signature: "expand(Tensor x, IntArray shape = {}) -> out",
+	Legacy:    []op.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}}},
+	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
+	Kernels:   lowered(lowerExpand),
+}
+
+var expandAs = op.Def{
+	Signature: "expand_as(Tensor x, Tensor? y, int64[] target_shape = {}) -> out",
+	Legacy:    []op.Legacy{{Type: "expand_as_v2"}},
+	InferMeta: func(m *op.Meta) error {
+		if m.Has("y") {
+			return inferExpand(m, asContents(m.Shape("y")...))
+		}
+		return inferExpand(m, m.Ints("target_shape"))
+	},
+	Kernels: lowered(lowerExpand),
+}
+
+// inferExpand reads a shape in which -1 keeps a dimension of x.
+func inferExpand(m *op.Meta, wanted tensor.Shape) error {
+	x, out := m.Shape("x"), slices.Clone(wanted)
+	added := len(wanted) - len(x)
+	fits := added >= 0 && infermeta.WantSizes("shape", wanted[:added]...) == nil
+	for i := 0; fits && i < len(x); i++ {
+		switch size := wanted[added+i]; {
+		case size == -1, size == ir.UnknownInt && x[i] != 1:
+			out[added+i] = x[i]
+		case size != ir.UnknownInt:
+			fits = size >= 0 && (x[i] == 1 || infermeta.Agree(x[i], size))
+		}
+	}
+	if !fits {
+		return fmt.Errorf("x has the shape %v, which cannot be expanded to %v", x, wanted)
+	}
+	m.Set("out", m.DType("x"), out)
+	return nil
+}
+
+func lowerExpand(l *op.Lowering) error {
+	strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x")).Broadcast(l.ResultType("out").Shape))
+	return nil
+}
+
+var tile = op.Def{
+	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
+	Legacy: []op.Legacy{
+		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}},
+		{Type: "expand", Names: op.Names{"repeat_times": "ExpandTimes|expand_times_tensor[]|expand_times"}},
+		{Type: "expand_as", Import: func(m *legacy.Import) {
+			m.Args["repeat_times"] = m.B.Value("floor_divide", m.B.Value("shape", m.Input("target_tensor")), m.B.Value("shape", m.Input("X")))
+		}},
+	},
+	InferMeta: func(m *op.Meta) error {
+		x, times := aligned(m.Shape("x"), infermeta.Sizes(m, "repeat_times"))
+		for i := range x {
+			x[i] = infermeta.Product(x[i], times[i])
+		}
+		m.Set("out", m.DType("x"), x)
+		return infermeta.WantSizes("repeat_times", times...)
+	},
+	Kernels: lowered(func(l *op.Lowering) error {
+		shape, times := aligned(l.Shape("x"), l.Ints("repeat_times"))
+		tiled := strided.Of(l.In("x").Reshaped(shape...))
+		for axis, count := range slices.Backward(times) {
+			tiled = tiled.Insert(axis, count, 0)
+		}
+		strided.Yield(l, "out", l.In("x"), tiled)
+		return nil
+	}),
+}
+
+// aligned returns copies of two lists, with ones in front of the shorter.
+func aligned(a, b []int) (longA, longB []int) {
+	extend := func(list []int) []int {
+		return append(slices.Repeat([]int{1}, max(len(a), len(b))-len(list)), list...)
+	}
+	return extend(a), extend(b)
+}
+
+var broadcastTensors = op.Def{
+	Signature: "broadcast_tensors(Tensor[] input) -> Tensor[] out",
+	Legacy:    []op.Legacy{{Type: "broadcast_tensors", Names: op.Names{"input": "X"}}},
+	InferMeta: func(m *op.Meta) error {
+		var shapes []tensor.Shape
+		for _, item := range m.Types("input") {
+			shapes = append(shapes, item.Shape)
+		}
+		shape, err := infermeta.Broadcast(shapes...)
+		setAllTo(m, m.Types("input"), shape)
+		return err
+	},
+	Kernels: lowered(func(l *op.Lowering) error {
+		outs := l.Outs("out")
+		for i, item := range l.Ins("input") {
+			strided.Copy(l, strided.Of(outs[i]), strided.Of(item))
+		}
+		return nil
+	}),
+}
+
+var meshgrid = op.Def{
+	Signature: "meshgrid(Tensor[] inputs) -> Tensor[] out",
+	Legacy:    []op.Legacy{{Type: "meshgrid", Names: op.Names{"inputs": "X"}}},
+	InferMeta: func(m *op.Meta) error {
+		items := m.Types("inputs")
+		if len(items) > tensor.MaxRank {
+			return fmt.Errorf("there are %d inputs, past the limit of %d", len(items), tensor.MaxRank)
+		}
+		shape := make(tensor.Shape, len(items))
+		for i, item := range items {
+			if item.Rank() > 1 {
+				return fmt.Errorf("inputs[%d] has the shape %v, want a rank of 0 or 1", i, item.Shape)
+			}
+			shape[i] = item.Shape.Len()
+		}
+		setAllTo(m, items, shape)
+		return nil
+	},
+	Kernels: lowered(func(l *op.Lowering) error {
+		outs := l.Outs("out")
+		for i, item := range l.Ins("inputs") {
+			line := infermeta.With(slices.Repeat([]int{1}, len(outs)), i, item.Shape.Len())
+			strided.Copy(l, strided.Of(outs[i]), strided.Of(item.Reshaped(line...)))
+		}
+		return nil
+	}),
+}
+
+// setAllTo makes a result of the given shape for each item.
+func setAllTo(m *op.Meta, items []ir.Type, shape tensor.Shape) {
+	outs := make([]ir.Type, len(items))
+	for i, item := range items {
+		outs[i] = ir.TensorOf(item.DType, shape...)
+	}
+	m.SetList("out", outs)
+}

@@ -1,0 +1,112 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var reshapeNames = op.Names{"shape": "ShapeTensor[]|Shape|shape"}
+
+var reshape = op.Def{
+	Signature: "reshape(Tensor x, IntArray shape) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames}, {Type: "reshape", Names: reshapeNames}},
+	InferMeta: inferView(reshaped),
+	Kernels:   []op.Kernel{op.View},
+}
+
+// inferView is the infer-meta of an op that gives x the shape that a rule makes of its own.
+func inferView(rule func(m *op.Meta, x tensor.Shape) (tensor.Shape, error)) func(*op.Meta) error {
+	return func(m *op.Meta) error {
+		shape, err := rule(m, m.Shape("x"))
+		if err != nil {
+			return err
+		}
+		m.Set("out", m.DType("x"), shape)
+		infermeta.PassContents(m, "out", "x")
+		return nil
+	}
+}
+
+// reshaped reads a shape in which 0 copies a dimension of x, and -1 takes what is left.
+func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
+	wanted := infermeta.Sizes(m, "shape")
+	out, open := slices.Clone(wanted), slices.Index(wanted, -1)
+	if x.Len() == 0 && open < 0 && slices.Contains(wanted, 0) && slices.Min(wanted) == 0 {
+		return out, nil // for an empty tensor, Paddle takes a 0 at its word
+	}
+	// Copied dimensions cancel, known or not.
+	supply, demand := slices.Clone(x), tensor.Shape{}
+	for i, d := range wanted {
+		switch {
+		case i == open:
+		case d == 0 && i < len(x):
+			out[i], supply[i] = x[i], 1
+		case d < 0 && d != ir.UnknownInt:
+			return nil, fmt.Errorf("the shape %v may have one -1, and no other negative size", tensor.Shape(wanted))
+		default:
+			demand = append(demand, d)
+		}
+	}
+	have, want := supply.Len(), demand.Len()
+	if have < 0 || want < 0 {
+		return out, nil
+	}
+	if _, err := demand.Bytes(tensor.Bool); err != nil {
+		return nil, err
+	}
+	switch {
+	case open >= 0 && want > 0 && have%want == 0:
+		out[open] = have / want
+	case open >= 0 || have != want:
+		return nil, fmt.Errorf("x has the shape %v, which cannot become %v", x, tensor.Shape(wanted))
+	}
+	return out, nil
+}
+
+var flatten = op.Def{
+	Signature: "flatten(Tensor x, int start_axis = 1, int stop_axis = 1) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy: []op.Legacy{
+		{Type: "flatten_contiguous_range"},
+		{Type: "flatten2", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},
+		{Type: "flatten", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},
+	},
+	InferMeta: inferView(flattened),
+	Kernels:   []op.Kernel{op.View},
+}
+
+func flattened(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
+	if len(x) == 0 {
+		return tensor.Shape{1}, nil
+	}
+	axes, err := infermeta.Axes([]int{m.Int("start_axis"), m.Int("stop_axis")}, len(x))
+	if err != nil {
+		return nil, err
+	}
+	first, end := axes[0], axes[1]+1
+	if first >= end {
+		return nil, fmt.Errorf("start_axis %d lies after stop_axis %d", axes[0], axes[1])
+	}
+	return slices.Replace(slices.Clone(x), first, end, x[first:end].Len()), nil
+}
+
+// importFlattenToMatrix joins the dimensions in front of axis into rows, and the others into columns.
+func importFlattenToMatrix(m *legacy.Import) {
+	x, axis := m.Input("X"), m.Int("axis")
+	if x != nil && axis == x.Type.Rank() {
+		x = m.B.Value("unsqueeze", x, []int{axis})
+	}
+	x = m.B.Value("flatten", x, axis, -1)
+	if axis == 0 {
+		m.SetOutput("Out", m.B.Value("unsqueeze", x, []int{0}))
+		return
+	}
+	m.SetOutput("Out", m.B.Value("flatten", x, 0, axis-1))
+}

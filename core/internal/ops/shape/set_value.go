@@ -1,0 +1,116 @@
+package shape
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var setValueBounds = boundNames{steps: "steps", dropped: "decrease_axes"}
+
+var setValue = op.Def{
+	Signature: "set_value(Tensor x, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
+		"int64[] decrease_axes = {}, int64[] none_axes = {}, int64[] shape = {}, Scalar[] values = {}) -> out",
+	InPlace: op.Names{"out": "x"},
+	Legacy: []op.Legacy{{
+		Type: "set_value",
+		Names: op.Names{
+			"x": "Input", "starts": "StartsTensorList[]|starts", "ends": "EndsTensorList[]|ends", "steps": "StepsTensorList[]|steps",
+		},
+		Import: importSetValue,
+	}},
+	InferMeta: inferSetValue,
+	Kernels:   setValueKernels,
+}
+
+var setValueWithTensor = op.Def{
+	Signature: "set_value_with_tensor(Tensor x, Tensor values, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
+		"int64[] decrease_axes = {}, int64[] none_axes = {}) -> out",
+	InPlace:   op.Names{"out": "x"},
+	InferMeta: inferSetValue,
+	Kernels:   setValueKernels,
+}
+
+func importSetValue(m *legacy.Import) {
+	importOpenEnds(m, "steps")
+	if values := m.Input("ValueTensor"); values != nil {
+		delete(m.Args, "shape")
+		m.Args["values"] = values
+		m.SetOutput("Out", m.B.Value("set_value_with_tensor", m.Args))
+		return
+	}
+	m.Args["values"] = m.Values()
+}
+
+func inferSetValue(m *op.Meta) error {
+	m.SetLike("out", "x")
+	_, err := assigned(m.Args, setValueBounds.peek(m.Args), strided.Over(m.Shape("x")))
+	return err
+}
+
+// assigned returns the part of x that is overwritten, and checks that the values fit it.
+func assigned(in *op.Args, b bounds, x strided.Window) (strided.Window, error) {
+	part, err := b.apply(x, in.Ints("none_axes"))
+	if err != nil {
+		return part, err
+	}
+	shape := in.Shape("values")
+	if in.Type("values").Kind == ir.Absent {
+		shape = in.Ints("shape")
+	}
+	if part.Shape.Len() != 0 && !infermeta.BroadcastsTo(shape, part.Shape) {
+		return part, fmt.Errorf("values has the shape %v, want one that broadcasts to %v", shape, part.Shape)
+	}
+	return part, nil
+}
+
+// newValues returns the values, in the dtype of x, from an attribute or an operand whose contents are known.
+func newValues(in *op.Args) (*tensor.Tensor, error) {
+	if values := in.Tensor("values"); values != nil {
+		return values.As(in.DType("x")), nil
+	}
+	return infermeta.Literal(ir.AsArray(in.Attr("values")), in.DType("x"), in.Ints("shape"))
+}
+
+var setValueKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerSetValue), op.OnHost(tensor.AllDTypes, runSetValue)}
+
+func lowerSetValue(l *op.Lowering) error {
+	b := setValueBounds.read(l.Args)
+	out := strided.Of(l.Out("out"))
+	part, err := assigned(l.Args, b, out)
+	if err != nil {
+		return err
+	}
+	values := l.InAs("values", out.DType)
+	if values.Buffer == driver.None {
+		literal, err := newValues(l.Args)
+		if err != nil {
+			return err
+		}
+		values = l.Constant(literal)
+	}
+	strided.Copy(l, out, strided.Of(l.In("x")))
+	strided.Copy(l, part, strided.Of(values))
+	return nil
+}
+
+func runSetValue(c *op.Call) error {
+	part, err := assigned(c.Args, setValueBounds.read(c.Args), strided.Over(c.Shape("x")))
+	if err != nil {
+		return err
+	}
+	values, err := newValues(c.Args)
+	if err != nil {
+		return err
+	}
+	out := c.Result("out")
+	copy(out.Bytes(), c.Tensor("x").Bytes())
+	strided.Move(out, part, values, strided.Over(values.Shape()))
+	return nil
+}

@@ -1,0 +1,142 @@
+package shape
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// A shuffle sees a batch of images as a tensor of higher rank, and transposes that.
+type shuffle struct {
+	parts, perm []int
+	out         tensor.Shape
+}
+
+// image holds the dimensions of a batch of images, in either layout.
+type image struct {
+	n, c, h, w   int
+	channelsLast bool
+}
+
+func imageOf(in *op.Args) (image, error) {
+	x := in.Shape("x")
+	if len(x) != 4 {
+		return image{}, fmt.Errorf("x has the shape %v, want a rank of 4", x)
+	}
+	if in.Layout() == op.ChannelsLast {
+		return image{n: x[0], c: x[3], h: x[1], w: x[2], channelsLast: true}, nil
+	}
+	return image{n: x[0], c: x[1], h: x[2], w: x[3]}, nil
+}
+
+// arrange returns the batch's dimensions in its layout, with the given lists for the channels and the pixels.
+func (x image) arrange(channels, pixels []int) tensor.Shape {
+	if x.channelsLast {
+		return slices.Concat([]int{x.n}, pixels, channels)
+	}
+	return slices.Concat([]int{x.n}, channels, pixels)
+}
+
+var pixelShuffle = shuffling("pixel_shuffle", "upscale_factor", true, func(x image, r int) (shuffle, error) {
+	c, err := divide(x.c, r*r)
+	return shuffle{
+		parts: x.arrange([]int{c, r, r}, []int{x.h, x.w}),
+		perm:  []int{0, 1, 4, 2, 5, 3},
+		out:   x.arrange([]int{c}, []int{infermeta.Product(x.h, r), infermeta.Product(x.w, r)}),
+	}, err
+})
+
+var pixelUnshuffle = shuffling("pixel_unshuffle", "downscale_factor", true, func(x image, r int) (shuffle, error) {
+	h, errHeight := divide(x.h, r)
+	w, errWidth := divide(x.w, r)
+	return shuffle{
+		parts: x.arrange([]int{x.c}, []int{h, r, w, r}),
+		perm:  []int{0, 1, 3, 5, 2, 4},
+		out:   x.arrange([]int{infermeta.Product(x.c, r, r)}, []int{h, w}),
+	}, cmp.Or(errHeight, errWidth)
+})
+
+var (
+	channelShuffle = shuffling("channel_shuffle", "groups", true, shuffleGroups)
+	shuffleChannel = shuffling("shuffle_channel", "group", false, shuffleGroups)
+)
+
+func shuffleGroups(x image, groups int) (shuffle, error) {
+	members, err := divide(x.c, groups)
+	pixels, perm := []int{x.h, x.w}, []int{0, 2, 1, 3, 4}
+	if x.channelsLast {
+		perm = []int{0, 1, 2, 4, 3}
+	}
+	return shuffle{parts: x.arrange([]int{groups, members}, pixels), perm: perm, out: x.arrange([]int{x.c}, pixels)}, err
+}
+
+// shuffling declares a shuffle that has one positive integer attribute, and perhaps a data_format.
+func shuffling(name, factor string, hasFormat bool, plan func(x image, factor int) (shuffle, error)) op.Def {
+	planFor := func(in *op.Args) (shuffle, error) {
+		x, err := imageOf(in)
+		if err != nil || in.Int(factor) <= 0 {
+			return shuffle{}, cmp.Or(err, fmt.Errorf("%s is %d, want 1 or more", factor, in.Int(factor)))
+		}
+		return plan(x, in.Int(factor))
+	}
+	attrs := "int " + factor + " = 1"
+	if hasFormat {
+		attrs += `, str data_format = "NCHW"`
+	}
+	return op.Def{
+		Signature: name + "(Tensor x, " + attrs + ") -> out",
+		Legacy:    []op.Legacy{{Type: name}},
+		InferMeta: func(m *op.Meta) error {
+			s, err := planFor(m.Args)
+			m.Set("out", m.DType("x"), s.out)
+			return err
+		},
+		Kernels: lowered(func(l *op.Lowering) error {
+			s, err := planFor(l.Args)
+			strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x").Reshaped(s.parts...)).Permute(s.perm...))
+			return err
+		}),
+	}
+}
+
+var temporalShift = op.Def{
+	Signature: `temporal_shift(Tensor x, int seg_num, float shift_ratio = 0.25, str data_format = "NCHW") -> out`,
+	Legacy:    []op.Legacy{{Type: "temporal_shift"}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		if ratio := m.Float("shift_ratio"); !(ratio >= 0 && ratio <= 0.5) {
+			return fmt.Errorf("shift_ratio is %v, want from 0 to 0.5", ratio)
+		}
+		x, err := imageOf(m.Args)
+		_, errFrames := divide(x.n, m.Int("seg_num"))
+		return cmp.Or(err, errFrames)
+	},
+	Kernels: lowered(lowerTemporalShift),
+}
+
+// lowerTemporalShift takes some channels from the frame before, as many from the frame after, and leaves the rest.
+func lowerTemporalShift(l *op.Lowering) error {
+	const time = 1
+	x, frames, channel := l.In("x"), l.Int("seg_num"), 2
+	if l.Layout() == op.ChannelsLast {
+		channel = 4
+	}
+	clips := slices.Concat([]int{x.Shape[0] / frames, frames}, x.Shape[1:])
+	to, from := strided.Of(l.Out("out").Reshaped(clips...)), strided.Of(x.Reshaped(clips...))
+	share := float32(clips[channel]) * float32(l.Float("shift_ratio"))
+	shift := func(first, end, by int) {
+		to, from := to.Narrow(channel, first, end-first), from.Narrow(channel, first, end-first)
+		moved := frames - max(by, -by)
+		strided.Copy(l, to.Narrow(time, max(by, 0), moved), from.Narrow(time, max(-by, 0), moved))
+		strided.Fill(l, to.Narrow(time, max(-by, 0)*moved, frames-moved), tensor.Scalar(false))
+	}
+	shift(0, int(share), 1)
+	shift(int(share), int(2*share), -1)
+	shift(int(2*share), clips[channel], 0)
+	return nil
+}

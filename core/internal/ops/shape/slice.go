@@ -1,0 +1,146 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+const (
+	startSlots = "StartsTensor|StartsTensorList[]|starts"
+	endSlots   = "EndsTensor|EndsTensorList[]|ends"
+)
+
+var sliceBounds = boundNames{dropped: "decrease_axis"}
+
+var slice = op.Def{
+	Signature: "slice(Tensor input, int64[] axes, IntArray starts, IntArray ends, int64[] infer_flags = {}, " +
+		"int64[] decrease_axis = {}) -> out",
+	Legacy:    []op.Legacy{{Type: "slice", Names: op.Names{"starts": startSlots, "ends": endSlots}}},
+	InferMeta: inferSlice("input", sliceBounds),
+	Kernels:   sliceKernels("input", sliceBounds),
+}
+
+var stridedBounds = boundNames{steps: "strides"}
+
+var stridedSlice = op.Def{
+	Signature: "strided_slice(Tensor x, int[] axes, IntArray starts, IntArray ends, IntArray strides) -> out",
+	Legacy: []op.Legacy{{
+		Type:   "strided_slice",
+		Names:  op.Names{"x": "Input", "starts": startSlots, "ends": endSlots, "strides": "StridesTensor|StridesTensorList[]|strides"},
+		Import: importStridedSlice,
+	}},
+	InferMeta: inferSlice("x", stridedBounds),
+	Kernels:   sliceKernels("x", stridedBounds),
+}
+
+func importStridedSlice(m *legacy.Import) {
+	importOpenEnds(m, "strides")
+	if dropped := m.Ints("decrease_axis"); m.Emit() != nil && len(dropped) > 0 {
+		m.SetOutput("Out", m.B.Value("squeeze", m.Output("Out"), dropped))
+	}
+}
+
+func inferSlice(operand string, names boundNames) func(*op.Meta) error {
+	return func(m *op.Meta) error {
+		x, b := m.Type(operand), names.peek(m.Args)
+		part, err := b.apply(strided.Over(x.Shape), nil)
+		// A dropped axis has no size to wait for, so x[i] has its shape before i is known.
+		if err == nil && !part.Shape.Known() && names.known(m.Args) {
+			b = names.read(m.Args)
+			part, err = b.apply(strided.Over(x.Shape), nil)
+		}
+		if err != nil {
+			return err
+		}
+		m.Set("out", x.DType, part.Shape)
+		if contents, ok := infermeta.Contents(x); ok && b.settled() {
+			picked := part.Offsets()
+			for i, offset := range picked {
+				picked[i] = contents[offset]
+			}
+			m.SetInts("out", picked)
+		}
+		return nil
+	}
+}
+
+func sliceKernels(operand string, names boundNames) []op.Kernel {
+	return []op.Kernel{
+		op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+			part, err := names.read(l.Args).apply(strided.Of(l.In(operand)), nil)
+			if err == nil {
+				strided.Yield(l, "out", l.In(operand), part)
+			}
+			return err
+		}),
+		op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
+			part, err := names.read(c.Args).apply(strided.Over(c.Shape(operand)), nil)
+			if err == nil {
+				strided.Move(c.Result("out"), strided.Over(part.Shape), c.Tensor(operand), part)
+			}
+			return err
+		}),
+	}
+}
+
+var crop = op.Def{
+	Signature: "crop(Tensor x, IntArray shape = {}, IntArray offsets = {}) -> out",
+	Legacy: []op.Legacy{
+		{Type: "crop_tensor", Names: op.Names{"shape": "ShapeTensor[]|Shape|shape", "offsets": "OffsetsTensor[]|Offsets|offsets"}},
+		{Type: "crop", Names: op.Names{"shape": "shape", "offsets": "Offsets|offsets"}, Import: func(m *legacy.Import) {
+			if y := m.Input("Y"); y != nil {
+				m.Args["shape"] = m.B.Value("shape", y)
+			}
+		}},
+	},
+	InferMeta: func(m *op.Meta) error {
+		m.Known("shape", "offsets")
+		rank := m.Type("x").Rank()
+		part, err := cropped(strided.Over(m.Shape("x")), peek(m.Args, "shape", rank), peek(m.Args, "offsets", rank))
+		m.Set("out", m.DType("x"), part.Shape)
+		return err
+	},
+	Kernels: lowered(func(l *op.Lowering) error {
+		part, err := cropped(strided.Of(l.In("x")), l.Ints("shape"), l.Ints("offsets"))
+		if err == nil {
+			strided.Yield(l, "out", l.In("x"), part)
+		}
+		return err
+	}),
+}
+
+// cropped returns the box of the given sizes at the given offsets. A size of -1 reaches to the end.
+func cropped(x strided.Window, sizes, offsets []int) (strided.Window, error) {
+	whole := x.Shape
+	if len(sizes) == 0 {
+		sizes = slices.Repeat([]int{-1}, len(whole))
+	}
+	if len(offsets) == 0 {
+		offsets = make([]int, len(whole))
+	}
+	if len(sizes) != len(whole) || len(offsets) != len(whole) {
+		return x, fmt.Errorf("there are %d sizes and %d offsets for the shape %v", len(sizes), len(offsets), whole)
+	}
+	for axis, d := range whole {
+		size, offset := sizes[axis], offsets[axis]
+		if d == tensor.Unknown || size == ir.UnknownInt || offset == ir.UnknownInt {
+			x = x.Narrow(axis, 0, max(size, tensor.Unknown))
+			continue
+		}
+		if size == -1 {
+			size = d - offset
+		}
+		if offset < 0 || size < 0 || size > d-offset {
+			return x, fmt.Errorf("a box of %v at %v does not lie within the shape %v", tensor.Shape(sizes), tensor.Shape(offsets), whole)
+		}
+		x = x.Narrow(axis, offset, size)
+	}
+	return x, nil
+}

@@ -1,0 +1,179 @@
+package shape
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// maxParts bounds the tensors that one op divides its operand into.
+const maxParts = 1 << 16
+
+var split = op.Def{
+	Signature: "split(Tensor x, IntArray sections, Scalar(int) axis = 0) -> Tensor[] out",
+	Legacy: []op.Legacy{{
+		Type:     "split",
+		Names:    op.Names{"sections": "SectionsTensorList[]|sections", "axis": "AxisTensor|axis"},
+		Defaults: ir.Attrs{"sections": ir.Array{}},
+		Import: func(m *legacy.Import) {
+			if num := m.Int("num"); num > 0 {
+				m.SetOutput("Out", m.B.Split(m.B.Value("split_with_num", m.Input("X"), num, m.Args["axis"]))...)
+			}
+		},
+	}},
+	InferMeta: func(m *op.Meta) error {
+		sections, counted := m.PartialInts("sections")
+		if !counted {
+			sections = slices.Repeat([]int{ir.UnknownInt}, len(m.Declared("out").Items))
+		}
+		return inferSplit(m, len(sections), func(size int) ([]int, error) { return completeSections(sections, size) })
+	},
+	Kernels: lowered(lowerSplit),
+}
+
+// completeSections checks sections against the size that they divide, and gives a section of -1 what the others leave.
+func completeSections(sections []int, size int) ([]int, error) {
+	open := slices.Index(sections, -1)
+	sizes := slices.Clone(sections)
+	if open >= 0 {
+		sizes[open] = 0
+	}
+	if err := infermeta.WantSizes("sections", sizes...); err != nil {
+		return nil, err
+	}
+	total, rest := infermeta.Sum(sizes...), tensor.Unknown
+	if total >= 0 && size >= 0 {
+		if rest = size - total; rest < 0 || rest > 0 && open < 0 {
+			return nil, fmt.Errorf("the sections %v do not add up to %d", tensor.Shape(sections), size)
+		}
+	}
+	if open >= 0 {
+		sizes[open] = rest
+	}
+	return sizes, nil
+}
+
+var splitWithNum = op.Def{
+	Signature: "split_with_num(Tensor x, int num, Scalar(int) axis = 0) -> Tensor[] out",
+	InferMeta: func(m *op.Meta) error {
+		num := m.Int("num")
+		return inferSplit(m, num, func(size int) ([]int, error) {
+			part, err := divide(size, num)
+			return slices.Repeat([]int{part}, num), err
+		})
+	},
+	Kernels: lowered(lowerSplit),
+}
+
+// divide divides a dimension, which may be unknown, into equal parts.
+func divide(size, parts int) (int, error) {
+	switch {
+	case parts <= 0 || size > 0 && size%parts != 0:
+		return 0, fmt.Errorf("a dimension of %d cannot be divided into %d equal parts", size, parts)
+	case size == tensor.Unknown:
+		return size, nil
+	}
+	return size / parts, nil
+}
+
+// inferSplit sets count parts of x, whose sizes along the axis come from that of x.
+func inferSplit(m *op.Meta, count int, sizesOf func(size int) ([]int, error)) error {
+	x := m.Type("x")
+	if count <= 0 || count > maxParts || x.Rank() == 0 {
+		return fmt.Errorf("cannot split the shape %v into %d parts: want a rank, and from 1 to %d parts", x.Shape, count, maxParts)
+	}
+	if !m.Known("axis") {
+		m.SetList("out", slices.Repeat([]ir.Type{ir.TensorOf(x.DType, infermeta.UnknownShape(x.Rank())...)}, count))
+		return nil
+	}
+	axis, err := infermeta.Axis(m.Int("axis"), x.Rank())
+	if err != nil {
+		return err
+	}
+	sizes, err := sizesOf(x.Shape[axis])
+	if err != nil {
+		return err
+	}
+	parts := make([]ir.Type, count)
+	for i, size := range sizes {
+		parts[i] = ir.TensorOf(x.DType, infermeta.With(x.Shape, axis, max(size, tensor.Unknown))...)
+	}
+	setParts(m, x, axis, parts)
+	return nil
+}
+
+func lowerSplit(l *op.Lowering) error {
+	x, start := strided.Of(l.In("x")), 0
+	axis := wrap(l.Int("axis"), len(x.Shape))
+	for _, part := range l.Outs("out") {
+		strided.Copy(l, strided.Of(part), x.Narrow(axis, start, part.Shape[axis]))
+		start += part.Shape[axis]
+	}
+	return nil
+}
+
+var unstack = op.Def{
+	Signature: "unstack(Tensor x, int axis = 0, int num = 0) -> Tensor[] out",
+	Legacy:    []op.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("x"), m.Int("num")) },
+	Kernels:   lowered(lowerUnstack),
+}
+
+var unbind = op.Def{
+	Signature: "unbind(Tensor input, int axis = 0) -> Tensor[] out",
+	Legacy:    []op.Legacy{{Type: "unbind", Names: op.Names{"input": "X"}}},
+	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("input"), 0) },
+	Kernels:   lowered(lowerUnstack),
+}
+
+// inferUnstack sets a part for each index of the axis. Num is their number, or 0 if the op does not say.
+func inferUnstack(m *op.Meta, x ir.Type, num int) error {
+	axis, err := infermeta.Axis(m.Int("axis"), x.Rank())
+	if err != nil || x.Rank() == 0 {
+		return cmp.Or(err, errors.New("the operand has the shape [], want a rank of 1 or more"))
+	}
+	count := x.Shape[axis]
+	if count == tensor.Unknown {
+		count = cmp.Or(num, len(m.Declared("out").Items))
+	}
+	if num != 0 && num != count {
+		return fmt.Errorf("x has the shape %v, want %d along axis %d", x.Shape, num, axis)
+	}
+	if count < 0 || count > maxParts {
+		return fmt.Errorf("there would be %d parts, want from 0 to %d", count, maxParts)
+	}
+	part := ir.TensorOf(x.DType, strided.Over(x.Shape).At(axis, 0).Shape...)
+	setParts(m, x, axis, slices.Repeat([]ir.Type{part}, count))
+	return nil
+}
+
+func lowerUnstack(l *op.Lowering) error {
+	x := strided.Of(l.In(l.Schema.Params[0].Name))
+	axis := wrap(l.Int("axis"), len(x.Shape))
+	for i, part := range l.Outs("out") {
+		strided.Copy(l, strided.Of(part), x.At(axis, i))
+	}
+	return nil
+}
+
+// setParts sets the parts' types, and their contents if x is a list of sizes.
+func setParts(m *op.Meta, x ir.Type, axis int, parts []ir.Type) {
+	contents, known := infermeta.Contents(x)
+	if known && x.Shape[:axis].Len() == 1 {
+		for i, part := range parts {
+			if !part.Shape.Known() {
+				break
+			}
+			parts[i], contents = part.WithInts(contents[:part.Shape.Len()]), contents[part.Shape.Len():]
+		}
+	}
+	m.SetList("out", parts)
+}

@@ -1,0 +1,85 @@
+package shape
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var squeezeNames = op.Names{"axis": "axes"}
+
+var squeeze = op.Def{
+	Signature: "squeeze(Tensor x, IntArray axis = {}) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
+	InferMeta: inferView(squeezed),
+	Kernels:   []op.Kernel{op.View},
+}
+
+// squeezed drops those of the axes, or of all if none is named, whose size is 1. The others stay, without an error.
+func squeezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
+	declared := m.Declared("out")
+	axes, counted := m.PartialInts("axis")
+	if !counted || slices.Contains(axes, ir.UnknownInt) {
+		if declared.Kind == ir.Tensor {
+			return infermeta.UnknownShape(declared.Rank()), nil
+		}
+		return infermeta.UnknownShape(max(len(x)-len(axes), 0)), nil
+	}
+	axes, err := infermeta.Axes(axes, len(x))
+	if err != nil {
+		return nil, err
+	}
+	// An unknown dimension may be 1 or not: longest keeps all those, and shortest none.
+	var longest, shortest tensor.Shape
+	for i, d := range x {
+		named := len(axes) == 0 || slices.Contains(axes, i)
+		if !named || d != 1 {
+			longest = append(longest, d)
+		}
+		if !named || !infermeta.Agree(d, 1) {
+			shortest = append(shortest, d)
+		}
+	}
+	switch rank := declared.Rank(); {
+	case declared.Kind != ir.Tensor && len(axes) == 0, declared.Kind == ir.Tensor && rank >= len(longest):
+		return longest, nil
+	case rank <= len(shortest):
+		return shortest, nil
+	default:
+		return infermeta.UnknownShape(rank), nil
+	}
+}
+
+var unsqueezeNames = op.Names{"axis": "AxesTensorList[]|AxesTensor|axes"}
+
+var unsqueeze = op.Def{
+	Signature: "unsqueeze(Tensor x, IntArray axis = {}) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
+	InferMeta: inferView(unsqueezed),
+	Kernels:   []op.Kernel{op.View},
+}
+
+// unsqueezed inserts the axes one after another: unlike in NumPy, each counts in the shape that those before it left.
+func unsqueezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
+	axes, counted := m.PartialInts("axis")
+	switch {
+	case !counted:
+		return infermeta.UnknownShape(m.Declared("out").Rank()), nil
+	case len(axes) > tensor.MaxRank || slices.Contains(axes, ir.UnknownInt):
+		return infermeta.UnknownShape(len(x) + len(axes)), nil
+	}
+	out := slices.Clone(x)
+	for _, axis := range axes {
+		at, err := infermeta.Axis(axis, len(out)+1)
+		if err != nil {
+			return nil, err
+		}
+		out = slices.Insert(out, at, 1)
+	}
+	return out, nil
+}
