@@ -1,7 +1,13 @@
-// Package quant declares the quant ops.
+// Package quant declares fake quantisation: ops that round floats to the levels of a narrow integer, and scale them back.
 package quant
 
-import "github.com/pir/pir/core/op"
+import (
+	"slices"
+
+	"github.com/pir/pir/core/op"
+)
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return slices.Concat(absMaxQuantizers(), trackingQuantizers(), dequantizers(), []op.Def{quantizeLinear, dequantizeLinear})
+}

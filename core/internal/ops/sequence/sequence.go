@@ -1,7 +1,16 @@
-// Package sequence declares the sequence ops.
+// Package sequence declares the ops that work along time: recurrent networks, decoders of tags,
+// and the ops of Paddle 1.x on rows that a LoD divides into sequences.
 package sequence
 
-import "github.com/pir/pir/core/op"
+import (
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// wideFloats are the dtypes for which Paddle has recurrent kernels.
+const wideFloats = tensor.Floats &^ tensor.Halves
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return []op.Def{rnn, viterbiDecode, crfDecoding, lodReset}
+}

@@ -1,0 +1,153 @@
+package sequence
+
+import (
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// A state is what a recurrent cell remembers, with a row for each sequence. Only an LSTM has a memory.
+type state struct{ hidden, memory strided.Window }
+
+// A tick is one time step of a cell.
+type tick struct {
+	// input is the input's share of each gate.
+	input          strided.Window
+	previous, next state
+	// live is 0 for the sequences that have ended, whose state stays. If it is absent, none has.
+	live strided.Window
+}
+
+// A cell emits the steps of a tick.
+type cell interface{ advance(l *op.Lowering, t tick) }
+
+// A formula is an element-wise expression over windows that have, or broadcast to, one shape.
+type formula struct {
+	driver.Expr
+	inputs []strided.Window
+}
+
+func (f *formula) read(w strided.Window) driver.Term {
+	f.inputs = append(f.inputs, w)
+	return f.Input(len(f.inputs) - 1)
+}
+
+func (f *formula) add(a, b driver.Term) driver.Term { return f.Apply(driver.Add, a, b) }
+func (f *formula) mul(a, b driver.Term) driver.Term { return f.Apply(driver.Mul, a, b) }
+
+func (f *formula) activate(kind driver.ActivationKind, x driver.Term) driver.Term {
+	return f.Activate(driver.Activation{Kind: kind}, x)
+}
+
+// mix goes from a to b as share goes from 0 to 1.
+func (f *formula) mix(a, b, share driver.Term) driver.Term {
+	return f.add(a, f.mul(share, f.Apply(driver.Sub, b, a)))
+}
+
+// compute emits the step that writes a formula to out.
+func compute(l *op.Lowering, out strided.Window, build func(f *formula) driver.Term) {
+	var f formula
+	build(&f)
+	views := make([]driver.View, len(f.inputs))
+	for i, input := range f.inputs {
+		views[i] = input.Broadcast(out.Shape).View
+	}
+	l.Emit(&driver.Map{DType: out.DType, Shape: out.Shape, Expr: f.Expr, Inputs: views, Out: out.View})
+}
+
+// update is like compute for a part of the state, which stays as previous for the sequences that have ended.
+func (t tick) update(l *op.Lowering, next, previous strided.Window, build func(f *formula) driver.Term) {
+	compute(l, next, func(f *formula) driver.Term {
+		value := build(f)
+		if t.live.Buffer == driver.None {
+			return value
+		}
+		return f.Apply(driver.Select, f.read(t.live), value, f.read(previous))
+	})
+}
+
+// multiply emits out = a·b + bias.
+func multiply(l *op.Lowering, out, a, b strided.Window, bias driver.Buffer) {
+	l.Emit(&driver.Product{
+		DType: out.DType, M: a.Shape[0], K: a.Shape[1], N: b.Shape[1],
+		A: a.View, B: b.View, Out: out.View, Epilogue: driver.Epilogue{Bias: bias},
+	})
+}
+
+// feedback is the product that gives the hidden state's share of each gate.
+type feedback struct {
+	weight strided.Window // [hidden, gates·hidden]
+	bias   driver.Buffer
+	shares strided.Window
+}
+
+func newFeedback(l *op.Lowering, batch int, weight strided.Window, bias driver.Buffer) feedback {
+	return feedback{weight: weight, bias: bias, shares: strided.Of(l.Temp(weight.DType, tensor.Shape{batch, weight.Shape[1]}))}
+}
+
+func (b feedback) from(l *op.Lowering, hidden strided.Window) {
+	multiply(l, b.shares, hidden, b.weight, b.bias)
+}
+
+// part returns the columns of one gate.
+func (b feedback) part(gates strided.Window, gate int) strided.Window {
+	size := b.weight.Shape[0]
+	return gates.Narrow(1, gate*size, size)
+}
+
+// gate adds the shares of the input and of the hidden state.
+func (b feedback) gate(f *formula, t tick, gate int) driver.Term {
+	return f.add(f.read(b.part(t.input, gate)), f.read(b.part(b.shares, gate)))
+}
+
+// simpleCell is an Elman cell.
+type simpleCell struct {
+	feedback
+	activation driver.ActivationKind
+}
+
+func (c simpleCell) advance(l *op.Lowering, t tick) {
+	c.from(l, t.previous.hidden)
+	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term { return f.activate(c.activation, c.gate(f, t, 0)) })
+}
+
+// gruCell has the gates reset, update and candidate, and resets after the product.
+type gruCell struct{ feedback }
+
+func (c gruCell) advance(l *op.Lowering, t tick) {
+	c.from(l, t.previous.hidden)
+	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term {
+		reset, keep := f.activate(driver.Sigmoid, c.gate(f, t, 0)), f.activate(driver.Sigmoid, c.gate(f, t, 1))
+		candidate := f.add(f.read(c.part(t.input, 2)), f.mul(reset, f.read(c.part(c.shares, 2))))
+		return f.mix(f.activate(driver.Tanh, candidate), f.read(t.previous.hidden), keep)
+	})
+}
+
+// lstmCell is a long short-term memory.
+type lstmCell struct {
+	feedback
+	// input, forget, candidate and output number the gates.
+	input, forget, candidate, output int
+	// peepholes has the memory's weights in the input, forget and output gates, or is absent.
+	peepholes                                             strided.Window
+	gateActivation, candidateActivation, memoryActivation driver.ActivationKind
+}
+
+func (c lstmCell) advance(l *op.Lowering, t tick) {
+	open := func(f *formula, gate, peephole int, memory strided.Window) driver.Term {
+		sum := c.gate(f, t, gate)
+		if c.peepholes.Buffer != driver.None {
+			sum = f.add(sum, f.mul(f.read(memory), f.read(c.part(c.peepholes, peephole))))
+		}
+		return f.activate(c.gateActivation, sum)
+	}
+	c.from(l, t.previous.hidden)
+	t.update(l, t.next.memory, t.previous.memory, func(f *formula) driver.Term {
+		learnt := f.mul(open(f, c.input, 0, t.previous.memory), f.activate(c.candidateActivation, c.gate(f, t, c.candidate)))
+		return f.add(learnt, f.mul(open(f, c.forget, 1, t.previous.memory), f.read(t.previous.memory)))
+	})
+	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term {
+		return f.mul(open(f, c.output, 2, t.next.memory), f.activate(c.memoryActivation, f.read(t.next.memory)))
+	})
+}

@@ -1,0 +1,224 @@
+package sequence
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// rnn runs x[time, batch, features] through layers of cells. Its weight_list has the input and the hidden weight
+// of each direction of each layer, and then their biases in the same order.
+var rnn = op.Def{
+	Signature: `rnn(Tensor x, Tensor[] pre_state, Tensor[] weight_list, Tensor? sequence_length, Tensor? dropout_state_in,
+		float dropout_prob = 0, bool is_bidirec = false, int input_size = 10, int hidden_size = 100, int num_layers = 1,
+		str mode = "RNN_TANH", int seed = 0, bool is_test = false) -> out, dropout_state_out, Tensor[] state, intermediate reserve`,
+	InPlace: op.Names{"dropout_state_out": "dropout_state_in"},
+	Legacy: []op.Legacy{{
+		Type: "rnn", Names: op.Names{"x": "Input", "dropout_state_in": "-", "dropout_state_out": "DropoutState"},
+		Import: func(m *legacy.Import) { m.Args["dropout_state_in"] = m.B.Value("full", []int{0}, 0, tensor.Uint8) },
+	}},
+	InferMeta: inferRNN,
+	Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerRNN)},
+}
+
+// An rnnMode is a kind of cell.
+type rnnMode struct {
+	gates, states int
+	cell          func(b feedback) cell
+}
+
+var rnnModes = map[string]rnnMode{
+	"RNN_TANH": {1, 1, func(b feedback) cell { return simpleCell{b, driver.Tanh} }},
+	"RNN_RELU": {1, 1, func(b feedback) cell { return simpleCell{b, driver.Relu} }},
+	"GRU":      {3, 1, func(b feedback) cell { return gruCell{b} }},
+	"LSTM": {4, 2, func(b feedback) cell {
+		return lstmCell{
+			feedback: b, input: 0, forget: 1, candidate: 2, output: 3,
+			gateActivation: driver.Sigmoid, candidateActivation: driver.Tanh, memoryActivation: driver.Tanh,
+		}
+	}},
+}
+
+// rnnShape holds the sizes of an rnn.
+type rnnShape struct {
+	rnnMode
+	steps, batch, hidden, layers, directions int
+}
+
+func rnnShapeOf(in *op.Args) rnnShape {
+	s := rnnShape{
+		rnnMode: rnnModes[in.Str("mode")], steps: in.Shape("x")[0], batch: in.Shape("x")[1],
+		hidden: in.Int("hidden_size"), layers: in.Int("num_layers"), directions: 1,
+	}
+	if in.Bool("is_bidirec") {
+		s.directions = 2
+	}
+	return s
+}
+
+func (s rnnShape) cells() int { return s.layers * s.directions }
+
+func inferRNN(m *op.Meta) error {
+	if err := infermeta.WantRank(m, "x", 3); err != nil {
+		return err
+	}
+	s := rnnShapeOf(m.Args)
+	switch weights := len(m.Types("weight_list")); {
+	case s.cell == nil:
+		return fmt.Errorf("mode is %q, want LSTM, GRU, RNN_TANH or RNN_RELU", m.Str("mode"))
+	case s.hidden < 1 || s.layers < 1:
+		return fmt.Errorf("hidden_size is %d and num_layers is %d, want at least 1 of each", s.hidden, s.layers)
+	case weights != 4*s.cells():
+		return fmt.Errorf("weight_list has %d tensors, want %d", weights, 4*s.cells())
+	}
+	states := slices.Repeat([]tensor.Shape{{s.cells(), s.batch, s.hidden}}, s.states)
+	if err := cmp.Or(
+		wantShapes(m, "pre_state", states), wantShapes(m, "weight_list", s.weightShapes(m.Shape("x")[2])),
+		infermeta.WantShape(m, "sequence_length", s.batch), infermeta.WantDType(m, "sequence_length", infermeta.Indices),
+	); err != nil {
+		return err
+	}
+	m.Set("out", m.DType("x"), tensor.Shape{s.steps, s.batch, s.directions * s.hidden})
+	states[0][1] = max(s.batch, m.Types("pre_state")[0].Shape[1])
+	m.SetList("state", slices.Repeat([]ir.Type{ir.TensorOf(m.DType("x"), states[0]...)}, s.states))
+	m.Set("dropout_state_out", tensor.Uint8, tensor.Shape{0})
+	m.Set("reserve", tensor.Uint8, tensor.Shape{0})
+	return nil
+}
+
+func (s rnnShape) weightShapes(features int) []tensor.Shape {
+	var shapes []tensor.Shape
+	for range s.layers {
+		for range s.directions {
+			shapes = append(shapes, tensor.Shape{s.gates * s.hidden, features}, tensor.Shape{s.gates * s.hidden, s.hidden})
+		}
+		features = s.directions * s.hidden
+	}
+	return append(shapes, slices.Repeat([]tensor.Shape{{s.gates * s.hidden}}, len(shapes))...)
+}
+
+func wantShapes(m *op.Meta, operand string, want []tensor.Shape) error {
+	types := m.Types(operand)
+	if len(types) != len(want) {
+		return fmt.Errorf("%s has %d tensors, want %d", operand, len(types), len(want))
+	}
+	for i, t := range types {
+		if !t.Shape.Admits(want[i]) {
+			return fmt.Errorf("%s[%d] has the shape %v, want %v", operand, i, t.Shape, want[i])
+		}
+	}
+	return nil
+}
+
+// An unrolling lowers an rnn, one time step after another.
+type unrolling struct {
+	*op.Lowering
+	rnnShape
+	dtype            tensor.DType
+	weights, initial []driver.Tensor
+	final            []driver.Tensor // nil if nothing reads it
+	live             strided.Window  // [time, batch, 1], or absent
+}
+
+func lowerRNN(l *op.Lowering) error {
+	u := &unrolling{Lowering: l, rnnShape: rnnShapeOf(l.Args), dtype: l.DType("x")}
+	if !l.Bool("is_test") && l.Float("dropout_prob") > 0 && u.layers > 1 {
+		return fmt.Errorf("dropout_prob is %v and is_test is false: dropout between layers is not supported", l.Float("dropout_prob"))
+	}
+	u.weights, u.initial = u.converted("weight_list"), u.converted("pre_state")
+	if l.Wanted("state") {
+		u.final = l.Outs("state")
+	}
+	if l.Has("sequence_length") && u.batch > 0 {
+		u.live = u.liveSteps()
+	}
+	x := l.In("x")
+	for layer := range u.layers {
+		x = u.layer(x, layer)
+	}
+	l.Forward("out", x)
+	l.Out("dropout_state_out")
+	l.Out("reserve")
+	return nil
+}
+
+func (u *unrolling) converted(operand string) []driver.Tensor {
+	tensors := u.Ins(operand)
+	for i, t := range tensors {
+		tensors[i] = u.Cast(t, u.dtype)
+	}
+	return tensors
+}
+
+// liveSteps compares time with the lengths on the device, so that one plan serves any lengths.
+func (u *unrolling) liveSteps() strided.Window {
+	live := strided.Of(u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, 1}))
+	times := make([]float64, u.steps)
+	for t := range times {
+		times[t] = float64(t)
+	}
+	clock := u.Constant(tensor.Vector(times...).As(u.dtype)).Reshaped(u.steps, 1, 1)
+	lengths := u.InAs("sequence_length", u.dtype).Reshaped(u.batch, 1)
+	compute(u.Lowering, live, func(f *formula) driver.Term {
+		return f.Apply(driver.Less, f.read(strided.Of(clock)), f.read(strided.Of(lengths)))
+	})
+	return live
+}
+
+// layer returns the hidden states of each time step, with zeros past the end of a sequence.
+func (u *unrolling) layer(x driver.Tensor, layer int) driver.Tensor {
+	states := u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, u.directions * u.hidden})
+	if u.batch == 0 {
+		return states
+	}
+	for direction := range u.directions {
+		u.pass(x, strided.Of(states).Narrow(2, direction*u.hidden, u.hidden), layer*u.directions+direction, direction == 1)
+	}
+	if u.live.Buffer == driver.None {
+		return states
+	}
+	out := u.Temp(u.dtype, states.Shape)
+	compute(u.Lowering, strided.Of(out), func(f *formula) driver.Term {
+		return f.Apply(driver.Select, f.read(u.live), f.read(strided.Of(states)), f.Constant(0))
+	})
+	return out
+}
+
+// pass runs one cell through time. The input's share of the gates does not depend on the state, so one product finds all of it.
+func (u *unrolling) pass(x driver.Tensor, hidden strided.Window, index int, backward bool) {
+	weights, biases, rows := u.weights[2*index:], u.weights[2*(u.cells()+index):], u.steps*u.batch
+	inputs := u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, u.gates * u.hidden})
+	multiply(u.Lowering, strided.Of(inputs.Reshaped(rows, inputs.Shape[2])), strided.Of(x.Reshaped(rows, x.Shape[2])),
+		transposed(weights[0]), biases[0].Buffer)
+	cell := u.cell(newFeedback(u.Lowering, u.batch, transposed(weights[1]), biases[1].Buffer))
+	memories := strided.Of(u.Temp(u.dtype, tensor.Shape{2, u.batch, u.hidden}))
+	current := state{hidden: strided.Of(u.initial[0]).At(0, index), memory: strided.Of(u.initial[u.states-1]).At(0, index)}
+	for i := range u.steps {
+		time := i
+		if backward {
+			time = u.steps - 1 - i
+		}
+		t := tick{input: strided.Of(inputs).At(0, time), previous: current, next: state{hidden.At(0, time), memories.At(0, i%2)}}
+		if u.live.Buffer != driver.None {
+			t.live = u.live.At(0, time)
+		}
+		cell.advance(u.Lowering, t)
+		current = t.next
+	}
+	for i, part := range []strided.Window{current.hidden, current.memory}[:len(u.final)] {
+		strided.Copy(u.Lowering, strided.Of(u.final[i]).At(0, index), part)
+	}
+}
+
+func transposed(matrix driver.Tensor) strided.Window {
+	shape, view := matrix.Permuted([]int{1, 0})
+	return strided.Window{View: view, DType: matrix.DType, Shape: shape}
+}
