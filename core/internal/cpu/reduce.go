@@ -12,7 +12,7 @@ import (
 // A reduction is cut into strips of columns, and a long strip into chunks whose results a further stage reduces.
 // The cuts follow from the shape alone, so the bits are the same for any number of threads.
 const (
-	stripWidth   = 2048
+	stripWidth   = 4096
 	chunkSize    = 4 * partSize
 	minChunkRows = 128
 )

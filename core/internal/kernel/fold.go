@@ -9,9 +9,9 @@ import (
 
 // IntReducers reduces integers, which wrap around.
 var IntReducers = Reducers[int64]{
-	rows: func(reduction driver.Reduction, dst, x []int64, width int) {
-		for i := range dst {
-			dst[i] = fold[int64](reduction, x, i*width, width, 1)
+	rows: func(reduction driver.Reduction, dst, x []int64, rows, width, dstStride, xStride int) {
+		for i := range rows {
+			dst[i*dstStride] = fold[int64](reduction, x, i*xStride, width, 1)
 		}
 	},
 	columns: func(reduction driver.Reduction, dst, x []int64, rows, stride int) {
@@ -23,9 +23,9 @@ var IntReducers = Reducers[int64]{
 
 // ComplexReducers has no Maximum or Minimum. Its SumAbs and SumSquares are those of the magnitudes.
 var ComplexReducers = Reducers[complex128]{
-	rows: func(reduction driver.Reduction, dst, x []complex128, width int) {
-		for i := range dst {
-			dst[i] = foldComplex(reduction, x, i*width, width, 1)
+	rows: func(reduction driver.Reduction, dst, x []complex128, rows, width, dstStride, xStride int) {
+		for i := range rows {
+			dst[i*dstStride] = foldComplex(reduction, x, i*xStride, width, 1)
 		}
 	},
 	columns: func(reduction driver.Reduction, dst, x []complex128, rows, stride int) {
@@ -37,9 +37,9 @@ var ComplexReducers = Reducers[complex128]{
 
 // The portable twins have one accumulator where vectors have many, and make up for it in precision.
 
-func reduceRows[T Float](reduction driver.Reduction, dst, x []T, width int) {
-	for i := range dst {
-		dst[i] = T(fold[float64](reduction, x, i*width, width, 1))
+func reduceRows[T Float](reduction driver.Reduction, dst, x []T, rows, width, dstStride, xStride int) {
+	for i := range rows {
+		dst[i*dstStride] = T(fold[float64](reduction, x, i*xStride, width, 1))
 	}
 }
 

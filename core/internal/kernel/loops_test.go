@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,7 +44,7 @@ func likePortable(t *testing.T, tolerance float64, trial func(l *Loops[float32],
 				}
 				want := run(Portable)
 				for i, got := range run(set) {
-					if !near(float64(got), float64(want[i]), tolerance*(1+math.Abs(float64(want[i])))) {
+					if !closeTo(float64(got), float64(want[i]), tolerance*(1+math.Abs(float64(want[i])))) {
 						t.Fatalf("length %d: element %d is %v; want %v", n, i, got, want[i])
 					}
 				}
@@ -52,7 +53,7 @@ func likePortable(t *testing.T, tolerance float64, trial func(l *Loops[float32],
 	})
 }
 
-func near(got, want, tolerance float64) bool {
+func closeTo(got, want, tolerance float64) bool {
 	if math.IsNaN(want) {
 		return math.IsNaN(got)
 	}
@@ -88,7 +89,7 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 			for i, v := range x {
 				want := float32(exact(float64(v)))
 				ulp := math.Abs(float64(want - math.Nextafter32(want, 0)))
-				if !near(float64(got[i]), float64(want), ulps*max(ulp, math.SmallestNonzeroFloat32)) {
+				if !closeTo(float64(got[i]), float64(want), ulps*max(ulp, math.SmallestNonzeroFloat32)) {
 					t.Fatalf("%s(%v) is %v; want %v", name, v, got[i], want)
 				}
 			}
@@ -114,6 +115,18 @@ func TestReducingLoops(t *testing.T) {
 			return dst
 		})
 	}
+}
+
+func TestEqualRowsHaveEqualSums(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set Set) {
+		for _, width := range []int{40, 2 * leafLength, 9*leafLength + 5} {
+			row, sums := source{t: t, random: rand.New(rand.NewPCG(1, 2))}.floats(width), make([]float32, 2*streams+3)
+			x := guarded(t, slices.Repeat(row, len(sums)))
+			LoopsOf[float32](set).Rows(driver.Sum, sums, x, width, make([]float32, RowScratch(width)))
+			require.InDelta(t, fold[float64](driver.Sum, row, 0, width, 1), sums[0], 1e-4)
+			require.Equal(t, slices.Repeat(sums[:1], len(sums)), sums)
+		}
+	})
 }
 
 func TestSoftmax(t *testing.T) {

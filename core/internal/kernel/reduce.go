@@ -16,14 +16,17 @@ type Real interface{ Float | int64 }
 // so that rounding errors grow with the logarithm of the length.
 const (
 	leafLength = 1024
-	leafRows   = 16
+	leafRows   = 8
 )
+
+// streams is the number of rows that are best read side by side: one alone gets half the memory's bandwidth.
+const streams = 4
 
 // Reducers folds values of one type by Sum, Prod, Maximum, Minimum, SumAbs or SumSquares.
 // A Maximum or Minimum is NaN if any value is. No values give the reduction's identity.
 type Reducers[T Number] struct {
-	// rows folds each of len(dst) adjacent leaves of the given width.
-	rows func(reduction driver.Reduction, dst, x []T, width int)
+	// rows folds leaves of the given width: that at x[r·xStride] into dst[r·dstStride], for r below rows.
+	rows func(reduction driver.Reduction, dst, x []T, rows, width, dstStride, xStride int)
 	// columns folds one or more rows of len(dst) values, which start stride apart. dst may be the first.
 	columns func(reduction driver.Reduction, dst, x []T, rows, stride int)
 }
@@ -39,15 +42,24 @@ func OfPartials(reduction driver.Reduction) driver.Reduction {
 // Rows folds each of len(dst) adjacent rows of the given width. scratch holds [RowScratch] values.
 func (r *Reducers[T]) Rows(reduction driver.Reduction, dst, x []T, width int, scratch []T) {
 	if width <= leafLength {
-		r.rows(reduction, dst, x, width)
+		r.rows(reduction, dst, x, len(dst), width, 1, width)
 		return
 	}
 	whole, leaves := width/leafLength, (width-1)/leafLength+1
-	for i := range dst {
-		row := x[i*width:]
-		r.rows(reduction, scratch[:whole], row, leafLength)
-		r.rows(reduction, scratch[whole:leaves], row[whole*leafLength:], width%leafLength)
-		r.Rows(OfPartials(reduction), dst[i:i+1], scratch, leaves, scratch[leaves:])
+	for first, rows := 0, 0; first < len(dst); first += rows {
+		group := x[first*width:]
+		if rows = 1; first+streams <= len(dst) {
+			rows = streams
+			for leaf := range whole {
+				r.rows(reduction, scratch[leaf:], group[leaf*leafLength:], rows, leafLength, leaves, width)
+			}
+		} else {
+			r.rows(reduction, scratch, group, whole, leafLength, 1, leafLength)
+		}
+		if whole < leaves {
+			r.rows(reduction, scratch[whole:], group[whole*leafLength:], rows, width%leafLength, leaves, width)
+		}
+		r.Rows(OfPartials(reduction), dst[first:first+rows], scratch, leaves, scratch[rows*leaves:])
 	}
 }
 
@@ -57,7 +69,7 @@ func RowScratch(width int) int {
 		return 0
 	}
 	leaves := (width-1)/leafLength + 1
-	return leaves + RowScratch(leaves)
+	return streams*leaves + RowScratch(leaves)
 }
 
 // Columns folds rows of len(dst) values, which start stride apart. scratch holds [ColumnScratch] values.
@@ -87,7 +99,7 @@ func (r *Reducers[T]) inPairs(reduction driver.Reduction, dst, x []T, rows, stri
 	width := len(dst)
 	switch {
 	case rows == 0:
-		r.rows(reduction, dst, nil, 0)
+		r.Rows(reduction, dst, nil, 0, nil)
 	case rows <= leafRows:
 		r.columns(reduction, dst, x, rows, stride)
 	default:
@@ -105,16 +117,23 @@ func ColumnScratch(rows, width int) int {
 }
 
 type reduceRowsArgs struct {
-	variant driver.Reduction
-	dst, x  []float32
-	width   int
+	variant                         driver.Reduction
+	dst, x                          []float32
+	rows, width, dstStride, xStride int
+	// perStream is rows/streams.
+	perStream int
 }
 
-func (args *reduceRowsArgs) portable() { reduceRows(args.variant, args.dst, args.x, args.width) }
+func (args *reduceRowsArgs) portable() {
+	reduceRows(args.variant, args.dst, args.x, args.rows, args.width, args.dstStride, args.xStride)
+}
 
-func (s Set) reduceRows(reduction driver.Reduction, dst, x []float32, width int) {
-	args := &reduceRowsArgs{reduction, dst, x[:len(dst)*width], width}
-	args.run(s)
+func (s Set) reduceRows(reduction driver.Reduction, dst, x []float32, rows, width, dstStride, xStride int) {
+	if rows > 0 {
+		dst, x = dst[:(rows-1)*dstStride+1], x[:(rows-1)*xStride+width]
+		args := &reduceRowsArgs{reduction, dst, x, rows, width, dstStride, xStride, rows / streams}
+		args.run(s)
+	}
 }
 
 type reduceColumnsArgs struct {

@@ -8,11 +8,6 @@
 // func reduceRows0AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows0AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -31,62 +26,307 @@ TEXT ·reduceRows0AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+32
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Y2
-	VMOVUPS 32(BX)(DI*1), Y3
-	VMOVUPS 64(BX)(DI*1), Y4
-	VMOVUPS 96(BX)(DI*1), Y5
-	VADDPS  Y3, Y2, Y2
-	VADDPS  Y5, Y4, Y4
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y0, Y2, Y0
-	ADDQ    $+128, DI
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (BX)(R9*1), Y5
+	VMOVUPS 32(BX)(R9*1), Y6
+	VMOVUPS 64(BX)(R9*1), Y7
+	VMOVUPS 96(BX)(R9*1), Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VMOVUPS 32(DX)(R9*1), Y6
+	VMOVUPS 64(DX)(R9*1), Y7
+	VMOVUPS 96(DX)(R9*1), Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VMOVUPS 32(SI)(R9*1), Y6
+	VMOVUPS 64(SI)(R9*1), Y7
+	VMOVUPS 96(SI)(R9*1), Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VMOVUPS 32(DI)(R9*1), Y6
+	VMOVUPS 64(DI)(R9*1), Y7
+	VMOVUPS 96(DI)(R9*1), Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y4, Y5, Y4
+	ADDQ    $+128, R9
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
 	JGE     l4
 
 l3:
-	CMPQ    SI, $+8
+	CMPQ    R8, $+8
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (BX)(DI*1), Y2
-	VADDPS  Y0, Y2, Y0
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
+	VMOVUPS (BX)(R9*1), Y5
+	VADDPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VADDPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VADDPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VADDPS  Y4, Y5, Y4
+	ADDQ    $+32, R9
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     l6
 
 l5:
-	CMPQ       SI, $+0
+	CMPQ       R8, $+0
 	JLE        l7
 	LEAQ       constants<>+48(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y2
-	NEGQ       SI
-	VMASKMOVPS (BX)(DI*1), Y2, Y2
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (BX)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VADDPS     Y0, Y6, Y0
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (DX)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VADDPS     Y2, Y6, Y2
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (SI)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VADDPS     Y3, Y6, Y3
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (DI)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VADDPS     Y4, Y6, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VADDPS     Y0, Y6, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y5, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y3, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y4, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+32
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Y2
+	VMOVUPS 32(BX)(SI*1), Y3
+	VMOVUPS 64(BX)(SI*1), Y4
+	VMOVUPS 96(BX)(SI*1), Y5
+	VADDPS  Y3, Y2, Y2
+	VADDPS  Y5, Y4, Y4
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y0, Y2, Y0
+	ADDQ    $+128, SI
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JGE     l11
+
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
+	PCALIGN $+32
+
+l13:
+	VMOVUPS (BX)(SI*1), Y2
+	VADDPS  Y0, Y2, Y0
+	ADDQ    $+32, SI
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     l13
+
+l12:
+	CMPQ       DX, $+0
+	JLE        l14
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x1e, Y3, Y1, Y5
 	VBLENDVPS  Y5, Y2, Y4, Y3
 	VADDPS     Y0, Y3, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y2
@@ -99,24 +339,24 @@ l7:
 	VSHUFPS    $0xd8, Y2, Y2, Y0
 	VADDPS     Y0, Y3, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows2AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows2AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -135,62 +375,308 @@ TEXT ·reduceRows2AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+0(SB), Y0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+32
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+32
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Y2
-	VMOVUPS 32(BX)(DI*1), Y3
-	VMOVUPS 64(BX)(DI*1), Y4
-	VMOVUPS 96(BX)(DI*1), Y5
-	VMULPS  Y3, Y2, Y2
-	VMULPS  Y5, Y4, Y4
-	VMULPS  Y4, Y2, Y2
-	VMULPS  Y0, Y2, Y0
-	ADDQ    $+128, DI
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (BX)(R9*1), Y5
+	VMOVUPS 32(BX)(R9*1), Y6
+	VMOVUPS 64(BX)(R9*1), Y7
+	VMOVUPS 96(BX)(R9*1), Y8
+	VMULPS  Y6, Y5, Y5
+	VMULPS  Y8, Y7, Y7
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VMOVUPS 32(DX)(R9*1), Y6
+	VMOVUPS 64(DX)(R9*1), Y7
+	VMOVUPS 96(DX)(R9*1), Y8
+	VMULPS  Y6, Y5, Y5
+	VMULPS  Y8, Y7, Y7
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VMOVUPS 32(SI)(R9*1), Y6
+	VMOVUPS 64(SI)(R9*1), Y7
+	VMOVUPS 96(SI)(R9*1), Y8
+	VMULPS  Y6, Y5, Y5
+	VMULPS  Y8, Y7, Y7
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VMOVUPS 32(DI)(R9*1), Y6
+	VMOVUPS 64(DI)(R9*1), Y7
+	VMOVUPS 96(DI)(R9*1), Y8
+	VMULPS  Y6, Y5, Y5
+	VMULPS  Y8, Y7, Y7
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y4, Y5, Y4
+	ADDQ    $+128, R9
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
 	JGE     l4
 
 l3:
-	CMPQ    SI, $+8
+	CMPQ    R8, $+8
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (BX)(DI*1), Y2
-	VMULPS  Y0, Y2, Y0
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
+	VMOVUPS (BX)(R9*1), Y5
+	VMULPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VMULPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VMULPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VMULPS  Y4, Y5, Y4
+	ADDQ    $+32, R9
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     l6
 
 l5:
-	CMPQ         SI, $+0
+	CMPQ         R8, $+0
 	JLE          l7
 	LEAQ         constants<>+48(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (BX)(DI*1), Y2, Y2
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (BX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMULPS       Y0, Y6, Y0
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMULPS       Y2, Y6, Y2
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (SI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMULPS       Y3, Y6, Y3
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMULPS       Y4, Y6, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VMULPS     Y0, Y5, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VMULPS     Y5, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VMULPS     Y0, Y6, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VMULPS     Y2, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMULPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMULPS     Y2, Y5, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VMULPS     Y3, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMULPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMULPS     Y2, Y3, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VMULPS     Y4, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMULPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMULPS     Y2, Y4, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+32
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Y2
+	VMOVUPS 32(BX)(SI*1), Y3
+	VMOVUPS 64(BX)(SI*1), Y4
+	VMOVUPS 96(BX)(SI*1), Y5
+	VMULPS  Y3, Y2, Y2
+	VMULPS  Y5, Y4, Y4
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y0, Y2, Y0
+	ADDQ    $+128, SI
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JGE     l11
+
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
+	PCALIGN $+32
+
+l13:
+	VMOVUPS (BX)(SI*1), Y2
+	VMULPS  Y0, Y2, Y0
+	ADDQ    $+32, SI
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     l13
+
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (BX)(SI*1), Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS constants<>+0(SB), Y4
 	VCMPPS       $0x1e, Y3, Y1, Y5
 	VBLENDVPS    Y5, Y2, Y4, Y3
 	VMULPS       Y0, Y3, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VMULPS     Y0, Y2, Y2
@@ -203,24 +689,24 @@ l7:
 	VSHUFPS    $0xd8, Y2, Y2, Y0
 	VMULPS     Y0, Y3, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows3AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows3AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -239,25 +725,343 @@ TEXT ·reduceRows3AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+80(SB), Y0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+32
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+80(SB), Y0
+	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+32
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS   (BX)(DI*1), Y2
-	VMOVUPS   32(BX)(DI*1), Y3
-	VMOVUPS   64(BX)(DI*1), Y4
-	VMOVUPS   96(BX)(DI*1), Y5
+	VMOVUPS   (BX)(R9*1), Y5
+	VMOVUPS   32(BX)(R9*1), Y6
+	VMOVUPS   64(BX)(R9*1), Y7
+	VMOVUPS   96(BX)(R9*1), Y8
+	VMAXPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMAXPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMAXPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMAXPS    Y0, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y0
+	VMOVUPS   (DX)(R9*1), Y5
+	VMOVUPS   32(DX)(R9*1), Y6
+	VMOVUPS   64(DX)(R9*1), Y7
+	VMOVUPS   96(DX)(R9*1), Y8
+	VMAXPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMAXPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMAXPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMAXPS    Y2, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y2
+	VMOVUPS   (SI)(R9*1), Y5
+	VMOVUPS   32(SI)(R9*1), Y6
+	VMOVUPS   64(SI)(R9*1), Y7
+	VMOVUPS   96(SI)(R9*1), Y8
+	VMAXPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMAXPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMAXPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMAXPS    Y3, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y3
+	VMOVUPS   (DI)(R9*1), Y5
+	VMOVUPS   32(DI)(R9*1), Y6
+	VMOVUPS   64(DI)(R9*1), Y7
+	VMOVUPS   96(DI)(R9*1), Y8
+	VMAXPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMAXPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMAXPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMAXPS    Y4, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y4
+	ADDQ      $+128, R9
+	ADDQ      $-32, R8
+	CMPQ      R8, $+32
+	JGE       l4
+
+l3:
+	CMPQ    R8, $+8
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS   (BX)(R9*1), Y5
+	VMAXPS    Y0, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y0
+	VMOVUPS   (DX)(R9*1), Y5
+	VMAXPS    Y2, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y2
+	VMOVUPS   (SI)(R9*1), Y5
+	VMAXPS    Y3, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y3
+	VMOVUPS   (DI)(R9*1), Y5
+	VMAXPS    Y4, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y4
+	ADDQ      $+32, R9
+	ADDQ      $-8, R8
+	CMPQ      R8, $+8
+	JGE       l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (BX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMAXPS       Y0, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y0
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMAXPS       Y2, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y2
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (SI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMAXPS       Y3, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y3
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMAXPS       Y4, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VMAXPS     Y0, Y5, Y0
+	VCMPPS     $0x04, Y5, Y5, Y6
+	VBLENDVPS  Y6, Y5, Y0, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VMAXPS     Y5, Y0, Y5
+	VCMPPS     $0x04, Y0, Y0, Y6
+	VBLENDVPS  Y6, Y0, Y5, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VMAXPS     Y0, Y6, Y0
+	VCMPPS     $0x04, Y6, Y6, Y5
+	VBLENDVPS  Y5, Y6, Y0, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VMAXPS     Y2, Y0, Y2
+	VCMPPS     $0x04, Y0, Y0, Y5
+	VBLENDVPS  Y5, Y0, Y2, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMAXPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y5
+	VBLENDVPS  Y5, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMAXPS     Y2, Y5, Y2
+	VCMPPS     $0x04, Y5, Y5, Y0
+	VBLENDVPS  Y0, Y5, Y2, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VMAXPS     Y3, Y0, Y3
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y3, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMAXPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y3
+	VBLENDVPS  Y3, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMAXPS     Y2, Y3, Y2
+	VCMPPS     $0x04, Y3, Y3, Y0
+	VBLENDVPS  Y0, Y3, Y2, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VMAXPS     Y4, Y0, Y4
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y4, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMAXPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMAXPS     Y2, Y4, Y2
+	VCMPPS     $0x04, Y4, Y4, Y0
+	VBLENDVPS  Y0, Y4, Y2, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+80(SB), Y0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+32
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS   (BX)(SI*1), Y2
+	VMOVUPS   32(BX)(SI*1), Y3
+	VMOVUPS   64(BX)(SI*1), Y4
+	VMOVUPS   96(BX)(SI*1), Y5
 	VMAXPS    Y3, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y6
 	VBLENDVPS Y6, Y2, Y3, Y2
@@ -270,34 +1074,34 @@ l4:
 	VMAXPS    Y0, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y3, Y0
-	ADDQ      $+128, DI
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       l4
+	ADDQ      $+128, SI
+	ADDQ      $-32, DX
+	CMPQ      DX, $+32
+	JGE       l11
 
-l3:
-	CMPQ    SI, $+8
-	JLT     l5
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS   (BX)(DI*1), Y2
+l13:
+	VMOVUPS   (BX)(SI*1), Y2
 	VMAXPS    Y0, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y3, Y0
-	ADDQ      $+32, DI
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       l6
+	ADDQ      $+32, SI
+	ADDQ      $-8, DX
+	CMPQ      DX, $+8
+	JGE       l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+48(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (BX)(DI*1), Y2, Y2
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (BX)(SI*1), Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS constants<>+80(SB), Y4
 	VCMPPS       $0x1e, Y3, Y1, Y5
@@ -306,7 +1110,7 @@ l5:
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y3, Y2, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VMAXPS     Y0, Y2, Y0
@@ -325,24 +1129,24 @@ l7:
 	VCMPPS     $0x04, Y3, Y3, Y2
 	VBLENDVPS  Y2, Y3, Y0, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows4AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows4AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -361,25 +1165,343 @@ TEXT ·reduceRows4AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+84(SB), Y0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+32
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+84(SB), Y0
+	VBROADCASTSS constants<>+84(SB), Y2
+	VBROADCASTSS constants<>+84(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+32
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS   (BX)(DI*1), Y2
-	VMOVUPS   32(BX)(DI*1), Y3
-	VMOVUPS   64(BX)(DI*1), Y4
-	VMOVUPS   96(BX)(DI*1), Y5
+	VMOVUPS   (BX)(R9*1), Y5
+	VMOVUPS   32(BX)(R9*1), Y6
+	VMOVUPS   64(BX)(R9*1), Y7
+	VMOVUPS   96(BX)(R9*1), Y8
+	VMINPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMINPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMINPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMINPS    Y0, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y0
+	VMOVUPS   (DX)(R9*1), Y5
+	VMOVUPS   32(DX)(R9*1), Y6
+	VMOVUPS   64(DX)(R9*1), Y7
+	VMOVUPS   96(DX)(R9*1), Y8
+	VMINPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMINPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMINPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMINPS    Y2, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y2
+	VMOVUPS   (SI)(R9*1), Y5
+	VMOVUPS   32(SI)(R9*1), Y6
+	VMOVUPS   64(SI)(R9*1), Y7
+	VMOVUPS   96(SI)(R9*1), Y8
+	VMINPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMINPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMINPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMINPS    Y3, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y3
+	VMOVUPS   (DI)(R9*1), Y5
+	VMOVUPS   32(DI)(R9*1), Y6
+	VMOVUPS   64(DI)(R9*1), Y7
+	VMOVUPS   96(DI)(R9*1), Y8
+	VMINPS    Y6, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y9
+	VBLENDVPS Y9, Y5, Y6, Y5
+	VMINPS    Y8, Y7, Y8
+	VCMPPS    $0x04, Y7, Y7, Y6
+	VBLENDVPS Y6, Y7, Y8, Y7
+	VMINPS    Y7, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VMINPS    Y4, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y4
+	ADDQ      $+128, R9
+	ADDQ      $-32, R8
+	CMPQ      R8, $+32
+	JGE       l4
+
+l3:
+	CMPQ    R8, $+8
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS   (BX)(R9*1), Y5
+	VMINPS    Y0, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y0
+	VMOVUPS   (DX)(R9*1), Y5
+	VMINPS    Y2, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y2
+	VMOVUPS   (SI)(R9*1), Y5
+	VMINPS    Y3, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y3
+	VMOVUPS   (DI)(R9*1), Y5
+	VMINPS    Y4, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y7
+	VBLENDVPS Y7, Y5, Y6, Y4
+	ADDQ      $+32, R9
+	ADDQ      $-8, R8
+	CMPQ      R8, $+8
+	JGE       l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (BX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMINPS       Y0, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y0
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMINPS       Y2, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y2
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (SI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMINPS       Y3, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y3
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VMINPS       Y4, Y6, Y5
+	VCMPPS       $0x04, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VMINPS     Y0, Y5, Y0
+	VCMPPS     $0x04, Y5, Y5, Y6
+	VBLENDVPS  Y6, Y5, Y0, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VMINPS     Y5, Y0, Y5
+	VCMPPS     $0x04, Y0, Y0, Y6
+	VBLENDVPS  Y6, Y0, Y5, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VMINPS     Y0, Y6, Y0
+	VCMPPS     $0x04, Y6, Y6, Y5
+	VBLENDVPS  Y5, Y6, Y0, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VMINPS     Y2, Y0, Y2
+	VCMPPS     $0x04, Y0, Y0, Y5
+	VBLENDVPS  Y5, Y0, Y2, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMINPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y5
+	VBLENDVPS  Y5, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMINPS     Y2, Y5, Y2
+	VCMPPS     $0x04, Y5, Y5, Y0
+	VBLENDVPS  Y0, Y5, Y2, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VMINPS     Y3, Y0, Y3
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y3, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMINPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y3
+	VBLENDVPS  Y3, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMINPS     Y2, Y3, Y2
+	VCMPPS     $0x04, Y3, Y3, Y0
+	VBLENDVPS  Y0, Y3, Y2, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VMINPS     Y4, Y0, Y4
+	VCMPPS     $0x04, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y4, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VMINPS     Y0, Y2, Y0
+	VCMPPS     $0x04, Y2, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y0, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VMINPS     Y2, Y4, Y2
+	VCMPPS     $0x04, Y4, Y4, Y0
+	VBLENDVPS  Y0, Y4, Y2, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+84(SB), Y0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+32
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS   (BX)(SI*1), Y2
+	VMOVUPS   32(BX)(SI*1), Y3
+	VMOVUPS   64(BX)(SI*1), Y4
+	VMOVUPS   96(BX)(SI*1), Y5
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y6
 	VBLENDVPS Y6, Y2, Y3, Y2
@@ -392,34 +1514,34 @@ l4:
 	VMINPS    Y0, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y3, Y0
-	ADDQ      $+128, DI
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       l4
+	ADDQ      $+128, SI
+	ADDQ      $-32, DX
+	CMPQ      DX, $+32
+	JGE       l11
 
-l3:
-	CMPQ    SI, $+8
-	JLT     l5
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS   (BX)(DI*1), Y2
+l13:
+	VMOVUPS   (BX)(SI*1), Y2
 	VMINPS    Y0, Y2, Y3
 	VCMPPS    $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y3, Y0
-	ADDQ      $+32, DI
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       l6
+	ADDQ      $+32, SI
+	ADDQ      $-8, DX
+	CMPQ      DX, $+8
+	JGE       l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+48(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (BX)(DI*1), Y2, Y2
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (BX)(SI*1), Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS constants<>+84(SB), Y4
 	VCMPPS       $0x1e, Y3, Y1, Y5
@@ -428,7 +1550,7 @@ l5:
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y3, Y2, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VMINPS     Y0, Y2, Y0
@@ -447,24 +1569,24 @@ l7:
 	VCMPPS     $0x04, Y3, Y3, Y2
 	VBLENDVPS  Y2, Y3, Y0, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows5AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows5AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -483,65 +1605,358 @@ TEXT ·reduceRows5AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+32
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DI*1), Y2
+	VMOVUPS      (BX)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      32(BX)(R9*1), Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      64(BX)(R9*1), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      96(BX)(R9*1), Y8
+	VBROADCASTSS constants<>+88(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y8, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y0, Y5, Y0
+	VMOVUPS      (DX)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      32(DX)(R9*1), Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      64(DX)(R9*1), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      96(DX)(R9*1), Y8
+	VBROADCASTSS constants<>+88(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y8, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y2, Y5, Y2
+	VMOVUPS      (SI)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      32(SI)(R9*1), Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      64(SI)(R9*1), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      96(SI)(R9*1), Y8
+	VBROADCASTSS constants<>+88(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y8, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y3, Y5, Y3
+	VMOVUPS      (DI)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      32(DI)(R9*1), Y6
+	VBROADCASTSS constants<>+88(SB), Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVUPS      64(DI)(R9*1), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      96(DI)(R9*1), Y8
+	VBROADCASTSS constants<>+88(SB), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y8, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	ADDQ         $+128, R9
+	ADDQ         $-32, R8
+	CMPQ         R8, $+32
+	JGE          l4
+
+l3:
+	CMPQ    R8, $+8
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS      (BX)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPS       Y0, Y5, Y0
+	VMOVUPS      (DX)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPS       Y2, Y5, Y2
+	VMOVUPS      (SI)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPS       Y3, Y5, Y3
+	VMOVUPS      (DI)(R9*1), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	ADDQ         $+32, R9
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (BX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y5
+	VANDPS       Y5, Y6, Y6
+	VADDPS       Y0, Y6, Y0
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DX)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y5
+	VANDPS       Y5, Y6, Y6
+	VADDPS       Y2, Y6, Y2
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (SI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y5
+	VANDPS       Y5, Y6, Y6
+	VADDPS       Y3, Y6, Y3
+	LEAQ         constants<>+48(SB), R15
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y5
+	NEGQ         R8
+	VMASKMOVPS   (DI)(R9*1), Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x1e, Y6, Y1, Y8
+	VBLENDVPS    Y8, Y5, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y5
+	VANDPS       Y5, Y6, Y6
+	VADDPS       Y4, Y6, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VADDPS     Y0, Y6, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y5, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y3, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y4, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+32
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS      (BX)(SI*1), Y2
 	VBROADCASTSS constants<>+88(SB), Y3
 	VANDPS       Y3, Y2, Y2
-	VMOVUPS      32(BX)(DI*1), Y3
+	VMOVUPS      32(BX)(SI*1), Y3
 	VBROADCASTSS constants<>+88(SB), Y4
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      64(BX)(DI*1), Y4
+	VMOVUPS      64(BX)(SI*1), Y4
 	VBROADCASTSS constants<>+88(SB), Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      96(BX)(DI*1), Y5
+	VMOVUPS      96(BX)(SI*1), Y5
 	VBROADCASTSS constants<>+88(SB), Y6
 	VANDPS       Y6, Y5, Y5
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y5, Y4, Y4
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y0, Y2, Y0
-	ADDQ         $+128, DI
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
-	JGE          l4
+	ADDQ         $+128, SI
+	ADDQ         $-32, DX
+	CMPQ         DX, $+32
+	JGE          l11
 
-l3:
-	CMPQ    SI, $+8
-	JLT     l5
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS      (BX)(DI*1), Y2
+l13:
+	VMOVUPS      (BX)(SI*1), Y2
 	VBROADCASTSS constants<>+88(SB), Y3
 	VANDPS       Y3, Y2, Y2
 	VADDPS       Y0, Y2, Y0
-	ADDQ         $+32, DI
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          l6
+	ADDQ         $+32, SI
+	ADDQ         $-8, DX
+	CMPQ         DX, $+8
+	JGE          l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+48(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (BX)(DI*1), Y2, Y2
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (BX)(SI*1), Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x1e, Y3, Y1, Y5
@@ -550,7 +1965,7 @@ l5:
 	VANDPS       Y2, Y3, Y3
 	VADDPS       Y0, Y3, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y2
@@ -563,24 +1978,24 @@ l7:
 	VSHUFPS    $0xd8, Y2, Y2, Y0
 	VADDPS     Y0, Y3, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows6AVX2(args)
 // Requires: AVX
 TEXT ·reduceRows6AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
@@ -599,60 +2014,329 @@ TEXT ·reduceRows6AVX2(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Y1, Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+32
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+32
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Y2
+	VMOVUPS (BX)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VMOVUPS 32(BX)(R9*1), Y6
+	VMULPS  Y6, Y6, Y6
+	VMOVUPS 64(BX)(R9*1), Y7
+	VMULPS  Y7, Y7, Y7
+	VMOVUPS 96(BX)(R9*1), Y8
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VMOVUPS 32(DX)(R9*1), Y6
+	VMULPS  Y6, Y6, Y6
+	VMOVUPS 64(DX)(R9*1), Y7
+	VMULPS  Y7, Y7, Y7
+	VMOVUPS 96(DX)(R9*1), Y8
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VMOVUPS 32(SI)(R9*1), Y6
+	VMULPS  Y6, Y6, Y6
+	VMOVUPS 64(SI)(R9*1), Y7
+	VMULPS  Y7, Y7, Y7
+	VMOVUPS 96(SI)(R9*1), Y8
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VMOVUPS 32(DI)(R9*1), Y6
+	VMULPS  Y6, Y6, Y6
+	VMOVUPS 64(DI)(R9*1), Y7
+	VMULPS  Y7, Y7, Y7
+	VMOVUPS 96(DI)(R9*1), Y8
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y8, Y7, Y7
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y4, Y5, Y4
+	ADDQ    $+128, R9
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JGE     l4
+
+l3:
+	CMPQ    R8, $+8
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS (BX)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y0, Y5, Y0
+	VMOVUPS (DX)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y2, Y5, Y2
+	VMOVUPS (SI)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y3, Y5, Y3
+	VMOVUPS (DI)(R9*1), Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y4, Y5, Y4
+	ADDQ    $+32, R9
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     l6
+
+l5:
+	CMPQ       R8, $+0
+	JLE        l7
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (BX)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VMULPS     Y6, Y6, Y6
+	VADDPS     Y0, Y6, Y0
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (DX)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VMULPS     Y6, Y6, Y6
+	VADDPS     Y2, Y6, Y2
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (SI)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VMULPS     Y6, Y6, Y6
+	VADDPS     Y3, Y6, Y3
+	LEAQ       constants<>+48(SB), R15
+	NEGQ       R8
+	VMOVUPS    (R15)(R8*4), Y5
+	NEGQ       R8
+	VMASKMOVPS (DI)(R9*1), Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VCMPPS     $0x1e, Y6, Y1, Y8
+	VBLENDVPS  Y8, Y5, Y7, Y6
+	VMULPS     Y6, Y6, Y6
+	VADDPS     Y4, Y6, Y4
+
+l7:
+	VPERM2F128 $0x20, Y0, Y0, Y5
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x44, Y5, Y5, Y0
+	VSHUFPS    $0xee, Y5, Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y6
+	VSHUFPS    $0xdd, Y0, Y0, Y5
+	VSHUFPS    $0xd8, Y5, Y5, Y0
+	VADDPS     Y0, Y6, Y6
+	VPERM2F128 $0x20, Y2, Y2, Y0
+	VPERM2F128 $0x31, Y2, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y5
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y5, Y5
+	VPERM2F128 $0x20, Y3, Y3, Y0
+	VPERM2F128 $0x31, Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y3, Y3
+	VPERM2F128 $0x20, Y4, Y4, Y0
+	VPERM2F128 $0x31, Y4, Y4, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x44, Y0, Y0, Y2
+	VSHUFPS    $0xee, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y4
+	VSHUFPS    $0xdd, Y2, Y2, Y0
+	VSHUFPS    $0xd8, Y0, Y0, Y2
+	VADDPS     Y2, Y4, Y4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+32
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Y2
 	VMULPS  Y2, Y2, Y2
-	VMOVUPS 32(BX)(DI*1), Y3
+	VMOVUPS 32(BX)(SI*1), Y3
 	VMULPS  Y3, Y3, Y3
-	VMOVUPS 64(BX)(DI*1), Y4
+	VMOVUPS 64(BX)(SI*1), Y4
 	VMULPS  Y4, Y4, Y4
-	VMOVUPS 96(BX)(DI*1), Y5
+	VMOVUPS 96(BX)(SI*1), Y5
 	VMULPS  Y5, Y5, Y5
 	VADDPS  Y3, Y2, Y2
 	VADDPS  Y5, Y4, Y4
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y0, Y2, Y0
-	ADDQ    $+128, DI
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     l4
+	ADDQ    $+128, SI
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JGE     l11
 
-l3:
-	CMPQ    SI, $+8
-	JLT     l5
+l10:
+	CMPQ    DX, $+8
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS (BX)(DI*1), Y2
+l13:
+	VMOVUPS (BX)(SI*1), Y2
 	VMULPS  Y2, Y2, Y2
 	VADDPS  Y0, Y2, Y0
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     l6
+	ADDQ    $+32, SI
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     l13
 
-l5:
-	CMPQ       SI, $+0
-	JLE        l7
+l12:
+	CMPQ       DX, $+0
+	JLE        l14
 	LEAQ       constants<>+48(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y2
-	NEGQ       SI
-	VMASKMOVPS (BX)(DI*1), Y2, Y2
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (BX)(SI*1), Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x1e, Y3, Y1, Y5
@@ -660,7 +2344,7 @@ l5:
 	VMULPS     Y3, Y3, Y3
 	VADDPS     Y0, Y3, Y0
 
-l7:
+l14:
 	VPERM2F128 $0x20, Y0, Y0, Y2
 	VPERM2F128 $0x31, Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y2
@@ -673,13 +2357,18 @@ l7:
 	VSHUFPS    $0xd8, Y2, Y2, Y0
 	VADDPS     Y0, Y3, Y3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 

@@ -8,11 +8,6 @@
 // func reduceRows0AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows0AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -35,60 +30,317 @@ TEXT ·reduceRows0AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+64
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Z2
-	VMOVUPS 64(BX)(DI*1), Z3
-	VMOVUPS 128(BX)(DI*1), Z4
-	VMOVUPS 192(BX)(DI*1), Z5
-	VADDPS  Z3, Z2, Z2
-	VADDPS  Z5, Z4, Z4
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z0, Z2, Z0
-	ADDQ    $+256, DI
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (BX)(R9*1), Z5
+	VMOVUPS 64(BX)(R9*1), Z6
+	VMOVUPS 128(BX)(R9*1), Z7
+	VMOVUPS 192(BX)(R9*1), Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VMOVUPS 64(DX)(R9*1), Z6
+	VMOVUPS 128(DX)(R9*1), Z7
+	VMOVUPS 192(DX)(R9*1), Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VMOVUPS 64(SI)(R9*1), Z6
+	VMOVUPS 128(SI)(R9*1), Z7
+	VMOVUPS 192(SI)(R9*1), Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VMOVUPS 64(DI)(R9*1), Z6
+	VMOVUPS 128(DI)(R9*1), Z7
+	VMOVUPS 192(DI)(R9*1), Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z4, Z5, Z4
+	ADDQ    $+256, R9
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
 	JGE     l4
 
 l3:
-	CMPQ    SI, $+16
+	CMPQ    R8, $+16
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (BX)(DI*1), Z2
-	VADDPS  Z0, Z2, Z0
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
+	VMOVUPS (BX)(R9*1), Z5
+	VADDPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VADDPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VADDPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VADDPS  Z4, Z5, Z4
+	ADDQ    $+64, R9
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     l6
 
 l5:
-	CMPQ      SI, $+0
+	CMPQ      R8, $+0
 	JLE       l7
 	LEAQ      constants<>+20(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (BX)(DI*1), K1, Z2
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (BX)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VADDPS    Z0, Z6, Z0
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (DX)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VADDPS    Z2, Z6, Z2
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (SI)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VADDPS    Z3, Z6, Z3
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (DI)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VADDPS    Z4, Z6, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VADDPS     Z5, Z6, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VADDPS     Z6, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VADDPS     Z5, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+64
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Z2
+	VMOVUPS 64(BX)(SI*1), Z3
+	VMOVUPS 128(BX)(SI*1), Z4
+	VMOVUPS 192(BX)(SI*1), Z5
+	VADDPS  Z3, Z2, Z2
+	VADDPS  Z5, Z4, Z4
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z0, Z2, Z0
+	ADDQ    $+256, SI
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JGE     l11
+
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
+	PCALIGN $+32
+
+l13:
+	VMOVUPS (BX)(SI*1), Z2
+	VADDPS  Z0, Z2, Z0
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     l13
+
+l12:
+	CMPQ      DX, $+0
+	JLE       l14
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (BX)(SI*1), K1, Z2
 	VXORPS    Z3, Z3, Z3
 	VXORPS    Z4, Z4, Z4
 	VCMPPS    $0x1e, Z3, Z1, K1
 	VBLENDMPS Z2, Z4, K1, Z3
 	VADDPS    Z0, Z3, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z2
@@ -106,24 +358,24 @@ l7:
 	VSHUFPS    $0xd8, Z2, Z2, Z0
 	VADDPS     Z0, Z3, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows2AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows2AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -146,60 +398,318 @@ TEXT ·reduceRows2AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+0(SB), Z0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+64
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+64
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Z2
-	VMOVUPS 64(BX)(DI*1), Z3
-	VMOVUPS 128(BX)(DI*1), Z4
-	VMOVUPS 192(BX)(DI*1), Z5
-	VMULPS  Z3, Z2, Z2
-	VMULPS  Z5, Z4, Z4
-	VMULPS  Z4, Z2, Z2
-	VMULPS  Z0, Z2, Z0
-	ADDQ    $+256, DI
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (BX)(R9*1), Z5
+	VMOVUPS 64(BX)(R9*1), Z6
+	VMOVUPS 128(BX)(R9*1), Z7
+	VMOVUPS 192(BX)(R9*1), Z8
+	VMULPS  Z6, Z5, Z5
+	VMULPS  Z8, Z7, Z7
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VMOVUPS 64(DX)(R9*1), Z6
+	VMOVUPS 128(DX)(R9*1), Z7
+	VMOVUPS 192(DX)(R9*1), Z8
+	VMULPS  Z6, Z5, Z5
+	VMULPS  Z8, Z7, Z7
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VMOVUPS 64(SI)(R9*1), Z6
+	VMOVUPS 128(SI)(R9*1), Z7
+	VMOVUPS 192(SI)(R9*1), Z8
+	VMULPS  Z6, Z5, Z5
+	VMULPS  Z8, Z7, Z7
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VMOVUPS 64(DI)(R9*1), Z6
+	VMOVUPS 128(DI)(R9*1), Z7
+	VMOVUPS 192(DI)(R9*1), Z8
+	VMULPS  Z6, Z5, Z5
+	VMULPS  Z8, Z7, Z7
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z4, Z5, Z4
+	ADDQ    $+256, R9
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
 	JGE     l4
 
 l3:
-	CMPQ    SI, $+16
+	CMPQ    R8, $+16
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	VMOVUPS (BX)(DI*1), Z2
-	VMULPS  Z0, Z2, Z0
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
+	VMOVUPS (BX)(R9*1), Z5
+	VMULPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VMULPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VMULPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VMULPS  Z4, Z5, Z4
+	ADDQ    $+64, R9
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     l6
 
 l5:
-	CMPQ         SI, $+0
+	CMPQ         R8, $+0
 	JLE          l7
 	LEAQ         constants<>+20(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z2
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMULPS       Z0, Z6, Z0
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMULPS       Z2, Z6, Z2
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (SI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMULPS       Z3, Z6, Z3
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMULPS       Z4, Z6, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VMULPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VMULPS     Z5, Z6, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VMULPS     Z6, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VMULPS     Z0, Z6, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VMULPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z5, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VMULPS     Z5, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VMULPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z3, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VMULPS     Z3, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z3, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VMULPS     Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z4, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VMULPS     Z4, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMULPS     Z0, Z4, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+64
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Z2
+	VMOVUPS 64(BX)(SI*1), Z3
+	VMOVUPS 128(BX)(SI*1), Z4
+	VMOVUPS 192(BX)(SI*1), Z5
+	VMULPS  Z3, Z2, Z2
+	VMULPS  Z5, Z4, Z4
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z0, Z2, Z0
+	ADDQ    $+256, SI
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JGE     l11
+
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
+	PCALIGN $+32
+
+l13:
+	VMOVUPS (BX)(SI*1), Z2
+	VMULPS  Z0, Z2, Z0
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     l13
+
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS constants<>+0(SB), Z4
 	VCMPPS       $0x1e, Z3, Z1, K1
 	VBLENDMPS    Z2, Z4, K1, Z3
 	VMULPS       Z0, Z3, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VMULPS     Z0, Z2, Z2
@@ -217,24 +727,24 @@ l7:
 	VSHUFPS    $0xd8, Z2, Z2, Z0
 	VMULPS     Z0, Z3, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows3AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows3AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -257,25 +767,363 @@ TEXT ·reduceRows3AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+88(SB), Z0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+64
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+88(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z2
+	VBROADCASTSS constants<>+88(SB), Z3
+	VBROADCASTSS constants<>+88(SB), Z4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+64
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS   (BX)(DI*1), Z2
-	VMOVUPS   64(BX)(DI*1), Z3
-	VMOVUPS   128(BX)(DI*1), Z4
-	VMOVUPS   192(BX)(DI*1), Z5
+	VMOVUPS   (BX)(R9*1), Z5
+	VMOVUPS   64(BX)(R9*1), Z6
+	VMOVUPS   128(BX)(R9*1), Z7
+	VMOVUPS   192(BX)(R9*1), Z8
+	VMAXPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMAXPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMAXPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMAXPS    Z0, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z0
+	VMOVUPS   (DX)(R9*1), Z5
+	VMOVUPS   64(DX)(R9*1), Z6
+	VMOVUPS   128(DX)(R9*1), Z7
+	VMOVUPS   192(DX)(R9*1), Z8
+	VMAXPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMAXPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMAXPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMAXPS    Z2, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z2
+	VMOVUPS   (SI)(R9*1), Z5
+	VMOVUPS   64(SI)(R9*1), Z6
+	VMOVUPS   128(SI)(R9*1), Z7
+	VMOVUPS   192(SI)(R9*1), Z8
+	VMAXPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMAXPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMAXPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMAXPS    Z3, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z3
+	VMOVUPS   (DI)(R9*1), Z5
+	VMOVUPS   64(DI)(R9*1), Z6
+	VMOVUPS   128(DI)(R9*1), Z7
+	VMOVUPS   192(DI)(R9*1), Z8
+	VMAXPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMAXPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMAXPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMAXPS    Z4, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z4
+	ADDQ      $+256, R9
+	ADDQ      $-64, R8
+	CMPQ      R8, $+64
+	JGE       l4
+
+l3:
+	CMPQ    R8, $+16
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS   (BX)(R9*1), Z5
+	VMAXPS    Z0, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z0
+	VMOVUPS   (DX)(R9*1), Z5
+	VMAXPS    Z2, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z2
+	VMOVUPS   (SI)(R9*1), Z5
+	VMAXPS    Z3, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z3
+	VMOVUPS   (DI)(R9*1), Z5
+	VMAXPS    Z4, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z4
+	ADDQ      $+64, R9
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+88(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMAXPS       Z0, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z0
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+88(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMAXPS       Z2, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z2
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (SI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+88(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMAXPS       Z3, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z3
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+88(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMAXPS       Z4, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VMAXPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VMAXPS     Z5, Z6, Z5
+	VCMPPS     $0x04, Z6, Z6, K1
+	VBLENDMPS  Z6, Z5, K1, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VMAXPS     Z6, Z0, Z6
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z6, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VMAXPS     Z0, Z6, Z0
+	VCMPPS     $0x04, Z6, Z6, K1
+	VBLENDMPS  Z6, Z0, K1, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VMAXPS     Z2, Z0, Z2
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z2, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VMAXPS     Z5, Z0, Z5
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z5, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VMAXPS     Z3, Z0, Z3
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z3, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z3, Z0
+	VCMPPS     $0x04, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VMAXPS     Z3, Z0, Z3
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z3, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z3, Z0
+	VCMPPS     $0x04, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VMAXPS     Z4, Z0, Z4
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z4, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z4, Z0
+	VCMPPS     $0x04, Z4, Z4, K1
+	VBLENDMPS  Z4, Z0, K1, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VMAXPS     Z4, Z0, Z4
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z4, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMAXPS     Z0, Z4, Z0
+	VCMPPS     $0x04, Z4, Z4, K1
+	VBLENDMPS  Z4, Z0, K1, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+88(SB), Z0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+64
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS   (BX)(SI*1), Z2
+	VMOVUPS   64(BX)(SI*1), Z3
+	VMOVUPS   128(BX)(SI*1), Z4
+	VMOVUPS   192(BX)(SI*1), Z5
 	VMAXPS    Z3, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z2
@@ -288,32 +1136,32 @@ l4:
 	VMAXPS    Z0, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z0
-	ADDQ      $+256, DI
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       l4
+	ADDQ      $+256, SI
+	ADDQ      $-64, DX
+	CMPQ      DX, $+64
+	JGE       l11
 
-l3:
-	CMPQ    SI, $+16
-	JLT     l5
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS   (BX)(DI*1), Z2
+l13:
+	VMOVUPS   (BX)(SI*1), Z2
 	VMAXPS    Z0, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z0
-	ADDQ      $+64, DI
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       l6
+	ADDQ      $+64, SI
+	ADDQ      $-16, DX
+	CMPQ      DX, $+16
+	JGE       l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+20(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z2
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS constants<>+88(SB), Z4
 	VCMPPS       $0x1e, Z3, Z1, K1
@@ -322,7 +1170,7 @@ l5:
 	VCMPPS       $0x04, Z3, Z3, K1
 	VBLENDMPS    Z3, Z2, K1, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VMAXPS     Z0, Z2, Z0
@@ -348,24 +1196,24 @@ l7:
 	VCMPPS     $0x04, Z3, Z3, K1
 	VBLENDMPS  Z3, Z0, K1, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows4AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows4AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -388,25 +1236,363 @@ TEXT ·reduceRows4AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VBROADCASTSS constants<>+92(SB), Z0
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_width+0(R15), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+64
+	MOVQ         reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         reduceRowsArgs_perStream+0(R15), SI
+	IMULQ        SI, DX
+	ADDQ         BX, DX
+	MOVQ         reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	MOVQ         reduceRowsArgs_perStream+0(R15), DI
+	IMULQ        DI, SI
+	ADDQ         DX, SI
+	MOVQ         reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q       $+4, DI, DI
+	MOVQ         reduceRowsArgs_perStream+0(R15), R8
+	IMULQ        R8, DI
+	ADDQ         SI, DI
+	VBROADCASTSS constants<>+92(SB), Z0
+	VBROADCASTSS constants<>+92(SB), Z2
+	VBROADCASTSS constants<>+92(SB), Z3
+	VBROADCASTSS constants<>+92(SB), Z4
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+64
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS   (BX)(DI*1), Z2
-	VMOVUPS   64(BX)(DI*1), Z3
-	VMOVUPS   128(BX)(DI*1), Z4
-	VMOVUPS   192(BX)(DI*1), Z5
+	VMOVUPS   (BX)(R9*1), Z5
+	VMOVUPS   64(BX)(R9*1), Z6
+	VMOVUPS   128(BX)(R9*1), Z7
+	VMOVUPS   192(BX)(R9*1), Z8
+	VMINPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMINPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMINPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMINPS    Z0, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z0
+	VMOVUPS   (DX)(R9*1), Z5
+	VMOVUPS   64(DX)(R9*1), Z6
+	VMOVUPS   128(DX)(R9*1), Z7
+	VMOVUPS   192(DX)(R9*1), Z8
+	VMINPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMINPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMINPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMINPS    Z2, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z2
+	VMOVUPS   (SI)(R9*1), Z5
+	VMOVUPS   64(SI)(R9*1), Z6
+	VMOVUPS   128(SI)(R9*1), Z7
+	VMOVUPS   192(SI)(R9*1), Z8
+	VMINPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMINPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMINPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMINPS    Z3, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z3
+	VMOVUPS   (DI)(R9*1), Z5
+	VMOVUPS   64(DI)(R9*1), Z6
+	VMOVUPS   128(DI)(R9*1), Z7
+	VMOVUPS   192(DI)(R9*1), Z8
+	VMINPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z5
+	VMINPS    Z8, Z7, Z8
+	VCMPPS    $0x04, Z7, Z7, K1
+	VBLENDMPS Z7, Z8, K1, Z7
+	VMINPS    Z7, Z5, Z7
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z7, K1, Z5
+	VMINPS    Z4, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z4
+	ADDQ      $+256, R9
+	ADDQ      $-64, R8
+	CMPQ      R8, $+64
+	JGE       l4
+
+l3:
+	CMPQ    R8, $+16
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS   (BX)(R9*1), Z5
+	VMINPS    Z0, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z0
+	VMOVUPS   (DX)(R9*1), Z5
+	VMINPS    Z2, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z2
+	VMOVUPS   (SI)(R9*1), Z5
+	VMINPS    Z3, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z3
+	VMOVUPS   (DI)(R9*1), Z5
+	VMINPS    Z4, Z5, Z6
+	VCMPPS    $0x04, Z5, Z5, K1
+	VBLENDMPS Z5, Z6, K1, Z4
+	ADDQ      $+64, R9
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+92(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMINPS       Z0, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z0
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+92(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMINPS       Z2, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z2
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (SI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+92(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMINPS       Z3, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z3
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+92(SB), Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VMINPS       Z4, Z6, Z5
+	VCMPPS       $0x04, Z6, Z6, K1
+	VBLENDMPS    Z6, Z5, K1, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VMINPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VMINPS     Z5, Z6, Z5
+	VCMPPS     $0x04, Z6, Z6, K1
+	VBLENDMPS  Z6, Z5, K1, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VMINPS     Z6, Z0, Z6
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z6, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VMINPS     Z0, Z6, Z0
+	VCMPPS     $0x04, Z6, Z6, K1
+	VBLENDMPS  Z6, Z0, K1, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VMINPS     Z2, Z0, Z2
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z2, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VMINPS     Z5, Z0, Z5
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z5, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z5, Z0
+	VCMPPS     $0x04, Z5, Z5, K1
+	VBLENDMPS  Z5, Z0, K1, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VMINPS     Z3, Z0, Z3
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z3, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z3, Z0
+	VCMPPS     $0x04, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VMINPS     Z3, Z0, Z3
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z3, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z3, Z0
+	VCMPPS     $0x04, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VMINPS     Z4, Z0, Z4
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z4, K1, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z4, Z0
+	VCMPPS     $0x04, Z4, Z4, K1
+	VBLENDMPS  Z4, Z0, K1, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VMINPS     Z4, Z0, Z4
+	VCMPPS     $0x04, Z0, Z0, K1
+	VBLENDMPS  Z0, Z4, K1, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VMINPS     Z0, Z4, Z0
+	VCMPPS     $0x04, Z4, Z4, K1
+	VBLENDMPS  Z4, Z0, K1, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VBROADCASTSS constants<>+92(SB), Z0
+	MOVQ         args+0(FP), R15
+	MOVQ         reduceRowsArgs_width+0(R15), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+64
+	JLT          l10
+	PCALIGN      $+32
+
+l11:
+	VMOVUPS   (BX)(SI*1), Z2
+	VMOVUPS   64(BX)(SI*1), Z3
+	VMOVUPS   128(BX)(SI*1), Z4
+	VMOVUPS   192(BX)(SI*1), Z5
 	VMINPS    Z3, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z2
@@ -419,32 +1605,32 @@ l4:
 	VMINPS    Z0, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z0
-	ADDQ      $+256, DI
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       l4
+	ADDQ      $+256, SI
+	ADDQ      $-64, DX
+	CMPQ      DX, $+64
+	JGE       l11
 
-l3:
-	CMPQ    SI, $+16
-	JLT     l5
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS   (BX)(DI*1), Z2
+l13:
+	VMOVUPS   (BX)(SI*1), Z2
 	VMINPS    Z0, Z2, Z3
 	VCMPPS    $0x04, Z2, Z2, K1
 	VBLENDMPS Z2, Z3, K1, Z0
-	ADDQ      $+64, DI
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       l6
+	ADDQ      $+64, SI
+	ADDQ      $-16, DX
+	CMPQ      DX, $+16
+	JGE       l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+20(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z2
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS constants<>+92(SB), Z4
 	VCMPPS       $0x1e, Z3, Z1, K1
@@ -453,7 +1639,7 @@ l5:
 	VCMPPS       $0x04, Z3, Z3, K1
 	VBLENDMPS    Z3, Z2, K1, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VMINPS     Z0, Z2, Z0
@@ -479,24 +1665,24 @@ l7:
 	VCMPPS     $0x04, Z3, Z3, K1
 	VBLENDMPS  Z3, Z0, K1, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows5AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows5AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -519,63 +1705,368 @@ TEXT ·reduceRows5AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+64
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS      (BX)(DI*1), Z2
+	VMOVUPS      (BX)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      64(BX)(R9*1), Z6
+	VBROADCASTSS constants<>+96(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      128(BX)(R9*1), Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      192(BX)(R9*1), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      (DX)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      64(DX)(R9*1), Z6
+	VBROADCASTSS constants<>+96(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      128(DX)(R9*1), Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      192(DX)(R9*1), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z2, Z5, Z2
+	VMOVUPS      (SI)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      64(SI)(R9*1), Z6
+	VBROADCASTSS constants<>+96(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      128(SI)(R9*1), Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      192(SI)(R9*1), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z3, Z5, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VMOVUPS      64(DI)(R9*1), Z6
+	VBROADCASTSS constants<>+96(SB), Z7
+	VANDPS       Z7, Z6, Z6
+	VMOVUPS      128(DI)(R9*1), Z7
+	VBROADCASTSS constants<>+96(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VMOVUPS      192(DI)(R9*1), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VANDPS       Z9, Z8, Z8
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z8, Z7, Z7
+	VADDPS       Z7, Z5, Z5
+	VADDPS       Z4, Z5, Z4
+	ADDQ         $+256, R9
+	ADDQ         $-64, R8
+	CMPQ         R8, $+64
+	JGE          l4
+
+l3:
+	CMPQ    R8, $+16
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS      (BX)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VADDPS       Z0, Z5, Z0
+	VMOVUPS      (DX)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VADDPS       Z2, Z5, Z2
+	VMOVUPS      (SI)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VADDPS       Z3, Z5, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VANDPS       Z6, Z5, Z5
+	VADDPS       Z4, Z5, Z4
+	ADDQ         $+64, R9
+	ADDQ         $-16, R8
+	CMPQ         R8, $+16
+	JGE          l6
+
+l5:
+	CMPQ         R8, $+0
+	JLE          l7
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (BX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VBROADCASTSS constants<>+96(SB), Z5
+	VANDPS       Z5, Z6, Z6
+	VADDPS       Z0, Z6, Z0
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DX)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VBROADCASTSS constants<>+96(SB), Z5
+	VANDPS       Z5, Z6, Z6
+	VADDPS       Z2, Z6, Z2
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (SI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VBROADCASTSS constants<>+96(SB), Z5
+	VANDPS       Z5, Z6, Z6
+	VADDPS       Z3, Z6, Z3
+	LEAQ         constants<>+20(SB), R15
+	KMOVW        (R15)(R8*4), K1
+	VMOVUPS.Z    (DI)(R9*1), K1, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x1e, Z6, Z1, K1
+	VBLENDMPS    Z5, Z7, K1, Z6
+	VBROADCASTSS constants<>+96(SB), Z5
+	VANDPS       Z5, Z6, Z6
+	VADDPS       Z4, Z6, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VADDPS     Z5, Z6, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VADDPS     Z6, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VADDPS     Z5, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+64
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS      (BX)(SI*1), Z2
 	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
-	VMOVUPS      64(BX)(DI*1), Z3
+	VMOVUPS      64(BX)(SI*1), Z3
 	VBROADCASTSS constants<>+96(SB), Z4
 	VANDPS       Z4, Z3, Z3
-	VMOVUPS      128(BX)(DI*1), Z4
+	VMOVUPS      128(BX)(SI*1), Z4
 	VBROADCASTSS constants<>+96(SB), Z5
 	VANDPS       Z5, Z4, Z4
-	VMOVUPS      192(BX)(DI*1), Z5
+	VMOVUPS      192(BX)(SI*1), Z5
 	VBROADCASTSS constants<>+96(SB), Z6
 	VANDPS       Z6, Z5, Z5
 	VADDPS       Z3, Z2, Z2
 	VADDPS       Z5, Z4, Z4
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z0, Z2, Z0
-	ADDQ         $+256, DI
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
-	JGE          l4
+	ADDQ         $+256, SI
+	ADDQ         $-64, DX
+	CMPQ         DX, $+64
+	JGE          l11
 
-l3:
-	CMPQ    SI, $+16
-	JLT     l5
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS      (BX)(DI*1), Z2
+l13:
+	VMOVUPS      (BX)(SI*1), Z2
 	VBROADCASTSS constants<>+96(SB), Z3
 	VANDPS       Z3, Z2, Z2
 	VADDPS       Z0, Z2, Z0
-	ADDQ         $+64, DI
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          l6
+	ADDQ         $+64, SI
+	ADDQ         $-16, DX
+	CMPQ         DX, $+16
+	JGE          l13
 
-l5:
-	CMPQ         SI, $+0
-	JLE          l7
+l12:
+	CMPQ         DX, $+0
+	JLE          l14
 	LEAQ         constants<>+20(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z2
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x1e, Z3, Z1, K1
@@ -584,7 +2075,7 @@ l5:
 	VANDPS       Z2, Z3, Z3
 	VADDPS       Z0, Z3, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z2
@@ -602,24 +2093,24 @@ l7:
 	VSHUFPS    $0xd8, Z2, Z2, Z0
 	VADDPS     Z0, Z3, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 
 // func reduceRows6AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·reduceRows6AVX512(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+0(R15), AX
-	MOVQ         reduceRowsArgs_x+0(R15), BX
-	MOVQ         reduceRowsArgs_width+0(R15), CX
-	IMUL3Q       $+4, CX, CX
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
@@ -642,58 +2133,339 @@ TEXT ·reduceRows6AVX512(SB), NOSPLIT, $0-8
 	VCVTDQ2PS    Z1, Z1
 	VSUBPS       Z0, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         reduceRowsArgs_dst+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         reduceRowsArgs_dst+0(R15), AX
+	MOVQ         reduceRowsArgs_x+0(R15), BX
+	MOVQ         reduceRowsArgs_perStream+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
-	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    reduceRowsArgs_width+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+64
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    BX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    reduceRowsArgs_perStream+0(R15), DI
+	IMULQ   DI, SI
+	ADDQ    DX, SI
+	MOVQ    reduceRowsArgs_xStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    reduceRowsArgs_perStream+0(R15), R8
+	IMULQ   R8, DI
+	ADDQ    SI, DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	MOVQ    reduceRowsArgs_width+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+64
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (BX)(DI*1), Z2
+	VMOVUPS (BX)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VMOVUPS 64(BX)(R9*1), Z6
+	VMULPS  Z6, Z6, Z6
+	VMOVUPS 128(BX)(R9*1), Z7
+	VMULPS  Z7, Z7, Z7
+	VMOVUPS 192(BX)(R9*1), Z8
+	VMULPS  Z8, Z8, Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VMOVUPS 64(DX)(R9*1), Z6
+	VMULPS  Z6, Z6, Z6
+	VMOVUPS 128(DX)(R9*1), Z7
+	VMULPS  Z7, Z7, Z7
+	VMOVUPS 192(DX)(R9*1), Z8
+	VMULPS  Z8, Z8, Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VMOVUPS 64(SI)(R9*1), Z6
+	VMULPS  Z6, Z6, Z6
+	VMOVUPS 128(SI)(R9*1), Z7
+	VMULPS  Z7, Z7, Z7
+	VMOVUPS 192(SI)(R9*1), Z8
+	VMULPS  Z8, Z8, Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VMOVUPS 64(DI)(R9*1), Z6
+	VMULPS  Z6, Z6, Z6
+	VMOVUPS 128(DI)(R9*1), Z7
+	VMULPS  Z7, Z7, Z7
+	VMOVUPS 192(DI)(R9*1), Z8
+	VMULPS  Z8, Z8, Z8
+	VADDPS  Z6, Z5, Z5
+	VADDPS  Z8, Z7, Z7
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z4, Z5, Z4
+	ADDQ    $+256, R9
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JGE     l4
+
+l3:
+	CMPQ    R8, $+16
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	VMOVUPS (BX)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VADDPS  Z0, Z5, Z0
+	VMOVUPS (DX)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VADDPS  Z2, Z5, Z2
+	VMOVUPS (SI)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VADDPS  Z3, Z5, Z3
+	VMOVUPS (DI)(R9*1), Z5
+	VMULPS  Z5, Z5, Z5
+	VADDPS  Z4, Z5, Z4
+	ADDQ    $+64, R9
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     l6
+
+l5:
+	CMPQ      R8, $+0
+	JLE       l7
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (BX)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VMULPS    Z6, Z6, Z6
+	VADDPS    Z0, Z6, Z0
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (DX)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VMULPS    Z6, Z6, Z6
+	VADDPS    Z2, Z6, Z2
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (SI)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VMULPS    Z6, Z6, Z6
+	VADDPS    Z3, Z6, Z3
+	LEAQ      constants<>+20(SB), R15
+	KMOVW     (R15)(R8*4), K1
+	VMOVUPS.Z (DI)(R9*1), K1, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VCMPPS    $0x1e, Z6, Z1, K1
+	VBLENDMPS Z5, Z7, K1, Z6
+	VMULPS    Z6, Z6, Z6
+	VADDPS    Z4, Z6, Z4
+
+l7:
+	VSHUFF32X4 $0x44, Z0, Z0, Z5
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x88, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z6
+	VSHUFF32X4 $0xdd, Z5, Z5, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z5
+	VADDPS     Z5, Z6, Z6
+	VSHUFPS    $0x44, Z6, Z6, Z0
+	VSHUFPS    $0xee, Z6, Z6, Z6
+	VADDPS     Z6, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z6
+	VSHUFPS    $0xdd, Z0, Z0, Z5
+	VSHUFPS    $0xd8, Z5, Z5, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0x44, Z2, Z2, Z0
+	VSHUFF32X4 $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z5
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x44, Z5, Z5, Z0
+	VSHUFPS    $0xee, Z5, Z5, Z5
+	VADDPS     Z5, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z5
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0x44, Z3, Z3, Z0
+	VSHUFF32X4 $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z3
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFPS    $0x44, Z3, Z3, Z0
+	VSHUFPS    $0xee, Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z3
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z3, Z3
+	VSHUFF32X4 $0x44, Z4, Z4, Z0
+	VSHUFF32X4 $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z4
+	VSHUFF32X4 $0xdd, Z0, Z0, Z2
+	VSHUFF32X4 $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x44, Z4, Z4, Z0
+	VSHUFPS    $0xee, Z4, Z4, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z4
+	VSHUFPS    $0xdd, Z0, Z0, Z2
+	VSHUFPS    $0xd8, Z2, Z2, Z0
+	VADDPS     Z0, Z4, Z4
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	MOVQ       reduceRowsArgs_perStream+0(R15), SI
+	IMULQ      SI, DX
+	ADDQ       AX, DX
+	MOVQ       reduceRowsArgs_dstStride+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	MOVQ       reduceRowsArgs_perStream+0(R15), DI
+	IMULQ      DI, SI
+	ADDQ       DX, SI
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DI
+	IMUL3Q     $+4, DI, DI
+	MOVQ       reduceRowsArgs_perStream+0(R15), R8
+	IMULQ      R8, DI
+	ADDQ       SI, DI
+	VMOVSS     X6, (AX)
+	VMOVSS     X5, (DX)
+	VMOVSS     X3, (SI)
+	VMOVSS     X4, (DI)
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l2
+
+l1:
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    AX, CX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_dstStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), AX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMULQ   DX, CX
+	ADDQ    BX, CX
+	MOVQ    reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, DX
+	ADDQ    CX, DX
+	MOVQ    reduceRowsArgs_xStride+0(R15), CX
+	IMUL3Q  $+4, CX, CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), SI
+	IMULQ   SI, CX
+	LEAQ    (CX)(DX*1), BX
+	MOVQ    reduceRowsArgs_rows+0(R15), CX
+	MOVQ    reduceRowsArgs_perStream+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	SUBQ    DX, CX
+	CMPQ    CX, $+1
+	JLT     l8
+	PCALIGN $+32
+
+l9:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    reduceRowsArgs_width+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+64
+	JLT     l10
+	PCALIGN $+32
+
+l11:
+	VMOVUPS (BX)(SI*1), Z2
 	VMULPS  Z2, Z2, Z2
-	VMOVUPS 64(BX)(DI*1), Z3
+	VMOVUPS 64(BX)(SI*1), Z3
 	VMULPS  Z3, Z3, Z3
-	VMOVUPS 128(BX)(DI*1), Z4
+	VMOVUPS 128(BX)(SI*1), Z4
 	VMULPS  Z4, Z4, Z4
-	VMOVUPS 192(BX)(DI*1), Z5
+	VMOVUPS 192(BX)(SI*1), Z5
 	VMULPS  Z5, Z5, Z5
 	VADDPS  Z3, Z2, Z2
 	VADDPS  Z5, Z4, Z4
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z0, Z2, Z0
-	ADDQ    $+256, DI
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     l4
+	ADDQ    $+256, SI
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JGE     l11
 
-l3:
-	CMPQ    SI, $+16
-	JLT     l5
+l10:
+	CMPQ    DX, $+16
+	JLT     l12
 	PCALIGN $+32
 
-l6:
-	VMOVUPS (BX)(DI*1), Z2
+l13:
+	VMOVUPS (BX)(SI*1), Z2
 	VMULPS  Z2, Z2, Z2
 	VADDPS  Z0, Z2, Z0
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     l6
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     l13
 
-l5:
-	CMPQ      SI, $+0
-	JLE       l7
+l12:
+	CMPQ      DX, $+0
+	JLE       l14
 	LEAQ      constants<>+20(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (BX)(DI*1), K1, Z2
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (BX)(SI*1), K1, Z2
 	VXORPS    Z3, Z3, Z3
 	VXORPS    Z4, Z4, Z4
 	VCMPPS    $0x1e, Z3, Z1, K1
@@ -701,7 +2473,7 @@ l5:
 	VMULPS    Z3, Z3, Z3
 	VADDPS    Z0, Z3, Z0
 
-l7:
+l14:
 	VSHUFF32X4 $0x44, Z0, Z0, Z2
 	VSHUFF32X4 $0xee, Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z2
@@ -719,13 +2491,18 @@ l7:
 	VSHUFPS    $0xd8, Z2, Z2, Z0
 	VADDPS     Z0, Z3, Z3
 	VMOVSS     X3, (AX)
-	ADDQ       $+4, AX
-	ADDQ       CX, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+1
-	JGE        l2
+	MOVQ       args+0(FP), R15
+	MOVQ       reduceRowsArgs_dstStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, AX
+	MOVQ       reduceRowsArgs_xStride+0(R15), DX
+	IMUL3Q     $+4, DX, DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+1
+	JGE        l9
 
-l1:
+l8:
 	VZEROUPPER
 	RET
 

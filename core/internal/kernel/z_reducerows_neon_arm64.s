@@ -8,11 +8,6 @@
 TEXT ·reduceRows0NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -26,71 +21,357 @@ TEXT ·reduceRows0NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	VMOVI $0, V0.B16
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	VMOVI $0, V0.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
 	VBSL V4.B16, V2.B16, V3.B16
 	WORD $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -98,23 +379,24 @@ l7:
 	VTRN2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 TEXT ·reduceRows2NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -128,71 +410,357 @@ TEXT ·reduceRows2NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	FMOVQ 0(R25), F0
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	FMOVQ 0(R25), F4
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	FMOVQ 0(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	FMOVQ 0(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	FMOVQ 0(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	FMOVQ 0(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	FMOVQ 0(R25), F0
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	FMOVQ 0(R25), F4
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
 	VBSL V4.B16, V2.B16, V3.B16
 	WORD $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
@@ -200,23 +768,24 @@ l7:
 	VTRN2 V2.S4, V2.S4, V2.S4
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 TEXT ·reduceRows3NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -230,25 +799,407 @@ TEXT ·reduceRows3NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	FMOVQ 48(R25), F0
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	FMOVQ 48(R25), F2
+	FMOVQ 48(R25), F3
+	FMOVQ 48(R25), F4
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea6e4a9 // fcmgt v9.4s, v5.4s, v6.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea7e4a6 // fcmgt v6.4s, v5.4s, v7.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea0e4a7 // fcmgt v7.4s, v5.4s, v0.4s
+	VBSL V0.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea6e4a9 // fcmgt v9.4s, v5.4s, v6.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea7e4a6 // fcmgt v6.4s, v5.4s, v7.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea2e4a7 // fcmgt v7.4s, v5.4s, v2.4s
+	VBSL V2.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a2 // fcmeq v2.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea6e4a9 // fcmgt v9.4s, v5.4s, v6.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea7e4a6 // fcmgt v6.4s, v5.4s, v7.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea3e4a7 // fcmgt v7.4s, v5.4s, v3.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea6e4a9 // fcmgt v9.4s, v5.4s, v6.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea7e4a6 // fcmgt v6.4s, v5.4s, v7.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea4e4a7 // fcmgt v7.4s, v5.4s, v4.4s
+	VBSL V4.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V4.B16
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea0e4a7 // fcmgt v7.4s, v5.4s, v0.4s
+	VBSL V0.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea2e4a7 // fcmgt v7.4s, v5.4s, v2.4s
+	VBSL V2.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a2 // fcmeq v2.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea3e4a7 // fcmgt v7.4s, v5.4s, v3.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea4e4a7 // fcmgt v7.4s, v5.4s, v4.4s
+	VBSL V4.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V4.B16
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	FMOVQ 48(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea0e4c7 // fcmgt v7.4s, v6.4s, v0.4s
+	VBSL V0.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c0 // fcmeq v0.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	FMOVQ 48(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	VBSL V2.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c2 // fcmeq v2.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	FMOVQ 48(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea3e4c7 // fcmgt v7.4s, v6.4s, v3.4s
+	VBSL V3.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c3 // fcmeq v3.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	FMOVQ 48(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea4e4c7 // fcmgt v7.4s, v6.4s, v4.4s
+	VBSL V4.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V4.B16
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x6ea0e4a6 // fcmgt v6.4s, v5.4s, v0.4s
+	VBIT V6.B16, V5.B16, V0.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V0.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	VBIT V6.B16, V0.B16, V5.B16
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	VBIT V6.B16, V5.B16, V0.B16
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
+	VBIT V6.B16, V5.B16, V2.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V2.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	VBIT V6.B16, V2.B16, V5.B16
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	VBIT V6.B16, V5.B16, V2.B16
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x6ea3e4a6 // fcmgt v6.4s, v5.4s, v3.4s
+	VBIT V6.B16, V5.B16, V3.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V3.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea5e466 // fcmgt v6.4s, v3.4s, v5.4s
+	VBIT V6.B16, V3.B16, V5.B16
+	WORD $0x4e23e466 // fcmeq v6.4s, v3.4s, v3.4s
+	VBIT V6.B16, V5.B16, V3.B16
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
+	VBIT V6.B16, V5.B16, V4.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V4.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
+	VBIT V6.B16, V4.B16, V5.B16
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	VBIT V6.B16, V5.B16, V4.B16
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	FMOVQ 48(R25), F0
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	WORD $0x6ea3e446 // fcmgt v6.4s, v2.4s, v3.4s
 	VBIT V6.B16, V2.B16, V3.B16
@@ -266,43 +1217,43 @@ l4:
 	VBSL V0.B16, V2.B16, V4.B16
 	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
 	VBSL V2.B16, V4.B16, V0.B16
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
 	VBSL V0.B16, V2.B16, V4.B16
 	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
 	VBSL V2.B16, V4.B16, V0.B16
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	FMOVQ 48(R25), F4
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
@@ -312,7 +1263,7 @@ l8:
 	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
 	VBSL V3.B16, V4.B16, V0.B16
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
@@ -326,23 +1277,24 @@ l7:
 	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
 	VBIT V3.B16, V2.B16, V0.B16
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 TEXT ·reduceRows4NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -356,25 +1308,407 @@ TEXT ·reduceRows4NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	FMOVQ 64(R25), F0
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	FMOVQ 64(R25), F2
+	FMOVQ 64(R25), F3
+	FMOVQ 64(R25), F4
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea5e4c9 // fcmgt v9.4s, v6.4s, v5.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea7e506 // fcmgt v6.4s, v8.4s, v7.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea5e407 // fcmgt v7.4s, v0.4s, v5.4s
+	VBSL V0.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea5e4c9 // fcmgt v9.4s, v6.4s, v5.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea7e506 // fcmgt v6.4s, v8.4s, v7.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea5e447 // fcmgt v7.4s, v2.4s, v5.4s
+	VBSL V2.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a2 // fcmeq v2.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea5e4c9 // fcmgt v9.4s, v6.4s, v5.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea7e506 // fcmgt v6.4s, v8.4s, v7.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea5e467 // fcmgt v7.4s, v3.4s, v5.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6ea5e4c9 // fcmgt v9.4s, v6.4s, v5.4s
+	VBIT V9.B16, V5.B16, V6.B16
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	VBIT V9.B16, V6.B16, V5.B16
+	WORD $0x6ea7e506 // fcmgt v6.4s, v8.4s, v7.4s
+	VBIT V6.B16, V7.B16, V8.B16
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VBIT V6.B16, V8.B16, V7.B16
+	WORD $0x6ea5e4e6 // fcmgt v6.4s, v7.4s, v5.4s
+	VBIT V6.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V7.B16, V5.B16
+	WORD $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
+	VBSL V4.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V4.B16
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea5e407 // fcmgt v7.4s, v0.4s, v5.4s
+	VBSL V0.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea5e447 // fcmgt v7.4s, v2.4s, v5.4s
+	VBSL V2.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a2 // fcmeq v2.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea5e467 // fcmgt v7.4s, v3.4s, v5.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea5e487 // fcmgt v7.4s, v4.4s, v5.4s
+	VBSL V4.B16, V5.B16, V7.B16
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	VBSL V5.B16, V7.B16, V4.B16
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	FMOVQ 64(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	VBSL V0.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c0 // fcmeq v0.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V0.B16
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	FMOVQ 64(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
+	VBSL V2.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c2 // fcmeq v2.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V2.B16
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	FMOVQ 64(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea6e467 // fcmgt v7.4s, v3.4s, v6.4s
+	VBSL V3.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c3 // fcmeq v3.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V3.B16
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	FMOVQ 64(R25), F7
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6ea6e487 // fcmgt v7.4s, v4.4s, v6.4s
+	VBSL V4.B16, V6.B16, V7.B16
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	VBSL V6.B16, V7.B16, V4.B16
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	VBIT V6.B16, V5.B16, V0.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V0.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea0e4a6 // fcmgt v6.4s, v5.4s, v0.4s
+	VBIT V6.B16, V0.B16, V5.B16
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	VBIT V6.B16, V5.B16, V0.B16
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x6ea5e446 // fcmgt v6.4s, v2.4s, v5.4s
+	VBIT V6.B16, V5.B16, V2.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V2.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
+	VBIT V6.B16, V2.B16, V5.B16
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	VBIT V6.B16, V5.B16, V2.B16
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x6ea5e466 // fcmgt v6.4s, v3.4s, v5.4s
+	VBIT V6.B16, V5.B16, V3.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V3.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea3e4a6 // fcmgt v6.4s, v5.4s, v3.4s
+	VBIT V6.B16, V3.B16, V5.B16
+	WORD $0x4e23e466 // fcmeq v6.4s, v3.4s, v3.4s
+	VBIT V6.B16, V5.B16, V3.B16
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
+	VBIT V6.B16, V5.B16, V4.B16
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	VBIT V6.B16, V4.B16, V5.B16
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x6ea4e4a6 // fcmgt v6.4s, v5.4s, v4.4s
+	VBIT V6.B16, V4.B16, V5.B16
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	VBIT V6.B16, V5.B16, V4.B16
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	FMOVQ 64(R25), F0
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	WORD $0x6ea2e466 // fcmgt v6.4s, v3.4s, v2.4s
 	VBIT V6.B16, V2.B16, V3.B16
@@ -392,43 +1726,43 @@ l4:
 	VBSL V0.B16, V2.B16, V4.B16
 	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
 	VBSL V2.B16, V4.B16, V0.B16
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
 	VBSL V0.B16, V2.B16, V4.B16
 	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
 	VBSL V2.B16, V4.B16, V0.B16
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	FMOVQ 64(R25), F4
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
@@ -438,7 +1772,7 @@ l8:
 	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
 	VBSL V3.B16, V4.B16, V0.B16
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
@@ -452,23 +1786,24 @@ l7:
 	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
 	VBIT V3.B16, V2.B16, V0.B16
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 TEXT ·reduceRows5NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -482,31 +1817,365 @@ TEXT ·reduceRows5NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	VMOVI $0, V0.B16
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	FMOVQ 80(R25), F7
+	VAND V7.B16, V6.B16, V6.B16
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	FMOVQ 80(R25), F8
+	VAND V8.B16, V7.B16, V7.B16
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	FMOVQ 80(R25), F9
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	FMOVQ 80(R25), F7
+	VAND V7.B16, V6.B16, V6.B16
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	FMOVQ 80(R25), F8
+	VAND V8.B16, V7.B16, V7.B16
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	FMOVQ 80(R25), F9
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	FMOVQ 80(R25), F7
+	VAND V7.B16, V6.B16, V6.B16
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	FMOVQ 80(R25), F8
+	VAND V8.B16, V7.B16, V7.B16
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	FMOVQ 80(R25), F9
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	FMOVQ 80(R25), F7
+	VAND V7.B16, V6.B16, V6.B16
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	FMOVQ 80(R25), F8
+	VAND V8.B16, V7.B16, V7.B16
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	FMOVQ 80(R25), F9
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	FMOVQ 80(R25), F6
+	VAND V6.B16, V5.B16, V5.B16
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	FMOVQ 80(R25), F5
+	VAND V5.B16, V6.B16, V6.B16
+	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	FMOVQ 80(R25), F5
+	VAND V5.B16, V6.B16, V6.B16
+	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	FMOVQ 80(R25), F5
+	VAND V5.B16, V6.B16, V6.B16
+	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	FMOVQ 80(R25), F5
+	VAND V5.B16, V6.B16, V6.B16
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	VMOVI $0, V0.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	FMOVQ 80(R25), F3
 	VAND V3.B16, V2.B16, V2.B16
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
 	FMOVQ 80(R25), F4
 	VAND V4.B16, V3.B16, V3.B16
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
 	FMOVQ 80(R25), F5
 	VAND V5.B16, V4.B16, V4.B16
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	FMOVQ 80(R25), F6
 	VAND V6.B16, V5.B16, V5.B16
@@ -514,42 +2183,42 @@ l4:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	FMOVQ 80(R25), F3
 	VAND V3.B16, V2.B16, V2.B16
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
@@ -558,7 +2227,7 @@ l8:
 	VAND V2.B16, V3.B16, V3.B16
 	WORD $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -566,23 +2235,24 @@ l7:
 	VTRN2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 TEXT ·reduceRows6NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (reduceRowsArgs_dst+0)(R26), R0
-	MOVD (reduceRowsArgs_x+0)(R26), R1
-	MOVD (reduceRowsArgs_width+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
 	VMOVI $0, V0.B16
 	FMOVQ 0(R25), F1
 	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
@@ -596,69 +2266,379 @@ TEXT ·reduceRows6NEON(SB), NOSPLIT, $0-8
 	VAND V2.B16, V1.B16, V1.B16
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVD (reduceRowsArgs_dst+8)(R26), R3
-	CMP $1, R3
+	MOVD (reduceRowsArgs_dst+0)(R26), R0
+	MOVD (reduceRowsArgs_x+0)(R26), R1
+	MOVD (reduceRowsArgs_perStream+0)(R26), R2
+	CMP $1, R2
 	BLT l1
 
 l2:
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R1, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_xStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
 	VMOVI $0, V0.B16
-	MOVD (reduceRowsArgs_width+0)(R26), R4
-	MOVD $0, R5
-	CMP $16, R4
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R6
+	MOVD $0, R7
+	CMP $16, R6
 	BLT l3
 
 l4:
-	ADD R5, R1, R17
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	ADD R7, R1, R17
+	FMOVQ 16(R17), F6
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	ADD R7, R1, R17
+	FMOVQ 32(R17), F7
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD R7, R1, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	ADD R7, R3, R17
+	FMOVQ 16(R17), F6
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	ADD R7, R3, R17
+	FMOVQ 32(R17), F7
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD R7, R3, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	ADD R7, R4, R17
+	FMOVQ 16(R17), F6
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	ADD R7, R4, R17
+	FMOVQ 32(R17), F7
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD R7, R4, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	ADD R7, R5, R17
+	FMOVQ 16(R17), F6
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	ADD R7, R5, R17
+	FMOVQ 32(R17), F7
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	ADD R7, R5, R17
+	FMOVQ 48(R17), F8
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $64, R7, R7
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE l4
+
+l3:
+	CMP $4, R6
+	BLT l5
+
+l6:
+	ADD R7, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
+	WORD $0x4e24d4a4 // fadd v4.4s, v5.4s, v4.4s
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l6
+
+l5:
+	CMP $0, R6
+	BLE l7
+	ADD R7, R1, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l8
+	VLD1.P 4(R17), V5.S[3]
+
+l8:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
+	ADD R7, R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l9
+	VLD1.P 4(R17), V5.S[3]
+
+l9:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
+	ADD R7, R4, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l10
+	VLD1.P 4(R17), V5.S[3]
+
+l10:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
+	ADD R7, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R6
+	BLE l11
+	VLD1.P 4(R17), V5.S[3]
+
+l11:
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	VBSL V7.B16, V5.B16, V6.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+
+l7:
+	VTRN1 V0.D2, V0.D2, V5.D2
+	VTRN2 V0.D2, V0.D2, V0.D2
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	VTRN1 V5.S4, V5.S4, V0.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	VTRN1 V2.D2, V2.D2, V5.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	VTRN1 V5.S4, V5.S4, V2.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	VTRN1 V5.S4, V5.S4, V3.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	VTRN1 V4.D2, V4.D2, V5.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	VTRN1 V5.S4, V5.S4, V4.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R0, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (reduceRowsArgs_perStream+0)(R26), R5
+	MUL R5, R4, R4
+	ADD R3, R4, R4
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (reduceRowsArgs_perStream+0)(R26), R6
+	MUL R6, R5, R5
+	ADD R4, R5, R5
+	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R3)
+	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R5)
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l2
+
+l1:
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R0, R2, R2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MUL R3, R2, R2
+	ADD R1, R2, R2
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R3, R3
+	ADD R2, R3, R3
+	MOVD (reduceRowsArgs_xStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R4
+	MUL R4, R2, R2
+	ADD R3, R2, R1
+	MOVD (reduceRowsArgs_rows+0)(R26), R2
+	MOVD (reduceRowsArgs_perStream+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	SUB R3, R2, R2
+	CMP $1, R2
+	BLT l12
+
+l13:
+	VMOVI $0, V0.B16
+	MOVD (reduceRowsArgs_width+0)(R26), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLT l14
+
+l15:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 16(R17), F3
 	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 32(R17), F4
 	WORD $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
-	ADD R5, R1, R17
+	ADD R4, R1, R17
 	FMOVQ 48(R17), F5
 	WORD $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE l4
+	ADD $64, R4, R4
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE l15
 
-l3:
-	CMP $4, R4
-	BLT l5
+l14:
+	CMP $4, R3
+	BLT l16
 
-l6:
-	ADD R5, R1, R17
+l17:
+	ADD R4, R1, R17
 	FMOVQ 0(R17), F2
 	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
 	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE l6
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l17
 
-l5:
-	CMP $0, R4
-	BLE l7
-	ADD R5, R1, R17
+l16:
+	CMP $0, R3
+	BLE l18
+	ADD R4, R1, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l8
+	CMP $1, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l8
+	CMP $2, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l8
+	CMP $3, R3
+	BLE l19
 	VLD1.P 4(R17), V2.S[3]
 
-l8:
+l19:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	WORD $0x6ea3e423 // fcmgt v3.4s, v1.4s, v3.4s
@@ -666,7 +2646,7 @@ l8:
 	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
 	WORD $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 
-l7:
+l18:
 	VTRN1 V0.D2, V0.D2, V2.D2
 	VTRN2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
@@ -674,13 +2654,19 @@ l7:
 	VTRN2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	ADD R2, R1, R1
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE l2
+	MOVD (reduceRowsArgs_dstStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R0, R0
+	MOVD (reduceRowsArgs_xStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l13
 
-l1:
+l12:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3f8000003f800000

@@ -62,28 +62,49 @@ func inPairs(vectors []simd.Vec, join func(x, y simd.Vec) simd.Vec) simd.Vec {
 	return join(inPairs(vectors[:half], join), inPairs(vectors[half:], join))
 }
 
-// foldRow returns, in every lane, the reduction of the row at x, whose length is the argument width.
-func (r reducer) foldRow(b *simd.Builder, x simd.Int, pad padder) simd.Vec {
-	result := b.Const(r.identity)
+// foldRows returns, in every lane, the reduction of each of some rows, whose length is the argument width.
+func (r reducer) foldRows(b *simd.Builder, pad padder, rows ...simd.Int) []simd.Vec {
+	results := several(len(rows), func(int) simd.Vec { return b.Const(r.identity) })
 	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
-		terms := several(vectors, func(v int) simd.Vec {
-			return r.term(pad(a, a.load(x.At(v*b.Lanes).Plus(offset)), r.identity))
-		})
-		b.Set(result, r.join(inPairs(terms, r.join), result))
+		for i, row := range rows {
+			terms := several(vectors, func(v int) simd.Vec {
+				return r.term(pad(a, a.load(row.At(v*b.Lanes).Plus(offset)), r.identity))
+			})
+			b.Set(results[i], r.join(inPairs(terms, r.join), results[i]))
+		}
 	})
-	return b.Fold(result, r.join)
+	return several(len(rows), func(i int) simd.Vec { return b.Fold(results[i], r.join) })
 }
+
+// streams is the number of rows, from distant parts of the input, that are read side by side.
+const streams = 4
 
 var reduceRowsKernel = simd.Kernel{
 	Name:     "reduceRows",
 	Variants: reductions,
 	Body: func(b *simd.Builder, variant int) {
-		dst, x, stride, pad := b.Arg("dst"), b.Arg("x"), b.Stride("width"), newPadder(b, "width")
-		b.Consume(b.Len("dst"), 1, func() {
-			b.StoreFirst(dst.At(0), reducerFor(b, driver.Reduction(variant)).foldRow(b, x, pad))
-			b.Advance(dst, simd.Imm(simd.FloatSize))
-			b.Advance(x, stride)
-		})
+		r, pad := reducerFor(b, driver.Reduction(variant)), newPadder(b, "width")
+		dst, x := b.Arg("dst"), b.Arg("x")
+		// apart returns the same place in each stream.
+		apart := func(first simd.Int, stride string, count int) []simd.Int {
+			all := []simd.Int{first}
+			for i := 1; i < count; i++ {
+				all = append(all, b.AddInt(b.MulInt(b.Stride(stride), b.Arg("perStream")), all[i-1]))
+			}
+			return all
+		}
+		take := func(count int) {
+			results := r.foldRows(b, pad, apart(x, "xStride", count)...)
+			for i, to := range apart(dst, "dstStride", count) {
+				b.StoreFirst(to.At(0), results[i])
+			}
+			b.Advance(dst, b.Stride("dstStride"))
+			b.Advance(x, b.Stride("xStride"))
+		}
+		b.Consume(b.Arg("perStream"), 1, func() { take(streams) })
+		b.SetInt(dst, apart(dst, "dstStride", streams)[streams-1])
+		b.SetInt(x, apart(x, "xStride", streams)[streams-1])
+		b.Consume(b.SubInt(b.Arg("rows"), b.MulInt(b.Arg("perStream"), simd.Imm(streams))), 1, func() { take(1) })
 	},
 }
 
@@ -135,7 +156,7 @@ func softmaxRow(b *simd.Builder, dst, x simd.Int, pad padder, logarithm bool) {
 	// Whether or not the maximum sees a NaN, the sum does.
 	maximum := reducerFor(b, driver.Maximum)
 	maximum.join = b.Max
-	largest := maximum.foldRow(b, x, pad)
+	largest := maximum.foldRows(b, pad, x)[0]
 
 	sum, lost := b.Const(0), b.Const(0)
 	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
