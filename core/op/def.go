@@ -92,4 +92,8 @@ type Legacy struct {
 	Defaults ir.Attrs
 	// Import does what Names cannot say.
 	Import func(m *legacy.Import)
+	// Export does the same for writing. Without it, an op is written only if Import would read it back unchanged.
+	Export func(in *Args, m *legacy.Export)
+	// WriteOnly marks a form whose Type is read as another op, or is empty because Export replaces the op.
+	WriteOnly bool
 }

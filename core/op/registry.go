@@ -49,6 +49,9 @@ func (r *Registry) add(def Def) error {
 		r.byName[name] = s
 	}
 	for _, form := range s.Legacy {
+		if form.WriteOnly {
+			continue
+		}
 		if other := r.byLegacy[form.Type]; other != nil {
 			return fmt.Errorf("the legacy op %s belongs to %s already", form.Type, other.Name)
 		}
@@ -66,7 +69,7 @@ func (r *Registry) LookupLegacy(legacyType string) (*Schema, *Legacy) {
 	if s == nil {
 		return nil, nil
 	}
-	return s, &s.Legacy[slices.IndexFunc(s.Legacy, func(form Legacy) bool { return form.Type == legacyType })]
+	return s, &s.Legacy[slices.IndexFunc(s.Legacy, func(form Legacy) bool { return form.Type == legacyType && !form.WriteOnly })]
 }
 
 // All returns every op, sorted by name.

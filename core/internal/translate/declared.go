@@ -3,7 +3,6 @@ package translate
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
@@ -27,17 +26,8 @@ type opImport struct {
 
 func (t *importer) declaredOp(n *node, schema *op.Schema, form *op.Legacy) error {
 	m := &opImport{importer: t, node: n, schema: schema, form: form}
-	m.prepare()
-	if err := t.b.Err(); err != nil {
-		return err
-	}
 	before := t.block.Last()
-	if form.Import != nil {
-		form.Import(&m.Import)
-	}
-	if !m.emitted && len(m.Outputs) == 0 {
-		m.emit()
-	}
+	m.build()
 	if err := t.b.Err(); err != nil {
 		return err
 	}
@@ -47,6 +37,16 @@ func (t *importer) declaredOp(n *node, schema *op.Schema, form *op.Legacy) error
 	return m.writeOutputs()
 }
 
+// build adds the PIR ops, and sets Outputs.
+func (m *opImport) build() {
+	if m.prepare(); m.b.Err() == nil && m.form.Import != nil {
+		m.form.Import(&m.Import)
+	}
+	if !m.emitted && len(m.Outputs) == 0 {
+		m.emit()
+	}
+}
+
 // prepare fills in what a hook is given.
 func (m *opImport) prepare() {
 	m.Import = legacy.Import{
@@ -54,7 +54,7 @@ func (m *opImport) prepare() {
 		Inputs: map[string][]*ir.Value{}, Outputs: map[string][]*ir.Value{}, Declared: map[string][]ir.Type{},
 		Attrs: ir.Attrs{}, Args: ir.Named{},
 	}
-	for _, slot := range slices.Sorted(maps.Keys(m.node.inputs)) {
+	for _, slot := range sortedKeys(m.node.inputs) {
 		for _, v := range m.node.inputs[slot] {
 			m.Inputs[slot] = append(m.Inputs[slot], m.read(v))
 		}
@@ -200,7 +200,7 @@ func (m *opImport) markInPlace(last *ir.Op) {
 }
 
 func (m *opImport) writeOutputs() error {
-	for _, slot := range slices.Sorted(maps.Keys(m.node.outputs)) {
+	for _, slot := range sortedKeys(m.node.outputs) {
 		variables, values := m.node.outputs[slot], m.Outputs[slot]
 		if len(values) > 0 && len(variables) > 0 && len(values) != len(variables) {
 			return fmt.Errorf("it gives %d values for the %d variables of the slot %s", len(values), len(variables), slot)

@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/op"
@@ -35,3 +37,5 @@ func camelCase(name string) string {
 var bookkeeping = map[string]bool{
 	"op_role": true, "op_role_var": true, "op_namescope": true, "op_device": true, "op_callstack": true, "with_quant_attr": true,
 }
+
+func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }

@@ -3,7 +3,6 @@ package translate
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
@@ -114,7 +113,7 @@ func (r *resolver) block(index, depth int) (*block, error) {
 
 func (r *resolver) node(op *programdesc.Op, depth int) (*node, error) {
 	n := &node{Op: op, inputs: r.slots(op.Inputs), outputs: r.slots(op.Outputs)}
-	for _, name := range slices.Sorted(maps.Keys(op.Attrs)) {
+	for _, name := range sortedKeys(op.Attrs) {
 		switch attr := op.Attrs[name]; attr.Type {
 		case programdesc.VarName, programdesc.VarNames:
 			names, _ := ir.AsStrings(attr.Value)
@@ -203,7 +202,7 @@ func (b *block) record(v *variable, next usage) {
 // flatten lists the variables of all slots, in the order of the slots' names.
 func flatten(slots map[string][]*variable) []*variable {
 	var variables []*variable
-	for _, slot := range slices.Sorted(maps.Keys(slots)) {
+	for _, slot := range sortedKeys(slots) {
 		variables = append(variables, slots[slot]...)
 	}
 	return variables

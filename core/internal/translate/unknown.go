@@ -1,8 +1,10 @@
 package translate
 
 import (
-	"maps"
+	"errors"
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
@@ -63,7 +65,7 @@ func (t *importer) unknownBody(block *ir.Block, body *block) error {
 func (n *node) keptAttrs() ir.Attrs {
 	attrs := ir.Attrs{inputSlots: slotSizes(n.inputs), outputSlots: slotSizes(n.outputs)}
 	var types ir.Array
-	for _, name := range slices.Sorted(maps.Keys(n.Attrs)) {
+	for _, name := range sortedKeys(n.Attrs) {
 		attr := n.Attrs[name]
 		if bookkeeping[name] {
 			continue
@@ -83,7 +85,7 @@ func (n *node) keptAttrs() ir.Attrs {
 
 func slotSizes(slots map[string][]*variable) ir.Array {
 	sizes := ir.Array{}
-	for _, slot := range slices.Sorted(maps.Keys(slots)) {
+	for _, slot := range sortedKeys(slots) {
 		sizes = append(sizes, ir.String(slot), ir.Int32(len(slots[slot])))
 	}
 	return sizes
@@ -119,4 +121,61 @@ func naturalType(attr ir.Attr) programdesc.AttrType {
 		return listTypes[naturalType(a[0])]
 	}
 	return programdesc.Scalar
+}
+
+// exportUnknown writes an op back as it was read.
+func (e *exporter) exportUnknown(o *ir.Op) error {
+	if o.Attrs[inputSlots] == nil || len(o.Regions()) > 0 {
+		return errors.New("it is not a known op")
+	}
+	opType := o.Name
+	for strings.HasPrefix(opType, unknownDialect) {
+		opType = opType[len(unknownDialect):]
+	}
+	written := e.emit(opType, e.fillSlots(o.Attrs[inputSlots], o.Operands()), e.fillSlots(o.Attrs[outputSlots], o.Results()))
+	for name, value := range o.Attrs {
+		if name != inputSlots && name != outputSlots && name != attrTypes {
+			written.Attrs[name] = programdesc.Attr{Type: naturalType(value), Value: value}
+		}
+	}
+	for name, number := range pairs(o.Attrs[attrTypes]) {
+		attr := programdesc.Attr{Type: programdesc.AttrType(number), Value: o.Attrs[name]}
+		if namesVariables(attr) {
+			attr = variableAttr(attr.Type, written.Inputs[name])
+			delete(written.Inputs, name)
+		}
+		written.Attrs[name] = attr
+	}
+	return nil
+}
+
+func (e *exporter) fillSlots(sizes ir.Attr, values []*ir.Value) programdesc.Slots {
+	slots := programdesc.Slots{}
+	for slot, size := range pairs(sizes) {
+		slots[slot], values = e.namesOf(values[:size]...), values[size:]
+	}
+	return slots
+}
+
+func pairs(list ir.Attr) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for pair := range slices.Chunk(ir.AsArray(list), 2) {
+			name, _ := pair[0].(ir.String)
+			if number, _ := ir.AsInt(pair[len(pair)-1]); !yield(string(name), number) {
+				return
+			}
+		}
+	}
+}
+
+// variableAttr returns an attribute that names variables.
+func variableAttr(t programdesc.AttrType, names []string) programdesc.Attr {
+	items := make(ir.Array, len(names))
+	for i, name := range names {
+		items[i] = ir.String(name)
+	}
+	if t == programdesc.VarName && len(items) == 1 {
+		return programdesc.Attr{Type: t, Value: items[0]}
+	}
+	return programdesc.Attr{Type: programdesc.VarNames, Value: items}
 }

@@ -20,6 +20,8 @@ var gap = tensor.Vector[float32]()
 
 var createArray = op.Def{
 	Signature: "create_array(DataType dtype) -> Any out",
+	// A legacy array starts out empty.
+	Legacy: []op.Legacy{{WriteOnly: true, Export: func(*op.Args, *legacy.Export) {}}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: m.DataType("dtype"), Shape: m.Declared("out").Shape})
 		return nil
@@ -30,6 +32,7 @@ var createArray = op.Def{
 var assignArray = op.Def{
 	Signature: "assign_array(Any array) -> Any out",
 	InPlace:   op.Names{"out": "array"},
+	Legacy:    []op.Legacy{{Type: "assign", WriteOnly: true, Names: op.Names{"array": "X"}}},
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		c.SetList("out", c.Tensors("array"))
@@ -62,6 +65,9 @@ var arrayWrite = op.Def{
 	InPlace:   op.Names{"out": "array"},
 	Legacy: []op.Legacy{{Type: "write_to_array", Names: op.Names{"array": "-"}, Import: func(m *legacy.Import) {
 		m.Args["array"] = m.Previous("Out")
+	}, Export: func(in *op.Args, m *legacy.Export) {
+		m.Previous["Out"] = in.Value("array")
+		m.Handle("array")
 	}}},
 	InferMeta: func(m *op.Meta) error {
 		written := ir.Type{Kind: ir.TensorArray, DType: m.DType("x"), Shape: m.Shape("x")}
@@ -112,6 +118,7 @@ var arrayPop = op.Def{
 
 var sliceArray = op.Def{
 	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
+	Legacy:    legacySlice(func(*op.Args, *legacy.Export) {}),
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")
@@ -124,10 +131,25 @@ var sliceArray = op.Def{
 
 var sliceArrayDense = op.Def{
 	Signature: "slice_array_dense(Any array, IntArray starts) -> out",
+	Legacy: legacySlice(func(_ *op.Args, m *legacy.Export) {
+		m.Attrs["decrease_axis"] = ir.IntArray{0}
+		m.Attrs["ends"] = ir.IntArray{MaxArrayLen} // into a tensor, Paddle takes only the first element
+	}),
 	InferMeta: inferElement,
 	Kernels: onHost(func(c *op.Call) error {
 		return readElement(c, max(fromEnd(c.Ints("starts")[0], len(c.Tensors("array"))), 0))
 	}),
+}
+
+func legacySlice(adjust func(*op.Args, *legacy.Export)) []op.Legacy {
+	return []op.Legacy{{
+		Type: "slice", WriteOnly: true,
+		Names: op.Names{"array": "Input", "starts": "StartsTensor|StartsTensorList[]|starts", "ends": "EndsTensor|EndsTensorList[]|ends"},
+		Export: func(in *op.Args, m *legacy.Export) {
+			m.Attrs["axes"], m.Attrs["infer_flags"] = ir.IntArray{0}, ir.IntArray{-1}
+			adjust(in, m)
+		},
+	}}
 }
 
 func fromEnd(i, length int) int {

@@ -1,17 +1,16 @@
-package passes
+package control
 
 import (
 	"errors"
 
-	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
 
-// functionalize takes the mutation out of a program. In Paddle an in-place op's operand and result are one tensor;
+// Functionalize takes the mutation out of a program. In Paddle an in-place op's operand and result are one tensor;
 // here each is a version of it, and every reader is made to read the latest. A write inside a branch or a loop to
 // a tensor from outside becomes a result of that op. An in-place op keeps its name only if it has no plain form.
-func functionalize(p *ir.Program, registry *op.Registry) error {
+func Functionalize(p *ir.Program, registry *op.Registry) error {
 	v := versions{registry: registry, original: ir.Mapping{}, latest: ir.Mapping{}, lifted: map[*ir.Op][]*ir.Value{}}
 	if err := v.findWrites(p.Body); err != nil || len(v.original) == 0 {
 		return err
@@ -48,7 +47,7 @@ func (v *versions) findWrites(body *ir.Block) error {
 			v.original[result] = tensor
 			for b := o.Block(); b != tensor.Block() && !seen[write{b.Parent(), tensor}]; b = b.Parent().Block() {
 				parent := b.Parent()
-				if parent == nil || parent.Name != control.IfOp && parent.Name != control.WhileOp {
+				if parent == nil || parent.Name != IfOp && parent.Name != WhileOp {
 					return &ir.OpError{Op: o, Err: errors.New("it overwrites a value that is out of its reach")}
 				}
 				seen[write{parent, tensor}] = true
@@ -85,7 +84,7 @@ func (v *versions) rewriteRegion(parent *ir.Op, body *ir.Block) {
 	before := make([]*ir.Value, len(tensors))
 	for i, tensor := range tensors {
 		before[i] = v.latest.Of(tensor)
-		if parent.Name == control.WhileOp {
+		if parent.Name == WhileOp {
 			parent.AddOperand(before[i])
 			v.latest[tensor] = body.AddArg(before[i].Type.Bare())
 		}
