@@ -51,7 +51,7 @@ func (a *attender) run(frame *driver.Frame, scratch []float32, part int) {
 			Rows: rows, Depth: s.Depth, B: a.keys.in(frame)[batchOffset(a.keysView, a.heads, head):], Columns: s.Keys,
 			Output: kernel.Output{Out: scores, Finish: &a.scale}, OutStride: s.Keys,
 		}
-		a.readRows(&p, matrixIn(buffer[float32](frame, s.Q.Buffer), s.Q, a.heads, head), row, spare)
+		readRows(a.set, &p, matrixIn(buffer[float32](frame, s.Q.Buffer), s.Q, a.heads, head), row, spare)
 		a.set.Multiply(&p)
 		if s.Mask.Buffer != driver.None {
 			a.addMask(scores, matrixIn(buffer[float32](frame, s.Mask.Buffer), s.Mask, a.heads, head), row, spare)
@@ -70,7 +70,7 @@ func (a *attender) run(frame *driver.Frame, scratch []float32, part int) {
 func (a *attender) addMask(scores []float32, mask kernel.Plane[float32], row int, spare []float32) {
 	keys := a.step.Keys
 	rows := kernel.Product{Rows: len(scores) / keys, Depth: keys}
-	a.readRows(&rows, mask, row, spare)
+	readRows(a.set, &rows, mask, row, spare)
 	for r := range rows.Rows {
 		line := scores[r*keys:][:keys]
 		kernel.LoopsOf[float32](a.set).Operate(driver.Add, line, line, rows.A[r*rows.RowStride:], nil)

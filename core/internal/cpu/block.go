@@ -13,14 +13,13 @@ const (
 )
 
 // bandFloats is how much of a product's left side and result should stay in the second cache while panels pass.
-var bandFloats = 48 << 10
+var bandFloats, mostRows = 48 << 10, 480
 
 const (
 	// rowUnit is a multiple of the heights of the common tiles.
 	rowUnit = 12
 	// fewestRows repay fetching a panel from far away.
 	fewestRows = 5 * rowUnit
-	mostRows   = 40 * rowUnit
 )
 
 // blocks cuts a product's result into parts: bands of rows, and those into groups of panels.
@@ -57,10 +56,10 @@ func (d *Device) partsWanted() int { return 1 + 12*(d.threads-1) }
 // evenShare returns the size of nearly equal pieces of n, as few as a limit allows.
 func evenShare(n, limit int) int { return ceilDiv(n, ceilDiv(n, limit)) }
 
-func (b blocks) groups() int { return ceilDiv(b.panels(), b.groupPanels) }
+func (b *blocks) groups() int { return ceilDiv(b.panels(), b.groupPanels) }
 
 // group returns the columns in a group of panels.
-func (b blocks) group(number int) (column, columns int) {
+func (b *blocks) group(number int) (column, columns int) {
 	width := b.groupPanels * b.set.PanelWidth()
 	if number == b.groups()-1 {
 		return number * width, b.columns - number*width
@@ -78,11 +77,11 @@ func newTarget(out driver.Buffer, e *driver.Epilogue) *target {
 	return &target{out: out, bias: e.Bias, residual: e.Residual, finish: kernel.NewFinish(e)}
 }
 
-func (t *target) in(frame *driver.Frame) kernel.Output {
-	return kernel.Output{
-		Out: buffer[float32](frame, t.out), Residual: buffer[float32](frame, t.residual),
-		Bias: buffer[float32](frame, t.bias), Finish: &t.finish,
-	}
+// aim points an output at an offset in the target, which lies in some column.
+func (t *target) aim(o *kernel.Output, frame *driver.Frame, offset, column int) {
+	o.Out, o.Residual = buffer[float32](frame, t.out), buffer[float32](frame, t.residual)
+	o.Bias, o.Finish = buffer[float32](frame, t.bias), &t.finish
+	o.Skip(offset, column)
 }
 
 // unfinished returns the output that takes sums as they are.

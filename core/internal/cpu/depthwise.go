@@ -24,9 +24,8 @@ func (b *builder) depthwise(s *driver.Conv) {
 	rows, rowSize := s.Batch*s.Output[0]*s.Output[1], s.Output[2]*s.OutChannels
 	run := ceilDiv(leastWork, rowSize*s.Size.Len())
 	b.addStage(d.scratch(), stage{ceilDiv(rows, run), func(frame *driver.Frame, scratch []byte, part int) {
-		output := d.target.in(frame)
 		for row := part * run; row < min(rows, (part+1)*run); row++ {
-			d.row(frame, scratch, row, output.From(row*rowSize, 0))
+			d.row(frame, scratch, row)
 		}
 	}})
 }
@@ -57,9 +56,9 @@ func (b *builder) newDepthwiser(s *driver.Conv) *depthwiser {
 func (d *depthwiser) scratch() int { return d.step.Size.Len() * sizeOf[kernel.Line]() }
 
 // row makes one row of the output.
-func (d *depthwiser) row(frame *driver.Frame, scratch []byte, row int, output kernel.Output) {
+func (d *depthwiser) row(frame *driver.Frame, scratch []byte, row int) {
 	s, lines := d.step, elements[kernel.Line](scratch)
-	k := kernel.Depthwise{X: buffer[float32](frame, s.X), Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
+	k := &kernel.Depthwise{X: buffer[float32](frame, s.X), Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
 	for pixel := 0; pixel < s.Output[2]; pixel += k.Pixels {
 		start, shared := pixel*s.Stride[2]-s.Pad[2], pixel == d.first && d.end > d.first
 		if k.Pixels = 1; shared {
@@ -73,8 +72,8 @@ func (d *depthwiser) row(frame *driver.Frame, scratch []byte, row int, output ke
 			first, end := inside(start, s.Dilation[2], s.Size[2], s.Input[2])
 			k.Lines = d.appendLines(lines[:0], row, start, first, end)
 		}
-		k.Output = output.From(pixel*s.OutChannels, 0)
-		d.set.Depthwise(&k)
+		d.target.aim(&k.Output, frame, (row*s.Output[2]+pixel)*s.OutChannels, 0)
+		d.set.Depthwise(k)
 	}
 }
 

@@ -134,13 +134,13 @@ func (c *convolver) run(frame *driver.Frame, scratch []float32, part int) {
 		c.gather(scratch, buffer[float32](frame, s.X)[image*s.Input.Len()*s.InChannels:], first)
 	}
 	column, columns := c.group(part % c.groups())
-	packed, output := c.packed.in(frame), c.target.in(frame)
 	for group := range s.Groups {
 		if p.Depth > 0 {
 			p.A = scratch[group*p.Depth:]
 		}
 		channel := group*c.columns + column
-		p.B, p.Columns, p.Output = packed[group*c.size()+column*c.rows:], columns, output.From(offset+channel, channel)
+		p.B, p.Columns = c.packed.in(frame)[group*c.size()+column*c.rows:], columns
+		c.target.aim(&p.Output, frame, offset+channel, channel)
 		c.set.Multiply(&p)
 	}
 }

@@ -94,7 +94,7 @@ func adjacent(view driver.View) bool {
 }
 
 // readRows makes some rows of x the left side of a product, by way of scratch unless they are adjacent.
-func (d *Device) readRows(p *kernel.Product, x kernel.Plane[float32], row int, scratch []float32) {
+func readRows(set kernel.Set, p *kernel.Product, x kernel.Plane[float32], row int, scratch []float32) {
 	x.Offset += row * x.Row
 	switch {
 	case p.Depth == 0:
@@ -102,13 +102,12 @@ func (d *Device) readRows(p *kernel.Product, x kernel.Plane[float32], row int, s
 		p.A, p.RowStride = x.Data[x.Offset:], x.Row
 	default:
 		p.A, p.RowStride = scratch, p.Depth
-		kernel.LoopsOf[float32](d.set).Move(kernel.Plane[float32]{Data: scratch, Row: p.Depth, Column: 1}, x, p.Rows, p.Depth)
+		kernel.LoopsOf[float32](set).Move(kernel.Plane[float32]{Data: scratch, Row: p.Depth, Column: 1}, x, p.Rows, p.Depth)
 	}
 }
 
 // A multiplier runs a float32 product.
 type multiplier struct {
-	*Device
 	step *driver.Product
 	blocks
 	packed     region
@@ -121,7 +120,7 @@ func (b *builder) product(s *driver.Product) {
 	if count == 0 || s.M == 0 || s.N == 0 {
 		return
 	}
-	m := &multiplier{Device: b.Device, step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
+	m := &multiplier{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
 	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, s.Gain, m.matrixShape)
 	scratch := 0
@@ -143,11 +142,11 @@ func (m *multiplier) multiply(frame *driver.Frame, scratch []float32, block int)
 	matrix, row := band/bands, band%bands*m.bandRows
 	column, columns := m.group(block % m.groups())
 	out := matrixIn(nil, s.Out, s.Batch, matrix)
-	p := kernel.Product{
+	p := &kernel.Product{
 		Rows: min(m.bandRows, s.M-row), Depth: s.K, Columns: columns, OutStride: out.Row,
-		B:      m.packed.in(frame)[batchOffset(m.packedView, s.Batch, matrix)+column*s.K:],
-		Output: m.target.in(frame).From(out.Offset+row*out.Row+column, column),
+		B: m.packed.in(frame)[batchOffset(m.packedView, s.Batch, matrix)+column*s.K:],
 	}
-	m.readRows(&p, matrixIn(buffer[float32](frame, s.A.Buffer), s.A, s.Batch, matrix), row, scratch)
-	m.Device.set.Multiply(&p)
+	m.target.aim(&p.Output, frame, out.Offset+row*out.Row+column, column)
+	readRows(m.set, p, matrixIn(buffer[float32](frame, s.A.Buffer), s.A, s.Batch, matrix), row, scratch)
+	m.set.Multiply(p)
 }

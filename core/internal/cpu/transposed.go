@@ -104,10 +104,7 @@ func (e *expander) pack(packed, weights, gain, scratch []float32, patchRow int) 
 
 // run expands some pixels of an input row.
 func (e *expander) run(frame *driver.Frame, row, first, pixels int) {
-	s, output := e.step, e.target.in(frame)
-	if s.Bias != driver.None {
-		output.Bias = e.bias.in(frame)
-	}
+	s := e.step
 	p := kernel.Product{
 		A: buffer[float32](frame, s.X)[(row*s.Input[2]+first)*e.rows:], Rows: pixels, RowStride: e.rows, Depth: e.rows,
 		Columns: e.columns, OutStride: e.columns,
@@ -115,7 +112,9 @@ func (e *expander) run(frame *driver.Frame, row, first, pixels int) {
 	plane, height := row/s.Input[1], row%s.Input[1]
 	for patchRow := range s.Size[0] * s.Size[1] {
 		outRow := (plane*s.Size[0]+patchRow/s.Size[1])*s.Output[1] + height*s.Size[1] + patchRow%s.Size[1]
-		p.B, p.Output = e.packed.in(frame)[patchRow*e.size():], output.From((outRow*s.Input[2]+first)*e.columns, 0)
+		p.B = e.packed.in(frame)[patchRow*e.size():]
+		e.target.aim(&p.Output, frame, (outRow*s.Input[2]+first)*e.columns, 0)
+		p.Bias = e.bias.in(frame)
 		e.set.Multiply(&p)
 	}
 }

@@ -146,11 +146,12 @@ func (w *winograd) multiply(frame *driver.Frame, products, inputs []float32, til
 func (w *winograd) transformOutput(frame *driver.Frame, points, work []float32, tile int) {
 	s := w.step
 	image, top, left := w.locate(tile)
-	w.set.WinogradOutput(w.side, &kernel.WinogradTile{
-		Output: w.target.in(frame).From(((image*s.Output[1]+top)*s.Output[2]+left)*w.columns, 0),
-		Rows:   min(int(w.side), s.Output[1]-top), Columns: min(int(w.side), s.Output[2]-left),
+	t := &kernel.WinogradTile{
+		Rows: min(int(w.side), s.Output[1]-top), Columns: min(int(w.side), s.Output[2]-left),
 		Channels: w.columns, RowStride: s.Output[2] * w.columns,
-	}, points, w.productStride, work)
+	}
+	w.target.aim(&t.Output, frame, ((image*s.Output[1]+top)*s.Output[2]+left)*w.columns, 0)
+	w.set.WinogradOutput(w.side, t, points, w.productStride, work)
 }
 
 // packFilter makes one panel of each point's matrix. The taps of one input channel, packed, are themselves a

@@ -29,11 +29,11 @@ func HasDepthwise(width, stride int) bool {
 // Depthwise computes a run that is not empty.
 func (s Set) Depthwise(d *Depthwise) {
 	const fewest, most = 4, 8
-	o := d.upTo(d.Pixels*d.Channels, d.Channels)
-	args := depthwiseArgs{
+	end := d.Pixels * d.Channels
+	args := &depthwiseArgs{
 		x: d.X, lines: d.Lines, column: d.Column, columns: d.Columns, step: d.Step, channels: d.Channels, lanes: s.Lanes(),
 		weights: d.Weights[:s.Padded(d.Channels)*d.Taps], weightStride: d.Taps * s.Lanes(),
-		out: o.Out, addend: o.Residual, bias: o.Bias, finish: *o.Finish,
+		out: d.Out[:end], addend: upTo(d.Residual, end), bias: upTo(d.Bias, d.Channels), finish: d.Finish,
 	}
 	lastColumn := min(d.Columns, d.Column+(d.Pixels-1)*d.Stride+d.Width) - 1
 	for _, line := range d.Lines {
@@ -50,7 +50,7 @@ func (s Set) Depthwise(d *Depthwise) {
 	}
 	args.variant, args.tiles = window+short, tiles-longer
 	args.run(s)
-	s.finishLate(o.Finish, o.Out, d.Pixels, d.Channels, d.Channels)
+	s.finishLate(d.Finish, d.Out, d.Pixels, d.Channels, d.Channels)
 }
 
 // depthwiseArgs is a row of tiles. The kernel advances pixel and column, and counts tiles down to zero.
@@ -64,7 +64,7 @@ type depthwiseArgs struct {
 	weights               []float32
 	weightStride          int
 	out, addend, bias     []float32
-	finish                Finish
+	finish                *Finish
 }
 
 func (args *depthwiseArgs) portable() {

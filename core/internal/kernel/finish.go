@@ -73,19 +73,12 @@ type Output struct {
 	Finish *Finish
 }
 
-// From returns the output that starts further on, by offset elements and among those by column columns.
-func (o Output) From(offset, column int) Output {
-	o.Out, o.Residual, o.Bias = o.Out[offset:], from(o.Residual, offset), from(o.Bias, column)
-	return o
+// Skip moves the start on, by offset elements and among those by some columns.
+func (o *Output) Skip(offset, columns int) {
+	o.Out, o.Residual, o.Bias = o.Out[offset:], from(o.Residual, offset), from(o.Bias, columns)
 }
 
-// upTo cuts the slices to what a kernel will touch, which also checks their bounds.
-func (o Output) upTo(end, columns int) Output {
-	o.Out, o.Residual, o.Bias = o.Out[:end], upTo(o.Residual, end), upTo(o.Bias, columns)
-	return o
-}
-
-// from and upTo slice what may be absent.
+// from and upTo slice what may be absent. Cutting a slice to what a kernel will touch checks its bounds.
 func from[T any](optional []T, start int) []T {
 	if len(optional) == 0 {
 		return nil

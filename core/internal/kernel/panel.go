@@ -24,7 +24,7 @@ func (s Set) Panel(left int) int {
 func (s Set) Panels(columns int) int { return max(1, ceilDiv(columns-s.Lanes(), s.PanelWidth())) }
 
 // Padded rounds a number of columns up to whole vectors.
-func (s Set) Padded(columns int) int { return ceilDiv(columns, s.Lanes()) * s.Lanes() }
+func (s Set) Padded(columns int) int { return (columns + s.Lanes() - 1) & -s.Lanes() }
 
 // tileRows returns the most rows whose sums fit in registers, beside a row of the panel and one factor.
 func (s Set) tileRows(vectors int) int { return min(maxTileRows, (sets[s].registers-1)/vectors-1) }
@@ -36,7 +36,7 @@ func (s Set) Pack(panel []float32, x Plane[float32], rows int, gain []float32) {
 		return
 	}
 	width := s.Padded(len(gain))
-	args := packArgs{out: panel[:rows*width], x: panel, gain: gain, rows: rows, outStride: width, stride: width}
+	args := &packArgs{out: panel[:rows*width], x: panel, gain: gain, rows: rows, outStride: width, stride: width}
 	if x.Column == 1 && x.Row >= 0 {
 		args.x, args.stride = x.Data[x.Offset:][:(rows-1)*x.Row+len(gain)], x.Row
 	} else {

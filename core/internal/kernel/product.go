@@ -17,71 +17,79 @@ type Product struct {
 	OutStride int
 }
 
-// BlockBytes is the most of a panel that is swept over the rows at once, so that it stays in the first cache.
-var BlockBytes = 24 << 10
+// blockBytes is the most of a panel that is swept over the rows at once, so that it stays close.
+const blockBytes = 64 << 10
 
 var (
 	oneTap   = []int{0}
 	noFinish Finish
 )
 
+func (p *Product) taps() []int {
+	if p.Taps == nil || p.Depth == 0 {
+		return oneTap
+	}
+	return p.Taps
+}
+
 // Multiply computes a block that is not empty. The bits of a sum do not depend on how rows and panels are shared out.
 func (s Set) Multiply(p *Product) {
-	taps := p.Taps
-	if taps == nil || p.Depth == 0 {
-		taps = oneTap
-	}
-	args := tileArgs{rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), outStride: p.OutStride}
-	a := p.A[:0]
+	taps := p.taps()
+	args := &tileArgs{rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), outStride: p.OutStride}
 	if p.Depth > 0 {
-		a = p.A[:args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth]
+		_ = p.A[args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
 	}
-	output := p.upTo((p.Rows-1)*p.OutStride+p.Columns, p.Columns)
+	end := (p.Rows-1)*p.OutStride + p.Columns
 	for column := 0; column < p.Columns; column += args.columns {
 		args.columns = s.Panel(p.Columns - column)
-		args.b = p.B[column*len(taps)*p.Depth:]
-		s.multiplyPanel(&args, a, p.Rows, taps, p.Depth, output.From(column, column))
+		args.width = s.Padded(args.columns)
+		args.lastLanes = args.columns + s.Lanes() - args.width
+		args.b, args.out = p.B[column*len(taps)*p.Depth:], p.Out[column:end]
+		args.bias, args.addend = from(upTo(p.Bias, p.Columns), column), from(upTo(p.Residual, end), column)
+		if len(taps)*p.Depth*s.PanelWidth() <= blockBytes/4 {
+			args.a, args.taps, args.depth, args.finish = p.A, taps, p.Depth, p.Finish
+			s.sweepRows(args, p.Rows)
+		} else {
+			s.sweepBlocks(args, p)
+		}
 	}
 	s.finishLate(p.Finish, p.Out, p.Rows, p.Columns, p.OutStride)
 }
 
-// multiplyPanel goes down a panel in blocks: several whole taps, or a piece of one. Later blocks add to the output.
-func (s Set) multiplyPanel(args *tileArgs, a []float32, rows int, taps []int, depth int, o Output) {
-	args.width = s.Padded(args.columns)
-	args.lastLanes = args.columns + s.Lanes() - args.width
-	args.out, args.bias, args.addend, args.finish = o.Out, o.Bias, o.Residual, noFinish
-	blockTaps, blockDepth := len(taps), depth
-	if limit := BlockBytes / 4 / s.PanelWidth(); len(taps)*depth > limit {
-		blockTaps, blockDepth = max(1, limit/depth), min(depth, ceilDiv(depth, 4*ceilDiv(depth, limit))*4)
-	}
+// sweepBlocks goes down a long panel in blocks: several whole taps, or a piece of one. Later blocks add to the output.
+func (s Set) sweepBlocks(args *tileArgs, p *Product) {
+	taps, limit := p.taps(), blockBytes/4/s.PanelWidth()
+	blockTaps, blockDepth := max(1, limit/p.Depth), ceilDiv(p.Depth, tileUnroll*ceilDiv(p.Depth, limit))*tileUnroll
+	args.finish = &noFinish
 	for tap := 0; tap < len(taps); tap += blockTaps {
-		for k := 0; k == 0 || k < depth; k += max(1, blockDepth) {
-			args.a, args.taps, args.depth = a[k:], taps[tap:min(len(taps), tap+blockTaps)], min(blockDepth, depth-k)
-			if tap+blockTaps >= len(taps) && k+blockDepth >= depth {
-				args.finish = *o.Finish
+		for k := 0; k < p.Depth; k += blockDepth {
+			args.a, args.taps, args.depth = p.A[k:], taps[tap:min(len(taps), tap+blockTaps)], min(blockDepth, p.Depth-k)
+			if tap+blockTaps >= len(taps) && k+blockDepth >= p.Depth {
+				args.finish = p.Finish
 			}
-			args.ahead = len(args.taps) * args.depth * args.width
-			rest := args.b[args.ahead:]
-			s.sweepRows(args, rows)
-			args.b, args.bias, args.addend = rest, nil, o.Out
+			s.sweepRows(args, p.Rows)
+			args.b, args.bias, args.addend = args.b[len(args.taps)*args.depth*args.width:], nil, args.out
 		}
 	}
 }
 
+// tileUnroll is the number of steps of depth for each prefetch.
+const tileUnroll = 4
+
 // sweepRows covers the rows with tiles of nearly equal heights, which between them prefetch the next block.
 func (s Set) sweepRows(args *tileArgs, rows int) {
-	const cacheLine, unroll = 64, 4
+	const cacheLine = 64
 	vectors := args.width / s.Lanes()
 	tiles := ceilDiv(rows, s.tileRows(vectors))
 	short, taller := rows/tiles, rows%tiles
-	args.row, args.aheadStep = 0, 0
-	if len(args.b) > args.ahead {
-		args.aheadStep = min(cacheLine, ceilDiv(4*unroll*args.width, tiles))
+	args.row, args.ahead, args.aheadStep = 0, len(args.taps)*args.depth*args.width, 0
+	if len(args.b[args.ahead:]) > 0 {
+		args.aheadStep = min(cacheLine, ceilDiv(4*tileUnroll*args.width, tiles))
 	}
 	if taller > 0 {
 		args.variant, args.tiles = 10*vectors+short+1, taller
 		args.run(s)
-		args.ahead += taller * len(args.taps) * (args.depth / unroll) * args.aheadStep / 4
+		args.ahead += taller * len(args.taps) * (args.depth / tileUnroll) * args.aheadStep / 4
 	}
 	args.variant, args.tiles = 10*vectors+short, tiles-taller
 	args.run(s)
@@ -102,7 +110,7 @@ type tileArgs struct {
 	ahead, aheadStep  int
 	out, addend, bias []float32
 	outStride         int
-	finish            Finish
+	finish            *Finish
 }
 
 func (args *tileArgs) rowStart(row int) int {

@@ -73,7 +73,7 @@ const WinogradWork = maxWinogradPatchWidth * maxWinogradPatchWidth * 16
 
 // WinogradInput evaluates the patch that starts x, whose rows lie rowStride apart, at each point.
 func (s Set) WinogradInput(w Winograd, points []float32, pointStride int, x []float32, rowStride, channels int, work []float32) {
-	args := winogradInputArgs{
+	args := &winogradInputArgs{
 		variant: w, channels: channels, work: work[:WinogradWork],
 		points: points[:(w.Points()-1)*pointStride+channels], pointStride: pointStride,
 		x: x[:(w.Patch()-1)*rowStride+w.Patch()*channels], rowStride: rowStride,
@@ -118,21 +118,21 @@ type WinogradTile struct {
 
 // WinogradOutput interpolates a tile from the products at each point.
 func (s Set) WinogradOutput(w Winograd, tile *WinogradTile, points []float32, pointStride int, work []float32) {
-	o := tile.upTo((tile.Rows-1)*tile.RowStride+tile.Columns*tile.Channels, tile.Channels)
-	args := winogradOutputArgs{
+	end := (tile.Rows-1)*tile.RowStride + tile.Columns*tile.Channels
+	args := &winogradOutputArgs{
 		variant: w, rows: tile.Rows, columns: tile.Columns, channels: tile.Channels, rowStride: tile.RowStride,
 		points: points[:(w.Points()-1)*pointStride+tile.Channels], pointStride: pointStride, work: work[:WinogradWork],
-		out: o.Out, addend: o.Residual, bias: o.Bias, finish: *o.Finish,
+		out: tile.Out[:end], addend: upTo(tile.Residual, end), bias: upTo(tile.Bias, tile.Channels), finish: tile.Finish,
 	}
 	args.run(s)
-	s.finishLate(o.Finish, o.Out, tile.Rows, tile.Columns*tile.Channels, tile.RowStride)
+	s.finishLate(tile.Finish, tile.Out, tile.Rows, tile.Columns*tile.Channels, tile.RowStride)
 }
 
 type winogradOutputArgs struct {
 	variant                                         Winograd
 	points, work, out, addend, bias                 []float32
 	pointStride, rows, columns, channels, rowStride int
-	finish                                          Finish
+	finish                                          *Finish
 }
 
 func (args *winogradOutputArgs) portable() {

@@ -88,43 +88,41 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(DX), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l11:
@@ -259,21 +257,21 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(DI), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -284,15 +282,14 @@ l8:
 	VMINPS       Y4, Y5, Y3
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -314,12 +311,11 @@ l9:
 	VFMADD213PS  Y6, Y5, Y3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(DI), Y4
+	VBROADCASTSS 36(DI), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -470,9 +466,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -480,12 +477,11 @@ l7:
 	VMAXPS       Y5, Y4, Y4
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -498,15 +494,14 @@ l8:
 	VMINPS       Y5, Y6, Y4
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -533,12 +528,11 @@ l9:
 	VFMADD213PS  Y7, Y6, Y4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -698,9 +692,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -709,12 +704,11 @@ l7:
 	VMAXPS       Y6, Y5, Y5
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -729,15 +723,14 @@ l8:
 	VMINPS       Y6, Y7, Y5
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -769,12 +762,11 @@ l9:
 	VFMADD213PS  Y8, Y7, Y5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -943,9 +935,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -955,12 +948,11 @@ l7:
 	VMAXPS       Y7, Y6, Y6
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -977,15 +969,14 @@ l8:
 	VMINPS       Y7, Y8, Y6
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -1022,12 +1013,11 @@ l9:
 	VFMADD213PS  Y9, Y8, Y6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -1205,9 +1195,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -1218,12 +1209,11 @@ l7:
 	VMAXPS       Y8, Y7, Y7
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -1242,15 +1232,14 @@ l8:
 	VMINPS       Y8, Y9, Y7
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -1292,12 +1281,11 @@ l9:
 	VFMADD213PS  Y10, Y9, Y7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -1449,43 +1437,41 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(SI), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(SI), Y1
+	VBROADCASTSS 28(SI), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(SI), Y1
+	VBROADCASTSS 28(SI), Y2
+	VBROADCASTSS 36(SI), Y3
+	VBROADCASTSS 16(SI), Y4
+	VBROADCASTSS 20(SI), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(SI), Y1
+	VBROADCASTSS 36(SI), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l13:
@@ -1641,21 +1627,21 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -1666,15 +1652,14 @@ l10:
 	VMINPS       Y4, Y5, Y3
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -1696,12 +1681,11 @@ l11:
 	VFMADD213PS  Y6, Y5, Y3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -1874,9 +1858,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -1884,12 +1869,11 @@ l9:
 	VMAXPS       Y5, Y4, Y4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -1902,15 +1886,14 @@ l10:
 	VMINPS       Y5, Y6, Y4
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -1937,12 +1920,11 @@ l11:
 	VFMADD213PS  Y7, Y6, Y4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -2126,9 +2108,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -2137,12 +2120,11 @@ l9:
 	VMAXPS       Y6, Y5, Y5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -2157,15 +2139,14 @@ l10:
 	VMINPS       Y6, Y7, Y5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -2197,12 +2178,11 @@ l11:
 	VFMADD213PS  Y8, Y7, Y5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -2398,9 +2378,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -2410,12 +2391,11 @@ l9:
 	VMAXPS       Y7, Y6, Y6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -2432,15 +2412,14 @@ l10:
 	VMINPS       Y7, Y8, Y6
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -2477,12 +2456,11 @@ l11:
 	VFMADD213PS  Y9, Y8, Y6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -2689,9 +2667,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -2702,12 +2681,11 @@ l9:
 	VMAXPS       Y8, Y7, Y7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -2726,15 +2704,14 @@ l10:
 	VMINPS       Y8, Y9, Y7
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -2776,12 +2753,11 @@ l11:
 	VFMADD213PS  Y10, Y9, Y7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -2933,43 +2909,41 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(SI), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(SI), Y1
+	VBROADCASTSS 28(SI), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(SI), Y1
+	VBROADCASTSS 28(SI), Y2
+	VBROADCASTSS 36(SI), Y3
+	VBROADCASTSS 16(SI), Y4
+	VBROADCASTSS 20(SI), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(SI), Y1
+	VBROADCASTSS 36(SI), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l13:
@@ -3129,21 +3103,21 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -3154,15 +3128,14 @@ l10:
 	VMINPS       Y4, Y5, Y3
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -3184,12 +3157,11 @@ l11:
 	VFMADD213PS  Y6, Y5, Y3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -3367,9 +3339,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -3377,12 +3350,11 @@ l9:
 	VMAXPS       Y5, Y4, Y4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -3395,15 +3367,14 @@ l10:
 	VMINPS       Y5, Y6, Y4
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -3430,12 +3401,11 @@ l11:
 	VFMADD213PS  Y7, Y6, Y4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -3626,9 +3596,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -3637,12 +3608,11 @@ l9:
 	VMAXPS       Y6, Y5, Y5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -3657,15 +3627,14 @@ l10:
 	VMINPS       Y6, Y7, Y5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -3697,12 +3666,11 @@ l11:
 	VFMADD213PS  Y8, Y7, Y5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -3905,9 +3873,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -3917,12 +3886,11 @@ l9:
 	VMAXPS       Y7, Y6, Y6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -3939,15 +3907,14 @@ l10:
 	VMINPS       Y7, Y8, Y6
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -3984,12 +3951,11 @@ l11:
 	VFMADD213PS  Y9, Y8, Y6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -4205,9 +4171,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -4218,12 +4185,11 @@ l9:
 	VMAXPS       Y8, Y7, Y7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -4242,15 +4208,14 @@ l10:
 	VMINPS       Y8, Y9, Y7
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -4292,12 +4257,11 @@ l11:
 	VFMADD213PS  Y10, Y9, Y7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -4464,43 +4428,41 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(R8), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
+	VBROADCASTSS 36(R8), Y3
+	VBROADCASTSS 16(R8), Y4
+	VBROADCASTSS 20(R8), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(R8), Y1
+	VBROADCASTSS 36(R8), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l15:
@@ -4676,21 +4638,21 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -4701,15 +4663,14 @@ l12:
 	VMINPS       Y4, Y5, Y3
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -4731,12 +4692,11 @@ l13:
 	VFMADD213PS  Y6, Y5, Y3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -4932,9 +4892,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -4942,12 +4903,11 @@ l11:
 	VMAXPS       Y5, Y4, Y4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -4960,15 +4920,14 @@ l12:
 	VMINPS       Y5, Y6, Y4
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -4995,12 +4954,11 @@ l13:
 	VFMADD213PS  Y7, Y6, Y4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -5209,9 +5167,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -5220,12 +5179,11 @@ l11:
 	VMAXPS       Y6, Y5, Y5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -5240,15 +5198,14 @@ l12:
 	VMINPS       Y6, Y7, Y5
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -5280,12 +5237,11 @@ l13:
 	VFMADD213PS  Y8, Y7, Y5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -5507,9 +5463,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -5519,12 +5476,11 @@ l11:
 	VMAXPS       Y7, Y6, Y6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -5541,15 +5497,14 @@ l12:
 	VMINPS       Y7, Y8, Y6
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -5586,12 +5541,11 @@ l13:
 	VFMADD213PS  Y9, Y8, Y6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -5826,9 +5780,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -5839,12 +5794,11 @@ l11:
 	VMAXPS       Y8, Y7, Y7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -5863,15 +5817,14 @@ l12:
 	VMINPS       Y8, Y9, Y7
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -5913,12 +5866,11 @@ l13:
 	VFMADD213PS  Y10, Y9, Y7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -6085,43 +6037,41 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(R8), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
+	VBROADCASTSS 36(R8), Y3
+	VBROADCASTSS 16(R8), Y4
+	VBROADCASTSS 20(R8), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(R8), Y1
+	VBROADCASTSS 36(R8), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l15:
@@ -6301,21 +6251,21 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -6326,15 +6276,14 @@ l12:
 	VMINPS       Y4, Y5, Y3
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -6356,12 +6305,11 @@ l13:
 	VFMADD213PS  Y6, Y5, Y3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -6562,9 +6510,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -6572,12 +6521,11 @@ l11:
 	VMAXPS       Y5, Y4, Y4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -6590,15 +6538,14 @@ l12:
 	VMINPS       Y5, Y6, Y4
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -6625,12 +6572,11 @@ l13:
 	VFMADD213PS  Y7, Y6, Y4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -6845,9 +6791,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -6856,12 +6803,11 @@ l11:
 	VMAXPS       Y6, Y5, Y5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -6876,15 +6822,14 @@ l12:
 	VMINPS       Y6, Y7, Y5
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -6916,12 +6861,11 @@ l13:
 	VFMADD213PS  Y8, Y7, Y5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -7151,9 +7095,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -7163,12 +7108,11 @@ l11:
 	VMAXPS       Y7, Y6, Y6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -7185,15 +7129,14 @@ l12:
 	VMINPS       Y7, Y8, Y6
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -7230,12 +7173,11 @@ l13:
 	VFMADD213PS  Y9, Y8, Y6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -7479,9 +7421,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -7492,12 +7435,11 @@ l11:
 	VMAXPS       Y8, Y7, Y7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -7516,15 +7458,14 @@ l12:
 	VMINPS       Y8, Y9, Y7
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -7566,12 +7507,11 @@ l13:
 	VFMADD213PS  Y10, Y9, Y7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -7752,43 +7692,41 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(R8), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y5
+	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 28(R8), Y2
+	VBROADCASTSS 36(R8), Y3
+	VBROADCASTSS 16(R8), Y4
+	VBROADCASTSS 20(R8), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(R8), Y1
+	VBROADCASTSS 36(R8), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l17:
@@ -7985,21 +7923,21 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -8010,15 +7948,14 @@ l14:
 	VMINPS       Y4, Y5, Y3
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -8040,12 +7977,11 @@ l15:
 	VFMADD213PS  Y6, Y5, Y3
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -8263,9 +8199,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
+	VBROADCASTSS 24(R8), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -8273,12 +8210,11 @@ l13:
 	VMAXPS       Y5, Y4, Y4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -8291,15 +8227,14 @@ l14:
 	VMINPS       Y5, Y6, Y4
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y9
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 16(R8), Y8
+	VBROADCASTSS 20(R8), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -8326,12 +8261,11 @@ l15:
 	VFMADD213PS  Y7, Y6, Y4
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y6
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -8564,9 +8498,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
+	VBROADCASTSS 24(R8), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -8575,12 +8510,11 @@ l13:
 	VMAXPS       Y6, Y5, Y5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -8595,15 +8529,14 @@ l14:
 	VMINPS       Y6, Y7, Y5
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y10
+	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -8635,12 +8568,11 @@ l15:
 	VFMADD213PS  Y8, Y7, Y5
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y7
+	VBROADCASTSS 32(R8), Y6
+	VBROADCASTSS 36(R8), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -8889,9 +8821,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
+	VBROADCASTSS 24(R8), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -8901,12 +8834,11 @@ l13:
 	VMAXPS       Y7, Y6, Y6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -8923,15 +8855,14 @@ l14:
 	VMINPS       Y7, Y8, Y6
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y11
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 16(R8), Y10
+	VBROADCASTSS 20(R8), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -8968,12 +8899,11 @@ l15:
 	VFMADD213PS  Y9, Y8, Y6
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y8
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -9237,9 +9167,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
+	VBROADCASTSS 24(R8), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -9250,12 +9181,11 @@ l13:
 	VMAXPS       Y8, Y7, Y7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -9274,15 +9204,14 @@ l14:
 	VMINPS       Y8, Y9, Y7
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Y9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Y11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Y12
+	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VBROADCASTSS 16(R8), Y11
+	VBROADCASTSS 20(R8), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -9324,12 +9253,11 @@ l15:
 	VFMADD213PS  Y10, Y9, Y7
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Y8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Y9
+	VBROADCASTSS 32(R8), Y8
+	VBROADCASTSS 36(R8), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2

@@ -88,43 +88,41 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DX
-	CMPQ         DX, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), DX
-	CMPQ         DX, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l11:
@@ -259,21 +257,21 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(DI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -284,15 +282,14 @@ l8:
 	VMINPS       Z4, Z5, Z3
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	VBROADCASTSS 36(DI), Z6
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -314,12 +311,11 @@ l9:
 	VFMADD213PS  Z6, Z5, Z3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(DI), Z4
+	VBROADCASTSS 36(DI), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -470,9 +466,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -480,12 +477,11 @@ l7:
 	VMAXPS       Z5, Z4, Z4
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -498,15 +494,14 @@ l8:
 	VMINPS       Z5, Z6, Z4
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -533,12 +528,11 @@ l9:
 	VFMADD213PS  Z7, Z6, Z4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -698,9 +692,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -709,12 +704,11 @@ l7:
 	VMAXPS       Z6, Z5, Z5
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -729,15 +723,14 @@ l8:
 	VMINPS       Z6, Z7, Z5
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -769,12 +762,11 @@ l9:
 	VFMADD213PS  Z8, Z7, Z5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -943,9 +935,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -955,12 +948,11 @@ l7:
 	VMAXPS       Z7, Z6, Z6
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -977,15 +969,14 @@ l8:
 	VMINPS       Z7, Z8, Z6
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -1022,12 +1013,11 @@ l9:
 	VFMADD213PS  Z9, Z8, Z6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -1205,9 +1195,10 @@ l5:
 l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -1218,12 +1209,11 @@ l7:
 	VMAXPS       Z8, Z7, Z7
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -1242,15 +1232,14 @@ l8:
 	VMINPS       Z8, Z9, Z7
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -1292,12 +1281,11 @@ l9:
 	VFMADD213PS  Z10, Z9, Z7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -1449,43 +1437,41 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(SI), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(SI), Z1
+	VBROADCASTSS 28(SI), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(SI), Z1
+	VBROADCASTSS 28(SI), Z2
+	VBROADCASTSS 36(SI), Z3
+	VBROADCASTSS 16(SI), Z4
+	VBROADCASTSS 20(SI), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(SI), Z1
+	VBROADCASTSS 36(SI), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l13:
@@ -1641,21 +1627,21 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -1666,15 +1652,14 @@ l10:
 	VMINPS       Z4, Z5, Z3
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -1696,12 +1681,11 @@ l11:
 	VFMADD213PS  Z6, Z5, Z3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -1874,9 +1858,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -1884,12 +1869,11 @@ l9:
 	VMAXPS       Z5, Z4, Z4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -1902,15 +1886,14 @@ l10:
 	VMINPS       Z5, Z6, Z4
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -1937,12 +1920,11 @@ l11:
 	VFMADD213PS  Z7, Z6, Z4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -2126,9 +2108,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -2137,12 +2120,11 @@ l9:
 	VMAXPS       Z6, Z5, Z5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -2157,15 +2139,14 @@ l10:
 	VMINPS       Z6, Z7, Z5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -2197,12 +2178,11 @@ l11:
 	VFMADD213PS  Z8, Z7, Z5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -2398,9 +2378,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -2410,12 +2391,11 @@ l9:
 	VMAXPS       Z7, Z6, Z6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -2432,15 +2412,14 @@ l10:
 	VMINPS       Z7, Z8, Z6
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -2477,12 +2456,11 @@ l11:
 	VFMADD213PS  Z9, Z8, Z6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -2689,9 +2667,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -2702,12 +2681,11 @@ l9:
 	VMAXPS       Z8, Z7, Z7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -2726,15 +2704,14 @@ l10:
 	VMINPS       Z8, Z9, Z7
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -2776,12 +2753,11 @@ l11:
 	VFMADD213PS  Z10, Z9, Z7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -2933,43 +2909,41 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(SI), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(SI), Z1
+	VBROADCASTSS 28(SI), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	CMPQ         SI, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(SI), Z1
+	VBROADCASTSS 28(SI), Z2
+	VBROADCASTSS 36(SI), Z3
+	VBROADCASTSS 16(SI), Z4
+	VBROADCASTSS 20(SI), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(SI), Z1
+	VBROADCASTSS 36(SI), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l13:
@@ -3129,21 +3103,21 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -3154,15 +3128,14 @@ l10:
 	VMINPS       Z4, Z5, Z3
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -3184,12 +3157,11 @@ l11:
 	VFMADD213PS  Z6, Z5, Z3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -3367,9 +3339,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -3377,12 +3350,11 @@ l9:
 	VMAXPS       Z5, Z4, Z4
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -3395,15 +3367,14 @@ l10:
 	VMINPS       Z5, Z6, Z4
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -3430,12 +3401,11 @@ l11:
 	VFMADD213PS  Z7, Z6, Z4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -3626,9 +3596,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -3637,12 +3608,11 @@ l9:
 	VMAXPS       Z6, Z5, Z5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -3657,15 +3627,14 @@ l10:
 	VMINPS       Z6, Z7, Z5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -3697,12 +3666,11 @@ l11:
 	VFMADD213PS  Z8, Z7, Z5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -3905,9 +3873,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -3917,12 +3886,11 @@ l9:
 	VMAXPS       Z7, Z6, Z6
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -3939,15 +3907,14 @@ l10:
 	VMINPS       Z7, Z8, Z6
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -3984,12 +3951,11 @@ l11:
 	VFMADD213PS  Z9, Z8, Z6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -4205,9 +4171,10 @@ l5:
 l9:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -4218,12 +4185,11 @@ l9:
 	VMAXPS       Z8, Z7, Z7
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l11
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -4242,15 +4208,14 @@ l10:
 	VMINPS       Z8, Z9, Z7
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -4292,12 +4257,11 @@ l11:
 	VFMADD213PS  Z10, Z9, Z7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -4464,43 +4428,41 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(R8), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
+	VBROADCASTSS 36(R8), Z3
+	VBROADCASTSS 16(R8), Z4
+	VBROADCASTSS 20(R8), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(R8), Z1
+	VBROADCASTSS 36(R8), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l15:
@@ -4676,21 +4638,21 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -4701,15 +4663,14 @@ l12:
 	VMINPS       Z4, Z5, Z3
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -4731,12 +4692,11 @@ l13:
 	VFMADD213PS  Z6, Z5, Z3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -4932,9 +4892,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -4942,12 +4903,11 @@ l11:
 	VMAXPS       Z5, Z4, Z4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -4960,15 +4920,14 @@ l12:
 	VMINPS       Z5, Z6, Z4
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -4995,12 +4954,11 @@ l13:
 	VFMADD213PS  Z7, Z6, Z4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -5209,9 +5167,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -5220,12 +5179,11 @@ l11:
 	VMAXPS       Z6, Z5, Z5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -5240,15 +5198,14 @@ l12:
 	VMINPS       Z6, Z7, Z5
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -5280,12 +5237,11 @@ l13:
 	VFMADD213PS  Z8, Z7, Z5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -5507,9 +5463,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -5519,12 +5476,11 @@ l11:
 	VMAXPS       Z7, Z6, Z6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -5541,15 +5497,14 @@ l12:
 	VMINPS       Z7, Z8, Z6
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -5586,12 +5541,11 @@ l13:
 	VFMADD213PS  Z9, Z8, Z6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -5826,9 +5780,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -5839,12 +5794,11 @@ l11:
 	VMAXPS       Z8, Z7, Z7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -5863,15 +5817,14 @@ l12:
 	VMINPS       Z8, Z9, Z7
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -5913,12 +5866,11 @@ l13:
 	VFMADD213PS  Z10, Z9, Z7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -6085,43 +6037,41 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(R8), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
+	VBROADCASTSS 36(R8), Z3
+	VBROADCASTSS 16(R8), Z4
+	VBROADCASTSS 20(R8), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(R8), Z1
+	VBROADCASTSS 36(R8), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l15:
@@ -6301,21 +6251,21 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -6326,15 +6276,14 @@ l12:
 	VMINPS       Z4, Z5, Z3
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -6356,12 +6305,11 @@ l13:
 	VFMADD213PS  Z6, Z5, Z3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -6562,9 +6510,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -6572,12 +6521,11 @@ l11:
 	VMAXPS       Z5, Z4, Z4
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -6590,15 +6538,14 @@ l12:
 	VMINPS       Z5, Z6, Z4
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -6625,12 +6572,11 @@ l13:
 	VFMADD213PS  Z7, Z6, Z4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -6845,9 +6791,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -6856,12 +6803,11 @@ l11:
 	VMAXPS       Z6, Z5, Z5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -6876,15 +6822,14 @@ l12:
 	VMINPS       Z6, Z7, Z5
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -6916,12 +6861,11 @@ l13:
 	VFMADD213PS  Z8, Z7, Z5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -7151,9 +7095,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -7163,12 +7108,11 @@ l11:
 	VMAXPS       Z7, Z6, Z6
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -7185,15 +7129,14 @@ l12:
 	VMINPS       Z7, Z8, Z6
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -7230,12 +7173,11 @@ l13:
 	VFMADD213PS  Z9, Z8, Z6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -7479,9 +7421,10 @@ l5:
 l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l12
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -7492,12 +7435,11 @@ l11:
 	VMAXPS       Z8, Z7, Z7
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l13
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -7516,15 +7458,14 @@ l12:
 	VMINPS       Z8, Z9, Z7
 
 l13:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -7566,12 +7507,11 @@ l13:
 	VFMADD213PS  Z10, Z9, Z7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -7752,43 +7692,41 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(R8), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z2
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z3
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z5
+	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 28(R8), Z2
+	VBROADCASTSS 36(R8), Z3
+	VBROADCASTSS 16(R8), Z4
+	VBROADCASTSS 20(R8), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z1
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(R8), Z1
+	VBROADCASTSS 36(R8), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l17:
@@ -7985,21 +7923,21 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -8010,15 +7948,14 @@ l14:
 	VMINPS       Z4, Z5, Z3
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -8040,12 +7977,11 @@ l15:
 	VFMADD213PS  Z6, Z5, Z3
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z4
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -8263,9 +8199,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
+	VBROADCASTSS 24(R8), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -8273,12 +8210,11 @@ l13:
 	VMAXPS       Z5, Z4, Z4
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -8291,15 +8227,14 @@ l14:
 	VMINPS       Z5, Z6, Z4
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z9
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 16(R8), Z8
+	VBROADCASTSS 20(R8), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -8326,12 +8261,11 @@ l15:
 	VFMADD213PS  Z7, Z6, Z4
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z5
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z6
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -8564,9 +8498,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
+	VBROADCASTSS 24(R8), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -8575,12 +8510,11 @@ l13:
 	VMAXPS       Z6, Z5, Z5
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -8595,15 +8529,14 @@ l14:
 	VMINPS       Z6, Z7, Z5
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z10
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 16(R8), Z9
+	VBROADCASTSS 20(R8), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -8635,12 +8568,11 @@ l15:
 	VFMADD213PS  Z8, Z7, Z5
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z6
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z7
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -8889,9 +8821,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
+	VBROADCASTSS 24(R8), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -8901,12 +8834,11 @@ l13:
 	VMAXPS       Z7, Z6, Z6
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -8923,15 +8855,14 @@ l14:
 	VMINPS       Z7, Z8, Z6
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z11
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -8968,12 +8899,11 @@ l15:
 	VFMADD213PS  Z9, Z8, Z6
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z7
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -9237,9 +9167,10 @@ l5:
 l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l14
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
+	VBROADCASTSS 24(R8), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -9250,12 +9181,11 @@ l13:
 	VMAXPS       Z8, Z7, Z7
 
 l14:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l15
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -9274,15 +9204,14 @@ l14:
 	VMINPS       Z8, Z9, Z7
 
 l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l16
-	VBROADCASTSS depthwiseArgs_finish+24(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+28(R15), Z9
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z10
-	VBROADCASTSS depthwiseArgs_finish+16(R15), Z11
-	VBROADCASTSS depthwiseArgs_finish+20(R15), Z12
+	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -9324,12 +9253,11 @@ l15:
 	VFMADD213PS  Z10, Z9, Z7
 
 l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+8(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l17
-	VBROADCASTSS depthwiseArgs_finish+32(R15), Z8
-	VBROADCASTSS depthwiseArgs_finish+36(R15), Z9
+	VBROADCASTSS 32(R8), Z8
+	VBROADCASTSS 36(R8), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2

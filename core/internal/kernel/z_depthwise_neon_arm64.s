@@ -83,20 +83,21 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R3
-	CMP $1, R3
+	MOVD 0(R3), R4
+	CMP $1, R4
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R3
-	CMP $2, R3
+	MOVD 0(R3), R4
+	CMP $2, R4
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -104,17 +105,17 @@ l8:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R3
-	CMP $5, R3
+	MOVD 0(R3), R4
+	CMP $5, R4
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R3, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -126,11 +127,11 @@ l9:
 	VMOV V1.B16, V0.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R3
-	CMP $1, R3
+	MOVD 8(R3), R4
+	CMP $1, R4
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -271,9 +272,10 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R5
-	CMP $1, R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -285,12 +287,12 @@ l7:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R5
-	CMP $2, R5
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -310,17 +312,17 @@ l8:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R5
-	CMP $5, R5
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R5), F7
+	ADD $20, R5, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -359,11 +361,11 @@ l9:
 	VMOV V4.B16, V3.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R5
-	CMP $1, R5
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R5), F4
+	ADD $36, R5, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -530,9 +532,10 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -546,12 +549,12 @@ l7:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -575,17 +578,17 @@ l8:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -633,11 +636,11 @@ l9:
 	VMOV V5.B16, V4.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -818,9 +821,10 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -836,12 +840,12 @@ l7:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -869,17 +873,17 @@ l8:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -936,11 +940,11 @@ l9:
 	VMOV V6.B16, V5.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -1135,9 +1139,10 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -1155,12 +1160,12 @@ l7:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -1192,17 +1197,17 @@ l8:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -1268,11 +1273,11 @@ l9:
 	VMOV V7.B16, V6.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -1481,9 +1486,10 @@ l5:
 
 l7:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l8
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -1503,12 +1509,12 @@ l7:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l8:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l9
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -1544,17 +1550,17 @@ l8:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -1629,11 +1635,11 @@ l9:
 	VMOV V8.B16, V7.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l11
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -1808,20 +1814,21 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $1, R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $2, R4
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -1829,17 +1836,17 @@ l10:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $5, R4
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R4), F4
+	ADD $20, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -1851,11 +1858,11 @@ l11:
 	VMOV V1.B16, V0.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R4
-	CMP $1, R4
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R4), F1
+	ADD $36, R4, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -2018,9 +2025,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -2032,12 +2040,12 @@ l9:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -2057,17 +2065,17 @@ l10:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -2106,11 +2114,11 @@ l11:
 	VMOV V4.B16, V3.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -2301,9 +2309,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -2317,12 +2326,12 @@ l9:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -2346,17 +2355,17 @@ l10:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -2404,11 +2413,11 @@ l11:
 	VMOV V5.B16, V4.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -2615,9 +2624,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -2633,12 +2643,12 @@ l9:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -2666,17 +2676,17 @@ l10:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -2733,11 +2743,11 @@ l11:
 	VMOV V6.B16, V5.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -2960,9 +2970,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -2980,12 +2991,12 @@ l9:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -3017,17 +3028,17 @@ l10:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -3093,11 +3104,11 @@ l11:
 	VMOV V7.B16, V6.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -3336,9 +3347,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -3358,12 +3370,12 @@ l9:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -3399,17 +3411,17 @@ l10:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -3484,11 +3496,11 @@ l11:
 	VMOV V8.B16, V7.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -3663,20 +3675,21 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $1, R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $2, R4
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -3684,17 +3697,17 @@ l10:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	CMP $5, R4
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R4), F4
+	ADD $20, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -3706,11 +3719,11 @@ l11:
 	VMOV V1.B16, V0.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R4
-	CMP $1, R4
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R4), F1
+	ADD $36, R4, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -3879,9 +3892,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -3893,12 +3907,12 @@ l9:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -3918,17 +3932,17 @@ l10:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -3967,11 +3981,11 @@ l11:
 	VMOV V4.B16, V3.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -4170,9 +4184,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -4186,12 +4201,12 @@ l9:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -4215,17 +4230,17 @@ l10:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -4273,11 +4288,11 @@ l11:
 	VMOV V5.B16, V4.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -4494,9 +4509,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -4512,12 +4528,12 @@ l9:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -4545,17 +4561,17 @@ l10:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -4612,11 +4628,11 @@ l11:
 	VMOV V6.B16, V5.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -4851,9 +4867,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -4871,12 +4888,12 @@ l9:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -4908,17 +4925,17 @@ l10:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -4984,11 +5001,11 @@ l11:
 	VMOV V7.B16, V6.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -5241,9 +5258,10 @@ l5:
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l10
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -5263,12 +5281,12 @@ l9:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l10:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l11
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -5304,17 +5322,17 @@ l10:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -5389,11 +5407,11 @@ l11:
 	VMOV V8.B16, V7.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l13
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -5584,20 +5602,21 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -5605,17 +5624,17 @@ l12:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F4
+	ADD $20, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -5627,11 +5646,11 @@ l13:
 	VMOV V1.B16, V0.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F1
+	ADD $36, R6, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -5816,9 +5835,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -5830,12 +5850,12 @@ l11:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -5855,17 +5875,17 @@ l12:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -5904,11 +5924,11 @@ l13:
 	VMOV V4.B16, V3.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -6123,9 +6143,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -6139,12 +6160,12 @@ l11:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -6168,17 +6189,17 @@ l12:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -6226,11 +6247,11 @@ l13:
 	VMOV V5.B16, V4.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -6463,9 +6484,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -6481,12 +6503,12 @@ l11:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -6514,17 +6536,17 @@ l12:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -6581,11 +6603,11 @@ l13:
 	VMOV V6.B16, V5.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -6836,9 +6858,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -6856,12 +6879,12 @@ l11:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -6893,17 +6916,17 @@ l12:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -6969,11 +6992,11 @@ l13:
 	VMOV V7.B16, V6.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -7242,9 +7265,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -7264,12 +7288,12 @@ l11:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -7305,17 +7329,17 @@ l12:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -7390,11 +7414,11 @@ l13:
 	VMOV V8.B16, V7.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -7585,20 +7609,21 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -7606,17 +7631,17 @@ l12:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F4
+	ADD $20, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -7628,11 +7653,11 @@ l13:
 	VMOV V1.B16, V0.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F1
+	ADD $36, R6, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -7823,9 +7848,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -7837,12 +7863,12 @@ l11:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -7862,17 +7888,17 @@ l12:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -7911,11 +7937,11 @@ l13:
 	VMOV V4.B16, V3.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -8138,9 +8164,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -8154,12 +8181,12 @@ l11:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -8183,17 +8210,17 @@ l12:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -8241,11 +8268,11 @@ l13:
 	VMOV V5.B16, V4.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -8488,9 +8515,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -8506,12 +8534,12 @@ l11:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -8539,17 +8567,17 @@ l12:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -8606,11 +8634,11 @@ l13:
 	VMOV V6.B16, V5.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -8873,9 +8901,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -8893,12 +8922,12 @@ l11:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -8930,17 +8959,17 @@ l12:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -9006,11 +9035,11 @@ l13:
 	VMOV V7.B16, V6.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -9293,9 +9322,10 @@ l5:
 
 l11:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l12
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -9315,12 +9345,12 @@ l11:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l12:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l13
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -9356,17 +9386,17 @@ l12:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -9441,11 +9471,11 @@ l13:
 	VMOV V8.B16, V7.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l15
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -9652,20 +9682,21 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -9673,17 +9704,17 @@ l14:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F4
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F4
+	ADD $20, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -9695,11 +9726,11 @@ l15:
 	VMOV V1.B16, V0.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F1
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F1
+	ADD $36, R6, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -9906,9 +9937,10 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -9920,12 +9952,12 @@ l13:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -9945,17 +9977,17 @@ l14:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F7
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -9994,11 +10026,11 @@ l15:
 	VMOV V4.B16, V3.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F4
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -10237,9 +10269,10 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -10253,12 +10286,12 @@ l13:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -10282,17 +10315,17 @@ l14:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F8
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F8
+	ADD $20, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -10340,11 +10373,11 @@ l15:
 	VMOV V5.B16, V4.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F5
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F5
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -10603,9 +10636,10 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -10621,12 +10655,12 @@ l13:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -10654,17 +10688,17 @@ l14:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F9
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F9
+	ADD $20, R6, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -10721,11 +10755,11 @@ l15:
 	VMOV V6.B16, V5.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F6
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F6
+	ADD $36, R6, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -11004,9 +11038,10 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -11024,12 +11059,12 @@ l13:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -11061,17 +11096,17 @@ l14:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F10
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F10
+	ADD $20, R6, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -11137,11 +11172,11 @@ l15:
 	VMOV V7.B16, V6.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F7
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F7
+	ADD $36, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -11440,9 +11475,10 @@ l5:
 
 l13:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $1, R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l14
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -11462,12 +11498,12 @@ l13:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l14:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l15
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -11503,17 +11539,17 @@ l14:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l15:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l16
-	ADD $(depthwiseArgs_finish+24), R26, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(depthwiseArgs_finish+28), R26, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (depthwiseArgs_finish+16)(R26), F11
-	ADD $(depthwiseArgs_finish+20), R26, R17
+	FMOVS 16(R6), F11
+	ADD $20, R6, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -11588,11 +11624,11 @@ l15:
 	VMOV V8.B16, V7.B16
 
 l16:
-	MOVD (depthwiseArgs_finish+8)(R26), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l17
-	FMOVS (depthwiseArgs_finish+32)(R26), F8
-	ADD $(depthwiseArgs_finish+36), R26, R17
+	FMOVS 32(R6), F8
+	ADD $36, R6, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]

@@ -17,40 +17,64 @@ TEXT ·tile11AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -60,13 +84,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -75,10 +99,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Y1
@@ -96,24 +120,24 @@ l9:
 	ADDQ         $+128, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Y1
 	VBROADCASTSS (CX)(DI*1), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         $+32, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -121,10 +145,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -133,12 +157,12 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       CX
 	VMOVUPS    (R15)(CX*4), Y1
@@ -146,50 +170,48 @@ l13:
 	VMASKMOVPS (DX), Y1, Y1
 	VADDPS     Y1, Y0, Y0
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y1
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y1
 	VMAXPS       Y1, Y0, Y0
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y1
-	VBROADCASTSS tileArgs_finish+28(R15), Y2
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y1
+	VBROADCASTSS 28(CX), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y1
-	VBROADCASTSS tileArgs_finish+28(R15), Y2
-	VBROADCASTSS tileArgs_finish+36(R15), Y3
-	VBROADCASTSS tileArgs_finish+16(R15), Y4
-	VBROADCASTSS tileArgs_finish+20(R15), Y5
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y1
+	VBROADCASTSS 28(CX), Y2
+	VBROADCASTSS 36(CX), Y3
+	VBROADCASTSS 16(CX), Y4
+	VBROADCASTSS 20(CX), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y1
-	VBROADCASTSS tileArgs_finish+36(R15), Y2
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y1
+	VBROADCASTSS 36(CX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -199,33 +221,33 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, CX
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, CX
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X1, (R15)
 
-l23:
-l20:
+l24:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -250,43 +272,71 @@ TEXT ·tile12AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_a+0(R15), CX
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -299,13 +349,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -314,10 +364,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Y2
@@ -343,15 +393,15 @@ l9:
 	ADDQ         $+128, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Y2
 	VBROADCASTSS (CX)(R8*1), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -360,9 +410,9 @@ l11:
 	ADDQ         $+32, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -370,10 +420,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -382,15 +432,15 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y2
 	VADDPS  Y2, Y0, Y0
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y2
 	VADDPS  Y2, Y1, Y1
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y2
@@ -405,38 +455,37 @@ l13:
 	VMASKMOVPS (DX), Y2, Y2
 	VADDPS     Y2, Y1, Y1
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y2
 	VMAXPS       Y2, Y0, Y0
 	VMAXPS       Y2, Y1, Y1
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
-	VBROADCASTSS tileArgs_finish+28(R15), Y3
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y2
+	VBROADCASTSS 28(CX), Y3
 	VMAXPS       Y0, Y2, Y4
 	VMINPS       Y4, Y3, Y0
 	VMAXPS       Y1, Y2, Y2
 	VMINPS       Y2, Y3, Y1
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
-	VBROADCASTSS tileArgs_finish+28(R15), Y3
-	VBROADCASTSS tileArgs_finish+36(R15), Y4
-	VBROADCASTSS tileArgs_finish+16(R15), Y5
-	VBROADCASTSS tileArgs_finish+20(R15), Y6
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y2
+	VBROADCASTSS 28(CX), Y3
+	VBROADCASTSS 36(CX), Y4
+	VBROADCASTSS 16(CX), Y5
+	VBROADCASTSS 20(CX), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y0, Y5, Y7
 	VMAXPS       Y7, Y2, Y7
@@ -447,17 +496,16 @@ l16:
 	VMINPS       Y2, Y3, Y3
 	VFMADD213PS  Y4, Y3, Y1
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y2
-	VBROADCASTSS tileArgs_finish+36(R15), Y3
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y2
+	VBROADCASTSS 36(CX), Y3
 	VFMADD213PS  Y3, Y2, Y0
 	VFMADD213PS  Y3, Y2, Y1
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -467,57 +515,57 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X2
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X2, (R15)
 	VEXTRACTF128 $0x01, Y0, X2
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X2, (R15)
 	VUNPCKHPD X2, X2, X2
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X2, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
-l20:
+l27:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -542,27 +590,59 @@ TEXT ·tile13AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	MOVQ    args+0(FP), R15
@@ -571,7 +651,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -579,9 +659,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -597,13 +677,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -612,10 +692,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Y3
@@ -649,15 +729,15 @@ l9:
 	ADDQ         $+128, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Y3
 	VBROADCASTSS (CX)(R9*1), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -668,9 +748,9 @@ l11:
 	ADDQ         $+32, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -678,10 +758,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -690,7 +770,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    CX, DX
@@ -699,9 +779,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y2, Y2
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y3
@@ -723,24 +803,24 @@ l13:
 	VMASKMOVPS (DX), Y3, Y3
 	VADDPS     Y3, Y2, Y2
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y3
 	VMAXPS       Y3, Y0, Y0
 	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y2, Y2
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
-	VBROADCASTSS tileArgs_finish+28(R15), Y4
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y3
+	VBROADCASTSS 28(CX), Y4
 	VMAXPS       Y0, Y3, Y5
 	VMINPS       Y5, Y4, Y0
 	VMAXPS       Y1, Y3, Y5
@@ -748,16 +828,15 @@ l15:
 	VMAXPS       Y2, Y3, Y3
 	VMINPS       Y3, Y4, Y2
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
-	VBROADCASTSS tileArgs_finish+28(R15), Y4
-	VBROADCASTSS tileArgs_finish+36(R15), Y5
-	VBROADCASTSS tileArgs_finish+16(R15), Y6
-	VBROADCASTSS tileArgs_finish+20(R15), Y7
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y3
+	VBROADCASTSS 28(CX), Y4
+	VBROADCASTSS 36(CX), Y5
+	VBROADCASTSS 16(CX), Y6
+	VBROADCASTSS 20(CX), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y0, Y6, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -773,18 +852,17 @@ l16:
 	VMINPS       Y3, Y4, Y4
 	VFMADD213PS  Y5, Y4, Y2
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y3
-	VBROADCASTSS tileArgs_finish+36(R15), Y4
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y3
+	VBROADCASTSS 36(CX), Y4
 	VFMADD213PS  Y4, Y3, Y0
 	VFMADD213PS  Y4, Y3, Y1
 	VFMADD213PS  Y4, Y3, Y2
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -794,81 +872,81 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X3
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X3, (R15)
 	VEXTRACTF128 $0x01, Y0, X3
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X3, (R15)
 	VUNPCKHPD X3, X3, X3
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X3, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
-l20:
+l30:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -893,27 +971,63 @@ TEXT ·tile14AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -924,7 +1038,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -933,9 +1047,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -954,13 +1068,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -969,10 +1083,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Y4
@@ -1014,15 +1128,15 @@ l9:
 	ADDQ         $+128, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS (CX)(R10*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -1035,9 +1149,9 @@ l11:
 	ADDQ         $+32, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -1045,10 +1159,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -1057,7 +1171,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    CX, DX
@@ -1069,9 +1183,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y4
 	VADDPS  Y4, Y3, Y3
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y4
@@ -1100,25 +1214,25 @@ l13:
 	VMASKMOVPS (DX), Y4, Y4
 	VADDPS     Y4, Y3, Y3
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
-	VBROADCASTSS tileArgs_finish+28(R15), Y5
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y4
+	VBROADCASTSS 28(CX), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -1128,16 +1242,15 @@ l15:
 	VMAXPS       Y3, Y4, Y4
 	VMINPS       Y4, Y5, Y3
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
-	VBROADCASTSS tileArgs_finish+28(R15), Y5
-	VBROADCASTSS tileArgs_finish+36(R15), Y6
-	VBROADCASTSS tileArgs_finish+16(R15), Y7
-	VBROADCASTSS tileArgs_finish+20(R15), Y8
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y4
+	VBROADCASTSS 28(CX), Y5
+	VBROADCASTSS 36(CX), Y6
+	VBROADCASTSS 16(CX), Y7
+	VBROADCASTSS 20(CX), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -1158,19 +1271,18 @@ l16:
 	VMINPS       Y4, Y5, Y5
 	VFMADD213PS  Y6, Y5, Y3
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y4
-	VBROADCASTSS tileArgs_finish+36(R15), Y5
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y4
+	VBROADCASTSS 36(CX), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
 	VFMADD213PS  Y5, Y4, Y3
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -1180,7 +1292,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
@@ -1188,97 +1300,97 @@ l18:
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X4
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X4, (R15)
 	VEXTRACTF128 $0x01, Y0, X4
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X4, (R15)
 	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X4, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
-l20:
+l33:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -1303,27 +1415,67 @@ TEXT ·tile15AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -1336,7 +1488,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -1346,9 +1498,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -1370,13 +1522,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -1385,10 +1537,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Y5
@@ -1438,15 +1590,15 @@ l9:
 	ADDQ         $+128, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Y5
 	VBROADCASTSS (CX)(R11*1), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -1461,9 +1613,9 @@ l11:
 	ADDQ         $+32, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -1471,10 +1623,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -1483,7 +1635,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y5
 	VADDPS  Y5, Y0, Y0
 	ADDQ    CX, DX
@@ -1498,9 +1650,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y5
 	VADDPS  Y5, Y4, Y4
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y5
@@ -1536,26 +1688,26 @@ l13:
 	VMASKMOVPS (DX), Y5, Y5
 	VADDPS     Y5, Y4, Y4
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y5
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
 	VMAXPS       Y5, Y3, Y3
 	VMAXPS       Y5, Y4, Y4
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y5
-	VBROADCASTSS tileArgs_finish+28(R15), Y6
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y5
+	VBROADCASTSS 28(CX), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -1567,16 +1719,15 @@ l15:
 	VMAXPS       Y4, Y5, Y5
 	VMINPS       Y5, Y6, Y4
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y5
-	VBROADCASTSS tileArgs_finish+28(R15), Y6
-	VBROADCASTSS tileArgs_finish+36(R15), Y7
-	VBROADCASTSS tileArgs_finish+16(R15), Y8
-	VBROADCASTSS tileArgs_finish+20(R15), Y9
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y5
+	VBROADCASTSS 28(CX), Y6
+	VBROADCASTSS 36(CX), Y7
+	VBROADCASTSS 16(CX), Y8
+	VBROADCASTSS 20(CX), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -1602,20 +1753,19 @@ l16:
 	VMINPS       Y5, Y6, Y6
 	VFMADD213PS  Y7, Y6, Y4
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y5
-	VBROADCASTSS tileArgs_finish+36(R15), Y6
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y5
+	VBROADCASTSS 36(CX), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
 	VFMADD213PS  Y6, Y5, Y3
 	VFMADD213PS  Y6, Y5, Y4
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -1625,7 +1775,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
@@ -1635,119 +1785,119 @@ l18:
 	VMOVUPS Y3, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X5
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X5, (R15)
 	VEXTRACTF128 $0x01, Y0, X5
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X5, (R15)
 	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X5, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X4, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
-l20:
+l36:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -1772,27 +1922,71 @@ TEXT ·tile16AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -1807,7 +2001,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -1818,9 +2012,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -1845,13 +2039,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -1860,10 +2054,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Y6
@@ -1921,15 +2115,15 @@ l9:
 	ADDQ         $+128, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Y6
 	VBROADCASTSS (CX)(R12*1), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1946,9 +2140,9 @@ l11:
 	ADDQ         $+32, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -1956,10 +2150,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -1968,7 +2162,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y6
 	VADDPS  Y6, Y0, Y0
 	ADDQ    CX, DX
@@ -1986,9 +2180,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y6
 	VADDPS  Y6, Y5, Y5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y6
@@ -2031,13 +2225,14 @@ l13:
 	VMASKMOVPS (DX), Y6, Y6
 	VADDPS     Y6, Y5, Y5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -2045,13 +2240,12 @@ l12:
 	VMAXPS       Y6, Y4, Y4
 	VMAXPS       Y6, Y5, Y5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -2065,16 +2259,15 @@ l15:
 	VMAXPS       Y5, Y6, Y6
 	VMINPS       Y6, Y7, Y5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
-	VBROADCASTSS tileArgs_finish+36(R15), Y8
-	VBROADCASTSS tileArgs_finish+16(R15), Y9
-	VBROADCASTSS tileArgs_finish+20(R15), Y10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
+	VBROADCASTSS 36(CX), Y8
+	VBROADCASTSS 16(CX), Y9
+	VBROADCASTSS 20(CX), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -2105,13 +2298,12 @@ l16:
 	VMINPS       Y6, Y7, Y7
 	VFMADD213PS  Y8, Y7, Y5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y6
-	VBROADCASTSS tileArgs_finish+36(R15), Y7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y6
+	VBROADCASTSS 36(CX), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -2119,7 +2311,7 @@ l17:
 	VFMADD213PS  Y7, Y6, Y4
 	VFMADD213PS  Y7, Y6, Y5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -2129,7 +2321,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
@@ -2141,141 +2333,141 @@ l18:
 	VMOVUPS Y4, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X6
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X6, (R15)
 	VEXTRACTF128 $0x01, Y0, X6
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X6, (R15)
 	VUNPCKHPD X6, X6, X6
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X6, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X4, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
+l36:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l36
+	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l36:
+l37:
 	TESTQ     $+2, SI
-	JEQ       l37
+	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l37:
+l38:
 	TESTQ  $+1, SI
-	JEQ    l38
+	JEQ    l39
 	VMOVSS X0, (R15)
 
-l38:
-l20:
+l39:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -2300,27 +2492,75 @@ TEXT ·tile17AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -2337,7 +2577,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R10
 	MOVQ    tileArgs_rowOffsets+8(R15), R11
 	CMPQ    R11, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    tileArgs_row+0(R15), R12
@@ -2349,9 +2589,9 @@ l2:
 	LEAQ    (DI)(R11*1), R8
 	LEAQ    (R8)(R11*1), R9
 	LEAQ    (R9)(R11*1), R10
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R11
 	MOVQ   tileArgs_row+0(R15), R12
@@ -2379,13 +2619,13 @@ l5:
 	IMUL3Q $+4, R11, R11
 	ADDQ   R11, R10
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R11
 	MOVQ    tileArgs_taps+0(R15), R12
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R12), R13
 	IMUL3Q  $+4, R13, R13
 	MOVQ    args+0(FP), R15
@@ -2394,10 +2634,10 @@ l7:
 	ADDQ    R13, R14
 	ADDQ    $-16, R14
 	CMPQ    R13, R14
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Y7
@@ -2463,15 +2703,15 @@ l9:
 	ADDQ         $+128, R11
 	ADDQ         $+16, R13
 	CMPQ         R13, R14
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R14
 	CMPQ    R13, R14
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R11), Y7
 	VBROADCASTSS (CX)(R13*1), Y8
 	VFMADD231PS  Y7, Y8, Y0
@@ -2490,9 +2730,9 @@ l11:
 	ADDQ         $+32, R11
 	ADDQ         $+4, R13
 	CMPQ         R13, R14
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R12
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R13
@@ -2500,10 +2740,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R14
 	ADDQ    R14, R13
 	CMPQ    R12, R13
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -2512,7 +2752,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    CX, DX
@@ -2533,9 +2773,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y6, Y6
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y7
@@ -2585,13 +2825,14 @@ l13:
 	VMASKMOVPS (DX), Y7, Y7
 	VADDPS     Y7, Y6, Y6
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y7
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -2600,13 +2841,12 @@ l12:
 	VMAXPS       Y7, Y5, Y5
 	VMAXPS       Y7, Y6, Y6
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y7
-	VBROADCASTSS tileArgs_finish+28(R15), Y8
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y7
+	VBROADCASTSS 28(CX), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -2622,16 +2862,15 @@ l15:
 	VMAXPS       Y6, Y7, Y7
 	VMINPS       Y7, Y8, Y6
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y7
-	VBROADCASTSS tileArgs_finish+28(R15), Y8
-	VBROADCASTSS tileArgs_finish+36(R15), Y9
-	VBROADCASTSS tileArgs_finish+16(R15), Y10
-	VBROADCASTSS tileArgs_finish+20(R15), Y11
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y7
+	VBROADCASTSS 28(CX), Y8
+	VBROADCASTSS 36(CX), Y9
+	VBROADCASTSS 16(CX), Y10
+	VBROADCASTSS 20(CX), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -2667,13 +2906,12 @@ l16:
 	VMINPS       Y7, Y8, Y8
 	VFMADD213PS  Y9, Y8, Y6
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y7
-	VBROADCASTSS tileArgs_finish+36(R15), Y8
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y7
+	VBROADCASTSS 36(CX), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -2682,7 +2920,7 @@ l17:
 	VFMADD213PS  Y8, Y7, Y5
 	VFMADD213PS  Y8, Y7, Y6
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -2692,7 +2930,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
@@ -2706,163 +2944,163 @@ l18:
 	VMOVUPS Y5, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X7
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X7, (R15)
 	VEXTRACTF128 $0x01, Y0, X7
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X7, (R15)
 	VUNPCKHPD X7, X7, X7
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X7, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X4, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
+l36:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l36
+	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l36:
+l37:
 	TESTQ     $+2, SI
-	JEQ       l37
+	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l37:
+l38:
 	TESTQ  $+1, SI
-	JEQ    l38
+	JEQ    l39
 	VMOVSS X0, (R15)
 
-l38:
+l39:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X6, X0
 	TESTQ        $+4, SI
-	JEQ          l39
+	JEQ          l40
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y6, X0
 	ADDQ         $+16, R15
 
-l39:
+l40:
 	TESTQ     $+2, SI
-	JEQ       l40
+	JEQ       l41
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l40:
+l41:
 	TESTQ  $+1, SI
-	JEQ    l41
+	JEQ    l42
 	VMOVSS X0, (R15)
 
-l41:
-l20:
+l42:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+7, CX
@@ -2887,27 +3125,79 @@ TEXT ·tile18AVX2(SB), NOSPLIT, $8-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
 	VMOVUPS    (R15)(DX*4), Y0
 	NEGQ       DX
 	VMASKMOVPS (CX), Y0, Y0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -2926,7 +3216,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R11
 	MOVQ    tileArgs_rowOffsets+8(R15), R12
 	CMPQ    R12, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    tileArgs_row+0(R15), R13
@@ -2939,9 +3229,9 @@ l2:
 	LEAQ    (R8)(R12*1), R9
 	LEAQ    (R9)(R12*1), R10
 	LEAQ    (R10)(R12*1), R11
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R12
 	MOVQ   tileArgs_row+0(R15), R13
@@ -2972,13 +3262,13 @@ l5:
 	IMUL3Q $+4, R12, R12
 	ADDQ   R12, R11
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R12
 	MOVQ    tileArgs_taps+0(R15), R13
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R13), R14
 	IMUL3Q  $+4, R14, R14
 	MOVQ    args+0(FP), R15
@@ -2987,10 +3277,10 @@ l7:
 	ADDQ    R14, BP
 	ADDQ    $-16, BP
 	CMPQ    R14, BP
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R12), Y8
@@ -3064,15 +3354,15 @@ l9:
 	ADDQ         $+128, R12
 	ADDQ         $+16, R14
 	CMPQ         R14, BP
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, BP
 	CMPQ    R14, BP
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R12), Y8
 	VBROADCASTSS (CX)(R14*1), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -3093,9 +3383,9 @@ l11:
 	ADDQ         $+32, R12
 	ADDQ         $+4, R14
 	CMPQ         R14, BP
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R13
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R14
@@ -3103,10 +3393,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), BP
 	ADDQ    BP, R14
 	CMPQ    R13, R14
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3115,7 +3405,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y8
 	VADDPS  Y8, Y0, Y0
 	ADDQ    CX, DX
@@ -3139,9 +3429,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y8
 	VADDPS  Y8, Y7, Y7
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       SI
 	VMOVUPS    (R15)(SI*4), Y8
@@ -3198,13 +3488,14 @@ l13:
 	VMASKMOVPS (DX), Y8, Y8
 	VADDPS     Y8, Y7, Y7
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -3214,13 +3505,12 @@ l12:
 	VMAXPS       Y8, Y6, Y6
 	VMAXPS       Y8, Y7, Y7
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
-	VBROADCASTSS tileArgs_finish+28(R15), Y9
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y8
+	VBROADCASTSS 28(CX), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -3238,16 +3528,15 @@ l15:
 	VMAXPS       Y7, Y8, Y8
 	VMINPS       Y8, Y9, Y7
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
-	VBROADCASTSS tileArgs_finish+28(R15), Y9
-	VBROADCASTSS tileArgs_finish+36(R15), Y10
-	VBROADCASTSS tileArgs_finish+16(R15), Y11
-	VBROADCASTSS tileArgs_finish+20(R15), Y12
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y8
+	VBROADCASTSS 28(CX), Y9
+	VBROADCASTSS 36(CX), Y10
+	VBROADCASTSS 16(CX), Y11
+	VBROADCASTSS 20(CX), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -3288,13 +3577,12 @@ l16:
 	VMINPS       Y8, Y9, Y9
 	VFMADD213PS  Y10, Y9, Y7
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y8
-	VBROADCASTSS tileArgs_finish+36(R15), Y9
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y8
+	VBROADCASTSS 36(CX), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -3304,7 +3592,7 @@ l17:
 	VFMADD213PS  Y9, Y8, Y6
 	VFMADD213PS  Y9, Y8, Y7
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -3314,7 +3602,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
@@ -3330,185 +3618,185 @@ l18:
 	VMOVUPS Y6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ         (DX), R15
 	VMOVAPS      X0, X8
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X8, (R15)
 	VEXTRACTF128 $0x01, Y0, X8
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X8, (R15)
 	VUNPCKHPD X8, X8, X8
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X8, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X4, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
+l36:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l36
+	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l36:
+l37:
 	TESTQ     $+2, SI
-	JEQ       l37
+	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l37:
+l38:
 	TESTQ  $+1, SI
-	JEQ    l38
+	JEQ    l39
 	VMOVSS X0, (R15)
 
-l38:
+l39:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X6, X0
 	TESTQ        $+4, SI
-	JEQ          l39
+	JEQ          l40
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y6, X0
 	ADDQ         $+16, R15
 
-l39:
+l40:
 	TESTQ     $+2, SI
-	JEQ       l40
+	JEQ       l41
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l40:
+l41:
 	TESTQ  $+1, SI
-	JEQ    l41
+	JEQ    l42
 	VMOVSS X0, (R15)
 
-l41:
+l42:
 	ADDQ         CX, DX
 	LEAQ         (DX), R15
 	VMOVAPS      X7, X0
 	TESTQ        $+4, SI
-	JEQ          l42
+	JEQ          l43
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
-l42:
+l43:
 	TESTQ     $+2, SI
-	JEQ       l43
+	JEQ       l44
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l43:
+l44:
 	TESTQ  $+1, SI
-	JEQ    l44
+	JEQ    l45
 	VMOVSS X0, (R15)
 
-l44:
-l20:
+l45:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+8, CX
@@ -3533,21 +3821,45 @@ TEXT ·tile21AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -3555,21 +3867,21 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -3579,13 +3891,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -3594,10 +3906,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Y2
@@ -3623,15 +3935,15 @@ l9:
 	ADDQ         $+256, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Y2
 	VMOVUPS      32(DX), Y3
 	VBROADCASTSS (CX)(DI*1), Y4
@@ -3640,9 +3952,9 @@ l11:
 	ADDQ         $+64, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -3650,10 +3962,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3662,14 +3974,14 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS 32(DX), Y2
 	VADDPS  Y2, Y1, Y1
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y2
 	VADDPS     Y2, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -3679,38 +3991,37 @@ l13:
 	VMASKMOVPS 32(DX), Y2, Y2
 	VADDPS     Y2, Y1, Y1
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y2
 	VMAXPS       Y2, Y0, Y0
 	VMAXPS       Y2, Y1, Y1
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
-	VBROADCASTSS tileArgs_finish+28(R15), Y3
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y2
+	VBROADCASTSS 28(CX), Y3
 	VMAXPS       Y0, Y2, Y4
 	VMINPS       Y4, Y3, Y0
 	VMAXPS       Y1, Y2, Y2
 	VMINPS       Y2, Y3, Y1
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y2
-	VBROADCASTSS tileArgs_finish+28(R15), Y3
-	VBROADCASTSS tileArgs_finish+36(R15), Y4
-	VBROADCASTSS tileArgs_finish+16(R15), Y5
-	VBROADCASTSS tileArgs_finish+20(R15), Y6
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y2
+	VBROADCASTSS 28(CX), Y3
+	VBROADCASTSS 36(CX), Y4
+	VBROADCASTSS 16(CX), Y5
+	VBROADCASTSS 20(CX), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y0, Y5, Y7
 	VMAXPS       Y7, Y2, Y7
@@ -3721,17 +4032,16 @@ l16:
 	VMINPS       Y2, Y3, Y3
 	VFMADD213PS  Y4, Y3, Y1
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y2
-	VBROADCASTSS tileArgs_finish+36(R15), Y3
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y2
+	VBROADCASTSS 36(CX), Y3
 	VFMADD213PS  Y3, Y2, Y0
 	VFMADD213PS  Y3, Y2, Y1
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -3741,35 +4051,35 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, CX
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, CX
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
-l20:
+l24:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -3794,21 +4104,49 @@ TEXT ·tile22AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -3816,8 +4154,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y1, Y3
 	MOVQ    args+0(FP), R15
@@ -3825,16 +4163,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -3847,13 +4185,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -3862,10 +4200,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Y4
@@ -3903,15 +4241,15 @@ l9:
 	ADDQ         $+256, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (CX)(R8*1), Y6
@@ -3923,9 +4261,9 @@ l11:
 	ADDQ         $+64, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -3933,10 +4271,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3945,7 +4283,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y4
 	VADDPS  Y4, Y0, Y0
 	VMOVUPS 32(DX), Y4
@@ -3955,9 +4293,9 @@ l10:
 	VADDPS  Y4, Y2, Y2
 	VMOVUPS 32(DX), Y4
 	VADDPS  Y4, Y3, Y3
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y4
 	VADDPS     Y4, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -3976,25 +4314,25 @@ l13:
 	VMASKMOVPS 32(DX), Y4, Y4
 	VADDPS     Y4, Y3, Y3
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y3, Y3
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
-	VBROADCASTSS tileArgs_finish+28(R15), Y5
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y4
+	VBROADCASTSS 28(CX), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y2, Y4, Y6
@@ -4004,16 +4342,15 @@ l15:
 	VMAXPS       Y3, Y4, Y4
 	VMINPS       Y4, Y5, Y3
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y4
-	VBROADCASTSS tileArgs_finish+28(R15), Y5
-	VBROADCASTSS tileArgs_finish+36(R15), Y6
-	VBROADCASTSS tileArgs_finish+16(R15), Y7
-	VBROADCASTSS tileArgs_finish+20(R15), Y8
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y4
+	VBROADCASTSS 28(CX), Y5
+	VBROADCASTSS 36(CX), Y6
+	VBROADCASTSS 16(CX), Y7
+	VBROADCASTSS 20(CX), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -4034,19 +4371,18 @@ l16:
 	VMINPS       Y4, Y5, Y5
 	VFMADD213PS  Y6, Y5, Y3
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y4
-	VBROADCASTSS tileArgs_finish+36(R15), Y5
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y4
+	VBROADCASTSS 36(CX), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y2
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y3
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -4056,61 +4392,61 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y2, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X3, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
-l20:
+l27:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -4135,21 +4471,53 @@ TEXT ·tile23AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -4157,8 +4525,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y1, Y4
@@ -4169,7 +4537,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -4177,9 +4545,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -4195,13 +4563,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -4210,10 +4578,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Y6
@@ -4263,15 +4631,15 @@ l9:
 	ADDQ         $+256, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	VBROADCASTSS (CX)(R9*1), Y8
@@ -4286,9 +4654,9 @@ l11:
 	ADDQ         $+64, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -4296,10 +4664,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -4308,7 +4676,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y6
 	VADDPS  Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -4323,9 +4691,9 @@ l10:
 	VADDPS  Y6, Y3, Y3
 	VMOVUPS 32(DX), Y6
 	VADDPS  Y6, Y5, Y5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y6
 	VADDPS     Y6, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -4353,13 +4721,14 @@ l13:
 	VMASKMOVPS 32(DX), Y6, Y6
 	VADDPS     Y6, Y5, Y5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y2, Y2
 	VMAXPS       Y6, Y3, Y3
@@ -4367,13 +4736,12 @@ l12:
 	VMAXPS       Y6, Y4, Y4
 	VMAXPS       Y6, Y5, Y5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y2, Y6, Y8
@@ -4387,16 +4755,15 @@ l15:
 	VMAXPS       Y5, Y6, Y6
 	VMINPS       Y6, Y7, Y5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
-	VBROADCASTSS tileArgs_finish+36(R15), Y8
-	VBROADCASTSS tileArgs_finish+16(R15), Y9
-	VBROADCASTSS tileArgs_finish+20(R15), Y10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
+	VBROADCASTSS 36(CX), Y8
+	VBROADCASTSS 16(CX), Y9
+	VBROADCASTSS 20(CX), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -4427,13 +4794,12 @@ l16:
 	VMINPS       Y6, Y7, Y7
 	VFMADD213PS  Y8, Y7, Y5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y6
-	VBROADCASTSS tileArgs_finish+36(R15), Y7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y6
+	VBROADCASTSS 36(CX), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y2
 	VFMADD213PS  Y7, Y6, Y3
@@ -4441,7 +4807,7 @@ l17:
 	VFMADD213PS  Y7, Y6, Y4
 	VFMADD213PS  Y7, Y6, Y5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -4451,7 +4817,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    CX, DX
@@ -4460,78 +4826,78 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	VMOVUPS Y5, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y2, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X4, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
-l20:
+l30:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -4556,21 +4922,57 @@ TEXT ·tile24AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -4578,8 +4980,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -4593,7 +4995,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -4602,9 +5004,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -4623,13 +5025,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -4638,10 +5040,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Y8
@@ -4703,15 +5105,15 @@ l9:
 	ADDQ         $+256, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (CX)(R10*1), Y10
@@ -4729,9 +5131,9 @@ l11:
 	ADDQ         $+64, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -4739,10 +5141,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -4751,7 +5153,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y8
 	VADDPS  Y8, Y0, Y0
 	VMOVUPS 32(DX), Y8
@@ -4771,9 +5173,9 @@ l10:
 	VADDPS  Y8, Y4, Y4
 	VMOVUPS 32(DX), Y8
 	VADDPS  Y8, Y7, Y7
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y8
 	VADDPS     Y8, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -4810,13 +5212,14 @@ l13:
 	VMASKMOVPS 32(DX), Y8, Y8
 	VADDPS     Y8, Y7, Y7
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y2, Y2
 	VMAXPS       Y8, Y3, Y3
@@ -4826,13 +5229,12 @@ l12:
 	VMAXPS       Y8, Y6, Y6
 	VMAXPS       Y8, Y7, Y7
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
-	VBROADCASTSS tileArgs_finish+28(R15), Y9
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y8
+	VBROADCASTSS 28(CX), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y2, Y8, Y10
@@ -4850,16 +5252,15 @@ l15:
 	VMAXPS       Y7, Y8, Y8
 	VMINPS       Y8, Y9, Y7
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y8
-	VBROADCASTSS tileArgs_finish+28(R15), Y9
-	VBROADCASTSS tileArgs_finish+36(R15), Y10
-	VBROADCASTSS tileArgs_finish+16(R15), Y11
-	VBROADCASTSS tileArgs_finish+20(R15), Y12
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y8
+	VBROADCASTSS 28(CX), Y9
+	VBROADCASTSS 36(CX), Y10
+	VBROADCASTSS 16(CX), Y11
+	VBROADCASTSS 20(CX), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -4900,13 +5301,12 @@ l16:
 	VMINPS       Y8, Y9, Y9
 	VFMADD213PS  Y10, Y9, Y7
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y8
-	VBROADCASTSS tileArgs_finish+36(R15), Y9
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y8
+	VBROADCASTSS 36(CX), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y2
 	VFMADD213PS  Y9, Y8, Y3
@@ -4916,7 +5316,7 @@ l17:
 	VFMADD213PS  Y9, Y8, Y6
 	VFMADD213PS  Y9, Y8, Y7
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -4926,7 +5326,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    CX, DX
@@ -4938,101 +5338,101 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y7, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y2, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X6, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y6, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	VMOVUPS      Y4, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X7, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
-l20:
+l33:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -5057,21 +5457,61 @@ TEXT ·tile25AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -5079,8 +5519,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -5097,7 +5537,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -5107,9 +5547,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -5131,13 +5571,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -5146,10 +5586,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Y10
@@ -5223,15 +5663,15 @@ l9:
 	ADDQ         $+256, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Y10
 	VMOVUPS      32(R9), Y11
 	VBROADCASTSS (CX)(R11*1), Y12
@@ -5252,9 +5692,9 @@ l11:
 	ADDQ         $+64, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -5262,10 +5702,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -5274,7 +5714,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y10
 	VADDPS  Y10, Y0, Y0
 	VMOVUPS 32(DX), Y10
@@ -5299,9 +5739,9 @@ l10:
 	VADDPS  Y10, Y5, Y5
 	VMOVUPS 32(DX), Y10
 	VADDPS  Y10, Y9, Y9
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y10
 	VADDPS     Y10, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -5347,13 +5787,14 @@ l13:
 	VMASKMOVPS 32(DX), Y10, Y10
 	VADDPS     Y10, Y9, Y9
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y10
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y10
 	VMAXPS       Y10, Y0, Y0
 	VMAXPS       Y10, Y2, Y2
 	VMAXPS       Y10, Y3, Y3
@@ -5365,13 +5806,12 @@ l12:
 	VMAXPS       Y10, Y8, Y8
 	VMAXPS       Y10, Y9, Y9
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y10
-	VBROADCASTSS tileArgs_finish+28(R15), Y11
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y10
+	VBROADCASTSS 28(CX), Y11
 	VMAXPS       Y0, Y10, Y12
 	VMINPS       Y12, Y11, Y0
 	VMAXPS       Y2, Y10, Y12
@@ -5393,73 +5833,71 @@ l15:
 	VMAXPS       Y9, Y10, Y10
 	VMINPS       Y10, Y11, Y9
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y10
-	VBROADCASTSS tileArgs_finish+28(R15), Y11
-	VBROADCASTSS tileArgs_finish+36(R15), Y12
-	VBROADCASTSS tileArgs_finish+16(R15), Y13
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y10
+	VBROADCASTSS 28(CX), Y11
+	VBROADCASTSS 36(CX), Y12
+	VBROADCASTSS 16(CX), Y13
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y0, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y0
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y2, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y2
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y3, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y3
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y4, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y4
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y5, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y5
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y1, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y1
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y6, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y6
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y7, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y7
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y8, Y13, Y14
 	VMAXPS       Y14, Y10, Y14
 	VMINPS       Y14, Y11, Y14
 	VFMADD213PS  Y12, Y14, Y8
-	VBROADCASTSS tileArgs_finish+20(R15), Y14
+	VBROADCASTSS 20(CX), Y14
 	VFMADD231PS  Y9, Y13, Y14
 	VMAXPS       Y14, Y10, Y10
 	VMINPS       Y10, Y11, Y11
 	VFMADD213PS  Y12, Y11, Y9
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y10
-	VBROADCASTSS tileArgs_finish+36(R15), Y11
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y10
+	VBROADCASTSS 36(CX), Y11
 	VFMADD213PS  Y11, Y10, Y0
 	VFMADD213PS  Y11, Y10, Y2
 	VFMADD213PS  Y11, Y10, Y3
@@ -5471,7 +5909,7 @@ l17:
 	VFMADD213PS  Y11, Y10, Y8
 	VFMADD213PS  Y11, Y10, Y9
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -5481,7 +5919,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    CX, DX
@@ -5496,124 +5934,124 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	VMOVUPS Y9, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y2, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X6, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y6, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X7, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	VMOVUPS      Y4, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X8, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y8, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	VMOVUPS      Y5, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X9, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
-l20:
+l36:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -5638,21 +6076,65 @@ TEXT ·tile26AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	LEAQ       constants<>+32(SB), R15
 	NEGQ       DX
@@ -5660,8 +6142,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 32(CX), Y1, Y1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -5681,7 +6163,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -5692,9 +6174,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -5719,13 +6201,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -5734,10 +6216,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Y12
@@ -5823,15 +6305,15 @@ l9:
 	ADDQ         $+256, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (CX)(R12*1), Y14
@@ -5855,9 +6337,9 @@ l11:
 	ADDQ         $+64, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -5865,10 +6347,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -5877,7 +6359,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y12
 	VADDPS  Y12, Y0, Y0
 	VMOVUPS 32(DX), Y12
@@ -5907,9 +6389,9 @@ l10:
 	VADDPS  Y12, Y6, Y6
 	VMOVUPS 32(DX), Y12
 	VADDPS  Y12, Y11, Y11
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y12
 	VADDPS     Y12, Y0, Y0
 	LEAQ       constants<>+32(SB), R15
@@ -5964,13 +6446,14 @@ l13:
 	VMASKMOVPS 32(DX), Y12, Y12
 	VADDPS     Y12, Y11, Y11
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y12
 	VMAXPS       Y12, Y0, Y0
 	VMAXPS       Y12, Y2, Y2
 	VMAXPS       Y12, Y3, Y3
@@ -5984,13 +6467,12 @@ l12:
 	VMAXPS       Y12, Y10, Y10
 	VMAXPS       Y12, Y11, Y11
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
-	VBROADCASTSS tileArgs_finish+28(R15), Y13
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y12
+	VBROADCASTSS 28(CX), Y13
 	VMAXPS       Y0, Y12, Y14
 	VMINPS       Y14, Y13, Y0
 	VMAXPS       Y2, Y12, Y14
@@ -6016,105 +6498,103 @@ l15:
 	VMAXPS       Y11, Y12, Y12
 	VMINPS       Y12, Y13, Y11
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
-	VBROADCASTSS tileArgs_finish+28(R15), Y13
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y12
+	VBROADCASTSS 28(CX), Y13
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y0, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y0
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y2, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y2
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y3, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y3
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y4, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y4
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y5, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y5
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y6, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y6
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y1, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y1
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y7, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y7
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y8, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y8
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y9, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y9
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y10, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y10
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y11, Y14, Y15
 	VMAXPS       Y15, Y12, Y12
 	VMINPS       Y12, Y13, Y13
-	VBROADCASTSS tileArgs_finish+36(R15), Y12
+	VBROADCASTSS 36(CX), Y12
 	VFMADD213PS  Y12, Y13, Y11
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y12
-	VBROADCASTSS tileArgs_finish+36(R15), Y13
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y12
+	VBROADCASTSS 36(CX), Y13
 	VFMADD213PS  Y13, Y12, Y0
 	VFMADD213PS  Y13, Y12, Y2
 	VFMADD213PS  Y13, Y12, Y3
@@ -6128,7 +6608,7 @@ l17:
 	VFMADD213PS  Y13, Y12, Y10
 	VFMADD213PS  Y13, Y12, Y11
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6138,7 +6618,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    CX, DX
@@ -6156,147 +6636,147 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y11, 32(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y2, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X7, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X8, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y8, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	VMOVUPS      Y4, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X9, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
+l33:
 	ADDQ         CX, DX
 	VMOVUPS      Y5, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X10, X0
 	TESTQ        $+4, SI
-	JEQ          l33
+	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y10, X0
 	ADDQ         $+16, R15
 
-l33:
+l34:
 	TESTQ     $+2, SI
-	JEQ       l34
+	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l34:
+l35:
 	TESTQ  $+1, SI
-	JEQ    l35
+	JEQ    l36
 	VMOVSS X0, (R15)
 
-l35:
+l36:
 	ADDQ         CX, DX
 	VMOVUPS      Y6, (DX)
 	LEAQ         32(DX), R15
 	VMOVAPS      X11, X0
 	TESTQ        $+4, SI
-	JEQ          l36
+	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y11, X0
 	ADDQ         $+16, R15
 
-l36:
+l37:
 	TESTQ     $+2, SI
-	JEQ       l37
+	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l37:
+l38:
 	TESTQ  $+1, SI
-	JEQ    l38
+	JEQ    l39
 	VMOVSS X0, (R15)
 
-l38:
-l20:
+l39:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -6321,23 +6801,49 @@ TEXT ·tile31AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	LEAQ       constants<>+32(SB), R15
@@ -6346,21 +6852,21 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 64(CX), Y2, Y2
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -6370,13 +6876,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -6385,10 +6891,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Y3
@@ -6422,15 +6928,15 @@ l9:
 	ADDQ         $+384, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Y3
 	VMOVUPS      32(DX), Y4
 	VMOVUPS      64(DX), Y5
@@ -6441,9 +6947,9 @@ l11:
 	ADDQ         $+96, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -6451,10 +6957,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -6463,16 +6969,16 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	VMOVUPS 32(DX), Y3
 	VADDPS  Y3, Y1, Y1
 	VMOVUPS 64(DX), Y3
 	VADDPS  Y3, Y2, Y2
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
 	VMOVUPS    32(DX), Y3
@@ -6484,24 +6990,24 @@ l13:
 	VMASKMOVPS 64(DX), Y3, Y3
 	VADDPS     Y3, Y2, Y2
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y3
 	VMAXPS       Y3, Y0, Y0
 	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y3, Y2, Y2
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
-	VBROADCASTSS tileArgs_finish+28(R15), Y4
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y3
+	VBROADCASTSS 28(CX), Y4
 	VMAXPS       Y0, Y3, Y5
 	VMINPS       Y5, Y4, Y0
 	VMAXPS       Y1, Y3, Y5
@@ -6509,16 +7015,15 @@ l15:
 	VMAXPS       Y2, Y3, Y3
 	VMINPS       Y3, Y4, Y2
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y3
-	VBROADCASTSS tileArgs_finish+28(R15), Y4
-	VBROADCASTSS tileArgs_finish+36(R15), Y5
-	VBROADCASTSS tileArgs_finish+16(R15), Y6
-	VBROADCASTSS tileArgs_finish+20(R15), Y7
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y3
+	VBROADCASTSS 28(CX), Y4
+	VBROADCASTSS 36(CX), Y5
+	VBROADCASTSS 16(CX), Y6
+	VBROADCASTSS 20(CX), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y0, Y6, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6534,18 +7039,17 @@ l16:
 	VMINPS       Y3, Y4, Y4
 	VFMADD213PS  Y5, Y4, Y2
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y3
-	VBROADCASTSS tileArgs_finish+36(R15), Y4
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y3
+	VBROADCASTSS 36(CX), Y4
 	VFMADD213PS  Y4, Y3, Y0
 	VFMADD213PS  Y4, Y3, Y1
 	VFMADD213PS  Y4, Y3, Y2
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6555,37 +7059,37 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y1, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, CX
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, CX
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, CX
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
-l20:
+l24:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -6610,23 +7114,55 @@ TEXT ·tile32AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	LEAQ       constants<>+32(SB), R15
@@ -6635,8 +7171,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 64(CX), Y2, Y2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y1, Y4
 	VMOVAPS Y2, Y5
@@ -6645,16 +7181,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -6667,13 +7203,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -6682,10 +7218,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Y6
@@ -6735,15 +7271,15 @@ l9:
 	ADDQ         $+384, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VMOVUPS      64(SI), Y8
@@ -6758,9 +7294,9 @@ l11:
 	ADDQ         $+96, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -6768,10 +7304,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -6780,7 +7316,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y6
 	VADDPS  Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -6794,9 +7330,9 @@ l10:
 	VADDPS  Y6, Y4, Y4
 	VMOVUPS 64(DX), Y6
 	VADDPS  Y6, Y5, Y5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y6
 	VADDPS     Y6, Y0, Y0
 	VMOVUPS    32(DX), Y6
@@ -6819,13 +7355,14 @@ l13:
 	VMASKMOVPS 64(DX), Y6, Y6
 	VADDPS     Y6, Y5, Y5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y3, Y3
 	VMAXPS       Y6, Y1, Y1
@@ -6833,13 +7370,12 @@ l12:
 	VMAXPS       Y6, Y2, Y2
 	VMAXPS       Y6, Y5, Y5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y3, Y6, Y8
@@ -6853,16 +7389,15 @@ l15:
 	VMAXPS       Y5, Y6, Y6
 	VMINPS       Y6, Y7, Y5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y6
-	VBROADCASTSS tileArgs_finish+28(R15), Y7
-	VBROADCASTSS tileArgs_finish+36(R15), Y8
-	VBROADCASTSS tileArgs_finish+16(R15), Y9
-	VBROADCASTSS tileArgs_finish+20(R15), Y10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
+	VBROADCASTSS 36(CX), Y8
+	VBROADCASTSS 16(CX), Y9
+	VBROADCASTSS 20(CX), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -6893,13 +7428,12 @@ l16:
 	VMINPS       Y6, Y7, Y7
 	VFMADD213PS  Y8, Y7, Y5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y6
-	VBROADCASTSS tileArgs_finish+36(R15), Y7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y6
+	VBROADCASTSS 36(CX), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y3
 	VFMADD213PS  Y7, Y6, Y1
@@ -6907,7 +7441,7 @@ l17:
 	VFMADD213PS  Y7, Y6, Y2
 	VFMADD213PS  Y7, Y6, Y5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6917,7 +7451,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -6925,57 +7459,57 @@ l18:
 	VMOVUPS Y3, (DX)
 	VMOVUPS Y4, 32(DX)
 	VMOVUPS Y5, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y1, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	VMOVUPS      Y4, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X5, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
-l20:
+l27:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -7000,23 +7534,61 @@ TEXT ·tile33AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	LEAQ       constants<>+32(SB), R15
@@ -7025,8 +7597,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 64(CX), Y2, Y2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y1, Y5
@@ -7039,7 +7611,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -7047,9 +7619,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -7065,13 +7637,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -7080,10 +7652,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Y9
@@ -7149,15 +7721,15 @@ l9:
 	ADDQ         $+384, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Y9
 	VMOVUPS      32(DI), Y10
 	VMOVUPS      64(DI), Y11
@@ -7176,9 +7748,9 @@ l11:
 	ADDQ         $+96, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -7186,10 +7758,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -7198,7 +7770,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y9
 	VADDPS  Y9, Y0, Y0
 	VMOVUPS 32(DX), Y9
@@ -7219,9 +7791,9 @@ l10:
 	VADDPS  Y9, Y6, Y6
 	VMOVUPS 64(DX), Y9
 	VADDPS  Y9, Y8, Y8
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
 	VMOVUPS    32(DX), Y9
@@ -7255,13 +7827,14 @@ l13:
 	VMASKMOVPS 64(DX), Y9, Y9
 	VADDPS     Y9, Y8, Y8
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y9
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y9
 	VMAXPS       Y9, Y0, Y0
 	VMAXPS       Y9, Y3, Y3
 	VMAXPS       Y9, Y4, Y4
@@ -7272,13 +7845,12 @@ l12:
 	VMAXPS       Y9, Y7, Y7
 	VMAXPS       Y9, Y8, Y8
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y9
-	VBROADCASTSS tileArgs_finish+28(R15), Y10
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y9
+	VBROADCASTSS 28(CX), Y10
 	VMAXPS       Y0, Y9, Y11
 	VMINPS       Y11, Y10, Y0
 	VMAXPS       Y3, Y9, Y11
@@ -7298,16 +7870,15 @@ l15:
 	VMAXPS       Y8, Y9, Y9
 	VMINPS       Y9, Y10, Y8
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y9
-	VBROADCASTSS tileArgs_finish+28(R15), Y10
-	VBROADCASTSS tileArgs_finish+36(R15), Y11
-	VBROADCASTSS tileArgs_finish+16(R15), Y12
-	VBROADCASTSS tileArgs_finish+20(R15), Y13
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y9
+	VBROADCASTSS 28(CX), Y10
+	VBROADCASTSS 36(CX), Y11
+	VBROADCASTSS 16(CX), Y12
+	VBROADCASTSS 20(CX), Y13
 	VMOVAPS      Y13, Y14
 	VFMADD231PS  Y0, Y12, Y14
 	VMAXPS       Y14, Y9, Y14
@@ -7353,13 +7924,12 @@ l16:
 	VMINPS       Y9, Y10, Y10
 	VFMADD213PS  Y11, Y10, Y8
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y9
-	VBROADCASTSS tileArgs_finish+36(R15), Y10
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y9
+	VBROADCASTSS 36(CX), Y10
 	VFMADD213PS  Y10, Y9, Y0
 	VFMADD213PS  Y10, Y9, Y3
 	VFMADD213PS  Y10, Y9, Y4
@@ -7370,7 +7940,7 @@ l17:
 	VFMADD213PS  Y10, Y9, Y7
 	VFMADD213PS  Y10, Y9, Y8
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -7380,7 +7950,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -7392,81 +7962,81 @@ l18:
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y6, 32(DX)
 	VMOVUPS Y8, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y1, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	VMOVUPS      Y5, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X7, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y4, (DX)
 	VMOVUPS      Y6, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X8, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y8, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
-l20:
+l30:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -7491,23 +8061,67 @@ TEXT ·tile34AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+8
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	LEAQ       constants<>+32(SB), R15
@@ -7516,8 +8130,8 @@ l3:
 	NEGQ       DX
 	VMASKMOVPS 64(CX), Y2, Y2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
@@ -7534,7 +8148,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -7543,9 +8157,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -7564,13 +8178,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -7579,10 +8193,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Y12
@@ -7664,15 +8278,15 @@ l9:
 	ADDQ         $+384, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -7695,9 +8309,9 @@ l11:
 	ADDQ         $+96, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -7705,10 +8319,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -7717,7 +8331,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Y12
 	VADDPS  Y12, Y0, Y0
 	VMOVUPS 32(DX), Y12
@@ -7745,9 +8359,9 @@ l10:
 	VADDPS  Y12, Y8, Y8
 	VMOVUPS 64(DX), Y12
 	VADDPS  Y12, Y11, Y11
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS    (DX), Y12
 	VADDPS     Y12, Y0, Y0
 	VMOVUPS    32(DX), Y12
@@ -7792,13 +8406,14 @@ l13:
 	VMASKMOVPS 64(DX), Y12, Y12
 	VADDPS     Y12, Y11, Y11
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Y12
 	VMAXPS       Y12, Y0, Y0
 	VMAXPS       Y12, Y3, Y3
 	VMAXPS       Y12, Y4, Y4
@@ -7812,13 +8427,12 @@ l12:
 	VMAXPS       Y12, Y10, Y10
 	VMAXPS       Y12, Y11, Y11
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
-	VBROADCASTSS tileArgs_finish+28(R15), Y13
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Y12
+	VBROADCASTSS 28(CX), Y13
 	VMAXPS       Y0, Y12, Y14
 	VMINPS       Y14, Y13, Y0
 	VMAXPS       Y3, Y12, Y14
@@ -7844,105 +8458,103 @@ l15:
 	VMAXPS       Y11, Y12, Y12
 	VMINPS       Y12, Y13, Y11
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Y12
-	VBROADCASTSS tileArgs_finish+28(R15), Y13
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Y12
+	VBROADCASTSS 28(CX), Y13
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y0, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y0
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y3, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y3
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y4, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y4
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y5, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y5
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y1, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y1
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y6, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y6
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y7, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y7
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y8, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y8
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y2, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y2
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y9, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y9
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y10, Y14, Y15
 	VMAXPS       Y15, Y12, Y15
 	VMINPS       Y15, Y13, Y15
-	VBROADCASTSS tileArgs_finish+36(R15), Y14
+	VBROADCASTSS 36(CX), Y14
 	VFMADD213PS  Y14, Y15, Y10
-	VBROADCASTSS tileArgs_finish+16(R15), Y14
-	VBROADCASTSS tileArgs_finish+20(R15), Y15
+	VBROADCASTSS 16(CX), Y14
+	VBROADCASTSS 20(CX), Y15
 	VFMADD231PS  Y11, Y14, Y15
 	VMAXPS       Y15, Y12, Y12
 	VMINPS       Y12, Y13, Y13
-	VBROADCASTSS tileArgs_finish+36(R15), Y12
+	VBROADCASTSS 36(CX), Y12
 	VFMADD213PS  Y12, Y13, Y11
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Y12
-	VBROADCASTSS tileArgs_finish+36(R15), Y13
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Y12
+	VBROADCASTSS 36(CX), Y13
 	VFMADD213PS  Y13, Y12, Y0
 	VFMADD213PS  Y13, Y12, Y3
 	VFMADD213PS  Y13, Y12, Y4
@@ -7956,7 +8568,7 @@ l17:
 	VFMADD213PS  Y13, Y12, Y10
 	VFMADD213PS  Y13, Y12, Y11
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -7966,7 +8578,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+8
-	JLT     l19
+	JLT     l20
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -7982,105 +8594,105 @@ l18:
 	VMOVUPS Y5, (DX)
 	VMOVUPS Y8, 32(DX)
 	VMOVUPS Y11, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS      Y0, (DX)
 	VMOVUPS      Y1, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X2, X0
 	TESTQ        $+4, SI
-	JEQ          l21
+	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
-l21:
+l22:
 	TESTQ     $+2, SI
-	JEQ       l22
+	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l22:
+l23:
 	TESTQ  $+1, SI
-	JEQ    l23
+	JEQ    l24
 	VMOVSS X0, (R15)
 
-l23:
+l24:
 	ADDQ         CX, DX
 	VMOVUPS      Y3, (DX)
 	VMOVUPS      Y6, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X9, X0
 	TESTQ        $+4, SI
-	JEQ          l24
+	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $+16, R15
 
-l24:
+l25:
 	TESTQ     $+2, SI
-	JEQ       l25
+	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l25:
+l26:
 	TESTQ  $+1, SI
-	JEQ    l26
+	JEQ    l27
 	VMOVSS X0, (R15)
 
-l26:
+l27:
 	ADDQ         CX, DX
 	VMOVUPS      Y4, (DX)
 	VMOVUPS      Y7, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X10, X0
 	TESTQ        $+4, SI
-	JEQ          l27
+	JEQ          l28
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y10, X0
 	ADDQ         $+16, R15
 
-l27:
+l28:
 	TESTQ     $+2, SI
-	JEQ       l28
+	JEQ       l29
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l28:
+l29:
 	TESTQ  $+1, SI
-	JEQ    l29
+	JEQ    l30
 	VMOVSS X0, (R15)
 
-l29:
+l30:
 	ADDQ         CX, DX
 	VMOVUPS      Y5, (DX)
 	VMOVUPS      Y8, 32(DX)
 	LEAQ         64(DX), R15
 	VMOVAPS      X11, X0
 	TESTQ        $+4, SI
-	JEQ          l30
+	JEQ          l31
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y11, X0
 	ADDQ         $+16, R15
 
-l30:
+l31:
 	TESTQ     $+2, SI
-	JEQ       l31
+	JEQ       l32
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l31:
+l32:
 	TESTQ  $+1, SI
-	JEQ    l32
+	JEQ    l33
 	VMOVSS X0, (R15)
 
-l32:
-l20:
+l33:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX

@@ -17,38 +17,62 @@ TEXT ·tile11AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -58,13 +82,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -73,10 +97,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Z1
@@ -94,24 +118,24 @@ l9:
 	ADDQ         $+256, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Z1
 	VBROADCASTSS (CX)(DI*1), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $+64, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -119,10 +143,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -131,61 +155,59 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(CX*4), K1
 	VMOVUPS.Z (DX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z1
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z1
 	VMAXPS       Z1, Z0, Z0
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z1
-	VBROADCASTSS tileArgs_finish+28(R15), Z2
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z1
+	VBROADCASTSS 28(CX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z1
-	VBROADCASTSS tileArgs_finish+28(R15), Z2
-	VBROADCASTSS tileArgs_finish+36(R15), Z3
-	VBROADCASTSS tileArgs_finish+16(R15), Z4
-	VBROADCASTSS tileArgs_finish+20(R15), Z5
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z1
+	VBROADCASTSS 28(CX), Z2
+	VBROADCASTSS 36(CX), Z3
+	VBROADCASTSS 16(CX), Z4
+	VBROADCASTSS 20(CX), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z1
-	VBROADCASTSS tileArgs_finish+36(R15), Z2
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z1
+	VBROADCASTSS 36(CX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -195,16 +217,16 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(CX*4), K1
 	VMOVUPS Z0, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -229,41 +251,69 @@ TEXT ·tile12AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_a+0(R15), CX
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -276,13 +326,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -291,10 +341,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z2
@@ -320,15 +370,15 @@ l9:
 	ADDQ         $+256, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (CX)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -337,9 +387,9 @@ l11:
 	ADDQ         $+64, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -347,10 +397,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -359,15 +409,15 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z2
 	VADDPS  Z2, Z0, Z0
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VADDPS  Z2, Z1, Z1
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z2
@@ -378,38 +428,37 @@ l13:
 	VMOVUPS.Z (DX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z2
 	VMAXPS       Z2, Z0, Z0
 	VMAXPS       Z2, Z1, Z1
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
-	VBROADCASTSS tileArgs_finish+28(R15), Z3
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z2
+	VBROADCASTSS 28(CX), Z3
 	VMAXPS       Z0, Z2, Z4
 	VMINPS       Z4, Z3, Z0
 	VMAXPS       Z1, Z2, Z2
 	VMINPS       Z2, Z3, Z1
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
-	VBROADCASTSS tileArgs_finish+28(R15), Z3
-	VBROADCASTSS tileArgs_finish+36(R15), Z4
-	VBROADCASTSS tileArgs_finish+16(R15), Z5
-	VBROADCASTSS tileArgs_finish+20(R15), Z6
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z2
+	VBROADCASTSS 28(CX), Z3
+	VBROADCASTSS 36(CX), Z4
+	VBROADCASTSS 16(CX), Z5
+	VBROADCASTSS 20(CX), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z0, Z5, Z7
 	VMAXPS       Z7, Z2, Z7
@@ -420,17 +469,16 @@ l16:
 	VMINPS       Z2, Z3, Z3
 	VFMADD213PS  Z4, Z3, Z1
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z2
-	VBROADCASTSS tileArgs_finish+36(R15), Z3
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z2
+	VBROADCASTSS 36(CX), Z3
 	VFMADD213PS  Z3, Z2, Z0
 	VFMADD213PS  Z3, Z2, Z1
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -440,13 +488,13 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -455,7 +503,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z1, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -480,25 +528,57 @@ TEXT ·tile13AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	MOVQ    args+0(FP), R15
@@ -507,7 +587,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -515,9 +595,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -533,13 +613,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -548,10 +628,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z3
@@ -585,15 +665,15 @@ l9:
 	ADDQ         $+256, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Z3
 	VBROADCASTSS (CX)(R9*1), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -604,9 +684,9 @@ l11:
 	ADDQ         $+64, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -614,10 +694,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -626,7 +706,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    CX, DX
@@ -635,9 +715,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z2, Z2
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z3
@@ -653,24 +733,24 @@ l13:
 	VMOVUPS.Z (DX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z3
 	VMAXPS       Z3, Z0, Z0
 	VMAXPS       Z3, Z1, Z1
 	VMAXPS       Z3, Z2, Z2
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
-	VBROADCASTSS tileArgs_finish+28(R15), Z4
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z3
+	VBROADCASTSS 28(CX), Z4
 	VMAXPS       Z0, Z3, Z5
 	VMINPS       Z5, Z4, Z0
 	VMAXPS       Z1, Z3, Z5
@@ -678,16 +758,15 @@ l15:
 	VMAXPS       Z2, Z3, Z3
 	VMINPS       Z3, Z4, Z2
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
-	VBROADCASTSS tileArgs_finish+28(R15), Z4
-	VBROADCASTSS tileArgs_finish+36(R15), Z5
-	VBROADCASTSS tileArgs_finish+16(R15), Z6
-	VBROADCASTSS tileArgs_finish+20(R15), Z7
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z3
+	VBROADCASTSS 28(CX), Z4
+	VBROADCASTSS 36(CX), Z5
+	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS 20(CX), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PS  Z0, Z6, Z8
 	VMAXPS       Z8, Z3, Z8
@@ -703,18 +782,17 @@ l16:
 	VMINPS       Z3, Z4, Z4
 	VFMADD213PS  Z5, Z4, Z2
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z3
-	VBROADCASTSS tileArgs_finish+36(R15), Z4
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z3
+	VBROADCASTSS 36(CX), Z4
 	VFMADD213PS  Z4, Z3, Z0
 	VFMADD213PS  Z4, Z3, Z1
 	VFMADD213PS  Z4, Z3, Z2
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -724,15 +802,15 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -745,7 +823,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z2, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -770,25 +848,61 @@ TEXT ·tile14AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -799,7 +913,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -808,9 +922,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -829,13 +943,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -844,10 +958,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z4
@@ -889,15 +1003,15 @@ l9:
 	ADDQ         $+256, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Z4
 	VBROADCASTSS (CX)(R10*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -910,9 +1024,9 @@ l11:
 	ADDQ         $+64, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -920,10 +1034,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -932,7 +1046,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z0, Z0
 	ADDQ    CX, DX
@@ -944,9 +1058,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z4
@@ -967,25 +1081,25 @@ l13:
 	VMOVUPS.Z (DX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -995,16 +1109,15 @@ l15:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
-	VBROADCASTSS tileArgs_finish+36(R15), Z6
-	VBROADCASTSS tileArgs_finish+16(R15), Z7
-	VBROADCASTSS tileArgs_finish+20(R15), Z8
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS 20(CX), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -1025,19 +1138,18 @@ l16:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z4
-	VBROADCASTSS tileArgs_finish+36(R15), Z5
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z4
+	VBROADCASTSS 36(CX), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -1047,7 +1159,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
@@ -1055,9 +1167,9 @@ l18:
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -1074,7 +1186,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z3, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -1099,25 +1211,65 @@ TEXT ·tile15AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1130,7 +1282,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -1140,9 +1292,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -1164,13 +1316,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -1179,10 +1331,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z5
@@ -1232,15 +1384,15 @@ l9:
 	ADDQ         $+256, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Z5
 	VBROADCASTSS (CX)(R11*1), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -1255,9 +1407,9 @@ l11:
 	ADDQ         $+64, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -1265,10 +1417,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -1277,7 +1429,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z5
 	VADDPS  Z5, Z0, Z0
 	ADDQ    CX, DX
@@ -1292,9 +1444,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z5
 	VADDPS  Z5, Z4, Z4
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z5
@@ -1320,26 +1472,26 @@ l13:
 	VMOVUPS.Z (DX), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
-	VBROADCASTSS tileArgs_finish+28(R15), Z6
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z5
+	VBROADCASTSS 28(CX), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -1351,16 +1503,15 @@ l15:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
-	VBROADCASTSS tileArgs_finish+28(R15), Z6
-	VBROADCASTSS tileArgs_finish+36(R15), Z7
-	VBROADCASTSS tileArgs_finish+16(R15), Z8
-	VBROADCASTSS tileArgs_finish+20(R15), Z9
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z5
+	VBROADCASTSS 28(CX), Z6
+	VBROADCASTSS 36(CX), Z7
+	VBROADCASTSS 16(CX), Z8
+	VBROADCASTSS 20(CX), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -1386,20 +1537,19 @@ l16:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z5
-	VBROADCASTSS tileArgs_finish+36(R15), Z6
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z5
+	VBROADCASTSS 36(CX), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -1409,7 +1559,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
@@ -1419,9 +1569,9 @@ l18:
 	VMOVUPS Z3, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -1442,7 +1592,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z4, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -1467,25 +1617,69 @@ TEXT ·tile16AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1500,7 +1694,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -1511,9 +1705,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -1538,13 +1732,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -1553,10 +1747,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z6
@@ -1614,15 +1808,15 @@ l9:
 	ADDQ         $+256, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (CX)(R12*1), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -1639,9 +1833,9 @@ l11:
 	ADDQ         $+64, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -1649,10 +1843,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -1661,7 +1855,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z6
 	VADDPS  Z6, Z0, Z0
 	ADDQ    CX, DX
@@ -1679,9 +1873,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z6
@@ -1712,13 +1906,14 @@ l13:
 	VMOVUPS.Z (DX), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -1726,13 +1921,12 @@ l12:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -1746,16 +1940,15 @@ l15:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
-	VBROADCASTSS tileArgs_finish+36(R15), Z8
-	VBROADCASTSS tileArgs_finish+16(R15), Z9
-	VBROADCASTSS tileArgs_finish+20(R15), Z10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 16(CX), Z9
+	VBROADCASTSS 20(CX), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -1786,13 +1979,12 @@ l16:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z6
-	VBROADCASTSS tileArgs_finish+36(R15), Z7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z6
+	VBROADCASTSS 36(CX), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -1800,7 +1992,7 @@ l17:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -1810,7 +2002,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
@@ -1822,9 +2014,9 @@ l18:
 	VMOVUPS Z4, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z5, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -1849,7 +2041,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z5, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -1874,25 +2066,73 @@ TEXT ·tile17AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1909,7 +2149,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R10
 	MOVQ    tileArgs_rowOffsets+8(R15), R11
 	CMPQ    R11, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    tileArgs_row+0(R15), R12
@@ -1921,9 +2161,9 @@ l2:
 	LEAQ    (DI)(R11*1), R8
 	LEAQ    (R8)(R11*1), R9
 	LEAQ    (R9)(R11*1), R10
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R11
 	MOVQ   tileArgs_row+0(R15), R12
@@ -1951,13 +2191,13 @@ l5:
 	IMUL3Q $+4, R11, R11
 	ADDQ   R11, R10
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R11
 	MOVQ    tileArgs_taps+0(R15), R12
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R12), R13
 	IMUL3Q  $+4, R13, R13
 	MOVQ    args+0(FP), R15
@@ -1966,10 +2206,10 @@ l7:
 	ADDQ    R13, R14
 	ADDQ    $-16, R14
 	CMPQ    R13, R14
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Z7
@@ -2035,15 +2275,15 @@ l9:
 	ADDQ         $+256, R11
 	ADDQ         $+16, R13
 	CMPQ         R13, R14
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R14
 	CMPQ    R13, R14
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R11), Z7
 	VBROADCASTSS (CX)(R13*1), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -2062,9 +2302,9 @@ l11:
 	ADDQ         $+64, R11
 	ADDQ         $+4, R13
 	CMPQ         R13, R14
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R12
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R13
@@ -2072,10 +2312,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R14
 	ADDQ    R14, R13
 	CMPQ    R12, R13
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -2084,7 +2324,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    CX, DX
@@ -2105,9 +2345,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z6, Z6
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z7
@@ -2143,13 +2383,14 @@ l13:
 	VMOVUPS.Z (DX), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z7
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -2158,13 +2399,12 @@ l12:
 	VMAXPS       Z7, Z5, Z5
 	VMAXPS       Z7, Z6, Z6
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z7
-	VBROADCASTSS tileArgs_finish+28(R15), Z8
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z7
+	VBROADCASTSS 28(CX), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -2180,16 +2420,15 @@ l15:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z7
-	VBROADCASTSS tileArgs_finish+28(R15), Z8
-	VBROADCASTSS tileArgs_finish+36(R15), Z9
-	VBROADCASTSS tileArgs_finish+16(R15), Z10
-	VBROADCASTSS tileArgs_finish+20(R15), Z11
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z7
+	VBROADCASTSS 28(CX), Z8
+	VBROADCASTSS 36(CX), Z9
+	VBROADCASTSS 16(CX), Z10
+	VBROADCASTSS 20(CX), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -2225,13 +2464,12 @@ l16:
 	VMINPS       Z7, Z8, Z8
 	VFMADD213PS  Z9, Z8, Z6
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z7
-	VBROADCASTSS tileArgs_finish+36(R15), Z8
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z7
+	VBROADCASTSS 36(CX), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -2240,7 +2478,7 @@ l17:
 	VFMADD213PS  Z8, Z7, Z5
 	VFMADD213PS  Z8, Z7, Z6
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -2250,7 +2488,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
@@ -2264,9 +2502,9 @@ l18:
 	VMOVUPS Z5, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -2295,7 +2533,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z6, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+7, CX
@@ -2320,25 +2558,77 @@ TEXT ·tile18AVX512(SB), NOSPLIT, $8-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (CX), K1, Z0
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -2357,7 +2647,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R11
 	MOVQ    tileArgs_rowOffsets+8(R15), R12
 	CMPQ    R12, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    tileArgs_row+0(R15), R13
@@ -2370,9 +2660,9 @@ l2:
 	LEAQ    (R8)(R12*1), R9
 	LEAQ    (R9)(R12*1), R10
 	LEAQ    (R10)(R12*1), R11
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R12
 	MOVQ   tileArgs_row+0(R15), R13
@@ -2403,13 +2693,13 @@ l5:
 	IMUL3Q $+4, R12, R12
 	ADDQ   R12, R11
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R12
 	MOVQ    tileArgs_taps+0(R15), R13
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R13), R14
 	IMUL3Q  $+4, R14, R14
 	MOVQ    args+0(FP), R15
@@ -2418,10 +2708,10 @@ l7:
 	ADDQ    R14, BP
 	ADDQ    $-16, BP
 	CMPQ    R14, BP
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R12), Z8
@@ -2495,15 +2785,15 @@ l9:
 	ADDQ         $+256, R12
 	ADDQ         $+16, R14
 	CMPQ         R14, BP
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, BP
 	CMPQ    R14, BP
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (CX)(R14*1), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -2524,9 +2814,9 @@ l11:
 	ADDQ         $+64, R12
 	ADDQ         $+4, R14
 	CMPQ         R14, BP
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R13
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R14
@@ -2534,10 +2824,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), BP
 	ADDQ    BP, R14
 	CMPQ    R13, R14
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -2546,7 +2836,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z8
 	VADDPS  Z8, Z0, Z0
 	ADDQ    CX, DX
@@ -2570,9 +2860,9 @@ l10:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
 	VADDPS  Z8, Z7, Z7
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (DX), K1, Z8
@@ -2613,13 +2903,14 @@ l13:
 	VMOVUPS.Z (DX), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -2629,13 +2920,12 @@ l12:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -2653,16 +2943,15 @@ l15:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
-	VBROADCASTSS tileArgs_finish+36(R15), Z10
-	VBROADCASTSS tileArgs_finish+16(R15), Z11
-	VBROADCASTSS tileArgs_finish+20(R15), Z12
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 16(CX), Z11
+	VBROADCASTSS 20(CX), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -2703,13 +2992,12 @@ l16:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z8
-	VBROADCASTSS tileArgs_finish+36(R15), Z9
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z8
+	VBROADCASTSS 36(CX), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -2719,7 +3007,7 @@ l17:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -2729,7 +3017,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
@@ -2745,9 +3033,9 @@ l18:
 	VMOVUPS Z6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z0, K1, (DX)
@@ -2780,7 +3068,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z7, K1, (DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+8, CX
@@ -2805,41 +3093,67 @@ TEXT ·tile21AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -2849,13 +3163,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -2864,10 +3178,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Z2
@@ -2893,15 +3207,15 @@ l9:
 	ADDQ         $+512, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Z2
 	VMOVUPS      64(DX), Z3
 	VBROADCASTSS (CX)(DI*1), Z4
@@ -2910,9 +3224,9 @@ l11:
 	ADDQ         $+128, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -2920,10 +3234,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -2932,14 +3246,14 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z2
 	VADDPS  Z2, Z0, Z0
 	VMOVUPS 64(DX), Z2
 	VADDPS  Z2, Z1, Z1
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z2
 	VADDPS    Z2, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -2947,38 +3261,37 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z2
 	VMAXPS       Z2, Z0, Z0
 	VMAXPS       Z2, Z1, Z1
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
-	VBROADCASTSS tileArgs_finish+28(R15), Z3
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z2
+	VBROADCASTSS 28(CX), Z3
 	VMAXPS       Z0, Z2, Z4
 	VMINPS       Z4, Z3, Z0
 	VMAXPS       Z1, Z2, Z2
 	VMINPS       Z2, Z3, Z1
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z2
-	VBROADCASTSS tileArgs_finish+28(R15), Z3
-	VBROADCASTSS tileArgs_finish+36(R15), Z4
-	VBROADCASTSS tileArgs_finish+16(R15), Z5
-	VBROADCASTSS tileArgs_finish+20(R15), Z6
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z2
+	VBROADCASTSS 28(CX), Z3
+	VBROADCASTSS 36(CX), Z4
+	VBROADCASTSS 16(CX), Z5
+	VBROADCASTSS 20(CX), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z0, Z5, Z7
 	VMAXPS       Z7, Z2, Z7
@@ -2989,17 +3302,16 @@ l16:
 	VMINPS       Z2, Z3, Z3
 	VFMADD213PS  Z4, Z3, Z1
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z2
-	VBROADCASTSS tileArgs_finish+36(R15), Z3
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z2
+	VBROADCASTSS 36(CX), Z3
 	VFMADD213PS  Z3, Z2, Z0
 	VFMADD213PS  Z3, Z2, Z1
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -3009,18 +3321,18 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(CX*4), K1
 	VMOVUPS Z1, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -3045,28 +3357,60 @@ TEXT ·tile22AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z1, Z3
 	MOVQ    args+0(FP), R15
@@ -3074,16 +3418,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -3096,13 +3440,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -3111,10 +3455,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z4
@@ -3152,15 +3496,15 @@ l9:
 	ADDQ         $+512, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      64(SI), Z5
 	VBROADCASTSS (CX)(R8*1), Z6
@@ -3172,9 +3516,9 @@ l11:
 	ADDQ         $+128, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -3182,10 +3526,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3194,7 +3538,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -3204,9 +3548,9 @@ l10:
 	VADDPS  Z4, Z2, Z2
 	VMOVUPS 64(DX), Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z4
 	VADDPS    Z4, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -3221,25 +3565,25 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z3, Z3
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z2, Z4, Z6
@@ -3249,16 +3593,15 @@ l15:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
-	VBROADCASTSS tileArgs_finish+36(R15), Z6
-	VBROADCASTSS tileArgs_finish+16(R15), Z7
-	VBROADCASTSS tileArgs_finish+20(R15), Z8
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS 20(CX), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -3279,19 +3622,18 @@ l16:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z4
-	VBROADCASTSS tileArgs_finish+36(R15), Z5
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z4
+	VBROADCASTSS 36(CX), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z3
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -3301,15 +3643,15 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -3320,7 +3662,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z3, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -3345,28 +3687,66 @@ TEXT ·tile23AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z1, Z4
@@ -3377,7 +3757,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -3385,9 +3765,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -3403,13 +3783,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -3418,10 +3798,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z6
@@ -3471,15 +3851,15 @@ l9:
 	ADDQ         $+512, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VBROADCASTSS (CX)(R9*1), Z8
@@ -3494,9 +3874,9 @@ l11:
 	ADDQ         $+128, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -3504,10 +3884,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3516,7 +3896,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z6
 	VADDPS  Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -3531,9 +3911,9 @@ l10:
 	VADDPS  Z6, Z3, Z3
 	VMOVUPS 64(DX), Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z6
 	VADDPS    Z6, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -3555,13 +3935,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z2, Z2
 	VMAXPS       Z6, Z3, Z3
@@ -3569,13 +3950,12 @@ l12:
 	VMAXPS       Z6, Z4, Z4
 	VMAXPS       Z6, Z5, Z5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z2, Z6, Z8
@@ -3589,16 +3969,15 @@ l15:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
-	VBROADCASTSS tileArgs_finish+36(R15), Z8
-	VBROADCASTSS tileArgs_finish+16(R15), Z9
-	VBROADCASTSS tileArgs_finish+20(R15), Z10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 16(CX), Z9
+	VBROADCASTSS 20(CX), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -3629,13 +4008,12 @@ l16:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z6
-	VBROADCASTSS tileArgs_finish+36(R15), Z7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z6
+	VBROADCASTSS 36(CX), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z2
 	VFMADD213PS  Z7, Z6, Z3
@@ -3643,7 +4021,7 @@ l17:
 	VFMADD213PS  Z7, Z6, Z4
 	VFMADD213PS  Z7, Z6, Z5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -3653,7 +4031,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -3662,9 +4040,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z5, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -3680,7 +4058,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z5, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -3705,28 +4083,72 @@ TEXT ·tile24AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -3740,7 +4162,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -3749,9 +4171,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -3770,13 +4192,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -3785,10 +4207,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z8
@@ -3850,15 +4272,15 @@ l9:
 	ADDQ         $+512, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VBROADCASTSS (CX)(R10*1), Z10
@@ -3876,9 +4298,9 @@ l11:
 	ADDQ         $+128, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -3886,10 +4308,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -3898,7 +4320,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z8
 	VADDPS  Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -3918,9 +4340,9 @@ l10:
 	VADDPS  Z8, Z4, Z4
 	VMOVUPS 64(DX), Z8
 	VADDPS  Z8, Z7, Z7
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z8
 	VADDPS    Z8, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -3949,13 +4371,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z2, Z2
 	VMAXPS       Z8, Z3, Z3
@@ -3965,13 +4388,12 @@ l12:
 	VMAXPS       Z8, Z6, Z6
 	VMAXPS       Z8, Z7, Z7
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z2, Z8, Z10
@@ -3989,16 +4411,15 @@ l15:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
-	VBROADCASTSS tileArgs_finish+36(R15), Z10
-	VBROADCASTSS tileArgs_finish+16(R15), Z11
-	VBROADCASTSS tileArgs_finish+20(R15), Z12
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 16(CX), Z11
+	VBROADCASTSS 20(CX), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -4039,13 +4460,12 @@ l16:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z8
-	VBROADCASTSS tileArgs_finish+36(R15), Z9
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z8
+	VBROADCASTSS 36(CX), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z2
 	VFMADD213PS  Z9, Z8, Z3
@@ -4055,7 +4475,7 @@ l17:
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -4065,7 +4485,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -4077,9 +4497,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z7, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -4100,7 +4520,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z7, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -4125,28 +4545,78 @@ TEXT ·tile25AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -4163,7 +4633,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -4173,9 +4643,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -4197,13 +4667,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -4212,10 +4682,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z10
@@ -4289,15 +4759,15 @@ l9:
 	ADDQ         $+512, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Z10
 	VMOVUPS      64(R9), Z11
 	VBROADCASTSS (CX)(R11*1), Z12
@@ -4318,9 +4788,9 @@ l11:
 	ADDQ         $+128, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -4328,10 +4798,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -4340,7 +4810,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z10
 	VADDPS  Z10, Z0, Z0
 	VMOVUPS 64(DX), Z10
@@ -4365,9 +4835,9 @@ l10:
 	VADDPS  Z10, Z5, Z5
 	VMOVUPS 64(DX), Z10
 	VADDPS  Z10, Z9, Z9
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z10
 	VADDPS    Z10, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -4403,13 +4873,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z10
 	VADDPS    Z10, Z9, Z9
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z2, Z2
 	VMAXPS       Z10, Z3, Z3
@@ -4421,13 +4892,12 @@ l12:
 	VMAXPS       Z10, Z8, Z8
 	VMAXPS       Z10, Z9, Z9
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
-	VBROADCASTSS tileArgs_finish+28(R15), Z11
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z10
+	VBROADCASTSS 28(CX), Z11
 	VMAXPS       Z0, Z10, Z12
 	VMINPS       Z12, Z11, Z0
 	VMAXPS       Z2, Z10, Z12
@@ -4449,16 +4919,15 @@ l15:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
-	VBROADCASTSS tileArgs_finish+28(R15), Z11
-	VBROADCASTSS tileArgs_finish+36(R15), Z12
-	VBROADCASTSS tileArgs_finish+16(R15), Z13
-	VBROADCASTSS tileArgs_finish+20(R15), Z14
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z10
+	VBROADCASTSS 28(CX), Z11
+	VBROADCASTSS 36(CX), Z12
+	VBROADCASTSS 16(CX), Z13
+	VBROADCASTSS 20(CX), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PS  Z0, Z13, Z15
 	VMAXPS       Z15, Z10, Z15
@@ -4509,13 +4978,12 @@ l16:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z10
-	VBROADCASTSS tileArgs_finish+36(R15), Z11
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z10
+	VBROADCASTSS 36(CX), Z11
 	VFMADD213PS  Z11, Z10, Z0
 	VFMADD213PS  Z11, Z10, Z2
 	VFMADD213PS  Z11, Z10, Z3
@@ -4527,7 +4995,7 @@ l17:
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -4537,7 +5005,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -4552,9 +5020,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z5, (DX)
 	VMOVUPS Z9, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -4580,7 +5048,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z9, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -4605,28 +5073,84 @@ TEXT ·tile26AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -4646,7 +5170,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -4657,9 +5181,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -4684,13 +5208,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -4699,10 +5223,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z12
@@ -4788,15 +5312,15 @@ l9:
 	ADDQ         $+512, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VBROADCASTSS (CX)(R12*1), Z14
@@ -4820,9 +5344,9 @@ l11:
 	ADDQ         $+128, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -4830,10 +5354,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -4842,7 +5366,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
 	VMOVUPS 64(DX), Z12
@@ -4872,9 +5396,9 @@ l10:
 	VADDPS  Z12, Z6, Z6
 	VMOVUPS 64(DX), Z12
 	VADDPS  Z12, Z11, Z11
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z12
 	VADDPS    Z12, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -4917,13 +5441,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z12
 	VMAXPS       Z12, Z0, Z0
 	VMAXPS       Z12, Z2, Z2
 	VMAXPS       Z12, Z3, Z3
@@ -4937,13 +5462,12 @@ l12:
 	VMAXPS       Z12, Z10, Z10
 	VMAXPS       Z12, Z11, Z11
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
 	VMAXPS       Z2, Z12, Z14
@@ -4969,16 +5493,15 @@ l15:
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
-	VBROADCASTSS tileArgs_finish+36(R15), Z14
-	VBROADCASTSS tileArgs_finish+16(R15), Z15
-	VBROADCASTSS tileArgs_finish+20(R15), Z16
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
+	VBROADCASTSS 36(CX), Z14
+	VBROADCASTSS 16(CX), Z15
+	VBROADCASTSS 20(CX), Z16
 	VMOVAPS      Z16, Z17
 	VFMADD231PS  Z0, Z15, Z17
 	VMAXPS       Z17, Z12, Z17
@@ -5039,13 +5562,12 @@ l16:
 	VMINPS       Z12, Z13, Z13
 	VFMADD213PS  Z14, Z13, Z11
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z12
-	VBROADCASTSS tileArgs_finish+36(R15), Z13
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z12
+	VBROADCASTSS 36(CX), Z13
 	VFMADD213PS  Z13, Z12, Z0
 	VFMADD213PS  Z13, Z12, Z2
 	VFMADD213PS  Z13, Z12, Z3
@@ -5059,7 +5581,7 @@ l17:
 	VFMADD213PS  Z13, Z12, Z10
 	VFMADD213PS  Z13, Z12, Z11
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -5069,7 +5591,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -5087,9 +5609,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z11, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -5120,7 +5642,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z11, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -5145,28 +5667,90 @@ TEXT ·tile27AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -5189,7 +5773,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R10
 	MOVQ    tileArgs_rowOffsets+8(R15), R11
 	CMPQ    R11, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    tileArgs_row+0(R15), R12
@@ -5201,9 +5785,9 @@ l2:
 	LEAQ    (DI)(R11*1), R8
 	LEAQ    (R8)(R11*1), R9
 	LEAQ    (R9)(R11*1), R10
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R11
 	MOVQ   tileArgs_row+0(R15), R12
@@ -5231,13 +5815,13 @@ l5:
 	IMUL3Q $+4, R11, R11
 	ADDQ   R11, R10
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R11
 	MOVQ    tileArgs_taps+0(R15), R12
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R12), R13
 	IMUL3Q  $+4, R13, R13
 	MOVQ    args+0(FP), R15
@@ -5246,10 +5830,10 @@ l7:
 	ADDQ    R13, R14
 	ADDQ    $-16, R14
 	CMPQ    R13, R14
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Z14
@@ -5347,15 +5931,15 @@ l9:
 	ADDQ         $+512, R11
 	ADDQ         $+16, R13
 	CMPQ         R13, R14
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R14
 	CMPQ    R13, R14
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R11), Z14
 	VMOVUPS      64(R11), Z15
 	VBROADCASTSS (CX)(R13*1), Z16
@@ -5382,9 +5966,9 @@ l11:
 	ADDQ         $+128, R11
 	ADDQ         $+4, R13
 	CMPQ         R13, R14
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R12
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R13
@@ -5392,10 +5976,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R14
 	ADDQ    R14, R13
 	CMPQ    R12, R13
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -5404,7 +5988,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	VMOVUPS 64(DX), Z14
@@ -5439,9 +6023,9 @@ l10:
 	VADDPS  Z14, Z7, Z7
 	VMOVUPS 64(DX), Z14
 	VADDPS  Z14, Z13, Z13
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z14
 	VADDPS    Z14, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -5491,13 +6075,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z14
 	VADDPS    Z14, Z13, Z13
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z14
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z14
 	VMAXPS       Z14, Z0, Z0
 	VMAXPS       Z14, Z2, Z2
 	VMAXPS       Z14, Z3, Z3
@@ -5513,13 +6098,12 @@ l12:
 	VMAXPS       Z14, Z12, Z12
 	VMAXPS       Z14, Z13, Z13
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z14
-	VBROADCASTSS tileArgs_finish+28(R15), Z15
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z14
+	VBROADCASTSS 28(CX), Z15
 	VMAXPS       Z0, Z14, Z16
 	VMINPS       Z16, Z15, Z0
 	VMAXPS       Z2, Z14, Z16
@@ -5549,16 +6133,15 @@ l15:
 	VMAXPS       Z13, Z14, Z14
 	VMINPS       Z14, Z15, Z13
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z14
-	VBROADCASTSS tileArgs_finish+28(R15), Z15
-	VBROADCASTSS tileArgs_finish+36(R15), Z16
-	VBROADCASTSS tileArgs_finish+16(R15), Z17
-	VBROADCASTSS tileArgs_finish+20(R15), Z18
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z14
+	VBROADCASTSS 28(CX), Z15
+	VBROADCASTSS 36(CX), Z16
+	VBROADCASTSS 16(CX), Z17
+	VBROADCASTSS 20(CX), Z18
 	VMOVAPS      Z18, Z19
 	VFMADD231PS  Z0, Z17, Z19
 	VMAXPS       Z19, Z14, Z19
@@ -5629,13 +6212,12 @@ l16:
 	VMINPS       Z14, Z15, Z15
 	VFMADD213PS  Z16, Z15, Z13
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z14
-	VBROADCASTSS tileArgs_finish+36(R15), Z15
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z14
+	VBROADCASTSS 36(CX), Z15
 	VFMADD213PS  Z15, Z14, Z0
 	VFMADD213PS  Z15, Z14, Z2
 	VFMADD213PS  Z15, Z14, Z3
@@ -5651,7 +6233,7 @@ l17:
 	VFMADD213PS  Z15, Z14, Z12
 	VFMADD213PS  Z15, Z14, Z13
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -5661,7 +6243,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -5682,9 +6264,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
 	VMOVUPS Z13, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -5720,7 +6302,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z13, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+7, CX
@@ -5745,28 +6327,96 @@ TEXT ·tile28AVX512(SB), NOSPLIT, $8-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -5792,7 +6442,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R11
 	MOVQ    tileArgs_rowOffsets+8(R15), R12
 	CMPQ    R12, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    tileArgs_row+0(R15), R13
@@ -5805,9 +6455,9 @@ l2:
 	LEAQ    (R8)(R12*1), R9
 	LEAQ    (R9)(R12*1), R10
 	LEAQ    (R10)(R12*1), R11
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R12
 	MOVQ   tileArgs_row+0(R15), R13
@@ -5838,13 +6488,13 @@ l5:
 	IMUL3Q $+4, R12, R12
 	ADDQ   R12, R11
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R12
 	MOVQ    tileArgs_taps+0(R15), R13
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R13), R14
 	IMUL3Q  $+4, R14, R14
 	MOVQ    args+0(FP), R15
@@ -5853,10 +6503,10 @@ l7:
 	ADDQ    R14, BP
 	ADDQ    $-16, BP
 	CMPQ    R14, BP
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R12), Z16
@@ -5966,15 +6616,15 @@ l9:
 	ADDQ         $+512, R12
 	ADDQ         $+16, R14
 	CMPQ         R14, BP
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, BP
 	CMPQ    R14, BP
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSS (CX)(R14*1), Z18
@@ -6004,9 +6654,9 @@ l11:
 	ADDQ         $+128, R12
 	ADDQ         $+4, R14
 	CMPQ         R14, BP
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R13
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R14
@@ -6014,10 +6664,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), BP
 	ADDQ    BP, R14
 	CMPQ    R13, R14
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -6026,7 +6676,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z16
 	VADDPS  Z16, Z0, Z0
 	VMOVUPS 64(DX), Z16
@@ -6066,9 +6716,9 @@ l10:
 	VADDPS  Z16, Z8, Z8
 	VMOVUPS 64(DX), Z16
 	VADDPS  Z16, Z15, Z15
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z16
 	VADDPS    Z16, Z0, Z0
 	LEAQ      constants<>+0(SB), R15
@@ -6125,13 +6775,14 @@ l13:
 	VMOVUPS.Z 64(DX), K1, Z16
 	VADDPS    Z16, Z15, Z15
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z16
 	VMAXPS       Z16, Z0, Z0
 	VMAXPS       Z16, Z2, Z2
 	VMAXPS       Z16, Z3, Z3
@@ -6149,13 +6800,12 @@ l12:
 	VMAXPS       Z16, Z14, Z14
 	VMAXPS       Z16, Z15, Z15
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
-	VBROADCASTSS tileArgs_finish+28(R15), Z17
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 28(CX), Z17
 	VMAXPS       Z0, Z16, Z18
 	VMINPS       Z18, Z17, Z0
 	VMAXPS       Z2, Z16, Z18
@@ -6189,16 +6839,15 @@ l15:
 	VMAXPS       Z15, Z16, Z16
 	VMINPS       Z16, Z17, Z15
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
-	VBROADCASTSS tileArgs_finish+28(R15), Z17
-	VBROADCASTSS tileArgs_finish+36(R15), Z18
-	VBROADCASTSS tileArgs_finish+16(R15), Z19
-	VBROADCASTSS tileArgs_finish+20(R15), Z20
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 28(CX), Z17
+	VBROADCASTSS 36(CX), Z18
+	VBROADCASTSS 16(CX), Z19
+	VBROADCASTSS 20(CX), Z20
 	VMOVAPS      Z20, Z21
 	VFMADD231PS  Z0, Z19, Z21
 	VMAXPS       Z21, Z16, Z21
@@ -6279,13 +6928,12 @@ l16:
 	VMINPS       Z16, Z17, Z17
 	VFMADD213PS  Z18, Z17, Z15
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z16
-	VBROADCASTSS tileArgs_finish+36(R15), Z17
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z16
+	VBROADCASTSS 36(CX), Z17
 	VFMADD213PS  Z17, Z16, Z0
 	VFMADD213PS  Z17, Z16, Z2
 	VFMADD213PS  Z17, Z16, Z3
@@ -6303,7 +6951,7 @@ l17:
 	VFMADD213PS  Z17, Z16, Z14
 	VFMADD213PS  Z17, Z16, Z15
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6313,7 +6961,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    CX, DX
@@ -6337,9 +6985,9 @@ l18:
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z15, 64(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(SI*4), K1
@@ -6380,7 +7028,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z15, K1, 64(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+8, CX
@@ -6405,44 +7053,72 @@ TEXT ·tile31AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -6452,13 +7128,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -6467,10 +7143,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Z3
@@ -6504,15 +7180,15 @@ l9:
 	ADDQ         $+768, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS      128(DX), Z5
@@ -6523,9 +7199,9 @@ l11:
 	ADDQ         $+192, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -6533,10 +7209,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -6545,16 +7221,16 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	VMOVUPS 64(DX), Z3
 	VADDPS  Z3, Z1, Z1
 	VMOVUPS 128(DX), Z3
 	VADDPS  Z3, Z2, Z2
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z3
 	VADDPS    Z3, Z0, Z0
 	VMOVUPS   64(DX), Z3
@@ -6564,24 +7240,24 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z3
 	VMAXPS       Z3, Z0, Z0
 	VMAXPS       Z3, Z1, Z1
 	VMAXPS       Z3, Z2, Z2
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
-	VBROADCASTSS tileArgs_finish+28(R15), Z4
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z3
+	VBROADCASTSS 28(CX), Z4
 	VMAXPS       Z0, Z3, Z5
 	VMINPS       Z5, Z4, Z0
 	VMAXPS       Z1, Z3, Z5
@@ -6589,16 +7265,15 @@ l15:
 	VMAXPS       Z2, Z3, Z3
 	VMINPS       Z3, Z4, Z2
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z3
-	VBROADCASTSS tileArgs_finish+28(R15), Z4
-	VBROADCASTSS tileArgs_finish+36(R15), Z5
-	VBROADCASTSS tileArgs_finish+16(R15), Z6
-	VBROADCASTSS tileArgs_finish+20(R15), Z7
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z3
+	VBROADCASTSS 28(CX), Z4
+	VBROADCASTSS 36(CX), Z5
+	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS 20(CX), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PS  Z0, Z6, Z8
 	VMAXPS       Z8, Z3, Z8
@@ -6614,18 +7289,17 @@ l16:
 	VMINPS       Z3, Z4, Z4
 	VFMADD213PS  Z5, Z4, Z2
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z3
-	VBROADCASTSS tileArgs_finish+36(R15), Z4
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z3
+	VBROADCASTSS 36(CX), Z4
 	VFMADD213PS  Z4, Z3, Z0
 	VFMADD213PS  Z4, Z3, Z1
 	VFMADD213PS  Z4, Z3, Z2
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6635,20 +7309,20 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
 	KMOVW   (R15)(CX*4), K1
 	VMOVUPS Z2, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -6673,31 +7347,67 @@ TEXT ·tile32AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z1, Z4
 	VMOVAPS Z2, Z5
@@ -6706,16 +7416,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -6728,13 +7438,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -6743,10 +7453,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z6
@@ -6796,15 +7506,15 @@ l9:
 	ADDQ         $+768, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VMOVUPS      128(SI), Z8
@@ -6819,9 +7529,9 @@ l11:
 	ADDQ         $+192, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -6829,10 +7539,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -6841,7 +7551,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z6
 	VADDPS  Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -6855,9 +7565,9 @@ l10:
 	VADDPS  Z6, Z4, Z4
 	VMOVUPS 128(DX), Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z6
 	VADDPS    Z6, Z0, Z0
 	VMOVUPS   64(DX), Z6
@@ -6876,13 +7586,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z3, Z3
 	VMAXPS       Z6, Z1, Z1
@@ -6890,13 +7601,12 @@ l12:
 	VMAXPS       Z6, Z2, Z2
 	VMAXPS       Z6, Z5, Z5
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z3, Z6, Z8
@@ -6910,16 +7620,15 @@ l15:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z6
-	VBROADCASTSS tileArgs_finish+28(R15), Z7
-	VBROADCASTSS tileArgs_finish+36(R15), Z8
-	VBROADCASTSS tileArgs_finish+16(R15), Z9
-	VBROADCASTSS tileArgs_finish+20(R15), Z10
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z6
+	VBROADCASTSS 28(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 16(CX), Z9
+	VBROADCASTSS 20(CX), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -6950,13 +7659,12 @@ l16:
 	VMINPS       Z6, Z7, Z7
 	VFMADD213PS  Z8, Z7, Z5
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z6
-	VBROADCASTSS tileArgs_finish+36(R15), Z7
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z6
+	VBROADCASTSS 36(CX), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z3
 	VFMADD213PS  Z7, Z6, Z1
@@ -6964,7 +7672,7 @@ l17:
 	VFMADD213PS  Z7, Z6, Z2
 	VFMADD213PS  Z7, Z6, Z5
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -6974,7 +7682,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -6982,9 +7690,9 @@ l18:
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -6997,7 +7705,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z5, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -7022,31 +7730,75 @@ TEXT ·tile33AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z1, Z5
@@ -7059,7 +7811,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -7067,9 +7819,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -7085,13 +7837,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -7100,10 +7852,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z9
@@ -7169,15 +7921,15 @@ l9:
 	ADDQ         $+768, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Z9
 	VMOVUPS      64(DI), Z10
 	VMOVUPS      128(DI), Z11
@@ -7196,9 +7948,9 @@ l11:
 	ADDQ         $+192, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -7206,10 +7958,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -7218,7 +7970,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z9
 	VADDPS  Z9, Z0, Z0
 	VMOVUPS 64(DX), Z9
@@ -7239,9 +7991,9 @@ l10:
 	VADDPS  Z9, Z6, Z6
 	VMOVUPS 128(DX), Z9
 	VADDPS  Z9, Z8, Z8
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z9
 	VADDPS    Z9, Z0, Z0
 	VMOVUPS   64(DX), Z9
@@ -7269,13 +8021,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z9
 	VADDPS    Z9, Z8, Z8
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z9
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z9
 	VMAXPS       Z9, Z0, Z0
 	VMAXPS       Z9, Z3, Z3
 	VMAXPS       Z9, Z4, Z4
@@ -7286,13 +8039,12 @@ l12:
 	VMAXPS       Z9, Z7, Z7
 	VMAXPS       Z9, Z8, Z8
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z9
-	VBROADCASTSS tileArgs_finish+28(R15), Z10
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z9
+	VBROADCASTSS 28(CX), Z10
 	VMAXPS       Z0, Z9, Z11
 	VMINPS       Z11, Z10, Z0
 	VMAXPS       Z3, Z9, Z11
@@ -7312,16 +8064,15 @@ l15:
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z9
-	VBROADCASTSS tileArgs_finish+28(R15), Z10
-	VBROADCASTSS tileArgs_finish+36(R15), Z11
-	VBROADCASTSS tileArgs_finish+16(R15), Z12
-	VBROADCASTSS tileArgs_finish+20(R15), Z13
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z9
+	VBROADCASTSS 28(CX), Z10
+	VBROADCASTSS 36(CX), Z11
+	VBROADCASTSS 16(CX), Z12
+	VBROADCASTSS 20(CX), Z13
 	VMOVAPS      Z13, Z14
 	VFMADD231PS  Z0, Z12, Z14
 	VMAXPS       Z14, Z9, Z14
@@ -7367,13 +8118,12 @@ l16:
 	VMINPS       Z9, Z10, Z10
 	VFMADD213PS  Z11, Z10, Z8
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z9
-	VBROADCASTSS tileArgs_finish+36(R15), Z10
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z9
+	VBROADCASTSS 36(CX), Z10
 	VFMADD213PS  Z10, Z9, Z0
 	VFMADD213PS  Z10, Z9, Z3
 	VFMADD213PS  Z10, Z9, Z4
@@ -7384,7 +8134,7 @@ l17:
 	VFMADD213PS  Z10, Z9, Z7
 	VFMADD213PS  Z10, Z9, Z8
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -7394,7 +8144,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -7406,9 +8156,9 @@ l18:
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z6, 64(DX)
 	VMOVUPS Z8, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -7427,7 +8177,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z8, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -7452,31 +8202,83 @@ TEXT ·tile34AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -7493,7 +8295,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -7502,9 +8304,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -7523,13 +8325,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -7538,10 +8340,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z12
@@ -7623,15 +8425,15 @@ l9:
 	ADDQ         $+768, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -7654,9 +8456,9 @@ l11:
 	ADDQ         $+192, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -7664,10 +8466,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -7676,7 +8478,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
 	VMOVUPS 64(DX), Z12
@@ -7704,9 +8506,9 @@ l10:
 	VADDPS  Z12, Z8, Z8
 	VMOVUPS 128(DX), Z12
 	VADDPS  Z12, Z11, Z11
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS   64(DX), Z12
@@ -7743,13 +8545,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z12
 	VMAXPS       Z12, Z0, Z0
 	VMAXPS       Z12, Z3, Z3
 	VMAXPS       Z12, Z4, Z4
@@ -7763,13 +8566,12 @@ l12:
 	VMAXPS       Z12, Z10, Z10
 	VMAXPS       Z12, Z11, Z11
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
 	VMAXPS       Z3, Z12, Z14
@@ -7795,16 +8597,15 @@ l15:
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
-	VBROADCASTSS tileArgs_finish+36(R15), Z14
-	VBROADCASTSS tileArgs_finish+16(R15), Z15
-	VBROADCASTSS tileArgs_finish+20(R15), Z16
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
+	VBROADCASTSS 36(CX), Z14
+	VBROADCASTSS 16(CX), Z15
+	VBROADCASTSS 20(CX), Z16
 	VMOVAPS      Z16, Z17
 	VFMADD231PS  Z0, Z15, Z17
 	VMAXPS       Z17, Z12, Z17
@@ -7865,13 +8666,12 @@ l16:
 	VMINPS       Z12, Z13, Z13
 	VFMADD213PS  Z14, Z13, Z11
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z12
-	VBROADCASTSS tileArgs_finish+36(R15), Z13
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z12
+	VBROADCASTSS 36(CX), Z13
 	VFMADD213PS  Z13, Z12, Z0
 	VFMADD213PS  Z13, Z12, Z3
 	VFMADD213PS  Z13, Z12, Z4
@@ -7885,7 +8685,7 @@ l17:
 	VFMADD213PS  Z13, Z12, Z10
 	VFMADD213PS  Z13, Z12, Z11
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -7895,7 +8695,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -7911,9 +8711,9 @@ l18:
 	VMOVUPS Z5, (DX)
 	VMOVUPS Z8, 64(DX)
 	VMOVUPS Z11, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -7938,7 +8738,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z11, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -7963,31 +8763,91 @@ TEXT ·tile35AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -8008,7 +8868,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -8018,9 +8878,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -8042,13 +8902,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -8057,10 +8917,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z15
@@ -8158,15 +9018,15 @@ l9:
 	ADDQ         $+768, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Z15
 	VMOVUPS      64(R9), Z16
 	VMOVUPS      128(R9), Z17
@@ -8193,9 +9053,9 @@ l11:
 	ADDQ         $+192, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -8203,10 +9063,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -8215,7 +9075,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z15
 	VADDPS  Z15, Z0, Z0
 	VMOVUPS 64(DX), Z15
@@ -8250,9 +9110,9 @@ l10:
 	VADDPS  Z15, Z10, Z10
 	VMOVUPS 128(DX), Z15
 	VADDPS  Z15, Z14, Z14
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z15
 	VADDPS    Z15, Z0, Z0
 	VMOVUPS   64(DX), Z15
@@ -8298,13 +9158,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z15
 	VADDPS    Z15, Z14, Z14
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z15
 	VMAXPS       Z15, Z0, Z0
 	VMAXPS       Z15, Z3, Z3
 	VMAXPS       Z15, Z4, Z4
@@ -8321,13 +9182,12 @@ l12:
 	VMAXPS       Z15, Z13, Z13
 	VMAXPS       Z15, Z14, Z14
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
-	VBROADCASTSS tileArgs_finish+28(R15), Z16
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z15
+	VBROADCASTSS 28(CX), Z16
 	VMAXPS       Z0, Z15, Z17
 	VMINPS       Z17, Z16, Z0
 	VMAXPS       Z3, Z15, Z17
@@ -8359,16 +9219,15 @@ l15:
 	VMAXPS       Z14, Z15, Z15
 	VMINPS       Z15, Z16, Z14
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
-	VBROADCASTSS tileArgs_finish+28(R15), Z16
-	VBROADCASTSS tileArgs_finish+36(R15), Z17
-	VBROADCASTSS tileArgs_finish+16(R15), Z18
-	VBROADCASTSS tileArgs_finish+20(R15), Z19
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z15
+	VBROADCASTSS 28(CX), Z16
+	VBROADCASTSS 36(CX), Z17
+	VBROADCASTSS 16(CX), Z18
+	VBROADCASTSS 20(CX), Z19
 	VMOVAPS      Z19, Z20
 	VFMADD231PS  Z0, Z18, Z20
 	VMAXPS       Z20, Z15, Z20
@@ -8444,13 +9303,12 @@ l16:
 	VMINPS       Z15, Z16, Z16
 	VFMADD213PS  Z17, Z16, Z14
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z15
-	VBROADCASTSS tileArgs_finish+36(R15), Z16
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z15
+	VBROADCASTSS 36(CX), Z16
 	VFMADD213PS  Z16, Z15, Z0
 	VFMADD213PS  Z16, Z15, Z3
 	VFMADD213PS  Z16, Z15, Z4
@@ -8467,7 +9325,7 @@ l17:
 	VFMADD213PS  Z16, Z15, Z13
 	VFMADD213PS  Z16, Z15, Z14
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -8477,7 +9335,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -8497,9 +9355,9 @@ l18:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z14, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -8530,7 +9388,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z14, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -8555,31 +9413,99 @@ TEXT ·tile36AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -8604,7 +9530,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -8615,9 +9541,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -8642,13 +9568,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -8657,10 +9583,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z18
@@ -8774,15 +9700,15 @@ l9:
 	ADDQ         $+768, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS      128(R10), Z20
@@ -8813,9 +9739,9 @@ l11:
 	ADDQ         $+192, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -8823,10 +9749,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -8835,7 +9761,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z18
 	VADDPS  Z18, Z0, Z0
 	VMOVUPS 64(DX), Z18
@@ -8877,9 +9803,9 @@ l10:
 	VADDPS  Z18, Z12, Z12
 	VMOVUPS 128(DX), Z18
 	VADDPS  Z18, Z17, Z17
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z18
 	VADDPS    Z18, Z0, Z0
 	VMOVUPS   64(DX), Z18
@@ -8934,13 +9860,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z18
 	VADDPS    Z18, Z17, Z17
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z18
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z18
 	VMAXPS       Z18, Z0, Z0
 	VMAXPS       Z18, Z3, Z3
 	VMAXPS       Z18, Z4, Z4
@@ -8960,13 +9887,12 @@ l12:
 	VMAXPS       Z18, Z16, Z16
 	VMAXPS       Z18, Z17, Z17
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z18
-	VBROADCASTSS tileArgs_finish+28(R15), Z19
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z18
+	VBROADCASTSS 28(CX), Z19
 	VMAXPS       Z0, Z18, Z20
 	VMINPS       Z20, Z19, Z0
 	VMAXPS       Z3, Z18, Z20
@@ -9004,16 +9930,15 @@ l15:
 	VMAXPS       Z17, Z18, Z18
 	VMINPS       Z18, Z19, Z17
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z18
-	VBROADCASTSS tileArgs_finish+28(R15), Z19
-	VBROADCASTSS tileArgs_finish+36(R15), Z20
-	VBROADCASTSS tileArgs_finish+16(R15), Z21
-	VBROADCASTSS tileArgs_finish+20(R15), Z22
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z18
+	VBROADCASTSS 28(CX), Z19
+	VBROADCASTSS 36(CX), Z20
+	VBROADCASTSS 16(CX), Z21
+	VBROADCASTSS 20(CX), Z22
 	VMOVAPS      Z22, Z23
 	VFMADD231PS  Z0, Z21, Z23
 	VMAXPS       Z23, Z18, Z23
@@ -9104,13 +10029,12 @@ l16:
 	VMINPS       Z18, Z19, Z19
 	VFMADD213PS  Z20, Z19, Z17
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z18
-	VBROADCASTSS tileArgs_finish+36(R15), Z19
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z18
+	VBROADCASTSS 36(CX), Z19
 	VFMADD213PS  Z19, Z18, Z0
 	VFMADD213PS  Z19, Z18, Z3
 	VFMADD213PS  Z19, Z18, Z4
@@ -9130,7 +10054,7 @@ l17:
 	VFMADD213PS  Z19, Z18, Z16
 	VFMADD213PS  Z19, Z18, Z17
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -9140,7 +10064,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -9164,9 +10088,9 @@ l18:
 	VMOVUPS Z7, (DX)
 	VMOVUPS Z12, 64(DX)
 	VMOVUPS Z17, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -9203,7 +10127,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z17, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -9228,31 +10152,107 @@ TEXT ·tile37AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -9281,7 +10281,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R10
 	MOVQ    tileArgs_rowOffsets+8(R15), R11
 	CMPQ    R11, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    tileArgs_row+0(R15), R12
@@ -9293,9 +10293,9 @@ l2:
 	LEAQ    (DI)(R11*1), R8
 	LEAQ    (R8)(R11*1), R9
 	LEAQ    (R9)(R11*1), R10
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R11
 	MOVQ   tileArgs_row+0(R15), R12
@@ -9323,13 +10323,13 @@ l5:
 	IMUL3Q $+4, R11, R11
 	ADDQ   R11, R10
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R11
 	MOVQ    tileArgs_taps+0(R15), R12
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R12), R13
 	IMUL3Q  $+4, R13, R13
 	MOVQ    args+0(FP), R15
@@ -9338,10 +10338,10 @@ l7:
 	ADDQ    R13, R14
 	ADDQ    $-16, R14
 	CMPQ    R13, R14
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Z21
@@ -9471,15 +10471,15 @@ l9:
 	ADDQ         $+768, R11
 	ADDQ         $+16, R13
 	CMPQ         R13, R14
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R14
 	CMPQ    R13, R14
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R11), Z21
 	VMOVUPS      64(R11), Z22
 	VMOVUPS      128(R11), Z23
@@ -9514,9 +10514,9 @@ l11:
 	ADDQ         $+192, R11
 	ADDQ         $+4, R13
 	CMPQ         R13, R14
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R12
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R13
@@ -9524,10 +10524,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R14
 	ADDQ    R14, R13
 	CMPQ    R12, R13
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -9536,7 +10536,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z21
 	VADDPS  Z21, Z0, Z0
 	VMOVUPS 64(DX), Z21
@@ -9585,9 +10585,9 @@ l10:
 	VADDPS  Z21, Z14, Z14
 	VMOVUPS 128(DX), Z21
 	VADDPS  Z21, Z20, Z20
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z21
 	VADDPS    Z21, Z0, Z0
 	VMOVUPS   64(DX), Z21
@@ -9651,13 +10651,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z21
 	VADDPS    Z21, Z20, Z20
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z21
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z21
 	VMAXPS       Z21, Z0, Z0
 	VMAXPS       Z21, Z3, Z3
 	VMAXPS       Z21, Z4, Z4
@@ -9680,13 +10681,12 @@ l12:
 	VMAXPS       Z21, Z19, Z19
 	VMAXPS       Z21, Z20, Z20
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z21
-	VBROADCASTSS tileArgs_finish+28(R15), Z22
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z21
+	VBROADCASTSS 28(CX), Z22
 	VMAXPS       Z0, Z21, Z23
 	VMINPS       Z23, Z22, Z0
 	VMAXPS       Z3, Z21, Z23
@@ -9730,16 +10730,15 @@ l15:
 	VMAXPS       Z20, Z21, Z21
 	VMINPS       Z21, Z22, Z20
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z21
-	VBROADCASTSS tileArgs_finish+28(R15), Z22
-	VBROADCASTSS tileArgs_finish+36(R15), Z23
-	VBROADCASTSS tileArgs_finish+16(R15), Z24
-	VBROADCASTSS tileArgs_finish+20(R15), Z25
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z21
+	VBROADCASTSS 28(CX), Z22
+	VBROADCASTSS 36(CX), Z23
+	VBROADCASTSS 16(CX), Z24
+	VBROADCASTSS 20(CX), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PS  Z0, Z24, Z26
 	VMAXPS       Z26, Z21, Z26
@@ -9845,13 +10844,12 @@ l16:
 	VMINPS       Z21, Z22, Z22
 	VFMADD213PS  Z23, Z22, Z20
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z21
-	VBROADCASTSS tileArgs_finish+36(R15), Z22
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z21
+	VBROADCASTSS 36(CX), Z22
 	VFMADD213PS  Z22, Z21, Z0
 	VFMADD213PS  Z22, Z21, Z3
 	VFMADD213PS  Z22, Z21, Z4
@@ -9874,7 +10872,7 @@ l17:
 	VFMADD213PS  Z22, Z21, Z19
 	VFMADD213PS  Z22, Z21, Z20
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -9884,7 +10882,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -9912,9 +10910,9 @@ l18:
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z14, 64(DX)
 	VMOVUPS Z20, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -9957,7 +10955,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z20, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+7, CX
@@ -9982,31 +10980,115 @@ TEXT ·tile38AVX512(SB), NOSPLIT, $8-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	LEAQ      constants<>+0(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -10039,7 +11121,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R11
 	MOVQ    tileArgs_rowOffsets+8(R15), R12
 	CMPQ    R12, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    tileArgs_row+0(R15), R13
@@ -10052,9 +11134,9 @@ l2:
 	LEAQ    (R8)(R12*1), R9
 	LEAQ    (R9)(R12*1), R10
 	LEAQ    (R10)(R12*1), R11
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R12
 	MOVQ   tileArgs_row+0(R15), R13
@@ -10085,13 +11167,13 @@ l5:
 	IMUL3Q $+4, R12, R12
 	ADDQ   R12, R11
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R12
 	MOVQ    tileArgs_taps+0(R15), R13
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R13), R14
 	IMUL3Q  $+4, R14, R14
 	MOVQ    args+0(FP), R15
@@ -10100,10 +11182,10 @@ l7:
 	ADDQ    R14, BP
 	ADDQ    $-16, BP
 	CMPQ    R14, BP
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R12), Z24
@@ -10249,15 +11331,15 @@ l9:
 	ADDQ         $+768, R12
 	ADDQ         $+16, R14
 	CMPQ         R14, BP
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, BP
 	CMPQ    R14, BP
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -10296,9 +11378,9 @@ l11:
 	ADDQ         $+192, R12
 	ADDQ         $+4, R14
 	CMPQ         R14, BP
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R13
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R14
@@ -10306,10 +11388,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), BP
 	ADDQ    BP, R14
 	CMPQ    R13, R14
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -10318,7 +11400,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z24
 	VADDPS  Z24, Z0, Z0
 	VMOVUPS 64(DX), Z24
@@ -10374,9 +11456,9 @@ l10:
 	VADDPS  Z24, Z16, Z16
 	VMOVUPS 128(DX), Z24
 	VADDPS  Z24, Z23, Z23
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z24
 	VADDPS    Z24, Z0, Z0
 	VMOVUPS   64(DX), Z24
@@ -10449,13 +11531,14 @@ l13:
 	VMOVUPS.Z 128(DX), K1, Z24
 	VADDPS    Z24, Z23, Z23
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z24
 	VMAXPS       Z24, Z0, Z0
 	VMAXPS       Z24, Z3, Z3
 	VMAXPS       Z24, Z4, Z4
@@ -10481,13 +11564,12 @@ l12:
 	VMAXPS       Z24, Z22, Z22
 	VMAXPS       Z24, Z23, Z23
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
-	VBROADCASTSS tileArgs_finish+28(R15), Z25
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z24
+	VBROADCASTSS 28(CX), Z25
 	VMAXPS       Z0, Z24, Z26
 	VMINPS       Z26, Z25, Z0
 	VMAXPS       Z3, Z24, Z26
@@ -10537,16 +11619,15 @@ l15:
 	VMAXPS       Z23, Z24, Z24
 	VMINPS       Z24, Z25, Z23
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
-	VBROADCASTSS tileArgs_finish+28(R15), Z25
-	VBROADCASTSS tileArgs_finish+36(R15), Z26
-	VBROADCASTSS tileArgs_finish+16(R15), Z27
-	VBROADCASTSS tileArgs_finish+20(R15), Z28
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z24
+	VBROADCASTSS 28(CX), Z25
+	VBROADCASTSS 36(CX), Z26
+	VBROADCASTSS 16(CX), Z27
+	VBROADCASTSS 20(CX), Z28
 	VMOVAPS      Z28, Z29
 	VFMADD231PS  Z0, Z27, Z29
 	VMAXPS       Z29, Z24, Z29
@@ -10667,13 +11748,12 @@ l16:
 	VMINPS       Z24, Z25, Z25
 	VFMADD213PS  Z26, Z25, Z23
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z24
-	VBROADCASTSS tileArgs_finish+36(R15), Z25
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z24
+	VBROADCASTSS 36(CX), Z25
 	VFMADD213PS  Z25, Z24, Z0
 	VFMADD213PS  Z25, Z24, Z3
 	VFMADD213PS  Z25, Z24, Z4
@@ -10699,7 +11779,7 @@ l17:
 	VFMADD213PS  Z25, Z24, Z22
 	VFMADD213PS  Z25, Z24, Z23
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -10709,7 +11789,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -10741,9 +11821,9 @@ l18:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z16, 64(DX)
 	VMOVUPS Z23, 128(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	LEAQ    constants<>+0(SB), R15
@@ -10792,7 +11872,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z23, K1, 128(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+8, CX
@@ -10817,6 +11897,36 @@ TEXT ·tile41AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -10824,18 +11934,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -10843,21 +11953,21 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -10867,13 +11977,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -10882,10 +11992,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Z4
@@ -10927,15 +12037,15 @@ l9:
 	ADDQ         $+1024, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -10948,9 +12058,9 @@ l11:
 	ADDQ         $+256, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -10958,10 +12068,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -10970,7 +12080,7 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -10979,9 +12089,9 @@ l10:
 	VADDPS  Z4, Z2, Z2
 	VMOVUPS 192(DX), Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z4
 	VADDPS    Z4, Z0, Z0
 	VMOVUPS   64(DX), Z4
@@ -10993,25 +12103,25 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -11021,16 +12131,15 @@ l15:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z4
-	VBROADCASTSS tileArgs_finish+28(R15), Z5
-	VBROADCASTSS tileArgs_finish+36(R15), Z6
-	VBROADCASTSS tileArgs_finish+16(R15), Z7
-	VBROADCASTSS tileArgs_finish+20(R15), Z8
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z4
+	VBROADCASTSS 28(CX), Z5
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 16(CX), Z7
+	VBROADCASTSS 20(CX), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -11051,19 +12160,18 @@ l16:
 	VMINPS       Z4, Z5, Z5
 	VFMADD213PS  Z6, Z5, Z3
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z4
-	VBROADCASTSS tileArgs_finish+36(R15), Z5
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z4
+	VBROADCASTSS 36(CX), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
 	VFMADD213PS  Z5, Z4, Z3
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -11073,14 +12181,14 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -11088,7 +12196,7 @@ l19:
 	KMOVW   (R15)(CX*4), K1
 	VMOVUPS Z3, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -11113,6 +12221,46 @@ TEXT ·tile42AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -11120,18 +12268,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -11139,8 +12287,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z1, Z5
 	VMOVAPS Z2, Z6
@@ -11150,16 +12298,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -11172,13 +12320,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -11187,10 +12335,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z8
@@ -11252,15 +12400,15 @@ l9:
 	ADDQ         $+1024, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -11278,9 +12426,9 @@ l11:
 	ADDQ         $+256, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -11288,10 +12436,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -11300,7 +12448,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z8
 	VADDPS  Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -11318,9 +12466,9 @@ l10:
 	VADDPS  Z8, Z6, Z6
 	VMOVUPS 192(DX), Z8
 	VADDPS  Z8, Z7, Z7
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z8
 	VADDPS    Z8, Z0, Z0
 	VMOVUPS   64(DX), Z8
@@ -11343,13 +12491,14 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z4, Z4
 	VMAXPS       Z8, Z1, Z1
@@ -11359,13 +12508,12 @@ l12:
 	VMAXPS       Z8, Z3, Z3
 	VMAXPS       Z8, Z7, Z7
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z4, Z8, Z10
@@ -11383,16 +12531,15 @@ l15:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z8
-	VBROADCASTSS tileArgs_finish+28(R15), Z9
-	VBROADCASTSS tileArgs_finish+36(R15), Z10
-	VBROADCASTSS tileArgs_finish+16(R15), Z11
-	VBROADCASTSS tileArgs_finish+20(R15), Z12
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z8
+	VBROADCASTSS 28(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 16(CX), Z11
+	VBROADCASTSS 20(CX), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -11433,13 +12580,12 @@ l16:
 	VMINPS       Z8, Z9, Z9
 	VFMADD213PS  Z10, Z9, Z7
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z8
-	VBROADCASTSS tileArgs_finish+36(R15), Z9
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z8
+	VBROADCASTSS 36(CX), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z4
 	VFMADD213PS  Z9, Z8, Z1
@@ -11449,7 +12595,7 @@ l17:
 	VFMADD213PS  Z9, Z8, Z3
 	VFMADD213PS  Z9, Z8, Z7
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -11459,7 +12605,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -11469,9 +12615,9 @@ l18:
 	VMOVUPS Z5, 64(DX)
 	VMOVUPS Z6, 128(DX)
 	VMOVUPS Z7, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -11486,7 +12632,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z7, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -11511,6 +12657,56 @@ TEXT ·tile43AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -11518,18 +12714,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -11537,8 +12733,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z1, Z6
@@ -11553,7 +12749,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -11561,9 +12757,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -11579,13 +12775,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -11594,10 +12790,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z12
@@ -11679,15 +12875,15 @@ l9:
 	ADDQ         $+1024, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -11710,9 +12906,9 @@ l11:
 	ADDQ         $+256, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -11720,10 +12916,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -11732,7 +12928,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
 	VMOVUPS 64(DX), Z12
@@ -11759,9 +12955,9 @@ l10:
 	VADDPS  Z12, Z9, Z9
 	VMOVUPS 192(DX), Z12
 	VADDPS  Z12, Z11, Z11
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS   64(DX), Z12
@@ -11795,13 +12991,14 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z12
 	VMAXPS       Z12, Z0, Z0
 	VMAXPS       Z12, Z4, Z4
 	VMAXPS       Z12, Z5, Z5
@@ -11815,13 +13012,12 @@ l12:
 	VMAXPS       Z12, Z10, Z10
 	VMAXPS       Z12, Z11, Z11
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
 	VMAXPS       Z4, Z12, Z14
@@ -11847,16 +13043,15 @@ l15:
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z12
-	VBROADCASTSS tileArgs_finish+28(R15), Z13
-	VBROADCASTSS tileArgs_finish+36(R15), Z14
-	VBROADCASTSS tileArgs_finish+16(R15), Z15
-	VBROADCASTSS tileArgs_finish+20(R15), Z16
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z12
+	VBROADCASTSS 28(CX), Z13
+	VBROADCASTSS 36(CX), Z14
+	VBROADCASTSS 16(CX), Z15
+	VBROADCASTSS 20(CX), Z16
 	VMOVAPS      Z16, Z17
 	VFMADD231PS  Z0, Z15, Z17
 	VMAXPS       Z17, Z12, Z17
@@ -11917,13 +13112,12 @@ l16:
 	VMINPS       Z12, Z13, Z13
 	VFMADD213PS  Z14, Z13, Z11
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z12
-	VBROADCASTSS tileArgs_finish+36(R15), Z13
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z12
+	VBROADCASTSS 36(CX), Z13
 	VFMADD213PS  Z13, Z12, Z0
 	VFMADD213PS  Z13, Z12, Z4
 	VFMADD213PS  Z13, Z12, Z5
@@ -11937,7 +13131,7 @@ l17:
 	VFMADD213PS  Z13, Z12, Z10
 	VFMADD213PS  Z13, Z12, Z11
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -11947,7 +13141,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -11962,9 +13156,9 @@ l18:
 	VMOVUPS Z7, 64(DX)
 	VMOVUPS Z9, 128(DX)
 	VMOVUPS Z11, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -11986,7 +13180,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z11, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -12011,6 +13205,66 @@ TEXT ·tile44AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -12018,18 +13272,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -12037,8 +13291,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
@@ -12058,7 +13312,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -12067,9 +13321,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -12088,13 +13342,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -12103,10 +13357,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z16
@@ -12208,15 +13462,15 @@ l9:
 	ADDQ         $+1024, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -12244,9 +13498,9 @@ l11:
 	ADDQ         $+256, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -12254,10 +13508,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -12266,7 +13520,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z16
 	VADDPS  Z16, Z0, Z0
 	VMOVUPS 64(DX), Z16
@@ -12302,9 +13556,9 @@ l10:
 	VADDPS  Z16, Z12, Z12
 	VMOVUPS 192(DX), Z16
 	VADDPS  Z16, Z15, Z15
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z16
 	VADDPS    Z16, Z0, Z0
 	VMOVUPS   64(DX), Z16
@@ -12349,13 +13603,14 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z16
 	VADDPS    Z16, Z15, Z15
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z16
 	VMAXPS       Z16, Z0, Z0
 	VMAXPS       Z16, Z4, Z4
 	VMAXPS       Z16, Z5, Z5
@@ -12373,13 +13628,12 @@ l12:
 	VMAXPS       Z16, Z14, Z14
 	VMAXPS       Z16, Z15, Z15
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
-	VBROADCASTSS tileArgs_finish+28(R15), Z17
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 28(CX), Z17
 	VMAXPS       Z0, Z16, Z18
 	VMINPS       Z18, Z17, Z0
 	VMAXPS       Z4, Z16, Z18
@@ -12413,16 +13667,15 @@ l15:
 	VMAXPS       Z15, Z16, Z16
 	VMINPS       Z16, Z17, Z15
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z16
-	VBROADCASTSS tileArgs_finish+28(R15), Z17
-	VBROADCASTSS tileArgs_finish+36(R15), Z18
-	VBROADCASTSS tileArgs_finish+16(R15), Z19
-	VBROADCASTSS tileArgs_finish+20(R15), Z20
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z16
+	VBROADCASTSS 28(CX), Z17
+	VBROADCASTSS 36(CX), Z18
+	VBROADCASTSS 16(CX), Z19
+	VBROADCASTSS 20(CX), Z20
 	VMOVAPS      Z20, Z21
 	VFMADD231PS  Z0, Z19, Z21
 	VMAXPS       Z21, Z16, Z21
@@ -12503,13 +13756,12 @@ l16:
 	VMINPS       Z16, Z17, Z17
 	VFMADD213PS  Z18, Z17, Z15
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z16
-	VBROADCASTSS tileArgs_finish+36(R15), Z17
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z16
+	VBROADCASTSS 36(CX), Z17
 	VFMADD213PS  Z17, Z16, Z0
 	VFMADD213PS  Z17, Z16, Z4
 	VFMADD213PS  Z17, Z16, Z5
@@ -12527,7 +13779,7 @@ l17:
 	VFMADD213PS  Z17, Z16, Z14
 	VFMADD213PS  Z17, Z16, Z15
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -12537,7 +13789,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -12557,9 +13809,9 @@ l18:
 	VMOVUPS Z9, 64(DX)
 	VMOVUPS Z12, 128(DX)
 	VMOVUPS Z15, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -12588,7 +13840,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z15, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -12613,6 +13865,76 @@ TEXT ·tile45AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -12620,18 +13942,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -12639,8 +13961,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
@@ -12665,7 +13987,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -12675,9 +13997,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -12699,13 +14021,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -12714,10 +14036,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z20
@@ -12839,15 +14161,15 @@ l9:
 	ADDQ         $+1024, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Z20
 	VMOVUPS      64(R9), Z21
 	VMOVUPS      128(R9), Z22
@@ -12880,9 +14202,9 @@ l11:
 	ADDQ         $+256, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -12890,10 +14212,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -12902,7 +14224,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z20
 	VADDPS  Z20, Z0, Z0
 	VMOVUPS 64(DX), Z20
@@ -12947,9 +14269,9 @@ l10:
 	VADDPS  Z20, Z15, Z15
 	VMOVUPS 192(DX), Z20
 	VADDPS  Z20, Z19, Z19
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z20
 	VADDPS    Z20, Z0, Z0
 	VMOVUPS   64(DX), Z20
@@ -13005,13 +14327,14 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z20
 	VADDPS    Z20, Z19, Z19
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z20
 	VMAXPS       Z20, Z0, Z0
 	VMAXPS       Z20, Z4, Z4
 	VMAXPS       Z20, Z5, Z5
@@ -13033,13 +14356,12 @@ l12:
 	VMAXPS       Z20, Z18, Z18
 	VMAXPS       Z20, Z19, Z19
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
-	VBROADCASTSS tileArgs_finish+28(R15), Z21
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z20
+	VBROADCASTSS 28(CX), Z21
 	VMAXPS       Z0, Z20, Z22
 	VMINPS       Z22, Z21, Z0
 	VMAXPS       Z4, Z20, Z22
@@ -13081,16 +14403,15 @@ l15:
 	VMAXPS       Z19, Z20, Z20
 	VMINPS       Z20, Z21, Z19
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
-	VBROADCASTSS tileArgs_finish+28(R15), Z21
-	VBROADCASTSS tileArgs_finish+36(R15), Z22
-	VBROADCASTSS tileArgs_finish+16(R15), Z23
-	VBROADCASTSS tileArgs_finish+20(R15), Z24
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z20
+	VBROADCASTSS 28(CX), Z21
+	VBROADCASTSS 36(CX), Z22
+	VBROADCASTSS 16(CX), Z23
+	VBROADCASTSS 20(CX), Z24
 	VMOVAPS      Z24, Z25
 	VFMADD231PS  Z0, Z23, Z25
 	VMAXPS       Z25, Z20, Z25
@@ -13191,13 +14512,12 @@ l16:
 	VMINPS       Z20, Z21, Z21
 	VFMADD213PS  Z22, Z21, Z19
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z20
-	VBROADCASTSS tileArgs_finish+36(R15), Z21
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z20
+	VBROADCASTSS 36(CX), Z21
 	VFMADD213PS  Z21, Z20, Z0
 	VFMADD213PS  Z21, Z20, Z4
 	VFMADD213PS  Z21, Z20, Z5
@@ -13219,7 +14539,7 @@ l17:
 	VFMADD213PS  Z21, Z20, Z18
 	VFMADD213PS  Z21, Z20, Z19
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -13229,7 +14549,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -13254,9 +14574,9 @@ l18:
 	VMOVUPS Z11, 64(DX)
 	VMOVUPS Z15, 128(DX)
 	VMOVUPS Z19, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -13292,7 +14612,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z19, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX
@@ -13317,6 +14637,86 @@ TEXT ·tile46AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -13324,18 +14724,18 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -13343,8 +14743,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
@@ -13374,7 +14774,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R9
 	MOVQ    tileArgs_rowOffsets+8(R15), R10
 	CMPQ    R10, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    tileArgs_row+0(R15), R11
@@ -13385,9 +14785,9 @@ l2:
 	LEAQ    (SI)(R10*1), DI
 	LEAQ    (DI)(R10*1), R8
 	LEAQ    (R8)(R10*1), R9
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R10
 	MOVQ   tileArgs_row+0(R15), R11
@@ -13412,13 +14812,13 @@ l5:
 	IMUL3Q $+4, R10, R10
 	ADDQ   R10, R9
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R10
 	MOVQ    tileArgs_taps+0(R15), R11
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R11), R12
 	IMUL3Q  $+4, R12, R12
 	MOVQ    args+0(FP), R15
@@ -13427,10 +14827,10 @@ l7:
 	ADDQ    R12, R13
 	ADDQ    $-16, R13
 	CMPQ    R12, R13
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z24
@@ -13572,15 +14972,15 @@ l9:
 	ADDQ         $+1024, R10
 	ADDQ         $+16, R12
 	CMPQ         R12, R13
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R13
 	CMPQ    R12, R13
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -13618,9 +15018,9 @@ l11:
 	ADDQ         $+256, R10
 	ADDQ         $+4, R12
 	CMPQ         R12, R13
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R11
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R12
@@ -13628,10 +15028,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R13
 	ADDQ    R13, R12
 	CMPQ    R11, R12
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -13640,7 +15040,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z24
 	VADDPS  Z24, Z0, Z0
 	VMOVUPS 64(DX), Z24
@@ -13694,9 +15094,9 @@ l10:
 	VADDPS  Z24, Z18, Z18
 	VMOVUPS 192(DX), Z24
 	VADDPS  Z24, Z23, Z23
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z24
 	VADDPS    Z24, Z0, Z0
 	VMOVUPS   64(DX), Z24
@@ -13763,13 +15163,14 @@ l13:
 	VMOVUPS.Z 192(DX), K1, Z24
 	VADDPS    Z24, Z23, Z23
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z24
 	VMAXPS       Z24, Z0, Z0
 	VMAXPS       Z24, Z4, Z4
 	VMAXPS       Z24, Z5, Z5
@@ -13795,13 +15196,12 @@ l12:
 	VMAXPS       Z24, Z22, Z22
 	VMAXPS       Z24, Z23, Z23
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
-	VBROADCASTSS tileArgs_finish+28(R15), Z25
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z24
+	VBROADCASTSS 28(CX), Z25
 	VMAXPS       Z0, Z24, Z26
 	VMINPS       Z26, Z25, Z0
 	VMAXPS       Z4, Z24, Z26
@@ -13851,16 +15251,15 @@ l15:
 	VMAXPS       Z23, Z24, Z24
 	VMINPS       Z24, Z25, Z23
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z24
-	VBROADCASTSS tileArgs_finish+28(R15), Z25
-	VBROADCASTSS tileArgs_finish+36(R15), Z26
-	VBROADCASTSS tileArgs_finish+16(R15), Z27
-	VBROADCASTSS tileArgs_finish+20(R15), Z28
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z24
+	VBROADCASTSS 28(CX), Z25
+	VBROADCASTSS 36(CX), Z26
+	VBROADCASTSS 16(CX), Z27
+	VBROADCASTSS 20(CX), Z28
 	VMOVAPS      Z28, Z29
 	VFMADD231PS  Z0, Z27, Z29
 	VMAXPS       Z29, Z24, Z29
@@ -13981,13 +15380,12 @@ l16:
 	VMINPS       Z24, Z25, Z25
 	VFMADD213PS  Z26, Z25, Z23
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z24
-	VBROADCASTSS tileArgs_finish+36(R15), Z25
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z24
+	VBROADCASTSS 36(CX), Z25
 	VFMADD213PS  Z25, Z24, Z0
 	VFMADD213PS  Z25, Z24, Z4
 	VFMADD213PS  Z25, Z24, Z5
@@ -14013,7 +15411,7 @@ l17:
 	VFMADD213PS  Z25, Z24, Z22
 	VFMADD213PS  Z25, Z24, Z23
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -14023,7 +15421,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -14053,9 +15451,9 @@ l18:
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z18, 128(DX)
 	VMOVUPS Z23, 192(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -14098,7 +15496,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z23, K1, 192(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+6, CX
@@ -14123,6 +15521,38 @@ TEXT ·tile51AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -14131,19 +15561,19 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -14152,21 +15582,21 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
-l4:
-l2:
+l5:
+l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_a+0(R15), CX
 	MOVQ   tileArgs_rowOffsets+8(R15), DX
 	CMPQ   DX, $+0
-	JNE    l5
+	JNE    l6
 	MOVQ   tileArgs_rowStride+0(R15), DX
 	IMUL3Q $+4, DX, DX
 	MOVQ   tileArgs_row+0(R15), SI
 	IMULQ  DX, SI
 	ADDQ   SI, CX
-	JMP    l6
+	JMP    l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DX
 	MOVQ   tileArgs_row+0(R15), SI
@@ -14176,13 +15606,13 @@ l5:
 	IMUL3Q $+4, DX, DX
 	ADDQ   DX, CX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DX
 	MOVQ    tileArgs_taps+0(R15), SI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (SI), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    args+0(FP), R15
@@ -14191,10 +15621,10 @@ l7:
 	ADDQ    DI, R8
 	ADDQ    $-16, R8
 	CMPQ    DI, R8
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DX), Z5
@@ -14244,15 +15674,15 @@ l9:
 	ADDQ         $+1280, DX
 	ADDQ         $+16, DI
 	CMPQ         DI, R8
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R8
 	CMPQ    DI, R8
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DX), Z5
 	VMOVUPS      64(DX), Z6
 	VMOVUPS      128(DX), Z7
@@ -14267,9 +15697,9 @@ l11:
 	ADDQ         $+320, DX
 	ADDQ         $+4, DI
 	CMPQ         DI, R8
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, SI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), DI
@@ -14277,10 +15707,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R8
 	ADDQ    R8, DI
 	CMPQ    SI, DI
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -14289,7 +15719,7 @@ l10:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z5
 	VADDPS  Z5, Z0, Z0
 	VMOVUPS 64(DX), Z5
@@ -14300,9 +15730,9 @@ l10:
 	VADDPS  Z5, Z3, Z3
 	VMOVUPS 256(DX), Z5
 	VADDPS  Z5, Z4, Z4
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z5
 	VADDPS    Z5, Z0, Z0
 	VMOVUPS   64(DX), Z5
@@ -14316,26 +15746,26 @@ l13:
 	VMOVUPS.Z 256(DX), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
 	VMAXPS       Z5, Z3, Z3
 	VMAXPS       Z5, Z4, Z4
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
-	VBROADCASTSS tileArgs_finish+28(R15), Z6
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z5
+	VBROADCASTSS 28(CX), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -14347,16 +15777,15 @@ l15:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z5
-	VBROADCASTSS tileArgs_finish+28(R15), Z6
-	VBROADCASTSS tileArgs_finish+36(R15), Z7
-	VBROADCASTSS tileArgs_finish+16(R15), Z8
-	VBROADCASTSS tileArgs_finish+20(R15), Z9
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z5
+	VBROADCASTSS 28(CX), Z6
+	VBROADCASTSS 36(CX), Z7
+	VBROADCASTSS 16(CX), Z8
+	VBROADCASTSS 20(CX), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -14382,20 +15811,19 @@ l16:
 	VMINPS       Z5, Z6, Z6
 	VFMADD213PS  Z7, Z6, Z4
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z5
-	VBROADCASTSS tileArgs_finish+36(R15), Z6
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z5
+	VBROADCASTSS 36(CX), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
 	VFMADD213PS  Z6, Z5, Z3
 	VFMADD213PS  Z6, Z5, Z4
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -14405,15 +15833,15 @@ l18:
 	ADDQ    CX, DX
 	MOVQ    tileArgs_lastLanes+0(R15), CX
 	CMPQ    CX, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	VMOVUPS Z4, 256(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -14422,7 +15850,7 @@ l19:
 	KMOVW   (R15)(CX*4), K1
 	VMOVUPS Z4, K1, 256(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+1, CX
@@ -14447,6 +15875,50 @@ TEXT ·tile52AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -14455,19 +15927,19 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -14476,8 +15948,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z1, Z6
 	VMOVAPS Z2, Z7
@@ -14488,16 +15960,16 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DX
 	MOVQ    tileArgs_rowOffsets+8(R15), SI
 	CMPQ    SI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    tileArgs_row+0(R15), DI
 	IMULQ   SI, DI
 	ADDQ    DI, CX
 	LEAQ    (CX)(SI*1), DX
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), SI
 	MOVQ   tileArgs_row+0(R15), DI
@@ -14510,13 +15982,13 @@ l5:
 	IMUL3Q $+4, SI, SI
 	ADDQ   SI, DX
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), SI
 	MOVQ    tileArgs_taps+0(R15), DI
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (DI), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    args+0(FP), R15
@@ -14525,10 +15997,10 @@ l7:
 	ADDQ    R8, R9
 	ADDQ    $-16, R9
 	CMPQ    R8, R9
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z10
@@ -14602,15 +16074,15 @@ l9:
 	ADDQ         $+1280, SI
 	ADDQ         $+16, R8
 	CMPQ         R8, R9
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R9
 	CMPQ    R8, R9
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (SI), Z10
 	VMOVUPS      64(SI), Z11
 	VMOVUPS      128(SI), Z12
@@ -14631,9 +16103,9 @@ l11:
 	ADDQ         $+320, SI
 	ADDQ         $+4, R8
 	CMPQ         R8, R9
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, DI
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R8
@@ -14641,10 +16113,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R9
 	ADDQ    R9, R8
 	CMPQ    DI, R8
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -14653,7 +16125,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z10
 	VADDPS  Z10, Z0, Z0
 	VMOVUPS 64(DX), Z10
@@ -14675,9 +16147,9 @@ l10:
 	VADDPS  Z10, Z8, Z8
 	VMOVUPS 256(DX), Z10
 	VADDPS  Z10, Z9, Z9
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z10
 	VADDPS    Z10, Z0, Z0
 	VMOVUPS   64(DX), Z10
@@ -14704,13 +16176,14 @@ l13:
 	VMOVUPS.Z 256(DX), K1, Z10
 	VADDPS    Z10, Z9, Z9
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z10
 	VMAXPS       Z10, Z0, Z0
 	VMAXPS       Z10, Z5, Z5
 	VMAXPS       Z10, Z1, Z1
@@ -14722,13 +16195,12 @@ l12:
 	VMAXPS       Z10, Z4, Z4
 	VMAXPS       Z10, Z9, Z9
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
-	VBROADCASTSS tileArgs_finish+28(R15), Z11
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z10
+	VBROADCASTSS 28(CX), Z11
 	VMAXPS       Z0, Z10, Z12
 	VMINPS       Z12, Z11, Z0
 	VMAXPS       Z5, Z10, Z12
@@ -14750,16 +16222,15 @@ l15:
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z10
-	VBROADCASTSS tileArgs_finish+28(R15), Z11
-	VBROADCASTSS tileArgs_finish+36(R15), Z12
-	VBROADCASTSS tileArgs_finish+16(R15), Z13
-	VBROADCASTSS tileArgs_finish+20(R15), Z14
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z10
+	VBROADCASTSS 28(CX), Z11
+	VBROADCASTSS 36(CX), Z12
+	VBROADCASTSS 16(CX), Z13
+	VBROADCASTSS 20(CX), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PS  Z0, Z13, Z15
 	VMAXPS       Z15, Z10, Z15
@@ -14810,13 +16281,12 @@ l16:
 	VMINPS       Z10, Z11, Z11
 	VFMADD213PS  Z12, Z11, Z9
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z10
-	VBROADCASTSS tileArgs_finish+36(R15), Z11
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z10
+	VBROADCASTSS 36(CX), Z11
 	VFMADD213PS  Z11, Z10, Z0
 	VFMADD213PS  Z11, Z10, Z5
 	VFMADD213PS  Z11, Z10, Z1
@@ -14828,7 +16298,7 @@ l17:
 	VFMADD213PS  Z11, Z10, Z4
 	VFMADD213PS  Z11, Z10, Z9
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -14838,7 +16308,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -14850,9 +16320,9 @@ l18:
 	VMOVUPS Z7, 128(DX)
 	VMOVUPS Z8, 192(DX)
 	VMOVUPS Z9, 256(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -14869,7 +16339,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z9, K1, 256(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+2, CX
@@ -14894,6 +16364,62 @@ TEXT ·tile53AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -14902,19 +16428,19 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -14923,8 +16449,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	VMOVAPS Z1, Z7
@@ -14941,7 +16467,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), SI
 	MOVQ    tileArgs_rowOffsets+8(R15), DI
 	CMPQ    DI, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    tileArgs_row+0(R15), R8
@@ -14949,9 +16475,9 @@ l2:
 	ADDQ    R8, CX
 	LEAQ    (CX)(DI*1), DX
 	LEAQ    (DX)(DI*1), SI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), DI
 	MOVQ   tileArgs_row+0(R15), R8
@@ -14967,13 +16493,13 @@ l5:
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, SI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), DI
 	MOVQ    tileArgs_taps+0(R15), R8
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R8), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    args+0(FP), R15
@@ -14982,10 +16508,10 @@ l7:
 	ADDQ    R9, R10
 	ADDQ    $-16, R10
 	CMPQ    R9, R10
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z15
@@ -15083,15 +16609,15 @@ l9:
 	ADDQ         $+1280, DI
 	ADDQ         $+16, R9
 	CMPQ         R9, R10
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R10
 	CMPQ    R9, R10
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (DI), Z15
 	VMOVUPS      64(DI), Z16
 	VMOVUPS      128(DI), Z17
@@ -15118,9 +16644,9 @@ l11:
 	ADDQ         $+320, DI
 	ADDQ         $+4, R9
 	CMPQ         R9, R10
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R8
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R9
@@ -15128,10 +16654,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R10
 	ADDQ    R10, R9
 	CMPQ    R8, R9
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -15140,7 +16666,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z15
 	VADDPS  Z15, Z0, Z0
 	VMOVUPS 64(DX), Z15
@@ -15173,9 +16699,9 @@ l10:
 	VADDPS  Z15, Z12, Z12
 	VMOVUPS 256(DX), Z15
 	VADDPS  Z15, Z14, Z14
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z15
 	VADDPS    Z15, Z0, Z0
 	VMOVUPS   64(DX), Z15
@@ -15215,13 +16741,14 @@ l13:
 	VMOVUPS.Z 256(DX), K1, Z15
 	VADDPS    Z15, Z14, Z14
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z15
 	VMAXPS       Z15, Z0, Z0
 	VMAXPS       Z15, Z5, Z5
 	VMAXPS       Z15, Z6, Z6
@@ -15238,13 +16765,12 @@ l12:
 	VMAXPS       Z15, Z13, Z13
 	VMAXPS       Z15, Z14, Z14
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
-	VBROADCASTSS tileArgs_finish+28(R15), Z16
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z15
+	VBROADCASTSS 28(CX), Z16
 	VMAXPS       Z0, Z15, Z17
 	VMINPS       Z17, Z16, Z0
 	VMAXPS       Z5, Z15, Z17
@@ -15276,16 +16802,15 @@ l15:
 	VMAXPS       Z14, Z15, Z15
 	VMINPS       Z15, Z16, Z14
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z15
-	VBROADCASTSS tileArgs_finish+28(R15), Z16
-	VBROADCASTSS tileArgs_finish+36(R15), Z17
-	VBROADCASTSS tileArgs_finish+16(R15), Z18
-	VBROADCASTSS tileArgs_finish+20(R15), Z19
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z15
+	VBROADCASTSS 28(CX), Z16
+	VBROADCASTSS 36(CX), Z17
+	VBROADCASTSS 16(CX), Z18
+	VBROADCASTSS 20(CX), Z19
 	VMOVAPS      Z19, Z20
 	VFMADD231PS  Z0, Z18, Z20
 	VMAXPS       Z20, Z15, Z20
@@ -15361,13 +16886,12 @@ l16:
 	VMINPS       Z15, Z16, Z16
 	VFMADD213PS  Z17, Z16, Z14
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z15
-	VBROADCASTSS tileArgs_finish+36(R15), Z16
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z15
+	VBROADCASTSS 36(CX), Z16
 	VFMADD213PS  Z16, Z15, Z0
 	VFMADD213PS  Z16, Z15, Z5
 	VFMADD213PS  Z16, Z15, Z6
@@ -15384,7 +16908,7 @@ l17:
 	VFMADD213PS  Z16, Z15, Z13
 	VFMADD213PS  Z16, Z15, Z14
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -15394,7 +16918,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -15412,9 +16936,9 @@ l18:
 	VMOVUPS Z10, 128(DX)
 	VMOVUPS Z12, 192(DX)
 	VMOVUPS Z14, 256(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -15439,7 +16963,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z14, K1, 256(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+3, CX
@@ -15464,6 +16988,74 @@ TEXT ·tile54AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -15472,19 +17064,19 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -15493,8 +17085,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
@@ -15517,7 +17109,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), DI
 	MOVQ    tileArgs_rowOffsets+8(R15), R8
 	CMPQ    R8, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    tileArgs_row+0(R15), R9
@@ -15526,9 +17118,9 @@ l2:
 	LEAQ    (CX)(R8*1), DX
 	LEAQ    (DX)(R8*1), SI
 	LEAQ    (SI)(R8*1), DI
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R8
 	MOVQ   tileArgs_row+0(R15), R9
@@ -15547,13 +17139,13 @@ l5:
 	IMUL3Q $+4, R8, R8
 	ADDQ   R8, DI
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R8
 	MOVQ    tileArgs_taps+0(R15), R9
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R9), R10
 	IMUL3Q  $+4, R10, R10
 	MOVQ    args+0(FP), R15
@@ -15562,10 +17154,10 @@ l7:
 	ADDQ    R10, R11
 	ADDQ    $-16, R11
 	CMPQ    R10, R11
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z20
@@ -15687,15 +17279,15 @@ l9:
 	ADDQ         $+1280, R8
 	ADDQ         $+16, R10
 	CMPQ         R10, R11
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R11
 	CMPQ    R10, R11
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R8), Z20
 	VMOVUPS      64(R8), Z21
 	VMOVUPS      128(R8), Z22
@@ -15728,9 +17320,9 @@ l11:
 	ADDQ         $+320, R8
 	ADDQ         $+4, R10
 	CMPQ         R10, R11
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R9
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R10
@@ -15738,10 +17330,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R11
 	ADDQ    R11, R10
 	CMPQ    R9, R10
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -15750,7 +17342,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z20
 	VADDPS  Z20, Z0, Z0
 	VMOVUPS 64(DX), Z20
@@ -15794,9 +17386,9 @@ l10:
 	VADDPS  Z20, Z16, Z16
 	VMOVUPS 256(DX), Z20
 	VADDPS  Z20, Z19, Z19
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z20
 	VADDPS    Z20, Z0, Z0
 	VMOVUPS   64(DX), Z20
@@ -15849,13 +17441,14 @@ l13:
 	VMOVUPS.Z 256(DX), K1, Z20
 	VADDPS    Z20, Z19, Z19
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z20
 	VMAXPS       Z20, Z0, Z0
 	VMAXPS       Z20, Z5, Z5
 	VMAXPS       Z20, Z6, Z6
@@ -15877,13 +17470,12 @@ l12:
 	VMAXPS       Z20, Z18, Z18
 	VMAXPS       Z20, Z19, Z19
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
-	VBROADCASTSS tileArgs_finish+28(R15), Z21
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z20
+	VBROADCASTSS 28(CX), Z21
 	VMAXPS       Z0, Z20, Z22
 	VMINPS       Z22, Z21, Z0
 	VMAXPS       Z5, Z20, Z22
@@ -15925,16 +17517,15 @@ l15:
 	VMAXPS       Z19, Z20, Z20
 	VMINPS       Z20, Z21, Z19
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z20
-	VBROADCASTSS tileArgs_finish+28(R15), Z21
-	VBROADCASTSS tileArgs_finish+36(R15), Z22
-	VBROADCASTSS tileArgs_finish+16(R15), Z23
-	VBROADCASTSS tileArgs_finish+20(R15), Z24
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z20
+	VBROADCASTSS 28(CX), Z21
+	VBROADCASTSS 36(CX), Z22
+	VBROADCASTSS 16(CX), Z23
+	VBROADCASTSS 20(CX), Z24
 	VMOVAPS      Z24, Z25
 	VFMADD231PS  Z0, Z23, Z25
 	VMAXPS       Z25, Z20, Z25
@@ -16035,13 +17626,12 @@ l16:
 	VMINPS       Z20, Z21, Z21
 	VFMADD213PS  Z22, Z21, Z19
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z20
-	VBROADCASTSS tileArgs_finish+36(R15), Z21
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z20
+	VBROADCASTSS 36(CX), Z21
 	VFMADD213PS  Z21, Z20, Z0
 	VFMADD213PS  Z21, Z20, Z5
 	VFMADD213PS  Z21, Z20, Z6
@@ -16063,7 +17653,7 @@ l17:
 	VFMADD213PS  Z21, Z20, Z18
 	VFMADD213PS  Z21, Z20, Z19
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -16073,7 +17663,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -16097,9 +17687,9 @@ l18:
 	VMOVUPS Z13, 128(DX)
 	VMOVUPS Z16, 192(DX)
 	VMOVUPS Z19, 256(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -16132,7 +17722,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z19, K1, 256(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+4, CX
@@ -16157,6 +17747,86 @@ TEXT ·tile55AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l1:
+	MOVQ       args+0(FP), R15
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_outStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
+	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+
+l2:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -16165,19 +17835,19 @@ l1:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_bias+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l2
+	JLE     l3
 	MOVQ    tileArgs_bias+0(R15), CX
 	MOVQ    tileArgs_lastLanes+0(R15), DX
 	CMPQ    DX, $+16
-	JLT     l3
+	JLT     l4
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	JMP     l4
+	JMP     l5
 
-l3:
+l4:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -16186,8 +17856,8 @@ l3:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
-l4:
-l2:
+l5:
+l3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
@@ -16216,7 +17886,7 @@ l2:
 	MOVQ    tileArgs_a+0(R15), R8
 	MOVQ    tileArgs_rowOffsets+8(R15), R9
 	CMPQ    R9, $+0
-	JNE     l5
+	JNE     l6
 	MOVQ    tileArgs_rowStride+0(R15), R9
 	IMUL3Q  $+4, R9, R9
 	MOVQ    tileArgs_row+0(R15), R10
@@ -16226,9 +17896,9 @@ l2:
 	LEAQ    (DX)(R9*1), SI
 	LEAQ    (SI)(R9*1), DI
 	LEAQ    (DI)(R9*1), R8
-	JMP     l6
+	JMP     l7
 
-l5:
+l6:
 	MOVQ   args+0(FP), R15
 	MOVQ   tileArgs_rowOffsets+0(R15), R9
 	MOVQ   tileArgs_row+0(R15), R10
@@ -16250,13 +17920,13 @@ l5:
 	IMUL3Q $+4, R9, R9
 	ADDQ   R9, R8
 
-l6:
+l7:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_b+0(R15), R9
 	MOVQ    tileArgs_taps+0(R15), R10
 	PCALIGN $+32
 
-l7:
+l8:
 	MOVQ    (R10), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    args+0(FP), R15
@@ -16265,10 +17935,10 @@ l7:
 	ADDQ    R11, R12
 	ADDQ    $-16, R12
 	CMPQ    R11, R12
-	JGT     l8
+	JGT     l9
 	PCALIGN $+32
 
-l9:
+l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z25
@@ -16414,15 +18084,15 @@ l9:
 	ADDQ         $+1280, R9
 	ADDQ         $+16, R11
 	CMPQ         R11, R12
-	JLE          l9
+	JLE          l10
 
-l8:
+l9:
 	ADDQ    $+16, R12
 	CMPQ    R11, R12
-	JGE     l10
+	JGE     l11
 	PCALIGN $+32
 
-l11:
+l12:
 	VMOVUPS      (R9), Z25
 	VMOVUPS      64(R9), Z26
 	VMOVUPS      128(R9), Z27
@@ -16461,9 +18131,9 @@ l11:
 	ADDQ         $+320, R9
 	ADDQ         $+4, R11
 	CMPQ         R11, R12
-	JLT          l11
+	JLT          l12
 
-l10:
+l11:
 	ADDQ    $+8, R10
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_taps+8(R15), R11
@@ -16471,10 +18141,10 @@ l10:
 	MOVQ    tileArgs_taps+0(R15), R12
 	ADDQ    R12, R11
 	CMPQ    R10, R11
-	JLT     l7
+	JLT     l8
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
-	JLE     l12
+	JLE     l13
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
@@ -16483,7 +18153,7 @@ l10:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l13
+	JLT     l14
 	VMOVUPS (DX), Z25
 	VADDPS  Z25, Z0, Z0
 	VMOVUPS 64(DX), Z25
@@ -16538,9 +18208,9 @@ l10:
 	VADDPS  Z25, Z20, Z20
 	VMOVUPS 256(DX), Z25
 	VADDPS  Z25, Z24, Z24
-	JMP     l14
+	JMP     l15
 
-l13:
+l14:
 	VMOVUPS   (DX), Z25
 	VADDPS    Z25, Z0, Z0
 	VMOVUPS   64(DX), Z25
@@ -16606,13 +18276,14 @@ l13:
 	VMOVUPS.Z 256(DX), K1, Z25
 	VADDPS    Z25, Z24, Z24
 
-l14:
-l12:
+l15:
+l13:
 	MOVQ         args+0(FP), R15
 	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+1
-	JNE          l15
-	VBROADCASTSS tileArgs_finish+24(R15), Z25
+	MOVQ         (CX), DX
+	CMPQ         DX, $+1
+	JNE          l16
+	VBROADCASTSS 24(CX), Z25
 	VMAXPS       Z25, Z0, Z0
 	VMAXPS       Z25, Z5, Z5
 	VMAXPS       Z25, Z6, Z6
@@ -16639,13 +18310,12 @@ l12:
 	VMAXPS       Z25, Z23, Z23
 	VMAXPS       Z25, Z24, Z24
 
-l15:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+2
-	JNE          l16
-	VBROADCASTSS tileArgs_finish+24(R15), Z25
-	VBROADCASTSS tileArgs_finish+28(R15), Z26
+l16:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+2
+	JNE          l17
+	VBROADCASTSS 24(CX), Z25
+	VBROADCASTSS 28(CX), Z26
 	VMAXPS       Z0, Z25, Z27
 	VMINPS       Z27, Z26, Z0
 	VMAXPS       Z5, Z25, Z27
@@ -16697,16 +18367,15 @@ l15:
 	VMAXPS       Z24, Z25, Z25
 	VMINPS       Z25, Z26, Z24
 
-l16:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+0(R15), CX
-	CMPQ         CX, $+5
-	JNE          l17
-	VBROADCASTSS tileArgs_finish+24(R15), Z25
-	VBROADCASTSS tileArgs_finish+28(R15), Z26
-	VBROADCASTSS tileArgs_finish+36(R15), Z27
-	VBROADCASTSS tileArgs_finish+16(R15), Z28
-	VBROADCASTSS tileArgs_finish+20(R15), Z29
+l17:
+	MOVQ         (CX), DX
+	CMPQ         DX, $+5
+	JNE          l18
+	VBROADCASTSS 24(CX), Z25
+	VBROADCASTSS 28(CX), Z26
+	VBROADCASTSS 36(CX), Z27
+	VBROADCASTSS 16(CX), Z28
+	VBROADCASTSS 20(CX), Z29
 	VMOVAPS      Z29, Z30
 	VFMADD231PS  Z0, Z28, Z30
 	VMAXPS       Z30, Z25, Z30
@@ -16832,13 +18501,12 @@ l16:
 	VMINPS       Z25, Z26, Z26
 	VFMADD213PS  Z27, Z26, Z24
 
-l17:
-	MOVQ         args+0(FP), R15
-	MOVQ         tileArgs_finish+8(R15), CX
-	CMPQ         CX, $+1
-	JNE          l18
-	VBROADCASTSS tileArgs_finish+32(R15), Z25
-	VBROADCASTSS tileArgs_finish+36(R15), Z26
+l18:
+	MOVQ         8(CX), DX
+	CMPQ         DX, $+1
+	JNE          l19
+	VBROADCASTSS 32(CX), Z25
+	VBROADCASTSS 36(CX), Z26
 	VFMADD213PS  Z26, Z25, Z0
 	VFMADD213PS  Z26, Z25, Z5
 	VFMADD213PS  Z26, Z25, Z6
@@ -16865,7 +18533,7 @@ l17:
 	VFMADD213PS  Z26, Z25, Z23
 	VFMADD213PS  Z26, Z25, Z24
 
-l18:
+l19:
 	MOVQ    args+0(FP), R15
 	MOVQ    tileArgs_outStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
@@ -16875,7 +18543,7 @@ l18:
 	ADDQ    SI, DX
 	MOVQ    tileArgs_lastLanes+0(R15), SI
 	CMPQ    SI, $+16
-	JLT     l19
+	JLT     l20
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -16905,9 +18573,9 @@ l18:
 	VMOVUPS Z16, 128(DX)
 	VMOVUPS Z20, 192(DX)
 	VMOVUPS Z24, 256(DX)
-	JMP     l20
+	JMP     l21
 
-l19:
+l20:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -16948,7 +18616,7 @@ l19:
 	KMOVW   (R15)(SI*4), K1
 	VMOVUPS Z24, K1, 256(DX)
 
-l20:
+l21:
 	MOVQ args+0(FP), R15
 	MOVQ tileArgs_row+0(R15), CX
 	ADDQ $+5, CX

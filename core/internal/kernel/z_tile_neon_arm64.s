@@ -15,48 +15,73 @@ TEXT ·tile11NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_rowOffsets+8)(R26), R3
 	CMP $0, R3
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MUL R3, R4, R4
 	ADD R4, R2, R2
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MOVD $8, R17
@@ -67,11 +92,11 @@ l6:
 	MUL R17, R3, R3
 	ADD R3, R2, R2
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R3
 	MOVD (tileArgs_taps+0)(R26), R4
 
-l8:
+l9:
 	MOVD 0(R4), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -81,9 +106,9 @@ l8:
 	ADD R5, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R5
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R3), F1
@@ -104,23 +129,23 @@ l10:
 	ADD $64, R3, R3
 	ADD $16, R5, R5
 	CMP R6, R5
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R6, R6
 	CMP R6, R5
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R3), F1
 	FMOVS (R2)(R5), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD $16, R3, R3
 	ADD $4, R5, R5
 	CMP R6, R5
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R4, R4
 	MOVD (tileArgs_taps+8)(R26), R5
 	MOVD $8, R17
@@ -128,10 +153,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R6
 	ADD R6, R5, R5
 	CMP R5, R4
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -141,63 +166,64 @@ l11:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V1.S[3]
 
-l16:
+l17:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l17
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l18
+	ADD $24, R2, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
-l17:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+l18:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
 	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
 	VBSL V1.B16, V2.B16, V0.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (tileArgs_finish+16)(R26), F4
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F4
+	ADD $20, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -208,18 +234,18 @@ l18:
 	VFMLA V0.S4, V2.S4, V1.S4
 	VMOV V1.B16, V0.B16
 
-l19:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l20
-	FMOVS (tileArgs_finish+32)(R26), F1
-	ADD $(tileArgs_finish+36), R26, R17
+l20:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l21
+	FMOVS 32(R2), F1
+	ADD $36, R2, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
 	VMOV V3.B16, V0.B16
 
-l20:
+l21:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -229,23 +255,23 @@ l20:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l21
+	BLT l22
 	FMOVQ F0, 0(R3)
-	B l22
+	B l23
 
-l21:
+l22:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R2
-	BLE l23
+	BLE l24
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R2
-	BLE l23
+	BLE l24
 	VST1.P V0.S[2], 4(R17)
 
-l23:
+l24:
 
-l22:
+l23:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $1, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -266,41 +292,70 @@ TEXT ·tile12NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_a+0)(R26), R3
 	MOVD (tileArgs_rowOffsets+8)(R26), R4
 	CMP $0, R4
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
@@ -308,9 +363,9 @@ l2:
 	MUL R4, R5, R5
 	ADD R5, R2, R2
 	ADD R4, R2, R3
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R4
 	MOVD (tileArgs_row+0)(R26), R5
 	MOVD $8, R17
@@ -325,11 +380,11 @@ l6:
 	MUL R17, R4, R4
 	ADD R4, R3, R3
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R4
 	MOVD (tileArgs_taps+0)(R26), R5
 
-l8:
+l9:
 	MOVD 0(R5), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -339,9 +394,9 @@ l8:
 	ADD R6, R7, R7
 	ADD $-16, R7, R7
 	CMP R7, R6
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R4), F2
@@ -373,14 +428,14 @@ l10:
 	ADD $64, R4, R4
 	ADD $16, R6, R6
 	CMP R7, R6
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R7, R7
 	CMP R7, R6
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R4), F2
 	FMOVS (R2)(R6), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
@@ -389,9 +444,9 @@ l12:
 	ADD $16, R4, R4
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R5, R5
 	MOVD (tileArgs_taps+8)(R26), R6
 	MOVD $8, R17
@@ -399,10 +454,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R7
 	ADD R7, R6, R6
 	CMP R6, R5
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -412,30 +467,15 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F2
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V2.S[3]
-
-l16:
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R4
@@ -449,28 +489,44 @@ l16:
 	VLD1.P 4(R17), V2.S[3]
 
 l17:
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R4
+	BLE l18
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R4
+	BLE l18
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R4
+	BLE l18
+	VLD1.P 4(R17), V2.S[3]
+
+l18:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
 	VBIF V3.B16, V2.B16, V0.B16
 	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
 	VBIF V3.B16, V2.B16, V1.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x6ea0e445 // fcmgt v5.4s, v2.4s, v0.4s
 	VBSL V0.B16, V2.B16, V5.B16
@@ -481,18 +537,18 @@ l18:
 	WORD $0x6ea3e441 // fcmgt v1.4s, v2.4s, v3.4s
 	VBSL V2.B16, V3.B16, V1.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V4.S4]
-	FMOVS (tileArgs_finish+16)(R26), F5
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F5
+	ADD $20, R2, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4f851008 // fmla v8.4s, v0.4s, v5.s[0]
@@ -512,12 +568,12 @@ l19:
 	VFMLA V1.S4, V3.S4, V2.S4
 	VMOV V2.B16, V1.B16
 
-l20:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l21
-	FMOVS (tileArgs_finish+32)(R26), F2
-	ADD $(tileArgs_finish+36), R26, R17
+l21:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l22
+	FMOVS 32(R2), F2
+	ADD $36, R2, R17
 	VLD1R (R17), [V3.S4]
 	VMOV V3.B16, V4.B16
 	WORD $0x4f821004 // fmla v4.4s, v0.4s, v2.s[0]
@@ -526,7 +582,7 @@ l20:
 	WORD $0x4f821024 // fmla v4.4s, v1.4s, v2.s[0]
 	VMOV V4.B16, V1.B16
 
-l21:
+l22:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -536,36 +592,36 @@ l21:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l22
+	BLT l23
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
-	B l23
+	B l24
 
-l22:
+l23:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l24
+	BLE l25
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l24
+	BLE l25
 	VST1.P V0.S[2], 4(R17)
 
-l24:
+l25:
 	ADD R2, R3, R3
 	MOVD R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V1.S[2], 4(R17)
 
-l25:
+l26:
 
-l23:
+l24:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $2, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -586,35 +642,68 @@ TEXT ·tile13NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	MOVD (tileArgs_a+0)(R26), R2
@@ -622,7 +711,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R4
 	MOVD (tileArgs_rowOffsets+8)(R26), R5
 	CMP $0, R5
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -631,9 +720,9 @@ l2:
 	ADD R6, R2, R2
 	ADD R5, R2, R3
 	ADD R5, R3, R4
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R5
 	MOVD (tileArgs_row+0)(R26), R6
 	MOVD $8, R17
@@ -652,11 +741,11 @@ l6:
 	MUL R17, R5, R5
 	ADD R5, R4, R4
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R5
 	MOVD (tileArgs_taps+0)(R26), R6
 
-l8:
+l9:
 	MOVD 0(R6), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -666,9 +755,9 @@ l8:
 	ADD R7, R8, R8
 	ADD $-16, R8, R8
 	CMP R8, R7
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R5), F3
@@ -711,14 +800,14 @@ l10:
 	ADD $64, R5, R5
 	ADD $16, R7, R7
 	CMP R8, R7
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R8, R8
 	CMP R8, R7
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R5), F3
 	FMOVS (R2)(R7), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
@@ -729,9 +818,9 @@ l12:
 	ADD $16, R5, R5
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R6, R6
 	MOVD (tileArgs_taps+8)(R26), R7
 	MOVD $8, R17
@@ -739,10 +828,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R8
 	ADD R8, R7, R7
 	CMP R7, R6
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -752,7 +841,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R2, R3, R3
@@ -761,24 +850,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F3
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V3.S[3]
-
-l16:
-	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R4
@@ -792,7 +866,7 @@ l16:
 	VLD1.P 4(R17), V3.S[3]
 
 l17:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F3
@@ -807,15 +881,31 @@ l17:
 	VLD1.P 4(R17), V3.S[3]
 
 l18:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R4
+	BLE l19
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R4
+	BLE l19
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R4
+	BLE l19
+	VLD1.P 4(R17), V3.S[3]
+
+l19:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
 	VBIF V4.B16, V3.B16, V0.B16
@@ -824,13 +914,13 @@ l13:
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	VBIF V4.B16, V3.B16, V2.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
 	VBSL V0.B16, V3.B16, V6.B16
@@ -845,18 +935,18 @@ l19:
 	WORD $0x6ea4e462 // fcmgt v2.4s, v3.4s, v4.4s
 	VBSL V3.B16, V4.B16, V2.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V5.S4]
-	FMOVS (tileArgs_finish+16)(R26), F6
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F6
+	ADD $20, R2, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V9.B16
 	WORD $0x4f861009 // fmla v9.4s, v0.4s, v6.s[0]
@@ -885,12 +975,12 @@ l20:
 	VFMLA V2.S4, V4.S4, V3.S4
 	VMOV V3.B16, V2.B16
 
-l21:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l22
-	FMOVS (tileArgs_finish+32)(R26), F3
-	ADD $(tileArgs_finish+36), R26, R17
+l22:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l23
+	FMOVS 32(R2), F3
+	ADD $36, R2, R17
 	VLD1R (R17), [V4.S4]
 	VMOV V4.B16, V5.B16
 	WORD $0x4f831005 // fmla v5.4s, v0.4s, v3.s[0]
@@ -902,7 +992,7 @@ l21:
 	WORD $0x4f831045 // fmla v5.4s, v2.4s, v3.s[0]
 	VMOV V5.B16, V2.B16
 
-l22:
+l23:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -912,49 +1002,49 @@ l22:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l23
+	BLT l24
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
-	B l24
+	B l25
 
-l23:
+l24:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V0.S[2], 4(R17)
-
-l25:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l26
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l26
-	VST1.P V1.S[2], 4(R17)
 
 l26:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l27
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l27
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l27:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V2.S[0], 4(R17)
+	CMP $1, R4
+	BLE l28
+	VST1.P V2.S[1], 4(R17)
+	CMP $2, R4
+	BLE l28
+	VST1.P V2.S[2], 4(R17)
 
-l24:
+l28:
+
+l25:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $3, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -975,35 +1065,72 @@ TEXT ·tile14NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1013,7 +1140,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R5
 	MOVD (tileArgs_rowOffsets+8)(R26), R6
 	CMP $0, R6
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -1023,9 +1150,9 @@ l2:
 	ADD R6, R2, R3
 	ADD R6, R3, R4
 	ADD R6, R4, R5
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R6
 	MOVD (tileArgs_row+0)(R26), R7
 	MOVD $8, R17
@@ -1048,11 +1175,11 @@ l6:
 	MUL R17, R6, R6
 	ADD R6, R5, R5
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R6
 	MOVD (tileArgs_taps+0)(R26), R7
 
-l8:
+l9:
 	MOVD 0(R7), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -1062,9 +1189,9 @@ l8:
 	ADD R8, R9, R9
 	ADD $-16, R9, R9
 	CMP R9, R8
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R6), F4
@@ -1118,14 +1245,14 @@ l10:
 	ADD $64, R6, R6
 	ADD $16, R8, R8
 	CMP R9, R8
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R9, R9
 	CMP R9, R8
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R6), F4
 	FMOVS (R2)(R8), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
@@ -1138,9 +1265,9 @@ l12:
 	ADD $16, R6, R6
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R7, R7
 	MOVD (tileArgs_taps+8)(R26), R8
 	MOVD $8, R17
@@ -1148,10 +1275,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R9
 	ADD R9, R8, R8
 	CMP R8, R7
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -1161,7 +1288,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R2, R3, R3
@@ -1173,24 +1300,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F4
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[3]
-
-l16:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R4
@@ -1204,7 +1316,7 @@ l16:
 	VLD1.P 4(R17), V4.S[3]
 
 l17:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F4
@@ -1219,7 +1331,7 @@ l17:
 	VLD1.P 4(R17), V4.S[3]
 
 l18:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F4
@@ -1234,15 +1346,31 @@ l18:
 	VLD1.P 4(R17), V4.S[3]
 
 l19:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R4
+	BLE l20
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R4
+	BLE l20
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R4
+	BLE l20
+	VLD1.P 4(R17), V4.S[3]
+
+l20:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -1253,13 +1381,13 @@ l13:
 	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
 	VBIF V5.B16, V4.B16, V3.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -1278,18 +1406,18 @@ l20:
 	WORD $0x6ea5e483 // fcmgt v3.4s, v4.4s, v5.4s
 	VBSL V4.B16, V5.B16, V3.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (tileArgs_finish+16)(R26), F7
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F7
+	ADD $20, R2, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -1327,12 +1455,12 @@ l21:
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V3.B16
 
-l22:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l23
-	FMOVS (tileArgs_finish+32)(R26), F4
-	ADD $(tileArgs_finish+36), R26, R17
+l23:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l24
+	FMOVS 32(R2), F4
+	ADD $36, R2, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -1347,7 +1475,7 @@ l22:
 	WORD $0x4f841066 // fmla v6.4s, v3.4s, v4.s[0]
 	VMOV V6.B16, V3.B16
 
-l23:
+l24:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -1357,7 +1485,7 @@ l23:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l24
+	BLT l25
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
@@ -1365,54 +1493,54 @@ l23:
 	FMOVQ F2, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
-	B l25
+	B l26
 
-l24:
+l25:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V0.S[2], 4(R17)
-
-l26:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l27
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l27
-	VST1.P V1.S[2], 4(R17)
 
 l27:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l28
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l28
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l28:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V3.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
 	BLE l29
-	VST1.P V3.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
 	BLE l29
-	VST1.P V3.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l29:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V3.S[0], 4(R17)
+	CMP $1, R4
+	BLE l30
+	VST1.P V3.S[1], 4(R17)
+	CMP $2, R4
+	BLE l30
+	VST1.P V3.S[2], 4(R17)
 
-l25:
+l30:
+
+l26:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -1433,35 +1561,76 @@ TEXT ·tile15NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1473,7 +1642,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R6
 	MOVD (tileArgs_rowOffsets+8)(R26), R7
 	CMP $0, R7
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -1484,9 +1653,9 @@ l2:
 	ADD R7, R3, R4
 	ADD R7, R4, R5
 	ADD R7, R5, R6
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R7
 	MOVD (tileArgs_row+0)(R26), R8
 	MOVD $8, R17
@@ -1513,11 +1682,11 @@ l6:
 	MUL R17, R7, R7
 	ADD R7, R6, R6
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R7
 	MOVD (tileArgs_taps+0)(R26), R8
 
-l8:
+l9:
 	MOVD 0(R8), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -1527,9 +1696,9 @@ l8:
 	ADD R9, R10, R10
 	ADD $-16, R10, R10
 	CMP R10, R9
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R7), F5
@@ -1594,14 +1763,14 @@ l10:
 	ADD $64, R7, R7
 	ADD $16, R9, R9
 	CMP R10, R9
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R10, R10
 	CMP R10, R9
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R7), F5
 	FMOVS (R2)(R9), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
@@ -1616,9 +1785,9 @@ l12:
 	ADD $16, R7, R7
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R8, R8
 	MOVD (tileArgs_taps+8)(R26), R9
 	MOVD $8, R17
@@ -1626,10 +1795,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R10
 	ADD R10, R9, R9
 	CMP R9, R8
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -1639,7 +1808,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R2, R3, R3
@@ -1654,24 +1823,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F5
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V5.S[3]
-
-l16:
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R4
@@ -1685,7 +1839,7 @@ l16:
 	VLD1.P 4(R17), V5.S[3]
 
 l17:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F5
@@ -1700,7 +1854,7 @@ l17:
 	VLD1.P 4(R17), V5.S[3]
 
 l18:
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F5
@@ -1715,7 +1869,7 @@ l18:
 	VLD1.P 4(R17), V5.S[3]
 
 l19:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F5
@@ -1730,15 +1884,31 @@ l19:
 	VLD1.P 4(R17), V5.S[3]
 
 l20:
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R4
+	BLE l21
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R4
+	BLE l21
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R4
+	BLE l21
+	VLD1.P 4(R17), V5.S[3]
+
+l21:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -1751,13 +1921,13 @@ l13:
 	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
 	VBIF V6.B16, V5.B16, V4.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -1780,18 +1950,18 @@ l21:
 	WORD $0x6ea6e4a4 // fcmgt v4.4s, v5.4s, v6.4s
 	VBSL V5.B16, V6.B16, V4.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (tileArgs_finish+16)(R26), F8
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F8
+	ADD $20, R2, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -1838,12 +2008,12 @@ l22:
 	VFMLA V4.S4, V6.S4, V5.S4
 	VMOV V5.B16, V4.B16
 
-l23:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l24
-	FMOVS (tileArgs_finish+32)(R26), F5
-	ADD $(tileArgs_finish+36), R26, R17
+l24:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l25
+	FMOVS 32(R2), F5
+	ADD $36, R2, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -1861,7 +2031,7 @@ l23:
 	WORD $0x4f851087 // fmla v7.4s, v4.4s, v5.s[0]
 	VMOV V7.B16, V4.B16
 
-l24:
+l25:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -1871,7 +2041,7 @@ l24:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l25
+	BLT l26
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
@@ -1881,65 +2051,65 @@ l24:
 	FMOVQ F3, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
-	B l26
+	B l27
 
-l25:
+l26:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V0.S[2], 4(R17)
-
-l27:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l28
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l28
-	VST1.P V1.S[2], 4(R17)
 
 l28:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l29
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l29
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l29:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V3.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
 	BLE l30
-	VST1.P V3.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
 	BLE l30
-	VST1.P V3.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l30:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V4.S[0], 4(R17)
+	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
 	BLE l31
-	VST1.P V4.S[1], 4(R17)
+	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
 	BLE l31
-	VST1.P V4.S[2], 4(R17)
+	VST1.P V3.S[2], 4(R17)
 
 l31:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $1, R4
+	BLE l32
+	VST1.P V4.S[1], 4(R17)
+	CMP $2, R4
+	BLE l32
+	VST1.P V4.S[2], 4(R17)
 
-l26:
+l32:
+
+l27:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -1960,35 +2130,80 @@ TEXT ·tile16NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -2002,7 +2217,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R7
 	MOVD (tileArgs_rowOffsets+8)(R26), R8
 	CMP $0, R8
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -2014,9 +2229,9 @@ l2:
 	ADD R8, R4, R5
 	ADD R8, R5, R6
 	ADD R8, R6, R7
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R8
 	MOVD (tileArgs_row+0)(R26), R9
 	MOVD $8, R17
@@ -2047,11 +2262,11 @@ l6:
 	MUL R17, R8, R8
 	ADD R8, R7, R7
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R8
 	MOVD (tileArgs_taps+0)(R26), R9
 
-l8:
+l9:
 	MOVD 0(R9), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -2061,9 +2276,9 @@ l8:
 	ADD R10, R11, R11
 	ADD $-16, R11, R11
 	CMP R11, R10
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F6
@@ -2139,14 +2354,14 @@ l10:
 	ADD $64, R8, R8
 	ADD $16, R10, R10
 	CMP R11, R10
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R11, R11
 	CMP R11, R10
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R8), F6
 	FMOVS (R2)(R10), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
@@ -2163,9 +2378,9 @@ l12:
 	ADD $16, R8, R8
 	ADD $4, R10, R10
 	CMP R11, R10
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R9, R9
 	MOVD (tileArgs_taps+8)(R26), R10
 	MOVD $8, R17
@@ -2173,10 +2388,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R11
 	ADD R11, R10, R10
 	CMP R10, R9
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -2186,7 +2401,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R2, R3, R3
@@ -2204,24 +2419,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F6
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[3]
-
-l16:
-	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R4
@@ -2235,7 +2435,7 @@ l16:
 	VLD1.P 4(R17), V6.S[3]
 
 l17:
-	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F6
@@ -2250,7 +2450,7 @@ l17:
 	VLD1.P 4(R17), V6.S[3]
 
 l18:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F6
@@ -2265,7 +2465,7 @@ l18:
 	VLD1.P 4(R17), V6.S[3]
 
 l19:
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F6
@@ -2280,7 +2480,7 @@ l19:
 	VLD1.P 4(R17), V6.S[3]
 
 l20:
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F6
@@ -2295,15 +2495,31 @@ l20:
 	VLD1.P 4(R17), V6.S[3]
 
 l21:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R4
+	BLE l22
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R4
+	BLE l22
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R4
+	BLE l22
+	VLD1.P 4(R17), V6.S[3]
+
+l22:
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -2318,13 +2534,13 @@ l13:
 	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
 	VBIF V7.B16, V6.B16, V5.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -2351,18 +2567,18 @@ l22:
 	WORD $0x6ea7e4c5 // fcmgt v5.4s, v6.4s, v7.4s
 	VBSL V6.B16, V7.B16, V5.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (tileArgs_finish+16)(R26), F9
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F9
+	ADD $20, R2, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -2418,12 +2634,12 @@ l23:
 	VFMLA V5.S4, V7.S4, V6.S4
 	VMOV V6.B16, V5.B16
 
-l24:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l25
-	FMOVS (tileArgs_finish+32)(R26), F6
-	ADD $(tileArgs_finish+36), R26, R17
+l25:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l26
+	FMOVS 32(R2), F6
+	ADD $36, R2, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -2444,7 +2660,7 @@ l24:
 	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
 	VMOV V8.B16, V5.B16
 
-l25:
+l26:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -2454,7 +2670,7 @@ l25:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l26
+	BLT l27
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
@@ -2466,76 +2682,76 @@ l25:
 	FMOVQ F4, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
-	B l27
+	B l28
 
-l26:
+l27:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V0.S[2], 4(R17)
-
-l28:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l29
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l29
-	VST1.P V1.S[2], 4(R17)
 
 l29:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l30
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l30
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l30:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V3.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
 	BLE l31
-	VST1.P V3.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
 	BLE l31
-	VST1.P V3.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l31:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V4.S[0], 4(R17)
+	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
 	BLE l32
-	VST1.P V4.S[1], 4(R17)
+	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
 	BLE l32
-	VST1.P V4.S[2], 4(R17)
+	VST1.P V3.S[2], 4(R17)
 
 l32:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V5.S[0], 4(R17)
+	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
 	BLE l33
-	VST1.P V5.S[1], 4(R17)
+	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
 	BLE l33
-	VST1.P V5.S[2], 4(R17)
+	VST1.P V4.S[2], 4(R17)
 
 l33:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $1, R4
+	BLE l34
+	VST1.P V5.S[1], 4(R17)
+	CMP $2, R4
+	BLE l34
+	VST1.P V5.S[2], 4(R17)
 
-l27:
+l34:
+
+l28:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -2556,35 +2772,84 @@ TEXT ·tile17NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -2600,7 +2865,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R8
 	MOVD (tileArgs_rowOffsets+8)(R26), R9
 	CMP $0, R9
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -2613,9 +2878,9 @@ l2:
 	ADD R9, R5, R6
 	ADD R9, R6, R7
 	ADD R9, R7, R8
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R9
 	MOVD (tileArgs_row+0)(R26), R10
 	MOVD $8, R17
@@ -2650,11 +2915,11 @@ l6:
 	MUL R17, R9, R9
 	ADD R9, R8, R8
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R9
 	MOVD (tileArgs_taps+0)(R26), R10
 
-l8:
+l9:
 	MOVD 0(R10), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
@@ -2664,9 +2929,9 @@ l8:
 	ADD R11, R12, R12
 	ADD $-16, R12, R12
 	CMP R12, R11
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F7
@@ -2753,14 +3018,14 @@ l10:
 	ADD $64, R9, R9
 	ADD $16, R11, R11
 	CMP R12, R11
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R12, R12
 	CMP R12, R11
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R9), F7
 	FMOVS (R2)(R11), F8
 	WORD $0x4f8810e0 // fmla v0.4s, v7.4s, v8.s[0]
@@ -2779,9 +3044,9 @@ l12:
 	ADD $16, R9, R9
 	ADD $4, R11, R11
 	CMP R12, R11
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R10, R10
 	MOVD (tileArgs_taps+8)(R26), R11
 	MOVD $8, R17
@@ -2789,10 +3054,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R12
 	ADD R12, R11, R11
 	CMP R11, R10
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -2802,7 +3067,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R2, R3, R3
@@ -2823,24 +3088,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F7
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V7.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V7.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V7.S[3]
-
-l16:
-	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
 	CMP $1, R4
@@ -2854,7 +3104,7 @@ l16:
 	VLD1.P 4(R17), V7.S[3]
 
 l17:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
@@ -2869,7 +3119,7 @@ l17:
 	VLD1.P 4(R17), V7.S[3]
 
 l18:
-	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
@@ -2884,7 +3134,7 @@ l18:
 	VLD1.P 4(R17), V7.S[3]
 
 l19:
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
@@ -2899,7 +3149,7 @@ l19:
 	VLD1.P 4(R17), V7.S[3]
 
 l20:
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
@@ -2914,7 +3164,7 @@ l20:
 	VLD1.P 4(R17), V7.S[3]
 
 l21:
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F7
@@ -2929,15 +3179,31 @@ l21:
 	VLD1.P 4(R17), V7.S[3]
 
 l22:
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R4
+	BLE l23
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R4
+	BLE l23
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R4
+	BLE l23
+	VLD1.P 4(R17), V7.S[3]
+
+l23:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -2954,13 +3220,13 @@ l13:
 	WORD $0x6ea7e4c8 // fcmgt v8.4s, v6.4s, v7.4s
 	VBIF V8.B16, V7.B16, V6.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -2991,18 +3257,18 @@ l23:
 	WORD $0x6ea8e4e6 // fcmgt v6.4s, v7.4s, v8.4s
 	VBSL V7.B16, V8.B16, V6.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS (tileArgs_finish+16)(R26), F10
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F10
+	ADD $20, R2, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -3067,12 +3333,12 @@ l24:
 	VFMLA V6.S4, V8.S4, V7.S4
 	VMOV V7.B16, V6.B16
 
-l25:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l26
-	FMOVS (tileArgs_finish+32)(R26), F7
-	ADD $(tileArgs_finish+36), R26, R17
+l26:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l27
+	FMOVS 32(R2), F7
+	ADD $36, R2, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -3096,7 +3362,7 @@ l25:
 	WORD $0x4f8710c9 // fmla v9.4s, v6.4s, v7.s[0]
 	VMOV V9.B16, V6.B16
 
-l26:
+l27:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -3106,7 +3372,7 @@ l26:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l27
+	BLT l28
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
@@ -3120,87 +3386,87 @@ l26:
 	FMOVQ F5, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
-	B l28
+	B l29
 
-l27:
+l28:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V0.S[2], 4(R17)
-
-l29:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l30
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l30
-	VST1.P V1.S[2], 4(R17)
 
 l30:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l31
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l31
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l31:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V3.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
 	BLE l32
-	VST1.P V3.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
 	BLE l32
-	VST1.P V3.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l32:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V4.S[0], 4(R17)
+	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
 	BLE l33
-	VST1.P V4.S[1], 4(R17)
+	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
 	BLE l33
-	VST1.P V4.S[2], 4(R17)
+	VST1.P V3.S[2], 4(R17)
 
 l33:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V5.S[0], 4(R17)
+	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
 	BLE l34
-	VST1.P V5.S[1], 4(R17)
+	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
 	BLE l34
-	VST1.P V5.S[2], 4(R17)
+	VST1.P V4.S[2], 4(R17)
 
 l34:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V6.S[0], 4(R17)
+	VST1.P V5.S[0], 4(R17)
 	CMP $1, R4
 	BLE l35
-	VST1.P V6.S[1], 4(R17)
+	VST1.P V5.S[1], 4(R17)
 	CMP $2, R4
 	BLE l35
-	VST1.P V6.S[2], 4(R17)
+	VST1.P V5.S[2], 4(R17)
 
 l35:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V6.S[0], 4(R17)
+	CMP $1, R4
+	BLE l36
+	VST1.P V6.S[1], 4(R17)
+	CMP $2, R4
+	BLE l36
+	VST1.P V6.S[2], 4(R17)
 
-l28:
+l36:
+
+l29:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $7, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -3221,35 +3487,88 @@ TEXT ·tile18NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
-	B l4
+	B l5
 
-l3:
+l4:
 	MOVD R2, R17
 	FMOVS.P 4(R17), F0
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V0.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -3267,7 +3586,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R9
 	MOVD (tileArgs_rowOffsets+8)(R26), R10
 	CMP $0, R10
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -3281,9 +3600,9 @@ l2:
 	ADD R10, R6, R7
 	ADD R10, R7, R8
 	ADD R10, R8, R9
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R10
 	MOVD (tileArgs_row+0)(R26), R11
 	MOVD $8, R17
@@ -3322,11 +3641,11 @@ l6:
 	MUL R17, R10, R10
 	ADD R10, R9, R9
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R10
 	MOVD (tileArgs_taps+0)(R26), R11
 
-l8:
+l9:
 	MOVD 0(R11), R12
 	MOVD $4, R17
 	MUL R17, R12, R12
@@ -3336,9 +3655,9 @@ l8:
 	ADD R12, R13, R13
 	ADD $-16, R13, R13
 	CMP R13, R12
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R10), F8
@@ -3436,14 +3755,14 @@ l10:
 	ADD $64, R10, R10
 	ADD $16, R12, R12
 	CMP R13, R12
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R13, R13
 	CMP R13, R12
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R10), F8
 	FMOVS (R2)(R12), F9
 	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
@@ -3464,9 +3783,9 @@ l12:
 	ADD $16, R10, R10
 	ADD $4, R12, R12
 	CMP R13, R12
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R11, R11
 	MOVD (tileArgs_taps+8)(R26), R12
 	MOVD $8, R17
@@ -3474,10 +3793,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R13
 	ADD R13, R12, R12
 	CMP R12, R11
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -3487,7 +3806,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R2, R3, R3
@@ -3511,24 +3830,9 @@ l11:
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	B l15
+	B l16
 
-l14:
-	MOVD R3, R17
-	FMOVS.P 4(R17), F8
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[3]
-
-l16:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R2, R3, R3
+l15:
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
 	CMP $1, R4
@@ -3542,7 +3846,7 @@ l16:
 	VLD1.P 4(R17), V8.S[3]
 
 l17:
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3557,7 +3861,7 @@ l17:
 	VLD1.P 4(R17), V8.S[3]
 
 l18:
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3572,7 +3876,7 @@ l18:
 	VLD1.P 4(R17), V8.S[3]
 
 l19:
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3587,7 +3891,7 @@ l19:
 	VLD1.P 4(R17), V8.S[3]
 
 l20:
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3602,7 +3906,7 @@ l20:
 	VLD1.P 4(R17), V8.S[3]
 
 l21:
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3617,7 +3921,7 @@ l21:
 	VLD1.P 4(R17), V8.S[3]
 
 l22:
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R2, R3, R3
 	MOVD R3, R17
 	FMOVS.P 4(R17), F8
@@ -3632,15 +3936,31 @@ l22:
 	VLD1.P 4(R17), V8.S[3]
 
 l23:
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	ADD R2, R3, R3
+	MOVD R3, R17
+	FMOVS.P 4(R17), F8
+	CMP $1, R4
+	BLE l24
+	VLD1.P 4(R17), V8.S[1]
+	CMP $2, R4
+	BLE l24
+	VLD1.P 4(R17), V8.S[2]
+	CMP $3, R4
+	BLE l24
+	VLD1.P 4(R17), V8.S[3]
+
+l24:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -3659,13 +3979,13 @@ l13:
 	WORD $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
 	VBIF V9.B16, V8.B16, V7.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -3700,18 +4020,18 @@ l24:
 	WORD $0x6ea9e507 // fcmgt v7.4s, v8.4s, v9.4s
 	VBSL V8.B16, V9.B16, V7.B16
 
-l25:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l26
-	ADD $(tileArgs_finish+24), R26, R17
+l26:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l27
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (tileArgs_finish+16)(R26), F11
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F11
+	ADD $20, R2, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -3785,12 +4105,12 @@ l25:
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V7.B16
 
-l26:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l27
-	FMOVS (tileArgs_finish+32)(R26), F8
-	ADD $(tileArgs_finish+36), R26, R17
+l27:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l28
+	FMOVS 32(R2), F8
+	ADD $36, R2, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -3817,7 +4137,7 @@ l26:
 	WORD $0x4f8810ea // fmla v10.4s, v7.4s, v8.s[0]
 	VMOV V10.B16, V7.B16
 
-l27:
+l28:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -3827,7 +4147,7 @@ l27:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l28
+	BLT l29
 	FMOVQ F0, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F1, 0(R3)
@@ -3843,98 +4163,98 @@ l27:
 	FMOVQ F6, 0(R3)
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
-	B l29
+	B l30
 
-l28:
+l29:
 	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V0.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V0.S[2], 4(R17)
-
-l30:
-	ADD R2, R3, R3
-	MOVD R3, R17
-	VST1.P V1.S[0], 4(R17)
-	CMP $1, R4
-	BLE l31
-	VST1.P V1.S[1], 4(R17)
-	CMP $2, R4
-	BLE l31
-	VST1.P V1.S[2], 4(R17)
 
 l31:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V2.S[0], 4(R17)
+	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
 	BLE l32
-	VST1.P V2.S[1], 4(R17)
+	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
 	BLE l32
-	VST1.P V2.S[2], 4(R17)
+	VST1.P V1.S[2], 4(R17)
 
 l32:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V3.S[0], 4(R17)
+	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
 	BLE l33
-	VST1.P V3.S[1], 4(R17)
+	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
 	BLE l33
-	VST1.P V3.S[2], 4(R17)
+	VST1.P V2.S[2], 4(R17)
 
 l33:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V4.S[0], 4(R17)
+	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
 	BLE l34
-	VST1.P V4.S[1], 4(R17)
+	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
 	BLE l34
-	VST1.P V4.S[2], 4(R17)
+	VST1.P V3.S[2], 4(R17)
 
 l34:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V5.S[0], 4(R17)
+	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
 	BLE l35
-	VST1.P V5.S[1], 4(R17)
+	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
 	BLE l35
-	VST1.P V5.S[2], 4(R17)
+	VST1.P V4.S[2], 4(R17)
 
 l35:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V6.S[0], 4(R17)
+	VST1.P V5.S[0], 4(R17)
 	CMP $1, R4
 	BLE l36
-	VST1.P V6.S[1], 4(R17)
+	VST1.P V5.S[1], 4(R17)
 	CMP $2, R4
 	BLE l36
-	VST1.P V6.S[2], 4(R17)
+	VST1.P V5.S[2], 4(R17)
 
 l36:
 	ADD R2, R3, R3
 	MOVD R3, R17
-	VST1.P V7.S[0], 4(R17)
+	VST1.P V6.S[0], 4(R17)
 	CMP $1, R4
 	BLE l37
-	VST1.P V7.S[1], 4(R17)
+	VST1.P V6.S[1], 4(R17)
 	CMP $2, R4
 	BLE l37
-	VST1.P V7.S[2], 4(R17)
+	VST1.P V6.S[2], 4(R17)
 
 l37:
+	ADD R2, R3, R3
+	MOVD R3, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $1, R4
+	BLE l38
+	VST1.P V7.S[1], 4(R17)
+	CMP $2, R4
+	BLE l38
+	VST1.P V7.S[2], 4(R17)
 
-l29:
+l38:
+
+l30:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $8, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -3955,51 +4275,76 @@ TEXT ·tile21NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_rowOffsets+8)(R26), R3
 	CMP $0, R3
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MUL R3, R4, R4
 	ADD R4, R2, R2
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MOVD $8, R17
@@ -4010,11 +4355,11 @@ l6:
 	MUL R17, R3, R3
 	ADD R3, R2, R2
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R3
 	MOVD (tileArgs_taps+0)(R26), R4
 
-l8:
+l9:
 	MOVD 0(R4), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -4024,9 +4369,9 @@ l8:
 	ADD R5, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R5
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R3), F2
@@ -4055,14 +4400,14 @@ l10:
 	ADD $128, R3, R3
 	ADD $16, R5, R5
 	CMP R6, R5
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R6, R6
 	CMP R6, R5
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
 	FMOVS (R2)(R5), F4
@@ -4071,9 +4416,9 @@ l12:
 	ADD $32, R3, R3
 	ADD $4, R5, R5
 	CMP R6, R5
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R4, R4
 	MOVD (tileArgs_taps+8)(R26), R5
 	MOVD $8, R17
@@ -4081,10 +4426,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R6
 	ADD R6, R5, R5
 	CMP R5, R4
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -4094,51 +4439,52 @@ l11:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 16(R3), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V2.S[3]
 
-l16:
+l17:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l17
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l18
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
 	VBIF V3.B16, V2.B16, V0.B16
 	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
 	VBIF V3.B16, V2.B16, V1.B16
 
-l17:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+l18:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x6ea0e445 // fcmgt v5.4s, v2.4s, v0.4s
 	VBSL V0.B16, V2.B16, V5.B16
@@ -4149,18 +4495,18 @@ l17:
 	WORD $0x6ea3e441 // fcmgt v1.4s, v2.4s, v3.4s
 	VBSL V2.B16, V3.B16, V1.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V4.S4]
-	FMOVS (tileArgs_finish+16)(R26), F5
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F5
+	ADD $20, R2, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4f851008 // fmla v8.4s, v0.4s, v5.s[0]
@@ -4180,12 +4526,12 @@ l18:
 	VFMLA V1.S4, V3.S4, V2.S4
 	VMOV V2.B16, V1.B16
 
-l19:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l20
-	FMOVS (tileArgs_finish+32)(R26), F2
-	ADD $(tileArgs_finish+36), R26, R17
+l20:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l21
+	FMOVS 32(R2), F2
+	ADD $36, R2, R17
 	VLD1R (R17), [V3.S4]
 	VMOV V3.B16, V4.B16
 	WORD $0x4f821004 // fmla v4.4s, v0.4s, v2.s[0]
@@ -4194,7 +4540,7 @@ l19:
 	WORD $0x4f821024 // fmla v4.4s, v1.4s, v2.s[0]
 	VMOV V4.B16, V1.B16
 
-l20:
+l21:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -4204,25 +4550,25 @@ l20:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l21
+	BLT l22
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
-	B l22
+	B l23
 
-l21:
+l22:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R2
-	BLE l23
+	BLE l24
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R2
-	BLE l23
+	BLE l24
 	VST1.P V1.S[2], 4(R17)
 
-l23:
+l24:
 
-l22:
+l23:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $1, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -4243,45 +4589,74 @@ TEXT ·tile22NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_a+0)(R26), R3
 	MOVD (tileArgs_rowOffsets+8)(R26), R4
 	CMP $0, R4
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
@@ -4289,9 +4664,9 @@ l2:
 	MUL R4, R5, R5
 	ADD R5, R2, R2
 	ADD R4, R2, R3
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R4
 	MOVD (tileArgs_row+0)(R26), R5
 	MOVD $8, R17
@@ -4306,11 +4681,11 @@ l6:
 	MUL R17, R4, R4
 	ADD R4, R3, R3
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R4
 	MOVD (tileArgs_taps+0)(R26), R5
 
-l8:
+l9:
 	MOVD 0(R5), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -4320,9 +4695,9 @@ l8:
 	ADD R6, R7, R7
 	ADD $-16, R7, R7
 	CMP R7, R6
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R4), F4
@@ -4366,14 +4741,14 @@ l10:
 	ADD $128, R4, R4
 	ADD $16, R6, R6
 	CMP R7, R6
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R7, R7
 	CMP R7, R6
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVS (R2)(R6), F6
@@ -4385,9 +4760,9 @@ l12:
 	ADD $32, R4, R4
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R5, R5
 	MOVD (tileArgs_taps+8)(R26), R6
 	MOVD $8, R17
@@ -4395,10 +4770,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R7
 	ADD R7, R6, R6
 	CMP R6, R5
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -4408,7 +4783,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R3), F4
@@ -4418,28 +4793,11 @@ l11:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	FMOVQ 16(R3), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F4
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V4.S[3]
-
-l16:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F4
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R4
@@ -4453,15 +4811,33 @@ l16:
 	VLD1.P 4(R17), V4.S[3]
 
 l17:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R4
+	BLE l18
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R4
+	BLE l18
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R4
+	BLE l18
+	VLD1.P 4(R17), V4.S[3]
+
+l18:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -4472,13 +4848,13 @@ l13:
 	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
 	VBIF V5.B16, V4.B16, V3.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -4497,18 +4873,18 @@ l18:
 	WORD $0x6ea5e483 // fcmgt v3.4s, v4.4s, v5.4s
 	VBSL V4.B16, V5.B16, V3.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (tileArgs_finish+16)(R26), F7
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F7
+	ADD $20, R2, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -4546,12 +4922,12 @@ l19:
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V3.B16
 
-l20:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l21
-	FMOVS (tileArgs_finish+32)(R26), F4
-	ADD $(tileArgs_finish+36), R26, R17
+l21:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l22
+	FMOVS 32(R2), F4
+	ADD $36, R2, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -4566,7 +4942,7 @@ l20:
 	WORD $0x4f841066 // fmla v6.4s, v3.4s, v4.s[0]
 	VMOV V6.B16, V3.B16
 
-l21:
+l22:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -4576,40 +4952,40 @@ l21:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l22
+	BLT l23
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	FMOVQ F3, 16(R3)
-	B l23
+	B l24
 
-l22:
+l23:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l24
+	BLE l25
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l24
+	BLE l25
 	VST1.P V1.S[2], 4(R17)
 
-l24:
+l25:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V3.S[2], 4(R17)
 
-l25:
+l26:
 
-l23:
+l24:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $2, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -4630,38 +5006,71 @@ TEXT ·tile23NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V1.B16, V4.B16
@@ -4671,7 +5080,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R4
 	MOVD (tileArgs_rowOffsets+8)(R26), R5
 	CMP $0, R5
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -4680,9 +5089,9 @@ l2:
 	ADD R6, R2, R2
 	ADD R5, R2, R3
 	ADD R5, R3, R4
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R5
 	MOVD (tileArgs_row+0)(R26), R6
 	MOVD $8, R17
@@ -4701,11 +5110,11 @@ l6:
 	MUL R17, R5, R5
 	ADD R5, R4, R4
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R5
 	MOVD (tileArgs_taps+0)(R26), R6
 
-l8:
+l9:
 	MOVD 0(R6), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -4715,9 +5124,9 @@ l8:
 	ADD R7, R8, R8
 	ADD $-16, R8, R8
 	CMP R8, R7
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R5), F6
@@ -4776,14 +5185,14 @@ l10:
 	ADD $128, R5, R5
 	ADD $16, R7, R7
 	CMP R8, R7
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R8, R8
 	CMP R8, R7
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R5), F6
 	FMOVQ 16(R5), F7
 	FMOVS (R2)(R7), F8
@@ -4798,9 +5207,9 @@ l12:
 	ADD $32, R5, R5
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R6, R6
 	MOVD (tileArgs_taps+8)(R26), R7
 	MOVD $8, R17
@@ -4808,10 +5217,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R8
 	ADD R8, R7, R7
 	CMP R7, R6
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -4821,7 +5230,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R3), F6
@@ -4836,28 +5245,11 @@ l11:
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	FMOVQ 16(R3), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F6
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[3]
-
-l16:
-	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F6
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R4
@@ -4871,10 +5263,10 @@ l16:
 	VLD1.P 4(R17), V6.S[3]
 
 l17:
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F6
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R4
@@ -4888,15 +5280,33 @@ l17:
 	VLD1.P 4(R17), V6.S[3]
 
 l18:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R4
+	BLE l19
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R4
+	BLE l19
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R4
+	BLE l19
+	VLD1.P 4(R17), V6.S[3]
+
+l19:
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -4911,13 +5321,13 @@ l13:
 	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
 	VBIF V7.B16, V6.B16, V5.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -4944,18 +5354,18 @@ l19:
 	WORD $0x6ea7e4c5 // fcmgt v5.4s, v6.4s, v7.4s
 	VBSL V6.B16, V7.B16, V5.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (tileArgs_finish+16)(R26), F9
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F9
+	ADD $20, R2, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -5011,12 +5421,12 @@ l20:
 	VFMLA V5.S4, V7.S4, V6.S4
 	VMOV V6.B16, V5.B16
 
-l21:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l22
-	FMOVS (tileArgs_finish+32)(R26), F6
-	ADD $(tileArgs_finish+36), R26, R17
+l22:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l23
+	FMOVS 32(R2), F6
+	ADD $36, R2, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -5037,7 +5447,7 @@ l21:
 	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
 	VMOV V8.B16, V5.B16
 
-l22:
+l23:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -5047,7 +5457,7 @@ l22:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l23
+	BLT l24
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -5056,46 +5466,46 @@ l22:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F5, 16(R3)
-	B l24
+	B l25
 
-l23:
+l24:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V1.S[2], 4(R17)
 
-l25:
+l26:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V4.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V5.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V5.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V5.S[2], 4(R17)
 
-l27:
+l28:
 
-l24:
+l25:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $3, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -5116,38 +5526,75 @@ TEXT ·tile24NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -5160,7 +5607,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R5
 	MOVD (tileArgs_rowOffsets+8)(R26), R6
 	CMP $0, R6
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -5170,9 +5617,9 @@ l2:
 	ADD R6, R2, R3
 	ADD R6, R3, R4
 	ADD R6, R4, R5
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R6
 	MOVD (tileArgs_row+0)(R26), R7
 	MOVD $8, R17
@@ -5195,11 +5642,11 @@ l6:
 	MUL R17, R6, R6
 	ADD R6, R5, R5
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R6
 	MOVD (tileArgs_taps+0)(R26), R7
 
-l8:
+l9:
 	MOVD 0(R7), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -5209,9 +5656,9 @@ l8:
 	ADD R8, R9, R9
 	ADD $-16, R9, R9
 	CMP R9, R8
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R6), F8
@@ -5285,14 +5732,14 @@ l10:
 	ADD $128, R6, R6
 	ADD $16, R8, R8
 	CMP R9, R8
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R9, R9
 	CMP R9, R8
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVS (R2)(R8), F10
@@ -5310,9 +5757,9 @@ l12:
 	ADD $32, R6, R6
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R7, R7
 	MOVD (tileArgs_taps+8)(R26), R8
 	MOVD $8, R17
@@ -5320,10 +5767,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R9
 	ADD R9, R8, R8
 	CMP R8, R7
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -5333,7 +5780,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R3), F8
@@ -5353,28 +5800,11 @@ l11:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	FMOVQ 16(R3), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F8
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[3]
-
-l16:
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F8
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F8
 	CMP $1, R4
@@ -5388,10 +5818,10 @@ l16:
 	VLD1.P 4(R17), V8.S[3]
 
 l17:
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F8
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F8
 	CMP $1, R4
@@ -5405,10 +5835,10 @@ l17:
 	VLD1.P 4(R17), V8.S[3]
 
 l18:
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F8
 	CMP $1, R4
@@ -5422,15 +5852,33 @@ l18:
 	VLD1.P 4(R17), V8.S[3]
 
 l19:
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F8
+	CMP $1, R4
+	BLE l20
+	VLD1.P 4(R17), V8.S[1]
+	CMP $2, R4
+	BLE l20
+	VLD1.P 4(R17), V8.S[2]
+	CMP $3, R4
+	BLE l20
+	VLD1.P 4(R17), V8.S[3]
+
+l20:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -5449,13 +5897,13 @@ l13:
 	WORD $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
 	VBIF V9.B16, V8.B16, V7.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -5490,18 +5938,18 @@ l20:
 	WORD $0x6ea9e507 // fcmgt v7.4s, v8.4s, v9.4s
 	VBSL V8.B16, V9.B16, V7.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (tileArgs_finish+16)(R26), F11
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F11
+	ADD $20, R2, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -5575,12 +6023,12 @@ l21:
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V7.B16
 
-l22:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l23
-	FMOVS (tileArgs_finish+32)(R26), F8
-	ADD $(tileArgs_finish+36), R26, R17
+l23:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l24
+	FMOVS 32(R2), F8
+	ADD $36, R2, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -5607,7 +6055,7 @@ l22:
 	WORD $0x4f8810ea // fmla v10.4s, v7.4s, v8.s[0]
 	VMOV V10.B16, V7.B16
 
-l23:
+l24:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -5617,7 +6065,7 @@ l23:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l24
+	BLT l25
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -5629,58 +6077,58 @@ l23:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F7, 16(R3)
-	B l25
+	B l26
 
-l24:
+l25:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V1.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V5.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V5.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V5.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V6.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V6.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V6.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[2], 4(R17)
 
-l29:
+l30:
 
-l25:
+l26:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -5701,38 +6149,79 @@ TEXT ·tile25NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -5748,7 +6237,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R6
 	MOVD (tileArgs_rowOffsets+8)(R26), R7
 	CMP $0, R7
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -5759,9 +6248,9 @@ l2:
 	ADD R7, R3, R4
 	ADD R7, R4, R5
 	ADD R7, R5, R6
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R7
 	MOVD (tileArgs_row+0)(R26), R8
 	MOVD $8, R17
@@ -5788,11 +6277,11 @@ l6:
 	MUL R17, R7, R7
 	ADD R7, R6, R6
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R7
 	MOVD (tileArgs_taps+0)(R26), R8
 
-l8:
+l9:
 	MOVD 0(R8), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -5802,9 +6291,9 @@ l8:
 	ADD R9, R10, R10
 	ADD $-16, R10, R10
 	CMP R10, R9
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R7), F10
@@ -5893,14 +6382,14 @@ l10:
 	ADD $128, R7, R7
 	ADD $16, R9, R9
 	CMP R10, R9
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R10, R10
 	CMP R10, R9
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R7), F10
 	FMOVQ 16(R7), F11
 	FMOVS (R2)(R9), F12
@@ -5921,9 +6410,9 @@ l12:
 	ADD $32, R7, R7
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R8, R8
 	MOVD (tileArgs_taps+8)(R26), R9
 	MOVD $8, R17
@@ -5931,10 +6420,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R10
 	ADD R10, R9, R9
 	CMP R9, R8
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -5944,7 +6433,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	FMOVQ 16(R3), F10
@@ -5969,28 +6458,11 @@ l11:
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	FMOVQ 16(R3), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F10
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[3]
-
-l16:
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F10
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F10
 	CMP $1, R4
@@ -6004,10 +6476,10 @@ l16:
 	VLD1.P 4(R17), V10.S[3]
 
 l17:
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F10
-	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F10
 	CMP $1, R4
@@ -6021,10 +6493,10 @@ l17:
 	VLD1.P 4(R17), V10.S[3]
 
 l18:
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F10
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F10
 	CMP $1, R4
@@ -6038,10 +6510,10 @@ l18:
 	VLD1.P 4(R17), V10.S[3]
 
 l19:
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F10
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F10
 	CMP $1, R4
@@ -6055,15 +6527,33 @@ l19:
 	VLD1.P 4(R17), V10.S[3]
 
 l20:
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F10
+	CMP $1, R4
+	BLE l21
+	VLD1.P 4(R17), V10.S[1]
+	CMP $2, R4
+	BLE l21
+	VLD1.P 4(R17), V10.S[2]
+	CMP $3, R4
+	BLE l21
+	VLD1.P 4(R17), V10.S[3]
+
+l21:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
 	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
 	VBIF V11.B16, V10.B16, V0.B16
@@ -6086,13 +6576,13 @@ l13:
 	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
 	VBIF V11.B16, V10.B16, V9.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V11.S4]
 	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
 	VBSL V0.B16, V10.B16, V13.B16
@@ -6135,18 +6625,18 @@ l21:
 	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
 	VBSL V10.B16, V11.B16, V9.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V11.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V12.S4]
-	FMOVS (tileArgs_finish+16)(R26), F13
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F13
+	ADD $20, R2, R17
 	VLD1R (R17), [V14.S4]
 	VMOV V14.B16, V16.B16
 	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
@@ -6238,12 +6728,12 @@ l22:
 	VFMLA V9.S4, V11.S4, V10.S4
 	VMOV V10.B16, V9.B16
 
-l23:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l24
-	FMOVS (tileArgs_finish+32)(R26), F10
-	ADD $(tileArgs_finish+36), R26, R17
+l24:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l25
+	FMOVS 32(R2), F10
+	ADD $36, R2, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V12.B16
 	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
@@ -6276,7 +6766,7 @@ l23:
 	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
 	VMOV V12.B16, V9.B16
 
-l24:
+l25:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -6286,7 +6776,7 @@ l24:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l25
+	BLT l26
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -6301,70 +6791,70 @@ l24:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F9, 16(R3)
-	B l26
+	B l27
 
-l25:
+l26:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V1.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V6.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V6.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V6.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V8.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[2], 4(R17)
 
-l31:
+l32:
 
-l26:
+l27:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -6385,38 +6875,83 @@ TEXT ·tile26NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -6435,7 +6970,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R7
 	MOVD (tileArgs_rowOffsets+8)(R26), R8
 	CMP $0, R8
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -6447,9 +6982,9 @@ l2:
 	ADD R8, R4, R5
 	ADD R8, R5, R6
 	ADD R8, R6, R7
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R8
 	MOVD (tileArgs_row+0)(R26), R9
 	MOVD $8, R17
@@ -6480,11 +7015,11 @@ l6:
 	MUL R17, R8, R8
 	ADD R8, R7, R7
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R8
 	MOVD (tileArgs_taps+0)(R26), R9
 
-l8:
+l9:
 	MOVD 0(R9), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -6494,9 +7029,9 @@ l8:
 	ADD R10, R11, R11
 	ADD $-16, R11, R11
 	CMP R11, R10
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F12
@@ -6600,14 +7135,14 @@ l10:
 	ADD $128, R8, R8
 	ADD $16, R10, R10
 	CMP R11, R10
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R11, R11
 	CMP R11, R10
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R8), F12
 	FMOVQ 16(R8), F13
 	FMOVS (R2)(R10), F14
@@ -6631,9 +7166,9 @@ l12:
 	ADD $32, R8, R8
 	ADD $4, R10, R10
 	CMP R11, R10
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R9, R9
 	MOVD (tileArgs_taps+8)(R26), R10
 	MOVD $8, R17
@@ -6641,10 +7176,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R11
 	ADD R11, R10, R10
 	CMP R10, R9
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -6654,7 +7189,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	FMOVQ 16(R3), F12
@@ -6684,28 +7219,11 @@ l11:
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F12
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[3]
-
-l16:
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F12
-	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -6719,10 +7237,10 @@ l16:
 	VLD1.P 4(R17), V12.S[3]
 
 l17:
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -6736,10 +7254,10 @@ l17:
 	VLD1.P 4(R17), V12.S[3]
 
 l18:
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -6753,10 +7271,10 @@ l18:
 	VLD1.P 4(R17), V12.S[3]
 
 l19:
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -6770,10 +7288,10 @@ l19:
 	VLD1.P 4(R17), V12.S[3]
 
 l20:
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -6787,15 +7305,33 @@ l20:
 	VLD1.P 4(R17), V12.S[3]
 
 l21:
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F12
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F12
+	CMP $1, R4
+	BLE l22
+	VLD1.P 4(R17), V12.S[1]
+	CMP $2, R4
+	BLE l22
+	VLD1.P 4(R17), V12.S[2]
+	CMP $3, R4
+	BLE l22
+	VLD1.P 4(R17), V12.S[3]
+
+l22:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
 	WORD $0x6eace40d // fcmgt v13.4s, v0.4s, v12.4s
 	VBIF V13.B16, V12.B16, V0.B16
@@ -6822,13 +7358,13 @@ l13:
 	WORD $0x6eace56d // fcmgt v13.4s, v11.4s, v12.4s
 	VBIF V13.B16, V12.B16, V11.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
 	WORD $0x6ea0e58f // fcmgt v15.4s, v12.4s, v0.4s
 	VBSL V0.B16, V12.B16, V15.B16
@@ -6879,18 +7415,18 @@ l22:
 	WORD $0x6eade58b // fcmgt v11.4s, v12.4s, v13.4s
 	VBSL V12.B16, V13.B16, V11.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V14.S4]
-	FMOVS (tileArgs_finish+16)(R26), F15
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F15
+	ADD $20, R2, R17
 	VLD1R (R17), [V16.S4]
 	VMOV V16.B16, V18.B16
 	WORD $0x4f8f1012 // fmla v18.4s, v0.4s, v15.s[0]
@@ -7000,12 +7536,12 @@ l23:
 	VFMLA V11.S4, V13.S4, V12.S4
 	VMOV V12.B16, V11.B16
 
-l24:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l25
-	FMOVS (tileArgs_finish+32)(R26), F12
-	ADD $(tileArgs_finish+36), R26, R17
+l25:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l26
+	FMOVS 32(R2), F12
+	ADD $36, R2, R17
 	VLD1R (R17), [V13.S4]
 	VMOV V13.B16, V14.B16
 	WORD $0x4f8c100e // fmla v14.4s, v0.4s, v12.s[0]
@@ -7044,7 +7580,7 @@ l24:
 	WORD $0x4f8c116e // fmla v14.4s, v11.4s, v12.s[0]
 	VMOV V14.B16, V11.B16
 
-l25:
+l26:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -7054,7 +7590,7 @@ l25:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l26
+	BLT l27
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -7072,82 +7608,82 @@ l25:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F11, 16(R3)
-	B l27
+	B l28
 
-l26:
+l27:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V1.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V7.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V8.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[2], 4(R17)
 
-l33:
+l34:
 
-l27:
+l28:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -7168,38 +7704,87 @@ TEXT ·tile27NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -7221,7 +7806,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R8
 	MOVD (tileArgs_rowOffsets+8)(R26), R9
 	CMP $0, R9
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -7234,9 +7819,9 @@ l2:
 	ADD R9, R5, R6
 	ADD R9, R6, R7
 	ADD R9, R7, R8
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R9
 	MOVD (tileArgs_row+0)(R26), R10
 	MOVD $8, R17
@@ -7271,11 +7856,11 @@ l6:
 	MUL R17, R9, R9
 	ADD R9, R8, R8
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R9
 	MOVD (tileArgs_taps+0)(R26), R10
 
-l8:
+l9:
 	MOVD 0(R10), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
@@ -7285,9 +7870,9 @@ l8:
 	ADD R11, R12, R12
 	ADD $-16, R12, R12
 	CMP R12, R11
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F14
@@ -7406,14 +7991,14 @@ l10:
 	ADD $128, R9, R9
 	ADD $16, R11, R11
 	CMP R12, R11
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R12, R12
 	CMP R12, R11
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R9), F14
 	FMOVQ 16(R9), F15
 	FMOVS (R2)(R11), F16
@@ -7440,9 +8025,9 @@ l12:
 	ADD $32, R9, R9
 	ADD $4, R11, R11
 	CMP R12, R11
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R10, R10
 	MOVD (tileArgs_taps+8)(R26), R11
 	MOVD $8, R17
@@ -7450,10 +8035,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R12
 	ADD R12, R11, R11
 	CMP R11, R10
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -7463,7 +8048,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	FMOVQ 16(R3), F14
@@ -7498,28 +8083,11 @@ l11:
 	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
 	FMOVQ 16(R3), F14
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F14
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V14.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V14.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V14.S[3]
-
-l16:
-	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F14
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7533,10 +8101,10 @@ l16:
 	VLD1.P 4(R17), V14.S[3]
 
 l17:
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F14
-	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7550,10 +8118,10 @@ l17:
 	VLD1.P 4(R17), V14.S[3]
 
 l18:
-	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F14
-	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7567,10 +8135,10 @@ l18:
 	VLD1.P 4(R17), V14.S[3]
 
 l19:
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F14
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7584,10 +8152,10 @@ l19:
 	VLD1.P 4(R17), V14.S[3]
 
 l20:
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F14
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7601,10 +8169,10 @@ l20:
 	VLD1.P 4(R17), V14.S[3]
 
 l21:
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F14
-	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F14
 	CMP $1, R4
@@ -7618,15 +8186,33 @@ l21:
 	VLD1.P 4(R17), V14.S[3]
 
 l22:
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F14
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F14
+	CMP $1, R4
+	BLE l23
+	VLD1.P 4(R17), V14.S[1]
+	CMP $2, R4
+	BLE l23
+	VLD1.P 4(R17), V14.S[2]
+	CMP $3, R4
+	BLE l23
+	VLD1.P 4(R17), V14.S[3]
+
+l23:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V14.S4]
 	WORD $0x6eaee40f // fcmgt v15.4s, v0.4s, v14.4s
 	VBIF V15.B16, V14.B16, V0.B16
@@ -7657,13 +8243,13 @@ l13:
 	WORD $0x6eaee5af // fcmgt v15.4s, v13.4s, v14.4s
 	VBIF V15.B16, V14.B16, V13.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V14.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V15.S4]
 	WORD $0x6ea0e5d1 // fcmgt v17.4s, v14.4s, v0.4s
 	VBSL V0.B16, V14.B16, V17.B16
@@ -7722,18 +8308,18 @@ l23:
 	WORD $0x6eafe5cd // fcmgt v13.4s, v14.4s, v15.4s
 	VBSL V14.B16, V15.B16, V13.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V14.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V15.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V16.S4]
-	FMOVS (tileArgs_finish+16)(R26), F17
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F17
+	ADD $20, R2, R17
 	VLD1R (R17), [V18.S4]
 	VMOV V18.B16, V20.B16
 	WORD $0x4f911014 // fmla v20.4s, v0.4s, v17.s[0]
@@ -7861,12 +8447,12 @@ l24:
 	VFMLA V13.S4, V15.S4, V14.S4
 	VMOV V14.B16, V13.B16
 
-l25:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l26
-	FMOVS (tileArgs_finish+32)(R26), F14
-	ADD $(tileArgs_finish+36), R26, R17
+l26:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l27
+	FMOVS 32(R2), F14
+	ADD $36, R2, R17
 	VLD1R (R17), [V15.S4]
 	VMOV V15.B16, V16.B16
 	WORD $0x4f8e1010 // fmla v16.4s, v0.4s, v14.s[0]
@@ -7911,7 +8497,7 @@ l25:
 	WORD $0x4f8e11b0 // fmla v16.4s, v13.4s, v14.s[0]
 	VMOV V16.B16, V13.B16
 
-l26:
+l27:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -7921,7 +8507,7 @@ l26:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l27
+	BLT l28
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -7942,94 +8528,94 @@ l26:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F13, 16(R3)
-	B l28
+	B l29
 
-l27:
+l28:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V1.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V8.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V8.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[2], 4(R17)
 
-l33:
+l34:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V12.S[0], 4(R17)
 	CMP $1, R4
-	BLE l34
+	BLE l35
 	VST1.P V12.S[1], 4(R17)
 	CMP $2, R4
-	BLE l34
+	BLE l35
 	VST1.P V12.S[2], 4(R17)
 
-l34:
+l35:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l35
+	BLE l36
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l35
+	BLE l36
 	VST1.P V13.S[2], 4(R17)
 
-l35:
+l36:
 
-l28:
+l29:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $7, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -8050,38 +8636,91 @@ TEXT ·tile28NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	ADD $16, R2, R17
 	FMOVS.P 4(R17), F1
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V1.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -8106,7 +8745,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R9
 	MOVD (tileArgs_rowOffsets+8)(R26), R10
 	CMP $0, R10
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -8120,9 +8759,9 @@ l2:
 	ADD R10, R6, R7
 	ADD R10, R7, R8
 	ADD R10, R8, R9
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R10
 	MOVD (tileArgs_row+0)(R26), R11
 	MOVD $8, R17
@@ -8161,11 +8800,11 @@ l6:
 	MUL R17, R10, R10
 	ADD R10, R9, R9
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R10
 	MOVD (tileArgs_taps+0)(R26), R11
 
-l8:
+l9:
 	MOVD 0(R11), R12
 	MOVD $4, R17
 	MUL R17, R12, R12
@@ -8175,9 +8814,9 @@ l8:
 	ADD R12, R13, R13
 	ADD $-16, R13, R13
 	CMP R13, R12
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R10), F16
@@ -8311,14 +8950,14 @@ l10:
 	ADD $128, R10, R10
 	ADD $16, R12, R12
 	CMP R13, R12
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R13, R13
 	CMP R13, R12
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVS (R2)(R12), F18
@@ -8348,9 +8987,9 @@ l12:
 	ADD $32, R10, R10
 	ADD $4, R12, R12
 	CMP R13, R12
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R11, R11
 	MOVD (tileArgs_taps+8)(R26), R12
 	MOVD $8, R17
@@ -8358,10 +8997,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R13
 	ADD R13, R12, R12
 	CMP R12, R11
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -8371,7 +9010,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	FMOVQ 16(R3), F16
@@ -8411,28 +9050,11 @@ l11:
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	FMOVQ 16(R3), F16
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
-	ADD $16, R3, R17
-	FMOVS.P 4(R17), F16
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[3]
-
-l16:
-	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F16
-	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8446,10 +9068,10 @@ l16:
 	VLD1.P 4(R17), V16.S[3]
 
 l17:
-	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8463,10 +9085,10 @@ l17:
 	VLD1.P 4(R17), V16.S[3]
 
 l18:
-	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8480,10 +9102,10 @@ l18:
 	VLD1.P 4(R17), V16.S[3]
 
 l19:
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8497,10 +9119,10 @@ l19:
 	VLD1.P 4(R17), V16.S[3]
 
 l20:
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8514,10 +9136,10 @@ l20:
 	VLD1.P 4(R17), V16.S[3]
 
 l21:
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8531,10 +9153,10 @@ l21:
 	VLD1.P 4(R17), V16.S[3]
 
 l22:
-	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
 	ADD $16, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -8548,15 +9170,33 @@ l22:
 	VLD1.P 4(R17), V16.S[3]
 
 l23:
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F16
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD $16, R3, R17
+	FMOVS.P 4(R17), F16
+	CMP $1, R4
+	BLE l24
+	VLD1.P 4(R17), V16.S[1]
+	CMP $2, R4
+	BLE l24
+	VLD1.P 4(R17), V16.S[2]
+	CMP $3, R4
+	BLE l24
+	VLD1.P 4(R17), V16.S[3]
+
+l24:
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
 	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
 	VBIF V17.B16, V16.B16, V0.B16
@@ -8591,13 +9231,13 @@ l13:
 	WORD $0x6eb0e5f1 // fcmgt v17.4s, v15.4s, v16.4s
 	VBIF V17.B16, V16.B16, V15.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V17.S4]
 	WORD $0x6ea0e613 // fcmgt v19.4s, v16.4s, v0.4s
 	VBSL V0.B16, V16.B16, V19.B16
@@ -8664,18 +9304,18 @@ l24:
 	WORD $0x6eb1e60f // fcmgt v15.4s, v16.4s, v17.4s
 	VBSL V16.B16, V17.B16, V15.B16
 
-l25:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l26
-	ADD $(tileArgs_finish+24), R26, R17
+l26:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l27
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V17.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V18.S4]
-	FMOVS (tileArgs_finish+16)(R26), F19
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F19
+	ADD $20, R2, R17
 	VLD1R (R17), [V20.S4]
 	VMOV V20.B16, V22.B16
 	WORD $0x4f931016 // fmla v22.4s, v0.4s, v19.s[0]
@@ -8821,12 +9461,12 @@ l25:
 	VFMLA V15.S4, V17.S4, V16.S4
 	VMOV V16.B16, V15.B16
 
-l26:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l27
-	FMOVS (tileArgs_finish+32)(R26), F16
-	ADD $(tileArgs_finish+36), R26, R17
+l27:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l28
+	FMOVS 32(R2), F16
+	ADD $36, R2, R17
 	VLD1R (R17), [V17.S4]
 	VMOV V17.B16, V18.B16
 	WORD $0x4f901012 // fmla v18.4s, v0.4s, v16.s[0]
@@ -8877,7 +9517,7 @@ l26:
 	WORD $0x4f9011f2 // fmla v18.4s, v15.4s, v16.s[0]
 	VMOV V18.B16, V15.B16
 
-l27:
+l28:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -8887,7 +9527,7 @@ l27:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l28
+	BLT l29
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD R2, R3, R3
@@ -8911,106 +9551,106 @@ l27:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F15, 16(R3)
-	B l29
+	B l30
 
-l28:
+l29:
 	FMOVQ F0, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V1.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V1.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V1.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F2, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V9.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V10.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V11.S[2], 4(R17)
 
-l33:
+l34:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V12.S[0], 4(R17)
 	CMP $1, R4
-	BLE l34
+	BLE l35
 	VST1.P V12.S[1], 4(R17)
 	CMP $2, R4
-	BLE l34
+	BLE l35
 	VST1.P V12.S[2], 4(R17)
 
-l34:
+l35:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l35
+	BLE l36
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l35
+	BLE l36
 	VST1.P V13.S[2], 4(R17)
 
-l35:
+l36:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V14.S[0], 4(R17)
 	CMP $1, R4
-	BLE l36
+	BLE l37
 	VST1.P V14.S[1], 4(R17)
 	CMP $2, R4
-	BLE l36
+	BLE l37
 	VST1.P V14.S[2], 4(R17)
 
-l36:
+l37:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	ADD $16, R3, R17
 	VST1.P V15.S[0], 4(R17)
 	CMP $1, R4
-	BLE l37
+	BLE l38
 	VST1.P V15.S[1], 4(R17)
 	CMP $2, R4
-	BLE l37
+	BLE l38
 	VST1.P V15.S[2], 4(R17)
 
-l37:
+l38:
 
-l29:
+l30:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $8, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -9031,54 +9671,79 @@ TEXT ·tile31NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_rowOffsets+8)(R26), R3
 	CMP $0, R3
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MUL R3, R4, R4
 	ADD R4, R2, R2
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MOVD $8, R17
@@ -9089,11 +9754,11 @@ l6:
 	MUL R17, R3, R3
 	ADD R3, R2, R2
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R3
 	MOVD (tileArgs_taps+0)(R26), R4
 
-l8:
+l9:
 	MOVD 0(R4), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -9103,9 +9768,9 @@ l8:
 	ADD R5, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R5
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R3), F3
@@ -9142,14 +9807,14 @@ l10:
 	ADD $192, R3, R3
 	ADD $16, R5, R5
 	CMP R6, R5
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R6, R6
 	CMP R6, R5
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R3), F3
 	FMOVQ 16(R3), F4
 	FMOVQ 32(R3), F5
@@ -9160,9 +9825,9 @@ l12:
 	ADD $48, R3, R3
 	ADD $4, R5, R5
 	CMP R6, R5
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R4, R4
 	MOVD (tileArgs_taps+8)(R26), R5
 	MOVD $8, R17
@@ -9170,10 +9835,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R6
 	ADD R6, R5, R5
 	CMP R5, R4
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -9183,16 +9848,16 @@ l11:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	FMOVQ 16(R3), F3
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	FMOVQ 32(R3), F3
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	FMOVQ 16(R3), F3
@@ -9200,25 +9865,26 @@ l14:
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V3.S[3]
 
-l16:
+l17:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l17
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l18
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
 	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
 	VBIF V4.B16, V3.B16, V0.B16
@@ -9227,13 +9893,13 @@ l13:
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	VBIF V4.B16, V3.B16, V2.B16
 
-l17:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+l18:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
 	VBSL V0.B16, V3.B16, V6.B16
@@ -9248,18 +9914,18 @@ l17:
 	WORD $0x6ea4e462 // fcmgt v2.4s, v3.4s, v4.4s
 	VBSL V3.B16, V4.B16, V2.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V3.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V5.S4]
-	FMOVS (tileArgs_finish+16)(R26), F6
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F6
+	ADD $20, R2, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V9.B16
 	WORD $0x4f861009 // fmla v9.4s, v0.4s, v6.s[0]
@@ -9288,12 +9954,12 @@ l18:
 	VFMLA V2.S4, V4.S4, V3.S4
 	VMOV V3.B16, V2.B16
 
-l19:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l20
-	FMOVS (tileArgs_finish+32)(R26), F3
-	ADD $(tileArgs_finish+36), R26, R17
+l20:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l21
+	FMOVS 32(R2), F3
+	ADD $36, R2, R17
 	VLD1R (R17), [V4.S4]
 	VMOV V4.B16, V5.B16
 	WORD $0x4f831005 // fmla v5.4s, v0.4s, v3.s[0]
@@ -9305,7 +9971,7 @@ l19:
 	WORD $0x4f831045 // fmla v5.4s, v2.4s, v3.s[0]
 	VMOV V5.B16, V2.B16
 
-l20:
+l21:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -9315,27 +9981,27 @@ l20:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l21
+	BLT l22
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
-	B l22
+	B l23
 
-l21:
+l22:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R2
-	BLE l23
+	BLE l24
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R2
-	BLE l23
+	BLE l24
 	VST1.P V2.S[2], 4(R17)
 
-l23:
+l24:
 
-l22:
+l23:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $1, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -9356,41 +10022,70 @@ TEXT ·tile32NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V1.B16, V4.B16
 	VMOV V2.B16, V5.B16
@@ -9398,7 +10093,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R3
 	MOVD (tileArgs_rowOffsets+8)(R26), R4
 	CMP $0, R4
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
@@ -9406,9 +10101,9 @@ l2:
 	MUL R4, R5, R5
 	ADD R5, R2, R2
 	ADD R4, R2, R3
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R4
 	MOVD (tileArgs_row+0)(R26), R5
 	MOVD $8, R17
@@ -9423,11 +10118,11 @@ l6:
 	MUL R17, R4, R4
 	ADD R4, R3, R3
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R4
 	MOVD (tileArgs_taps+0)(R26), R5
 
-l8:
+l9:
 	MOVD 0(R5), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -9437,9 +10132,9 @@ l8:
 	ADD R6, R7, R7
 	ADD $-16, R7, R7
 	CMP R7, R6
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R4), F6
@@ -9495,14 +10190,14 @@ l10:
 	ADD $192, R4, R4
 	ADD $16, R6, R6
 	CMP R7, R6
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R7, R7
 	CMP R7, R6
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -9517,9 +10212,9 @@ l12:
 	ADD $48, R4, R4
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R5, R5
 	MOVD (tileArgs_taps+8)(R26), R6
 	MOVD $8, R17
@@ -9527,10 +10222,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R7
 	ADD R7, R6, R6
 	CMP R6, R5
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -9540,7 +10235,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R3), F6
@@ -9554,32 +10249,13 @@ l11:
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	FMOVQ 32(R3), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R3), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F6
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V6.S[3]
-
-l16:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F6
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	FMOVQ 16(R3), F6
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F6
 	CMP $1, R4
@@ -9593,15 +10269,35 @@ l16:
 	VLD1.P 4(R17), V6.S[3]
 
 l17:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 16(R3), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R4
+	BLE l18
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R4
+	BLE l18
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R4
+	BLE l18
+	VLD1.P 4(R17), V6.S[3]
+
+l18:
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -9616,13 +10312,13 @@ l13:
 	WORD $0x6ea6e4a7 // fcmgt v7.4s, v5.4s, v6.4s
 	VBIF V7.B16, V6.B16, V5.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -9649,18 +10345,18 @@ l18:
 	WORD $0x6ea7e4c5 // fcmgt v5.4s, v6.4s, v7.4s
 	VBSL V6.B16, V7.B16, V5.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V7.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS (tileArgs_finish+16)(R26), F9
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F9
+	ADD $20, R2, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -9716,12 +10412,12 @@ l19:
 	VFMLA V5.S4, V7.S4, V6.S4
 	VMOV V6.B16, V5.B16
 
-l20:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l21
-	FMOVS (tileArgs_finish+32)(R26), F6
-	ADD $(tileArgs_finish+36), R26, R17
+l21:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l22
+	FMOVS 32(R2), F6
+	ADD $36, R2, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -9742,7 +10438,7 @@ l20:
 	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
 	VMOV V8.B16, V5.B16
 
-l21:
+l22:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -9752,7 +10448,7 @@ l21:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l22
+	BLT l23
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -9760,36 +10456,36 @@ l21:
 	FMOVQ F3, 0(R3)
 	FMOVQ F4, 16(R3)
 	FMOVQ F5, 32(R3)
-	B l23
+	B l24
 
-l22:
+l23:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l24
+	BLE l25
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l24
+	BLE l25
 	VST1.P V2.S[2], 4(R17)
 
-l24:
+l25:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F4, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V5.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V5.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V5.S[2], 4(R17)
 
-l25:
+l26:
 
-l23:
+l24:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $2, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -9810,41 +10506,74 @@ TEXT ·tile33NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V1.B16, V5.B16
@@ -9856,7 +10585,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R4
 	MOVD (tileArgs_rowOffsets+8)(R26), R5
 	CMP $0, R5
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -9865,9 +10594,9 @@ l2:
 	ADD R6, R2, R2
 	ADD R5, R2, R3
 	ADD R5, R3, R4
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R5
 	MOVD (tileArgs_row+0)(R26), R6
 	MOVD $8, R17
@@ -9886,11 +10615,11 @@ l6:
 	MUL R17, R5, R5
 	ADD R5, R4, R4
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R5
 	MOVD (tileArgs_taps+0)(R26), R6
 
-l8:
+l9:
 	MOVD 0(R6), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -9900,9 +10629,9 @@ l8:
 	ADD R7, R8, R8
 	ADD $-16, R8, R8
 	CMP R8, R7
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R5), F9
@@ -9977,14 +10706,14 @@ l10:
 	ADD $192, R5, R5
 	ADD $16, R7, R7
 	CMP R8, R7
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R8, R8
 	CMP R8, R7
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R5), F9
 	FMOVQ 16(R5), F10
 	FMOVQ 32(R5), F11
@@ -10003,9 +10732,9 @@ l12:
 	ADD $48, R5, R5
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R6, R6
 	MOVD (tileArgs_taps+8)(R26), R7
 	MOVD $8, R17
@@ -10013,10 +10742,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R8
 	ADD R8, R7, R7
 	CMP R7, R6
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -10026,7 +10755,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	FMOVQ 16(R3), F9
@@ -10047,32 +10776,13 @@ l11:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	FMOVQ 32(R3), F9
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F9
 	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	FMOVQ 16(R3), F9
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F9
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V9.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V9.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V9.S[3]
-
-l16:
-	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F9
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	FMOVQ 16(R3), F9
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F9
 	CMP $1, R4
@@ -10086,12 +10796,12 @@ l16:
 	VLD1.P 4(R17), V9.S[3]
 
 l17:
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F9
-	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	FMOVQ 16(R3), F9
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F9
 	CMP $1, R4
@@ -10105,15 +10815,35 @@ l17:
 	VLD1.P 4(R17), V9.S[3]
 
 l18:
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	FMOVQ 16(R3), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F9
+	CMP $1, R4
+	BLE l19
+	VLD1.P 4(R17), V9.S[1]
+	CMP $2, R4
+	BLE l19
+	VLD1.P 4(R17), V9.S[2]
+	CMP $3, R4
+	BLE l19
+	VLD1.P 4(R17), V9.S[3]
+
+l19:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
 	VBIF V10.B16, V9.B16, V0.B16
@@ -10134,13 +10864,13 @@ l13:
 	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
 	VBIF V10.B16, V9.B16, V8.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V10.S4]
 	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
 	VBSL V0.B16, V9.B16, V12.B16
@@ -10179,18 +10909,18 @@ l19:
 	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
 	VBSL V9.B16, V10.B16, V8.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V10.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V11.S4]
-	FMOVS (tileArgs_finish+16)(R26), F12
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F12
+	ADD $20, R2, R17
 	VLD1R (R17), [V13.S4]
 	VMOV V13.B16, V15.B16
 	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
@@ -10273,12 +11003,12 @@ l20:
 	VFMLA V8.S4, V10.S4, V9.S4
 	VMOV V9.B16, V8.B16
 
-l21:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l22
-	FMOVS (tileArgs_finish+32)(R26), F9
-	ADD $(tileArgs_finish+36), R26, R17
+l22:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l23
+	FMOVS 32(R2), F9
+	ADD $36, R2, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V11.B16
 	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
@@ -10308,7 +11038,7 @@ l21:
 	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
 	VMOV V11.B16, V8.B16
 
-l22:
+l23:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -10318,7 +11048,7 @@ l22:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l23
+	BLT l24
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -10330,49 +11060,49 @@ l22:
 	FMOVQ F4, 0(R3)
 	FMOVQ F6, 16(R3)
 	FMOVQ F8, 32(R3)
-	B l24
+	B l25
 
-l23:
+l24:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V2.S[2], 4(R17)
 
-l25:
+l26:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F5, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V7.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V7.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F6, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V8.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V8.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V8.S[2], 4(R17)
 
-l27:
+l28:
 
-l24:
+l25:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $3, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -10393,41 +11123,78 @@ TEXT ·tile34NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -10443,7 +11210,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R5
 	MOVD (tileArgs_rowOffsets+8)(R26), R6
 	CMP $0, R6
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -10453,9 +11220,9 @@ l2:
 	ADD R6, R2, R3
 	ADD R6, R3, R4
 	ADD R6, R4, R5
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R6
 	MOVD (tileArgs_row+0)(R26), R7
 	MOVD $8, R17
@@ -10478,11 +11245,11 @@ l6:
 	MUL R17, R6, R6
 	ADD R6, R5, R5
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R6
 	MOVD (tileArgs_taps+0)(R26), R7
 
-l8:
+l9:
 	MOVD 0(R7), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -10492,9 +11259,9 @@ l8:
 	ADD R8, R9, R9
 	ADD $-16, R9, R9
 	CMP R9, R8
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R6), F12
@@ -10588,14 +11355,14 @@ l10:
 	ADD $192, R6, R6
 	ADD $16, R8, R8
 	CMP R9, R8
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R9, R9
 	CMP R9, R8
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R6), F12
 	FMOVQ 16(R6), F13
 	FMOVQ 32(R6), F14
@@ -10618,9 +11385,9 @@ l12:
 	ADD $48, R6, R6
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R7, R7
 	MOVD (tileArgs_taps+8)(R26), R8
 	MOVD $8, R17
@@ -10628,10 +11395,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R9
 	ADD R9, R8, R8
 	CMP R8, R7
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -10641,7 +11408,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	FMOVQ 16(R3), F12
@@ -10669,32 +11436,13 @@ l11:
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	FMOVQ 32(R3), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F12
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[3]
-
-l16:
-	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F12
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	FMOVQ 16(R3), F12
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -10708,12 +11456,12 @@ l16:
 	VLD1.P 4(R17), V12.S[3]
 
 l17:
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	FMOVQ 16(R3), F12
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -10727,12 +11475,12 @@ l17:
 	VLD1.P 4(R17), V12.S[3]
 
 l18:
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	FMOVQ 16(R3), F12
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -10746,15 +11494,35 @@ l18:
 	VLD1.P 4(R17), V12.S[3]
 
 l19:
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F12
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	FMOVQ 16(R3), F12
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F12
+	CMP $1, R4
+	BLE l20
+	VLD1.P 4(R17), V12.S[1]
+	CMP $2, R4
+	BLE l20
+	VLD1.P 4(R17), V12.S[2]
+	CMP $3, R4
+	BLE l20
+	VLD1.P 4(R17), V12.S[3]
+
+l20:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
 	WORD $0x6eace40d // fcmgt v13.4s, v0.4s, v12.4s
 	VBIF V13.B16, V12.B16, V0.B16
@@ -10781,13 +11549,13 @@ l13:
 	WORD $0x6eace56d // fcmgt v13.4s, v11.4s, v12.4s
 	VBIF V13.B16, V12.B16, V11.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
 	WORD $0x6ea0e58f // fcmgt v15.4s, v12.4s, v0.4s
 	VBSL V0.B16, V12.B16, V15.B16
@@ -10838,18 +11606,18 @@ l20:
 	WORD $0x6eade58b // fcmgt v11.4s, v12.4s, v13.4s
 	VBSL V12.B16, V13.B16, V11.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V14.S4]
-	FMOVS (tileArgs_finish+16)(R26), F15
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F15
+	ADD $20, R2, R17
 	VLD1R (R17), [V16.S4]
 	VMOV V16.B16, V18.B16
 	WORD $0x4f8f1012 // fmla v18.4s, v0.4s, v15.s[0]
@@ -10959,12 +11727,12 @@ l21:
 	VFMLA V11.S4, V13.S4, V12.S4
 	VMOV V12.B16, V11.B16
 
-l22:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l23
-	FMOVS (tileArgs_finish+32)(R26), F12
-	ADD $(tileArgs_finish+36), R26, R17
+l23:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l24
+	FMOVS 32(R2), F12
+	ADD $36, R2, R17
 	VLD1R (R17), [V13.S4]
 	VMOV V13.B16, V14.B16
 	WORD $0x4f8c100e // fmla v14.4s, v0.4s, v12.s[0]
@@ -11003,7 +11771,7 @@ l22:
 	WORD $0x4f8c116e // fmla v14.4s, v11.4s, v12.s[0]
 	VMOV V14.B16, V11.B16
 
-l23:
+l24:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -11013,7 +11781,7 @@ l23:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l24
+	BLT l25
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -11029,62 +11797,62 @@ l23:
 	FMOVQ F5, 0(R3)
 	FMOVQ F8, 16(R3)
 	FMOVQ F11, 32(R3)
-	B l25
+	B l26
 
-l24:
+l25:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V2.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F6, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V9.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F7, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V10.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V10.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F8, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V11.S[2], 4(R17)
 
-l29:
+l30:
 
-l25:
+l26:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -11105,41 +11873,82 @@ TEXT ·tile35NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -11159,7 +11968,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R6
 	MOVD (tileArgs_rowOffsets+8)(R26), R7
 	CMP $0, R7
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -11170,9 +11979,9 @@ l2:
 	ADD R7, R3, R4
 	ADD R7, R4, R5
 	ADD R7, R5, R6
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R7
 	MOVD (tileArgs_row+0)(R26), R8
 	MOVD $8, R17
@@ -11199,11 +12008,11 @@ l6:
 	MUL R17, R7, R7
 	ADD R7, R6, R6
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R7
 	MOVD (tileArgs_taps+0)(R26), R8
 
-l8:
+l9:
 	MOVD 0(R8), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -11213,9 +12022,9 @@ l8:
 	ADD R9, R10, R10
 	ADD $-16, R10, R10
 	CMP R10, R9
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R7), F15
@@ -11328,14 +12137,14 @@ l10:
 	ADD $192, R7, R7
 	ADD $16, R9, R9
 	CMP R10, R9
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R10, R10
 	CMP R10, R9
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R7), F15
 	FMOVQ 16(R7), F16
 	FMOVQ 32(R7), F17
@@ -11362,9 +12171,9 @@ l12:
 	ADD $48, R7, R7
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R8, R8
 	MOVD (tileArgs_taps+8)(R26), R9
 	MOVD $8, R17
@@ -11372,10 +12181,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R10
 	ADD R10, R9, R9
 	CMP R9, R8
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -11385,7 +12194,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F15
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	FMOVQ 16(R3), F15
@@ -11420,32 +12229,13 @@ l11:
 	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
 	FMOVQ 32(R3), F15
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F15
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	FMOVQ 16(R3), F15
 	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F15
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[3]
-
-l16:
-	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F15
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	FMOVQ 16(R3), F15
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -11459,12 +12249,12 @@ l16:
 	VLD1.P 4(R17), V15.S[3]
 
 l17:
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F15
-	WORD $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
+	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
 	FMOVQ 16(R3), F15
-	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -11478,12 +12268,12 @@ l17:
 	VLD1.P 4(R17), V15.S[3]
 
 l18:
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F15
-	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
+	WORD $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
 	FMOVQ 16(R3), F15
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -11497,12 +12287,12 @@ l18:
 	VLD1.P 4(R17), V15.S[3]
 
 l19:
-	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F15
-	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
 	FMOVQ 16(R3), F15
-	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -11516,15 +12306,35 @@ l19:
 	VLD1.P 4(R17), V15.S[3]
 
 l20:
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F15
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	FMOVQ 16(R3), F15
+	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F15
+	CMP $1, R4
+	BLE l21
+	VLD1.P 4(R17), V15.S[1]
+	CMP $2, R4
+	BLE l21
+	VLD1.P 4(R17), V15.S[2]
+	CMP $3, R4
+	BLE l21
+	VLD1.P 4(R17), V15.S[3]
+
+l21:
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
 	WORD $0x6eafe410 // fcmgt v16.4s, v0.4s, v15.4s
 	VBIF V16.B16, V15.B16, V0.B16
@@ -11557,13 +12367,13 @@ l13:
 	WORD $0x6eafe5d0 // fcmgt v16.4s, v14.4s, v15.4s
 	VBIF V16.B16, V15.B16, V14.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V16.S4]
 	WORD $0x6ea0e5f2 // fcmgt v18.4s, v15.4s, v0.4s
 	VBSL V0.B16, V15.B16, V18.B16
@@ -11626,18 +12436,18 @@ l21:
 	WORD $0x6eb0e5ee // fcmgt v14.4s, v15.4s, v16.4s
 	VBSL V15.B16, V16.B16, V14.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V17.S4]
-	FMOVS (tileArgs_finish+16)(R26), F18
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F18
+	ADD $20, R2, R17
 	VLD1R (R17), [V19.S4]
 	VMOV V19.B16, V21.B16
 	WORD $0x4f921015 // fmla v21.4s, v0.4s, v18.s[0]
@@ -11774,12 +12584,12 @@ l22:
 	VFMLA V14.S4, V16.S4, V15.S4
 	VMOV V15.B16, V14.B16
 
-l23:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l24
-	FMOVS (tileArgs_finish+32)(R26), F15
-	ADD $(tileArgs_finish+36), R26, R17
+l24:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l25
+	FMOVS 32(R2), F15
+	ADD $36, R2, R17
 	VLD1R (R17), [V16.S4]
 	VMOV V16.B16, V17.B16
 	WORD $0x4f8f1011 // fmla v17.4s, v0.4s, v15.s[0]
@@ -11827,7 +12637,7 @@ l23:
 	WORD $0x4f8f11d1 // fmla v17.4s, v14.4s, v15.s[0]
 	VMOV V17.B16, V14.B16
 
-l24:
+l25:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -11837,7 +12647,7 @@ l24:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l25
+	BLT l26
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -11857,75 +12667,75 @@ l24:
 	FMOVQ F6, 0(R3)
 	FMOVQ F10, 16(R3)
 	FMOVQ F14, 32(R3)
-	B l26
+	B l27
 
-l25:
+l26:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V2.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F7, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V11.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F8, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V12.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V12.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V12.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F9, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V13.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F10, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V14.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V14.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V14.S[2], 4(R17)
 
-l31:
+l32:
 
-l26:
+l27:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -11946,41 +12756,86 @@ TEXT ·tile36NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -12004,7 +12859,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R7
 	MOVD (tileArgs_rowOffsets+8)(R26), R8
 	CMP $0, R8
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -12016,9 +12871,9 @@ l2:
 	ADD R8, R4, R5
 	ADD R8, R5, R6
 	ADD R8, R6, R7
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R8
 	MOVD (tileArgs_row+0)(R26), R9
 	MOVD $8, R17
@@ -12049,11 +12904,11 @@ l6:
 	MUL R17, R8, R8
 	ADD R8, R7, R7
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R8
 	MOVD (tileArgs_taps+0)(R26), R9
 
-l8:
+l9:
 	MOVD 0(R9), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -12063,9 +12918,9 @@ l8:
 	ADD R10, R11, R11
 	ADD $-16, R11, R11
 	CMP R11, R10
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F18
@@ -12197,14 +13052,14 @@ l10:
 	ADD $192, R8, R8
 	ADD $16, R10, R10
 	CMP R11, R10
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R11, R11
 	CMP R11, R10
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R8), F18
 	FMOVQ 16(R8), F19
 	FMOVQ 32(R8), F20
@@ -12235,9 +13090,9 @@ l12:
 	ADD $48, R8, R8
 	ADD $4, R10, R10
 	CMP R11, R10
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R9, R9
 	MOVD (tileArgs_taps+8)(R26), R10
 	MOVD $8, R17
@@ -12245,10 +13100,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R11
 	ADD R11, R10, R10
 	CMP R10, R9
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -12258,7 +13113,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F18
 	WORD $0x4e32d400 // fadd v0.4s, v0.4s, v18.4s
 	FMOVQ 16(R3), F18
@@ -12300,32 +13155,13 @@ l11:
 	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
 	FMOVQ 32(R3), F18
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F18
 	WORD $0x4e32d400 // fadd v0.4s, v0.4s, v18.4s
 	FMOVQ 16(R3), F18
 	WORD $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F18
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V18.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V18.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V18.S[3]
-
-l16:
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F18
-	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
-	FMOVQ 16(R3), F18
-	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F18
 	CMP $1, R4
@@ -12339,12 +13175,12 @@ l16:
 	VLD1.P 4(R17), V18.S[3]
 
 l17:
-	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F18
-	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
 	FMOVQ 16(R3), F18
-	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F18
 	CMP $1, R4
@@ -12358,12 +13194,12 @@ l17:
 	VLD1.P 4(R17), V18.S[3]
 
 l18:
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F18
-	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
 	FMOVQ 16(R3), F18
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F18
 	CMP $1, R4
@@ -12377,12 +13213,12 @@ l18:
 	VLD1.P 4(R17), V18.S[3]
 
 l19:
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F18
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
 	FMOVQ 16(R3), F18
-	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F18
 	CMP $1, R4
@@ -12396,12 +13232,12 @@ l19:
 	VLD1.P 4(R17), V18.S[3]
 
 l20:
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F18
-	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
 	FMOVQ 16(R3), F18
-	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F18
 	CMP $1, R4
@@ -12415,15 +13251,35 @@ l20:
 	VLD1.P 4(R17), V18.S[3]
 
 l21:
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F18
+	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	FMOVQ 16(R3), F18
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F18
+	CMP $1, R4
+	BLE l22
+	VLD1.P 4(R17), V18.S[1]
+	CMP $2, R4
+	BLE l22
+	VLD1.P 4(R17), V18.S[2]
+	CMP $3, R4
+	BLE l22
+	VLD1.P 4(R17), V18.S[3]
+
+l22:
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V18.S4]
 	WORD $0x6eb2e413 // fcmgt v19.4s, v0.4s, v18.4s
 	VBIF V19.B16, V18.B16, V0.B16
@@ -12462,13 +13318,13 @@ l13:
 	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
 	VBIF V19.B16, V18.B16, V17.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V18.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V19.S4]
 	WORD $0x6ea0e655 // fcmgt v21.4s, v18.4s, v0.4s
 	VBSL V0.B16, V18.B16, V21.B16
@@ -12543,18 +13399,18 @@ l22:
 	WORD $0x6eb3e651 // fcmgt v17.4s, v18.4s, v19.4s
 	VBSL V18.B16, V19.B16, V17.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V18.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V19.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V20.S4]
-	FMOVS (tileArgs_finish+16)(R26), F21
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F21
+	ADD $20, R2, R17
 	VLD1R (R17), [V22.S4]
 	VMOV V22.B16, V24.B16
 	WORD $0x4f951018 // fmla v24.4s, v0.4s, v21.s[0]
@@ -12718,12 +13574,12 @@ l23:
 	VFMLA V17.S4, V19.S4, V18.S4
 	VMOV V18.B16, V17.B16
 
-l24:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l25
-	FMOVS (tileArgs_finish+32)(R26), F18
-	ADD $(tileArgs_finish+36), R26, R17
+l25:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l26
+	FMOVS 32(R2), F18
+	ADD $36, R2, R17
 	VLD1R (R17), [V19.S4]
 	VMOV V19.B16, V20.B16
 	WORD $0x4f921014 // fmla v20.4s, v0.4s, v18.s[0]
@@ -12780,7 +13636,7 @@ l24:
 	WORD $0x4f921234 // fmla v20.4s, v17.4s, v18.s[0]
 	VMOV V20.B16, V17.B16
 
-l25:
+l26:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -12790,7 +13646,7 @@ l25:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l26
+	BLT l27
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -12814,88 +13670,88 @@ l25:
 	FMOVQ F7, 0(R3)
 	FMOVQ F12, 16(R3)
 	FMOVQ F17, 32(R3)
-	B l27
+	B l28
 
-l26:
+l27:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V2.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F8, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V13.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F9, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V14.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V14.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V14.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F10, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V15.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V15.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V15.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F11, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V16.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V16.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V16.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F12, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V17.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V17.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V17.S[2], 4(R17)
 
-l33:
+l34:
 
-l27:
+l28:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -12916,41 +13772,90 @@ TEXT ·tile37NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -12978,7 +13883,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R8
 	MOVD (tileArgs_rowOffsets+8)(R26), R9
 	CMP $0, R9
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -12991,9 +13896,9 @@ l2:
 	ADD R9, R5, R6
 	ADD R9, R6, R7
 	ADD R9, R7, R8
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R9
 	MOVD (tileArgs_row+0)(R26), R10
 	MOVD $8, R17
@@ -13028,11 +13933,11 @@ l6:
 	MUL R17, R9, R9
 	ADD R9, R8, R8
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R9
 	MOVD (tileArgs_taps+0)(R26), R10
 
-l8:
+l9:
 	MOVD 0(R10), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
@@ -13042,9 +13947,9 @@ l8:
 	ADD R11, R12, R12
 	ADD $-16, R12, R12
 	CMP R12, R11
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F21
@@ -13195,14 +14100,14 @@ l10:
 	ADD $192, R9, R9
 	ADD $16, R11, R11
 	CMP R12, R11
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R12, R12
 	CMP R12, R11
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R9), F21
 	FMOVQ 16(R9), F22
 	FMOVQ 32(R9), F23
@@ -13237,9 +14142,9 @@ l12:
 	ADD $48, R9, R9
 	ADD $4, R11, R11
 	CMP R12, R11
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R10, R10
 	MOVD (tileArgs_taps+8)(R26), R11
 	MOVD $8, R17
@@ -13247,10 +14152,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R12
 	ADD R12, R11, R11
 	CMP R11, R10
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -13260,7 +14165,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F21
 	WORD $0x4e35d400 // fadd v0.4s, v0.4s, v21.4s
 	FMOVQ 16(R3), F21
@@ -13309,32 +14214,13 @@ l11:
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
 	FMOVQ 32(R3), F21
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F21
 	WORD $0x4e35d400 // fadd v0.4s, v0.4s, v21.4s
 	FMOVQ 16(R3), F21
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F21
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V21.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V21.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V21.S[3]
-
-l16:
-	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F21
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	FMOVQ 16(R3), F21
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13348,12 +14234,12 @@ l16:
 	VLD1.P 4(R17), V21.S[3]
 
 l17:
-	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F21
-	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
 	FMOVQ 16(R3), F21
-	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13367,12 +14253,12 @@ l17:
 	VLD1.P 4(R17), V21.S[3]
 
 l18:
-	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F21
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
 	FMOVQ 16(R3), F21
-	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13386,12 +14272,12 @@ l18:
 	VLD1.P 4(R17), V21.S[3]
 
 l19:
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F21
-	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
 	FMOVQ 16(R3), F21
-	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13405,12 +14291,12 @@ l19:
 	VLD1.P 4(R17), V21.S[3]
 
 l20:
-	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F21
-	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
 	FMOVQ 16(R3), F21
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13424,12 +14310,12 @@ l20:
 	VLD1.P 4(R17), V21.S[3]
 
 l21:
-	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F21
-	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
 	FMOVQ 16(R3), F21
-	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F21
 	CMP $1, R4
@@ -13443,15 +14329,35 @@ l21:
 	VLD1.P 4(R17), V21.S[3]
 
 l22:
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F21
+	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
+	FMOVQ 16(R3), F21
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F21
+	CMP $1, R4
+	BLE l23
+	VLD1.P 4(R17), V21.S[1]
+	CMP $2, R4
+	BLE l23
+	VLD1.P 4(R17), V21.S[2]
+	CMP $3, R4
+	BLE l23
+	VLD1.P 4(R17), V21.S[3]
+
+l23:
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x6eb5e416 // fcmgt v22.4s, v0.4s, v21.4s
 	VBIF V22.B16, V21.B16, V0.B16
@@ -13496,13 +14402,13 @@ l13:
 	WORD $0x6eb5e696 // fcmgt v22.4s, v20.4s, v21.4s
 	VBIF V22.B16, V21.B16, V20.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V21.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V22.S4]
 	WORD $0x6ea0e6b8 // fcmgt v24.4s, v21.4s, v0.4s
 	VBSL V0.B16, V21.B16, V24.B16
@@ -13589,18 +14495,18 @@ l23:
 	WORD $0x6eb6e6b4 // fcmgt v20.4s, v21.4s, v22.4s
 	VBSL V21.B16, V22.B16, V20.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V21.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V22.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V23.S4]
-	FMOVS (tileArgs_finish+16)(R26), F24
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F24
+	ADD $20, R2, R17
 	VLD1R (R17), [V25.S4]
 	VMOV V25.B16, V27.B16
 	WORD $0x4f98101b // fmla v27.4s, v0.4s, v24.s[0]
@@ -13791,12 +14697,12 @@ l24:
 	VFMLA V20.S4, V22.S4, V21.S4
 	VMOV V21.B16, V20.B16
 
-l25:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l26
-	FMOVS (tileArgs_finish+32)(R26), F21
-	ADD $(tileArgs_finish+36), R26, R17
+l26:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l27
+	FMOVS 32(R2), F21
+	ADD $36, R2, R17
 	VLD1R (R17), [V22.S4]
 	VMOV V22.B16, V23.B16
 	WORD $0x4f951017 // fmla v23.4s, v0.4s, v21.s[0]
@@ -13862,7 +14768,7 @@ l25:
 	WORD $0x4f951297 // fmla v23.4s, v20.4s, v21.s[0]
 	VMOV V23.B16, V20.B16
 
-l26:
+l27:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -13872,7 +14778,7 @@ l26:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l27
+	BLT l28
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -13900,101 +14806,101 @@ l26:
 	FMOVQ F8, 0(R3)
 	FMOVQ F14, 16(R3)
 	FMOVQ F20, 32(R3)
-	B l28
+	B l29
 
-l27:
+l28:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V2.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F9, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V15.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V15.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V15.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F10, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V16.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V16.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V16.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F11, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V17.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V17.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V17.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F12, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V18.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V18.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V18.S[2], 4(R17)
 
-l33:
+l34:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F13, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V19.S[0], 4(R17)
 	CMP $1, R4
-	BLE l34
+	BLE l35
 	VST1.P V19.S[1], 4(R17)
 	CMP $2, R4
-	BLE l34
+	BLE l35
 	VST1.P V19.S[2], 4(R17)
 
-l34:
+l35:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F14, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V20.S[0], 4(R17)
 	CMP $1, R4
-	BLE l35
+	BLE l36
 	VST1.P V20.S[1], 4(R17)
 	CMP $2, R4
-	BLE l35
+	BLE l36
 	VST1.P V20.S[2], 4(R17)
 
-l35:
+l36:
 
-l28:
+l29:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $7, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -14015,41 +14921,94 @@ TEXT ·tile38NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	ADD $32, R2, R17
 	FMOVS.P 4(R17), F2
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V2.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -14081,7 +15040,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R9
 	MOVD (tileArgs_rowOffsets+8)(R26), R10
 	CMP $0, R10
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -14095,9 +15054,9 @@ l2:
 	ADD R10, R6, R7
 	ADD R10, R7, R8
 	ADD R10, R8, R9
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R10
 	MOVD (tileArgs_row+0)(R26), R11
 	MOVD $8, R17
@@ -14136,11 +15095,11 @@ l6:
 	MUL R17, R10, R10
 	ADD R10, R9, R9
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R10
 	MOVD (tileArgs_taps+0)(R26), R11
 
-l8:
+l9:
 	MOVD 0(R11), R12
 	MOVD $4, R17
 	MUL R17, R12, R12
@@ -14150,9 +15109,9 @@ l8:
 	ADD R12, R13, R13
 	ADD $-16, R13, R13
 	CMP R13, R12
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R10), F24
@@ -14322,14 +15281,14 @@ l10:
 	ADD $192, R10, R10
 	ADD $16, R12, R12
 	CMP R13, R12
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R13, R13
 	CMP R13, R12
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R10), F24
 	FMOVQ 16(R10), F25
 	FMOVQ 32(R10), F26
@@ -14368,9 +15327,9 @@ l12:
 	ADD $48, R10, R10
 	ADD $4, R12, R12
 	CMP R13, R12
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R11, R11
 	MOVD (tileArgs_taps+8)(R26), R12
 	MOVD $8, R17
@@ -14378,10 +15337,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R13
 	ADD R13, R12, R12
 	CMP R12, R11
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -14391,7 +15350,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	FMOVQ 16(R3), F24
@@ -14447,32 +15406,13 @@ l11:
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	FMOVQ 32(R3), F24
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	FMOVQ 16(R3), F24
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
-	ADD $32, R3, R17
-	FMOVS.P 4(R17), F24
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[3]
-
-l16:
-	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F24
-	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
-	FMOVQ 16(R3), F24
-	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14486,12 +15426,12 @@ l16:
 	VLD1.P 4(R17), V24.S[3]
 
 l17:
-	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14505,12 +15445,12 @@ l17:
 	VLD1.P 4(R17), V24.S[3]
 
 l18:
-	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14524,12 +15464,12 @@ l18:
 	VLD1.P 4(R17), V24.S[3]
 
 l19:
-	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14543,12 +15483,12 @@ l19:
 	VLD1.P 4(R17), V24.S[3]
 
 l20:
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14562,12 +15502,12 @@ l20:
 	VLD1.P 4(R17), V24.S[3]
 
 l21:
-	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14581,12 +15521,12 @@ l21:
 	VLD1.P 4(R17), V24.S[3]
 
 l22:
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	ADD $32, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -14600,15 +15540,35 @@ l22:
 	VLD1.P 4(R17), V24.S[3]
 
 l23:
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F24
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	FMOVQ 16(R3), F24
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	ADD $32, R3, R17
+	FMOVS.P 4(R17), F24
+	CMP $1, R4
+	BLE l24
+	VLD1.P 4(R17), V24.S[1]
+	CMP $2, R4
+	BLE l24
+	VLD1.P 4(R17), V24.S[2]
+	CMP $3, R4
+	BLE l24
+	VLD1.P 4(R17), V24.S[3]
+
+l24:
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
 	WORD $0x6eb8e419 // fcmgt v25.4s, v0.4s, v24.4s
 	VBIF V25.B16, V24.B16, V0.B16
@@ -14659,13 +15619,13 @@ l13:
 	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
 	VBIF V25.B16, V24.B16, V23.B16
 
-l24:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l25
-	ADD $(tileArgs_finish+24), R26, R17
+l25:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l26
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V25.S4]
 	WORD $0x6ea0e71b // fcmgt v27.4s, v24.4s, v0.4s
 	VBSL V0.B16, V24.B16, V27.B16
@@ -14764,18 +15724,18 @@ l24:
 	WORD $0x6eb9e717 // fcmgt v23.4s, v24.4s, v25.4s
 	VBSL V24.B16, V25.B16, V23.B16
 
-l25:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l26
-	ADD $(tileArgs_finish+24), R26, R17
+l26:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l27
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V25.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V26.S4]
-	FMOVS (tileArgs_finish+16)(R26), F27
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F27
+	ADD $20, R2, R17
 	VLD1R (R17), [V28.S4]
 	VMOV V28.B16, V30.B16
 	WORD $0x4f9b101e // fmla v30.4s, v0.4s, v27.s[0]
@@ -14993,12 +15953,12 @@ l25:
 	VFMLA V23.S4, V25.S4, V24.S4
 	VMOV V24.B16, V23.B16
 
-l26:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l27
-	FMOVS (tileArgs_finish+32)(R26), F24
-	ADD $(tileArgs_finish+36), R26, R17
+l27:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l28
+	FMOVS 32(R2), F24
+	ADD $36, R2, R17
 	VLD1R (R17), [V25.S4]
 	VMOV V25.B16, V26.B16
 	WORD $0x4f98101a // fmla v26.4s, v0.4s, v24.s[0]
@@ -15073,7 +16033,7 @@ l26:
 	WORD $0x4f9812fa // fmla v26.4s, v23.4s, v24.s[0]
 	VMOV V26.B16, V23.B16
 
-l27:
+l28:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -15083,7 +16043,7 @@ l27:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l28
+	BLT l29
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -15115,114 +16075,114 @@ l27:
 	FMOVQ F9, 0(R3)
 	FMOVQ F16, 16(R3)
 	FMOVQ F23, 32(R3)
-	B l29
+	B l30
 
-l28:
+l29:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V2.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V2.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V2.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F3, 0(R3)
 	FMOVQ F10, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V17.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V17.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V17.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F11, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V18.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V18.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V18.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F12, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V19.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V19.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V19.S[2], 4(R17)
 
-l33:
+l34:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F13, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V20.S[0], 4(R17)
 	CMP $1, R4
-	BLE l34
+	BLE l35
 	VST1.P V20.S[1], 4(R17)
 	CMP $2, R4
-	BLE l34
+	BLE l35
 	VST1.P V20.S[2], 4(R17)
 
-l34:
+l35:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F14, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V21.S[0], 4(R17)
 	CMP $1, R4
-	BLE l35
+	BLE l36
 	VST1.P V21.S[1], 4(R17)
 	CMP $2, R4
-	BLE l35
+	BLE l36
 	VST1.P V21.S[2], 4(R17)
 
-l35:
+l36:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F15, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V22.S[0], 4(R17)
 	CMP $1, R4
-	BLE l36
+	BLE l37
 	VST1.P V22.S[1], 4(R17)
 	CMP $2, R4
-	BLE l36
+	BLE l37
 	VST1.P V22.S[2], 4(R17)
 
-l36:
+l37:
 	ADD R2, R3, R3
 	FMOVQ F9, 0(R3)
 	FMOVQ F16, 16(R3)
 	ADD $32, R3, R17
 	VST1.P V23.S[0], 4(R17)
 	CMP $1, R4
-	BLE l37
+	BLE l38
 	VST1.P V23.S[1], 4(R17)
 	CMP $2, R4
-	BLE l37
+	BLE l38
 	VST1.P V23.S[2], 4(R17)
 
-l37:
+l38:
 
-l29:
+l30:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $8, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -15243,57 +16203,82 @@ TEXT ·tile41NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_rowOffsets+8)(R26), R3
 	CMP $0, R3
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MUL R3, R4, R4
 	ADD R4, R2, R2
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MOVD $8, R17
@@ -15304,11 +16289,11 @@ l6:
 	MUL R17, R3, R3
 	ADD R3, R2, R2
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R3
 	MOVD (tileArgs_taps+0)(R26), R4
 
-l8:
+l9:
 	MOVD 0(R4), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -15318,9 +16303,9 @@ l8:
 	ADD R5, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R5
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R3), F4
@@ -15365,14 +16350,14 @@ l10:
 	ADD $256, R3, R3
 	ADD $16, R5, R5
 	CMP R6, R5
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R6, R6
 	CMP R6, R5
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
 	FMOVQ 32(R3), F6
@@ -15385,9 +16370,9 @@ l12:
 	ADD $64, R3, R3
 	ADD $4, R5, R5
 	CMP R6, R5
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R4, R4
 	MOVD (tileArgs_taps+8)(R26), R5
 	MOVD $8, R17
@@ -15395,10 +16380,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R6
 	ADD R6, R5, R5
 	CMP R5, R4
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -15408,7 +16393,7 @@ l11:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R3), F4
@@ -15417,9 +16402,9 @@ l11:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	FMOVQ 48(R3), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R3), F4
@@ -15429,25 +16414,26 @@ l14:
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V4.S[3]
 
-l16:
+l17:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l17
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l18
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -15458,13 +16444,13 @@ l13:
 	WORD $0x6ea4e465 // fcmgt v5.4s, v3.4s, v4.4s
 	VBIF V5.B16, V4.B16, V3.B16
 
-l17:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+l18:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -15483,18 +16469,18 @@ l17:
 	WORD $0x6ea5e483 // fcmgt v3.4s, v4.4s, v5.4s
 	VBSL V4.B16, V5.B16, V3.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V4.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS (tileArgs_finish+16)(R26), F7
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F7
+	ADD $20, R2, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -15532,12 +16518,12 @@ l18:
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V3.B16
 
-l19:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l20
-	FMOVS (tileArgs_finish+32)(R26), F4
-	ADD $(tileArgs_finish+36), R26, R17
+l20:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l21
+	FMOVS 32(R2), F4
+	ADD $36, R2, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -15552,7 +16538,7 @@ l19:
 	WORD $0x4f841066 // fmla v6.4s, v3.4s, v4.s[0]
 	VMOV V6.B16, V3.B16
 
-l20:
+l21:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -15562,29 +16548,29 @@ l20:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l21
+	BLT l22
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	FMOVQ F3, 48(R3)
-	B l22
+	B l23
 
-l21:
+l22:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R2
-	BLE l23
+	BLE l24
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R2
-	BLE l23
+	BLE l24
 	VST1.P V3.S[2], 4(R17)
 
-l23:
+l24:
 
-l22:
+l23:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $1, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -15605,44 +16591,73 @@ TEXT ·tile42NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V4.B16
 	VMOV V1.B16, V5.B16
 	VMOV V2.B16, V6.B16
@@ -15651,7 +16666,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R3
 	MOVD (tileArgs_rowOffsets+8)(R26), R4
 	CMP $0, R4
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
@@ -15659,9 +16674,9 @@ l2:
 	MUL R4, R5, R5
 	ADD R5, R2, R2
 	ADD R4, R2, R3
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R4
 	MOVD (tileArgs_row+0)(R26), R5
 	MOVD $8, R17
@@ -15676,11 +16691,11 @@ l6:
 	MUL R17, R4, R4
 	ADD R4, R3, R3
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R4
 	MOVD (tileArgs_taps+0)(R26), R5
 
-l8:
+l9:
 	MOVD 0(R5), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -15690,9 +16705,9 @@ l8:
 	ADD R6, R7, R7
 	ADD $-16, R7, R7
 	CMP R7, R6
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R4), F8
@@ -15760,14 +16775,14 @@ l10:
 	ADD $256, R4, R4
 	ADD $16, R6, R6
 	CMP R7, R6
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R7, R7
 	CMP R7, R6
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R4), F8
 	FMOVQ 16(R4), F9
 	FMOVQ 32(R4), F10
@@ -15785,9 +16800,9 @@ l12:
 	ADD $64, R4, R4
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R5, R5
 	MOVD (tileArgs_taps+8)(R26), R6
 	MOVD $8, R17
@@ -15795,10 +16810,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R7
 	ADD R7, R6, R6
 	CMP R6, R5
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -15808,7 +16823,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R3), F8
@@ -15826,36 +16841,15 @@ l11:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	FMOVQ 48(R3), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R3), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	FMOVQ 32(R3), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD $48, R3, R17
-	FMOVS.P 4(R17), F8
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V8.S[3]
-
-l16:
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 16(R3), F8
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 32(R3), F8
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F8
 	CMP $1, R4
@@ -15869,15 +16863,37 @@ l16:
 	VLD1.P 4(R17), V8.S[3]
 
 l17:
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	FMOVQ 16(R3), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 32(R3), F8
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	ADD $48, R3, R17
+	FMOVS.P 4(R17), F8
+	CMP $1, R4
+	BLE l18
+	VLD1.P 4(R17), V8.S[1]
+	CMP $2, R4
+	BLE l18
+	VLD1.P 4(R17), V8.S[2]
+	CMP $3, R4
+	BLE l18
+	VLD1.P 4(R17), V8.S[3]
+
+l18:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -15896,13 +16912,13 @@ l13:
 	WORD $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
 	VBIF V9.B16, V8.B16, V7.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -15937,18 +16953,18 @@ l18:
 	WORD $0x6ea9e507 // fcmgt v7.4s, v8.4s, v9.4s
 	VBSL V8.B16, V9.B16, V7.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V8.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V9.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS (tileArgs_finish+16)(R26), F11
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F11
+	ADD $20, R2, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -16022,12 +17038,12 @@ l19:
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V7.B16
 
-l20:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l21
-	FMOVS (tileArgs_finish+32)(R26), F8
-	ADD $(tileArgs_finish+36), R26, R17
+l21:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l22
+	FMOVS 32(R2), F8
+	ADD $36, R2, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -16054,7 +17070,7 @@ l20:
 	WORD $0x4f8810ea // fmla v10.4s, v7.4s, v8.s[0]
 	VMOV V10.B16, V7.B16
 
-l21:
+l22:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -16064,7 +17080,7 @@ l21:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l22
+	BLT l23
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -16074,22 +17090,22 @@ l21:
 	FMOVQ F5, 16(R3)
 	FMOVQ F6, 32(R3)
 	FMOVQ F7, 48(R3)
-	B l23
+	B l24
 
-l22:
+l23:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l24
+	BLE l25
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l24
+	BLE l25
 	VST1.P V3.S[2], 4(R17)
 
-l24:
+l25:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F5, 16(R3)
@@ -16097,15 +17113,15 @@ l24:
 	ADD $48, R3, R17
 	VST1.P V7.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V7.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V7.S[2], 4(R17)
 
-l25:
+l26:
 
-l23:
+l24:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $2, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -16126,44 +17142,77 @@ TEXT ·tile43NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V1.B16, V6.B16
@@ -16177,7 +17226,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R4
 	MOVD (tileArgs_rowOffsets+8)(R26), R5
 	CMP $0, R5
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -16186,9 +17235,9 @@ l2:
 	ADD R6, R2, R2
 	ADD R5, R2, R3
 	ADD R5, R3, R4
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R5
 	MOVD (tileArgs_row+0)(R26), R6
 	MOVD $8, R17
@@ -16207,11 +17256,11 @@ l6:
 	MUL R17, R5, R5
 	ADD R5, R4, R4
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R5
 	MOVD (tileArgs_taps+0)(R26), R6
 
-l8:
+l9:
 	MOVD 0(R6), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -16221,9 +17270,9 @@ l8:
 	ADD R7, R8, R8
 	ADD $-16, R8, R8
 	CMP R8, R7
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R5), F12
@@ -16314,14 +17363,14 @@ l10:
 	ADD $256, R5, R5
 	ADD $16, R7, R7
 	CMP R8, R7
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R8, R8
 	CMP R8, R7
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
@@ -16344,9 +17393,9 @@ l12:
 	ADD $64, R5, R5
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R6, R6
 	MOVD (tileArgs_taps+8)(R26), R7
 	MOVD $8, R17
@@ -16354,10 +17403,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R8
 	ADD R8, R7, R7
 	CMP R7, R6
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -16367,7 +17416,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	FMOVQ 16(R3), F12
@@ -16394,36 +17443,15 @@ l11:
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	FMOVQ 48(R3), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	FMOVQ 32(R3), F12
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
-	ADD $48, R3, R17
-	FMOVS.P 4(R17), F12
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V12.S[3]
-
-l16:
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F12
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	FMOVQ 16(R3), F12
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	FMOVQ 32(R3), F12
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -16437,14 +17465,14 @@ l16:
 	VLD1.P 4(R17), V12.S[3]
 
 l17:
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F12
-	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	FMOVQ 16(R3), F12
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	FMOVQ 32(R3), F12
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F12
 	CMP $1, R4
@@ -16458,15 +17486,37 @@ l17:
 	VLD1.P 4(R17), V12.S[3]
 
 l18:
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F12
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	FMOVQ 16(R3), F12
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	FMOVQ 32(R3), F12
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	ADD $48, R3, R17
+	FMOVS.P 4(R17), F12
+	CMP $1, R4
+	BLE l19
+	VLD1.P 4(R17), V12.S[1]
+	CMP $2, R4
+	BLE l19
+	VLD1.P 4(R17), V12.S[2]
+	CMP $3, R4
+	BLE l19
+	VLD1.P 4(R17), V12.S[3]
+
+l19:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
 	WORD $0x6eace40d // fcmgt v13.4s, v0.4s, v12.4s
 	VBIF V13.B16, V12.B16, V0.B16
@@ -16493,13 +17543,13 @@ l13:
 	WORD $0x6eace56d // fcmgt v13.4s, v11.4s, v12.4s
 	VBIF V13.B16, V12.B16, V11.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
 	WORD $0x6ea0e58f // fcmgt v15.4s, v12.4s, v0.4s
 	VBSL V0.B16, V12.B16, V15.B16
@@ -16550,18 +17600,18 @@ l19:
 	WORD $0x6eade58b // fcmgt v11.4s, v12.4s, v13.4s
 	VBSL V12.B16, V13.B16, V11.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V12.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V13.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V14.S4]
-	FMOVS (tileArgs_finish+16)(R26), F15
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F15
+	ADD $20, R2, R17
 	VLD1R (R17), [V16.S4]
 	VMOV V16.B16, V18.B16
 	WORD $0x4f8f1012 // fmla v18.4s, v0.4s, v15.s[0]
@@ -16671,12 +17721,12 @@ l20:
 	VFMLA V11.S4, V13.S4, V12.S4
 	VMOV V12.B16, V11.B16
 
-l21:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l22
-	FMOVS (tileArgs_finish+32)(R26), F12
-	ADD $(tileArgs_finish+36), R26, R17
+l22:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l23
+	FMOVS 32(R2), F12
+	ADD $36, R2, R17
 	VLD1R (R17), [V13.S4]
 	VMOV V13.B16, V14.B16
 	WORD $0x4f8c100e // fmla v14.4s, v0.4s, v12.s[0]
@@ -16715,7 +17765,7 @@ l21:
 	WORD $0x4f8c116e // fmla v14.4s, v11.4s, v12.s[0]
 	VMOV V14.B16, V11.B16
 
-l22:
+l23:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -16725,7 +17775,7 @@ l22:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l23
+	BLT l24
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -16740,22 +17790,22 @@ l22:
 	FMOVQ F7, 16(R3)
 	FMOVQ F9, 32(R3)
 	FMOVQ F11, 48(R3)
-	B l24
+	B l25
 
-l23:
+l24:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V3.S[2], 4(R17)
 
-l25:
+l26:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F6, 16(R3)
@@ -16763,13 +17813,13 @@ l25:
 	ADD $48, R3, R17
 	VST1.P V10.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V10.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V10.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F7, 16(R3)
@@ -16777,15 +17827,15 @@ l26:
 	ADD $48, R3, R17
 	VST1.P V11.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V11.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V11.S[2], 4(R17)
 
-l27:
+l28:
 
-l24:
+l25:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $3, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -16806,44 +17856,81 @@ TEXT ·tile44NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
@@ -16862,7 +17949,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R5
 	MOVD (tileArgs_rowOffsets+8)(R26), R6
 	CMP $0, R6
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -16872,9 +17959,9 @@ l2:
 	ADD R6, R2, R3
 	ADD R6, R3, R4
 	ADD R6, R4, R5
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R6
 	MOVD (tileArgs_row+0)(R26), R7
 	MOVD $8, R17
@@ -16897,11 +17984,11 @@ l6:
 	MUL R17, R6, R6
 	ADD R6, R5, R5
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R6
 	MOVD (tileArgs_taps+0)(R26), R7
 
-l8:
+l9:
 	MOVD 0(R7), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -16911,9 +17998,9 @@ l8:
 	ADD R8, R9, R9
 	ADD $-16, R9, R9
 	CMP R9, R8
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R6), F16
@@ -17027,14 +18114,14 @@ l10:
 	ADD $256, R6, R6
 	ADD $16, R8, R8
 	CMP R9, R8
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R9, R9
 	CMP R9, R8
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R6), F16
 	FMOVQ 16(R6), F17
 	FMOVQ 32(R6), F18
@@ -17062,9 +18149,9 @@ l12:
 	ADD $64, R6, R6
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R7, R7
 	MOVD (tileArgs_taps+8)(R26), R8
 	MOVD $8, R17
@@ -17072,10 +18159,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R9
 	ADD R9, R8, R8
 	CMP R8, R7
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -17085,7 +18172,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	FMOVQ 16(R3), F16
@@ -17121,36 +18208,15 @@ l11:
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	FMOVQ 48(R3), F16
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	FMOVQ 16(R3), F16
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	FMOVQ 32(R3), F16
 	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
-	ADD $48, R3, R17
-	FMOVS.P 4(R17), F16
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V16.S[3]
-
-l16:
-	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F16
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	FMOVQ 16(R3), F16
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	FMOVQ 32(R3), F16
-	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -17164,14 +18230,14 @@ l16:
 	VLD1.P 4(R17), V16.S[3]
 
 l17:
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	FMOVQ 16(R3), F16
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
 	FMOVQ 32(R3), F16
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -17185,14 +18251,14 @@ l17:
 	VLD1.P 4(R17), V16.S[3]
 
 l18:
-	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F16
-	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
 	FMOVQ 16(R3), F16
-	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	FMOVQ 32(R3), F16
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F16
 	CMP $1, R4
@@ -17206,15 +18272,37 @@ l18:
 	VLD1.P 4(R17), V16.S[3]
 
 l19:
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F16
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	FMOVQ 16(R3), F16
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	FMOVQ 32(R3), F16
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	ADD $48, R3, R17
+	FMOVS.P 4(R17), F16
+	CMP $1, R4
+	BLE l20
+	VLD1.P 4(R17), V16.S[1]
+	CMP $2, R4
+	BLE l20
+	VLD1.P 4(R17), V16.S[2]
+	CMP $3, R4
+	BLE l20
+	VLD1.P 4(R17), V16.S[3]
+
+l20:
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
 	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
 	VBIF V17.B16, V16.B16, V0.B16
@@ -17249,13 +18337,13 @@ l13:
 	WORD $0x6eb0e5f1 // fcmgt v17.4s, v15.4s, v16.4s
 	VBIF V17.B16, V16.B16, V15.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V17.S4]
 	WORD $0x6ea0e613 // fcmgt v19.4s, v16.4s, v0.4s
 	VBSL V0.B16, V16.B16, V19.B16
@@ -17322,18 +18410,18 @@ l20:
 	WORD $0x6eb1e60f // fcmgt v15.4s, v16.4s, v17.4s
 	VBSL V16.B16, V17.B16, V15.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V17.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V18.S4]
-	FMOVS (tileArgs_finish+16)(R26), F19
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F19
+	ADD $20, R2, R17
 	VLD1R (R17), [V20.S4]
 	VMOV V20.B16, V22.B16
 	WORD $0x4f931016 // fmla v22.4s, v0.4s, v19.s[0]
@@ -17479,12 +18567,12 @@ l21:
 	VFMLA V15.S4, V17.S4, V16.S4
 	VMOV V16.B16, V15.B16
 
-l22:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l23
-	FMOVS (tileArgs_finish+32)(R26), F16
-	ADD $(tileArgs_finish+36), R26, R17
+l23:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l24
+	FMOVS 32(R2), F16
+	ADD $36, R2, R17
 	VLD1R (R17), [V17.S4]
 	VMOV V17.B16, V18.B16
 	WORD $0x4f901012 // fmla v18.4s, v0.4s, v16.s[0]
@@ -17535,7 +18623,7 @@ l22:
 	WORD $0x4f9011f2 // fmla v18.4s, v15.4s, v16.s[0]
 	VMOV V18.B16, V15.B16
 
-l23:
+l24:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -17545,7 +18633,7 @@ l23:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l24
+	BLT l25
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -17565,22 +18653,22 @@ l23:
 	FMOVQ F9, 16(R3)
 	FMOVQ F12, 32(R3)
 	FMOVQ F15, 48(R3)
-	B l25
+	B l26
 
-l24:
+l25:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V3.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F7, 16(R3)
@@ -17588,13 +18676,13 @@ l26:
 	ADD $48, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V13.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F8, 16(R3)
@@ -17602,13 +18690,13 @@ l27:
 	ADD $48, R3, R17
 	VST1.P V14.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V14.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V14.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F9, 16(R3)
@@ -17616,15 +18704,15 @@ l28:
 	ADD $48, R3, R17
 	VST1.P V15.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V15.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V15.S[2], 4(R17)
 
-l29:
+l30:
 
-l25:
+l26:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -17645,44 +18733,85 @@ TEXT ·tile45NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
@@ -17706,7 +18835,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R6
 	MOVD (tileArgs_rowOffsets+8)(R26), R7
 	CMP $0, R7
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -17717,9 +18846,9 @@ l2:
 	ADD R7, R3, R4
 	ADD R7, R4, R5
 	ADD R7, R5, R6
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R7
 	MOVD (tileArgs_row+0)(R26), R8
 	MOVD $8, R17
@@ -17746,11 +18875,11 @@ l6:
 	MUL R17, R7, R7
 	ADD R7, R6, R6
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R7
 	MOVD (tileArgs_taps+0)(R26), R8
 
-l8:
+l9:
 	MOVD 0(R8), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -17760,9 +18889,9 @@ l8:
 	ADD R9, R10, R10
 	ADD $-16, R10, R10
 	CMP R10, R9
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R7), F20
@@ -17899,14 +19028,14 @@ l10:
 	ADD $256, R7, R7
 	ADD $16, R9, R9
 	CMP R10, R9
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R10, R10
 	CMP R10, R9
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R7), F20
 	FMOVQ 16(R7), F21
 	FMOVQ 32(R7), F22
@@ -17939,9 +19068,9 @@ l12:
 	ADD $64, R7, R7
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R8, R8
 	MOVD (tileArgs_taps+8)(R26), R9
 	MOVD $8, R17
@@ -17949,10 +19078,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R10
 	ADD R10, R9, R9
 	CMP R9, R8
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -17962,7 +19091,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	FMOVQ 16(R3), F20
@@ -18007,36 +19136,15 @@ l11:
 	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
 	FMOVQ 48(R3), F20
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	FMOVQ 16(R3), F20
 	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
 	FMOVQ 32(R3), F20
 	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
-	ADD $48, R3, R17
-	FMOVS.P 4(R17), F20
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[3]
-
-l16:
-	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F20
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	FMOVQ 16(R3), F20
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	FMOVQ 32(R3), F20
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -18050,14 +19158,14 @@ l16:
 	VLD1.P 4(R17), V20.S[3]
 
 l17:
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F20
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
 	FMOVQ 16(R3), F20
-	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
 	FMOVQ 32(R3), F20
-	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -18071,14 +19179,14 @@ l17:
 	VLD1.P 4(R17), V20.S[3]
 
 l18:
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F20
-	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
 	FMOVQ 16(R3), F20
-	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
 	FMOVQ 32(R3), F20
-	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -18092,14 +19200,14 @@ l18:
 	VLD1.P 4(R17), V20.S[3]
 
 l19:
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F20
-	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
 	FMOVQ 16(R3), F20
-	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	FMOVQ 32(R3), F20
-	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -18113,15 +19221,37 @@ l19:
 	VLD1.P 4(R17), V20.S[3]
 
 l20:
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F20
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	FMOVQ 16(R3), F20
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	FMOVQ 32(R3), F20
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	ADD $48, R3, R17
+	FMOVS.P 4(R17), F20
+	CMP $1, R4
+	BLE l21
+	VLD1.P 4(R17), V20.S[1]
+	CMP $2, R4
+	BLE l21
+	VLD1.P 4(R17), V20.S[2]
+	CMP $3, R4
+	BLE l21
+	VLD1.P 4(R17), V20.S[3]
+
+l21:
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
 	WORD $0x6eb4e415 // fcmgt v21.4s, v0.4s, v20.4s
 	VBIF V21.B16, V20.B16, V0.B16
@@ -18164,13 +19294,13 @@ l13:
 	WORD $0x6eb4e675 // fcmgt v21.4s, v19.4s, v20.4s
 	VBIF V21.B16, V20.B16, V19.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x6ea0e697 // fcmgt v23.4s, v20.4s, v0.4s
 	VBSL V0.B16, V20.B16, V23.B16
@@ -18253,18 +19383,18 @@ l21:
 	WORD $0x6eb5e693 // fcmgt v19.4s, v20.4s, v21.4s
 	VBSL V20.B16, V21.B16, V19.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V21.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V22.S4]
-	FMOVS (tileArgs_finish+16)(R26), F23
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F23
+	ADD $20, R2, R17
 	VLD1R (R17), [V24.S4]
 	VMOV V24.B16, V26.B16
 	WORD $0x4f97101a // fmla v26.4s, v0.4s, v23.s[0]
@@ -18446,12 +19576,12 @@ l22:
 	VFMLA V19.S4, V21.S4, V20.S4
 	VMOV V20.B16, V19.B16
 
-l23:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l24
-	FMOVS (tileArgs_finish+32)(R26), F20
-	ADD $(tileArgs_finish+36), R26, R17
+l24:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l25
+	FMOVS 32(R2), F20
+	ADD $36, R2, R17
 	VLD1R (R17), [V21.S4]
 	VMOV V21.B16, V22.B16
 	WORD $0x4f941016 // fmla v22.4s, v0.4s, v20.s[0]
@@ -18514,7 +19644,7 @@ l23:
 	WORD $0x4f941276 // fmla v22.4s, v19.4s, v20.s[0]
 	VMOV V22.B16, V19.B16
 
-l24:
+l25:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -18524,7 +19654,7 @@ l24:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l25
+	BLT l26
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -18549,22 +19679,22 @@ l24:
 	FMOVQ F11, 16(R3)
 	FMOVQ F15, 32(R3)
 	FMOVQ F19, 48(R3)
-	B l26
+	B l27
 
-l25:
+l26:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V3.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F8, 16(R3)
@@ -18572,13 +19702,13 @@ l27:
 	ADD $48, R3, R17
 	VST1.P V16.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V16.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V16.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F9, 16(R3)
@@ -18586,13 +19716,13 @@ l28:
 	ADD $48, R3, R17
 	VST1.P V17.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V17.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V17.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F10, 16(R3)
@@ -18600,13 +19730,13 @@ l29:
 	ADD $48, R3, R17
 	VST1.P V18.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V18.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V18.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F11, 16(R3)
@@ -18614,15 +19744,15 @@ l30:
 	ADD $48, R3, R17
 	VST1.P V19.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V19.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V19.S[2], 4(R17)
 
-l31:
+l32:
 
-l26:
+l27:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -18643,44 +19773,89 @@ TEXT ·tile46NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	ADD $48, R2, R17
 	FMOVS.P 4(R17), F3
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V3.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
@@ -18709,7 +19884,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R7
 	MOVD (tileArgs_rowOffsets+8)(R26), R8
 	CMP $0, R8
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -18721,9 +19896,9 @@ l2:
 	ADD R8, R4, R5
 	ADD R8, R5, R6
 	ADD R8, R6, R7
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R8
 	MOVD (tileArgs_row+0)(R26), R9
 	MOVD $8, R17
@@ -18754,11 +19929,11 @@ l6:
 	MUL R17, R8, R8
 	ADD R8, R7, R7
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R8
 	MOVD (tileArgs_taps+0)(R26), R9
 
-l8:
+l9:
 	MOVD 0(R9), R10
 	MOVD $4, R17
 	MUL R17, R10, R10
@@ -18768,9 +19943,9 @@ l8:
 	ADD R10, R11, R11
 	ADD $-16, R11, R11
 	CMP R11, R10
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F24
@@ -18930,14 +20105,14 @@ l10:
 	ADD $256, R8, R8
 	ADD $16, R10, R10
 	CMP R11, R10
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R11, R11
 	CMP R11, R10
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -18975,9 +20150,9 @@ l12:
 	ADD $64, R8, R8
 	ADD $4, R10, R10
 	CMP R11, R10
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R9, R9
 	MOVD (tileArgs_taps+8)(R26), R10
 	MOVD $8, R17
@@ -18985,10 +20160,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R11
 	ADD R11, R10, R10
 	CMP R10, R9
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -18998,7 +20173,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	FMOVQ 16(R3), F24
@@ -19052,36 +20227,15 @@ l11:
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	FMOVQ 48(R3), F24
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	FMOVQ 16(R3), F24
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
 	FMOVQ 32(R3), F24
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	ADD $48, R3, R17
-	FMOVS.P 4(R17), F24
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V24.S[3]
-
-l16:
-	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F24
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	FMOVQ 16(R3), F24
-	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
-	FMOVQ 32(R3), F24
-	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -19095,14 +20249,14 @@ l16:
 	VLD1.P 4(R17), V24.S[3]
 
 l17:
-	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
 	FMOVQ 32(R3), F24
-	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -19116,14 +20270,14 @@ l17:
 	VLD1.P 4(R17), V24.S[3]
 
 l18:
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	FMOVQ 32(R3), F24
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -19137,14 +20291,14 @@ l18:
 	VLD1.P 4(R17), V24.S[3]
 
 l19:
-	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	FMOVQ 32(R3), F24
-	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -19158,14 +20312,14 @@ l19:
 	VLD1.P 4(R17), V24.S[3]
 
 l20:
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F24
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	FMOVQ 16(R3), F24
-	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	FMOVQ 32(R3), F24
-	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	ADD $48, R3, R17
 	FMOVS.P 4(R17), F24
 	CMP $1, R4
@@ -19179,15 +20333,37 @@ l20:
 	VLD1.P 4(R17), V24.S[3]
 
 l21:
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F24
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	FMOVQ 16(R3), F24
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	FMOVQ 32(R3), F24
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	ADD $48, R3, R17
+	FMOVS.P 4(R17), F24
+	CMP $1, R4
+	BLE l22
+	VLD1.P 4(R17), V24.S[1]
+	CMP $2, R4
+	BLE l22
+	VLD1.P 4(R17), V24.S[2]
+	CMP $3, R4
+	BLE l22
+	VLD1.P 4(R17), V24.S[3]
+
+l22:
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
 	WORD $0x6eb8e419 // fcmgt v25.4s, v0.4s, v24.4s
 	VBIF V25.B16, V24.B16, V0.B16
@@ -19238,13 +20414,13 @@ l13:
 	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
 	VBIF V25.B16, V24.B16, V23.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V25.S4]
 	WORD $0x6ea0e71b // fcmgt v27.4s, v24.4s, v0.4s
 	VBSL V0.B16, V24.B16, V27.B16
@@ -19343,18 +20519,18 @@ l22:
 	WORD $0x6eb9e717 // fcmgt v23.4s, v24.4s, v25.4s
 	VBSL V24.B16, V25.B16, V23.B16
 
-l23:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l24
-	ADD $(tileArgs_finish+24), R26, R17
+l24:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l25
+	ADD $24, R2, R17
 	VLD1R (R17), [V24.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V25.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V26.S4]
-	FMOVS (tileArgs_finish+16)(R26), F27
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F27
+	ADD $20, R2, R17
 	VLD1R (R17), [V28.S4]
 	VMOV V28.B16, V30.B16
 	WORD $0x4f9b101e // fmla v30.4s, v0.4s, v27.s[0]
@@ -19572,12 +20748,12 @@ l23:
 	VFMLA V23.S4, V25.S4, V24.S4
 	VMOV V24.B16, V23.B16
 
-l24:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l25
-	FMOVS (tileArgs_finish+32)(R26), F24
-	ADD $(tileArgs_finish+36), R26, R17
+l25:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l26
+	FMOVS 32(R2), F24
+	ADD $36, R2, R17
 	VLD1R (R17), [V25.S4]
 	VMOV V25.B16, V26.B16
 	WORD $0x4f98101a // fmla v26.4s, v0.4s, v24.s[0]
@@ -19652,7 +20828,7 @@ l24:
 	WORD $0x4f9812fa // fmla v26.4s, v23.4s, v24.s[0]
 	VMOV V26.B16, V23.B16
 
-l25:
+l26:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -19662,7 +20838,7 @@ l25:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l26
+	BLT l27
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -19692,22 +20868,22 @@ l25:
 	FMOVQ F13, 16(R3)
 	FMOVQ F18, 32(R3)
 	FMOVQ F23, 48(R3)
-	B l27
+	B l28
 
-l26:
+l27:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	ADD $48, R3, R17
 	VST1.P V3.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V3.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V3.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F9, 16(R3)
@@ -19715,13 +20891,13 @@ l28:
 	ADD $48, R3, R17
 	VST1.P V19.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V19.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V19.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F10, 16(R3)
@@ -19729,13 +20905,13 @@ l29:
 	ADD $48, R3, R17
 	VST1.P V20.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V20.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V20.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F11, 16(R3)
@@ -19743,13 +20919,13 @@ l30:
 	ADD $48, R3, R17
 	VST1.P V21.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V21.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V21.S[2], 4(R17)
 
-l31:
+l32:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F12, 16(R3)
@@ -19757,13 +20933,13 @@ l31:
 	ADD $48, R3, R17
 	VST1.P V22.S[0], 4(R17)
 	CMP $1, R4
-	BLE l32
+	BLE l33
 	VST1.P V22.S[1], 4(R17)
 	CMP $2, R4
-	BLE l32
+	BLE l33
 	VST1.P V22.S[2], 4(R17)
 
-l32:
+l33:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F13, 16(R3)
@@ -19771,15 +20947,15 @@ l32:
 	ADD $48, R3, R17
 	VST1.P V23.S[0], 4(R17)
 	CMP $1, R4
-	BLE l33
+	BLE l34
 	VST1.P V23.S[1], 4(R17)
 	CMP $2, R4
-	BLE l33
+	BLE l34
 	VST1.P V23.S[2], 4(R17)
 
-l33:
+l34:
 
-l27:
+l28:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $6, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -19800,6 +20976,35 @@ TEXT ·tile51NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -19807,19 +21012,19 @@ l1:
 	VMOVI $0, V4.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	FMOVQ 64(R2), F4
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -19827,33 +21032,33 @@ l3:
 	ADD $64, R2, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	MOVD (tileArgs_a+0)(R26), R2
 	MOVD (tileArgs_rowOffsets+8)(R26), R3
 	CMP $0, R3
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MUL R3, R4, R4
 	ADD R4, R2, R2
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R3
 	MOVD (tileArgs_row+0)(R26), R4
 	MOVD $8, R17
@@ -19864,11 +21069,11 @@ l6:
 	MUL R17, R3, R3
 	ADD R3, R2, R2
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R3
 	MOVD (tileArgs_taps+0)(R26), R4
 
-l8:
+l9:
 	MOVD 0(R4), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -19878,9 +21083,9 @@ l8:
 	ADD R5, R6, R6
 	ADD $-16, R6, R6
 	CMP R6, R5
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R3), F5
@@ -19933,14 +21138,14 @@ l10:
 	ADD $320, R3, R3
 	ADD $16, R5, R5
 	CMP R6, R5
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R6, R6
 	CMP R6, R5
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R3), F5
 	FMOVQ 16(R3), F6
 	FMOVQ 32(R3), F7
@@ -19955,9 +21160,9 @@ l12:
 	ADD $80, R3, R3
 	ADD $4, R5, R5
 	CMP R6, R5
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R4, R4
 	MOVD (tileArgs_taps+8)(R26), R5
 	MOVD $8, R17
@@ -19965,10 +21170,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R6
 	ADD R6, R5, R5
 	CMP R5, R4
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -19978,7 +21183,7 @@ l11:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	FMOVQ 16(R3), F5
@@ -19989,9 +21194,9 @@ l11:
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	FMOVQ 64(R3), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	FMOVQ 16(R3), F5
@@ -20003,25 +21208,26 @@ l14:
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F5
 	CMP $1, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V5.S[1]
 	CMP $2, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V5.S[2]
 	CMP $3, R2
-	BLE l16
+	BLE l17
 	VLD1.P 4(R17), V5.S[3]
 
-l16:
+l17:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l17
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l18
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -20034,13 +21240,13 @@ l13:
 	WORD $0x6ea5e486 // fcmgt v6.4s, v4.4s, v5.4s
 	VBIF V6.B16, V5.B16, V4.B16
 
-l17:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+l18:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -20063,18 +21269,18 @@ l17:
 	WORD $0x6ea6e4a4 // fcmgt v4.4s, v5.4s, v6.4s
 	VBSL V5.B16, V6.B16, V4.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V5.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V6.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS (tileArgs_finish+16)(R26), F8
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F8
+	ADD $20, R2, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -20121,12 +21327,12 @@ l18:
 	VFMLA V4.S4, V6.S4, V5.S4
 	VMOV V5.B16, V4.B16
 
-l19:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l20
-	FMOVS (tileArgs_finish+32)(R26), F5
-	ADD $(tileArgs_finish+36), R26, R17
+l20:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l21
+	FMOVS 32(R2), F5
+	ADD $36, R2, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -20144,7 +21350,7 @@ l19:
 	WORD $0x4f851087 // fmla v7.4s, v4.4s, v5.s[0]
 	VMOV V7.B16, V4.B16
 
-l20:
+l21:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -20154,15 +21360,15 @@ l20:
 	ADD R2, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R2
 	CMP $4, R2
-	BLT l21
+	BLT l22
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
 	FMOVQ F3, 48(R3)
 	FMOVQ F4, 64(R3)
-	B l22
+	B l23
 
-l21:
+l22:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -20170,15 +21376,15 @@ l21:
 	ADD $64, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R2
-	BLE l23
+	BLE l24
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R2
-	BLE l23
+	BLE l24
 	VST1.P V4.S[2], 4(R17)
 
-l23:
+l24:
 
-l22:
+l23:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $1, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -20199,6 +21405,43 @@ TEXT ·tile52NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -20206,19 +21449,19 @@ l1:
 	VMOVI $0, V4.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	FMOVQ 64(R2), F4
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -20226,20 +21469,20 @@ l3:
 	ADD $64, R2, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V5.B16
 	VMOV V1.B16, V6.B16
 	VMOV V2.B16, V7.B16
@@ -20249,7 +21492,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R3
 	MOVD (tileArgs_rowOffsets+8)(R26), R4
 	CMP $0, R4
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
@@ -20257,9 +21500,9 @@ l2:
 	MUL R4, R5, R5
 	ADD R5, R2, R2
 	ADD R4, R2, R3
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R4
 	MOVD (tileArgs_row+0)(R26), R5
 	MOVD $8, R17
@@ -20274,11 +21517,11 @@ l6:
 	MUL R17, R4, R4
 	ADD R4, R3, R3
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R4
 	MOVD (tileArgs_taps+0)(R26), R5
 
-l8:
+l9:
 	MOVD 0(R5), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -20288,9 +21531,9 @@ l8:
 	ADD R6, R7, R7
 	ADD $-16, R7, R7
 	CMP R7, R6
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R4), F10
@@ -20370,14 +21613,14 @@ l10:
 	ADD $320, R4, R4
 	ADD $16, R6, R6
 	CMP R7, R6
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R7, R7
 	CMP R7, R6
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -20398,9 +21641,9 @@ l12:
 	ADD $80, R4, R4
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R5, R5
 	MOVD (tileArgs_taps+8)(R26), R6
 	MOVD $8, R17
@@ -20408,10 +21651,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R7
 	ADD R7, R6, R6
 	CMP R6, R5
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -20421,7 +21664,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	FMOVQ 16(R3), F10
@@ -20443,9 +21686,9 @@ l11:
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	FMOVQ 64(R3), F10
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	FMOVQ 16(R3), F10
@@ -20454,29 +21697,6 @@ l14:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	FMOVQ 48(R3), F10
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
-	ADD $64, R3, R17
-	FMOVS.P 4(R17), F10
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V10.S[3]
-
-l16:
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F10
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	FMOVQ 16(R3), F10
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	FMOVQ 32(R3), F10
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	FMOVQ 48(R3), F10
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F10
 	CMP $1, R4
@@ -20490,15 +21710,39 @@ l16:
 	VLD1.P 4(R17), V10.S[3]
 
 l17:
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R3), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 32(R3), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 48(R3), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD $64, R3, R17
+	FMOVS.P 4(R17), F10
+	CMP $1, R4
+	BLE l18
+	VLD1.P 4(R17), V10.S[1]
+	CMP $2, R4
+	BLE l18
+	VLD1.P 4(R17), V10.S[2]
+	CMP $3, R4
+	BLE l18
+	VLD1.P 4(R17), V10.S[3]
+
+l18:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l18
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l19
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
 	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
 	VBIF V11.B16, V10.B16, V0.B16
@@ -20521,13 +21765,13 @@ l13:
 	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
 	VBIF V11.B16, V10.B16, V9.B16
 
-l18:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+l19:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V11.S4]
 	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
 	VBSL V0.B16, V10.B16, V13.B16
@@ -20570,18 +21814,18 @@ l18:
 	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
 	VBSL V10.B16, V11.B16, V9.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V10.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V11.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V12.S4]
-	FMOVS (tileArgs_finish+16)(R26), F13
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F13
+	ADD $20, R2, R17
 	VLD1R (R17), [V14.S4]
 	VMOV V14.B16, V16.B16
 	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
@@ -20673,12 +21917,12 @@ l19:
 	VFMLA V9.S4, V11.S4, V10.S4
 	VMOV V10.B16, V9.B16
 
-l20:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l21
-	FMOVS (tileArgs_finish+32)(R26), F10
-	ADD $(tileArgs_finish+36), R26, R17
+l21:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l22
+	FMOVS 32(R2), F10
+	ADD $36, R2, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V12.B16
 	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
@@ -20711,7 +21955,7 @@ l20:
 	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
 	VMOV V12.B16, V9.B16
 
-l21:
+l22:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -20721,7 +21965,7 @@ l21:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l22
+	BLT l23
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -20733,9 +21977,9 @@ l21:
 	FMOVQ F7, 32(R3)
 	FMOVQ F8, 48(R3)
 	FMOVQ F9, 64(R3)
-	B l23
+	B l24
 
-l22:
+l23:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -20743,13 +21987,13 @@ l22:
 	ADD $64, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
-	BLE l24
+	BLE l25
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
-	BLE l24
+	BLE l25
 	VST1.P V4.S[2], 4(R17)
 
-l24:
+l25:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F6, 16(R3)
@@ -20758,15 +22002,15 @@ l24:
 	ADD $64, R3, R17
 	VST1.P V9.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V9.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V9.S[2], 4(R17)
 
-l25:
+l26:
 
-l23:
+l24:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $2, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -20787,6 +22031,51 @@ TEXT ·tile53NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -20794,19 +22083,19 @@ l1:
 	VMOVI $0, V4.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	FMOVQ 64(R2), F4
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -20814,20 +22103,20 @@ l3:
 	ADD $64, R2, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V1.B16, V7.B16
@@ -20843,7 +22132,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R4
 	MOVD (tileArgs_rowOffsets+8)(R26), R5
 	CMP $0, R5
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
@@ -20852,9 +22141,9 @@ l2:
 	ADD R6, R2, R2
 	ADD R5, R2, R3
 	ADD R5, R3, R4
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R5
 	MOVD (tileArgs_row+0)(R26), R6
 	MOVD $8, R17
@@ -20873,11 +22162,11 @@ l6:
 	MUL R17, R5, R5
 	ADD R5, R4, R4
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R5
 	MOVD (tileArgs_taps+0)(R26), R6
 
-l8:
+l9:
 	MOVD 0(R6), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -20887,9 +22176,9 @@ l8:
 	ADD R7, R8, R8
 	ADD $-16, R8, R8
 	CMP R8, R7
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R5), F15
@@ -20996,14 +22285,14 @@ l10:
 	ADD $320, R5, R5
 	ADD $16, R7, R7
 	CMP R8, R7
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R8, R8
 	CMP R8, R7
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R5), F15
 	FMOVQ 16(R5), F16
 	FMOVQ 32(R5), F17
@@ -21030,9 +22319,9 @@ l12:
 	ADD $80, R5, R5
 	ADD $4, R7, R7
 	CMP R8, R7
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R6, R6
 	MOVD (tileArgs_taps+8)(R26), R7
 	MOVD $8, R17
@@ -21040,10 +22329,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R8
 	ADD R8, R7, R7
 	CMP R7, R6
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -21053,7 +22342,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F15
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	FMOVQ 16(R3), F15
@@ -21086,9 +22375,9 @@ l11:
 	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	FMOVQ 64(R3), F15
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F15
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	FMOVQ 16(R3), F15
@@ -21097,29 +22386,6 @@ l14:
 	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
 	FMOVQ 48(R3), F15
 	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	ADD $64, R3, R17
-	FMOVS.P 4(R17), F15
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V15.S[3]
-
-l16:
-	WORD $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F15
-	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
-	FMOVQ 16(R3), F15
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	FMOVQ 32(R3), F15
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	FMOVQ 48(R3), F15
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -21133,16 +22399,16 @@ l16:
 	VLD1.P 4(R17), V15.S[3]
 
 l17:
-	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F15
-	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
 	FMOVQ 16(R3), F15
-	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	FMOVQ 32(R3), F15
-	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
 	FMOVQ 48(R3), F15
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F15
 	CMP $1, R4
@@ -21156,15 +22422,39 @@ l17:
 	VLD1.P 4(R17), V15.S[3]
 
 l18:
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F15
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	FMOVQ 16(R3), F15
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	FMOVQ 32(R3), F15
+	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	FMOVQ 48(R3), F15
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	ADD $64, R3, R17
+	FMOVS.P 4(R17), F15
+	CMP $1, R4
+	BLE l19
+	VLD1.P 4(R17), V15.S[1]
+	CMP $2, R4
+	BLE l19
+	VLD1.P 4(R17), V15.S[2]
+	CMP $3, R4
+	BLE l19
+	VLD1.P 4(R17), V15.S[3]
+
+l19:
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l19
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l20
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
 	WORD $0x6eafe410 // fcmgt v16.4s, v0.4s, v15.4s
 	VBIF V16.B16, V15.B16, V0.B16
@@ -21197,13 +22487,13 @@ l13:
 	WORD $0x6eafe5d0 // fcmgt v16.4s, v14.4s, v15.4s
 	VBIF V16.B16, V15.B16, V14.B16
 
-l19:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+l20:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V16.S4]
 	WORD $0x6ea0e5f2 // fcmgt v18.4s, v15.4s, v0.4s
 	VBSL V0.B16, V15.B16, V18.B16
@@ -21266,18 +22556,18 @@ l19:
 	WORD $0x6eb0e5ee // fcmgt v14.4s, v15.4s, v16.4s
 	VBSL V15.B16, V16.B16, V14.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V15.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V16.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V17.S4]
-	FMOVS (tileArgs_finish+16)(R26), F18
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F18
+	ADD $20, R2, R17
 	VLD1R (R17), [V19.S4]
 	VMOV V19.B16, V21.B16
 	WORD $0x4f921015 // fmla v21.4s, v0.4s, v18.s[0]
@@ -21414,12 +22704,12 @@ l20:
 	VFMLA V14.S4, V16.S4, V15.S4
 	VMOV V15.B16, V14.B16
 
-l21:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l22
-	FMOVS (tileArgs_finish+32)(R26), F15
-	ADD $(tileArgs_finish+36), R26, R17
+l22:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l23
+	FMOVS 32(R2), F15
+	ADD $36, R2, R17
 	VLD1R (R17), [V16.S4]
 	VMOV V16.B16, V17.B16
 	WORD $0x4f8f1011 // fmla v17.4s, v0.4s, v15.s[0]
@@ -21467,7 +22757,7 @@ l21:
 	WORD $0x4f8f11d1 // fmla v17.4s, v14.4s, v15.s[0]
 	VMOV V17.B16, V14.B16
 
-l22:
+l23:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -21477,7 +22767,7 @@ l22:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l23
+	BLT l24
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -21495,9 +22785,9 @@ l22:
 	FMOVQ F10, 32(R3)
 	FMOVQ F12, 48(R3)
 	FMOVQ F14, 64(R3)
-	B l24
+	B l25
 
-l23:
+l24:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -21505,13 +22795,13 @@ l23:
 	ADD $64, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
-	BLE l25
+	BLE l26
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
-	BLE l25
+	BLE l26
 	VST1.P V4.S[2], 4(R17)
 
-l25:
+l26:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F7, 16(R3)
@@ -21520,13 +22810,13 @@ l25:
 	ADD $64, R3, R17
 	VST1.P V13.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V13.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V13.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F8, 16(R3)
@@ -21535,15 +22825,15 @@ l26:
 	ADD $64, R3, R17
 	VST1.P V14.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V14.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V14.S[2], 4(R17)
 
-l27:
+l28:
 
-l24:
+l25:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $3, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -21564,6 +22854,59 @@ TEXT ·tile54NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21571,19 +22914,19 @@ l1:
 	VMOVI $0, V4.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	FMOVQ 64(R2), F4
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -21591,20 +22934,20 @@ l3:
 	ADD $64, R2, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -21626,7 +22969,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R5
 	MOVD (tileArgs_rowOffsets+8)(R26), R6
 	CMP $0, R6
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -21636,9 +22979,9 @@ l2:
 	ADD R6, R2, R3
 	ADD R6, R3, R4
 	ADD R6, R4, R5
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R6
 	MOVD (tileArgs_row+0)(R26), R7
 	MOVD $8, R17
@@ -21661,11 +23004,11 @@ l6:
 	MUL R17, R6, R6
 	ADD R6, R5, R5
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R6
 	MOVD (tileArgs_taps+0)(R26), R7
 
-l8:
+l9:
 	MOVD 0(R7), R8
 	MOVD $4, R17
 	MUL R17, R8, R8
@@ -21675,9 +23018,9 @@ l8:
 	ADD R8, R9, R9
 	ADD $-16, R9, R9
 	CMP R9, R8
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R6), F20
@@ -21811,14 +23154,14 @@ l10:
 	ADD $320, R6, R6
 	ADD $16, R8, R8
 	CMP R9, R8
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R9, R9
 	CMP R9, R8
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R6), F20
 	FMOVQ 16(R6), F21
 	FMOVQ 32(R6), F22
@@ -21851,9 +23194,9 @@ l12:
 	ADD $80, R6, R6
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R7, R7
 	MOVD (tileArgs_taps+8)(R26), R8
 	MOVD $8, R17
@@ -21861,10 +23204,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R9
 	ADD R9, R8, R8
 	CMP R8, R7
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -21874,7 +23217,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	FMOVQ 16(R3), F20
@@ -21918,9 +23261,9 @@ l11:
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	FMOVQ 64(R3), F20
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	FMOVQ 16(R3), F20
@@ -21929,29 +23272,6 @@ l14:
 	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
 	FMOVQ 48(R3), F20
 	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
-	ADD $64, R3, R17
-	FMOVS.P 4(R17), F20
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V20.S[3]
-
-l16:
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F20
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
-	FMOVQ 16(R3), F20
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	FMOVQ 32(R3), F20
-	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
-	FMOVQ 48(R3), F20
-	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -21965,16 +23285,16 @@ l16:
 	VLD1.P 4(R17), V20.S[3]
 
 l17:
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F20
-	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
 	FMOVQ 16(R3), F20
-	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
 	FMOVQ 32(R3), F20
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
 	FMOVQ 48(R3), F20
-	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -21988,16 +23308,16 @@ l17:
 	VLD1.P 4(R17), V20.S[3]
 
 l18:
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F20
-	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
 	FMOVQ 16(R3), F20
-	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
 	FMOVQ 32(R3), F20
-	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
 	FMOVQ 48(R3), F20
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F20
 	CMP $1, R4
@@ -22011,15 +23331,39 @@ l18:
 	VLD1.P 4(R17), V20.S[3]
 
 l19:
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F20
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	FMOVQ 16(R3), F20
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	FMOVQ 32(R3), F20
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	FMOVQ 48(R3), F20
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	ADD $64, R3, R17
+	FMOVS.P 4(R17), F20
+	CMP $1, R4
+	BLE l20
+	VLD1.P 4(R17), V20.S[1]
+	CMP $2, R4
+	BLE l20
+	VLD1.P 4(R17), V20.S[2]
+	CMP $3, R4
+	BLE l20
+	VLD1.P 4(R17), V20.S[3]
+
+l20:
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l20
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l21
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
 	WORD $0x6eb4e415 // fcmgt v21.4s, v0.4s, v20.4s
 	VBIF V21.B16, V20.B16, V0.B16
@@ -22062,13 +23406,13 @@ l13:
 	WORD $0x6eb4e675 // fcmgt v21.4s, v19.4s, v20.4s
 	VBIF V21.B16, V20.B16, V19.B16
 
-l20:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+l21:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V21.S4]
 	WORD $0x6ea0e697 // fcmgt v23.4s, v20.4s, v0.4s
 	VBSL V0.B16, V20.B16, V23.B16
@@ -22151,18 +23495,18 @@ l20:
 	WORD $0x6eb5e693 // fcmgt v19.4s, v20.4s, v21.4s
 	VBSL V20.B16, V21.B16, V19.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V20.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V21.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V22.S4]
-	FMOVS (tileArgs_finish+16)(R26), F23
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F23
+	ADD $20, R2, R17
 	VLD1R (R17), [V24.S4]
 	VMOV V24.B16, V26.B16
 	WORD $0x4f97101a // fmla v26.4s, v0.4s, v23.s[0]
@@ -22344,12 +23688,12 @@ l21:
 	VFMLA V19.S4, V21.S4, V20.S4
 	VMOV V20.B16, V19.B16
 
-l22:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l23
-	FMOVS (tileArgs_finish+32)(R26), F20
-	ADD $(tileArgs_finish+36), R26, R17
+l23:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l24
+	FMOVS 32(R2), F20
+	ADD $36, R2, R17
 	VLD1R (R17), [V21.S4]
 	VMOV V21.B16, V22.B16
 	WORD $0x4f941016 // fmla v22.4s, v0.4s, v20.s[0]
@@ -22412,7 +23756,7 @@ l22:
 	WORD $0x4f941276 // fmla v22.4s, v19.4s, v20.s[0]
 	VMOV V22.B16, V19.B16
 
-l23:
+l24:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -22422,7 +23766,7 @@ l23:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l24
+	BLT l25
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -22446,9 +23790,9 @@ l23:
 	FMOVQ F13, 32(R3)
 	FMOVQ F16, 48(R3)
 	FMOVQ F19, 64(R3)
-	B l25
+	B l26
 
-l24:
+l25:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -22456,13 +23800,13 @@ l24:
 	ADD $64, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
-	BLE l26
+	BLE l27
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
-	BLE l26
+	BLE l27
 	VST1.P V4.S[2], 4(R17)
 
-l26:
+l27:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F8, 16(R3)
@@ -22471,13 +23815,13 @@ l26:
 	ADD $64, R3, R17
 	VST1.P V17.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V17.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V17.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F9, 16(R3)
@@ -22486,13 +23830,13 @@ l27:
 	ADD $64, R3, R17
 	VST1.P V18.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V18.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V18.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F10, 16(R3)
@@ -22501,15 +23845,15 @@ l28:
 	ADD $64, R3, R17
 	VST1.P V19.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V19.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V19.S[2], 4(R17)
 
-l29:
+l30:
 
-l25:
+l26:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $4, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)
@@ -22530,6 +23874,67 @@ TEXT ·tile55NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
+	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+
+l2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22537,19 +23942,19 @@ l1:
 	VMOVI $0, V4.B16
 	MOVD (tileArgs_bias+8)(R26), R2
 	CMP $0, R2
-	BLE l2
+	BLE l3
 	MOVD (tileArgs_bias+0)(R26), R2
 	MOVD (tileArgs_lastLanes+0)(R26), R3
 	CMP $4, R3
-	BLT l3
+	BLT l4
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	FMOVQ 64(R2), F4
-	B l4
+	B l5
 
-l3:
+l4:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -22557,20 +23962,20 @@ l3:
 	ADD $64, R2, R17
 	FMOVS.P 4(R17), F4
 	CMP $1, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[1]
 	CMP $2, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[2]
 	CMP $3, R3
-	BLE l5
+	BLE l6
 	VLD1.P 4(R17), V4.S[3]
+
+l6:
 
 l5:
 
-l4:
-
-l2:
+l3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -22598,7 +24003,7 @@ l2:
 	MOVD (tileArgs_a+0)(R26), R6
 	MOVD (tileArgs_rowOffsets+8)(R26), R7
 	CMP $0, R7
-	BNE l6
+	BNE l7
 	MOVD (tileArgs_rowStride+0)(R26), R7
 	MOVD $4, R17
 	MUL R17, R7, R7
@@ -22609,9 +24014,9 @@ l2:
 	ADD R7, R3, R4
 	ADD R7, R4, R5
 	ADD R7, R5, R6
-	B l7
+	B l8
 
-l6:
+l7:
 	MOVD (tileArgs_rowOffsets+0)(R26), R7
 	MOVD (tileArgs_row+0)(R26), R8
 	MOVD $8, R17
@@ -22638,11 +24043,11 @@ l6:
 	MUL R17, R7, R7
 	ADD R7, R6, R6
 
-l7:
+l8:
 	MOVD (tileArgs_b+0)(R26), R7
 	MOVD (tileArgs_taps+0)(R26), R8
 
-l8:
+l9:
 	MOVD 0(R8), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
@@ -22652,9 +24057,9 @@ l8:
 	ADD R9, R10, R10
 	ADD $-16, R10, R10
 	CMP R10, R9
-	BGT l9
+	BGT l10
 
-l10:
+l11:
 	PRFM (R0), PLDL2KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R7), F25
@@ -22815,14 +24220,14 @@ l10:
 	ADD $320, R7, R7
 	ADD $16, R9, R9
 	CMP R10, R9
-	BLE l10
+	BLE l11
 
-l9:
+l10:
 	ADD $16, R10, R10
 	CMP R10, R9
-	BGE l11
+	BGE l12
 
-l12:
+l13:
 	FMOVQ 0(R7), F25
 	FMOVQ 16(R7), F26
 	FMOVQ 32(R7), F27
@@ -22861,9 +24266,9 @@ l12:
 	ADD $80, R7, R7
 	ADD $4, R9, R9
 	CMP R10, R9
-	BLT l12
+	BLT l13
 
-l11:
+l12:
 	ADD $8, R8, R8
 	MOVD (tileArgs_taps+8)(R26), R9
 	MOVD $8, R17
@@ -22871,10 +24276,10 @@ l11:
 	MOVD (tileArgs_taps+0)(R26), R10
 	ADD R10, R9, R9
 	CMP R9, R8
-	BLT l8
+	BLT l9
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
-	BLE l13
+	BLE l14
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -22884,7 +24289,7 @@ l11:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l14
+	BLT l15
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
 	FMOVQ 16(R3), F25
@@ -22939,9 +24344,9 @@ l11:
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	FMOVQ 64(R3), F25
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	B l15
+	B l16
 
-l14:
+l15:
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
 	FMOVQ 16(R3), F25
@@ -22950,29 +24355,6 @@ l14:
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
 	FMOVQ 48(R3), F25
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	ADD $64, R3, R17
-	FMOVS.P 4(R17), F25
-	CMP $1, R4
-	BLE l16
-	VLD1.P 4(R17), V25.S[1]
-	CMP $2, R4
-	BLE l16
-	VLD1.P 4(R17), V25.S[2]
-	CMP $3, R4
-	BLE l16
-	VLD1.P 4(R17), V25.S[3]
-
-l16:
-	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R2, R3, R3
-	FMOVQ 0(R3), F25
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	FMOVQ 16(R3), F25
-	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	FMOVQ 32(R3), F25
-	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	FMOVQ 48(R3), F25
-	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F25
 	CMP $1, R4
@@ -22986,16 +24368,16 @@ l16:
 	VLD1.P 4(R17), V25.S[3]
 
 l17:
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F25
-	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	FMOVQ 16(R3), F25
-	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	FMOVQ 32(R3), F25
-	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	FMOVQ 48(R3), F25
-	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F25
 	CMP $1, R4
@@ -23009,16 +24391,16 @@ l17:
 	VLD1.P 4(R17), V25.S[3]
 
 l18:
-	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F25
-	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
 	FMOVQ 16(R3), F25
-	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
 	FMOVQ 32(R3), F25
-	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
 	FMOVQ 48(R3), F25
-	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F25
 	CMP $1, R4
@@ -23032,16 +24414,16 @@ l18:
 	VLD1.P 4(R17), V25.S[3]
 
 l19:
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F25
-	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
 	FMOVQ 16(R3), F25
-	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
 	FMOVQ 32(R3), F25
-	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
 	FMOVQ 48(R3), F25
-	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
 	ADD $64, R3, R17
 	FMOVS.P 4(R17), F25
 	CMP $1, R4
@@ -23055,15 +24437,39 @@ l19:
 	VLD1.P 4(R17), V25.S[3]
 
 l20:
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F25
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	FMOVQ 16(R3), F25
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	FMOVQ 32(R3), F25
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	FMOVQ 48(R3), F25
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
+	ADD $64, R3, R17
+	FMOVS.P 4(R17), F25
+	CMP $1, R4
+	BLE l21
+	VLD1.P 4(R17), V25.S[1]
+	CMP $2, R4
+	BLE l21
+	VLD1.P 4(R17), V25.S[2]
+	CMP $3, R4
+	BLE l21
+	VLD1.P 4(R17), V25.S[3]
+
+l21:
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
-l15:
+l16:
 
-l13:
+l14:
 	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $1, R2
-	BNE l21
-	ADD $(tileArgs_finish+24), R26, R17
+	MOVD 0(R2), R3
+	CMP $1, R3
+	BNE l22
+	ADD $24, R2, R17
 	VLD1R (R17), [V25.S4]
 	WORD $0x6eb9e41a // fcmgt v26.4s, v0.4s, v25.4s
 	VBIF V26.B16, V25.B16, V0.B16
@@ -23116,13 +24522,13 @@ l13:
 	WORD $0x6eb9e71a // fcmgt v26.4s, v24.4s, v25.4s
 	VBIF V26.B16, V25.B16, V24.B16
 
-l21:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $2, R2
-	BNE l22
-	ADD $(tileArgs_finish+24), R26, R17
+l22:
+	MOVD 0(R2), R3
+	CMP $2, R3
+	BNE l23
+	ADD $24, R2, R17
 	VLD1R (R17), [V25.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V26.S4]
 	WORD $0x6ea0e73c // fcmgt v28.4s, v25.4s, v0.4s
 	VBSL V0.B16, V25.B16, V28.B16
@@ -23225,18 +24631,18 @@ l21:
 	WORD $0x6ebae738 // fcmgt v24.4s, v25.4s, v26.4s
 	VBSL V25.B16, V26.B16, V24.B16
 
-l22:
-	MOVD (tileArgs_finish+0)(R26), R2
-	CMP $5, R2
-	BNE l23
-	ADD $(tileArgs_finish+24), R26, R17
+l23:
+	MOVD 0(R2), R3
+	CMP $5, R3
+	BNE l24
+	ADD $24, R2, R17
 	VLD1R (R17), [V25.S4]
-	ADD $(tileArgs_finish+28), R26, R17
+	ADD $28, R2, R17
 	VLD1R (R17), [V26.S4]
-	ADD $(tileArgs_finish+36), R26, R17
+	ADD $36, R2, R17
 	VLD1R (R17), [V27.S4]
-	FMOVS (tileArgs_finish+16)(R26), F28
-	ADD $(tileArgs_finish+20), R26, R17
+	FMOVS 16(R2), F28
+	ADD $20, R2, R17
 	VLD1R (R17), [V29.S4]
 	VMOV V29.B16, V31.B16
 	WORD $0x4f9c101f // fmla v31.4s, v0.4s, v28.s[0]
@@ -23463,12 +24869,12 @@ l22:
 	VFMLA V24.S4, V26.S4, V25.S4
 	VMOV V25.B16, V24.B16
 
-l23:
-	MOVD (tileArgs_finish+8)(R26), R2
-	CMP $1, R2
-	BNE l24
-	FMOVS (tileArgs_finish+32)(R26), F25
-	ADD $(tileArgs_finish+36), R26, R17
+l24:
+	MOVD 8(R2), R3
+	CMP $1, R3
+	BNE l25
+	FMOVS 32(R2), F25
+	ADD $36, R2, R17
 	VLD1R (R17), [V26.S4]
 	VMOV V26.B16, V27.B16
 	WORD $0x4f99101b // fmla v27.4s, v0.4s, v25.s[0]
@@ -23546,7 +24952,7 @@ l23:
 	WORD $0x4f99131b // fmla v27.4s, v24.4s, v25.s[0]
 	VMOV V27.B16, V24.B16
 
-l24:
+l25:
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
@@ -23556,7 +24962,7 @@ l24:
 	ADD R4, R3, R3
 	MOVD (tileArgs_lastLanes+0)(R26), R4
 	CMP $4, R4
-	BLT l25
+	BLT l26
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -23586,9 +24992,9 @@ l24:
 	FMOVQ F16, 32(R3)
 	FMOVQ F20, 48(R3)
 	FMOVQ F24, 64(R3)
-	B l26
+	B l27
 
-l25:
+l26:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -23596,13 +25002,13 @@ l25:
 	ADD $64, R3, R17
 	VST1.P V4.S[0], 4(R17)
 	CMP $1, R4
-	BLE l27
+	BLE l28
 	VST1.P V4.S[1], 4(R17)
 	CMP $2, R4
-	BLE l27
+	BLE l28
 	VST1.P V4.S[2], 4(R17)
 
-l27:
+l28:
 	ADD R2, R3, R3
 	FMOVQ F5, 0(R3)
 	FMOVQ F9, 16(R3)
@@ -23611,13 +25017,13 @@ l27:
 	ADD $64, R3, R17
 	VST1.P V21.S[0], 4(R17)
 	CMP $1, R4
-	BLE l28
+	BLE l29
 	VST1.P V21.S[1], 4(R17)
 	CMP $2, R4
-	BLE l28
+	BLE l29
 	VST1.P V21.S[2], 4(R17)
 
-l28:
+l29:
 	ADD R2, R3, R3
 	FMOVQ F6, 0(R3)
 	FMOVQ F10, 16(R3)
@@ -23626,13 +25032,13 @@ l28:
 	ADD $64, R3, R17
 	VST1.P V22.S[0], 4(R17)
 	CMP $1, R4
-	BLE l29
+	BLE l30
 	VST1.P V22.S[1], 4(R17)
 	CMP $2, R4
-	BLE l29
+	BLE l30
 	VST1.P V22.S[2], 4(R17)
 
-l29:
+l30:
 	ADD R2, R3, R3
 	FMOVQ F7, 0(R3)
 	FMOVQ F11, 16(R3)
@@ -23641,13 +25047,13 @@ l29:
 	ADD $64, R3, R17
 	VST1.P V23.S[0], 4(R17)
 	CMP $1, R4
-	BLE l30
+	BLE l31
 	VST1.P V23.S[1], 4(R17)
 	CMP $2, R4
-	BLE l30
+	BLE l31
 	VST1.P V23.S[2], 4(R17)
 
-l30:
+l31:
 	ADD R2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F12, 16(R3)
@@ -23656,15 +25062,15 @@ l30:
 	ADD $64, R3, R17
 	VST1.P V24.S[0], 4(R17)
 	CMP $1, R4
-	BLE l31
+	BLE l32
 	VST1.P V24.S[1], 4(R17)
 	CMP $2, R4
-	BLE l31
+	BLE l32
 	VST1.P V24.S[2], 4(R17)
 
-l31:
+l32:
 
-l26:
+l27:
 	MOVD (tileArgs_row+0)(R26), R2
 	ADD $5, R2, R2
 	MOVD R2, (tileArgs_row+0)(R26)

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func winogradInput2AVX2(args)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·winogradInput2AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
@@ -23,151 +23,188 @@ TEXT ·winogradInput2AVX2(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l2:
-	MOVQ    args+0(FP), R15
-	MOVQ    winogradInputArgs_x+0(R15), R8
-	ADDQ    DI, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Y0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y3
-	ADDQ    BX, R9
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, (AX)
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, 32(AX)
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, 64(AX)
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, 96(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Y0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y3
-	ADDQ    BX, R9
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, 128(AX)
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, 160(AX)
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, 192(AX)
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, 224(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Y0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y3
-	ADDQ    BX, R9
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, 256(AX)
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, 288(AX)
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, 320(AX)
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, 352(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Y0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Y3
-	ADDQ    BX, R9
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, 384(AX)
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, 416(AX)
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, 448(AX)
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, 480(AX)
-	ADDQ    CX, R8
-	MOVQ    winogradInputArgs_points+0(R15), R8
-	ADDQ    DI, R8
-	VMOVUPS (AX), Y0
-	VMOVUPS 128(AX), Y1
-	VMOVUPS 256(AX), Y2
-	VMOVUPS 384(AX), Y3
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 32(AX), Y0
-	VMOVUPS 160(AX), Y1
-	VMOVUPS 288(AX), Y2
-	VMOVUPS 416(AX), Y3
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 64(AX), Y0
-	VMOVUPS 192(AX), Y1
-	VMOVUPS 320(AX), Y2
-	VMOVUPS 448(AX), Y3
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 96(AX), Y0
-	VMOVUPS 224(AX), Y1
-	VMOVUPS 352(AX), Y2
-	VMOVUPS 480(AX), Y3
-	VSUBPS  Y0, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Y1, Y2, Y0
-	VMOVUPS Y0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y2, Y2
-	VMOVUPS Y2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Y1, Y3, Y3
-	VMOVUPS Y3, (R8)
-	ADDQ    DX, R8
-	ADDQ    $+32, DI
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     l2
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradInputArgs_x+0(R15), R8
+	ADDQ       DI, R8
+	IMUL3Q     $+4, BX, R9
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Y0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y3
+	ADDQ       BX, R10
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (AX)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 32(AX)
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, 64(AX)
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, 96(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Y0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y3
+	ADDQ       BX, R10
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, 128(AX)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 160(AX)
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, 192(AX)
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, 224(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Y0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y3
+	ADDQ       BX, R10
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, 256(AX)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 288(AX)
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, 320(AX)
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, 352(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	MOVQ       R8, R9
+	VMOVUPS    (R9), Y0
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Y1
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Y2
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Y3
+	ADDQ       BX, R9
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, 384(AX)
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, 416(AX)
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, 448(AX)
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, 480(AX)
+	ADDQ       CX, R8
+	MOVQ       winogradInputArgs_points+0(R15), R8
+	ADDQ       DI, R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    256(AX), Y2
+	VMOVUPS    384(AX), Y3
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    32(AX), Y0
+	VMOVUPS    160(AX), Y1
+	VMOVUPS    288(AX), Y2
+	VMOVUPS    416(AX), Y3
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    64(AX), Y0
+	VMOVUPS    192(AX), Y1
+	VMOVUPS    320(AX), Y2
+	VMOVUPS    448(AX), Y3
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    96(AX), Y0
+	VMOVUPS    224(AX), Y1
+	VMOVUPS    352(AX), Y2
+	VMOVUPS    480(AX), Y3
+	VSUBPS     Y0, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y0
+	VMOVUPS    Y0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	ADDQ       $+32, DI
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        l2
 
 l1:
 	CMPQ         SI, $+0
@@ -175,31 +212,37 @@ l1:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_x+0(R15), R8
 	ADDQ         DI, R8
-	MOVQ         R8, R9
+	IMUL3Q       $+4, BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	VSUBPS       Y0, Y2, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       Y1, Y2, Y0
@@ -209,31 +252,36 @@ l1:
 	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 96(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	VSUBPS       Y0, Y2, Y0
 	VMOVUPS      Y0, 128(AX)
 	VADDPS       Y1, Y2, Y0
@@ -243,31 +291,36 @@ l1:
 	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 224(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	VSUBPS       Y0, Y2, Y0
 	VMOVUPS      Y0, 256(AX)
 	VADDPS       Y1, Y2, Y0
@@ -277,6 +330,11 @@ l1:
 	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 352(AX)
 	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	MOVQ         R8, R9
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
@@ -340,6 +398,7 @@ l5:
 	VMOVSS X4, (R15)
 
 l6:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VADDPS       Y1, Y2, Y0
 	LEAQ         (BX), R15
@@ -363,6 +422,7 @@ l8:
 	VMOVSS X4, (R15)
 
 l9:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y2, Y2
 	LEAQ         (BX), R15
@@ -386,6 +446,7 @@ l11:
 	VMOVSS X0, (R15)
 
 l12:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
@@ -409,6 +470,7 @@ l14:
 	VMOVSS X0, (R15)
 
 l15:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      32(AX), Y0
 	VMOVUPS      160(AX), Y1
@@ -436,6 +498,7 @@ l17:
 	VMOVSS X4, (R15)
 
 l18:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VADDPS       Y1, Y2, Y0
 	LEAQ         (BX), R15
@@ -459,6 +522,7 @@ l20:
 	VMOVSS X4, (R15)
 
 l21:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y2, Y2
 	LEAQ         (BX), R15
@@ -482,6 +546,7 @@ l23:
 	VMOVSS X0, (R15)
 
 l24:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
@@ -505,6 +570,7 @@ l26:
 	VMOVSS X0, (R15)
 
 l27:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      64(AX), Y0
 	VMOVUPS      192(AX), Y1
@@ -532,6 +598,7 @@ l29:
 	VMOVSS X4, (R15)
 
 l30:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VADDPS       Y1, Y2, Y0
 	LEAQ         (BX), R15
@@ -555,6 +622,7 @@ l32:
 	VMOVSS X4, (R15)
 
 l33:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y2, Y2
 	LEAQ         (BX), R15
@@ -578,6 +646,7 @@ l35:
 	VMOVSS X0, (R15)
 
 l36:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
@@ -601,6 +670,7 @@ l38:
 	VMOVSS X0, (R15)
 
 l39:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      96(AX), Y0
 	VMOVUPS      224(AX), Y1
@@ -628,6 +698,7 @@ l41:
 	VMOVSS X4, (R15)
 
 l42:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VADDPS       Y1, Y2, Y0
 	LEAQ         (BX), R15
@@ -651,6 +722,7 @@ l44:
 	VMOVSS X4, (R15)
 
 l45:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y2, Y2
 	LEAQ         (BX), R15
@@ -674,6 +746,7 @@ l47:
 	VMOVSS X0, (R15)
 
 l48:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
@@ -697,14 +770,15 @@ l50:
 	VMOVSS X0, (R15)
 
 l51:
-	ADDQ DX, BX
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
 
 l3:
 	VZEROUPPER
 	RET
 
 // func winogradInput4AVX2(args)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·winogradInput4AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
@@ -724,19 +798,29 @@ l2:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_x+0(R15), R8
 	ADDQ         DI, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
+	IMUL3Q       $+8, BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -768,19 +852,28 @@ l2:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 160(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -812,19 +905,28 @@ l2:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 352(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -856,19 +958,28 @@ l2:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 544(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -900,19 +1011,28 @@ l2:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 736(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -944,6 +1064,15 @@ l2:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 928(AX)
 	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	MOVQ         R8, R9
 	VMOVUPS      (R9), Y0
 	ADDQ         BX, R9
@@ -1002,6 +1131,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1010,10 +1140,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1022,16 +1154,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      32(AX), Y0
 	VMOVUPS      224(AX), Y1
@@ -1044,6 +1179,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1052,10 +1188,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1064,16 +1202,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      64(AX), Y0
 	VMOVUPS      256(AX), Y1
@@ -1086,6 +1227,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1094,10 +1236,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1106,16 +1250,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      96(AX), Y0
 	VMOVUPS      288(AX), Y1
@@ -1128,6 +1275,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1136,10 +1284,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1148,16 +1298,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      128(AX), Y0
 	VMOVUPS      320(AX), Y1
@@ -1170,6 +1323,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1178,10 +1332,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1190,16 +1346,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      160(AX), Y0
 	VMOVUPS      352(AX), Y1
@@ -1212,6 +1371,7 @@ l2:
 	VFMADD213PS  Y4, Y2, Y7
 	VFMADD231PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1220,10 +1380,12 @@ l2:
 	VBROADCASTSS constants<>+76(SB), Y7
 	VFMADD213PS  Y0, Y6, Y7
 	VMOVUPS      Y7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      Y0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1232,16 +1394,19 @@ l2:
 	VBROADCASTSS constants<>+88(SB), Y2
 	VFMADD213PS  Y4, Y0, Y2
 	VMOVUPS      Y2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
 	VMOVUPS      Y4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
 	VFMADD231PS  Y3, Y2, Y5
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	ADDQ         $+32, DI
 	ADDQ         $-8, SI
@@ -1254,43 +1419,53 @@ l1:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_x+0(R15), R8
 	ADDQ         DI, R8
-	MOVQ         R8, R9
+	IMUL3Q       $+8, BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y4
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y4, Y4
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y5
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y5, Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -1322,43 +1497,52 @@ l1:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 160(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y4
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y4, Y4
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y5
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y5, Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -1390,43 +1574,52 @@ l1:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 352(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y4
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y4, Y4
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y5
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y5, Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -1458,43 +1651,52 @@ l1:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 544(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y4
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y4, Y4
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y5
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y5, Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -1526,43 +1728,52 @@ l1:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 736(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y0, Y0
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y1
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y1, Y1
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y2
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y2, Y2
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y3
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y3, Y3
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y4
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y4, Y4
+	ADDQ         BX, R10
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y5
 	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
+	VMASKMOVPS   (R10), Y5, Y5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+64(SB), Y6
 	VBROADCASTSS constants<>+68(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
@@ -1594,6 +1805,15 @@ l1:
 	VFMADD231PS  Y1, Y0, Y5
 	VMOVUPS      Y5, 928(AX)
 	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	MOVQ         R8, R9
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         SI
@@ -1696,6 +1916,7 @@ l5:
 	VMOVSS X0, (R15)
 
 l6:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1724,6 +1945,7 @@ l8:
 	VMOVSS X8, (R15)
 
 l9:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1748,6 +1970,7 @@ l11:
 	VMOVSS X6, (R15)
 
 l12:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1776,6 +1999,7 @@ l14:
 	VMOVSS X6, (R15)
 
 l15:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -1800,6 +2024,7 @@ l17:
 	VMOVSS X0, (R15)
 
 l18:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -1826,6 +2051,7 @@ l20:
 	VMOVSS X0, (R15)
 
 l21:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      32(AX), Y0
 	VMOVUPS      224(AX), Y1
@@ -1858,6 +2084,7 @@ l23:
 	VMOVSS X0, (R15)
 
 l24:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -1886,6 +2113,7 @@ l26:
 	VMOVSS X8, (R15)
 
 l27:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1910,6 +2138,7 @@ l29:
 	VMOVSS X6, (R15)
 
 l30:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -1938,6 +2167,7 @@ l32:
 	VMOVSS X6, (R15)
 
 l33:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -1962,6 +2192,7 @@ l35:
 	VMOVSS X0, (R15)
 
 l36:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -1988,6 +2219,7 @@ l38:
 	VMOVSS X0, (R15)
 
 l39:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      64(AX), Y0
 	VMOVUPS      256(AX), Y1
@@ -2020,6 +2252,7 @@ l41:
 	VMOVSS X0, (R15)
 
 l42:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -2048,6 +2281,7 @@ l44:
 	VMOVSS X8, (R15)
 
 l45:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -2072,6 +2306,7 @@ l47:
 	VMOVSS X6, (R15)
 
 l48:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -2100,6 +2335,7 @@ l50:
 	VMOVSS X6, (R15)
 
 l51:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -2124,6 +2360,7 @@ l53:
 	VMOVSS X0, (R15)
 
 l54:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -2150,6 +2387,7 @@ l56:
 	VMOVSS X0, (R15)
 
 l57:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      96(AX), Y0
 	VMOVUPS      288(AX), Y1
@@ -2182,6 +2420,7 @@ l59:
 	VMOVSS X0, (R15)
 
 l60:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -2210,6 +2449,7 @@ l62:
 	VMOVSS X8, (R15)
 
 l63:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -2234,6 +2474,7 @@ l65:
 	VMOVSS X6, (R15)
 
 l66:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -2262,6 +2503,7 @@ l68:
 	VMOVSS X6, (R15)
 
 l69:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -2286,6 +2528,7 @@ l71:
 	VMOVSS X0, (R15)
 
 l72:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -2312,6 +2555,7 @@ l74:
 	VMOVSS X0, (R15)
 
 l75:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      128(AX), Y0
 	VMOVUPS      320(AX), Y1
@@ -2344,6 +2588,7 @@ l77:
 	VMOVSS X0, (R15)
 
 l78:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -2372,6 +2617,7 @@ l80:
 	VMOVSS X8, (R15)
 
 l81:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -2396,6 +2642,7 @@ l83:
 	VMOVSS X6, (R15)
 
 l84:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -2424,6 +2671,7 @@ l86:
 	VMOVSS X6, (R15)
 
 l87:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -2448,6 +2696,7 @@ l89:
 	VMOVSS X0, (R15)
 
 l90:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -2474,6 +2723,7 @@ l92:
 	VMOVSS X0, (R15)
 
 l93:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      160(AX), Y0
 	VMOVUPS      352(AX), Y1
@@ -2506,6 +2756,7 @@ l95:
 	VMOVSS X0, (R15)
 
 l96:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+72(SB), Y0
 	VFMADD213PS  Y4, Y2, Y0
@@ -2534,6 +2785,7 @@ l98:
 	VMOVSS X8, (R15)
 
 l99:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+80(SB), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -2558,6 +2810,7 @@ l101:
 	VMOVSS X6, (R15)
 
 l102:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Y0
 	VFMADD231PS  Y2, Y0, Y4
@@ -2586,6 +2839,7 @@ l104:
 	VMOVSS X6, (R15)
 
 l105:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+92(SB), Y2
 	VFMADD231PS  Y0, Y2, Y4
@@ -2610,6 +2864,7 @@ l107:
 	VMOVSS X0, (R15)
 
 l108:
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -2636,7 +2891,8 @@ l110:
 	VMOVSS X0, (R15)
 
 l111:
-	ADDQ DX, BX
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
 
 l3:
 	VZEROUPPER

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func winogradInput2AVX512(args)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·winogradInput2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
@@ -23,368 +23,442 @@ TEXT ·winogradInput2AVX512(SB), NOSPLIT, $0-8
 	PCALIGN $+32
 
 l2:
-	MOVQ    args+0(FP), R15
-	MOVQ    winogradInputArgs_x+0(R15), R8
-	ADDQ    DI, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Z0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z3
-	ADDQ    BX, R9
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (AX)
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, 64(AX)
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, 128(AX)
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Z0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z3
-	ADDQ    BX, R9
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 256(AX)
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, 320(AX)
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, 384(AX)
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, 448(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Z0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z3
-	ADDQ    BX, R9
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 512(AX)
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, 576(AX)
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, 640(AX)
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, 704(AX)
-	ADDQ    CX, R8
-	MOVQ    R8, R9
-	VMOVUPS (R9), Z0
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z1
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z2
-	ADDQ    BX, R9
-	VMOVUPS (R9), Z3
-	ADDQ    BX, R9
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, 768(AX)
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, 832(AX)
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, 896(AX)
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, 960(AX)
-	ADDQ    CX, R8
-	MOVQ    winogradInputArgs_points+0(R15), R8
-	ADDQ    DI, R8
-	VMOVUPS (AX), Z0
-	VMOVUPS 256(AX), Z1
-	VMOVUPS 512(AX), Z2
-	VMOVUPS 768(AX), Z3
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 64(AX), Z0
-	VMOVUPS 320(AX), Z1
-	VMOVUPS 576(AX), Z2
-	VMOVUPS 832(AX), Z3
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 128(AX), Z0
-	VMOVUPS 384(AX), Z1
-	VMOVUPS 640(AX), Z2
-	VMOVUPS 896(AX), Z3
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, (R8)
-	ADDQ    DX, R8
-	VMOVUPS 192(AX), Z0
-	VMOVUPS 448(AX), Z1
-	VMOVUPS 704(AX), Z2
-	VMOVUPS 960(AX), Z3
-	VSUBPS  Z0, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VADDPS  Z1, Z2, Z0
-	VMOVUPS Z0, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z2, Z2
-	VMOVUPS Z2, (R8)
-	ADDQ    DX, R8
-	VSUBPS  Z1, Z3, Z3
-	VMOVUPS Z3, (R8)
-	ADDQ    DX, R8
-	ADDQ    $+64, DI
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     l2
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradInputArgs_x+0(R15), R8
+	ADDQ       DI, R8
+	IMUL3Q     $+4, BX, R9
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Z0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 64(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 128(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Z0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 256(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 320(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 384(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 448(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	VMOVUPS    (R10), Z0
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z1
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z2
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 512(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 576(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 640(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 704(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	MOVQ       R8, R9
+	VMOVUPS    (R9), Z0
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Z1
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Z2
+	ADDQ       BX, R9
+	VMOVUPS    (R9), Z3
+	ADDQ       BX, R9
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 768(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 832(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 896(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 960(AX)
+	ADDQ       CX, R8
+	MOVQ       winogradInputArgs_points+0(R15), R8
+	ADDQ       DI, R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    768(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    64(AX), Z0
+	VMOVUPS    320(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    128(AX), Z0
+	VMOVUPS    384(AX), Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    896(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VMOVUPS    192(AX), Z0
+	VMOVUPS    448(AX), Z1
+	VMOVUPS    704(AX), Z2
+	VMOVUPS    960(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DX, R8
+	ADDQ       $+64, DI
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        l2
 
 l1:
-	CMPQ      SI, $+0
-	JLE       l3
-	MOVQ      args+0(FP), R15
-	MOVQ      winogradInputArgs_x+0(R15), R8
-	ADDQ      DI, R8
-	MOVQ      R8, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      BX, R9
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, (AX)
-	VADDPS    Z1, Z2, Z0
-	VMOVUPS   Z0, 64(AX)
-	VSUBPS    Z1, Z2, Z2
-	VMOVUPS   Z2, 128(AX)
-	VSUBPS    Z1, Z3, Z3
-	VMOVUPS   Z3, 192(AX)
-	ADDQ      CX, R8
-	MOVQ      R8, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      BX, R9
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, 256(AX)
-	VADDPS    Z1, Z2, Z0
-	VMOVUPS   Z0, 320(AX)
-	VSUBPS    Z1, Z2, Z2
-	VMOVUPS   Z2, 384(AX)
-	VSUBPS    Z1, Z3, Z3
-	VMOVUPS   Z3, 448(AX)
-	ADDQ      CX, R8
-	MOVQ      R8, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      BX, R9
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, 512(AX)
-	VADDPS    Z1, Z2, Z0
-	VMOVUPS   Z0, 576(AX)
-	VSUBPS    Z1, Z2, Z2
-	VMOVUPS   Z2, 640(AX)
-	VSUBPS    Z1, Z3, Z3
-	VMOVUPS   Z3, 704(AX)
-	ADDQ      CX, R8
-	MOVQ      R8, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      BX, R9
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      BX, R9
-	VSUBPS    Z0, Z2, Z0
-	VMOVUPS   Z0, 768(AX)
-	VADDPS    Z1, Z2, Z0
-	VMOVUPS   Z0, 832(AX)
-	VSUBPS    Z1, Z2, Z2
-	VMOVUPS   Z2, 896(AX)
-	VSUBPS    Z1, Z3, Z3
-	VMOVUPS   Z3, 960(AX)
-	ADDQ      CX, R8
-	MOVQ      args+0(FP), R15
-	MOVQ      winogradInputArgs_points+0(R15), BX
-	ADDQ      DI, BX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   256(AX), Z1
-	VMOVUPS   512(AX), Z2
-	VMOVUPS   768(AX), Z3
-	VSUBPS    Z0, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VADDPS    Z1, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z2, Z2
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z2, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z3, Z3
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z3, K1, (BX)
-	ADDQ      DX, BX
-	VMOVUPS   64(AX), Z0
-	VMOVUPS   320(AX), Z1
-	VMOVUPS   576(AX), Z2
-	VMOVUPS   832(AX), Z3
-	VSUBPS    Z0, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VADDPS    Z1, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z2, Z2
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z2, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z3, Z3
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z3, K1, (BX)
-	ADDQ      DX, BX
-	VMOVUPS   128(AX), Z0
-	VMOVUPS   384(AX), Z1
-	VMOVUPS   640(AX), Z2
-	VMOVUPS   896(AX), Z3
-	VSUBPS    Z0, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VADDPS    Z1, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z2, Z2
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z2, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z3, Z3
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z3, K1, (BX)
-	ADDQ      DX, BX
-	VMOVUPS   192(AX), Z0
-	VMOVUPS   448(AX), Z1
-	VMOVUPS   704(AX), Z2
-	VMOVUPS   960(AX), Z3
-	VSUBPS    Z0, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VADDPS    Z1, Z2, Z0
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z0, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z2, Z2
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z2, K1, (BX)
-	ADDQ      DX, BX
-	VSUBPS    Z1, Z3, Z3
-	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS   Z3, K1, (BX)
-	ADDQ      DX, BX
+	CMPQ       SI, $+0
+	JLE        l3
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradInputArgs_x+0(R15), R8
+	ADDQ       DI, R8
+	IMUL3Q     $+4, BX, R9
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z0
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z1
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z2
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, (AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 64(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 128(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z0
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z1
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z2
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 256(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 320(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 384(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 448(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	MOVQ       R8, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z0
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z1
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z2
+	ADDQ       BX, R10
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R10), K1, Z3
+	ADDQ       BX, R10
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 512(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 576(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 640(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 704(AX)
+	ADDQ       CX, R8
+	LEAQ       (R8)(R9*1), R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	PREFETCHT1 (R9)
+	ADDQ       BX, R9
+	MOVQ       R8, R9
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R9), K1, Z0
+	ADDQ       BX, R9
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R9), K1, Z1
+	ADDQ       BX, R9
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R9), K1, Z2
+	ADDQ       BX, R9
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS.Z  (R9), K1, Z3
+	ADDQ       BX, R9
+	VSUBPS     Z0, Z2, Z0
+	VMOVUPS    Z0, 768(AX)
+	VADDPS     Z1, Z2, Z0
+	VMOVUPS    Z0, 832(AX)
+	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z2, 896(AX)
+	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z3, 960(AX)
+	ADDQ       CX, R8
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradInputArgs_points+0(R15), BX
+	ADDQ       DI, BX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    768(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z2, Z2
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z3, Z3
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z3, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VMOVUPS    64(AX), Z0
+	VMOVUPS    320(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VMOVUPS    832(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z2, Z2
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z3, Z3
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z3, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VMOVUPS    128(AX), Z0
+	VMOVUPS    384(AX), Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    896(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z2, Z2
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z3, Z3
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z3, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VMOVUPS    192(AX), Z0
+	VMOVUPS    448(AX), Z1
+	VMOVUPS    704(AX), Z2
+	VMOVUPS    960(AX), Z3
+	VSUBPS     Z0, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z0
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z2, Z2
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
+	VSUBPS     Z1, Z3, Z3
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(SI*4), K1
+	VMOVUPS    Z3, K1, (BX)
+	PREFETCHT1 128(BX)
+	ADDQ       DX, BX
 
 l3:
 	VZEROUPPER
 	RET
 
 // func winogradInput4AVX512(args)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·winogradInput4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
@@ -404,19 +478,29 @@ l2:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_x+0(R15), R8
 	ADDQ         DI, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
+	IMUL3Q       $+8, BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Z0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -448,19 +532,28 @@ l2:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 320(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Z0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -492,19 +585,28 @@ l2:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 704(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Z0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -536,19 +638,28 @@ l2:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1088(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Z0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -580,19 +691,28 @@ l2:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1472(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
+	VMOVUPS      (R10), Z0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -624,6 +744,15 @@ l2:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1856(AX)
 	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	MOVQ         R8, R9
 	VMOVUPS      (R9), Z0
 	ADDQ         BX, R9
@@ -682,6 +811,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -690,10 +820,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -702,16 +834,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      448(AX), Z1
@@ -724,6 +859,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -732,10 +868,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -744,16 +882,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      128(AX), Z0
 	VMOVUPS      512(AX), Z1
@@ -766,6 +907,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -774,10 +916,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -786,16 +930,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      192(AX), Z0
 	VMOVUPS      576(AX), Z1
@@ -808,6 +955,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -816,10 +964,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -828,16 +978,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      256(AX), Z0
 	VMOVUPS      640(AX), Z1
@@ -850,6 +1003,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -858,10 +1012,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -870,16 +1026,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VMOVUPS      320(AX), Z0
 	VMOVUPS      704(AX), Z1
@@ -892,6 +1051,7 @@ l2:
 	VFMADD213PS  Z4, Z2, Z7
 	VFMADD231PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -900,10 +1060,12 @@ l2:
 	VBROADCASTSS constants<>+80(SB), Z7
 	VFMADD213PS  Z0, Z6, Z7
 	VMOVUPS      Z7, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      Z0, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -912,16 +1074,19 @@ l2:
 	VBROADCASTSS constants<>+92(SB), Z2
 	VFMADD213PS  Z4, Z0, Z2
 	VMOVUPS      Z2, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	VMOVUPS      Z4, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
 	VFMADD231PS  Z3, Z2, Z5
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, (R8)
+	PREFETCHT1   128(R8)
 	ADDQ         DX, R8
 	ADDQ         $+64, DI
 	ADDQ         $-16, SI
@@ -934,31 +1099,41 @@ l1:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_x+0(R15), R8
 	ADDQ         DI, R8
-	MOVQ         R8, R9
+	IMUL3Q       $+8, BX, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z0
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z1
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z2
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z3
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z4
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -990,31 +1165,40 @@ l1:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 320(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z0
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z1
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z2
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z3
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z4
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -1046,31 +1230,40 @@ l1:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 704(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z0
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z1
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z2
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z3
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z4
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -1102,31 +1295,40 @@ l1:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1088(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z0
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z1
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z2
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z3
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z4
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -1158,31 +1360,40 @@ l1:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1472(AX)
 	ADDQ         CX, R8
-	MOVQ         R8, R9
+	LEAQ         (R8)(R9*1), R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	ADDQ         BX, R10
+	MOVQ         R8, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z0
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z1
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z2
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z3
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z4
+	ADDQ         BX, R10
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
+	VMOVUPS.Z    (R10), K1, Z5
+	ADDQ         BX, R10
 	VBROADCASTSS constants<>+68(SB), Z6
 	VBROADCASTSS constants<>+72(SB), Z7
 	VFMADD213PS  Z4, Z2, Z7
@@ -1214,6 +1425,15 @@ l1:
 	VFMADD231PS  Z1, Z0, Z5
 	VMOVUPS      Z5, 1856(AX)
 	ADDQ         CX, R8
+	LEAQ         (R8)(R9*1), R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	MOVQ         R8, R9
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
@@ -1286,6 +1506,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1296,12 +1517,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1312,12 +1535,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1326,6 +1551,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      448(AX), Z1
@@ -1340,6 +1566,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1350,12 +1577,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1366,12 +1595,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1380,6 +1611,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      128(AX), Z0
 	VMOVUPS      512(AX), Z1
@@ -1394,6 +1626,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1404,12 +1637,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1420,12 +1655,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1434,6 +1671,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      192(AX), Z0
 	VMOVUPS      576(AX), Z1
@@ -1448,6 +1686,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1458,12 +1697,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1474,12 +1715,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1488,6 +1731,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      256(AX), Z0
 	VMOVUPS      640(AX), Z1
@@ -1502,6 +1746,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1512,12 +1757,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1528,12 +1775,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1542,6 +1791,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VMOVUPS      320(AX), Z0
 	VMOVUPS      704(AX), Z1
@@ -1556,6 +1806,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+76(SB), Z0
 	VFMADD213PS  Z4, Z2, Z0
@@ -1566,12 +1817,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z7, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+84(SB), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z0, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+88(SB), Z0
 	VFMADD231PS  Z2, Z0, Z4
@@ -1582,12 +1835,14 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z2, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+96(SB), Z2
 	VFMADD231PS  Z0, Z2, Z4
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z4, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 	VBROADCASTSS constants<>+68(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -1596,6 +1851,7 @@ l1:
 	LEAQ         constants<>+0(SB), R15
 	KMOVW        (R15)(SI*4), K1
 	VMOVUPS      Z5, K1, (BX)
+	PREFETCHT1   128(BX)
 	ADDQ         DX, BX
 
 l3:

@@ -126,34 +126,33 @@ l7:
 l6:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         (R9), R10
+	CMPQ         R10, $+1
 	JNE          l8
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(R9), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y3, Y3
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+2
+	MOVQ         (R9), R10
+	CMPQ         R10, $+2
 	JNE          l9
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 28(R9), Y2
 	VMAXPS       Y0, Y1, Y4
 	VMINPS       Y4, Y2, Y0
 	VMAXPS       Y3, Y1, Y1
 	VMINPS       Y1, Y2, Y3
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+5
+	MOVQ         (R9), R10
+	CMPQ         R10, $+5
 	JNE          l10
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y4
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Y5
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Y6
+	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 28(R9), Y2
+	VBROADCASTSS 36(R9), Y4
+	VBROADCASTSS 16(R9), Y5
+	VBROADCASTSS 20(R9), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y0, Y5, Y7
 	VMAXPS       Y7, Y1, Y7
@@ -165,12 +164,11 @@ l9:
 	VFMADD213PS  Y4, Y2, Y3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         8(R9), R10
+	CMPQ         R10, $+1
 	JNE          l11
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(R9), Y1
+	VBROADCASTSS 36(R9), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y3
 
@@ -389,34 +387,33 @@ l18:
 l17:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l19
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(DI), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y3, Y3
 
 l19:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l20
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
 	VMAXPS       Y0, Y1, Y4
 	VMINPS       Y4, Y2, Y0
 	VMAXPS       Y3, Y1, Y1
 	VMINPS       Y1, Y2, Y3
 
 l20:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l21
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y4
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Y5
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Y6
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y4
+	VBROADCASTSS 16(DI), Y5
+	VBROADCASTSS 20(DI), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y0, Y5, Y7
 	VMAXPS       Y7, Y1, Y7
@@ -428,12 +425,11 @@ l20:
 	VFMADD213PS  Y4, Y2, Y3
 
 l21:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l22
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y3
 
@@ -806,21 +802,21 @@ l9:
 l6:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         (R9), R10
+	CMPQ         R10, $+1
 	JNE          l10
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(R9), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y7, Y7
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+2
+	MOVQ         (R9), R10
+	CMPQ         R10, $+2
 	JNE          l11
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 28(R9), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
 	VMAXPS       Y7, Y1, Y3
@@ -831,15 +827,14 @@ l10:
 	VMINPS       Y1, Y2, Y5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+5
+	MOVQ         (R9), R10
+	CMPQ         R10, $+5
 	JNE          l12
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y3
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Y4
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Y6
+	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 28(R9), Y2
+	VBROADCASTSS 36(R9), Y3
+	VBROADCASTSS 16(R9), Y4
+	VBROADCASTSS 20(R9), Y6
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y0, Y4, Y9
 	VMAXPS       Y9, Y1, Y9
@@ -861,12 +856,11 @@ l11:
 	VFMADD213PS  Y3, Y2, Y5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         8(R9), R10
+	CMPQ         R10, $+1
 	JNE          l13
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(R9), Y1
+	VBROADCASTSS 36(R9), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y7
 	VFMADD213PS  Y2, Y1, Y8
@@ -1367,21 +1361,21 @@ l24:
 l21:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
+	VBROADCASTSS 24(DI), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y7, Y7
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l25:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l26
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
 	VMAXPS       Y7, Y1, Y3
@@ -1392,15 +1386,14 @@ l25:
 	VMINPS       Y1, Y2, Y5
 
 l26:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l27
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Y2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y3
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Y4
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Y6
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y3
+	VBROADCASTSS 16(DI), Y4
+	VBROADCASTSS 20(DI), Y6
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y0, Y4, Y9
 	VMAXPS       Y9, Y1, Y9
@@ -1422,12 +1415,11 @@ l26:
 	VFMADD213PS  Y3, Y2, Y5
 
 l27:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l28
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Y1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Y2
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y7
 	VFMADD213PS  Y2, Y1, Y8

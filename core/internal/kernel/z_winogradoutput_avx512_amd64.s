@@ -126,34 +126,33 @@ l7:
 l6:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         (R9), R10
+	CMPQ         R10, $+1
 	JNE          l8
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(R9), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z3, Z3
 
 l8:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+2
+	MOVQ         (R9), R10
+	CMPQ         R10, $+2
 	JNE          l9
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 28(R9), Z2
 	VMAXPS       Z0, Z1, Z4
 	VMINPS       Z4, Z2, Z0
 	VMAXPS       Z3, Z1, Z1
 	VMINPS       Z1, Z2, Z3
 
 l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+5
+	MOVQ         (R9), R10
+	CMPQ         R10, $+5
 	JNE          l10
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z4
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Z5
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Z6
+	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 28(R9), Z2
+	VBROADCASTSS 36(R9), Z4
+	VBROADCASTSS 16(R9), Z5
+	VBROADCASTSS 20(R9), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z0, Z5, Z7
 	VMAXPS       Z7, Z1, Z7
@@ -165,12 +164,11 @@ l9:
 	VFMADD213PS  Z4, Z2, Z3
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         8(R9), R10
+	CMPQ         R10, $+1
 	JNE          l11
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(R9), Z1
+	VBROADCASTSS 36(R9), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z3
 
@@ -351,34 +349,33 @@ l18:
 l17:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l19
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(DI), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z3, Z3
 
 l19:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l20
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
 	VMAXPS       Z0, Z1, Z4
 	VMINPS       Z4, Z2, Z0
 	VMAXPS       Z3, Z1, Z1
 	VMINPS       Z1, Z2, Z3
 
 l20:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l21
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z4
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Z5
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Z6
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z4
+	VBROADCASTSS 16(DI), Z5
+	VBROADCASTSS 20(DI), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z0, Z5, Z7
 	VMAXPS       Z7, Z1, Z7
@@ -390,12 +387,11 @@ l20:
 	VFMADD213PS  Z4, Z2, Z3
 
 l21:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l22
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z3
 
@@ -733,21 +729,21 @@ l9:
 l6:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         (R9), R10
+	CMPQ         R10, $+1
 	JNE          l10
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(R9), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
 l10:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+2
+	MOVQ         (R9), R10
+	CMPQ         R10, $+2
 	JNE          l11
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 28(R9), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
 	VMAXPS       Z7, Z1, Z3
@@ -758,15 +754,14 @@ l10:
 	VMINPS       Z1, Z2, Z5
 
 l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	CMPQ         R9, $+5
+	MOVQ         (R9), R10
+	CMPQ         R10, $+5
 	JNE          l12
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z3
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Z4
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Z6
+	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 28(R9), Z2
+	VBROADCASTSS 36(R9), Z3
+	VBROADCASTSS 16(R9), Z4
+	VBROADCASTSS 20(R9), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PS  Z0, Z4, Z9
 	VMAXPS       Z9, Z1, Z9
@@ -788,12 +783,11 @@ l11:
 	VFMADD213PS  Z3, Z2, Z5
 
 l12:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), R9
-	CMPQ         R9, $+1
+	MOVQ         8(R9), R10
+	CMPQ         R10, $+1
 	JNE          l13
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(R9), Z1
+	VBROADCASTSS 36(R9), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z7
 	VFMADD213PS  Z2, Z1, Z8
@@ -1212,21 +1206,21 @@ l24:
 l21:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
+	VBROADCASTSS 24(DI), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
 l25:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l26
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
 	VMAXPS       Z7, Z1, Z3
@@ -1237,15 +1231,14 @@ l25:
 	VMINPS       Z1, Z2, Z5
 
 l26:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	CMPQ         DI, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l27
-	VBROADCASTSS winogradOutputArgs_finish+24(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+28(R15), Z2
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z3
-	VBROADCASTSS winogradOutputArgs_finish+16(R15), Z4
-	VBROADCASTSS winogradOutputArgs_finish+20(R15), Z6
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VBROADCASTSS 16(DI), Z4
+	VBROADCASTSS 20(DI), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PS  Z0, Z4, Z9
 	VMAXPS       Z9, Z1, Z9
@@ -1267,12 +1260,11 @@ l26:
 	VFMADD213PS  Z3, Z2, Z5
 
 l27:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+8(R15), DI
-	CMPQ         DI, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l28
-	VBROADCASTSS winogradOutputArgs_finish+32(R15), Z1
-	VBROADCASTSS winogradOutputArgs_finish+36(R15), Z2
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z7
 	VFMADD213PS  Z2, Z1, Z8

@@ -122,9 +122,10 @@ l7:
 
 l6:
 	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $1, R7
+	MOVD 0(R7), R8
+	CMP $1, R8
 	BNE l8
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -132,12 +133,12 @@ l6:
 	VBIF V2.B16, V1.B16, V3.B16
 
 l8:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $2, R7
+	MOVD 0(R7), R8
+	CMP $2, R8
 	BNE l9
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R7, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e425 // fcmgt v5.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V5.B16
@@ -149,17 +150,17 @@ l8:
 	VBSL V1.B16, V2.B16, V3.B16
 
 l9:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $5, R7
+	MOVD 0(R7), R8
+	CMP $5, R8
 	BNE l10
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R7, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	ADD $36, R7, R17
 	VLD1R (R17), [V4.S4]
-	FMOVS (winogradOutputArgs_finish+16)(R26), F5
-	ADD $(winogradOutputArgs_finish+20), R26, R17
+	FMOVS 16(R7), F5
+	ADD $20, R7, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4f851008 // fmla v8.4s, v0.4s, v5.s[0]
@@ -180,11 +181,11 @@ l9:
 	VMOV V1.B16, V3.B16
 
 l10:
-	MOVD (winogradOutputArgs_finish+8)(R26), R7
-	CMP $1, R7
+	MOVD 8(R7), R8
+	CMP $1, R8
 	BNE l11
-	FMOVS (winogradOutputArgs_finish+32)(R26), F1
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	FMOVS 32(R7), F1
+	ADD $36, R7, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V4.B16
 	WORD $0x4f811004 // fmla v4.4s, v0.4s, v1.s[0]
@@ -556,9 +557,10 @@ l36:
 
 l34:
 	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $1, R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l38
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -566,12 +568,12 @@ l34:
 	VBIF V2.B16, V1.B16, V3.B16
 
 l38:
-	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $2, R5
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l39
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e425 // fcmgt v5.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V5.B16
@@ -583,17 +585,17 @@ l38:
 	VBSL V1.B16, V2.B16, V3.B16
 
 l39:
-	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $5, R5
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l40
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V4.S4]
-	FMOVS (winogradOutputArgs_finish+16)(R26), F5
-	ADD $(winogradOutputArgs_finish+20), R26, R17
+	FMOVS 16(R5), F5
+	ADD $20, R5, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4f851008 // fmla v8.4s, v0.4s, v5.s[0]
@@ -614,11 +616,11 @@ l39:
 	VMOV V1.B16, V3.B16
 
 l40:
-	MOVD (winogradOutputArgs_finish+8)(R26), R5
-	CMP $1, R5
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l41
-	FMOVS (winogradOutputArgs_finish+32)(R26), F1
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V4.B16
 	WORD $0x4f811004 // fmla v4.4s, v0.4s, v1.s[0]
@@ -971,9 +973,10 @@ l9:
 
 l6:
 	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $1, R7
+	MOVD 0(R7), R8
+	CMP $1, R8
 	BNE l10
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -985,12 +988,12 @@ l6:
 	VBIF V2.B16, V1.B16, V5.B16
 
 l10:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $2, R7
+	MOVD 0(R7), R8
+	CMP $2, R8
 	BNE l11
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R7, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V4.B16
@@ -1010,17 +1013,17 @@ l10:
 	VBSL V1.B16, V2.B16, V5.B16
 
 l11:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	CMP $5, R7
+	MOVD 0(R7), R8
+	CMP $5, R8
 	BNE l12
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R7, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R7, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	ADD $36, R7, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (winogradOutputArgs_finish+16)(R26), F4
-	ADD $(winogradOutputArgs_finish+20), R26, R17
+	FMOVS 16(R7), F4
+	ADD $20, R7, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V10.B16
 	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
@@ -1059,11 +1062,11 @@ l11:
 	VMOV V1.B16, V5.B16
 
 l12:
-	MOVD (winogradOutputArgs_finish+8)(R26), R7
-	CMP $1, R7
+	MOVD 8(R7), R8
+	CMP $1, R8
 	BNE l13
-	FMOVS (winogradOutputArgs_finish+32)(R26), F1
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	FMOVS 32(R7), F1
+	ADD $36, R7, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -1897,9 +1900,10 @@ l64:
 
 l58:
 	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $1, R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l66
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -1911,12 +1915,12 @@ l58:
 	VBIF V2.B16, V1.B16, V5.B16
 
 l66:
-	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $2, R5
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l67
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V4.B16
@@ -1936,17 +1940,17 @@ l66:
 	VBSL V1.B16, V2.B16, V5.B16
 
 l67:
-	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	CMP $5, R5
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l68
-	ADD $(winogradOutputArgs_finish+24), R26, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $(winogradOutputArgs_finish+28), R26, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS (winogradOutputArgs_finish+16)(R26), F4
-	ADD $(winogradOutputArgs_finish+20), R26, R17
+	FMOVS 16(R5), F4
+	ADD $20, R5, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V10.B16
 	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
@@ -1985,11 +1989,11 @@ l67:
 	VMOV V1.B16, V5.B16
 
 l68:
-	MOVD (winogradOutputArgs_finish+8)(R26), R5
-	CMP $1, R5
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l69
-	FMOVS (winogradOutputArgs_finish+32)(R26), F1
-	ADD $(winogradOutputArgs_finish+36), R26, R17
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]

@@ -5,7 +5,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// The words of a kernel.Finish, which is the field finish of a kernel's arguments.
+// The words of a kernel.Finish, which the argument finish points to.
 const (
 	finishKind = iota
 	finishAffine
@@ -27,7 +27,7 @@ const finishTemporaries = 2
 
 // finish applies the arguments' Finish to sums, which are all that the vector registers hold.
 func finish(b *simd.Builder, sums []simd.Vec) {
-	field := simd.Field("finish")
+	field := b.Arg("finish").At(0)
 	when := func(word int, value driver.ActivationKind, held []int, apply func(x simd.Vec, float func(int) simd.Vec) simd.Vec) {
 		b.If(b.LoadInt(field.Word(word)).Is(simd.Equal, simd.Imm(int(value))), func() {
 			float := hold(b, field.Word(finishFloats), held[:min(len(held), b.Vectors-len(sums)-finishTemporaries)])

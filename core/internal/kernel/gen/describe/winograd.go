@@ -75,7 +75,13 @@ var winogradInputKernel = simd.Kernel{
 		pixelStride, rowStride, pointStride := b.Stride("channels"), b.Stride("rowStride"), b.Stride("pointStride")
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
 			row, stored := b.AddInt(b.Arg("x"), channel), 0
+			ahead := b.MulInt(pixelStride, simd.Imm(2*side))
 			for range n {
+				next := b.AddInt(row, ahead)
+				for range side {
+					b.Prefetch(next.At(0))
+					b.Advance(next, pixelStride)
+				}
 				spread(b, loadLine(a, b.Copy(row), pixelStride, n), func(x simd.Vec) {
 					b.Store(work.At(stored*b.Lanes), x)
 					stored++
@@ -86,6 +92,7 @@ var winogradInputKernel = simd.Kernel{
 			for j := range n {
 				spread(b, column(b, work.At(j*b.Lanes), n, n), func(x simd.Vec) {
 					a.store(point.At(0), x)
+					b.Prefetch(point.At(32))
 					b.Advance(point, pointStride)
 				})
 			}
