@@ -79,9 +79,18 @@ func newTarget(out driver.Buffer, e *driver.Epilogue) *target {
 
 // aim points an output at an offset in the target, which lies in some column.
 func (t *target) aim(o *kernel.Output, frame *driver.Frame, offset, column int) {
-	o.Out, o.Residual = buffer[float32](frame, t.out), buffer[float32](frame, t.residual)
-	o.Bias, o.Finish = buffer[float32](frame, t.bias), &t.finish
-	o.Skip(offset, column)
+	t.divert(o, frame, offset, column, buffer[float32](frame, t.out)[offset:])
+}
+
+// divert is like aim, but the sums go to other memory.
+func (t *target) divert(o *kernel.Output, frame *driver.Frame, offset, column int, out []float32) {
+	o.Out, o.Residual, o.Bias, o.Finish = out, nil, nil, &t.finish
+	if t.residual != driver.None {
+		o.Residual = buffer[float32](frame, t.residual)[offset:]
+	}
+	if t.bias != driver.None {
+		o.Bias = buffer[float32](frame, t.bias)[column:]
+	}
 }
 
 // unfinished returns the output that takes sums as they are.

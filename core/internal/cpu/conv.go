@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -13,32 +14,82 @@ func (d *Device) prepareConv(s *driver.Conv, constants driver.Constants) (driver
 		return plainConv[float64](d, s), nil
 	case s.DType != tensor.Float32:
 		return nil, unsupported(s, s.DType)
-	case s.FLOPs() == 0 || s.Input.Len() == 0 || s.Output.Len() == 0:
-		return plainConv[float32](d, s), nil
 	}
 	b := &builder{Device: d, constants: constants}
-	b.conv(s)
+	switch b.method(s) {
+	case plainMethod:
+		return plainConv[float32](d, s), nil
+	case directMethod:
+		b.direct(s, slidesOf(s), 0)
+	case pointwiseMethod:
+		b.product(pointwise(s))
+	case winogradMethod:
+		b.winograd(s, b.winogradSide(s))
+	case phaseMethod:
+		b.transposed(s)
+	case depthwiseMethod, expandMethod:
+		b.byRows(s, b.rowMaker(s))
+	}
 	return b.task(), nil
 }
 
-// conv chooses how to run a convolution that is not empty. The number of threads has no say, so it changes no bit.
-func (b *builder) conv(s *driver.Conv) {
+// A method is a way to run a float32 convolution.
+type method uint8
+
+const (
+	plainMethod method = iota
+	directMethod
+	pointwiseMethod
+	depthwiseMethod
+	winogradMethod
+	expandMethod
+	phaseMethod
+)
+
+// method chooses how to run a convolution. The number of threads has no say, so it changes no bit.
+func (b *builder) method(s *driver.Conv) method {
 	switch {
+	case s.FLOPs() == 0 || s.Input.Len() == 0 || s.Output.Len() == 0:
+		return plainMethod
 	case s.Transposed && expands(s):
-		b.expand(s)
+		return expandMethod
 	case s.Transposed:
-		b.transposed(s)
+		return phaseMethod
 	case s.Groups == s.InChannels && s.Groups == s.OutChannels && s.Groups >= b.set.Lanes():
-		b.depthwise(s)
+		return depthwiseMethod
 	case s.Groups == 1 && s.Size == unit && s.Stride == unit && s.Pad == driver.Extent{} && s.Input == s.Output:
-		b.product(pointwise(s))
-	default:
-		if side := b.winogradSide(s); side > 0 {
-			b.winograd(s, side)
-		} else {
-			b.direct(s, slidesOf(s), 0)
-		}
+		return pointwiseMethod
+	case b.winogradSide(s) > 0:
+		return winogradMethod
 	}
+	return directMethod
+}
+
+// rowMaker prepares a convolution whose method is direct, pointwise, depthwise or expand.
+func (b *builder) rowMaker(s *driver.Conv) rowMaker {
+	switch b.method(s) {
+	case pointwiseMethod:
+		return b.pointwiseRows(s)
+	case depthwiseMethod:
+		return b.depthwiseRows(s)
+	case expandMethod:
+		return b.expandingRows(s)
+	default:
+		return b.directRows(s)
+	}
+}
+
+func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
+	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
+	packed, _ := b.packMatrices(pointwise(s).B, nil, s.Gain, shape)
+	return rowMaker{make: func(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
+		p := &kernel.Product{
+			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,
+			B: packed.in(frame), Columns: shape.columns, OutStride: shape.columns,
+		}
+		target.divert(&p.Output, frame, row*len(out), 0, out)
+		shape.set.Multiply(p)
+	}}
 }
 
 // pointwise returns the product that a 1×1 convolution is.

@@ -43,6 +43,8 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 		return d.prepareProduct(step, constants)
 	case *driver.Conv:
 		return d.prepareConv(step, constants)
+	case *driver.Chain:
+		return d.prepareChain(step, constants), nil
 	case *driver.Attention:
 		return d.prepareAttention(step, constants), nil
 	case *driver.Cast:

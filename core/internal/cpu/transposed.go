@@ -65,7 +65,7 @@ type (
 	repeatLayout struct{ times int }
 )
 
-func (b *builder) expand(s *driver.Conv) {
+func (b *builder) expandingRows(s *driver.Conv) rowMaker {
 	width, patchRows := s.Size[2], s.Size[0]*s.Size[1]
 	shape := matrixShape{b.set, s.InChannels, width * s.OutChannels}
 	e := &expander{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
@@ -83,12 +83,7 @@ func (b *builder) expand(s *driver.Conv) {
 			},
 		})
 	}
-	piece := evenShare(s.Input[2], max(rowUnit, mostWork/(patchRows*shape.size())))
-	pieces := ceilDiv(s.Input[2], piece)
-	b.add(s.Batch*s.Input[0]*s.Input[1]*pieces, 0, func(frame *driver.Frame, _ []float32, part int) {
-		first := part % pieces * piece
-		e.run(frame, part/pieces, first, min(piece, s.Input[2]-first))
-	})
+	return rowMaker{make: e.makeRow}
 }
 
 func (e *expander) pack(packed, weights, gain, scratch []float32, patchRow int) {
@@ -102,19 +97,15 @@ func (e *expander) pack(packed, weights, gain, scratch []float32, patchRow int) 
 	e.matrixShape.pack(packed[patchRow*e.size():], kernel.Plane[float32]{Data: scratch, Row: e.columns, Column: 1}, nil)
 }
 
-// run expands some pixels of an input row.
-func (e *expander) run(frame *driver.Frame, row, first, pixels int) {
+func (e *expander) makeRow(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
 	s := e.step
-	p := kernel.Product{
-		A: buffer[float32](frame, s.X)[(row*s.Input[2]+first)*e.rows:], Rows: pixels, RowStride: e.rows, Depth: e.rows,
-		Columns: e.columns, OutStride: e.columns,
+	plane, height := row/s.Output[1], row%s.Output[1]
+	patchRow := plane%s.Size[0]*s.Size[1] + height%s.Size[1]
+	p := &kernel.Product{
+		A: in.row(plane/s.Size[0]*s.Input[1] + height/s.Size[1]), Rows: s.Input[2], RowStride: e.rows, Depth: e.rows,
+		B: e.packed.in(frame)[patchRow*e.size():], Columns: e.columns, OutStride: e.columns,
 	}
-	plane, height := row/s.Input[1], row%s.Input[1]
-	for patchRow := range s.Size[0] * s.Size[1] {
-		outRow := (plane*s.Size[0]+patchRow/s.Size[1])*s.Output[1] + height*s.Size[1] + patchRow%s.Size[1]
-		p.B = e.packed.in(frame)[patchRow*e.size():]
-		e.target.aim(&p.Output, frame, (outRow*s.Input[2]+first)*e.columns, 0)
-		p.Bias = e.bias.in(frame)
-		e.set.Multiply(&p)
-	}
+	e.target.divert(&p.Output, frame, row*len(out), 0, out)
+	p.Bias = e.bias.in(frame)
+	e.set.Multiply(p)
 }

@@ -73,11 +73,6 @@ type Output struct {
 	Finish *Finish
 }
 
-// Skip moves the start on, by offset elements and among those by some columns.
-func (o *Output) Skip(offset, columns int) {
-	o.Out, o.Residual, o.Bias = o.Out[offset:], from(o.Residual, offset), from(o.Bias, columns)
-}
-
 // from and upTo slice what may be absent. Cutting a slice to what a kernel will touch checks its bounds.
 func from[T any](optional []T, start int) []T {
 	if len(optional) == 0 {
