@@ -1,0 +1,81 @@
+package kernel
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The tests of package cpu check values. These run every variant against the end of a page.
+
+func repeated(t *testing.T, value float32, n int) []float32 {
+	t.Helper()
+	return guarded(t, slices.Repeat([]float32{value}, n))
+}
+
+// outputOf adds 300 to each sum.
+func outputOf(t *testing.T, rows, columns int) Output {
+	t.Helper()
+	return Output{Out: repeated(t, -1, rows*columns), Residual: repeated(t, 100, rows*columns), Bias: repeated(t, 200, columns), Finish: &Finish{}}
+}
+
+func TestEveryTileStaysInsideItsSlices(t *testing.T) {
+	const depth = 7
+	forEachSet(t, func(t *testing.T, set Set) {
+		for columns := 1; columns <= set.PanelWidth()+set.Lanes(); columns += 1 + 2*(columns%2) {
+			panel := repeated(t, -1, depth*set.Padded(columns))
+			set.Pack(panel, Plane[float32]{Data: repeated(t, 1, depth*columns), Row: columns, Column: 1}, depth, repeated(t, 3, columns))
+			for rows := 1; rows <= maxTileRows+1; rows++ {
+				p := &Product{
+					A: repeated(t, 2, rows*depth), Rows: rows, RowStride: depth, Depth: depth,
+					B: panel, Columns: columns, Output: outputOf(t, rows, columns), OutStride: columns,
+				}
+				set.Multiply(p)
+				require.Equal(t, slices.Repeat([]float32{300 + 6*depth}, rows*columns), p.Out)
+			}
+		}
+	})
+}
+
+func TestEveryDepthwiseTileStaysInsideItsSlices(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set Set) {
+		channels := set.Lanes() + 3
+		for _, window := range [][2]int{{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}} {
+			width, stride := window[0], window[1]
+			require.True(t, HasDepthwise(width, stride))
+			for pixels := 1; pixels <= 9; pixels++ {
+				columns := (pixels-1)*stride + 1
+				d := &Depthwise{
+					X: repeated(t, 1, columns*channels), Lines: []Line{{}}, Column: -(width / 2), Columns: columns, Step: channels,
+					Width: width, Stride: stride, Pixels: pixels, Channels: channels,
+					Weights: repeated(t, 1, set.Padded(channels)*width), Taps: width, Output: outputOf(t, pixels, channels),
+				}
+				set.Depthwise(d)
+				for i, sum := range d.Out {
+					middle := i / channels * stride
+					require.EqualValues(t, 301+min(width/2, middle)+min(width/2, columns-1-middle), sum)
+				}
+			}
+		}
+	})
+}
+
+func TestWinogradStaysInsideItsSlices(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set Set) {
+		for _, side := range []Winograd{2, 4} {
+			for _, channels := range []int{set.Lanes(), set.Lanes() + 3} {
+				points, work := repeated(t, -1, side.Points()*channels), repeated(t, -1, WinogradWork)
+				set.WinogradInput(side, points, channels, repeated(t, 1, side.Points()*channels), side.Patch()*channels, channels, work)
+				for i := range points {
+					points[i] *= dot(slices.Repeat([]float32{1}, 9), side.FilterMatrix()[i/channels*9:], 1)
+				}
+				for size := 1; size <= int(side); size++ {
+					tile := &WinogradTile{Output: outputOf(t, size*size, channels), Rows: size, Columns: size, Channels: channels, RowStride: size * channels}
+					set.WinogradOutput(side, tile, points, channels, work)
+					require.InDeltaSlice(t, slices.Repeat([]float32{309}, len(tile.Out)), tile.Out, 1e-4)
+				}
+			}
+		}
+	})
+}
