@@ -27,7 +27,7 @@ func Parse(text string, dialects Dialects) (program *Program, err error) {
 		places:   map[*Op]int{},
 	}
 	program = p.program()
-	p.check(scope{}.verify(program.Body, 0))
+	p.check(program.Verify(nil))
 	if dialects != nil {
 		p.infer(program)
 	}

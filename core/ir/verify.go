@@ -15,8 +15,9 @@ const (
 
 // Verify checks that every value is defined before it is read, that cf.yield stands only at the end of a region,
 // and that each declared op has operands, attributes and result types that fit it. Unknown ops are no error.
+// With nil dialects it checks only the first two.
 func (p *Program) Verify(dialects Dialects) error {
-	if err := (scope{}).verify(p.Body, 0); err != nil {
+	if err := (scope{}).verify(p.Body, 0); err != nil || dialects == nil {
 		return err
 	}
 	return verifyTypes(p.Body, dialects)

@@ -33,6 +33,9 @@ type Def struct {
 	InPlace Names
 	// Legacy lists the ProgramDesc ops that translate to this one. The first is the one that is written.
 	Legacy []Legacy
+	// UnsavedAttrs lists the attributes that Paddle 3.2.2 lacks. They are left out of JSON; an op in which one
+	// differs from its default counts as [Unsaved].
+	UnsavedAttrs []string
 
 	// InferMeta checks the arguments and sets the results' types. The verifier calls it with unknown dimensions,
 	// and the planner with real ones: then it must reject whatever the kernels cannot take, and leave a dimension
@@ -71,6 +74,9 @@ const (
 	Fetch
 	// Mutates ops work in place, as InPlace says, though their name has no underscore.
 	Mutates
+	// Unsaved ops are in the dialect pd_op but not in Paddle 3.2.2, for which JSON is written: they are saved
+	// as their decomposition, or not at all. The same holds for every op of a dialect that Paddle lacks.
+	Unsaved
 )
 
 // Has reports whether any of the given traits is in the set.

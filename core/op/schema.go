@@ -33,6 +33,11 @@ func newSchema(def Def) (*Schema, error) {
 			return nil, fmt.Errorf("InPlace maps %s to %s, and it has no such result or operand", result, operand)
 		}
 	}
+	for _, name := range s.UnsavedAttrs {
+		if s.Param(name) == nil {
+			return nil, fmt.Errorf("UnsavedAttrs has %s, and it has no such attribute", name)
+		}
+	}
 	if key := s.KernelKey; key != "" && s.Param(key) == nil && s.ResultIndex(key) < 0 {
 		return nil, fmt.Errorf("KernelKey is %s, and it has no such result or operand", key)
 	}

@@ -86,13 +86,13 @@ func readGraph(fsys fs.FS, name string) ([]byte, error) {
 
 // decode goes by the extension, except that JSON is recognised under any name.
 func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
-	switch ext, text := path.Ext(m.Graph), toUTF8(data); {
-	case ext == jsonExt || bytes.HasPrefix(text, []byte(`{"base_code"`)):
+	switch ext := path.Ext(m.Graph); {
+	case ext == jsonExt || bytes.HasPrefix(data, []byte(`{"base_code"`)):
 		var version int
-		m.Program, version, err = pirjson.Read(text)
+		m.Program, version, err = pirjson.Read(toUTF8(data))
 		m.Format = fmt.Sprintf("PIR JSON version %d", version)
 	case ext == textExt:
-		m.Program, err = ir.Parse(string(text), registry)
+		m.Program, err = ir.Parse(string(toUTF8(data)), registry)
 		m.Format = "PIR text"
 	default:
 		err = m.decodeLegacy(data, registry)

@@ -2,13 +2,13 @@ package format
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // headSize is how much of a file is looked at to tell what it is.
@@ -85,13 +85,6 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 
 // toUTF8 drops a byte-order mark, and decodes the UTF-16 that Windows PowerShell writes.
 func toUTF8(text []byte) []byte {
-	wide, isWide := bytes.CutPrefix(text, []byte("\xff\xfe"))
-	if !isWide {
-		return bytes.TrimPrefix(text, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(wide)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(wide[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what cannot be decoded is replaced
+	return decoded
 }

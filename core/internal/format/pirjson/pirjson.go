@@ -1,10 +1,18 @@
 // Package pirjson reads and writes the JSON in which Paddle 3 saves a program.
 package pirjson
 
-import "github.com/pir/pir/core/tensor"
+import (
+	"slices"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
+)
 
 // NewestVersion is the last version of the format that can be read: that of Paddle 3.3.
 const NewestVersion = 4
+
+// WrittenVersion is that of Paddle 3.2.
+const WrittenVersion = 3
 
 // MaxBytes is the size of the largest text that can be read.
 const MaxBytes = 256 << 20
@@ -16,9 +24,15 @@ var dialects = []string{"builtin", "pd_op", "cf", "custom_op", "pd_dist"}
 const parameterTag = "p"
 
 var (
-	parameterFlags       = []string{"is_distributed", "is_parameter", "need_clip"}
-	parameterResultFlags = []string{"persistable", "stop_gradient", "trainable"}
+	parameterFlags = []string{"is_distributed", "is_parameter", "need_clip"}
+	resultFlags    = []string{"persistable", "stop_gradient", "trainable"}
 )
+
+// flagIsSet reads a flag of an op that has one result.
+func flagIsSet(op *ir.Op, name string) bool {
+	flag, _ := ir.AsInts(op.Attrs[name])
+	return slices.Equal(flag, []int{1})
+}
 
 // The tags of types.
 const (

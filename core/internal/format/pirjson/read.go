@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -100,8 +99,7 @@ func (r *reader) op(n node, depth int) *ir.Op {
 
 // dataToParameter makes a parameter of a data op that is persistable: Paddle saves its value with the weights.
 func dataToParameter(op *ir.Op) {
-	persistable, _ := ir.AsInts(op.Attrs["persistable"])
-	if name := op.Attrs["name"]; name != nil && slices.Equal(persistable, []int{1}) {
+	if name := op.Attrs["name"]; name != nil && flagIsSet(op, "persistable") {
 		op.Name, op.Attrs = ir.ParameterOp, ir.Attrs{"parameter_name": name}
 	}
 }
@@ -113,7 +111,7 @@ func (r *reader) parameter(n node) *ir.Op {
 	fields := r.member(n, "A")
 	op := ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String(r.string(r.item(fields, len(parameterFlags))))})
 	r.flags(fields, parameterFlags, op.Attrs)
-	r.flags(n.get("OA"), parameterResultFlags, op.Attrs)
+	r.flags(n.get("OA"), resultFlags, op.Attrs)
 	r.result(r.member(n, "O"), op)
 	return op
 }
