@@ -66,6 +66,10 @@ func (r *rig) resizeOf(side, channels, width int) driver.Step {
 
 func product(e *driver.Expr) { e.Apply(driver.Mul, 0, 1) }
 
+func gelu(e *driver.Expr) { e.Activate(driver.Activation{Kind: driver.Gelu}, 0) }
+
+func swish(e *driver.Expr) { e.Activate(driver.Activation{Kind: driver.Swish}, 0) }
+
 func scaledRelu(e *driver.Expr) {
 	e.Activate(driver.Activation{Kind: driver.Relu}, e.Apply(driver.Add, e.Apply(driver.Mul, 0, 1), 2))
 }
@@ -75,6 +79,8 @@ var typicalSteps = map[string]func(r *rig) driver.Step{
 	"map/dense":       func(r *rig) driver.Step { return r.mapOf(product, tensor.Shape{6400, 24}, tensor.Shape{6400, 24}) },
 	"map/per-channel": func(r *rig) driver.Step { return r.mapOf(product, tensor.Shape{6400, 24}, tensor.Shape{24}) },
 	"map/per-row":     func(r *rig) driver.Step { return r.mapOf(product, tensor.Shape{6400, 24}, tensor.Shape{6400, 1}) },
+	"map/gelu":        func(r *rig) driver.Step { return r.mapOf(gelu, tensor.Shape{6400, 24}) },
+	"map/swish":       func(r *rig) driver.Step { return r.mapOf(swish, tensor.Shape{6400, 24}) },
 	"map/chain": func(r *rig) driver.Step {
 		return r.mapOf(scaledRelu, tensor.Shape{6400, 24}, tensor.Shape{24}, tensor.Shape{24})
 	},

@@ -43,7 +43,7 @@ func Activation(f driver.Activation, x float64) float64 {
 // Activate sets out[i] = f(x[i])·scale + shift for each element of x. The slices may be the same.
 func (s Set) Activate(out, x []float32, f driver.Activation, scale, shift float32) {
 	args := &activateArgs{
-		variant: f.Kind, out: out[:len(x)], x: x,
+		variant: f.Kind, dst: out[:len(x)], x: x,
 		alpha: float32(f.Alpha), beta: float32(f.Beta), scale: scale, shift: shift,
 	}
 	args.run(s)
@@ -51,13 +51,13 @@ func (s Set) Activate(out, x []float32, f driver.Activation, scale, shift float3
 
 type activateArgs struct {
 	variant                   driver.ActivationKind
-	out, x                    []float32
+	dst, x                    []float32
 	alpha, beta, scale, shift float32
 }
 
 func (args *activateArgs) portable() {
 	f := driver.Activation{Kind: args.variant, Alpha: float64(args.alpha), Beta: float64(args.beta)}
 	for i, x := range args.x {
-		args.out[i] = float32(Activation(f, float64(x)))*args.scale + args.shift
+		args.dst[i] = float32(Activation(f, float64(x)))*args.scale + args.shift
 	}
 }

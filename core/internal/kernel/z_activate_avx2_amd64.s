@@ -9,28 +9,45 @@
 // Requires: AVX, FMA3
 TEXT ·activate0AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS     (BX)(DX*1), Y2
+	VMOVUPS     32(BX)(DX*1), Y3
+	VFMADD213PS Y1, Y0, Y2
+	VFMADD213PS Y1, Y0, Y3
+	VMOVUPS     Y2, (AX)(DX*1)
+	VMOVUPS     Y3, 32(AX)(DX*1)
+	ADDQ        $+64, DX
+	ADDQ        $-16, CX
+	CMPQ        CX, $+16
+	JGE         l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS     (BX)(DX*1), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)(DX*1)
 	ADDQ        $+32, DX
 	ADDQ        $-8, CX
 	CMPQ        CX, $+8
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -40,25 +57,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -66,17 +83,37 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS     (BX)(DX*1), Y2
+	VMOVUPS     32(BX)(DX*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMAXPS      Y4, Y2, Y2
+	VMAXPS      Y4, Y3, Y3
+	VFMADD213PS Y1, Y0, Y2
+	VFMADD213PS Y1, Y0, Y3
+	VMOVUPS     Y2, (AX)(DX*1)
+	VMOVUPS     Y3, 32(AX)(DX*1)
+	ADDQ        $+64, DX
+	ADDQ        $-16, CX
+	CMPQ        CX, $+16
+	JGE         l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS     (BX)(DX*1), Y2
 	VXORPS      Y3, Y3, Y3
 	VMAXPS      Y3, Y2, Y2
@@ -85,11 +122,11 @@ l2:
 	ADDQ        $+32, DX
 	ADDQ        $-8, CX
 	CMPQ        CX, $+8
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -101,25 +138,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -127,17 +164,41 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_alpha+0(R15), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS activateArgs_beta+0(R15), Y3
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y3
@@ -149,11 +210,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -168,25 +229,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -194,17 +255,43 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate3AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VXORPS       Y4, Y4, Y4
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_alpha+0(R15), Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y3, Y5, Y5
+	VCMPPS       $0x1e, Y4, Y2, Y7
+	VBLENDVPS    Y7, Y2, Y6, Y2
+	VCMPPS       $0x1e, Y4, Y3, Y6
+	VBLENDVPS    Y6, Y3, Y5, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         args+0(FP), R15
@@ -217,11 +304,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -237,25 +324,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -263,17 +350,45 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate4AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_alpha+0(R15), Y4
+	VBROADCASTSS activateArgs_beta+0(R15), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD231PS  Y3, Y4, Y5
+	VXORPS       Y3, Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y4
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y4
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y4, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y3
@@ -288,11 +403,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -310,25 +425,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -336,17 +451,48 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate5AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	MOVQ         args+0(FP), R15
+	VBROADCASTSS activateArgs_alpha+0(R15), Y4
+	VBROADCASTSS activateArgs_beta+0(R15), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VXORPS       Y4, Y4, Y4
+	VMAXPS       Y6, Y4, Y6
+	VMAXPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+64(SB), Y5
+	VMINPS       Y6, Y5, Y6
+	VMINPS       Y4, Y5, Y5
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	MOVQ         args+0(FP), R15
 	VBROADCASTSS activateArgs_alpha+0(R15), Y3
@@ -362,11 +508,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -385,25 +531,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -411,17 +557,86 @@ l3:
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate6AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+64(SB), Y4
+	VBROADCASTSS constants<>+68(SB), Y5
+	VXORPS       Y5, Y2, Y2
+	VXORPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y5
+	VBROADCASTSS constants<>+76(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+84(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD213PS  Y5, Y3, Y6
+	VSUBPS       Y5, Y7, Y8
+	VSUBPS       Y5, Y6, Y5
+	VBROADCASTSS constants<>+88(SB), Y9
+	VFNMADD231PS Y8, Y9, Y2
+	VFNMADD231PS Y5, Y9, Y3
+	VBROADCASTSS constants<>+92(SB), Y9
+	VFNMADD231PS Y8, Y9, Y2
+	VFNMADD231PS Y5, Y9, Y3
+	VBROADCASTSS constants<>+96(SB), Y5
+	VBROADCASTSS constants<>+100(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y2, Y5, Y9
+	VFMADD231PS  Y3, Y5, Y8
+	VBROADCASTSS constants<>+104(SB), Y5
+	VFMADD213PS  Y5, Y2, Y9
+	VFMADD231PS  Y3, Y8, Y5
+	VBROADCASTSS constants<>+108(SB), Y8
+	VFMADD213PS  Y8, Y2, Y9
+	VFMADD231PS  Y3, Y5, Y8
+	VBROADCASTSS constants<>+112(SB), Y5
+	VFMADD213PS  Y5, Y2, Y9
+	VFMADD231PS  Y3, Y8, Y5
+	VBROADCASTSS constants<>+64(SB), Y8
+	VFMADD213PS  Y8, Y2, Y9
+	VFMADD231PS  Y3, Y5, Y8
+	VBROADCASTSS constants<>+64(SB), Y5
+	VFMADD213PS  Y5, Y9, Y2
+	VFMADD231PS  Y3, Y8, Y5
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+64(SB), Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y3, Y5, Y5
+	VDIVPS       Y2, Y4, Y2
+	VDIVPS       Y5, Y4, Y4
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y4
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y4, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VBROADCASTSS constants<>+64(SB), Y3
 	VBROADCASTSS constants<>+68(SB), Y4
@@ -461,11 +676,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -508,25 +723,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -534,17 +749,85 @@ l3:
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate7AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+68(SB), Y4
+	VXORPS       Y4, Y2, Y5
+	VXORPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMAXPS       Y5, Y6, Y5
+	VMAXPS       Y4, Y6, Y6
+	VBROADCASTSS constants<>+76(SB), Y4
+	VMINPS       Y5, Y4, Y5
+	VMINPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VFMADD213PS  Y6, Y4, Y7
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constants<>+88(SB), Y10
+	VFNMADD231PS Y9, Y10, Y5
+	VFNMADD231PS Y6, Y10, Y4
+	VBROADCASTSS constants<>+92(SB), Y10
+	VFNMADD231PS Y9, Y10, Y5
+	VFNMADD231PS Y6, Y10, Y4
+	VBROADCASTSS constants<>+96(SB), Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y6, Y10
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS constants<>+104(SB), Y6
+	VFMADD213PS  Y6, Y5, Y10
+	VFMADD231PS  Y4, Y9, Y6
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y5, Y10
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS constants<>+112(SB), Y6
+	VFMADD213PS  Y6, Y5, Y10
+	VFMADD231PS  Y4, Y9, Y6
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y5, Y10
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS constants<>+64(SB), Y6
+	VFMADD213PS  Y6, Y10, Y5
+	VFMADD231PS  Y4, Y9, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+64(SB), Y4
+	VADDPS       Y4, Y5, Y5
+	VADDPS       Y4, Y6, Y6
+	VDIVPS       Y5, Y2, Y2
+	VDIVPS       Y6, Y3, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VBROADCASTSS constants<>+68(SB), Y3
 	VXORPS       Y3, Y2, Y3
@@ -583,11 +866,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -629,25 +912,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -655,17 +938,121 @@ l3:
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+116(SB), Y4
+	VANDPS       Y4, Y2, Y5
+	VANDPS       Y4, Y3, Y4
+	VADDPS       Y5, Y5, Y6
+	VADDPS       Y4, Y4, Y7
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y8
+	VBROADCASTSS constants<>+76(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMINPS       Y8, Y7, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VBROADCASTSS constants<>+84(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y6, Y9, Y10
+	VFMADD213PS  Y8, Y7, Y9
+	VSUBPS       Y8, Y10, Y11
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS constants<>+88(SB), Y12
+	VFNMADD231PS Y11, Y12, Y6
+	VFNMADD231PS Y8, Y12, Y7
+	VBROADCASTSS constants<>+92(SB), Y12
+	VFNMADD231PS Y11, Y12, Y6
+	VFNMADD231PS Y8, Y12, Y7
+	VBROADCASTSS constants<>+96(SB), Y8
+	VBROADCASTSS constants<>+100(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y8, Y12
+	VFMADD231PS  Y7, Y8, Y11
+	VBROADCASTSS constants<>+104(SB), Y8
+	VFMADD213PS  Y8, Y6, Y12
+	VFMADD231PS  Y7, Y11, Y8
+	VBROADCASTSS constants<>+108(SB), Y11
+	VFMADD213PS  Y11, Y6, Y12
+	VFMADD231PS  Y7, Y8, Y11
+	VBROADCASTSS constants<>+112(SB), Y8
+	VFMADD213PS  Y8, Y6, Y12
+	VFMADD231PS  Y7, Y11, Y8
+	VBROADCASTSS constants<>+64(SB), Y11
+	VFMADD213PS  Y11, Y6, Y12
+	VFMADD231PS  Y7, Y8, Y11
+	VBROADCASTSS constants<>+64(SB), Y8
+	VFMADD213PS  Y8, Y12, Y6
+	VFMADD231PS  Y7, Y11, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y9, Y8, Y8
+	VBROADCASTSS constants<>+64(SB), Y7
+	VADDPS       Y7, Y6, Y6
+	VADDPS       Y7, Y8, Y8
+	VBROADCASTSS constants<>+120(SB), Y7
+	VDIVPS       Y6, Y7, Y6
+	VDIVPS       Y8, Y7, Y7
+	VBROADCASTSS constants<>+64(SB), Y8
+	VSUBPS       Y6, Y8, Y6
+	VSUBPS       Y7, Y8, Y8
+	VMULPS       Y2, Y2, Y7
+	VMULPS       Y3, Y3, Y9
+	VBROADCASTSS constants<>+124(SB), Y10
+	VBROADCASTSS constants<>+128(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y7, Y10, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS constants<>+132(SB), Y10
+	VFMADD213PS  Y10, Y7, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS constants<>+136(SB), Y11
+	VFMADD213PS  Y11, Y7, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS constants<>+140(SB), Y10
+	VFMADD213PS  Y10, Y7, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VMULPS       Y7, Y12, Y12
+	VMULPS       Y9, Y10, Y10
+	VFMADD213PS  Y5, Y5, Y12
+	VFMADD213PS  Y4, Y4, Y10
+	VBROADCASTSS constants<>+144(SB), Y7
+	VCMPPS       $0x11, Y7, Y5, Y9
+	VBLENDVPS    Y9, Y12, Y6, Y5
+	VCMPPS       $0x11, Y7, Y4, Y6
+	VBLENDVPS    Y6, Y10, Y8, Y4
+	VBROADCASTSS constants<>+68(SB), Y6
+	VANDPS       Y6, Y2, Y2
+	VANDPS       Y6, Y3, Y3
+	VORPS        Y2, Y5, Y5
+	VORPS        Y3, Y4, Y4
+	VFMADD213PS  Y1, Y0, Y5
+	VFMADD213PS  Y1, Y0, Y4
+	VMOVUPS      Y5, (AX)(DX*1)
+	VMOVUPS      Y4, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VBROADCASTSS constants<>+116(SB), Y3
 	VANDPS       Y3, Y2, Y3
@@ -726,11 +1113,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -794,25 +1181,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -820,17 +1207,93 @@ l3:
 // Requires: AVX, FMA3
 TEXT ·activate9AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VBROADCASTSS constants<>+148(SB), Y4
+	VMULPS       Y4, Y2, Y5
+	VMULPS       Y4, Y3, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS constants<>+152(SB), Y8
+	VBROADCASTSS constants<>+156(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS constants<>+160(SB), Y8
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS constants<>+164(SB), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS constants<>+168(SB), Y8
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS constants<>+172(SB), Y9
+	VBROADCASTSS constants<>+176(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y9, Y12
+	VFMADD231PS  Y7, Y9, Y11
+	VBROADCASTSS constants<>+180(SB), Y9
+	VFMADD213PS  Y9, Y6, Y12
+	VFMADD231PS  Y7, Y11, Y9
+	VBROADCASTSS constants<>+184(SB), Y11
+	VFMADD213PS  Y11, Y6, Y12
+	VFMADD231PS  Y7, Y9, Y11
+	VBROADCASTSS constants<>+188(SB), Y9
+	VFMADD213PS  Y9, Y6, Y12
+	VFMADD231PS  Y7, Y11, Y9
+	VBROADCASTSS constants<>+192(SB), Y11
+	VFMADD213PS  Y11, Y6, Y12
+	VFMADD231PS  Y7, Y9, Y11
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y6, Y12
+	VFMADD231PS  Y7, Y11, Y9
+	VMULPS       Y5, Y10, Y10
+	VMULPS       Y4, Y8, Y8
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y9, Y8, Y8
+	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y11
+	VBROADCASTSS constants<>+68(SB), Y12
+	VANDPS       Y12, Y5, Y5
+	VANDPS       Y12, Y4, Y4
+	VORPS        Y5, Y11, Y5
+	VORPS        Y4, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y10, Y6
+	VCMPPS       $0x1d, Y9, Y7, Y4
+	VBLENDVPS    Y4, Y11, Y8, Y7
+	VBROADCASTSS constants<>+200(SB), Y4
+	VFMADD213PS  Y4, Y4, Y6
+	VFMADD213PS  Y4, Y7, Y4
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VBROADCASTSS constants<>+148(SB), Y3
 	VMULPS       Y3, Y2, Y3
@@ -874,11 +1337,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -925,25 +1388,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -951,17 +1414,93 @@ l3:
 // Requires: AVX, AVX2, FMA3
 TEXT ·activate10AVX2(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         activateArgs_out+0(R15), AX
-	MOVQ         activateArgs_x+0(R15), BX
 	VBROADCASTSS activateArgs_scale+0(R15), Y0
 	VBROADCASTSS activateArgs_shift+0(R15), Y1
-	MOVQ         activateArgs_x+8(R15), CX
+	MOVQ         activateArgs_dst+0(R15), AX
+	MOVQ         activateArgs_x+0(R15), BX
+	MOVQ         activateArgs_dst+8(R15), CX
 	MOVQ         $+0, DX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JLT          l1
 	PCALIGN      $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y2
+	VMOVUPS      32(BX)(DX*1), Y3
+	VMULPS       Y2, Y2, Y4
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS constants<>+204(SB), Y6
+	VBROADCASTSS constants<>+208(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD231PS  Y5, Y6, Y7
+	VMULPS       Y4, Y2, Y4
+	VMULPS       Y7, Y3, Y7
+	VBROADCASTSS constants<>+68(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VXORPS       Y5, Y7, Y7
+	VBROADCASTSS constants<>+72(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+76(SB), Y6
+	VMINPS       Y4, Y6, Y4
+	VMINPS       Y5, Y6, Y6
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+84(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y4, Y7, Y8
+	VFMADD213PS  Y5, Y6, Y7
+	VSUBPS       Y5, Y8, Y9
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+88(SB), Y10
+	VFNMADD231PS Y9, Y10, Y4
+	VFNMADD231PS Y5, Y10, Y6
+	VBROADCASTSS constants<>+92(SB), Y10
+	VFNMADD231PS Y9, Y10, Y4
+	VFNMADD231PS Y5, Y10, Y6
+	VBROADCASTSS constants<>+96(SB), Y5
+	VBROADCASTSS constants<>+100(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y4, Y5, Y10
+	VFMADD231PS  Y6, Y5, Y9
+	VBROADCASTSS constants<>+104(SB), Y5
+	VFMADD213PS  Y5, Y4, Y10
+	VFMADD231PS  Y6, Y9, Y5
+	VBROADCASTSS constants<>+108(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y6, Y5, Y9
+	VBROADCASTSS constants<>+112(SB), Y5
+	VFMADD213PS  Y5, Y4, Y10
+	VFMADD231PS  Y6, Y9, Y5
+	VBROADCASTSS constants<>+64(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y6, Y5, Y9
+	VBROADCASTSS constants<>+64(SB), Y5
+	VFMADD213PS  Y5, Y10, Y4
+	VFMADD231PS  Y6, Y9, Y5
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+64(SB), Y6
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y6, Y5, Y5
+	VDIVPS       Y4, Y2, Y2
+	VDIVPS       Y5, Y3, Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS constants<>+204(SB), Y4
@@ -1005,11 +1544,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+32(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y2
@@ -1056,25 +1595,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 

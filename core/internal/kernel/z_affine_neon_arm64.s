@@ -21,19 +21,19 @@ TEXT ·affineNEON(SB), NOSPLIT, $0-8
 l2:
 	ADD R3, R1, R17
 	FMOVQ 0(R17), F2
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	ADD R3, R1, R17
 	FMOVQ 16(R17), F3
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	ADD R3, R1, R17
 	FMOVQ 32(R17), F4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	ADD R3, R1, R17
 	FMOVQ 48(R17), F5
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	ADD R3, R0, R17
 	FMOVQ F2, 0(R17)

@@ -19,36 +19,36 @@ TEXT ·mulAddNEON(SB), NOSPLIT, $0-8
 l2:
 	ADD R5, R1, R17
 	FMOVQ 0(R17), F0
-	ADD R5, R2, R17
-	FMOVQ 0(R17), F1
-	ADD R5, R3, R17
-	FMOVQ 0(R17), F2
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	ADD R5, R1, R17
 	FMOVQ 16(R17), F1
-	ADD R5, R2, R17
-	FMOVQ 16(R17), F2
-	ADD R5, R3, R17
-	FMOVQ 16(R17), F3
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	ADD R5, R1, R17
 	FMOVQ 32(R17), F2
-	ADD R5, R2, R17
-	FMOVQ 32(R17), F3
-	ADD R5, R3, R17
-	FMOVQ 32(R17), F4
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R5, R1, R17
 	FMOVQ 48(R17), F3
 	ADD R5, R2, R17
-	FMOVQ 48(R17), F4
+	FMOVQ 0(R17), F4
+	ADD R5, R2, R17
+	FMOVQ 16(R17), F5
+	ADD R5, R2, R17
+	FMOVQ 32(R17), F6
+	ADD R5, R2, R17
+	FMOVQ 48(R17), F7
 	ADD R5, R3, R17
-	FMOVQ 48(R17), F5
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ 0(R17), F8
+	ADD R5, R3, R17
+	FMOVQ 16(R17), F9
+	ADD R5, R3, R17
+	FMOVQ 32(R17), F10
+	ADD R5, R3, R17
+	FMOVQ 48(R17), F11
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	ADD R5, R0, R17
 	FMOVQ F0, 0(R17)
 	ADD R5, R0, R17

@@ -13,11 +13,29 @@ TEXT ·operate3AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -25,11 +43,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -40,25 +58,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -70,11 +88,29 @@ TEXT ·operate4AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y0
 	VBROADCASTSS constants<>+68(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -82,11 +118,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -97,25 +133,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -127,22 +163,39 @@ TEXT ·operate5AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS (BX)(DX*1), Y0
+	VMOVUPS 32(BX)(DX*1), Y1
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VMOVUPS Y0, (AX)(DX*1)
+	VMOVUPS Y1, 32(AX)(DX*1)
+	ADDQ    $+64, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS (BX)(DX*1), Y0
 	VSQRTPS Y0, Y0
 	VMOVUPS Y0, (AX)(DX*1)
 	ADDQ    $+32, DX
 	ADDQ    $-8, CX
 	CMPQ    CX, $+8
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -152,25 +205,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -182,11 +235,80 @@ TEXT ·operate6AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  Y2, Y1, Y3
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+88(SB), Y6
+	VFNMADD231PS Y5, Y6, Y0
+	VFNMADD231PS Y2, Y6, Y1
+	VBROADCASTSS constants<>+92(SB), Y6
+	VFNMADD231PS Y5, Y6, Y0
+	VFNMADD231PS Y2, Y6, Y1
+	VBROADCASTSS constants<>+96(SB), Y2
+	VBROADCASTSS constants<>+100(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y2, Y6
+	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+104(SB), Y2
+	VFMADD213PS  Y2, Y0, Y6
+	VFMADD231PS  Y1, Y5, Y2
+	VBROADCASTSS constants<>+108(SB), Y5
+	VFMADD213PS  Y5, Y0, Y6
+	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD213PS  Y2, Y0, Y6
+	VFMADD231PS  Y1, Y5, Y2
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD213PS  Y5, Y0, Y6
+	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+116(SB), Y2
+	VFMADD213PS  Y2, Y6, Y0
+	VFMADD231PS  Y1, Y5, Y2
+	VBROADCASTSS constants<>+120(SB), Y1
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y1, Y3, Y3
+	VPSRAD       $0x01, Y4, Y1
+	VPSRAD       $0x01, Y3, Y5
+	VPSUBD       Y1, Y4, Y4
+	VPSUBD       Y5, Y3, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y5, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y2, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y0
 	VBROADCASTSS constants<>+72(SB), Y1
 	VMAXPS       Y0, Y1, Y1
@@ -225,11 +347,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -271,25 +393,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -301,11 +423,114 @@ TEXT ·operate7AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+124(SB), Y2
+	VMULPS       Y2, Y0, Y3
+	VMULPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+128(SB), Y4
+	VCMPPS       $0x11, Y4, Y0, Y5
+	VBLENDVPS    Y5, Y3, Y0, Y3
+	VCMPPS       $0x11, Y4, Y1, Y5
+	VBLENDVPS    Y5, Y2, Y1, Y4
+	VBROADCASTSS constants<>+132(SB), Y2
+	VPSUBD       Y2, Y3, Y5
+	VPSUBD       Y2, Y4, Y2
+	VPSRAD       $0x17, Y5, Y5
+	VPSRAD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y5, Y6
+	VPSLLD       $0x17, Y2, Y7
+	VPSUBD       Y6, Y3, Y3
+	VPSUBD       Y7, Y4, Y4
+	VBROADCASTSS constants<>+116(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS constants<>+136(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSS constants<>+128(SB), Y8
+	VCMPPS       $0x11, Y8, Y0, Y9
+	VBLENDVPS    Y9, Y6, Y7, Y10
+	VCMPPS       $0x11, Y8, Y1, Y9
+	VBLENDVPS    Y9, Y6, Y7, Y8
+	VSUBPS       Y10, Y5, Y5
+	VSUBPS       Y8, Y2, Y2
+	VBROADCASTSS constants<>+140(SB), Y6
+	VBROADCASTSS constants<>+144(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y3, Y6, Y8
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS constants<>+148(SB), Y6
+	VFMADD213PS  Y6, Y3, Y8
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS constants<>+152(SB), Y7
+	VFMADD213PS  Y7, Y3, Y8
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS constants<>+156(SB), Y6
+	VFMADD213PS  Y6, Y3, Y8
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS constants<>+160(SB), Y7
+	VFMADD213PS  Y7, Y3, Y8
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS constants<>+164(SB), Y6
+	VFMADD213PS  Y6, Y3, Y8
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS constants<>+168(SB), Y7
+	VFMADD213PS  Y7, Y3, Y8
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS constants<>+172(SB), Y6
+	VFMADD213PS  Y6, Y3, Y8
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS constants<>+176(SB), Y7
+	VFMADD213PS  Y7, Y3, Y8
+	VFMADD231PS  Y4, Y6, Y7
+	VMULPS       Y3, Y3, Y6
+	VMULPS       Y4, Y4, Y9
+	VBROADCASTSS constants<>+92(SB), Y10
+	VMULPS       Y10, Y5, Y11
+	VMULPS       Y10, Y2, Y10
+	VFMADD231PS  Y6, Y8, Y11
+	VFMADD231PS  Y9, Y7, Y10
+	VBROADCASTSS constants<>+88(SB), Y6
+	VADDPS       Y3, Y11, Y11
+	VADDPS       Y4, Y10, Y10
+	VFMADD231PS  Y6, Y5, Y11
+	VFMADD231PS  Y6, Y2, Y10
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VCMPPS       $0x11, Y3, Y0, Y4
+	VBLENDVPS    Y4, Y11, Y0, Y11
+	VCMPPS       $0x11, Y3, Y1, Y4
+	VBLENDVPS    Y4, Y10, Y1, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VCMPPS       $0x11, Y2, Y0, Y5
+	VBLENDVPS    Y5, Y4, Y11, Y11
+	VCMPPS       $0x11, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y4
+	VBROADCASTSS constants<>+188(SB), Y3
+	VCMPPS       $0x00, Y2, Y0, Y5
+	VBLENDVPS    Y5, Y3, Y11, Y0
+	VCMPPS       $0x00, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y3, Y4, Y1
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y0
 	VBROADCASTSS constants<>+124(SB), Y1
 	VMULPS       Y1, Y0, Y1
@@ -366,11 +591,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -434,25 +659,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -464,11 +689,77 @@ TEXT ·operate8AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constants<>+200(SB), Y4
+	VFMADD213PS  Y4, Y2, Y6
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS constants<>+204(SB), Y5
+	VFMADD213PS  Y5, Y2, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constants<>+208(SB), Y4
+	VFMADD213PS  Y4, Y2, Y6
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS constants<>+212(SB), Y5
+	VBROADCASTSS constants<>+216(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS constants<>+220(SB), Y5
+	VFMADD213PS  Y5, Y2, Y8
+	VFMADD231PS  Y3, Y7, Y5
+	VBROADCASTSS constants<>+224(SB), Y7
+	VFMADD213PS  Y7, Y2, Y8
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS constants<>+228(SB), Y5
+	VFMADD213PS  Y5, Y2, Y8
+	VFMADD231PS  Y3, Y7, Y5
+	VBROADCASTSS constants<>+232(SB), Y7
+	VFMADD213PS  Y7, Y2, Y8
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD213PS  Y5, Y2, Y8
+	VFMADD231PS  Y3, Y7, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y1, Y4, Y4
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+236(SB), Y5
+	VBROADCASTSS constants<>+116(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VANDPS       Y8, Y0, Y0
+	VANDPS       Y8, Y1, Y1
+	VORPS        Y0, Y7, Y0
+	VORPS        Y1, Y7, Y7
+	VCMPPS       $0x1d, Y5, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y6, Y2
+	VCMPPS       $0x1d, Y5, Y3, Y0
+	VBLENDVPS    Y0, Y7, Y4, Y3
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y3, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Y0
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS constants<>+192(SB), Y2
@@ -506,11 +797,11 @@ l2:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -551,25 +842,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X1, X0
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X0, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -581,22 +872,39 @@ TEXT ·operate9AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	CMPQ    CX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS  (BX)(DX*1), Y0
+	VMOVUPS  32(BX)(DX*1), Y1
+	VROUNDPS $0x09, Y0, Y0
+	VROUNDPS $0x09, Y1, Y1
+	VMOVUPS  Y0, (AX)(DX*1)
+	VMOVUPS  Y1, 32(AX)(DX*1)
+	ADDQ     $+64, DX
+	ADDQ     $-16, CX
+	CMPQ     CX, $+16
+	JGE      l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS  (BX)(DX*1), Y0
 	VROUNDPS $0x09, Y0, Y0
 	VMOVUPS  Y0, (AX)(DX*1)
 	ADDQ     $+32, DX
 	ADDQ     $-8, CX
 	CMPQ     CX, $+8
-	JGE      l2
+	JGE      l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         CX
 	VMOVUPS      (R15)(CX*4), Y0
@@ -606,25 +914,25 @@ l1:
 	LEAQ         (AX)(DX*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, CX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, CX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, CX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -637,30 +945,22 @@ TEXT ·operate10AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+32
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS (CX)(SI*1), Y1
-	VADDPS  Y1, Y0, Y0
 	VMOVUPS 32(BX)(SI*1), Y1
-	VMOVUPS 32(CX)(SI*1), Y2
-	VADDPS  Y2, Y1, Y1
-	VMOVUPS 64(BX)(SI*1), Y2
-	VMOVUPS 64(CX)(SI*1), Y3
-	VADDPS  Y3, Y2, Y2
-	VMOVUPS 96(BX)(SI*1), Y3
-	VMOVUPS 96(CX)(SI*1), Y4
-	VADDPS  Y4, Y3, Y3
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS 32(CX)(SI*1), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y0, (AX)(SI*1)
 	VMOVUPS Y1, 32(AX)(SI*1)
-	VMOVUPS Y2, 64(AX)(SI*1)
-	VMOVUPS Y3, 96(AX)(SI*1)
-	ADDQ    $+128, SI
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
 	JGE     l2
 
 l1:
@@ -726,30 +1026,22 @@ TEXT ·operate11AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+32
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS (CX)(SI*1), Y1
-	VSUBPS  Y1, Y0, Y0
 	VMOVUPS 32(BX)(SI*1), Y1
-	VMOVUPS 32(CX)(SI*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS 64(BX)(SI*1), Y2
-	VMOVUPS 64(CX)(SI*1), Y3
-	VSUBPS  Y3, Y2, Y2
-	VMOVUPS 96(BX)(SI*1), Y3
-	VMOVUPS 96(CX)(SI*1), Y4
-	VSUBPS  Y4, Y3, Y3
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS 32(CX)(SI*1), Y3
+	VSUBPS  Y2, Y0, Y0
+	VSUBPS  Y3, Y1, Y1
 	VMOVUPS Y0, (AX)(SI*1)
 	VMOVUPS Y1, 32(AX)(SI*1)
-	VMOVUPS Y2, 64(AX)(SI*1)
-	VMOVUPS Y3, 96(AX)(SI*1)
-	ADDQ    $+128, SI
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
 	JGE     l2
 
 l1:
@@ -815,30 +1107,22 @@ TEXT ·operate12AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+32
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS (CX)(SI*1), Y1
-	VMULPS  Y1, Y0, Y0
 	VMOVUPS 32(BX)(SI*1), Y1
-	VMOVUPS 32(CX)(SI*1), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS 64(BX)(SI*1), Y2
-	VMOVUPS 64(CX)(SI*1), Y3
-	VMULPS  Y3, Y2, Y2
-	VMOVUPS 96(BX)(SI*1), Y3
-	VMOVUPS 96(CX)(SI*1), Y4
-	VMULPS  Y4, Y3, Y3
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y3, Y1, Y1
 	VMOVUPS Y0, (AX)(SI*1)
 	VMOVUPS Y1, 32(AX)(SI*1)
-	VMOVUPS Y2, 64(AX)(SI*1)
-	VMOVUPS Y3, 96(AX)(SI*1)
-	ADDQ    $+128, SI
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
 	JGE     l2
 
 l1:
@@ -904,11 +1188,30 @@ TEXT ·operate13AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+8
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS (BX)(SI*1), Y0
+	VMOVUPS 32(BX)(SI*1), Y1
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS 32(CX)(SI*1), Y3
+	VDIVPS  Y2, Y0, Y0
+	VDIVPS  Y3, Y1, Y1
+	VMOVUPS Y0, (AX)(SI*1)
+	VMOVUPS Y1, 32(AX)(SI*1)
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     l2
+
+l1:
+	CMPQ    DX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS (BX)(SI*1), Y0
 	VMOVUPS (CX)(SI*1), Y1
 	VDIVPS  Y1, Y0, Y0
@@ -916,11 +1219,11 @@ l2:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         DX
 	VMOVUPS      (R15)(DX*4), Y0
@@ -935,25 +1238,25 @@ l1:
 	LEAQ         (AX)(SI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, DX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, DX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, DX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -966,11 +1269,34 @@ TEXT ·operate14AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+8
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(SI*1), Y0
+	VMOVUPS   32(BX)(SI*1), Y1
+	VMOVUPS   (CX)(SI*1), Y2
+	VMOVUPS   32(CX)(SI*1), Y3
+	VMAXPS    Y2, Y0, Y2
+	VMAXPS    Y3, Y1, Y3
+	VCMPPS    $0x04, Y0, Y0, Y4
+	VBLENDVPS Y4, Y0, Y2, Y0
+	VCMPPS    $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMOVUPS   Y0, (AX)(SI*1)
+	VMOVUPS   Y1, 32(AX)(SI*1)
+	ADDQ      $+64, SI
+	ADDQ      $-16, DX
+	CMPQ      DX, $+16
+	JGE       l2
+
+l1:
+	CMPQ    DX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(SI*1), Y0
 	VMOVUPS   (CX)(SI*1), Y1
 	VMAXPS    Y1, Y0, Y1
@@ -980,11 +1306,11 @@ l2:
 	ADDQ      $+32, SI
 	ADDQ      $-8, DX
 	CMPQ      DX, $+8
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         DX
 	VMOVUPS      (R15)(DX*4), Y0
@@ -1001,25 +1327,25 @@ l1:
 	LEAQ         (AX)(SI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, DX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, DX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, DX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1032,11 +1358,34 @@ TEXT ·operate15AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+8
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(SI*1), Y0
+	VMOVUPS   32(BX)(SI*1), Y1
+	VMOVUPS   (CX)(SI*1), Y2
+	VMOVUPS   32(CX)(SI*1), Y3
+	VMINPS    Y2, Y0, Y2
+	VMINPS    Y3, Y1, Y3
+	VCMPPS    $0x04, Y0, Y0, Y4
+	VBLENDVPS Y4, Y0, Y2, Y0
+	VCMPPS    $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMOVUPS   Y0, (AX)(SI*1)
+	VMOVUPS   Y1, 32(AX)(SI*1)
+	ADDQ      $+64, SI
+	ADDQ      $-16, DX
+	CMPQ      DX, $+16
+	JGE       l2
+
+l1:
+	CMPQ    DX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(SI*1), Y0
 	VMOVUPS   (CX)(SI*1), Y1
 	VMINPS    Y1, Y0, Y1
@@ -1046,11 +1395,11 @@ l2:
 	ADDQ      $+32, SI
 	ADDQ      $-8, DX
 	CMPQ      DX, $+8
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         DX
 	VMOVUPS      (R15)(DX*4), Y0
@@ -1067,25 +1416,25 @@ l1:
 	LEAQ         (AX)(SI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, DX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, DX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, DX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1098,11 +1447,34 @@ TEXT ·operate16AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+8
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(SI*1), Y0
+	VMOVUPS      32(BX)(SI*1), Y1
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      32(CX)(SI*1), Y3
+	VBROADCASTSS constants<>+116(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x11, Y2, Y0, Y6
+	VBLENDVPS    Y6, Y4, Y5, Y0
+	VCMPPS       $0x11, Y3, Y1, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y1
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	ADDQ         $+64, SI
+	ADDQ         $-16, DX
+	CMPQ         DX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    DX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(SI*1), Y0
 	VMOVUPS      (CX)(SI*1), Y1
 	VBROADCASTSS constants<>+116(SB), Y2
@@ -1113,11 +1485,11 @@ l2:
 	ADDQ         $+32, SI
 	ADDQ         $-8, DX
 	CMPQ         DX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         DX
 	VMOVUPS      (R15)(DX*4), Y0
@@ -1135,25 +1507,25 @@ l1:
 	LEAQ         (AX)(SI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, DX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, DX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, DX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1166,11 +1538,34 @@ TEXT ·operate17AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+8
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(SI*1), Y0
+	VMOVUPS      32(BX)(SI*1), Y1
+	VMOVUPS      (CX)(SI*1), Y2
+	VMOVUPS      32(CX)(SI*1), Y3
+	VBROADCASTSS constants<>+116(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x00, Y2, Y0, Y6
+	VBLENDVPS    Y6, Y4, Y5, Y0
+	VCMPPS       $0x00, Y3, Y1, Y2
+	VBLENDVPS    Y2, Y4, Y5, Y1
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	ADDQ         $+64, SI
+	ADDQ         $-16, DX
+	CMPQ         DX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    DX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(SI*1), Y0
 	VMOVUPS      (CX)(SI*1), Y1
 	VBROADCASTSS constants<>+116(SB), Y2
@@ -1181,11 +1576,11 @@ l2:
 	ADDQ         $+32, SI
 	ADDQ         $-8, DX
 	CMPQ         DX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         DX
 	VMOVUPS      (R15)(DX*4), Y0
@@ -1203,25 +1598,25 @@ l1:
 	LEAQ         (AX)(SI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, DX
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, DX
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, DX
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1235,11 +1630,35 @@ TEXT ·operate18AVX2(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_z+0(R15), DX
 	MOVQ    operateArgs_dst+8(R15), SI
 	MOVQ    $+0, DI
-	CMPQ    SI, $+8
+	CMPQ    SI, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(DI*1), Y0
+	VMOVUPS   32(BX)(DI*1), Y1
+	VMOVUPS   (CX)(DI*1), Y2
+	VMOVUPS   32(CX)(DI*1), Y3
+	VMOVUPS   (DX)(DI*1), Y4
+	VMOVUPS   32(DX)(DI*1), Y5
+	VXORPS    Y6, Y6, Y6
+	VCMPPS    $0x04, Y6, Y0, Y7
+	VBLENDVPS Y7, Y2, Y4, Y0
+	VCMPPS    $0x04, Y6, Y1, Y2
+	VBLENDVPS Y2, Y3, Y5, Y1
+	VMOVUPS   Y0, (AX)(DI*1)
+	VMOVUPS   Y1, 32(AX)(DI*1)
+	ADDQ      $+64, DI
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       l2
+
+l1:
+	CMPQ    SI, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(DI*1), Y0
 	VMOVUPS   (CX)(DI*1), Y1
 	VMOVUPS   (DX)(DI*1), Y2
@@ -1250,11 +1669,11 @@ l2:
 	ADDQ      $+32, DI
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ         SI, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+36(SB), R15
 	NEGQ         SI
 	VMOVUPS      (R15)(SI*4), Y0
@@ -1276,25 +1695,25 @@ l1:
 	LEAQ         (AX)(DI*1), R15
 	VMOVAPS      X0, X1
 	TESTQ        $+4, SI
-	JEQ          l4
+	JEQ          l6
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
-l4:
+l6:
 	TESTQ     $+2, SI
-	JEQ       l5
+	JEQ       l7
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l5:
+l7:
 	TESTQ  $+1, SI
-	JEQ    l6
+	JEQ    l8
 	VMOVSS X1, (R15)
 
-l6:
-l3:
+l8:
+l5:
 	VZEROUPPER
 	RET
 

@@ -13,11 +13,35 @@ TEXT ·operate3AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z3, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
@@ -25,11 +49,11 @@ l2:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS.Z    (BX)(DX*1), K1, Z0
@@ -39,7 +63,7 @@ l1:
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS      Z0, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -51,11 +75,35 @@ TEXT ·operate4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z3, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Z0
 	VBROADCASTSS constants<>+72(SB), Z1
 	VANDPS       Z1, Z0, Z0
@@ -63,11 +111,11 @@ l2:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS.Z    (BX)(DX*1), K1, Z0
@@ -77,7 +125,7 @@ l1:
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS      Z0, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -89,22 +137,45 @@ TEXT ·operate5AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS (BX)(DX*1), Z0
+	VMOVUPS 64(BX)(DX*1), Z1
+	VMOVUPS 128(BX)(DX*1), Z2
+	VMOVUPS 192(BX)(DX*1), Z3
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VMOVUPS Z0, (AX)(DX*1)
+	VMOVUPS Z1, 64(AX)(DX*1)
+	VMOVUPS Z2, 128(AX)(DX*1)
+	VMOVUPS Z3, 192(AX)(DX*1)
+	ADDQ    $+256, DX
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS (BX)(DX*1), Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (AX)(DX*1)
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ      CX, $+0
-	JLE       l3
+	JLE       l5
 	LEAQ      constants<>+4(SB), R15
 	KMOVW     (R15)(CX*4), K1
 	VMOVUPS.Z (BX)(DX*1), K1, Z0
@@ -113,7 +184,7 @@ l1:
 	KMOVW     (R15)(CX*4), K1
 	VMOVUPS   Z0, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -125,11 +196,126 @@ TEXT ·operate6AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	VMINPS       Z2, Z3, Z2
+	VMINPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z0, Z5, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z1, Z5, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z5, Z8
+	VFMADD213PS  Z4, Z3, Z5
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z10
+	VSUBPS       Z4, Z8, Z11
+	VSUBPS       Z4, Z5, Z4
+	VBROADCASTSS constants<>+92(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+96(SB), Z12
+	VFNMADD231PS Z9, Z12, Z0
+	VFNMADD231PS Z10, Z12, Z1
+	VFNMADD231PS Z11, Z12, Z2
+	VFNMADD231PS Z4, Z12, Z3
+	VBROADCASTSS constants<>+100(SB), Z4
+	VBROADCASTSS constants<>+104(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z4, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z4, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z2, Z4, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+108(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+112(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+116(SB), Z4
+	VFMADD213PS  Z4, Z0, Z10
+	VFMADD213PS  Z4, Z1, Z11
+	VFMADD213PS  Z4, Z2, Z12
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z9, Z0, Z10
+	VFMADD213PS  Z9, Z1, Z11
+	VFMADD213PS  Z9, Z2, Z12
+	VFMADD231PS  Z3, Z4, Z9
+	VBROADCASTSS constants<>+120(SB), Z4
+	VFMADD213PS  Z4, Z10, Z0
+	VFMADD213PS  Z4, Z11, Z1
+	VFMADD213PS  Z4, Z12, Z2
+	VFMADD231PS  Z3, Z9, Z4
+	VBROADCASTSS constants<>+124(SB), Z3
+	VPSUBD       Z3, Z6, Z6
+	VPSUBD       Z3, Z7, Z7
+	VPSUBD       Z3, Z8, Z8
+	VPSUBD       Z3, Z5, Z5
+	VPSRAD       $0x01, Z6, Z3
+	VPSRAD       $0x01, Z7, Z9
+	VPSRAD       $0x01, Z8, Z10
+	VPSRAD       $0x01, Z5, Z11
+	VPSUBD       Z3, Z6, Z6
+	VPSUBD       Z9, Z7, Z7
+	VPSUBD       Z10, Z8, Z8
+	VPSUBD       Z11, Z5, Z5
+	VPSLLD       $0x17, Z3, Z3
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z10, Z2, Z2
+	VMULPS       Z11, Z4, Z4
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z6, Z0, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z4, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Z0
 	VBROADCASTSS constants<>+76(SB), Z1
 	VMAXPS       Z0, Z1, Z1
@@ -168,11 +354,11 @@ l2:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS.Z    (BX)(DX*1), K1, Z0
@@ -213,7 +399,7 @@ l1:
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS      Z1, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -225,11 +411,184 @@ TEXT ·operate7AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VBROADCASTSS constants<>+128(SB), Z4
+	VMULPS       Z4, Z0, Z5
+	VMULPS       Z4, Z1, Z6
+	VMULPS       Z4, Z2, Z7
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+132(SB), Z8
+	VCMPPS       $0x11, Z8, Z0, K1
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VCMPPS       $0x11, Z8, Z1, K1
+	VBLENDMPS    Z6, Z1, K1, Z6
+	VCMPPS       $0x11, Z8, Z2, K1
+	VBLENDMPS    Z7, Z2, K1, Z7
+	VCMPPS       $0x11, Z8, Z3, K1
+	VBLENDMPS    Z4, Z3, K1, Z8
+	VBROADCASTSS constants<>+136(SB), Z4
+	VPSUBD       Z4, Z5, Z9
+	VPSUBD       Z4, Z6, Z10
+	VPSUBD       Z4, Z7, Z11
+	VPSUBD       Z4, Z8, Z4
+	VPSRAD       $0x17, Z9, Z9
+	VPSRAD       $0x17, Z10, Z10
+	VPSRAD       $0x17, Z11, Z11
+	VPSRAD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z9, Z12
+	VPSLLD       $0x17, Z10, Z13
+	VPSLLD       $0x17, Z11, Z14
+	VPSLLD       $0x17, Z4, Z15
+	VPSUBD       Z12, Z5, Z5
+	VPSUBD       Z13, Z6, Z6
+	VPSUBD       Z14, Z7, Z7
+	VPSUBD       Z15, Z8, Z8
+	VBROADCASTSS constants<>+120(SB), Z12
+	VSUBPS       Z12, Z5, Z5
+	VSUBPS       Z12, Z6, Z6
+	VSUBPS       Z12, Z7, Z7
+	VSUBPS       Z12, Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VCVTDQ2PS    Z4, Z4
+	VBROADCASTSS constants<>+140(SB), Z12
+	VXORPS       Z13, Z13, Z13
+	VBROADCASTSS constants<>+132(SB), Z14
+	VCMPPS       $0x11, Z14, Z0, K1
+	VBLENDMPS    Z12, Z13, K1, Z15
+	VCMPPS       $0x11, Z14, Z1, K1
+	VBLENDMPS    Z12, Z13, K1, Z16
+	VCMPPS       $0x11, Z14, Z2, K1
+	VBLENDMPS    Z12, Z13, K1, Z17
+	VCMPPS       $0x11, Z14, Z3, K1
+	VBLENDMPS    Z12, Z13, K1, Z14
+	VSUBPS       Z15, Z9, Z9
+	VSUBPS       Z16, Z10, Z10
+	VSUBPS       Z17, Z11, Z11
+	VSUBPS       Z14, Z4, Z4
+	VBROADCASTSS constants<>+144(SB), Z12
+	VBROADCASTSS constants<>+148(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z6, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z7, Z12, Z16
+	VFMADD231PS  Z8, Z12, Z13
+	VBROADCASTSS constants<>+152(SB), Z12
+	VFMADD213PS  Z12, Z5, Z14
+	VFMADD213PS  Z12, Z6, Z15
+	VFMADD213PS  Z12, Z7, Z16
+	VFMADD231PS  Z8, Z13, Z12
+	VBROADCASTSS constants<>+156(SB), Z13
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z6, Z15
+	VFMADD213PS  Z13, Z7, Z16
+	VFMADD231PS  Z8, Z12, Z13
+	VBROADCASTSS constants<>+160(SB), Z12
+	VFMADD213PS  Z12, Z5, Z14
+	VFMADD213PS  Z12, Z6, Z15
+	VFMADD213PS  Z12, Z7, Z16
+	VFMADD231PS  Z8, Z13, Z12
+	VBROADCASTSS constants<>+164(SB), Z13
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z6, Z15
+	VFMADD213PS  Z13, Z7, Z16
+	VFMADD231PS  Z8, Z12, Z13
+	VBROADCASTSS constants<>+168(SB), Z12
+	VFMADD213PS  Z12, Z5, Z14
+	VFMADD213PS  Z12, Z6, Z15
+	VFMADD213PS  Z12, Z7, Z16
+	VFMADD231PS  Z8, Z13, Z12
+	VBROADCASTSS constants<>+172(SB), Z13
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z6, Z15
+	VFMADD213PS  Z13, Z7, Z16
+	VFMADD231PS  Z8, Z12, Z13
+	VBROADCASTSS constants<>+176(SB), Z12
+	VFMADD213PS  Z12, Z5, Z14
+	VFMADD213PS  Z12, Z6, Z15
+	VFMADD213PS  Z12, Z7, Z16
+	VFMADD231PS  Z8, Z13, Z12
+	VBROADCASTSS constants<>+180(SB), Z13
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z6, Z15
+	VFMADD213PS  Z13, Z7, Z16
+	VFMADD231PS  Z8, Z12, Z13
+	VMULPS       Z5, Z5, Z12
+	VMULPS       Z6, Z6, Z17
+	VMULPS       Z7, Z7, Z18
+	VMULPS       Z8, Z8, Z19
+	VBROADCASTSS constants<>+96(SB), Z20
+	VMULPS       Z20, Z9, Z21
+	VMULPS       Z20, Z10, Z22
+	VMULPS       Z20, Z11, Z23
+	VMULPS       Z20, Z4, Z20
+	VFMADD231PS  Z12, Z14, Z21
+	VFMADD231PS  Z17, Z15, Z22
+	VFMADD231PS  Z18, Z16, Z23
+	VFMADD231PS  Z19, Z13, Z20
+	VBROADCASTSS constants<>+92(SB), Z12
+	VADDPS       Z5, Z21, Z21
+	VADDPS       Z6, Z22, Z22
+	VADDPS       Z7, Z23, Z23
+	VADDPS       Z8, Z20, Z20
+	VFMADD231PS  Z12, Z9, Z21
+	VFMADD231PS  Z12, Z10, Z22
+	VFMADD231PS  Z12, Z11, Z23
+	VFMADD231PS  Z12, Z4, Z20
+	VXORPS       Z4, Z4, Z4
+	VBROADCASTSS constants<>+184(SB), Z5
+	VCMPPS       $0x11, Z5, Z0, K1
+	VBLENDMPS    Z21, Z0, K1, Z21
+	VCMPPS       $0x11, Z5, Z1, K1
+	VBLENDMPS    Z22, Z1, K1, Z22
+	VCMPPS       $0x11, Z5, Z2, K1
+	VBLENDMPS    Z23, Z2, K1, Z23
+	VCMPPS       $0x11, Z5, Z3, K1
+	VBLENDMPS    Z20, Z3, K1, Z5
+	VBROADCASTSS constants<>+188(SB), Z6
+	VCMPPS       $0x11, Z4, Z0, K1
+	VBLENDMPS    Z6, Z21, K1, Z21
+	VCMPPS       $0x11, Z4, Z1, K1
+	VBLENDMPS    Z6, Z22, K1, Z22
+	VCMPPS       $0x11, Z4, Z2, K1
+	VBLENDMPS    Z6, Z23, K1, Z23
+	VCMPPS       $0x11, Z4, Z3, K1
+	VBLENDMPS    Z6, Z5, K1, Z6
+	VBROADCASTSS constants<>+192(SB), Z5
+	VCMPPS       $0x00, Z4, Z0, K1
+	VBLENDMPS    Z5, Z21, K1, Z0
+	VCMPPS       $0x00, Z4, Z1, K1
+	VBLENDMPS    Z5, Z22, K1, Z1
+	VCMPPS       $0x00, Z4, Z2, K1
+	VBLENDMPS    Z5, Z23, K1, Z2
+	VCMPPS       $0x00, Z4, Z3, K1
+	VBLENDMPS    Z5, Z6, K1, Z3
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z3, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Z0
 	VBROADCASTSS constants<>+128(SB), Z1
 	VMULPS       Z1, Z0, Z1
@@ -290,11 +649,11 @@ l2:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS.Z    (BX)(DX*1), K1, Z0
@@ -357,7 +716,7 @@ l1:
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS      Z0, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -369,11 +728,119 @@ TEXT ·operate8AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(DX*1), Z0
+	VMOVUPS      64(BX)(DX*1), Z1
+	VMOVUPS      128(BX)(DX*1), Z2
+	VMOVUPS      192(BX)(DX*1), Z3
+	VMULPS       Z0, Z0, Z4
+	VMULPS       Z1, Z1, Z5
+	VMULPS       Z2, Z2, Z6
+	VMULPS       Z3, Z3, Z7
+	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constants<>+204(SB), Z8
+	VFMADD213PS  Z8, Z4, Z10
+	VFMADD213PS  Z8, Z5, Z11
+	VFMADD213PS  Z8, Z6, Z12
+	VFMADD231PS  Z7, Z9, Z8
+	VBROADCASTSS constants<>+208(SB), Z9
+	VFMADD213PS  Z9, Z4, Z10
+	VFMADD213PS  Z9, Z5, Z11
+	VFMADD213PS  Z9, Z6, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constants<>+212(SB), Z8
+	VFMADD213PS  Z8, Z4, Z10
+	VFMADD213PS  Z8, Z5, Z11
+	VFMADD213PS  Z8, Z6, Z12
+	VFMADD231PS  Z7, Z9, Z8
+	VBROADCASTSS constants<>+216(SB), Z9
+	VBROADCASTSS constants<>+220(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z9, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z5, Z9, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z6, Z9, Z16
+	VFMADD231PS  Z7, Z9, Z13
+	VBROADCASTSS constants<>+224(SB), Z9
+	VFMADD213PS  Z9, Z4, Z14
+	VFMADD213PS  Z9, Z5, Z15
+	VFMADD213PS  Z9, Z6, Z16
+	VFMADD231PS  Z7, Z13, Z9
+	VBROADCASTSS constants<>+228(SB), Z13
+	VFMADD213PS  Z13, Z4, Z14
+	VFMADD213PS  Z13, Z5, Z15
+	VFMADD213PS  Z13, Z6, Z16
+	VFMADD231PS  Z7, Z9, Z13
+	VBROADCASTSS constants<>+232(SB), Z9
+	VFMADD213PS  Z9, Z4, Z14
+	VFMADD213PS  Z9, Z5, Z15
+	VFMADD213PS  Z9, Z6, Z16
+	VFMADD231PS  Z7, Z13, Z9
+	VBROADCASTSS constants<>+236(SB), Z13
+	VFMADD213PS  Z13, Z4, Z14
+	VFMADD213PS  Z13, Z5, Z15
+	VFMADD213PS  Z13, Z6, Z16
+	VFMADD231PS  Z7, Z9, Z13
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z9, Z4, Z14
+	VFMADD213PS  Z9, Z5, Z15
+	VFMADD213PS  Z9, Z6, Z16
+	VFMADD231PS  Z7, Z13, Z9
+	VMULPS       Z0, Z10, Z10
+	VMULPS       Z1, Z11, Z11
+	VMULPS       Z2, Z12, Z12
+	VMULPS       Z3, Z8, Z8
+	VDIVPS       Z14, Z10, Z10
+	VDIVPS       Z15, Z11, Z11
+	VDIVPS       Z16, Z12, Z12
+	VDIVPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+240(SB), Z9
+	VBROADCASTSS constants<>+120(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VANDPS       Z14, Z0, Z0
+	VANDPS       Z14, Z1, Z1
+	VANDPS       Z14, Z2, Z2
+	VANDPS       Z14, Z3, Z3
+	VORPS        Z0, Z13, Z0
+	VORPS        Z1, Z13, Z1
+	VORPS        Z2, Z13, Z2
+	VORPS        Z3, Z13, Z13
+	VCMPPS       $0x1d, Z9, Z4, K1
+	VBLENDMPS    Z0, Z10, K1, Z4
+	VCMPPS       $0x1d, Z9, Z5, K1
+	VBLENDMPS    Z1, Z11, K1, Z5
+	VCMPPS       $0x1d, Z9, Z6, K1
+	VBLENDMPS    Z2, Z12, K1, Z6
+	VCMPPS       $0x1d, Z9, Z7, K1
+	VBLENDMPS    Z13, Z8, K1, Z7
+	VMOVUPS      Z4, (AX)(DX*1)
+	VMOVUPS      Z5, 64(AX)(DX*1)
+	VMOVUPS      Z6, 128(AX)(DX*1)
+	VMOVUPS      Z7, 192(AX)(DX*1)
+	ADDQ         $+256, DX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(DX*1), Z0
 	VMULPS       Z0, Z0, Z1
 	VBROADCASTSS constants<>+196(SB), Z2
@@ -411,11 +878,11 @@ l2:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS.Z    (BX)(DX*1), K1, Z0
@@ -455,7 +922,7 @@ l1:
 	KMOVW        (R15)(CX*4), K1
 	VMOVUPS      Z1, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -467,22 +934,45 @@ TEXT ·operate9AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_x+0(R15), BX
 	MOVQ    operateArgs_dst+8(R15), CX
 	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	CMPQ    CX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS     (BX)(DX*1), Z0
+	VMOVUPS     64(BX)(DX*1), Z1
+	VMOVUPS     128(BX)(DX*1), Z2
+	VMOVUPS     192(BX)(DX*1), Z3
+	VRNDSCALEPS $0x09, Z0, Z0
+	VRNDSCALEPS $0x09, Z1, Z1
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VMOVUPS     Z0, (AX)(DX*1)
+	VMOVUPS     Z1, 64(AX)(DX*1)
+	VMOVUPS     Z2, 128(AX)(DX*1)
+	VMOVUPS     Z3, 192(AX)(DX*1)
+	ADDQ        $+256, DX
+	ADDQ        $-64, CX
+	CMPQ        CX, $+64
+	JGE         l2
+
+l1:
+	CMPQ    CX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS     (BX)(DX*1), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)(DX*1)
 	ADDQ        $+64, DX
 	ADDQ        $-16, CX
 	CMPQ        CX, $+16
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ        CX, $+0
-	JLE         l3
+	JLE         l5
 	LEAQ        constants<>+4(SB), R15
 	KMOVW       (R15)(CX*4), K1
 	VMOVUPS.Z   (BX)(DX*1), K1, Z0
@@ -491,7 +981,7 @@ l1:
 	KMOVW       (R15)(CX*4), K1
 	VMOVUPS     Z0, K1, (AX)(DX*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -510,17 +1000,17 @@ TEXT ·operate10AVX512(SB), NOSPLIT, $0-8
 
 l2:
 	VMOVUPS (BX)(SI*1), Z0
-	VMOVUPS (CX)(SI*1), Z1
-	VADDPS  Z1, Z0, Z0
 	VMOVUPS 64(BX)(SI*1), Z1
-	VMOVUPS 64(CX)(SI*1), Z2
-	VADDPS  Z2, Z1, Z1
 	VMOVUPS 128(BX)(SI*1), Z2
-	VMOVUPS 128(CX)(SI*1), Z3
-	VADDPS  Z3, Z2, Z2
 	VMOVUPS 192(BX)(SI*1), Z3
-	VMOVUPS 192(CX)(SI*1), Z4
-	VADDPS  Z4, Z3, Z3
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS 192(CX)(SI*1), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
 	VMOVUPS Z0, (AX)(SI*1)
 	VMOVUPS Z1, 64(AX)(SI*1)
 	VMOVUPS Z2, 128(AX)(SI*1)
@@ -578,17 +1068,17 @@ TEXT ·operate11AVX512(SB), NOSPLIT, $0-8
 
 l2:
 	VMOVUPS (BX)(SI*1), Z0
-	VMOVUPS (CX)(SI*1), Z1
-	VSUBPS  Z1, Z0, Z0
 	VMOVUPS 64(BX)(SI*1), Z1
-	VMOVUPS 64(CX)(SI*1), Z2
-	VSUBPS  Z2, Z1, Z1
 	VMOVUPS 128(BX)(SI*1), Z2
-	VMOVUPS 128(CX)(SI*1), Z3
-	VSUBPS  Z3, Z2, Z2
 	VMOVUPS 192(BX)(SI*1), Z3
-	VMOVUPS 192(CX)(SI*1), Z4
-	VSUBPS  Z4, Z3, Z3
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS 192(CX)(SI*1), Z7
+	VSUBPS  Z4, Z0, Z0
+	VSUBPS  Z5, Z1, Z1
+	VSUBPS  Z6, Z2, Z2
+	VSUBPS  Z7, Z3, Z3
 	VMOVUPS Z0, (AX)(SI*1)
 	VMOVUPS Z1, 64(AX)(SI*1)
 	VMOVUPS Z2, 128(AX)(SI*1)
@@ -646,17 +1136,17 @@ TEXT ·operate12AVX512(SB), NOSPLIT, $0-8
 
 l2:
 	VMOVUPS (BX)(SI*1), Z0
-	VMOVUPS (CX)(SI*1), Z1
-	VMULPS  Z1, Z0, Z0
 	VMOVUPS 64(BX)(SI*1), Z1
-	VMOVUPS 64(CX)(SI*1), Z2
-	VMULPS  Z2, Z1, Z1
 	VMOVUPS 128(BX)(SI*1), Z2
-	VMOVUPS 128(CX)(SI*1), Z3
-	VMULPS  Z3, Z2, Z2
 	VMOVUPS 192(BX)(SI*1), Z3
-	VMOVUPS 192(CX)(SI*1), Z4
-	VMULPS  Z4, Z3, Z3
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z7, Z3, Z3
 	VMOVUPS Z0, (AX)(SI*1)
 	VMOVUPS Z1, 64(AX)(SI*1)
 	VMOVUPS Z2, 128(AX)(SI*1)
@@ -708,11 +1198,38 @@ TEXT ·operate13AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+16
+	CMPQ    DX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS (BX)(SI*1), Z0
+	VMOVUPS 64(BX)(SI*1), Z1
+	VMOVUPS 128(BX)(SI*1), Z2
+	VMOVUPS 192(BX)(SI*1), Z3
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS 192(CX)(SI*1), Z7
+	VDIVPS  Z4, Z0, Z0
+	VDIVPS  Z5, Z1, Z1
+	VDIVPS  Z6, Z2, Z2
+	VDIVPS  Z7, Z3, Z3
+	VMOVUPS Z0, (AX)(SI*1)
+	VMOVUPS Z1, 64(AX)(SI*1)
+	VMOVUPS Z2, 128(AX)(SI*1)
+	VMOVUPS Z3, 192(AX)(SI*1)
+	ADDQ    $+256, SI
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JGE     l2
+
+l1:
+	CMPQ    DX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS (BX)(SI*1), Z0
 	VMOVUPS (CX)(SI*1), Z1
 	VDIVPS  Z1, Z0, Z0
@@ -720,11 +1237,11 @@ l2:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ      DX, $+0
-	JLE       l3
+	JLE       l5
 	LEAQ      constants<>+4(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (BX)(SI*1), K1, Z0
@@ -736,7 +1253,7 @@ l1:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS   Z0, K1, (AX)(SI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -749,11 +1266,46 @@ TEXT ·operate14AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+16
+	CMPQ    DX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(SI*1), Z0
+	VMOVUPS   64(BX)(SI*1), Z1
+	VMOVUPS   128(BX)(SI*1), Z2
+	VMOVUPS   192(BX)(SI*1), Z3
+	VMOVUPS   (CX)(SI*1), Z4
+	VMOVUPS   64(CX)(SI*1), Z5
+	VMOVUPS   128(CX)(SI*1), Z6
+	VMOVUPS   192(CX)(SI*1), Z7
+	VMAXPS    Z4, Z0, Z4
+	VMAXPS    Z5, Z1, Z5
+	VMAXPS    Z6, Z2, Z6
+	VMAXPS    Z7, Z3, Z7
+	VCMPPS    $0x04, Z0, Z0, K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	VCMPPS    $0x04, Z1, Z1, K1
+	VBLENDMPS Z1, Z5, K1, Z1
+	VCMPPS    $0x04, Z2, Z2, K1
+	VBLENDMPS Z2, Z6, K1, Z2
+	VCMPPS    $0x04, Z3, Z3, K1
+	VBLENDMPS Z3, Z7, K1, Z3
+	VMOVUPS   Z0, (AX)(SI*1)
+	VMOVUPS   Z1, 64(AX)(SI*1)
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   Z3, 192(AX)(SI*1)
+	ADDQ      $+256, SI
+	ADDQ      $-64, DX
+	CMPQ      DX, $+64
+	JGE       l2
+
+l1:
+	CMPQ    DX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(SI*1), Z0
 	VMOVUPS   (CX)(SI*1), Z1
 	VMAXPS    Z1, Z0, Z1
@@ -763,11 +1315,11 @@ l2:
 	ADDQ      $+64, SI
 	ADDQ      $-16, DX
 	CMPQ      DX, $+16
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ      DX, $+0
-	JLE       l3
+	JLE       l5
 	LEAQ      constants<>+4(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (BX)(SI*1), K1, Z0
@@ -781,7 +1333,7 @@ l1:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS   Z0, K1, (AX)(SI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -794,11 +1346,46 @@ TEXT ·operate15AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+16
+	CMPQ    DX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(SI*1), Z0
+	VMOVUPS   64(BX)(SI*1), Z1
+	VMOVUPS   128(BX)(SI*1), Z2
+	VMOVUPS   192(BX)(SI*1), Z3
+	VMOVUPS   (CX)(SI*1), Z4
+	VMOVUPS   64(CX)(SI*1), Z5
+	VMOVUPS   128(CX)(SI*1), Z6
+	VMOVUPS   192(CX)(SI*1), Z7
+	VMINPS    Z4, Z0, Z4
+	VMINPS    Z5, Z1, Z5
+	VMINPS    Z6, Z2, Z6
+	VMINPS    Z7, Z3, Z7
+	VCMPPS    $0x04, Z0, Z0, K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	VCMPPS    $0x04, Z1, Z1, K1
+	VBLENDMPS Z1, Z5, K1, Z1
+	VCMPPS    $0x04, Z2, Z2, K1
+	VBLENDMPS Z2, Z6, K1, Z2
+	VCMPPS    $0x04, Z3, Z3, K1
+	VBLENDMPS Z3, Z7, K1, Z3
+	VMOVUPS   Z0, (AX)(SI*1)
+	VMOVUPS   Z1, 64(AX)(SI*1)
+	VMOVUPS   Z2, 128(AX)(SI*1)
+	VMOVUPS   Z3, 192(AX)(SI*1)
+	ADDQ      $+256, SI
+	ADDQ      $-64, DX
+	CMPQ      DX, $+64
+	JGE       l2
+
+l1:
+	CMPQ    DX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(SI*1), Z0
 	VMOVUPS   (CX)(SI*1), Z1
 	VMINPS    Z1, Z0, Z1
@@ -808,11 +1395,11 @@ l2:
 	ADDQ      $+64, SI
 	ADDQ      $-16, DX
 	CMPQ      DX, $+16
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ      DX, $+0
-	JLE       l3
+	JLE       l5
 	LEAQ      constants<>+4(SB), R15
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (BX)(SI*1), K1, Z0
@@ -826,7 +1413,7 @@ l1:
 	KMOVW     (R15)(DX*4), K1
 	VMOVUPS   Z0, K1, (AX)(SI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -839,11 +1426,44 @@ TEXT ·operate16AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+16
+	CMPQ    DX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(SI*1), Z0
+	VMOVUPS      64(BX)(SI*1), Z1
+	VMOVUPS      128(BX)(SI*1), Z2
+	VMOVUPS      192(BX)(SI*1), Z3
+	VMOVUPS      (CX)(SI*1), Z4
+	VMOVUPS      64(CX)(SI*1), Z5
+	VMOVUPS      128(CX)(SI*1), Z6
+	VMOVUPS      192(CX)(SI*1), Z7
+	VBROADCASTSS constants<>+120(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x11, Z4, Z0, K1
+	VBLENDMPS    Z8, Z9, K1, Z0
+	VCMPPS       $0x11, Z5, Z1, K1
+	VBLENDMPS    Z8, Z9, K1, Z1
+	VCMPPS       $0x11, Z6, Z2, K1
+	VBLENDMPS    Z8, Z9, K1, Z2
+	VCMPPS       $0x11, Z7, Z3, K1
+	VBLENDMPS    Z8, Z9, K1, Z3
+	VMOVUPS      Z0, (AX)(SI*1)
+	VMOVUPS      Z1, 64(AX)(SI*1)
+	VMOVUPS      Z2, 128(AX)(SI*1)
+	VMOVUPS      Z3, 192(AX)(SI*1)
+	ADDQ         $+256, SI
+	ADDQ         $-64, DX
+	CMPQ         DX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    DX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(SI*1), Z0
 	VMOVUPS      (CX)(SI*1), Z1
 	VBROADCASTSS constants<>+120(SB), Z2
@@ -854,11 +1474,11 @@ l2:
 	ADDQ         $+64, SI
 	ADDQ         $-16, DX
 	CMPQ         DX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(DX*4), K1
 	VMOVUPS.Z    (BX)(SI*1), K1, Z0
@@ -873,7 +1493,7 @@ l1:
 	KMOVW        (R15)(DX*4), K1
 	VMOVUPS      Z0, K1, (AX)(SI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -886,11 +1506,44 @@ TEXT ·operate17AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_y+0(R15), CX
 	MOVQ    operateArgs_dst+8(R15), DX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+16
+	CMPQ    DX, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS      (BX)(SI*1), Z0
+	VMOVUPS      64(BX)(SI*1), Z1
+	VMOVUPS      128(BX)(SI*1), Z2
+	VMOVUPS      192(BX)(SI*1), Z3
+	VMOVUPS      (CX)(SI*1), Z4
+	VMOVUPS      64(CX)(SI*1), Z5
+	VMOVUPS      128(CX)(SI*1), Z6
+	VMOVUPS      192(CX)(SI*1), Z7
+	VBROADCASTSS constants<>+120(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x00, Z4, Z0, K1
+	VBLENDMPS    Z8, Z9, K1, Z0
+	VCMPPS       $0x00, Z5, Z1, K1
+	VBLENDMPS    Z8, Z9, K1, Z1
+	VCMPPS       $0x00, Z6, Z2, K1
+	VBLENDMPS    Z8, Z9, K1, Z2
+	VCMPPS       $0x00, Z7, Z3, K1
+	VBLENDMPS    Z8, Z9, K1, Z3
+	VMOVUPS      Z0, (AX)(SI*1)
+	VMOVUPS      Z1, 64(AX)(SI*1)
+	VMOVUPS      Z2, 128(AX)(SI*1)
+	VMOVUPS      Z3, 192(AX)(SI*1)
+	ADDQ         $+256, SI
+	ADDQ         $-64, DX
+	CMPQ         DX, $+64
+	JGE          l2
+
+l1:
+	CMPQ    DX, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS      (BX)(SI*1), Z0
 	VMOVUPS      (CX)(SI*1), Z1
 	VBROADCASTSS constants<>+120(SB), Z2
@@ -901,11 +1554,11 @@ l2:
 	ADDQ         $+64, SI
 	ADDQ         $-16, DX
 	CMPQ         DX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         DX, $+0
-	JLE          l3
+	JLE          l5
 	LEAQ         constants<>+4(SB), R15
 	KMOVW        (R15)(DX*4), K1
 	VMOVUPS.Z    (BX)(SI*1), K1, Z0
@@ -920,7 +1573,7 @@ l1:
 	KMOVW        (R15)(DX*4), K1
 	VMOVUPS      Z0, K1, (AX)(SI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -934,11 +1587,47 @@ TEXT ·operate18AVX512(SB), NOSPLIT, $0-8
 	MOVQ    operateArgs_z+0(R15), DX
 	MOVQ    operateArgs_dst+8(R15), SI
 	MOVQ    $+0, DI
-	CMPQ    SI, $+16
+	CMPQ    SI, $+64
 	JLT     l1
 	PCALIGN $+32
 
 l2:
+	VMOVUPS   (BX)(DI*1), Z0
+	VMOVUPS   64(BX)(DI*1), Z1
+	VMOVUPS   128(BX)(DI*1), Z2
+	VMOVUPS   192(BX)(DI*1), Z3
+	VMOVUPS   (CX)(DI*1), Z4
+	VMOVUPS   64(CX)(DI*1), Z5
+	VMOVUPS   128(CX)(DI*1), Z6
+	VMOVUPS   192(CX)(DI*1), Z7
+	VMOVUPS   (DX)(DI*1), Z8
+	VMOVUPS   64(DX)(DI*1), Z9
+	VMOVUPS   128(DX)(DI*1), Z10
+	VMOVUPS   192(DX)(DI*1), Z11
+	VXORPS    Z12, Z12, Z12
+	VCMPPS    $0x04, Z12, Z0, K1
+	VBLENDMPS Z4, Z8, K1, Z0
+	VCMPPS    $0x04, Z12, Z1, K1
+	VBLENDMPS Z5, Z9, K1, Z1
+	VCMPPS    $0x04, Z12, Z2, K1
+	VBLENDMPS Z6, Z10, K1, Z2
+	VCMPPS    $0x04, Z12, Z3, K1
+	VBLENDMPS Z7, Z11, K1, Z3
+	VMOVUPS   Z0, (AX)(DI*1)
+	VMOVUPS   Z1, 64(AX)(DI*1)
+	VMOVUPS   Z2, 128(AX)(DI*1)
+	VMOVUPS   Z3, 192(AX)(DI*1)
+	ADDQ      $+256, DI
+	ADDQ      $-64, SI
+	CMPQ      SI, $+64
+	JGE       l2
+
+l1:
+	CMPQ    SI, $+16
+	JLT     l3
+	PCALIGN $+32
+
+l4:
 	VMOVUPS   (BX)(DI*1), Z0
 	VMOVUPS   (CX)(DI*1), Z1
 	VMOVUPS   (DX)(DI*1), Z2
@@ -949,11 +1638,11 @@ l2:
 	ADDQ      $+64, DI
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ      SI, $+0
-	JLE       l3
+	JLE       l5
 	LEAQ      constants<>+4(SB), R15
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS.Z (BX)(DI*1), K1, Z0
@@ -970,7 +1659,7 @@ l1:
 	KMOVW     (R15)(SI*4), K1
 	VMOVUPS   Z0, K1, (AX)(DI*1)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 

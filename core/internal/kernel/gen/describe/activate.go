@@ -50,11 +50,10 @@ var activateKernel = simd.Kernel{
 	Name:     "activate",
 	Variants: upTo(int(driver.GeluTanh)),
 	Body: func(b *simd.Builder, kind int) {
-		out, x := b.Arg("out"), b.Arg("x")
 		scale, shift := b.Splat(simd.Field("scale")), b.Splat(simd.Field("shift"))
-		sweep(b, b.Len("x"), func(a access, offset simd.Int) {
-			y := activation(b, driver.ActivationKind(kind), a.load(x.At(0).Plus(offset)), splatter(b, "alpha"), splatter(b, "beta"))
-			a.store(out.At(0).Plus(offset), b.MulAdd(y, scale, shift))
+		pointwise(b, fitting(b, 6), []string{"x"}, func(in []simd.Vec) simd.Vec {
+			y := activation(b, driver.ActivationKind(kind), in[0], splatter(b, "alpha"), splatter(b, "beta"))
+			return b.MulAdd(y, scale, shift)
 		})
 	},
 }

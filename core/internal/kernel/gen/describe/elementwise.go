@@ -10,6 +10,9 @@ import (
 // unroll is the number of vectors that a light loop takes at once.
 const unroll = 4
 
+// fitting returns the number of vectors that a loop can take at once, if each needs that many registers.
+func fitting(b *simd.Builder, registers int) int { return min(unroll, b.Vectors/registers) }
+
 // sweepGroups is like sweep, but calls body for size vectors at once for as long as there are that many.
 // body gets their number and the offset of the first.
 func sweepGroups(b *simd.Builder, n simd.Int, size int, body func(a access, offset simd.Int, vectors int)) {
@@ -54,7 +57,7 @@ func pointwise(b *simd.Builder, size int, fields []string, f func(in []simd.Vec)
 		sources[i] = b.Arg(field)
 	}
 	sweepGroups(b, b.Len("dst"), size, func(a access, offset simd.Int, vectors int) {
-		results := several(vectors, func(v int) simd.Vec {
+		results := b.SideBySide(vectors, func(v int) simd.Vec {
 			return f(several(len(sources), func(i int) simd.Vec { return a.load(sources[i].At(v * b.Lanes).Plus(offset)) }))
 		})
 		for v, result := range results {
@@ -118,12 +121,9 @@ var operateKernel = simd.Kernel{
 	Name:     "operate",
 	Variants: func(target simd.Target) []int { return upTo(int(driver.Select))(target)[driver.Neg:] },
 	Body: func(b *simd.Builder, variant int) {
-		opcode, size := driver.Opcode(variant), 1
-		if opcode >= driver.Add && opcode <= driver.Mul {
-			size = unroll
-		}
+		opcode := driver.Opcode(variant)
 		operands := len(driver.Instruction{Opcode: opcode}.Operands())
-		pointwise(b, size, []string{"x", "y", "z"}[:operands], func(in []simd.Vec) simd.Vec { return operate(b, opcode, in) })
+		pointwise(b, fitting(b, 6), []string{"x", "y", "z"}[:operands], func(in []simd.Vec) simd.Vec { return operate(b, opcode, in) })
 	},
 }
 

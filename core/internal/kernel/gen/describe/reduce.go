@@ -53,7 +53,7 @@ func newPadder(b *simd.Builder, field string) padder {
 	}
 }
 
-// inPairs joins a power of two of vectors.
+// inPairs joins vectors in a balanced tree.
 func inPairs(vectors []simd.Vec, join func(x, y simd.Vec) simd.Vec) simd.Vec {
 	if len(vectors) == 1 {
 		return vectors[0]
@@ -159,14 +159,15 @@ func softmaxRow(b *simd.Builder, dst, x simd.Int, pad padder, logarithm bool) {
 	largest := maximum.foldRows(b, pad, x)[0]
 
 	sum, lost := b.Const(0), b.Const(0)
-	sweepGroups(b, b.Arg("width"), unroll, func(a access, offset simd.Int, vectors int) {
-		powers := several(vectors, func(v int) simd.Vec {
+	sweepGroups(b, b.Arg("width"), fitting(b, 5), func(a access, offset simd.Int, vectors int) {
+		powers := b.SideBySide(vectors, func(v int) simd.Vec {
 			shifted := b.Max(b.Const(softmaxFloor), b.Sub(a.load(x.At(v*b.Lanes).Plus(offset)), largest))
-			fraction, biased := splitExp(b, shifted)
-			power := b.Mul(fraction, b.ShiftLeft(biased, mantissaBits))
 			if logarithm {
 				a.store(dst.At(v*b.Lanes).Plus(offset), shifted)
-			} else {
+			}
+			fraction, biased := splitExp(b, shifted)
+			power := b.Mul(fraction, b.ShiftLeft(biased, mantissaBits))
+			if !logarithm {
 				a.store(dst.At(v*b.Lanes).Plus(offset), power)
 			}
 			return pad(a, power, 0)
