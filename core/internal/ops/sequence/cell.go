@@ -151,3 +151,42 @@ func (c lstmCell) advance(l *op.Lowering, t tick) {
 		return f.mul(open(f, c.output, 2, t.next.memory), f.activate(c.memoryActivation, f.read(t.next.memory)))
 	})
 }
+
+// earlyResetCell is the GRU of Paddle 1.x: it has the gates update, reset and candidate, and resets before the product.
+type earlyResetCell struct {
+	// Its weight is not one matrix but two, end to end: that of the first two gates, and that of the candidate.
+	gateFeedback, candidateFeedback feedback
+	gates, resetHidden              strided.Window
+	gateActivation, activation      driver.ActivationKind
+	// updateKeeps says that the update gate is the share of the old state, not of the candidate.
+	updateKeeps bool
+}
+
+func newEarlyResetCell(l *op.Lowering, gates, resetHidden driver.Tensor) earlyResetCell {
+	batch, size, weight := gates.Shape[0], l.Shape("weight")[0], l.In("weight")
+	return earlyResetCell{
+		gateFeedback:      newFeedback(l, batch, strided.Of(weight.Reshaped(size, 2*size)), driver.None),
+		candidateFeedback: newFeedback(l, batch, strided.Of(weight.Reshaped(3, size, size)).At(0, 2), driver.None),
+		gates:             strided.Of(gates), resetHidden: strided.Of(resetHidden), updateKeeps: l.Bool("origin_mode"),
+	}
+}
+
+func (c earlyResetCell) advance(l *op.Lowering, t tick) {
+	b := c.gateFeedback
+	update, reset, candidate := b.part(c.gates, 0), b.part(c.gates, 1), b.part(c.gates, 2)
+	b.from(l, t.previous.hidden)
+	for gate, out := range []strided.Window{update, reset} {
+		compute(l, out, func(f *formula) driver.Term { return f.activate(c.gateActivation, b.gate(f, t, gate)) })
+	}
+	compute(l, c.resetHidden, func(f *formula) driver.Term { return f.mul(f.read(reset), f.read(t.previous.hidden)) })
+	c.candidateFeedback.from(l, c.resetHidden)
+	compute(l, candidate, func(f *formula) driver.Term {
+		return f.activate(c.activation, f.add(f.read(b.part(t.input, 2)), f.read(c.candidateFeedback.shares)))
+	})
+	compute(l, t.next.hidden, func(f *formula) driver.Term {
+		if c.updateKeeps {
+			return f.mix(f.read(candidate), f.read(t.previous.hidden), f.read(update))
+		}
+		return f.mix(f.read(t.previous.hidden), f.read(candidate), f.read(update))
+	})
+}

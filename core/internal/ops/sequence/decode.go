@@ -63,7 +63,7 @@ func runViterbi[T score](c *op.Call) error {
 			scores[i] = model.decode(c, paths[i*longest:][:lengths[i]], potentials[i*steps*tags:])
 		}
 	})
-	return c.Context().Err()
+	return nil
 }
 
 func inferCRF(m *op.Meta) error {
@@ -117,7 +117,7 @@ func runCRF[T score](c *op.Call) error {
 			}
 		}
 	}
-	return c.Context().Err()
+	return nil
 }
 
 // A chain scores sequences of tags.
@@ -130,7 +130,7 @@ type chain[T score] struct {
 }
 
 // decode fills path with the best tags, the lowest where several are equal, and returns their score.
-// As in Paddle, an empty path scores as its first step would, without stopping. It gives up if the run is cancelled.
+// As in Paddle, an empty path scores as its first step would, without stopping.
 func (m chain[T]) decode(c *op.Call, path []int64, emissions []T) T {
 	best, next := slices.Clone(emissions[:m.tags]), make([]T, m.tags)
 	addTo(best, m.start)
@@ -138,7 +138,8 @@ func (m chain[T]) decode(c *op.Call, path []int64, emissions []T) T {
 		return slices.Max(best)
 	}
 	sources := make([]int32, len(path)*m.tags)
-	for step := 1; step < len(path) && c.Context().Err() == nil; step++ {
+	for step := 1; step < len(path); step++ {
+		c.Checkpoint()
 		m.extend(next, sources[step*m.tags:][:m.tags], best)
 		addTo(next, emissions[step*m.tags:][:m.tags])
 		best, next = next, best

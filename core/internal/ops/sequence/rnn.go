@@ -67,7 +67,7 @@ func rnnShapeOf(in *op.Args) rnnShape {
 func (s rnnShape) cells() int { return s.layers * s.directions }
 
 func inferRNN(m *op.Meta) error {
-	if err := infermeta.WantRank(m, "x", 3); err != nil {
+	if err := cmp.Or(infermeta.WantRank(m, "x", 3), wantLike(m, "x", "pre_state", "weight_list")); err != nil {
 		return err
 	}
 	s := rnnShapeOf(m.Args)
@@ -118,6 +118,18 @@ func wantShapes(m *op.Meta, operand string, want []tensor.Shape) error {
 	return nil
 }
 
+// wantLike checks that every tensor in the operands has the dtype of model.
+func wantLike(m *op.Meta, model string, operands ...string) error {
+	for _, operand := range operands {
+		for _, t := range append([]ir.Type{m.Type(operand)}, m.Types(operand)...) {
+			if t.Kind == ir.Tensor && t.DType != m.DType(model) {
+				return fmt.Errorf("%s is %v, want %v as %s is", operand, t.DType, m.DType(model), model)
+			}
+		}
+	}
+	return nil
+}
+
 // An unrolling lowers an rnn, one time step after another.
 type unrolling struct {
 	*op.Lowering
@@ -133,7 +145,7 @@ func lowerRNN(l *op.Lowering) error {
 	if !l.Bool("is_test") && l.Float("dropout_prob") > 0 && u.layers > 1 {
 		return fmt.Errorf("dropout_prob is %v and is_test is false: dropout between layers is not supported", l.Float("dropout_prob"))
 	}
-	u.weights, u.initial = u.converted("weight_list"), u.converted("pre_state")
+	u.weights, u.initial = l.Ins("weight_list"), l.Ins("pre_state")
 	if l.Wanted("state") {
 		u.final = l.Outs("state")
 	}
@@ -148,14 +160,6 @@ func lowerRNN(l *op.Lowering) error {
 	l.Out("dropout_state_out")
 	l.Out("reserve")
 	return nil
-}
-
-func (u *unrolling) converted(operand string) []driver.Tensor {
-	tensors := u.Ins(operand)
-	for i, t := range tensors {
-		tensors[i] = u.Cast(t, u.dtype)
-	}
-	return tensors
 }
 
 // liveSteps compares time with the lengths on the device, so that one plan serves any lengths.

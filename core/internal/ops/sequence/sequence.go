@@ -12,5 +12,8 @@ const wideFloats = tensor.Floats &^ tensor.Halves
 
 // Defs returns the family's declarations.
 func Defs() []op.Def {
-	return []op.Def{rnn, viterbiDecode, crfDecoding, lodReset}
+	return append(rearrangements(),
+		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding,
+		lodReset, sequencePad, sequencePool, sequenceSoftmax, sequenceReshape, sequenceEnumerate, sequenceConv, rowConv,
+	)
 }

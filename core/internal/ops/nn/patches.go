@@ -1,0 +1,144 @@
+package nn
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+const patchAttributes = "int[] kernel_sizes, int[] strides = {1, 1}, int[] paddings = {0, 0, 0, 0}, int[] dilations = {1, 1}"
+
+// unfold lays out the patches of images as columns: [batch, channels·taps, positions].
+var unfold = op.Def{
+	Signature: "unfold(Tensor x, " + patchAttributes + ") -> out",
+	Legacy:    []op.Legacy{{Type: "unfold", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error {
+		g, err := inputPatches(m.Args, "kernel_sizes")
+		m.Set("out", m.DType("x"), g.columnsShape())
+		return err
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+		g, err := inputPatches(l.Args, "kernel_sizes")
+		if err == nil {
+			patches := g.patches(g.padded(l))
+			strided.Copy(l, strided.Of(l.Out("out").Reshaped(patches.Shape...)), patches)
+		}
+		return err
+	})},
+}
+
+// fold adds up the columns of unfold into images.
+var fold = op.Def{
+	Signature: "fold(Tensor x, int[] output_sizes, " + patchAttributes + ") -> out",
+	Legacy:    []op.Legacy{{Type: "fold", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error {
+		g, err := foldedPatches(m.Args)
+		if err != nil {
+			return err
+		}
+		m.Set("out", m.DType("x"), g.in.shape())
+		return infermeta.WantShape(m, "x", g.columnsShape()...)
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, runFold)},
+}
+
+// patchesOf reads a window whose paddings are in the order top, left, bottom, right.
+func patchesOf(in *op.Args, im images, kernel string) (g geometry, err error) {
+	size, err := perAxis(in, kernel, 2, 1)
+	if err != nil {
+		return g, err
+	}
+	if g.window, err = readWindow(in, im.size, size); err != nil {
+		return g, err
+	}
+	if len(in.Ints("paddings")) == 4 {
+		g.window[0].after, g.window[1].before = g.window[1].before, g.window[0].after
+	}
+	for i, s := range g.window {
+		if padded := im.size[i] + s.before + s.after; im.size[i] >= 0 && padded < s.reach() {
+			return g, fmt.Errorf("the images have the size %v, too small for a patch of %d along axis %d", im.size, s.reach(), i)
+		}
+	}
+	positions, err := g.window.positions(im.size, false)
+	g.in, g.out = im, im.resized(positions)
+	return g, err
+}
+
+func inputPatches(in *op.Args, kernel string) (geometry, error) {
+	im, err := inputImages(in, 2)
+	if err != nil {
+		return geometry{}, err
+	}
+	return patchesOf(in, im, kernel)
+}
+
+func foldedPatches(in *op.Args) (geometry, error) {
+	x := in.Shape("x")
+	if len(x) != 3 {
+		return geometry{}, fmt.Errorf("x has the shape %v, want rank 3", x)
+	}
+	size, err := perAxis(in, "output_sizes", 2, 1)
+	if err != nil {
+		return geometry{}, err
+	}
+	g, err := patchesOf(in, images{batch: x[0], channels: x[1], size: size}, "kernel_sizes")
+	if err == nil && x[1] > 0 {
+		g.in.channels /= g.window.taps()
+	}
+	return g, err
+}
+
+func (w window) taps() int {
+	taps := 1
+	for _, s := range w {
+		taps = infermeta.Product(taps, s.size)
+	}
+	return taps
+}
+
+func (g geometry) columnsShape() tensor.Shape {
+	return tensor.Shape{g.in.batch, infermeta.Product(g.in.channels, g.window.taps()), g.out.size.Len()}
+}
+
+// padded returns x with zeros around its images.
+func (g geometry) padded(l *op.Lowering) strided.Window {
+	x, high, wide := strided.Of(l.In("x")), g.window[0], g.window[1]
+	size := tensor.Shape{high.before + g.in.size[0] + high.after, wide.before + g.in.size[1] + wide.after}
+	if size.Admits(g.in.size) {
+		return x
+	}
+	padded := strided.Of(l.Temp(x.DType, g.in.resized(size).shape()))
+	strided.Fill(l, padded, tensor.Scalar(0.0))
+	strided.Copy(l, padded.Narrow(2, high.before, g.in.size[0]).Narrow(3, wide.before, g.in.size[1]), x)
+	return padded
+}
+
+// patches sees padded images as [batch, channels, tap row, tap column, row, column].
+func (g geometry) patches(padded strided.Window) strided.Window {
+	high, wide := g.window[0], g.window[1]
+	return padded.Slice(2, 0, high.size, high.dilation).Slice(3, 0, wide.size, wide.dilation).
+		Insert(4, g.out.size[0], high.stride*padded.Strides[2]).Insert(5, g.out.size[1], wide.stride)
+}
+
+func runFold(c *op.Call) error {
+	g, err := foldedPatches(c.Args)
+	if err != nil {
+		return err
+	}
+	x, out := op.In[complex128](c, "x"), op.Out[complex128](c, "out")
+	high, wide, size := g.window[0], g.window[1], g.in.size
+	taps, positions := g.window.taps(), g.out.size.Len()
+	c.For(g.in.batch*g.in.channels, taps*positions, func(first, end int) {
+		for i := first * taps * positions; i < end*taps*positions; i++ {
+			plane, tap, position := i/positions/taps, i/positions%taps, i%positions
+			h, w := high.tap(position/g.out.size[1], tap/wide.size), wide.tap(position%g.out.size[1], tap%wide.size)
+			if h >= 0 && h < size[0] && w >= 0 && w < size[1] {
+				out[(plane*size[0]+h)*size[1]+w] += x[i]
+			}
+		}
+	})
+	return nil
+}

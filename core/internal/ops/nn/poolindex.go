@@ -1,0 +1,163 @@
+package nn
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var lpPool2D = op.Def{
+	Signature: "lp_pool2d(Tensor x, const IntArray kernel_size, " + poolSlides2D + poolOptions + ", float norm_type = 0) -> out",
+	Legacy:    []op.Legacy{{Type: "lp_pool2d"}},
+	InferMeta: pooling(2).infer,
+	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runLpPool)},
+}
+
+// withIndex declares the max pooling that also says where in its image each maximum lies.
+func (p pooling) withIndex() op.Def {
+	name := fmt.Sprintf("max_pool%dd_with_index", p)
+	return op.Def{
+		Signature: fmt.Sprintf(`%s(Tensor x, int[] kernel_size, int[] strides = %s, int[] paddings = %s, bool global_pooling = false,
+			bool adaptive = false, bool ceil_mode = false) -> out, mask`, name, p.each("1"), p.each("0")),
+		Legacy: []op.Legacy{{Type: name, Names: op.Names{"kernel_size": "ksize"}}},
+		InferMeta: func(m *op.Meta) error {
+			g, err := p.geometry(m.Args)
+			setMaxima(m, g.out)
+			return err
+		},
+		Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
+			g, err := p.geometry(c.Args)
+			if err == nil && c.Result("out").Len() > 0 {
+				findMaxima(c, g.in, g.spans(true))
+			}
+			return err
+		})},
+	}
+}
+
+// fractional declares the max pooling whose boxes are a fraction apart, from a start that random_u, or else chance, chooses.
+func (p pooling) fractional() op.Def {
+	return op.Def{
+		Signature: fmt.Sprintf(`fractional_max_pool%dd(Tensor x, int[] output_size, int[] kernel_size = %s, float random_u = 0,
+			bool return_mask = true) -> out, mask`, p, p.each("0")),
+		Traits:    op.Random,
+		InferMeta: p.inferFractional,
+		Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runFractionalPool)},
+	}
+}
+
+// each writes the default that has one value for each axis.
+func (p pooling) each(value string) string {
+	return "{" + strings.Repeat(value+", ", int(p)-1) + value + "}"
+}
+
+func setMaxima(m *op.Meta, out images) {
+	m.Set("out", m.DType("x"), out.shape())
+	m.Set("mask", tensor.Int32, out.shape())
+}
+
+func (p pooling) inferFractional(m *op.Meta) error {
+	x, rankErr := inputImages(m.Args, int(p))
+	output, outputErr := perAxis(m.Args, "output_size", int(p), 1)
+	_, kernelErr := perAxis(m.Args, "kernel_size", int(p), 0)
+	if err := cmp.Or(rankErr, outputErr, kernelErr); err != nil {
+		return err
+	}
+	if u := m.Float("random_u"); !(u >= 0 && u < 1) {
+		return fmt.Errorf("random_u is %v, want at least 0 and less than 1", u)
+	}
+	for i, size := range m.Ints("kernel_size") {
+		if least := output[i] + max(size-1, 0); x.size[i] >= 0 && x.size[i] < least {
+			return fmt.Errorf("x has the size %v, want at least %d along axis %d", x.size, least, i)
+		}
+	}
+	setMaxima(m, x.resized(output))
+	return nil
+}
+
+func runFractionalPool(c *op.Call) error {
+	x, output, sizes := imagesOf(c.Args, c.Shape("x")), c.Ints("output_size"), c.Ints("kernel_size")
+	u := cmp.Or(float32(c.Float("random_u")), rand.Float32())
+	findMaxima(c, x, spansOf(output, func(axis, o int) driver.Span {
+		return fractionalSpan(o, x.size[axis], output[axis], sizes[axis], u)
+	}))
+	return nil
+}
+
+// fractionalSpan returns a box of the given size; if that is 0 the boxes adjoin, and u is scaled to keep their sizes within one.
+func fractionalSpan(o, input, output, size int, u float32) driver.Span {
+	step := float32(input-size) / float32(max(output-min(size, 1), 1))
+	if base := input / output; size == 0 {
+		u *= min(float32(base+2)/step-1, float32(input+1-base)/step-float32(output-1))
+	}
+	edge := func(o int) int { return int((float32(o)+u)*step) - int(u*step) }
+	if size == 0 {
+		return driver.Span{Start: edge(o), End: min(edge(o+1), input)}
+	}
+	return driver.Span{Start: edge(o), End: min(edge(o)+size, input)}
+}
+
+func findMaxima(c *op.Call, im images, spans [3][]driver.Span) {
+	x, out, mask := op.In[float64](c, "x"), op.Out[float64](c, "out"), op.Out[int32](c, "mask")
+	eachBox(c, im, spans, func(o int, cells iter.Seq2[int, int]) {
+		out[o], mask[o] = -math.MaxFloat32, -1
+		for pixel, i := range cells {
+			if x[i] > out[o] {
+				out[o], mask[o] = x[i], int32(pixel)
+			}
+		}
+	})
+}
+
+func runLpPool(c *op.Call) error {
+	g, err := pooling(2).geometry(c.Args)
+	if err != nil || c.Result("out").Len() == 0 {
+		return err
+	}
+	x, out, order := op.In[float64](c, "x"), op.Out[float64](c, "out"), c.Float("norm_type")
+	eachBox(c, g.in, g.spans(true), func(o int, cells iter.Seq2[int, int]) {
+		if math.IsInf(order, 1) {
+			out[o] = -math.MaxFloat32
+			for _, i := range cells {
+				out[o] = max(out[o], x[i])
+			}
+			return
+		}
+		for _, i := range cells { // Paddle takes no absolute value
+			out[o] += math.Pow(x[i], order)
+		}
+		out[o] = math.Pow(out[o], 1/order)
+	})
+	return nil
+}
+
+// eachBox visits each element of a pool's result with the cells of its box: their pixel in the image, and their element of x.
+func eachBox(c *op.Call, im images, spans [3][]driver.Span, visit func(o int, cells iter.Seq2[int, int])) {
+	batch, channels := im.planes()
+	input, output := extentOf(im.size, 1), driver.Extent{len(spans[0]), len(spans[1]), len(spans[2])}
+	c.For(batch*output.Len()*channels, input.Len()/output.Len()+1, func(first, end int) {
+		for o := first; o < end; o++ {
+			position := o / channels % output.Len()
+			base := o/channels/output.Len()*input.Len()*channels + o%channels
+			deep, high, wide := spans[0][position/output[2]/output[1]], spans[1][position/output[2]%output[1]], spans[2][position%output[2]]
+			visit(o, func(yield func(int, int) bool) {
+				for d := deep.Start; d < deep.End; d++ {
+					for h := high.Start; h < high.End; h++ {
+						for w := wide.Start; w < wide.End; w++ {
+							if pixel := (d*input[1]+h)*input[2] + w; !yield(pixel, base+pixel*channels) {
+								return
+							}
+						}
+					}
+				}
+			})
+		}
+	})
+}
