@@ -9,6 +9,9 @@ import (
 // results, so they have no memory of their own. Only a [Chainer] is given chains.
 type Chain struct{ Convs []*Conv }
 
+// MaxChain is the most convolutions in a [Chain].
+const MaxChain = 16
+
 // Chainer is a [Device] that gains by running some convolutions together.
 type Chainer interface {
 	// ChainLength returns how many of the first of the convolutions, which could all form a chain, should form one.

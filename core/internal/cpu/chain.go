@@ -12,17 +12,14 @@ import (
 // chainFloats is the most weights that a chain may go through for each row.
 var chainedFloats, chainFloats = 128 << 10, 64 << 10
 
-const (
-	maxChain = 16
-	// narrowestChained is the fewest pixels in a row that repay the calls to make it.
-	narrowestChained = 24
-)
+// narrowestChained is the fewest pixels in a row that repay the calls to make it.
+const narrowestChained = 24
 
 // ChainLength implements [driver.Chainer].
 func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) int {
 	b, weights := &builder{Device: d, constants: constants}, 0
 	for i, s := range convs {
-		if weights += s.InChannels / s.Groups * s.OutChannels * s.Size.Len(); i == maxChain || weights > chainFloats || !b.chainable(s) {
+		if weights += s.InChannels / s.Groups * s.OutChannels * s.Size.Len(); weights > chainFloats || !b.chainable(s) {
 			return i
 		}
 		if i > 0 && (!follows(s, convs[i-1]) || s.Batch*s.Input.Len()*s.InChannels < chainedFloats || d.repeatsTooMuch(convs[:i+1])) {
@@ -91,7 +88,7 @@ type strip struct {
 	rings   []float32
 	image   int
 	// next has the row of the image that each link will make next.
-	next [maxChain]int
+	next [driver.MaxChain]int
 }
 
 func (d *Device) prepareChain(s *driver.Chain, constants driver.Constants) driver.Task {

@@ -107,7 +107,7 @@ func (d *Device) packConstant(p packing, key packingKey) []float32 {
 		gain = elements[float32](key.gain.Bytes())
 	}
 	packed, weights := alignedFloats(p.size), elements[float32](key.weights.Bytes())
-	scratch := make([]float32, min(d.threads, p.parts)*p.scratch)
+	scratch := alignedFloats(min(d.threads, p.parts) * p.scratch)
 	// Only cancellation makes this fail.
 	_ = parallel.Run(context.Background(), d.threads, p.parts, parallel.Func(func(worker, part int) {
 		p.pack(packed, weights, gain, scratch[worker*p.scratch:], part)
@@ -141,6 +141,11 @@ type matrixShape struct {
 func (m matrixShape) size() int { return m.rows * m.set.Padded(m.columns) }
 
 func (m matrixShape) panels() int { return m.set.Panels(m.columns) }
+
+// widest returns the most elements in a row of a panel.
+func (m matrixShape) widest() int {
+	return min(m.set.Padded(m.columns), m.set.PanelWidth()+m.set.Lanes())
+}
 
 // panel returns the columns that a panel holds.
 func (m matrixShape) panel(number int) (column, columns int) {

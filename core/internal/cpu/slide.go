@@ -64,22 +64,28 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 	ins, outs, all := s.InChannels/s.Groups, shape.columns, s.Size.Len()
 	layout := filterLayout{shape, s.Groups, s.Size, s.Transposed, taps}
 	counts := driver.Extent{taps[0].count, taps[1].count, taps[2].count}
-	pack := func(packed, weights, gain, _ []float32, part int) {
+	pack := func(packed, weights, gain, scratch []float32, part int) {
 		group := part / shape.panels()
 		column, columns := shape.panel(part % shape.panels())
-		panel := packed[group*shape.size()+column*shape.rows:]
-		x := kernel.Plane[float32]{Data: weights, Row: all, Column: ins * all}
-		if layout.transposed {
-			x.Row, x.Column = outs*all, all
+		panel, width := packed[group*shape.size()+column*shape.rows:], shape.set.Padded(columns)
+		weights, gain = weights[group*ins*outs*all:], gainOf(gain, group*outs+column, columns)
+		x, tapStep := kernel.Plane[float32]{Data: weights[column*all:], Row: outs * all, Column: all}, 1
+		if !layout.transposed {
+			// Turning all the taps at once is much faster than picking each out.
+			shape.set.Pack(scratch, kernel.Plane[float32]{Data: weights[column*ins*all:], Row: 1, Column: ins * all}, ins*all, ones[:columns])
+			x, tapStep = kernel.Plane[float32]{Data: scratch, Row: all * width, Column: 1}, width
 		}
 		for i := range counts.Len() {
 			tap := 0
 			for axis, k := range position(counts, i) {
 				tap = tap*layout.size[axis] + taps[axis].first + k*taps[axis].step
 			}
-			x.Offset = group*ins*outs*all + column*x.Column + tap
-			shape.set.Pack(panel[i*ins*shape.set.Padded(columns):], x, ins, gainOf(gain, group*outs+column, columns))
+			x.Offset = tap * tapStep
+			shape.set.Pack(panel[i*ins*width:], x, ins, gain)
 		}
 	}
-	return packing{weights: s.Filter, gain: s.Gain, layout: layout, size: s.Groups * shape.size(), parts: s.Groups * shape.panels(), pack: pack}
+	return packing{
+		weights: s.Filter, gain: s.Gain, layout: layout, pack: pack,
+		size: s.Groups * shape.size(), parts: s.Groups * shape.panels(), scratch: ins * all * shape.widest(),
+	}
 }

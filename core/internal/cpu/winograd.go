@@ -55,7 +55,7 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 	w.down, w.across = ceilDiv(s.Output[1], int(side)), ceilDiv(s.Output[2], int(side))
 	w.packed = b.packed(packing{
 		weights: s.Filter, gain: s.Gain, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
-		size: side.Points() * w.size(), parts: w.panels(), scratch: winogradTaps * w.rows * (b.set.PanelWidth() + b.set.Lanes()),
+		size: side.Points() * pointStride(w.size()), parts: w.panels(), scratch: winogradTaps * w.rows * w.widest(),
 	})
 	if tiles := s.Batch * w.down * w.across; tiles <= winogradStaged {
 		w.inStages(b, tiles)
@@ -64,11 +64,12 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 	}
 }
 
+// pointStride pads the floats of one point to an odd number of lines, which spreads the points over the cache's sets.
+func pointStride(floats int) int { return wholeLines(floats) | cacheLine/floatSize }
+
 // setBlock lays out a block of tiles, and returns the floats in its inputs and in its products.
 func (w *winograd) setBlock(tiles int) (inputs, products int) {
-	// An odd number of cache lines spreads the points over the cache's sets.
-	const line = cacheLine / floatSize
-	w.inputStride, w.productStride = wholeLines(tiles*w.rows)|line, wholeLines(tiles*w.columns)|line
+	w.inputStride, w.productStride = pointStride(tiles*w.rows), pointStride(tiles*w.columns)
 	return w.side.Points() * w.inputStride, w.side.Points() * w.productStride
 }
 
@@ -138,7 +139,7 @@ func (w *winograd) transformInput(frame *driver.Frame, points, work []float32, t
 func (w *winograd) multiply(frame *driver.Frame, products, inputs []float32, tiles, point int) {
 	w.set.Multiply(&kernel.Product{
 		A: inputs[point*w.inputStride:], Rows: tiles, RowStride: w.rows, Depth: w.rows,
-		B: w.packed.in(frame)[point*w.size():], Columns: w.columns,
+		B: w.packed.in(frame)[point*pointStride(w.size()):], Columns: w.columns,
 		Output: unfinished(products[point*w.productStride:]), OutStride: w.columns,
 	})
 }
@@ -163,7 +164,7 @@ func (w *winograd) packFilter(packed, weights, gain, taps []float32, panel int) 
 	w.set.Pack(taps, x, filterSize, gainOf(gain, column, columns))
 	p := kernel.Product{
 		A: w.side.FilterMatrix(), Rows: w.side.Points(), RowStride: winogradTaps, Depth: winogradTaps,
-		Columns: width, OutStride: w.size(),
+		Columns: width, OutStride: pointStride(w.size()),
 	}
 	for channel := range w.rows {
 		p.B, p.Output = taps[channel*winogradTaps*width:], unfinished(packed[column*w.rows+channel*width:])

@@ -43,6 +43,9 @@ func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering
 	if err := p.close(); err != nil {
 		return nil, err
 	}
+	if err := p.chain(); err != nil {
+		return nil, err
+	}
 	return p.finish(), nil
 }
 
