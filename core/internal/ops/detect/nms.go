@@ -1,0 +1,95 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var nms = op.Def{
+	Signature: "nms(Tensor x, float threshold = 1) -> out",
+	Legacy:    []op.Legacy{{Type: "nms", Names: op.Names{"x": "Boxes", "threshold": "iou_threshold", "out": "KeepBoxesIdxs"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", tensor.Int64, infermeta.UnknownShape(1))
+		return infermeta.WantShape(m, "x", tensor.Unknown, 4)
+	},
+	Kernels: inOwnPrecision(suppressInOrder[float32], suppressInOrder[float64]),
+}
+
+// suppressInOrder takes the boxes to be sorted by score already.
+func suppressInOrder[T float](c *op.Call) error {
+	boxes := op.In[T](c, "x")
+	candidates := make([]candidate[T], len(boxes)/4)
+	for i := range candidates {
+		candidates[i].row = i
+	}
+	kept := suppress(c, candidates, T(c.Float("threshold")), 1, -1, func(a, b int) T {
+		if shared, union := boxAt(boxes, a).sharedAndUnion(boxAt(boxes, b), 0); union != 0 {
+			return shared / union
+		}
+		return 0
+	})
+	out := op.Into[int64](c, c.Allocate("out", len(kept)))
+	for i, survivor := range kept {
+		out[i] = int64(survivor.row)
+	}
+	return nil
+}
+
+// candidate is a row in a table of boxes, with its score for one class.
+type candidate[T float] struct {
+	score      T
+	class, row int
+}
+
+// best sorts candidates by falling score, and keeps at most limit unless that is negative. Ties keep their order.
+func best[T float](candidates []candidate[T], limit int) []candidate[T] {
+	if limit > 0 && len(candidates) > limit {
+		lowest := nthHighest(candidates, limit)
+		candidates = slices.DeleteFunc(candidates, func(c candidate[T]) bool { return c.score < lowest })
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
+	if limit >= 0 && len(candidates) > limit {
+		return candidates[:limit]
+	}
+	return candidates
+}
+
+// nthHighest counts from 1. Bare numbers sort several times faster than candidates do.
+func nthHighest[T float](candidates []candidate[T], n int) T {
+	scores := make([]T, len(candidates))
+	for i, c := range candidates {
+		scores[i] = c.score
+	}
+	slices.Sort(scores)
+	return scores[len(scores)-n]
+}
+
+// rowsPerCheckpoint is how many boxes are compared with all those before them between two checkpoints.
+const rowsPerCheckpoint = 256
+
+// suppress keeps, in place, each candidate that overlaps no earlier survivor by more than threshold, until it has
+// limit of them. With each survivor a threshold above one half shrinks by the factor eta.
+func suppress[T float](c *op.Call, candidates []candidate[T], threshold, eta T, limit int, overlap func(a, b int) T) []candidate[T] {
+	kept := candidates[:0]
+	for i, next := range candidates {
+		if len(kept) == limit {
+			break
+		}
+		if (i+1)%rowsPerCheckpoint == 0 {
+			c.Checkpoint()
+		}
+		// An overlap of NaN, which two empty boxes have, suppresses.
+		if slices.ContainsFunc(kept, func(earlier candidate[T]) bool { return !(overlap(next.row, earlier.row) <= threshold) }) {
+			continue
+		}
+		kept = append(kept, next)
+		if eta < 1 && threshold > 0.5 {
+			threshold *= eta
+		}
+	}
+	return kept
+}

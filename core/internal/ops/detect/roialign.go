@@ -1,0 +1,117 @@
+package detect
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pir/pir/core/op"
+)
+
+var roiAlign = op.Def{
+	Signature: "roi_align" + regionParams + "float spatial_scale = 1, int sampling_ratio = -1, bool aligned = false) -> out",
+	Legacy:    []op.Legacy{{Type: "roi_align", Names: regionNames}},
+	InferMeta: func(m *op.Meta) error {
+		shape, err := inferRegions(m)
+		m.Set("out", m.DType("x"), shape)
+		return err
+	},
+	Kernels: inOwnPrecision(alignRegions[float32], alignRegions[float64]),
+}
+
+// maxSamples bounds the samples along one side of a bin.
+const maxSamples = 1 << 16
+
+// alignRegions averages a grid of bilinear samples in each bin. Both steps work on the axes apart.
+func alignRegions[T float](c *op.Call) error {
+	r, err := readRegions[T](c)
+	if err != nil {
+		return err
+	}
+	out, aligned, ratio := op.Out[T](c, "out"), c.Bool("aligned"), c.Int("sampling_ratio")
+	down, across := make([]sampling[T], len(r.imageOf)), make([]sampling[T], len(r.imageOf))
+	for region := range r.imageOf {
+		b := r.scaled(boxAt(r.boxes, region))
+		down[region], across[region] = sample(b.y1, b.y2, r.rows, ratio, aligned), sample(b.x1, b.x2, r.columns, ratio, aligned)
+		if most := max(down[region].samples, across[region].samples); most > maxSamples {
+			return fmt.Errorf("box %d would take more than %d samples along a bin", region, maxSamples)
+		}
+	}
+	r.each(c, func(region, bin int) {
+		rows, columns := down[region].taps(r.height), across[region].taps(r.width)
+		samples := T(down[region].samples) * T(across[region].samples)
+		for channel := range r.channels {
+			plane := r.plane(region, channel)
+			for _, row := range rows {
+				for _, column := range columns {
+					out[bin] = weigh(plane, r.width, row, column) / samples // NaN for an empty box, as in Paddle
+					bin++
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// sampling divides one side of a region into bins, each with evenly spaced samples.
+type sampling[T float] struct {
+	start, length T
+	bins, samples int
+}
+
+// sample takes ratio samples in a bin or, if that is not positive, about one for each pixel.
+func sample[T float](start, end T, bins, ratio int, aligned bool) sampling[T] {
+	s := sampling[T]{start: start, length: max(end-start, 1), bins: bins, samples: ratio}
+	if aligned {
+		s.start, s.length = start-0.5, (end-0.5)-(start-0.5)
+	}
+	if ratio <= 0 {
+		s.samples = clampToInt(math.Ceil(float64(s.length/T(bins))), 0, maxSamples+1)
+	}
+	return s
+}
+
+// tap is the weight that a row or a column of pixels has in a bin.
+type tap[T float] struct {
+	pixel  int
+	weight T
+}
+
+// taps returns those of each bin. Samples up to a pixel outside the image take its edge, and the rest are zero.
+func (s sampling[T]) taps(size int) [][]tap[T] {
+	bins := make([][]tap[T], s.bins)
+	for bin := range bins {
+		for i := range s.samples {
+			at := s.start + T(s.length/T(s.bins)*(T(bin)+(T(i)+0.5)/T(s.samples)))
+			if at >= -1 && at <= T(size) && size > 0 {
+				at = min(max(at, 0), T(size-1))
+				low := int(at)
+				bins[bin] = addTap(addTap(bins[bin], low, 1-(at-T(low))), min(low+1, size-1), at-T(low))
+			}
+		}
+	}
+	return bins
+}
+
+// addTap merges a weight with that which the last sample gave to the same pixel.
+func addTap[T float](taps []tap[T], pixel int, weight T) []tap[T] {
+	for i := max(len(taps)-2, 0); i < len(taps); i++ {
+		if taps[i].pixel == pixel {
+			taps[i].weight += weight
+			return taps
+		}
+	}
+	return append(taps, tap[T]{pixel, weight})
+}
+
+func weigh[T float](plane []T, width int, rows, columns []tap[T]) T {
+	var total T
+	for _, row := range rows {
+		line := plane[row.pixel*width:]
+		var sum T
+		for _, column := range columns {
+			sum += column.weight * line[column.pixel]
+		}
+		total += row.weight * sum
+	}
+	return total
+}
