@@ -95,6 +95,7 @@ type Legacy struct {
 	// Brackets mark a slot that holds a list of one-element tensors. "-" means that there is none.
 	Names Names
 	// Defaults holds, by legacy name, the attributes whose legacy default is not the signature's.
+	// They are also what is written where nothing else sets them.
 	Defaults ir.Attrs
 	// Import does what Names cannot say.
 	Import func(m *legacy.Import)

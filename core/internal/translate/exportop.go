@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"strings"
 
@@ -102,6 +103,8 @@ func (m *opExport) describe() error {
 }
 
 func (m *opExport) applyNames(target *targetOp) {
+	maps.Copy(m.Attrs, m.form.Defaults)
+	maps.DeleteFunc(m.Attrs, func(name string, _ ir.Attr) bool { _, defined := target.Attrs[name]; return !defined })
 	for i := range m.in.Schema.Params {
 		if p := &m.in.Schema.Params[i]; !m.place(p, target) && !m.isDefault(p) {
 			m.Unwritten[p.Name] = true
@@ -148,18 +151,35 @@ func (m *opExport) place(p *op.Param, target *targetOp) bool {
 	if p.Role == op.Variadic {
 		value = m.B.Combine(m.in.Op.Operands()[p.Operand:]...)
 	}
-	for _, name := range names {
+	slot, value := m.slotFor(p, value, target)
+	if slot == "" {
+		return false
+	}
+	m.Inputs[slot] = value
+	if ints, counted := value.Type.Ints(); hasAttr && counted && p.Type == "IntArray" {
+		m.Attrs[attrName] = ir.IntArray(infermeta.UnknownShape(len(ints))) // as Paddle leaves it
+	}
+	return true
+}
+
+// slotFor returns where a value goes, or "". A list of sizes is split if the only slot takes them one by one.
+func (m *opExport) slotFor(p *op.Param, value *ir.Value, target *targetOp) (string, *ir.Value) {
+	listSlot := ""
+	for _, name := range legacyNames(m.form, p.Name) {
 		slot, isList := strings.CutSuffix(name, listMark)
 		_, isSlot := target.In[slot]
 		if isSlot && (p.Role != op.Mutable || isList == (value.Type.Kind == ir.Vector)) || target.Attrs[name].Tensor {
-			m.Inputs[slot] = value
-			if ints, counted := value.Type.Ints(); hasAttr && counted && p.Type == "IntArray" {
-				m.Attrs[attrName] = ir.IntArray(infermeta.UnknownShape(len(ints))) // as Paddle leaves it
-			}
-			return true
+			return slot, value
+		}
+		if isSlot && isList {
+			listSlot = slot
 		}
 	}
-	return false
+	count := value.Type.Shape.Len()
+	if listSlot == "" || count < 1 {
+		return "", nil
+	}
+	return listSlot, m.B.Value("split_with_num", m.B.Value("reshape", value, []int{count}), count, 0)
 }
 
 // literal returns the value of an attribute, mutable or not, or nil if it has none.

@@ -3,6 +3,7 @@ package create
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -23,6 +24,9 @@ var assign = op.Def{
 var assignOut = op.Def{
 	Signature: "assign_out_(Tensor x, Tensor output) -> out",
 	InPlace:   op.Names{"out": "output"},
+	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+		return b.Value("assign", in.Value("x"))
+	}),
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
 }
@@ -52,7 +56,7 @@ func inferCopy(m *op.Meta) error {
 
 var assignValue = op.Def{
 	Signature: "assign_value(int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
-	Legacy: []op.Legacy{{Type: "assign_value", Import: func(m *legacy.Import) {
+	Legacy: []op.Legacy{{Type: "assign_value", Export: exportAssignValue, Import: func(m *legacy.Import) {
 		m.Args["values"] = m.Values()
 	}}},
 	InferMeta: inferAssignValue,
@@ -62,6 +66,7 @@ var assignValue = op.Def{
 var assignValueInPlace = op.Def{
 	Signature: "assign_value_(Tensor output, int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
 	InPlace:   op.Names{"out": "output"},
+	Legacy:    asPlain("assign_value", "shape", "dtype", "values"),
 	InferMeta: inferAssignValue,
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }

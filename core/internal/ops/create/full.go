@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -17,7 +18,7 @@ const maxInferred = 128
 
 var full = op.Def{
 	Signature: "full(const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
-	Legacy:    []op.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant}},
+	Legacy:    []op.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant, Export: exportFull}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
 }
@@ -25,12 +26,14 @@ var full = op.Def{
 var fullInPlace = op.Def{
 	Signature: "full_(Tensor output, const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
 	InPlace:   op.Names{"out": "output"},
+	Legacy:    asPlain("full", "shape", "value", "dtype"),
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
 }
 
 var fullWithTensor = op.Def{
 	Signature: "full_with_tensor(Tensor value, IntArray shape, DataType dtype = float32) -> out",
+	Legacy:    []op.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
 }
@@ -42,6 +45,9 @@ func inferFull(m *op.Meta) error {
 
 var fullIntArray = op.Def{
 	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
+	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+		return b.Value("assign_value", []int{len(in.Ints("value"))}, in.Attr("dtype"), in.Attr("value"))
+	}),
 	InferMeta: func(m *op.Meta) error {
 		count := len(m.Ints("value"))
 		return setValues(m, ir.AsArray(m.Attr("value")), tensor.Shape{count})
@@ -52,7 +58,7 @@ var fullIntArray = op.Def{
 var fullLike = op.Def{
 	Signature: "full_like(Tensor x, Scalar value, DataType dtype = undefined, Place place = any) -> out",
 	Legacy: []op.Legacy{
-		{Type: "fill_any_like", Defaults: ir.Attrs{"value": ir.Float32(0)}},
+		{Type: "fill_any_like", Defaults: ir.Attrs{"value": ir.Float32(0)}, Export: exportFullLike},
 		{Type: "fill_zeros_like", Defaults: ir.Attrs{"value": ir.Float32(0)}},
 	},
 	InferMeta: func(m *op.Meta) error {
@@ -72,7 +78,7 @@ var fill = op.Def{
 var fullBatchSizeLike = op.Def{
 	Signature: "full_batch_size_like(Tensor input, int[] shape, DataType dtype = float32, double value = 0, " +
 		"int input_dim_idx = 0, int output_dim_idx = 0, Place place = cpu) -> out",
-	Legacy: []op.Legacy{{Type: "fill_constant_batch_size_like", Import: importStrValue}},
+	Legacy: []op.Legacy{{Type: "fill_constant_batch_size_like", Import: importStrValue, Export: exportFull}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := batchSizeLike(m)
 		return cmp.Or(err, setFilled(m, m.DataType("dtype"), shape))
@@ -105,6 +111,9 @@ var empty = op.Def{
 
 var emptyLike = op.Def{
 	Signature: "empty_like(Tensor x, DataType dtype = undefined, Place place = any) -> out",
+	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+		return b.Value("full_like", in.Value("x"), 0, in.Attr("dtype"))
+	}),
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
 		return nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -38,7 +39,7 @@ func interpolations() []op.Def {
 				int out_d = 0, int out_h = 0, int out_w = 0, float[] scale = {}, str interp_method = "bilinear",
 				bool align_corners = true, int align_mode = 1) -> out`,
 			Legacy: []op.Legacy{
-				{Type: name + "_v2", Names: names, Import: importLayout},
+				{Type: name + "_v2", Names: names, Import: importLayout, Export: exportInterpolation},
 				{Type: name, Names: names, Import: importFirstInterpolation},
 			},
 			InferMeta: inferInterpolation,
@@ -179,4 +180,9 @@ func importFirstInterpolation(m *legacy.Import) {
 	}
 	size := b.Value("slice", b.Value("shape", x), ir.Named{"axes": []int{0}, "starts": []int{first}, "ends": []int{first + axes}})
 	m.Args["out_size"] = b.Value("cast", b.Value("multiply", b.Value("cast", size, tensor.Float32), scaleTensor), tensor.Int32)
+}
+
+func exportInterpolation(_ *op.Args, m *legacy.Export) {
+	export.CastInputs(m, tensor.Int32, "OutSize", "SizeTensor")
+	export.CastInputs(m, tensor.Float32, "Scale")
 }

@@ -31,7 +31,7 @@ func linear(name, like string, kernel op.Kernel) op.Def {
 			int bit_length = 8, int qmin = -128, int qmax = 127, int round_type = 0, bool is_test = true, bool only_observer = false)
 			-> y, out_state, out_accum, out_scale`,
 		InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum", "out_scale": "scale"},
-		Legacy:  []op.Legacy{{Type: name, Import: importBounds}},
+		Legacy:  []op.Legacy{{Type: name, Import: importBounds, Export: exportBounds}},
 		InferMeta: func(m *op.Meta) error {
 			m.Set("y", m.DType(like), m.Shape("x"))
 			m.Set("out_scale", m.DType(like), tensor.Shape{m.Shape("scale").Len()})
@@ -91,4 +91,11 @@ func lowerDequantizeLinear(l *op.Lowering) error {
 		dequantize(l, "y", l.In("scale"), quantAxis(l.Args), l.Float("qmax"))
 	}
 	return nil
+}
+
+func exportBounds(in *op.Args, m *legacy.Export) {
+	if top := float64(topOf(in.Int("bit_length"))); in.Float("qmax") != top || in.Float("qmin") != -top-1 {
+		m.Refuse("qmin and qmax are not those of bit_length")
+	}
+	m.Handle("qmin", "qmax")
 }

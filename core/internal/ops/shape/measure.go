@@ -3,6 +3,7 @@ package shape
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -18,6 +19,9 @@ var shape32 = op.Def{
 
 var shape64 = op.Def{
 	Signature: "shape64(Tensor input) -> out",
+	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+		return b.Value("cast", b.Value("shape", in.Value("input")), tensor.Int64)
+	}),
 	InferMeta: inferShape(tensor.Int64),
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }

@@ -21,7 +21,7 @@ var expand = op.Def{
 
 var expandAs = op.Def{
 	Signature: "expand_as(Tensor x, Tensor? y, int64[] target_shape = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "expand_as_v2"}},
+	Legacy:    []op.Legacy{{Type: "expand_as_v2", Export: exportExpandAs}},
 	InferMeta: func(m *op.Meta) error {
 		if m.Has("y") {
 			return inferExpand(m, asContents(m.Shape("y")...))

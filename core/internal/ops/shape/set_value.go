@@ -19,11 +19,10 @@ var setValue = op.Def{
 		"int64[] decrease_axes = {}, int64[] none_axes = {}, int64[] shape = {}, Scalar[] values = {}) -> out",
 	InPlace: op.Names{"out": "x"},
 	Legacy: []op.Legacy{{
-		Type: "set_value",
-		Names: op.Names{
-			"x": "Input", "starts": "StartsTensorList[]|starts", "ends": "EndsTensorList[]|ends", "steps": "StepsTensorList[]|steps",
-		},
+		Type:   "set_value",
+		Names:  setValueNames("values"),
 		Import: importSetValue,
+		Export: exportSetValue,
 	}},
 	InferMeta: inferSetValue,
 	Kernels:   setValueKernels,
@@ -33,6 +32,7 @@ var setValueWithTensor = op.Def{
 	Signature: "set_value_with_tensor(Tensor x, Tensor values, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
 		"int64[] decrease_axes = {}, int64[] none_axes = {}) -> out",
 	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "set_value", WriteOnly: true, Names: setValueNames("ValueTensor"), Export: exportSetValue}},
 	InferMeta: inferSetValue,
 	Kernels:   setValueKernels,
 }
@@ -113,4 +113,11 @@ func runSetValue(c *op.Call) error {
 	copy(out.Bytes(), c.Tensor("x").Bytes())
 	strided.Move(out, part, values, strided.Over(values.Shape()))
 	return nil
+}
+
+func setValueNames(values string) op.Names {
+	return op.Names{
+		"x": "Input", "values": values,
+		"starts": "StartsTensorList[]|starts", "ends": "EndsTensorList[]|ends", "steps": "StepsTensorList[]|steps",
+	}
 }

@@ -35,6 +35,7 @@ var stridedSlice = op.Def{
 		Type:   "strided_slice",
 		Names:  op.Names{"x": "Input", "starts": startSlots, "ends": endSlots, "strides": "StridesTensor|StridesTensorList[]|strides"},
 		Import: importStridedSlice,
+		Export: exportOpenEnds("strides"),
 	}},
 	InferMeta: inferSlice("x", stridedBounds),
 	Kernels:   sliceKernels("x", stridedBounds),

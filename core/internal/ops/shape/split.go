@@ -63,6 +63,7 @@ func completeSections(sections []int, size int) ([]int, error) {
 
 var splitWithNum = op.Def{
 	Signature: "split_with_num(Tensor x, int num, Scalar(int) axis = 0) -> Tensor[] out",
+	Legacy:    []op.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}}},
 	InferMeta: func(m *op.Meta) error {
 		num := m.Int("num")
 		return inferSplit(m, num, func(size int) ([]int, error) {

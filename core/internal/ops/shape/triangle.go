@@ -22,6 +22,7 @@ var tril = op.Def{
 var triu = op.Def{
 	Signature: "triu(Tensor x, int diagonal = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "tril_triu", WriteOnly: true, Defaults: ir.Attrs{"lower": ir.Bool(false)}}},
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, columns int) (first, end int) { return onDiagonal, columns }),
 }

@@ -1,0 +1,34 @@
+package shape
+
+import (
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+)
+
+// exportOpenEnds returns the hook of an op with steps. To Paddle 2.6.2 the end -1 of a backward step is not the
+// last element, but the place before the first.
+func exportOpenEnds(stepsName string) func(*op.Args, *legacy.Export) {
+	return func(in *op.Args, m *legacy.Export) {
+		may := func(name string, i int, holds func(int) bool) bool {
+			return !m.Constant(in.Value(name)) || holds(in.Ints(name)[i])
+		}
+		for i := range in.Ints("axes") {
+			if may(stepsName, i, func(step int) bool { return step < 0 }) && may("ends", i, func(end int) bool { return end == -1 }) {
+				m.Refuse("it may step backward to the end -1, which means something else there")
+			}
+		}
+	}
+}
+
+func exportSetValue(in *op.Args, m *legacy.Export) {
+	exportOpenEnds("steps")(in, m)
+	m.Attrs["dtype"] = ir.DataType(in.DType("x"))
+}
+
+// exportExpandAs avoids expand_as_v2, which takes its sizes from an attribute even if it has Y.
+func exportExpandAs(in *op.Args, m *legacy.Export) {
+	if in.Has("y") {
+		m.Replace(m.B.Value("expand", in.Value("x"), m.B.Value("shape", in.Value("y"))))
+	}
+}
