@@ -75,7 +75,7 @@ func weightsInOrder(program *ir.Program) ([]*tensor.Tensor, error) {
 		}
 	}
 	if len(weights) > 0 && len(missing) > 0 {
-		return nil, fmt.Errorf("%d parameters have no weights: %.200s", len(missing), strings.Join(missing, ", "))
+		return nil, fmt.Errorf("%d of the parameters lack their weights: %.200s", len(missing), strings.Join(missing, ", "))
 	}
 	return weights, nil
 }
