@@ -8,6 +8,8 @@ import (
 
 	"github.com/pir/pir/core/internal/format/params"
 	"github.com/pir/pir/core/internal/format/pirjson"
+	"github.com/pir/pir/core/internal/format/programdesc"
+	"github.com/pir/pir/core/internal/translate"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -60,6 +62,13 @@ var encoders = map[string]func(*ir.Program, *op.Registry) ([]byte, error){
 			return nil, err
 		}
 		return pirjson.Write(program)
+	},
+	legacyExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
+		desc, err := translate.ToLegacy(program, registry)
+		if err != nil {
+			return nil, err
+		}
+		return programdesc.Write(desc), nil
 	},
 }
 

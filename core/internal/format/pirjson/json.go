@@ -18,7 +18,7 @@ const maxDepth = 6*ir.MaxNesting + 64
 var errCutOff = errors.New("the JSON is cut off")
 
 // document is JSON text with an index of its values, in the order of the text. A key is indexed as a value is.
-// Reading a program through it takes a tenth of the time of encoding/json, and needs no reflection.
+// Unlike encoding/json it makes no tree of maps, and lets a tag be read before its data wherever the two stand.
 type document struct {
 	text  []byte
 	spans []span

@@ -3,7 +3,6 @@ package pirjson
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -56,14 +55,16 @@ func (r *reader) region(n node, block *ir.Block, depth int) {
 	}
 	body := r.only(blocks)
 	outer := len(r.defined)
-	for arg := range r.list(body.get("args")) {
+	for arg := range r.list(body.get("args")).items() {
 		if depth == 0 {
 			r.fail(arg, "the program's own block has an argument")
 		}
 		r.define(r.member(arg, "#"), block.AddArg(r.typ(r.member(arg, "TT"))))
 	}
-	for op := range r.list(r.member(body, "ops")) {
-		block.Append(r.op(op, depth))
+	for op := range r.list(r.member(body, "ops")).items() {
+		if block.Append(r.op(op, depth)); r.err != nil {
+			return
+		}
 	}
 	for _, id := range r.defined[outer:] {
 		delete(r.values, id)
@@ -82,13 +83,13 @@ func (r *reader) op(n node, depth int) *ir.Op {
 	op := ir.NewOp(r.opName(tag), nil, nil)
 	r.attrs(n.get("A"), op.Attrs)
 	r.attrs(n.get("OA"), op.Attrs)
-	for operand := range r.list(n.get("I")) {
+	for operand := range r.list(n.get("I")).items() {
 		op.AddOperand(r.use(r.member(operand, "%")))
 	}
-	for region := range r.list(n.get("regions")) {
+	for region := range r.list(n.get("regions")).items() {
 		r.region(region, op.AddRegion().Block(), depth+1)
 	}
-	for result := range r.list(n.get("O")) {
+	for result := range r.list(n.get("O")).items() {
 		r.result(result, op)
 	}
 	if tag == "1.data" {
@@ -196,16 +197,13 @@ func (r *reader) only(list node) node {
 	return list.item(0)
 }
 
-// list visits the values of an array until there is an error. One that is missing or null is empty.
-func (r *reader) list(n node) iter.Seq[node] {
+// list returns an array, or nothing after an error. One that is missing or null is empty.
+func (r *reader) list(n node) node {
 	if n != (node{}) && !n.is('[') && string(n.raw()) != "null" {
 		r.want(n, "a list")
 	}
-	return func(yield func(node) bool) {
-		for item := range n.items() {
-			if r.err != nil || !yield(item) {
-				return
-			}
-		}
+	if r.err != nil {
+		return node{}
 	}
+	return n
 }

@@ -19,7 +19,7 @@ func (r *reader) typ(n node) ir.Type {
 		return r.shaped(ir.TensorArray, r.member(n, "D"))
 	case tagVector:
 		vector := ir.VectorOf()
-		for item := range r.list(n.get("D")) {
+		for item := range r.list(n.get("D")).items() {
 			vector.Items = append(vector.Items, r.typ(item))
 		}
 		return vector
@@ -40,7 +40,7 @@ func (r *reader) shaped(kind ir.Kind, fields node) ir.Type {
 }
 
 func (r *reader) attrs(list node, attrs ir.Attrs) {
-	for entry := range r.list(list) {
+	for entry := range r.list(list).items() {
 		attrs[r.string(r.member(entry, "N"))] = r.attr(r.member(entry, "AT"))
 	}
 }
@@ -82,7 +82,7 @@ func (r *reader) attr(n node) ir.Attr {
 
 func (r *reader) array(n node) ir.Array {
 	array := make(ir.Array, 0, n.len())
-	for item := range r.list(n) {
+	for item := range r.list(n).items() {
 		array = append(array, r.attr(item))
 	}
 	return array
@@ -140,7 +140,7 @@ func (r *reader) sizedInt(n node, bits int) int64 {
 
 func (r *reader) ints(n node) []int {
 	ints := slices.Grow([]int(nil), n.len())
-	for item := range r.list(n) {
+	for item := range r.list(n).items() {
 		ints = append(ints, r.int(item))
 	}
 	return ints
