@@ -27,7 +27,7 @@ var embedding = op.Def{
 		m.Set("out", m.DType("weight"), slices.Concat(m.Shape("x"), m.Shape("weight")[1:]))
 		return nil
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, runEmbedding)},
+	Kernels: onHost(tensor.AllDTypes, runEmbedding),
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}

@@ -1,9 +1,24 @@
 // Package index declares the ops that read, write, sort and count elements by their indices.
 package index
 
-import "github.com/pir/pir/core/op"
+import (
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
 
 // Defs returns the family's declarations.
 func Defs() []op.Def {
-	return []op.Def{embedding}
+	return []op.Def{
+		embedding, gather, indexSelect, gatherND, indexSample, takeAlongAxis, multiplex,
+		repeatInterleave, repeatInterleaveByTensor,
+		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv,
+		maskedFill, maskedSelect, nonzero,
+		topk, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
+		bincount, histogram, accuracy, shardIndex, gatherTree,
+	}
+}
+
+// onHost returns the kernels of an op that has only one.
+func onHost(dtypes tensor.DTypes, run func(c *op.Call) error) []op.Kernel {
+	return []op.Kernel{op.OnHost(dtypes, run)}
 }

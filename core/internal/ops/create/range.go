@@ -1,0 +1,114 @@
+package create
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var arange = op.Def{
+	Signature: "arange(Scalar(double) start, Scalar(double) end, Scalar(double) step, DataType dtype = float64, Place place = cpu) -> out",
+	Legacy: []op.Legacy{{
+		Type:  "range",
+		Names: op.Names{"start": "Start|-", "end": "End|-", "step": "Step|-", "dtype": "-"},
+		Import: func(m *legacy.Import) {
+			if start := m.Input("Start"); start != nil {
+				m.Args["dtype"] = start.Type.DType
+			}
+		},
+	}},
+	InferMeta: func(m *op.Meta) (err error) {
+		length := tensor.Unknown
+		if m.Known("start", "end", "step") {
+			length, err = rangeLength(m.Args)
+		}
+		m.Set("out", m.DataType("dtype"), tensor.Shape{length})
+		return err
+	},
+	Kernels: []op.Kernel{
+		op.OnHost(tensor.Ints, runRange[int64]),
+		op.OnHost(tensor.Only(tensor.Float64), runRange[float64]),
+		op.OnHost(tensor.Floats, runRange[float32]),
+	},
+}
+
+// bound returns a number as T, after rounding it to the result's dtype as Paddle does.
+func bound[T int64 | float32 | float64](in *op.Args, name string) T {
+	return tensor.Values[T](in.Scalar(name).As(in.DataType("dtype")))[0]
+}
+
+func rangeLength(in *op.Args) (int, error) {
+	start, end, step := bound[float64](in, "start"), bound[float64](in, "end"), bound[float64](in, "step")
+	steps := (end - start) / step
+	switch dtype := in.DataType("dtype"); {
+	case dtype == tensor.Int64:
+		steps = float64(bound[int64](in, "end")-bound[int64](in, "start")) / step
+	case op.ComputeType(dtype) == tensor.Float32:
+		steps = float64(float32(end-start) / float32(step))
+	}
+	if step == 0 || !(steps <= tensor.MaxBytes) {
+		return 0, fmt.Errorf("the range from %v to %v in steps of %v has no end, or is too long", start, end, step)
+	}
+	return int(max(math.Ceil(steps), 0)), nil
+}
+
+// runRange adds the step again and again, so rounding errors pile up as they do in Paddle.
+func runRange[T int64 | float32 | float64](c *op.Call) error {
+	out, value, step := op.Out[T](c, "out"), bound[T](c.Args, "start"), bound[T](c.Args, "step")
+	for i := range out {
+		out[i] = value
+		value += step
+	}
+	return nil
+}
+
+var linspace = op.Def{
+	Signature: "linspace(Tensor start, Tensor stop, Tensor number, DataType dtype = float32, Place place = any) -> out",
+	KernelKey: "out",
+	Legacy:    []op.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
+	InferMeta: inferPoints("number"),
+	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
+		spaceEvenly(c)
+		return nil
+	})},
+}
+
+var logspace = op.Def{
+	Signature: "logspace(Tensor start, Tensor stop, Tensor num, Tensor base, DataType dtype = float32, Place place = any) -> out",
+	KernelKey: "out",
+	Legacy:    []op.Legacy{{Type: "logspace"}},
+	InferMeta: inferPoints("num"),
+	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
+		out, base := spaceEvenly(c), bound[float64](c.Args, "base")
+		for i, exponent := range out {
+			out[i] = math.Pow(base, exponent)
+		}
+		return nil
+	})},
+}
+
+func inferPoints(count string) func(*op.Meta) error {
+	return func(m *op.Meta) error {
+		length, err := infermeta.Size(m, count)
+		m.Set("out", m.DataType("dtype"), tensor.Shape{length})
+		return err
+	}
+}
+
+// spaceEvenly fills the result from both ends, so that each end is exact, and returns it.
+func spaceEvenly(c *op.Call) []float64 {
+	out, start, stop := op.Out[float64](c, "out"), bound[float64](c.Args, "start"), bound[float64](c.Args, "stop")
+	step := (stop - start) / float64(max(len(out)-1, 1))
+	for i := range out {
+		if i < max(len(out)/2, 1) {
+			out[i] = start + float64(step*float64(i))
+		} else {
+			out[i] = stop - float64(step*float64(len(out)-1-i))
+		}
+	}
+	return out
+}

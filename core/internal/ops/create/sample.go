@@ -1,0 +1,127 @@
+package create
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// The ops of this file have no seed.
+
+var randint = op.Def{
+	Signature: "randint(int low, int high, IntArray shape, DataType dtype = int64, Place place = any) -> out",
+	Traits:    op.Random,
+	Legacy:    []op.Legacy{{Type: "randint", Names: op.Names{"shape": shapeSlots}}},
+	InferMeta: func(m *op.Meta) error {
+		if low, high := m.Int("low"), m.Int("high"); low >= high {
+			return fmt.Errorf("low is %d, want less than high, which is %d", low, high)
+		}
+		return inferShaped(m)
+	},
+	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
+		low, high := int64(c.Int("low")), int64(c.Int("high"))
+		inPieces(c, op.Out[int64](c, "out"), func(piece []int64) {
+			for i := range piece {
+				piece[i] = low + rand.Int64N(high-low)
+			}
+		})
+		return nil
+	})},
+}
+
+var randperm = op.Def{
+	Signature: "randperm(int n, DataType dtype = int64, Place place = any) -> out",
+	Traits:    op.Random,
+	Legacy:    []op.Legacy{{Type: "randperm"}},
+	InferMeta: inferPoints("n"),
+	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
+		out := op.Out[int64](c, "out")
+		for i, n := range rand.Perm(len(out)) {
+			out[i] = int64(n)
+		}
+		return nil
+	})},
+}
+
+var bernoulli = op.Def{
+	Signature: "bernoulli(Tensor x) -> out",
+	Traits:    op.Random,
+	Legacy:    []op.Legacy{{Type: "bernoulli"}},
+	InferMeta: infermeta.Unchanged,
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
+		out := op.Out[bool](c, "out")
+		for i, p := range op.In[float64](c, "x") {
+			if !(p >= 0 && p <= 1) {
+				return fmt.Errorf("x holds the probability %v, want from 0 to 1", p)
+			}
+			out[i] = rand.Float64() < p
+		}
+		return nil
+	})},
+}
+
+var multinomial = op.Def{
+	Signature: "multinomial(Tensor x, Scalar(int) num_samples = 1, bool replacement = false) -> out",
+	Traits:    op.Random,
+	Legacy:    []op.Legacy{{Type: "multinomial"}},
+	InferMeta: func(m *op.Meta) error {
+		samples, err := infermeta.Size(m, "num_samples")
+		if err = cmp.Or(err, infermeta.WantRank(m, "x", 1, 2)); err == nil {
+			m.Set("out", tensor.Int64, infermeta.With(m.Shape("x"), m.Type("x").Rank()-1, samples))
+		}
+		return err
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runMultinomial)},
+}
+
+func runMultinomial(c *op.Call) error {
+	weights, out, samples := op.In[float64](c, "x"), op.Out[int64](c, "out"), c.Int("num_samples")
+	classes, draw, needed := c.Shape("x")[c.Type("x").Rank()-1], drawDistinct, samples
+	if c.Bool("replacement") {
+		draw, needed = drawFreely, 1
+	}
+	for ; len(out) > 0; weights, out = weights[classes:], out[samples:] {
+		possible := 0
+		for _, weight := range weights[:classes] {
+			if !(weight >= 0 && weight <= math.MaxFloat64) {
+				return fmt.Errorf("x holds the weight %v, want a finite one that is not negative", weight)
+			}
+			if weight > 0 {
+				possible++
+			}
+		}
+		if possible < needed {
+			return fmt.Errorf("a row of x has %d positive weights, want at least %d", possible, needed)
+		}
+		c.Checkpoint()
+		draw(out[:samples], weights[:classes])
+	}
+	return nil
+}
+
+func drawFreely(out []int64, weights []float64) {
+	sums := slices.Clone(weights)
+	for i := 1; i < len(sums); i++ {
+		sums[i] += sums[i-1]
+	}
+	for i := range out {
+		class, _ := slices.BinarySearch(sums, (1-rand.Float64())*sums[len(sums)-1])
+		out[i] = int64(class)
+	}
+}
+
+// drawDistinct lets the classes race: each arrives after an exponential time, at the rate of its weight.
+func drawDistinct(out []int64, weights []float64) {
+	classes, times := make([]int64, len(weights)), make([]float64, len(weights))
+	for i, weight := range weights {
+		classes[i], times[i] = int64(i), rand.ExpFloat64()/weight
+	}
+	slices.SortFunc(classes, func(a, b int64) int { return cmp.Compare(times[a], times[b]) })
+	copy(out, classes)
+}

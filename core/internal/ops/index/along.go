@@ -1,0 +1,95 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var takeAlongAxis = op.Def{
+	Signature: "take_along_axis(Tensor arr, Tensor indices, int axis) -> out",
+	Legacy:    []op.Legacy{{Type: "take_along_axis", Names: op.Names{"arr": "Input", "indices": "Index", "axis": "Axis", "out": "Result"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", m.DType("arr"), m.Shape("indices"))
+		return wantAligned(m, "arr", "indices", m.Int("axis"))
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
+		takeRows(c, c.Result("out"), c.Tensor("arr"), elements, 1)
+		return err
+	}),
+}
+
+var indexSample = op.Def{
+	Signature: "index_sample(Tensor x, Tensor index) -> out",
+	Legacy:    []op.Legacy{{Type: "index_sample"}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", m.DType("x"), m.Shape("index"))
+		return cmp.Or(infermeta.WantRank(m, "x", 2), wantAligned(m, "x", "index", 1))
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		elements, err := alignedElements(c.Shape("x"), c.Tensor("index"), 1, naturals)
+		takeRows(c, c.Result("out"), c.Tensor("x"), elements, 1)
+		return err
+	}),
+}
+
+var putAlongAxis = op.Def{
+	Signature: `put_along_axis(Tensor arr, Tensor indices, Tensor values, int axis, str reduce = "assign", bool include_self = true) -> out`,
+	InPlace:   op.Names{"out": "arr"},
+	Legacy: []op.Legacy{{Type: "put_along_axis", Names: op.Names{
+		"arr": "Input", "indices": "Index", "values": "Value", "out": "Result",
+		"axis": "Axis", "reduce": "Reduce", "include_self": "Include_self",
+	}}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "arr")
+		values, indices := m.Shape("values"), m.Shape("indices")
+		covers := slices.EqualFunc(values, indices, func(v, i int) bool { return v >= i || infermeta.Agree(v, 1) })
+		if !covers && !infermeta.BroadcastsTo(values, indices) {
+			return fmt.Errorf("values has the shape %v, want %v", values, indices)
+		}
+		return cmp.Or(wantAligned(m, "arr", "indices", m.Int("axis")), wantMerge(m, "reduce"))
+	},
+	Kernels: onHost(tensor.Reals|tensor.Bools, func(c *op.Call) error {
+		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
+		if err == nil {
+			w := write{rows: elements, width: 1, merge: merges[c.Str("reduce")], forget: !c.Bool("include_self")}
+			w.over(c, c.Tensor("arr"), spread(c.Tensor("values"), c.Shape("indices")))
+		}
+		return err
+	}),
+}
+
+// wantAligned checks that indices has the rank of x, and is no larger on any axis but one.
+func wantAligned(m *op.Meta, x, indices string, axis int) error {
+	whole, part := m.Shape(x), m.Shape(indices)
+	axis, err := infermeta.Axis(axis, len(whole))
+	fits := len(part) == len(whole)
+	for i := 0; fits && i < len(part); i++ {
+		fits = i == axis || part[i] <= whole[i] || whole[i] == tensor.Unknown
+	}
+	if err == nil && !fits {
+		return fmt.Errorf("%s has the shape %v, want one within %v except along axis %d", indices, part, whole, axis)
+	}
+	return cmp.Or(err, wantIndices(m, indices))
+}
+
+// alignedElements returns the element of a tensor that each index picks: the one in its own place, but for the axis.
+func alignedElements(shape tensor.Shape, indices *tensor.Tensor, axis int, check func([]int, int) ([]int, error)) ([]int, error) {
+	line := along(shape, axis)
+	elements, err := check(indices.Ints(), line.Extent)
+	if err != nil || len(shape) == 0 {
+		return elements, err
+	}
+	starts := strided.Over(shape).Slice((axis+len(shape))%len(shape), 0, 1, 0)
+	starts.Shape = indices.Shape()
+	for i, start := range starts.Offsets() {
+		elements[i] = start + elements[i]*line.Inner
+	}
+	return elements, nil
+}

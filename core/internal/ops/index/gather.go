@@ -1,0 +1,137 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var gather = op.Def{
+	Signature: "gather(Tensor x, Tensor index, Scalar(int) axis = 0) -> out",
+	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}}},
+	InferMeta: inferGather,
+	Kernels:   onHost(tensor.AllDTypes, runGather),
+}
+
+var indexSelect = op.Def{
+	Signature: "index_select(Tensor x, Tensor index, int axis = 0) -> out",
+	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}}},
+	InferMeta: inferGather,
+	Kernels:   onHost(tensor.AllDTypes, runGather),
+}
+
+func inferGather(m *op.Meta) error {
+	x := m.Type("x")
+	picked, err := listShape(m, "index")
+	if err != nil {
+		return err
+	}
+	if !m.Known("axis") {
+		m.Set("out", x.DType, infermeta.UnknownShape(max(x.Rank()-1, 0)+len(picked)))
+		return nil
+	}
+	axis, err := axisOf(m, "x")
+	if err != nil {
+		return err
+	}
+	m.Set("out", x.DType, slices.Concat(x.Shape[:axis], picked, x.Shape[axis+1:]))
+	sizes, hasSizes := infermeta.Contents(x)
+	indices, hasIndices := infermeta.Contents(m.Type("index"))
+	if !hasSizes || !hasIndices || x.Rank() != 1 || slices.Contains(indices, ir.UnknownInt) {
+		return nil
+	}
+	indices, err = positions(indices, len(sizes))
+	for i, index := range indices {
+		indices[i] = sizes[index]
+	}
+	m.SetInts("out", indices)
+	return err
+}
+
+func runGather(c *op.Call) error {
+	axis := along(c.Shape("x"), c.Int("axis"))
+	picked, err := positions(c.Ints("index"), axis.Extent)
+	if err == nil {
+		takeRows(c, c.Result("out"), c.Tensor("x"), rowsAlong(axis, picked), axis.Inner)
+	}
+	return err
+}
+
+var gatherND = op.Def{
+	Signature: "gather_nd(Tensor x, Tensor index) -> out",
+	Legacy:    []op.Legacy{{Type: "gather_nd"}},
+	InferMeta: func(m *op.Meta) error {
+		shape, err := addressedShape(m, m.Declared("out").Rank())
+		m.Set("out", m.DType("x"), shape)
+		return err
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		rows, width, err := addressedRows(c)
+		takeRows(c, c.Result("out"), c.Tensor("x"), rows, width)
+		return err
+	}),
+}
+
+// addressedShape returns the shape of the parts of x that index addresses, with the coordinates along its last axis.
+// Rank is a guess at the rank of that shape, in case the number of coordinates is unknown.
+func addressedShape(m *op.Meta, rank int) (tensor.Shape, error) {
+	x, index := m.Shape("x"), m.Shape("index")
+	last := len(index) - 1
+	if last < 0 || index[last] > len(x) {
+		return nil, fmt.Errorf("index has the shape %v, want it to end in at most %d coordinates", index, len(x))
+	}
+	depth := index[last]
+	if depth == tensor.Unknown {
+		depth = min(max(last+len(x)-rank, 0), len(x))
+	}
+	return slices.Concat(index[:last], x[depth:]), wantIndices(m, "index")
+}
+
+// addressedRows returns the parts of x that index addresses, as rows of width elements.
+func addressedRows(c *op.Call) (rows []int, width int, err error) {
+	x, index, coordinates := c.Shape("x"), c.Shape("index"), c.Ints("index")
+	depth := index[len(index)-1]
+	rows = make([]int, index[:len(index)-1].Len())
+	for i := range rows {
+		for axis, size := range x[:depth] {
+			position, err := positions(coordinates[i*depth+axis:][:1], size)
+			if err != nil {
+				return nil, 0, err
+			}
+			rows[i] = rows[i]*size + position[0]
+		}
+	}
+	return rows, x[depth:].Len(), nil
+}
+
+var multiplex = op.Def{
+	Signature: "multiplex(Tensor[] inputs, Tensor index) -> out",
+	Legacy:    []op.Legacy{{Type: "multiplex", Names: op.Names{"inputs": "X", "index": "Ids"}}},
+	InferMeta: func(m *op.Meta) error {
+		items := m.Types("inputs")
+		if len(items) == 0 || items[0].Rank() == 0 {
+			return fmt.Errorf("inputs is %v, want tensors that have rows", m.Type("inputs"))
+		}
+		for i, item := range items {
+			if !item.Admits(items[0]) {
+				return fmt.Errorf("inputs[%d] is %v, want %v", i, item, items[0])
+			}
+		}
+		m.SetType("out", items[0].Bare())
+		return cmp.Or(wantIndices(m, "index"), infermeta.WantShape(m, "index", items[0].Shape[0], 1))
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		items, out := c.Tensors("inputs"), c.Result("out").Bytes()
+		choices, err := naturals(c.Ints("index"), len(items))
+		for row, choice := range choices {
+			size := len(out) / len(choices)
+			copy(out[row*size:][:size], items[choice].Bytes()[row*size:])
+		}
+		return err
+	}),
+}

@@ -1,0 +1,96 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var maskedFill = op.Def{
+	Signature: "masked_fill(Tensor x, Tensor mask, Tensor value) -> out",
+	InPlace:   op.Names{"out": "x"},
+	InferMeta: func(m *op.Meta) error {
+		shape, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
+		if err == nil && (m.Type("value").Rank() > max(len(shape), 1) || !infermeta.BroadcastsTo(m.Shape("value"), shape)) {
+			return fmt.Errorf("value has the shape %v, want one that broadcasts to %v", m.Shape("value"), shape)
+		}
+		m.Set("out", m.DType("x"), shape)
+		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
+}
+
+func lowerMaskedFill(l *op.Lowering) error {
+	dtype := op.ComputeType(l.DType("x"))
+	value := l.InAs("value", dtype)
+	if value.Shape.Len() == 1 {
+		value = value.Reshaped()
+	}
+	var formula driver.Expr
+	formula.Apply(driver.Select, formula.Input(0), formula.Input(1), formula.Input(2))
+	l.Map(l.OutAs("out", dtype), formula, l.InAs("mask", dtype), value, l.InAs("x", dtype))
+	return nil
+}
+
+func runMaskedFill(c *op.Call) error {
+	out := c.Result("out")
+	copy(out.Bytes(), spread(c.Tensor("x"), out.Shape()).Bytes())
+	values, size := spread(c.Tensor("value").As(out.DType()), out.Shape()).Bytes(), out.DType().Size()
+	for _, element := range trueElements(spread(c.Tensor("mask"), out.Shape())) {
+		copy(out.Bytes()[element*size:][:size], values[element*size:])
+	}
+	return nil
+}
+
+var maskedSelect = op.Def{
+	Signature: "masked_select(Tensor x, Tensor mask) -> out",
+	Legacy:    []op.Legacy{{Type: "masked_select", Names: op.Names{"out": "Y"}}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", m.DType("x"), infermeta.UnknownShape(1))
+		_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
+		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		shape, err := infermeta.Broadcast(c.Shape("x"), c.Shape("mask"))
+		if err == nil {
+			elements := trueElements(spread(c.Tensor("mask"), shape))
+			takeRows(c, c.Allocate("out", len(elements)), spread(c.Tensor("x"), shape), elements, 1)
+		}
+		return err
+	}),
+}
+
+var nonzero = op.Def{
+	Signature: "nonzero(Tensor condition) -> out",
+	Legacy:    []op.Legacy{{Type: "where_index"}},
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", tensor.Int64, tensor.Shape{tensor.Unknown, m.Type("condition").Rank()})
+		return nil
+	},
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		shape, elements := c.Shape("condition"), trueElements(c.Tensor("condition"))
+		out := op.Into[int64](c, c.Allocate("out", len(elements), len(shape)))
+		for i, element := range elements {
+			for axis, size := range slices.Backward(shape) {
+				out[i*len(shape)+axis], element = int64(element%size), element/size
+			}
+		}
+		return nil
+	}),
+}
+
+// trueElements returns the positions, in row-major order, of the elements that are not zero.
+func trueElements(t *tensor.Tensor) []int {
+	var elements []int
+	for i, isTrue := range tensor.Values[bool](t) {
+		if isTrue {
+			elements = append(elements, i)
+		}
+	}
+	return elements
+}

@@ -1,0 +1,106 @@
+package index
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var (
+	median    = middleOf("median", false, nil)
+	nanmedian = middleOf("nanmedian", true, []op.Legacy{{Type: "nanmedian", Names: op.Names{"medians": "MedianIndex"}}})
+)
+
+// middleOf declares a median over some axes, or over all if none is named. The mode avg gives the mean of the two
+// middle elements and both their positions; min gives the lower one.
+func middleOf(name string, skipNaN bool, forms []op.Legacy) op.Def {
+	return op.Def{
+		Signature: name + `(Tensor x, const IntArray axis = {}, bool keepdim = true, str mode = "avg") -> out, medians`,
+		Legacy:    forms,
+		InferMeta: inferMedian,
+		Kernels:   onHost(tensor.Reals, func(c *op.Call) error { return runMedian(c, skipNaN) }),
+	}
+}
+
+// medianAxes returns the axes of x that stay, and those that the median is taken over.
+func medianAxes(in *op.Args) (kept, reduced []int, err error) {
+	named, err := infermeta.Axes(in.Ints("axis"), in.Type("x").Rank())
+	for axis := range in.Shape("x") {
+		if len(named) == 0 || slices.Contains(named, axis) {
+			reduced = append(reduced, axis)
+		} else {
+			kept = append(kept, axis)
+		}
+	}
+	return kept, reduced, err
+}
+
+func inferMedian(m *op.Meta) error {
+	kept, _, err := medianAxes(m.Args)
+	var shape tensor.Shape
+	for axis, size := range m.Shape("x") {
+		if slices.Contains(kept, axis) {
+			shape = append(shape, size)
+		} else if m.Bool("keepdim") {
+			shape = append(shape, 1)
+		}
+	}
+	m.Set("out", m.DType("x"), shape)
+	switch how := m.Str("mode"); how {
+	case "avg":
+		m.Set("medians", tensor.Int64, append(slices.Clone(shape), 2))
+	case "min":
+		m.Set("medians", tensor.Int64, shape)
+	default:
+		return fmt.Errorf("mode is %q, want avg or min", how)
+	}
+	return err
+}
+
+func runMedian(c *op.Call, skipNaN bool) error {
+	kept, reduced, err := medianAxes(c.Args)
+	out, medians := op.Out[float64](c, "out"), op.Out[int64](c, "medians")
+	if err != nil || len(out) == 0 {
+		return err
+	}
+	x := c.Eval("transpose", c.Tensor("x"), slices.Concat(kept, reduced)).As(tensor.Float64)
+	keys, values, length, count := keysOf(x), tensor.Values[float64](x), x.Len()/len(out), len(medians)/len(out)
+	c.For(len(out), length, func(start, end int) {
+		for i := start; i < end; i++ {
+			pair := middlePair(keys[i*length:][:length], skipNaN)
+			copy(medians[i*count:][:count], pair[:])
+			lane := values[i*length:]
+			switch low, high := pair[0], pair[count-1]; {
+			case low < 0:
+				out[i] = math.NaN()
+			case low == high:
+				out[i] = lane[low]
+			default:
+				out[i] = (lane[low] + lane[high]) / 2
+			}
+		}
+	})
+	return nil
+}
+
+// middlePair returns the positions of the two middle elements, which may be the same, or -1 if there is none.
+func middlePair(keys []int64, skipNaN bool) [2]int64 {
+	lane := make([]entry, 0, len(keys))
+	for position, key := range keys {
+		switch {
+		case key != nanKey:
+			lane = append(lane, entry{key, position})
+		case !skipNaN:
+			return [2]int64{int64(position), int64(position)}
+		}
+	}
+	if len(lane) == 0 {
+		return [2]int64{-1, -1}
+	}
+	slices.SortFunc(lane, byKey)
+	return [2]int64{int64(lane[(len(lane)-1)/2].position), int64(lane[len(lane)/2].position)}
+}

@@ -1,0 +1,95 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// nanKey is the key of every NaN: as in Paddle, it sorts after infinity.
+const nanKey = math.MaxInt64
+
+// keysOf returns integers that compare as the elements of t do, so that one sort serves every dtype.
+// The caller must not change them.
+func keysOf(t *tensor.Tensor) []int64 {
+	if !tensor.Floats.Has(t.DType()) {
+		return tensor.Values[int64](t)
+	}
+	keys := make([]int64, t.Len())
+	for i, value := range tensor.Values[float64](t) {
+		switch magnitude := int64(math.Float64bits(math.Abs(value))); {
+		case math.IsNaN(value):
+			keys[i] = nanKey
+		case value < 0:
+			keys[i] = -magnitude
+		default:
+			keys[i] = magnitude
+		}
+	}
+	return keys
+}
+
+// An entry is an element of a lane: a line of elements along one axis.
+type entry struct {
+	key      int64
+	position int
+}
+
+// byKey puts equal elements in the order in which they came. Paddle leaves that to its C++ library, unless asked.
+func byKey(a, b entry) int {
+	if a.key != b.key {
+		return cmp.Compare(a.key, b.key)
+	}
+	return a.position - b.position
+}
+
+// smallest returns the k first entries in sorted order. It spoils the lane.
+func smallest(lane []entry, k int) []entry {
+	// Whenever the candidates fill their room they are cut back to the best k, and the worst of those bars the door.
+	room := 2*k + 32
+	candidates, barred := lane[:0], false
+	for _, e := range lane {
+		if barred && e.key >= candidates[k-1].key {
+			continue
+		}
+		if candidates = append(candidates, e); len(candidates) == room {
+			slices.SortFunc(candidates, byKey)
+			candidates, barred = candidates[:k], true
+		}
+	}
+	slices.SortFunc(candidates, byKey)
+	return candidates[:k]
+}
+
+// chooseAlong fills the results out and indices with the entries that choose picks from each lane of x.
+func chooseAlong(c *op.Call, descending bool, choose func(lane []entry) []entry) error {
+	x, out, indices := c.Tensor("x"), c.Result("out"), op.Out[int64](c, "indices")
+	if out.Len() == 0 {
+		return nil
+	}
+	axis, keys, elements := along(x.Shape(), c.Int("axis")), keysOf(x), make([]int, out.Len())
+	lanes, flip := axis.Outer*axis.Inner, int64(0)
+	if descending {
+		flip = -1
+	}
+	c.For(lanes, axis.Extent, func(start, end int) {
+		lane := make([]entry, axis.Extent)
+		for i := start; i < end; i++ {
+			outer, inner := i/axis.Inner, i%axis.Inner
+			first := outer*axis.Extent*axis.Inner + inner
+			for position := range lane {
+				lane[position] = entry{keys[first+position*axis.Inner] ^ flip, position}
+			}
+			chosen := choose(lane)
+			for j, e := range chosen {
+				at := (outer*len(chosen)+j)*axis.Inner + inner
+				indices[at], elements[at] = int64(e.position), first+e.position*axis.Inner
+			}
+		}
+	})
+	takeRows(c, out, x, elements, 1)
+	return nil
+}

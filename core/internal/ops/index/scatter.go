@@ -1,0 +1,151 @@
+package index
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var scatter = op.Def{
+	Signature: "scatter(Tensor x, Tensor index, Tensor updates, bool overwrite = true) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}}},
+	InferMeta: inferScatter,
+	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
+		axis := along(c.Shape("x"), 0)
+		rows, err := positions(c.Ints("index"), axis.Extent)
+		// Without overwrite, a row becomes the sum of its updates: what it held is lost all the same.
+		w := write{rows: rows, width: axis.Inner, merge: add, forget: true}
+		if c.Bool("overwrite") {
+			w.merge = replace
+		}
+		w.over(c, c.Tensor("x"), c.Tensor("updates"))
+		return err
+	}),
+}
+
+func inferScatter(m *op.Meta) error {
+	m.SetLike("out", "x")
+	x, updates := m.Shape("x"), m.Shape("updates")
+	count, err := listShape(m, "index")
+	if err != nil || len(x) == 0 {
+		return cmp.Or(err, errors.New("x has the shape [], want a rank of 1 or more"))
+	}
+	if len(updates) == len(x) && updates[0] >= count.Len() {
+		count = updates[:1] // rows to spare are ignored
+	}
+	return infermeta.WantShape(m, "updates", slices.Concat(count, x[1:])...)
+}
+
+var scatterNDAdd = op.Def{
+	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
+	Legacy:    []op.Legacy{{Type: "scatter_nd_add"}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		shape, err := addressedShape(m, m.Type("updates").Rank())
+		return cmp.Or(err, infermeta.WantShape(m, "updates", shape...))
+	},
+	Kernels: onHost(tensor.Numbers, func(c *op.Call) error {
+		rows, width, err := addressedRows(c)
+		write{rows: rows, width: width, merge: add}.over(c, c.Tensor("x"), c.Tensor("updates"))
+		return err
+	}),
+}
+
+var indexAdd = op.Def{
+	Signature: "index_add(Tensor x, Tensor index, Tensor add_value, int axis = 0) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "index_add"}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		axis, err := axisOf(m, "x")
+		count, errIndex := listShape(m, "index")
+		if err = cmp.Or(err, errIndex); err != nil {
+			return err
+		}
+		return infermeta.WantShape(m, "add_value", infermeta.With(m.Shape("x"), axis, count.Len())...)
+	},
+	Kernels: onHost(tensor.Numbers, func(c *op.Call) error {
+		axis := along(c.Shape("x"), c.Int("axis"))
+		picked, err := positions(c.Ints("index"), axis.Extent)
+		write{rows: rowsAlong(axis, picked), width: axis.Inner, merge: add}.over(c, c.Tensor("x"), c.Tensor("add_value"))
+		return err
+	}),
+}
+
+var indexPut = op.Def{
+	Signature: "index_put(Tensor x, Tensor[] indices, Tensor value, bool accumulate = false) -> out",
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []op.Legacy{{Type: "index_put", Names: op.Names{"x": "x", "indices": "indices", "value": "value", "out": "out"}}},
+	InferMeta: inferIndexPut,
+	Kernels:   onHost(tensor.AllDTypes, runIndexPut),
+}
+
+// inferIndexPut checks the indices, which take the axes of x in turn: one for integers, and for a mask as many as it has.
+func inferIndexPut(m *op.Meta) error {
+	m.SetLike("out", "x")
+	rest := m.Shape("x")
+	for i, index := range m.Types("indices") {
+		switch rank := index.Rank(); {
+		case index.DType == tensor.Bool && rank <= len(rest) && index.Shape.Admits(rest[:rank]):
+			rest = rest[rank:]
+		case infermeta.Indices.Has(index.DType) && len(rest) > 0:
+			rest = rest[1:]
+		default:
+			return fmt.Errorf("indices[%d] is %v, want integers or a mask for the remaining dimensions %v", i, index, rest)
+		}
+	}
+	return nil
+}
+
+func runIndexPut(c *op.Call) error {
+	rows, shape, rest, err := indexedRows(c.Shape("x"), c.Tensors("indices"))
+	if err != nil {
+		return err
+	}
+	shape = slices.Concat(shape, rest)
+	if !infermeta.BroadcastsTo(c.Shape("value"), shape) {
+		return fmt.Errorf("value has the shape %v, want one that broadcasts to %v", c.Shape("value"), shape)
+	}
+	w := write{rows: rows, width: rest.Len(), merge: replace}
+	if c.Bool("accumulate") {
+		w.merge = add
+	}
+	w.over(c, c.Tensor("x"), spread(c.Tensor("value"), shape))
+	return nil
+}
+
+// indexedRows returns the rows of x that the indices pick together, the shape that they broadcast to, and that of a row.
+func indexedRows(x tensor.Shape, indices []*tensor.Tensor) (rows []int, shape, rest tensor.Shape, err error) {
+	lists, shapes, sizes := make([][]int, len(indices)), make([]tensor.Shape, len(indices)), make([]int, len(indices))
+	for i, index := range indices {
+		if index.DType() == tensor.Bool {
+			lists[i] = trueElements(index)
+			shapes[i], sizes[i], x = tensor.Shape{len(lists[i])}, index.Len(), x[len(index.Shape()):]
+			continue
+		}
+		shapes[i], sizes[i], x = index.Shape(), x[0], x[1:]
+		if lists[i], err = positions(index.Ints(), sizes[i]); err != nil {
+			return nil, nil, nil, err
+		}
+	}
+	if shape, err = infermeta.Broadcast(shapes...); err != nil {
+		return nil, nil, nil, err
+	}
+	if _, err = shape.Bytes(tensor.Int64); err != nil {
+		return nil, nil, nil, err
+	}
+	rows = make([]int, shape.Len())
+	for i, list := range lists {
+		for j, offset := range strided.Over(shapes[i]).Broadcast(shape).Offsets() {
+			rows[j] = rows[j]*sizes[i] + list[offset]
+		}
+	}
+	return rows, shape, x, nil
+}

@@ -1,0 +1,141 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"sort"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+const sortable = tensor.Reals | tensor.Bools
+
+var topkNames = op.Names{"k": "K|k"}
+
+var topk = op.Def{
+	Signature: "topk(Tensor x, Scalar(int) k = 1, int axis = -1, bool largest = true, bool sorted = true) -> out, indices",
+	Legacy:    []op.Legacy{{Type: "top_k_v2", Names: topkNames}, {Type: "top_k", Names: topkNames}},
+	InferMeta: func(m *op.Meta) error {
+		k, err := infermeta.Size(m, "k")
+		return cmp.Or(err, setChosen(m, k, k, true))
+	},
+	Kernels: onHost(sortable, func(c *op.Call) error {
+		k := c.Int("k")
+		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k) })
+	}),
+}
+
+var argsort = op.Def{
+	Signature: "argsort(Tensor x, int axis = -1, bool descending = false, bool stable = false) -> out, indices",
+	Legacy:    []op.Legacy{{Type: "argsort"}},
+	InferMeta: func(m *op.Meta) error {
+		m.SetLike("out", "x")
+		m.Set("indices", tensor.Int64, m.Shape("x"))
+		_, err := infermeta.Axis(m.Int("axis"), m.Type("x").Rank())
+		return err
+	},
+	Kernels: onHost(sortable, func(c *op.Call) error {
+		return chooseAlong(c, c.Bool("descending"), func(lane []entry) []entry { return smallest(lane, len(lane)) })
+	}),
+}
+
+var kthvalue = op.Def{
+	Signature: "kthvalue(Tensor x, int64 k = 1, int axis = -1, bool keepdim = false) -> out, indices",
+	Legacy:    []op.Legacy{{Type: "kthvalue"}},
+	InferMeta: func(m *op.Meta) error {
+		if k := m.Int("k"); k < 1 {
+			return fmt.Errorf("k is %d, want 1 or more", k)
+		}
+		return setChosen(m, m.Int("k"), 1, m.Bool("keepdim"))
+	},
+	Kernels: onHost(sortable, func(c *op.Call) error {
+		k := c.Int("k")
+		return chooseAlong(c, false, func(lane []entry) []entry { return smallest(lane, k)[k-1:] })
+	}),
+}
+
+var mode = op.Def{
+	Signature: "mode(Tensor x, int axis = -1, bool keepdim = false) -> out, indices",
+	Legacy:    []op.Legacy{{Type: "mode"}},
+	InferMeta: func(m *op.Meta) error { return setChosen(m, 1, 1, m.Bool("keepdim")) },
+	Kernels:   onHost(sortable, func(c *op.Call) error { return chooseAlong(c, false, commonest) }),
+}
+
+// commonest picks the last occurrence of the smallest of the most frequent values.
+func commonest(lane []entry) []entry {
+	slices.SortFunc(lane, byKey)
+	best, longest, start := 0, 0, 0
+	for i, e := range lane {
+		if e.key != lane[start].key {
+			start = i
+		}
+		if i-start > longest {
+			best, longest = i, i-start
+		}
+	}
+	return lane[best : best+1]
+}
+
+// setChosen sets the results of an op that gives count elements of each lane, and needs lanes of a least length.
+func setChosen(m *op.Meta, need, count int, keepAxis bool) error {
+	x := m.Shape("x")
+	axis, err := infermeta.Axis(m.Int("axis"), len(x))
+	if err != nil {
+		return err
+	}
+	if size := along(x, axis).Extent; size != tensor.Unknown && size < need {
+		return fmt.Errorf("x has the shape %v, want at least %d along axis %d", x, need, axis)
+	}
+	switch {
+	case len(x) == 0:
+	case keepAxis:
+		x = infermeta.With(x, axis, count)
+	default:
+		x = slices.Concat(x[:axis], x[axis+1:])
+	}
+	m.Set("out", m.DType("x"), x)
+	m.Set("indices", tensor.Int64, x)
+	return nil
+}
+
+var searchsorted = op.Def{
+	Signature: "searchsorted(Tensor sorted_sequence, Tensor values, bool out_int32 = false, bool right = false) -> out",
+	Legacy:    []op.Legacy{{Type: "searchsorted"}},
+	InferMeta: func(m *op.Meta) error {
+		sorted, values, dtype := m.Shape("sorted_sequence"), m.Shape("values"), tensor.Int64
+		if m.Bool("out_int32") {
+			dtype = tensor.Int32
+		}
+		m.Set("out", dtype, values)
+		if len(sorted) > 1 {
+			return infermeta.WantShape(m, "values", infermeta.With(sorted, len(sorted)-1, tensor.Unknown)...)
+		}
+		return infermeta.WantRank(m, "sorted_sequence", 1)
+	},
+	Kernels: onHost(tensor.Reals, runSearchsorted),
+}
+
+func runSearchsorted(c *op.Call) error {
+	sorted, values, out := c.Tensor("sorted_sequence"), c.Tensor("values"), op.Out[int64](c, "out")
+	if tensor.Floats.Has(sorted.DType()) || tensor.Floats.Has(values.DType()) {
+		sorted, values = sorted.As(tensor.Float64), values.As(tensor.Float64)
+	}
+	lanes, right := along(sorted.Shape(), -1), c.Bool("right")
+	bounds, keys, numbers := keysOf(sorted), keysOf(values), tensor.Values[float64](values)
+	c.For(len(out), bits.Len(uint(lanes.Extent)), func(start, end int) {
+		for i := start; i < end; i++ {
+			lane := bounds[i/(len(out)/lanes.Outer)*lanes.Extent:][:lanes.Extent]
+			place := sort.Search(len(lane), func(j int) bool { return lane[j] > keys[i] || !right && lane[j] == keys[i] })
+			if math.IsInf(numbers[i], 0) || math.IsNaN(numbers[i]) {
+				place = len(lane) // Paddle puts even minus infinity last
+			}
+			out[i] = int64(place)
+		}
+	})
+	return nil
+}

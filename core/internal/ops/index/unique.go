@@ -1,0 +1,131 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var unique = op.Def{
+	Signature: "unique(Tensor x, bool return_index = false, bool return_inverse = false, bool return_counts = false, " +
+		"int[] axis = {}, DataType dtype = int64, bool is_sorted = false) -> out, indices, inverse, counts",
+	Legacy: []op.Legacy{
+		{Type: "unique", Names: op.Names{"inverse": "Index"}},
+		{Type: "unique_with_counts", Names: op.Names{"inverse": "Index", "counts": "Count"}},
+	},
+	InferMeta: func(m *op.Meta) error {
+		if m.Bool("return_index") {
+			m.Set("indices", m.DataType("dtype"), infermeta.UnknownShape(1))
+		}
+		return inferUnique(m, "inverse")
+	},
+	Kernels: onHost(sortable, runUnique),
+}
+
+var uniqueConsecutive = op.Def{
+	Signature: "unique_consecutive(Tensor x, bool return_inverse = false, bool return_counts = false, " +
+		"int[] axis = {}, DataType dtype = int64) -> out, index, counts",
+	Legacy:    []op.Legacy{{Type: "unique_consecutive"}},
+	InferMeta: func(m *op.Meta) error { return inferUnique(m, "index") },
+	Kernels: onHost(sortable, func(c *op.Call) error {
+		s := slabsOf(c)
+		s.setResults(c, s.runs(s.inOrder()), "index")
+		return nil
+	}),
+}
+
+func inferUnique(m *op.Meta, inverse string) error {
+	x, axis := m.Shape("x"), 0
+	if len(m.Ints("axis")) == 0 || len(x) == 0 {
+		x = tensor.Shape{x.Len()}
+	} else {
+		axes, err := infermeta.Axes(m.Ints("axis"), len(x))
+		if err != nil {
+			return err
+		}
+		axis = axes[0]
+	}
+	m.Set("out", m.DType("x"), infermeta.With(x, axis, tensor.Unknown))
+	m.Set(inverse, m.DataType("dtype"), x[axis:axis+1])
+	m.Set("counts", m.DataType("dtype"), infermeta.UnknownShape(1))
+	if dtype := m.DataType("dtype"); !infermeta.Indices.Has(dtype) {
+		return fmt.Errorf("dtype is %v, want %v", dtype, infermeta.Indices)
+	}
+	return nil
+}
+
+func runUnique(c *op.Call) error {
+	s := slabsOf(c)
+	order := s.inOrder()
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(s.compare(a, b), a-b) })
+	groups := s.runs(order)
+	if !c.Bool("is_sorted") {
+		slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+	}
+	if firsts := s.setResults(c, groups, "inverse"); c.Bool("return_index") {
+		c.Set("indices", tensorOf(firsts))
+	}
+	return nil
+}
+
+// slabs sees a tensor as a list of slabs along an axis: its elements, if the op names no axis.
+type slabs struct {
+	driver.Axis
+	keys  []int64
+	shape tensor.Shape
+	axis  int
+}
+
+func slabsOf(c *op.Call) slabs {
+	x := c.Tensor("x")
+	s := slabs{keys: keysOf(x), shape: tensor.Shape{x.Len()}}
+	if axes, rank := c.Ints("axis"), len(x.Shape()); len(axes) > 0 && rank > 0 {
+		s.shape, s.axis = x.Shape(), (axes[0]+rank)%rank
+	}
+	s.Axis = along(s.shape, s.axis)
+	return s
+}
+
+func (s slabs) inOrder() []int { return strided.Over(tensor.Shape{s.Extent}).Offsets() }
+
+func (s slabs) compare(a, b int) int {
+	for first := 0; first < len(s.keys); first += s.Extent * s.Inner {
+		if order := slices.Compare(s.keys[first+a*s.Inner:][:s.Inner], s.keys[first+b*s.Inner:][:s.Inner]); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// runs cuts a list of slabs wherever one differs from the one before.
+func (s slabs) runs(order []int) [][]int {
+	var groups [][]int
+	start := 0
+	for i := range order {
+		if i+1 == len(order) || s.compare(order[i], order[i+1]) != 0 {
+			groups, start = append(groups, order[start:i+1]), i+1
+		}
+	}
+	return groups
+}
+
+// setResults gives the first slab of each group, each slab's group and the groups' sizes. It returns those first slabs.
+func (s slabs) setResults(c *op.Call, groups [][]int, inverse string) []int {
+	firsts, counts, groupOf := make([]int, len(groups)), make([]int, len(groups)), make([]int, s.Extent)
+	for i, group := range groups {
+		firsts[i], counts[i] = group[0], len(group)
+		for _, slab := range group {
+			groupOf[slab] = i
+		}
+	}
+	takeRows(c, c.Allocate("out", infermeta.With(s.shape, s.axis, len(groups))...), c.Tensor("x"), rowsAlong(s.Axis, firsts), s.Inner)
+	c.Set(inverse, tensorOf(groupOf))
+	c.Set("counts", tensorOf(counts))
+	return firsts
+}
