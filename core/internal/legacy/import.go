@@ -34,6 +34,14 @@ type Import struct {
 // Input returns the first value in a slot, or nil.
 func (m *Import) Input(slot string) *ir.Value { return first(m.Inputs[slot]) }
 
+// Array returns the first value in a slot if that is a tensor array, or else nil.
+func (m *Import) Array(slot string) *ir.Value {
+	if v := m.Input(slot); v != nil && v.Type.Kind == ir.TensorArray {
+		return v
+	}
+	return nil
+}
+
 // Output returns the first value that was set for a slot, or nil.
 func (m *Import) Output(slot string) *ir.Value { return first(m.Outputs[slot]) }
 

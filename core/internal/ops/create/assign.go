@@ -16,7 +16,11 @@ import (
 var assign = op.Def{
 	Signature: "assign(Tensor x) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "assign"}},
+	Legacy: []op.Legacy{{Type: "assign", Import: func(m *legacy.Import) {
+		if array := m.Array("X"); array != nil {
+			m.SetOutput("Out", m.B.Value("assign_array", array))
+		}
+	}}},
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
 }

@@ -11,7 +11,7 @@ func Defs() []op.Def {
 	return []op.Def{
 		shape32, shape64, numel, isEmpty,
 		reshape, flatten, squeeze, unsqueeze, transpose, flip, reverse, roll,
-		concat, stack, split, splitWithNum, unstack, unbind,
+		concat, stack, partialConcat, partialSum, split, splitWithNum, unstack, unbind,
 		slice, stridedSlice, crop, setValue, setValueWithTensor,
 		expand, expandAs, tile, broadcastTensors, meshgrid, pad, pad3d,
 		diag, diagEmbed, diagonal, trace, fillDiagonal, fillDiagonalTensor, tril, triu,

@@ -22,9 +22,20 @@ var sliceBounds = boundNames{dropped: "decrease_axis"}
 var slice = op.Def{
 	Signature: "slice(Tensor input, int64[] axes, IntArray starts, IntArray ends, int64[] infer_flags = {}, " +
 		"int64[] decrease_axis = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "slice", Names: op.Names{"starts": startSlots, "ends": endSlots}}},
+	Legacy:    []op.Legacy{{Type: "slice", Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
+}
+
+// importArraySlice serves the legacy op's other use: taking one item of a tensor array, or several.
+func importArraySlice(m *legacy.Import) {
+	switch array := m.Array("Input"); {
+	case array == nil:
+	case len(m.Ints("decrease_axis")) > 0:
+		m.SetOutput("Out", m.B.Value("slice_array_dense", array, m.Args["starts"]))
+	default:
+		m.SetOutput("Out", m.B.Value("slice_array", array, m.Args["starts"], m.Args["ends"]))
+	}
 }
 
 var stridedBounds = boundNames{steps: "strides"}
