@@ -20,6 +20,7 @@ import (
 	"github.com/pir/pir/core/internal/ops/reduce"
 	"github.com/pir/pir/core/internal/ops/sequence"
 	"github.com/pir/pir/core/internal/ops/shape"
+	"github.com/pir/pir/core/internal/ops/signal"
 	"github.com/pir/pir/core/op"
 )
 
@@ -32,6 +33,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		math.Defs(),
 		reduce.Defs(),
 		linalg.Defs(),
+		signal.Defs(),
 		shape.Defs(),
 		index.Defs(),
 		create.Defs(),

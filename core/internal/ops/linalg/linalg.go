@@ -4,4 +4,4 @@ package linalg
 import "github.com/pir/pir/core/op"
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def { return factorizations() }

@@ -1,7 +1,58 @@
-// Package loss declares the loss ops.
+// Package loss declares the loss functions.
 package loss
 
-import "github.com/pir/pir/core/op"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def {
+	return []op.Def{
+		bceLoss, hingeLoss, huberLoss, logLoss, kldivLoss, sigmoidCrossEntropy,
+		crossEntropyWithSoftmax, crossEntropy, nllLoss, labelSmooth,
+	}
+}
+
+func onFloats(run func(*op.Call) error) []op.Kernel {
+	return []op.Kernel{op.OnHost(tensor.Floats, run)}
+}
+
+// The values of the attribute reduction.
+const (
+	reduceNone      = "none"
+	reduceSum       = "sum"
+	reduceMean      = "mean"
+	reduceBatchMean = "batchmean"
+)
+
+// setReduced gives the result out the shape of the losses, or none if they are reduced.
+func setReduced(m *op.Meta, dtype tensor.DType, losses tensor.Shape, reductions ...string) error {
+	reduction := m.Str("reduction")
+	if !slices.Contains(reductions, reduction) {
+		return fmt.Errorf("reduction is %q, want one of %q", reduction, reductions)
+	}
+	if reduction != reduceNone {
+		losses = nil
+	}
+	m.Set("out", dtype, losses)
+	return nil
+}
+
+// reduce writes the result out: the losses, their sum, or that divided by count unless count is zero.
+func reduce(c *op.Call, losses []float64, count float64) {
+	out, reduction := op.Out[float64](c, "out"), c.Str("reduction")
+	if reduction == reduceNone {
+		copy(out, losses)
+		return
+	}
+	for _, loss := range losses {
+		out[0] += loss
+	}
+	if reduction != reduceSum && count != 0 {
+		out[0] /= count
+	}
+}

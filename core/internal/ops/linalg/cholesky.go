@@ -1,0 +1,62 @@
+package linalg
+
+import (
+	"errors"
+	"math"
+
+	"github.com/pir/pir/core/op"
+)
+
+var cholesky = op.Def{
+	Signature: "cholesky(Tensor x, bool upper = false) -> out",
+	Legacy:    []op.Legacy{{Type: "cholesky"}},
+	InferMeta: inferSquare,
+	Kernels: onMatrices(func(c *op.Call) error {
+		out, upper := op.Out[complex128](c, "out"), c.Bool("upper")
+		return eachMatrix(c, func(i int, x matrix) error {
+			factor, err := factorCholesky(c, x.adjointIf(upper))
+			put(out, i, factor.adjointIf(upper).values)
+			return err
+		})
+	}),
+}
+
+// choleskySolve has the right-hand sides in x, and the factors in y.
+var choleskySolve = op.Def{
+	Signature: "cholesky_solve(Tensor x, Tensor y, bool upper = false) -> out",
+	Legacy:    []op.Legacy{{Type: "cholesky_solve"}},
+	InferMeta: func(m *op.Meta) error { return inferSystem(m, "y", "x", false) },
+	Kernels: onMatrices(func(c *op.Call) error {
+		upper := c.Bool("upper")
+		return solveEach(c, c.Tensor("y"), c.Tensor("x"), func(factor, b matrix) error {
+			triangle{matrix: factor.adjointIf(upper)}.solve(c, b)
+			triangle{matrix: factor.adjointIf(!upper), isUpper: true}.solve(c, b)
+			return nil
+		})
+	}),
+}
+
+func (m matrix) adjointIf(wanted bool) matrix {
+	if wanted {
+		return m.adjoint()
+	}
+	return m
+}
+
+// factorCholesky returns the lower triangle which, times its adjoint, is a. It reads only the lower triangle of a.
+func factorCholesky(c *op.Call, a matrix) (matrix, error) {
+	lower := newMatrix(a.rows, a.rows)
+	for i := range a.rows {
+		c.Checkpoint()
+		row := lower.row(i)
+		for j := range i {
+			row[j] = (a.at(i, j) - innerProduct(row[:j], lower.row(j))) / lower.at(j, j)
+		}
+		square := real(a.at(i, i) - innerProduct(row[:i], row))
+		if square <= 0 {
+			return lower, errors.New("is not positive definite")
+		}
+		row[i] = complex(math.Sqrt(square), 0)
+	}
+	return lower, nil
+}

@@ -1,0 +1,86 @@
+package linalg
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var det = op.Def{
+	Signature: "det(Tensor x) -> out",
+	Legacy:    []op.Legacy{{Type: "determinant", Names: op.Names{"x": "Input"}}},
+	InferMeta: func(m *op.Meta) error {
+		x, err := wantSquare(m, "x")
+		m.Set("out", m.DType("x"), x.batch)
+		return err
+	},
+	Kernels: onMatrices(func(c *op.Call) error {
+		out := op.Out[complex128](c, "out")
+		return eachMatrix(c, func(i int, x matrix) error {
+			out[i] = 1
+			for _, factor := range determinantFactors(c, x) {
+				out[i] *= factor
+			}
+			return nil
+		})
+	}),
+}
+
+// slogdet stacks the signs on the logarithms.
+var slogdet = op.Def{
+	Signature: "slogdet(Tensor x) -> out",
+	Legacy:    []op.Legacy{{Type: "slogdeterminant", Names: op.Names{"x": "Input"}}},
+	InferMeta: func(m *op.Meta) error {
+		x, err := wantSquare(m, "x")
+		m.Set("out", m.DType("x"), slices.Concat(tensor.Shape{2}, x.batch))
+		return err
+	},
+	Kernels: onMatrices(func(c *op.Call) error {
+		out := op.Out[complex128](c, "out")
+		return logDeterminants(c, out[:len(out)/2], out[len(out)/2:])
+	}),
+}
+
+var slogdetV2 = op.Def{
+	Signature: "slogdet_v2(Tensor x) -> sign, logdet",
+	Traits:    op.Unsaved,
+	InferMeta: func(m *op.Meta) error {
+		x, err := wantSquare(m, "x")
+		m.Set("sign", m.DType("x"), x.batch)
+		m.Set("logdet", infermeta.RealOf(m.DType("x")), x.batch)
+		return err
+	},
+	Kernels: onMatrices(func(c *op.Call) error {
+		return logDeterminants(c, op.Out[complex128](c, "sign"), op.Out[complex128](c, "logdet"))
+	}),
+}
+
+// determinantFactors returns numbers whose product is the determinant. It overwrites x.
+func determinantFactors(c *op.Call, x matrix) []complex128 {
+	f, factors := factorLU(c, x), make([]complex128, x.rows)
+	for k, row := range f.swaps {
+		if factors[k] = f.at(k, k); row != k {
+			factors[k] = -factors[k]
+		}
+	}
+	return factors
+}
+
+func logDeterminants(c *op.Call, signs, logarithms []complex128) error {
+	return eachMatrix(c, func(i int, x matrix) error {
+		sign, logarithm := complex(1, 0), 0.0
+		for _, factor := range determinantFactors(c, x) {
+			sign *= phase(factor)
+			logarithm += math.Log(cmplx.Abs(factor))
+		}
+		if math.IsInf(logarithm, -1) {
+			sign = 0
+		}
+		signs[i], logarithms[i] = sign, complex(logarithm, 0)
+		return nil
+	})
+}

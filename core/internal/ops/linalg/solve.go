@@ -1,0 +1,97 @@
+package linalg
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var solve = op.Def{
+	Signature: "solve(Tensor x, Tensor y) -> out",
+	Legacy:    []op.Legacy{{Type: "solve"}},
+	InferMeta: inferSolve,
+	Kernels: onMatrices(func(c *op.Call) error {
+		y := c.Tensor("y")
+		if holdsVectors(c.Shape("x"), y.Shape()) {
+			y = tensor.Must(y.Reshape(slices.Concat(y.Shape(), tensor.Shape{1})...))
+		}
+		return solveEach(c, c.Tensor("x"), y, func(a, b matrix) error { return factorLU(c, a).solve(c, b) })
+	}),
+}
+
+var triangularSolve = op.Def{
+	Signature: "triangular_solve(Tensor x, Tensor y, bool upper = true, bool transpose = false, bool unitriangular = false) -> out",
+	Legacy:    []op.Legacy{{Type: "triangular_solve"}},
+	InferMeta: func(m *op.Meta) error { return inferSystem(m, "x", "y", false) },
+	Kernels: onMatrices(func(c *op.Call) error {
+		upper, transpose, unit := c.Bool("upper"), c.Bool("transpose"), c.Bool("unitriangular")
+		return solveEach(c, c.Tensor("x"), c.Tensor("y"), func(a, b matrix) error {
+			if transpose {
+				a = a.transpose()
+			}
+			triangle{matrix: a, isUpper: upper != transpose, unitDiagonal: unit}.solve(c, b)
+			return nil
+		})
+	}),
+}
+
+// holdsVectors reports whether solve takes its right-hand side for vectors rather than matrices.
+func holdsVectors(x, y tensor.Shape) bool {
+	return len(y) == 1 || len(y) > 0 && len(y) == len(x)-1 && y.Admits(x[:len(y)])
+}
+
+func inferSolve(m *op.Meta) error {
+	x, y := m.Shape("x"), m.Shape("y")
+	vectors := holdsVectors(x, y)
+	if vectors && len(y) > 1 && (!x.Known() || !y.Known()) { // the sizes will decide; until then the program does
+		vectors = m.Declared("out").Rank() != len(x)
+	}
+	return inferSystem(m, "x", "y", vectors)
+}
+
+// inferSystem takes the operands that hold square matrices and right-hand sides, whose stacks broadcast.
+func inferSystem(m *op.Meta, left, right string, vectors bool) error {
+	a, err := wantSquare(m, left)
+	if err != nil {
+		return err
+	}
+	sides := m.Shape(right)
+	if vectors {
+		sides = slices.Concat(sides, tensor.Shape{1})
+	}
+	if len(sides) < 2 || !infermeta.Agree(splitStack(sides).rows, a.rows) {
+		return fmt.Errorf("%s has the shape %v, want %d rows to match %s", right, m.Shape(right), a.rows, left)
+	}
+	b := splitStack(sides)
+	if b.batch, err = infermeta.Broadcast(a.batch, b.batch); err != nil {
+		return err
+	}
+	out := b.of(max(a.rows, b.rows), b.columns)
+	if vectors {
+		out = out[:len(out)-1]
+	}
+	m.Set("out", m.DType(right), out)
+	return nil
+}
+
+// solveEach fills the result out. The function may overwrite a, and leaves the solution in b.
+func solveEach(c *op.Call, left, right *tensor.Tensor, solveOne func(a, b matrix) error) error {
+	leftBatch, rightBatch := splitStack(left.Shape()).batch, splitStack(right.Shape()).batch
+	out, batch := op.Out[complex128](c, "out"), c.ResultType("out").Shape[:max(len(leftBatch), len(rightBatch))]
+	if len(out) == 0 {
+		return nil
+	}
+	a, b, rightAt := matricesOf(left), matricesOf(right), strided.Over(rightBatch).Broadcast(batch).Offsets()
+	for i, leftAt := range strided.Over(leftBatch).Broadcast(batch).Offsets() {
+		solution := b(rightAt[i])
+		if err := solveOne(a(leftAt), solution); err != nil {
+			return fmt.Errorf("matrix %d of x %w", leftAt, err)
+		}
+		put(out, i, solution.values)
+	}
+	return nil
+}

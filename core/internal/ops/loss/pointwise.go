@@ -1,0 +1,169 @@
+package loss
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+)
+
+var bceLoss = op.Def{
+	Signature: "bce_loss(Tensor input, Tensor label) -> out",
+	InPlace:   op.Names{"out": "input"},
+	Legacy:    []op.Legacy{{Type: "bce_loss", Names: op.Names{"input": "X"}}},
+	InferMeta: inferPointwise,
+	Kernels:   onFloats(binaryCrossEntropy),
+}
+
+var hingeLoss = op.Def{
+	Signature: "hinge_loss(Tensor logits, Tensor labels) -> out",
+	Legacy:    []op.Legacy{{Type: "hinge_loss", Names: op.Names{"out": "Loss"}}},
+	InferMeta: inferPointwise,
+	Kernels: onFloats(func(c *op.Call) error {
+		pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 { return max(1-x*(2*label-1), 0) })
+		return nil
+	}),
+}
+
+var huberLoss = op.Def{
+	Signature: "huber_loss(Tensor input, Tensor label, float delta) -> out, intermediate residual",
+	Legacy:    []op.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
+	InferMeta: inferPointwise,
+	Kernels:   onFloats(huber),
+}
+
+var logLoss = op.Def{
+	Signature: "log_loss(Tensor input, Tensor label, float epsilon) -> out",
+	Legacy:    []op.Legacy{{Type: "log_loss", Names: op.Names{"input": "Predicted", "label": "Labels", "out": "Loss"}}},
+	InferMeta: inferPointwise,
+	Kernels: onFloats(func(c *op.Call) error {
+		epsilon := c.Float("epsilon")
+		pointwise(c, op.Out[float64](c, "out"), func(p, label float64) float64 {
+			return -label*math.Log(p+epsilon) - (1-label)*math.Log(1-p+epsilon)
+		})
+		return nil
+	}),
+}
+
+var kldivLoss = op.Def{
+	Signature: `kldiv_loss(Tensor x, Tensor label, str reduction = "mean", bool log_target = false) -> out`,
+	Legacy:    []op.Legacy{{Type: "kldiv_loss", Names: op.Names{"label": "Target", "out": "Loss"}}},
+	InferMeta: func(m *op.Meta) error {
+		return cmp.Or(
+			infermeta.WantShape(m, "label", m.Shape("x")...),
+			setReduced(m, m.DType("x"), m.Shape("x"), reduceNone, reduceSum, reduceMean, reduceBatchMean))
+	},
+	Kernels: onFloats(divergence),
+}
+
+var sigmoidCrossEntropy = op.Def{
+	Signature: `sigmoid_cross_entropy_with_logits(Tensor x, Tensor label, Tensor? pos_weight, bool normalize = false,
+		int ignore_index = -100) -> out`,
+	InPlace: op.Names{"out": "x"},
+	Legacy:  []op.Legacy{{Type: "sigmoid_cross_entropy_with_logits", Names: op.Names{"pos_weight": "pos_weight"}}},
+	InferMeta: func(m *op.Meta) error {
+		return cmp.Or(inferPointwise(m), infermeta.WantShape(m, "pos_weight", m.Shape("x")...))
+	},
+	Kernels: onFloats(logisticCrossEntropy),
+}
+
+// inferPointwise is for an op whose first two operands, a prediction and a label, and whose results have one shape.
+func inferPointwise(m *op.Meta) error {
+	prediction, label := m.Schema.Params[0].Name, m.Schema.Params[1].Name
+	if err := infermeta.WantShape(m, label, m.Shape(prediction)...); err != nil {
+		return err
+	}
+	shape := slices.Clone(m.Shape(prediction))
+	for axis, size := range m.Shape(label) {
+		shape[axis] = max(shape[axis], size)
+	}
+	for _, result := range m.Schema.Results {
+		m.Set(result.Name, m.DType(prediction), shape)
+	}
+	return nil
+}
+
+// transcendentalCost is about how many elements can be touched in the time of a logarithm.
+const transcendentalCost = 16
+
+// pointwise fills out with a function of the first two operands.
+func pointwise(c *op.Call, out []float64, loss func(prediction, label float64) float64) {
+	predictions, labels := op.In[float64](c, c.Schema.Params[0].Name), op.In[float64](c, c.Schema.Params[1].Name)
+	c.For(len(out), transcendentalCost, func(start, end int) {
+		for i := start; i < end; i++ {
+			out[i] = loss(predictions[i], labels[i])
+		}
+	})
+}
+
+func binaryCrossEntropy(c *op.Call) error {
+	const lowestLog = -100
+	for i, p := range op.In[float64](c, "input") {
+		if !(p >= 0 && p <= 1) {
+			return fmt.Errorf("element %d of input is %v, want a probability from 0 to 1", i, p)
+		}
+	}
+	pointwise(c, op.Out[float64](c, "out"), func(p, label float64) float64 {
+		return (label-1)*max(math.Log1p(-p), lowestLog) - label*max(math.Log(p), lowestLog)
+	})
+	return nil
+}
+
+func huber(c *op.Call) error {
+	delta := c.Float("delta")
+	pointwise(c, op.Out[float64](c, "residual"), func(x, label float64) float64 { return label - x })
+	pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 {
+		distance := math.Abs(label - x)
+		if distance <= delta {
+			return distance * distance / 2
+		}
+		return delta * (distance - delta/2)
+	})
+	return nil
+}
+
+func divergence(c *op.Call) error {
+	shape, logTarget := c.Shape("x"), c.Bool("log_target")
+	losses := make([]float64, shape.Len())
+	pointwise(c, losses, func(x, target float64) float64 {
+		switch {
+		case logTarget:
+			return math.Exp(target) * (target - x)
+		case target <= 0:
+			return 0
+		}
+		return target * (math.Log(target) - x)
+	})
+	count := len(losses)
+	if c.Str("reduction") == reduceBatchMean && len(shape) > 0 {
+		count = shape[0]
+	}
+	reduce(c, losses, float64(count))
+	return nil
+}
+
+func logisticCrossEntropy(c *op.Call) error {
+	const leastCount = 1e-5
+	x, labels, weights := op.In[float64](c, "x"), op.In[float64](c, "label"), op.In[float64](c, "pos_weight")
+	out, ignored, count := op.Out[float64](c, "out"), c.Float("ignore_index"), 1.0
+	if c.Bool("normalize") {
+		counted := slices.DeleteFunc(slices.Clone(labels), func(label float64) bool { return label == ignored })
+		count = max(float64(len(counted)), leastCount)
+	}
+	c.For(len(out), transcendentalCost, func(start, end int) {
+		for i := start; i < end; i++ {
+			if math.Trunc(labels[i]) == ignored {
+				continue
+			}
+			softplus := max(-x[i], 0) + math.Log1p(math.Exp(-math.Abs(x[i])))
+			if weights != nil {
+				softplus *= weights[i]
+			}
+			out[i] = ((1-labels[i])*x[i] + softplus) / count
+		}
+	})
+	return nil
+}

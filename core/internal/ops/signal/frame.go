@@ -1,0 +1,110 @@
+package signal
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// frame turns the last axis into [frame_length, frames], or the first into [frames, frame_length].
+var frame = op.Def{
+	Signature: "frame(Tensor x, int frame_length, int hop_length, int axis = -1) -> out",
+	Legacy:    []op.Legacy{{Type: "frame"}},
+	InferMeta: inferFrame,
+	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerFrame)},
+}
+
+// overlapAdd takes frames as frame gives them, and adds them where they overlap.
+var overlapAdd = op.Def{
+	Signature: "overlap_add(Tensor x, int hop_length, int axis = -1) -> out",
+	Legacy:    []op.Legacy{{Type: "overlap_add"}},
+	InferMeta: inferOverlapAdd,
+	Kernels: []op.Kernel{
+		op.OnHost(tensor.Ints, addFrames[int64]),
+		op.OnHost(tensor.Floats, addFrames[float64]),
+		op.OnHost(tensor.Complexes, addFrames[complex128]),
+	},
+}
+
+func wantFraming(m *op.Meta, leastRank int) error {
+	if axis := m.Int("axis"); axis != 0 && axis != -1 {
+		return fmt.Errorf("axis is %d, want 0 or -1", axis)
+	}
+	if x := m.Shape("x"); len(x) < leastRank {
+		return fmt.Errorf("x has the shape %v, want a rank of at least %d", x, leastRank)
+	}
+	return nil
+}
+
+func countFrames(samples, length, hop int) (int, error) {
+	switch {
+	case length <= 0 || hop <= 0:
+		return 0, fmt.Errorf("frames have the length %d and lie %d apart, want positive numbers", length, hop)
+	case samples == tensor.Unknown:
+		return tensor.Unknown, nil
+	case samples < length:
+		return 0, fmt.Errorf("x has %d samples, want at least the %d of a frame", samples, length)
+	}
+	return 1 + (samples-length)/hop, nil
+}
+
+func inferFrame(m *op.Meta) error {
+	if err := wantFraming(m, 1); err != nil {
+		return err
+	}
+	x, length, hop := m.Shape("x"), m.Int("frame_length"), m.Int("hop_length")
+	if m.Int("axis") == 0 {
+		frames, err := countFrames(x[0], length, hop)
+		m.Set("out", m.DType("x"), slices.Concat(tensor.Shape{frames, length}, x[1:]))
+		return err
+	}
+	frames, err := countFrames(x[len(x)-1], length, hop)
+	m.Set("out", m.DType("x"), slices.Concat(x[:len(x)-1], tensor.Shape{length, frames}))
+	return err
+}
+
+func lowerFrame(l *op.Lowering) error {
+	x, out := l.In("x"), l.ResultType("out").Shape
+	strided.Yield(l, "out", x, framesOf(l.Args, strided.Of(x), out))
+	return nil
+}
+
+// framesOf returns the frames of a signal, which have the given shape.
+func framesOf(in *op.Args, signal strided.Window, frames tensor.Shape) strided.Window {
+	hop, last := in.Int("hop_length"), len(signal.Shape)-1
+	if in.Int("axis") == 0 {
+		return signal.Narrow(0, 0, frames[1]).Insert(0, frames[0], hop*signal.Strides[0])
+	}
+	return signal.Narrow(last, 0, frames[last]).Insert(last+1, frames[last+1], hop*signal.Strides[last])
+}
+
+func inferOverlapAdd(m *op.Meta) error {
+	if err := wantFraming(m, 2); err != nil {
+		return err
+	}
+	x, hop := m.Shape("x"), m.Int("hop_length")
+	if hop <= 0 {
+		return fmt.Errorf("hop_length is %d, want a positive number", hop)
+	}
+	at, length, frames := len(x)-2, x[len(x)-2], x[len(x)-1]
+	if m.Int("axis") == 0 {
+		at, length, frames = 0, x[1], x[0]
+	}
+	samples := tensor.Unknown
+	if length >= 0 && frames >= 0 {
+		samples = max((frames-1)*hop+length, 0)
+	}
+	m.Set("out", m.DType("x"), slices.Replace(slices.Clone(x), at, at+2, samples))
+	return nil
+}
+
+func addFrames[T int64 | float64 | complex128](c *op.Call) error {
+	x, out := op.In[T](c, "x"), op.Out[T](c, "out")
+	for i, sample := range framesOf(c.Args, strided.Over(c.ResultType("out").Shape), c.Shape("x")).Offsets() {
+		out[sample] += x[i]
+	}
+	return nil
+}

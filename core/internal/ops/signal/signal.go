@@ -1,0 +1,7 @@
+// Package signal declares the Fourier transforms, and the ops that cut a signal into frames and join them again.
+package signal
+
+import "github.com/pir/pir/core/op"
+
+// Defs returns the family's declarations.
+func Defs() []op.Def { return []op.Def{fftC2C, fftR2C, fftC2R, stft, frame, overlapAdd} }
