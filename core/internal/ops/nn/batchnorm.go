@@ -9,14 +9,18 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// batchNorm declares batch_norm, or sync_batch_norm, which is the same in one process.
-func batchNorm(name string) op.Def {
+// batchNorm declares batch_norm, or sync_batch_norm_, which is the same in one process.
+func batchNorm(name string, legacyTypes ...string) op.Def {
+	var forms []op.Legacy
+	for _, legacyType := range legacyTypes {
+		forms = append(forms, op.Legacy{Type: legacyType, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout})
+	}
 	return op.Def{
 		Signature: name + `(Tensor x, Tensor mean, Tensor variance, Tensor? scale, Tensor? bias, bool is_test = false,
 			float momentum = 0.9, float epsilon = 1e-5, str data_format = "NCHW", bool use_global_stats = false,
 			bool trainable_statistics = false) -> out, mean_out, variance_out, saved_mean, saved_variance, reserve_space`,
 		InPlace:   op.Names{"mean_out": "mean", "variance_out": "variance"},
-		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout}},
+		Legacy:    forms,
 		InferMeta: inferBatchNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
 	}

@@ -34,11 +34,12 @@ var layerNorm = op.Def{
 }
 
 // rmsNorm declares rms_norm, which Paddle 3.3 calls fused_rms_norm_quant.
-func rmsNorm(name string) op.Def {
+func rmsNorm(name string, traits op.Traits) op.Def {
 	return op.Def{
 		Signature: name + `(Tensor x, Tensor? bias, Tensor? residual, Tensor norm_weight, Tensor? norm_bias, float epsilon = 1e-6,
 			int begin_norm_axis = 1, float quant_scale = -1, int quant_round_type = 0, float quant_max_bound = 0,
 			float quant_min_bound = 0) -> out, residual_out, intermediate inv_var`,
+		Traits:    traits,
 		InferMeta: inferRMSNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerRMSNorm)},
 	}
