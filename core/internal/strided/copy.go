@@ -27,6 +27,13 @@ func Number(l *op.Lowering, name string, dtype tensor.DType) Window {
 	return Of(l.Constant(l.Scalar(name).As(dtype)).Reshaped())
 }
 
+// ClearIfWanted fills a result with zeros, if anything reads it. It is for those that Paddle leaves unwritten.
+func ClearIfWanted(l *op.Lowering, result string) {
+	if l.Wanted(result) {
+		Fill(l, Of(l.Out(result)), tensor.Scalar(false))
+	}
+}
+
 // Yield makes the elements of a window on x, in order, a result. If they are x as it lies, nothing is moved.
 func Yield(l *op.Lowering, result string, x driver.Tensor, w Window) {
 	if w.Shape.Len() == x.Shape.Len() && w.IsDense(w.Shape) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -71,35 +72,45 @@ func inferBatchNorm(m *op.Meta) error {
 func lowerBatchNorm(l *op.Lowering) error {
 	dtype := op.ComputeType(l.DType("x"))
 	x, mean, variance := l.InAs("x", dtype), l.InAs("mean", dtype), l.InAs("variance", dtype)
-	training := !l.Bool("use_global_stats") && (!l.Bool("is_test") || l.Bool("trainable_statistics"))
-	lone := x.Shape.Len() == mean.Shape.Len()
-	if training && !lone {
+	l.Out("reserve_space")
+	switch training := !l.Bool("use_global_stats") && (!l.Bool("is_test") || l.Bool("trainable_statistics")); {
+	case !training:
+		keepStatistics(l)
+		normalizeChannels(l, x, mean, inverseDeviation(l, variance))
+	case x.Shape.Len() == mean.Shape.Len(): // Paddle passes a batch of one value through
+		keepStatistics(l)
+		l.Forward("out", x)
+	default:
 		batchMean, batchVariance := channelMoments(l, x)
+		gain := inverseDeviation(l, batchVariance)
 		updateAverage(l, "mean_out", mean, batchMean)
 		updateAverage(l, "variance_out", variance, batchVariance)
-		mean, variance = batchMean, batchVariance
-	} else {
-		l.Forward("mean_out", mean)
-		l.Forward("variance_out", variance)
+		l.Forward("saved_mean", batchMean)
+		l.Forward("saved_variance", gain)
+		normalizeChannels(l, x, batchMean, gain)
 	}
-	l.Out("reserve_space")
-	l.Forward("saved_mean", mean)
-	gain := inverseDeviation(l, variance)
-	l.Forward("saved_variance", gain)
-	if training && lone { // Paddle passes a batch of one value through
-		l.Forward("out", x)
-		return nil
-	}
-	if l.Has("scale") {
-		gain = l.Compute(l.Temp(dtype, gain.Shape), func(e *driver.Expr, in []driver.Term) {
-			e.Apply(driver.Mul, in[0], in[1])
-		}, gain, l.InAs("scale", dtype))
-	}
-	shift := l.Compute(l.Temp(dtype, gain.Shape), func(e *driver.Expr, in []driver.Term) {
-		e.Apply(driver.Sub, in[0], e.Apply(driver.Mul, in[1], in[2]))
-	}, orConstant(l, l.InAs("bias", dtype), 0, dtype), mean, gain)
-	scaleChannels(l, l.OutAs("out", dtype), x, gain, shift)
 	return nil
+}
+
+// keepStatistics hands on the running statistics as they are, and saves zeros for those of the batch.
+func keepStatistics(l *op.Lowering) {
+	l.Forward("mean_out", l.In("mean"))
+	l.Forward("variance_out", l.In("variance"))
+	strided.ClearIfWanted(l, "saved_mean")
+	strided.ClearIfWanted(l, "saved_variance")
+}
+
+// normalizeChannels writes out = (x - mean)·gain·scale + bias, with one multiply-add for each element.
+func normalizeChannels(l *op.Lowering, x, mean, gain driver.Tensor) {
+	if l.Has("scale") {
+		gain = l.Compute(l.Temp(x.DType, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+			e.Apply(driver.Mul, in[0], in[1])
+		}, gain, l.InAs("scale", x.DType))
+	}
+	shift := l.Compute(l.Temp(x.DType, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+		e.Apply(driver.Sub, in[0], e.Apply(driver.Mul, in[1], in[2]))
+	}, orConstant(l, l.InAs("bias", x.DType), 0, x.DType), mean, gain)
+	scaleChannels(l, l.OutAs("out", x.DType), x, gain, shift)
 }
 
 // channelMoments returns the mean and the biased variance of each channel.

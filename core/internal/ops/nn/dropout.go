@@ -3,8 +3,9 @@ package nn
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 
+	"github.com/pir/pir/core/internal/mersenne"
+	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -37,8 +38,7 @@ func lowerInferenceDropout(l *op.Lowering) error {
 		}, l.InAs("x", dtype))
 	}
 	if l.Wanted("mask") {
-		mask, kept := l.Out("mask"), l.Constant(tensor.Scalar[uint8](1))
-		l.Emit(&driver.Copy{DType: mask.DType, Shape: mask.Shape, From: kept.Broadcast(len(mask.Shape)), To: mask.Dense()})
+		strided.Fill(l, strided.Of(l.Out("mask")), tensor.Scalar(true))
 	}
 	return nil
 }
@@ -57,22 +57,22 @@ func runDropout(c *op.Call) error {
 	case upscales(c.Args):
 		gain = 1 / (1 - p)
 	}
-	random := dropoutSource(c)
+	source := mersenne.New(dropoutSeed(c))
 	out, mask := op.Out[float64](c, "out"), op.Out[uint8](c, "mask")
 	for i, x := range op.In[float64](c, "x") {
-		if random.Float64() >= dropped {
+		if mersenne.Uniform[float32](source, 0, 1) >= float32(dropped) {
 			out[i], mask[i] = x*gain, 1
 		}
 	}
 	return nil
 }
 
-func dropoutSource(c *op.Call) *rand.Rand {
-	seed := rand.Int()
-	if c.Has("seed_tensor") {
-		seed = c.Int("seed_tensor")
-	} else if c.Bool("fix_seed") && c.Int("seed") != 0 {
-		seed = c.Int("seed")
+func dropoutSeed(c *op.Call) int {
+	switch {
+	case c.Has("seed_tensor"):
+		return c.Int("seed_tensor")
+	case c.Bool("fix_seed"):
+		return c.Int("seed")
 	}
-	return rand.New(rand.NewPCG(uint64(seed), 0))
+	return 0
 }

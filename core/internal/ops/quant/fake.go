@@ -118,7 +118,7 @@ func inferRange(m *op.Meta) error {
 // rangeScale starts from an empty window of past scales, since that is no operand.
 func rangeScale(l *op.Lowering, x driver.Tensor) (driver.Tensor, error) {
 	last := l.InAs("in_scale", x.DType).Reshaped()
-	clearIfWanted(l, "out_scales")
+	strided.ClearIfWanted(l, "out_scales")
 	if l.Bool("is_test") {
 		return last, nil
 	}
@@ -148,7 +148,7 @@ var scaleObserver = op.Def{
 		l.Forward("out", l.In("x"))
 		if l.Bool("is_test") {
 			keepAverage(l)
-			clearIfWanted(l, "out_scale")
+			strided.ClearIfWanted(l, "out_scale")
 			return nil
 		}
 		scale, err := updateAverage(l, input(l), l.Float("moving_rate"))

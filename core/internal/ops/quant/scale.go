@@ -100,14 +100,7 @@ func keepAverage(l *op.Lowering) {
 		if result, operand := pair[0], pair[1]; l.Has(operand) {
 			l.Forward(result, l.In(operand))
 		} else {
-			clearIfWanted(l, result)
+			strided.ClearIfWanted(l, result)
 		}
-	}
-}
-
-// clearIfWanted writes zeros to a result that Paddle leaves unwritten.
-func clearIfWanted(l *op.Lowering, result string) {
-	if l.Wanted(result) {
-		strided.Fill(l, strided.Of(l.Out(result)), tensor.Scalar(0.0))
 	}
 }

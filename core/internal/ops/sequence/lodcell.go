@@ -169,8 +169,8 @@ func runSequences(l *op.Lowering, c cell, firstMemory, memories string) error {
 		}
 	}
 	for _, result := range l.Schema.Results {
-		if result.Intermediate && l.Wanted(result.Name) {
-			strided.Fill(l, strided.Of(l.Out(result.Name)), tensor.Scalar(0.0))
+		if result.Intermediate {
+			strided.ClearIfWanted(l, result.Name)
 		}
 	}
 	return nil
