@@ -1,0 +1,46 @@
+package index_test
+
+import (
+	"testing"
+
+	"github.com/pir/pir/core/internal/optest"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
+)
+
+var call, floats, ints, sizes = optest.Call, optest.Floats, optest.Ints, optest.Sizes
+
+func TestUnknownDimensionsLoseNothingThatIsKnown(t *testing.T) {
+	optest.Infers(t,
+		call("embedding", ints(-1, -1), floats(9, 4)).Gives("tensor<-1x-1x4xf32>"),
+		call("gather", sizes(ir.UnknownInt, 3, 8), sizes(-1, 0)).Gives("tensor<2xi64> = [8 ?]"),
+		call("gather", floats(2, 3), ints(), ints(1)).Gives("tensor<-1xf32>"),
+		call("gather_nd", floats(-1, 3, 4), ints(-1, 2)).Gives("tensor<-1x4xf32>"),
+		call("take_along_axis", floats(-1, -1), ints(2, 5), 1).Gives("tensor<2x5xf32>"),
+		call("topk", floats(-1, -1), 3).Gives("tensor<-1x3xf32>"),
+		call("repeat_interleave_with_tensor_index", floats(-1, 3), sizes(2, 5)).Gives("tensor<7x3xf32>"),
+		call("nonzero", floats(-1, 3)).Gives("tensor<-1x2xi64>"),
+		call("unique", floats(4, 3), ir.Named{"axis": []int{1}}).Gives("tensor<4x-1xf32>"),
+	)
+}
+
+func TestBadArgumentsAreNamed(t *testing.T) {
+	x := floats(2, 3)
+	optest.Rejects(t,
+		call("embedding", floats(2), x).Gives("x is float32, want uint8"),
+		call("gather", x, ints(2, 2)).Gives("index has the shape [2, 2], want a list or a column"),
+		call("gather", sizes(4, 5), sizes(2)).Gives("the index 2 is out of range for a dimension of 2"),
+		call("gather_nd", x, ints(3)).Gives("at most 2 coordinates"),
+		call("take_along_axis", x, ints(3, 1), 1).Gives("indices has the shape [3, 1], want one within [2, 3] except along axis 1"),
+		call("put_along_axis", x, ints(2, 1), floats(2, 1), 1, "most").Gives(`reduce is "most"`),
+		call("scatter", x, ints(2), floats(1, 3)).Gives("updates has the shape [1, 3], want [2, 3]"),
+		call("scatter_nd_add", x, ints(4, 1), floats(4)).Gives("updates has the shape [4], want [4, 3]"),
+		call("index_add", x, ints(2), x, 1).Gives("add_value has the shape [2, 3], want [2, 2]"),
+		call("index_put", x, []ir.Type{ir.TensorOf(tensor.Bool, 3)}, floats()).Gives("indices[0] is tensor<3xb>"),
+		call("masked_select", x, x).Gives("mask is float32, want bool"),
+		call("topk", x, 4).Gives("x has the shape [2, 3], want at least 4 along axis 1"),
+		call("searchsorted", x, floats(3, 1)).Gives("values has the shape [3, 1], want [2, -1]"),
+		call("segment_pool", x, ints(3)).Gives("want an index for each row of x"),
+		call("histogram", x, nil, 0).Gives("cannot make 0 bins"),
+	)
+}
