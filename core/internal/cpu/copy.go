@@ -5,11 +5,8 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// A transposed tile is small enough that the cache lines on both sides stay in L1 until they are used up.
-const (
-	transposeSize  = 4096
-	transposeWidth = 64
-)
+// copyTileSize is small enough that a transposed tile's cache lines stay in L1 until they are used up.
+const copyTileSize = 4096
 
 func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
 	// Only the size matters: moving a float changes none of its bits.
@@ -31,11 +28,7 @@ func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
 func copyTask[T any](d *Device, step driver.Copy) *task {
 	const to, from = 0, 1
 	n, mover := newNest(step.Shape, step.To, step.From), kernel.MoverOf[T](d.set)
-	if n.turnAlong(from) {
-		n.cut(transposeSize, max(transposeWidth, transposeSize/max(1, n.rows.extent)))
-	} else {
-		n.cut(partSize, partSize)
-	}
+	n.cut(copyTileSize)
 	return d.newTask(0, 0, inParts(n.tiles(), n.tileSize(), func(frame *driver.Frame, _ []byte, first, end int) {
 		var offsets [2]int
 		for tile := first; tile < end; tile++ {
@@ -43,19 +36,6 @@ func copyTask[T any](d *Device, step driver.Copy) *task {
 			mover.Move(plane[T](frame, n, step.To, to, offsets[to]), plane[T](frame, n, step.From, from, offsets[from]), rows, columns)
 		}
 	}))
-}
-
-// turnAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
-func (n *nest) turnAlong(view int) bool {
-	if distance(n.columns.strides[view]) <= 1 {
-		return false
-	}
-	for d, l := range n.outer {
-		if l.strides[view] == 1 {
-			n.outer[d], n.rows = n.rows, l
-		}
-	}
-	return n.rows.strides[view] == 1
 }
 
 // plane returns the tile that lies at offset in view, which has the given number in the nest.

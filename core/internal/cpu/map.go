@@ -43,7 +43,7 @@ type preset[T kernel.Float] struct {
 type gather struct{ register, view int }
 
 // A footprint tells which tile a gather's register holds. A broadcast view repeats its tiles, and is gathered once.
-type footprint struct{ offset, size int }
+type footprint struct{ offset, rows, columns int }
 
 func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
 	calls, err := selectCalls(step.Expr)
@@ -57,7 +57,7 @@ func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
 	}
 	m := &mapper[T]{loops: kernel.LoopsOf[T](d.set), calls: calls, views: append([]driver.View{step.Out}, step.Inputs...)}
 	m.nest = newNest(step.Shape, m.views...)
-	m.nest.cut(mapTileBytes/sizeOf[T](), mapTileBytes/sizeOf[T]())
+	m.nest.cut(mapTileBytes / sizeOf[T]())
 	m.assignHomes(step.Expr)
 	scratch := m.registerBytes() + len(m.views)*sizeOf[int]() + len(m.gathers)*sizeOf[footprint]()
 	return d.newTask(0, scratch, inParts(m.nest.tiles(), m.nest.tileSize(), m.run)), nil
@@ -153,8 +153,8 @@ func (m *mapper[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 
 func (t *mapTile[T]) gather() {
 	for i, g := range t.gathers {
-		wanted := footprint{t.offsets[g.view], t.rows * t.columns}
-		if t.held[i].offset != wanted.offset || t.held[i].size < wanted.size {
+		wanted := footprint{t.offsets[g.view], t.rows, t.columns}
+		if t.held[i] != wanted {
 			t.loops.Move(t.inRegister(g.register), t.inView(g.view), t.rows, t.columns)
 			t.held[i] = wanted
 		}

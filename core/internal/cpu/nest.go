@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
@@ -68,10 +69,30 @@ func (n *nest) avoidTinyTiles() {
 	}
 }
 
-// cut makes tiles of up to size elements, in rows of up to width.
-func (n *nest) cut(size, width int) {
+// cut makes tiles of up to size elements. They have whole rows, unless a view is transposed and needs them square.
+func (n *nest) cut(size int) {
+	width := size
+	for view := range n.columns.strides {
+		if n.turnAlong(view) {
+			width = max(int(math.Sqrt(float64(size))), size/max(1, n.rows.extent))
+			break
+		}
+	}
 	n.tileColumns = max(1, min(n.columns.extent, width))
 	n.tileRows = max(1, min(n.rows.extent, size/n.tileColumns))
+}
+
+// turnAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
+func (n *nest) turnAlong(view int) bool {
+	if distance(n.columns.strides[view]) <= 1 {
+		return false
+	}
+	for d, l := range n.outer {
+		if l.strides[view] == 1 {
+			n.outer[d], n.rows = n.rows, l
+		}
+	}
+	return n.rows.strides[view] == 1
 }
 
 func (n *nest) tileSize() int { return n.tileRows * n.tileColumns }

@@ -7,13 +7,20 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// softmaxStripWidth keeps a strip in cache over the passes of a softmax along an outer axis.
-const softmaxStripWidth = 512
+// A softmax along an outer axis works on strips that stay in cache over its passes.
+// One whose rows are too narrow to repay a call each is transposed instead.
+const (
+	softmaxStripWidth = 512
+	softmaxNarrowRow  = 32
+)
 
 func softmaxTask[T kernel.Float](d *Device, step *driver.Softmax) (driver.Task, error) {
 	s := &softmax[T]{Softmax: *step, strips: newStrips(step.Axis, softmaxStripWidth), loops: kernel.LoopsOf[T](d.set)}
 	if step.Inner == 1 {
 		return d.newTask(0, 0, inParts(step.Outer, step.Extent, s.rows)), nil
+	}
+	if size := step.Extent * step.Inner; step.Inner < min(step.Extent, softmaxNarrowRow) {
+		return d.newTask(0, size*sizeOf[T](), inParts(step.Outer, size, s.transposed)), nil
 	}
 	width := s.strips.width
 	scratch := (2*width + kernel.ColumnScratch(step.Extent, width)) * sizeOf[T]()
@@ -29,6 +36,16 @@ type softmax[T kernel.Float] struct {
 func (s *softmax[T]) rows(frame *driver.Frame, _ []byte, first, end int) {
 	x, out := buffer[T](frame, s.X), buffer[T](frame, s.Out)
 	s.loops.Softmax(out[first*s.Extent:end*s.Extent], x[first*s.Extent:], s.Extent, s.Log)
+}
+
+func (s *softmax[T]) transposed(frame *driver.Frame, scratch []byte, first, end int) {
+	x, out, size := buffer[T](frame, s.X), buffer[T](frame, s.Out), s.Extent*s.Inner
+	turned := elements[T](scratch)[:size]
+	for at := first * size; at < end*size; at += size {
+		s.loops.Transpose(turned, x[at:], s.Extent, s.Inner, s.Extent, s.Inner)
+		s.loops.Softmax(turned, turned, s.Extent, s.Log)
+		s.loops.Transpose(out[at:], turned, s.Inner, s.Extent, s.Inner, s.Extent)
+	}
 }
 
 func (s *softmax[T]) columns(frame *driver.Frame, scratch []byte, first, end int) {

@@ -3,6 +3,7 @@ package cpu
 import (
 	"bytes"
 	"context"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -13,6 +14,14 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
+
+// TestMain makes the property tests repeatable. The flag -rapid.seed=0 asks for new cases.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // A rig holds the buffers of one step under test.
 type rig struct {

@@ -58,6 +58,6 @@ func (s Set) loops() *Loops[float32] {
 		Operate: s.operate, Activate: s.activateEach, Affine: s.affine, MulAdd: s.mulAdd,
 		Softmax: s.softmax, Box: s.box, Blend: s.blend,
 		Reducers: Reducers[float32]{s.reduceRows, s.reduceColumns},
-		Mover:    Mover[float32]{Fill: s.fill, transpose: s.transpose},
+		Mover:    Mover[float32]{Fill: s.fill, Transpose: s.transpose},
 	}
 }

@@ -173,7 +173,7 @@ func TestTranspose(t *testing.T) {
 		for gap := range 2 {
 			likePortable(t, 0, func(l *Loops[float32], s source, columns int) []float32 {
 				dst := s.floats(columns*(rows+gap) - gap)
-				l.transpose(dst, s.floats(rows*(columns+gap)-gap), rows, columns, rows+gap, columns+gap)
+				l.Transpose(dst, s.floats(rows*(columns+gap)-gap), rows, columns, rows+gap, columns+gap)
 				return dst
 			})
 		}

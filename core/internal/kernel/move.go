@@ -10,8 +10,8 @@ type Plane[T any] struct {
 type Mover[T any] struct {
 	// Fill stores a in every element.
 	Fill func(dst []T, a T)
-	// transpose stores x[r·xStride + c] in dst[c·dstStride + r]. The strides are positive.
-	transpose func(dst, x []T, rows, columns, dstStride, xStride int)
+	// Transpose stores x[r·xStride + c] in dst[c·dstStride + r]. The strides are positive.
+	Transpose func(dst, x []T, rows, columns, dstStride, xStride int)
 }
 
 // MoverOf returns the mover of T. Only that of float32 depends on the instruction set.
@@ -22,7 +22,7 @@ func MoverOf[T any](set Set) Mover[T] {
 	return portableMover[T]()
 }
 
-func portableMover[T any]() Mover[T] { return Mover[T]{Fill: fill[T], transpose: transpose[T]} }
+func portableMover[T any]() Mover[T] { return Mover[T]{Fill: fill[T], Transpose: transpose[T]} }
 
 // Move copies a matrix, which is not empty, between planes that do not overlap.
 func (m Mover[T]) Move(to, from Plane[T], rows, columns int) {
@@ -43,7 +43,7 @@ func (m Mover[T]) Move(to, from Plane[T], rows, columns int) {
 			m.Fill(to.Data[to.Offset+r*to.Row:][:columns], from.Data[from.Offset+r*from.Row])
 		}
 	case to.Column == 1 && from.Row == 1 && to.Row > 0 && from.Column > 0:
-		m.transpose(to.Data[to.Offset:], from.Data[from.Offset:], columns, rows, to.Row, from.Column)
+		m.Transpose(to.Data[to.Offset:], from.Data[from.Offset:], columns, rows, to.Row, from.Column)
 	default:
 		moveEach(to, from, rows, columns)
 	}
