@@ -100,3 +100,9 @@ func (s *Schema) checkOperands(in *Args) error {
 	}
 	return nil
 }
+
+// String returns the signature on one line, with the dialect.
+func (s *Schema) String() string {
+	_, rest, _ := strings.Cut(strings.Join(strings.Fields(s.Signature), " "), "(")
+	return s.Name + "(" + strings.TrimSpace(rest)
+}

@@ -26,9 +26,9 @@ type Config struct {
 // Executable is a compiled program. It is safe for concurrent use.
 type Executable struct {
 	Config
-	body      *block
-	kinds     []ir.Kind // by register
-	fetches   []register
+	body    *block
+	kinds   []ir.Kind // by register
+	fetches []register
 	// constants holds the type of each register whose contents are the same in every run.
 	constants map[register]ir.Type
 	weights   map[*tensor.Tensor]bool

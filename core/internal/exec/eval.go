@@ -13,12 +13,7 @@ import (
 // Fold computes a declared op without regions whose operands' types know their contents.
 // A result may share an operand's memory.
 func (e *Executable) Fold(ctx context.Context, o *ir.Op) ([]op.Datum, error) {
-	return e.evaluate(ctx, o, mapped(o.Operands(), func(v *ir.Value) op.Datum {
-		if v == nil {
-			return op.Datum{}
-		}
-		return op.DatumOf(v.Type)
-	}))
+	return e.evaluate(ctx, o, mapped(typesOf(o.Operands()), op.DatumOf))
 }
 
 // evaluate takes a run of its own, since the caller's arena may be in use.
@@ -80,7 +75,7 @@ func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, er
 // resultTypes infers, but not an op with regions: that would change the program, which runs share.
 func (r *run) resultTypes(args *op.Args) ([]ir.Type, error) {
 	if len(args.Op.Regions()) > 0 {
-		return mapped(args.Op.Results(), func(v *ir.Value) ir.Type { return v.Type }), nil
+		return typesOf(args.Op.Results()), nil
 	}
 	return args.Infer(r.Registry)
 }

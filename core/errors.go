@@ -1,0 +1,19 @@
+package core
+
+import (
+	"errors"
+
+	"github.com/pir/pir/core/internal/exec"
+)
+
+// Categories of error, for errors.Is. A missing file is fs.ErrNotExist, and a cancelled run its context's error.
+var (
+	// ErrInput is a feed that is missing, or has a dtype, rank or size that the model cannot take.
+	ErrInput = errors.New("bad input")
+	// ErrUnsupported is a model with ops that cannot run.
+	ErrUnsupported = errors.New("unsupported model")
+	// ErrNotFinite is a NaN or an infinity that Options.CheckNumerics found.
+	ErrNotFinite = exec.ErrNotFinite
+	// ErrClosed is a call on a Session after Close.
+	ErrClosed = errors.New("the session is closed")
+)

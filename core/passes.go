@@ -1,0 +1,69 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pir/pir/core/internal/cpu"
+	"github.com/pir/pir/core/internal/exec"
+	"github.com/pir/pir/core/internal/passes"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/rewrite"
+)
+
+// Passes returns the built-in passes of those names, or all of them if no name is given.
+func Passes(names ...string) ([]rewrite.Pass, error) {
+	all := passes.All()
+	if len(names) == 0 {
+		return all, nil
+	}
+	chosen := make([]rewrite.Pass, len(names))
+	for i, name := range names {
+		at := slices.IndexFunc(all, func(pass rewrite.Pass) bool { return pass.Name == name })
+		if at < 0 {
+			known := make([]string, len(all))
+			for j, pass := range all {
+				known[j] = pass.Name
+			}
+			return nil, fmt.Errorf("unknown pass %q: there are %s", name, strings.Join(known, ", "))
+		}
+		chosen[i] = all[at]
+	}
+	return chosen, nil
+}
+
+// Apply rewrites the program with passes, in order, after making its in-place ops plain. After an error the
+// model is as it was. Trace may be nil.
+func (m *Model) Apply(trace func(rewrite.Event), sequence ...rewrite.Pass) error {
+	rewritten := m.Clone()
+	if err := rewritten.apply(trace, sequence); err != nil {
+		return err
+	}
+	m.Program = rewritten.Program
+	return nil
+}
+
+func (m *Model) apply(trace func(rewrite.Event), sequence []rewrite.Pass) error {
+	config, err := m.execConfig(Options{})
+	if err != nil {
+		return err
+	}
+	folder := exec.New(config)
+	c := &rewrite.Context{Program: m.Program, Registry: m.Registry, Trace: trace, Fold: func(o *ir.Op) ([]op.Datum, error) {
+		return folder.Fold(context.Background(), o)
+	}}
+	return c.Run(append([]rewrite.Pass{passes.Functionalize}, sequence...)...)
+}
+
+func (m *Model) execConfig(options Options) (exec.Config, error) {
+	threads := runtime.GOMAXPROCS(0)
+	if options.Threads > 0 {
+		threads = min(threads, options.Threads)
+	}
+	device, err := cpu.New(threads)
+	return exec.Config{Registry: m.Registry, Device: device, Threads: threads, CheckNumerics: options.CheckNumerics}, err
+}

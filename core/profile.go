@@ -1,0 +1,37 @@
+package core
+
+import (
+	"context"
+	"time"
+
+	"github.com/pir/pir/core/internal/exec"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Timing is one piece of the work of a run.
+type Timing struct {
+	// Op is the op, after the session's passes, that the work belongs to.
+	Op string
+	// Step describes the work. It is empty for an op that ran as plain Go.
+	Step  string
+	Time  time.Duration
+	FLOPs int64
+	// Bytes is the size of the tensors that it read and wrote.
+	Bytes int64
+}
+
+// Profile runs the model once, and returns the pieces of work in the order in which they ran.
+func (s *Session) Profile(ctx context.Context, inputs map[string]*tensor.Tensor) ([]Timing, error) {
+	var events []exec.Event
+	if _, err := s.run(ctx, inputs, func(event exec.Event) { events = append(events, event) }); err != nil {
+		return nil, err
+	}
+	timings := make([]Timing, len(events))
+	for i, event := range events {
+		timings[i] = Timing{Op: event.Op.Name, Time: event.Time, Bytes: event.Bytes}
+		if event.Step != nil {
+			timings[i].Step, timings[i].FLOPs = event.Step.Describe(), event.Step.FLOPs()
+		}
+	}
+	return timings, nil
+}

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/pir/pir/core/internal/exec"
+	"github.com/pir/pir/core/internal/passes"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Options say how a session runs. The zero value suits most programs.
+type Options struct {
+	// Threads is the most threads that one run uses. The default, and the limit, is GOMAXPROCS.
+	Threads int
+	// Fetch names values to return in place of the model's outputs, as for [Model.Cut].
+	Fetch []string
+	// Mutable names the parameters that [Session.SetParameters] may replace. They are never folded.
+	Mutable []string
+	// Unoptimized runs the ops as they stand, with no folding, fusion or change of layout.
+	Unoptimized bool
+	// CheckNumerics fails a run with ErrNotFinite at the first op that gives a NaN or an infinity.
+	// It implies Unoptimized, so that the op is one of the model's.
+	CheckNumerics bool
+}
+
+// Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
+type Session struct {
+	feeds   []feed
+	outputs []Port
+	// source is the model before any pass, in whose terms errors are given.
+	source     *Model
+	mutable    []string
+	parameters atomic.Pointer[[]*tensor.Tensor] // in the order of mutable
+	executable atomic.Pointer[exec.Executable]  // nil once closed
+}
+
+// NewSession compiles a model. Later changes to the model's program do not reach the session,
+// but the memory of its weights is shared and must not be changed.
+func NewSession(model *Model, options Options) (*Session, error) {
+	if options.Threads < 0 {
+		return nil, fmt.Errorf("the number of threads is %d, want 0 (the default) or more", options.Threads)
+	}
+	source := model.Clone()
+	if len(options.Fetch) > 0 {
+		if err := source.Cut(nil, options.Fetch); err != nil {
+			return nil, err
+		}
+	}
+	if err := source.checkRunnable(); err != nil {
+		return nil, err
+	}
+	s := &Session{source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
+	if err := s.compile(source.Clone(), options); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) compile(m *Model, options Options) error {
+	var feeds []*ir.Value
+	for i, o := range m.ends(op.Feed) {
+		declare(o, s.feeds[i].admitted)
+		feeds = append(feeds, o.Result(0))
+	}
+	parameters, err := s.feedMutable(m)
+	if err != nil {
+		return err
+	}
+	sequence := passes.Optimize()
+	if options.Unoptimized || options.CheckNumerics {
+		sequence = passes.Required()
+	}
+	if err := m.apply(nil, sequence); err != nil {
+		return err
+	}
+	config, err := m.execConfig(options)
+	if err != nil {
+		return err
+	}
+	s.executable.Store(exec.Compile(m.Program, append(feeds, parameters...), m.ends(op.Fetch), config))
+	return nil
+}
+
+// Inputs returns the feeds that a run needs.
+func (s *Session) Inputs() []Port { return s.source.Inputs() }
+
+// Outputs describes the results of a run, in order.
+func (s *Session) Outputs() []Port { return slices.Clone(s.outputs) }
+
+// Run computes the outputs from a tensor for each input, by name. It only reads the inputs, and only until it
+// returns; the outputs are the caller's own. It returns within milliseconds of the context's end.
+func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
+	return s.run(ctx, inputs, nil)
+}
+
+func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) ([]*tensor.Tensor, error) {
+	executable := s.executable.Load()
+	if executable == nil {
+		return nil, ErrClosed
+	}
+	feeds, err := s.arrange(inputs)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := executable.Run(ctx, append(feeds, *s.parameters.Load()...), observe)
+	switch {
+	case err == nil:
+		return outputs, nil
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		return nil, ctx.Err()
+	}
+	return nil, s.explain(feeds, err)
+}
+
+// Close lets go of the session's plans and packed weights. Runs in progress finish; later ones fail with ErrClosed.
+func (s *Session) Close() error {
+	s.executable.Store(nil)
+	return nil
+}

@@ -1,0 +1,58 @@
+// Package atomicfile writes files so that a failure loses nothing.
+package atomicfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// File is a file to be written.
+type File struct {
+	Path  string
+	Write func(io.Writer) error
+}
+
+// Write writes each file under a temporary name, and renames them only when all are whole.
+func Write(files ...File) error {
+	suffix := "." + rand.Text()[:8] + ".tmp"
+	for _, file := range files {
+		defer os.Remove(file.Path + suffix) //nolint:errcheck // it is gone after the rename
+		if err := file.stage(file.Path + suffix); err != nil {
+			return file.failed(err)
+		}
+	}
+	for _, file := range files {
+		if err := os.Rename(file.Path+suffix, file.Path); err != nil {
+			return file.failed(err)
+		}
+	}
+	return nil
+}
+
+func (f File) stage(temporary string) error {
+	if info, err := os.Stat(f.Path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it exists and is not a regular file")
+	}
+	out, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(out)
+	if err = f.Write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	return errors.Join(err, out.Close())
+}
+
+// failed names the file that the user asked for, not the temporary one.
+func (f File) failed(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.Path, err)
+}

@@ -1,0 +1,138 @@
+// Package conformance runs cases: small models with the answers that real Paddle gave. It is the one test suite
+// of every target and device.
+//
+// A case is a model's folder that also has inputs.npz, with an array for each feed by name, and expected.npz,
+// whose keys "0", "1", ... follow the fetches. The index.tsv beside it gives its tolerances.
+package conformance
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/pir/pir/core/tensor"
+)
+
+// Runner is a model that is ready to run.
+type Runner interface {
+	Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error)
+}
+
+// Case is one case's folder.
+type Case struct {
+	// Name is the path by which it was found, through its archive if it is in one.
+	Name      string
+	FS        fs.FS
+	Dir       string
+	Tolerance Tolerance
+}
+
+// Find returns the cases at a path: a case's folder, a zip archive, or a folder with those anywhere below it.
+func Find(fsys fs.FS, root string) ([]Case, error) {
+	var cases []Case
+	tolerances := indexes{}
+	err := fs.WalkDir(fsys, root, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case !entry.IsDir() && path.Ext(name) == ".zip":
+			packed, err := findInArchive(fsys, name)
+			cases = append(cases, packed...)
+			return err
+		case entry.IsDir() && isCase(fsys, name):
+			tolerance, err := tolerances.lookUp(fsys, name)
+			if err != nil {
+				return err
+			}
+			cases = append(cases, Case{Name: name, FS: fsys, Dir: name, Tolerance: tolerance})
+			return fs.SkipDir
+		}
+		return nil
+	})
+	if err == nil && len(cases) == 0 {
+		err = fmt.Errorf("%s holds no case: a case is a model's folder with inputs.npz and expected.npz", root)
+	}
+	return cases, err
+}
+
+func findInArchive(fsys fs.FS, name string) ([]Case, error) {
+	data, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	cases, err := Find(archive, ".")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	for i := range cases {
+		cases[i].Name = path.Join(name, cases[i].Name)
+	}
+	return cases, nil
+}
+
+func isCase(fsys fs.FS, dir string) bool {
+	entries, _ := fs.ReadDir(fsys, dir) // the walk reports a folder that cannot be read
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		name := entry.Name()
+		return name == "expected.npz" || name == "__model__" || name == "model.json" || path.Ext(name) == ".pdmodel"
+	})
+}
+
+// Has reports whether the case has a file.
+func (c Case) Has(file string) bool {
+	_, err := fs.Stat(c.FS, path.Join(c.Dir, file))
+	return err == nil
+}
+
+// Judged reports whether the case has expected values. One without them can only be loaded.
+func (c Case) Judged() bool { return c.Has("expected.npz") }
+
+// Arrays reads one of the case's .npz files.
+func (c Case) Arrays(file string) (map[string]*tensor.Tensor, error) {
+	data, err := fs.ReadFile(c.FS, path.Join(c.Dir, file))
+	if err != nil {
+		return nil, err
+	}
+	arrays, err := tensor.ReadNPZ(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return arrays, nil
+}
+
+// Check runs the case's model on its inputs, and compares the results with the expected values.
+func (c Case) Check(ctx context.Context, model Runner) error {
+	inputs, err := c.Arrays("inputs.npz")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	outputs, err := model.Run(ctx, inputs)
+	if err != nil {
+		return err
+	}
+	expected, err := c.Arrays("expected.npz")
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(expected)) {
+		i, err := strconv.Atoi(key)
+		if err != nil || i < 0 || i >= len(outputs) {
+			return fmt.Errorf("expected.npz has the key %q, want the number of one of %d outputs", key, len(outputs))
+		}
+		if err := c.Tolerance.Compare(outputs[i], expected[key]); err != nil {
+			return fmt.Errorf("output %d: %w", i, err)
+		}
+	}
+	return nil
+}

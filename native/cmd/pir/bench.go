@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+)
+
+type benchCommand struct {
+	modelArg
+	sessionFlags
+	jsonFlag
+	Inputs      string  `placeholder:"IN.npz" help:"An array for each feed, by name."`
+	Seconds     float64 `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
+	Concurrency int     `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
+	Profile     bool    `help:"Also give the time and speed of each step."`
+}
+
+type benchReport struct {
+	MedianMS float64 `json:"median_ms"`
+	MinMS    float64 `json:"min_ms"`
+	P99MS    float64 `json:"p99_ms"`
+	// LoadMS is the time to load and compile, and FirstMS that of the first run, which plans and packs the weights.
+	LoadMS            float64        `json:"load_ms"`
+	FirstMS           float64        `json:"first_ms"`
+	Runs              int            `json:"runs"`
+	RequestsPerSecond float64        `json:"requests_per_second"`
+	Profile           *profileReport `json:"profile,omitempty"`
+}
+
+// minRuns is how often each caller runs, however short the time.
+const minRuns = 3
+
+func (b *benchCommand) Run(c *console) error {
+	if b.Concurrency < 1 || !(b.Seconds >= 0) {
+		return fmt.Errorf("%w: --concurrency must be 1 or more, and --seconds 0 or more", errUsage)
+	}
+	started := time.Now()
+	_, session, err := b.open(c, b.Model, b.options())
+	if err != nil {
+		return err
+	}
+	report := benchReport{LoadMS: milliseconds(time.Since(started))}
+	inputs, err := readInputs(b.Inputs, session.Inputs())
+	if err != nil {
+		return err
+	}
+	started = time.Now()
+	if _, err := session.Run(c.ctx, inputs); err != nil {
+		return err
+	}
+	report.FirstMS = milliseconds(time.Since(started))
+	if err := b.measure(c, session, inputs, &report); err != nil {
+		return err
+	}
+	if b.Profile {
+		if report.Profile, err = b.profile(c, session, inputs); err != nil {
+			return err
+		}
+	}
+	if b.JSON {
+		return c.printJSON(report)
+	}
+	report.print(c)
+	return nil
+}
+
+func (b *benchCommand) duration() time.Duration {
+	return time.Duration(b.Seconds * float64(time.Second))
+}
+
+func (b *benchCommand) measure(c *console, session *core.Session, inputs map[string]*tensor.Tensor, report *benchReport) error {
+	times, failures := make([][]time.Duration, b.Concurrency), make([]error, b.Concurrency)
+	started := time.Now()
+	var callers sync.WaitGroup
+	for i := range b.Concurrency {
+		callers.Go(func() {
+			for failures[i] == nil && (len(times[i]) < minRuns || time.Since(started) < b.duration()) {
+				before := time.Now()
+				_, failures[i] = session.Run(c.ctx, inputs)
+				times[i] = append(times[i], time.Since(before))
+			}
+		})
+	}
+	callers.Wait()
+	all := slices.Concat(times...)
+	report.Runs, report.RequestsPerSecond = len(all), float64(len(all))/time.Since(started).Seconds()
+	slices.Sort(all)
+	report.MinMS, report.MedianMS, report.P99MS = milliseconds(all[0]), milliseconds(all[len(all)/2]), milliseconds(all[len(all)*99/100])
+	return errors.Join(slices.Compact(failures)...)
+}
+
+func (r *benchReport) print(c *console) {
+	if r.Profile != nil {
+		r.Profile.print(c)
+	}
+	c.printf("median %.3f ms, min %.3f ms, p99 %.3f ms over %d runs; %.1f requests a second\n", r.MedianMS, r.MinMS, r.P99MS, r.Runs, r.RequestsPerSecond)
+	c.printf("load %.1f ms, first run %.1f ms\n", r.LoadMS, r.FirstMS)
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Nanoseconds()) / 1e6 }

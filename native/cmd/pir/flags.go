@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/rewrite"
+)
+
+// modelArg is the model that a command works on.
+type modelArg struct {
+	Model string `arg:"" help:"A model's folder, or its graph file (.json, .pdmodel, __model__ or .pir)."`
+}
+
+// jsonFlag belongs to the commands that give a report.
+type jsonFlag struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+// passFlags belongs to the commands that can rewrite a model first.
+type passFlags struct {
+	Passes []string `placeholder:"a,b" help:"Passes to apply first, in order."`
+	Trace  bool     `help:"Report each step of those passes."`
+}
+
+// Validate makes an unknown pass a usage error.
+func (f *passFlags) Validate() error {
+	_, err := core.Passes(f.Passes...)
+	return err
+}
+
+func (f *passFlags) load(c *console, path string) (*core.Model, error) {
+	model, err := core.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return model, f.rewrite(c, model)
+}
+
+func (f *passFlags) rewrite(c *console, model *core.Model) error {
+	if len(f.Passes) == 0 {
+		return nil
+	}
+	passes, err := core.Passes(f.Passes...)
+	if err != nil {
+		return err
+	}
+	return model.Apply(func(event rewrite.Event) {
+		switch {
+		case !f.Trace:
+		case event.Op == nil:
+			c.logf("%s: done\n", event.Pass)
+		case event.Note != "":
+			c.logf("%s: %s keeps %s: %s\n", event.Pass, event.Rule, event.Op.Name, event.Note)
+		default:
+			c.logf("%s: %s replaces %s\n", event.Pass, event.Rule, event.Op.Name)
+		}
+	}, passes...)
+}
+
+// sessionFlags belongs to the commands that run a model.
+type sessionFlags struct {
+	passFlags
+	Threads     int    `placeholder:"N" help:"The most threads that one run uses (default: every core)."`
+	Device      string `enum:"cpu" default:"cpu" help:"Where to run: ${enum}."`
+	Unoptimized bool   `help:"Run the ops as they stand, with no folding, fusion or change of layout."`
+}
+
+// Validate makes wrong values usage errors.
+func (f *sessionFlags) Validate() error {
+	if f.Threads < 0 {
+		return fmt.Errorf("--threads is %d, want 1 or more", f.Threads)
+	}
+	return f.passFlags.Validate()
+}
+
+func (f *sessionFlags) options() core.Options {
+	return core.Options{Threads: f.Threads, Unoptimized: f.Unoptimized}
+}
+
+// open loads, rewrites and compiles a model.
+func (f *sessionFlags) open(c *console, path string, options core.Options) (*core.Model, *core.Session, error) {
+	model, err := f.load(c, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	session, err := core.NewSession(model, options)
+	return model, session, err
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/op"
+)
+
+type opsCommand struct {
+	Name string `arg:"" optional:"" help:"An op's name, in PIR or in legacy programs."`
+	jsonFlag
+}
+
+type opReport struct {
+	Name      string   `json:"name"`
+	Signature string   `json:"signature"`
+	InPlace   bool     `json:"in_place"`
+	Legacy    []string `json:"legacy"`
+	Kernels   []string `json:"kernels"`
+	Decompose bool     `json:"decompose"`
+}
+
+func (o *opsCommand) Run(c *console) error {
+	if o.Name != "" {
+		return o.describeOne(c)
+	}
+	var reports []opReport
+	for _, schema := range core.Registry().All() {
+		reports = append(reports, describeOp(schema))
+	}
+	if o.JSON {
+		return c.printJSON(reports)
+	}
+	for _, report := range reports {
+		c.printf("%s\n", report.Signature)
+	}
+	return nil
+}
+
+func (o *opsCommand) describeOne(c *console) error {
+	schema := core.Registry().Lookup(o.Name)
+	if schema == nil {
+		schema, _ = core.Registry().LookupLegacy(o.Name)
+	}
+	if schema == nil {
+		return fmt.Errorf("there is no op %s: pir ops lists them all", o.Name)
+	}
+	report := describeOp(schema)
+	if o.JSON {
+		return c.printJSON(report)
+	}
+	c.printf("%s\n", report.Signature)
+	if report.InPlace {
+		c.printf("  in place    %s_\n", strings.TrimSuffix(report.Name, "_"))
+	}
+	if len(report.Legacy) > 0 {
+		c.printf("  legacy      %s\n", strings.Join(report.Legacy, ", "))
+	}
+	for _, kernel := range report.Kernels {
+		c.printf("  kernel      %s\n", kernel)
+	}
+	if report.Decompose {
+		c.printf("  decomposes  into simpler ops\n")
+	}
+	return nil
+}
+
+func describeOp(schema *op.Schema) opReport {
+	report := opReport{
+		Name: schema.Name, Signature: schema.String(), InPlace: len(schema.InPlace) > 0,
+		Legacy: []string{}, Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
+	}
+	for _, form := range schema.Legacy {
+		report.Legacy = append(report.Legacy, form.Type)
+	}
+	return report
+}

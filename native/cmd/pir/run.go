@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pir/pir/core/tensor"
+)
+
+type runCommand struct {
+	modelArg
+	sessionFlags
+	jsonFlag
+	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
+	Output        string   `placeholder:"OUT.npz" help:"Save the results, under the keys 0, 1, ... in fetch order."`
+	Fetch         []string `placeholder:"NAME" sep:"none" help:"Give this value in place of the outputs: a variable's name, or %N as pir print shows it. Repeatable."`
+	CheckNumerics bool     `help:"Stop at the first op that gives a NaN or an infinity."`
+}
+
+// outputReport describes a result. Values are text, since JSON has no NaN or complex numbers.
+type outputReport struct {
+	Name  string   `json:"name"`
+	DType string   `json:"dtype"`
+	Shape []int    `json:"shape"`
+	First []string `json:"first"`
+}
+
+func (r *runCommand) Run(c *console) error {
+	options := r.options()
+	options.Fetch, options.CheckNumerics = r.Fetch, r.CheckNumerics
+	_, session, err := r.open(c, r.Model, options)
+	if err != nil {
+		return err
+	}
+	inputs, err := readInputs(r.Inputs, session.Inputs())
+	if err != nil {
+		return err
+	}
+	outputs, err := session.Run(c.ctx, inputs)
+	if err != nil {
+		return err
+	}
+	if r.Output != "" {
+		if err := writeOutputs(r.Output, outputs); err != nil {
+			return err
+		}
+	}
+	reports := make([]outputReport, len(outputs))
+	for i, port := range session.Outputs() {
+		t := outputs[i]
+		reports[i] = outputReport{port.Name, t.DType().String(), append([]int{}, t.Shape()...), firstValues(t)}
+		if !r.JSON {
+			c.printf("%s: %v = %s\n", port.Name, t, abridged(reports[i].First, t.Len()))
+		}
+	}
+	if r.JSON {
+		return c.printJSON(reports)
+	}
+	return nil
+}
+
+// shownValues is how many elements of a result are printed.
+const shownValues = 16
+
+func firstValues(t *tensor.Tensor) []string {
+	n := min(t.Len(), shownValues)
+	head := tensor.Must(tensor.FromBytes(t.DType(), t.Bytes()[:n*t.DType().Size()], n))
+	switch dtype := t.DType(); {
+	case dtype == tensor.Bool:
+		return formatted(tensor.Values[bool](head))
+	case tensor.Ints.Has(dtype):
+		return formatted(tensor.Values[int64](head))
+	case tensor.Complexes.Has(dtype):
+		return formatted(tensor.Values[complex128](head))
+	case dtype == tensor.Float64:
+		return formatted(tensor.Values[float64](head))
+	}
+	return formatted(tensor.Values[float32](head))
+}
+
+func formatted[T any](values []T) []string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = fmt.Sprint(v)
+	}
+	return texts
+}
+
+func abridged(first []string, total int) string {
+	if total > len(first) {
+		return "[" + strings.Join(first, " ") + " ...]"
+	}
+	return "[" + strings.Join(first, " ") + "]"
+}
