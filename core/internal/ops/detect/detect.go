@@ -14,7 +14,7 @@ import (
 func Defs() []op.Def {
 	return []op.Def{
 		priorBox, densityPriorBox, anchorGenerator,
-		boxCoder, boxClip, iouSimilarity, yoloBox,
+		boxCoder, boxClip, iouSimilarity, bipartiteMatch, yoloBox,
 		nms, multiclassNMS3, multiclassNMS, matrixNMS,
 		generateProposals, generateProposalsV1, distributeFPNProposals, collectFPNProposals,
 		roiAlign, roiPool, psroiPool,

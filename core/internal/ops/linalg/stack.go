@@ -12,8 +12,9 @@ import (
 // factorizations lists the ops that factor, invert or solve each matrix of a stack.
 func factorizations() []op.Def {
 	return []op.Def{
-		lu, det, slogdet, slogdetV2, inverse, solve, triangularSolve, matrixPower,
+		lu, luUnpack, det, slogdet, slogdetV2, inverse, solve, triangularSolve, matrixPower,
 		cholesky, choleskySolve, qr, svd, svdvals, eigh, eigvalsh,
+		matrixRank, matrixRankTol, matrixRankAtolRtol,
 	}
 }
 

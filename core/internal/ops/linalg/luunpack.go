@@ -1,0 +1,43 @@
+package linalg
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+)
+
+// luUnpack takes the results out and pivots of lu. It gives all three factors, whichever are asked for.
+var luUnpack = op.Def{
+	Signature: "lu_unpack(Tensor x, Tensor y, bool unpack_ludata = true, bool unpack_pivots = true) -> pmat, l, u",
+	Legacy:    []op.Legacy{{Type: "lu_unpack", Names: op.Names{"y": "Pivots"}}},
+	InferMeta: func(m *op.Meta) error {
+		x, err := wantMatrices(m, "x")
+		m.Set("pmat", m.DType("x"), x.of(x.rows, x.rows))
+		m.Set("l", m.DType("x"), x.of(x.rows, x.shorterSide()))
+		m.Set("u", m.DType("x"), x.of(x.shorterSide(), x.columns))
+		return cmp.Or(err, infermeta.WantShape(m, "y", x.of(x.shorterSide())...), infermeta.WantDType(m, "y", infermeta.Indices))
+	},
+	Kernels: onMatrices(unpackLU),
+}
+
+func unpackLU(c *op.Call) error {
+	p, l, u := op.Out[complex128](c, "pmat"), op.Out[complex128](c, "l"), op.Out[complex128](c, "u")
+	pivots, inner := c.Ints("y"), splitStack(c.Shape("x")).shorterSide()
+	return eachMatrix(c, func(i int, x matrix) error {
+		permutation, lower := identity(x.rows, x.rows), x.transpose().upper(inner).transpose()
+		for k, row := range slices.Backward(pivots[i*inner:][:inner]) {
+			if row < 1 || row > x.rows {
+				return fmt.Errorf("has the pivot %d, want 1 to %d", row, x.rows)
+			}
+			permutation.swapRows(k, row-1)
+			lower.row(k)[k] = 1
+		}
+		put(p, i, permutation.values)
+		put(l, i, lower.values)
+		put(u, i, x.upper(inner).values)
+		return nil
+	})
+}

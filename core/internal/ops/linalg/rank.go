@@ -1,0 +1,108 @@
+package linalg
+
+import (
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var matrixRank = op.Def{
+	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
+	Legacy: []op.Legacy{{Type: "matrix_rank", Import: func(m *legacy.Import) {
+		if tolerance := m.Input("TolTensor"); tolerance != nil {
+			m.SetOutput("Out", m.B.Value("matrix_rank_tol", m.Args["x"], tolerance, m.Args["use_default_tol"], m.Args["hermitian"]))
+		}
+	}}},
+	InferMeta: inferRank,
+	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
+}
+
+var matrixRankTol = op.Def{
+	Signature: "matrix_rank_tol(Tensor x, Tensor atol, bool use_default_tol = true, bool hermitian = false) -> out",
+	InferMeta: inferRank,
+	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
+}
+
+var matrixRankAtolRtol = op.Def{
+	Signature: "matrix_rank_atol_rtol(Tensor x, Tensor atol, Tensor? rtol, bool hermitian = false) -> out",
+	InferMeta: inferRank,
+	Kernels: onMatrices(func(c *op.Call) error {
+		absolute := perRank(c, c.Tensor("atol"))
+		if c.Has("rtol") {
+			return countRanks(c, absolute, perRank(c, c.Tensor("rtol")))
+		}
+		relative := make([]float64, len(absolute))
+		for i, tolerance := range absolute {
+			if tolerance == 0 {
+				relative[i] = defaultTolerance(c)
+			}
+		}
+		return countRanks(c, absolute, relative)
+	}),
+}
+
+// inferRank broadcasts the stack with the tolerances, which are the other operands.
+func inferRank(m *op.Meta) error {
+	want := wantMatrices
+	if m.Bool("hermitian") {
+		want = wantSquare
+	}
+	x, err := want(m, "x")
+	if err != nil {
+		return err
+	}
+	shapes := []tensor.Shape{x.batch}
+	for _, p := range m.Schema.Params[1:] {
+		shapes = append(shapes, m.Shape(p.Name))
+	}
+	shape, err := infermeta.Broadcast(shapes...)
+	m.Set("out", tensor.Int64, shape)
+	return err
+}
+
+// defaultTolerance is the rounding error that a singular value may have, relative to the largest.
+func defaultTolerance(c *op.Call) float64 {
+	x, spacing := splitStack(c.Shape("x")), 0x1p-23
+	if infermeta.RealOf(c.DType("x")) == tensor.Float64 {
+		spacing = roundoff
+	}
+	return spacing * float64(max(x.rows, x.columns))
+}
+
+// perRank repeats a tolerance for each element of the result.
+func perRank(c *op.Call, tolerance *tensor.Tensor) []float64 {
+	values, offsets := tensor.Values[float64](tolerance), strided.Over(tolerance.Shape()).Broadcast(c.ResultType("out").Shape).Offsets()
+	repeated := make([]float64, len(offsets))
+	for i, offset := range offsets {
+		repeated[i] = values[offset]
+	}
+	return repeated
+}
+
+func rankByDefaultOr(c *op.Call, absolute *tensor.Tensor) error {
+	relative := 0.0
+	if c.Bool("use_default_tol") {
+		relative = defaultTolerance(c)
+	}
+	return countRanks(c, perRank(c, absolute), perRank(c, tensor.Scalar(relative)))
+}
+
+// countRanks counts the singular values above both tolerances.
+func countRanks(c *op.Call, absolute, relative []float64) error {
+	out, matrices := op.Out[int64](c, "out"), matricesOf(c.Tensor("x"))
+	for i, at := range strided.Over(splitStack(c.Shape("x")).batch).Broadcast(c.ResultType("out").Shape).Offsets() {
+		x := matrices(at)
+		if c.Bool("hermitian") {
+			x = mirrorLower(x)
+		}
+		_, values, _ := factorSVD(c, x, false)
+		for _, value := range values {
+			if value > max(absolute[i], relative[i]*values[0]) {
+				out[i]++
+			}
+		}
+	}
+	return nil
+}
