@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
@@ -82,8 +83,11 @@ func suppress[T float](c *op.Call, candidates []candidate[T], threshold, eta T, 
 		if (i+1)%rowsPerCheckpoint == 0 {
 			c.Checkpoint()
 		}
-		// An overlap of NaN, which two empty boxes have, suppresses.
-		if slices.ContainsFunc(kept, func(earlier candidate[T]) bool { return !(overlap(next.row, earlier.row) <= threshold) }) {
+		hides := func(earlier candidate[T]) bool {
+			share := overlap(next.row, earlier.row)
+			return share > threshold || math.IsNaN(float64(share)) // two empty boxes give NaN
+		}
+		if slices.ContainsFunc(kept, hides) {
 			continue
 		}
 		kept = append(kept, next)
