@@ -145,15 +145,35 @@ func pick(size, start, end, step int) (first, count int) {
 
 // importOpenEnds rewrites the ends of a legacy op, for which an end of -1 on the way down lies before the first element.
 func importOpenEnds(m *legacy.Import, stepsName string) {
-	steps := m.Ints(stepsName)
-	ends := m.Ints("ends")
-	if len(m.Inputs["EndsTensor"])+len(m.Inputs["EndsTensorList"]) > 0 || len(steps) != len(ends) {
+	steps, ends := m.Ints(stepsName), m.Ints("ends")
+	if len(steps) != len(ends) || len(steps) == 0 || slices.Min(steps) > 0 {
 		return
 	}
+	shifts := make([]int, len(steps)) // what is added to an end of -1
 	for i, step := range steps {
-		if step < 0 && ends[i] == -1 {
-			ends[i] = math.MinInt32
+		if step < 0 {
+			shifts[i] = math.MinInt32 + 1
+		}
+		if ends[i] == -1 {
+			ends[i] += shifts[i]
 		}
 	}
-	m.Args["ends"] = ends
+	switch given := m.Args["ends"].(type) {
+	case *ir.Value:
+		m.Args["ends"] = shiftOpenEnds(m.B, given, shifts)
+	case []*ir.Value:
+		list := slices.Clone(given)
+		for i, end := range list[:min(len(list), len(shifts))] {
+			list[i] = shiftOpenEnds(m.B, end, shifts[i:i+1])
+		}
+		m.Args["ends"] = list
+	default:
+		m.Args["ends"] = ends
+	}
+}
+
+func shiftOpenEnds(b *ir.Builder, ends *ir.Value, shifts []int) *ir.Value {
+	dtype := ends.Type.DType
+	open := b.Value("cast", b.Value("equal", ends, b.Value("full", []int{}, -1, dtype)), dtype)
+	return b.Value("add", ends, b.Value("multiply", open, b.Value("assign_value", []int{len(shifts)}, dtype, shifts)))
 }
