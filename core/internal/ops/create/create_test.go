@@ -3,7 +3,7 @@ package create_test
 import (
 	"testing"
 
-	"github.com/pir/pir/core/internal/optest"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/pir/pir/core/internal/optest"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 )
 

@@ -1,4 +1,3 @@
-// Package optest checks tables of arguments against the infer-meta of the built-in ops.
 package optest
 
 import (
