@@ -48,6 +48,7 @@ const (
 
 // method chooses how to run a convolution. The number of threads has no say, so it changes no bit.
 func (b *builder) method(s *driver.Conv) method {
+	_, fillsVector := b.set.ForDepthwise(s.Groups)
 	switch {
 	case s.FLOPs() == 0 || s.Input.Len() == 0 || s.Output.Len() == 0:
 		return plainMethod
@@ -55,7 +56,7 @@ func (b *builder) method(s *driver.Conv) method {
 		return expandMethod
 	case s.Transposed:
 		return phaseMethod
-	case s.Groups == s.InChannels && s.Groups == s.OutChannels && s.Groups >= b.set.Lanes():
+	case s.Groups == s.InChannels && s.Groups == s.OutChannels && fillsVector:
 		return depthwiseMethod
 	case s.Groups == 1 && s.Size == unit && s.Stride == unit && s.Pad == driver.Extent{} && s.Input == s.Output:
 		return pointwiseMethod

@@ -20,14 +20,15 @@ type depthwiser struct {
 type depthwiseLayout struct{ channels, taps int }
 
 func (b *builder) depthwiseRows(s *driver.Conv) rowMaker {
-	d := &depthwiser{set: b.set, step: s, target: newTarget(s.Out, &s.Epilogue)}
+	set, _ := b.set.ForDepthwise(s.Groups)
+	d := &depthwiser{set: set, step: s, target: newTarget(s.Out, &s.Epilogue)}
 	width, stride, pad := s.Size[2], s.Stride[2], s.Pad[2]
 	if d.sliding = s.Dilation[2] == 1 && kernel.HasDepthwise(width, stride); d.sliding {
 		d.first, d.end = inside(width/2-pad, stride, s.Output[2], s.Input[2])
 	} else {
 		d.first, d.end = inside(-pad, stride, s.Output[2], s.Input[2]-(width-1)*s.Dilation[2])
 	}
-	set, channels, taps := b.set, s.InChannels, s.Size.Len()
+	channels, taps := s.InChannels, s.Size.Len()
 	d.packed = b.packed(packing{
 		weights: s.Filter, gain: s.Gain, layout: depthwiseLayout{channels, taps}, size: set.Padded(channels) * taps, parts: 1,
 		pack: func(packed, weights, gain, _ []float32, _ int) {

@@ -26,6 +26,14 @@ func HasDepthwise(width, stride int) bool {
 	return (width == 3 || width == 5) && stride <= 2 || (width == 1 || width == 7) && stride == 1
 }
 
+// ForDepthwise returns the set to use on some channels, and whether they fill one of its vectors.
+func (s Set) ForDepthwise(channels int) (Set, bool) {
+	if s == AVX512 && channels < s.Lanes() {
+		s = AVX2
+	}
+	return s, channels >= s.Lanes()
+}
+
 // Depthwise computes a run that is not empty.
 func (s Set) Depthwise(d *Depthwise) {
 	const fewest, most = 4, 8
