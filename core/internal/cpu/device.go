@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -18,6 +19,7 @@ type Device struct {
 	set     kernel.Set
 	// packings maps a packingKey to the function that returns its packed constant.
 	packings sync.Map
+	store    memory.Store
 }
 
 // New returns a device that spreads each step over at most the given number of threads.

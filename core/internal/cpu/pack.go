@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -106,20 +106,13 @@ func (d *Device) packConstant(p packing, key packingKey) []float32 {
 	if key.gain != nil {
 		gain = elements[float32](key.gain.Bytes())
 	}
-	packed, weights := alignedFloats(p.size), elements[float32](key.weights.Bytes())
-	scratch := alignedFloats(min(d.threads, p.parts) * p.scratch)
+	packed, weights := elements[float32](d.store.Take(p.size*floatSize)), elements[float32](key.weights.Bytes())
+	scratch := elements[float32](memory.Aligned(min(d.threads, p.parts) * p.scratch * floatSize))
 	// Only cancellation makes this fail.
 	_ = parallel.Run(context.Background(), d.threads, p.parts, parallel.Func(func(worker, part int) {
 		p.pack(packed, weights, gain, scratch[worker*p.scratch:], part)
 	}))
 	return packed
-}
-
-// alignedFloats returns zeros that start on a cache line.
-func alignedFloats(n int) []float32 {
-	floats := make([]float32, n+cacheLine/floatSize)
-	skip := -uintptr(unsafe.Pointer(&floats[0])) % cacheLine / floatSize
-	return floats[skip:][:n:n]
 }
 
 // ones is the gain of any panel or vector that has none.

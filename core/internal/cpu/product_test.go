@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -28,7 +29,7 @@ func (r *rig) constants(names ...driver.Buffer) driver.Constants {
 func (r *rig) prepareOn(t require.TestingT, device *Device, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
 	task, err := device.Prepare(step, constants)
 	require.NoError(t, err)
-	scratch := tensor.Vector(alignedFloats(task.Scratch() / floatSize)...).Bytes()
+	scratch := memory.Aligned(task.Scratch())
 	copy(scratch, bytes.Repeat([]byte{0xff}, len(scratch)))
 	frame := &driver.Frame{Context: context.Background(), Scratch: scratch}
 	for _, t := range r.tensors {

@@ -4,12 +4,13 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/internal/driver"
 )
 
 const (
-	cacheLine = 64
+	cacheLine = memory.CacheLine
 	// partSize is the number of elements in a part of a step that memory bounds: a few microseconds of work.
 	partSize = 1 << 14
 )

@@ -2,13 +2,10 @@ package exec
 
 import (
 	"slices"
-	"unsafe"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/internal/driver"
 )
-
-// alignment keeps vector loads within a cache line.
-const alignment = 64
 
 // layOut gives each arena buffer an offset, so that no two that are alive in the same task overlap.
 // It returns the size of the arena.
@@ -92,11 +89,4 @@ func (f *freeList) release(freed gap) {
 	f.gaps = slices.Replace(f.gaps, first, last, freed)
 }
 
-func aligned(size int) int { return (size + alignment - 1) &^ (alignment - 1) }
-
-// alignedBytes returns new memory that starts on a cache line.
-func alignedBytes(size int) []byte {
-	memory := make([]byte, size+alignment-1)
-	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) % alignment)
-	return memory[skip : skip+size : skip+size]
-}
+func aligned(size int) int { return (size + memory.CacheLine - 1) &^ (memory.CacheLine - 1) }

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -14,21 +15,21 @@ import (
 func (r *run) bind(p *plan) {
 	if size := p.arena + p.scratch; len(r.arena) < size {
 		r.arena = nil // so that the old one can be collected first
-		r.arena = alignedBytes(size)
+		r.arena = memory.Lasting(size)
 	}
 	r.frame.Scratch = r.arena[p.arena:]
 	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
 	for id, b := range p.buffers {
-		var memory []byte
+		var bytes []byte
 		switch {
 		case b.contents != nil:
-			memory = b.contents.Bytes()
+			bytes = b.contents.Bytes()
 		case b.storage == exported:
-			memory = alignedBytes(b.size)
+			bytes = memory.Aligned(b.size)
 		case b.storage == inArena && b.offset+b.size <= p.arena: // one that no task uses has no place
-			memory = r.arena[b.offset : b.offset+b.size : b.offset+b.size]
+			bytes = r.arena[b.offset : b.offset+b.size : b.offset+b.size]
 		}
-		r.frame.Memory[id] = memory
+		r.frame.Memory[id] = bytes
 	}
 }
 

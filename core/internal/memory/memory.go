@@ -1,0 +1,55 @@
+// Package memory allocates the aligned blocks that kernels work on.
+package memory
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// CacheLine is the least alignment of a block, which keeps each vector load within one line.
+const CacheLine = 64
+
+// Aligned returns zeros that start on a cache line.
+func Aligned(size int) []byte { return alignedTo(size, CacheLine) }
+
+// Lasting is like Aligned, for a block that will be used many times. A large one lies in huge pages where the
+// system has them, so that streaming through it does not stop every few kilobytes to translate an address.
+func Lasting(size int) []byte {
+	if hugePage == 0 || size < hugePage {
+		return Aligned(size)
+	}
+	block := alignedTo(size, hugePage)
+	adviseHuge(block)
+	return block
+}
+
+func alignedTo(size, alignment int) []byte {
+	block := make([]byte, size+alignment-1)
+	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(block))) % uintptr(alignment))
+	return block[skip : skip+size : skip+size]
+}
+
+// A Store cuts lasting blocks that die together out of larger ones, so that small blocks share huge pages.
+// The zero value is ready, and safe for concurrent use.
+type Store struct {
+	mutex sync.Mutex
+	free  []byte
+	given int
+}
+
+// Take returns zeros that start on a cache line.
+func (s *Store) Take(size int) []byte {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	padded := (size + CacheLine - 1) &^ (CacheLine - 1)
+	// A small model is not worth a huge page.
+	if s.given += padded; s.given < hugePage/2 || padded >= 2*hugePage {
+		return Lasting(size)
+	}
+	if len(s.free) < padded {
+		s.free = Lasting(4 * hugePage)
+	}
+	block := s.free[:size:size]
+	s.free = s.free[padded:]
+	return block
+}
