@@ -87,9 +87,25 @@ func (p pooling) lowerPool(l *op.Lowering) error {
 	if err != nil {
 		return err
 	}
-	dtype := op.ComputeType(l.DType("x"))
-	g.pool(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.Str("pooling_type") == "avg")
+	dtype, average := op.ComputeType(l.DType("x")), l.Str("pooling_type") == "avg"
+	if !average && l.Bool("adaptive") {
+		if g.window, err = unadaptedWindow(l.Args, g.out.size); err != nil {
+			return err
+		}
+	}
+	g.pool(l, l.OutAs("out", dtype), l.InAs("x", dtype), average)
 	return nil
+}
+
+// unadaptedWindow is that of an adaptive maximum. Paddle adapts only the result's size: it still slides a window
+// of that size, without padding. Its own adaptive_max_pool2d is max_pool2d_with_index.
+func unadaptedWindow(in *op.Args, size tensor.Shape) (window, error) {
+	strides, err := perAxis(in, "strides", len(size), 1)
+	w := make(window, len(strides))
+	for i, stride := range strides {
+		w[i] = slide{size: size[i], stride: stride, dilation: 1}
+	}
+	return w, err
 }
 
 func (g geometry) pool(l *op.Lowering, out, x driver.Tensor, average bool) {

@@ -23,17 +23,17 @@ func wholeDequantizer(name string) op.Def {
 			return cmp.Or(infermeta.WantDType(m, "scale", tensor.Floats), wantScales(m.Args, "scale", m.Shape("scale"), wholeTensor))
 		},
 		Kernels: []op.Kernel{op.OnDevice(tensor.Reals, func(l *op.Lowering) error {
-			dequantize(l, "out", l.In("scale"), wholeTensor, l.Float("max_range"))
+			dequantize(l, l.In("scale"), wholeTensor, l.Float("max_range"))
 			return nil
 		})},
 	}
 }
 
 // dequantize writes x·scale/top, with the scales along an axis.
-func dequantize(l *op.Lowering, result string, scales driver.Tensor, axis int, top float64) {
-	dtype := op.ComputeType(l.ResultType(result).DType)
+func dequantize(l *op.Lowering, scales driver.Tensor, axis int, top float64) {
+	dtype := op.ComputeType(l.ResultType("out").DType)
 	x := l.InAs("x", dtype)
-	l.Compute(l.OutAs(result, dtype), func(e *driver.Expr, in []driver.Term) {
+	l.Compute(l.OutAs("out", dtype), func(e *driver.Expr, in []driver.Term) {
 		restore(e, in[0], in[1], top)
 	}, x, along(l.Cast(scales, dtype), x, axis))
 }
@@ -48,8 +48,8 @@ var channelDequantizer = op.Def{
 }
 
 func channelAxis(in *op.Args) int {
-	if columns := in.Int("x_num_col_dims"); columns > 1 || len(in.Types("scales")) == 2 {
-		return max(columns, 1)
+	if len(in.Types("scales")) == 2 {
+		return max(in.Int("x_num_col_dims"), 1)
 	}
 	return in.Int("quant_axis")
 }
@@ -77,6 +77,6 @@ func lowerChannelDequantize(l *op.Lowering) error {
 			e.Apply(driver.Mul, in[0], in[1])
 		}, scales, l.Cast(given[1], dtype).Reshaped())
 	}
-	dequantize(l, "out", scales, channelAxis(l.Args), top)
+	dequantize(l, scales, channelAxis(l.Args), top)
 	return nil
 }

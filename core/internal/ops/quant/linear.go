@@ -2,10 +2,11 @@ package quant
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
-	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,30 +20,54 @@ const (
 // trainingRate is the weight of the past in quantize_linear's moving average.
 const trainingRate = 0.9
 
-var (
-	quantizeLinear   = linear("quantize_linear", "x", op.OnDevice(tensor.Floats, lowerQuantizeLinear))
-	dequantizeLinear = linear("dequantize_linear", "scale", op.OnDevice(tensor.Reals, lowerDequantizeLinear))
+var quantizeLinear = linear("quantize_linear", op.Legacy{Type: "quantize_linear", Import: importBounds, Export: exportBounds})
+
+// dequantizeLinear quantises too, whatever its name says: Paddle 3 binds it to the kernel of quantize_linear.
+// The legacy op does dequantise, and is translated to the ops that do.
+var dequantizeLinear = linear("dequantize_linear",
+	op.Legacy{Type: "quantize_linear", Export: exportBounds, WriteOnly: true},
+	op.Legacy{Type: "dequantize_linear", Import: importDequantizeLinear},
 )
 
-// linear declares an op whose results have the dtype of the operand like. Paddle ignores zero_point and qmin.
-func linear(name, like string, kernel op.Kernel) op.Def {
+// linear declares an op that quantises by a given scale. Paddle ignores zero_point and qmin.
+func linear(name string, forms ...op.Legacy) op.Def {
 	return op.Def{
 		Signature: name + `(Tensor x, Tensor scale, Tensor zero_point, Tensor? in_accum, Tensor? in_state, int quant_axis = 0,
 			int bit_length = 8, int qmin = -128, int qmax = 127, int round_type = 0, bool is_test = true, bool only_observer = false)
 			-> y, out_state, out_accum, out_scale`,
 		InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum", "out_scale": "scale"},
-		Legacy:  []op.Legacy{{Type: name, Import: importBounds, Export: exportBounds}},
+		Legacy:  forms,
 		InferMeta: func(m *op.Meta) error {
-			m.Set("y", m.DType(like), m.Shape("x"))
-			m.Set("out_scale", m.DType(like), tensor.Shape{m.Shape("scale").Len()})
-			return cmp.Or(
-				infermeta.WantDType(m, "scale", tensor.Floats),
-				wantScales(m.Args, "scale", m.Shape("scale"), quantAxis(m.Args)),
-				inferAverage(m, m.DType(like)),
-			)
+			m.SetLike("y", "x")
+			m.Set("out_scale", m.DType("x"), tensor.Shape{m.Shape("scale").Len()})
+			return cmp.Or(wantScales(m.Args, "scale", m.Shape("scale"), quantAxis(m.Args)), inferAverage(m, m.DType("x")))
 		},
-		Kernels: []op.Kernel{kernel},
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerQuantizeLinear)},
 	}
+}
+
+func importDequantizeLinear(m *legacy.Import) {
+	b, y, scale := m.B, m.Input("X"), m.Input("Scale")
+	if y == nil || scale == nil {
+		b.Fail(errors.New("it needs the inputs X and Scale"))
+		return
+	}
+	if y.Type.DType != scale.Type.DType {
+		y = b.Value("cast", y, scale.Type.DType)
+	}
+	bits := cmp.Or(m.Int("bit_length"), 8)
+	top := cmp.Or(m.Float("qmax"), topOf(bits))
+	switch axis := m.Int("quant_axis"); {
+	case m.Bool("only_observer"):
+	case axis < 0:
+		y = b.Value("fake_dequantize_max_abs", y, scale, top)
+	default:
+		if top != topOf(bits) {
+			scale = b.Value("scale", scale, topOf(bits)/top)
+		}
+		y = b.Value("fake_channel_wise_dequantize_max_abs", y, []*ir.Value{scale}, []int{bits}, axis)
+	}
+	m.SetOutput("Y", y)
 }
 
 // importBounds derives qmin and qmax, which files from before Paddle 3 lack.
@@ -78,17 +103,6 @@ func lowerQuantizeLinear(l *op.Lowering) error {
 		return fmt.Errorf("qmax is %d, which asks for 8-bit floats; only integers are supported", top)
 	default:
 		grid{top: float64(top)}.quantize(l, "y", x, along(scale, x, axis))
-	}
-	return nil
-}
-
-func lowerDequantizeLinear(l *op.Lowering) error {
-	keepAverage(l)
-	l.Forward("out_scale", l.In("scale"))
-	if l.Bool("only_observer") {
-		l.Forward("y", l.In("x"))
-	} else {
-		dequantize(l, "y", l.In("scale"), quantAxis(l.Args), l.Float("qmax"))
 	}
 	return nil
 }

@@ -18,9 +18,9 @@ func TestResultsTakeTheirTypesFromXAndTheScales(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []ir.Type{floats(-1, 3, -1), floats(3)}, types)
 
-	types, err = ops.Registry().InferMeta("dequantize_linear", ir.TensorOf(tensor.Int8, -1, 2), floats(3), floats(3))
+	types, err = ops.Registry().InferMeta("dequantize_abs_max", ir.TensorOf(tensor.Int8, -1, 2), floats(1), 127)
 	require.NoError(t, err)
-	assert.Equal(t, []ir.Type{floats(-1, 2), floats(1), floats(1), floats(3)}, types)
+	assert.Equal(t, []ir.Type{floats(-1, 2)}, types)
 }
 
 func TestBadArgumentsAreNamed(t *testing.T) {
