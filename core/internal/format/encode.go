@@ -3,7 +3,6 @@ package format
 import (
 	"fmt"
 	"io"
-	"path"
 	"strings"
 
 	"github.com/pir/pir/core/internal/format/params"
@@ -25,9 +24,9 @@ type File struct {
 // Encode returns the graph file of that name, in the format that its extension stands for, and then the weights file
 // beside it, unless the program has no weights. It does not change the program.
 func Encode(program *ir.Program, registry *op.Registry, name string) ([]File, error) {
-	encode := encoders[path.Ext(name)]
+	encode := encoders[extension(name)]
 	if encode == nil {
-		return nil, fmt.Errorf("the extension is %q, want %s, %s or %s", path.Ext(name), jsonExt, legacyExt, textExt)
+		return nil, fmt.Errorf("the extension is %q, want %s, %s or %s", extension(name), jsonExt, legacyExt, textExt)
 	}
 	if err := program.Verify(nil); err != nil {
 		return nil, err

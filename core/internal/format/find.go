@@ -35,7 +35,7 @@ func findGraph(fsys fs.FS, name string) (string, error) {
 		case entry.IsDir() || strings.HasPrefix(file, "."): // macOS leaves ._NAME beside each file of an archive
 		case isGraph(fsys, path.Join(name, file)):
 			graphs = append(graphs, file)
-		case slices.Contains([]string{jsonExt, ".onnx", ".pdparams"}, path.Ext(file)):
+		case slices.Contains([]string{jsonExt, ".onnx", ".pdparams"}, extension(file)):
 			suspects = append(suspects, file)
 		}
 	}
@@ -50,7 +50,7 @@ func findGraph(fsys fs.FS, name string) (string, error) {
 
 // isGraph looks inside a JSON file that has no weights, since settings and vocabularies often lie beside a model.
 func isGraph(fsys fs.FS, name string) bool {
-	switch path.Ext(name) {
+	switch extension(name) {
 	case legacyExt, textExt:
 		return true
 	case jsonExt:
@@ -87,7 +87,7 @@ func noModel(fsys fs.FS, folder string, suspects []string) error {
 // findWeights returns the path of the file that holds all the weights of a graph, or "".
 func findWeights(fsys fs.FS, graph string) string {
 	candidates := []string{WeightsPath(graph)}
-	if path.Ext(graph) == "" {
+	if extension(graph) == "" {
 		candidates = append(candidates, path.Join(path.Dir(graph), legacyWeights), path.Join(path.Dir(graph), "params"))
 	}
 	for _, name := range candidates {
@@ -106,3 +106,6 @@ func exists(fsys fs.FS, name string) bool {
 	info, err := fs.Stat(fsys, name)
 	return err == nil && !info.IsDir() || errors.Is(err, fs.ErrPermission)
 }
+
+// extension ignores case, as Windows does.
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }

@@ -58,7 +58,7 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 	if err := model.loadWeights(fsys); err != nil {
 		return nil, err
 	}
-	if path.Ext(graph) == textExt && model.Weights == "" && len(parameters(model.Program)) > 0 {
+	if extension(graph) == textExt && model.Weights == "" && len(parameters(model.Program)) > 0 {
 		return model, nil // parsing has inferred it, and kept the sizes that the missing weights would tell
 	}
 	if err := model.Program.Infer(registry); err != nil {
@@ -73,7 +73,7 @@ func readGraph(fsys fs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if path.Ext(name) == weightsExt || path.Base(name) == legacyWeights {
+	if extension(name) == weightsExt || path.Base(name) == legacyWeights {
 		return nil, errors.New("this is a model's weights: give its graph file (.json, .pdmodel or __model__) or its folder")
 	}
 	if file.size > MaxGraphBytes {
@@ -86,7 +86,7 @@ func readGraph(fsys fs.FS, name string) ([]byte, error) {
 
 // decode goes by the extension, except that JSON is recognised under any name.
 func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
-	switch ext := path.Ext(m.Graph); {
+	switch ext := extension(m.Graph); {
 	case ext == jsonExt || bytes.HasPrefix(data, []byte(`{"base_code"`)):
 		var version int
 		m.Program, version, err = pirjson.Read(toUTF8(data))

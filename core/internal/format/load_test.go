@@ -89,7 +89,7 @@ func TestFindsTheFiles(t *testing.T) {
 		{"m/模型 1.json", "m/模型 1.pdiparams", files{"m/模型 1.json": "\ufeff" + json + "\r\n", "m/模型 1.pdiparams": jsonWeights}},
 		{"m/a.json", "", files{"m/a.json": json, "m/config.json": "{}", "m/vocab.json": "", "m/._a.pdmodel": "x", "m/a.onnx": "x"}},
 		{"m/a.pir", "m/a.pdiparams", files{"m/a.pir": wideText, "m/a.pdiparams": jsonWeights}},
-		{"m/a.pir", "", files{"m/a.pir": text}},
+		{"m/A.PIR", "", files{"m/A.PIR": text}},
 		{"m/a.pdmodel", "m/a.pdiparams", files{"m/a.pdmodel": legacy, "m/a.pdiparams": weights(t, 3, 1)}},
 		{"m/__model__", "m/__params__", files{"m/__model__": legacy, "m/__params__": weights(t, 3, 1)}},
 		{"m/model", "m/params", files{"m/model": legacy, "m/params": weights(t, 3, 1)}},

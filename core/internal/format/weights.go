@@ -31,7 +31,7 @@ func (m *Model) loadWeights(fsys fs.FS) error {
 	if m.Weights = findWeights(fsys, m.Graph); m.Weights != "" {
 		return m.readWeights(fsys, m.Weights, declared)
 	}
-	if path.Ext(m.Graph) != "" {
+	if extension(m.Graph) != "" {
 		return nil
 	}
 	return m.loadSeparateWeights(fsys, declared)
