@@ -94,7 +94,6 @@ func readEntry(entry *zip.File) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
 	t, err := ReadNPY(r)
 	if err != nil {
 		return nil, err
@@ -106,7 +105,7 @@ func readEntry(entry *zip.File) (*Tensor, error) {
 	case !errors.Is(err, io.EOF):
 		return nil, err
 	}
-	return t, nil
+	return t, r.Close()
 }
 
 func attachLoD(tensors map[string]*Tensor) error {

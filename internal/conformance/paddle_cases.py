@@ -11,14 +11,14 @@ import csv
 import multiprocessing
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import paddle
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Arrays = dict[str, Array]
+Array: TypeAlias = NDArray[Any]
+Arrays: TypeAlias = dict[str, Array]
 
 DEFAULT_TOLERANCES = ("1e-4", "1e-5")
 SECONDS_FOR_A_CASE = 300

@@ -60,13 +60,12 @@ func isGraph(fsys fs.FS, name string) bool {
 }
 
 func startsLikeProgram(fsys fs.FS, name string) bool {
-	file, err := openChecked(fsys, name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := toUTF8(file.head())
-	return bytes.Contains(head, []byte(`"base_code"`)) || bytes.Contains(head, []byte(`"region_0"`))
+	var head []byte
+	err := withFile(fsys, name, func(file *openFile) error {
+		head = toUTF8(file.head())
+		return nil
+	})
+	return err == nil && (bytes.Contains(head, []byte(`"base_code"`)) || bytes.Contains(head, []byte(`"region_0"`)))
 }
 
 // noModel says why the files that might be taken for a model are none.
@@ -74,11 +73,9 @@ func noModel(fsys fs.FS, folder string, suspects []string) error {
 	const maxNamed = 3
 	message := "the folder holds no model (a Paddle .json, .pdmodel, __model__ or .pir file)"
 	for _, name := range suspects[:min(len(suspects), maxNamed)] {
-		file, cause := openChecked(fsys, path.Join(folder, name))
-		if cause == nil {
-			file.Close()
-			cause = errors.New("this is not a Paddle program, or it is cut off")
-		}
+		cause := withFile(fsys, path.Join(folder, name), func(*openFile) error {
+			return errors.New("this is not a Paddle program, or it is cut off")
+		})
 		message += fmt.Sprintf("; %s: %v", name, cause)
 	}
 	return errors.New(message)

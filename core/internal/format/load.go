@@ -48,11 +48,7 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 		return nil, err
 	}
 	model := &Model{Graph: graph}
-	data, err := readGraph(fsys, graph)
-	if err != nil {
-		return nil, inFile(graph, err)
-	}
-	if err := model.decode(data, registry); err != nil {
+	if err := withFile(fsys, graph, func(file *openFile) error { return model.readGraph(file, registry) }); err != nil {
 		return nil, inFile(graph, err)
 	}
 	if err := model.loadWeights(fsys); err != nil {
@@ -67,21 +63,18 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 	return model, nil
 }
 
-func readGraph(fsys fs.FS, name string) ([]byte, error) {
-	file, err := openChecked(fsys, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if extension(name) == weightsExt || path.Base(name) == legacyWeights {
-		return nil, errors.New("this is a model's weights: give its graph file (.json, .pdmodel or __model__) or its folder")
+func (m *Model) readGraph(file *openFile, registry *op.Registry) error {
+	if extension(m.Graph) == weightsExt || path.Base(m.Graph) == legacyWeights {
+		return errors.New("this is a model's weights: give its graph file (.json, .pdmodel or __model__) or its folder")
 	}
 	if file.size > MaxGraphBytes {
-		return nil, fmt.Errorf("a graph file of %d bytes is past the limit of %d MiB", file.size, MaxGraphBytes>>20)
+		return fmt.Errorf("a graph file of %d bytes is past the limit of %d MiB", file.size, MaxGraphBytes>>20)
 	}
 	data := make([]byte, file.size)
-	_, err = io.ReadFull(file, data)
-	return data, err
+	if _, err := io.ReadFull(file, data); err != nil {
+		return err
+	}
+	return m.decode(data, registry)
 }
 
 // decode goes by the extension, except that JSON is recognised under any name.

@@ -2,8 +2,8 @@ package format
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"strings"
 
@@ -17,7 +17,6 @@ const headSize = 512
 // openFile is a file whose start can be looked at before it is read.
 type openFile struct {
 	*bufio.Reader
-	io.Closer
 	size int64
 }
 
@@ -26,27 +25,27 @@ func (f *openFile) head() []byte {
 	return head
 }
 
-// openChecked opens a file, unless it is one of those that people mistake for a model's.
-func openChecked(fsys fs.FS, name string) (*openFile, error) {
+// withFile opens a file for use, unless it is one of those that people mistake for a model's.
+func withFile(fsys fs.FS, name string, use func(*openFile) error) (err error) {
 	info, err := fs.Stat(fsys, name)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("this is not a regular file")
+		return errors.New("this is not a regular file")
 	case info.Size() == 0:
-		return nil, errors.New("the file is empty")
+		return errors.New("the file is empty")
 	}
 	plain, err := fsys.Open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	file := &openFile{Reader: bufio.NewReader(plain), Closer: plain, size: info.Size()}
+	defer func() { err = cmp.Or(err, plain.Close()) }()
+	file := &openFile{Reader: bufio.NewReader(plain), size: info.Size()}
 	if cause := mistaken(file.head()); cause != "" {
-		file.Close()
-		return nil, errors.New(cause)
+		return errors.New(cause)
 	}
-	return file, nil
+	return use(file)
 }
 
 // mistaken says what a file is, by its start, if it is a common thing that is no part of a model.

@@ -58,17 +58,15 @@ func (m *Model) loadSeparateWeights(fsys fs.FS, declared []params.Declared) erro
 }
 
 func (m *Model) readWeights(fsys fs.FS, name string, declared []params.Declared) error {
-	file, err := openChecked(fsys, name)
+	err := withFile(fsys, name, func(file *openFile) error {
+		tensors, err := params.Read(file.Reader, file.size, declared)
+		for i, t := range tensors {
+			m.Program.Params[declared[i].Name] = t
+		}
+		return err
+	})
 	if err != nil {
 		return inFile(name, err)
-	}
-	defer file.Close()
-	tensors, err := params.Read(file.Reader, file.size, declared)
-	if err != nil {
-		return inFile(name, err)
-	}
-	for i, param := range declared {
-		m.Program.Params[param.Name] = tensors[i]
 	}
 	return nil
 }
