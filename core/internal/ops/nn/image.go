@@ -10,6 +10,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
+// maxSide bounds each side of a pooled or resampled image, since a plan holds a table along it.
+const maxSide = 1 << 24
+
 // images is the shape of a batch of images of any number of axes, apart from its layout.
 type images struct {
 	batch, channels int

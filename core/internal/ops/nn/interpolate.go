@@ -87,13 +87,13 @@ func interpolatedSize(in *op.Args, input tensor.Shape) (tensor.Shape, error) {
 		}
 		for i, scale := range scales {
 			if input[i] >= 0 {
-				size[i] = int(min(float32(input[i])*float32(scale), 2*maxWindowValue))
+				size[i] = int(min(float32(input[i])*float32(scale), 2*maxSide))
 			}
 		}
 	}
-	outOfRange := func(n int) bool { return n != ir.UnknownInt && (n < 1 || n > maxWindowValue) }
+	outOfRange := func(n int) bool { return n != ir.UnknownInt && (n < 1 || n > maxSide) }
 	if len(size) != len(input) || slices.ContainsFunc(size, outOfRange) {
-		return nil, fmt.Errorf("out would have the size %v, want %d values from 1 to %d", tensor.Shape(size), len(input), maxWindowValue)
+		return nil, fmt.Errorf("out would have the size %v, want %d values from 1 to %d", tensor.Shape(size), len(input), maxSide)
 	}
 	return size, nil
 }

@@ -66,6 +66,9 @@ func (p pooling) geometry(in *op.Args) (g geometry, err error) {
 	default:
 		g.window, g.out.size, err = poolWindow(in, g.in.size)
 	}
+	if err == nil && slices.Max(g.out.size) > maxSide {
+		err = fmt.Errorf("out would have the size %v, past the limit of %d for a side", g.out.size, maxSide)
+	}
 	return g, err
 }
 
