@@ -3,9 +3,11 @@ package index
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
 
 var shardIndex = op.Def{
@@ -54,4 +56,44 @@ var gatherTree = op.Def{
 		}
 		return nil
 	}),
+}
+
+// tdmChild lists the children of nodes in a tree of items, and says which are leaves. A row of tree_info holds
+// a node's item (0 unless it is a leaf), its layer, its parent and its children. Node 0 is padding.
+var tdmChild = op.Def{
+	Signature: "tdm_child(Tensor x, Tensor tree_info, int child_nums, DataType dtype = int32) -> child, leaf_mask",
+	Legacy:    []op.Legacy{{Type: "tdm_child"}},
+	InferMeta: func(m *op.Meta) error {
+		count, info := m.Int("child_nums"), m.Shape("tree_info")
+		if count < 1 || len(info) != 2 || info[1] != tensor.Unknown && info[1] < firstChild+count {
+			return fmt.Errorf("tree_info has the shape %v, want rows with room for %d children, and at least one", info, count)
+		}
+		shape := append(slices.Clone(m.Shape("x")), count)
+		m.Set("child", m.DataType("dtype"), shape)
+		m.Set("leaf_mask", m.DataType("dtype"), shape)
+		return wantIndices(m, "tree_info")
+	},
+	Kernels: onHost(infermeta.Indices, runTDMChild),
+}
+
+// firstChild is the column of tree_info at which the children start.
+const firstChild = 3
+
+func runTDMChild(c *op.Call) error {
+	info, size, width := op.In[int64](c, "tree_info"), c.Shape("tree_info")[0], c.Shape("tree_info")[1]
+	children, isLeaf, count := op.Out[int64](c, "child"), op.Out[bool](c, "leaf_mask"), c.Int("child_nums")
+	nodes, err := naturals(c.Ints("x"), size)
+	for i, node := range nodes {
+		listed := info[node*width+firstChild:][:count]
+		if node == 0 || listed[0] == 0 {
+			continue
+		}
+		for j, child := range listed {
+			if child < 0 || child >= int64(size) {
+				return fmt.Errorf("tree_info holds the child %d, want from 0 to %d", child, size-1)
+			}
+			children[i*count+j], isLeaf[i*count+j] = child, info[int(child)*width] != 0
+		}
+	}
+	return err
 }

@@ -14,7 +14,7 @@ func Defs() []op.Def {
 		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv,
 		maskedFill, maskedSelect, nonzero,
 		topk, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
-		bincount, histogram, accuracy, shardIndex, gatherTree,
+		bincount, histogram, accuracy, shardIndex, gatherTree, tdmChild,
 	}
 }
 

@@ -1,9 +1,16 @@
 package index_test
 
 import (
+	"cmp"
+	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
 	"github.com/pir/pir/core/internal/ops/optest"
+	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -43,4 +50,38 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		call("segment_pool", x, ints(3)).Gives("want an index for each row of x"),
 		call("histogram", x, nil, 0).Gives("cannot make 0 bins"),
 	)
+}
+
+func TestIndicesOutOfRangeAreErrors(t *testing.T) {
+	x := tensor.Must(tensor.Zeros(tensor.Float32, 2, 3))
+	list := tensor.Vector[int64]
+	column := func(values ...int64) *tensor.Tensor { return tensor.Must(tensor.New(values, len(values), 1)) }
+	for _, c := range []optest.Case{
+		call("embedding", list(-1), x).Gives("x holds the id -1, want from 0 to 1"),
+		call("gather", x, list(3), 1).Gives("the index 3 is out of range for a dimension of 3"),
+		call("gather_nd", x, list(1, -4)).Gives("the index -4 is out of range"),
+		call("index_sample", x, column(0, -1)).Gives("the index -1 is negative"),
+		call("take_along_axis", x, column(2), 0).Gives("the index 2 is out of range"),
+		call("scatter", x, list(0, 2), x).Gives("the index 2 is out of range"),
+		call("index_put", x, []*tensor.Tensor{list(0, 1), list(0, 1, 2)}, x).Gives("do not broadcast"),
+		call("multiplex", []*tensor.Tensor{x, x}, column(0, 2)).Gives("the index 2 is out of range"),
+		call("segment_pool", x, list(1, 0)).Gives("segment_ids is not sorted"),
+		call("bincount", list(1<<50)).Gives("past the limit"),
+		call("one_hot", list(4), 4).Gives("x holds the class 4, want from 0 to 3"),
+	} {
+		_, err := optest.Run(t.Context(), c.Op, c.Args...)
+		assert.ErrorContains(t, err, c.Want, c.Op)
+	}
+}
+
+func TestTopKIsTheStartOfAStableSort(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		values := rapid.SliceOfN(rapid.Int64Range(-20, 20), 1, 300).Draw(r, "values")
+		k := rapid.IntRange(1, len(values)).Draw(r, "k")
+		want := strided.Over(tensor.Shape{len(values)}).Offsets()
+		slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+		results, err := optest.Run(t.Context(), "topk", tensor.Vector(values...), k)
+		require.NoError(r, err)
+		assert.Equal(r, want[:k], results[1].Ints())
+	})
 }
