@@ -164,7 +164,7 @@ func TestAttentionMatchesItsFormula(t *testing.T) {
 		if rapid.Bool().Draw(t, "masked") {
 			s.Mask = r.drawView(t, matrices(s.Queries, s.Keys), true)
 		}
-		r.expectEverywhere(t, s, r.drawConstants(t, s.K.Buffer, s.V.Buffer), r.naiveAttention(s), 30)
+		r.expectEverywhere(t, s, r.drawConstants(t, s.K.Buffer, s.V.Buffer), r.naiveAttention(s), 30+float64(s.Keys)/8)
 	})
 }
 

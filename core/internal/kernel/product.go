@@ -34,6 +34,15 @@ func (p *Product) taps() []int {
 
 // Multiply computes a block that is not empty. The bits of a sum do not depend on how rows and panels are shared out.
 func (s Set) Multiply(p *Product) {
+	if s.isNarrow(p) {
+		s.multiplyNarrow(p)
+	} else {
+		s.multiplyPanels(p)
+	}
+	s.finishLate(p.Finish, p.Out, p.Rows, p.Columns, p.OutStride)
+}
+
+func (s Set) multiplyPanels(p *Product) {
 	taps := p.taps()
 	args := &tileArgs{rowStride: p.RowStride, rowOffsets: upTo(p.RowOffsets, p.Rows), outStride: p.OutStride}
 	if p.Depth > 0 {
@@ -53,7 +62,6 @@ func (s Set) Multiply(p *Product) {
 			s.sweepBlocks(args, p)
 		}
 	}
-	s.finishLate(p.Finish, p.Out, p.Rows, p.Columns, p.OutStride)
 }
 
 // sweepBlocks goes down a long panel in blocks: several whole taps, or a piece of one. Later blocks add to the output.

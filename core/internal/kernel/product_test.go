@@ -21,7 +21,7 @@ func outputOf(t *testing.T, rows, columns int) Output {
 }
 
 func TestEveryTileStaysInsideItsSlices(t *testing.T) {
-	const depth = 7
+	const depth = 19
 	forEachSet(t, func(t *testing.T, set Set) {
 		for columns := 1; columns <= set.PanelWidth()+set.Lanes(); columns += 1 + 2*(columns%2) {
 			panel := repeated(t, -1, depth*set.Padded(columns))

@@ -33,6 +33,9 @@ var sets = [...]struct {
 	NEON:     {"neon", 4, 32},
 }
 
+// maxLanes is the widest vector of any set.
+const maxLanes = 16
+
 // String returns the name that PIR_CPU knows the set by.
 func (s Set) String() string { return sets[s].name }
 

@@ -69,7 +69,7 @@ func (w Winograd) FilterMatrix() []float32 {
 }
 
 // WinogradWork is the number of elements of working memory that the transforms need.
-const WinogradWork = maxWinogradPatchWidth * maxWinogradPatchWidth * 16
+const WinogradWork = maxWinogradPatchWidth * maxWinogradPatchWidth * maxLanes
 
 // WinogradInput evaluates the patch that starts x, whose rows lie rowStride apart, at each point.
 func (s Set) WinogradInput(w Winograd, points []float32, pointStride int, x []float32, rowStride, channels int, work []float32) {

@@ -508,6 +508,48 @@ func depthwise717AVX512(args *depthwiseArgs)
 //go:noescape
 func depthwise718AVX512(args *depthwiseArgs)
 
+func (args *narrowArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			narrow1AVX2(args)
+		case 2:
+			narrow2AVX2(args)
+		default:
+			panic("kernel: no such variant of narrow")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			narrow1AVX512(args)
+		case 2:
+			narrow2AVX512(args)
+		case 4:
+			narrow4AVX512(args)
+		default:
+			panic("kernel: no such variant of narrow")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func narrow1AVX2(args *narrowArgs)
+
+//go:noescape
+func narrow2AVX2(args *narrowArgs)
+
+//go:noescape
+func narrow1AVX512(args *narrowArgs)
+
+//go:noescape
+func narrow2AVX512(args *narrowArgs)
+
+//go:noescape
+func narrow4AVX512(args *narrowArgs)
+
 func (args *packArgs) run(set Set) {
 	switch set {
 	case AVX2:

@@ -263,6 +263,23 @@ func depthwise717NEON(args *depthwiseArgs)
 //go:noescape
 func depthwise718NEON(args *depthwiseArgs)
 
+func (args *narrowArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 1:
+			narrow1NEON(args)
+		default:
+			panic("kernel: no such variant of narrow")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func narrow1NEON(args *narrowArgs)
+
 func (args *packArgs) run(set Set) {
 	switch set {
 	case NEON:

@@ -8,6 +8,8 @@ func (args *activateArgs) run(Set) { args.portable() }
 
 func (args *depthwiseArgs) run(Set) { args.portable() }
 
+func (args *narrowArgs) run(Set) { args.portable() }
+
 func (args *packArgs) run(Set) { args.portable() }
 
 func (args *tileArgs) run(Set) { args.portable() }

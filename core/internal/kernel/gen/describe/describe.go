@@ -8,6 +8,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 var Kernels = []simd.Kernel{
 	activateKernel,
 	depthwiseKernel,
+	narrowKernel,
 	packKernel,
 	tileKernel,
 	winogradInputKernel,
