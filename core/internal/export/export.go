@@ -36,3 +36,23 @@ func CastInputs(m *legacy.Export, dtype tensor.DType, slots ...string) {
 		}
 	}
 }
+
+// AsNamed is the hook of a form whose names say all there is to writing it, though its Import does more.
+func AsNamed(*op.Args, *legacy.Export) {}
+
+// Ignoring returns the hook of an op with attributes that Paddle 2.6.2 lacks, and that do not change the answer.
+func Ignoring(names ...string) func(*op.Args, *legacy.Export) {
+	return func(_ *op.Args, m *legacy.Export) { m.Handle(names...) }
+}
+
+// RefuseEmpty is the hook of an op that Paddle 2.6.2 gets wrong if its result has no elements.
+func RefuseEmpty(in *op.Args, m *legacy.Export) {
+	if result := in.Op.Result(0).Type; result.Shape.Len() == 0 {
+		m.Refuse("its %s cannot give the empty %v", m.Type, result)
+	}
+}
+
+// Sizes returns the dimensions of x from first up to end, as they are when the program runs.
+func Sizes(b *ir.Builder, x *ir.Value, first, end int, dtype tensor.DType) *ir.Value {
+	return Cast(b, b.Value("slice", b.Value("shape", x), []int{0}, []int{first}, []int{end}), dtype)
+}

@@ -1,10 +1,6 @@
-"""Write target.json: the slots and attributes that Paddle 2.6.2 defines for the legacy ops that pir names.
-
-Run it with paddlepaddle 2.6.2 installed, after declaring an op with a new legacy form.
-"""
+"""Write target.json: the slots and attributes that Paddle 2.6.2 defines for each op."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +35,7 @@ def operator(proto: Any) -> dict[str, Any]:
 def main() -> None:
     if paddle.__version__ != "2.6.2":
         raise SystemExit(f"found Paddle {paddle.__version__}, want 2.6.2")
-    sources = [*HERE.glob("*.go"), *HERE.parent.glob("ops/*/*.go")]
-    words = {word for source in sources for word in re.findall(r'["`](\w+)', source.read_text())}
-    # Tables build some names from a prefix, as in "c_reduce_" + kind.
-    prefixes = tuple(word for word in words if len(word) > 1 and word.endswith("_"))
-    suffixes = [word for word in words if word.startswith("_")]
-    words |= {word + suffix for word in words for suffix in suffixes}
-    protos = [p for p in framework.get_all_op_protos() if p.type in words or p.type.startswith(prefixes)]
+    protos = [p for p in framework.get_all_op_protos() if not p.type.endswith("_grad")]
     lines = sorted(f'"{p.type}":{json.dumps(operator(p), separators=(",", ":"))}' for p in protos)
     (HERE / "target.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

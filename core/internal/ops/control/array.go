@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -21,7 +22,7 @@ var gap = tensor.Vector[float32]()
 var createArray = op.Def{
 	Signature: "create_array(DataType dtype) -> Any out",
 	// A legacy array starts out empty.
-	Legacy: []op.Legacy{{WriteOnly: true, Export: func(*op.Args, *legacy.Export) {}}},
+	Legacy: []op.Legacy{{WriteOnly: true, Export: export.AsNamed}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: m.DataType("dtype"), Shape: m.Declared("out").Shape})
 		return nil
@@ -118,7 +119,7 @@ var arrayPop = op.Def{
 
 var sliceArray = op.Def{
 	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
-	Legacy:    legacySlice(func(*op.Args, *legacy.Export) {}),
+	Legacy:    legacySlice(export.AsNamed),
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")

@@ -53,3 +53,9 @@ func asPlain(name string, attrs ...string) []op.Legacy {
 		return b.Value(name, args)
 	})
 }
+
+// exportRange gives the bounds the result's dtype, which the legacy op takes from them.
+func exportRange(in *op.Args, m *legacy.Export) {
+	export.CastInputs(m, in.DataType("dtype"), "Start", "End", "Step")
+	m.Handle("dtype")
+}

@@ -13,8 +13,9 @@ import (
 var arange = op.Def{
 	Signature: "arange(Scalar(double) start, Scalar(double) end, Scalar(double) step, DataType dtype = float64, Place place = cpu) -> out",
 	Legacy: []op.Legacy{{
-		Type:  "range",
-		Names: op.Names{"start": "Start|-", "end": "End|-", "step": "Step|-", "dtype": "-"},
+		Type:   "range",
+		Names:  op.Names{"start": "Start|-", "end": "End|-", "step": "Step|-", "dtype": "-"},
+		Export: exportRange,
 		Import: func(m *legacy.Import) {
 			if start := m.Input("Start"); start != nil {
 				m.Args["dtype"] = start.Type.DType

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -15,7 +16,7 @@ var embedding = op.Def{
 	Signature: "embedding(Tensor x, Tensor weight, int64 padding_idx = -1, bool sparse = false) -> out",
 	KernelKey: "weight",
 	Legacy: []op.Legacy{
-		{Type: "lookup_table_v2", Names: embeddingNames},
+		{Type: "lookup_table_v2", Names: embeddingNames, Export: export.Ignoring("sparse")},
 		{Type: "lookup_table", Names: embeddingNames, Import: func(m *legacy.Import) {
 			m.Args["x"] = m.B.Value("squeeze", m.Input("Ids"), []int{-1}) // its ids end in an axis of 1
 		}},

@@ -13,7 +13,7 @@ import (
 
 var gather = op.Def{
 	Signature: "gather(Tensor x, Tensor index, Scalar(int) axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}}},
+	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 }
@@ -64,7 +64,7 @@ func runGather(c *op.Call) error {
 
 var gatherND = op.Def{
 	Signature: "gather_nd(Tensor x, Tensor index) -> out",
-	Legacy:    []op.Legacy{{Type: "gather_nd"}},
+	Legacy:    []op.Legacy{{Type: "gather_nd", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := addressedShape(m, m.Declared("out").Rank())
 		m.Set("out", m.DType("x"), shape)

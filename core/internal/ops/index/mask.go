@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -14,6 +15,7 @@ import (
 var maskedFill = op.Def{
 	Signature: "masked_fill(Tensor x, Tensor mask, Tensor value) -> out",
 	InPlace:   op.Names{"out": "x"},
+	Legacy:    export.As(exportMaskedFill),
 	InferMeta: func(m *op.Meta) error {
 		shape, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
 		if err == nil && (m.Type("value").Rank() > max(len(shape), 1) || !infermeta.BroadcastsTo(m.Shape("value"), shape)) {

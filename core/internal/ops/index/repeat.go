@@ -44,6 +44,7 @@ var repeatInterleave = op.Def{
 
 var repeatInterleaveByTensor = op.Def{
 	Signature: "repeat_interleave_with_tensor_index(Tensor x, Tensor repeats, int axis = 0, int64 output_size = -1) -> out",
+	Legacy:    []op.Legacy{{Type: "repeat_interleave", WriteOnly: true, Names: op.Names{"repeats": "RepeatsTensor", "axis": "dim"}}},
 	InferMeta: func(m *op.Meta) error {
 		axis, err := axisOf(m, "x")
 		if err != nil {

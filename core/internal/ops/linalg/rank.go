@@ -21,6 +21,7 @@ var matrixRank = op.Def{
 
 var matrixRankTol = op.Def{
 	Signature: "matrix_rank_tol(Tensor x, Tensor atol, bool use_default_tol = true, bool hermitian = false) -> out",
+	Legacy:    []op.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
 }

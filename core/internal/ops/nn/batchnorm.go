@@ -14,7 +14,9 @@ import (
 func batchNorm(name string, legacyTypes ...string) op.Def {
 	var forms []op.Legacy
 	for _, legacyType := range legacyTypes {
-		forms = append(forms, op.Legacy{Type: legacyType, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout})
+		forms = append(forms, op.Legacy{
+			Type: legacyType, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout, Export: exportBatchNorm,
+		})
 	}
 	return op.Def{
 		Signature: name + `(Tensor x, Tensor mean, Tensor variance, Tensor? scale, Tensor? bias, bool is_test = false,
@@ -73,8 +75,8 @@ func lowerBatchNorm(l *op.Lowering) error {
 	dtype := op.ComputeType(l.DType("x"))
 	x, mean, variance := l.InAs("x", dtype), l.InAs("mean", dtype), l.InAs("variance", dtype)
 	l.Out("reserve_space")
-	switch training := !l.Bool("use_global_stats") && (!l.Bool("is_test") || l.Bool("trainable_statistics")); {
-	case !training:
+	switch {
+	case usesRunningStatistics(l.Args):
 		keepStatistics(l)
 		normalizeChannels(l, x, mean, inverseDeviation(l, variance))
 	case x.Shape.Len() == mean.Shape.Len(): // Paddle passes a batch of one value through
@@ -160,4 +162,8 @@ func orConstant(l *op.Lowering, x driver.Tensor, value float64, dtype tensor.DTy
 		return l.Constant(tensor.Scalar(value).As(dtype))
 	}
 	return x
+}
+
+func usesRunningStatistics(in *op.Args) bool {
+	return in.Bool("use_global_stats") || in.Bool("is_test") && !in.Bool("trainable_statistics")
 }

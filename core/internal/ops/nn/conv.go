@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -46,7 +47,7 @@ func convolutions() []op.Def {
 func (c Convolution) declare(name, attributes string) op.Def {
 	return op.Def{
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
-		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout}},
+		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
 		InferMeta: c.Infer,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error { return c.Lower(l, driver.Epilogue{}) })},
 	}

@@ -15,14 +15,14 @@ var (
 	unpool2D = op.Def{
 		Signature: `unpool(Tensor x, Tensor indices, int[] ksize, int[] strides = {1, 1}, int[] padding = {0, 0},
 			IntArray output_size = {0, 0}, str data_format = "NCHW") -> out`,
-		Legacy:    []op.Legacy{{Type: "unpool", Names: op.Names{"padding": "paddings"}}},
+		Legacy:    []op.Legacy{{Type: "unpool", Names: op.Names{"padding": "paddings"}, Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 2, "padding") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
 	}
 	unpool3D = op.Def{
 		Signature: `unpool3d(Tensor x, Tensor indices, int[] ksize, int[] strides = {1, 1, 1}, int[] paddings = {0, 0, 0},
 			int[] output_size = {0, 0, 0}, str data_format = "NCDHW") -> out`,
-		Legacy:    []op.Legacy{{Type: "unpool3d"}},
+		Legacy:    []op.Legacy{{Type: "unpool3d", Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 3, "paddings") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -18,7 +19,7 @@ var (
 		Signature: `lstm(Tensor input, Tensor? h0, Tensor? c0, Tensor weight, Tensor bias, bool use_peepholes = true,
 			bool is_reverse = false, bool is_test = false, str gate_activation = "sigmoid", str cell_activation = "tanh",
 			str candidate_activation = "tanh") -> hidden, cell, intermediate batch_gate, intermediate batch_cell_pre_act`,
-		Legacy:    []op.Legacy{{Type: "lstm"}},
+		Legacy:    []op.Legacy{{Type: "lstm", Export: export.Ignoring("is_test")}},
 		InferMeta: inferLSTM,
 		Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerLSTM)},
 	}
@@ -26,7 +27,7 @@ var (
 		Signature: `gru(Tensor input, Tensor? h0, Tensor weight, Tensor? bias, str activation = "tanh", str gate_activation = "sigmoid",
 			bool is_reverse = false, bool origin_mode = false, bool is_test = false)
 			-> intermediate batch_gate, intermediate batch_reset_hidden_prev, intermediate batch_hidden, hidden`,
-		Legacy: []op.Legacy{{Type: "gru"}},
+		Legacy: []op.Legacy{{Type: "gru", Export: export.Ignoring("is_test")}},
 		InferMeta: func(m *op.Meta) error {
 			m.SetLike("batch_gate", "input")
 			return cmp.Or(

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -12,7 +13,7 @@ import (
 
 var sequencePool = op.Def{
 	Signature: `sequence_pool(Tensor x, bool is_test = false, str pooltype = "AVERAGE", float pad_value = 0) -> out, intermediate max_index`,
-	Legacy:    []op.Legacy{{Type: "sequence_pool"}},
+	Legacy:    []op.Legacy{{Type: "sequence_pool", Export: export.Ignoring("is_test")}},
 	InferMeta: inferSequencePool,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSequencePool)},
 }

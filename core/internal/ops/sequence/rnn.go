@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -24,6 +25,7 @@ var rnn = op.Def{
 	Legacy: []op.Legacy{{
 		Type: "rnn", Names: op.Names{"x": "Input", "dropout_state_in": "-", "dropout_state_out": "DropoutState"},
 		Import: func(m *legacy.Import) { m.Args["dropout_state_in"] = m.B.Value("full", []int{0}, 0, tensor.Uint8) },
+		Export: export.Ignoring("dropout_state_in"),
 	}},
 	InferMeta: inferRNN,
 	Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerRNN)},

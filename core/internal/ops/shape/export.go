@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -31,4 +33,33 @@ func exportExpandAs(in *op.Args, m *legacy.Export) {
 	if in.Has("y") {
 		m.Replace(m.B.Value("expand", in.Value("x"), m.B.Value("shape", in.Value("y"))))
 	}
+}
+
+func exportStridedSlice(in *op.Args, m *legacy.Export) {
+	exportOpenEnds("strides")(in, m)
+	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends", "strides")
+}
+
+// exportSlice moves an end that lies before its start, which Paddle 2.6.2 refuses.
+func exportSlice(in *op.Args, m *legacy.Export) {
+	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends")
+	if !m.Constant(in.Value("starts")) || !m.Constant(in.Value("ends")) {
+		return
+	}
+	ends := in.Ints("ends")
+	for i, start := range in.Ints("starts") {
+		if (start < 0) == (ends[i] < 0) {
+			ends[i] = max(ends[i], start)
+		}
+	}
+	m.Attrs["ends"] = ir.IntArray(ends)
+}
+
+// inferFlags has 1 for each axis if the bounds are attributes, and otherwise -1.
+func inferFlags(in *op.Args, m *legacy.Export, bounds ...string) ir.IntArray {
+	flag := 1
+	if slices.ContainsFunc(bounds, func(name string) bool { return !m.Constant(in.Value(name)) }) {
+		flag = -1
+	}
+	return slices.Repeat(ir.IntArray{flag}, len(in.Ints("axes")))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -14,7 +15,7 @@ import (
 
 var expand = op.Def{
 	Signature: "expand(Tensor x, IntArray shape = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}}},
+	Legacy:    []op.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: export.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -16,7 +17,7 @@ var reshapeNames = op.Names{"shape": "ShapeTensor[]|Shape|shape"}
 var reshape = op.Def{
 	Signature: "reshape(Tensor x, IntArray shape) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames}, {Type: "reshape", Names: reshapeNames}},
+	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
 	Kernels:   []op.Kernel{op.View},
 }

@@ -22,7 +22,7 @@ var sliceBounds = boundNames{dropped: "decrease_axis"}
 var slice = op.Def{
 	Signature: "slice(Tensor input, int64[] axes, IntArray starts, IntArray ends, int64[] infer_flags = {}, " +
 		"int64[] decrease_axis = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "slice", Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
+	Legacy:    []op.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
 }
@@ -46,7 +46,7 @@ var stridedSlice = op.Def{
 		Type:   "strided_slice",
 		Names:  op.Names{"x": "Input", "starts": startSlots, "ends": endSlots, "strides": "StridesTensor|StridesTensorList[]|strides"},
 		Import: importStridedSlice,
-		Export: exportOpenEnds("strides"),
+		Export: exportStridedSlice,
 	}},
 	InferMeta: inferSlice("x", stridedBounds),
 	Kernels:   sliceKernels("x", stridedBounds),

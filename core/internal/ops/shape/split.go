@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -23,6 +24,7 @@ var split = op.Def{
 		Type:     "split",
 		Names:    op.Names{"sections": "SectionsTensorList[]|sections", "axis": "AxisTensor|axis"},
 		Defaults: ir.Attrs{"sections": ir.Array{}},
+		Export:   export.AsNamed,
 		Import: func(m *legacy.Import) {
 			if num := m.Int("num"); num > 0 {
 				m.SetOutput("Out", m.B.Split(m.B.Value("split_with_num", m.Input("X"), num, m.Args["axis"]))...)

@@ -1,0 +1,54 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/export"
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Paddle 2.6.2 takes no negative axis or index in gather and gather_nd.
+
+func exportGather(in *op.Args, m *legacy.Export) {
+	x, index := in.Value("x"), in.Value("index")
+	if !m.Constant(in.Value("axis")) {
+		rank := m.B.Value("full", []int{}, x.Type.Rank(), in.DType("axis"))
+		m.Inputs["Axis"] = m.B.Value("remainder", in.Value("axis"), rank)
+		size := m.B.Value("index_select", m.B.Value("shape", x), m.B.Value("reshape", m.Inputs["Axis"], []int{1}))
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Cast(m.B, size, index.Type.DType) })
+		return
+	}
+	axis, _ := infermeta.Axis(in.Int("axis"), x.Type.Rank())
+	m.Attrs["axis"] = ir.Int32(axis)
+	m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
+}
+
+func exportGatherND(in *op.Args, m *legacy.Export) {
+	index := in.Value("index")
+	if depth := index.Type.Shape[index.Type.Rank()-1]; depth > 0 {
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, in.Value("x"), 0, depth, index.Type.DType) })
+	}
+}
+
+// countedFromFront returns indices into axes of the given sizes, none of them negative.
+func countedFromFront(m *legacy.Export, index *ir.Value, sizes func() *ir.Value) *ir.Value {
+	if m.Constant(index) && !slices.ContainsFunc(index.Type.Const.Ints(), func(i int) bool { return i < 0 }) {
+		return index
+	}
+	size := sizes()
+	if index.Type.Rank() == 0 {
+		size = m.B.Value("reshape", size, []int{})
+	}
+	return m.B.Value("remainder", index, size)
+}
+
+// exportMaskedFill brings the operands to one shape first, as the legacy where needs.
+func exportMaskedFill(b *ir.Builder, in *op.Args) *ir.Value {
+	mask := b.Value("logical_or", in.Value("mask"), b.Value("full_like", in.Value("x"), 0, tensor.Bool))
+	shape, value := b.Value("shape", mask), export.Cast(b, in.Value("value"), in.DType("x"))
+	return b.Value("where", mask, b.Value("expand", value, shape), b.Value("expand", in.Value("x"), shape))
+}

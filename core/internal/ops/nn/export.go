@@ -1,0 +1,24 @@
+package nn
+
+import (
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+)
+
+// exportBatchNorm names one variable for each running statistic and its update, as Paddle 2.6.2 demands.
+// If the op does update them, that is a copy.
+func exportBatchNorm(in *op.Args, m *legacy.Export) {
+	for _, slot := range []string{"Mean", "Variance"} {
+		if !usesRunningStatistics(in) {
+			m.Inputs[slot] = m.B.Value("assign", m.Inputs[slot])
+		}
+		if updated := m.Outputs[slot+"Out"]; updated != nil {
+			updated.ReplaceWith(m.Inputs[slot])
+		}
+		m.Outputs[slot+"Out"] = m.Inputs[slot]
+	}
+}
+
+// maxUnpooling is the only kind of unpooling, which a legacy op must name all the same.
+var maxUnpooling = ir.Attrs{"unpooling_type": ir.String("max")}
