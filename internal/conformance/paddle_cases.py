@@ -49,7 +49,7 @@ def feed_value(name: str, inputs: Arrays) -> Any:
 def run_executor(graph: Path, weights: Path | None, inputs: Arrays) -> list[Array]:
     """Run the program as it is saved, without Paddle's inference passes."""
     paddle.enable_static()
-    old_program = graph.suffix != ".json" and int(paddle.__version__.split(".")[0]) >= 3
+    old_program = graph.suffix != ".json" and int(paddle.version.major) >= 3
     with paddle.pir_utils.OldIrGuard() if old_program else contextlib.nullcontext():
         executor = paddle.static.Executor(paddle.CPUPlace())
         if graph.suffix:
@@ -110,7 +110,8 @@ def process(case: Path, options: argparse.Namespace) -> None:
     run = run_predictor if options.predictor else run_executor
     outputs = run(*find_files(case), dict(np.load(case / "inputs.npz")))
     if options.record:
-        np.savez(case / "expected.npz", **{str(i): output for i, output in enumerate(outputs)})
+        expected: dict[str, Any] = {str(i): output for i, output in enumerate(outputs)}
+        np.savez(case / "expected.npz", **expected)
         return
     for key, wanted in np.load(case / "expected.npz").items():
         if message := difference(outputs[int(key)], wanted, *tolerances(case)):
@@ -145,7 +146,7 @@ def main() -> int:
     options = parser.parse_args()
     passed = sum(passes(case.resolve(), options) for case in options.cases)
     outcome = "recorded" if options.record else "pass"
-    print(f"{passed} of {len(options.cases)} cases {outcome} on Paddle {paddle.__version__}")
+    print(f"{passed} of {len(options.cases)} cases {outcome} on Paddle {paddle.version.full_version}")
     return int(passed < len(options.cases))
 
 
