@@ -12,13 +12,10 @@ import (
 // shapeSlots are the ways in which a legacy op is told its result's shape.
 const shapeSlots = "ShapeTensor|ShapeTensorList[]|shape"
 
-// importFillConstant gives full, or full_with_tensor if the shape or the value is not an attribute that full can hold.
+// importFillConstant gives full, or full_with_tensor if the shape or the value is a tensor.
 func importFillConstant(m *legacy.Import) {
 	importStrValue(m)
 	dtype, value := m.Args["dtype"], m.Input("ValueTensor")
-	if n, err := strconv.ParseInt(m.Str("str_value"), 10, 64); value == nil && err == nil && (n > 1<<53 || n < -1<<53) {
-		value = m.B.Value("full_int_array", []int{int(n)})
-	}
 	var shape any = m.Ints("shape")
 	switch list := m.Inputs["ShapeTensorList"]; {
 	case m.Input("ShapeTensor") != nil:

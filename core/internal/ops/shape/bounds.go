@@ -146,7 +146,7 @@ func pick(size, start, end, step int) (first, count int) {
 // importOpenEnds rewrites the ends of a legacy op, for which an end of -1 on the way down lies before the first element.
 func importOpenEnds(m *legacy.Import, stepsName string) {
 	steps, ends := m.Ints(stepsName), m.Ints("ends")
-	if len(steps) != len(ends) || len(steps) == 0 || slices.Min(steps) > 0 {
+	if len(steps) == 0 || slices.Min(steps) > 0 {
 		return
 	}
 	shifts := make([]int, len(steps)) // what is added to an end of -1
@@ -154,7 +154,7 @@ func importOpenEnds(m *legacy.Import, stepsName string) {
 		if step < 0 {
 			shifts[i] = math.MinInt32 + 1
 		}
-		if ends[i] == -1 {
+		if i < len(ends) && ends[i] == -1 {
 			ends[i] += shifts[i]
 		}
 	}

@@ -1,11 +1,13 @@
 package shape
 
 import (
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
 
 // exportOpenEnds returns the hook of an op with steps. To Paddle 2.6.2 the end -1 of a backward step is not the
@@ -35,8 +37,28 @@ func exportExpandAs(in *op.Args, m *legacy.Export) {
 	}
 }
 
+// exportFarEnds writes -1 for the end of a backward step that lies before the first element:
+// given any other, the strided_slice of Paddle 2.6.2 stops one element short.
+func exportFarEnds(in *op.Args, m *legacy.Export) {
+	if !m.Constant(in.Value("ends")) {
+		return
+	}
+	x, ends, fixedSteps := in.Shape("x"), in.Ints("ends"), m.Constant(in.Value("strides"))
+	for i, axis := range in.Ints("axes") {
+		switch size := x[wrap(axis, len(x))]; {
+		case ends[i] >= -1, ends[i] >= -size, fixedSteps && in.Ints("strides")[i] > 0:
+		case fixedSteps && (size != tensor.Unknown || ends[i] <= -math.MaxInt32):
+			ends[i] = -1
+			m.Attrs["ends"] = ir.IntArray(ends)
+		default:
+			m.Refuse("it may step backward past the first element, which it would leave out there")
+		}
+	}
+}
+
 func exportStridedSlice(in *op.Args, m *legacy.Export) {
 	exportOpenEnds("strides")(in, m)
+	exportFarEnds(in, m)
 	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends", "strides")
 }
 

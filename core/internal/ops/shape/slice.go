@@ -53,9 +53,26 @@ var stridedSlice = op.Def{
 }
 
 func importStridedSlice(m *legacy.Import) {
+	clampAtFirst(m, "starts")
+	clampAtFirst(m, "ends")
 	importOpenEnds(m, "strides")
 	if dropped := m.Ints("decrease_axis"); m.Emit() != nil && len(dropped) > 0 {
 		m.SetOutput("Out", m.B.Value("squeeze", m.Output("Out"), dropped))
+	}
+}
+
+// clampAtFirst moves a bound that lies before the first element onto it, as Paddle 2 does also on the way down.
+func clampAtFirst(m *legacy.Import, name string) {
+	list, steps := m.Ints(name), m.Ints("strides")
+	if _, isAttr := m.Args[name].(ir.Attr); !isAttr || len(list) != len(steps) {
+		return
+	}
+	for i, bound := range list {
+		if bound < -1 && steps[i] < 0 {
+			sizes := m.B.Value("gather", m.B.Value("shape64", m.Input("Input")), m.B.Value("full_int_array", m.Ints("axes")))
+			m.Args[name] = m.B.Value("maximum", m.B.Value("full_int_array", list), m.B.Value("scale", sizes, -1))
+			return
+		}
 	}
 }
 
