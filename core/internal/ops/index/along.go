@@ -13,7 +13,11 @@ import (
 
 var takeAlongAxis = op.Def{
 	Signature: "take_along_axis(Tensor arr, Tensor indices, int axis) -> out",
-	Legacy:    []op.Legacy{{Type: "take_along_axis", Names: op.Names{"arr": "Input", "indices": "Index", "axis": "Axis", "out": "Result"}}},
+	Legacy: []op.Legacy{{
+		Type:   "take_along_axis",
+		Names:  op.Names{"arr": "Input", "indices": "Index", "axis": "Axis", "out": "Result"},
+		Export: exportAlongAxis("Index"),
+	}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DType("arr"), m.Shape("indices"))
 		return wantAligned(m, "arr", "indices", m.Int("axis"))
@@ -42,7 +46,7 @@ var indexSample = op.Def{
 var putAlongAxis = op.Def{
 	Signature: `put_along_axis(Tensor arr, Tensor indices, Tensor values, int axis, str reduce = "assign", bool include_self = true) -> out`,
 	InPlace:   op.Names{"out": "arr"},
-	Legacy: []op.Legacy{{Type: "put_along_axis", Names: op.Names{
+	Legacy: []op.Legacy{{Type: "put_along_axis", Export: exportAlongAxis("Index"), Names: op.Names{
 		"arr": "Input", "indices": "Index", "values": "Value", "out": "Result",
 		"axis": "Axis", "reduce": "Reduce", "include_self": "Include_self",
 	}}},

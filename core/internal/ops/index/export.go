@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// Paddle 2.6.2 takes no negative axis or index in gather and gather_nd.
+// Paddle 2.6.2 takes no negative axis or index in gather and its kin.
 
 func exportGather(in *op.Args, m *legacy.Export) {
 	x, index := in.Value("x"), in.Value("index")
@@ -51,4 +51,18 @@ func exportMaskedFill(b *ir.Builder, in *op.Args) *ir.Value {
 	mask := b.Value("logical_or", in.Value("mask"), b.Value("full_like", in.Value("x"), 0, tensor.Bool))
 	shape, value := b.Value("shape", mask), export.Cast(b, in.Value("value"), in.DType("x"))
 	return b.Value("where", mask, b.Value("expand", value, shape), b.Value("expand", in.Value("x"), shape))
+}
+
+// exportAlongAxis returns the hook of an op whose indices, in a slot, all point along one axis of its first operand.
+func exportAlongAxis(slot string) func(*op.Args, *legacy.Export) {
+	return func(in *op.Args, m *legacy.Export) {
+		x, index, axis := in.Op.Operand(0), m.Inputs[slot], 0
+		if x.Type.Rank() == 0 {
+			return
+		}
+		if in.Schema.Param("axis") != nil {
+			axis, _ = infermeta.Axis(in.Int("axis"), x.Type.Rank())
+		}
+		m.Inputs[slot] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
+	}
 }

@@ -20,7 +20,7 @@ var gather = op.Def{
 
 var indexSelect = op.Def{
 	Signature: "index_select(Tensor x, Tensor index, int axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}}},
+	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 }

@@ -15,7 +15,7 @@ import (
 var scatter = op.Def{
 	Signature: "scatter(Tensor x, Tensor index, Tensor updates, bool overwrite = true) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}}},
+	Legacy:    []op.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
 	InferMeta: inferScatter,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		axis := along(c.Shape("x"), 0)
@@ -45,7 +45,7 @@ func inferScatter(m *op.Meta) error {
 
 var scatterNDAdd = op.Def{
 	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
-	Legacy:    []op.Legacy{{Type: "scatter_nd_add"}},
+	Legacy:    []op.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		shape, err := addressedShape(m, m.Type("updates").Rank())
@@ -61,7 +61,7 @@ var scatterNDAdd = op.Def{
 var indexAdd = op.Def{
 	Signature: "index_add(Tensor x, Tensor index, Tensor add_value, int axis = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "index_add"}},
+	Legacy:    []op.Legacy{{Type: "index_add", Export: exportAlongAxis("Index")}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		axis, err := axisOf(m, "x")

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -52,7 +54,18 @@ var diagonal = op.Def{
 
 var trace = op.Def{
 	Signature: "trace(Tensor x, int offset = 0, int axis1 = 0, int axis2 = 1) -> out",
-	Legacy:    []op.Legacy{{Type: "trace", Names: op.Names{"x": "Input"}}},
+	Legacy: []op.Legacy{{
+		Type:  "trace",
+		Names: op.Names{"x": "Input"},
+		Import: func(m *legacy.Import) {
+			if x := m.Input("Input"); x != nil && m.Attrs["axis2"] != nil {
+				m.Args["offset"] = legacyTraceOffset(m.Int("offset"), m.Int("axis1"), m.Int("axis2"), x.Type.Rank())
+			}
+		},
+		Export: func(in *op.Args, m *legacy.Export) {
+			m.Attrs["offset"] = ir.Int32(legacyTraceOffset(in.Int("offset"), in.Int("axis1"), in.Int("axis2"), in.Type("x").Rank()))
+		},
+	}},
 	InferMeta: func(m *op.Meta) error {
 		line, err := namedDiagonal(m.Args, strided.Over(m.Shape("x")))
 		if err == nil {
@@ -70,6 +83,14 @@ var trace = op.Def{
 		})
 		return err
 	})},
+}
+
+// legacyTraceOffset converts an offset either way: to Paddle 2 the earlier axis always holds the rows.
+func legacyTraceOffset(offset, axis1, axis2, rank int) int {
+	if rank > 0 && wrap(axis1, rank) > wrap(axis2, rank) {
+		return -offset
+	}
+	return offset
 }
 
 // diag makes a matrix of a vector, and a vector of a matrix.
