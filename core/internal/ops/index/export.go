@@ -36,7 +36,7 @@ func exportGatherND(in *op.Args, m *legacy.Export) {
 
 // countedFromFront returns indices into axes of the given sizes, none of them negative.
 func countedFromFront(m *legacy.Export, index *ir.Value, sizes func() *ir.Value) *ir.Value {
-	if m.Constant(index) && !slices.ContainsFunc(index.Type.Const.Ints(), func(i int) bool { return i < 0 }) {
+	if index.Type.Shape.Len() == 0 || m.Constant(index) && !slices.ContainsFunc(index.Type.Const.Ints(), func(i int) bool { return i < 0 }) {
 		return index
 	}
 	size := sizes()
