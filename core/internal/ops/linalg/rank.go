@@ -10,11 +10,7 @@ import (
 
 var matrixRank = op.Def{
 	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy: []op.Legacy{{Type: "matrix_rank", Import: func(m *legacy.Import) {
-		if tolerance := m.Input("TolTensor"); tolerance != nil {
-			m.SetOutput("Out", m.B.Value("matrix_rank_tol", m.Args["x"], tolerance, m.Args["use_default_tol"], m.Args["hermitian"]))
-		}
-	}}},
+	Legacy:    []op.Legacy{{Type: "matrix_rank", Import: importMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
 }
@@ -42,6 +38,16 @@ var matrixRankAtolRtol = op.Def{
 		}
 		return countRanks(c, absolute, relative)
 	}),
+}
+
+// importMatrixRank narrows the result, which Paddle 2.6 gives as int32.
+func importMatrixRank(m *legacy.Import) {
+	name, tolerance := "matrix_rank", m.Args["tol"]
+	if given := m.Input("TolTensor"); given != nil {
+		name, tolerance = "matrix_rank_tol", given
+	}
+	rank := m.B.Value(name, m.Args["x"], tolerance, m.Args["use_default_tol"], m.Args["hermitian"])
+	m.SetOutput("Out", m.B.Value("cast", rank, tensor.Int32))
 }
 
 // inferRank broadcasts the stack with the tolerances, which are the other operands.

@@ -12,7 +12,7 @@ import (
 // Defs returns the family's declarations.
 func Defs() []op.Def {
 	return []op.Def{
-		bceLoss, hingeLoss, huberLoss, logLoss, kldivLoss, sigmoidCrossEntropy,
+		bceLoss, hingeLoss, huberLoss, logLoss, kldivLoss, sigmoidCrossEntropy, legacySigmoidCrossEntropy,
 		crossEntropyWithSoftmax, crossEntropy, nllLoss, labelSmooth,
 	}
 }

@@ -59,17 +59,6 @@ var kldivLoss = op.Def{
 	Kernels: onFloats(divergence),
 }
 
-var sigmoidCrossEntropy = op.Def{
-	Signature: `sigmoid_cross_entropy_with_logits(Tensor x, Tensor label, Tensor? pos_weight, bool normalize = false,
-		int ignore_index = -100) -> out`,
-	InPlace: op.Names{"out": "x"},
-	Legacy:  []op.Legacy{{Type: "sigmoid_cross_entropy_with_logits", Names: op.Names{"pos_weight": "pos_weight"}}},
-	InferMeta: func(m *op.Meta) error {
-		return cmp.Or(inferPointwise(m), infermeta.WantShape(m, "pos_weight", m.Shape("x")...))
-	},
-	Kernels: onFloats(logisticCrossEntropy),
-}
-
 // inferPointwise is for an op whose first two operands, a prediction and a label, and whose results have one shape.
 func inferPointwise(m *op.Meta) error {
 	prediction, label := m.Schema.Params[0].Name, m.Schema.Params[1].Name
@@ -142,28 +131,5 @@ func divergence(c *op.Call) error {
 		count = shape[0]
 	}
 	reduce(c, losses, float64(count))
-	return nil
-}
-
-func logisticCrossEntropy(c *op.Call) error {
-	const leastCount = 1e-5
-	x, labels, weights := op.In[float64](c, "x"), op.In[float64](c, "label"), op.In[float64](c, "pos_weight")
-	out, ignored, count := op.Out[float64](c, "out"), c.Float("ignore_index"), 1.0
-	if c.Bool("normalize") {
-		counted := slices.DeleteFunc(slices.Clone(labels), func(label float64) bool { return label == ignored })
-		count = max(float64(len(counted)), leastCount)
-	}
-	c.For(len(out), transcendentalCost, func(start, end int) {
-		for i := start; i < end; i++ {
-			if math.Trunc(labels[i]) == ignored {
-				continue
-			}
-			softplus := max(-x[i], 0) + math.Log1p(math.Exp(-math.Abs(x[i])))
-			if weights != nil {
-				softplus *= weights[i]
-			}
-			out[i] = ((1-labels[i])*x[i] + softplus) / count
-		}
-	})
 	return nil
 }

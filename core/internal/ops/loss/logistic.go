@@ -1,0 +1,70 @@
+package loss
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+)
+
+const (
+	logisticType   = "sigmoid_cross_entropy_with_logits"
+	logisticParams = "(Tensor x, Tensor label, Tensor? pos_weight, bool normalize = false, int ignore_index = -100) -> out"
+)
+
+var logisticNames = op.Names{"pos_weight": "pos_weight"}
+
+var sigmoidCrossEntropy = op.Def{
+	Signature: logisticType + logisticParams,
+	InPlace:   op.Names{"out": "x"},
+	Legacy: []op.Legacy{{Type: logisticType, Names: logisticNames, Import: func(m *legacy.Import) {
+		if m.Input("pos_weight") != nil {
+			m.SetOutput("Out", m.B.Value("legacy."+logisticType, m.Args))
+		}
+	}}},
+	InferMeta: inferLogistic,
+	Kernels: onFloats(func(c *op.Call) error {
+		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return weight * (ramp + rest) })
+	}),
+}
+
+// legacySigmoidCrossEntropy follows Paddle 2.6, whose pos_weight misses a term where x is negative.
+var legacySigmoidCrossEntropy = op.Def{
+	Signature: "legacy." + logisticType + logisticParams,
+	Legacy:    []op.Legacy{{Type: logisticType, Names: logisticNames, WriteOnly: true}},
+	InferMeta: inferLogistic,
+	Kernels: onFloats(func(c *op.Call) error {
+		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return ramp + weight*rest })
+	}),
+}
+
+func inferLogistic(m *op.Meta) error {
+	return cmp.Or(inferPointwise(m), infermeta.WantShape(m, "pos_weight", m.Shape("x")...))
+}
+
+// logisticCrossEntropy takes the function that weighs the two terms of softplus(-x): max(-x, 0), and the rest.
+func logisticCrossEntropy(c *op.Call, weigh func(weight, ramp, rest float64) float64) error {
+	const leastCount = 1e-5
+	x, labels, weights := op.In[float64](c, "x"), op.In[float64](c, "label"), op.In[float64](c, "pos_weight")
+	out, ignored, count := op.Out[float64](c, "out"), c.Float("ignore_index"), 1.0
+	if c.Bool("normalize") {
+		counted := slices.DeleteFunc(slices.Clone(labels), func(label float64) bool { return label == ignored })
+		count = max(float64(len(counted)), leastCount)
+	}
+	c.For(len(out), transcendentalCost, func(start, end int) {
+		for i := start; i < end; i++ {
+			if math.Trunc(labels[i]) == ignored {
+				continue
+			}
+			weight := 1.0
+			if weights != nil {
+				weight = weights[i]
+			}
+			out[i] = ((1-labels[i])*x[i] + weigh(weight, max(-x[i], 0), math.Log1p(math.Exp(-math.Abs(x[i]))))) / count
+		}
+	})
+	return nil
+}
