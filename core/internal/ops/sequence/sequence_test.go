@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/internal/ops"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
 
-func floats(shape ...int) ir.Type { return ir.TensorOf(tensor.Float32, shape...) }
+var call, floats = optest.Call, optest.Floats
 
 // divided returns the type of rows of that width, with a LoD.
 func divided(width int, levels ...[]int) ir.Type {
@@ -62,36 +63,51 @@ func TestShapesAndOffsetsAreInferred(t *testing.T) {
 
 func TestBadArgumentsAreNamed(t *testing.T) {
 	x := divided(2, []int{0, 2, 3})
-	for _, c := range []struct {
-		op   string
-		args ir.Named
-		want string
-	}{
-		{"rnn", gruArgs(ir.Named{"mode": "ELMAN"}), `mode is "ELMAN"`},
-		{"rnn", gruArgs(ir.Named{"num_layers": 1 << 30}), "weight_list has 4 tensors, want 4294967296"},
-		{"rnn", gruArgs(ir.Named{"x": floats(5, 1, 4)}), "weight_list[0] has the shape [6, 3], want [6, 4]"},
-		{"rnn", gruArgs(ir.Named{"x": floats(5, 1, 3), "sequence_length": ir.TensorOf(tensor.Int32, 2)}), "sequence_length has the shape [2], want [1]"},
-		{"rnn", gruArgs(ir.Named{"x": ir.TensorOf(tensor.Float64, 5, 1, 3)}), "pre_state is float32, want float64"},
-		{"lstm", ir.Named{"input": floats(3, 8), "weight": floats(2, 8), "bias": floats(1, 8)}, "bias has the shape [1, 8], want [1, 14]"},
-		{"gru", ir.Named{"input": floats(3, 6), "weight": floats(2, 6), "activation": "gelu"}, `activation is "gelu"`},
-		{"gru_unit", ir.Named{"input": floats(3, 6), "hidden_prev": floats(2, 2), "weight": floats(2, 6)}, "hidden_prev has the shape [2, 2]"},
-		{"viterbi_decode", ir.Named{"potentials": floats(1, 2, 3), "transition_params": floats(3, 2), "lengths": floats(1)}, "want [3, 3]"},
-		{"crf_decoding", ir.Named{"emission": x, "transition": floats(2, 2)}, "transition has the shape [2, 2], want [4, 2]"},
-		{"lod_reset", ir.Named{"x": x, "target_lod": []int{0, 2, 1, 3}}, "want at least two that rise from 0"},
-		{"lod_reset", ir.Named{"x": x, "target_lod": []int{0, 4}}, "the offsets end at 4, want the 3 rows of x"},
-		{"sequence_pool", ir.Named{"x": x, "pooltype": "MEDIAN"}, `pooltype is "MEDIAN"`},
-		{"sequence_softmax", ir.Named{"x": x}, "want one value in each row"},
-		{"sequence_expand", ir.Named{"x": floats(3, 2), "y": x}, "x has 3 sequences or rows, want the 2 that y has"},
-		{"sequence_conv", ir.Named{"x": x, "filter": floats(5, 1), "context_length": 3}, "filter has the shape [5, 1], want [6, -1]"},
-		{"legacy.sequence_pad", ir.Named{"x": x, "pad_value": floats(1), "padded_length": 1}, "want at least the 2 of the longest"},
-		{"legacy.sequence_unpad", ir.Named{"x": floats(1, 2), "length": tensor.Vector[int64](3)}, "length holds 3, want 0 to 2"},
-		{"legacy.sequence_reshape", ir.Named{"x": x, "new_dim": 3}, "want a divisor of the 4 values of sequence 0"},
-		{
-			"legacy.sequence_slice", ir.Named{"x": x, "offset": tensor.Vector[int64](0, 1), "length": tensor.Vector[int64](1, 1)},
-			"sequence 1 has 1 rows, too few for 1 from row 1",
-		},
+	optest.Rejects(t,
+		call("rnn", gruArgs(ir.Named{"mode": "ELMAN"})).Gives(`mode is "ELMAN"`),
+		call("rnn", gruArgs(ir.Named{"num_layers": 1 << 30})).Gives("weight_list has 4 tensors, want 4294967296"),
+		call("rnn", gruArgs(ir.Named{"x": floats(5, 1, 4)})).Gives("weight_list[0] has the shape [6, 3], want [6, 4]"),
+		call("rnn", gruArgs(ir.Named{"x": floats(5, 1, 3), "sequence_length": ir.TensorOf(tensor.Int32, 2)})).
+			Gives("sequence_length has the shape [2], want [1]"),
+		call("rnn", gruArgs(ir.Named{"x": ir.TensorOf(tensor.Float64, 5, 1, 3)})).Gives("pre_state is float32, want float64"),
+		call("lstm", ir.Named{"input": floats(3, 8), "weight": floats(2, 8), "bias": floats(1, 8)}).
+			Gives("bias has the shape [1, 8], want [1, 14]"),
+		call("gru", ir.Named{"input": floats(3, 6), "weight": floats(2, 6), "activation": "gelu"}).Gives(`activation is "gelu"`),
+		call("gru_unit", ir.Named{"input": floats(3, 6), "hidden_prev": floats(2, 2), "weight": floats(2, 6)}).
+			Gives("hidden_prev has the shape [2, 2]"),
+		call("viterbi_decode", ir.Named{"potentials": floats(1, 2, 3), "transition_params": floats(3, 2), "lengths": floats(1)}).
+			Gives("want [3, 3]"),
+		call("crf_decoding", ir.Named{"emission": x, "transition": floats(2, 2)}).
+			Gives("transition has the shape [2, 2], want [4, 2]"),
+		call("lod_reset", ir.Named{"x": x, "target_lod": []int{0, 2, 1, 3}}).Gives("want at least two that rise from 0"),
+		call("lod_reset", ir.Named{"x": x, "target_lod": []int{0, 4}}).Gives("the offsets end at 4, want the 3 rows of x"),
+		call("sequence_pool", ir.Named{"x": x, "pooltype": "MEDIAN"}).Gives(`pooltype is "MEDIAN"`),
+		call("sequence_softmax", ir.Named{"x": x}).Gives("want one value in each row"),
+		call("sequence_expand", ir.Named{"x": floats(3, 2), "y": x}).Gives("x has 3 sequences or rows, want the 2 that y has"),
+		call("sequence_conv", ir.Named{"x": x, "filter": floats(5, 1), "context_length": 3}).
+			Gives("filter has the shape [5, 1], want [6, -1]"),
+		call("legacy.sequence_pad", ir.Named{"x": x, "pad_value": floats(1), "padded_length": 1}).
+			Gives("want at least the 2 of the longest"),
+		call("legacy.sequence_unpad", ir.Named{"x": floats(1, 2), "length": tensor.Vector[int64](3)}).
+			Gives("length holds 3, want 0 to 2"),
+		call("legacy.sequence_reshape", ir.Named{"x": x, "new_dim": 3}).Gives("want a divisor of the 4 values of sequence 0"),
+		call("legacy.sequence_slice", ir.Named{"x": x, "offset": tensor.Vector[int64](0, 1), "length": tensor.Vector[int64](1, 1)}).
+			Gives("sequence 1 has 1 rows, too few for 1 from row 1"),
+	)
+}
+
+func TestRunsWithoutALoDSayWhatIsMissing(t *testing.T) {
+	zeros := func(shape ...int) *tensor.Tensor { return tensor.Must(tensor.Zeros(tensor.Float32, shape...)) }
+	x := zeros(3, 6)
+	for name, args := range map[string]ir.Named{
+		"sequence_pool":           {"x": x},
+		"sequence_expand":         {"x": x, "y": x},
+		"sequence_conv":           {"x": x, "filter": zeros(6, 1), "context_length": 1},
+		"legacy.sequence_reverse": {"x": x},
+		"gru":                     {"input": x, "weight": zeros(2, 6)},
+		"crf_decoding":            {"emission": x, "transition": zeros(8, 6)},
 	} {
-		_, err := ops.Registry().InferMeta(c.op, c.args)
-		assert.ErrorContains(t, err, c.want, c.op)
+		_, err := optest.Run(t.Context(), name, args)
+		assert.ErrorContains(t, err, "has no LoD", name)
 	}
 }
