@@ -1,7 +1,12 @@
-// Package reduce declares the reduce ops.
+// Package reduce declares the ops that combine elements along axes: sums and their kin, norms,
+// the positions of extremes, running totals and softmax.
 package reduce
 
-import "github.com/pir/pir/core/op"
+import (
+	"slices"
+
+	"github.com/pir/pir/core/op"
+)
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def { return slices.Concat(folds, moments, norms, positions, scans, softmaxes) }

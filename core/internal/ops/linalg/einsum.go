@@ -1,0 +1,137 @@
+package linalg
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var einsum = op.Def{
+	Signature: "einsum(Tensor[] x, str equation) -> out, intermediate Tensor[] inner_cache, intermediate Tensor[] xshape",
+	Legacy:    []op.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
+	InferMeta: inferEinsum,
+	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+		q, err := einsumEquation(l.Args)
+		if err != nil {
+			return err
+		}
+		for _, result := range []string{"inner_cache", "xshape"} {
+			if l.Wanted(result) {
+				for _, unused := range l.Outs(result) {
+					strided.Fill(l, strided.Of(unused), tensor.Scalar(false))
+				}
+			}
+		}
+		return q.yield(l, l.Ins("x")...)
+	})},
+}
+
+func einsumEquation(in *op.Args) (*equation, error) {
+	var shapes []tensor.Shape
+	for _, t := range in.Types("x") {
+		shapes = append(shapes, t.Shape)
+	}
+	return parseEquation(in.Str("equation"), shapes)
+}
+
+func inferEinsum(m *op.Meta) error {
+	q, err := einsumEquation(m.Args)
+	if err != nil {
+		return err
+	}
+	operands := m.Type("x").Bare().Items
+	dtype := operands[0].DType
+	for i, operand := range operands {
+		if operand.DType != dtype {
+			return fmt.Errorf("operand %d is %v, want %v", i, operand.DType, dtype)
+		}
+	}
+	m.Set("out", dtype, q.shapeOf(q.output))
+	m.SetList("inner_cache", slices.Repeat([]ir.Type{ir.TensorOf(dtype)}, len(operands)))
+	m.SetList("xshape", operands)
+	return nil
+}
+
+// yield makes the contraction of operands the result out.
+func (q *equation) yield(l *op.Lowering, operands ...driver.Tensor) error {
+	out, err := q.contract(l, operands...)
+	if err == nil {
+		l.Forward("out", out)
+	}
+	return err
+}
+
+var bilinear = op.Def{
+	Signature: "bilinear(Tensor x, Tensor y, Tensor weight, Tensor? bias) -> out",
+	Legacy:    []op.Legacy{{Type: "bilinear_tensor_product"}},
+	InferMeta: func(m *op.Meta) error {
+		if err := cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "weight", 3)); err != nil {
+			return err
+		}
+		batch, weight := m.Shape("x")[0], m.Shape("weight")
+		m.Set("out", m.DType("x"), tensor.Shape{batch, weight[0]})
+		return cmp.Or(
+			infermeta.WantShape(m, "x", batch, weight[1]), infermeta.WantShape(m, "y", batch, weight[2]),
+			infermeta.WantShape(m, "bias", 1, weight[0]), wantDTypeOf(m, "x", "y", "weight", "bias"),
+		)
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerBilinear)},
+}
+
+func lowerBilinear(l *op.Lowering) error {
+	x, weight, y := l.In("x"), l.In("weight"), l.In("y")
+	q, err := parseEquation("bi,oij,bj->bo", []tensor.Shape{x.Shape, weight.Shape, y.Shape})
+	if err != nil {
+		return err
+	}
+	if !l.Has("bias") {
+		return q.yield(l, x, weight, y)
+	}
+	form, err := q.contract(l, x, weight, y)
+	if err == nil {
+		add := func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Add, x...) }
+		l.Compute(l.OutAs("out", form.DType), add, form, l.InAs("bias", form.DType))
+	}
+	return err
+}
+
+var kron = op.Def{
+	Signature: "kron(Tensor x, Tensor y) -> out",
+	Legacy:    []op.Legacy{{Type: "kron"}},
+	InferMeta: func(m *op.Meta) error {
+		x, y := sameRank(m.Shape("x"), m.Shape("y"))
+		for axis := range x {
+			x[axis] = infermeta.Product(x[axis], y[axis])
+		}
+		m.Set("out", m.DType("x"), x)
+		return wantDTypeOf(m, "x", "y")
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, lowerKron)},
+}
+
+// sameRank returns copies of two shapes, the shorter with ones in front.
+func sameRank(x, y tensor.Shape) (paddedX, paddedY tensor.Shape) {
+	ones := slices.Repeat(tensor.Shape{1}, max(len(x), len(y)))
+	return slices.Concat(ones[len(x):], x), slices.Concat(ones[len(y):], y)
+}
+
+// lowerKron takes the outer product, with the axes of x and y in turn.
+func lowerKron(l *op.Lowering) error {
+	x, y := sameRank(l.Shape("x"), l.Shape("y"))
+	q := &equation{inputs: make([][]label, 2)}
+	for axis := range label(2 * len(x)) {
+		q.inputs[axis%2] = append(q.inputs[axis%2], axis)
+		q.output = append(q.output, axis)
+	}
+	if err := q.measure([]tensor.Shape{x, y}); err != nil {
+		return err
+	}
+	return q.yield(l, l.In("x").Reshaped(x...), l.In("y").Reshaped(y...))
+}

@@ -1,0 +1,152 @@
+package linalg
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var matmul = op.Def{
+	Signature: "matmul(Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false) -> out",
+	Legacy: []op.Legacy{
+		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}},
+		{
+			Type: "matmul", Names: op.Names{"transpose_x": "transpose_X", "transpose_y": "transpose_Y"},
+			Defaults: ir.Attrs{"alpha": ir.Float32(1)}, Import: importMatmul,
+		},
+	},
+	InferMeta: InferMatmul,
+	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error { return LowerMatmul(l, driver.Epilogue{}) })},
+}
+
+// InferMatmul is the infer-meta of an op that has matmul's operands, attributes and result.
+func InferMatmul(m *op.Meta) error {
+	return setProduct(m, "x", "y", transposes{m.Bool("transpose_x"), m.Bool("transpose_y")})
+}
+
+// LowerMatmul is the kernel of such an op. The epilogue's buffers hold the result's [op.ComputeType].
+func LowerMatmul(l *op.Lowering, epilogue driver.Epilogue) error {
+	x, y, out := factors(l, "x", "y")
+	return multiply(l, out, x, y, transposes{l.Bool("transpose_x"), l.Bool("transpose_y")}, epilogue)
+}
+
+// transposes says which factors of a product are transposed. Those of rank 1 never are.
+type transposes struct{ x, y bool }
+
+// A stackView is a factor seen as a stack of matrices.
+type stackView struct {
+	batch                   tensor.Shape
+	rows, columns           int
+	rowStride, columnStride int
+}
+
+func viewStack(shape tensor.Shape, transposed bool) stackView {
+	last := len(shape) - 1
+	rows, columns := shape[last-1], shape[last]
+	if transposed {
+		return stackView{batch: shape[:last-1], rows: columns, columns: rows, rowStride: 1, columnStride: columns}
+	}
+	return stackView{batch: shape[:last-1], rows: rows, columns: columns, rowStride: columns, columnStride: 1}
+}
+
+// over returns the strides that repeat the stack over a batch of the given rank.
+func (s stackView) over(buffer driver.Buffer, rank int) driver.View {
+	view := driver.Broadcast(buffer, s.batch, rank)
+	for i := range view.Strides {
+		view.Strides[i] *= s.rows * s.columns
+	}
+	view.Strides = append(view.Strides, s.rowStride, s.columnStride)
+	return view
+}
+
+// A pairing is how the factors of a product fit together.
+type pairing struct {
+	a, b       stackView
+	batch, out tensor.Shape
+}
+
+// pair takes a vector on the left as a row and on the right as a column; the result lacks that dimension.
+func pair(x, y tensor.Shape, t transposes) (pairing, error) {
+	if len(x) == 0 || len(y) == 0 {
+		return pairing{}, fmt.Errorf("the factors have the shapes %v and %v, want ranks of at least 1", x, y)
+	}
+	p := pairing{a: viewStack(tensor.Shape{1, x[0]}, false), b: viewStack(tensor.Shape{y[0], 1}, false)}
+	var sides tensor.Shape
+	if len(x) > 1 {
+		p.a = viewStack(x, t.x)
+		sides = append(sides, p.a.rows)
+	}
+	if len(y) > 1 {
+		p.b = viewStack(y, t.y)
+		sides = append(sides, p.b.columns)
+	}
+	if !infermeta.Agree(p.a.columns, p.b.rows) {
+		return p, fmt.Errorf("cannot multiply %v by %v: %d columns meet %d rows", x, y, p.a.columns, p.b.rows)
+	}
+	var err error
+	if p.batch, err = infermeta.Broadcast(p.a.batch, p.b.batch); err != nil {
+		return p, fmt.Errorf("cannot multiply %v by %v: %w", x, y, err)
+	}
+	p.out = slices.Concat(p.batch, sides)
+	return p, nil
+}
+
+// setProduct gives the result out the type of the product of two operands.
+func setProduct(m *op.Meta, x, y string, t transposes) error {
+	p, err := pair(m.Shape(x), m.Shape(y), t)
+	m.Set("out", m.DType(x), p.out)
+	return cmp.Or(err, wantDTypeOf(m, x, y))
+}
+
+// wantDTypeOf checks that the other operands have the dtype of the first.
+func wantDTypeOf(m *op.Meta, first string, others ...string) error {
+	for _, name := range others {
+		if err := infermeta.WantDType(m, name, tensor.Only(m.DType(first))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// factors returns two operands and the result out, in the type in which they are multiplied.
+func factors(l *op.Lowering, left, right string) (x, y, out driver.Tensor) {
+	dtype := op.ComputeType(l.ResultType("out").DType)
+	return l.InAs(left, dtype), l.InAs(right, dtype), l.OutAs("out", dtype)
+}
+
+// multiply emits the product of x and y. The shape of out does not matter.
+func multiply(l *op.Lowering, out, x, y driver.Tensor, t transposes, epilogue driver.Epilogue) error {
+	p, err := pair(x.Shape, y.Shape, t)
+	if err != nil {
+		return err
+	}
+	if p.b.batch.Len() == 1 && p.a.columnStride == 1 && p.a.rowStride == p.a.columns {
+		// A stack times one matrix is one tall product, which reads that matrix once.
+		p.a.rows *= p.batch.Len()
+		p.a.batch, p.b.batch, p.batch = nil, nil, nil
+	}
+	rank := len(p.batch)
+	l.Emit(&driver.Product{
+		DType: out.DType, Batch: p.batch, M: p.a.rows, N: p.b.columns, K: p.a.columns,
+		A: p.a.over(x.Buffer, rank), B: p.b.over(y.Buffer, rank),
+		Out:      driver.Dense(out.Buffer, slices.Concat(p.batch, tensor.Shape{p.a.rows, p.b.columns})),
+		Epilogue: epilogue,
+	})
+	return nil
+}
+
+func importMatmul(m *legacy.Import) {
+	if m.Emit() == nil {
+		return
+	}
+	if alpha := m.Float("alpha"); alpha != 1 {
+		m.SetOutput("Out", m.B.Value("scale", m.Output("Out"), alpha))
+	}
+}

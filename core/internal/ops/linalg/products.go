@@ -1,0 +1,205 @@
+package linalg
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// plainProduct is the kernel of an op that is matmul of its first two operands, for certain ranks.
+var plainProduct = op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+	x, y, out := factors(l, l.Schema.Params[0].Name, l.Schema.Params[1].Name)
+	return multiply(l, out, x, y, transposes{}, driver.Epilogue{})
+})
+
+var bmm = op.Def{
+	Signature: "bmm(Tensor x, Tensor y) -> out",
+	Legacy:    []op.Legacy{{Type: "bmm"}},
+	InferMeta: func(m *op.Meta) error { return inferStacks(m, 3) },
+	Kernels:   []op.Kernel{plainProduct},
+}
+
+// inferStacks is the rule for x and y that have the given rank and, unlike matmul's, the same batch.
+func inferStacks(m *op.Meta, rank int) error {
+	if err := infermeta.WantRank(m, "x", rank); err != nil {
+		return err
+	}
+	want := slices.Concat(m.Shape("x")[:rank-2], infermeta.UnknownShape(2))
+	return cmp.Or(infermeta.WantShape(m, "y", want...), setProduct(m, "x", "y", transposes{}))
+}
+
+var mv = op.Def{
+	Signature: "mv(Tensor x, Tensor vec) -> out",
+	Legacy:    []op.Legacy{{Type: "mv"}},
+	InferMeta: func(m *op.Meta) error {
+		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setProduct(m, "x", "vec", transposes{}))
+	},
+	Kernels: []op.Kernel{plainProduct},
+}
+
+var dot = op.Def{
+	Signature: "dot(Tensor x, Tensor y) -> out",
+	Legacy:    []op.Legacy{{Type: "dot"}},
+	InferMeta: func(m *op.Meta) error {
+		x := m.Shape("x")
+		if err := cmp.Or(infermeta.WantRank(m, "x", 1, 2), infermeta.WantShape(m, "y", x...), wantDTypeOf(m, "x", "y")); err != nil {
+			return err
+		}
+		m.Set("out", m.DType("x"), x[:len(x)-1])
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+		x, y, out := factors(l, "x", "y")
+		rows := tensor.Shape{out.Shape.Len(), 1, x.Shape[len(x.Shape)-1]}
+		return multiply(l, out, x.Reshaped(rows...), y.Reshaped(rows...), transposes{y: true}, driver.Epilogue{})
+	})},
+}
+
+var multiDot = op.Def{
+	Signature: "multi_dot(Tensor[] x) -> out",
+	Legacy:    []op.Legacy{{Type: "multi_dot"}},
+	InferMeta: inferMultiDot,
+	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerMultiDot)},
+}
+
+func inferMultiDot(m *op.Meta) error {
+	chain := m.Types("x")
+	if len(chain) < 2 {
+		return fmt.Errorf("x holds %d tensors, want at least 2", len(chain))
+	}
+	shape := chain[0].Shape
+	for i, factor := range chain {
+		atEnd := i == 0 || i == len(chain)-1
+		if factor.DType != chain[0].DType || factor.Rank() != 2 && (factor.Rank() != 1 || !atEnd) {
+			return fmt.Errorf("tensor %d of x is %v, want a %v matrix or, at either end, a vector", i, factor, chain[0].DType)
+		}
+		if i > 0 {
+			p, err := pair(shape, factor.Shape, transposes{})
+			if err != nil {
+				return err
+			}
+			shape = p.out
+		}
+	}
+	m.Set("out", chain[0].DType, shape)
+	return nil
+}
+
+// lowerMultiDot multiplies, each time, the two neighbours whose product is smallest.
+func lowerMultiDot(l *op.Lowering) error {
+	dtype := op.ComputeType(l.ResultType("out").DType)
+	chain := l.Ins("x")
+	for len(chain) > 1 {
+		var at int
+		var shape tensor.Shape
+		for i := range len(chain) - 1 {
+			if p, _ := pair(chain[i].Shape, chain[i+1].Shape, transposes{}); i == 0 || p.out.Len() < shape.Len() {
+				at, shape = i, p.out
+			}
+		}
+		product := l.Temp(dtype, shape)
+		if err := multiply(l, product, l.Cast(chain[at], dtype), l.Cast(chain[at+1], dtype), transposes{}, driver.Epilogue{}); err != nil {
+			return err
+		}
+		chain = slices.Replace(chain, at, at+2, product)
+	}
+	l.Forward("out", chain[0])
+	return nil
+}
+
+// matmulWithFlatten takes each factor as a matrix, whose rows are its first num_col_dims dimensions.
+var matmulWithFlatten = op.Def{
+	Signature: "matmul_with_flatten(Tensor x, Tensor y, int x_num_col_dims = 1, int y_num_col_dims = 1) -> out",
+	Legacy: []op.Legacy{
+		{Type: "mul", Defaults: ir.Attrs{"x_num_col_dims": ir.Int32(1), "y_num_col_dims": ir.Int32(1)}, Import: importMul},
+		{Type: "fc", Names: op.Names{"x": "Input", "y": "W"}, Defaults: ir.Attrs{"in_num_col_dims": ir.Int32(1)}, Import: importFC},
+	},
+	InferMeta: func(m *op.Meta) error {
+		x, y, xSplit, ySplit := m.Shape("x"), m.Shape("y"), m.Int("x_num_col_dims"), m.Int("y_num_col_dims")
+		if xSplit < 1 || xSplit >= len(x) || ySplit < 1 || ySplit >= len(y) {
+			return fmt.Errorf("cannot split %v after %d dimensions and %v after %d: want some on either side", x, xSplit, y, ySplit)
+		}
+		_, err := pair(flattened(x, xSplit), flattened(y, ySplit), transposes{})
+		m.Set("out", m.DType("x"), slices.Concat(x[:xSplit], y[ySplit:]))
+		return cmp.Or(err, wantDTypeOf(m, "x", "y"))
+	},
+	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+		x, y, out := factors(l, "x", "y")
+		x.Shape, y.Shape = flattened(x.Shape, l.Int("x_num_col_dims")), flattened(y.Shape, l.Int("y_num_col_dims"))
+		return multiply(l, out, x, y, transposes{}, driver.Epilogue{})
+	})},
+}
+
+func flattened(shape tensor.Shape, split int) tensor.Shape {
+	return tensor.Shape{shape[:split].Len(), shape[split:].Len()}
+}
+
+// buildFlatProduct prefers matmul, which the passes know, where nothing needs flattening.
+func buildFlatProduct(b *ir.Builder, x, y *ir.Value, xSplit, ySplit int) *ir.Value {
+	if x != nil && y != nil && xSplit == x.Type.Rank()-1 && ySplit == 1 && y.Type.Rank() == 2 {
+		return b.Value("matmul", x, y)
+	}
+	return b.Value("matmul_with_flatten", x, y, xSplit, ySplit)
+}
+
+func importMul(m *legacy.Import) {
+	m.SetOutput("Out", buildFlatProduct(m.B, m.Input("X"), m.Input("Y"), m.Int("x_num_col_dims"), m.Int("y_num_col_dims")))
+}
+
+func importFC(m *legacy.Import) {
+	weight := m.Input("W")
+	if m.Bool("padding_weights") {
+		const padding = 4 // rows and columns, which Paddle's optimiser adds for its BLAS
+		weight = m.B.Value("slice", weight, ir.Named{"axes": []int{0, 1}, "starts": []int{0, 0}, "ends": []int{-padding, -padding}})
+	}
+	out := buildFlatProduct(m.B, m.Input("Input"), weight, m.Int("in_num_col_dims"), 1)
+	if bias := m.Input("Bias"); bias != nil {
+		out = m.B.Value("add", out, bias)
+	}
+	switch activation := m.Str("activation_type"); activation {
+	case "":
+	case "relu":
+		out = m.B.Value("relu", out)
+	default:
+		m.B.Fail(fmt.Errorf("activation_type is %q, want relu or none", activation))
+	}
+	m.SetOutput("Out", out)
+}
+
+var cross = op.Def{
+	Signature: "cross(Tensor x, Tensor y, int axis = 9) -> out",
+	Legacy:    []op.Legacy{{Type: "cross", Names: op.Names{"axis": "dim"}}},
+	InferMeta: func(m *op.Meta) error {
+		_, err := crossAxis(m.Args)
+		return cmp.Or(err, infermeta.WantShape(m, "y", m.Shape("x")...), wantDTypeOf(m, "x", "y"), infermeta.Unchanged(m))
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Numbers, func(c *op.Call) error {
+		axis, err := crossAxis(c.Args)
+		if err != nil {
+			return err
+		}
+		ahead := func(operand string, by int) *tensor.Tensor {
+			return c.Eval("roll", c.Tensor(operand), []int{-by}, []int{axis})
+		}
+		c.Set("out", c.Eval("subtract", c.Eval("multiply", ahead("x", 1), ahead("y", 2)), c.Eval("multiply", ahead("x", 2), ahead("y", 1))))
+		return nil
+	})},
+}
+
+func crossAxis(in *op.Args) (int, error) {
+	const firstOfThree = 9 // Paddle's way to name no axis
+	x, named := in.Shape("x"), in.Int("axis")
+	for axis, size := range x {
+		if infermeta.Agree(size, 3) && (named == firstOfThree || named == axis || named == axis-len(x)) {
+			return axis, nil
+		}
+	}
+	return 0, fmt.Errorf("x has the shape %v and axis is %d, want an axis of size 3", x, named)
+}

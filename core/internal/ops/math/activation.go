@@ -1,0 +1,144 @@
+package math
+
+import (
+	"math/cmplx"
+
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/driver"
+)
+
+var activations = []unary{
+	{name: "relu", inPlace: true, formula: activation(driver.Relu, 0, 0)},
+	{name: "relu6", formula: activation(driver.Clip, 0, 6), legacy: []op.Legacy{
+		{Type: "relu6", Import: importRelu6, Defaults: ir.Attrs{"threshold": ir.Float32(6)}},
+		{Type: "soft_relu", Import: importSoftRelu, Defaults: ir.Attrs{"threshold": ir.Float32(40)}},
+	}},
+	{
+		name: "hardtanh", attrs: "float t_min = 0, float t_max = 24", inPlace: true, legacy: was("brelu"),
+		formula: withAttrs(func(in *op.Args, x term) term { return x.activate(driver.Clip, in.Float("t_min"), in.Float("t_max")) }),
+	},
+	{
+		name: "leaky_relu", attrs: "float negative_slope = 0.02", inPlace: true,
+		legacy:  []op.Legacy{{Type: "leaky_relu", Names: op.Names{"negative_slope": "alpha"}}},
+		formula: withAttrs(func(in *op.Args, x term) term { return x.activate(driver.LeakyRelu, in.Float("negative_slope"), 0) }),
+	},
+	{
+		name: "hardsigmoid", attrs: "float slope = 0.2, float offset = 0.5", legacy: was("hard_sigmoid"),
+		formula: withAttrs(func(in *op.Args, x term) term {
+			return x.activate(driver.HardSigmoid, in.Float("slope"), in.Float("offset"))
+		}),
+	},
+	{name: "hardswish", formula: activation(driver.HardSwish, 1.0/6, 0.5), legacy: []op.Legacy{{
+		Type: "hard_swish", Import: importHardSwish,
+		Defaults: ir.Attrs{"threshold": ir.Float32(6), "scale": ir.Float32(6), "offset": ir.Float32(3)},
+	}}},
+	{name: "sigmoid", inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
+	{name: "silu", inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
+	{name: "swish", formula: of1(term.swish), legacy: []op.Legacy{
+		{Type: "swish", Import: importSwish, Defaults: ir.Attrs{"beta": ir.Float32(1)}},
+	}},
+	{name: "gelu", attrs: "bool approximate = false", formula: withAttrs(func(in *op.Args, x term) term {
+		if in.Bool("approximate") {
+			return x.activate(driver.GeluTanh, 0, 0)
+		}
+		return x.activate(driver.Gelu, 0, 0)
+	})},
+	{name: "elu", attrs: "float alpha = 1", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+		return exponentialBelowZero(x, x, in.Float("alpha"))
+	})},
+	{name: "celu", attrs: "float alpha = 1", formula: withAttrs(func(in *op.Args, x term) term {
+		return exponentialBelowZero(x, x.times(1/in.Float("alpha")), in.Float("alpha"))
+	})},
+	{
+		name: "selu", attrs: "float scale = 1.0507009873554805, float alpha = 1.6732632423543772",
+		formula: withAttrs(func(in *op.Args, x term) term {
+			return exponentialBelowZero(x, x, in.Float("alpha")).times(in.Float("scale"))
+		}),
+	},
+	{name: "softplus", attrs: "float beta = 1, float threshold = 20", formula: withAttrs(func(in *op.Args, x term) term {
+		beta := in.Float("beta")
+		scaled := x.times(beta)
+		return scaled.above(in.Float("threshold")).choose(x, softplus(scaled).times(1/beta))
+	})},
+	{
+		name: "mish", attrs: "float lambda = 20", legacy: []op.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
+		formula: withAttrs(func(in *op.Args, x term) term {
+			return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
+		}),
+	},
+	{name: "logsigmoid", formula: of1(func(x term) term {
+		shift := x.neg().max(x.number(0))
+		return shift.neg().exp().add(x.neg().sub(shift).exp()).log().add(shift).neg()
+	})},
+	{name: "softsign", formula: of1(func(x term) term { return x.div(x.abs().plus(1)) })},
+	{name: "tanh_shrink", formula: of1(func(x term) term { return x.sub(x.tanh()) })},
+	{name: "stanh", attrs: "float scale_a = 0.67, float scale_b = 1.7159", formula: withAttrs(func(in *op.Args, x term) term {
+		return x.times(in.Float("scale_a")).tanh().times(in.Float("scale_b"))
+	})},
+	{name: "hardshrink", attrs: "float threshold = 0.5", legacy: was("hard_shrink"), formula: withAttrs(func(in *op.Args, x term) term {
+		return x.abs().below(in.Float("threshold")).choose(x.number(0), x)
+	})},
+	// Paddle multiplies by masks in the next two, so an infinity on the masked side gives NaN.
+	{
+		name: "softshrink", attrs: "float threshold = 0.5",
+		legacy: []op.Legacy{{Type: "softshrink", Names: op.Names{"threshold": "lambda"}}},
+		formula: withAttrs(func(in *op.Args, x term) term {
+			t := in.Float("threshold")
+			return x.above(t).mul(x.plus(-t)).add(x.below(-t).mul(x.plus(t)))
+		}),
+	},
+	{
+		name: "thresholded_relu", attrs: "float threshold = 1, float value = 0", inPlace: true,
+		formula: withAttrs(func(in *op.Args, x term) term {
+			passes := x.above(in.Float("threshold"))
+			return passes.mul(x).add(passes.not().times(in.Float("value")))
+		}),
+	},
+	{name: "logit", attrs: "float eps = 1e-6", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+		if eps := in.Float("eps"); eps != 0 {
+			x = x.activate(driver.Clip, eps, 1-eps)
+		}
+		return x.div(x.number(1).sub(x)).log()
+	})},
+}
+
+func activation(kind driver.ActivationKind, alpha, beta float64) formula {
+	return of1(func(x term) term { return x.activate(kind, alpha, beta) })
+}
+
+func logistic(z complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) }
+
+func softplus(x term) term { return x.exp().plus(1).log() }
+
+func exponentialBelowZero(x, exponent term, alpha float64) term {
+	return x.above(0).choose(x, exponent.exp().plus(-1).times(alpha))
+}
+
+// The older files have attributes for what are now constants.
+
+func importRelu6(m *legacy.Import) {
+	if limit := m.Float("threshold"); limit != 6 {
+		m.SetOutput("Out", m.B.Value("hardtanh", m.Input("X"), 0, limit))
+	}
+}
+
+func importHardSwish(m *legacy.Import) {
+	x, limit, divisor, offset := m.Input("X"), m.Float("threshold"), m.Float("scale"), m.Float("offset")
+	if limit != 6 || divisor != 6 || offset != 3 {
+		gate := m.B.Value("hardtanh", m.B.Value("scale", x, 1, offset), 0, limit)
+		m.SetOutput("Out", m.B.Value("multiply", x, m.B.Value("scale", gate, 1/divisor)))
+	}
+}
+
+func importSwish(m *legacy.Import) {
+	if x, beta := m.Input("X"), m.Float("beta"); beta != 1 {
+		m.SetOutput("Out", m.B.Value("multiply", x, m.B.Value("sigmoid", m.B.Value("scale", x, beta))))
+	}
+}
+
+func importSoftRelu(m *legacy.Import) {
+	limit := m.Float("threshold")
+	m.SetOutput("Out", m.B.Value("log1p", m.B.Value("exp", m.B.Value("hardtanh", m.Input("X"), -limit, limit))))
+}

@@ -1,0 +1,187 @@
+package math
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var arithmetic = []binary{
+	{
+		name: "add", inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
+		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
+	},
+	{
+		name: "subtract", inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
+		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
+	},
+	{
+		name: "multiply", inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
+		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
+	},
+	{
+		name: "divide", inPlace: true, legacy: []op.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide}},
+		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
+		complex: func(x, y complex128) complex128 { return x / y },
+	},
+	{
+		name: "trunc_divide", inPlace: true, legacy: noLegacy, traits: op.Unsaved, integer: quotient, divides: true,
+		real: func(x, y float64) float64 { return math.Trunc(x / y) }, decompose: decomposeTruncDivide,
+	},
+	{
+		name: "floor_divide", inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
+		integer: func(x, y int64) int64 { return (x - modulo(x, y)) / y }, divides: true,
+	},
+	{name: "remainder", inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
+	{
+		name: "elementwise_pow", legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
+		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
+			y := in.Type("y").Const
+			return y != nil && y.Len() == 1 && raise(term{e, x[0]}, in.Float("y"))
+		},
+	},
+	{name: "maximum", legacy: aligned("elementwise_max"), formula: of2(term.max), integer: larger},
+	{name: "minimum", legacy: aligned("elementwise_min"), formula: of2(term.min), integer: smaller},
+	{name: "fmax", legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger},
+	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller},
+	{
+		name: "heaviside", legacy: aligned("elementwise_heaviside"),
+		formula: of2(func(x, y term) term { return x.not().choose(y, x.above(0)) }),
+		integer: func(x, y int64) int64 { return cmp.Or(min(x, 1), y) * truth(x >= 0) },
+	},
+	{
+		name: "copysign", inPlace: true, legacy: noLegacy, real: math.Copysign,
+		integer: func(x, y int64) int64 { return max(x, -x) * (1 - 2*truth(y < 0)) },
+	},
+	{
+		name: "atan2", legacy: []op.Legacy{{Type: "atan2", Names: op.Names{"x": "X1", "y": "X2"}}}, real: math.Atan2,
+		infer: broadcasting(func(dtype tensor.DType) tensor.DType {
+			if integers.Has(dtype) {
+				return tensor.Float64
+			}
+			return dtype
+		}),
+	},
+	{name: "nextafter", legacy: lowerCase("nextafter", "y"), kernels: []op.Kernel{
+		pairs(tensor.Only(tensor.Float32), math.Nextafter32), pairs(tensor.Only(tensor.Float64), math.Nextafter),
+	}},
+	{name: "gammaincc", inPlace: true, legacy: noLegacy, real: upperGamma},
+}
+
+func larger(x, y int64) int64   { return max(x, y) }
+func smaller(x, y int64) int64  { return min(x, y) }
+func quotient(x, y int64) int64 { return x / y }
+
+func truth(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func skippingNaN(pick func(x, y term) term) formula {
+	return of2(func(x, y term) term { return x.isNumber().choose(y.isNumber().choose(pick(x, y), x), y) })
+}
+
+// modulo has the sign of y.
+func modulo(x, y int64) int64 { return withSignOf(x%y, y) }
+
+func floatModulo(x, y float64) float64 { return withSignOf(math.Mod(x, y), y) }
+
+func withSignOf[T int64 | float64](remainder, divisor T) T {
+	if remainder != 0 && (remainder < 0) != (divisor < 0) {
+		return remainder + divisor
+	}
+	return remainder
+}
+
+// floorDivide agrees with floatModulo, as in Python: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10.
+func floorDivide(x, y float64) float64 {
+	if y == 0 {
+		return x / y
+	}
+	remainder := math.Mod(x, y)
+	whole := math.Round((x - remainder) / y)
+	if remainder != 0 && (remainder < 0) != (y < 0) {
+		whole--
+	}
+	return whole
+}
+
+// integerPower wraps on overflow. A negative power is a fraction, and so 0, unless the base is 1 or -1.
+func integerPower(base, exponent int64) int64 {
+	if exponent < 0 {
+		return truth(base == 1 || base == -1) * integerPower(base, exponent&1)
+	}
+	power := int64(1)
+	for ; exponent > 0; exponent >>= 1 {
+		if exponent&1 != 0 {
+			power *= base
+		}
+		base *= base
+	}
+	return power
+}
+
+// inferDivide gives integers a float32 quotient. Older Paddles truncated it, and their programs declare an integer result.
+func inferDivide(m *op.Meta) error {
+	return broadcasting(func(dtype tensor.DType) tensor.DType {
+		if dtype == tensor.Bool || dtype == m.Declared("out").DType {
+			return dtype
+		}
+		return toFloat(dtype)
+	})(m)
+}
+
+func decomposeTruncDivide(b *ir.Builder, in *op.Args) []*ir.Value {
+	x, y := in.Value("x"), in.Value("y")
+	if !tensor.Ints.Has(promote(in.DType("x"), in.DType("y"))) {
+		return []*ir.Value{b.Value("trunc", b.Value("divide", x, y))}
+	}
+	size := b.Value("floor_divide", b.Value("abs", x), b.Value("abs", y))
+	return []*ir.Value{b.Value("multiply", size, b.Value("multiply", b.Value("sign", x), b.Value("sign", y)))}
+}
+
+// importDivide keeps Paddle 2's truncated quotient of integers.
+func importDivide(m *legacy.Import) {
+	alignOperands(m)
+	if x, y := m.Input("X"), m.Input("Y"); x != nil && y != nil && tensor.Ints.Has(promote(x.Type.DType, y.Type.DType)) {
+		m.SetOutput("Out", m.B.Value("trunc_divide", m.Args))
+	}
+}
+
+var lastAxes = ir.Attrs{"axis": ir.Int32(-1)}
+
+// aligned returns the legacy form of an op with the attribute axis.
+func aligned(legacyType string) []op.Legacy {
+	return []op.Legacy{{Type: legacyType, Defaults: lastAxes, Import: alignOperands}}
+}
+
+// alignOperands reshapes the operand of lower rank, whose dimensions a legacy op matches with the other's from axis on.
+func alignOperands(m *legacy.Import) {
+	long, short, name := m.Input("X"), m.Input("Y"), "y"
+	if long == nil || short == nil {
+		return
+	}
+	if long.Type.Rank() < short.Type.Rank() {
+		long, short, name = short, long, "x"
+	}
+	axis, rank := m.Int("axis"), short.Type.Rank()
+	trailing := long.Type.Rank() - axis - rank
+	if axis < 0 || rank == 0 || trailing <= 0 {
+		return
+	}
+	// The new shape names no size, since a feed need not have the declared ones: 0 copies a dimension, and -1 infers it.
+	shape := make([]int, rank)
+	if rank == 1 {
+		shape = append(slices.Repeat([]int{1}, axis), -1)
+	}
+	m.Args[name] = m.B.Value("reshape", short, append(shape, slices.Repeat([]int{1}, trailing)...))
+}

@@ -1,0 +1,107 @@
+package math
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// This file has the element-wise ops of more than two tensors.
+
+var addN = op.Def{
+	Signature: "add_n(Tensor[] inputs) -> out",
+	Legacy:    []op.Legacy{{Type: "sum", Names: op.Names{"inputs": "X"}}},
+	InferMeta: inferAddN,
+	Kernels: []op.Kernel{
+		op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+			return evaluate(l, l.ResultType("out").DType, sumOfAll, l.Ins("inputs")...)
+		}),
+		op.OnHost(tensor.Numbers, func(c *op.Call) error {
+			inputs := c.Tensors("inputs")
+			sum := inputs[0]
+			for _, input := range inputs[1:] {
+				sum = c.Eval("add", sum, input)
+			}
+			return c.Result("out").CopyFrom(sum)
+		}),
+	},
+}
+
+func inferAddN(m *op.Meta) error {
+	inputs := m.Types("inputs")
+	if len(inputs) == 0 {
+		return errors.New("inputs is empty, want at least one tensor")
+	}
+	shape := slices.Clone(inputs[0].Shape)
+	for i, input := range inputs {
+		if want := ir.TensorOf(inputs[0].DType, shape...); !want.Admits(input) {
+			return fmt.Errorf("input %d is %v, want %v", i, input, want)
+		}
+		for axis, size := range input.Shape {
+			shape[axis] = max(shape[axis], size)
+		}
+	}
+	m.Set("out", inputs[0].DType, shape)
+	return nil
+}
+
+func sumOfAll(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
+	sum := x[0]
+	for _, next := range x[1:] {
+		sum = e.Apply(driver.Add, sum, next)
+	}
+	return true
+}
+
+var lerp = op.Def{
+	Signature: "lerp(Tensor x, Tensor y, Tensor weight) -> out",
+	InPlace:   overwritesX,
+	Legacy:    was("lerp"),
+	InferMeta: broadcasting(nil),
+	Formula:   interpolate,
+	Kernels:   []op.Kernel{converting(tensor.Floats, interpolate)},
+}
+
+func interpolate(_ *op.Args, e *driver.Expr, operands []driver.Term) bool {
+	x, y, weight := term{e, operands[0]}, term{e, operands[1]}, term{e, operands[2]}
+	x.add(weight.mul(y.sub(x)))
+	return true
+}
+
+var where = op.Def{
+	Signature: "where(Tensor condition, Tensor x, Tensor y) -> out",
+	Traits:    op.Elementwise,
+	InPlace:   overwritesX,
+	Legacy:    was("where"),
+	InferMeta: func(m *op.Meta) error {
+		return cmp.Or(infermeta.WantDType(m, "condition", tensor.Bools), broadcasting(nil)(m))
+	},
+	KernelKey: "out",
+	Kernels: []op.Kernel{
+		converting(tensor.Floats, func(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
+			e.Apply(driver.Select, x...)
+			return true
+		}),
+		op.OnHost(integers, runWhere[int64]),
+		op.OnHost(tensor.Complexes, runWhere[complex128]),
+	},
+}
+
+func runWhere[T tensor.Element](c *op.Call) error {
+	shape := c.ResultType("out").Shape
+	x, out := spread[T](c, "x", shape), op.Out[T](c, "out")
+	copy(out, spread[T](c, "y", shape))
+	for i, holds := range spread[bool](c, "condition", shape) {
+		if holds {
+			out[i] = x[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package math
+
+import (
+	"errors"
+	"math"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var castNames = op.Names{"dtype": "out_dtype"}
+
+var cast = op.Def{
+	Signature: "cast(Tensor x, DataType dtype) -> out",
+	Traits:    op.Elementwise,
+	InPlace:   overwritesX,
+	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast}},
+	InferMeta: inferCast,
+	Kernels:   []op.Kernel{op.View},
+}
+
+// truncatingCast is Paddle 2's cast to a 16-bit float, which drops the bits that Paddle 3 rounds.
+var truncatingCast = op.Def{
+	Signature: "legacy.cast(Tensor x, DataType dtype) -> out",
+	Traits:    op.Elementwise,
+	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, WriteOnly: true}},
+	InferMeta: inferCast,
+	KernelKey: "out",
+	Kernels: []op.Kernel{
+		each(tensor.Only(tensor.Float16), truncateToFloat16),
+		each(tensor.Only(tensor.BFloat16), func(x float32) float32 { return dropBits(x, 16) }),
+	},
+}
+
+func inferCast(m *op.Meta) error {
+	dtype := m.DataType("dtype")
+	if dtype == tensor.Undefined {
+		return errors.New("dtype is undefined")
+	}
+	m.Set("out", dtype, m.Shape("x"))
+	infermeta.PassContents(m, "out", "x")
+	return nil
+}
+
+func importCast(m *legacy.Import) {
+	x, dtype := m.Input("X"), legacy.DType(m.Int("out_dtype"))
+	if x != nil && tensor.Halves.Has(dtype) && x.Type.DType != dtype && x.Type.DType.Size() > 1 {
+		m.SetOutput("Out", m.B.Value("legacy.cast", x, dtype))
+	}
+}
+
+func truncateToFloat16(x float32) float32 {
+	const largest, smallestNormal, smallest = 65504, 0x1p-14, 0x1p-24
+	switch size := max(x, -x); {
+	case size > largest:
+		return x * float32(math.Inf(1))
+	case size < smallestNormal:
+		return float32(math.Trunc(float64(x)/smallest) * smallest)
+	default:
+		return dropBits(x, 13)
+	}
+}
+
+func dropBits(x float32, count int) float32 {
+	return math.Float32frombits(math.Float32bits(x) >> count << count)
+}

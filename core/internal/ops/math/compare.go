@@ -1,0 +1,143 @@
+package math
+
+import (
+	"fmt"
+	"math/cmplx"
+	"slices"
+	"strconv"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// An outcome is how two numbers compare. A set of outcomes is a comparison.
+type outcome uint8
+
+const (
+	less outcome = 1 << iota
+	same
+	greater
+	unordered
+)
+
+// A comparison is a row in the table of ops that compare x with y.
+type comparison struct {
+	name    string
+	accepts outcome
+	formula func(x, y term) term
+}
+
+var comparisons = []comparison{
+	{"equal", same, term.equal},
+	{"not_equal", less | greater | unordered, func(x, y term) term { return x.equal(y).not() }},
+	{"less_than", less, term.less},
+	{"less_equal", less | same, func(x, y term) term { return x.less(y).add(x.equal(y)) }},
+	{"greater_than", greater, func(x, y term) term { return y.less(x) }},
+	{"greater_equal", greater | same, func(x, y term) term { return y.less(x).add(x.equal(y)) }},
+}
+
+func (row comparison) def() op.Def {
+	def := rowDef(row.name, "Tensor x, Tensor y", "", aligned(row.name), true)
+	def.InferMeta = broadcasting(toBool)
+	def.Kernels = []op.Kernel{converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run)}
+	return def
+}
+
+func (row comparison) run(c *op.Call) error {
+	if integers.Has(promote(c.DType("x"), c.DType("y"))) {
+		return map2(c, func(x, y int64) bool { return order(x, y)&row.accepts != 0 })
+	}
+	// Complex numbers are ordered by their real parts first.
+	return map2(c, func(x, y complex128) bool {
+		if real(x) == real(y) {
+			return order(imag(x), imag(y))&row.accepts != 0
+		}
+		return order(real(x), real(y))&row.accepts != 0
+	})
+}
+
+func order[T int64 | float64](x, y T) outcome {
+	switch {
+	case x < y:
+		return less
+	case x == y:
+		return same
+	case x > y:
+		return greater
+	default:
+		return unordered
+	}
+}
+
+var equalAll = op.Def{
+	Signature: "equal_all(Tensor x, Tensor y) -> out",
+	Legacy:    was("equal_all"),
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", tensor.Bool, nil)
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
+		if slices.Equal(c.Shape("x"), c.Shape("y")) {
+			c.Set("out", c.Eval("all", c.Eval("equal", c.Tensor("x"), c.Tensor("y"))))
+		}
+		return nil
+	})},
+}
+
+const closenessParams = "(Tensor x, Tensor y, Scalar(double) rtol = 1e-5, Scalar(double) atol = 1e-8, bool equal_nan = false) -> out"
+
+var closeness = []op.Def{
+	{
+		Signature: "isclose" + closenessParams,
+		Legacy:    closenessLegacy("isclose"),
+		InferMeta: broadcasting(toBool),
+		Kernels:   []op.Kernel{op.OnHost(tensor.AllDTypes, runIsClose)},
+	},
+	{
+		Signature: "allclose" + closenessParams,
+		Legacy:    closenessLegacy("allclose"),
+		InferMeta: func(m *op.Meta) error {
+			m.Set("out", tensor.Bool, nil)
+			return infermeta.WantShape(m, "y", m.Shape("x")...)
+		},
+		Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
+			near := c.Eval("isclose", c.Tensor("x"), c.Tensor("y"), c.Scalar("rtol"), c.Scalar("atol"), c.Bool("equal_nan"))
+			c.Set("out", c.Eval("all", near))
+			return nil
+		})},
+	},
+}
+
+func runIsClose(c *op.Call) error {
+	rtol, atol, equalNaN := c.Float("rtol"), c.Float("atol"), c.Bool("equal_nan")
+	return map2(c, func(x, y complex128) bool {
+		if cmplx.IsNaN(x) || cmplx.IsNaN(y) {
+			return equalNaN && cmplx.IsNaN(x) && cmplx.IsNaN(y)
+		}
+		// Unlike NumPy, Paddle finds every number close to an infinite y.
+		return x == y || cmplx.Abs(x-y) <= atol+rtol*cmplx.Abs(y)
+	})
+}
+
+// closenessLegacy returns a form whose tolerances are text.
+func closenessLegacy(legacyType string) []op.Legacy {
+	return []op.Legacy{{
+		Type:  legacyType,
+		Names: op.Names{"x": "Input", "y": "Other", "rtol": "Rtol", "atol": "Atol"},
+		Import: func(m *legacy.Import) {
+			for _, name := range []string{"rtol", "atol"} {
+				if _, isTensor := m.Args[name].(*ir.Value); isTensor || m.Str(name) == "" {
+					continue
+				}
+				tolerance, err := strconv.ParseFloat(m.Str(name), 64)
+				if err != nil {
+					m.B.Fail(fmt.Errorf("%s is %q, want a number", name, m.Str(name)))
+				}
+				m.Args[name] = tolerance
+			}
+		},
+	}}
+}

@@ -1,0 +1,59 @@
+package math
+
+import (
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var complexParts = []unary{
+	{name: "real", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
+	{name: "imag", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
+	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), op.View}},
+	{
+		name: "angle", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
+		formula: of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),
+	},
+}
+
+var makeComplex = op.Def{
+	Signature: "complex(Tensor x, Tensor y) -> out",
+	Traits:    op.Elementwise,
+	Legacy:    was("complex"),
+	InferMeta: broadcasting(infermeta.ComplexOf),
+	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
+}
+
+var asComplex = op.Def{
+	Signature: "as_complex(Tensor x) -> out",
+	Legacy:    was("as_complex"),
+	InferMeta: func(m *op.Meta) error {
+		x := m.Shape("x")
+		if len(x) == 0 || !infermeta.Agree(x[len(x)-1], 2) {
+			return fmt.Errorf("x has the shape %v, want a last dimension of 2", x)
+		}
+		m.Set("out", infermeta.ComplexOf(m.DType("x")), x[:len(x)-1])
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats&^tensor.Halves, copyBytes)},
+}
+
+var asReal = op.Def{
+	Signature: "as_real(Tensor x) -> out",
+	Legacy:    was("as_real"),
+	InferMeta: func(m *op.Meta) error {
+		m.Set("out", infermeta.RealOf(m.DType("x")), slices.Concat(m.Shape("x"), tensor.Shape{2}))
+		return nil
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Complexes, copyBytes)},
+}
+
+func copyBytes(c *op.Call) error {
+	copy(c.Result("out").Bytes(), c.Tensor("x").Bytes())
+	return nil
+}

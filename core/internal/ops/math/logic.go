@@ -1,0 +1,64 @@
+package math
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var unaryLogic = []unary{
+	{name: "logical_not", inPlace: true, dtype: toBool, kernels: []op.Kernel{each(tensor.AllDTypes, not)}},
+	{name: "bitwise_not", inPlace: true, kernels: []op.Kernel{
+		each(tensor.Bools, not), each(tensor.Ints, func(x int64) int64 { return ^x }),
+	}},
+	classifier("isnan", math.IsNaN, either),
+	classifier("isinf", func(x float64) bool { return math.IsInf(x, 0) }, either),
+	classifier("isfinite", func(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }, both),
+}
+
+var binaryLogic = []binary{
+	logical("logical_and", both),
+	logical("logical_or", either),
+	logical("logical_xor", func(x, y bool) bool { return x != y }),
+	{name: "bitwise_and", inPlace: true, integer: func(x, y int64) int64 { return x & y }},
+	{name: "bitwise_or", inPlace: true, integer: func(x, y int64) int64 { return x | y }},
+	{name: "bitwise_xor", inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
+}
+
+func not(x bool) bool       { return !x }
+func both(x, y bool) bool   { return x && y }
+func either(x, y bool) bool { return x || y }
+
+func logical(name string, f func(x, y bool) bool) binary {
+	return binary{name: name, inPlace: true, infer: broadcasting(toBool), kernels: []op.Kernel{pairs(tensor.Bools, f)}}
+}
+
+// classifier returns the row of a test on a number. join makes one answer of those for a complex number's parts.
+func classifier(name string, test func(float64) bool, join func(x, y bool) bool) unary {
+	return unary{name: name, legacy: was(name + "_v2"), dtype: toBool, kernels: []op.Kernel{
+		each(tensor.Reals|tensor.Bools, test),
+		each(tensor.Complexes, func(z complex128) bool { return join(test(real(z)), test(imag(z))) }),
+	}}
+}
+
+// A negative count is a huge one, and shifts every bit out.
+var shifts = []op.Def{
+	shift("bitwise_left_shift", func(x int64, count uint64, _ bool, _ int) int64 { return x << count }),
+	shift("bitwise_right_shift", func(x int64, count uint64, arithmetic bool, bits int) int64 {
+		if arithmetic {
+			return x >> count
+		}
+		return int64(uint64(x) & (1<<bits - 1) >> count)
+	}),
+}
+
+func shift(name string, f func(x int64, count uint64, arithmetic bool, bits int) int64) op.Def {
+	def := rowDef(name, "Tensor x, Tensor y", "bool is_arithmetic = true", noLegacy, true)
+	def.InferMeta = broadcasting(nil)
+	def.Kernels = []op.Kernel{op.OnHost(tensor.Ints, func(c *op.Call) error {
+		arithmetic, bits := c.Bool("is_arithmetic"), 8*c.DType("x").Size()
+		return map2(c, func(x, y int64) int64 { return f(x, uint64(y), arithmetic, bits) })
+	})}
+	return def
+}

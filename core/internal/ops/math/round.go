@@ -1,0 +1,67 @@
+package math
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+var wholeAlready = op.OnDevice(integers, func(l *op.Lowering) error {
+	l.Forward("out", l.In("x"))
+	return nil
+})
+
+var roundings = []unary{
+	{name: "floor", inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}},
+	{
+		name: "ceil", inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
+		kernels: []op.Kernel{wholeAlready},
+	},
+	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}},
+	{name: "rint", inPlace: true, legacy: noLegacy, real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
+	{
+		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: noLegacy,
+		kernels: []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
+	},
+	// Paddle 2 takes halves away from zero, and Paddle 3 to the even number.
+	{name: "legacy.round", legacy: was("round"), real: math.Round, kernels: []op.Kernel{wholeAlready}, decompose: roundAway},
+}
+
+func runRound(c *op.Call) error {
+	decimals := c.Int("decimals")
+	factor := math.Pow10(max(decimals, -decimals))
+	// The scaled value has the tensor's precision, which decides what counts as a half.
+	narrow := func(x float64) float64 { return float64(float32(x)) }
+	if infermeta.RealOf(c.DType("x")) == tensor.Float64 {
+		narrow = func(x float64) float64 { return x }
+	}
+	round := func(x float64) float64 {
+		if decimals < 0 {
+			return math.RoundToEven(narrow(x/factor)) * factor
+		}
+		return math.RoundToEven(narrow(x*factor)) / factor
+	}
+	if tensor.Complexes.Has(c.DType("x")) {
+		return map1(c, func(z complex128) complex128 { return complex(round(real(z)), round(imag(z))) })
+	}
+	return map1(c, round)
+}
+
+// roundAway adds the number just below a half, since a half itself would carry that number up to 1.
+func roundAway(b *ir.Builder, in *op.Args) []*ir.Value {
+	x, dtype := in.Value("x"), in.DType("x")
+	var nearHalf float64
+	switch dtype {
+	case tensor.Float32:
+		nearHalf = float64(math.Nextafter32(0.5, 0))
+	case tensor.Float64:
+		nearHalf = math.Nextafter(0.5, 0)
+	default:
+		return nil
+	}
+	nudge := b.Value("multiply", b.Value("sign", x), b.Value("full", []int{}, nearHalf, dtype))
+	return []*ir.Value{b.Value("trunc", b.Value("add", x, nudge))}
+}

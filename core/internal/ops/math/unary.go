@@ -1,0 +1,114 @@
+package math
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var elementary = []unary{
+	{
+		name: "abs", inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
+		kernels: []op.Kernel{each(integers, func(x int64) int64 { return max(x, -x) }), each(tensor.Complexes, cmplx.Abs)},
+	},
+	{
+		name: "sign", formula: of1(func(x term) term { return x.isNumber().choose(x.above(0).sub(x.below(0)), x) }),
+		complex: direction, kernels: []op.Kernel{each(tensor.Ints, func(x int64) int64 { return min(max(x, -1), 1) })},
+	},
+	{
+		name: "square", inPlace: true, formula: of1(func(x term) term { return x.mul(x) }),
+		complex: func(z complex128) complex128 { return z * z },
+		kernels: []op.Kernel{each(integers, func(x int64) int64 { return x * x })},
+	},
+	{
+		name: "pow", attrs: "const Scalar y = 1.0", inPlace: true,
+		legacy: []op.Legacy{{Type: "pow", Names: op.Names{"y": "factor"}, Import: importPow}},
+		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
+			_, isComplex := in.Attr("y").(ir.Complex)
+			return !isComplex && raise(term{e, x[0]}, in.Float("y"))
+		},
+		kernels: []op.Kernel{op.OnHost(tensor.Numbers, func(c *op.Call) error {
+			c.Set("out", c.Eval("elementwise_pow", c.Tensor("x"), c.Scalar("y").As(c.DType("x"))))
+			return nil
+		})},
+	},
+	{name: "sqrt", inPlace: true, dtype: toFloat, formula: of1(term.sqrt), complex: cmplx.Sqrt},
+	{name: "rsqrt", inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.sqrt().reciprocal() })},
+	{
+		name: "reciprocal", inPlace: true, dtype: toFloat, formula: of1(term.reciprocal),
+		complex: func(z complex128) complex128 { return 1 / z },
+	},
+	{name: "exp", inPlace: true, dtype: toFloat, formula: of1(term.exp), complex: cmplx.Exp},
+	{
+		name: "expm1", inPlace: true, dtype: toFloat, real: math.Expm1,
+		complex: func(z complex128) complex128 { return cmplx.Exp(z) - 1 },
+	},
+	{name: "log", inPlace: true, dtype: toFloat, formula: of1(term.log), complex: cmplx.Log},
+	{
+		name: "log2", inPlace: true, dtype: toFloat, real: math.Log2,
+		complex: func(z complex128) complex128 { return cmplx.Log(z) / math.Ln2 },
+	},
+	{name: "log10", inPlace: true, dtype: toFloat, real: math.Log10, complex: cmplx.Log10},
+	{
+		name: "log1p", inPlace: true, dtype: toFloat, real: math.Log1p,
+		complex: func(z complex128) complex128 { return cmplx.Log(1 + z) },
+	},
+	{name: "sin", inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin},
+	{name: "cos", inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos},
+	{name: "tan", inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan},
+	{name: "asin", inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin},
+	{name: "acos", inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos},
+	{name: "atan", inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan},
+	{name: "sinh", inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh},
+	{name: "cosh", inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh},
+	{name: "tanh", inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh},
+	{name: "asinh", inPlace: true, dtype: toFloat, real: math.Asinh, complex: cmplx.Asinh},
+	{name: "acosh", inPlace: true, dtype: toFloat, real: math.Acosh, complex: cmplx.Acosh},
+	{name: "atanh", inPlace: true, dtype: toFloat, real: math.Atanh, complex: cmplx.Atanh},
+}
+
+func direction(z complex128) complex128 {
+	if z == 0 {
+		return 0
+	}
+	return z / complex(cmplx.Abs(z), 0)
+}
+
+// raise writes a power of x if the exponent is one of the common ones, which need no logarithm.
+func raise(x term, exponent float64) bool {
+	var power term
+	switch math.Abs(exponent) {
+	case 0.5:
+		// C's pow, unlike sqrt, takes -inf to +inf.
+		power = x.equal(x.number(math.Inf(-1))).choose(x.abs(), x.sqrt())
+	case 1:
+		power = x.times(1)
+	case 2:
+		power = x.mul(x)
+	case 3:
+		power = x.mul(x).mul(x)
+	default:
+		return false
+	}
+	if exponent < 0 {
+		power.reciprocal()
+	}
+	return true
+}
+
+// importPow handles an exponent that is a tensor, which Paddle 3's pow cannot take.
+func importPow(m *legacy.Import) {
+	x, factor := m.Input("X"), cmp.Or(m.Input("FactorTensor"), m.Input("factor"))
+	if x == nil || factor == nil {
+		return
+	}
+	exponent := m.B.Value("cast", m.B.Value("reshape", factor, []int{}), x.Type.DType)
+	m.SetOutput("Out", m.B.Value("elementwise_pow", x, exponent))
+}

@@ -1,0 +1,114 @@
+package reduce
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// An axisSet has a bit for each axis that is reduced.
+type axisSet uint64
+
+const allAxes = ^axisSet(0)
+
+func (s axisSet) has(axis int) bool { return s>>axis&1 != 0 }
+
+// newAxisSet reads a list of axes. As in Paddle, an empty one means all.
+func newAxisSet(list []int, rank int) (axisSet, error) {
+	if len(list) == 0 {
+		return allAxes, nil
+	}
+	axes, err := infermeta.Axes(list, rank)
+	var set axisSet
+	for _, axis := range axes {
+		if set.has(axis) {
+			return 0, fmt.Errorf("the axes %v name axis %d twice", list, axis)
+		}
+		set |= 1 << axis
+	}
+	return set, err
+}
+
+// reduced returns what is left of a shape. If keep is set the reduced axes stay, with a size of 1.
+func (s axisSet) reduced(shape tensor.Shape, keep bool) tensor.Shape {
+	left := tensor.Shape{}
+	for axis, size := range shape {
+		if !s.has(axis) {
+			left = append(left, size)
+		} else if keep {
+			left = append(left, 1)
+		}
+	}
+	return left
+}
+
+// count returns the number of elements that are combined into each one of the result.
+func (s axisSet) count(shape tensor.Shape) int { return (^s).reduced(shape, false).Len() }
+
+// flag reads whichever of these attributes the op has. Paddle spells the same thing in several ways.
+func flag(in *op.Args, spellings ...string) bool {
+	return slices.ContainsFunc(spellings, func(name string) bool { return in.Schema.Param(name) != nil && in.Bool(name) })
+}
+
+func keepsAxes(in *op.Args) bool { return flag(in, "keepdim", "keepdims", "keep_dim") }
+
+func reducesAll(in *op.Args) bool {
+	return in.Schema.Param("axis") == nil || flag(in, "reduce_all", "flatten", "asvector")
+}
+
+// axesOf returns the axes of x that an op reduces.
+func axesOf(in *op.Args) (axisSet, error) {
+	if reducesAll(in) {
+		return allAxes, nil
+	}
+	return newAxisSet(in.Ints("axis"), len(in.Shape("x")))
+}
+
+// setReduced gives the result out a dtype, and x's shape less the axes.
+func setReduced(m *op.Meta, dtype tensor.DType) error {
+	if !reducesAll(m.Args) && !m.Known("axis") {
+		m.Set("out", dtype, infermeta.UnknownShape(reducedRank(m)))
+		return nil
+	}
+	axes, err := axesOf(m.Args)
+	m.Set("out", dtype, axes.reduced(m.Shape("x"), keepsAxes(m.Args)))
+	return err
+}
+
+// reducedRank returns the result's rank where the axes are computed during the run.
+func reducedRank(m *op.Meta) int {
+	rank := len(m.Shape("x"))
+	switch axes, counted := m.PartialInts("axis"); {
+	case keepsAxes(m.Args):
+		return rank
+	case counted:
+		return max(rank-len(axes), 0)
+	default:
+		return m.Declared("out").Rank()
+	}
+}
+
+func inferReduced(m *op.Meta) error { return setReduced(m, m.DType("x")) }
+
+// legacyReduction returns the form that the legacy reduce_* ops share, with any further names.
+func legacyReduction(legacyType string, more op.Names) []op.Legacy {
+	names := op.Names{"axis": "dim", "keepdim": "keep_dim"}
+	if more["keep_dim"] != "" {
+		delete(names, "keepdim")
+	}
+	maps.Copy(names, more)
+	return []op.Legacy{{Type: legacyType, Names: names, Defaults: ir.Attrs{"dim": ir.Array{ir.Int32(0)}}, Import: importReduceAll}}
+}
+
+// importReduceAll lets reduce_all override the axes, as Paddle 2 does.
+func importReduceAll(m *legacy.Import) {
+	if m.Bool("reduce_all") {
+		m.Args["axis"] = []int{}
+	}
+}

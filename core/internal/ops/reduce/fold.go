@@ -1,0 +1,166 @@
+package reduce
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+const (
+	mutableAxes = "(Tensor x, IntArray axis = {}, bool keepdim = false) -> out"
+	fixedAxes   = "(Tensor x, int64[] axis = {}, bool keepdim = false) -> out"
+)
+
+var folds = []op.Def{
+	{
+		Signature: "sum(Tensor x, IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
+		Legacy:    legacySum(),
+		InferMeta: inferSum,
+		Kernels:   reducing(tensor.AllDTypes, by(driver.Sum)),
+	},
+	{
+		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
+		Traits:    op.Unsaved,
+		InferMeta: inferSum,
+		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),
+	},
+	{
+		Signature: "mean" + mutableAxes,
+		Legacy:    legacyReduction("reduce_mean", nil),
+		InferMeta: inferReduced,
+		// Paddle's mean of truth values is true if any is.
+		Kernels: append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
+	},
+	{
+		Signature: "mean_all(Tensor x) -> out",
+		Legacy:    []op.Legacy{{Type: "mean"}},
+		InferMeta: inferReduced,
+		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
+	},
+	{
+		Signature: "prod(Tensor x, IntArray axis = {}, bool keepdim = false, bool reduce_all = false) -> out",
+		Legacy:    legacyReduction("reduce_prod", nil),
+		InferMeta: inferReduced,
+		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
+	},
+	extreme("max", mutableAxes, driver.Maximum),
+	extreme("min", mutableAxes, driver.Minimum),
+	extreme("amax", fixedAxes, driver.Maximum),
+	extreme("amin", fixedAxes, driver.Minimum),
+	quantifier("any", driver.Sum),
+	quantifier("all", driver.Prod),
+	{
+		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
+		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll}},
+		InferMeta: inferReduced,
+		Kernels:   reducing(tensor.Floats, logSumExp),
+	},
+	{
+		Signature: "reduce_as(Tensor x, Tensor target) -> out",
+		InferMeta: func(m *op.Meta) error {
+			x, target := m.Shape("x"), m.Shape("target")
+			if len(target) > len(x) || !infermeta.BroadcastsTo(target, x) {
+				return fmt.Errorf("target has the shape %v, want one that broadcasts to %v", target, x)
+			}
+			m.Set("out", sumDType(m.DType("x")), target)
+			return nil
+		},
+		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerReduceAs)},
+	},
+}
+
+// sumDType is Paddle's promotion, which leaves the narrower integers to wrap.
+func sumDType(dtype tensor.DType) tensor.DType {
+	if dtype == tensor.Bool || dtype == tensor.Int32 {
+		return tensor.Int64
+	}
+	return dtype
+}
+
+func inferSum(m *op.Meta) error {
+	return setReduced(m, cmp.Or(m.DataType("dtype"), sumDType(m.DType("x"))))
+}
+
+func legacySum() []op.Legacy {
+	forms := legacyReduction("reduce_sum", op.Names{"dtype": "out_dtype"})
+	forms[0].Import = func(m *legacy.Import) {
+		importReduceAll(m)
+		// The oldest Paddles did not promote int32, and their programs go on with that type.
+		x, declared := m.Input("X"), m.Declared["Out"]
+		if x != nil && x.Type.DType == tensor.Int32 && len(declared) > 0 && declared[0].DType == tensor.Int32 {
+			m.Args["dtype"] = tensor.Int32
+		}
+	}
+	return forms
+}
+
+func sumNumbers(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+	if tensor.Floats.Has(l.DType("x")) {
+		numbers := mapped(l, func(e *driver.Expr, x []driver.Term) { unlessNaN(e, x[0], 0) }, widened(l, l.In("x")))
+		x = l.Cast(numbers, x.DType)
+	}
+	collapse(l, driver.Sum, out, x, axes)
+}
+
+func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
+	e.Apply(driver.Select, e.Apply(driver.Equal, x, x), x, e.Constant(otherwise))
+}
+
+func extreme(name, params string, reduction driver.Reduction) op.Def {
+	return op.Def{
+		Signature: name + params,
+		Legacy:    legacyReduction("reduce_"+name, nil),
+		InferMeta: func(m *op.Meta) error {
+			if err := inferReduced(m); err != nil || !m.Known("axis") {
+				return err
+			}
+			axes, err := axesOf(m.Args)
+			if x := m.Shape("x"); axes.count(x) == 0 && axes.reduced(x, false).Len() > 0 {
+				return fmt.Errorf("x has the shape %v, want no reduced axis to be empty", x)
+			}
+			return err
+		},
+		Kernels: reducing(tensor.Bools|tensor.Reals, by(reduction)),
+	}
+}
+
+// quantifier declares any or all, as arithmetic on ones and zeros that vectors can do.
+func quantifier(name string, reduction driver.Reduction) op.Def {
+	return op.Def{
+		Signature: name + fixedAxes,
+		Legacy:    legacyReduction("reduce_"+name, nil),
+		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },
+		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+			axes, err := axesOf(l.Args)
+			by(reduction).lower(l, l.Cast(l.InAs("x", tensor.Bool), tensor.Float32), axes)
+			return err
+		})},
+	}
+}
+
+// logSumExp subtracts the maximum even if that is infinite, which gives NaN, as in Paddle.
+func logSumExp(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+	peak := collapsed(l, driver.Maximum, x, axes)
+	powers := mapped(l, func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Exp, e.Apply(driver.Sub, x...)) }, x, peak)
+	l.Compute(out, func(e *driver.Expr, x []driver.Term) {
+		e.Apply(driver.Add, e.Apply(driver.Log, x[0]), x[1])
+	}, collapsed(l, driver.Sum, powers, axes), peak)
+}
+
+func lowerReduceAs(l *op.Lowering) error {
+	x, target := l.Shape("x"), l.Shape("target")
+	added := len(x) - len(target)
+	var axes axisSet
+	for axis, size := range x {
+		if axis < added || target[axis-added] != size {
+			axes |= 1 << axis
+		}
+	}
+	by(driver.Sum).lower(l, widened(l, l.In("x")), axes)
+	return nil
+}

@@ -1,0 +1,34 @@
+package reduce
+
+import (
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// Paddle's Python turns unbiased into the correction, and its kernels read only that.
+const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool unbiased = true, double correction = 1) -> out"
+
+var moments = []op.Def{
+	{Signature: "variance" + fixedAxes, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance)},
+	{Signature: "var" + correctedAxes, Traits: op.Unsaved, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance)},
+	{Signature: "std" + correctedAxes, Traits: op.Unsaved, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation)},
+}
+
+// variance takes two passes, since the mean square less the squared mean cancels badly.
+func variance(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+	freedom := float64(axes.count(x.Shape))
+	if l.Schema.Param("correction") != nil {
+		freedom = max(freedom-l.Float("correction"), 0)
+	}
+	centred := mapped(l, applying(driver.Sub), x, collapsed(l, driver.Mean, x, axes))
+	l.Compute(out, func(e *driver.Expr, x []driver.Term) {
+		e.Apply(driver.Div, x[0], e.Constant(freedom))
+	}, collapsed(l, driver.SumSquares, centred, axes))
+}
+
+func deviation(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+	squared := l.Temp(out.DType, out.Shape)
+	variance(l, squared, x, axes)
+	l.Compute(out, applying(driver.Sqrt), squared)
+}

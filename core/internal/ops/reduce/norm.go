@@ -1,0 +1,166 @@
+package reduce
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var norms = []op.Def{
+	{
+		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
+		Legacy:    []op.Legacy{{Type: "p_norm"}},
+		InferMeta: inferReduced,
+		Kernels: reducing(tensor.Floats, func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+			normOfOrder(l.Float("porder"))(l, out, x, axes)
+		}),
+	},
+	{
+		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
+		Legacy:    legacyReduction("frobenius_norm", op.Names{"keep_dim": "keep_dim"}),
+		InferMeta: inferReduced,
+		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
+	},
+	{
+		Signature: "l1_norm(Tensor x) -> out",
+		Legacy:    []op.Legacy{{Type: "l1_norm"}},
+		InferMeta: inferReduced,
+		Kernels:   reducing(tensor.Floats, by(driver.SumAbs)),
+	},
+	{
+		Signature: "squared_l2_norm(Tensor x) -> out",
+		Legacy:    []op.Legacy{{Type: "squared_l2_norm"}},
+		InferMeta: func(m *op.Meta) error {
+			m.Set("out", m.DType("x"), tensor.Shape{1})
+			return nil
+		},
+		Kernels: reducing(tensor.Floats, by(driver.SumSquares)),
+	},
+	{
+		Signature: "dist(Tensor x, Tensor y, float p = 2) -> out",
+		Legacy:    []op.Legacy{{Type: "dist"}},
+		InferMeta: func(m *op.Meta) error {
+			_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("y"))
+			return cmp.Or(err, inferReduced(m))
+		},
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerDist)},
+	},
+	{
+		Signature: "norm(Tensor x, int axis, float epsilon = 1e-10, bool is_test = false) -> out, norm",
+		Legacy:    []op.Legacy{{Type: "norm"}},
+		InferMeta: func(m *op.Meta) error {
+			axes, err := axesOf(m.Args)
+			if !m.Bool("is_test") {
+				m.Set("norm", m.DType("x"), axes.reduced(m.Shape("x"), true))
+			}
+			return cmp.Or(err, infermeta.Unchanged(m))
+		},
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerNormalize)},
+	},
+	{
+		Signature: "renorm(Tensor x, float p, int axis, float max_norm) -> out",
+		InPlace:   op.Names{"out": "x"},
+		Legacy:    []op.Legacy{{Type: "renorm"}},
+		InferMeta: inferAlongAxis,
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+			kept, err := axesOf(l.Args)
+			limitNorm(l, l.Float("p"), ^kept)
+			return err
+		})},
+	},
+	{
+		Signature: "clip_by_norm(Tensor x, float max_norm) -> out",
+		Legacy:    []op.Legacy{{Type: "clip_by_norm"}},
+		InferMeta: infermeta.Unchanged,
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+			limitNorm(l, 2, allAxes)
+			return nil
+		})},
+	},
+}
+
+// normOfOrder returns the lowerer of a vector norm. That of no elements is 0, whatever the order.
+func normOfOrder(p float64) lowerer {
+	return func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+		switch {
+		case p == 1, x.Shape.Len() == 0:
+			collapse(l, driver.SumAbs, out, x, axes)
+		case p == 2:
+			l.Compute(out, applying(driver.Sqrt), collapsed(l, driver.SumSquares, x, axes))
+		case p == 0:
+			collapse(l, driver.Sum, out, mapped(l, isNonZero, x), axes)
+		case math.IsInf(p, 1):
+			collapse(l, driver.Maximum, out, mapped(l, magnitudeOr(0), x), axes)
+		case math.IsInf(p, -1):
+			collapse(l, driver.Minimum, out, mapped(l, magnitudeOr(math.Inf(1)), x), axes)
+		default:
+			l.Compute(out, magnitudeTo(1/p), collapsed(l, driver.Sum, mapped(l, magnitudeTo(p), x), axes))
+		}
+	}
+}
+
+func isNonZero(e *driver.Expr, x []driver.Term) {
+	e.Apply(driver.Select, x[0], e.Constant(1), e.Constant(0))
+}
+
+// magnitudeOr replaces NaN, which Paddle's infinite norms skip.
+func magnitudeOr(neutral float64) func(e *driver.Expr, x []driver.Term) {
+	return func(e *driver.Expr, x []driver.Term) { unlessNaN(e, e.Apply(driver.Abs, x[0]), neutral) }
+}
+
+func magnitudeTo(power float64) func(e *driver.Expr, x []driver.Term) {
+	return func(e *driver.Expr, x []driver.Term) {
+		logarithm := e.Apply(driver.Log, e.Apply(driver.Abs, x[0]))
+		e.Apply(driver.Exp, e.Apply(driver.Mul, logarithm, e.Constant(power)))
+	}
+}
+
+// runComplexFrobenius squares the numbers and not their magnitudes, as Paddle does.
+func runComplexFrobenius(c *op.Call) error {
+	axes := c.Ints("axis")
+	if reducesAll(c.Args) {
+		axes = []int{}
+	}
+	c.Set("out", c.Eval("sqrt", c.Eval("sum", c.Eval("square", c.Tensor("x")), axes, nil, keepsAxes(c.Args))))
+	return nil
+}
+
+func lowerDist(l *op.Lowering) error {
+	shape, err := infermeta.Broadcast(l.Shape("x"), l.Shape("y"))
+	if err != nil {
+		return err
+	}
+	x := widened(l, l.In("x"))
+	difference := l.Compute(l.Temp(x.DType, shape), applying(driver.Sub), x, l.InAs("y", x.DType))
+	normOfOrder(l.Float("p")).lower(l, difference, allAxes)
+	return nil
+}
+
+func lowerNormalize(l *op.Lowering) error {
+	axes, err := axesOf(l.Args)
+	x := widened(l, l.In("x"))
+	length := mapped(l, func(e *driver.Expr, x []driver.Term) {
+		e.Apply(driver.Sqrt, e.Apply(driver.Add, x[0], e.Constant(l.Float("epsilon"))))
+	}, collapsed(l, driver.SumSquares, x, axes))
+	l.Compute(l.OutAs("out", x.DType), applying(driver.Div), x, length)
+	if l.Wanted("norm") {
+		l.Forward("norm", length)
+	}
+	return err
+}
+
+// limitNorm scales down the parts of x whose norm over the axes exceeds max_norm.
+func limitNorm(l *op.Lowering, p float64, axes axisSet) {
+	x := widened(l, l.In("x"))
+	length := l.Temp(x.DType, axes.reduced(x.Shape, true))
+	normOfOrder(p)(l, length, x, axes)
+	factor := mapped(l, func(e *driver.Expr, x []driver.Term) {
+		limit := e.Constant(l.Float("max_norm"))
+		e.Apply(driver.Select, e.Apply(driver.Less, limit, x[0]), e.Apply(driver.Div, limit, x[0]), e.Constant(1))
+	}, length)
+	l.Compute(l.OutAs("out", x.DType), applying(driver.Mul), x, factor)
+}

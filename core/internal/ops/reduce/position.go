@@ -1,0 +1,45 @@
+package reduce
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var positions = []op.Def{position("argmax", "arg_max", driver.ArgMax), position("argmin", "arg_min", driver.ArgMin)}
+
+func position(name, legacyType string, reduction driver.Reduction) op.Def {
+	return op.Def{
+		Signature: name + "(Tensor x, Scalar(int64) axis, bool keepdims = false, bool flatten = false, DataType dtype = int64) -> out",
+		Legacy: []op.Legacy{{Type: legacyType, Import: func(m *legacy.Import) {
+			if m.Int("dtype") < 0 {
+				m.Args["dtype"] = tensor.Int64
+			}
+		}}},
+		InferMeta: func(m *op.Meta) error {
+			if axis := m.Shape("axis"); !infermeta.Agree(axis.Len(), 1) {
+				return fmt.Errorf("axis has the shape %v, want one element", axis)
+			}
+			dtype, err := indexDType(m)
+			return cmp.Or(err, setReduced(m, dtype))
+		},
+		Kernels: []op.Kernel{op.OnDevice(tensor.Bools|tensor.Reals, func(l *op.Lowering) error {
+			axes, err := axesOf(l.Args)
+			collapse(l, reduction, l.OutAs("out", tensor.Int64), widened(l, l.In("x")), axes)
+			return err
+		})},
+	}
+}
+
+func indexDType(m *op.Meta) (tensor.DType, error) {
+	dtype := cmp.Or(m.DataType("dtype"), tensor.Int64)
+	if !tensor.Ints.Has(dtype) {
+		return dtype, fmt.Errorf("dtype is %v, want an integer type", dtype)
+	}
+	return dtype, nil
+}

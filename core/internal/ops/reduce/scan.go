@@ -1,0 +1,152 @@
+package reduce
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+const scanFlags = "bool flatten = false, bool exclusive = false, bool reverse = false) -> out"
+
+var scans = []op.Def{
+	{
+		Signature: "cumsum(Tensor x, Scalar(int) axis = -1, " + scanFlags,
+		InPlace:   op.Names{"out": "x"},
+		Legacy:    []op.Legacy{{Type: "cumsum"}},
+		InferMeta: inferScan("axis"),
+		Kernels: []op.Kernel{
+			scanning(tensor.Floats, "axis", 0, plus[float64]),
+			scanning(tensor.Bools|tensor.Ints, "axis", 0, plus[int64]),
+			scanning(tensor.Complexes, "axis", 0, plus[complex128]),
+		},
+	},
+	{
+		Signature: "cumprod(Tensor x, int dim, bool exclusive = false, bool reverse = false) -> out",
+		InPlace:   op.Names{"out": "x"},
+		Legacy:    []op.Legacy{{Type: "cumprod"}},
+		InferMeta: inferScan("dim"),
+		Kernels: []op.Kernel{
+			scanning(tensor.Floats, "dim", 1, times[float64]),
+			scanning(tensor.Ints, "dim", 1, times[int64]),
+			scanning(tensor.Complexes, "dim", 1, times[complex128]),
+		},
+	},
+	{
+		Signature: "logcumsumexp(Tensor x, int axis = -1, " + scanFlags,
+		Legacy:    []op.Legacy{{Type: "logcumsumexp"}},
+		InferMeta: inferScan("axis"),
+		// Paddle starts from the lowest float, not from -inf.
+		Kernels: []op.Kernel{
+			scanning(tensor.Only(tensor.Float64), "axis", -math.MaxFloat64, logAddExp),
+			scanning(tensor.Floats, "axis", -math.MaxFloat32, logAddExp),
+		},
+	},
+	runningExtreme("cummax", +1),
+	runningExtreme("cummin", -1),
+}
+
+type number interface{ int64 | float64 | complex128 }
+
+func plus[T number](x, y T) T  { return x + y }
+func times[T number](x, y T) T { return x * y }
+
+func logAddExp(x, y float64) float64 {
+	if x == y {
+		return x + math.Ln2
+	}
+	return max(x, y) + math.Log1p(math.Exp(-math.Abs(x-y)))
+}
+
+func inferScan(axisName string) func(*op.Meta) error {
+	return func(m *op.Meta) error {
+		shape := m.Shape("x")
+		if flag(m.Args, "flatten") {
+			shape = tensor.Shape{shape.Len()}
+		}
+		m.Set("out", m.DType("x"), shape)
+		if axis := m.Type(axisName); axis.Kind != ir.Absent && axis.Const == nil {
+			return nil
+		}
+		_, err := lineOf(m.Args, axisName)
+		return err
+	}
+}
+
+// eachLine calls visit, on the session's threads, with the position of the first element of each line along an axis.
+func eachLine(c *op.Call, axis driver.Axis, visit func(first int)) {
+	if axis.Extent == 0 {
+		return
+	}
+	c.For(axis.Outer*axis.Inner, axis.Extent, func(start, end int) {
+		for line := start; line < end; line++ {
+			visit(line/axis.Inner*axis.Extent*axis.Inner + line%axis.Inner)
+		}
+	})
+}
+
+// scanning returns the kernel that gives the running results of combine.
+func scanning[T number](dtypes tensor.DTypes, axisName string, identity T, combine func(x, y T) T) op.Kernel {
+	return op.OnHost(dtypes, func(c *op.Call) error {
+		axis, err := lineOf(c.Args, axisName)
+		if err != nil {
+			return err
+		}
+		x, out, exclusive := op.In[T](c, "x"), op.Out[T](c, "out"), c.Bool("exclusive")
+		offset, step := 0, axis.Inner
+		if c.Bool("reverse") {
+			offset, step = (axis.Extent-1)*step, -step
+		}
+		eachLine(c, axis, func(first int) {
+			total := identity
+			for i := range axis.Extent {
+				at := first + offset + i*step
+				out[at], total = total, combine(total, x[at])
+				if !exclusive {
+					out[at] = total
+				}
+			}
+		})
+		return nil
+	})
+}
+
+// runningExtreme declares cummax, for which a better element compares as +1, or cummin.
+func runningExtreme(name string, better int) op.Def {
+	return op.Def{
+		Signature: name + "(Tensor x, int axis = -1, DataType dtype = int64) -> out, indices",
+		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "x", "out": "out", "indices": "indices"}}},
+		InferMeta: func(m *op.Meta) error {
+			dtype, err := indexDType(m)
+			m.Set("indices", dtype, m.Shape("x"))
+			return cmp.Or(err, inferAlongAxis(m))
+		},
+		Kernels: []op.Kernel{
+			op.OnHost(tensor.Floats, func(c *op.Call) error { return runExtremes[float64](c, better) }),
+			op.OnHost(tensor.Ints, func(c *op.Call) error { return runExtremes[int64](c, better) }),
+		},
+	}
+}
+
+// runExtremes lets the last of equals win, and NaN beat every number.
+func runExtremes[T int64 | float64](c *op.Call, better int) error {
+	axis, err := lineOf(c.Args, "axis")
+	if err != nil {
+		return err
+	}
+	x, out, indices := op.In[T](c, "x"), op.Out[T](c, "out"), op.Out[int64](c, "indices")
+	eachLine(c, axis, func(first int) {
+		best, index := x[first], 0
+		for i := range axis.Extent {
+			at := first + i*axis.Inner
+			if math.IsNaN(float64(x[at])) || !math.IsNaN(float64(best)) && cmp.Compare(x[at], best) != -better {
+				best, index = x[at], i
+			}
+			out[at], indices[at] = best, int64(index)
+		}
+	})
+	return nil
+}

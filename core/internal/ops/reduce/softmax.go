@@ -1,0 +1,43 @@
+package reduce
+
+import (
+	"cmp"
+
+	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+var softmaxes = []op.Def{softmax("softmax", false, op.Names{"out": "x"}), softmax("log_softmax", true, nil)}
+
+func softmax(name string, log bool, inPlace op.Names) op.Def {
+	return op.Def{
+		Signature: name + "(Tensor x, int axis = -1) -> out",
+		InPlace:   inPlace,
+		Legacy:    []op.Legacy{{Type: name}},
+		InferMeta: inferAlongAxis,
+		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+			axis, err := lineOf(l.Args, "axis")
+			x := widened(l, l.In("x"))
+			l.Emit(&driver.Softmax{DType: x.DType, Log: log, Axis: axis, X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer})
+			return err
+		})},
+	}
+}
+
+// inferAlongAxis is the rule of an op that works along an axis and keeps the shape.
+func inferAlongAxis(m *op.Meta) error {
+	_, err := axesOf(m.Args)
+	return cmp.Or(err, infermeta.Unchanged(m))
+}
+
+// lineOf returns the one axis of x along which an op works: that in the named attribute, or the whole of x if it flattens.
+func lineOf(in *op.Args, name string) (driver.Axis, error) {
+	x := in.Shape("x")
+	if flag(in, "flatten") {
+		return driver.Along(x, 0, len(x)), nil
+	}
+	axis, err := infermeta.Axis(in.Int(name), len(x))
+	return driver.Along(x, axis, min(axis+1, len(x))), err
+}
