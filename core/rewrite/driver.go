@@ -21,11 +21,13 @@ type driver struct {
 	pending []*ir.Op
 	// visited holds the ops that are not waiting in pending.
 	visited map[*ir.Op]bool
+	// stale holds the ops whose operands have changed since they were inferred.
+	stale map[*ir.Op]bool
 }
 
 func (d *driver) run() error {
 	slices.Reverse(d.pending)
-	d.visited = map[*ir.Op]bool{}
+	d.visited, d.stale = map[*ir.Op]bool{}, map[*ir.Op]bool{}
 	for budget := maxGrowth * len(d.pending); len(d.pending) > 0; {
 		o := d.pending[len(d.pending)-1]
 		d.pending = d.pending[:len(d.pending)-1]
@@ -49,6 +51,12 @@ func (d *driver) visit(o *ir.Op) (*Rule, error) {
 	schema := d.Registry.Lookup(o.Name)
 	if o.Block() == nil || schema == nil || schema.Name != o.Name || !o.Used() {
 		return nil, nil
+	}
+	if d.stale[o] && len(o.Regions()) == 0 {
+		delete(d.stale, o)
+		if err := o.Infer(d.Registry); err != nil {
+			return nil, err
+		}
 	}
 	for _, rules := range [...][]*Rule{d.byRoot[schema], d.byRoot[nil]} {
 		for _, rule := range rules {
@@ -115,6 +123,7 @@ func (d *driver) replace(root *ir.Op, values []*ir.Value) error {
 			continue
 		}
 		for _, use := range result.Uses() {
+			d.stale[use.Op] = true
 			if d.visited[use.Op] {
 				d.push(use.Op)
 			}

@@ -2,6 +2,8 @@
 package passes
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/rewrite"
 )
@@ -14,13 +16,34 @@ var Functionalize = rewrite.Pass{Name: "functionalize", Run: func(c *rewrite.Con
 	return c.Program.Infer(c.Registry)
 }}
 
+// portable passes give programs that Paddle can run too.
+var portable = []rewrite.Pass{
+	expand,
+	fold,
+	simplify, // after fold, so that it sees batch norms' statistics as constants
+	layout,   // after simplify, which leaves element-wise ops in place of batch norms
+	commonSubexpressions,
+	hoist,
+}
+
+// fusions give ops of the dialect fused. Each takes the ops that the next would take less well.
+var fusions = []rewrite.Pass{fuseAttention, fuseEpilogue, fuseElementwise}
+
 // Required returns the passes without which a program cannot run.
 func Required() []rewrite.Pass { return []rewrite.Pass{expand} }
 
-// Optimize returns the passes of a session, in order.
+// Optimize returns the passes of a session, in order. Dead code goes first, since a rule counts a dead op as a reader.
 func Optimize() []rewrite.Pass {
-	return []rewrite.Pass{expand, DeadCode}
+	return slices.Concat([]rewrite.Pass{DeadCode}, portable, fusions, []rewrite.Pass{DeadCode})
 }
 
 // All returns every pass that can be asked for by name.
-func All() []rewrite.Pass { return append([]rewrite.Pass{Functionalize}, Optimize()...) }
+func All() []rewrite.Pass {
+	fuse := group("fuse", fusions)
+	optimize := group("optimize", Optimize())
+	return slices.Concat([]rewrite.Pass{Functionalize, DeadCode}, portable, fusions, []rewrite.Pass{fuse, optimize})
+}
+
+func group(name string, members []rewrite.Pass) rewrite.Pass {
+	return rewrite.Pass{Name: name, Run: func(c *rewrite.Context) error { return c.Run(members...) }}
+}

@@ -1,7 +1,16 @@
-// Package fused declares the fused ops.
+// Package fused declares the ops that the fusion passes give. Paddle has none of them.
 package fused
 
 import "github.com/pir/pir/core/op"
 
+// The ops' names.
+const (
+	ConvOp          = "fused.conv2d"
+	ConvTransposeOp = "fused.conv2d_transpose"
+	MatmulOp        = "fused.matmul"
+	MapOp           = "fused.map"
+	AttentionOp     = "fused.attention"
+)
+
 // Defs returns the family's declarations.
-func Defs() []op.Def { return nil }
+func Defs() []op.Def { return append(withEpilogues(), elementwise, attention) }

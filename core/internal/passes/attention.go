@@ -1,0 +1,93 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/core/tensor"
+)
+
+// fuseAttention finds softmax(scale·q·kᵀ + mask)·v, and makes one op of it and the transposes around it.
+var fuseAttention = rewrite.Greedy("fuse-attention",
+	rewrite.Rule{Name: "attention", Root: "matmul", Apply: matchAttention},
+	rewrite.Rule{Name: "attention-output", Root: "transpose", Apply: absorbOutputTranspose},
+)
+
+// headsRank is the rank of attention's operands: batch, head, row and column.
+const headsRank = 4
+
+var swapLastTwo = []int{0, 1, 3, 2}
+
+func matchAttention(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	softmax := absorbable(r, in.Value("x"), in.Op)
+	if !overHeads(in) || in.Bool("transpose_x") || !is(softmax, "pd_op.softmax") || (softmax.Int("axis")+1)%headsRank != 0 {
+		return nil
+	}
+	candidates := [][2]*ir.Value{{softmax.Value("x"), nil}}
+	if add := absorbable(r, softmax.Value("x"), in.Op); is(add, "pd_op.add") {
+		candidates = [][2]*ir.Value{{add.Value("x"), add.Value("y")}, {add.Value("y"), add.Value("x")}}
+	}
+	for _, candidate := range candidates {
+		scaled, mask := candidate[0], candidate[1]
+		product, scale := unscaled(r, scaled, in.Op)
+		scores := absorbable(r, product, in.Op)
+		if !is(scores, "pd_op.matmul") || !overHeads(scores) || mask != nil && mask.Type.DType != tensor.Float32 {
+			continue
+		}
+		args := ir.Named{"mask": mask}
+		scale *= headOperand(r, args, "q", scores.Value("x"), scores.Bool("transpose_x"), in.Op)
+		scale *= headOperand(r, args, "k", scores.Value("y"), !scores.Bool("transpose_y"), in.Op)
+		setPermuted(r, args, "v", in.Value("y"), in.Bool("transpose_y"))
+		args["scale"] = scale
+		return by(r.Value(fused.AttentionOp, args))
+	}
+	return nil
+}
+
+func overHeads(matmul *op.Args) bool {
+	return !slices.ContainsFunc([]ir.Type{matmul.Type("x"), matmul.Type("y")}, func(t ir.Type) bool {
+		return t.Rank() != headsRank || t.DType != tensor.Float32
+	})
+}
+
+// unscaled returns what v is a constant multiple of, and the factor: v itself and 1 if it is none.
+func unscaled(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) (*ir.Value, float64) {
+	if f, ok := formulaOf(absorbable(r, v, reader)); ok {
+		for _, x := range f.inputs {
+			if l, ok := f.lineIn(x, 1); ok && l.bias[0] == 0 && x.Type.Rank() == headsRank {
+				return x, l.gain[0]
+			}
+		}
+	}
+	return v, 1
+}
+
+// headOperand sets the queries or the keys, and returns the factor that it took off them.
+func headOperand(r *rewrite.Rewriter, args ir.Named, name string, v *ir.Value, transposed bool, reader *ir.Op) float64 {
+	v, factor := unscaled(r, v, reader)
+	setPermuted(r, args, name, v, transposed)
+	return factor
+}
+
+func setPermuted(r *rewrite.Rewriter, args ir.Named, name string, v *ir.Value, transposed bool) {
+	source, perm := untransposed(r, v)
+	if transposed {
+		perm = compose(perm, swapLastTwo)
+	}
+	args[name], args[name+"_perm"] = source, perm
+}
+
+func absorbOutputTranspose(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	attention := absorbable(r, in.Value("x"), in.Op)
+	if !is(attention, fused.AttentionOp) {
+		return nil
+	}
+	perm := compose(attention.Ints("out_perm"), permutation(in))
+	if perm[headsRank-1] != headsRank-1 { // a row of the result must stay in one piece
+		return nil
+	}
+	return rebuild(r, attention, ir.Named{"out_perm": ir.AsArray(ir.IntArray(perm))})
+}

@@ -1,0 +1,137 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// fuseEpilogue moves the scales, biases, residuals and activations after a product or a convolution into it.
+var fuseEpilogue = rewrite.Greedy("fuse-epilogue", rewrite.Rule{Name: "epilogue", Apply: absorbIntoEpilogue})
+
+// fusedForms gives the op with an epilogue that each op becomes.
+var fusedForms = map[string]string{
+	"pd_op.conv2d": fused.ConvOp, "pd_op.depthwise_conv2d": fused.ConvOp, fused.ConvOp: fused.ConvOp,
+	"pd_op.conv2d_transpose": fused.ConvTransposeOp, "pd_op.depthwise_conv2d_transpose": fused.ConvTransposeOp, fused.ConvTransposeOp: fused.ConvTransposeOp,
+	"pd_op.matmul": fused.MatmulOp, fused.MatmulOp: fused.MatmulOp,
+}
+
+func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	f, ok := formulaOf(in)
+	if !ok {
+		return nil
+	}
+	for _, x := range slices.Backward(f.inputs) {
+		if e := epilogueOf(r, absorbable(r, x, in.Op)); e != nil && e.absorb(r, f, x) {
+			return by(r.Value(e.name, e.args))
+		}
+	}
+	return nil
+}
+
+// epilogue is a fused op in the making.
+type epilogue struct {
+	name     string
+	args     ir.Named
+	dtype    tensor.DType
+	channels int
+}
+
+// epilogueOf returns nil unless the op can have an epilogue, along a last axis of known size.
+func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
+	if in == nil || fusedForms[in.Op.Name] == "" || in.Layout() == op.ChannelsFirst {
+		return nil
+	}
+	out := in.Op.Result(0).Type
+	hasColumns := in.Schema.Param("y") == nil || in.Type("y").Rank() > 1
+	if !hasColumns || out.Shape[out.Rank()-1] < 1 {
+		return nil
+	}
+	e := &epilogue{name: fusedForms[in.Op.Name], args: ir.Named{}, dtype: out.DType, channels: out.Shape[out.Rank()-1]}
+	for _, p := range r.Registry.Lookup(e.name).Params {
+		switch {
+		case in.Schema.Param(p.Name) == nil:
+		case in.Value(p.Name) != nil:
+			e.args[p.Name] = in.Value(p.Name)
+		case in.Op.Attrs[p.Name] != nil:
+			e.args[p.Name] = in.Op.Attrs[p.Name]
+		}
+	}
+	return e
+}
+
+// absorb adds a formula of the op's result x, if the order of an epilogue allows:
+// activation(sum·gain + bias + residual)·scale + shift.
+func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
+	activated := e.number("scale", 1) != 1 || e.number("shift", 0) != 0 || e.args["activation"] != nil && e.args["activation"] != ir.String("")
+	if l, ok := f.lineIn(x, e.channels); ok {
+		return !activated && e.absorbBefore(r, l) || e.absorbAfter(l)
+	}
+	if activated {
+		return false
+	}
+	if activation, ok := f.activation(); ok && activation.Kind != driver.Identity {
+		e.args["activation"], e.args["alpha"], e.args["beta"] = fused.ActivationName(activation.Kind), activation.Alpha, activation.Beta
+		return true
+	}
+	residual, ok := f.addend(x)
+	if !ok || e.args["residual"] != nil || !slices.Equal(residual.Type.Shape, x.Type.Shape) {
+		return false
+	}
+	e.args["residual"] = residual
+	return true
+}
+
+func (e *epilogue) absorbBefore(r *rewrite.Rewriter, l line) bool {
+	gain, constantGain := e.vector("gain", 1)
+	bias, constantBias := e.vector("bias", 0)
+	if !constantGain || !constantBias || e.args["residual"] != nil && !allEqual(l.gain, 1) {
+		return false
+	}
+	for c := range gain {
+		gain[c], bias[c] = gain[c]*l.gain[c], bias[c]*l.gain[c]+l.bias[c]
+	}
+	e.setVector(r, "gain", gain, 1)
+	e.setVector(r, "bias", bias, 0)
+	return true
+}
+
+func (e *epilogue) absorbAfter(l line) bool {
+	if !l.uniform() {
+		return false
+	}
+	e.args["scale"], e.args["shift"] = e.number("scale", 1)*l.gain[0], e.number("shift", 0)*l.gain[0]+l.bias[0]
+	return true
+}
+
+func (e *epilogue) number(name string, absent float64) float64 {
+	attr, _ := e.args[name].(ir.Attr)
+	if value, ok := ir.AsFloat(attr); ok {
+		return value
+	}
+	return absent
+}
+
+// vector returns a copy of the gain or the bias, if it is constant.
+func (e *epilogue) vector(name string, absent float64) ([]float64, bool) {
+	v, given := e.args[name].(*ir.Value)
+	switch {
+	case !given:
+		return slices.Repeat([]float64{absent}, e.channels), true
+	case v.Type.Const == nil:
+		return nil, false
+	}
+	return slices.Clone(tensor.Values[float64](v.Type.Const)), true
+}
+
+func (e *epilogue) setVector(r *rewrite.Rewriter, name string, values []float64, absent float64) {
+	delete(e.args, name)
+	if !allEqual(values, absent) {
+		e.args[name] = r.Constant(tensor.Vector(values...).As(e.dtype))
+	}
+}

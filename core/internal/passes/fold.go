@@ -1,0 +1,83 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/core/tensor"
+)
+
+// fold replaces each op on constants by its results.
+var fold = rewrite.Greedy("fold", foldRule)
+
+var foldRule = rewrite.Rule{Name: "constant", Apply: foldConstant}
+
+// foldGrowth is how many more elements than its operands an op's results may have and still be folded.
+const foldGrowth = 1 << 16
+
+func foldConstant(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	o := in.Op
+	if len(o.Operands()) == 0 || len(o.Regions()) > 0 || in.Schema.Traits.Has(op.Random) || !r.Pure(o) {
+		return nil
+	}
+	contents := inferredContents(o)
+	if contents == nil && worthFolding(o) {
+		var err error
+		if contents, err = r.Fold(o); err != nil {
+			r.Note("%v", err) // the run reports it, if it ever gets here
+			return nil
+		}
+	}
+	if contents == nil {
+		return nil
+	}
+	values := make([]*ir.Value, len(o.Results()))
+	for i, result := range o.Results() {
+		if result.NumUses() > 0 {
+			if contents[i].Tensor == nil {
+				return nil
+			}
+			values[i] = literal(r, contents[i].Tensor)
+		}
+	}
+	return values
+}
+
+// inferredContents returns an op's results if infer-meta knows all that are used.
+func inferredContents(o *ir.Op) []op.Datum {
+	contents := make([]op.Datum, len(o.Results()))
+	for i, result := range o.Results() {
+		if contents[i].Tensor = result.Type.Const; result.Type.Const == nil && result.NumUses() > 0 {
+			return nil
+		}
+	}
+	return contents
+}
+
+func worthFolding(o *ir.Op) bool {
+	room := foldGrowth
+	for _, operand := range o.Operands() {
+		if operand == nil {
+			continue
+		}
+		for _, t := range append(slices.Clip(operand.Type.Items), operand.Type) {
+			if t.Kind != ir.Vector && t.Const == nil {
+				return false
+			}
+			room += t.Shape.Len()
+		}
+	}
+	return !slices.ContainsFunc(o.Results(), func(v *ir.Value) bool {
+		return v.NumUses() > 0 && (v.Type.Kind != ir.Tensor || !v.Type.Shape.Known() || v.Type.Shape.Len() > room)
+	})
+}
+
+// literal returns a value that holds t: sizes and axes as Paddle writes them, and anything else as a parameter.
+func literal(r *rewrite.Rewriter, t *tensor.Tensor) *ir.Value {
+	if t.DType() == tensor.Int64 && len(t.Shape()) == 1 && t.Len() <= tensor.MaxRank {
+		return r.Value("full_int_array", t.Ints(), tensor.Int64)
+	}
+	return r.Constant(t)
+}

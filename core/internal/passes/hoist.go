@@ -1,0 +1,37 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/ops/control"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/rewrite"
+)
+
+// hoist moves arithmetic that is the same on every trip out of while loops.
+var hoist = rewrite.Pass{Name: "hoist", Run: func(c *rewrite.Context) error {
+	ops := slices.Collect(c.Program.Body.Walk())
+	for _, loop := range slices.Backward(ops) { // inner loops first, so that an op can leave several
+		if loop.Name != control.WhileOp {
+			continue
+		}
+		body := loop.Regions()[0].Block()
+		for o := range body.Ops() {
+			varies := slices.ContainsFunc(o.Operands(), func(v *ir.Value) bool { return v != nil && v.Block() == body })
+			if !varies && safeToRunEarly(c, o) {
+				loop.Block().Insert(o, loop)
+			}
+		}
+	}
+	return nil
+}}
+
+// safeToRunEarly admits the ops that no data can make fail, since a loop may make no trip at all.
+func safeToRunEarly(c *rewrite.Context, o *ir.Op) bool {
+	if len(o.Regions()) > 0 || !repeatable(c, o) {
+		return false
+	}
+	t := o.Result(0).Type
+	_, isFormula := formulaOf(c.Registry.Args(o))
+	return t.Const != nil || isFormula || o.Name == "pd_op.matmul" || o.Name == "pd_op.transpose"
+}
