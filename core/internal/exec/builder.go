@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -142,8 +143,29 @@ func (b *builder) export(value binding) {
 }
 
 func (b *builder) finish() *plan {
+	b.dropUnread()
 	b.arena = layOut(b.buffers, b.tasks)
 	return b.plan
+}
+
+// dropUnread removes the steps whose results nothing reads, as when only a tensor's shape was wanted.
+func (b *builder) dropUnread() {
+	read := make([]bool, len(b.buffers))
+	needed := func(id driver.Buffer) bool {
+		return id != driver.None && (read[id] || b.buffers[id].storage == exported)
+	}
+	kept := len(b.tasks)
+	for _, t := range slices.Backward(b.tasks) {
+		if t.host == nil && !slices.ContainsFunc(t.writes, needed) {
+			continue
+		}
+		for _, id := range t.reads {
+			read[id] = true
+		}
+		kept--
+		b.tasks[kept] = t
+	}
+	b.tasks = b.tasks[kept:]
 }
 
 func buffersOf(values []binding) []driver.Buffer {

@@ -14,12 +14,13 @@ import (
 )
 
 type commands struct {
-	Run   runCommand   `cmd:"" help:"Run a model on pictures or on arrays."`
-	Info  infoCommand  `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
-	Print printCommand `cmd:"" help:"Print a model's text form."`
-	Bench benchCommand `cmd:"" help:"Time a model."`
-	Check checkCommand `cmd:"" help:"Run cases against their expected values."`
-	Ops   opsCommand   `cmd:"" help:"List the ops, or describe one."`
+	Run     runCommand     `cmd:"" help:"Run a model on pictures or on arrays."`
+	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
+	Print   printCommand   `cmd:"" help:"Print a model's text form."`
+	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program or as text."`
+	Bench   benchCommand   `cmd:"" help:"Time a model."`
+	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`
+	Ops     opsCommand     `cmd:"" help:"List the ops, or describe one."`
 }
 
 // The exit statuses.

@@ -48,22 +48,27 @@ func (c Convolution) declare(name, attributes string) op.Def {
 	return op.Def{
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
 		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
-		InferMeta: c.Infer,
+		InferMeta: c.infer,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error { return c.Lower(l, driver.Epilogue{}) })},
 	}
 }
 
-// Infer checks x, filter and the attributes, and sets the type of out.
-func (c Convolution) Infer(m *op.Meta) error {
+func (c Convolution) infer(m *op.Meta) error {
 	if err := infermeta.WantDType(m, "filter", tensor.Only(m.DType("x"))); err != nil {
 		return err
 	}
-	g, err := c.geometry(m.Args)
+	shape, err := c.Shape(m.Args)
+	m.Set("out", m.DType("x"), shape)
+	return err
+}
+
+// Shape checks the shapes of x and filter and the attributes, and returns the shape of out.
+func (c Convolution) Shape(in *op.Args) (tensor.Shape, error) {
+	g, err := c.geometry(in)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	m.Set("out", m.DType("x"), g.out.shape())
-	return nil
+	return g.out.shape(), nil
 }
 
 // Lower writes out with one step, and transposes around it if channels come first.
