@@ -1,0 +1,12 @@
+version: "2"
+linters:
+  enable:
+    - errorlint
+    - misspell
+    - unconvert
+formatters:
+  enable:
+    - gofmt
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,74 @@
+# Real models, for the tests and the benchmark. They are other people's, so they are not in the repository.
+PIR_MODELS ?= $(abspath ../shared/models)
+export PIR_MODELS
+
+GENERATOR := core/internal/kernel/gen
+GOLANGCI_LINT := bin/golangci-lint-v2.15.0
+TESTFLAGS ?=
+
+# Each entry of BENCH_MODELS is a model's folder with an inputs.npz, and may end in :SHAPE.
+BENCH_MODELS ?= $(PIR_MODELS)/pir-ppocrv5-mobile-det:1x3x640x640 $(PIR_MODELS)/pir-ppocrv5-mobile-rec:1x3x48x320 \
+	build/models/resnet50:1x3x224x224 build/models/pir-mobilenet-v3-large:1x3x224x224 build/models/pir-transformer-encoder:1x128
+BENCHFLAGS ?= --threads 1,2
+
+.PHONY: pir test test-portable test-race test-arm64 test-paddle lint generate bench bench-reductions
+
+pir:
+	go build -o bin/pir ./native/cmd/pir
+
+test:
+	go test $(TESTFLAGS) ./...
+	go test -C $(GENERATOR) $(TESTFLAGS) ./...
+
+test-portable:
+	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -run 'TestCases|TestSample|TestRealModels'
+
+test-race:
+	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel
+
+# Needs qemu-aarch64, from Debian's qemu-user.
+test-arm64:
+	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/kernel ./core/internal/cpu
+	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./internal/conformance -run 'TestCases|TestSample'
+
+# Real Paddle loads and runs what pir writes.
+test-paddle: build/paddle3/ready build/paddle2/ready
+	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
+		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
+
+lint: $(GOLANGCI_LINT) build/linters/ready
+	go vet -tags paddle ./...
+	go vet -C $(GENERATOR) ./...
+	$(GOLANGCI_LINT) run --build-tags paddle ./...
+	cd $(GENERATOR) && $(abspath $(GOLANGCI_LINT)) run ./...
+	build/linters/bin/ruff check
+	build/linters/bin/ruff format --check
+	build/linters/bin/mypy
+
+generate:
+	go generate ./...
+
+bench: pir build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
+	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench $(BENCHFLAGS) $(BENCH_MODELS)
+
+bench-reductions: build/peers/ready
+	build/peers/bin/python bench/reductions.py
+
+# Some of the real models come with a recipe in place of their weights.
+build/models: | build/peers/ready
+	build/peers/bin/python $(PIR_MODELS)/../tools/fill_weights.py $(PIR_MODELS) $@
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath bin) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
+	mv bin/golangci-lint $@
+
+# A Python environment for each set of packages.
+packages.peers := -r bench/requirements.txt
+packages.paddle3 := paddlepaddle==3.2.2 setuptools
+packages.paddle2 := paddlepaddle==2.6.2 setuptools 'numpy<2'
+packages.linters := ruff==0.17.8 mypy==2.5.0 numpy types-PyYAML
+
+build/%/ready:
+	python3 -m venv build/$*
+	build/$*/bin/pip install --quiet $(packages.$*)
+	touch $@

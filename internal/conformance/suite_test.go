@@ -1,0 +1,127 @@
+package conformance_test
+
+import (
+	"os"
+	"path"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/conformance"
+)
+
+func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *core.Model)) {
+	cases, err := conformance.Find(os.DirFS("testdata"), ".")
+	require.NoError(t, err)
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, c, load(t, c))
+		})
+	}
+}
+
+func load(t *testing.T, c conformance.Case) *core.Model {
+	model, err := core.LoadFS(c.FS, c.Dir)
+	require.NoError(t, err)
+	return model
+}
+
+func session(t *testing.T, model *core.Model, options core.Options) *core.Session {
+	s, err := core.NewSession(model, options)
+	require.NoError(t, err)
+	return s
+}
+
+// awaitsOps reports whether a case calls ops that pir does not have: the user's own, or Paddle's *_grad ops.
+func awaitsOps(c conformance.Case) bool {
+	return path.Dir(c.Name) == "custom.zip" || c.Name == "translate.zip/backward_ops"
+}
+
+func TestCases(t *testing.T) {
+	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
+		if awaitsOps(c) {
+			_, err := core.NewSession(model, core.Options{})
+			require.ErrorIs(t, err, core.ErrUnsupported)
+			require.ErrorContains(t, err, ir.ErrUnknownOp.Error())
+			return
+		}
+		checkModel(t, c, model)
+	})
+}
+
+// checkModel holds a model to all that is promised of any: its text form is exact, its types are right,
+// and it gives Paddle's answers with the passes on and off.
+func checkModel(t *testing.T, c conformance.Case, model *core.Model) {
+	require.NoError(t, model.Verify(model.Registry))
+	parsed := reparsed(t, model)
+	if !c.Judged() {
+		return
+	}
+	require.NoError(t, c.Check(t.Context(), session(t, model, core.Options{Unoptimized: true})), "with the passes off")
+	optimized := session(t, model, core.Options{})
+	require.NoError(t, c.Check(t.Context(), optimized))
+
+	inputs := inputsOf(t, c)
+	want, err := optimized.Run(t.Context(), inputs)
+	require.NoError(t, err)
+	got, err := session(t, parsed, core.Options{Threads: 1}).Run(t.Context(), inputs)
+	require.NoError(t, err)
+	require.Equal(t, want, got, "the parsed text, on one thread, gives other bits")
+	checkInference(t, model, inputs)
+}
+
+func inputsOf(t *testing.T, c conformance.Case) map[string]*tensor.Tensor {
+	if !c.Has("inputs.npz") {
+		return nil
+	}
+	inputs, err := c.Arrays("inputs.npz")
+	require.NoError(t, err)
+	return inputs
+}
+
+func reparsed(t *testing.T, model *core.Model) *core.Model {
+	text := model.String()
+	program, err := ir.Parse(text, nil)
+	require.NoError(t, err)
+	parsed := model.Clone()
+	program.Params, parsed.Program = parsed.Params, program
+	require.NoError(t, parsed.Infer(parsed.Registry))
+	require.Equal(t, text, parsed.String())
+	return parsed
+}
+
+// checkInference fetches every tensor that is used, and compares it with the type inferred for unknown input sizes.
+func checkInference(t *testing.T, model *core.Model, inputs map[string]*tensor.Tensor) {
+	model = model.Clone()
+	for _, input := range model.Inputs() {
+		for i := range input.Shape {
+			input.Shape[i] = tensor.Unknown
+		}
+		require.NoError(t, model.FixInput(input.Name, input.Shape...))
+	}
+	require.NoError(t, model.Apply(nil))
+	b, col := model.Builder(), len(model.Outputs())
+	var ops []*ir.Op
+	for o := range model.Body.Ops() {
+		ops = append(ops, o)
+	}
+	for _, o := range ops {
+		for _, v := range o.Results() {
+			if v.Type.Kind == ir.Tensor && v.NumUses() > 0 && v.Type.Const == nil {
+				b.Op("fetch", v, o.Name, col)
+				col++
+			}
+		}
+	}
+	require.NoError(t, b.Err())
+	outputs, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
+	require.NoError(t, err)
+	for i, inferred := range model.Outputs() {
+		fits := inferred.DType == outputs[i].DType() && inferred.Shape.Admits(outputs[i].Shape())
+		require.True(t, fits, "inferred %v, but the run gave %v", inferred, outputs[i])
+	}
+}
