@@ -22,13 +22,18 @@ var matmul = op.Def{
 			Defaults: ir.Attrs{"alpha": ir.Float32(1)}, Import: importMatmul,
 		},
 	},
-	InferMeta: InferMatmul,
+	InferMeta: inferMatmul,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error { return LowerMatmul(l, driver.Epilogue{}) })},
 }
 
-// InferMatmul is the infer-meta of an op that has matmul's operands, attributes and result.
-func InferMatmul(m *op.Meta) error {
+func inferMatmul(m *op.Meta) error {
 	return setProduct(m, "x", "y", transposes{m.Bool("transpose_x"), m.Bool("transpose_y")})
+}
+
+// MatmulShape returns the shape of the result of an op that has matmul's operands, attributes and result.
+func MatmulShape(in *op.Args) (tensor.Shape, error) {
+	p, err := pair(in.Shape("x"), in.Shape("y"), transposes{in.Bool("transpose_x"), in.Bool("transpose_y")})
+	return p.out, err
 }
 
 // LowerMatmul is the kernel of such an op. The epilogue's buffers hold the result's [op.ComputeType].
