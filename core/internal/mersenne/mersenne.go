@@ -63,19 +63,24 @@ func Uniform[T float32 | float64](s *Source, low, high T) T {
 	if unit == 1 {
 		unit = T(math.Nextafter32(1, 0))
 	}
-	return T(unit*(high-low)) + low // the conversion forbids a fused multiply-add, which would round otherwise
+	return product(unit, high-low) + low
+}
+
+// product is never fused with an addition that follows, which would round otherwise than Paddle.
+func product[T float32 | float64](a, b T) T {
+	return T(a * b) //nolint:unconvert // the conversion is what forbids the fusion
 }
 
 // Normal fills out with normally distributed numbers, by Marsaglia's polar method.
 func Normal[T float32 | float64](s *Source, out []T, mean, deviation T) {
 	for len(out) > 0 {
 		x, y := Uniform[T](s, -1, 1), Uniform[T](s, -1, 1)
-		square := T(x*x) + T(y*y)
+		square := product(x, x) + product(y, y)
 		if square > 1 || square == 0 {
 			continue
 		}
 		scale := T(math.Sqrt(float64(-2 * T(math.Log(float64(square))) / square)))
-		pair := [...]T{T(y*scale*deviation) + mean, T(x*scale*deviation) + mean}
+		pair := [...]T{product(y*scale, deviation) + mean, product(x*scale, deviation) + mean}
 		out = out[copy(out, pair[:]):]
 	}
 }
