@@ -14,6 +14,8 @@ var (
 	ErrUnsupported = errors.New("unsupported model")
 	// ErrNotFinite is a NaN or an infinity that Options.CheckNumerics found.
 	ErrNotFinite = exec.ErrNotFinite
+	// ErrOverBudget is a run that alone needs more than Options.MemoryBudget.
+	ErrOverBudget = exec.ErrOverBudget
 	// ErrClosed is a call on a Session after Close.
 	ErrClosed = errors.New("the session is closed")
 )

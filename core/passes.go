@@ -65,5 +65,7 @@ func (m *Model) execConfig(options Options) (exec.Config, error) {
 		threads = min(threads, options.Threads)
 	}
 	device, err := cpu.New(threads)
-	return exec.Config{Registry: m.Registry, Device: device, Threads: threads, CheckNumerics: options.CheckNumerics}, err
+	return exec.Config{
+		Registry: m.Registry, Device: device, Threads: threads, CheckNumerics: options.CheckNumerics, MemoryBudget: options.MemoryBudget,
+	}, err
 }

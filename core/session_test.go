@@ -227,3 +227,21 @@ func TestAKernelsPanicIsAnError(t *testing.T) {
 	require.ErrorContains(t, err, "custom_op.broken")
 	require.ErrorContains(t, err, "boom")
 }
+
+func TestMemoryBudget(t *testing.T) {
+	session := open(t, sample(t), core.Options{MemoryBudget: 4 << 20})
+	_, err := session.Run(t.Context(), line(8000))
+	require.ErrorIs(t, err, core.ErrOverBudget)
+
+	inputs := line(320)
+	want := first(t, session, inputs)
+	var callers sync.WaitGroup
+	for range 16 {
+		callers.Go(func() {
+			if outputs, err := session.Run(t.Context(), inputs); assert.NoError(t, err) {
+				assert.Equal(t, want, tensor.Values[float32](outputs[0]))
+			}
+		})
+	}
+	callers.Wait()
+}

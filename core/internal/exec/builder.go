@@ -138,6 +138,7 @@ func (b *builder) export(value binding) {
 	for _, id := range value.buffers {
 		if b.buffers[id].storage == inArena {
 			b.buffers[id].storage = exported
+			b.exported += b.buffers[id].size
 		}
 	}
 }

@@ -21,6 +21,8 @@ type Config struct {
 	Threads int
 	// CheckNumerics makes the first result that holds a NaN or an infinity an error.
 	CheckNumerics bool
+	// MemoryBudget, unless it is 0, bounds the bytes that the plans of all runs work in together.
+	MemoryBudget int64
 }
 
 // Executable is a compiled program. It is safe for concurrent use.
@@ -35,6 +37,8 @@ type Executable struct {
 
 	plans *planCache
 	runs  sync.Pool
+	// arenas serves runs. evalArenas serves single ops and has no budget, since their caller may hold an arena.
+	arenas, evalArenas *arenaPool
 }
 
 // register numbers a value of the program. The zero register is the absent operand.
@@ -77,7 +81,10 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 
 // New returns an Executable without a program, for [Executable.Fold].
 func New(config Config) *Executable {
-	return &Executable{Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, weights: map[*tensor.Tensor]bool{}}
+	return &Executable{
+		Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, weights: map[*tensor.Tensor]bool{},
+		arenas: newArenaPool(config.MemoryBudget), evalArenas: newArenaPool(0),
+	}
 }
 
 type compiler struct {

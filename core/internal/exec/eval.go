@@ -18,7 +18,7 @@ func (e *Executable) Fold(ctx context.Context, o *ir.Op) ([]op.Datum, error) {
 
 // evaluate takes a run of its own, since the caller's arena may be in use.
 func (e *Executable) evaluate(ctx context.Context, o *ir.Op, operands []op.Datum) (results []op.Datum, err error) {
-	r := e.start(ctx)
+	r := e.start(ctx, e.evalArenas)
 	defer r.stop(&err)
 	return r.eval(&runtime{run: r}, o, operands)
 }
@@ -116,7 +116,9 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 		b.export(result)
 	}
 	p := b.finish()
-	r.bind(p)
+	if err := r.bind(p); err != nil {
+		return nil, err
+	}
 	if err := r.runTasks(p); err != nil {
 		return nil, errors.Unwrap(err) // the caller names the op
 	}

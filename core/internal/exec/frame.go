@@ -12,12 +12,12 @@ import (
 )
 
 // bind points the frame at the memory of a plan's buffers, but for the imported ones.
-func (r *run) bind(p *plan) {
-	if size := p.arena + p.scratch; len(r.arena) < size {
-		r.arena = nil // so that the old one can be collected first
-		r.arena = memory.Lasting(size)
+func (r *run) bind(p *plan) error {
+	if err := r.pool.ensure(r.frame.Context, &r.lease, p.arena+p.scratch, p.exported); err != nil {
+		return err
 	}
-	r.frame.Scratch = r.arena[p.arena:]
+	arena := r.lease.arena
+	r.frame.Scratch = arena[p.arena:]
 	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
 	for id, b := range p.buffers {
 		var bytes []byte
@@ -27,10 +27,11 @@ func (r *run) bind(p *plan) {
 		case b.storage == exported:
 			bytes = memory.Aligned(b.size)
 		case b.storage == inArena && b.offset+b.size <= p.arena: // one that no task uses has no place
-			bytes = r.arena[b.offset : b.offset+b.size : b.offset+b.size]
+			bytes = arena[b.offset : b.offset+b.size : b.offset+b.size]
 		}
 		r.frame.Memory[id] = bytes
 	}
+	return nil
 }
 
 func (r *run) runTasks(p *plan) error {

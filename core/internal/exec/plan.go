@@ -10,8 +10,8 @@ import (
 type plan struct {
 	buffers []buffer
 	tasks   []task
-	// arena and scratch are the bytes that the plan needs.
-	arena, scratch int
+	// The bytes that the plan needs: in the arena for buffers and for its tasks' own use, and for what it exports.
+	arena, scratch, exported int
 
 	// id stands for this plan, and so for every shape before it, in the keys of the plans that follow.
 	id uint64

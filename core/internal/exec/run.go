@@ -16,7 +16,8 @@ import (
 type run struct {
 	*Executable
 	values  []op.Datum // by register
-	arena   []byte
+	pool    *arenaPool
+	lease   lease
 	frame   driver.Frame
 	key     []byte
 	observe Observer
@@ -25,7 +26,7 @@ type run struct {
 // Run computes the fetches from a tensor for each feed. The results share no memory with anything else.
 // The observer may be nil.
 func (e *Executable) Run(ctx context.Context, feeds []*tensor.Tensor, observe Observer) (results []*tensor.Tensor, err error) {
-	r := e.start(ctx)
+	r := e.start(ctx, e.arenas)
 	defer r.stop(&err)
 	r.observe = observe
 	r.values = slices.Grow(r.values, len(e.kinds))[:len(e.kinds)]
@@ -36,12 +37,12 @@ func (e *Executable) Run(ctx context.Context, feeds []*tensor.Tensor, observe Ob
 	return mapped(e.fetches, func(fetch register) *tensor.Tensor { return r.values[fetch].Tensor }), nil
 }
 
-func (e *Executable) start(ctx context.Context) *run {
+func (e *Executable) start(ctx context.Context, pool *arenaPool) *run {
 	r, ok := e.runs.Get().(*run)
 	if !ok {
 		r = &run{Executable: e}
 	}
-	r.frame.Context = ctx
+	r.frame.Context, r.pool = ctx, pool
 	return r
 }
 
@@ -52,7 +53,8 @@ func (r *run) stop(err *error) {
 	}
 	clear(r.values)
 	clear(r.frame.Memory[:cap(r.frame.Memory)])
-	r.values, r.frame.Context, r.observe = r.values[:0], nil, nil
+	r.values, r.frame.Context, r.frame.Scratch, r.observe = r.values[:0], nil, nil, nil
+	r.pool.release(&r.lease)
 	r.runs.Put(r)
 }
 
@@ -106,7 +108,9 @@ func (r *run) advance(b *block, start int, previous *plan, way int, registers []
 }
 
 func (r *run) runPlan(p *plan) error {
-	r.bind(p)
+	if err := r.bind(p); err != nil {
+		return err
+	}
 	for _, in := range p.imports {
 		r.bindImport(in)
 	}

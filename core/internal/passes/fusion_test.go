@@ -65,7 +65,9 @@ func TestFuseElementwise(t *testing.T) {
 
 func TestFuseAttention(t *testing.T) {
 	heads := func(g *graph) *ir.Value { return g.Value("transpose", g.feed(2, 5, 3, 4), []int{0, 2, 1, 3}) }
-	scores := func(g *graph) *ir.Value { return g.Value("matmul", g.Value("scale", heads(g), 0.5), heads(g), false, true) }
+	scores := func(g *graph) *ir.Value {
+		return g.Value("matmul", g.Value("scale", heads(g), 0.5), heads(g), false, true)
+	}
 	check(t, []string{"fuse-attention"}, []rewriting{
 		{"with a mask and transposes", "fused.attention", func(g *graph) {
 			weights := g.Value("softmax", g.Value("add", g.feed(2, 1, 1, 5), scores(g)), -1)

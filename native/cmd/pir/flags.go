@@ -61,9 +61,10 @@ func (f *passFlags) rewrite(c *console, model *core.Model) error {
 // sessionFlags belongs to the commands that run a model.
 type sessionFlags struct {
 	passFlags
-	Threads     int    `placeholder:"N" help:"The most threads that one run uses (default: every core)."`
-	Device      string `enum:"cpu" default:"cpu" help:"Where to run: ${enum}."`
-	Unoptimized bool   `help:"Run the ops as they stand, with no folding, fusion or change of layout."`
+	Threads      int    `placeholder:"N" help:"The most threads that one run uses (default: every core)."`
+	Device       string `enum:"cpu" default:"cpu" help:"Where to run: ${enum}."`
+	MemoryBudget uint32 `placeholder:"MB" help:"The most memory for the activations of all runs together."`
+	Unoptimized  bool   `help:"Run the ops as they stand, with no folding, fusion or change of layout."`
 }
 
 // Validate makes wrong values usage errors.
@@ -75,7 +76,7 @@ func (f *sessionFlags) Validate() error {
 }
 
 func (f *sessionFlags) options() core.Options {
-	return core.Options{Threads: f.Threads, Unoptimized: f.Unoptimized}
+	return core.Options{Threads: f.Threads, MemoryBudget: int64(f.MemoryBudget) * 1e6, Unoptimized: f.Unoptimized}
 }
 
 // open loads, rewrites and compiles a model.

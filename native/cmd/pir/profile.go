@@ -10,6 +10,9 @@ import (
 )
 
 type profileReport struct {
+	roofline
+	// Share is that of the whole run, with no step counted past its roofline.
+	Share float64 `json:"roofline_share"`
 	// Steps has a row for each kind and size of step, slowest first.
 	Steps []stepReport `json:"steps"`
 }
@@ -38,7 +41,12 @@ func (b *benchCommand) profile(c *console, session *core.Session, inputs map[str
 		}
 		best = timings
 	}
-	return &profileReport{Steps: groupSteps(best)}, nil
+	peak, err := measureRoofline(c, b.options())
+	report := &profileReport{roofline: peak, Steps: groupSteps(best)}
+	for _, step := range report.Steps {
+		report.Share += min(peak.share(step), 1) * step.MS / report.total()
+	}
+	return report, err
 }
 
 func groupSteps(timings []core.Timing) []stepReport {
@@ -59,14 +67,18 @@ func groupSteps(timings []core.Timing) []stepReport {
 	return steps
 }
 
-func (r *profileReport) print(c *console) {
-	total := 0.0
+func (r *profileReport) total() (ms float64) {
 	for _, step := range r.Steps {
-		total += step.MS
+		ms += step.MS
 	}
-	c.printf("%9s %6s %5s %8s %7s  %s\n", "ms", "share", "count", "GFLOP/s", "GB/s", "step")
+	return ms
+}
+
+func (r *profileReport) print(c *console) {
+	c.printf("%9s %6s %5s %8s %7s %8s  %s\n", "ms", "time", "count", "GFLOP/s", "GB/s", "roofline", "step")
+	total := r.total()
 	for _, s := range r.Steps {
-		c.printf("%9.3f %5.1f%% %5d %8.1f %7.1f  %s: %s\n", s.MS, 100*s.MS/total, s.Count, s.GFLOPS, s.GBPS, s.Op, s.Step)
+		c.printf("%9.3f %5.1f%% %5d %8.1f %7.1f %7.0f%%  %s: %s\n", s.MS, 100*s.MS/total, s.Count, s.GFLOPS, s.GBPS, 100*r.share(s), s.Op, s.Step)
 	}
-	c.printf("%9.3f in all\n", total)
+	c.printf("%9.3f in all: %.0f%% of the roofline, which is %.1f GFLOP/s and %.1f GB/s here\n", total, 100*r.Share, r.GFLOPS, r.GBPS)
 }
