@@ -30,10 +30,8 @@ var activations = []unary{
 			return x.activate(driver.HardSigmoid, in.Float("slope"), in.Float("offset"))
 		}),
 	},
-	{name: "hardswish", formula: activation(driver.HardSwish, 1.0/6, 0.5), legacy: []op.Legacy{{
-		Type: "hard_swish", Import: importHardSwish,
-		Defaults: ir.Attrs{"threshold": ir.Float32(6), "scale": ir.Float32(6), "offset": ir.Float32(3)},
-	}}},
+	// Paddle 2.6.2 ignores the threshold, scale and offset of older files.
+	{name: "hardswish", legacy: was("hard_swish"), formula: activation(driver.HardSwish, 1.0/6, 0.5)},
 	{name: "sigmoid", inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
 	{name: "silu", inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
 	{name: "swish", formula: of1(term.swish), legacy: []op.Legacy{
@@ -121,14 +119,6 @@ func exponentialBelowZero(x, exponent term, alpha float64) term {
 func importRelu6(m *legacy.Import) {
 	if limit := m.Float("threshold"); limit != 6 {
 		m.SetOutput("Out", m.B.Value("hardtanh", m.Input("X"), 0, limit))
-	}
-}
-
-func importHardSwish(m *legacy.Import) {
-	x, limit, divisor, offset := m.Input("X"), m.Float("threshold"), m.Float("scale"), m.Float("offset")
-	if limit != 6 || divisor != 6 || offset != 3 {
-		gate := m.B.Value("hardtanh", m.B.Value("scale", x, 1, offset), 0, limit)
-		m.SetOutput("Out", m.B.Value("multiply", x, m.B.Value("scale", gate, 1/divisor)))
 	}
 }
 

@@ -42,6 +42,9 @@ var comparisons = []comparison{
 func (row comparison) def() op.Def {
 	def := rowDef(row.name, "Tensor x, Tensor y", "", aligned(row.name), true)
 	def.InferMeta = broadcasting(toBool)
+	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
+		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality
+	}
 	def.Kernels = []op.Kernel{converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run)}
 	return def
 }
@@ -57,6 +60,30 @@ func (row comparison) run(c *op.Call) error {
 		}
 		return order(real(x), real(y))&row.accepts != 0
 	})
+}
+
+// importEquality follows Paddle 2, which takes floats less than 1e-8 apart to be equal.
+func (row comparison) importEquality(m *legacy.Import) {
+	alignOperands(m)
+	if x := m.Input("X"); x != nil && tensor.Floats.Has(x.Type.DType) && !tensor.Halves.Has(x.Type.DType) {
+		b := m.B
+		near := b.Value("less_than", b.Value("abs", b.Value("subtract", m.Args)), b.Value("full", []int{}, 1e-8, x.Type.DType))
+		m.SetOutput("Out", row.fromEqual(b, b.Value("logical_or", b.Value("equal", m.Args), near)))
+	}
+}
+
+// exportEquality compares floats by their order, which Paddle 2 does exactly.
+func (row comparison) exportEquality(in *op.Args, m *legacy.Export) {
+	if b, x, y := m.B, in.Value("x"), in.Value("y"); tensor.Floats.Has(x.Type.DType) {
+		m.Replace(row.fromEqual(b, b.Value("logical_and", b.Value("less_equal", x, y), b.Value("greater_equal", x, y))))
+	}
+}
+
+func (row comparison) fromEqual(b *ir.Builder, equal *ir.Value) *ir.Value {
+	if row.accepts == same {
+		return equal
+	}
+	return b.Value("logical_not", equal)
 }
 
 func order[T int64 | float64](x, y T) outcome {

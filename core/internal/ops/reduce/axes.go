@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
@@ -96,13 +95,9 @@ func reducedRank(m *op.Meta) int {
 
 func inferReduced(m *op.Meta) error { return setReduced(m, m.DType("x")) }
 
-// legacyReduction returns the form that the legacy reduce_* ops share, with any further names.
-func legacyReduction(legacyType string, more op.Names) []op.Legacy {
-	names := op.Names{"axis": "dim", "keepdim": "keep_dim"}
-	if more["keep_dim"] != "" {
-		delete(names, "keepdim")
-	}
-	maps.Copy(names, more)
+// legacyReduction returns the form that the legacy reduce_* ops share.
+func legacyReduction(legacyType string) []op.Legacy {
+	names := op.Names{"axis": "dim", "keepdim": "keep_dim", "dtype": "out_dtype"}
 	return []op.Legacy{{Type: legacyType, Names: names, Defaults: ir.Attrs{"dim": ir.Array{ir.Int32(0)}}, Import: importReduceAll}}
 }
 

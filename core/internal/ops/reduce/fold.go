@@ -31,7 +31,7 @@ var folds = []op.Def{
 	},
 	{
 		Signature: "mean" + mutableAxes,
-		Legacy:    legacyReduction("reduce_mean", nil),
+		Legacy:    legacyReduction("reduce_mean"),
 		InferMeta: inferReduced,
 		// Paddle's mean of truth values is true if any is.
 		Kernels: append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
@@ -44,7 +44,7 @@ var folds = []op.Def{
 	},
 	{
 		Signature: "prod(Tensor x, IntArray axis = {}, bool keepdim = false, bool reduce_all = false) -> out",
-		Legacy:    legacyReduction("reduce_prod", nil),
+		Legacy:    legacyReduction("reduce_prod"),
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
 	},
@@ -87,7 +87,7 @@ func inferSum(m *op.Meta) error {
 }
 
 func legacySum() []op.Legacy {
-	forms := legacyReduction("reduce_sum", op.Names{"dtype": "out_dtype"})
+	forms := legacyReduction("reduce_sum")
 	forms[0].Import = func(m *legacy.Import) {
 		importReduceAll(m)
 		// The oldest Paddles did not promote int32, and their programs go on with that type.
@@ -114,7 +114,7 @@ func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
 func extreme(name, params string, reduction driver.Reduction) op.Def {
 	return op.Def{
 		Signature: name + params,
-		Legacy:    legacyReduction("reduce_"+name, nil),
+		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error {
 			if err := inferReduced(m); err != nil || !m.Known("axis") {
 				return err
@@ -133,7 +133,7 @@ func extreme(name, params string, reduction driver.Reduction) op.Def {
 func quantifier(name string, reduction driver.Reduction) op.Def {
 	return op.Def{
 		Signature: name + fixedAxes,
-		Legacy:    legacyReduction("reduce_"+name, nil),
+		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },
 		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
 			axes, err := axesOf(l.Args)

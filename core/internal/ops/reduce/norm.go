@@ -21,12 +21,13 @@ var norms = []op.Def{
 	},
 	{
 		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
-		Legacy:    legacyReduction("frobenius_norm", op.Names{"keep_dim": "keep_dim"}),
+		Legacy:    legacyReduction("frobenius_norm"),
 		InferMeta: inferReduced,
 		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
 	},
 	{
 		Signature: "l1_norm(Tensor x) -> out",
+		InPlace:   op.Names{"out": "x"},
 		Legacy:    []op.Legacy{{Type: "l1_norm"}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, by(driver.SumAbs)),
