@@ -90,8 +90,7 @@ func (s Set) affine(dst, x []float32, a, b float32) {
 
 func affine[T Float](dst, x []T, a, b T) {
 	for i, v := range x[:len(dst)] {
-		// The conversion keeps the compiler from fusing the product into the sum.
-		dst[i] = T(a*v) + b
+		dst[i] = T(a*v) + b //nolint:unconvert // it keeps the compiler from fusing the product into the sum
 	}
 }
 
@@ -106,6 +105,6 @@ func (s Set) mulAdd(dst, x, y, z []float32) {
 
 func mulAdd[T Float](dst, x, y, z []T) {
 	for i := range dst {
-		dst[i] = T(x[i]*y[i]) + z[i]
+		dst[i] = T(x[i]*y[i]) + z[i] //nolint:unconvert // as in affine
 	}
 }
