@@ -54,6 +54,9 @@ type Def struct {
 	// Decompose builds the op from simpler ones, and returns a value for each result; that of an intermediate
 	// result may be nil. It returns nil to leave the op alone. An op without kernels runs through this rule.
 	Decompose func(b *ir.Builder, in *Args) []*ir.Value
+	// Gradient builds the gradients of the op's operands from those of its results, out of ops that can be
+	// differentiated in turn. An op without it is differentiated through its decomposition.
+	Gradient func(g *Backward)
 }
 
 // Traits is a set of facts about an op that passes and the planner rely on.
