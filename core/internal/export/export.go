@@ -45,14 +45,21 @@ func Ignoring(names ...string) func(*op.Args, *legacy.Export) {
 	return func(_ *op.Args, m *legacy.Export) { m.Handle(names...) }
 }
 
-// RefuseEmpty is the hook of an op that Paddle 2.6.2 gets wrong if its result has no elements.
+// RefuseEmpty is the hook of an op that Paddle 2.6.2 gets wrong if its first operand or result has no elements.
 func RefuseEmpty(in *op.Args, m *legacy.Export) {
-	if result := in.Op.Result(0).Type; result.Shape.Len() == 0 {
-		m.Refuse("its %s cannot give the empty %v", m.Type, result)
+	for _, v := range []*ir.Value{in.Op.Operand(0), in.Op.Result(0)} {
+		if v.Type.Shape.Len() == 0 {
+			m.Refuse("its %s cannot work on the empty %v", m.Type, v.Type)
+		}
 	}
 }
 
 // Sizes returns the dimensions of x from first up to end, as they are when the program runs.
 func Sizes(b *ir.Builder, x *ir.Value, first, end int, dtype tensor.DType) *ir.Value {
 	return Cast(b, b.Value("slice", b.Value("shape", x), []int{0}, []int{first}, []int{end}), dtype)
+}
+
+// NaNs returns x with zeros in place of its numbers. Adding it to a result restores NaNs that Paddle 2.6.2 passes over.
+func NaNs(b *ir.Builder, x *ir.Value) *ir.Value {
+	return b.Value("where", b.Value("isnan", x), x, b.Value("full_like", x, 0))
 }

@@ -25,6 +25,8 @@ type Export struct {
 	Unwritten map[string]bool
 	// Replacements are the values that stand for the op's results, if Replace was called.
 	Replacements []*ir.Value
+	// Nested says that the hook itself built this op, in order to do more with its result.
+	Nested bool
 	// Constant reports whether a value's contents are the same whatever is fed.
 	Constant func(v *ir.Value) bool
 }

@@ -48,6 +48,15 @@ func (m *Import) Output(slot string) *ir.Value { return first(m.Outputs[slot]) }
 // SetOutput gives the variables in a slot their new values.
 func (m *Import) SetOutput(slot string, values ...*ir.Value) { m.Outputs[slot] = values }
 
+// Items returns the items of a vector, for a slot that holds a list.
+func (m *Import) Items(vector *ir.Value) []*ir.Value {
+	items := make([]*ir.Value, len(vector.Type.Items))
+	for i := range items {
+		items[i] = m.B.Value(ir.SliceOp, vector, i)
+	}
+	return items
+}
+
 // Int returns an attribute, or 0.
 func (m *Import) Int(name string) int { return orZero(ir.AsInt(m.Attrs[name])) }
 

@@ -151,7 +151,7 @@ func (m *opImport) emit() *ir.Op {
 		case result.Role == op.Variadic:
 			m.SetOutput(slot, built.Results()[i:]...)
 		case result.Role == op.TensorList:
-			m.SetOutput(slot, m.items(built.Result(i))...)
+			m.SetOutput(slot, m.Items(built.Result(i))...)
 		default:
 			m.SetOutput(slot, built.Result(i))
 		}
@@ -167,14 +167,6 @@ func (m *opImport) slot(result op.Result) string {
 		}
 	}
 	return ""
-}
-
-func (m *opImport) items(vector *ir.Value) []*ir.Value {
-	items := make([]*ir.Value, len(vector.Type.Items))
-	for i := range items {
-		items[i] = m.b.Value(ir.SliceOp, vector, i)
-	}
-	return items
 }
 
 // markInPlace gives an op its in-place form if each result goes to the variable that holds the operand it would
@@ -209,6 +201,9 @@ func (m *opImport) writeOutputs() error {
 			if len(values) == 0 || values[i] == nil || values[i].Type.Kind == ir.Absent {
 				v.droppedBy = m.node.Type
 				continue
+			}
+			if source := values[i].Op(); v.reads == 0 && source != nil && source.Name == ir.SliceOp && values[i].Name == "" && source.Erase() == nil {
+				continue // as in Paddle, an item of a vector is taken out only if it is read
 			}
 			m.write(v, m.withOlderRank(values[i], v))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
@@ -30,12 +31,13 @@ type opExport struct {
 }
 
 // exportDeclared writes an op in its legacy form, or failing that as its decomposition.
-func (e *exporter) exportDeclared(in *op.Args, depth int) error {
-	if depth > maxRewrites {
+func (e *exporter) exportDeclared(in *op.Args, origins []*op.Schema) error {
+	if len(origins) > maxRewrites {
 		return errors.New("it is rewritten without end")
 	}
 	o, mark := in.Op, in.Op.Prev()
 	m := e.newExport(in)
+	m.Nested = slices.Contains(origins, in.Schema)
 	err := m.describe()
 	if err != nil && in.Schema.Decompose != nil {
 		mark, m = o.Prev(), e.newExport(in)
@@ -47,7 +49,7 @@ func (e *exporter) exportDeclared(in *op.Args, depth int) error {
 		return err
 	}
 	for built := after(mark, o.Block()); built != o; built = built.Next() {
-		if err := e.exportOp(built, depth+1); err != nil {
+		if err := e.exportOp(built, append(origins, in.Schema)); err != nil {
 			return fmt.Errorf("as %s: %w", built.Name, err)
 		}
 	}
@@ -116,7 +118,7 @@ func (m *opExport) applyNames(target *targetOp) {
 			continue
 		}
 		switch slot, found := pick(legacyNames(m.form, result.Name), target.Out); {
-		case found && (target.Out[slot] || value.NumUses() > 0 || i == 0):
+		case found:
 			m.Outputs[slot] = value
 		case value.NumUses() > 0:
 			m.Unwritten[result.Name] = true
@@ -158,6 +160,8 @@ func (m *opExport) place(p *op.Param, target *targetOp) bool {
 	m.Inputs[slot] = value
 	if ints, counted := value.Type.Ints(); hasAttr && counted && p.Type == "IntArray" {
 		m.Attrs[attrName] = ir.IntArray(infermeta.UnknownShape(len(ints))) // as Paddle leaves it
+	} else if hasAttr && target.Attrs[attrName].Default == nil {
+		m.Attrs[attrName] = ir.Int32(0) // it is required, though the slot overrides it
 	}
 	return true
 }
@@ -257,7 +261,7 @@ func (m *opExport) write() error {
 			written.Attrs[name] = attr
 		}
 	}
-	return m.checkDefined(written)
+	return m.checkDefined(written, target)
 }
 
 func (m *opExport) attribute(name string, defined targetAttr) programdesc.Attr {
@@ -282,8 +286,13 @@ func exportAttr(attr ir.Attr) ir.Attr {
 	return attr
 }
 
-// checkDefined finds what a hook has set and the target would ignore.
-func (m *opExport) checkDefined(written *programdesc.Op) error {
+// checkDefined finds what the target requires and is not set, and what a hook has set and the target would ignore.
+func (m *opExport) checkDefined(written *programdesc.Op, target *targetOp) error {
+	for _, name := range sortedKeys(target.Attrs) {
+		if written.Attrs[name].Value == nil {
+			return fmt.Errorf("its %s needs the attribute %s", m.Type, name)
+		}
+	}
 	for name, value := range m.Inputs {
 		if _, isSlot := written.Inputs[name]; value != nil && !isSlot && !namesVariables(written.Attrs[name]) {
 			return fmt.Errorf("its %s has no input %s", m.Type, name)

@@ -69,15 +69,15 @@ func (e *exporter) block() *programdesc.Block { return e.desc.Blocks[e.index] }
 
 func (e *exporter) exportBlock(b *ir.Block) {
 	for o := range b.Ops() {
-		err := op.Guard(func() error { return e.exportOp(o, 0) })
+		err := op.Guard(func() error { return e.exportOp(o, nil) })
 		if err != nil && e.refusals[o.Name] == nil {
 			e.refusals[o.Name] = err
 		}
 	}
 }
 
-// exportOp writes one op. Depth counts the rewrites that led to it.
-func (e *exporter) exportOp(o *ir.Op, depth int) error {
+// exportOp writes one op. Origins are the ops whose rewriting led to it, the nearest last.
+func (e *exporter) exportOp(o *ir.Op, origins []*op.Schema) error {
 	defer func() { e.written[o] = true }()
 	in := e.registry.Args(o)
 	if in == nil {
@@ -107,7 +107,7 @@ func (e *exporter) exportOp(o *ir.Op, depth int) error {
 		case traits.Has(op.Fetch):
 			e.exportFetch(in)
 		default:
-			return e.exportDeclared(in, depth)
+			return e.exportDeclared(in, origins)
 		}
 	}
 	return nil
@@ -140,7 +140,7 @@ func (e *exporter) exportFeed(in *op.Args) error {
 		return errors.New("a feed must stand in the main block, and have a name of its own")
 	}
 	e.variables[value] = []string{name}
-	e.block().Vars = append(e.block().Vars, &programdesc.Var{Name: name, Type: varType(value.Type), NeedCheckFeed: true})
+	e.block().Vars = append(e.block().Vars, &programdesc.Var{Name: name, Type: varType(value.Type)})
 	col := e.feeds
 	if in.Schema.Param("col") != nil {
 		col = in.Int("col")

@@ -44,6 +44,15 @@ func unary(name string, infer func(*op.Meta) error, attrs ...string) op.Def {
 func shapeKeeping(name string, attrs ...string) op.Def {
 	def := unary(name, infermeta.Unchanged, attrs...)
 	def.InPlace = op.Names{"out": "x"}
+	// In Paddle 2.6.2 some of these work only in place.
+	def.Legacy[0].Export = func(in *op.Args, m *legacy.Export) {
+		for slot, out := range m.Outputs {
+			m.Previous[slot] = in.Value("x")
+			for input := range m.Inputs {
+				m.Inputs[input] = out
+			}
+		}
+	}
 	return def
 }
 

@@ -66,3 +66,11 @@ func exportAlongAxis(slot string) func(*op.Args, *legacy.Export) {
 		m.Inputs[slot] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
 	}
 }
+
+// exportUnique knows that Paddle 2.6.2 counts only when it sorts, and otherwise has unique_with_counts.
+func exportUnique(in *op.Args, m *legacy.Export) {
+	if counts := m.Outputs["Counts"]; !in.Bool("is_sorted") && counts != nil && counts.NumUses() > 0 {
+		m.Type, m.Outputs["Count"] = "unique_with_counts", counts
+		m.Attrs = ir.Attrs{"dtype": m.Attrs["dtype"]}
+	}
+}

@@ -16,7 +16,7 @@ var unique = op.Def{
 	Signature: "unique(Tensor x, bool return_index = false, bool return_inverse = false, bool return_counts = false, " +
 		"int[] axis = {}, DataType dtype = int64, bool is_sorted = false) -> out, indices, inverse, counts",
 	Legacy: []op.Legacy{
-		{Type: "unique", Names: op.Names{"inverse": "Index"}},
+		{Type: "unique", Names: op.Names{"inverse": "Index"}, Export: exportUnique},
 		{Type: "unique_with_counts", Names: op.Names{"inverse": "Index", "counts": "Count"}},
 	},
 	InferMeta: func(m *op.Meta) error {

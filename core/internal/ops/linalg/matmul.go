@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -16,7 +17,7 @@ import (
 var matmul = op.Def{
 	Signature: "matmul(Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false) -> out",
 	Legacy: []op.Legacy{
-		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}},
+		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}, Export: export.RefuseEmpty},
 		{
 			Type: "matmul", Names: op.Names{"transpose_x": "transpose_X", "transpose_y": "transpose_Y"},
 			Defaults: ir.Attrs{"alpha": ir.Float32(1)}, Import: importMatmul,

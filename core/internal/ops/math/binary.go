@@ -27,12 +27,12 @@ var arithmetic = []binary{
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
 	},
 	{
-		name: "divide", inPlace: true, legacy: []op.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide}},
+		name: "divide", inPlace: true, legacy: []op.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
 		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
 		complex: func(x, y complex128) complex128 { return x / y },
 	},
 	{
-		name: "trunc_divide", inPlace: true, legacy: noLegacy, traits: op.Unsaved, integer: quotient, divides: true,
+		name: "trunc_divide", inPlace: true, legacy: truncDivideLegacy, traits: op.Unsaved, integer: quotient, divides: true,
 		real: func(x, y float64) float64 { return math.Trunc(x / y) }, decompose: decomposeTruncDivide,
 	},
 	{
@@ -47,8 +47,8 @@ var arithmetic = []binary{
 			return y != nil && y.Len() == 1 && raise(term{e, x[0]}, in.Float("y"))
 		},
 	},
-	{name: "maximum", legacy: aligned("elementwise_max"), formula: of2(term.max), integer: larger},
-	{name: "minimum", legacy: aligned("elementwise_min"), formula: of2(term.min), integer: smaller},
+	{name: "maximum", legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger},
+	{name: "minimum", legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller},
 	{name: "fmax", legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger},
 	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller},
 	{
@@ -161,7 +161,7 @@ var lastAxes = ir.Attrs{"axis": ir.Int32(-1)}
 
 // aligned returns the legacy form of an op with the attribute axis.
 func aligned(legacyType string) []op.Legacy {
-	return []op.Legacy{{Type: legacyType, Defaults: lastAxes, Import: alignOperands}}
+	return []op.Legacy{{Type: legacyType, Defaults: lastAxes, Import: alignOperands, Export: exportRow}}
 }
 
 // alignOperands reshapes the operand of lower rank, whose dimensions a legacy op matches with the other's from axis on.

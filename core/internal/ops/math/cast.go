@@ -16,7 +16,7 @@ var cast = op.Def{
 	Signature: "cast(Tensor x, DataType dtype) -> out",
 	Traits:    op.Elementwise,
 	InPlace:   overwritesX,
-	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast}},
+	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,
 	Kernels:   []op.Kernel{op.View},
 }
@@ -25,7 +25,7 @@ var cast = op.Def{
 var truncatingCast = op.Def{
 	Signature: "legacy.cast(Tensor x, DataType dtype) -> out",
 	Traits:    op.Elementwise,
-	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, WriteOnly: true}},
+	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, WriteOnly: true, Export: exportTruncatingCast}},
 	InferMeta: inferCast,
 	KernelKey: "out",
 	Kernels: []op.Kernel{
@@ -46,9 +46,14 @@ func inferCast(m *op.Meta) error {
 
 func importCast(m *legacy.Import) {
 	x, dtype := m.Input("X"), legacy.DType(m.Int("out_dtype"))
-	if x != nil && tensor.Halves.Has(dtype) && x.Type.DType != dtype && x.Type.DType.Size() > 1 {
+	if x != nil && losesBits(x.Type.DType, dtype) {
 		m.SetOutput("Out", m.B.Value("legacy.cast", x, dtype))
 	}
+}
+
+// losesBits reports whether a cast is to a 16-bit float that cannot hold every value.
+func losesBits(from, to tensor.DType) bool {
+	return tensor.Halves.Has(to) && from != to && from.Size() > 1
 }
 
 func truncateToFloat16(x float32) float32 {

@@ -152,8 +152,9 @@ func runIsClose(c *op.Call) error {
 // closenessLegacy returns a form whose tolerances are text.
 func closenessLegacy(legacyType string) []op.Legacy {
 	return []op.Legacy{{
-		Type:  legacyType,
-		Names: op.Names{"x": "Input", "y": "Other", "rtol": "Rtol", "atol": "Atol"},
+		Type:   legacyType,
+		Names:  op.Names{"x": "Input", "y": "Other", "rtol": "Rtol", "atol": "Atol"},
+		Export: exportCloseness,
 		Import: func(m *legacy.Import) {
 			for _, name := range []string{"rtol", "atol"} {
 				if _, isTensor := m.Args[name].(*ir.Value); isTensor || m.Str(name) == "" {

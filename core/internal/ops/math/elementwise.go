@@ -158,6 +158,10 @@ func rowDef(name, operands, attrs string, forms []op.Legacy, inPlace bool) op.De
 	if forms == nil {
 		def.Legacy = was(name)
 	}
+	if len(def.Legacy) > 0 && def.Legacy[0].Import == nil && def.Legacy[0].Export == nil {
+		def.Legacy = slices.Clone(def.Legacy)
+		def.Legacy[0].Export = exportRow
+	}
 	if inPlace {
 		def.InPlace = overwritesX
 	}

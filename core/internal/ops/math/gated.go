@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/internal/strided"
@@ -124,6 +125,7 @@ func setPart(m *op.Meta, axis, parts int) error {
 // swiglu is swish(x)·y. Without y, the two are the halves of x's last axis.
 var swiglu = op.Def{
 	Signature: "swiglu(Tensor x, Tensor? y) -> out",
+	Legacy:    export.As(exportSwiglu),
 	InferMeta: func(m *op.Meta) error {
 		switch x := m.Shape("x"); {
 		case m.Has("y"):

@@ -3,6 +3,7 @@ package math
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -21,9 +22,9 @@ var roundings = []unary{
 		kernels: []op.Kernel{wholeAlready},
 	},
 	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}},
-	{name: "rint", inPlace: true, legacy: noLegacy, real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
+	{name: "rint", inPlace: true, legacy: export.As(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
 	{
-		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: noLegacy,
+		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: export.As(exportRound),
 		kernels: []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
 	},
 	// Paddle 2 takes halves away from zero, and Paddle 3 to the even number.

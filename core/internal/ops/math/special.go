@@ -14,7 +14,7 @@ var specials = []unary{
 	// Past ±1 Paddle gives an infinity, not NaN.
 	{name: "erfinv", inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
 	{name: "lgamma", inPlace: true, dtype: toFloat, real: logGamma},
-	{name: "gammaln", inPlace: true, legacy: noLegacy, dtype: toFloat, real: logGamma},
+	{name: "gammaln", inPlace: true, legacy: []op.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
 	{name: "digamma", inPlace: true, dtype: toFloat, real: digamma},
 	{name: "polygamma", attrs: "int n", inPlace: true, legacy: lowerCase("polygamma"), dtype: toFloat, kernels: []op.Kernel{
 		op.OnHost(tensor.Reals, func(c *op.Call) error {

@@ -98,7 +98,8 @@ func inferReduced(m *op.Meta) error { return setReduced(m, m.DType("x")) }
 // legacyReduction returns the form that the legacy reduce_* ops share.
 func legacyReduction(legacyType string) []op.Legacy {
 	names := op.Names{"axis": "dim", "keepdim": "keep_dim", "dtype": "out_dtype"}
-	return []op.Legacy{{Type: legacyType, Names: names, Defaults: ir.Attrs{"dim": ir.Array{ir.Int32(0)}}, Import: importReduceAll}}
+	defaults := ir.Attrs{"dim": ir.Array{ir.Int32(0)}}
+	return []op.Legacy{{Type: legacyType, Names: names, Defaults: defaults, Import: importReduceAll, Export: exportReduction}}
 }
 
 // importReduceAll lets reduce_all override the axes, as Paddle 2 does.

@@ -56,7 +56,7 @@ var folds = []op.Def{
 	quantifier("all", driver.Prod),
 	{
 		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
-		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll}},
+		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
 	},
@@ -112,9 +112,11 @@ func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
 }
 
 func extreme(name, params string, reduction driver.Reduction) op.Def {
+	forms := legacyReduction("reduce_" + name)
+	forms[0].Export = exportExtreme
 	return op.Def{
 		Signature: name + params,
-		Legacy:    legacyReduction("reduce_" + name),
+		Legacy:    forms,
 		InferMeta: func(m *op.Meta) error {
 			if err := inferReduced(m); err != nil || !m.Known("axis") {
 				return err

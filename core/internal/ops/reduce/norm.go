@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -13,7 +14,7 @@ import (
 var norms = []op.Def{
 	{
 		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
-		Legacy:    []op.Legacy{{Type: "p_norm"}},
+		Legacy:    []op.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
 		InferMeta: inferReduced,
 		Kernels: reducing(tensor.Floats, func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
 			normOfOrder(l.Float("porder"))(l, out, x, axes)

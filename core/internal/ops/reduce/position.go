@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -16,7 +17,7 @@ var positions = []op.Def{position("argmax", "arg_max", driver.ArgMax), position(
 func position(name, legacyType string, reduction driver.Reduction) op.Def {
 	return op.Def{
 		Signature: name + "(Tensor x, Scalar(int64) axis, bool keepdims = false, bool flatten = false, DataType dtype = int64) -> out",
-		Legacy: []op.Legacy{{Type: legacyType, Import: func(m *legacy.Import) {
+		Legacy: []op.Legacy{{Type: legacyType, Export: export.RefuseEmpty, Import: func(m *legacy.Import) {
 			if m.Int("dtype") < 0 {
 				m.Args["dtype"] = tensor.Int64
 			}

@@ -64,8 +64,11 @@ func exportStridedSlice(in *op.Args, m *legacy.Export) {
 
 // exportSlice moves an end that lies before its start, which Paddle 2.6.2 refuses.
 func exportSlice(in *op.Args, m *legacy.Export) {
-	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends")
-	if !m.Constant(in.Value("starts")) || !m.Constant(in.Value("ends")) {
+	isConstant := m.Constant(in.Value("starts")) && m.Constant(in.Value("ends"))
+	if !isConstant || len(in.Ints("infer_flags")) != len(in.Ints("axes")) {
+		m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends")
+	}
+	if !isConstant {
 		return
 	}
 	ends := in.Ints("ends")

@@ -60,7 +60,7 @@ func lowerExpand(l *op.Lowering) error {
 var tile = op.Def{
 	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
 	Legacy: []op.Legacy{
-		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}},
+		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}, Export: export.RefuseEmpty},
 		{Type: "expand", Names: op.Names{"repeat_times": "ExpandTimes|expand_times_tensor[]|expand_times"}},
 		{Type: "expand_as", Import: func(m *legacy.Import) {
 			m.Args["repeat_times"] = m.B.Value("floor_divide", m.B.Value("shape", m.Input("target_tensor")), m.B.Value("shape", m.Input("X")))

@@ -27,7 +27,7 @@ var split = op.Def{
 		Export:   export.AsNamed,
 		Import: func(m *legacy.Import) {
 			if num := m.Int("num"); num > 0 {
-				m.SetOutput("Out", m.B.Split(m.B.Value("split_with_num", m.Input("X"), num, m.Args["axis"]))...)
+				m.SetOutput("Out", m.Items(m.B.Value("split_with_num", m.Input("X"), num, m.Args["axis"]))...)
 			}
 		},
 	}},

@@ -1,0 +1,32 @@
+package reduce
+
+import (
+	"github.com/pir/pir/core/internal/export"
+	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// exportReduction says with reduce_all that no axes means all, which readers other than Paddle need.
+func exportReduction(in *op.Args, m *legacy.Export) {
+	export.RefuseEmpty(in, m)
+	if m.Constant(in.Value("axis")) && len(in.Ints("axis")) == 0 {
+		m.Attrs["reduce_all"] = ir.Bool(true)
+	}
+}
+
+// exportExtreme adds the NaNs that Paddle 2.6.2's max and min may pass over.
+func exportExtreme(in *op.Args, m *legacy.Export) {
+	x, b := in.Value("x"), m.B
+	if m.Nested || !tensor.Floats.Has(x.Type.DType) {
+		exportReduction(in, m)
+		return
+	}
+	var axis any = in.Value("axis")
+	if m.Constant(in.Value("axis")) {
+		axis = in.Ints("axis")
+	}
+	extreme := b.Value(in.Schema.Name, x, axis, in.Bool("keepdim"))
+	m.Replace(b.Value("add", extreme, b.Value("sum", export.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
+}
