@@ -9,6 +9,7 @@ import (
 
 type runCommand struct {
 	modelArg
+	Images []string `arg:"" optional:"" name:"image" help:"Pictures to run the model on."`
 	sessionFlags
 	jsonFlag
 	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
@@ -31,6 +32,9 @@ func (r *runCommand) Run(c *console) error {
 	_, session, err := r.open(c, r.Model, options)
 	if err != nil {
 		return err
+	}
+	if len(r.Images) > 0 {
+		return r.runPictures(c, session)
 	}
 	inputs, err := readInputs(r.Inputs, session.Inputs())
 	if err != nil {

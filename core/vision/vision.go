@@ -1,0 +1,93 @@
+// Package vision takes a picture in and gives an answer out, as the model's own inference.yml, infer_cfg.yml or
+// deploy.yaml describes:
+//
+//	predictor, err := vision.Load("PP-OCRv5_mobile_rec", vision.Options{})
+//	picture, err := vision.Decode(file)
+//	result, err := predictor.Predict(ctx, picture)
+package vision
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/core/vision/internal/raster"
+	"github.com/pir/pir/internal/osfs"
+)
+
+// Runner runs a model, as a [*core.Session] does.
+type Runner interface {
+	Inputs() []core.Port
+	Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error)
+}
+
+// Predictor is a model, with the steps before and after it. It is safe for concurrent use if its Runner is.
+type Predictor struct {
+	runner Runner
+	feeds  feedNames
+	recipe recipe
+}
+
+// Load opens the model at a path, as [core.Load] does, in a session with the default options.
+func Load(path string, options Options) (*Predictor, error) {
+	model, err := core.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	session, err := core.NewSession(model, core.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return New(session, osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), options)
+}
+
+// New returns a predictor over a runner. It looks for the model's .yml file at fsys and path, which are as for
+// [core.LoadFS]. If fsys is nil the options alone describe the model.
+func New(runner Runner, fsys fs.FS, path string, options Options) (*Predictor, error) {
+	feeds, err := nameFeeds(runner.Inputs())
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRecipe(fsys, path, options, feeds.picture.Shape)
+	if err != nil {
+		return nil, err
+	}
+	return &Predictor{runner, feeds, *r}, nil
+}
+
+// Predict runs the model on a picture.
+func (p *Predictor) Predict(ctx context.Context, picture image.Image) (*Result, error) {
+	pixels, err := toRaster(picture)
+	if err != nil {
+		return nil, err
+	}
+	return p.predict(ctx, pixels, &p.recipe)
+}
+
+func (p *Predictor) predict(ctx context.Context, pixels *raster.Image, r *recipe) (*Result, error) {
+	f, err := r.prepare(pixels)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := p.runner.Run(ctx, p.feeds.fill(r.normalize(f), f))
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Task: r.task}
+	if err := tasks[r.task].answer(r, f, outputs, result); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.task, err)
+	}
+	return result, nil
+}
+
+func toRaster(picture image.Image) (*raster.Image, error) {
+	size := picture.Bounds().Size()
+	if err := checkSize(float64(size.X), float64(size.Y)); err != nil {
+		return nil, err
+	}
+	return raster.From(picture), nil
+}
