@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"os"
 	"path"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -71,7 +72,8 @@ func checkModel(t *testing.T, c conformance.Case, model *core.Model) {
 	got, err := session(t, parsed, core.Options{Threads: 1}).Run(t.Context(), inputs)
 	require.NoError(t, err)
 	require.Equal(t, want, got, "the parsed text, on one thread, gives other bits")
-	checkInference(t, model, inputs)
+	checkInference(t, model, inputs, true)
+	checkInference(t, model, inputs, false)
 }
 
 func inputsOf(t *testing.T, c conformance.Case) map[string]*tensor.Tensor {
@@ -94,34 +96,37 @@ func reparsed(t *testing.T, model *core.Model) *core.Model {
 	return parsed
 }
 
-// checkInference fetches every tensor that is used, and compares it with the type inferred for unknown input sizes.
-func checkInference(t *testing.T, model *core.Model, inputs map[string]*tensor.Tensor) {
+// checkInference fetches every tensor that is used, and compares it with the type inferred for the inputs'
+// real sizes, or else for unknown ones. With those, the rank after a squeeze is a guess, as in Paddle.
+func checkInference(t *testing.T, model *core.Model, inputs map[string]*tensor.Tensor, sized bool) {
 	model = model.Clone()
 	for _, input := range model.Inputs() {
 		for i := range input.Shape {
-			input.Shape[i] = tensor.Unknown
+			if input.Shape[i] = tensor.Unknown; sized {
+				input.Shape[i] = inputs[input.Name].Shape()[i]
+			}
 		}
 		require.NoError(t, model.FixInput(input.Name, input.Shape...))
 	}
 	require.NoError(t, model.Apply(nil))
-	b, col := model.Builder(), len(model.Outputs())
-	var ops []*ir.Op
-	for o := range model.Body.Ops() {
-		ops = append(ops, o)
-	}
-	for _, o := range ops {
+	b, fetches := model.Builder(), len(model.Outputs())
+	var sources []*ir.Op
+	guessed := map[*ir.Op]bool{}
+	for _, o := range slices.Collect(model.Body.Ops()) {
+		guessed[o] = !sized && o.Name == "pd_op.squeeze" || slices.ContainsFunc(o.Operands(), func(v *ir.Value) bool { return guessed[v.Op()] })
 		for _, v := range o.Results() {
 			if v.Type.Kind == ir.Tensor && v.NumUses() > 0 && v.Type.Const == nil {
-				b.Op("fetch", v, o.Name, col)
-				col++
+				b.Op("fetch", v, o.Name, fetches+len(sources))
+				sources = append(sources, o)
 			}
 		}
 	}
 	require.NoError(t, b.Err())
 	outputs, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
 	require.NoError(t, err)
-	for i, inferred := range model.Outputs() {
-		fits := inferred.DType == outputs[i].DType() && inferred.Shape.Admits(outputs[i].Shape())
-		require.True(t, fits, "inferred %v, but the run gave %v", inferred, outputs[i])
+	for i, inferred := range model.Outputs()[fetches:] {
+		got := outputs[fetches+i]
+		otherRank := guessed[sources[i]] && len(inferred.Shape) != len(got.Shape())
+		require.True(t, inferred.DType == got.DType() && (otherRank || inferred.Shape.Admits(got.Shape())), "inferred %v, but the run gave %v", inferred, got)
 	}
 }

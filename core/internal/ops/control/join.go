@@ -26,7 +26,7 @@ func join(likely, other ir.Type) ir.Type {
 				joined.Shape[i] = tensor.Unknown
 			}
 		}
-	case isBlank(other):
+	case isBlank(other), likely.Kind == ir.Tensor && likely.Shape.Len() == 1 && other.Shape.Len() == 1:
 	case isBlank(likely):
 		joined.Shape = other.Shape
 	default:
