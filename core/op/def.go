@@ -36,6 +36,9 @@ type Def struct {
 	// UnsavedAttrs lists the attributes that Paddle 3.2.2 lacks. They are left out of JSON; an op in which one
 	// differs from its default counts as [Unsaved].
 	UnsavedAttrs []string
+	// Save returns the arguments to change when the op is written as JSON, where Paddle 3.2.2 cannot run it
+	// as it stands. They must give the same results. It refuses through b.Fail.
+	Save func(b *ir.Builder, in *Args) ir.Named
 
 	// InferMeta checks the arguments and sets the results' types. The verifier calls it with unknown dimensions,
 	// and the planner with real ones: then it must reject whatever the kernels cannot take, and leave a dimension

@@ -39,7 +39,7 @@ func conform(program *ir.Program, registry *op.Registry) error {
 	}
 	for o := range program.Body.Walk() {
 		if err := fitSignature(registry, o); err != nil {
-			return &ir.OpError{Op: o, Err: err}
+			return fmt.Errorf("cannot save for Paddle 3.2.2: %w", &ir.OpError{Op: o, Err: err})
 		}
 	}
 	for o := range program.Body.Walk() {
@@ -136,8 +136,15 @@ func fitSignature(registry *op.Registry, o *ir.Op) error {
 		return nil
 	}
 	b := ir.NewBuilder(registry, o.Block()).Before(o)
-	fitted, err := registry.Bind(b, o.Name, arguments(schema, o))
-	if err := cmp.Or(err, b.Err()); err != nil {
+	args := arguments(schema, o)
+	if schema.Save != nil {
+		b.Fail(op.Guard(func() error {
+			args = append(args, schema.Save(b, registry.Args(o)))
+			return nil
+		}))
+	}
+	fitted, err := registry.Bind(b, o.Name, args)
+	if err := cmp.Or(b.Err(), err); err != nil {
 		return err
 	}
 	for i, operand := range fitted.Operands() {

@@ -2,11 +2,13 @@ package index
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -26,6 +28,19 @@ var unique = op.Def{
 		return inferUnique(m, "inverse")
 	},
 	Kernels: onHost(sortable, runUnique),
+	Save:    saveUnique,
+}
+
+// saveUnique allows for Paddle 3, which always sorts, and gives only the results that are asked for.
+func saveUnique(b *ir.Builder, in *op.Args) ir.Named {
+	if !in.Bool("is_sorted") {
+		b.Fail(errors.New("is_sorted is false, and Paddle 3 always sorts"))
+	}
+	used := func(result string) bool { return in.Op.Result(in.Schema.ResultIndex(result)).NumUses() > 0 }
+	return ir.Named{
+		"return_inverse": in.Bool("return_inverse") || used("inverse"),
+		"return_counts":  in.Bool("return_counts") || used("counts"),
+	}
 }
 
 var uniqueConsecutive = op.Def{
