@@ -25,10 +25,14 @@ def attribute(proto: Any, defaults: dict[str, Any]) -> dict[str, Any]:
 def operator(proto: Any) -> dict[str, Any]:
     """Describe an op. Each slot says whether it is required."""
     defaults = core.get_op_attrs_default_value(proto.type.encode())
+    attrs = {a.name: attribute(a, defaults) for a in proto.attrs if a.name not in BOOKKEEPING and not a.extra}
+    extras = core.get_op_extra_attrs(proto.type)
+    if "round_type" in extras:  # the one extra attribute that changes an answer
+        attrs["round_type"] = {"type": 0, "default": extras["round_type"]}
     return {
         "in": {slot.name: not slot.dispensable for slot in proto.inputs},
         "out": {slot.name: not slot.dispensable for slot in proto.outputs},
-        "attrs": {a.name: attribute(a, defaults) for a in proto.attrs if a.name not in BOOKKEEPING and not a.extra},
+        "attrs": attrs,
     }
 
 

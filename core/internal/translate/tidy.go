@@ -21,13 +21,13 @@ func (e *exporter) tidyBlock(b *programdesc.Block) map[string]bool {
 	used := map[string]bool{}
 	var kept []*programdesc.Op
 	for _, o := range slices.Backward(b.Ops) {
-		if e.literals[o] && !slices.ContainsFunc(variablesOf(o.Outputs), func(name string) bool { return used[name] }) {
+		if e.literals[o] && !slices.ContainsFunc(namesIn(o.Outputs), func(name string) bool { return used[name] }) {
 			continue
 		}
 		if body, hasBody := o.Attrs[subBlock].Value.(ir.Int32); hasBody {
 			listOuter(o, e.tidyBlock(e.desc.Blocks[body]))
 		}
-		for _, name := range slices.Concat(variablesOf(o.Inputs), variablesOf(o.Outputs)) {
+		for _, name := range slices.Concat(namesIn(o.Inputs), namesIn(o.Outputs)) {
 			used[name] = true
 		}
 		for _, attr := range o.Attrs {
@@ -60,7 +60,7 @@ func listOuter(o *programdesc.Op, outer map[string]bool) {
 	o.Inputs["Input"] = sortedKeys(outer)
 }
 
-func variablesOf(slots programdesc.Slots) []string {
+func namesIn(slots programdesc.Slots) []string {
 	var names []string
 	for _, slot := range slots {
 		names = append(names, slot...)

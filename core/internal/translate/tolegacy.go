@@ -92,10 +92,10 @@ func (e *exporter) exportOp(o *ir.Op, origins []*op.Schema) error {
 		e.variables[o.Result(0)] = e.namesOf(o.Operands()...)
 	case ir.SplitOp:
 		for i, item := range o.Results() {
-			e.variables[item] = e.namesOf(o.Operand(0))[i : i+1]
+			e.variables[item] = e.variablesOf(o.Operand(0))[i : i+1]
 		}
 	case ir.SliceOp:
-		e.variables[o.Result(0)] = e.namesOf(o.Operand(0))[in.Int("index"):][:1]
+		e.variables[o.Result(0)] = e.variablesOf(o.Operand(0))[in.Int("index"):][:1]
 	case control.IfOp:
 		e.exportBranch(o)
 	case control.WhileOp:
@@ -180,14 +180,19 @@ func (e *exporter) assign(to, from []string) []string {
 	return to
 }
 
-// namesOf returns the variables of values. It declares those that have none yet, in the block being filled.
+// variablesOf returns the variables of a value. If it has none yet, they are declared in the block being filled.
+func (e *exporter) variablesOf(v *ir.Value) []string {
+	if _, declared := e.variables[v]; !declared && v != nil {
+		e.variables[v] = e.declare(e.nameFor(v), v.Type)
+	}
+	return e.variables[v]
+}
+
+// namesOf returns the variables of several values, in a new list.
 func (e *exporter) namesOf(values ...*ir.Value) []string {
 	var names []string
 	for _, v := range values {
-		if _, declared := e.variables[v]; !declared && v != nil {
-			e.variables[v] = e.declare(e.nameFor(v), v.Type)
-		}
-		names = append(names, e.variables[v]...)
+		names = append(names, e.variablesOf(v)...)
 	}
 	return names
 }

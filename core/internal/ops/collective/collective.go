@@ -15,11 +15,23 @@ import (
 
 // Defs returns the family's declarations. Every one has a side effect: all ranks must reach it, in one order.
 func Defs() []op.Def {
-	defs := slices.Concat(reductions(), movers(), pointToPoint(), []op.Def{barrier, pushDense, pushSparse})
+	defs := slices.Concat(reductions(), movers(), pointToPoint(), []op.Def{barrier, dropped(pushDense), dropped(pushSparse)})
 	for i := range defs {
 		defs[i].Traits |= op.SideEffect
 	}
 	return defs
+}
+
+// dropped marks an op that Paddle 3.2.2 no longer has.
+func dropped(def op.Def) op.Def {
+	def.Traits |= op.Unsaved
+	return def
+}
+
+// withoutStream marks an op from which Paddle 3.2.2 has dropped use_calc_stream.
+func withoutStream(def op.Def) op.Def {
+	def.UnsavedAttrs = []string{"use_calc_stream"}
+	return def
 }
 
 // Attributes that many of the ops share.
@@ -64,7 +76,10 @@ func reductions() []op.Def {
 	for _, kind := range []string{"max", "min", "prod", "sum"} {
 		all := shapeKeeping("c_allreduce_"+kind, ring, calcStream, "bool use_model_parallel = false")
 		all.Legacy[0].Import = refuseCond
-		defs = append(defs, all, shapeKeeping("c_reduce_"+kind, ring, "int root_id = 0", calcStream))
+		if kind != "sum" {
+			all = dropped(all)
+		}
+		defs = append(defs, all, dropped(shapeKeeping("c_reduce_"+kind, ring, "int root_id = 0", calcStream)))
 	}
 	return defs
 }
@@ -81,14 +96,14 @@ func movers() []op.Def {
 		local(shapeKeeping("nop")),
 		local(shapeKeeping("c_identity", ring, modelParallel)),
 		shapeKeeping("broadcast", ring, "int root = 0"),
-		shapeKeeping("c_broadcast", ring, "int root = 0", calcStream),
-		shapeKeeping("partial_allgather", ranks, rank, ring, calcStream),
+		dropped(shapeKeeping("c_broadcast", ring, "int root = 0", calcStream)),
+		withoutStream(shapeKeeping("partial_allgather", ranks, rank, ring, calcStream)),
 		unary("all_gather", inferGathered(0), ring, ranks),
-		unary("c_allgather", inferGathered(0), ring, ranks, calcStream),
+		dropped(unary("c_allgather", inferGathered(0), ring, ranks, calcStream)),
 		unary("c_concat", inferGathered(-1), rank, ranks, ring, modelParallel),
-		unary("c_reducescatter", inferScattered(0), ring, ranks, calcStream),
+		dropped(unary("c_reducescatter", inferScattered(0), ring, ranks, calcStream)),
 		unary("c_scatter", inferScattered(0), ring, "int root = 0", "int nranks = 0", calcStream),
-		unary("c_split", inferScattered(-1), rank, ranks, ring, calcStream, "bool use_model_parallel = true"),
+		withoutStream(unary("c_split", inferScattered(-1), rank, ranks, ring, calcStream, "bool use_model_parallel = true")),
 	}
 }
 
@@ -146,7 +161,7 @@ func pointToPoint() []op.Def {
 	}
 	return []op.Def{
 		declare("send_v2(Tensor x, "+peer+", "+dynamic+")", sent),
-		declare("partial_send(Tensor x, "+peer+", "+calcStream+", "+part+")", sent),
+		withoutStream(declare("partial_send(Tensor x, "+peer+", "+calcStream+", "+part+")", sent)),
 		declare("partial_recv("+expected+", "+part+") -> out", received),
 		declare("recv_v2("+expected+", "+dynamic+") -> out", func(m *op.Meta) error {
 			if !m.Bool("dynamic_shape") {

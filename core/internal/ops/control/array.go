@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,7 +25,8 @@ var createArray = op.Def{
 	// A legacy array starts out empty.
 	Legacy: []op.Legacy{{WriteOnly: true, Export: export.AsNamed}},
 	InferMeta: func(m *op.Meta) error {
-		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: m.DataType("dtype"), Shape: m.Declared("out").Shape})
+		declared := m.Declared("out")
+		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: cmp.Or(m.DataType("dtype"), declared.DType), Shape: declared.Shape})
 		return nil
 	},
 	Kernels: onHost(func(*op.Call) error { return nil }),

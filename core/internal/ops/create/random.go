@@ -91,6 +91,7 @@ var truncatedGaussian = op.Def{
 	Legacy: []op.Legacy{{
 		Type:     "truncated_gaussian_random",
 		Defaults: ir.Attrs{"std": ir.Float32(1)},
+		Export:   exportTruncatedGaussian,
 		Import: func(m *legacy.Import) {
 			if m.Attrs["a"] == nil { // Paddle 2 cuts at two deviations
 				m.Args["a"], m.Args["b"] = m.Float("mean")-2*m.Float("std"), m.Float("mean")+2*m.Float("std")

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -10,7 +11,7 @@ import (
 
 var matrixRank = op.Def{
 	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_rank", Import: importMatrixRank}},
+	Legacy:    []op.Legacy{{Type: "matrix_rank", Export: export.AsNamed, Import: importMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
 }

@@ -6,16 +6,37 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // gridSample reads x at the points of grid, whose coordinates run from -1 to 1 and come in the order width, height, depth.
 var gridSample = op.Def{
-	Signature: `grid_sample(Tensor x, Tensor grid, str mode = "bilinear", str padding_mode = "zeros", bool align_corners = true) -> out`,
-	Legacy:    []op.Legacy{{Type: "grid_sampler", Names: op.Names{"out": "Output"}}},
+	Signature: "grid_sample" + gridSampleParams,
+	Legacy: []op.Legacy{{Type: "grid_sampler", Names: gridSampleNames, Import: func(m *legacy.Import) {
+		if m.Str("mode") == "nearest" {
+			m.SetOutput("Output", m.B.Value("legacy.grid_sample", m.Args))
+		}
+	}}},
 	InferMeta: inferGridSample,
-	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runGridSample)},
+	Kernels:   sampleGrid(math.RoundToEven),
+}
+
+// Of two pixels that are equally near, Paddle 2 takes the one further from 0, and Paddle 3 the even one.
+var legacyGridSample = op.Def{
+	Signature: "legacy.grid_sample" + gridSampleParams,
+	Legacy:    []op.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
+	InferMeta: inferGridSample,
+	Kernels:   sampleGrid(math.Round),
+}
+
+const gridSampleParams = `(Tensor x, Tensor grid, str mode = "bilinear", str padding_mode = "zeros", bool align_corners = true) -> out`
+
+var gridSampleNames = op.Names{"out": "Output"}
+
+func sampleGrid(whole func(float64) float64) []op.Kernel {
+	return []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error { return runGridSample(c, whole) })}
 }
 
 func inferGridSample(m *op.Meta) error {
@@ -38,13 +59,13 @@ func inferGridSample(m *op.Meta) error {
 	return nil
 }
 
-func runGridSample(c *op.Call) error {
+func runGridSample(c *op.Call, whole func(float64) float64) error {
 	im := imagesOf(c.Args, c.Shape("x"))
 	x, grid, out := op.In[float64](c, "x"), op.In[float64](c, "grid"), op.Out[float64](c, "out")
 	axes, pixels, points := len(im.size), im.size.Len(), c.ResultType("out").Shape[2:].Len()
 	s := gridSampler{
 		nearest: c.Str("mode") == "nearest", padding: c.Str("padding_mode"), alignCorners: c.Bool("align_corners"),
-		single: c.DType("x") != tensor.Float64,
+		single: c.DType("x") != tensor.Float64, whole: whole,
 	}
 	c.For(im.batch*points, im.channels<<axes, func(first, end int) {
 		var corners []corner
@@ -68,6 +89,7 @@ type gridSampler struct {
 	nearest, alignCorners bool
 	// single rounds as float32 does, which decides the nearest pixel of a point halfway between two.
 	single bool
+	whole  func(float64) float64
 }
 
 func (s gridSampler) round(value float64) float64 {
@@ -93,7 +115,7 @@ func (s gridSampler) locate(coordinate float64, size int) float64 {
 		at = min(max(at, 0), last)
 	}
 	if s.nearest {
-		return math.RoundToEven(at)
+		return s.whole(at)
 	}
 	return at
 }

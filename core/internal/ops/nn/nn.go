@@ -15,6 +15,6 @@ func Defs() []op.Def {
 		batchNorm("batch_norm", "batch_norm", "sync_batch_norm"), batchNorm("sync_batch_norm_"), affineChannel, layerNorm, groupNorm, instanceNorm,
 		rmsNorm("rms_norm", 0), rmsNorm("fused_rms_norm_quant", op.Unsaved),
 		lrn, dataNorm, spectralNorm,
-		deformableConv, gridSample, affineGrid, unfold, fold, im2sequence, dropout, addPositionEncoding,
+		deformableConv, gridSample, legacyGridSample, affineGrid, unfold, fold, im2sequence, dropout, addPositionEncoding,
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -26,6 +27,7 @@ var folds = []op.Def{
 	{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
 		Traits:    op.Unsaved,
+		Legacy:    export.As(exportNanSum),
 		InferMeta: inferSum,
 		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),
 	},

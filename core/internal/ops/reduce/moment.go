@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -10,9 +11,18 @@ import (
 const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool unbiased = true, double correction = 1) -> out"
 
 var moments = []op.Def{
-	{Signature: "variance" + fixedAxes, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance)},
-	{Signature: "var" + correctedAxes, Traits: op.Unsaved, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance)},
-	{Signature: "std" + correctedAxes, Traits: op.Unsaved, InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation)},
+	{
+		Signature: "variance" + fixedAxes, Legacy: export.As(exportVariance),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance),
+	},
+	{
+		Signature: "var" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportVariance),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance),
+	},
+	{
+		Signature: "std" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportDeviation),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation),
+	},
 }
 
 // variance takes two passes, since the mean square less the squared mean cancels badly.

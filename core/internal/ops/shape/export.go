@@ -88,3 +88,10 @@ func inferFlags(in *op.Args, m *legacy.Export, bounds ...string) ir.IntArray {
 	}
 	return slices.Repeat(ir.IntArray{flag}, len(in.Ints("axes")))
 }
+
+// exportSplit counts the axis from the front, as Paddle 2.6.2 needs where it splits into equal parts.
+func exportSplit(in *op.Args, m *legacy.Export) {
+	if m.Constant(in.Value("axis")) {
+		m.Attrs["axis"] = ir.Int32(wrap(in.Int("axis"), in.Type("x").Rank()))
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -24,7 +23,7 @@ var split = op.Def{
 		Type:     "split",
 		Names:    op.Names{"sections": "SectionsTensorList[]|sections", "axis": "AxisTensor|axis"},
 		Defaults: ir.Attrs{"sections": ir.Array{}},
-		Export:   export.AsNamed,
+		Export:   exportSplit,
 		Import: func(m *legacy.Import) {
 			if num := m.Int("num"); num > 0 {
 				m.SetOutput("Out", m.Items(m.B.Value("split_with_num", m.Input("X"), num, m.Args["axis"]))...)
@@ -65,7 +64,7 @@ func completeSections(sections []int, size int) ([]int, error) {
 
 var splitWithNum = op.Def{
 	Signature: "split_with_num(Tensor x, int num, Scalar(int) axis = 0) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}}},
+	Legacy:    []op.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}, Export: exportSplit}},
 	InferMeta: func(m *op.Meta) error {
 		num := m.Int("num")
 		return inferSplit(m, num, func(size int) ([]int, error) {
