@@ -198,7 +198,11 @@ func readElement(c *op.Call, i int) error {
 // array_to_tensor joins the elements, and gives the size of each along the axis.
 var arrayToTensor = op.Def{
 	Signature: "array_to_tensor(Any array, int axis = 0, bool use_stack = false) -> out, out_index",
-	Legacy:    []op.Legacy{{Type: "tensor_array_to_tensor", Names: op.Names{"array": "X"}}},
+	Legacy: []op.Legacy{{Type: "tensor_array_to_tensor", Names: op.Names{"array": "X"}, Export: func(in *op.Args, m *legacy.Export) {
+		if in.Op.Result(1).NumUses() > 0 {
+			m.Refuse("it never writes the sizes")
+		}
+	}}},
 	InferMeta: inferJoined,
 	Kernels:   onHost(joinElements),
 }
