@@ -41,7 +41,7 @@ var savedGuesses = map[string][]string{
 		"decompose.zip/gather_axis_tensor", "ops-pir.zip/gather-7", "ops-legacy.zip/expand_v2-1", "ops-legacy.zip/reshape2-2",
 		"ops-legacy.zip/top_k-2", "ops-legacy.zip/bilinear_interp-6", "ops-legacy.zip/bilinear_interp_v2-3",
 		"ops-legacy.zip/nearest_interp-6", "ops-legacy.zip/nearest_interp_v2-3", "ops-more.zip/bilinear_interp-extra-3",
-		"ops-more.zip/gather-legacy1", "ops-more.zip/strided_slice-legacy1", "ops-more.zip/strided_slice-legacy3",
+		"ops-more.zip/gather-legacy1", "ops-more.zip/strided_slice-legacy3",
 	},
 	"the size depends on sequence offsets, or on what an array holds": {
 		"ops-more.zip/bipartite_match-x1", "ops-more.zip/legacy-bipartite_match-x1", "ops-more.zip/im2sequence-legacy-1",
@@ -52,6 +52,7 @@ var savedGuesses = map[string][]string{
 		"ops-legacy.zip/matrix_nms-1", "ops-legacy.zip/matrix_nms-2", "ops-legacy.zip/trap-nms-3",
 		"ops-more.zip/collect_fpn_proposals-x1", "ops-more.zip/legacy-collect_fpn_proposals-x1",
 	},
+	"other ops compute Paddle 2's end of a backward slice": {"ops-more.zip/strided_slice-legacy1"},
 	"without a box, the result is [[-1]]": {
 		"ops-legacy.zip/multiclass_nms-1", "ops-legacy.zip/multiclass_nms-2", "ops-legacy.zip/trap-nms-4", "fluid-ssd-mobilenet",
 		"ops-more.zip/legacy-multiclass_nms-x1",
