@@ -1,7 +1,7 @@
 // Command sizes feeds a model of one image a new size on every call. It reports what that costs beside repeating
 // a size, and whether memory stays flat.
 //
-//	go run ./bench/sizes [-calls 2000] [-least 160] [-most 640] MODEL
+//	go run ./bench/sizes [-calls 2000] [-least 384] [-most 896] MODEL
 package main
 
 import (
@@ -22,7 +22,7 @@ const side = 32
 
 func main() {
 	calls := flag.Int("calls", 2000, "how many sizes to go through")
-	least, most := flag.Int("least", 160, "the least height and width"), flag.Int("most", 640, "the greatest height and width")
+	least, most := flag.Int("least", 384, "the least height and width"), flag.Int("most", 896, "the greatest height and width")
 	flag.Parse()
 	if err := measure(flag.Arg(0), *calls, sizes(*least, *most)); err != nil {
 		log.Fatal(err)
