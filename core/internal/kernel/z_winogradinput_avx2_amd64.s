@@ -12,766 +12,686 @@ TEXT ·winogradInput2AVX2(SB), NOSPLIT, $0-8
 	MOVQ    winogradInputArgs_work+0(R15), AX
 	MOVQ    winogradInputArgs_channels+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradInputArgs_rowStride+0(R15), CX
-	IMUL3Q  $+4, CX, CX
+	LEAQ    (BX)(BX*1), CX
 	MOVQ    winogradInputArgs_pointStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    winogradInputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+8
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_rowStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    winogradInputArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+8
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R8
-	ADDQ       DI, R8
-	IMUL3Q     $+4, BX, R9
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y3
-	ADDQ       BX, R10
+	MOVQ       winogradInputArgs_x+0(R15), R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Y0
+	VMOVUPS    (R11)(BX*1), Y1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Y2
+	VMOVUPS    (R11)(BX*1), Y3
+	ADDQ       CX, R11
 	VSUBPS     Y0, Y2, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y0, (AX)
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, 32(AX)
-	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y4, 32(AX)
 	VMOVUPS    Y2, 64(AX)
-	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y3, 96(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y3
-	ADDQ       BX, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Y0
+	VMOVUPS    (R11)(BX*1), Y1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Y2
+	VMOVUPS    (R11)(BX*1), Y3
+	ADDQ       CX, R11
 	VSUBPS     Y0, Y2, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y0, 128(AX)
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, 160(AX)
-	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y4, 160(AX)
 	VMOVUPS    Y2, 192(AX)
-	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y3, 224(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Y3
-	ADDQ       BX, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Y0
+	VMOVUPS    (R11)(BX*1), Y1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Y2
+	VMOVUPS    (R11)(BX*1), Y3
+	ADDQ       CX, R11
 	VSUBPS     Y0, Y2, Y0
+	VADDPS     Y1, Y2, Y4
+	VSUBPS     Y1, Y2, Y2
+	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y0, 256(AX)
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, 288(AX)
-	VSUBPS     Y1, Y2, Y2
+	VMOVUPS    Y4, 288(AX)
 	VMOVUPS    Y2, 320(AX)
-	VSUBPS     Y1, Y3, Y3
 	VMOVUPS    Y3, 352(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	MOVQ       R8, R9
-	VMOVUPS    (R9), Y0
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Y1
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Y2
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Y3
-	ADDQ       BX, R9
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Y0
+	VMOVUPS    (R11)(BX*1), Y1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Y2
+	VMOVUPS    (R11)(BX*1), Y3
+	ADDQ       CX, R11
 	VSUBPS     Y0, Y2, Y0
-	VMOVUPS    Y0, 384(AX)
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, 416(AX)
+	VADDPS     Y1, Y2, Y4
 	VSUBPS     Y1, Y2, Y2
-	VMOVUPS    Y2, 448(AX)
 	VSUBPS     Y1, Y3, Y3
+	VMOVUPS    Y0, 384(AX)
+	VMOVUPS    Y4, 416(AX)
+	VMOVUPS    Y2, 448(AX)
 	VMOVUPS    Y3, 480(AX)
-	ADDQ       CX, R8
-	MOVQ       winogradInputArgs_points+0(R15), R8
-	ADDQ       DI, R8
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       winogradInputArgs_points+0(R15), R10
+	ADDQ       R9, R10
 	VMOVUPS    (AX), Y0
 	VMOVUPS    128(AX), Y1
 	VMOVUPS    256(AX), Y2
 	VMOVUPS    384(AX), Y3
 	VSUBPS     Y0, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y4
 	VSUBPS     Y1, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Y2, (R10)
+	VMOVUPS    Y3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    32(AX), Y0
 	VMOVUPS    160(AX), Y1
 	VMOVUPS    288(AX), Y2
 	VMOVUPS    416(AX), Y3
 	VSUBPS     Y0, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y4
 	VSUBPS     Y1, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Y2, (R10)
+	VMOVUPS    Y3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    64(AX), Y0
 	VMOVUPS    192(AX), Y1
 	VMOVUPS    320(AX), Y2
 	VMOVUPS    448(AX), Y3
 	VSUBPS     Y0, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y4
 	VSUBPS     Y1, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Y2, (R10)
+	VMOVUPS    Y3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    96(AX), Y0
 	VMOVUPS    224(AX), Y1
 	VMOVUPS    352(AX), Y2
 	VMOVUPS    480(AX), Y3
 	VSUBPS     Y0, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Y1, Y2, Y0
-	VMOVUPS    Y0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Y1, Y2, Y4
 	VSUBPS     Y1, Y2, Y2
-	VMOVUPS    Y2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	ADDQ       $+32, DI
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Y2, (R10)
+	VMOVUPS    Y3, (R10)(DX*1)
+	ADDQ       SI, R10
+	ADDQ       $+32, R9
+	ADDQ       $-8, R8
+	CMPQ       R8, $+8
 	JGE        l2
 
 l1:
-	CMPQ         SI, $+0
+	CMPQ         R8, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R8
-	ADDQ         DI, R8
-	IMUL3Q       $+4, BX, R9
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	MOVQ         winogradInputArgs_x+0(R15), R10
+	ADDQ         R9, R10
+	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y0
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y1, Y1
+	ADDQ         CX, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y2
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y3
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y3, Y3
+	ADDQ         CX, R11
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y0, (AX)
-	VADDPS       Y1, Y2, Y0
-	VMOVUPS      Y0, 32(AX)
-	VSUBPS       Y1, Y2, Y2
+	VMOVUPS      Y4, 32(AX)
 	VMOVUPS      Y2, 64(AX)
-	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 96(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	ADDQ         DI, R10
+	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y0
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y1, Y1
+	ADDQ         CX, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y2
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y3
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y3, Y3
+	ADDQ         CX, R11
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y0, 128(AX)
-	VADDPS       Y1, Y2, Y0
-	VMOVUPS      Y0, 160(AX)
-	VSUBPS       Y1, Y2, Y2
+	VMOVUPS      Y4, 160(AX)
 	VMOVUPS      Y2, 192(AX)
-	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 224(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	ADDQ         DI, R10
+	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y0
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y1, Y1
+	ADDQ         CX, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y2
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y3
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y3, Y3
+	ADDQ         CX, R11
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y0, 256(AX)
-	VADDPS       Y1, Y2, Y0
-	VMOVUPS      Y0, 288(AX)
-	VSUBPS       Y1, Y2, Y2
+	VMOVUPS      Y4, 288(AX)
 	VMOVUPS      Y2, 320(AX)
-	VSUBPS       Y1, Y3, Y3
 	VMOVUPS      Y3, 352(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	MOVQ         R8, R9
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	ADDQ         DI, R10
+	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y0
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y1
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y1, Y1
+	ADDQ         CX, R11
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y2
+	NEGQ         R8
+	VMASKMOVPS   (R11), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	NEGQ         R8
+	VMOVUPS      (R15)(R8*4), Y3
+	NEGQ         R8
+	VMASKMOVPS   (R11)(BX*1), Y3, Y3
+	ADDQ         CX, R11
 	VSUBPS       Y0, Y2, Y0
-	VMOVUPS      Y0, 384(AX)
-	VADDPS       Y1, Y2, Y0
-	VMOVUPS      Y0, 416(AX)
+	VADDPS       Y1, Y2, Y4
 	VSUBPS       Y1, Y2, Y2
-	VMOVUPS      Y2, 448(AX)
 	VSUBPS       Y1, Y3, Y3
+	VMOVUPS      Y0, 384(AX)
+	VMOVUPS      Y4, 416(AX)
+	VMOVUPS      Y2, 448(AX)
 	VMOVUPS      Y3, 480(AX)
-	ADDQ         CX, R8
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	ADDQ         DI, R10
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         DI, BX
+	ADDQ         R9, BX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      128(AX), Y1
 	VMOVUPS      256(AX), Y2
 	VMOVUPS      384(AX), Y3
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	VMOVAPS      X0, X1
+	TESTQ        $+4, R8
 	JEQ          l4
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l4:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l5
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l5:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l6
-	VMOVSS X4, (R15)
+	VMOVSS X1, (R15)
 
 l6:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VADDPS       Y1, Y2, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, R8
 	JEQ          l7
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l7:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l8
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l8:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l9
-	VMOVSS X4, (R15)
+	VMOVSS X0, (R15)
 
 l9:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y2, Y2
+	ADDQ         SI, BX
 	LEAQ         (BX), R15
 	VMOVAPS      X2, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l10
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l10:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l11
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l11:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l12
 	VMOVSS X0, (R15)
 
 l12:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y3, Y3
-	LEAQ         (BX), R15
+	LEAQ         (BX)(DX*1), R15
 	VMOVAPS      X3, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l13
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
 l13:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l14
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l14:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l15
 	VMOVSS X0, (R15)
 
 l15:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
+	ADDQ         SI, BX
 	VMOVUPS      32(AX), Y0
 	VMOVUPS      160(AX), Y1
 	VMOVUPS      288(AX), Y2
 	VMOVUPS      416(AX), Y3
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	VMOVAPS      X0, X1
+	TESTQ        $+4, R8
 	JEQ          l16
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l16:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l17
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l17:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l18
-	VMOVSS X4, (R15)
+	VMOVSS X1, (R15)
 
 l18:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VADDPS       Y1, Y2, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, R8
 	JEQ          l19
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l19:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l20
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l20:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l21
-	VMOVSS X4, (R15)
+	VMOVSS X0, (R15)
 
 l21:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y2, Y2
+	ADDQ         SI, BX
 	LEAQ         (BX), R15
 	VMOVAPS      X2, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l22
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l22:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l23
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l23:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l24
 	VMOVSS X0, (R15)
 
 l24:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y3, Y3
-	LEAQ         (BX), R15
+	LEAQ         (BX)(DX*1), R15
 	VMOVAPS      X3, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l25
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
 l25:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l26
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l26:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l27
 	VMOVSS X0, (R15)
 
 l27:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
+	ADDQ         SI, BX
 	VMOVUPS      64(AX), Y0
 	VMOVUPS      192(AX), Y1
 	VMOVUPS      320(AX), Y2
 	VMOVUPS      448(AX), Y3
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	VMOVAPS      X0, X1
+	TESTQ        $+4, R8
 	JEQ          l28
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l28:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l29
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l29:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l30
-	VMOVSS X4, (R15)
+	VMOVSS X1, (R15)
 
 l30:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VADDPS       Y1, Y2, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, R8
 	JEQ          l31
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l31:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l32
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l32:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l33
-	VMOVSS X4, (R15)
+	VMOVSS X0, (R15)
 
 l33:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y2, Y2
+	ADDQ         SI, BX
 	LEAQ         (BX), R15
 	VMOVAPS      X2, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l34
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l34:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l35
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l35:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l36
 	VMOVSS X0, (R15)
 
 l36:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y3, Y3
-	LEAQ         (BX), R15
+	LEAQ         (BX)(DX*1), R15
 	VMOVAPS      X3, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
 l37:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l38:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l39
 	VMOVSS X0, (R15)
 
 l39:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
+	ADDQ         SI, BX
 	VMOVUPS      96(AX), Y0
 	VMOVUPS      224(AX), Y1
 	VMOVUPS      352(AX), Y2
 	VMOVUPS      480(AX), Y3
 	VSUBPS       Y0, Y2, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	VMOVAPS      X0, X1
+	TESTQ        $+4, R8
 	JEQ          l40
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l40:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l41
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l41:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l42
-	VMOVSS X4, (R15)
+	VMOVSS X1, (R15)
 
 l42:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VADDPS       Y1, Y2, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X4
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, R8
 	JEQ          l43
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y0, X4
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l43:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l44
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l44:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l45
-	VMOVSS X4, (R15)
+	VMOVSS X0, (R15)
 
 l45:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y2, Y2
+	ADDQ         SI, BX
 	LEAQ         (BX), R15
 	VMOVAPS      X2, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l46
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $+16, R15
 
 l46:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l47
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l47:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l48
 	VMOVSS X0, (R15)
 
 l48:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VSUBPS       Y1, Y3, Y3
-	LEAQ         (BX), R15
+	LEAQ         (BX)(DX*1), R15
 	VMOVAPS      X3, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, R8
 	JEQ          l49
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
 l49:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R8
 	JEQ       l50
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l50:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R8
 	JEQ    l51
 	VMOVSS X0, (R15)
 
 l51:
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	ADDQ SI, BX
 
 l3:
 	VZEROUPPER
@@ -780,2119 +700,1717 @@ l3:
 // func winogradInput4AVX2(args)
 // Requires: AVX, FMA3, MMX+
 TEXT ·winogradInput4AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    winogradInputArgs_work+0(R15), AX
-	MOVQ    winogradInputArgs_channels+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradInputArgs_rowStride+0(R15), CX
-	IMUL3Q  $+4, CX, CX
-	MOVQ    winogradInputArgs_pointStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    winogradInputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+8
-	JLT     l1
-	PCALIGN $+32
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_work+0(R15), AX
+	MOVQ         winogradInputArgs_channels+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (BX)(BX*1), CX
+	LEAQ         (CX)(BX*1), DX
+	MOVQ         winogradInputArgs_pointStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (SI)(SI*1), DI
+	LEAQ         (DI)(SI*1), R8
+	VBROADCASTSS constants<>+64(SB), Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+76(SB), Y3
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         winogradInputArgs_channels+0(R15), R10
+	MOVQ         $+0, R11
+	CMPQ         R10, $+8
+	JLT          l1
+	PCALIGN      $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R8
-	ADDQ         DI, R8
-	IMUL3Q       $+8, BX, R9
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Y0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 32(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 96(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 128(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 160(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Y0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 192(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 224(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 256(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 288(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 320(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 352(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Y0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 384(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 416(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 448(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 480(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 512(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 544(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Y0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 576(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 608(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 640(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 672(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 704(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 736(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Y0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 768(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 800(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 832(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 864(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 896(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 928(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 960(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 992(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 1056(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 1088(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 1120(AX)
-	ADDQ         CX, R8
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_points+0(R15), R8
-	ADDQ         DI, R8
-	VMOVUPS      (AX), Y0
-	VMOVUPS      192(AX), Y1
-	VMOVUPS      384(AX), Y2
-	VMOVUPS      576(AX), Y3
-	VMOVUPS      768(AX), Y4
-	VMOVUPS      960(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      32(AX), Y0
-	VMOVUPS      224(AX), Y1
-	VMOVUPS      416(AX), Y2
-	VMOVUPS      608(AX), Y3
-	VMOVUPS      800(AX), Y4
-	VMOVUPS      992(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      64(AX), Y0
-	VMOVUPS      256(AX), Y1
-	VMOVUPS      448(AX), Y2
-	VMOVUPS      640(AX), Y3
-	VMOVUPS      832(AX), Y4
-	VMOVUPS      1024(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      96(AX), Y0
-	VMOVUPS      288(AX), Y1
-	VMOVUPS      480(AX), Y2
-	VMOVUPS      672(AX), Y3
-	VMOVUPS      864(AX), Y4
-	VMOVUPS      1056(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      128(AX), Y0
-	VMOVUPS      320(AX), Y1
-	VMOVUPS      512(AX), Y2
-	VMOVUPS      704(AX), Y3
-	VMOVUPS      896(AX), Y4
-	VMOVUPS      1088(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      160(AX), Y0
-	VMOVUPS      352(AX), Y1
-	VMOVUPS      544(AX), Y2
-	VMOVUPS      736(AX), Y3
-	VMOVUPS      928(AX), Y4
-	VMOVUPS      1120(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	ADDQ         $+32, DI
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
+	MOVQ         winogradInputArgs_x+0(R15), R12
+	ADDQ         R11, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y4, 32(AX)
+	VMOVUPS      Y10, 64(AX)
+	VMOVUPS      Y12, 96(AX)
+	VMOVUPS      Y8, 128(AX)
+	VMOVUPS      Y9, 160(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y10, 256(AX)
+	VMOVUPS      Y12, 288(AX)
+	VMOVUPS      Y8, 320(AX)
+	VMOVUPS      Y9, 352(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y4, 416(AX)
+	VMOVUPS      Y10, 448(AX)
+	VMOVUPS      Y12, 480(AX)
+	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y9, 544(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 576(AX)
+	VMOVUPS      Y4, 608(AX)
+	VMOVUPS      Y10, 640(AX)
+	VMOVUPS      Y12, 672(AX)
+	VMOVUPS      Y8, 704(AX)
+	VMOVUPS      Y9, 736(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 768(AX)
+	VMOVUPS      Y4, 800(AX)
+	VMOVUPS      Y10, 832(AX)
+	VMOVUPS      Y12, 864(AX)
+	VMOVUPS      Y8, 896(AX)
+	VMOVUPS      Y9, 928(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R13)(BX*1), Y5
+	VMOVUPS      (R13)(CX*1), Y6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(BX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 960(AX)
+	VMOVUPS      Y4, 992(AX)
+	VMOVUPS      Y10, 1024(AX)
+	VMOVUPS      Y12, 1056(AX)
+	VMOVUPS      Y8, 1088(AX)
+	VMOVUPS      Y9, 1120(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         winogradInputArgs_points+0(R15), R12
+	ADDQ         R11, R12
+	VMOVUPS      (AX), Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      384(AX), Y6
+	VMOVUPS      576(AX), Y7
+	VMOVUPS      768(AX), Y8
+	VMOVUPS      960(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      224(AX), Y5
+	VMOVUPS      416(AX), Y6
+	VMOVUPS      608(AX), Y7
+	VMOVUPS      800(AX), Y8
+	VMOVUPS      992(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      448(AX), Y6
+	VMOVUPS      640(AX), Y7
+	VMOVUPS      832(AX), Y8
+	VMOVUPS      1024(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      288(AX), Y5
+	VMOVUPS      480(AX), Y6
+	VMOVUPS      672(AX), Y7
+	VMOVUPS      864(AX), Y8
+	VMOVUPS      1056(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VMOVUPS      512(AX), Y6
+	VMOVUPS      704(AX), Y7
+	VMOVUPS      896(AX), Y8
+	VMOVUPS      1088(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      160(AX), Y4
+	VMOVUPS      352(AX), Y5
+	VMOVUPS      544(AX), Y6
+	VMOVUPS      736(AX), Y7
+	VMOVUPS      928(AX), Y8
+	VMOVUPS      1120(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (R12)
+	VMOVUPS      Y4, (R12)(SI*1)
+	VMOVUPS      Y10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Y12, (R12)
+	VMOVUPS      Y8, (R12)(SI*1)
+	VMOVUPS      Y9, (R12)(DI*1)
+	ADDQ         R8, R12
+	ADDQ         $+32, R11
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
 	JGE          l2
 
 l1:
-	CMPQ         SI, $+0
+	CMPQ         R10, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R8
-	ADDQ         DI, R8
-	IMUL3Q       $+8, BX, R9
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	MOVQ         winogradInputArgs_x+0(R15), R12
+	ADDQ         R11, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y4, Y4
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y5, Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, (AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 32(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 96(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 128(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 160(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y4, 32(AX)
+	VMOVUPS      Y10, 64(AX)
+	VMOVUPS      Y12, 96(AX)
+	VMOVUPS      Y8, 128(AX)
+	VMOVUPS      Y9, 160(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y4, Y4
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y5, Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 192(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 224(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 256(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 288(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 320(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 352(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y10, 256(AX)
+	VMOVUPS      Y12, 288(AX)
+	VMOVUPS      Y8, 320(AX)
+	VMOVUPS      Y9, 352(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y4, Y4
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y5, Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 384(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 416(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 448(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 480(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 512(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 544(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y4, 416(AX)
+	VMOVUPS      Y10, 448(AX)
+	VMOVUPS      Y12, 480(AX)
+	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y9, 544(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y4, Y4
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y5, Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 576(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 608(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 640(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 672(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 704(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 736(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 576(AX)
+	VMOVUPS      Y4, 608(AX)
+	VMOVUPS      Y10, 640(AX)
+	VMOVUPS      Y12, 672(AX)
+	VMOVUPS      Y8, 704(AX)
+	VMOVUPS      Y9, 736(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y0, Y0
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y1, Y1
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y2, Y2
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y3, Y3
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y4, Y4
-	ADDQ         BX, R10
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R10), Y5, Y5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 768(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 800(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 832(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 864(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 896(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 928(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	MOVQ         R8, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 768(AX)
+	VMOVUPS      Y4, 800(AX)
+	VMOVUPS      Y10, 832(AX)
+	VMOVUPS      Y12, 864(AX)
+	VMOVUPS      Y8, 896(AX)
+	VMOVUPS      Y9, 928(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y0, Y0
-	ADDQ         BX, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y4
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y1, Y1
-	ADDQ         BX, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y5
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y5, Y5
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y2, Y2
-	ADDQ         BX, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y6
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y6, Y6
+	ADDQ         DX, R13
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y3, Y3
-	ADDQ         BX, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y7
+	NEGQ         R10
+	VMASKMOVPS   (R13), Y7, Y7
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y4, Y4
-	ADDQ         BX, R9
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y8
+	NEGQ         R10
+	VMASKMOVPS   (R13)(BX*1), Y8, Y8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R9), Y5, Y5
-	ADDQ         BX, R9
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 960(AX)
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	VMOVUPS      Y7, 992(AX)
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
-	VMOVUPS      Y2, 1056(AX)
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	VMOVUPS      Y4, 1088(AX)
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VMOVUPS      Y5, 1120(AX)
-	ADDQ         CX, R8
+	NEGQ         R10
+	VMOVUPS      (R15)(R10*4), Y9
+	NEGQ         R10
+	VMASKMOVPS   (R13)(CX*1), Y9, Y9
+	ADDQ         DX, R13
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
+	VMOVUPS      Y6, 960(AX)
+	VMOVUPS      Y4, 992(AX)
+	VMOVUPS      Y10, 1024(AX)
+	VMOVUPS      Y12, 1056(AX)
+	VMOVUPS      Y8, 1088(AX)
+	VMOVUPS      Y9, 1120(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         DI, BX
-	VMOVUPS      (AX), Y0
-	VMOVUPS      192(AX), Y1
-	VMOVUPS      384(AX), Y2
-	VMOVUPS      576(AX), Y3
-	VMOVUPS      768(AX), Y4
-	VMOVUPS      960(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R11, BX
+	VMOVUPS      (AX), Y4
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      384(AX), Y6
+	VMOVUPS      576(AX), Y7
+	VMOVUPS      768(AX), Y8
+	VMOVUPS      960(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X5
+	TESTQ        $+4, R10
 	JEQ          l4
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y6, X5
 	ADDQ         $+16, R15
 
 l4:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l5
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l5:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l6
-	VMOVSS X0, (R15)
+	VMOVSS X5, (R15)
 
 l6:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X5
+	TESTQ        $+4, R10
 	JEQ          l7
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y4, X5
 	ADDQ         $+16, R15
 
 l7:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l8
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l8:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l9
-	VMOVSS X8, (R15)
+	VMOVSS X5, (R15)
 
 l9:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X4
+	TESTQ        $+4, R10
 	JEQ          l10
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y10, X4
 	ADDQ         $+16, R15
 
 l10:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l11
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l11:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l12
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l12:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X12, X4
+	TESTQ        $+4, R10
 	JEQ          l13
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y12, X4
 	ADDQ         $+16, R15
 
 l13:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l14
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l14:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l15
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l15:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X4
+	TESTQ        $+4, R10
 	JEQ          l16
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y8, X4
 	ADDQ         $+16, R15
 
 l16:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l17
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l17:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l18
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l18:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X4
+	TESTQ        $+4, R10
 	JEQ          l19
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y9, X4
 	ADDQ         $+16, R15
 
 l19:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l20
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l20:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l21
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l21:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      32(AX), Y0
-	VMOVUPS      224(AX), Y1
-	VMOVUPS      416(AX), Y2
-	VMOVUPS      608(AX), Y3
-	VMOVUPS      800(AX), Y4
-	VMOVUPS      992(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R8, BX
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      224(AX), Y5
+	VMOVUPS      416(AX), Y6
+	VMOVUPS      608(AX), Y7
+	VMOVUPS      800(AX), Y8
+	VMOVUPS      992(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X5
+	TESTQ        $+4, R10
 	JEQ          l22
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y6, X5
 	ADDQ         $+16, R15
 
 l22:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l23
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l23:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l24
-	VMOVSS X0, (R15)
+	VMOVSS X5, (R15)
 
 l24:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X5
+	TESTQ        $+4, R10
 	JEQ          l25
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y4, X5
 	ADDQ         $+16, R15
 
 l25:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l26
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l26:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l27
-	VMOVSS X8, (R15)
+	VMOVSS X5, (R15)
 
 l27:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X4
+	TESTQ        $+4, R10
 	JEQ          l28
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y10, X4
 	ADDQ         $+16, R15
 
 l28:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l29
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l29:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l30
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l30:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X12, X4
+	TESTQ        $+4, R10
 	JEQ          l31
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y12, X4
 	ADDQ         $+16, R15
 
 l31:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l32
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l32:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l33
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l33:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X4
+	TESTQ        $+4, R10
 	JEQ          l34
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y8, X4
 	ADDQ         $+16, R15
 
 l34:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l35
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l35:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l36
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l36:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X4
+	TESTQ        $+4, R10
 	JEQ          l37
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y9, X4
 	ADDQ         $+16, R15
 
 l37:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l38
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l38:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l39
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l39:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      64(AX), Y0
-	VMOVUPS      256(AX), Y1
-	VMOVUPS      448(AX), Y2
-	VMOVUPS      640(AX), Y3
-	VMOVUPS      832(AX), Y4
-	VMOVUPS      1024(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R8, BX
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      448(AX), Y6
+	VMOVUPS      640(AX), Y7
+	VMOVUPS      832(AX), Y8
+	VMOVUPS      1024(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X5
+	TESTQ        $+4, R10
 	JEQ          l40
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y6, X5
 	ADDQ         $+16, R15
 
 l40:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l41
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l41:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l42
-	VMOVSS X0, (R15)
+	VMOVSS X5, (R15)
 
 l42:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X5
+	TESTQ        $+4, R10
 	JEQ          l43
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y4, X5
 	ADDQ         $+16, R15
 
 l43:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l44
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l44:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l45
-	VMOVSS X8, (R15)
+	VMOVSS X5, (R15)
 
 l45:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X4
+	TESTQ        $+4, R10
 	JEQ          l46
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y10, X4
 	ADDQ         $+16, R15
 
 l46:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l47
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l47:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l48
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l48:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X12, X4
+	TESTQ        $+4, R10
 	JEQ          l49
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y12, X4
 	ADDQ         $+16, R15
 
 l49:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l50
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l50:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l51
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l51:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X4
+	TESTQ        $+4, R10
 	JEQ          l52
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y8, X4
 	ADDQ         $+16, R15
 
 l52:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l53
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l53:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l54
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l54:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X4
+	TESTQ        $+4, R10
 	JEQ          l55
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y9, X4
 	ADDQ         $+16, R15
 
 l55:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l56
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l56:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l57
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l57:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      96(AX), Y0
-	VMOVUPS      288(AX), Y1
-	VMOVUPS      480(AX), Y2
-	VMOVUPS      672(AX), Y3
-	VMOVUPS      864(AX), Y4
-	VMOVUPS      1056(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R8, BX
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      288(AX), Y5
+	VMOVUPS      480(AX), Y6
+	VMOVUPS      672(AX), Y7
+	VMOVUPS      864(AX), Y8
+	VMOVUPS      1056(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X5
+	TESTQ        $+4, R10
 	JEQ          l58
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y6, X5
 	ADDQ         $+16, R15
 
 l58:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l59
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l59:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l60
-	VMOVSS X0, (R15)
+	VMOVSS X5, (R15)
 
 l60:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X5
+	TESTQ        $+4, R10
 	JEQ          l61
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y4, X5
 	ADDQ         $+16, R15
 
 l61:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l62
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l62:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l63
-	VMOVSS X8, (R15)
+	VMOVSS X5, (R15)
 
 l63:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X4
+	TESTQ        $+4, R10
 	JEQ          l64
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y10, X4
 	ADDQ         $+16, R15
 
 l64:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l65
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l65:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l66
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l66:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X12, X4
+	TESTQ        $+4, R10
 	JEQ          l67
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y12, X4
 	ADDQ         $+16, R15
 
 l67:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l68
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l68:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l69
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l69:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X4
+	TESTQ        $+4, R10
 	JEQ          l70
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y8, X4
 	ADDQ         $+16, R15
 
 l70:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l71
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l71:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l72
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l72:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X4
+	TESTQ        $+4, R10
 	JEQ          l73
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y9, X4
 	ADDQ         $+16, R15
 
 l73:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l74
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l74:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l75
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l75:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      128(AX), Y0
-	VMOVUPS      320(AX), Y1
-	VMOVUPS      512(AX), Y2
-	VMOVUPS      704(AX), Y3
-	VMOVUPS      896(AX), Y4
-	VMOVUPS      1088(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R8, BX
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VMOVUPS      512(AX), Y6
+	VMOVUPS      704(AX), Y7
+	VMOVUPS      896(AX), Y8
+	VMOVUPS      1088(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y5, Y1, Y12
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X5
+	TESTQ        $+4, R10
 	JEQ          l76
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y6, X5
 	ADDQ         $+16, R15
 
 l76:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l77
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l77:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l78
-	VMOVSS X0, (R15)
+	VMOVSS X5, (R15)
 
 l78:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X5
+	TESTQ        $+4, R10
 	JEQ          l79
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y4, X5
 	ADDQ         $+16, R15
 
 l79:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l80
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l80:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l81
-	VMOVSS X8, (R15)
+	VMOVSS X5, (R15)
 
 l81:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X4
+	TESTQ        $+4, R10
 	JEQ          l82
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y10, X4
 	ADDQ         $+16, R15
 
 l82:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l83
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l83:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l84
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l84:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X12, X4
+	TESTQ        $+4, R10
 	JEQ          l85
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y12, X4
 	ADDQ         $+16, R15
 
 l85:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l86
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l86:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l87
-	VMOVSS X6, (R15)
+	VMOVSS X4, (R15)
 
 l87:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X4
+	TESTQ        $+4, R10
 	JEQ          l88
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y8, X4
 	ADDQ         $+16, R15
 
 l88:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l89
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l89:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l90
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l90:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X4
+	TESTQ        $+4, R10
 	JEQ          l91
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VMOVUPS      X4, (R15)
+	VEXTRACTF128 $0x01, Y9, X4
 	ADDQ         $+16, R15
 
 l91:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l92
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X4, (R15)
+	VUNPCKHPD X4, X4, X4
 	ADDQ      $+8, R15
 
 l92:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l93
-	VMOVSS X0, (R15)
+	VMOVSS X4, (R15)
 
 l93:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      160(AX), Y0
-	VMOVUPS      352(AX), Y1
-	VMOVUPS      544(AX), Y2
-	VMOVUPS      736(AX), Y3
-	VMOVUPS      928(AX), Y4
-	VMOVUPS      1120(AX), Y5
-	VBROADCASTSS constants<>+64(SB), Y6
-	VBROADCASTSS constants<>+68(SB), Y7
-	VFMADD213PS  Y4, Y2, Y7
-	VFMADD231PS  Y0, Y6, Y7
+	ADDQ         R8, BX
+	VMOVUPS      160(AX), Y4
+	VMOVUPS      352(AX), Y5
+	VMOVUPS      544(AX), Y6
+	VMOVUPS      736(AX), Y7
+	VMOVUPS      928(AX), Y8
+	VMOVUPS      1120(AX), Y9
+	VMOVAPS      Y8, Y10
+	VFNMADD231PS Y6, Y3, Y10
+	VFNMADD231PS Y6, Y2, Y8
+	VMOVAPS      Y7, Y11
+	VFNMADD231PS Y5, Y3, Y11
+	VFNMADD213PS Y7, Y2, Y5
+	VFNMADD231PS Y4, Y3, Y6
+	VFNMADD213PS Y10, Y2, Y6
+	VMOVAPS      Y10, Y4
+	VFMADD231PS  Y11, Y0, Y4
+	VFNMADD231PS Y11, Y0, Y10
+	VMOVAPS      Y8, Y0
+	VFMADD231PS  Y5, Y1, Y0
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y7, Y3, Y9
+	VFNMADD231PS Y11, Y2, Y9
 	LEAQ         (BX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	VMOVAPS      X6, X1
+	TESTQ        $+4, R10
 	JEQ          l94
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
 	ADDQ         $+16, R15
 
 l94:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l95
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l95:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l96
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l96:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+72(SB), Y0
-	VFMADD213PS  Y4, Y2, Y0
-	VBROADCASTSS constants<>+72(SB), Y6
-	VFMADD213PS  Y3, Y1, Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VFMADD213PS  Y0, Y6, Y7
-	LEAQ         (BX), R15
-	VMOVAPS      X7, X8
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X4, X1
+	TESTQ        $+4, R10
 	JEQ          l97
-	VMOVUPS      X8, (R15)
-	VEXTRACTF128 $0x01, Y7, X8
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y4, X1
 	ADDQ         $+16, R15
 
 l97:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l98
-	VMOVSD    X8, (R15)
-	VUNPCKHPD X8, X8, X8
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l98:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l99
-	VMOVSS X8, (R15)
+	VMOVSS X1, (R15)
 
 l99:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+80(SB), Y7
-	VFMADD231PS  Y6, Y7, Y0
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X6
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X10, X1
+	TESTQ        $+4, R10
 	JEQ          l100
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y0, X6
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y10, X1
 	ADDQ         $+16, R15
 
 l100:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l101
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l101:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l102
-	VMOVSS X6, (R15)
+	VMOVSS X1, (R15)
 
 l102:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD231PS  Y2, Y0, Y4
-	VBROADCASTSS constants<>+84(SB), Y0
-	VFMADD213PS  Y3, Y1, Y0
-	VBROADCASTSS constants<>+88(SB), Y2
-	VFMADD213PS  Y4, Y0, Y2
+	ADDQ         R8, BX
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X6
-	TESTQ        $+4, SI
+	VMOVAPS      X0, X1
+	TESTQ        $+4, R10
 	JEQ          l103
-	VMOVUPS      X6, (R15)
-	VEXTRACTF128 $0x01, Y2, X6
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l103:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l104
-	VMOVSD    X6, (R15)
-	VUNPCKHPD X6, X6, X6
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l104:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l105
-	VMOVSS X6, (R15)
+	VMOVSS X1, (R15)
 
 l105:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+92(SB), Y2
-	VFMADD231PS  Y0, Y2, Y4
-	LEAQ         (BX), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(SI*1), R15
+	VMOVAPS      X8, X0
+	TESTQ        $+4, R10
 	JEQ          l106
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VEXTRACTF128 $0x01, Y8, X0
 	ADDQ         $+16, R15
 
 l106:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l107
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l107:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l108
 	VMOVSS X0, (R15)
 
 l108:
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y2
-	VFMADD231PS  Y3, Y2, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	LEAQ         (BX), R15
-	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	LEAQ         (BX)(DI*1), R15
+	VMOVAPS      X9, X0
+	TESTQ        $+4, R10
 	JEQ          l109
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y5, X0
+	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $+16, R15
 
 l109:
-	TESTQ     $+2, SI
+	TESTQ     $+2, R10
 	JEQ       l110
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l110:
-	TESTQ  $+1, SI
+	TESTQ  $+1, R10
 	JEQ    l111
 	VMOVSS X0, (R15)
 
 l111:
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	ADDQ R8, BX
 
 l3:
 	VZEROUPPER
@@ -2914,12 +2432,8 @@ DATA constants<>+48(SB)/4, $0x00000000
 DATA constants<>+52(SB)/4, $0x00000000
 DATA constants<>+56(SB)/4, $0x00000000
 DATA constants<>+60(SB)/4, $0x00000000
-DATA constants<>+64(SB)/4, $0x3f610000
-DATA constants<>+68(SB)/4, $0xc0290000
-DATA constants<>+72(SB)/4, $0xc0100000
-DATA constants<>+76(SB)/4, $0x3f200000
-DATA constants<>+80(SB)/4, $0xbf200000
-DATA constants<>+84(SB)/4, $0xbec80000
-DATA constants<>+88(SB)/4, $0x3fc00000
-DATA constants<>+92(SB)/4, $0xbfc00000
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+64(SB)/4, $0x3f200000
+DATA constants<>+68(SB)/4, $0x3fc00000
+DATA constants<>+72(SB)/4, $0x3ec80000
+DATA constants<>+76(SB)/4, $0x40100000
+GLOBL constants<>(SB), RODATA|NOPTR, $80

@@ -12,446 +12,366 @@ TEXT ·winogradInput2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    winogradInputArgs_work+0(R15), AX
 	MOVQ    winogradInputArgs_channels+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradInputArgs_rowStride+0(R15), CX
-	IMUL3Q  $+4, CX, CX
+	LEAQ    (BX)(BX*1), CX
 	MOVQ    winogradInputArgs_pointStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
-	MOVQ    winogradInputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+16
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_rowStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    winogradInputArgs_channels+0(R15), R8
+	MOVQ    $+0, R9
+	CMPQ    R8, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R8
-	ADDQ       DI, R8
-	IMUL3Q     $+4, BX, R9
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Z0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z3
-	ADDQ       BX, R10
+	MOVQ       winogradInputArgs_x+0(R15), R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z0
+	VMOVUPS    (R11)(BX*1), Z1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(BX*1), Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, (AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 64(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 64(AX)
 	VMOVUPS    Z2, 128(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 192(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Z0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z3
-	ADDQ       BX, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z0
+	VMOVUPS    (R11)(BX*1), Z1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(BX*1), Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, 256(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 320(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 320(AX)
 	VMOVUPS    Z2, 384(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 448(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Z0
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z1
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z2
-	ADDQ       BX, R10
-	VMOVUPS    (R10), Z3
-	ADDQ       BX, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z0
+	VMOVUPS    (R11)(BX*1), Z1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(BX*1), Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, 512(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 576(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 576(AX)
 	VMOVUPS    Z2, 640(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 704(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	MOVQ       R8, R9
-	VMOVUPS    (R9), Z0
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z1
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z2
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z3
-	ADDQ       BX, R9
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z0
+	VMOVUPS    (R11)(BX*1), Z1
+	ADDQ       CX, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(BX*1), Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, 768(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 832(AX)
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, 896(AX)
 	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z0, 768(AX)
+	VMOVUPS    Z4, 832(AX)
+	VMOVUPS    Z2, 896(AX)
 	VMOVUPS    Z3, 960(AX)
-	ADDQ       CX, R8
-	MOVQ       winogradInputArgs_points+0(R15), R8
-	ADDQ       DI, R8
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       winogradInputArgs_points+0(R15), R10
+	ADDQ       R9, R10
 	VMOVUPS    (AX), Z0
 	VMOVUPS    256(AX), Z1
 	VMOVUPS    512(AX), Z2
 	VMOVUPS    768(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Z2, (R10)
+	VMOVUPS    Z3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    64(AX), Z0
 	VMOVUPS    320(AX), Z1
 	VMOVUPS    576(AX), Z2
 	VMOVUPS    832(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Z2, (R10)
+	VMOVUPS    Z3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    128(AX), Z0
 	VMOVUPS    384(AX), Z1
 	VMOVUPS    640(AX), Z2
 	VMOVUPS    896(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Z2, (R10)
+	VMOVUPS    Z3, (R10)(DX*1)
+	ADDQ       SI, R10
 	VMOVUPS    192(AX), Z0
 	VMOVUPS    448(AX), Z1
 	VMOVUPS    704(AX), Z2
 	VMOVUPS    960(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
 	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z3, (R8)
-	PREFETCHT1 128(R8)
-	ADDQ       DX, R8
-	ADDQ       $+64, DI
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z4, (R10)(DX*1)
+	ADDQ       SI, R10
+	VMOVUPS    Z2, (R10)
+	VMOVUPS    Z3, (R10)(DX*1)
+	ADDQ       SI, R10
+	ADDQ       $+64, R9
+	ADDQ       $-16, R8
+	CMPQ       R8, $+16
 	JGE        l2
 
 l1:
-	CMPQ       SI, $+0
+	CMPQ       R8, $+0
 	JLE        l3
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R8
-	ADDQ       DI, R8
-	IMUL3Q     $+4, BX, R9
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
+	MOVQ       winogradInputArgs_x+0(R15), R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z0
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z0
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z1
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z1
+	ADDQ       CX, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z2
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z2
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z3
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, (AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 64(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 64(AX)
 	VMOVUPS    Z2, 128(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 192(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z0
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z0
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z1
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z1
+	ADDQ       CX, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z2
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z2
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z3
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, 256(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 320(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 320(AX)
 	VMOVUPS    Z2, 384(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 448(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	PREFETCHT1 (R10)
-	ADDQ       BX, R10
-	MOVQ       R8, R10
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z0
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z0
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z1
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z1
+	ADDQ       CX, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z2
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z2
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R10), K1, Z3
-	ADDQ       BX, R10
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
+	VADDPS     Z1, Z2, Z4
+	VSUBPS     Z1, Z2, Z2
+	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z0, 512(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 576(AX)
-	VSUBPS     Z1, Z2, Z2
+	VMOVUPS    Z4, 576(AX)
 	VMOVUPS    Z2, 640(AX)
-	VSUBPS     Z1, Z3, Z3
 	VMOVUPS    Z3, 704(AX)
-	ADDQ       CX, R8
-	LEAQ       (R8)(R9*1), R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	PREFETCHT1 (R9)
-	ADDQ       BX, R9
-	MOVQ       R8, R9
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
+	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R9), K1, Z0
-	ADDQ       BX, R9
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z0
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R9), K1, Z1
-	ADDQ       BX, R9
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z1
+	ADDQ       CX, R11
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R9), K1, Z2
-	ADDQ       BX, R9
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11), K1, Z2
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS.Z  (R9), K1, Z3
-	ADDQ       BX, R9
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS.Z  (R11)(BX*1), K1, Z3
+	ADDQ       CX, R11
 	VSUBPS     Z0, Z2, Z0
-	VMOVUPS    Z0, 768(AX)
-	VADDPS     Z1, Z2, Z0
-	VMOVUPS    Z0, 832(AX)
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	VMOVUPS    Z2, 896(AX)
 	VSUBPS     Z1, Z3, Z3
+	VMOVUPS    Z0, 768(AX)
+	VMOVUPS    Z4, 832(AX)
+	VMOVUPS    Z2, 896(AX)
 	VMOVUPS    Z3, 960(AX)
-	ADDQ       CX, R8
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(BX*1)
+	ADDQ       CX, R11
+	ADDQ       DI, R10
 	MOVQ       args+0(FP), R15
 	MOVQ       winogradInputArgs_points+0(R15), BX
-	ADDQ       DI, BX
+	ADDQ       R9, BX
 	VMOVUPS    (AX), Z0
 	VMOVUPS    256(AX), Z1
 	VMOVUPS    512(AX), Z2
 	VMOVUPS    768(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
-	VADDPS     Z1, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
 	VSUBPS     Z1, Z3, Z3
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z3, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z4, K1, (BX)(DX*1)
+	ADDQ       SI, BX
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z3, K1, (BX)(DX*1)
+	ADDQ       SI, BX
 	VMOVUPS    64(AX), Z0
 	VMOVUPS    320(AX), Z1
 	VMOVUPS    576(AX), Z2
 	VMOVUPS    832(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
-	VADDPS     Z1, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
 	VSUBPS     Z1, Z3, Z3
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z3, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z4, K1, (BX)(DX*1)
+	ADDQ       SI, BX
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z3, K1, (BX)(DX*1)
+	ADDQ       SI, BX
 	VMOVUPS    128(AX), Z0
 	VMOVUPS    384(AX), Z1
 	VMOVUPS    640(AX), Z2
 	VMOVUPS    896(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
-	VADDPS     Z1, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
 	VSUBPS     Z1, Z3, Z3
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z3, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z4, K1, (BX)(DX*1)
+	ADDQ       SI, BX
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z3, K1, (BX)(DX*1)
+	ADDQ       SI, BX
 	VMOVUPS    192(AX), Z0
 	VMOVUPS    448(AX), Z1
 	VMOVUPS    704(AX), Z2
 	VMOVUPS    960(AX), Z3
 	VSUBPS     Z0, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
-	VADDPS     Z1, Z2, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	VADDPS     Z1, Z2, Z4
 	VSUBPS     Z1, Z2, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
 	VSUBPS     Z1, Z3, Z3
 	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(SI*4), K1
-	VMOVUPS    Z3, K1, (BX)
-	PREFETCHT1 128(BX)
-	ADDQ       DX, BX
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z0, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z4, K1, (BX)(DX*1)
+	ADDQ       SI, BX
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z2, K1, (BX)
+	LEAQ       constants<>+0(SB), R15
+	KMOVW      (R15)(R8*4), K1
+	VMOVUPS    Z3, K1, (BX)(DX*1)
+	ADDQ       SI, BX
 
 l3:
 	VZEROUPPER
@@ -460,1399 +380,997 @@ l3:
 // func winogradInput4AVX512(args)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·winogradInput4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    winogradInputArgs_work+0(R15), AX
-	MOVQ    winogradInputArgs_channels+0(R15), BX
-	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradInputArgs_rowStride+0(R15), CX
-	IMUL3Q  $+4, CX, CX
-	MOVQ    winogradInputArgs_pointStride+0(R15), DX
-	IMUL3Q  $+4, DX, DX
-	MOVQ    winogradInputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+16
-	JLT     l1
-	PCALIGN $+32
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_work+0(R15), AX
+	MOVQ         winogradInputArgs_channels+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	LEAQ         (BX)(BX*1), CX
+	LEAQ         (CX)(BX*1), DX
+	MOVQ         winogradInputArgs_pointStride+0(R15), SI
+	IMUL3Q       $+4, SI, SI
+	LEAQ         (SI)(SI*1), DI
+	LEAQ         (DI)(SI*1), R8
+	VBROADCASTSS constants<>+68(SB), Z0
+	VBROADCASTSS constants<>+72(SB), Z1
+	VBROADCASTSS constants<>+76(SB), Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R9
+	IMUL3Q       $+4, R9, R9
+	MOVQ         winogradInputArgs_channels+0(R15), R10
+	MOVQ         $+0, R11
+	CMPQ         R10, $+16
+	JLT          l1
+	PCALIGN      $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R8
-	ADDQ         DI, R8
-	IMUL3Q       $+8, BX, R9
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Z0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 64(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 192(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 256(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 320(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Z0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 384(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 448(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 576(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 640(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 704(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Z0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 768(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 832(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 960(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1088(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Z0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1152(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 1344(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1408(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1472(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
-	VMOVUPS      (R10), Z0
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z1
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1536(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1600(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 1728(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1792(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1856(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	MOVQ         R8, R9
-	VMOVUPS      (R9), Z0
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z5
-	ADDQ         BX, R9
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1920(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1984(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 2112(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 2176(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 2240(AX)
-	ADDQ         CX, R8
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_points+0(R15), R8
-	ADDQ         DI, R8
-	VMOVUPS      (AX), Z0
-	VMOVUPS      384(AX), Z1
-	VMOVUPS      768(AX), Z2
-	VMOVUPS      1152(AX), Z3
-	VMOVUPS      1536(AX), Z4
-	VMOVUPS      1920(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      64(AX), Z0
-	VMOVUPS      448(AX), Z1
-	VMOVUPS      832(AX), Z2
-	VMOVUPS      1216(AX), Z3
-	VMOVUPS      1600(AX), Z4
-	VMOVUPS      1984(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      128(AX), Z0
-	VMOVUPS      512(AX), Z1
-	VMOVUPS      896(AX), Z2
-	VMOVUPS      1280(AX), Z3
-	VMOVUPS      1664(AX), Z4
-	VMOVUPS      2048(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      192(AX), Z0
-	VMOVUPS      576(AX), Z1
-	VMOVUPS      960(AX), Z2
-	VMOVUPS      1344(AX), Z3
-	VMOVUPS      1728(AX), Z4
-	VMOVUPS      2112(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      256(AX), Z0
-	VMOVUPS      640(AX), Z1
-	VMOVUPS      1024(AX), Z2
-	VMOVUPS      1408(AX), Z3
-	VMOVUPS      1792(AX), Z4
-	VMOVUPS      2176(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VMOVUPS      320(AX), Z0
-	VMOVUPS      704(AX), Z1
-	VMOVUPS      1088(AX), Z2
-	VMOVUPS      1472(AX), Z3
-	VMOVUPS      1856(AX), Z4
-	VMOVUPS      2240(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, (R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DX, R8
-	ADDQ         $+64, DI
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
+	MOVQ         winogradInputArgs_x+0(R15), R12
+	ADDQ         R11, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z12, 192(AX)
+	VMOVUPS      Z8, 256(AX)
+	VMOVUPS      Z9, 320(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 384(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z10, 512(AX)
+	VMOVUPS      Z12, 576(AX)
+	VMOVUPS      Z8, 640(AX)
+	VMOVUPS      Z9, 704(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z4, 832(AX)
+	VMOVUPS      Z10, 896(AX)
+	VMOVUPS      Z12, 960(AX)
+	VMOVUPS      Z8, 1024(AX)
+	VMOVUPS      Z9, 1088(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1152(AX)
+	VMOVUPS      Z4, 1216(AX)
+	VMOVUPS      Z10, 1280(AX)
+	VMOVUPS      Z12, 1344(AX)
+	VMOVUPS      Z8, 1408(AX)
+	VMOVUPS      Z9, 1472(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1536(AX)
+	VMOVUPS      Z4, 1600(AX)
+	VMOVUPS      Z10, 1664(AX)
+	VMOVUPS      Z12, 1728(AX)
+	VMOVUPS      Z8, 1792(AX)
+	VMOVUPS      Z9, 1856(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
+	VMOVUPS      (R13), Z4
+	VMOVUPS      (R13)(BX*1), Z5
+	VMOVUPS      (R13)(CX*1), Z6
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	VMOVUPS      (R13)(BX*1), Z8
+	VMOVUPS      (R13)(CX*1), Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1920(AX)
+	VMOVUPS      Z4, 1984(AX)
+	VMOVUPS      Z10, 2048(AX)
+	VMOVUPS      Z12, 2112(AX)
+	VMOVUPS      Z8, 2176(AX)
+	VMOVUPS      Z9, 2240(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         winogradInputArgs_points+0(R15), R12
+	ADDQ         R11, R12
+	VMOVUPS      (AX), Z4
+	VMOVUPS      384(AX), Z5
+	VMOVUPS      768(AX), Z6
+	VMOVUPS      1152(AX), Z7
+	VMOVUPS      1536(AX), Z8
+	VMOVUPS      1920(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      64(AX), Z4
+	VMOVUPS      448(AX), Z5
+	VMOVUPS      832(AX), Z6
+	VMOVUPS      1216(AX), Z7
+	VMOVUPS      1600(AX), Z8
+	VMOVUPS      1984(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      896(AX), Z6
+	VMOVUPS      1280(AX), Z7
+	VMOVUPS      1664(AX), Z8
+	VMOVUPS      2048(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      576(AX), Z5
+	VMOVUPS      960(AX), Z6
+	VMOVUPS      1344(AX), Z7
+	VMOVUPS      1728(AX), Z8
+	VMOVUPS      2112(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      1024(AX), Z6
+	VMOVUPS      1408(AX), Z7
+	VMOVUPS      1792(AX), Z8
+	VMOVUPS      2176(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      320(AX), Z4
+	VMOVUPS      704(AX), Z5
+	VMOVUPS      1088(AX), Z6
+	VMOVUPS      1472(AX), Z7
+	VMOVUPS      1856(AX), Z8
+	VMOVUPS      2240(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z4, (R12)(SI*1)
+	VMOVUPS      Z10, (R12)(DI*1)
+	ADDQ         R8, R12
+	VMOVUPS      Z12, (R12)
+	VMOVUPS      Z8, (R12)(SI*1)
+	VMOVUPS      Z9, (R12)(DI*1)
+	ADDQ         R8, R12
+	ADDQ         $+64, R11
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
 	JGE          l2
 
 l1:
-	CMPQ         SI, $+0
+	CMPQ         R10, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R8
-	ADDQ         DI, R8
-	IMUL3Q       $+8, BX, R9
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	MOVQ         winogradInputArgs_x+0(R15), R12
+	ADDQ         R11, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z0
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z1
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z2
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z3
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z4
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, (AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 64(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 128(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 192(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 256(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 320(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z12, 192(AX)
+	VMOVUPS      Z8, 256(AX)
+	VMOVUPS      Z9, 320(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z0
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z1
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z2
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z3
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z4
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 384(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 448(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 512(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 576(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 640(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 704(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 384(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z10, 512(AX)
+	VMOVUPS      Z12, 576(AX)
+	VMOVUPS      Z8, 640(AX)
+	VMOVUPS      Z9, 704(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z0
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z1
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z2
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z3
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z4
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 768(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 832(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 896(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 960(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1088(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z4, 832(AX)
+	VMOVUPS      Z10, 896(AX)
+	VMOVUPS      Z12, 960(AX)
+	VMOVUPS      Z8, 1024(AX)
+	VMOVUPS      Z9, 1088(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z0
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z1
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z2
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z3
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z4
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1152(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 1344(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1408(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1472(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	PREFETCHT1   (R10)
-	ADDQ         BX, R10
-	MOVQ         R8, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1152(AX)
+	VMOVUPS      Z4, 1216(AX)
+	VMOVUPS      Z10, 1280(AX)
+	VMOVUPS      Z12, 1344(AX)
+	VMOVUPS      Z8, 1408(AX)
+	VMOVUPS      Z9, 1472(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z0
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z1
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z2
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z3
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z4
-	ADDQ         BX, R10
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R10), K1, Z5
-	ADDQ         BX, R10
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1536(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1600(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 1728(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 1792(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 1856(AX)
-	ADDQ         CX, R8
-	LEAQ         (R8)(R9*1), R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	PREFETCHT1   (R9)
-	ADDQ         BX, R9
-	MOVQ         R8, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1536(AX)
+	VMOVUPS      Z4, 1600(AX)
+	VMOVUPS      Z10, 1664(AX)
+	VMOVUPS      Z12, 1728(AX)
+	VMOVUPS      Z8, 1792(AX)
+	VMOVUPS      Z9, 1856(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
+	MOVQ         R12, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z0
-	ADDQ         BX, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z1
-	ADDQ         BX, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z5
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z2
-	ADDQ         BX, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z6
+	ADDQ         DX, R13
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z3
-	ADDQ         BX, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13), K1, Z7
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z4
-	ADDQ         BX, R9
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(BX*1), K1, Z8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R9), K1, Z5
-	ADDQ         BX, R9
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1920(AX)
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	VMOVUPS      Z7, 1984(AX)
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	VMOVUPS      Z2, 2112(AX)
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	VMOVUPS      Z4, 2176(AX)
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	VMOVUPS      Z5, 2240(AX)
-	ADDQ         CX, R8
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS.Z    (R13)(CX*1), K1, Z9
+	ADDQ         DX, R13
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	VMOVUPS      Z6, 1920(AX)
+	VMOVUPS      Z4, 1984(AX)
+	VMOVUPS      Z10, 2048(AX)
+	VMOVUPS      Z12, 2112(AX)
+	VMOVUPS      Z8, 2176(AX)
+	VMOVUPS      Z9, 2240(AX)
+	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(BX*1)
+	PREFETCHT1   (R13)(CX*1)
+	ADDQ         DX, R13
+	PREFETCHT1   (R13)
+	ADDQ         R9, R12
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         DI, BX
-	VMOVUPS      (AX), Z0
-	VMOVUPS      384(AX), Z1
-	VMOVUPS      768(AX), Z2
-	VMOVUPS      1152(AX), Z3
-	VMOVUPS      1536(AX), Z4
-	VMOVUPS      1920(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
+	ADDQ         R11, BX
+	VMOVUPS      (AX), Z4
+	VMOVUPS      384(AX), Z5
+	VMOVUPS      768(AX), Z6
+	VMOVUPS      1152(AX), Z7
+	VMOVUPS      1536(AX), Z8
+	VMOVUPS      1920(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	VMOVUPS      64(AX), Z4
+	VMOVUPS      448(AX), Z5
+	VMOVUPS      832(AX), Z6
+	VMOVUPS      1216(AX), Z7
+	VMOVUPS      1600(AX), Z8
+	VMOVUPS      1984(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      896(AX), Z6
+	VMOVUPS      1280(AX), Z7
+	VMOVUPS      1664(AX), Z8
+	VMOVUPS      2048(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      576(AX), Z5
+	VMOVUPS      960(AX), Z6
+	VMOVUPS      1344(AX), Z7
+	VMOVUPS      1728(AX), Z8
+	VMOVUPS      2112(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      1024(AX), Z6
+	VMOVUPS      1408(AX), Z7
+	VMOVUPS      1792(AX), Z8
+	VMOVUPS      2176(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z5, Z1, Z12
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	VMOVUPS      320(AX), Z4
+	VMOVUPS      704(AX), Z5
+	VMOVUPS      1088(AX), Z6
+	VMOVUPS      1472(AX), Z7
+	VMOVUPS      1856(AX), Z8
+	VMOVUPS      2240(AX), Z9
+	VMOVAPS      Z8, Z10
+	VFNMADD231PS Z6, Z3, Z10
+	VFNMADD231PS Z6, Z2, Z8
+	VMOVAPS      Z7, Z11
+	VFNMADD231PS Z5, Z3, Z11
+	VFNMADD213PS Z7, Z2, Z5
+	VFNMADD231PS Z4, Z3, Z6
+	VFNMADD213PS Z10, Z2, Z6
+	VMOVAPS      Z10, Z4
+	VFMADD231PS  Z11, Z0, Z4
+	VFNMADD231PS Z11, Z0, Z10
+	VMOVAPS      Z8, Z0
+	VFMADD231PS  Z5, Z1, Z0
+	VFNMADD231PS Z5, Z1, Z8
+	VFNMADD231PS Z7, Z3, Z9
+	VFNMADD231PS Z11, Z2, Z9
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z6, K1, (BX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z4, K1, (BX)(SI*1)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z10, K1, (BX)(DI*1)
+	ADDQ         R8, BX
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(R10*4), K1
 	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z8, K1, (BX)(SI*1)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      64(AX), Z0
-	VMOVUPS      448(AX), Z1
-	VMOVUPS      832(AX), Z2
-	VMOVUPS      1216(AX), Z3
-	VMOVUPS      1600(AX), Z4
-	VMOVUPS      1984(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      128(AX), Z0
-	VMOVUPS      512(AX), Z1
-	VMOVUPS      896(AX), Z2
-	VMOVUPS      1280(AX), Z3
-	VMOVUPS      1664(AX), Z4
-	VMOVUPS      2048(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      192(AX), Z0
-	VMOVUPS      576(AX), Z1
-	VMOVUPS      960(AX), Z2
-	VMOVUPS      1344(AX), Z3
-	VMOVUPS      1728(AX), Z4
-	VMOVUPS      2112(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      256(AX), Z0
-	VMOVUPS      640(AX), Z1
-	VMOVUPS      1024(AX), Z2
-	VMOVUPS      1408(AX), Z3
-	VMOVUPS      1792(AX), Z4
-	VMOVUPS      2176(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VMOVUPS      320(AX), Z0
-	VMOVUPS      704(AX), Z1
-	VMOVUPS      1088(AX), Z2
-	VMOVUPS      1472(AX), Z3
-	VMOVUPS      1856(AX), Z4
-	VMOVUPS      2240(AX), Z5
-	VBROADCASTSS constants<>+68(SB), Z6
-	VBROADCASTSS constants<>+72(SB), Z7
-	VFMADD213PS  Z4, Z2, Z7
-	VFMADD231PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+76(SB), Z0
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS constants<>+76(SB), Z6
-	VFMADD213PS  Z3, Z1, Z6
-	VBROADCASTSS constants<>+80(SB), Z7
-	VFMADD213PS  Z0, Z6, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z7, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+84(SB), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD231PS  Z2, Z0, Z4
-	VBROADCASTSS constants<>+88(SB), Z0
-	VFMADD213PS  Z3, Z1, Z0
-	VBROADCASTSS constants<>+92(SB), Z2
-	VFMADD213PS  Z4, Z0, Z2
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z2, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+96(SB), Z2
-	VFMADD231PS  Z0, Z2, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z4, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z2
-	VFMADD231PS  Z3, Z2, Z5
-	VFMADD231PS  Z1, Z0, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS      Z5, K1, (BX)
-	PREFETCHT1   128(BX)
-	ADDQ         DX, BX
+	KMOVW        (R15)(R10*4), K1
+	VMOVUPS      Z9, K1, (BX)(DI*1)
+	ADDQ         R8, BX
 
 l3:
 	VZEROUPPER
@@ -1875,12 +1393,8 @@ DATA constants<>+52(SB)/4, $0x00001fff
 DATA constants<>+56(SB)/4, $0x00003fff
 DATA constants<>+60(SB)/4, $0x00007fff
 DATA constants<>+64(SB)/4, $0x0000ffff
-DATA constants<>+68(SB)/4, $0x3f610000
-DATA constants<>+72(SB)/4, $0xc0290000
-DATA constants<>+76(SB)/4, $0xc0100000
-DATA constants<>+80(SB)/4, $0x3f200000
-DATA constants<>+84(SB)/4, $0xbf200000
-DATA constants<>+88(SB)/4, $0xbec80000
-DATA constants<>+92(SB)/4, $0x3fc00000
-DATA constants<>+96(SB)/4, $0xbfc00000
-GLOBL constants<>(SB), RODATA|NOPTR, $100
+DATA constants<>+68(SB)/4, $0x3f200000
+DATA constants<>+72(SB)/4, $0x3fc00000
+DATA constants<>+76(SB)/4, $0x3ec80000
+DATA constants<>+80(SB)/4, $0x40100000
+GLOBL constants<>(SB), RODATA|NOPTR, $84

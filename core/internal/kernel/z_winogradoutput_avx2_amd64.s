@@ -12,147 +12,140 @@ TEXT ·winogradOutput2AVX2(SB), NOSPLIT, $0-8
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradOutputArgs_channels+0(R15), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+8
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_points+0(R15), SI
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y3
-	ADDQ    BX, SI
+	MOVQ    winogradOutputArgs_points+0(R15), DI
+	ADDQ    SI, DI
+	VMOVUPS (DI), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Y2
+	VMOVUPS (DI)(BX*1), Y3
+	ADDQ    CX, DI
 	VADDPS  Y2, Y1, Y4
 	VSUBPS  Y2, Y1, Y1
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y3, 128(AX)
-	VMOVUPS (SI), Y0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Y2
+	VMOVUPS (DI)(BX*1), Y3
+	ADDQ    CX, DI
 	VADDPS  Y2, Y1, Y4
 	VSUBPS  Y2, Y1, Y1
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y3, 160(AX)
-	VMOVUPS (SI), Y0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Y2
+	VMOVUPS (DI)(BX*1), Y3
+	ADDQ    CX, DI
 	VADDPS  Y2, Y1, Y4
 	VSUBPS  Y2, Y1, Y1
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y3, 192(AX)
-	VMOVUPS (SI), Y0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Y0
+	VMOVUPS (DI)(BX*1), Y1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Y2
+	VMOVUPS (DI)(BX*1), Y3
+	ADDQ    CX, DI
 	VADDPS  Y2, Y1, Y4
 	VSUBPS  Y2, Y1, Y1
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVQ    AX, SI
-	MOVQ    DX, DI
-	MOVQ    winogradOutputArgs_rows+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    AX, DI
+	MOVQ    SI, R8
+	MOVQ    winogradOutputArgs_rows+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	VMOVUPS 64(SI), Y2
-	VMOVUPS 96(SI), Y3
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
 	VADDPS  Y2, Y1, Y4
 	VSUBPS  Y2, Y1, Y1
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	VXORPS  Y1, Y1, Y1
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_bias+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_bias+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l5
-	MOVQ    winogradOutputArgs_bias+0(R15), R9
-	VMOVUPS (R9)(DX*1), Y1
+	MOVQ    winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS (R10)(SI*1), Y1
 
 l5:
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y1, Y3, Y3
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS (R9), Y1
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Y1
 	VADDPS  Y1, Y0, Y0
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l7
-	VMOVUPS (R9), Y1
+	VMOVUPS (R10), Y1
 	VADDPS  Y1, Y3, Y3
 
 l7:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	MOVQ         (R9), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
 	JNE          l8
-	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 24(R10), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y3, Y3
 
 l8:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+2
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
 	JNE          l9
-	VBROADCASTSS 24(R9), Y1
-	VBROADCASTSS 28(R9), Y2
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
 	VMAXPS       Y0, Y1, Y4
 	VMINPS       Y4, Y2, Y0
 	VMAXPS       Y3, Y1, Y1
 	VMINPS       Y1, Y2, Y3
 
 l9:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+5
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
 	JNE          l10
-	VBROADCASTSS 24(R9), Y1
-	VBROADCASTSS 28(R9), Y2
-	VBROADCASTSS 36(R9), Y4
-	VBROADCASTSS 16(R9), Y5
-	VBROADCASTSS 20(R9), Y6
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VBROADCASTSS 36(R10), Y4
+	VBROADCASTSS 16(R10), Y5
+	VBROADCASTSS 20(R10), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y0, Y5, Y7
 	VMAXPS       Y7, Y1, Y7
@@ -164,73 +157,71 @@ l9:
 	VFMADD213PS  Y4, Y2, Y3
 
 l10:
-	MOVQ         8(R9), R10
-	CMPQ         R10, $+1
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
 	JNE          l11
-	VBROADCASTSS 32(R9), Y1
-	VBROADCASTSS 36(R9), Y2
+	VBROADCASTSS 32(R10), Y1
+	VBROADCASTSS 36(R10), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y3
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS Y0, (R9)
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Y0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l12
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y3, (R10)
 
 l12:
-	ADDQ   $+128, SI
+	ADDQ   $+128, DI
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, DI
-	ADDQ   $-1, R8
-	CMPQ   R8, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+32, DX
-	ADDQ $-8, CX
-	CMPQ CX, $+8
+	ADDQ $+32, SI
+	ADDQ $-8, DX
+	CMPQ DX, $+8
 	JGE  l2
 
 l1:
-	CMPQ       CX, $+0
+	CMPQ       DX, $+0
 	JLE        l13
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradOutputArgs_points+0(R15), SI
-	ADDQ       DX, SI
+	MOVQ       winogradOutputArgs_points+0(R15), DI
+	ADDQ       SI, DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y0
-	NEGQ       CX
-	VMASKMOVPS (SI), Y0, Y0
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y0
+	NEGQ       DX
+	VMASKMOVPS (DI), Y0, Y0
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (SI), Y1, Y1
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y1, Y1
+	ADDQ       CX, DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y2
-	NEGQ       CX
-	VMASKMOVPS (SI), Y2, Y2
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (DI), Y2, Y2
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y3
-	NEGQ       CX
-	VMASKMOVPS (SI), Y3, Y3
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y3
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y3, Y3
+	ADDQ       CX, DI
 	VADDPS     Y2, Y1, Y4
 	VSUBPS     Y2, Y1, Y1
 	VADDPS     Y4, Y0, Y0
@@ -238,29 +229,27 @@ l1:
 	VMOVUPS    Y0, (AX)
 	VMOVUPS    Y3, 128(AX)
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y0
-	NEGQ       CX
-	VMASKMOVPS (SI), Y0, Y0
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y0
+	NEGQ       DX
+	VMASKMOVPS (DI), Y0, Y0
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (SI), Y1, Y1
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y1, Y1
+	ADDQ       CX, DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y2
-	NEGQ       CX
-	VMASKMOVPS (SI), Y2, Y2
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (DI), Y2, Y2
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y3
-	NEGQ       CX
-	VMASKMOVPS (SI), Y3, Y3
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y3
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y3, Y3
+	ADDQ       CX, DI
 	VADDPS     Y2, Y1, Y4
 	VSUBPS     Y2, Y1, Y1
 	VADDPS     Y4, Y0, Y0
@@ -268,29 +257,27 @@ l1:
 	VMOVUPS    Y0, 32(AX)
 	VMOVUPS    Y3, 160(AX)
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y0
-	NEGQ       CX
-	VMASKMOVPS (SI), Y0, Y0
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y0
+	NEGQ       DX
+	VMASKMOVPS (DI), Y0, Y0
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (SI), Y1, Y1
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y1, Y1
+	ADDQ       CX, DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y2
-	NEGQ       CX
-	VMASKMOVPS (SI), Y2, Y2
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (DI), Y2, Y2
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y3
-	NEGQ       CX
-	VMASKMOVPS (SI), Y3, Y3
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y3
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y3, Y3
+	ADDQ       CX, DI
 	VADDPS     Y2, Y1, Y4
 	VSUBPS     Y2, Y1, Y1
 	VADDPS     Y4, Y0, Y0
@@ -298,39 +285,37 @@ l1:
 	VMOVUPS    Y0, 64(AX)
 	VMOVUPS    Y3, 192(AX)
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y0
-	NEGQ       CX
-	VMASKMOVPS (SI), Y0, Y0
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y0
+	NEGQ       DX
+	VMASKMOVPS (DI), Y0, Y0
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (SI), Y1, Y1
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y1, Y1
+	ADDQ       CX, DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y2
-	NEGQ       CX
-	VMASKMOVPS (SI), Y2, Y2
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y2
+	NEGQ       DX
+	VMASKMOVPS (DI), Y2, Y2
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y3
-	NEGQ       CX
-	VMASKMOVPS (SI), Y3, Y3
-	ADDQ       BX, SI
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y3
+	NEGQ       DX
+	VMASKMOVPS (DI)(BX*1), Y3, Y3
+	ADDQ       CX, DI
 	VADDPS     Y2, Y1, Y4
 	VSUBPS     Y2, Y1, Y1
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y1, Y3, Y3
 	VMOVUPS    Y0, 96(AX)
 	VMOVUPS    Y3, 224(AX)
-	MOVQ       DX, BX
+	MOVQ       SI, BX
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradOutputArgs_rows+0(R15), SI
-	CMPQ       SI, $+1
+	MOVQ       winogradOutputArgs_rows+0(R15), CX
+	CMPQ       CX, $+1
 	JLT        l14
 	PCALIGN    $+32
 
@@ -350,10 +335,10 @@ l15:
 	JLE        l16
 	MOVQ       winogradOutputArgs_bias+0(R15), DI
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (DI)(DX*1), Y1, Y1
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI)(SI*1), Y1, Y1
 
 l16:
 	VADDPS     Y1, Y0, Y0
@@ -368,18 +353,18 @@ l16:
 	IMUL3Q     $+4, R8, R8
 	MOVQ       winogradOutputArgs_columns+0(R15), R9
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
 	VMASKMOVPS (DI), Y1, Y1
 	VADDPS     Y1, Y0, Y0
 	ADDQ       R8, DI
 	CMPQ       R9, $+1
 	JLE        l18
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
 	VMASKMOVPS (DI), Y1, Y1
 	VADDPS     Y1, Y3, Y3
 
@@ -442,21 +427,21 @@ l22:
 	MOVQ         winogradOutputArgs_columns+0(R15), R9
 	LEAQ         (DI), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, CX
+	TESTQ        $+4, DX
 	JEQ          l23
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l23:
-	TESTQ     $+2, CX
+	TESTQ     $+2, DX
 	JEQ       l24
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l24:
-	TESTQ  $+1, CX
+	TESTQ  $+1, DX
 	JEQ    l25
 	VMOVSS X1, (R15)
 
@@ -466,21 +451,21 @@ l25:
 	JLE          l26
 	LEAQ         (DI), R15
 	VMOVAPS      X3, X0
-	TESTQ        $+4, CX
+	TESTQ        $+4, DX
 	JEQ          l27
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $+16, R15
 
 l27:
-	TESTQ     $+2, CX
+	TESTQ     $+2, DX
 	JEQ       l28
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l28:
-	TESTQ  $+1, CX
+	TESTQ  $+1, DX
 	JEQ    l29
 	VMOVSS X0, (R15)
 
@@ -491,8 +476,8 @@ l26:
 	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, BX
-	ADDQ   $-1, SI
-	CMPQ   SI, $+1
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
 	JGE    l15
 
 l14:
@@ -507,28 +492,26 @@ TEXT ·winogradOutput4AVX2(SB), NOSPLIT, $0-8
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradOutputArgs_channels+0(R15), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+8
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	MOVQ    winogradOutputArgs_channels+0(R15), SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+8
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), SI
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	MOVQ         winogradOutputArgs_points+0(R15), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -551,18 +534,14 @@ l2:
 	VMOVUPS      Y7, 192(AX)
 	VMOVUPS      Y8, 384(AX)
 	VMOVUPS      Y5, 576(AX)
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -585,18 +564,14 @@ l2:
 	VMOVUPS      Y7, 224(AX)
 	VMOVUPS      Y8, 416(AX)
 	VMOVUPS      Y5, 608(AX)
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -619,18 +594,14 @@ l2:
 	VMOVUPS      Y7, 256(AX)
 	VMOVUPS      Y8, 448(AX)
 	VMOVUPS      Y5, 640(AX)
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -653,18 +624,14 @@ l2:
 	VMOVUPS      Y7, 288(AX)
 	VMOVUPS      Y8, 480(AX)
 	VMOVUPS      Y5, 672(AX)
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -687,18 +654,14 @@ l2:
 	VMOVUPS      Y7, 320(AX)
 	VMOVUPS      Y8, 512(AX)
 	VMOVUPS      Y5, 704(AX)
-	VMOVUPS      (SI), Y0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Y0
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(CX*1), Y2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8)(BX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -721,21 +684,21 @@ l2:
 	VMOVUPS      Y7, 352(AX)
 	VMOVUPS      Y8, 544(AX)
 	VMOVUPS      Y5, 736(AX)
-	MOVQ         AX, SI
-	MOVQ         DX, DI
+	MOVQ         AX, R8
+	MOVQ         DI, R9
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), R10
+	CMPQ         R10, $+1
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS      (SI), Y0
-	VMOVUPS      32(SI), Y1
-	VMOVUPS      64(SI), Y2
-	VMOVUPS      96(SI), Y3
-	VMOVUPS      128(SI), Y4
-	VMOVUPS      160(SI), Y5
+	VMOVUPS      (R8), Y0
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      64(R8), Y2
+	VMOVUPS      96(R8), Y3
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -756,11 +719,11 @@ l4:
 	VFMADD231PS  Y1, Y2, Y5
 	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), R9
-	CMPQ         R9, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), R11
+	CMPQ         R11, $+0
 	JLE          l5
-	MOVQ         winogradOutputArgs_bias+0(R15), R9
-	VMOVUPS      (R9)(DX*1), Y1
+	MOVQ         winogradOutputArgs_bias+0(R15), R11
+	VMOVUPS      (R11)(DI*1), Y1
 
 l5:
 	VADDPS  Y1, Y0, Y0
@@ -768,55 +731,55 @@ l5:
 	VADDPS  Y1, Y8, Y8
 	VADDPS  Y1, Y5, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R11
+	CMPQ    R11, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS (R9), Y1
+	MOVQ    winogradOutputArgs_addend+0(R15), R11
+	ADDQ    R9, R11
+	MOVQ    winogradOutputArgs_channels+0(R15), R12
+	IMUL3Q  $+4, R12, R12
+	MOVQ    winogradOutputArgs_columns+0(R15), R13
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y0, Y0
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	ADDQ    R12, R11
+	CMPQ    R13, $+1
 	JLE     l7
-	VMOVUPS (R9), Y1
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y7, Y7
 
 l7:
-	ADDQ    R10, R9
-	CMPQ    R11, $+2
+	ADDQ    R12, R11
+	CMPQ    R13, $+2
 	JLE     l8
-	VMOVUPS (R9), Y1
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y8, Y8
 
 l8:
-	ADDQ    R10, R9
-	CMPQ    R11, $+3
+	ADDQ    R12, R11
+	CMPQ    R13, $+3
 	JLE     l9
-	VMOVUPS (R9), Y1
+	VMOVUPS (R11), Y1
 	VADDPS  Y1, Y5, Y5
 
 l9:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	MOVQ         (R9), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R11
+	MOVQ         (R11), R12
+	CMPQ         R12, $+1
 	JNE          l10
-	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 24(R11), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y7, Y7
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l10:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+2
+	MOVQ         (R11), R12
+	CMPQ         R12, $+2
 	JNE          l11
-	VBROADCASTSS 24(R9), Y1
-	VBROADCASTSS 28(R9), Y2
+	VBROADCASTSS 24(R11), Y1
+	VBROADCASTSS 28(R11), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
 	VMAXPS       Y7, Y1, Y3
@@ -827,14 +790,14 @@ l10:
 	VMINPS       Y1, Y2, Y5
 
 l11:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+5
+	MOVQ         (R11), R12
+	CMPQ         R12, $+5
 	JNE          l12
-	VBROADCASTSS 24(R9), Y1
-	VBROADCASTSS 28(R9), Y2
-	VBROADCASTSS 36(R9), Y3
-	VBROADCASTSS 16(R9), Y4
-	VBROADCASTSS 20(R9), Y6
+	VBROADCASTSS 24(R11), Y1
+	VBROADCASTSS 28(R11), Y2
+	VBROADCASTSS 36(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y6
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y0, Y4, Y9
 	VMAXPS       Y9, Y1, Y9
@@ -856,11 +819,11 @@ l11:
 	VFMADD213PS  Y3, Y2, Y5
 
 l12:
-	MOVQ         8(R9), R10
-	CMPQ         R10, $+1
+	MOVQ         8(R11), R12
+	CMPQ         R12, $+1
 	JNE          l13
-	VBROADCASTSS 32(R9), Y1
-	VBROADCASTSS 36(R9), Y2
+	VBROADCASTSS 32(R11), Y1
+	VBROADCASTSS 36(R11), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y7
 	VFMADD213PS  Y2, Y1, Y8
@@ -868,87 +831,83 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS Y0, (R9)
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R11
+	ADDQ    R9, R11
+	MOVQ    winogradOutputArgs_channels+0(R15), R12
+	IMUL3Q  $+4, R12, R12
+	MOVQ    winogradOutputArgs_columns+0(R15), R13
+	VMOVUPS Y0, (R11)
+	ADDQ    R12, R11
+	CMPQ    R13, $+1
 	JLE     l14
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y7, (R11)
 
 l14:
-	ADDQ    R10, R9
-	CMPQ    R11, $+2
+	ADDQ    R12, R11
+	CMPQ    R13, $+2
 	JLE     l15
-	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, (R11)
 
 l15:
-	ADDQ    R10, R9
-	CMPQ    R11, $+3
+	ADDQ    R12, R11
+	CMPQ    R13, $+3
 	JLE     l16
-	VMOVUPS Y5, (R9)
+	VMOVUPS Y5, (R11)
 
 l16:
-	ADDQ   $+192, SI
+	ADDQ   $+192, R8
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, DI
-	ADDQ   $-1, R8
-	CMPQ   R8, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   R11, R9
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+32, DX
-	ADDQ $-8, CX
-	CMPQ CX, $+8
+	ADDQ $+32, DI
+	ADDQ $-8, SI
+	CMPQ SI, $+8
 	JGE  l2
 
 l1:
-	CMPQ         CX, $+0
+	CMPQ         SI, $+0
 	JLE          l17
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), SI
-	ADDQ         DX, SI
+	MOVQ         winogradOutputArgs_points+0(R15), R8
+	ADDQ         DI, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -972,41 +931,37 @@ l1:
 	VMOVUPS      Y8, 384(AX)
 	VMOVUPS      Y5, 576(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1030,41 +985,37 @@ l1:
 	VMOVUPS      Y8, 416(AX)
 	VMOVUPS      Y5, 608(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1088,41 +1039,37 @@ l1:
 	VMOVUPS      Y8, 448(AX)
 	VMOVUPS      Y5, 640(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1146,41 +1093,37 @@ l1:
 	VMOVUPS      Y8, 480(AX)
 	VMOVUPS      Y5, 672(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1204,41 +1147,37 @@ l1:
 	VMOVUPS      Y8, 512(AX)
 	VMOVUPS      Y5, 704(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y0
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y0, Y0
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y0
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y1, Y1
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y1, Y1
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y2
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y2, Y2
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y2
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y2, Y2
+	ADDQ         DX, R8
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y3
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y3, Y3
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y3
+	NEGQ         SI
+	VMASKMOVPS   (R8), Y3, Y3
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y4
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y4, Y4
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y4
+	NEGQ         SI
+	VMASKMOVPS   (R8)(BX*1), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y5
-	NEGQ         CX
-	VMASKMOVPS   (SI), Y5, Y5
-	ADDQ         BX, SI
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y5
+	NEGQ         SI
+	VMASKMOVPS   (R8)(CX*1), Y5, Y5
+	ADDQ         DX, R8
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1261,10 +1200,10 @@ l1:
 	VMOVUPS      Y7, 352(AX)
 	VMOVUPS      Y8, 544(AX)
 	VMOVUPS      Y5, 736(AX)
-	MOVQ         DX, BX
+	MOVQ         DI, BX
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l18
 	PCALIGN      $+32
 
@@ -1295,15 +1234,15 @@ l19:
 	VFMADD231PS  Y1, Y2, Y5
 	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), DI
-	CMPQ         DI, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), DX
+	CMPQ         DX, $+0
 	JLE          l20
-	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	MOVQ         winogradOutputArgs_bias+0(R15), DX
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         CX
-	VMOVUPS      (R15)(CX*4), Y1
-	NEGQ         CX
-	VMASKMOVPS   (DI)(DX*1), Y1, Y1
+	NEGQ         SI
+	VMOVUPS      (R15)(SI*4), Y1
+	NEGQ         SI
+	VMASKMOVPS   (DX)(DI*1), Y1, Y1
 
 l20:
 	VADDPS     Y1, Y0, Y0
@@ -1311,71 +1250,71 @@ l20:
 	VADDPS     Y1, Y8, Y8
 	VADDPS     Y1, Y5, Y5
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradOutputArgs_addend+8(R15), DI
-	CMPQ       DI, $+0
+	MOVQ       winogradOutputArgs_addend+8(R15), DX
+	CMPQ       DX, $+0
 	JLE        l21
-	MOVQ       winogradOutputArgs_addend+0(R15), DI
-	ADDQ       BX, DI
+	MOVQ       winogradOutputArgs_addend+0(R15), DX
+	ADDQ       BX, DX
 	MOVQ       winogradOutputArgs_channels+0(R15), R8
 	IMUL3Q     $+4, R8, R8
 	MOVQ       winogradOutputArgs_columns+0(R15), R9
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (DI), Y1, Y1
+	NEGQ       SI
+	VMOVUPS    (R15)(SI*4), Y1
+	NEGQ       SI
+	VMASKMOVPS (DX), Y1, Y1
 	VADDPS     Y1, Y0, Y0
-	ADDQ       R8, DI
+	ADDQ       R8, DX
 	CMPQ       R9, $+1
 	JLE        l22
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (DI), Y1, Y1
+	NEGQ       SI
+	VMOVUPS    (R15)(SI*4), Y1
+	NEGQ       SI
+	VMASKMOVPS (DX), Y1, Y1
 	VADDPS     Y1, Y7, Y7
 
 l22:
-	ADDQ       R8, DI
+	ADDQ       R8, DX
 	CMPQ       R9, $+2
 	JLE        l23
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (DI), Y1, Y1
+	NEGQ       SI
+	VMOVUPS    (R15)(SI*4), Y1
+	NEGQ       SI
+	VMASKMOVPS (DX), Y1, Y1
 	VADDPS     Y1, Y8, Y8
 
 l23:
-	ADDQ       R8, DI
+	ADDQ       R8, DX
 	CMPQ       R9, $+3
 	JLE        l24
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       CX
-	VMOVUPS    (R15)(CX*4), Y1
-	NEGQ       CX
-	VMASKMOVPS (DI), Y1, Y1
+	NEGQ       SI
+	VMOVUPS    (R15)(SI*4), Y1
+	NEGQ       SI
+	VMASKMOVPS (DX), Y1, Y1
 	VADDPS     Y1, Y5, Y5
 
 l24:
 l21:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
+	MOVQ         winogradOutputArgs_finish+0(R15), DX
+	MOVQ         (DX), R8
 	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 24(DX), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMAXPS       Y1, Y7, Y7
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l25:
-	MOVQ         (DI), R8
+	MOVQ         (DX), R8
 	CMPQ         R8, $+2
 	JNE          l26
-	VBROADCASTSS 24(DI), Y1
-	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
 	VMAXPS       Y7, Y1, Y3
@@ -1386,14 +1325,14 @@ l25:
 	VMINPS       Y1, Y2, Y5
 
 l26:
-	MOVQ         (DI), R8
+	MOVQ         (DX), R8
 	CMPQ         R8, $+5
 	JNE          l27
-	VBROADCASTSS 24(DI), Y1
-	VBROADCASTSS 28(DI), Y2
-	VBROADCASTSS 36(DI), Y3
-	VBROADCASTSS 16(DI), Y4
-	VBROADCASTSS 20(DI), Y6
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y6
 	VMOVAPS      Y6, Y9
 	VFMADD231PS  Y0, Y4, Y9
 	VMAXPS       Y9, Y1, Y9
@@ -1415,11 +1354,11 @@ l26:
 	VFMADD213PS  Y3, Y2, Y5
 
 l27:
-	MOVQ         8(DI), R8
+	MOVQ         8(DX), R8
 	CMPQ         R8, $+1
 	JNE          l28
-	VBROADCASTSS 32(DI), Y1
-	VBROADCASTSS 36(DI), Y2
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VFMADD213PS  Y2, Y1, Y7
 	VFMADD213PS  Y2, Y1, Y8
@@ -1427,102 +1366,102 @@ l27:
 
 l28:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_out+0(R15), DI
-	ADDQ         BX, DI
+	MOVQ         winogradOutputArgs_out+0(R15), DX
+	ADDQ         BX, DX
 	MOVQ         winogradOutputArgs_channels+0(R15), R8
 	IMUL3Q       $+4, R8, R8
 	MOVQ         winogradOutputArgs_columns+0(R15), R9
-	LEAQ         (DI), R15
+	LEAQ         (DX), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, CX
+	TESTQ        $+4, SI
 	JEQ          l29
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l29:
-	TESTQ     $+2, CX
+	TESTQ     $+2, SI
 	JEQ       l30
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l30:
-	TESTQ  $+1, CX
+	TESTQ  $+1, SI
 	JEQ    l31
 	VMOVSS X1, (R15)
 
 l31:
-	ADDQ         R8, DI
+	ADDQ         R8, DX
 	CMPQ         R9, $+1
 	JLE          l32
-	LEAQ         (DI), R15
+	LEAQ         (DX), R15
 	VMOVAPS      X7, X0
-	TESTQ        $+4, CX
+	TESTQ        $+4, SI
 	JEQ          l33
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
 l33:
-	TESTQ     $+2, CX
+	TESTQ     $+2, SI
 	JEQ       l34
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l34:
-	TESTQ  $+1, CX
+	TESTQ  $+1, SI
 	JEQ    l35
 	VMOVSS X0, (R15)
 
 l35:
 l32:
-	ADDQ         R8, DI
+	ADDQ         R8, DX
 	CMPQ         R9, $+2
 	JLE          l36
-	LEAQ         (DI), R15
+	LEAQ         (DX), R15
 	VMOVAPS      X8, X0
-	TESTQ        $+4, CX
+	TESTQ        $+4, SI
 	JEQ          l37
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y8, X0
 	ADDQ         $+16, R15
 
 l37:
-	TESTQ     $+2, CX
+	TESTQ     $+2, SI
 	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l38:
-	TESTQ  $+1, CX
+	TESTQ  $+1, SI
 	JEQ    l39
 	VMOVSS X0, (R15)
 
 l39:
 l36:
-	ADDQ         R8, DI
+	ADDQ         R8, DX
 	CMPQ         R9, $+3
 	JLE          l40
-	LEAQ         (DI), R15
+	LEAQ         (DX), R15
 	VMOVAPS      X5, X0
-	TESTQ        $+4, CX
+	TESTQ        $+4, SI
 	JEQ          l41
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
 l41:
-	TESTQ     $+2, CX
+	TESTQ     $+2, SI
 	JEQ       l42
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l42:
-	TESTQ  $+1, CX
+	TESTQ  $+1, SI
 	JEQ    l43
 	VMOVSS X0, (R15)
 
@@ -1530,11 +1469,11 @@ l43:
 l40:
 	ADDQ   $+192, AX
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, BX
-	ADDQ   $-1, SI
-	CMPQ   SI, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   DX, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
 	JGE    l19
 
 l18:

@@ -12,147 +12,140 @@ TEXT ·winogradOutput2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradOutputArgs_channels+0(R15), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_points+0(R15), SI
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z3
-	ADDQ    BX, SI
+	MOVQ    winogradOutputArgs_points+0(R15), DI
+	ADDQ    SI, DI
+	VMOVUPS (DI), Z0
+	VMOVUPS (DI)(BX*1), Z1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Z2
+	VMOVUPS (DI)(BX*1), Z3
+	ADDQ    CX, DI
 	VADDPS  Z2, Z1, Z4
 	VSUBPS  Z2, Z1, Z1
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z3, 256(AX)
-	VMOVUPS (SI), Z0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Z0
+	VMOVUPS (DI)(BX*1), Z1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Z2
+	VMOVUPS (DI)(BX*1), Z3
+	ADDQ    CX, DI
 	VADDPS  Z2, Z1, Z4
 	VSUBPS  Z2, Z1, Z1
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	VMOVUPS Z0, 64(AX)
 	VMOVUPS Z3, 320(AX)
-	VMOVUPS (SI), Z0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Z0
+	VMOVUPS (DI)(BX*1), Z1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Z2
+	VMOVUPS (DI)(BX*1), Z3
+	ADDQ    CX, DI
 	VADDPS  Z2, Z1, Z4
 	VSUBPS  Z2, Z1, Z1
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	VMOVUPS Z0, 128(AX)
 	VMOVUPS Z3, 384(AX)
-	VMOVUPS (SI), Z0
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z1
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z2
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z3
-	ADDQ    BX, SI
+	VMOVUPS (DI), Z0
+	VMOVUPS (DI)(BX*1), Z1
+	ADDQ    CX, DI
+	VMOVUPS (DI), Z2
+	VMOVUPS (DI)(BX*1), Z3
+	ADDQ    CX, DI
 	VADDPS  Z2, Z1, Z4
 	VSUBPS  Z2, Z1, Z1
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	VMOVUPS Z0, 192(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVQ    AX, SI
-	MOVQ    DX, DI
-	MOVQ    winogradOutputArgs_rows+0(R15), R8
-	CMPQ    R8, $+1
+	MOVQ    AX, DI
+	MOVQ    SI, R8
+	MOVQ    winogradOutputArgs_rows+0(R15), R9
+	CMPQ    R9, $+1
 	JLT     l3
 	PCALIGN $+32
 
 l4:
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
 	VADDPS  Z2, Z1, Z4
 	VSUBPS  Z2, Z1, Z1
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	VXORPS  Z1, Z1, Z1
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_bias+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_bias+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l5
-	MOVQ    winogradOutputArgs_bias+0(R15), R9
-	VMOVUPS (R9)(DX*1), Z1
+	MOVQ    winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS (R10)(SI*1), Z1
 
 l5:
 	VADDPS  Z1, Z0, Z0
 	VADDPS  Z1, Z3, Z3
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS (R9), Z1
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Z1
 	VADDPS  Z1, Z0, Z0
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l7
-	VMOVUPS (R9), Z1
+	VMOVUPS (R10), Z1
 	VADDPS  Z1, Z3, Z3
 
 l7:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	MOVQ         (R9), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
 	JNE          l8
-	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 24(R10), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z3, Z3
 
 l8:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+2
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
 	JNE          l9
-	VBROADCASTSS 24(R9), Z1
-	VBROADCASTSS 28(R9), Z2
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
 	VMAXPS       Z0, Z1, Z4
 	VMINPS       Z4, Z2, Z0
 	VMAXPS       Z3, Z1, Z1
 	VMINPS       Z1, Z2, Z3
 
 l9:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+5
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
 	JNE          l10
-	VBROADCASTSS 24(R9), Z1
-	VBROADCASTSS 28(R9), Z2
-	VBROADCASTSS 36(R9), Z4
-	VBROADCASTSS 16(R9), Z5
-	VBROADCASTSS 20(R9), Z6
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VBROADCASTSS 36(R10), Z4
+	VBROADCASTSS 16(R10), Z5
+	VBROADCASTSS 20(R10), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z0, Z5, Z7
 	VMAXPS       Z7, Z1, Z7
@@ -164,65 +157,63 @@ l9:
 	VFMADD213PS  Z4, Z2, Z3
 
 l10:
-	MOVQ         8(R9), R10
-	CMPQ         R10, $+1
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
 	JNE          l11
-	VBROADCASTSS 32(R9), Z1
-	VBROADCASTSS 36(R9), Z2
+	VBROADCASTSS 32(R10), Z1
+	VBROADCASTSS 36(R10), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z3
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS Z0, (R9)
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Z0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l12
-	VMOVUPS Z3, (R9)
+	VMOVUPS Z3, (R10)
 
 l12:
-	ADDQ   $+256, SI
+	ADDQ   $+256, DI
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, DI
-	ADDQ   $-1, R8
-	CMPQ   R8, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+64, DX
-	ADDQ $-16, CX
-	CMPQ CX, $+16
+	ADDQ $+64, SI
+	ADDQ $-16, DX
+	CMPQ DX, $+16
 	JGE  l2
 
 l1:
-	CMPQ      CX, $+0
+	CMPQ      DX, $+0
 	JLE       l13
 	MOVQ      args+0(FP), R15
-	MOVQ      winogradOutputArgs_points+0(R15), SI
-	ADDQ      DX, SI
+	MOVQ      winogradOutputArgs_points+0(R15), DI
+	ADDQ      SI, DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z0
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z0
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z1
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z1
+	ADDQ      CX, DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z2
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z3
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z3
+	ADDQ      CX, DI
 	VADDPS    Z2, Z1, Z4
 	VSUBPS    Z2, Z1, Z1
 	VADDPS    Z4, Z0, Z0
@@ -230,21 +221,19 @@ l1:
 	VMOVUPS   Z0, (AX)
 	VMOVUPS   Z3, 256(AX)
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z0
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z0
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z1
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z1
+	ADDQ      CX, DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z2
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z3
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z3
+	ADDQ      CX, DI
 	VADDPS    Z2, Z1, Z4
 	VSUBPS    Z2, Z1, Z1
 	VADDPS    Z4, Z0, Z0
@@ -252,21 +241,19 @@ l1:
 	VMOVUPS   Z0, 64(AX)
 	VMOVUPS   Z3, 320(AX)
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z0
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z0
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z1
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z1
+	ADDQ      CX, DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z2
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z3
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z3
+	ADDQ      CX, DI
 	VADDPS    Z2, Z1, Z4
 	VSUBPS    Z2, Z1, Z1
 	VADDPS    Z4, Z0, Z0
@@ -274,31 +261,29 @@ l1:
 	VMOVUPS   Z0, 128(AX)
 	VMOVUPS   Z3, 384(AX)
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z0
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z0
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z1
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z1
+	ADDQ      CX, DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z2
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (SI), K1, Z3
-	ADDQ      BX, SI
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(BX*1), K1, Z3
+	ADDQ      CX, DI
 	VADDPS    Z2, Z1, Z4
 	VSUBPS    Z2, Z1, Z1
 	VADDPS    Z4, Z0, Z0
 	VADDPS    Z1, Z3, Z3
 	VMOVUPS   Z0, 192(AX)
 	VMOVUPS   Z3, 448(AX)
-	MOVQ      DX, BX
+	MOVQ      SI, BX
 	MOVQ      args+0(FP), R15
-	MOVQ      winogradOutputArgs_rows+0(R15), SI
-	CMPQ      SI, $+1
+	MOVQ      winogradOutputArgs_rows+0(R15), CX
+	CMPQ      CX, $+1
 	JLT       l14
 	PCALIGN   $+32
 
@@ -318,8 +303,8 @@ l15:
 	JLE       l16
 	MOVQ      winogradOutputArgs_bias+0(R15), DI
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (DI)(DX*1), K1, Z1
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI)(SI*1), K1, Z1
 
 l16:
 	VADDPS    Z1, Z0, Z0
@@ -334,14 +319,14 @@ l16:
 	IMUL3Q    $+4, R8, R8
 	MOVQ      winogradOutputArgs_columns+0(R15), R9
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
+	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (DI), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	ADDQ      R8, DI
 	CMPQ      R9, $+1
 	JLE       l18
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
+	KMOVW     (R15)(DX*4), K1
 	VMOVUPS.Z (DI), K1, Z1
 	VADDPS    Z1, Z3, Z3
 
@@ -403,13 +388,13 @@ l22:
 	IMUL3Q  $+4, R8, R8
 	MOVQ    winogradOutputArgs_columns+0(R15), R9
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
+	KMOVW   (R15)(DX*4), K1
 	VMOVUPS Z0, K1, (DI)
 	ADDQ    R8, DI
 	CMPQ    R9, $+1
 	JLE     l23
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
+	KMOVW   (R15)(DX*4), K1
 	VMOVUPS Z3, K1, (DI)
 
 l23:
@@ -418,8 +403,8 @@ l23:
 	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
 	IMUL3Q $+4, DI, DI
 	ADDQ   DI, BX
-	ADDQ   $-1, SI
-	CMPQ   SI, $+1
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
 	JGE    l15
 
 l14:
@@ -434,28 +419,26 @@ TEXT ·winogradOutput4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
-	MOVQ    winogradOutputArgs_channels+0(R15), CX
-	MOVQ    $+0, DX
-	CMPQ    CX, $+16
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	MOVQ    winogradOutputArgs_channels+0(R15), SI
+	MOVQ    $+0, DI
+	CMPQ    SI, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), SI
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	MOVQ         winogradOutputArgs_points+0(R15), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -478,18 +461,14 @@ l2:
 	VMOVUPS      Z7, 384(AX)
 	VMOVUPS      Z8, 768(AX)
 	VMOVUPS      Z5, 1152(AX)
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -512,18 +491,14 @@ l2:
 	VMOVUPS      Z7, 448(AX)
 	VMOVUPS      Z8, 832(AX)
 	VMOVUPS      Z5, 1216(AX)
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -546,18 +521,14 @@ l2:
 	VMOVUPS      Z7, 512(AX)
 	VMOVUPS      Z8, 896(AX)
 	VMOVUPS      Z5, 1280(AX)
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -580,18 +551,14 @@ l2:
 	VMOVUPS      Z7, 576(AX)
 	VMOVUPS      Z8, 960(AX)
 	VMOVUPS      Z5, 1344(AX)
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -614,18 +581,14 @@ l2:
 	VMOVUPS      Z7, 640(AX)
 	VMOVUPS      Z8, 1024(AX)
 	VMOVUPS      Z5, 1408(AX)
-	VMOVUPS      (SI), Z0
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z1
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z2
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z3
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z4
-	ADDQ         BX, SI
-	VMOVUPS      (SI), Z5
-	ADDQ         BX, SI
+	VMOVUPS      (R8), Z0
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      (R8)(CX*1), Z2
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(BX*1), Z4
+	VMOVUPS      (R8)(CX*1), Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -648,21 +611,21 @@ l2:
 	VMOVUPS      Z7, 704(AX)
 	VMOVUPS      Z8, 1088(AX)
 	VMOVUPS      Z5, 1472(AX)
-	MOVQ         AX, SI
-	MOVQ         DX, DI
+	MOVQ         AX, R8
+	MOVQ         DI, R9
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), R8
-	CMPQ         R8, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), R10
+	CMPQ         R10, $+1
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS      (SI), Z0
-	VMOVUPS      64(SI), Z1
-	VMOVUPS      128(SI), Z2
-	VMOVUPS      192(SI), Z3
-	VMOVUPS      256(SI), Z4
-	VMOVUPS      320(SI), Z5
+	VMOVUPS      (R8), Z0
+	VMOVUPS      64(R8), Z1
+	VMOVUPS      128(R8), Z2
+	VMOVUPS      192(R8), Z3
+	VMOVUPS      256(R8), Z4
+	VMOVUPS      320(R8), Z5
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -683,11 +646,11 @@ l4:
 	VFMADD231PS  Z1, Z2, Z5
 	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), R9
-	CMPQ         R9, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), R11
+	CMPQ         R11, $+0
 	JLE          l5
-	MOVQ         winogradOutputArgs_bias+0(R15), R9
-	VMOVUPS      (R9)(DX*1), Z1
+	MOVQ         winogradOutputArgs_bias+0(R15), R11
+	VMOVUPS      (R11)(DI*1), Z1
 
 l5:
 	VADDPS  Z1, Z0, Z0
@@ -695,55 +658,55 @@ l5:
 	VADDPS  Z1, Z8, Z8
 	VADDPS  Z1, Z5, Z5
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R9
-	CMPQ    R9, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R11
+	CMPQ    R11, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS (R9), Z1
+	MOVQ    winogradOutputArgs_addend+0(R15), R11
+	ADDQ    R9, R11
+	MOVQ    winogradOutputArgs_channels+0(R15), R12
+	IMUL3Q  $+4, R12, R12
+	MOVQ    winogradOutputArgs_columns+0(R15), R13
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z0, Z0
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	ADDQ    R12, R11
+	CMPQ    R13, $+1
 	JLE     l7
-	VMOVUPS (R9), Z1
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z7, Z7
 
 l7:
-	ADDQ    R10, R9
-	CMPQ    R11, $+2
+	ADDQ    R12, R11
+	CMPQ    R13, $+2
 	JLE     l8
-	VMOVUPS (R9), Z1
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z8, Z8
 
 l8:
-	ADDQ    R10, R9
-	CMPQ    R11, $+3
+	ADDQ    R12, R11
+	CMPQ    R13, $+3
 	JLE     l9
-	VMOVUPS (R9), Z1
+	VMOVUPS (R11), Z1
 	VADDPS  Z1, Z5, Z5
 
 l9:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R9
-	MOVQ         (R9), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R11
+	MOVQ         (R11), R12
+	CMPQ         R12, $+1
 	JNE          l10
-	VBROADCASTSS 24(R9), Z1
+	VBROADCASTSS 24(R11), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
 l10:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+2
+	MOVQ         (R11), R12
+	CMPQ         R12, $+2
 	JNE          l11
-	VBROADCASTSS 24(R9), Z1
-	VBROADCASTSS 28(R9), Z2
+	VBROADCASTSS 24(R11), Z1
+	VBROADCASTSS 28(R11), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
 	VMAXPS       Z7, Z1, Z3
@@ -754,14 +717,14 @@ l10:
 	VMINPS       Z1, Z2, Z5
 
 l11:
-	MOVQ         (R9), R10
-	CMPQ         R10, $+5
+	MOVQ         (R11), R12
+	CMPQ         R12, $+5
 	JNE          l12
-	VBROADCASTSS 24(R9), Z1
-	VBROADCASTSS 28(R9), Z2
-	VBROADCASTSS 36(R9), Z3
-	VBROADCASTSS 16(R9), Z4
-	VBROADCASTSS 20(R9), Z6
+	VBROADCASTSS 24(R11), Z1
+	VBROADCASTSS 28(R11), Z2
+	VBROADCASTSS 36(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PS  Z0, Z4, Z9
 	VMAXPS       Z9, Z1, Z9
@@ -783,11 +746,11 @@ l11:
 	VFMADD213PS  Z3, Z2, Z5
 
 l12:
-	MOVQ         8(R9), R10
-	CMPQ         R10, $+1
+	MOVQ         8(R11), R12
+	CMPQ         R12, $+1
 	JNE          l13
-	VBROADCASTSS 32(R9), Z1
-	VBROADCASTSS 36(R9), Z2
+	VBROADCASTSS 32(R11), Z1
+	VBROADCASTSS 36(R11), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z7
 	VFMADD213PS  Z2, Z1, Z8
@@ -795,75 +758,71 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R9
-	ADDQ    DI, R9
-	MOVQ    winogradOutputArgs_channels+0(R15), R10
-	IMUL3Q  $+4, R10, R10
-	MOVQ    winogradOutputArgs_columns+0(R15), R11
-	VMOVUPS Z0, (R9)
-	ADDQ    R10, R9
-	CMPQ    R11, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R11
+	ADDQ    R9, R11
+	MOVQ    winogradOutputArgs_channels+0(R15), R12
+	IMUL3Q  $+4, R12, R12
+	MOVQ    winogradOutputArgs_columns+0(R15), R13
+	VMOVUPS Z0, (R11)
+	ADDQ    R12, R11
+	CMPQ    R13, $+1
 	JLE     l14
-	VMOVUPS Z7, (R9)
+	VMOVUPS Z7, (R11)
 
 l14:
-	ADDQ    R10, R9
-	CMPQ    R11, $+2
+	ADDQ    R12, R11
+	CMPQ    R13, $+2
 	JLE     l15
-	VMOVUPS Z8, (R9)
+	VMOVUPS Z8, (R11)
 
 l15:
-	ADDQ    R10, R9
-	CMPQ    R11, $+3
+	ADDQ    R12, R11
+	CMPQ    R13, $+3
 	JLE     l16
-	VMOVUPS Z5, (R9)
+	VMOVUPS Z5, (R11)
 
 l16:
-	ADDQ   $+384, SI
+	ADDQ   $+384, R8
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R9
-	IMUL3Q $+4, R9, R9
-	ADDQ   R9, DI
-	ADDQ   $-1, R8
-	CMPQ   R8, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R11
+	IMUL3Q $+4, R11, R11
+	ADDQ   R11, R9
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+64, DX
-	ADDQ $-16, CX
-	CMPQ CX, $+16
+	ADDQ $+64, DI
+	ADDQ $-16, SI
+	CMPQ SI, $+16
 	JGE  l2
 
 l1:
-	CMPQ         CX, $+0
+	CMPQ         SI, $+0
 	JLE          l17
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), SI
-	ADDQ         DX, SI
+	MOVQ         winogradOutputArgs_points+0(R15), R8
+	ADDQ         DI, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -887,29 +846,25 @@ l1:
 	VMOVUPS      Z8, 768(AX)
 	VMOVUPS      Z5, 1152(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -933,29 +888,25 @@ l1:
 	VMOVUPS      Z8, 832(AX)
 	VMOVUPS      Z5, 1216(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -979,29 +930,25 @@ l1:
 	VMOVUPS      Z8, 896(AX)
 	VMOVUPS      Z5, 1280(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -1025,29 +972,25 @@ l1:
 	VMOVUPS      Z8, 960(AX)
 	VMOVUPS      Z5, 1344(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -1071,29 +1014,25 @@ l1:
 	VMOVUPS      Z8, 1024(AX)
 	VMOVUPS      Z5, 1408(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z0
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z1
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z1
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z2
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z2
+	ADDQ         DX, R8
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z3
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8), K1, Z3
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z4
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(BX*1), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (SI), K1, Z5
-	ADDQ         BX, SI
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (R8)(CX*1), K1, Z5
+	ADDQ         DX, R8
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -1116,10 +1055,10 @@ l1:
 	VMOVUPS      Z7, 704(AX)
 	VMOVUPS      Z8, 1088(AX)
 	VMOVUPS      Z5, 1472(AX)
-	MOVQ         DX, BX
+	MOVQ         DI, BX
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), SI
-	CMPQ         SI, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
 	JLT          l18
 	PCALIGN      $+32
 
@@ -1150,13 +1089,13 @@ l19:
 	VFMADD231PS  Z1, Z2, Z5
 	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), DI
-	CMPQ         DI, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), DX
+	CMPQ         DX, $+0
 	JLE          l20
-	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	MOVQ         winogradOutputArgs_bias+0(R15), DX
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(CX*4), K1
-	VMOVUPS.Z    (DI)(DX*1), K1, Z1
+	KMOVW        (R15)(SI*4), K1
+	VMOVUPS.Z    (DX)(DI*1), K1, Z1
 
 l20:
 	VADDPS    Z1, Z0, Z0
@@ -1164,63 +1103,63 @@ l20:
 	VADDPS    Z1, Z8, Z8
 	VADDPS    Z1, Z5, Z5
 	MOVQ      args+0(FP), R15
-	MOVQ      winogradOutputArgs_addend+8(R15), DI
-	CMPQ      DI, $+0
+	MOVQ      winogradOutputArgs_addend+8(R15), DX
+	CMPQ      DX, $+0
 	JLE       l21
-	MOVQ      winogradOutputArgs_addend+0(R15), DI
-	ADDQ      BX, DI
+	MOVQ      winogradOutputArgs_addend+0(R15), DX
+	ADDQ      BX, DX
 	MOVQ      winogradOutputArgs_channels+0(R15), R8
 	IMUL3Q    $+4, R8, R8
 	MOVQ      winogradOutputArgs_columns+0(R15), R9
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (DI), K1, Z1
+	KMOVW     (R15)(SI*4), K1
+	VMOVUPS.Z (DX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      R8, DI
+	ADDQ      R8, DX
 	CMPQ      R9, $+1
 	JLE       l22
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (DI), K1, Z1
+	KMOVW     (R15)(SI*4), K1
+	VMOVUPS.Z (DX), K1, Z1
 	VADDPS    Z1, Z7, Z7
 
 l22:
-	ADDQ      R8, DI
+	ADDQ      R8, DX
 	CMPQ      R9, $+2
 	JLE       l23
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (DI), K1, Z1
+	KMOVW     (R15)(SI*4), K1
+	VMOVUPS.Z (DX), K1, Z1
 	VADDPS    Z1, Z8, Z8
 
 l23:
-	ADDQ      R8, DI
+	ADDQ      R8, DX
 	CMPQ      R9, $+3
 	JLE       l24
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(CX*4), K1
-	VMOVUPS.Z (DI), K1, Z1
+	KMOVW     (R15)(SI*4), K1
+	VMOVUPS.Z (DX), K1, Z1
 	VADDPS    Z1, Z5, Z5
 
 l24:
 l21:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
+	MOVQ         winogradOutputArgs_finish+0(R15), DX
+	MOVQ         (DX), R8
 	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
 l25:
-	MOVQ         (DI), R8
+	MOVQ         (DX), R8
 	CMPQ         R8, $+2
 	JNE          l26
-	VBROADCASTSS 24(DI), Z1
-	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
 	VMAXPS       Z7, Z1, Z3
@@ -1231,14 +1170,14 @@ l25:
 	VMINPS       Z1, Z2, Z5
 
 l26:
-	MOVQ         (DI), R8
+	MOVQ         (DX), R8
 	CMPQ         R8, $+5
 	JNE          l27
-	VBROADCASTSS 24(DI), Z1
-	VBROADCASTSS 28(DI), Z2
-	VBROADCASTSS 36(DI), Z3
-	VBROADCASTSS 16(DI), Z4
-	VBROADCASTSS 20(DI), Z6
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PS  Z0, Z4, Z9
 	VMAXPS       Z9, Z1, Z9
@@ -1260,11 +1199,11 @@ l26:
 	VFMADD213PS  Z3, Z2, Z5
 
 l27:
-	MOVQ         8(DI), R8
+	MOVQ         8(DX), R8
 	CMPQ         R8, $+1
 	JNE          l28
-	VBROADCASTSS 32(DI), Z1
-	VBROADCASTSS 36(DI), Z2
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VFMADD213PS  Z2, Z1, Z7
 	VFMADD213PS  Z2, Z1, Z8
@@ -1272,45 +1211,45 @@ l27:
 
 l28:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), DI
-	ADDQ    BX, DI
+	MOVQ    winogradOutputArgs_out+0(R15), DX
+	ADDQ    BX, DX
 	MOVQ    winogradOutputArgs_channels+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    winogradOutputArgs_columns+0(R15), R9
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    R8, DI
+	KMOVW   (R15)(SI*4), K1
+	VMOVUPS Z0, K1, (DX)
+	ADDQ    R8, DX
 	CMPQ    R9, $+1
 	JLE     l29
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
-	VMOVUPS Z7, K1, (DI)
+	KMOVW   (R15)(SI*4), K1
+	VMOVUPS Z7, K1, (DX)
 
 l29:
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	CMPQ    R9, $+2
 	JLE     l30
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
-	VMOVUPS Z8, K1, (DI)
+	KMOVW   (R15)(SI*4), K1
+	VMOVUPS Z8, K1, (DX)
 
 l30:
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	CMPQ    R9, $+3
 	JLE     l31
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(CX*4), K1
-	VMOVUPS Z5, K1, (DI)
+	KMOVW   (R15)(SI*4), K1
+	VMOVUPS Z5, K1, (DX)
 
 l31:
 	ADDQ   $+384, AX
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   DI, BX
-	ADDQ   $-1, SI
-	CMPQ   SI, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   DX, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
 	JGE    l19
 
 l18:

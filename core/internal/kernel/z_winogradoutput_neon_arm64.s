@@ -11,121 +11,122 @@ TEXT ·winogradOutput2NEON(SB), NOSPLIT, $0-8
 	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
 	MOVD $4, R17
 	MUL R17, R1, R1
-	MOVD (winogradOutputArgs_channels+0)(R26), R2
-	MOVD $0, R3
-	CMP $4, R2
+	ADD R1, R1, R2
+	MOVD (winogradOutputArgs_channels+0)(R26), R3
+	MOVD $0, R4
+	CMP $4, R3
 	BLT l1
 
 l2:
-	MOVD (winogradOutputArgs_points+0)(R26), R4
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 0(R0)
 	FMOVQ F3, 64(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ F3, 80(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 32(R0)
 	FMOVQ F3, 96(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 48(R0)
 	FMOVQ F3, 112(R0)
-	MOVD R0, R4
-	MOVD R3, R5
-	MOVD (winogradOutputArgs_rows+0)(R26), R6
-	CMP $1, R6
+	MOVD R0, R5
+	MOVD R4, R6
+	MOVD (winogradOutputArgs_rows+0)(R26), R7
+	CMP $1, R7
 	BLT l3
 
 l4:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	VMOVI $0, V1.B16
-	MOVD (winogradOutputArgs_bias+8)(R26), R7
-	CMP $0, R7
+	MOVD (winogradOutputArgs_bias+8)(R26), R8
+	CMP $0, R8
 	BLE l5
-	MOVD (winogradOutputArgs_bias+0)(R26), R7
-	ADD R3, R7, R17
+	MOVD (winogradOutputArgs_bias+0)(R26), R8
+	ADD R4, R8, R17
 	FMOVQ 0(R17), F1
 
 l5:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	MOVD (winogradOutputArgs_addend+8)(R26), R7
-	CMP $0, R7
+	MOVD (winogradOutputArgs_addend+8)(R26), R8
+	CMP $0, R8
 	BLE l6
-	MOVD (winogradOutputArgs_addend+0)(R26), R7
-	ADD R5, R7, R7
-	MOVD (winogradOutputArgs_channels+0)(R26), R8
+	MOVD (winogradOutputArgs_addend+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_channels+0)(R26), R9
 	MOVD $4, R17
-	MUL R17, R8, R8
-	MOVD (winogradOutputArgs_columns+0)(R26), R9
-	FMOVQ 0(R7), F1
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ 0(R8), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $1, R9
+	ADD R9, R8, R8
+	CMP $1, R10
 	BLE l7
-	FMOVQ 0(R7), F1
+	FMOVQ 0(R8), F1
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 
 l7:
 
 l6:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	MOVD 0(R7), R8
-	CMP $1, R8
+	MOVD (winogradOutputArgs_finish+0)(R26), R8
+	MOVD 0(R8), R9
+	CMP $1, R9
 	BNE l8
-	ADD $24, R7, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -133,12 +134,12 @@ l6:
 	VBIF V2.B16, V1.B16, V3.B16
 
 l8:
-	MOVD 0(R7), R8
-	CMP $2, R8
+	MOVD 0(R8), R9
+	CMP $2, R9
 	BNE l9
-	ADD $24, R7, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R7, R17
+	ADD $28, R8, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e425 // fcmgt v5.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V5.B16
@@ -150,17 +151,17 @@ l8:
 	VBSL V1.B16, V2.B16, V3.B16
 
 l9:
-	MOVD 0(R7), R8
-	CMP $5, R8
+	MOVD 0(R8), R9
+	CMP $5, R9
 	BNE l10
-	ADD $24, R7, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R7, R17
+	ADD $28, R8, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R7, R17
+	ADD $36, R8, R17
 	VLD1R (R17), [V4.S4]
-	FMOVS 16(R7), F5
-	ADD $20, R7, R17
+	FMOVS 16(R8), F5
+	ADD $20, R8, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4f851008 // fmla v8.4s, v0.4s, v5.s[0]
@@ -181,11 +182,11 @@ l9:
 	VMOV V1.B16, V3.B16
 
 l10:
-	MOVD 8(R7), R8
-	CMP $1, R8
+	MOVD 8(R8), R9
+	CMP $1, R9
 	BNE l11
-	FMOVS 32(R7), F1
-	ADD $36, R7, R17
+	FMOVS 32(R8), F1
+	ADD $36, R8, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V4.B16
 	WORD $0x4f811004 // fmla v4.4s, v0.4s, v1.s[0]
@@ -195,290 +196,282 @@ l10:
 	VMOV V4.B16, V3.B16
 
 l11:
-	MOVD (winogradOutputArgs_out+0)(R26), R7
-	ADD R5, R7, R7
-	MOVD (winogradOutputArgs_channels+0)(R26), R8
+	MOVD (winogradOutputArgs_out+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_channels+0)(R26), R9
 	MOVD $4, R17
-	MUL R17, R8, R8
-	MOVD (winogradOutputArgs_columns+0)(R26), R9
-	FMOVQ F0, 0(R7)
-	ADD R8, R7, R7
-	CMP $1, R9
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ F0, 0(R8)
+	ADD R9, R8, R8
+	CMP $1, R10
 	BLE l12
-	FMOVQ F3, 0(R7)
+	FMOVQ F3, 0(R8)
 
 l12:
-	ADD $64, R4, R4
-	MOVD (winogradOutputArgs_rowStride+0)(R26), R7
+	ADD $64, R5, R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R8
 	MOVD $4, R17
-	MUL R17, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $1, R6
+	MUL R17, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGE l4
 
 l3:
-	ADD $16, R3, R3
-	ADD $-4, R2, R2
-	CMP $4, R2
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
 	BGE l2
 
 l1:
-	CMP $0, R2
+	CMP $0, R3
 	BLE l13
-	MOVD (winogradOutputArgs_points+0)(R26), R4
-	ADD R3, R4, R4
-	MOVD R4, R17
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R3
 	BLE l14
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l14
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l14
 	VLD1.P 4(R17), V0.S[3]
 
 l14:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l15
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l15
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l15
 	VLD1.P 4(R17), V1.S[3]
 
 l15:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R3
 	BLE l16
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l16
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l16
 	VLD1.P 4(R17), V2.S[3]
 
 l16:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R3
 	BLE l17
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l17
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l17
 	VLD1.P 4(R17), V3.S[3]
 
 l17:
-	ADD R1, R4, R4
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 0(R0)
 	FMOVQ F3, 64(R0)
-	MOVD R4, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[3]
 
 l18:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[3]
 
 l19:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[3]
 
 l20:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[3]
 
 l21:
-	ADD R1, R4, R4
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 16(R0)
 	FMOVQ F3, 80(R0)
-	MOVD R4, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R3
 	BLE l22
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l22
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l22
 	VLD1.P 4(R17), V0.S[3]
 
 l22:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l23
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l23
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l23
 	VLD1.P 4(R17), V1.S[3]
 
 l23:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R3
 	BLE l24
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l24
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l24
 	VLD1.P 4(R17), V2.S[3]
 
 l24:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R3
 	BLE l25
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l25
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l25
 	VLD1.P 4(R17), V3.S[3]
 
 l25:
-	ADD R1, R4, R4
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 32(R0)
 	FMOVQ F3, 96(R0)
-	MOVD R4, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R3
 	BLE l26
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l26
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l26
 	VLD1.P 4(R17), V0.S[3]
 
 l26:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l27
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l27
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l27
 	VLD1.P 4(R17), V1.S[3]
 
 l27:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R3
 	BLE l28
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l28
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l28
 	VLD1.P 4(R17), V2.S[3]
 
 l28:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R3
 	BLE l29
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l29
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l29
 	VLD1.P 4(R17), V3.S[3]
 
 l29:
-	ADD R1, R4, R4
+	ADD R2, R5, R5
 	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F0, 48(R0)
 	FMOVQ F3, 112(R0)
-	MOVD R3, R1
-	MOVD (winogradOutputArgs_rows+0)(R26), R4
-	CMP $1, R4
+	MOVD R4, R1
+	MOVD (winogradOutputArgs_rows+0)(R26), R2
+	CMP $1, R2
 	BLT l30
 
 l31:
@@ -495,15 +488,15 @@ l31:
 	CMP $0, R5
 	BLE l32
 	MOVD (winogradOutputArgs_bias+0)(R26), R5
-	ADD R3, R5, R17
+	ADD R4, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l33
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l33
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l33
 	VLD1.P 4(R17), V1.S[3]
 
@@ -523,13 +516,13 @@ l32:
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
 	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l35
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l35
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l35
 	VLD1.P 4(R17), V1.S[3]
 
@@ -540,13 +533,13 @@ l35:
 	BLE l36
 	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[3]
 
@@ -638,10 +631,10 @@ l41:
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
 	MOVD R5, R17
 	VST1.P V0.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R3
 	BLE l42
 	VST1.P V0.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R3
 	BLE l42
 	VST1.P V0.S[2], 4(R17)
 
@@ -651,10 +644,10 @@ l42:
 	BLE l43
 	MOVD R5, R17
 	VST1.P V3.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R3
 	BLE l44
 	VST1.P V3.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R3
 	BLE l44
 	VST1.P V3.S[2], 4(R17)
 
@@ -666,8 +659,8 @@ l43:
 	MOVD $4, R17
 	MUL R17, R5, R5
 	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $1, R4
+	ADD $-1, R2, R2
+	CMP $1, R2
 	BGE l31
 
 l30:
@@ -682,26 +675,28 @@ TEXT ·winogradOutput4NEON(SB), NOSPLIT, $0-8
 	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
 	MOVD $4, R17
 	MUL R17, R1, R1
-	MOVD (winogradOutputArgs_channels+0)(R26), R2
-	MOVD $0, R3
-	CMP $4, R2
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+	MOVD (winogradOutputArgs_channels+0)(R26), R4
+	MOVD $0, R5
+	CMP $4, R4
 	BLT l1
 
 l2:
-	MOVD (winogradOutputArgs_points+0)(R26), R4
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	MOVD (winogradOutputArgs_points+0)(R26), R6
+	ADD R5, R6, R6
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -724,18 +719,18 @@ l2:
 	FMOVQ F7, 96(R0)
 	FMOVQ F8, 192(R0)
 	FMOVQ F5, 288(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -758,18 +753,18 @@ l2:
 	FMOVQ F7, 112(R0)
 	FMOVQ F8, 208(R0)
 	FMOVQ F5, 304(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -792,18 +787,18 @@ l2:
 	FMOVQ F7, 128(R0)
 	FMOVQ F8, 224(R0)
 	FMOVQ F5, 320(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -826,18 +821,18 @@ l2:
 	FMOVQ F7, 144(R0)
 	FMOVQ F8, 240(R0)
 	FMOVQ F5, 336(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -860,18 +855,18 @@ l2:
 	FMOVQ F7, 160(R0)
 	FMOVQ F8, 256(R0)
 	FMOVQ F5, 352(R0)
-	FMOVQ 0(R4), F0
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R1, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R1, R4, R4
+	FMOVQ 0(R6), F0
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F2
+	ADD R3, R6, R6
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R2, R6, R17
+	FMOVQ 0(R17), F5
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -894,19 +889,19 @@ l2:
 	FMOVQ F7, 176(R0)
 	FMOVQ F8, 272(R0)
 	FMOVQ F5, 368(R0)
-	MOVD R0, R4
-	MOVD R3, R5
-	MOVD (winogradOutputArgs_rows+0)(R26), R6
-	CMP $1, R6
+	MOVD R0, R6
+	MOVD R5, R7
+	MOVD (winogradOutputArgs_rows+0)(R26), R8
+	CMP $1, R8
 	BLT l3
 
 l4:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	FMOVQ 64(R4), F4
-	FMOVQ 80(R4), F5
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -926,11 +921,11 @@ l4:
 	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
 	VMOVI $0, V1.B16
-	MOVD (winogradOutputArgs_bias+8)(R26), R7
-	CMP $0, R7
+	MOVD (winogradOutputArgs_bias+8)(R26), R9
+	CMP $0, R9
 	BLE l5
-	MOVD (winogradOutputArgs_bias+0)(R26), R7
-	ADD R3, R7, R17
+	MOVD (winogradOutputArgs_bias+0)(R26), R9
+	ADD R5, R9, R17
 	FMOVQ 0(R17), F1
 
 l5:
@@ -938,45 +933,45 @@ l5:
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	MOVD (winogradOutputArgs_addend+8)(R26), R7
-	CMP $0, R7
+	MOVD (winogradOutputArgs_addend+8)(R26), R9
+	CMP $0, R9
 	BLE l6
-	MOVD (winogradOutputArgs_addend+0)(R26), R7
-	ADD R5, R7, R7
-	MOVD (winogradOutputArgs_channels+0)(R26), R8
+	MOVD (winogradOutputArgs_addend+0)(R26), R9
+	ADD R7, R9, R9
+	MOVD (winogradOutputArgs_channels+0)(R26), R10
 	MOVD $4, R17
-	MUL R17, R8, R8
-	MOVD (winogradOutputArgs_columns+0)(R26), R9
-	FMOVQ 0(R7), F1
+	MUL R17, R10, R10
+	MOVD (winogradOutputArgs_columns+0)(R26), R11
+	FMOVQ 0(R9), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $1, R9
+	ADD R10, R9, R9
+	CMP $1, R11
 	BLE l7
-	FMOVQ 0(R7), F1
+	FMOVQ 0(R9), F1
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 
 l7:
-	ADD R8, R7, R7
-	CMP $2, R9
+	ADD R10, R9, R9
+	CMP $2, R11
 	BLE l8
-	FMOVQ 0(R7), F1
+	FMOVQ 0(R9), F1
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 
 l8:
-	ADD R8, R7, R7
-	CMP $3, R9
+	ADD R10, R9, R9
+	CMP $3, R11
 	BLE l9
-	FMOVQ 0(R7), F1
+	FMOVQ 0(R9), F1
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 
 l9:
 
 l6:
-	MOVD (winogradOutputArgs_finish+0)(R26), R7
-	MOVD 0(R7), R8
-	CMP $1, R8
+	MOVD (winogradOutputArgs_finish+0)(R26), R9
+	MOVD 0(R9), R10
+	CMP $1, R10
 	BNE l10
-	ADD $24, R7, R17
+	ADD $24, R9, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -988,12 +983,12 @@ l6:
 	VBIF V2.B16, V1.B16, V5.B16
 
 l10:
-	MOVD 0(R7), R8
-	CMP $2, R8
+	MOVD 0(R9), R10
+	CMP $2, R10
 	BNE l11
-	ADD $24, R7, R17
+	ADD $24, R9, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R7, R17
+	ADD $28, R9, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V4.B16
@@ -1013,17 +1008,17 @@ l10:
 	VBSL V1.B16, V2.B16, V5.B16
 
 l11:
-	MOVD 0(R7), R8
-	CMP $5, R8
+	MOVD 0(R9), R10
+	CMP $5, R10
 	BNE l12
-	ADD $24, R7, R17
+	ADD $24, R9, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R7, R17
+	ADD $28, R9, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R7, R17
+	ADD $36, R9, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS 16(R7), F4
-	ADD $20, R7, R17
+	FMOVS 16(R9), F4
+	ADD $20, R9, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V10.B16
 	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
@@ -1062,11 +1057,11 @@ l11:
 	VMOV V1.B16, V5.B16
 
 l12:
-	MOVD 8(R7), R8
-	CMP $1, R8
+	MOVD 8(R9), R10
+	CMP $1, R10
 	BNE l13
-	FMOVS 32(R7), F1
-	ADD $36, R7, R17
+	FMOVS 32(R9), F1
+	ADD $36, R9, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -1082,135 +1077,131 @@ l12:
 	VMOV V3.B16, V5.B16
 
 l13:
-	MOVD (winogradOutputArgs_out+0)(R26), R7
-	ADD R5, R7, R7
-	MOVD (winogradOutputArgs_channels+0)(R26), R8
+	MOVD (winogradOutputArgs_out+0)(R26), R9
+	ADD R7, R9, R9
+	MOVD (winogradOutputArgs_channels+0)(R26), R10
 	MOVD $4, R17
-	MUL R17, R8, R8
-	MOVD (winogradOutputArgs_columns+0)(R26), R9
-	FMOVQ F0, 0(R7)
-	ADD R8, R7, R7
-	CMP $1, R9
+	MUL R17, R10, R10
+	MOVD (winogradOutputArgs_columns+0)(R26), R11
+	FMOVQ F0, 0(R9)
+	ADD R10, R9, R9
+	CMP $1, R11
 	BLE l14
-	FMOVQ F7, 0(R7)
+	FMOVQ F7, 0(R9)
 
 l14:
-	ADD R8, R7, R7
-	CMP $2, R9
+	ADD R10, R9, R9
+	CMP $2, R11
 	BLE l15
-	FMOVQ F8, 0(R7)
+	FMOVQ F8, 0(R9)
 
 l15:
-	ADD R8, R7, R7
-	CMP $3, R9
+	ADD R10, R9, R9
+	CMP $3, R11
 	BLE l16
-	FMOVQ F5, 0(R7)
+	FMOVQ F5, 0(R9)
 
 l16:
-	ADD $96, R4, R4
-	MOVD (winogradOutputArgs_rowStride+0)(R26), R7
+	ADD $96, R6, R6
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R9
 	MOVD $4, R17
-	MUL R17, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $1, R6
+	MUL R17, R9, R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l4
 
 l3:
-	ADD $16, R3, R3
-	ADD $-4, R2, R2
-	CMP $4, R2
+	ADD $16, R5, R5
+	ADD $-4, R4, R4
+	CMP $4, R4
 	BGE l2
 
 l1:
-	CMP $0, R2
+	CMP $0, R4
 	BLE l17
-	MOVD (winogradOutputArgs_points+0)(R26), R4
-	ADD R3, R4, R4
-	MOVD R4, R17
+	MOVD (winogradOutputArgs_points+0)(R26), R6
+	ADD R5, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l18
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l18
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l18
 	VLD1.P 4(R17), V0.S[3]
 
 l18:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l19
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l19
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l19
 	VLD1.P 4(R17), V1.S[3]
 
 l19:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l20
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l20
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l20
 	VLD1.P 4(R17), V2.S[3]
 
 l20:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l21
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l21
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l21
 	VLD1.P 4(R17), V3.S[3]
 
 l21:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l22
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l22
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l22
 	VLD1.P 4(R17), V4.S[3]
 
 l22:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l23
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l23
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l23
 	VLD1.P 4(R17), V5.S[3]
 
 l23:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1233,90 +1224,86 @@ l23:
 	FMOVQ F7, 96(R0)
 	FMOVQ F8, 192(R0)
 	FMOVQ F5, 288(R0)
-	MOVD R4, R17
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l24
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l24
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l24
 	VLD1.P 4(R17), V0.S[3]
 
 l24:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l25
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l25
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l25
 	VLD1.P 4(R17), V1.S[3]
 
 l25:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l26
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l26
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l26
 	VLD1.P 4(R17), V2.S[3]
 
 l26:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l27
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l27
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l27
 	VLD1.P 4(R17), V3.S[3]
 
 l27:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l28
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l28
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l28
 	VLD1.P 4(R17), V4.S[3]
 
 l28:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l29
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l29
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l29
 	VLD1.P 4(R17), V5.S[3]
 
 l29:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1339,90 +1326,86 @@ l29:
 	FMOVQ F7, 112(R0)
 	FMOVQ F8, 208(R0)
 	FMOVQ F5, 304(R0)
-	MOVD R4, R17
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l30
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l30
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l30
 	VLD1.P 4(R17), V0.S[3]
 
 l30:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l31
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l31
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l31
 	VLD1.P 4(R17), V1.S[3]
 
 l31:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l32
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l32
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l32
 	VLD1.P 4(R17), V2.S[3]
 
 l32:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l33
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l33
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l33
 	VLD1.P 4(R17), V3.S[3]
 
 l33:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l34
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l34
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l34
 	VLD1.P 4(R17), V4.S[3]
 
 l34:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l35
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l35
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l35
 	VLD1.P 4(R17), V5.S[3]
 
 l35:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1445,90 +1428,86 @@ l35:
 	FMOVQ F7, 128(R0)
 	FMOVQ F8, 224(R0)
 	FMOVQ F5, 320(R0)
-	MOVD R4, R17
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l36
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l36
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l36
 	VLD1.P 4(R17), V0.S[3]
 
 l36:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l37
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l37
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l37
 	VLD1.P 4(R17), V1.S[3]
 
 l37:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l38
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l38
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l38
 	VLD1.P 4(R17), V2.S[3]
 
 l38:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l39
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l39
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l39
 	VLD1.P 4(R17), V3.S[3]
 
 l39:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l40
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l40
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l40
 	VLD1.P 4(R17), V4.S[3]
 
 l40:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l41
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l41
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l41
 	VLD1.P 4(R17), V5.S[3]
 
 l41:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1551,90 +1530,86 @@ l41:
 	FMOVQ F7, 144(R0)
 	FMOVQ F8, 240(R0)
 	FMOVQ F5, 336(R0)
-	MOVD R4, R17
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l42
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l42
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l42
 	VLD1.P 4(R17), V0.S[3]
 
 l42:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l43
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l43
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l43
 	VLD1.P 4(R17), V1.S[3]
 
 l43:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l44
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l44
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l44
 	VLD1.P 4(R17), V2.S[3]
 
 l44:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l45
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l45
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l45
 	VLD1.P 4(R17), V3.S[3]
 
 l45:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l46
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l46
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l46
 	VLD1.P 4(R17), V4.S[3]
 
 l46:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l47
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l47
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l47
 	VLD1.P 4(R17), V5.S[3]
 
 l47:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1657,90 +1632,86 @@ l47:
 	FMOVQ F7, 160(R0)
 	FMOVQ F8, 256(R0)
 	FMOVQ F5, 352(R0)
-	MOVD R4, R17
+	MOVD R6, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R2
+	CMP $1, R4
 	BLE l48
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l48
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l48
 	VLD1.P 4(R17), V0.S[3]
 
 l48:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l49
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l49
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l49
 	VLD1.P 4(R17), V1.S[3]
 
 l49:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R2
+	CMP $1, R4
 	BLE l50
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l50
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l50
 	VLD1.P 4(R17), V2.S[3]
 
 l50:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R3, R6, R6
+	MOVD R6, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R2
+	CMP $1, R4
 	BLE l51
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l51
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l51
 	VLD1.P 4(R17), V3.S[3]
 
 l51:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R1, R6, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R2
+	CMP $1, R4
 	BLE l52
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l52
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l52
 	VLD1.P 4(R17), V4.S[3]
 
 l52:
-	ADD R1, R4, R4
-	MOVD R4, R17
+	ADD R2, R6, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R2
+	CMP $1, R4
 	BLE l53
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l53
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l53
 	VLD1.P 4(R17), V5.S[3]
 
 l53:
-	ADD R1, R4, R4
+	ADD R3, R6, R6
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1763,9 +1734,9 @@ l53:
 	FMOVQ F7, 176(R0)
 	FMOVQ F8, 272(R0)
 	FMOVQ F5, 368(R0)
-	MOVD R3, R1
-	MOVD (winogradOutputArgs_rows+0)(R26), R4
-	CMP $1, R4
+	MOVD R5, R1
+	MOVD (winogradOutputArgs_rows+0)(R26), R2
+	CMP $1, R2
 	BLT l54
 
 l55:
@@ -1794,19 +1765,19 @@ l55:
 	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
 	VMOVI $0, V1.B16
-	MOVD (winogradOutputArgs_bias+8)(R26), R5
-	CMP $0, R5
+	MOVD (winogradOutputArgs_bias+8)(R26), R3
+	CMP $0, R3
 	BLE l56
-	MOVD (winogradOutputArgs_bias+0)(R26), R5
-	ADD R3, R5, R17
+	MOVD (winogradOutputArgs_bias+0)(R26), R3
+	ADD R5, R3, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l57
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l57
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l57
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1817,41 +1788,41 @@ l56:
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	MOVD (winogradOutputArgs_addend+8)(R26), R5
-	CMP $0, R5
+	MOVD (winogradOutputArgs_addend+8)(R26), R3
+	CMP $0, R3
 	BLE l58
-	MOVD (winogradOutputArgs_addend+0)(R26), R5
-	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_addend+0)(R26), R3
+	ADD R1, R3, R3
 	MOVD (winogradOutputArgs_channels+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
-	MOVD R5, R17
+	MOVD R3, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l59
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l59
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l59
 	VLD1.P 4(R17), V1.S[3]
 
 l59:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $1, R7
 	BLE l60
-	MOVD R5, R17
+	MOVD R3, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l61
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l61
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l61
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1859,18 +1830,18 @@ l61:
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 
 l60:
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $2, R7
 	BLE l62
-	MOVD R5, R17
+	MOVD R3, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l63
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l63
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l63
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1878,18 +1849,18 @@ l63:
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 
 l62:
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $3, R7
 	BLE l64
-	MOVD R5, R17
+	MOVD R3, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R2
+	CMP $1, R4
 	BLE l65
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R2
+	CMP $2, R4
 	BLE l65
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R2
+	CMP $3, R4
 	BLE l65
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1899,11 +1870,11 @@ l65:
 l64:
 
 l58:
-	MOVD (winogradOutputArgs_finish+0)(R26), R5
-	MOVD 0(R5), R6
+	MOVD (winogradOutputArgs_finish+0)(R26), R3
+	MOVD 0(R3), R6
 	CMP $1, R6
 	BNE l66
-	ADD $24, R5, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
@@ -1915,12 +1886,12 @@ l58:
 	VBIF V2.B16, V1.B16, V5.B16
 
 l66:
-	MOVD 0(R5), R6
+	MOVD 0(R3), R6
 	CMP $2, R6
 	BNE l67
-	ADD $24, R5, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R5, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
 	VBSL V0.B16, V1.B16, V4.B16
@@ -1940,17 +1911,17 @@ l66:
 	VBSL V1.B16, V2.B16, V5.B16
 
 l67:
-	MOVD 0(R5), R6
+	MOVD 0(R3), R6
 	CMP $5, R6
 	BNE l68
-	ADD $24, R5, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R5, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R5, R17
+	ADD $36, R3, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS 16(R5), F4
-	ADD $20, R5, R17
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V10.B16
 	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
@@ -1989,11 +1960,11 @@ l67:
 	VMOV V1.B16, V5.B16
 
 l68:
-	MOVD 8(R5), R6
+	MOVD 8(R3), R6
 	CMP $1, R6
 	BNE l69
-	FMOVS 32(R5), F1
-	ADD $36, R5, R17
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
@@ -2009,61 +1980,61 @@ l68:
 	VMOV V3.B16, V5.B16
 
 l69:
-	MOVD (winogradOutputArgs_out+0)(R26), R5
-	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_out+0)(R26), R3
+	ADD R1, R3, R3
 	MOVD (winogradOutputArgs_channels+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
-	MOVD R5, R17
+	MOVD R3, R17
 	VST1.P V0.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R4
 	BLE l70
 	VST1.P V0.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R4
 	BLE l70
 	VST1.P V0.S[2], 4(R17)
 
 l70:
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $1, R7
 	BLE l71
-	MOVD R5, R17
+	MOVD R3, R17
 	VST1.P V7.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R4
 	BLE l72
 	VST1.P V7.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R4
 	BLE l72
 	VST1.P V7.S[2], 4(R17)
 
 l72:
 
 l71:
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $2, R7
 	BLE l73
-	MOVD R5, R17
+	MOVD R3, R17
 	VST1.P V8.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R4
 	BLE l74
 	VST1.P V8.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R4
 	BLE l74
 	VST1.P V8.S[2], 4(R17)
 
 l74:
 
 l73:
-	ADD R6, R5, R5
+	ADD R6, R3, R3
 	CMP $3, R7
 	BLE l75
-	MOVD R5, R17
+	MOVD R3, R17
 	VST1.P V5.S[0], 4(R17)
-	CMP $1, R2
+	CMP $1, R4
 	BLE l76
 	VST1.P V5.S[1], 4(R17)
-	CMP $2, R2
+	CMP $2, R4
 	BLE l76
 	VST1.P V5.S[2], 4(R17)
 
@@ -2071,12 +2042,12 @@ l76:
 
 l75:
 	ADD $96, R0, R0
-	MOVD (winogradOutputArgs_rowStride+0)(R26), R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R3
 	MOVD $4, R17
-	MUL R17, R5, R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $1, R4
+	MUL R17, R3, R3
+	ADD R3, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
 	BGE l55
 
 l54:

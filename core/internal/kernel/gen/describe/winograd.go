@@ -8,28 +8,25 @@ const near, far = 0.625, 1.5
 
 func winogradSides(simd.Target) []int { return []int{2, 4} }
 
-// spread turns a line of the input patch into its values at the points 0, +p, -p, ... and infinity.
-func spread(b *simd.Builder, d []simd.Vec, emit func(simd.Vec)) {
-	if len(d) == 4 {
-		emit(b.Sub(d[2], d[0]))
-		emit(b.Add(d[2], d[1]))
-		emit(b.Sub(d[2], d[1]))
-		emit(b.Sub(d[3], d[1]))
-		return
+// spreader returns the function that turns a line of the input patch into its values at the points
+// 0, +p, -p, ... and infinity.
+func spreader(b *simd.Builder, side int) func(d []simd.Vec) []simd.Vec {
+	if side == 2 {
+		return func(d []simd.Vec) []simd.Vec {
+			return []simd.Vec{b.Sub(d[2], d[0]), b.Add(d[2], d[1]), b.Sub(d[2], d[1]), b.Sub(d[3], d[1])}
+		}
 	}
-	end := func(d []simd.Vec) simd.Vec {
-		return b.MulAdd(b.Const(near*near*far*far), d[0], b.MulAdd(b.Const(-near*near-far*far), d[2], d[4]))
+	n, f, nn, ff := b.Const(near), b.Const(far), b.Const(near*near), b.Const(far*far)
+	return func(d []simd.Vec) []simd.Vec {
+		nearEven, farEven := b.NegMulAdd(ff, d[2], d[4]), b.NegMulAdd(nn, d[2], d[4])
+		nearOdd, farOdd := b.NegMulAdd(ff, d[1], d[3]), b.NegMulAdd(nn, d[1], d[3])
+		return []simd.Vec{
+			b.NegMulAdd(nn, b.NegMulAdd(ff, d[0], d[2]), nearEven),
+			b.MulAdd(n, nearOdd, nearEven), b.NegMulAdd(n, nearOdd, nearEven),
+			b.MulAdd(f, farOdd, farEven), b.NegMulAdd(f, farOdd, farEven),
+			b.NegMulAdd(nn, nearOdd, b.NegMulAdd(ff, d[3], d[5])),
+		}
 	}
-	pair := func(point, other float32) {
-		even := b.MulAdd(b.Const(-other*other), d[2], d[4])
-		odd := b.MulAdd(b.Const(-other*other), d[1], d[3])
-		emit(b.MulAdd(b.Const(point), odd, even))
-		emit(b.MulAdd(b.Const(-point), odd, even))
-	}
-	emit(end(d))
-	pair(near, far)
-	pair(far, near)
-	emit(end(d[1:]))
 }
 
 // collect turns a line of products at the points into a line of the output tile.
@@ -47,13 +44,30 @@ func collect(b *simd.Builder, m []simd.Vec) []simd.Vec {
 	}
 }
 
-// loadLine returns n vectors that lie a stride apart, and leaves the pointer past them.
-func loadLine(a access, pointer, stride simd.Int, n int) []simd.Vec {
-	line := make([]simd.Vec, n)
-	for i := range line {
-		line[i] = a.load(pointer.At(0))
-		a.b.Advance(pointer, stride)
+// strides has the multiples of a stride, from none up, so that a pointer need not move for each address.
+type strides []simd.Int
+
+func newStrides(b *simd.Builder, field string, most int) strides {
+	s := strides{simd.Imm(0), b.Stride(field)}
+	for len(s) <= most {
+		s = append(s, b.AddInt(s[len(s)-1], s[1]))
 	}
+	return s
+}
+
+// each visits n addresses that lie a stride apart. If the largest multiple divides n, the pointer ends past them.
+func (s strides) each(b *simd.Builder, pointer simd.Int, n int, visit func(i int, at simd.Address)) {
+	leap := len(s) - 1
+	for i := range n {
+		if visit(i, pointer.At(0).Plus(s[i%leap])); (i+1)%leap == 0 {
+			b.Advance(pointer, s[leap])
+		}
+	}
+}
+
+func (s strides) load(a access, pointer simd.Int, n int) []simd.Vec {
+	line := make([]simd.Vec, n)
+	s.each(a.b, pointer, n, func(i int, at simd.Address) { line[i] = a.load(at) })
 	return line
 }
 
@@ -72,29 +86,23 @@ var winogradInputKernel = simd.Kernel{
 	Variants: winogradSides,
 	Body: func(b *simd.Builder, side int) {
 		n, work := side+2, b.Arg("work")
-		pixelStride, rowStride, pointStride := b.Stride("channels"), b.Stride("rowStride"), b.Stride("pointStride")
+		pixels, points := newStrides(b, "channels", n/2), newStrides(b, "pointStride", n/2)
+		spread, rowStride := spreader(b, side), b.Stride("rowStride")
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
-			row, stored := b.AddInt(b.Arg("x"), channel), 0
-			ahead := b.MulInt(pixelStride, simd.Imm(2*side))
-			for range n {
-				next := b.AddInt(row, ahead)
-				for range side {
-					b.Prefetch(next.At(0))
-					b.Advance(next, pixelStride)
+			row := b.AddInt(b.Arg("x"), channel)
+			for i := range n {
+				pixel := b.Copy(row)
+				for j, x := range spread(pixels.load(a, pixel, n)) {
+					b.Store(work.At((i*n+j)*b.Lanes), x)
 				}
-				spread(b, loadLine(a, b.Copy(row), pixelStride, n), func(x simd.Vec) {
-					b.Store(work.At(stored*b.Lanes), x)
-					stored++
-				})
+				// These are the next tile's.
+				pixels.each(b, pixel, side, func(_ int, at simd.Address) { b.Prefetch(at) })
 				b.Advance(row, rowStride)
 			}
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
-				spread(b, column(b, work.At(j*b.Lanes), n, n), func(x simd.Vec) {
-					a.store(point.At(0), x)
-					b.Prefetch(point.At(32))
-					b.Advance(point, pointStride)
-				})
+				values := spread(column(b, work.At(j*b.Lanes), n, n))
+				points.each(b, point, n, func(i int, at simd.Address) { a.store(at, values[i]) })
 			}
 		})
 	},
@@ -105,11 +113,11 @@ var winogradOutputKernel = simd.Kernel{
 	Variants: winogradSides,
 	Body: func(b *simd.Builder, side int) {
 		n, work := side+2, b.Arg("work")
-		pointStride := b.Stride("pointStride")
+		points := newStrides(b, "pointStride", n/2)
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
-				for i, x := range collect(b, loadLine(a, point, pointStride, n)) {
+				for i, x := range collect(b, points.load(a, point, n)) {
 					b.Store(work.At((i*n+j)*b.Lanes), x)
 				}
 			}
