@@ -36,7 +36,9 @@ func (s Set) ForDepthwise(channels int) (Set, bool) {
 
 // Depthwise computes a run that is not empty.
 func (s Set) Depthwise(d *Depthwise) {
-	const fewest, most = 4, 8
+	// More than eight sums leave slack beside the latency of a multiply-add.
+	const fewest = 4
+	most := min(10, 15-d.Width)
 	end := d.Pixels * d.Channels
 	args := &depthwiseArgs{
 		x: d.X, lines: d.Lines, column: d.Column, columns: d.Columns, step: d.Step, channels: d.Channels, lanes: s.Lanes(),
@@ -47,7 +49,7 @@ func (s Set) Depthwise(d *Depthwise) {
 	for _, line := range d.Lines {
 		_ = d.X[line.Offset+max(0, d.Column)*d.Step : line.Offset+lastColumn*d.Step+d.Channels]
 	}
-	window, tiles := 100*d.Width+10*d.Stride, ceilDiv(d.Pixels, most)
+	window, tiles := 1000*d.Width+100*d.Stride, ceilDiv(d.Pixels, most)
 	if d.Pixels < fewest {
 		tiles = d.Pixels
 	}
@@ -63,7 +65,7 @@ func (s Set) Depthwise(d *Depthwise) {
 
 // depthwiseArgs is a row of tiles. The kernel advances pixel and column, and counts tiles down to zero.
 type depthwiseArgs struct {
-	// variant is 100·width + 10·stride + the pixels in a tile.
+	// variant is 1000·width + 100·stride + the pixels in a tile.
 	variant, tiles, pixel int
 	x                     []float32
 	lines                 []Line
@@ -76,7 +78,7 @@ type depthwiseArgs struct {
 }
 
 func (args *depthwiseArgs) portable() {
-	for range args.tiles * (args.variant % 10) {
+	for range args.tiles * (args.variant % 100) {
 		for vector := range ceilDiv(args.channels, args.lanes) {
 			channel := min(vector*args.lanes, args.channels-args.lanes)
 			for lane := 0; lane < args.lanes; lane += 4 {
@@ -88,14 +90,14 @@ func (args *depthwiseArgs) portable() {
 			}
 		}
 		args.pixel++
-		args.column += args.variant / 10 % 10
+		args.column += args.variant / 100 % 10
 	}
 }
 
 // sumFour returns four channels of the current pixel.
 func (args *depthwiseArgs) sumFour(channel int, weights []float32) [4]float32 {
 	var s0, s1, s2, s3 float32
-	first, end := max(0, -args.column), min(args.variant/100, args.columns-args.column)
+	first, end := max(0, -args.column), min(args.variant/1000, args.columns-args.column)
 	for _, line := range args.lines {
 		for k := first; k < end; k++ {
 			x := (*[4]float32)(args.x[line.Offset+(args.column+k)*args.step+channel:])

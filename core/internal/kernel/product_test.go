@@ -44,7 +44,7 @@ func TestEveryDepthwiseTileStaysInsideItsSlices(t *testing.T) {
 		for _, window := range [][2]int{{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}} {
 			width, stride := window[0], window[1]
 			require.True(t, HasDepthwise(width, stride))
-			for pixels := 1; pixels <= 9; pixels++ {
+			for pixels := 1; pixels <= 11; pixels++ {
 				columns := (pixels-1)*stride + 1
 				d := &Depthwise{
 					X: repeated(t, 1, columns*channels), Lines: []Line{{}}, Column: -(width / 2), Columns: columns, Step: channels,

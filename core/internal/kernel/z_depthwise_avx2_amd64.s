@@ -5,15 +5,15 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func depthwise111AVX2(args)
+// func depthwise1101AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise111AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1101AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	ADDQ    AX, BX
-	ADDQ    AX, BX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
@@ -156,122 +156,123 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise114AVX2(args)
+// func depthwise1104AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise114AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, DX
+	MOVQ    $+0, SI
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
+	MOVQ    depthwiseArgs_weights+0(R15), DI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-32, DI
-	CMPQ   DX, DI
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-32, R8
+	CMPQ   SI, R8
 	JLE    l3
-	MOVQ   DI, DX
+	MOVQ   R8, SI
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DI
-	CMPQ    DI, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), DI
-	MOVQ    depthwiseArgs_lines+8(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(DI), R10
-	IMUL3Q      $+32, R10, R10
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
-	MOVQ        (DI), R10
-	IMUL3Q      $+4, R10, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y5
+	MOVQ        8(R8), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Y4
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     (R10)(AX*1), Y5
+	VMOVUPS     (R11)(BX*1), Y5
 	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     (R10)(BX*1), Y5
+	VMOVUPS     (R11)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     (R10)(CX*1), Y5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $+16, DI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Y4
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y4
 	VADDPS  Y4, Y0, Y0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y4
 	VADDPS  Y4, Y1, Y1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y4
 	VADDPS  Y4, Y2, Y2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y4
 	VADDPS  Y4, Y3, Y3
 
 l7:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 24(R8), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l8:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS 24(DI), Y4
-	VBROADCASTSS 28(DI), Y5
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -282,14 +283,14 @@ l8:
 	VMINPS       Y4, Y5, Y3
 
 l9:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS 24(DI), Y4
-	VBROADCASTSS 28(DI), Y5
-	VBROADCASTSS 36(DI), Y6
-	VBROADCASTSS 16(DI), Y7
-	VBROADCASTSS 20(DI), Y8
+	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -311,11 +312,11 @@ l9:
 	VFMADD213PS  Y6, Y5, Y3
 
 l10:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS 32(DI), Y4
-	VBROADCASTSS 36(DI), Y5
+	VBROADCASTSS 32(R8), Y4
+	VBROADCASTSS 36(R8), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -323,50 +324,50 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Y3, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+32, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise115AVX2(args)
+// func depthwise1105AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise115AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -423,14 +424,14 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Y6
 	VFMADD231PS Y5, Y6, Y0
-	VMOVUPS     (R11)(AX*1), Y6
-	VFMADD231PS Y5, Y6, Y1
 	VMOVUPS     (R11)(BX*1), Y6
-	VFMADD231PS Y5, Y6, Y2
+	VFMADD231PS Y5, Y6, Y1
 	VMOVUPS     (R11)(CX*1), Y6
-	VFMADD231PS Y5, Y6, Y3
+	VFMADD231PS Y5, Y6, Y2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     (R11)(BX*1), Y6
 	VFMADD231PS Y5, Y6, Y4
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -578,15 +579,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise116AVX2(args)
+// func depthwise1106AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise116AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -644,16 +645,16 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Y7
 	VFMADD231PS Y6, Y7, Y0
-	VMOVUPS     (R11)(AX*1), Y7
-	VFMADD231PS Y6, Y7, Y1
 	VMOVUPS     (R11)(BX*1), Y7
-	VFMADD231PS Y6, Y7, Y2
+	VFMADD231PS Y6, Y7, Y1
 	VMOVUPS     (R11)(CX*1), Y7
-	VFMADD231PS Y6, Y7, Y3
+	VFMADD231PS Y6, Y7, Y2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     (R11)(BX*1), Y7
 	VFMADD231PS Y6, Y7, Y4
-	VMOVUPS     (R11)(AX*1), Y7
+	VMOVUPS     (R11)(CX*1), Y7
 	VFMADD231PS Y6, Y7, Y5
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -815,15 +816,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise117AVX2(args)
+// func depthwise1107AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise117AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -882,18 +883,19 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y0
-	VMOVUPS     (R11)(AX*1), Y8
-	VFMADD231PS Y7, Y8, Y1
 	VMOVUPS     (R11)(BX*1), Y8
-	VFMADD231PS Y7, Y8, Y2
+	VFMADD231PS Y7, Y8, Y1
 	VMOVUPS     (R11)(CX*1), Y8
-	VFMADD231PS Y7, Y8, Y3
+	VFMADD231PS Y7, Y8, Y2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Y8
-	VFMADD231PS Y7, Y8, Y4
-	VMOVUPS     (R11)(AX*1), Y8
-	VFMADD231PS Y7, Y8, Y5
+	VFMADD231PS Y7, Y8, Y3
 	VMOVUPS     (R11)(BX*1), Y8
+	VFMADD231PS Y7, Y8, Y4
+	VMOVUPS     (R11)(CX*1), Y8
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y6
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -1069,15 +1071,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise118AVX2(args)
+// func depthwise1108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise118AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -1137,20 +1139,21 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Y9
 	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     (R11)(AX*1), Y9
-	VFMADD231PS Y8, Y9, Y1
 	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS Y8, Y9, Y1
 	VMOVUPS     (R11)(CX*1), Y9
-	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y8, Y9, Y2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     (R11)(AX*1), Y9
-	VFMADD231PS Y8, Y9, Y5
+	VFMADD231PS Y8, Y9, Y3
 	VMOVUPS     (R11)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y6
+	VFMADD231PS Y8, Y9, Y4
 	VMOVUPS     (R11)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y9
+	VFMADD231PS Y8, Y9, Y6
+	VMOVUPS     (R11)(BX*1), Y9
 	VFMADD231PS Y8, Y9, Y7
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -1340,906 +1343,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise311AVX2(args)
+// func depthwise1109AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise311AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise1109AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	ADDQ    AX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Y0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y1
-	VMOVUPS     32(R11), Y2
-	VMOVUPS     64(R11), Y3
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Y4
-	VFMADD231PS Y1, Y4, Y0
-
-l7:
-	VMOVUPS     (R11)(AX*1), Y1
-	VFMADD231PS Y2, Y1, Y0
-	CMPQ        R8, $+2
-	JLE         l8
-	VMOVUPS     (R11)(BX*1), Y1
-	VFMADD231PS Y3, Y1, Y0
-
-l8:
-	ADDQ $+16, R9
-	ADDQ $-1, R10
-	CMPQ R10, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y1
-	VADDPS  Y1, Y0, Y0
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l10
-	VBROADCASTSS 24(SI), Y1
-	VMAXPS       Y1, Y0, Y0
-
-l10:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l11
-	VBROADCASTSS 24(SI), Y1
-	VBROADCASTSS 28(SI), Y2
-	VMAXPS       Y0, Y1, Y1
-	VMINPS       Y1, Y2, Y0
-
-l11:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l12
-	VBROADCASTSS 24(SI), Y1
-	VBROADCASTSS 28(SI), Y2
-	VBROADCASTSS 36(SI), Y3
-	VBROADCASTSS 16(SI), Y4
-	VBROADCASTSS 20(SI), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y1
-	VMINPS       Y1, Y2, Y2
-	VFMADD213PS  Y3, Y2, Y0
-
-l12:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l13
-	VBROADCASTSS 32(SI), Y1
-	VBROADCASTSS 36(SI), Y2
-	VFMADD213PS  Y2, Y1, Y0
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS Y0, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+32, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise314AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise314AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     32(R13), Y5
-	VMOVUPS     64(R13), Y6
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y4, Y7, Y0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y5, Y7, Y0
-	VFMADD231PS Y4, Y7, Y1
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y5, Y7, Y1
-	VFMADD231PS Y4, Y7, Y2
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y5, Y7, Y2
-	VFMADD231PS Y4, Y7, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y4
-	VFMADD231PS Y6, Y4, Y2
-	VFMADD231PS Y5, Y4, Y3
-	CMPQ        R10, $+5
-	JLE         l8
-	VMOVUPS     (R13)(AX*1), Y4
-	VFMADD231PS Y6, Y4, Y3
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y3, Y3
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y4
-	VMAXPS       Y4, Y0, Y0
-	VMAXPS       Y4, Y1, Y1
-	VMAXPS       Y4, Y2, Y2
-	VMAXPS       Y4, Y3, Y3
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VMAXPS       Y0, Y4, Y6
-	VMINPS       Y6, Y5, Y0
-	VMAXPS       Y1, Y4, Y6
-	VMINPS       Y6, Y5, Y1
-	VMAXPS       Y2, Y4, Y6
-	VMINPS       Y6, Y5, Y2
-	VMAXPS       Y3, Y4, Y4
-	VMINPS       Y4, Y5, Y3
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VBROADCASTSS 16(R8), Y7
-	VBROADCASTSS 20(R8), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y0
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y1, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y1
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y2, Y7, Y9
-	VMAXPS       Y9, Y4, Y9
-	VMINPS       Y9, Y5, Y9
-	VFMADD213PS  Y6, Y9, Y2
-	VFMADD231PS  Y3, Y7, Y8
-	VMAXPS       Y8, Y4, Y4
-	VMINPS       Y4, Y5, Y5
-	VFMADD213PS  Y6, Y5, Y3
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y4
-	VBROADCASTSS 36(R8), Y5
-	VFMADD213PS  Y5, Y4, Y0
-	VFMADD213PS  Y5, Y4, Y1
-	VFMADD213PS  Y5, Y4, Y2
-	VFMADD213PS  Y5, Y4, Y3
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise315AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise315AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     32(R13), Y6
-	VMOVUPS     64(R13), Y7
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y5, Y8, Y0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y6, Y8, Y0
-	VFMADD231PS Y5, Y8, Y1
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y7, Y8, Y0
-	VFMADD231PS Y6, Y8, Y1
-	VFMADD231PS Y5, Y8, Y2
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y7, Y8, Y1
-	VFMADD231PS Y6, Y8, Y2
-	VFMADD231PS Y5, Y8, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y7, Y8, Y2
-	VFMADD231PS Y6, Y8, Y3
-	VFMADD231PS Y5, Y8, Y4
-	VMOVUPS     (R13)(AX*1), Y5
-	VFMADD231PS Y7, Y5, Y3
-	VFMADD231PS Y6, Y5, Y4
-	CMPQ        R10, $+6
-	JLE         l8
-	VMOVUPS     (R13)(BX*1), Y5
-	VFMADD231PS Y7, Y5, Y4
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
-	VADDPS  Y5, Y4, Y4
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y5
-	VMAXPS       Y5, Y0, Y0
-	VMAXPS       Y5, Y1, Y1
-	VMAXPS       Y5, Y2, Y2
-	VMAXPS       Y5, Y3, Y3
-	VMAXPS       Y5, Y4, Y4
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VMAXPS       Y0, Y5, Y7
-	VMINPS       Y7, Y6, Y0
-	VMAXPS       Y1, Y5, Y7
-	VMINPS       Y7, Y6, Y1
-	VMAXPS       Y2, Y5, Y7
-	VMINPS       Y7, Y6, Y2
-	VMAXPS       Y3, Y5, Y7
-	VMINPS       Y7, Y6, Y3
-	VMAXPS       Y4, Y5, Y5
-	VMINPS       Y5, Y6, Y4
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VBROADCASTSS 16(R8), Y8
-	VBROADCASTSS 20(R8), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y0
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y1, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y1
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y2, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y2
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y8, Y10
-	VMAXPS       Y10, Y5, Y10
-	VMINPS       Y10, Y6, Y10
-	VFMADD213PS  Y7, Y10, Y3
-	VFMADD231PS  Y4, Y8, Y9
-	VMAXPS       Y9, Y5, Y5
-	VMINPS       Y5, Y6, Y6
-	VFMADD213PS  Y7, Y6, Y4
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VFMADD213PS  Y6, Y5, Y0
-	VFMADD213PS  Y6, Y5, Y1
-	VFMADD213PS  Y6, Y5, Y2
-	VFMADD213PS  Y6, Y5, Y3
-	VFMADD213PS  Y6, Y5, Y4
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise316AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise316AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMOVUPS     64(R13), Y8
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y6, Y9, Y0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y7, Y9, Y0
-	VFMADD231PS Y6, Y9, Y1
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VFMADD231PS Y7, Y9, Y1
-	VFMADD231PS Y6, Y9, Y2
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VFMADD231PS Y7, Y9, Y2
-	VFMADD231PS Y6, Y9, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VFMADD231PS Y7, Y9, Y3
-	VFMADD231PS Y6, Y9, Y4
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VFMADD231PS Y7, Y9, Y4
-	VFMADD231PS Y6, Y9, Y5
-	VMOVUPS     (R13)(BX*1), Y6
-	VFMADD231PS Y8, Y6, Y4
-	VFMADD231PS Y7, Y6, Y5
-	CMPQ        R10, $+7
-	JLE         l8
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y8, Y6, Y5
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
-	VADDPS  Y6, Y5, Y5
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Y6
-	VMAXPS       Y6, Y0, Y0
-	VMAXPS       Y6, Y1, Y1
-	VMAXPS       Y6, Y2, Y2
-	VMAXPS       Y6, Y3, Y3
-	VMAXPS       Y6, Y4, Y4
-	VMAXPS       Y6, Y5, Y5
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VMAXPS       Y0, Y6, Y8
-	VMINPS       Y8, Y7, Y0
-	VMAXPS       Y1, Y6, Y8
-	VMINPS       Y8, Y7, Y1
-	VMAXPS       Y2, Y6, Y8
-	VMINPS       Y8, Y7, Y2
-	VMAXPS       Y3, Y6, Y8
-	VMINPS       Y8, Y7, Y3
-	VMAXPS       Y4, Y6, Y8
-	VMINPS       Y8, Y7, Y4
-	VMAXPS       Y5, Y6, Y6
-	VMINPS       Y6, Y7, Y5
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VBROADCASTSS 16(R8), Y9
-	VBROADCASTSS 20(R8), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y0
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y1, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y1
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y2, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y2
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y3, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y3
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y4, Y9, Y11
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VFMADD213PS  Y8, Y11, Y4
-	VFMADD231PS  Y5, Y9, Y10
-	VMAXPS       Y10, Y6, Y6
-	VMINPS       Y6, Y7, Y7
-	VFMADD213PS  Y8, Y7, Y5
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VFMADD213PS  Y7, Y6, Y0
-	VFMADD213PS  Y7, Y6, Y1
-	VFMADD213PS  Y7, Y6, Y2
-	VFMADD213PS  Y7, Y6, Y3
-	VFMADD213PS  Y7, Y6, Y4
-	VFMADD213PS  Y7, Y6, Y5
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise317AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise317AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -2273,6 +1385,8 @@ l4:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -2282,106 +1396,1596 @@ l4:
 	ADDQ    R10, R9
 	MOVQ    depthwiseArgs_columns+0(R15), R10
 	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     32(R13), Y8
-	VMOVUPS     64(R13), Y9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y7, Y10, Y0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VFMADD231PS Y7, Y10, Y1
-	VMOVUPS     (R13)(BX*1), Y10
+	MOVQ        8(R8), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Y9
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y9, Y10, Y0
-	VFMADD231PS Y8, Y10, Y1
-	VFMADD231PS Y7, Y10, Y2
-	VMOVUPS     (R13)(CX*1), Y10
+	VMOVUPS     (R11)(BX*1), Y10
 	VFMADD231PS Y9, Y10, Y1
-	VFMADD231PS Y8, Y10, Y2
-	VFMADD231PS Y7, Y10, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R11)(CX*1), Y10
 	VFMADD231PS Y9, Y10, Y2
-	VFMADD231PS Y8, Y10, Y3
-	VFMADD231PS Y7, Y10, Y4
-	VMOVUPS     (R13)(AX*1), Y10
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y9, Y10, Y3
-	VFMADD231PS Y8, Y10, Y4
-	VFMADD231PS Y7, Y10, Y5
-	VMOVUPS     (R13)(BX*1), Y10
+	VMOVUPS     (R11)(BX*1), Y10
 	VFMADD231PS Y9, Y10, Y4
-	VFMADD231PS Y8, Y10, Y5
-	VFMADD231PS Y7, Y10, Y6
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y9, Y7, Y5
-	VFMADD231PS Y8, Y7, Y6
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l8
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y9, Y7, Y6
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	VMOVUPS     (R11)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y9, Y10, Y6
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y7
+	VMOVUPS     (R11)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y8
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l7
 	MOVQ    depthwiseArgs_channels+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y0, Y0
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y1, Y1
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y2, Y2
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y3, Y3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y4, Y4
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y4, Y4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y5, Y5
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y5, Y5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
-	VADDPS  Y7, Y6, Y6
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y8, Y8
 
-l9:
+l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 20(R8), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise1110AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise1110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-32, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Y10
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VMOVUPS     (R11)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VMOVUPS     (R11)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y7
+	VMOVUPS     (R11)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y8
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y9
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y9, Y9
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3101AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-32, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+32, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     64(R10), Y3
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y1, Y4, Y0
+
+l7:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        AX, R10
+	CMPQ        DI, $+2
+	JLE         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+l8:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l10
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l10:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l11
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l11:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l12
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l12:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l13
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3104AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
+	JLE    l3
+	MOVQ   SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y4, Y7, Y0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VFMADD231PS Y5, Y7, Y2
+	VFMADD231PS Y4, Y7, Y3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y5, Y7, Y0
+	VFMADD231PS Y4, Y7, Y1
+	VMOVUPS     (R11)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VFMADD231PS Y5, Y7, Y3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VFMADD231PS Y5, Y7, Y1
+	VFMADD231PS Y4, Y7, Y2
+	CMPQ        R8, $+5
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y4
+	VFMADD231PS Y6, Y4, Y3
+
+l8:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l10
+	VBROADCASTSS 24(SI), Y4
+	VMAXPS       Y4, Y0, Y0
+	VMAXPS       Y4, Y1, Y1
+	VMAXPS       Y4, Y2, Y2
+	VMAXPS       Y4, Y3, Y3
+
+l10:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l11
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VMAXPS       Y0, Y4, Y6
+	VMINPS       Y6, Y5, Y0
+	VMAXPS       Y1, Y4, Y6
+	VMINPS       Y6, Y5, Y1
+	VMAXPS       Y2, Y4, Y6
+	VMINPS       Y6, Y5, Y2
+	VMAXPS       Y3, Y4, Y4
+	VMINPS       Y4, Y5, Y3
+
+l11:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l12
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VBROADCASTSS 16(SI), Y7
+	VBROADCASTSS 20(SI), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y0
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y1, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y1
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y2, Y7, Y9
+	VMAXPS       Y9, Y4, Y9
+	VMINPS       Y9, Y5, Y9
+	VFMADD213PS  Y6, Y9, Y2
+	VFMADD231PS  Y3, Y7, Y8
+	VMAXPS       Y8, Y4, Y4
+	VMINPS       Y4, Y5, Y5
+	VFMADD213PS  Y6, Y5, Y3
+
+l12:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l13
+	VBROADCASTSS 32(SI), Y4
+	VBROADCASTSS 36(SI), Y5
+	VFMADD213PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y4, Y1
+	VFMADD213PS  Y5, Y4, Y2
+	VFMADD213PS  Y5, Y4, Y3
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3105AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3105AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y5
+	VMOVUPS     32(R12), Y6
+	VMOVUPS     64(R12), Y7
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y5, Y8, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y7, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y5, Y8, Y3
+	CMPQ        R9, $+6
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y8
+	VFMADD231PS Y7, Y8, Y4
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VMOVUPS     (R12)(BX*1), Y8
+	VFMADD231PS Y7, Y8, Y2
+	VFMADD231PS Y6, Y8, Y3
+	VFMADD231PS Y5, Y8, Y4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y7, Y8, Y0
+	VFMADD231PS Y6, Y8, Y1
+	VFMADD231PS Y5, Y8, Y2
+	VMOVUPS     (R12)(BX*1), Y5
+	VFMADD231PS Y7, Y5, Y3
+	VFMADD231PS Y6, Y5, Y4
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y5
+	VADDPS  Y5, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
+	VADDPS  Y5, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
+	VADDPS  Y5, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
+	VADDPS  Y5, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
+	VADDPS  Y5, Y4, Y4
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Y5
+	VMAXPS       Y5, Y0, Y0
+	VMAXPS       Y5, Y1, Y1
+	VMAXPS       Y5, Y2, Y2
+	VMAXPS       Y5, Y3, Y3
+	VMAXPS       Y5, Y4, Y4
+
+l10:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l11
+	VBROADCASTSS 24(DI), Y5
+	VBROADCASTSS 28(DI), Y6
+	VMAXPS       Y0, Y5, Y7
+	VMINPS       Y7, Y6, Y0
+	VMAXPS       Y1, Y5, Y7
+	VMINPS       Y7, Y6, Y1
+	VMAXPS       Y2, Y5, Y7
+	VMINPS       Y7, Y6, Y2
+	VMAXPS       Y3, Y5, Y7
+	VMINPS       Y7, Y6, Y3
+	VMAXPS       Y4, Y5, Y5
+	VMINPS       Y5, Y6, Y4
+
+l11:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l12
+	VBROADCASTSS 24(DI), Y5
+	VBROADCASTSS 28(DI), Y6
+	VBROADCASTSS 36(DI), Y7
+	VBROADCASTSS 16(DI), Y8
+	VBROADCASTSS 20(DI), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y1
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y2
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VFMADD213PS  Y7, Y10, Y3
+	VFMADD231PS  Y4, Y8, Y9
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y5, Y6, Y6
+	VFMADD213PS  Y7, Y6, Y4
+
+l12:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 32(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VFMADD213PS  Y6, Y5, Y0
+	VFMADD213PS  Y6, Y5, Y1
+	VFMADD213PS  Y6, Y5, Y2
+	VFMADD213PS  Y6, Y5, Y3
+	VFMADD213PS  Y6, Y5, Y4
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3106AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3106AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y6, Y9, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y6, Y9, Y3
+	VMOVUPS     (R12)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y7, Y9, Y5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS Y7, Y9, Y3
+	VFMADD231PS Y6, Y9, Y4
+	CMPQ        R9, $+7
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y6, Y9, Y2
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y7, Y9, Y4
+	VFMADD231PS Y6, Y9, Y5
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
+	VADDPS  Y6, Y5, Y5
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Y6
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y6, Y1, Y1
+	VMAXPS       Y6, Y2, Y2
+	VMAXPS       Y6, Y3, Y3
+	VMAXPS       Y6, Y4, Y4
+	VMAXPS       Y6, Y5, Y5
+
+l10:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l11
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VMAXPS       Y0, Y6, Y8
+	VMINPS       Y8, Y7, Y0
+	VMAXPS       Y1, Y6, Y8
+	VMINPS       Y8, Y7, Y1
+	VMAXPS       Y2, Y6, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y3, Y6, Y8
+	VMINPS       Y8, Y7, Y3
+	VMAXPS       Y4, Y6, Y8
+	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y5, Y6, Y6
+	VMINPS       Y6, Y7, Y5
+
+l11:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l12
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VBROADCASTSS 16(DI), Y9
+	VBROADCASTSS 20(DI), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y0
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y1
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y2
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y3
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y4, Y9, Y11
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VFMADD213PS  Y8, Y11, Y4
+	VFMADD231PS  Y5, Y9, Y10
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y6, Y7, Y7
+	VFMADD213PS  Y8, Y7, Y5
+
+l12:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 32(DI), Y6
+	VBROADCASTSS 36(DI), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VFMADD213PS  Y7, Y6, Y5
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3107AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3107AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VMOVUPS     32(R12), Y8
+	VMOVUPS     64(R12), Y9
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y7, Y10, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+	VMOVUPS     (R12)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y7, Y10, Y6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	VMOVUPS     (R12)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y5
+	VFMADD231PS Y8, Y10, Y6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y7, Y10, Y5
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y7
+	VFMADD231PS Y9, Y7, Y6
+
+l8:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
+	VADDPS  Y7, Y6, Y6
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -2391,11 +2995,11 @@ l9:
 	VMAXPS       Y7, Y6, Y6
 
 l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l11
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -2412,14 +3016,14 @@ l10:
 	VMINPS       Y7, Y8, Y6
 
 l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l12
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
-	VBROADCASTSS 36(R8), Y9
-	VBROADCASTSS 16(R8), Y10
-	VBROADCASTSS 20(R8), Y11
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VBROADCASTSS 16(DI), Y10
+	VBROADCASTSS 20(DI), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -2456,11 +3060,11 @@ l11:
 	VFMADD213PS  Y9, Y8, Y6
 
 l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l13
-	VBROADCASTSS 32(R8), Y7
-	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 32(DI), Y7
+	VBROADCASTSS 36(DI), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -2471,56 +3075,56 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise318AVX2(args)
+// func depthwise3108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise318AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -2580,54 +3184,56 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R14), Y11
 	VFMADD231PS Y8, Y11, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y9, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VMOVUPS     (R13)(CX*1), Y11
+	VMOVUPS     (R14)(BX*1), Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y9, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
-	VMOVUPS     (R13)(BX*1), Y11
+	VMOVUPS     (R14)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y4
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
+	ADDQ        DX, R14
+	CMPQ        R10, $+9
+	JLE         l8
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y10, Y11, Y7
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
 	VMOVUPS     (R13)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y8, Y11, Y7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VMOVUPS     (R13)(CX*1), Y8
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
-	CMPQ        R10, $+9
-	JLE         l8
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y10, Y8, Y7
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -2812,180 +3418,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise321AVX2(args)
+// func depthwise3109AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise321AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3109AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	ADDQ    AX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-32, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Y0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+32, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y1
-	VMOVUPS     32(R11), Y2
-	VMOVUPS     64(R11), Y3
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Y4
-	VFMADD231PS Y1, Y4, Y0
-
-l7:
-	VMOVUPS     (R11)(AX*1), Y1
-	VFMADD231PS Y2, Y1, Y0
-	CMPQ        R8, $+2
-	JLE         l8
-	VMOVUPS     (R11)(BX*1), Y1
-	VFMADD231PS Y3, Y1, Y0
-
-l8:
-	ADDQ $+16, R9
-	ADDQ $-1, R10
-	CMPQ R10, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Y1
-	VADDPS  Y1, Y0, Y0
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l10
-	VBROADCASTSS 24(SI), Y1
-	VMAXPS       Y1, Y0, Y0
-
-l10:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l11
-	VBROADCASTSS 24(SI), Y1
-	VBROADCASTSS 28(SI), Y2
-	VMAXPS       Y0, Y1, Y1
-	VMINPS       Y1, Y2, Y0
-
-l11:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l12
-	VBROADCASTSS 24(SI), Y1
-	VBROADCASTSS 28(SI), Y2
-	VBROADCASTSS 36(SI), Y3
-	VBROADCASTSS 16(SI), Y4
-	VBROADCASTSS 20(SI), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y1
-	VMINPS       Y1, Y2, Y2
-	VFMADD213PS  Y3, Y2, Y0
-
-l12:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l13
-	VBROADCASTSS 32(SI), Y1
-	VBROADCASTSS 36(SI), Y2
-	VFMADD213PS  Y2, Y1, Y0
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS Y0, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+32, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+2, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise324AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise324AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3016,6 +3457,11 @@ l4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -3035,41 +3481,391 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+32, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     32(R13), Y5
-	VMOVUPS     64(R13), Y6
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y4, Y7, Y0
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y9, Y12, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y5, Y7, Y0
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y4, Y7, Y1
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y5, Y7, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y4, Y7, Y2
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y5, Y7, Y2
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y6, Y7, Y2
-	VFMADD231PS Y4, Y7, Y3
-	VMOVUPS     (R13)(CX*1), Y4
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y10, Y12, Y8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
 	JLE         l8
-	VMOVUPS     (R13), Y4
-	VFMADD231PS Y6, Y4, Y3
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y8
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y8, Y8
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 20(R8), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3110AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-32, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+32, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y10, Y13, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y11, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y11, Y13, Y9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	ADDQ        DX, R13
+	CMPQ        R10, $+11
+	JLE         l8
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y12, Y10, Y9
 
 l8:
 	ADDQ $+16, R11
@@ -3088,17 +3884,35 @@ l5:
 	IMULQ   R8, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y0, Y0
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y1, Y1
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y1, Y1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y2, Y2
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y2, Y2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
-	VADDPS  Y4, Y3, Y3
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y9, Y9
 
 l9:
 	MOVQ         args+0(FP), R15
@@ -3106,18 +3920,478 @@ l9:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3201AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3201AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-32, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+32, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     64(R10), Y3
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y1, Y4, Y0
+
+l7:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        AX, R10
+	CMPQ        DI, $+2
+	JLE         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+l8:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l10
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l10:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l11
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l11:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l12
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l12:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l13
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3204AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3204AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y5, Y7, Y1
+	VMOVUPS     (R12)(CX*1), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VFMADD231PS Y4, Y7, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y5, Y7, Y0
+	VMOVUPS     (R12)(BX*1), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VFMADD231PS Y4, Y7, Y2
+	VMOVUPS     (R12)(CX*1), Y7
+	VFMADD231PS Y5, Y7, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VFMADD231PS Y4, Y7, Y1
+	VMOVUPS     (R12)(BX*1), Y4
+	VFMADD231PS Y5, Y4, Y2
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y4
+	VFMADD231PS Y6, Y4, Y3
+
+l8:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
+	VADDPS  Y4, Y3, Y3
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l11
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -3128,14 +4402,14 @@ l10:
 	VMINPS       Y4, Y5, Y3
 
 l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l12
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VBROADCASTSS 16(R8), Y7
-	VBROADCASTSS 20(R8), Y8
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -3157,11 +4431,11 @@ l11:
 	VFMADD213PS  Y6, Y5, Y3
 
 l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l13
-	VBROADCASTSS 32(R8), Y4
-	VBROADCASTSS 36(R8), Y5
+	VBROADCASTSS 32(DI), Y4
+	VBROADCASTSS 36(DI), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -3169,50 +4443,50 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+4, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise325AVX2(args)
+// func depthwise3205AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise325AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3205AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3269,46 +4543,50 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y8
+	VMOVUPS     (R14), Y8
 	VFMADD231PS Y5, Y8, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y6, Y8, Y0
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y7, Y8, Y0
-	VFMADD231PS Y5, Y8, Y1
-	VMOVUPS     (R13)(CX*1), Y8
+	VMOVUPS     (R14)(BX*1), Y8
 	VFMADD231PS Y6, Y8, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y7, Y8, Y1
-	VFMADD231PS Y5, Y8, Y2
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y6, Y8, Y2
-	VMOVUPS     (R13)(BX*1), Y8
+	VMOVUPS     (R14)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y2
 	VFMADD231PS Y5, Y8, Y3
-	VMOVUPS     (R13)(CX*1), Y8
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y6, Y8, Y4
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VMOVUPS     (R14)(BX*1), Y8
+	VFMADD231PS Y7, Y8, Y1
+	VFMADD231PS Y5, Y8, Y2
+	VMOVUPS     (R14)(CX*1), Y8
 	VFMADD231PS Y6, Y8, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y7, Y8, Y3
-	VFMADD231PS Y5, Y8, Y4
-	VMOVUPS     (R13)(AX*1), Y5
-	VFMADD231PS Y6, Y5, Y4
+	ADDQ        DX, R14
 	CMPQ        R10, $+10
 	JLE         l8
-	VMOVUPS     (R13)(BX*1), Y5
-	VFMADD231PS Y7, Y5, Y4
+	VMOVUPS     (R14), Y8
+	VFMADD231PS Y7, Y8, Y4
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y8
+	VFMADD231PS Y7, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VMOVUPS     (R13)(CX*1), Y6
+	VFMADD231PS Y7, Y6, Y3
+	VFMADD231PS Y5, Y6, Y4
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -3451,15 +4729,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise326AVX2(args)
+// func depthwise3206AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise326AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3206AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3517,52 +4795,56 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R14), Y9
 	VFMADD231PS Y6, Y9, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y7, Y9, Y0
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VFMADD231PS Y6, Y9, Y1
-	VMOVUPS     (R13)(CX*1), Y9
+	VMOVUPS     (R14)(BX*1), Y9
 	VFMADD231PS Y7, Y9, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VFMADD231PS Y6, Y9, Y2
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y7, Y9, Y2
-	VMOVUPS     (R13)(BX*1), Y9
+	VMOVUPS     (R14)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y2
 	VFMADD231PS Y6, Y9, Y3
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y7, Y9, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VFMADD231PS Y6, Y9, Y4
-	VMOVUPS     (R13)(AX*1), Y9
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y9
 	VFMADD231PS Y7, Y9, Y4
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VFMADD231PS Y6, Y9, Y5
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y7, Y6, Y5
-	ADDQ        DX, R13
 	CMPQ        R10, $+12
 	JLE         l8
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y8, Y6, Y5
+	VMOVUPS     (R14)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VMOVUPS     (R14)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y6, Y9, Y2
+	VMOVUPS     (R14)(CX*1), Y9
+	VFMADD231PS Y7, Y9, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y6, Y9, Y5
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y6, Y9, Y1
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y2
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS Y6, Y9, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y6
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -3719,15 +5001,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise327AVX2(args)
+// func depthwise3207AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise327AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3207AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3786,47 +5068,51 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y7, Y10, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VMOVUPS     (R13)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y0
-	VFMADD231PS Y7, Y10, Y1
-	VMOVUPS     (R13)(CX*1), Y10
+	VMOVUPS     (R14)(BX*1), Y10
 	VFMADD231PS Y8, Y10, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y9, Y10, Y1
-	VFMADD231PS Y7, Y10, Y2
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y8, Y10, Y2
-	VMOVUPS     (R13)(BX*1), Y10
+	VMOVUPS     (R14)(CX*1), Y10
 	VFMADD231PS Y9, Y10, Y2
 	VFMADD231PS Y7, Y10, Y3
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y8, Y10, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y9, Y10, Y3
-	VFMADD231PS Y7, Y10, Y4
-	VMOVUPS     (R13)(AX*1), Y10
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y10
 	VFMADD231PS Y8, Y10, Y4
-	VMOVUPS     (R13)(BX*1), Y10
-	VFMADD231PS Y9, Y10, Y4
-	VFMADD231PS Y7, Y10, Y5
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y8, Y10, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R14)(BX*1), Y10
 	VFMADD231PS Y9, Y10, Y5
 	VFMADD231PS Y7, Y10, Y6
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y8, Y7, Y6
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+	VMOVUPS     (R14)(CX*1), Y10
+	VFMADD231PS Y8, Y10, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y9, Y10, Y4
+	VFMADD231PS Y7, Y10, Y5
+	VMOVUPS     (R14)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+	VMOVUPS     (R13)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y7
+	VFMADD231PS Y8, Y7, Y5
 	CMPQ        R10, $+14
 	JLE         l8
 	VMOVUPS     (R13)(BX*1), Y7
@@ -4007,15 +5293,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise328AVX2(args)
+// func depthwise3208AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise328AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3208AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -4075,63 +5361,66 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R14), Y11
 	VFMADD231PS Y8, Y11, Y0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VMOVUPS     (R13)(CX*1), Y11
+	VMOVUPS     (R14)(BX*1), Y11
 	VFMADD231PS Y9, Y11, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y9, Y11, Y2
-	VMOVUPS     (R13)(BX*1), Y11
+	VMOVUPS     (R14)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y8, Y11, Y4
-	VMOVUPS     (R13)(AX*1), Y11
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y11
 	VFMADD231PS Y9, Y11, Y4
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y4
-	VFMADD231PS Y8, Y11, Y5
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R14)(BX*1), Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
-	VMOVUPS     (R13)(AX*1), Y11
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VMOVUPS     (R14)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	VMOVUPS     (R14)(BX*1), Y11
 	VFMADD231PS Y9, Y11, Y6
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y6
-	VFMADD231PS Y8, Y11, Y7
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y9, Y8, Y7
-	ADDQ        DX, R13
 	CMPQ        R10, $+16
 	JLE         l8
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y10, Y8, Y7
+	VMOVUPS     (R14)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y7
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VMOVUPS     (R13)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+	VMOVUPS     (R13)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y11
+	VFMADD231PS Y9, Y11, Y5
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y8, Y9, Y7
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -4316,195 +5605,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise511AVX2(args)
+// func depthwise3209AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise511AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise3209AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y1
-	VMOVUPS     32(R13), Y2
-	VMOVUPS     64(R13), Y3
-	VMOVUPS     96(R13), Y4
-	VMOVUPS     128(R13), Y5
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y1, Y6, Y0
-
-l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y1
-	VFMADD231PS Y2, Y1, Y0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y1
-	VFMADD231PS Y3, Y1, Y0
-	CMPQ        R10, $+3
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Y1
-	VFMADD231PS Y4, Y1, Y0
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+4
-	JLE         l10
-	VMOVUPS     (R13), Y1
-	VFMADD231PS Y5, Y1, Y0
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y1
-	VADDPS  Y1, Y0, Y0
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l12
-	VBROADCASTSS 24(R8), Y1
-	VMAXPS       Y1, Y0, Y0
-
-l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l13
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
-	VMAXPS       Y0, Y1, Y1
-	VMINPS       Y1, Y2, Y0
-
-l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l14
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
-	VBROADCASTSS 36(R8), Y3
-	VBROADCASTSS 16(R8), Y4
-	VBROADCASTSS 20(R8), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y1
-	VMINPS       Y1, Y2, Y2
-	VFMADD213PS  Y3, Y2, Y0
-
-l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l15
-	VBROADCASTSS 32(R8), Y1
-	VBROADCASTSS 36(R8), Y2
-	VFMADD213PS  Y2, Y1, Y0
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise514AVX2(args)
-// Requires: AVX, FMA3
-TEXT ·depthwise514AVX2(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -4535,6 +5644,11 @@ l4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -4554,105 +5668,974 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+32, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     32(R13), Y5
-	VMOVUPS     64(R13), Y6
-	VMOVUPS     96(R13), Y7
-	VMOVUPS     128(R13), Y8
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y9, Y12, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y1
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y7
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l8
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y8
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y12
+	VFMADD231PS Y10, Y12, Y5
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y8, Y8
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 20(R8), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3210AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise3210AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-32, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+32, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y10, Y13, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y7
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y10, Y13, Y9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y6
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VMOVUPS     (R13)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VMOVUPS     (R13)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y11, Y10, Y8
+	ADDQ        DX, R13
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y12, Y10, Y9
+
+l8:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y9, Y9
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5101AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise5101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-32, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+32, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     64(R10), Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     128(R10), Y5
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y0
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+l8:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+	ADDQ        AX, R10
+	CMPQ        DI, $+3
+	JLE         l9
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y4, Y1, Y0
+
+l9:
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
+	JLE         l10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y5, Y1, Y0
+
+l10:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l12
+	VBROADCASTSS 24(DX), Y1
+	VMAXPS       Y1, Y0, Y0
+
+l12:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l13
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VMAXPS       Y0, Y1, Y1
+	VMINPS       Y1, Y2, Y0
+
+l13:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l14
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y0
+
+l14:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l15
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
+	VFMADD213PS  Y2, Y1, Y0
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5104AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise5104AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
+	JLE    l3
+	MOVQ   SI, CX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
+	VMOVUPS     128(R11), Y8
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y4, Y9, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y6, Y9, Y3
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y5, Y9, Y0
 	VFMADD231PS Y4, Y9, Y1
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y9
+	CMPQ        R8, $+6
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS Y7, Y9, Y3
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y6, Y9, Y0
 	VFMADD231PS Y5, Y9, Y1
 	VFMADD231PS Y4, Y9, Y2
-	VMOVUPS     (R13)(CX*1), Y9
+	CMPQ        R8, $+7
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y0
 	VFMADD231PS Y6, Y9, Y1
 	VFMADD231PS Y5, Y9, Y2
 	VFMADD231PS Y4, Y9, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y8, Y4, Y0
 	VFMADD231PS Y7, Y4, Y1
 	VFMADD231PS Y6, Y4, Y2
 	VFMADD231PS Y5, Y4, Y3
-	VMOVUPS     (R13)(AX*1), Y4
-	VFMADD231PS Y8, Y4, Y1
-	VFMADD231PS Y7, Y4, Y2
-	VFMADD231PS Y6, Y4, Y3
-	CMPQ        R10, $+6
-	JLE         l9
-	VMOVUPS     (R13)(BX*1), Y4
-	VFMADD231PS Y8, Y4, Y2
-	VFMADD231PS Y7, Y4, Y3
-
-l9:
-	CMPQ        R10, $+7
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Y4
-	VFMADD231PS Y8, Y4, Y3
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y3, Y3
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 24(SI), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -4663,14 +6646,14 @@ l12:
 	VMINPS       Y4, Y5, Y3
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VBROADCASTSS 16(R8), Y7
-	VBROADCASTSS 20(R8), Y8
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VBROADCASTSS 16(SI), Y7
+	VBROADCASTSS 20(SI), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -4692,11 +6675,11 @@ l13:
 	VFMADD213PS  Y6, Y5, Y3
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y4
-	VBROADCASTSS 36(R8), Y5
+	VBROADCASTSS 32(SI), Y4
+	VBROADCASTSS 36(SI), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -4704,75 +6687,75 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise515AVX2(args)
+// func depthwise5105AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise515AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -4780,122 +6763,124 @@ l4:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     32(R13), Y6
-	VMOVUPS     64(R13), Y7
-	VMOVUPS     96(R13), Y8
-	VMOVUPS     128(R13), Y9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VMOVUPS     64(R11), Y7
+	VMOVUPS     96(R11), Y8
+	VMOVUPS     128(R11), Y9
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y5, Y10, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+	VFMADD231PS Y6, Y10, Y4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y6, Y10, Y0
 	VFMADD231PS Y5, Y10, Y1
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y10
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y0
 	VFMADD231PS Y6, Y10, Y1
 	VFMADD231PS Y5, Y10, Y2
-	VMOVUPS     (R13)(CX*1), Y10
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y4
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y8, Y10, Y0
 	VFMADD231PS Y7, Y10, Y1
 	VFMADD231PS Y6, Y10, Y2
 	VFMADD231PS Y5, Y10, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y9, Y10, Y0
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y7, Y10, Y2
 	VFMADD231PS Y6, Y10, Y3
 	VFMADD231PS Y5, Y10, Y4
-	VMOVUPS     (R13)(AX*1), Y5
-	VFMADD231PS Y9, Y5, Y1
-	VFMADD231PS Y8, Y5, Y2
-	VFMADD231PS Y7, Y5, Y3
-	VFMADD231PS Y6, Y5, Y4
-	VMOVUPS     (R13)(BX*1), Y5
-	VFMADD231PS Y9, Y5, Y2
-	VFMADD231PS Y8, Y5, Y3
-	VFMADD231PS Y7, Y5, Y4
-	CMPQ        R10, $+7
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Y5
-	VFMADD231PS Y9, Y5, Y3
-	VFMADD231PS Y8, Y5, Y4
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l10
-	VMOVUPS     (R13), Y5
-	VFMADD231PS Y9, Y5, Y4
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y4, Y4
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 24(SI), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -4903,11 +6888,11 @@ l11:
 	VMAXPS       Y5, Y4, Y4
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -4920,14 +6905,14 @@ l12:
 	VMINPS       Y5, Y6, Y4
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VBROADCASTSS 16(R8), Y8
-	VBROADCASTSS 20(R8), Y9
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VBROADCASTSS 16(SI), Y8
+	VBROADCASTSS 20(SI), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -4954,11 +6939,11 @@ l13:
 	VFMADD213PS  Y7, Y6, Y4
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y5
-	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 32(SI), Y5
+	VBROADCASTSS 36(SI), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -4967,77 +6952,77 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise516AVX2(args)
+// func depthwise5106AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise516AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -5046,131 +7031,133 @@ l4:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMOVUPS     64(R13), Y8
-	VMOVUPS     96(R13), Y9
-	VMOVUPS     128(R13), Y10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMOVUPS     64(R11), Y8
+	VMOVUPS     96(R11), Y9
+	VMOVUPS     128(R11), Y10
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y6, Y11, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y7, Y11, Y0
-	VFMADD231PS Y6, Y11, Y1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y8, Y11, Y0
-	VFMADD231PS Y7, Y11, Y1
-	VFMADD231PS Y6, Y11, Y2
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VFMADD231PS Y7, Y11, Y2
-	VFMADD231PS Y6, Y11, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y9, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VFMADD231PS Y7, Y11, Y3
-	VFMADD231PS Y6, Y11, Y4
-	VMOVUPS     (R13)(AX*1), Y11
+	VMOVUPS     (R11)(BX*1), Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y7, Y11, Y4
 	VFMADD231PS Y6, Y11, Y5
-	VMOVUPS     (R13)(BX*1), Y6
-	VFMADD231PS Y10, Y6, Y2
-	VFMADD231PS Y9, Y6, Y3
-	VFMADD231PS Y8, Y6, Y4
-	VFMADD231PS Y7, Y6, Y5
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y10, Y6, Y3
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y8, Y6, Y5
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y7, Y11, Y0
+	VFMADD231PS Y6, Y11, Y1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y7, Y11, Y5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	VFMADD231PS Y6, Y11, Y2
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y7, Y11, Y2
+	VFMADD231PS Y6, Y11, Y3
+	CMPQ        R8, $+8
 	JLE         l9
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y10, Y6, Y4
-	VFMADD231PS Y9, Y6, Y5
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
 
 l9:
-	CMPQ        R10, $+9
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y7, Y11, Y3
+	VFMADD231PS Y6, Y11, Y4
+	CMPQ        R8, $+9
 	JLE         l10
-	VMOVUPS     (R13)(AX*1), Y6
+	VMOVUPS     (R11)(BX*1), Y6
 	VFMADD231PS Y10, Y6, Y5
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y5, Y5
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 24(SI), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -5179,11 +7166,11 @@ l11:
 	VMAXPS       Y6, Y5, Y5
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -5198,14 +7185,14 @@ l12:
 	VMINPS       Y6, Y7, Y5
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VBROADCASTSS 16(R8), Y9
-	VBROADCASTSS 20(R8), Y10
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -5237,11 +7224,11 @@ l13:
 	VFMADD213PS  Y8, Y7, Y5
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y6
-	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -5251,79 +7238,79 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise517AVX2(args)
+// func depthwise5107AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise517AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -5333,140 +7320,142 @@ l4:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     32(R13), Y8
-	VMOVUPS     64(R13), Y9
-	VMOVUPS     96(R13), Y10
-	VMOVUPS     128(R13), Y11
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VMOVUPS     32(R12), Y8
+	VMOVUPS     64(R12), Y9
+	VMOVUPS     96(R12), Y10
+	VMOVUPS     128(R12), Y11
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y12
+	VMOVUPS     (R12), Y12
 	VFMADD231PS Y7, Y12, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y8, Y12, Y0
-	VFMADD231PS Y7, Y12, Y1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y12
-	VFMADD231PS Y9, Y12, Y0
-	VFMADD231PS Y8, Y12, Y1
-	VFMADD231PS Y7, Y12, Y2
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y10, Y12, Y0
-	VFMADD231PS Y9, Y12, Y1
-	VFMADD231PS Y8, Y12, Y2
-	VFMADD231PS Y7, Y12, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y11, Y12, Y0
-	VFMADD231PS Y10, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-	VFMADD231PS Y8, Y12, Y3
-	VFMADD231PS Y7, Y12, Y4
-	VMOVUPS     (R13)(AX*1), Y12
+	VMOVUPS     (R12)(BX*1), Y12
 	VFMADD231PS Y11, Y12, Y1
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y7, Y12, Y5
-	VMOVUPS     (R13)(BX*1), Y12
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y7, Y12, Y1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y12
 	VFMADD231PS Y11, Y12, Y2
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y7, Y12, Y6
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y11, Y7, Y3
-	VFMADD231PS Y10, Y7, Y4
-	VFMADD231PS Y9, Y7, Y5
-	VFMADD231PS Y8, Y7, Y6
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y11, Y7, Y4
-	VFMADD231PS Y10, Y7, Y5
-	VFMADD231PS Y9, Y7, Y6
-	CMPQ        R10, $+9
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Y7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y7, Y12, Y2
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+	VMOVUPS     (R12)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-l9:
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y11, Y7, Y6
-
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y7
 	VADDPS  Y7, Y6, Y6
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 24(DI), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -5476,11 +7465,11 @@ l11:
 	VMAXPS       Y7, Y6, Y6
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -5497,14 +7486,14 @@ l12:
 	VMINPS       Y7, Y8, Y6
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
-	VBROADCASTSS 36(R8), Y9
-	VBROADCASTSS 16(R8), Y10
-	VBROADCASTSS 20(R8), Y11
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VBROADCASTSS 36(DI), Y9
+	VBROADCASTSS 16(DI), Y10
+	VBROADCASTSS 20(DI), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -5541,11 +7530,11 @@ l13:
 	VFMADD213PS  Y9, Y8, Y6
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y7
-	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 32(DI), Y7
+	VBROADCASTSS 36(DI), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -5556,81 +7545,81 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise518AVX2(args)
+// func depthwise5108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise518AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -5641,149 +7630,151 @@ l4:
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
-	VMOVUPS     128(R13), Y12
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMOVUPS     128(R12), Y12
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y13
+	VMOVUPS     (R12), Y13
 	VFMADD231PS Y8, Y13, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y13
-	VFMADD231PS Y9, Y13, Y0
-	VFMADD231PS Y8, Y13, Y1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y10, Y13, Y0
-	VFMADD231PS Y9, Y13, Y1
-	VFMADD231PS Y8, Y13, Y2
-	VMOVUPS     (R13)(CX*1), Y13
-	VFMADD231PS Y11, Y13, Y0
-	VFMADD231PS Y10, Y13, Y1
-	VFMADD231PS Y9, Y13, Y2
-	VFMADD231PS Y8, Y13, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y13
-	VFMADD231PS Y12, Y13, Y0
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y9, Y13, Y3
-	VFMADD231PS Y8, Y13, Y4
-	VMOVUPS     (R13)(AX*1), Y13
+	VMOVUPS     (R12)(BX*1), Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
-	VMOVUPS     (R13)(BX*1), Y13
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
-	VMOVUPS     (R13)(CX*1), Y13
+	CMPQ        R9, $+11
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y7
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+	VMOVUPS     (R12)(BX*1), Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y12, Y8, Y4
-	VFMADD231PS Y11, Y8, Y5
-	VFMADD231PS Y10, Y8, Y6
-	VFMADD231PS Y9, Y8, Y7
-	VMOVUPS     (R13)(AX*1), Y8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	VMOVUPS     (R12)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+	VMOVUPS     (R12)(BX*1), Y8
 	VFMADD231PS Y12, Y8, Y5
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
-	CMPQ        R10, $+10
-	JLE         l9
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y12, Y8, Y6
-	VFMADD231PS Y11, Y8, Y7
-
-l9:
-	CMPQ        R10, $+11
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y12, Y8, Y7
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y6, Y6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y8
 	VADDPS  Y8, Y7, Y7
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 24(DI), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -5794,11 +7785,11 @@ l11:
 	VMAXPS       Y8, Y7, Y7
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -5817,14 +7808,14 @@ l12:
 	VMINPS       Y8, Y9, Y7
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
-	VBROADCASTSS 36(R8), Y10
-	VBROADCASTSS 16(R8), Y11
-	VBROADCASTSS 20(R8), Y12
+	VBROADCASTSS 24(DI), Y8
+	VBROADCASTSS 28(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 20(DI), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -5866,11 +7857,11 @@ l13:
 	VFMADD213PS  Y10, Y9, Y7
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y8
-	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 32(DI), Y8
+	VBROADCASTSS 36(DI), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -5882,390 +7873,1118 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise521AVX2(args)
+// func depthwise5109AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise521AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5109AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y1
-	VMOVUPS     32(R13), Y2
-	VMOVUPS     64(R13), Y3
-	VMOVUPS     96(R13), Y4
-	VMOVUPS     128(R13), Y5
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y9
+	VMOVUPS     32(R12), Y10
+	VMOVUPS     64(R12), Y11
+	VMOVUPS     96(R12), Y12
+	VMOVUPS     128(R12), Y13
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y6
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y9, Y14, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y9, Y14, Y1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y8
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+	VMOVUPS     (R12)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y13, Y9, Y5
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y9
+	VADDPS  Y9, Y8, Y8
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 20(DI), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5110AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise5110AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VMOVUPS     64(R12), Y12
+	VMOVUPS     96(R12), Y13
+	VMOVUPS     128(R12), Y14
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y10, Y15, Y0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y11, Y15, Y9
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	CMPQ        R9, $+12
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y13, Y15, Y9
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	CMPQ        R9, $+13
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	VMOVUPS     (R12)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y10
+	VADDPS  Y10, Y9, Y9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Y10
+	VBROADCASTSS 28(DI), Y11
+	VBROADCASTSS 36(DI), Y12
+	VBROADCASTSS 16(DI), Y13
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Y10
+	VBROADCASTSS 36(DI), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y7, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y8, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y9, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5201AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise5201AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-32, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+32, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     64(R10), Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     128(R10), Y5
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y6
 	VFMADD231PS Y1, Y6, Y0
 
 l7:
-	CMPQ        R8, $-1
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y1
+	VMOVUPS     (R10), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y1
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
 	VFMADD231PS Y3, Y1, Y0
-	CMPQ        R10, $+3
+	ADDQ        AX, R10
+	CMPQ        DI, $+3
 	JLE         l9
-	VMOVUPS     (R13)(CX*1), Y1
+	VMOVUPS     (R10), Y1
 	VFMADD231PS Y4, Y1, Y0
 
 l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+4
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
 	JLE         l10
-	VMOVUPS     (R13), Y1
+	VMOVUPS     (R10), Y1
 	VFMADD231PS Y5, Y1, Y0
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y1
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Y1
 	VADDPS  Y1, Y0, Y0
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 24(DX), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
-	VBROADCASTSS 36(R8), Y3
-	VBROADCASTSS 16(R8), Y4
-	VBROADCASTSS 20(R8), Y5
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y1
-	VBROADCASTSS 36(R8), Y2
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+2, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise524AVX2(args)
+// func depthwise5204AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise524AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5204AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     32(R13), Y5
-	VMOVUPS     64(R13), Y6
-	VMOVUPS     96(R13), Y7
-	VMOVUPS     128(R13), Y8
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMOVUPS     128(R12), Y8
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R12), Y9
 	VFMADD231PS Y4, Y9, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y9
-	VFMADD231PS Y5, Y9, Y0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y6, Y9, Y0
-	VFMADD231PS Y4, Y9, Y1
-	VMOVUPS     (R13)(CX*1), Y9
-	VFMADD231PS Y7, Y9, Y0
-	VFMADD231PS Y5, Y9, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VFMADD231PS Y6, Y9, Y1
-	VFMADD231PS Y4, Y9, Y2
-	VMOVUPS     (R13)(AX*1), Y9
+	VMOVUPS     (R12)(BX*1), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y5, Y9, Y2
-	VMOVUPS     (R13)(BX*1), Y9
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y5, Y9, Y0
+
+l9:
+	VMOVUPS     (R12)(BX*1), Y9
 	VFMADD231PS Y8, Y9, Y1
 	VFMADD231PS Y6, Y9, Y2
 	VFMADD231PS Y4, Y9, Y3
-	VMOVUPS     (R13)(CX*1), Y4
-	VFMADD231PS Y7, Y4, Y2
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y4
-	VFMADD231PS Y8, Y4, Y2
-	VFMADD231PS Y6, Y4, Y3
-	CMPQ        R10, $+9
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Y4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y4, Y9, Y1
+	VMOVUPS     (R12)(BX*1), Y9
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y5, Y9, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y7, Y9, Y0
+	VFMADD231PS Y5, Y9, Y1
+	VMOVUPS     (R12)(BX*1), Y5
+	VFMADD231PS Y8, Y5, Y2
+	VFMADD231PS Y6, Y5, Y3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y8, Y5, Y0
+	VFMADD231PS Y6, Y5, Y1
+	VFMADD231PS Y4, Y5, Y2
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Y4
 	VFMADD231PS Y7, Y4, Y3
 
-l9:
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Y4
-	VFMADD231PS Y8, Y4, Y3
-
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y4
 	VADDPS  Y4, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
 	VADDPS  Y4, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
 	VADDPS  Y4, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y4
 	VADDPS  Y4, Y3, Y3
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 24(DI), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -6276,14 +8995,14 @@ l12:
 	VMINPS       Y4, Y5, Y3
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VBROADCASTSS 16(R8), Y7
-	VBROADCASTSS 20(R8), Y8
+	VBROADCASTSS 24(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -6305,11 +9024,11 @@ l13:
 	VFMADD213PS  Y6, Y5, Y3
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y4
-	VBROADCASTSS 36(R8), Y5
+	VBROADCASTSS 32(DI), Y4
+	VBROADCASTSS 36(DI), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -6317,75 +9036,75 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+4, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise525AVX2(args)
+// func depthwise5205AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise525AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5205AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -6393,127 +9112,128 @@ l4:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     32(R13), Y6
-	VMOVUPS     64(R13), Y7
-	VMOVUPS     96(R13), Y8
-	VMOVUPS     128(R13), Y9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y5
+	VMOVUPS     32(R12), Y6
+	VMOVUPS     64(R12), Y7
+	VMOVUPS     96(R12), Y8
+	VMOVUPS     128(R12), Y9
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R12), Y10
 	VFMADD231PS Y5, Y10, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R12)(BX*1), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y6, Y10, Y2
+	VMOVUPS     (R12)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y10
+	VMOVUPS     (R12), Y10
 	VFMADD231PS Y6, Y10, Y0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y10
-	VFMADD231PS Y7, Y10, Y0
-	VFMADD231PS Y5, Y10, Y1
-	VMOVUPS     (R13)(CX*1), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VFMADD231PS Y6, Y10, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y9, Y10, Y0
-	VFMADD231PS Y7, Y10, Y1
-	VFMADD231PS Y5, Y10, Y2
-	VMOVUPS     (R13)(AX*1), Y10
-	VFMADD231PS Y8, Y10, Y1
-	VFMADD231PS Y6, Y10, Y2
-	VMOVUPS     (R13)(BX*1), Y10
+	VMOVUPS     (R12)(BX*1), Y10
 	VFMADD231PS Y9, Y10, Y1
 	VFMADD231PS Y7, Y10, Y2
 	VFMADD231PS Y5, Y10, Y3
-	VMOVUPS     (R13)(CX*1), Y10
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Y10
+	VFMADD231PS Y8, Y10, Y4
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y7, Y10, Y0
+	VFMADD231PS Y5, Y10, Y1
+	VMOVUPS     (R12)(BX*1), Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y6, Y10, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y10
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y6, Y10, Y1
+	VMOVUPS     (R12)(BX*1), Y10
 	VFMADD231PS Y9, Y10, Y2
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y5, Y10, Y4
-	VMOVUPS     (R13)(AX*1), Y5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+	VFMADD231PS Y5, Y10, Y2
+	VMOVUPS     (R12)(BX*1), Y5
 	VFMADD231PS Y8, Y5, Y3
 	VFMADD231PS Y6, Y5, Y4
-	VMOVUPS     (R13)(BX*1), Y5
-	VFMADD231PS Y9, Y5, Y3
-	VFMADD231PS Y7, Y5, Y4
-	CMPQ        R10, $+11
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Y5
-	VFMADD231PS Y8, Y5, Y4
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
-	JLE         l10
-	VMOVUPS     (R13), Y5
-	VFMADD231PS Y9, Y5, Y4
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y5
 	VADDPS  Y5, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
 	VADDPS  Y5, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
 	VADDPS  Y5, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
 	VADDPS  Y5, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y5
 	VADDPS  Y5, Y4, Y4
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 24(DI), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -6521,11 +9241,11 @@ l11:
 	VMAXPS       Y5, Y4, Y4
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 24(DI), Y5
+	VBROADCASTSS 28(DI), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -6538,14 +9258,14 @@ l12:
 	VMINPS       Y5, Y6, Y4
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VBROADCASTSS 16(R8), Y8
-	VBROADCASTSS 20(R8), Y9
+	VBROADCASTSS 24(DI), Y5
+	VBROADCASTSS 28(DI), Y6
+	VBROADCASTSS 36(DI), Y7
+	VBROADCASTSS 16(DI), Y8
+	VBROADCASTSS 20(DI), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -6572,11 +9292,11 @@ l13:
 	VFMADD213PS  Y7, Y6, Y4
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y5
-	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 32(DI), Y5
+	VBROADCASTSS 36(DI), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -6585,77 +9305,77 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise526AVX2(args)
+// func depthwise5206AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise526AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5206AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-32, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -6664,137 +9384,138 @@ l4:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMOVUPS     64(R13), Y8
-	VMOVUPS     96(R13), Y9
-	VMOVUPS     128(R13), Y10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+32, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMOVUPS     64(R12), Y8
+	VMOVUPS     96(R12), Y9
+	VMOVUPS     128(R12), Y10
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R12), Y11
 	VFMADD231PS Y6, Y11, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y7, Y11, Y0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y8, Y11, Y0
-	VFMADD231PS Y6, Y11, Y1
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y0
-	VFMADD231PS Y7, Y11, Y1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y8, Y11, Y1
-	VFMADD231PS Y6, Y11, Y2
-	VMOVUPS     (R13)(AX*1), Y11
+	VMOVUPS     (R12)(BX*1), Y11
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y7, Y11, Y2
-	VMOVUPS     (R13)(BX*1), Y11
-	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y8, Y11, Y2
-	VFMADD231PS Y6, Y11, Y3
-	VMOVUPS     (R13)(CX*1), Y11
-	VFMADD231PS Y9, Y11, Y2
-	VFMADD231PS Y7, Y11, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y11
-	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y8, Y11, Y3
-	VFMADD231PS Y6, Y11, Y4
-	VMOVUPS     (R13)(AX*1), Y11
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y7, Y11, Y4
-	VMOVUPS     (R13)(BX*1), Y11
+	VMOVUPS     (R12)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y6, Y11, Y5
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y7, Y6, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y10, Y6, Y4
-	VFMADD231PS Y8, Y6, Y5
-	CMPQ        R10, $+13
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y0
+
+l8:
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y6, Y11, Y3
+	VMOVUPS     (R12)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y7, Y11, Y5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y0
+	VFMADD231PS Y6, Y11, Y1
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y7, Y11, Y3
+	VMOVUPS     (R12)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y7, Y11, Y1
+	VMOVUPS     (R12)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y6, Y11, Y4
+	CMPQ        R9, $+13
 	JLE         l9
-	VMOVUPS     (R13)(AX*1), Y6
-	VFMADD231PS Y9, Y6, Y5
+	VMOVUPS     (R12)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y5
 
 l9:
-	CMPQ        R10, $+14
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y6, Y11, Y2
+	VMOVUPS     (R12)(BX*1), Y6
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y7, Y6, Y4
+	CMPQ        R9, $+14
 	JLE         l10
-	VMOVUPS     (R13)(BX*1), Y6
+	VMOVUPS     (R12)(CX*1), Y6
 	VFMADD231PS Y10, Y6, Y5
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Y6
 	VADDPS  Y6, Y5, Y5
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 24(DI), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -6803,11 +9524,11 @@ l11:
 	VMAXPS       Y6, Y5, Y5
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -6822,14 +9543,14 @@ l12:
 	VMINPS       Y6, Y7, Y5
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VBROADCASTSS 16(R8), Y9
-	VBROADCASTSS 20(R8), Y10
+	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 28(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VBROADCASTSS 16(DI), Y9
+	VBROADCASTSS 20(DI), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -6861,11 +9582,11 @@ l13:
 	VFMADD213PS  Y8, Y7, Y5
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Y6
-	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 32(DI), Y6
+	VBROADCASTSS 36(DI), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -6875,54 +9596,54 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Y5, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+32, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+12, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+12, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise527AVX2(args)
+// func depthwise5207AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise527AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5207AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -6983,82 +9704,86 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y12
+	VMOVUPS     (R14), Y12
 	VFMADD231PS Y7, Y12, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y8, Y12, Y0
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y7, Y12, Y5
+	ADDQ        DX, R14
+	CMPQ        R10, $+15
+	JLE         l8
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y10, Y12, Y6
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y12
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l9
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y8, Y12, Y0
+
+l9:
+	VMOVUPS     (R14)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+	VMOVUPS     (R14)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	ADDQ        DX, R14
+	CMPQ        R10, $+16
+	JLE         l10
+	VMOVUPS     (R14), Y12
+	VFMADD231PS Y11, Y12, Y6
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PS Y9, Y12, Y0
 	VFMADD231PS Y7, Y12, Y1
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
 	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y7, Y12, Y6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PS Y10, Y12, Y0
 	VFMADD231PS Y8, Y12, Y1
-	ADDQ        DX, R13
+	VMOVUPS     (R13)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+	VMOVUPS     (R13)(CX*1), Y12
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+	ADDQ        AX, R13
 	VMOVUPS     (R13), Y12
 	VFMADD231PS Y11, Y12, Y0
 	VFMADD231PS Y9, Y12, Y1
 	VFMADD231PS Y7, Y12, Y2
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y10, Y12, Y1
-	VFMADD231PS Y8, Y12, Y2
-	VMOVUPS     (R13)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y1
-	VFMADD231PS Y9, Y12, Y2
-	VFMADD231PS Y7, Y12, Y3
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y8, Y12, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y11, Y12, Y2
-	VFMADD231PS Y9, Y12, Y3
-	VFMADD231PS Y7, Y12, Y4
-	VMOVUPS     (R13)(AX*1), Y12
-	VFMADD231PS Y10, Y12, Y3
-	VFMADD231PS Y8, Y12, Y4
-	VMOVUPS     (R13)(BX*1), Y12
-	VFMADD231PS Y11, Y12, Y3
-	VFMADD231PS Y9, Y12, Y4
-	VFMADD231PS Y7, Y12, Y5
-	VMOVUPS     (R13)(CX*1), Y12
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y8, Y12, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y12
-	VFMADD231PS Y11, Y12, Y4
-	VFMADD231PS Y9, Y12, Y5
-	VFMADD231PS Y7, Y12, Y6
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y10, Y7, Y5
-	VFMADD231PS Y8, Y7, Y6
 	VMOVUPS     (R13)(BX*1), Y7
+	VFMADD231PS Y10, Y7, Y3
+	VFMADD231PS Y8, Y7, Y4
+	VMOVUPS     (R13)(CX*1), Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y9, Y7, Y6
-	CMPQ        R10, $+15
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y10, Y7, Y6
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+16
-	JLE         l10
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y11, Y7, Y6
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -7229,15 +9954,15 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise528AVX2(args)
+// func depthwise5208AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise528AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5208AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -7299,89 +10024,97 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y13
+	VMOVUPS     (R14), Y13
 	VFMADD231PS Y8, Y13, Y0
 
 l7:
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y9, Y13, Y7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y13
+	VMOVUPS     (R14), Y13
 	VFMADD231PS Y9, Y13, Y0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Y13
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
-	VMOVUPS     (R13)(CX*1), Y13
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+	ADDQ        DX, R14
+	CMPQ        R10, $+17
+	JLE         l9
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y11, Y13, Y7
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
-	ADDQ        DX, R13
+	VMOVUPS     (R14)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+	VMOVUPS     (R14)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l10
+	VMOVUPS     (R14), Y13
+	VFMADD231PS Y12, Y13, Y7
+
+l10:
+	ADDQ        AX, R13
 	VMOVUPS     (R13), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
-	VMOVUPS     (R13)(AX*1), Y13
-	VFMADD231PS Y11, Y13, Y1
-	VFMADD231PS Y9, Y13, Y2
 	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y8, Y13, Y3
-	VMOVUPS     (R13)(CX*1), Y13
-	VFMADD231PS Y11, Y13, Y2
-	VFMADD231PS Y9, Y13, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y13
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y10, Y13, Y3
-	VFMADD231PS Y8, Y13, Y4
-	VMOVUPS     (R13)(AX*1), Y13
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
-	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y10, Y13, Y4
-	VFMADD231PS Y8, Y13, Y5
-	VMOVUPS     (R13)(CX*1), Y13
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y9, Y13, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y13
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y10, Y13, Y5
-	VFMADD231PS Y8, Y13, Y6
-	VMOVUPS     (R13)(AX*1), Y13
-	VFMADD231PS Y11, Y13, Y5
-	VFMADD231PS Y9, Y13, Y6
-	VMOVUPS     (R13)(BX*1), Y13
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y10, Y13, Y6
-	VFMADD231PS Y8, Y13, Y7
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y9, Y8, Y7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y12, Y8, Y6
-	VFMADD231PS Y10, Y8, Y7
-	CMPQ        R10, $+17
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y11, Y8, Y7
-
-l9:
-	CMPQ        R10, $+18
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y12, Y8, Y7
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	VMOVUPS     (R13)(CX*1), Y9
+	VFMADD231PS Y12, Y9, Y5
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y8, Y9, Y7
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -7566,15 +10299,15 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise711AVX2(args)
+// func depthwise5209AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise711AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise5209AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -7602,6 +10335,14 @@ l3:
 	VMOVUPS (R8)(SI*1), Y0
 
 l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -7621,55 +10362,109 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+32, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Y1
-	VMOVUPS     32(R13), Y2
-	VMOVUPS     64(R13), Y3
-	VMOVUPS     96(R13), Y4
-	VMOVUPS     128(R13), Y5
-	VMOVUPS     160(R13), Y6
-	VMOVUPS     192(R13), Y7
+	VMOVUPS     (R13), Y9
+	VMOVUPS     32(R13), Y10
+	VMOVUPS     64(R13), Y11
+	VMOVUPS     96(R13), Y12
+	VMOVUPS     128(R13), Y13
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y1, Y8, Y0
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y9, Y14, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y1
-	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VMOVUPS     (R14)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y8
 
 l8:
-	CMPQ        R8, $-2
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y1
-	VFMADD231PS Y3, Y1, Y0
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y10, Y14, Y0
 
 l9:
-	VMOVUPS     (R13)(CX*1), Y1
-	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+	VMOVUPS     (R14)(CX*1), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y9, Y14, Y1
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VMOVUPS     (R14)(CX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y10, Y14, Y8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	VMOVUPS     (R14)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+	VMOVUPS     (R14)(CX*1), Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y14
+	VFMADD231PS Y13, Y14, Y7
+	VFMADD231PS Y11, Y14, Y8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VMOVUPS     (R13)(CX*1), Y10
+	VFMADD231PS Y13, Y10, Y5
+	VFMADD231PS Y11, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
 	ADDQ        DX, R13
-	CMPQ        R10, $+4
+	CMPQ        R10, $+19
 	JLE         l10
-	VMOVUPS     (R13), Y1
-	VFMADD231PS Y5, Y1, Y0
+	VMOVUPS     (R13), Y9
+	VFMADD231PS Y12, Y9, Y8
 
 l10:
-	CMPQ        R10, $+5
-	JLE         l11
-	VMOVUPS     (R13)(AX*1), Y1
-	VFMADD231PS Y6, Y1, Y0
-
-l11:
-	CMPQ        R10, $+6
-	JLE         l12
-	VMOVUPS     (R13)(BX*1), Y1
-	VFMADD231PS Y7, Y1, Y0
-
-l12:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -7679,265 +10474,970 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l13
+	JLE     l11
 	MOVQ    depthwiseArgs_channels+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y0, Y0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y1
-	VADDPS  Y1, Y0, Y0
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y9
+	VADDPS  Y9, Y8, Y8
 
-l13:
+l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
+	JNE          l12
+	VBROADCASTSS 24(R8), Y9
+	VMAXPS       Y9, Y0, Y0
+	VMAXPS       Y9, Y1, Y1
+	VMAXPS       Y9, Y2, Y2
+	VMAXPS       Y9, Y3, Y3
+	VMAXPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y5, Y5
+	VMAXPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y7, Y7
+	VMAXPS       Y9, Y8, Y8
+
+l12:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l13
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMAXPS       Y0, Y9, Y11
+	VMINPS       Y11, Y10, Y0
+	VMAXPS       Y1, Y9, Y11
+	VMINPS       Y11, Y10, Y1
+	VMAXPS       Y2, Y9, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y3, Y9, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y4, Y9, Y11
+	VMINPS       Y11, Y10, Y4
+	VMAXPS       Y5, Y9, Y11
+	VMINPS       Y11, Y10, Y5
+	VMAXPS       Y6, Y9, Y11
+	VMINPS       Y11, Y10, Y6
+	VMAXPS       Y7, Y9, Y11
+	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y8, Y9, Y9
+	VMINPS       Y9, Y10, Y8
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Y1
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VBROADCASTSS 16(R8), Y12
+	VBROADCASTSS 20(R8), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y0, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y0
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y1
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y2, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y3
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y4, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y4
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y5
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y6, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y6
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y7, Y12, Y14
+	VMAXPS       Y14, Y9, Y14
+	VMINPS       Y14, Y10, Y14
+	VFMADD213PS  Y11, Y14, Y7
+	VFMADD231PS  Y8, Y12, Y13
+	VMAXPS       Y13, Y9, Y9
+	VMINPS       Y9, Y10, Y10
+	VFMADD213PS  Y11, Y10, Y8
+
+l14:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l15
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VFMADD213PS  Y10, Y9, Y0
+	VFMADD213PS  Y10, Y9, Y1
+	VFMADD213PS  Y10, Y9, Y2
+	VFMADD213PS  Y10, Y9, Y3
+	VFMADD213PS  Y10, Y9, Y4
+	VFMADD213PS  Y10, Y9, Y5
+	VFMADD213PS  Y10, Y9, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VFMADD213PS  Y10, Y9, Y8
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5210AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise5210AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-32, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Y0
+
+l4:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+32, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VMOVUPS     64(R13), Y12
+	VMOVUPS     96(R13), Y13
+	VMOVUPS     128(R13), Y14
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y10, Y15, Y0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VMOVUPS     (R14)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y10, Y15, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y8
+	VFMADD231PS Y12, Y15, Y9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l8
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y11, Y15, Y0
+
+l8:
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	VMOVUPS     (R14)(CX*1), Y15
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y10, Y15, Y8
+	CMPQ        R10, $+21
+	JLE         l9
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y9
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VMOVUPS     (R14)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y11, Y15, Y8
+	CMPQ        R10, $+22
+	JLE         l10
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y9
+
+l10:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VMOVUPS     (R14)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	VMOVUPS     (R14)(CX*1), Y15
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Y15
+	VFMADD231PS Y14, Y15, Y7
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y10, Y15, Y9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	VMOVUPS     (R13)(BX*1), Y15
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y11, Y15, Y4
+	VMOVUPS     (R13)(CX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y13, Y10, Y8
+	VFMADD231PS Y11, Y10, Y9
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y0, Y0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y1, Y1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y2, Y2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y3, Y3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y4, Y4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y5, Y5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y6, Y6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y7, Y7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y8, Y8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Y10
+	VADDPS  Y10, Y9, Y9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l12
+	VBROADCASTSS 24(R8), Y10
+	VMAXPS       Y10, Y0, Y0
+	VMAXPS       Y10, Y1, Y1
+	VMAXPS       Y10, Y2, Y2
+	VMAXPS       Y10, Y3, Y3
+	VMAXPS       Y10, Y4, Y4
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y6, Y6
+	VMAXPS       Y10, Y7, Y7
+	VMAXPS       Y10, Y8, Y8
+	VMAXPS       Y10, Y9, Y9
+
+l12:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l13
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VMAXPS       Y0, Y10, Y12
+	VMINPS       Y12, Y11, Y0
+	VMAXPS       Y1, Y10, Y12
+	VMINPS       Y12, Y11, Y1
+	VMAXPS       Y2, Y10, Y12
+	VMINPS       Y12, Y11, Y2
+	VMAXPS       Y3, Y10, Y12
+	VMINPS       Y12, Y11, Y3
+	VMAXPS       Y4, Y10, Y12
+	VMINPS       Y12, Y11, Y4
+	VMAXPS       Y5, Y10, Y12
+	VMINPS       Y12, Y11, Y5
+	VMAXPS       Y6, Y10, Y12
+	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y7, Y10, Y12
+	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y8, Y10, Y12
+	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y9, Y10, Y10
+	VMINPS       Y10, Y11, Y9
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l14
+	VBROADCASTSS 24(R8), Y10
+	VBROADCASTSS 28(R8), Y11
+	VBROADCASTSS 36(R8), Y12
+	VBROADCASTSS 16(R8), Y13
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y0, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y0
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y1, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y1
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y2, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y2
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y3, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y4, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y5, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y5
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y6, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y6
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y7, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y7
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y8, Y13, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VFMADD213PS  Y12, Y14, Y8
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VMAXPS       Y14, Y10, Y10
+	VMINPS       Y10, Y11, Y11
+	VFMADD213PS  Y12, Y11, Y9
+
+l14:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l15
+	VBROADCASTSS 32(R8), Y10
+	VBROADCASTSS 36(R8), Y11
+	VFMADD213PS  Y11, Y10, Y0
+	VFMADD213PS  Y11, Y10, Y1
+	VFMADD213PS  Y11, Y10, Y2
+	VFMADD213PS  Y11, Y10, Y3
+	VFMADD213PS  Y11, Y10, Y4
+	VFMADD213PS  Y11, Y10, Y5
+	VFMADD213PS  Y11, Y10, Y6
+	VFMADD213PS  Y11, Y10, Y7
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD213PS  Y11, Y10, Y9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Y0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Y9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+32, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise7101AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·depthwise7101AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-32, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Y0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+32, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     32(R10), Y2
+	VMOVUPS     64(R10), Y3
+	VMOVUPS     96(R10), Y4
+	VMOVUPS     128(R10), Y5
+	VMOVUPS     160(R10), Y6
+	VMOVUPS     192(R10), Y7
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Y8
+	VFMADD231PS Y1, Y8, Y0
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+l8:
+	ADDQ        AX, R10
+	CMPQ        DX, $-2
+	JLT         l9
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+l9:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y4, Y1, Y0
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
+	JLE         l10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y5, Y1, Y0
+
+l10:
+	ADDQ        AX, R10
+	CMPQ        DI, $+5
+	JLE         l11
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y6, Y1, Y0
+
+l11:
+	ADDQ        AX, R10
+	CMPQ        DI, $+6
+	JLE         l12
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y7, Y1, Y0
+
+l12:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l13
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+l13:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l14
+	VBROADCASTSS 24(DX), Y1
 	VMAXPS       Y1, Y0, Y0
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
 	VMAXPS       Y0, Y1, Y1
 	VMINPS       Y1, Y2, Y0
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y1
-	VBROADCASTSS 28(R8), Y2
-	VBROADCASTSS 36(R8), Y3
-	VBROADCASTSS 16(R8), Y4
-	VBROADCASTSS 20(R8), Y5
+	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 36(DX), Y3
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
 	VFMADD231PS  Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y0
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y1
-	VBROADCASTSS 36(R8), Y2
+	VBROADCASTSS 32(DX), Y1
+	VBROADCASTSS 36(DX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Y0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+32, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise714AVX2(args)
+// func depthwise7104AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise714AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise7104AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y4
-	VMOVUPS     32(R13), Y5
-	VMOVUPS     64(R13), Y6
-	VMOVUPS     96(R13), Y7
-	VMOVUPS     128(R13), Y8
-	VMOVUPS     160(R13), Y9
-	VMOVUPS     192(R13), Y10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
+	VMOVUPS     128(R11), Y8
+	VMOVUPS     160(R11), Y9
+	VMOVUPS     192(R11), Y10
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y4, Y11, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y11
+	CMPQ        R8, $+7
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y5, Y11, Y0
 	VFMADD231PS Y4, Y11, Y1
 
-l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y11
+l9:
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y6, Y11, Y0
 	VFMADD231PS Y5, Y11, Y1
 	VFMADD231PS Y4, Y11, Y2
 
-l9:
-	VMOVUPS     (R13)(CX*1), Y11
+l11:
+	CMPQ        R8, $+9
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y0
 	VFMADD231PS Y6, Y11, Y1
 	VFMADD231PS Y5, Y11, Y2
 	VFMADD231PS Y4, Y11, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y8, Y4, Y0
 	VFMADD231PS Y7, Y4, Y1
 	VFMADD231PS Y6, Y4, Y2
 	VFMADD231PS Y5, Y4, Y3
-	VMOVUPS     (R13)(AX*1), Y4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y9, Y4, Y0
 	VFMADD231PS Y8, Y4, Y1
 	VFMADD231PS Y7, Y4, Y2
 	VFMADD231PS Y6, Y4, Y3
-	VMOVUPS     (R13)(BX*1), Y4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y10, Y4, Y0
 	VFMADD231PS Y9, Y4, Y1
 	VFMADD231PS Y8, Y4, Y2
 	VFMADD231PS Y7, Y4, Y3
-	CMPQ        R10, $+7
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Y4
-	VFMADD231PS Y10, Y4, Y1
-	VFMADD231PS Y9, Y4, Y2
-	VFMADD231PS Y8, Y4, Y3
-
-l10:
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l11
-	VMOVUPS     (R13), Y4
-	VFMADD231PS Y10, Y4, Y2
-	VFMADD231PS Y9, Y4, Y3
-
-l11:
-	CMPQ        R10, $+9
-	JLE         l12
-	VMOVUPS     (R13)(AX*1), Y4
-	VFMADD231PS Y10, Y4, Y3
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y4
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y4
 	VADDPS  Y4, Y3, Y3
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Y4
+	VBROADCASTSS 24(SI), Y4
 	VMAXPS       Y4, Y0, Y0
 	VMAXPS       Y4, Y1, Y1
 	VMAXPS       Y4, Y2, Y2
 	VMAXPS       Y4, Y3, Y3
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
 	VMAXPS       Y0, Y4, Y6
 	VMINPS       Y6, Y5, Y0
 	VMAXPS       Y1, Y4, Y6
@@ -7948,14 +11448,14 @@ l14:
 	VMINPS       Y4, Y5, Y3
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y4
-	VBROADCASTSS 28(R8), Y5
-	VBROADCASTSS 36(R8), Y6
-	VBROADCASTSS 16(R8), Y7
-	VBROADCASTSS 20(R8), Y8
+	VBROADCASTSS 24(SI), Y4
+	VBROADCASTSS 28(SI), Y5
+	VBROADCASTSS 36(SI), Y6
+	VBROADCASTSS 16(SI), Y7
+	VBROADCASTSS 20(SI), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PS  Y0, Y7, Y9
 	VMAXPS       Y9, Y4, Y9
@@ -7977,11 +11477,11 @@ l15:
 	VFMADD213PS  Y6, Y5, Y3
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y4
-	VBROADCASTSS 36(R8), Y5
+	VBROADCASTSS 32(SI), Y4
+	VBROADCASTSS 36(SI), Y5
 	VFMADD213PS  Y5, Y4, Y0
 	VFMADD213PS  Y5, Y4, Y1
 	VFMADD213PS  Y5, Y4, Y2
@@ -7989,75 +11489,75 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise715AVX2(args)
+// func depthwise7105AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise715AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise7105AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -8065,144 +11565,148 @@ l4:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     32(R13), Y6
-	VMOVUPS     64(R13), Y7
-	VMOVUPS     96(R13), Y8
-	VMOVUPS     128(R13), Y9
-	VMOVUPS     160(R13), Y10
-	VMOVUPS     192(R13), Y11
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VMOVUPS     64(R11), Y7
+	VMOVUPS     96(R11), Y8
+	VMOVUPS     128(R11), Y9
+	VMOVUPS     160(R11), Y10
+	VMOVUPS     192(R11), Y11
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y12
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y5, Y12, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y12
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y6, Y12, Y0
 	VFMADD231PS Y5, Y12, Y1
 
 l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y12
+	CMPQ        R8, $+8
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y7, Y12, Y0
 	VFMADD231PS Y6, Y12, Y1
 	VFMADD231PS Y5, Y12, Y2
 
-l9:
-	VMOVUPS     (R13)(CX*1), Y12
+l10:
+	CMPQ        R8, $+9
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y8, Y12, Y0
 	VFMADD231PS Y7, Y12, Y1
 	VFMADD231PS Y6, Y12, Y2
 	VFMADD231PS Y5, Y12, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y12
+	CMPQ        R8, $+10
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y12
 	VFMADD231PS Y9, Y12, Y0
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y7, Y12, Y2
 	VFMADD231PS Y6, Y12, Y3
 	VFMADD231PS Y5, Y12, Y4
-	VMOVUPS     (R13)(AX*1), Y5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y10, Y5, Y0
 	VFMADD231PS Y9, Y5, Y1
 	VFMADD231PS Y8, Y5, Y2
 	VFMADD231PS Y7, Y5, Y3
 	VFMADD231PS Y6, Y5, Y4
-	VMOVUPS     (R13)(BX*1), Y5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y11, Y5, Y0
 	VFMADD231PS Y10, Y5, Y1
 	VFMADD231PS Y9, Y5, Y2
 	VFMADD231PS Y8, Y5, Y3
 	VFMADD231PS Y7, Y5, Y4
-	VMOVUPS     (R13)(CX*1), Y5
-	VFMADD231PS Y11, Y5, Y1
-	VFMADD231PS Y10, Y5, Y2
-	VFMADD231PS Y9, Y5, Y3
-	VFMADD231PS Y8, Y5, Y4
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l10
-	VMOVUPS     (R13), Y5
-	VFMADD231PS Y11, Y5, Y2
-	VFMADD231PS Y10, Y5, Y3
-	VFMADD231PS Y9, Y5, Y4
-
-l10:
-	CMPQ        R10, $+9
-	JLE         l11
-	VMOVUPS     (R13)(AX*1), Y5
-	VFMADD231PS Y11, Y5, Y3
-	VFMADD231PS Y10, Y5, Y4
-
-l11:
-	CMPQ        R10, $+10
-	JLE         l12
-	VMOVUPS     (R13)(BX*1), Y5
-	VFMADD231PS Y11, Y5, Y4
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y5
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y5
 	VADDPS  Y5, Y4, Y4
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 24(SI), Y5
 	VMAXPS       Y5, Y0, Y0
 	VMAXPS       Y5, Y1, Y1
 	VMAXPS       Y5, Y2, Y2
@@ -8210,11 +11714,11 @@ l13:
 	VMAXPS       Y5, Y4, Y4
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
 	VMAXPS       Y0, Y5, Y7
 	VMINPS       Y7, Y6, Y0
 	VMAXPS       Y1, Y5, Y7
@@ -8227,14 +11731,14 @@ l14:
 	VMINPS       Y5, Y6, Y4
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y5
-	VBROADCASTSS 28(R8), Y6
-	VBROADCASTSS 36(R8), Y7
-	VBROADCASTSS 16(R8), Y8
-	VBROADCASTSS 20(R8), Y9
+	VBROADCASTSS 24(SI), Y5
+	VBROADCASTSS 28(SI), Y6
+	VBROADCASTSS 36(SI), Y7
+	VBROADCASTSS 16(SI), Y8
+	VBROADCASTSS 20(SI), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y0, Y8, Y10
 	VMAXPS       Y10, Y5, Y10
@@ -8261,11 +11765,11 @@ l15:
 	VFMADD213PS  Y7, Y6, Y4
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y5
-	VBROADCASTSS 36(R8), Y6
+	VBROADCASTSS 32(SI), Y5
+	VBROADCASTSS 36(SI), Y6
 	VFMADD213PS  Y6, Y5, Y0
 	VFMADD213PS  Y6, Y5, Y1
 	VFMADD213PS  Y6, Y5, Y2
@@ -8274,77 +11778,77 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise716AVX2(args)
+// func depthwise7106AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise716AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise7106AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -8353,155 +11857,159 @@ l4:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMOVUPS     64(R13), Y8
-	VMOVUPS     96(R13), Y9
-	VMOVUPS     128(R13), Y10
-	VMOVUPS     160(R13), Y11
-	VMOVUPS     192(R13), Y12
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMOVUPS     64(R11), Y8
+	VMOVUPS     96(R11), Y9
+	VMOVUPS     128(R11), Y10
+	VMOVUPS     160(R11), Y11
+	VMOVUPS     192(R11), Y12
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y13
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y6, Y13, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y13
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y7, Y13, Y0
 	VFMADD231PS Y6, Y13, Y1
 
 l8:
-	CMPQ        R8, $-2
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y13
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y8, Y13, Y0
 	VFMADD231PS Y7, Y13, Y1
 	VFMADD231PS Y6, Y13, Y2
 
 l9:
-	VMOVUPS     (R13)(CX*1), Y13
+	CMPQ        R8, $+9
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 	VFMADD231PS Y7, Y13, Y2
 	VFMADD231PS Y6, Y13, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y13
+	CMPQ        R8, $+10
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
 	VFMADD231PS Y7, Y13, Y3
 	VFMADD231PS Y6, Y13, Y4
-	VMOVUPS     (R13)(AX*1), Y13
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y13
+	VFMADD231PS Y12, Y13, Y5
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
 	VFMADD231PS Y7, Y13, Y4
 	VFMADD231PS Y6, Y13, Y5
-	VMOVUPS     (R13)(BX*1), Y6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y12, Y6, Y0
 	VFMADD231PS Y11, Y6, Y1
 	VFMADD231PS Y10, Y6, Y2
 	VFMADD231PS Y9, Y6, Y3
 	VFMADD231PS Y8, Y6, Y4
 	VFMADD231PS Y7, Y6, Y5
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y12, Y6, Y1
-	VFMADD231PS Y11, Y6, Y2
-	VFMADD231PS Y10, Y6, Y3
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y8, Y6, Y5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y6
-	VFMADD231PS Y12, Y6, Y2
-	VFMADD231PS Y11, Y6, Y3
-	VFMADD231PS Y10, Y6, Y4
-	VFMADD231PS Y9, Y6, Y5
-	CMPQ        R10, $+9
-	JLE         l10
-	VMOVUPS     (R13)(AX*1), Y6
-	VFMADD231PS Y12, Y6, Y3
-	VFMADD231PS Y11, Y6, Y4
-	VFMADD231PS Y10, Y6, Y5
-
-l10:
-	CMPQ        R10, $+10
-	JLE         l11
-	VMOVUPS     (R13)(BX*1), Y6
-	VFMADD231PS Y12, Y6, Y4
-	VFMADD231PS Y11, Y6, Y5
-
-l11:
-	CMPQ        R10, $+11
-	JLE         l12
-	VMOVUPS     (R13)(CX*1), Y6
-	VFMADD231PS Y12, Y6, Y5
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y6
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y6
 	VADDPS  Y6, Y5, Y5
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Y6
+	VBROADCASTSS 24(SI), Y6
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y6, Y1, Y1
 	VMAXPS       Y6, Y2, Y2
@@ -8510,11 +12018,11 @@ l13:
 	VMAXPS       Y6, Y5, Y5
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
 	VMAXPS       Y0, Y6, Y8
 	VMINPS       Y8, Y7, Y0
 	VMAXPS       Y1, Y6, Y8
@@ -8529,14 +12037,14 @@ l14:
 	VMINPS       Y6, Y7, Y5
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y6
-	VBROADCASTSS 28(R8), Y7
-	VBROADCASTSS 36(R8), Y8
-	VBROADCASTSS 16(R8), Y9
-	VBROADCASTSS 20(R8), Y10
+	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 28(SI), Y7
+	VBROADCASTSS 36(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
 	VMOVAPS      Y10, Y11
 	VFMADD231PS  Y0, Y9, Y11
 	VMAXPS       Y11, Y6, Y11
@@ -8568,11 +12076,11 @@ l15:
 	VFMADD213PS  Y8, Y7, Y5
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y6
-	VBROADCASTSS 36(R8), Y7
+	VBROADCASTSS 32(SI), Y6
+	VBROADCASTSS 36(SI), Y7
 	VFMADD213PS  Y7, Y6, Y0
 	VFMADD213PS  Y7, Y6, Y1
 	VFMADD213PS  Y7, Y6, Y2
@@ -8582,79 +12090,79 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise717AVX2(args)
+// func depthwise7107AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise717AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise7107AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -8664,75 +12172,119 @@ l4:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     32(R13), Y8
-	VMOVUPS     64(R13), Y9
-	VMOVUPS     96(R13), Y10
-	VMOVUPS     128(R13), Y11
-	VMOVUPS     160(R13), Y12
-	VMOVUPS     192(R13), Y13
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
+	VMOVUPS     128(R11), Y11
+	VMOVUPS     160(R11), Y12
+	VMOVUPS     192(R11), Y13
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y14
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y7, Y14, Y0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	VFMADD231PS Y8, Y14, Y6
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y14
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y8, Y14, Y0
 	VFMADD231PS Y7, Y14, Y1
 
 l8:
-	CMPQ        R8, $-2
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y14
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y9, Y14, Y0
 	VFMADD231PS Y8, Y14, Y1
 	VFMADD231PS Y7, Y14, Y2
 
 l9:
-	VMOVUPS     (R13)(CX*1), Y14
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y10, Y14, Y0
 	VFMADD231PS Y9, Y14, Y1
 	VFMADD231PS Y8, Y14, Y2
 	VFMADD231PS Y7, Y14, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y14
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y11, Y14, Y0
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 	VFMADD231PS Y8, Y14, Y3
 	VFMADD231PS Y7, Y14, Y4
-	VMOVUPS     (R13)(AX*1), Y14
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y12, Y14, Y0
 	VFMADD231PS Y11, Y14, Y1
 	VFMADD231PS Y10, Y14, Y2
 	VFMADD231PS Y9, Y14, Y3
 	VFMADD231PS Y8, Y14, Y4
 	VFMADD231PS Y7, Y14, Y5
-	VMOVUPS     (R13)(BX*1), Y14
+	CMPQ        R8, $+12
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y14
 	VFMADD231PS Y13, Y14, Y0
 	VFMADD231PS Y12, Y14, Y1
 	VFMADD231PS Y11, Y14, Y2
@@ -8740,91 +12292,50 @@ l9:
 	VFMADD231PS Y9, Y14, Y4
 	VFMADD231PS Y8, Y14, Y5
 	VFMADD231PS Y7, Y14, Y6
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y13, Y7, Y1
-	VFMADD231PS Y12, Y7, Y2
-	VFMADD231PS Y11, Y7, Y3
-	VFMADD231PS Y10, Y7, Y4
-	VFMADD231PS Y9, Y7, Y5
-	VFMADD231PS Y8, Y7, Y6
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y13, Y7, Y2
-	VFMADD231PS Y12, Y7, Y3
-	VFMADD231PS Y11, Y7, Y4
-	VFMADD231PS Y10, Y7, Y5
-	VFMADD231PS Y9, Y7, Y6
-	VMOVUPS     (R13)(AX*1), Y7
-	VFMADD231PS Y13, Y7, Y3
-	VFMADD231PS Y12, Y7, Y4
-	VFMADD231PS Y11, Y7, Y5
-	VFMADD231PS Y10, Y7, Y6
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Y7
-	VFMADD231PS Y13, Y7, Y4
-	VFMADD231PS Y12, Y7, Y5
-	VFMADD231PS Y11, Y7, Y6
-
-l10:
-	CMPQ        R10, $+11
-	JLE         l11
-	VMOVUPS     (R13)(CX*1), Y7
-	VFMADD231PS Y13, Y7, Y5
-	VFMADD231PS Y12, Y7, Y6
-
-l11:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
-	JLE         l12
-	VMOVUPS     (R13), Y7
-	VFMADD231PS Y13, Y7, Y6
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y7
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y7
 	VADDPS  Y7, Y6, Y6
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 24(SI), Y7
 	VMAXPS       Y7, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y7, Y2, Y2
@@ -8834,11 +12345,11 @@ l13:
 	VMAXPS       Y7, Y6, Y6
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
+	VBROADCASTSS 24(SI), Y7
+	VBROADCASTSS 28(SI), Y8
 	VMAXPS       Y0, Y7, Y9
 	VMINPS       Y9, Y8, Y0
 	VMAXPS       Y1, Y7, Y9
@@ -8855,14 +12366,14 @@ l14:
 	VMINPS       Y7, Y8, Y6
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y7
-	VBROADCASTSS 28(R8), Y8
-	VBROADCASTSS 36(R8), Y9
-	VBROADCASTSS 16(R8), Y10
-	VBROADCASTSS 20(R8), Y11
+	VBROADCASTSS 24(SI), Y7
+	VBROADCASTSS 28(SI), Y8
+	VBROADCASTSS 36(SI), Y9
+	VBROADCASTSS 16(SI), Y10
+	VBROADCASTSS 20(SI), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PS  Y0, Y10, Y12
 	VMAXPS       Y12, Y7, Y12
@@ -8899,11 +12410,11 @@ l15:
 	VFMADD213PS  Y9, Y8, Y6
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y7
-	VBROADCASTSS 36(R8), Y8
+	VBROADCASTSS 32(SI), Y7
+	VBROADCASTSS 36(SI), Y8
 	VFMADD213PS  Y8, Y7, Y0
 	VFMADD213PS  Y8, Y7, Y1
 	VFMADD213PS  Y8, Y7, Y2
@@ -8914,81 +12425,81 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y6, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise718AVX2(args)
+// func depthwise7108AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·depthwise718AVX2(SB), NOSPLIT, $0-8
+TEXT ·depthwise7108AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-32, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-32, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Y0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Y0
 
 l4:
 	VMOVAPS Y0, Y1
@@ -8999,83 +12510,41 @@ l4:
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+32, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
-	VMOVUPS     128(R13), Y12
-	VMOVUPS     160(R13), Y13
-	VMOVUPS     192(R13), Y14
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+32, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMOVUPS     128(R11), Y12
+	VMOVUPS     160(R11), Y13
+	VMOVUPS     192(R11), Y14
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Y15
-	VFMADD231PS Y9, Y15, Y0
-	VFMADD231PS Y8, Y15, Y1
-
-l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Y15
-	VFMADD231PS Y10, Y15, Y0
-	VFMADD231PS Y9, Y15, Y1
-	VFMADD231PS Y8, Y15, Y2
-
-l9:
-	VMOVUPS     (R13)(CX*1), Y15
-	VFMADD231PS Y11, Y15, Y0
-	VFMADD231PS Y10, Y15, Y1
-	VFMADD231PS Y9, Y15, Y2
-	VFMADD231PS Y8, Y15, Y3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y15
-	VFMADD231PS Y12, Y15, Y0
-	VFMADD231PS Y11, Y15, Y1
-	VFMADD231PS Y10, Y15, Y2
-	VFMADD231PS Y9, Y15, Y3
-	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R13)(AX*1), Y15
-	VFMADD231PS Y13, Y15, Y0
-	VFMADD231PS Y12, Y15, Y1
-	VFMADD231PS Y11, Y15, Y2
-	VFMADD231PS Y10, Y15, Y3
-	VFMADD231PS Y9, Y15, Y4
-	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R13)(BX*1), Y15
-	VFMADD231PS Y14, Y15, Y0
-	VFMADD231PS Y13, Y15, Y1
-	VFMADD231PS Y12, Y15, Y2
-	VFMADD231PS Y11, Y15, Y3
-	VFMADD231PS Y10, Y15, Y4
-	VFMADD231PS Y9, Y15, Y5
-	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R13)(CX*1), Y15
+	VMOVUPS     (R11)(BX*1), Y15
 	VFMADD231PS Y14, Y15, Y1
 	VFMADD231PS Y13, Y15, Y2
 	VFMADD231PS Y12, Y15, Y3
@@ -9083,94 +12552,139 @@ l9:
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y14, Y8, Y2
-	VFMADD231PS Y13, Y8, Y3
-	VFMADD231PS Y12, Y8, Y4
-	VFMADD231PS Y11, Y8, Y5
-	VFMADD231PS Y10, Y8, Y6
-	VFMADD231PS Y9, Y8, Y7
-	VMOVUPS     (R13)(AX*1), Y8
-	VFMADD231PS Y14, Y8, Y3
-	VFMADD231PS Y13, Y8, Y4
-	VFMADD231PS Y12, Y8, Y5
-	VFMADD231PS Y11, Y8, Y6
-	VFMADD231PS Y10, Y8, Y7
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y14, Y8, Y4
-	VFMADD231PS Y13, Y8, Y5
-	VFMADD231PS Y12, Y8, Y6
-	VFMADD231PS Y11, Y8, Y7
-	CMPQ        R10, $+11
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y9, Y15, Y0
+	VFMADD231PS Y8, Y15, Y1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y12, Y15, Y4
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y10, Y15, Y6
+	VFMADD231PS Y9, Y15, Y7
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y10, Y15, Y0
+	VFMADD231PS Y9, Y15, Y1
+	VFMADD231PS Y8, Y15, Y2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y3
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y10, Y15, Y7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y11, Y15, Y0
+	VFMADD231PS Y10, Y15, Y1
+	VFMADD231PS Y9, Y15, Y2
+	VFMADD231PS Y8, Y15, Y3
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y4
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y11, Y15, Y7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y11, Y15, Y1
+	VFMADD231PS Y10, Y15, Y2
+	VFMADD231PS Y9, Y15, Y3
+	VFMADD231PS Y8, Y15, Y4
+	CMPQ        R8, $+11
 	JLE         l10
-	VMOVUPS     (R13)(CX*1), Y8
-	VFMADD231PS Y14, Y8, Y5
-	VFMADD231PS Y13, Y8, Y6
-	VFMADD231PS Y12, Y8, Y7
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y5
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y12, Y15, Y7
 
 l10:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y13, Y15, Y0
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y11, Y15, Y2
+	VFMADD231PS Y10, Y15, Y3
+	VFMADD231PS Y9, Y15, Y4
+	VFMADD231PS Y8, Y15, Y5
+	CMPQ        R8, $+12
 	JLE         l11
-	VMOVUPS     (R13), Y8
-	VFMADD231PS Y14, Y8, Y6
-	VFMADD231PS Y13, Y8, Y7
+	VMOVUPS     (R11)(BX*1), Y15
+	VFMADD231PS Y14, Y15, Y6
+	VFMADD231PS Y13, Y15, Y7
 
 l11:
-	CMPQ        R10, $+13
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Y15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y13, Y15, Y1
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y11, Y15, Y3
+	VFMADD231PS Y10, Y15, Y4
+	VFMADD231PS Y9, Y15, Y5
+	VFMADD231PS Y8, Y15, Y6
+	CMPQ        R8, $+13
 	JLE         l12
-	VMOVUPS     (R13)(AX*1), Y8
+	VMOVUPS     (R11)(BX*1), Y8
 	VFMADD231PS Y14, Y8, Y7
 
 l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Y8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y0, Y0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y1, Y1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y2, Y2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y3, Y3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y5, Y5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y6, Y6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Y8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Y8
 	VADDPS  Y8, Y7, Y7
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Y8
+	VBROADCASTSS 24(SI), Y8
 	VMAXPS       Y8, Y0, Y0
 	VMAXPS       Y8, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
@@ -9181,11 +12695,11 @@ l13:
 	VMAXPS       Y8, Y7, Y7
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
 	VMAXPS       Y0, Y8, Y10
 	VMINPS       Y10, Y9, Y0
 	VMAXPS       Y1, Y8, Y10
@@ -9204,14 +12718,14 @@ l14:
 	VMINPS       Y8, Y9, Y7
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Y8
-	VBROADCASTSS 28(R8), Y9
-	VBROADCASTSS 36(R8), Y10
-	VBROADCASTSS 16(R8), Y11
-	VBROADCASTSS 20(R8), Y12
+	VBROADCASTSS 24(SI), Y8
+	VBROADCASTSS 28(SI), Y9
+	VBROADCASTSS 36(SI), Y10
+	VBROADCASTSS 16(SI), Y11
+	VBROADCASTSS 20(SI), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y0, Y11, Y13
 	VMAXPS       Y13, Y8, Y13
@@ -9253,11 +12767,11 @@ l15:
 	VFMADD213PS  Y10, Y9, Y7
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Y8
-	VBROADCASTSS 36(R8), Y9
+	VBROADCASTSS 32(SI), Y8
+	VBROADCASTSS 36(SI), Y9
 	VFMADD213PS  Y9, Y8, Y0
 	VFMADD213PS  Y9, Y8, Y1
 	VFMADD213PS  Y9, Y8, Y2
@@ -9269,45 +12783,45 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Y7, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+32, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Y0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y5, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y6, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Y7, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+32, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET

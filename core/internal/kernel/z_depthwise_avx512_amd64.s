@@ -5,15 +5,15 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func depthwise111AVX512(args)
+// func depthwise1101AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise111AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1101AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	ADDQ    AX, BX
-	ADDQ    AX, BX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
@@ -156,122 +156,123 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise114AVX512(args)
+// func depthwise1104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise114AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, DX
+	MOVQ    $+0, SI
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), SI
+	MOVQ    depthwiseArgs_weights+0(R15), DI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), DI
-	IMUL3Q $+4, DI, DI
-	ADDQ   $-64, DI
-	CMPQ   DX, DI
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-64, R8
+	CMPQ   SI, R8
 	JLE    l3
-	MOVQ   DI, DX
+	MOVQ   R8, SI
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), DI
-	CMPQ    DI, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), DI
-	VMOVUPS (DI)(DX*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	MOVQ    depthwiseArgs_x+0(R15), R9
-	ADDQ    R9, R8
-	MOVQ    depthwiseArgs_columns+0(R15), R9
-	SUBQ    DI, R9
-	MOVQ    depthwiseArgs_lines+0(R15), DI
-	MOVQ    depthwiseArgs_lines+8(R15), R9
-	CMPQ    R9, $+1
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(DI), R10
-	IMUL3Q      $+64, R10, R10
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
-	MOVQ        (DI), R10
-	IMUL3Q      $+4, R10, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z5
+	MOVQ        8(R8), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Z4
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (R10)(AX*1), Z5
+	VMOVUPS     (R11)(BX*1), Z5
 	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     (R10)(BX*1), Z5
+	VMOVUPS     (R11)(CX*1), Z5
 	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     (R10)(CX*1), Z5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $+16, DI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+1
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), DI
-	CMPQ    DI, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_addend+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS (R8)(DX*1), Z4
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z4
 	VADDPS  Z4, Z1, Z1
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z4
 	VADDPS  Z4, Z2, Z2
-	ADDQ    DI, R8
-	VMOVUPS (R8)(DX*1), Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z4
 	VADDPS  Z4, Z3, Z3
 
 l7:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), DI
-	MOVQ         (DI), R8
-	CMPQ         R8, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
 	JNE          l8
-	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 24(R8), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l8:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+2
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
 	JNE          l9
-	VBROADCASTSS 24(DI), Z4
-	VBROADCASTSS 28(DI), Z5
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -282,14 +283,14 @@ l8:
 	VMINPS       Z4, Z5, Z3
 
 l9:
-	MOVQ         (DI), R8
-	CMPQ         R8, $+5
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS 24(DI), Z4
-	VBROADCASTSS 28(DI), Z5
-	VBROADCASTSS 36(DI), Z6
-	VBROADCASTSS 16(DI), Z7
-	VBROADCASTSS 20(DI), Z8
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -311,11 +312,11 @@ l9:
 	VFMADD213PS  Z6, Z5, Z3
 
 l10:
-	MOVQ         8(DI), R8
-	CMPQ         R8, $+1
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
 	JNE          l11
-	VBROADCASTSS 32(DI), Z4
-	VBROADCASTSS 36(DI), Z5
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -323,50 +324,50 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    depthwiseArgs_pixel+0(R15), R8
-	IMULQ   DI, R8
-	MOVQ    depthwiseArgs_out+0(R15), R9
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Z1, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)(DX*1)
-	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)(DX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	ADDQ    DI, SI
-	ADDQ    $+64, DX
-	MOVQ    depthwiseArgs_channels+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	CMPQ    DX, DI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), DX
-	ADDQ    $+4, DX
-	MOVQ    DX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), DX
-	ADDQ    $-1, DX
-	MOVQ    DX, depthwiseArgs_tiles+0(R15)
-	CMPQ    DX, $+0
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+4, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise115AVX512(args)
+// func depthwise1105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise115AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -423,14 +424,14 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z5, Z6, Z0
-	VMOVUPS     (R11)(AX*1), Z6
-	VFMADD231PS Z5, Z6, Z1
 	VMOVUPS     (R11)(BX*1), Z6
-	VFMADD231PS Z5, Z6, Z2
+	VFMADD231PS Z5, Z6, Z1
 	VMOVUPS     (R11)(CX*1), Z6
-	VFMADD231PS Z5, Z6, Z3
+	VFMADD231PS Z5, Z6, Z2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Z6
+	VFMADD231PS Z5, Z6, Z3
+	VMOVUPS     (R11)(BX*1), Z6
 	VFMADD231PS Z5, Z6, Z4
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -578,15 +579,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise116AVX512(args)
+// func depthwise1106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise116AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -644,16 +645,16 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z6, Z7, Z0
-	VMOVUPS     (R11)(AX*1), Z7
-	VFMADD231PS Z6, Z7, Z1
 	VMOVUPS     (R11)(BX*1), Z7
-	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z6, Z7, Z1
 	VMOVUPS     (R11)(CX*1), Z7
-	VFMADD231PS Z6, Z7, Z3
+	VFMADD231PS Z6, Z7, Z2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Z7
+	VFMADD231PS Z6, Z7, Z3
+	VMOVUPS     (R11)(BX*1), Z7
 	VFMADD231PS Z6, Z7, Z4
-	VMOVUPS     (R11)(AX*1), Z7
+	VMOVUPS     (R11)(CX*1), Z7
 	VFMADD231PS Z6, Z7, Z5
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -815,15 +816,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise117AVX512(args)
+// func depthwise1107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise117AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -882,18 +883,19 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z0
-	VMOVUPS     (R11)(AX*1), Z8
-	VFMADD231PS Z7, Z8, Z1
 	VMOVUPS     (R11)(BX*1), Z8
-	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z7, Z8, Z1
 	VMOVUPS     (R11)(CX*1), Z8
-	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z7, Z8, Z2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Z8
-	VFMADD231PS Z7, Z8, Z4
-	VMOVUPS     (R11)(AX*1), Z8
-	VFMADD231PS Z7, Z8, Z5
+	VFMADD231PS Z7, Z8, Z3
 	VMOVUPS     (R11)(BX*1), Z8
+	VFMADD231PS Z7, Z8, Z4
+	VMOVUPS     (R11)(CX*1), Z8
+	VFMADD231PS Z7, Z8, Z5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z6
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -1069,15 +1071,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise118AVX512(args)
+// func depthwise1108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise118AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -1137,20 +1139,21 @@ l6:
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z9
 	VFMADD231PS Z8, Z9, Z0
-	VMOVUPS     (R11)(AX*1), Z9
-	VFMADD231PS Z8, Z9, Z1
 	VMOVUPS     (R11)(BX*1), Z9
-	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z8, Z9, Z1
 	VMOVUPS     (R11)(CX*1), Z9
-	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z8, Z9, Z2
 	ADDQ        DX, R11
 	VMOVUPS     (R11), Z9
-	VFMADD231PS Z8, Z9, Z4
-	VMOVUPS     (R11)(AX*1), Z9
-	VFMADD231PS Z8, Z9, Z5
+	VFMADD231PS Z8, Z9, Z3
 	VMOVUPS     (R11)(BX*1), Z9
-	VFMADD231PS Z8, Z9, Z6
+	VFMADD231PS Z8, Z9, Z4
 	VMOVUPS     (R11)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z9
+	VFMADD231PS Z8, Z9, Z6
+	VMOVUPS     (R11)(BX*1), Z9
 	VFMADD231PS Z8, Z9, Z7
 	ADDQ        $+16, R8
 	ADDQ        $-1, R10
@@ -1340,906 +1343,15 @@ l11:
 	VZEROUPPER
 	RET
 
-// func depthwise311AVX512(args)
+// func depthwise1109AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise311AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise1109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	ADDQ    AX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Z0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z1
-	VMOVUPS     64(R11), Z2
-	VMOVUPS     128(R11), Z3
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Z4
-	VFMADD231PS Z1, Z4, Z0
-
-l7:
-	VMOVUPS     (R11)(AX*1), Z1
-	VFMADD231PS Z2, Z1, Z0
-	CMPQ        R8, $+2
-	JLE         l8
-	VMOVUPS     (R11)(BX*1), Z1
-	VFMADD231PS Z3, Z1, Z0
-
-l8:
-	ADDQ $+16, R9
-	ADDQ $-1, R10
-	CMPQ R10, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z1
-	VADDPS  Z1, Z0, Z0
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l10
-	VBROADCASTSS 24(SI), Z1
-	VMAXPS       Z1, Z0, Z0
-
-l10:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l11
-	VBROADCASTSS 24(SI), Z1
-	VBROADCASTSS 28(SI), Z2
-	VMAXPS       Z0, Z1, Z1
-	VMINPS       Z1, Z2, Z0
-
-l11:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l12
-	VBROADCASTSS 24(SI), Z1
-	VBROADCASTSS 28(SI), Z2
-	VBROADCASTSS 36(SI), Z3
-	VBROADCASTSS 16(SI), Z4
-	VBROADCASTSS 20(SI), Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMAXPS       Z5, Z1, Z1
-	VMINPS       Z1, Z2, Z2
-	VFMADD213PS  Z3, Z2, Z0
-
-l12:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l13
-	VBROADCASTSS 32(SI), Z1
-	VBROADCASTSS 36(SI), Z2
-	VFMADD213PS  Z2, Z1, Z0
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+64, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise314AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise314AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
-
-l4:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z5
-	VMOVUPS     128(R13), Z6
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z4, Z7, Z0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z5, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	VMOVUPS     (R13)(BX*1), Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z5, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z5, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z4
-	VFMADD231PS Z6, Z4, Z2
-	VFMADD231PS Z5, Z4, Z3
-	CMPQ        R10, $+5
-	JLE         l8
-	VMOVUPS     (R13)(AX*1), Z4
-	VFMADD231PS Z6, Z4, Z3
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z3, Z3
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Z4
-	VMAXPS       Z4, Z0, Z0
-	VMAXPS       Z4, Z1, Z1
-	VMAXPS       Z4, Z2, Z2
-	VMAXPS       Z4, Z3, Z3
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VMAXPS       Z0, Z4, Z6
-	VMINPS       Z6, Z5, Z0
-	VMAXPS       Z1, Z4, Z6
-	VMINPS       Z6, Z5, Z1
-	VMAXPS       Z2, Z4, Z6
-	VMINPS       Z6, Z5, Z2
-	VMAXPS       Z3, Z4, Z4
-	VMINPS       Z4, Z5, Z3
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VBROADCASTSS 16(R8), Z7
-	VBROADCASTSS 20(R8), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z0, Z7, Z9
-	VMAXPS       Z9, Z4, Z9
-	VMINPS       Z9, Z5, Z9
-	VFMADD213PS  Z6, Z9, Z0
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z1, Z7, Z9
-	VMAXPS       Z9, Z4, Z9
-	VMINPS       Z9, Z5, Z9
-	VFMADD213PS  Z6, Z9, Z1
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z7, Z9
-	VMAXPS       Z9, Z4, Z9
-	VMINPS       Z9, Z5, Z9
-	VFMADD213PS  Z6, Z9, Z2
-	VFMADD231PS  Z3, Z7, Z8
-	VMAXPS       Z8, Z4, Z4
-	VMINPS       Z4, Z5, Z5
-	VFMADD213PS  Z6, Z5, Z3
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Z4
-	VBROADCASTSS 36(R8), Z5
-	VFMADD213PS  Z5, Z4, Z0
-	VFMADD213PS  Z5, Z4, Z1
-	VFMADD213PS  Z5, Z4, Z2
-	VFMADD213PS  Z5, Z4, Z3
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise315AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise315AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
-
-l4:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     64(R13), Z6
-	VMOVUPS     128(R13), Z7
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z5, Z8, Z0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z6, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	VMOVUPS     (R13)(BX*1), Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z6, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z6, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z6, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	CMPQ        R10, $+6
-	JLE         l8
-	VMOVUPS     (R13)(BX*1), Z5
-	VFMADD231PS Z7, Z5, Z4
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
-	VADDPS  Z5, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
-	VADDPS  Z5, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
-	VADDPS  Z5, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
-	VADDPS  Z5, Z4, Z4
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Z5
-	VMAXPS       Z5, Z0, Z0
-	VMAXPS       Z5, Z1, Z1
-	VMAXPS       Z5, Z2, Z2
-	VMAXPS       Z5, Z3, Z3
-	VMAXPS       Z5, Z4, Z4
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
-	VMAXPS       Z0, Z5, Z7
-	VMINPS       Z7, Z6, Z0
-	VMAXPS       Z1, Z5, Z7
-	VMINPS       Z7, Z6, Z1
-	VMAXPS       Z2, Z5, Z7
-	VMINPS       Z7, Z6, Z2
-	VMAXPS       Z3, Z5, Z7
-	VMINPS       Z7, Z6, Z3
-	VMAXPS       Z4, Z5, Z5
-	VMINPS       Z5, Z6, Z4
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
-	VBROADCASTSS 36(R8), Z7
-	VBROADCASTSS 16(R8), Z8
-	VBROADCASTSS 20(R8), Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z0, Z8, Z10
-	VMAXPS       Z10, Z5, Z10
-	VMINPS       Z10, Z6, Z10
-	VFMADD213PS  Z7, Z10, Z0
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z1, Z8, Z10
-	VMAXPS       Z10, Z5, Z10
-	VMINPS       Z10, Z6, Z10
-	VFMADD213PS  Z7, Z10, Z1
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z2, Z8, Z10
-	VMAXPS       Z10, Z5, Z10
-	VMINPS       Z10, Z6, Z10
-	VFMADD213PS  Z7, Z10, Z2
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z3, Z8, Z10
-	VMAXPS       Z10, Z5, Z10
-	VMINPS       Z10, Z6, Z10
-	VFMADD213PS  Z7, Z10, Z3
-	VFMADD231PS  Z4, Z8, Z9
-	VMAXPS       Z9, Z5, Z5
-	VMINPS       Z5, Z6, Z6
-	VFMADD213PS  Z7, Z6, Z4
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VFMADD213PS  Z6, Z5, Z0
-	VFMADD213PS  Z6, Z5, Z1
-	VFMADD213PS  Z6, Z5, Z2
-	VFMADD213PS  Z6, Z5, Z3
-	VFMADD213PS  Z6, Z5, Z4
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise316AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise316AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
-
-l4:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     64(R13), Z7
-	VMOVUPS     128(R13), Z8
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z6, Z9, Z0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	VMOVUPS     (R13)(BX*1), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z7, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z7, Z9, Z2
-	VFMADD231PS Z6, Z9, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z8, Z9, Z2
-	VFMADD231PS Z7, Z9, Z3
-	VFMADD231PS Z6, Z9, Z4
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z8, Z9, Z3
-	VFMADD231PS Z7, Z9, Z4
-	VFMADD231PS Z6, Z9, Z5
-	VMOVUPS     (R13)(BX*1), Z6
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	CMPQ        R10, $+7
-	JLE         l8
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z8, Z6, Z5
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
-	VADDPS  Z6, Z5, Z5
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l10
-	VBROADCASTSS 24(R8), Z6
-	VMAXPS       Z6, Z0, Z0
-	VMAXPS       Z6, Z1, Z1
-	VMAXPS       Z6, Z2, Z2
-	VMAXPS       Z6, Z3, Z3
-	VMAXPS       Z6, Z4, Z4
-	VMAXPS       Z6, Z5, Z5
-
-l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l11
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
-	VMAXPS       Z0, Z6, Z8
-	VMINPS       Z8, Z7, Z0
-	VMAXPS       Z1, Z6, Z8
-	VMINPS       Z8, Z7, Z1
-	VMAXPS       Z2, Z6, Z8
-	VMINPS       Z8, Z7, Z2
-	VMAXPS       Z3, Z6, Z8
-	VMINPS       Z8, Z7, Z3
-	VMAXPS       Z4, Z6, Z8
-	VMINPS       Z8, Z7, Z4
-	VMAXPS       Z5, Z6, Z6
-	VMINPS       Z6, Z7, Z5
-
-l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l12
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
-	VBROADCASTSS 36(R8), Z8
-	VBROADCASTSS 16(R8), Z9
-	VBROADCASTSS 20(R8), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z0, Z9, Z11
-	VMAXPS       Z11, Z6, Z11
-	VMINPS       Z11, Z7, Z11
-	VFMADD213PS  Z8, Z11, Z0
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z1, Z9, Z11
-	VMAXPS       Z11, Z6, Z11
-	VMINPS       Z11, Z7, Z11
-	VFMADD213PS  Z8, Z11, Z1
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z2, Z9, Z11
-	VMAXPS       Z11, Z6, Z11
-	VMINPS       Z11, Z7, Z11
-	VFMADD213PS  Z8, Z11, Z2
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z3, Z9, Z11
-	VMAXPS       Z11, Z6, Z11
-	VMINPS       Z11, Z7, Z11
-	VFMADD213PS  Z8, Z11, Z3
-	VMOVAPS      Z10, Z11
-	VFMADD231PS  Z4, Z9, Z11
-	VMAXPS       Z11, Z6, Z11
-	VMINPS       Z11, Z7, Z11
-	VFMADD213PS  Z8, Z11, Z4
-	VFMADD231PS  Z5, Z9, Z10
-	VMAXPS       Z10, Z6, Z6
-	VMINPS       Z6, Z7, Z7
-	VFMADD213PS  Z8, Z7, Z5
-
-l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l13
-	VBROADCASTSS 32(R8), Z6
-	VBROADCASTSS 36(R8), Z7
-	VFMADD213PS  Z7, Z6, Z0
-	VFMADD213PS  Z7, Z6, Z1
-	VFMADD213PS  Z7, Z6, Z2
-	VFMADD213PS  Z7, Z6, Z3
-	VFMADD213PS  Z7, Z6, Z4
-	VFMADD213PS  Z7, Z6, Z5
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise317AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise317AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -2273,6 +1385,8 @@ l4:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -2282,106 +1396,1596 @@ l4:
 	ADDQ    R10, R9
 	MOVQ    depthwiseArgs_columns+0(R15), R10
 	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMOVUPS     128(R13), Z9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z7, Z10, Z0
-
-l7:
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	VMOVUPS     (R13)(BX*1), Z10
+	MOVQ        8(R8), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Z9
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	VMOVUPS     (R13)(CX*1), Z10
+	VMOVUPS     (R11)(BX*1), Z10
 	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
+	VMOVUPS     (R11)(CX*1), Z10
 	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	VMOVUPS     (R13)(AX*1), Z10
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	VMOVUPS     (R13)(BX*1), Z10
+	VMOVUPS     (R11)(BX*1), Z10
 	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l8
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z9, Z7, Z6
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	VMOVUPS     (R11)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z9, Z10, Z6
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z7
+	VMOVUPS     (R11)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z8
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l9
+	JLE     l7
 	MOVQ    depthwiseArgs_channels+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z1, Z1
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z2, Z2
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z3, Z3
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z4, Z4
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z4, Z4
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z5, Z5
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z5, Z5
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
-	VADDPS  Z7, Z6, Z6
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z8, Z8
 
-l9:
+l7:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l10
-	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VBROADCASTSS 16(R8), Z12
+	VBROADCASTSS 20(R8), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise1110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise1110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+1, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-64, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DI, R11
+	VMOVUPS     (R11), Z10
+	MOVQ        (R8), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VMOVUPS     (R11)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VMOVUPS     (R11)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z7
+	VMOVUPS     (R11)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z8
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z9
+	ADDQ        $+16, R8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l7
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z9, Z9
+
+l7:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l8
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l8:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l9
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l9:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l10
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l10:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l11
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l11:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-64, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+64, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z1
+	VMOVUPS     64(R10), Z2
+	VMOVUPS     128(R10), Z3
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z1, Z4, Z0
+
+l7:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        AX, R10
+	CMPQ        DI, $+2
+	JLE         l8
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+l8:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Z1
+	VADDPS  Z1, Z0, Z0
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l10
+	VBROADCASTSS 24(DX), Z1
+	VMAXPS       Z1, Z0, Z0
+
+l10:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l11
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VMAXPS       Z0, Z1, Z1
+	VMINPS       Z1, Z2, Z0
+
+l11:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l12
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z0
+
+l12:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l13
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3104AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
+	JLE    l3
+	MOVQ   SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z4
+	VMOVUPS     64(R11), Z5
+	VMOVUPS     128(R11), Z6
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z4, Z7, Z0
+
+l7:
+	VMOVUPS     (R11)(BX*1), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z5, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z5, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
+	VMOVUPS     (R11)(BX*1), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z5, Z7, Z3
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
+	CMPQ        R8, $+5
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z4
+	VFMADD231PS Z6, Z4, Z3
+
+l8:
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
+	VADDPS  Z4, Z3, Z3
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
+	JNE          l10
+	VBROADCASTSS 24(SI), Z4
+	VMAXPS       Z4, Z0, Z0
+	VMAXPS       Z4, Z1, Z1
+	VMAXPS       Z4, Z2, Z2
+	VMAXPS       Z4, Z3, Z3
+
+l10:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
+	JNE          l11
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VMAXPS       Z0, Z4, Z6
+	VMINPS       Z6, Z5, Z0
+	VMAXPS       Z1, Z4, Z6
+	VMINPS       Z6, Z5, Z1
+	VMAXPS       Z2, Z4, Z6
+	VMINPS       Z6, Z5, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMINPS       Z4, Z5, Z3
+
+l11:
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
+	JNE          l12
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VBROADCASTSS 36(SI), Z6
+	VBROADCASTSS 16(SI), Z7
+	VBROADCASTSS 20(SI), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z0, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z0
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z1, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z1
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z7, Z9
+	VMAXPS       Z9, Z4, Z9
+	VMINPS       Z9, Z5, Z9
+	VFMADD213PS  Z6, Z9, Z2
+	VFMADD231PS  Z3, Z7, Z8
+	VMAXPS       Z8, Z4, Z4
+	VMINPS       Z4, Z5, Z5
+	VFMADD213PS  Z6, Z5, Z3
+
+l12:
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
+	JNE          l13
+	VBROADCASTSS 32(SI), Z4
+	VBROADCASTSS 36(SI), Z5
+	VFMADD213PS  Z5, Z4, Z0
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z5, Z4, Z2
+	VFMADD213PS  Z5, Z4, Z3
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3105AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3105AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z5, Z8, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	CMPQ        R9, $+6
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z8
+	VFMADD231PS Z7, Z8, Z4
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z6, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VMOVUPS     (R12)(BX*1), Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z6, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z6, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS     (R12)(BX*1), Z5
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z5
+	VADDPS  Z5, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
+	VADDPS  Z5, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
+	VADDPS  Z5, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
+	VADDPS  Z5, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
+	VADDPS  Z5, Z4, Z4
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Z5
+	VMAXPS       Z5, Z0, Z0
+	VMAXPS       Z5, Z1, Z1
+	VMAXPS       Z5, Z2, Z2
+	VMAXPS       Z5, Z3, Z3
+	VMAXPS       Z5, Z4, Z4
+
+l10:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l11
+	VBROADCASTSS 24(DI), Z5
+	VBROADCASTSS 28(DI), Z6
+	VMAXPS       Z0, Z5, Z7
+	VMINPS       Z7, Z6, Z0
+	VMAXPS       Z1, Z5, Z7
+	VMINPS       Z7, Z6, Z1
+	VMAXPS       Z2, Z5, Z7
+	VMINPS       Z7, Z6, Z2
+	VMAXPS       Z3, Z5, Z7
+	VMINPS       Z7, Z6, Z3
+	VMAXPS       Z4, Z5, Z5
+	VMINPS       Z5, Z6, Z4
+
+l11:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l12
+	VBROADCASTSS 24(DI), Z5
+	VBROADCASTSS 28(DI), Z6
+	VBROADCASTSS 36(DI), Z7
+	VBROADCASTSS 16(DI), Z8
+	VBROADCASTSS 20(DI), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z0
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z1, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z1
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z2, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z2
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMAXPS       Z10, Z5, Z10
+	VMINPS       Z10, Z6, Z10
+	VFMADD213PS  Z7, Z10, Z3
+	VFMADD231PS  Z4, Z8, Z9
+	VMAXPS       Z9, Z5, Z5
+	VMINPS       Z5, Z6, Z6
+	VFMADD213PS  Z7, Z6, Z4
+
+l12:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 32(DI), Z5
+	VBROADCASTSS 36(DI), Z6
+	VFMADD213PS  Z6, Z5, Z0
+	VFMADD213PS  Z6, Z5, Z1
+	VFMADD213PS  Z6, Z5, Z2
+	VFMADD213PS  Z6, Z5, Z3
+	VFMADD213PS  Z6, Z5, Z4
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3106AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3106AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VMOVUPS     64(R12), Z7
+	VMOVUPS     128(R12), Z8
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z6, Z9, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z6, Z9, Z3
+	VMOVUPS     (R12)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VFMADD231PS Z7, Z9, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z7, Z9, Z3
+	VFMADD231PS Z6, Z9, Z4
+	CMPQ        R9, $+7
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z5
+
+l8:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z7, Z9, Z4
+	VFMADD231PS Z6, Z9, Z5
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
+	VADDPS  Z6, Z5, Z5
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Z6
+	VMAXPS       Z6, Z0, Z0
+	VMAXPS       Z6, Z1, Z1
+	VMAXPS       Z6, Z2, Z2
+	VMAXPS       Z6, Z3, Z3
+	VMAXPS       Z6, Z4, Z4
+	VMAXPS       Z6, Z5, Z5
+
+l10:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l11
+	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 28(DI), Z7
+	VMAXPS       Z0, Z6, Z8
+	VMINPS       Z8, Z7, Z0
+	VMAXPS       Z1, Z6, Z8
+	VMINPS       Z8, Z7, Z1
+	VMAXPS       Z2, Z6, Z8
+	VMINPS       Z8, Z7, Z2
+	VMAXPS       Z3, Z6, Z8
+	VMINPS       Z8, Z7, Z3
+	VMAXPS       Z4, Z6, Z8
+	VMINPS       Z8, Z7, Z4
+	VMAXPS       Z5, Z6, Z6
+	VMINPS       Z6, Z7, Z5
+
+l11:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l12
+	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 28(DI), Z7
+	VBROADCASTSS 36(DI), Z8
+	VBROADCASTSS 16(DI), Z9
+	VBROADCASTSS 20(DI), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z0, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z0
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z1, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z1
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z2
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z3, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z3
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z4, Z9, Z11
+	VMAXPS       Z11, Z6, Z11
+	VMINPS       Z11, Z7, Z11
+	VFMADD213PS  Z8, Z11, Z4
+	VFMADD231PS  Z5, Z9, Z10
+	VMAXPS       Z10, Z6, Z6
+	VMINPS       Z6, Z7, Z7
+	VFMADD213PS  Z8, Z7, Z5
+
+l12:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l13
+	VBROADCASTSS 32(DI), Z6
+	VBROADCASTSS 36(DI), Z7
+	VFMADD213PS  Z7, Z6, Z0
+	VFMADD213PS  Z7, Z6, Z1
+	VFMADD213PS  Z7, Z6, Z2
+	VFMADD213PS  Z7, Z6, Z3
+	VFMADD213PS  Z7, Z6, Z4
+	VFMADD213PS  Z7, Z6, Z5
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3107AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3107AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMOVUPS     128(R12), Z9
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z7, Z10, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	VMOVUPS     (R12)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	VMOVUPS     (R12)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z5
+	VFMADD231PS Z8, Z10, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z7
+	VFMADD231PS Z9, Z7, Z6
+
+l8:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
+	VADDPS  Z7, Z6, Z6
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -2391,11 +2995,11 @@ l9:
 	VMAXPS       Z7, Z6, Z6
 
 l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l11
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 24(DI), Z7
+	VBROADCASTSS 28(DI), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -2412,14 +3016,14 @@ l10:
 	VMINPS       Z7, Z8, Z6
 
 l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l12
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
-	VBROADCASTSS 36(R8), Z9
-	VBROADCASTSS 16(R8), Z10
-	VBROADCASTSS 20(R8), Z11
+	VBROADCASTSS 24(DI), Z7
+	VBROADCASTSS 28(DI), Z8
+	VBROADCASTSS 36(DI), Z9
+	VBROADCASTSS 16(DI), Z10
+	VBROADCASTSS 20(DI), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -2456,11 +3060,11 @@ l11:
 	VFMADD213PS  Z9, Z8, Z6
 
 l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l13
-	VBROADCASTSS 32(R8), Z7
-	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 32(DI), Z7
+	VBROADCASTSS 36(DI), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -2471,56 +3075,56 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise318AVX512(args)
+// func depthwise3108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise318AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -2580,54 +3184,56 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R14), Z11
 	VFMADD231PS Z8, Z11, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VMOVUPS     (R13)(CX*1), Z11
+	VMOVUPS     (R14)(BX*1), Z11
 	VFMADD231PS Z10, Z11, Z1
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z8, Z11, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
-	VMOVUPS     (R13)(BX*1), Z11
+	VMOVUPS     (R14)(CX*1), Z11
 	VFMADD231PS Z10, Z11, Z4
 	VFMADD231PS Z9, Z11, Z5
 	VFMADD231PS Z8, Z11, Z6
+	ADDQ        DX, R14
+	CMPQ        R10, $+9
+	JLE         l8
+	VMOVUPS     (R14), Z11
+	VFMADD231PS Z10, Z11, Z7
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VMOVUPS     (R13)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
 	VMOVUPS     (R13)(CX*1), Z11
 	VFMADD231PS Z10, Z11, Z5
 	VFMADD231PS Z9, Z11, Z6
 	VFMADD231PS Z8, Z11, Z7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VMOVUPS     (R13)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	VMOVUPS     (R13)(CX*1), Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z9, Z8, Z7
-	CMPQ        R10, $+9
-	JLE         l8
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z10, Z8, Z7
-
-l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -2812,180 +3418,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise321AVX512(args)
+// func depthwise3109AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise321AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	ADDQ    AX, CX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, CX
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DX
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   $-64, SI
-	CMPQ   CX, SI
-	JLE    l3
-	MOVQ   SI, CX
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), SI
-	VMOVUPS (SI)(CX*1), Z0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	MOVQ    SI, DI
-	IMULQ   AX, DI
-	ADDQ    CX, DI
-	MOVQ    depthwiseArgs_x+0(R15), R8
-	ADDQ    R8, DI
-	MOVQ    depthwiseArgs_columns+0(R15), R8
-	SUBQ    SI, R8
-	MOVQ    depthwiseArgs_lines+0(R15), R9
-	MOVQ    depthwiseArgs_lines+8(R15), R10
-	CMPQ    R10, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R9), R11
-	IMUL3Q      $+64, R11, R11
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z1
-	VMOVUPS     64(R11), Z2
-	VMOVUPS     128(R11), Z3
-	MOVQ        (R9), R11
-	IMUL3Q      $+4, R11, R11
-	ADDQ        DI, R11
-	CMPQ        SI, $+0
-	JLT         l7
-	VMOVUPS     (R11), Z4
-	VFMADD231PS Z1, Z4, Z0
-
-l7:
-	VMOVUPS     (R11)(AX*1), Z1
-	VFMADD231PS Z2, Z1, Z0
-	CMPQ        R8, $+2
-	JLE         l8
-	VMOVUPS     (R11)(BX*1), Z1
-	VFMADD231PS Z3, Z1, Z0
-
-l8:
-	ADDQ $+16, R9
-	ADDQ $-1, R10
-	CMPQ R10, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), SI
-	CMPQ    SI, $+0
-	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_addend+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS (DI)(CX*1), Z1
-	VADDPS  Z1, Z0, Z0
-
-l9:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), SI
-	MOVQ         (SI), DI
-	CMPQ         DI, $+1
-	JNE          l10
-	VBROADCASTSS 24(SI), Z1
-	VMAXPS       Z1, Z0, Z0
-
-l10:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+2
-	JNE          l11
-	VBROADCASTSS 24(SI), Z1
-	VBROADCASTSS 28(SI), Z2
-	VMAXPS       Z0, Z1, Z1
-	VMINPS       Z1, Z2, Z0
-
-l11:
-	MOVQ         (SI), DI
-	CMPQ         DI, $+5
-	JNE          l12
-	VBROADCASTSS 24(SI), Z1
-	VBROADCASTSS 28(SI), Z2
-	VBROADCASTSS 36(SI), Z3
-	VBROADCASTSS 16(SI), Z4
-	VBROADCASTSS 20(SI), Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMAXPS       Z5, Z1, Z1
-	VMINPS       Z1, Z2, Z2
-	VFMADD213PS  Z3, Z2, Z0
-
-l12:
-	MOVQ         8(SI), DI
-	CMPQ         DI, $+1
-	JNE          l13
-	VBROADCASTSS 32(SI), Z1
-	VBROADCASTSS 36(SI), Z2
-	VFMADD213PS  Z2, Z1, Z0
-
-l13:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	MOVQ    depthwiseArgs_pixel+0(R15), DI
-	IMULQ   SI, DI
-	MOVQ    depthwiseArgs_out+0(R15), SI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)(CX*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	ADDQ    SI, DX
-	ADDQ    $+64, CX
-	MOVQ    depthwiseArgs_channels+0(R15), SI
-	IMUL3Q  $+4, SI, SI
-	CMPQ    CX, SI
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), CX
-	ADDQ    $+2, CX
-	MOVQ    CX, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), CX
-	ADDQ    $+1, CX
-	MOVQ    CX, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), CX
-	ADDQ    $-1, CX
-	MOVQ    CX, depthwiseArgs_tiles+0(R15)
-	CMPQ    CX, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise324AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise324AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3016,6 +3457,11 @@ l4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -3035,41 +3481,391 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+64, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z5
-	VMOVUPS     128(R13), Z6
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z4, Z7, Z0
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z9, Z12, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z5, Z7, Z0
-	VMOVUPS     (R13)(BX*1), Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z5, Z7, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z5, Z7, Z2
-	VMOVUPS     (R13)(BX*1), Z7
-	VFMADD231PS Z6, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	VMOVUPS     (R13)(CX*1), Z4
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z11, Z12, Z7
+	VFMADD231PS Z10, Z12, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+	ADDQ        DX, R14
+	CMPQ        R10, $+10
 	JLE         l8
-	VMOVUPS     (R13), Z4
-	VFMADD231PS Z6, Z4, Z3
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z11, Z12, Z8
+
+l8:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VMOVUPS     (R13)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z10, Z12, Z7
+	VFMADD231PS Z9, Z12, Z8
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z0, Z0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z8, Z8
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VBROADCASTSS 16(R8), Z12
+	VBROADCASTSS 20(R8), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-64, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+64, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z10, Z13, Z0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z7
+	VFMADD231PS Z11, Z13, Z8
+	VFMADD231PS Z10, Z13, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z8
+	VFMADD231PS Z11, Z13, Z9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VMOVUPS     (R13)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z11, Z13, Z7
+	VFMADD231PS Z10, Z13, Z8
+	ADDQ        DX, R13
+	CMPQ        R10, $+11
+	JLE         l8
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z12, Z10, Z9
 
 l8:
 	ADDQ $+16, R11
@@ -3088,17 +3884,35 @@ l5:
 	IMULQ   R8, R9
 	MOVQ    depthwiseArgs_addend+0(R15), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z1, Z1
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z1, Z1
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z2, Z2
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z2, Z2
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
-	VADDPS  Z4, Z3, Z3
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z9, Z9
 
 l9:
 	MOVQ         args+0(FP), R15
@@ -3106,18 +3920,478 @@ l9:
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
 	JNE          l10
-	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3201AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3201AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-64, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+64, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z1
+	VMOVUPS     64(R10), Z2
+	VMOVUPS     128(R10), Z3
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z1, Z4, Z0
+
+l7:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        AX, R10
+	CMPQ        DI, $+2
+	JLE         l8
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+l8:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Z1
+	VADDPS  Z1, Z0, Z0
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l10
+	VBROADCASTSS 24(DX), Z1
+	VMAXPS       Z1, Z0, Z0
+
+l10:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l11
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VMAXPS       Z0, Z1, Z1
+	VMINPS       Z1, Z2, Z0
+
+l11:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l12
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z0
+
+l12:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l13
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3204AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3204AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z4, Z7, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z7
+	VFMADD231PS Z5, Z7, Z1
+	VMOVUPS     (R12)(CX*1), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z5, Z7, Z0
+	VMOVUPS     (R12)(BX*1), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
+	VMOVUPS     (R12)(CX*1), Z7
+	VFMADD231PS Z5, Z7, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
+	VMOVUPS     (R12)(BX*1), Z4
+	VFMADD231PS Z5, Z4, Z2
+	CMPQ        R9, $+8
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z4
+	VFMADD231PS Z6, Z4, Z3
+
+l8:
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
+	VADDPS  Z4, Z3, Z3
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l10
+	VBROADCASTSS 24(DI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l10:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l11
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -3128,14 +4402,14 @@ l10:
 	VMINPS       Z4, Z5, Z3
 
 l11:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l12
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VBROADCASTSS 16(R8), Z7
-	VBROADCASTSS 20(R8), Z8
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	VBROADCASTSS 36(DI), Z6
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -3157,11 +4431,11 @@ l11:
 	VFMADD213PS  Z6, Z5, Z3
 
 l12:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l13
-	VBROADCASTSS 32(R8), Z4
-	VBROADCASTSS 36(R8), Z5
+	VBROADCASTSS 32(DI), Z4
+	VBROADCASTSS 36(DI), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -3169,50 +4443,50 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+4, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise325AVX512(args)
+// func depthwise3205AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise325AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3205AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3269,46 +4543,50 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z8
+	VMOVUPS     (R14), Z8
 	VFMADD231PS Z5, Z8, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z6, Z8, Z0
-	VMOVUPS     (R13)(BX*1), Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	VMOVUPS     (R13)(CX*1), Z8
+	VMOVUPS     (R14)(BX*1), Z8
 	VFMADD231PS Z6, Z8, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z6, Z8, Z2
-	VMOVUPS     (R13)(BX*1), Z8
+	VMOVUPS     (R14)(CX*1), Z8
 	VFMADD231PS Z7, Z8, Z2
 	VFMADD231PS Z5, Z8, Z3
-	VMOVUPS     (R13)(CX*1), Z8
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z6, Z8, Z4
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z6, Z8, Z0
+	VMOVUPS     (R14)(BX*1), Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS     (R14)(CX*1), Z8
 	VFMADD231PS Z6, Z8, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z7, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z6, Z5, Z4
+	ADDQ        DX, R14
 	CMPQ        R10, $+10
 	JLE         l8
-	VMOVUPS     (R13)(BX*1), Z5
-	VFMADD231PS Z7, Z5, Z4
+	VMOVUPS     (R14), Z8
+	VFMADD231PS Z7, Z8, Z4
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VMOVUPS     (R13)(BX*1), Z8
+	VFMADD231PS Z6, Z8, Z2
+	VMOVUPS     (R13)(CX*1), Z6
+	VFMADD231PS Z7, Z6, Z3
+	VFMADD231PS Z5, Z6, Z4
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -3451,15 +4729,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise326AVX512(args)
+// func depthwise3206AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise326AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3206AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3517,52 +4795,56 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z9
+	VMOVUPS     (R14), Z9
 	VFMADD231PS Z6, Z9, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z7, Z9, Z0
-	VMOVUPS     (R13)(BX*1), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	VMOVUPS     (R13)(CX*1), Z9
+	VMOVUPS     (R14)(BX*1), Z9
 	VFMADD231PS Z7, Z9, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z7, Z9, Z2
-	VMOVUPS     (R13)(BX*1), Z9
+	VMOVUPS     (R14)(CX*1), Z9
 	VFMADD231PS Z8, Z9, Z2
 	VFMADD231PS Z6, Z9, Z3
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z7, Z9, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z8, Z9, Z3
-	VFMADD231PS Z6, Z9, Z4
-	VMOVUPS     (R13)(AX*1), Z9
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z9
 	VFMADD231PS Z7, Z9, Z4
-	VMOVUPS     (R13)(BX*1), Z9
-	VFMADD231PS Z8, Z9, Z4
-	VFMADD231PS Z6, Z9, Z5
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        DX, R13
 	CMPQ        R10, $+12
 	JLE         l8
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z8, Z6, Z5
+	VMOVUPS     (R14)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z5
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z9
+	VFMADD231PS Z7, Z9, Z0
+	VMOVUPS     (R14)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	VMOVUPS     (R14)(CX*1), Z9
+	VFMADD231PS Z7, Z9, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VFMADD231PS Z6, Z9, Z5
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	VMOVUPS     (R13)(BX*1), Z9
+	VFMADD231PS Z7, Z9, Z2
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z6, Z9, Z4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z6
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -3719,15 +5001,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise327AVX512(args)
+// func depthwise3207AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise327AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3207AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -3786,47 +5068,51 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z10
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z7, Z10, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VMOVUPS     (R13)(BX*1), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	VMOVUPS     (R13)(CX*1), Z10
+	VMOVUPS     (R14)(BX*1), Z10
 	VFMADD231PS Z8, Z10, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z8, Z10, Z2
-	VMOVUPS     (R13)(BX*1), Z10
+	VMOVUPS     (R14)(CX*1), Z10
 	VFMADD231PS Z9, Z10, Z2
 	VFMADD231PS Z7, Z10, Z3
-	VMOVUPS     (R13)(CX*1), Z10
-	VFMADD231PS Z8, Z10, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	VMOVUPS     (R13)(AX*1), Z10
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z10
 	VFMADD231PS Z8, Z10, Z4
-	VMOVUPS     (R13)(BX*1), Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	VMOVUPS     (R13)(CX*1), Z10
-	VFMADD231PS Z8, Z10, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
+	VMOVUPS     (R14)(BX*1), Z10
 	VFMADD231PS Z9, Z10, Z5
 	VFMADD231PS Z7, Z10, Z6
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z8, Z7, Z6
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VMOVUPS     (R14)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	VMOVUPS     (R14)(CX*1), Z10
+	VFMADD231PS Z8, Z10, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	VMOVUPS     (R14)(BX*1), Z10
+	VFMADD231PS Z8, Z10, Z6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	VMOVUPS     (R13)(BX*1), Z10
+	VFMADD231PS Z8, Z10, Z2
+	VMOVUPS     (R13)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z7
+	VFMADD231PS Z8, Z7, Z5
 	CMPQ        R10, $+14
 	JLE         l8
 	VMOVUPS     (R13)(BX*1), Z7
@@ -4007,15 +5293,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise328AVX512(args)
+// func depthwise3208AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise328AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3208AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -4075,63 +5361,66 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R14), Z11
 	VFMADD231PS Z8, Z11, Z0
 
 l7:
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VMOVUPS     (R13)(CX*1), Z11
+	VMOVUPS     (R14)(BX*1), Z11
 	VFMADD231PS Z9, Z11, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z9, Z11, Z2
-	VMOVUPS     (R13)(BX*1), Z11
+	VMOVUPS     (R14)(CX*1), Z11
 	VFMADD231PS Z10, Z11, Z2
 	VFMADD231PS Z8, Z11, Z3
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z9, Z11, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	VMOVUPS     (R13)(AX*1), Z11
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z11
 	VFMADD231PS Z9, Z11, Z4
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z9, Z11, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R14)(BX*1), Z11
 	VFMADD231PS Z10, Z11, Z5
 	VFMADD231PS Z8, Z11, Z6
-	VMOVUPS     (R13)(AX*1), Z11
+	VMOVUPS     (R14)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VMOVUPS     (R14)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VMOVUPS     (R14)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	VMOVUPS     (R14)(BX*1), Z11
 	VFMADD231PS Z9, Z11, Z6
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z10, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        DX, R13
 	CMPQ        R10, $+16
 	JLE         l8
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z10, Z8, Z7
+	VMOVUPS     (R14)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z7
 
 l8:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VMOVUPS     (R13)(BX*1), Z11
+	VFMADD231PS Z9, Z11, Z2
+	VMOVUPS     (R13)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z11
+	VFMADD231PS Z9, Z11, Z5
+	VMOVUPS     (R13)(BX*1), Z9
+	VFMADD231PS Z10, Z9, Z6
+	VFMADD231PS Z8, Z9, Z7
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -4316,195 +5605,15 @@ l13:
 	VZEROUPPER
 	RET
 
-// func depthwise511AVX512(args)
+// func depthwise3209AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise511AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise3209AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
-	PCALIGN $+32
-
-l1:
-	MOVQ    $+0, SI
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
-	PCALIGN $+32
-
-l2:
-	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
-	JLE    l3
-	MOVQ   R8, SI
-
-l3:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
-
-l4:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
-	JLT     l5
-	PCALIGN $+32
-
-l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z1
-	VMOVUPS     64(R13), Z2
-	VMOVUPS     128(R13), Z3
-	VMOVUPS     192(R13), Z4
-	VMOVUPS     256(R13), Z5
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
-	JLT         l7
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z1, Z6, Z0
-
-l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z1
-	VFMADD231PS Z2, Z1, Z0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z1
-	VFMADD231PS Z3, Z1, Z0
-	CMPQ        R10, $+3
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Z1
-	VFMADD231PS Z4, Z1, Z0
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+4
-	JLE         l10
-	VMOVUPS     (R13), Z1
-	VFMADD231PS Z5, Z1, Z0
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
-
-l5:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
-	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z1
-	VADDPS  Z1, Z0, Z0
-
-l11:
-	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
-	JNE          l12
-	VBROADCASTSS 24(R8), Z1
-	VMAXPS       Z1, Z0, Z0
-
-l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
-	JNE          l13
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
-	VMAXPS       Z0, Z1, Z1
-	VMINPS       Z1, Z2, Z0
-
-l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
-	JNE          l14
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
-	VBROADCASTSS 36(R8), Z3
-	VBROADCASTSS 16(R8), Z4
-	VBROADCASTSS 20(R8), Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMAXPS       Z5, Z1, Z1
-	VMINPS       Z1, Z2, Z2
-	VFMADD213PS  Z3, Z2, Z0
-
-l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
-	JNE          l15
-	VBROADCASTSS 32(R8), Z1
-	VBROADCASTSS 36(R8), Z2
-	VFMADD213PS  Z2, Z1, Z0
-
-l15:
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
-	JGT     l1
-	VZEROUPPER
-	RET
-
-// func depthwise514AVX512(args)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise514AVX512(SB), NOSPLIT, $0-8
-	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_step+0(R15), AX
-	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -4535,6 +5644,11 @@ l4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -4554,105 +5668,974 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+64, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z5
-	VMOVUPS     128(R13), Z6
-	VMOVUPS     192(R13), Z7
-	VMOVUPS     256(R13), Z8
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z9
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z9, Z12, Z0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z10, Z12, Z1
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z10, Z12, Z4
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z10, Z12, Z7
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l8
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z11, Z12, Z8
+
+l8:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z10, Z12, Z0
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z10, Z12, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z10, Z12, Z6
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z7
+	VFMADD231PS Z9, Z12, Z8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z10, Z12, Z2
+	VMOVUPS     (R13)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z12
+	VFMADD231PS Z10, Z12, Z5
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z10, Z9, Z8
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z0, Z0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z8, Z8
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VBROADCASTSS 16(R8), Z12
+	VBROADCASTSS 20(R8), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise3210AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise3210AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+3, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-64, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+64, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z10, Z13, Z0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z1
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z7
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z8
+	VFMADD231PS Z10, Z13, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z3
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z6
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+	VFMADD231PS Z10, Z13, Z8
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z2
+	VMOVUPS     (R13)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	VMOVUPS     (R13)(CX*1), Z10
+	VFMADD231PS Z11, Z10, Z8
+	ADDQ        DX, R13
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z12, Z10, Z9
+
+l8:
+	ADDQ $+16, R11
+	ADDQ $-1, R12
+	CMPQ R12, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l9
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z9, Z9
+
+l9:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l10
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l10:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l11
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l11:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l12
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l12:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l13
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise5101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-64, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+64, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z1
+	VMOVUPS     64(R10), Z2
+	VMOVUPS     128(R10), Z3
+	VMOVUPS     192(R10), Z4
+	VMOVUPS     256(R10), Z5
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z1, Z6, Z0
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+l8:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+	ADDQ        AX, R10
+	CMPQ        DI, $+3
+	JLE         l9
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z4, Z1, Z0
+
+l9:
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
+	JLE         l10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z5, Z1, Z0
+
+l10:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Z1
+	VADDPS  Z1, Z0, Z0
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l12
+	VBROADCASTSS 24(DX), Z1
+	VMAXPS       Z1, Z0, Z0
+
+l12:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
+	JNE          l13
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VMAXPS       Z0, Z1, Z1
+	VMINPS       Z1, Z2, Z0
+
+l13:
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
+	JNE          l14
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z0
+
+l14:
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
+	JNE          l15
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
+	VFMADD213PS  Z2, Z1, Z0
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5104AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise5104AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, CX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
+	JLE    l3
+	MOVQ   SI, CX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z4
+	VMOVUPS     64(R11), Z5
+	VMOVUPS     128(R11), Z6
+	VMOVUPS     192(R11), Z7
+	VMOVUPS     256(R11), Z8
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
+	JLT         l7
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z4, Z9, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z6, Z9, Z3
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z9
+	CMPQ        R8, $+6
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z7, Z9, Z3
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z6, Z9, Z0
 	VFMADD231PS Z5, Z9, Z1
 	VFMADD231PS Z4, Z9, Z2
-	VMOVUPS     (R13)(CX*1), Z9
+	CMPQ        R8, $+7
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z0
 	VFMADD231PS Z6, Z9, Z1
 	VFMADD231PS Z5, Z9, Z2
 	VFMADD231PS Z4, Z9, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z7, Z4, Z1
 	VFMADD231PS Z6, Z4, Z2
 	VFMADD231PS Z5, Z4, Z3
-	VMOVUPS     (R13)(AX*1), Z4
-	VFMADD231PS Z8, Z4, Z1
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z6, Z4, Z3
-	CMPQ        R10, $+6
-	JLE         l9
-	VMOVUPS     (R13)(BX*1), Z4
-	VFMADD231PS Z8, Z4, Z2
-	VFMADD231PS Z7, Z4, Z3
-
-l9:
-	CMPQ        R10, $+7
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Z4
-	VFMADD231PS Z8, Z4, Z3
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z3, Z3
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 24(SI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -4663,14 +6646,14 @@ l12:
 	VMINPS       Z4, Z5, Z3
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VBROADCASTSS 16(R8), Z7
-	VBROADCASTSS 20(R8), Z8
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VBROADCASTSS 36(SI), Z6
+	VBROADCASTSS 16(SI), Z7
+	VBROADCASTSS 20(SI), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -4692,11 +6675,11 @@ l13:
 	VFMADD213PS  Z6, Z5, Z3
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z4
-	VBROADCASTSS 36(R8), Z5
+	VBROADCASTSS 32(SI), Z4
+	VBROADCASTSS 36(SI), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -4704,75 +6687,75 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise515AVX512(args)
+// func depthwise5105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise515AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -4780,122 +6763,124 @@ l4:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     64(R13), Z6
-	VMOVUPS     128(R13), Z7
-	VMOVUPS     192(R13), Z8
-	VMOVUPS     256(R13), Z9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
+	VMOVUPS     256(R11), Z9
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z5, Z10, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	VFMADD231PS Z6, Z10, Z4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z10
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z0
 	VFMADD231PS Z6, Z10, Z1
 	VFMADD231PS Z5, Z10, Z2
-	VMOVUPS     (R13)(CX*1), Z10
+	CMPQ        R8, $+7
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+
+l9:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z8, Z10, Z0
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z6, Z10, Z2
 	VFMADD231PS Z5, Z10, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z10
+	VFMADD231PS Z9, Z10, Z4
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z9, Z10, Z0
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z6, Z10, Z3
 	VFMADD231PS Z5, Z10, Z4
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z9, Z5, Z1
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	VMOVUPS     (R13)(BX*1), Z5
-	VFMADD231PS Z9, Z5, Z2
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	CMPQ        R10, $+7
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Z5
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l10
-	VMOVUPS     (R13), Z5
-	VFMADD231PS Z9, Z5, Z4
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z4, Z4
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 24(SI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -4903,11 +6888,11 @@ l11:
 	VMAXPS       Z5, Z4, Z4
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -4920,14 +6905,14 @@ l12:
 	VMINPS       Z5, Z6, Z4
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
-	VBROADCASTSS 36(R8), Z7
-	VBROADCASTSS 16(R8), Z8
-	VBROADCASTSS 20(R8), Z9
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
+	VBROADCASTSS 36(SI), Z7
+	VBROADCASTSS 16(SI), Z8
+	VBROADCASTSS 20(SI), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -4954,11 +6939,11 @@ l13:
 	VFMADD213PS  Z7, Z6, Z4
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z5
-	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 32(SI), Z5
+	VBROADCASTSS 36(SI), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -4967,77 +6952,77 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise516AVX512(args)
+// func depthwise5106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise516AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -5046,131 +7031,133 @@ l4:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     64(R13), Z7
-	VMOVUPS     128(R13), Z8
-	VMOVUPS     192(R13), Z9
-	VMOVUPS     256(R13), Z10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z6
+	VMOVUPS     64(R11), Z7
+	VMOVUPS     128(R11), Z8
+	VMOVUPS     192(R11), Z9
+	VMOVUPS     256(R11), Z10
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z6, Z11, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z7, Z11, Z0
-	VFMADD231PS Z6, Z11, Z1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z7, Z11, Z1
-	VFMADD231PS Z6, Z11, Z2
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z7, Z11, Z2
-	VFMADD231PS Z6, Z11, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z7, Z11, Z3
-	VFMADD231PS Z6, Z11, Z4
-	VMOVUPS     (R13)(AX*1), Z11
+	VMOVUPS     (R11)(BX*1), Z11
 	VFMADD231PS Z10, Z11, Z1
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z6, Z11, Z5
-	VMOVUPS     (R13)(BX*1), Z6
-	VFMADD231PS Z10, Z6, Z2
-	VFMADD231PS Z9, Z6, Z3
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z10, Z6, Z3
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z7, Z11, Z0
+	VFMADD231PS Z6, Z11, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z7, Z11, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z8, Z11, Z0
+	VFMADD231PS Z7, Z11, Z1
+	VFMADD231PS Z6, Z11, Z2
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z7, Z11, Z2
+	VFMADD231PS Z6, Z11, Z3
+	CMPQ        R8, $+8
 	JLE         l9
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z9, Z6, Z5
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
 
 l9:
-	CMPQ        R10, $+9
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z7, Z11, Z3
+	VFMADD231PS Z6, Z11, Z4
+	CMPQ        R8, $+9
 	JLE         l10
-	VMOVUPS     (R13)(AX*1), Z6
+	VMOVUPS     (R11)(BX*1), Z6
 	VFMADD231PS Z10, Z6, Z5
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z5, Z5
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 24(SI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -5179,11 +7166,11 @@ l11:
 	VMAXPS       Z6, Z5, Z5
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -5198,14 +7185,14 @@ l12:
 	VMINPS       Z6, Z7, Z5
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
-	VBROADCASTSS 36(R8), Z8
-	VBROADCASTSS 16(R8), Z9
-	VBROADCASTSS 20(R8), Z10
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
+	VBROADCASTSS 36(SI), Z8
+	VBROADCASTSS 16(SI), Z9
+	VBROADCASTSS 20(SI), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -5237,11 +7224,11 @@ l13:
 	VFMADD213PS  Z8, Z7, Z5
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z6
-	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 32(SI), Z6
+	VBROADCASTSS 36(SI), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -5251,79 +7238,79 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise517AVX512(args)
+// func depthwise5107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise517AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -5333,140 +7320,142 @@ l4:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMOVUPS     128(R13), Z9
-	VMOVUPS     192(R13), Z10
-	VMOVUPS     256(R13), Z11
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMOVUPS     128(R12), Z9
+	VMOVUPS     192(R12), Z10
+	VMOVUPS     256(R12), Z11
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z12
+	VMOVUPS     (R12), Z12
 	VFMADD231PS Z7, Z12, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z12
-	VFMADD231PS Z8, Z12, Z0
-	VFMADD231PS Z7, Z12, Z1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PS Z9, Z12, Z0
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z7, Z12, Z2
-	VMOVUPS     (R13)(CX*1), Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-	VFMADD231PS Z8, Z12, Z2
-	VFMADD231PS Z7, Z12, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-	VFMADD231PS Z8, Z12, Z3
-	VFMADD231PS Z7, Z12, Z4
-	VMOVUPS     (R13)(AX*1), Z12
+	VMOVUPS     (R12)(BX*1), Z12
 	VFMADD231PS Z11, Z12, Z1
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z7, Z12, Z5
-	VMOVUPS     (R13)(BX*1), Z12
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z6
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z7, Z12, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z12
 	VFMADD231PS Z11, Z12, Z2
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z7, Z12, Z6
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z11, Z7, Z3
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z11, Z7, Z4
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z9, Z7, Z6
-	CMPQ        R10, $+9
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Z7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z7, Z12, Z2
+	VMOVUPS     (R12)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z8, Z12, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z7, Z12, Z3
+	VMOVUPS     (R12)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z7, Z12, Z4
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-l9:
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Z7
-	VFMADD231PS Z11, Z7, Z6
-
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z5, Z5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z7
 	VADDPS  Z7, Z6, Z6
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 24(DI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -5476,11 +7465,11 @@ l11:
 	VMAXPS       Z7, Z6, Z6
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 24(DI), Z7
+	VBROADCASTSS 28(DI), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -5497,14 +7486,14 @@ l12:
 	VMINPS       Z7, Z8, Z6
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
-	VBROADCASTSS 36(R8), Z9
-	VBROADCASTSS 16(R8), Z10
-	VBROADCASTSS 20(R8), Z11
+	VBROADCASTSS 24(DI), Z7
+	VBROADCASTSS 28(DI), Z8
+	VBROADCASTSS 36(DI), Z9
+	VBROADCASTSS 16(DI), Z10
+	VBROADCASTSS 20(DI), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -5541,11 +7530,11 @@ l13:
 	VFMADD213PS  Z9, Z8, Z6
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z7
-	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 32(DI), Z7
+	VBROADCASTSS 36(DI), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -5556,81 +7545,81 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+7, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise518AVX512(args)
+// func depthwise5108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise518AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -5641,149 +7630,151 @@ l4:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     64(R13), Z9
-	VMOVUPS     128(R13), Z10
-	VMOVUPS     192(R13), Z11
-	VMOVUPS     256(R13), Z12
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VMOVUPS     64(R12), Z9
+	VMOVUPS     128(R12), Z10
+	VMOVUPS     192(R12), Z11
+	VMOVUPS     256(R12), Z12
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z13
+	VMOVUPS     (R12), Z13
 	VFMADD231PS Z8, Z13, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z13
-	VFMADD231PS Z9, Z13, Z0
-	VFMADD231PS Z8, Z13, Z1
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PS Z10, Z13, Z0
-	VFMADD231PS Z9, Z13, Z1
-	VFMADD231PS Z8, Z13, Z2
-	VMOVUPS     (R13)(CX*1), Z13
-	VFMADD231PS Z11, Z13, Z0
-	VFMADD231PS Z10, Z13, Z1
-	VFMADD231PS Z9, Z13, Z2
-	VFMADD231PS Z8, Z13, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z13
-	VFMADD231PS Z12, Z13, Z0
-	VFMADD231PS Z11, Z13, Z1
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z9, Z13, Z3
-	VFMADD231PS Z8, Z13, Z4
-	VMOVUPS     (R13)(AX*1), Z13
+	VMOVUPS     (R12)(BX*1), Z13
 	VFMADD231PS Z12, Z13, Z1
 	VFMADD231PS Z11, Z13, Z2
 	VFMADD231PS Z10, Z13, Z3
 	VFMADD231PS Z9, Z13, Z4
 	VFMADD231PS Z8, Z13, Z5
-	VMOVUPS     (R13)(BX*1), Z13
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z11, Z13, Z7
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z9, Z13, Z0
+	VFMADD231PS Z8, Z13, Z1
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z13
 	VFMADD231PS Z12, Z13, Z2
 	VFMADD231PS Z11, Z13, Z3
 	VFMADD231PS Z10, Z13, Z4
 	VFMADD231PS Z9, Z13, Z5
 	VFMADD231PS Z8, Z13, Z6
-	VMOVUPS     (R13)(CX*1), Z13
+	CMPQ        R9, $+11
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z7
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z10, Z13, Z0
+	VFMADD231PS Z9, Z13, Z1
+	VFMADD231PS Z8, Z13, Z2
+	VMOVUPS     (R12)(BX*1), Z13
 	VFMADD231PS Z12, Z13, Z3
 	VFMADD231PS Z11, Z13, Z4
 	VFMADD231PS Z10, Z13, Z5
 	VFMADD231PS Z9, Z13, Z6
 	VFMADD231PS Z8, Z13, Z7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z12, Z8, Z4
-	VFMADD231PS Z11, Z8, Z5
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-	VMOVUPS     (R13)(AX*1), Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z11, Z13, Z0
+	VFMADD231PS Z10, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+	VMOVUPS     (R12)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z10, Z13, Z6
+	VFMADD231PS Z9, Z13, Z7
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z13
+	VFMADD231PS Z12, Z13, Z0
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+	VMOVUPS     (R12)(BX*1), Z8
 	VFMADD231PS Z12, Z8, Z5
 	VFMADD231PS Z11, Z8, Z6
 	VFMADD231PS Z10, Z8, Z7
-	CMPQ        R10, $+10
-	JLE         l9
-	VMOVUPS     (R13)(BX*1), Z8
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z11, Z8, Z7
-
-l9:
-	CMPQ        R10, $+11
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z12, Z8, Z7
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z5, Z5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z6, Z6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z8
 	VADDPS  Z8, Z7, Z7
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 24(DI), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -5794,11 +7785,11 @@ l11:
 	VMAXPS       Z8, Z7, Z7
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z8
-	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -5817,14 +7808,14 @@ l12:
 	VMINPS       Z8, Z9, Z7
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z8
-	VBROADCASTSS 28(R8), Z9
-	VBROADCASTSS 36(R8), Z10
-	VBROADCASTSS 16(R8), Z11
-	VBROADCASTSS 20(R8), Z12
+	VBROADCASTSS 24(DI), Z8
+	VBROADCASTSS 28(DI), Z9
+	VBROADCASTSS 36(DI), Z10
+	VBROADCASTSS 16(DI), Z11
+	VBROADCASTSS 20(DI), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -5866,11 +7857,11 @@ l13:
 	VFMADD213PS  Z10, Z9, Z7
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z8
-	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 32(DI), Z8
+	VBROADCASTSS 36(DI), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -5882,390 +7873,1118 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise521AVX512(args)
+// func depthwise5109AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise521AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5109AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z1
-	VMOVUPS     64(R13), Z2
-	VMOVUPS     128(R13), Z3
-	VMOVUPS     192(R13), Z4
-	VMOVUPS     256(R13), Z5
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VMOVUPS     256(R12), Z13
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z6
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z9, Z14, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z1
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z11, Z14, Z3
+	VFMADD231PS Z10, Z14, Z4
+	VFMADD231PS Z9, Z14, Z5
+	VMOVUPS     (R12)(CX*1), Z14
+	VFMADD231PS Z13, Z14, Z6
+	VFMADD231PS Z12, Z14, Z7
+	VFMADD231PS Z11, Z14, Z8
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z10, Z14, Z0
+	VFMADD231PS Z9, Z14, Z1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z2
+	VFMADD231PS Z12, Z14, Z3
+	VFMADD231PS Z11, Z14, Z4
+	VFMADD231PS Z10, Z14, Z5
+	VFMADD231PS Z9, Z14, Z6
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z14
+	VFMADD231PS Z13, Z14, Z7
+	VFMADD231PS Z12, Z14, Z8
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z11, Z14, Z0
+	VFMADD231PS Z10, Z14, Z1
+	VFMADD231PS Z9, Z14, Z2
+	VMOVUPS     (R12)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z3
+	VFMADD231PS Z12, Z14, Z4
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z10, Z14, Z6
+	VFMADD231PS Z9, Z14, Z7
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z14
+	VFMADD231PS Z13, Z14, Z8
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z12, Z14, Z0
+	VFMADD231PS Z11, Z14, Z1
+	VFMADD231PS Z10, Z14, Z2
+	VFMADD231PS Z9, Z14, Z3
+	VMOVUPS     (R12)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z4
+	VFMADD231PS Z12, Z14, Z5
+	VFMADD231PS Z11, Z14, Z6
+	VFMADD231PS Z10, Z14, Z7
+	VFMADD231PS Z9, Z14, Z8
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z13, Z14, Z0
+	VFMADD231PS Z12, Z14, Z1
+	VFMADD231PS Z11, Z14, Z2
+	VFMADD231PS Z10, Z14, Z3
+	VFMADD231PS Z9, Z14, Z4
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z13, Z9, Z5
+	VFMADD231PS Z12, Z9, Z6
+	VFMADD231PS Z11, Z9, Z7
+	VFMADD231PS Z10, Z9, Z8
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z9
+	VADDPS  Z9, Z8, Z8
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Z9
+	VBROADCASTSS 28(DI), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Z9
+	VBROADCASTSS 28(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VBROADCASTSS 16(DI), Z12
+	VBROADCASTSS 20(DI), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Z9
+	VBROADCASTSS 36(DI), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+9, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5110AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise5110AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, DX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), SI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
+	JLE    l3
+	MOVQ   DI, DX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VMOVUPS     128(R12), Z12
+	VMOVUPS     192(R12), Z13
+	VMOVUPS     256(R12), Z14
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
+	JLT         l7
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z10, Z15, Z0
+
+l7:
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VFMADD231PS Z11, Z15, Z9
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z13, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z11, Z15, Z6
+	VFMADD231PS Z10, Z15, Z7
+	CMPQ        R9, $+12
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z13, Z15, Z9
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z11, Z15, Z7
+	VFMADD231PS Z10, Z15, Z8
+	CMPQ        R9, $+13
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VMOVUPS     (R12)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VFMADD231PS Z11, Z15, Z8
+	VFMADD231PS Z10, Z15, Z9
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z10
+	VADDPS  Z10, Z9, Z9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l12
+	VBROADCASTSS 24(DI), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l12:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l13
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l13:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l14
+	VBROADCASTSS 24(DI), Z10
+	VBROADCASTSS 28(DI), Z11
+	VBROADCASTSS 36(DI), Z12
+	VBROADCASTSS 16(DI), Z13
+	VBROADCASTSS 20(DI), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l14:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l15
+	VBROADCASTSS 32(DI), Z10
+	VBROADCASTSS 36(DI), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5201AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise5201AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-64, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+64, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z1
+	VMOVUPS     64(R10), Z2
+	VMOVUPS     128(R10), Z3
+	VMOVUPS     192(R10), Z4
+	VMOVUPS     256(R10), Z5
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z6
 	VFMADD231PS Z1, Z6, Z0
 
 l7:
-	CMPQ        R8, $-1
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z1
+	VMOVUPS     (R10), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z1
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
 	VFMADD231PS Z3, Z1, Z0
-	CMPQ        R10, $+3
+	ADDQ        AX, R10
+	CMPQ        DI, $+3
 	JLE         l9
-	VMOVUPS     (R13)(CX*1), Z1
+	VMOVUPS     (R10), Z1
 	VFMADD231PS Z4, Z1, Z0
 
 l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+4
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
 	JLE         l10
-	VMOVUPS     (R13), Z1
+	VMOVUPS     (R10), Z1
 	VFMADD231PS Z5, Z1, Z0
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z1
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
-	VBROADCASTSS 36(R8), Z3
-	VBROADCASTSS 16(R8), Z4
-	VBROADCASTSS 20(R8), Z5
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z1
-	VBROADCASTSS 36(R8), Z2
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+2, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+2, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise524AVX512(args)
+// func depthwise5204AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise524AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5204AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z5
-	VMOVUPS     128(R13), Z6
-	VMOVUPS     192(R13), Z7
-	VMOVUPS     256(R13), Z8
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z5
+	VMOVUPS     128(R12), Z6
+	VMOVUPS     192(R12), Z7
+	VMOVUPS     256(R12), Z8
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z9
+	VMOVUPS     (R12), Z9
 	VFMADD231PS Z4, Z9, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z9
-	VFMADD231PS Z5, Z9, Z0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z9
-	VFMADD231PS Z6, Z9, Z0
-	VFMADD231PS Z4, Z9, Z1
-	VMOVUPS     (R13)(CX*1), Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z5, Z9, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	VFMADD231PS Z4, Z9, Z2
-	VMOVUPS     (R13)(AX*1), Z9
+	VMOVUPS     (R12)(BX*1), Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z5, Z9, Z2
-	VMOVUPS     (R13)(BX*1), Z9
+	CMPQ        R9, $+10
+	JLE         l8
+	VMOVUPS     (R12)(CX*1), Z9
+	VFMADD231PS Z8, Z9, Z3
+
+l8:
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l9
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z5, Z9, Z0
+
+l9:
+	VMOVUPS     (R12)(BX*1), Z9
 	VFMADD231PS Z8, Z9, Z1
 	VFMADD231PS Z6, Z9, Z2
 	VFMADD231PS Z4, Z9, Z3
-	VMOVUPS     (R13)(CX*1), Z4
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z4
-	VFMADD231PS Z8, Z4, Z2
-	VFMADD231PS Z6, Z4, Z3
-	CMPQ        R10, $+9
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Z4
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z4, Z9, Z1
+	VMOVUPS     (R12)(BX*1), Z9
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z5, Z9, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z5, Z9, Z1
+	VMOVUPS     (R12)(BX*1), Z5
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z6, Z5, Z3
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z8, Z5, Z0
+	VFMADD231PS Z6, Z5, Z1
+	VFMADD231PS Z4, Z5, Z2
+	CMPQ        R9, $+9
+	JLE         l10
+	VMOVUPS     (R12)(BX*1), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-l9:
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Z4
-	VFMADD231PS Z8, Z4, Z3
-
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z4
 	VADDPS  Z4, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
 	VADDPS  Z4, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
 	VADDPS  Z4, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z4
 	VADDPS  Z4, Z3, Z3
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 24(DI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -6276,14 +8995,14 @@ l12:
 	VMINPS       Z4, Z5, Z3
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VBROADCASTSS 16(R8), Z7
-	VBROADCASTSS 20(R8), Z8
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	VBROADCASTSS 36(DI), Z6
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -6305,11 +9024,11 @@ l13:
 	VFMADD213PS  Z6, Z5, Z3
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z4
-	VBROADCASTSS 36(R8), Z5
+	VBROADCASTSS 32(DI), Z4
+	VBROADCASTSS 36(DI), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -6317,75 +9036,75 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+8, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+4, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise525AVX512(args)
+// func depthwise5205AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise525AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5205AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -6393,127 +9112,128 @@ l4:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     64(R13), Z6
-	VMOVUPS     128(R13), Z7
-	VMOVUPS     192(R13), Z8
-	VMOVUPS     256(R13), Z9
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMOVUPS     256(R12), Z9
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z10
+	VMOVUPS     (R12), Z10
 	VFMADD231PS Z5, Z10, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R12)(BX*1), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z6, Z10, Z2
+	VMOVUPS     (R12)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z10
+	VMOVUPS     (R12), Z10
 	VFMADD231PS Z6, Z10, Z0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z10
-	VFMADD231PS Z7, Z10, Z0
-	VFMADD231PS Z5, Z10, Z1
-	VMOVUPS     (R13)(CX*1), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z6, Z10, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	VFMADD231PS Z5, Z10, Z2
-	VMOVUPS     (R13)(AX*1), Z10
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z6, Z10, Z2
-	VMOVUPS     (R13)(BX*1), Z10
+	VMOVUPS     (R12)(BX*1), Z10
 	VFMADD231PS Z9, Z10, Z1
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z5, Z10, Z3
-	VMOVUPS     (R13)(CX*1), Z10
+	CMPQ        R9, $+11
+	JLE         l9
+	VMOVUPS     (R12)(CX*1), Z10
+	VFMADD231PS Z8, Z10, Z4
+
+l9:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z7, Z10, Z0
+	VFMADD231PS Z5, Z10, Z1
+	VMOVUPS     (R12)(BX*1), Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z6, Z10, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z10
+	CMPQ        R9, $+12
+	JLE         l10
+	VMOVUPS     (R12)(CX*1), Z10
+	VFMADD231PS Z9, Z10, Z4
+
+l10:
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z6, Z10, Z1
+	VMOVUPS     (R12)(BX*1), Z10
 	VFMADD231PS Z9, Z10, Z2
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z5, Z10, Z4
-	VMOVUPS     (R13)(AX*1), Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	VFMADD231PS Z5, Z10, Z2
+	VMOVUPS     (R12)(BX*1), Z5
 	VFMADD231PS Z8, Z5, Z3
 	VFMADD231PS Z6, Z5, Z4
-	VMOVUPS     (R13)(BX*1), Z5
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	CMPQ        R10, $+11
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Z5
-	VFMADD231PS Z8, Z5, Z4
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
-	JLE         l10
-	VMOVUPS     (R13), Z5
-	VFMADD231PS Z9, Z5, Z4
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z5
 	VADDPS  Z5, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
 	VADDPS  Z5, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
 	VADDPS  Z5, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
 	VADDPS  Z5, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z5
 	VADDPS  Z5, Z4, Z4
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 24(DI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -6521,11 +9241,11 @@ l11:
 	VMAXPS       Z5, Z4, Z4
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 24(DI), Z5
+	VBROADCASTSS 28(DI), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -6538,14 +9258,14 @@ l12:
 	VMINPS       Z5, Z6, Z4
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
-	VBROADCASTSS 36(R8), Z7
-	VBROADCASTSS 16(R8), Z8
-	VBROADCASTSS 20(R8), Z9
+	VBROADCASTSS 24(DI), Z5
+	VBROADCASTSS 28(DI), Z6
+	VBROADCASTSS 36(DI), Z7
+	VBROADCASTSS 16(DI), Z8
+	VBROADCASTSS 20(DI), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -6572,11 +9292,11 @@ l13:
 	VFMADD213PS  Z7, Z6, Z4
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z5
-	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 32(DI), Z5
+	VBROADCASTSS 36(DI), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -6585,77 +9305,77 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+10, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+10, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+5, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise526AVX512(args)
+// func depthwise5206AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise526AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5206AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, DX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), SI
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   $-64, DI
+	CMPQ   DX, DI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   DI, DX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), DI
+	VMOVUPS (DI)(DX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -6664,137 +9384,138 @@ l4:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), DI
+	MOVQ    DI, R8
+	IMULQ   AX, R8
+	ADDQ    DX, R8
+	MOVQ    depthwiseArgs_x+0(R15), R9
+	ADDQ    R9, R8
+	MOVQ    depthwiseArgs_columns+0(R15), R9
+	SUBQ    DI, R9
+	MOVQ    depthwiseArgs_lines+0(R15), R10
+	MOVQ    depthwiseArgs_lines+8(R15), R11
+	CMPQ    R11, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     64(R13), Z7
-	VMOVUPS     128(R13), Z8
-	VMOVUPS     192(R13), Z9
-	VMOVUPS     256(R13), Z10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R10), R12
+	IMUL3Q      $+64, R12, R12
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VMOVUPS     64(R12), Z7
+	VMOVUPS     128(R12), Z8
+	VMOVUPS     192(R12), Z9
+	VMOVUPS     256(R12), Z10
+	MOVQ        (R10), R12
+	IMUL3Q      $+4, R12, R12
+	ADDQ        R8, R12
+	CMPQ        DI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R12), Z11
 	VFMADD231PS Z6, Z11, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z7, Z11, Z0
-
-l8:
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z6, Z11, Z1
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z7, Z11, Z1
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z6, Z11, Z2
-	VMOVUPS     (R13)(AX*1), Z11
+	VMOVUPS     (R12)(BX*1), Z11
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z7, Z11, Z2
-	VMOVUPS     (R13)(BX*1), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z6, Z11, Z3
-	VMOVUPS     (R13)(CX*1), Z11
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z7, Z11, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z6, Z11, Z4
-	VMOVUPS     (R13)(AX*1), Z11
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z7, Z11, Z4
-	VMOVUPS     (R13)(BX*1), Z11
+	VMOVUPS     (R12)(CX*1), Z11
 	VFMADD231PS Z10, Z11, Z3
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z6, Z11, Z5
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
-	CMPQ        R10, $+13
+	ADDQ        AX, R12
+	CMPQ        DI, $-1
+	JLT         l8
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z7, Z11, Z0
+
+l8:
+	VMOVUPS     (R12)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z6, Z11, Z3
+	VMOVUPS     (R12)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z7, Z11, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z0
+	VFMADD231PS Z6, Z11, Z1
+	VMOVUPS     (R12)(BX*1), Z11
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z7, Z11, Z3
+	VMOVUPS     (R12)(CX*1), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z7, Z11, Z1
+	VMOVUPS     (R12)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z6, Z11, Z4
+	CMPQ        R9, $+13
 	JLE         l9
-	VMOVUPS     (R13)(AX*1), Z6
-	VFMADD231PS Z9, Z6, Z5
+	VMOVUPS     (R12)(CX*1), Z11
+	VFMADD231PS Z9, Z11, Z5
 
 l9:
-	CMPQ        R10, $+14
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z6, Z11, Z2
+	VMOVUPS     (R12)(BX*1), Z6
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z7, Z6, Z4
+	CMPQ        R9, $+14
 	JLE         l10
-	VMOVUPS     (R13)(BX*1), Z6
+	VMOVUPS     (R12)(CX*1), Z6
 	VFMADD231PS Z10, Z6, Z5
 
 l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R10
+	ADDQ $-1, R11
+	CMPQ R11, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), DI
+	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_addend+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    DI, R8
+	VMOVUPS (R8)(DX*1), Z6
 	VADDPS  Z6, Z5, Z5
 
 l11:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
 	JNE          l12
-	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 24(DI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -6803,11 +9524,11 @@ l11:
 	VMAXPS       Z6, Z5, Z5
 
 l12:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
 	JNE          l13
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 28(DI), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -6822,14 +9543,14 @@ l12:
 	VMINPS       Z6, Z7, Z5
 
 l13:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
-	VBROADCASTSS 36(R8), Z8
-	VBROADCASTSS 16(R8), Z9
-	VBROADCASTSS 20(R8), Z10
+	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 28(DI), Z7
+	VBROADCASTSS 36(DI), Z8
+	VBROADCASTSS 16(DI), Z9
+	VBROADCASTSS 20(DI), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -6861,11 +9582,11 @@ l13:
 	VFMADD213PS  Z8, Z7, Z5
 
 l14:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
 	JNE          l15
-	VBROADCASTSS 32(R8), Z6
-	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 32(DI), Z6
+	VBROADCASTSS 36(DI), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -6875,54 +9596,54 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	MOVQ    depthwiseArgs_pixel+0(R15), R8
+	IMULQ   DI, R8
+	MOVQ    depthwiseArgs_out+0(R15), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z1, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)(DX*1)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)(DX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	ADDQ    DI, SI
+	ADDQ    $+64, DX
+	MOVQ    depthwiseArgs_channels+0(R15), DI
+	IMUL3Q  $+4, DI, DI
+	CMPQ    DX, DI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+12, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	ADDQ    $+12, DX
+	MOVQ    DX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), DX
+	ADDQ    $+6, DX
+	MOVQ    DX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), DX
+	ADDQ    $-1, DX
+	MOVQ    DX, depthwiseArgs_tiles+0(R15)
+	CMPQ    DX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise527AVX512(args)
+// func depthwise5207AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise527AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5207AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -6983,82 +9704,86 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z12
+	VMOVUPS     (R14), Z12
 	VFMADD231PS Z7, Z12, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z12
-	VFMADD231PS Z8, Z12, Z0
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z8, Z12, Z2
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z7, Z12, Z5
+	ADDQ        DX, R14
+	CMPQ        R10, $+15
+	JLE         l8
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z10, Z12, Z6
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z12
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l9
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z8, Z12, Z0
+
+l9:
+	VMOVUPS     (R14)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z7, Z12, Z3
+	VMOVUPS     (R14)(CX*1), Z12
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z8, Z12, Z5
+	ADDQ        DX, R14
+	CMPQ        R10, $+16
+	JLE         l10
+	VMOVUPS     (R14), Z12
+	VFMADD231PS Z11, Z12, Z6
+
+l10:
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PS Z9, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z8, Z12, Z3
 	VMOVUPS     (R13)(CX*1), Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z7, Z12, Z6
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PS Z10, Z12, Z0
 	VFMADD231PS Z8, Z12, Z1
-	ADDQ        DX, R13
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z7, Z12, Z4
+	VMOVUPS     (R13)(CX*1), Z12
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z8, Z12, Z6
+	ADDQ        AX, R13
 	VMOVUPS     (R13), Z12
 	VFMADD231PS Z11, Z12, Z0
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z7, Z12, Z2
-	VMOVUPS     (R13)(AX*1), Z12
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z8, Z12, Z2
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-	VFMADD231PS Z7, Z12, Z3
-	VMOVUPS     (R13)(CX*1), Z12
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z8, Z12, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-	VFMADD231PS Z7, Z12, Z4
-	VMOVUPS     (R13)(AX*1), Z12
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z8, Z12, Z4
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-	VFMADD231PS Z7, Z12, Z5
-	VMOVUPS     (R13)(CX*1), Z12
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z8, Z12, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
-	VFMADD231PS Z7, Z12, Z6
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
 	VMOVUPS     (R13)(BX*1), Z7
+	VFMADD231PS Z10, Z7, Z3
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS     (R13)(CX*1), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z9, Z7, Z6
-	CMPQ        R10, $+15
-	JLE         l9
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z10, Z7, Z6
-
-l9:
-	ADDQ        DX, R13
-	CMPQ        R10, $+16
-	JLE         l10
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z11, Z7, Z6
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -7229,15 +9954,15 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise528AVX512(args)
+// func depthwise5208AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise528AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5208AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -7299,89 +10024,97 @@ l6:
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z13
+	VMOVUPS     (R14), Z13
 	VFMADD231PS Z8, Z13, Z0
 
 l7:
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z1
+	VFMADD231PS Z9, Z13, Z2
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z9, Z13, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z13
+	VMOVUPS     (R14), Z13
 	VFMADD231PS Z9, Z13, Z0
 
 l8:
-	VMOVUPS     (R13)(BX*1), Z13
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z10, Z13, Z2
+	VFMADD231PS Z8, Z13, Z3
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z6
+	VFMADD231PS Z10, Z13, Z7
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z13
 	VFMADD231PS Z10, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
-	VMOVUPS     (R13)(CX*1), Z13
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z9, Z13, Z3
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+	VFMADD231PS Z8, Z13, Z6
+	ADDQ        DX, R14
+	CMPQ        R10, $+17
+	JLE         l9
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z11, Z13, Z7
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z13
 	VFMADD231PS Z11, Z13, Z0
 	VFMADD231PS Z9, Z13, Z1
-	ADDQ        DX, R13
+	VMOVUPS     (R14)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z8, Z13, Z4
+	VMOVUPS     (R14)(CX*1), Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z9, Z13, Z6
+	ADDQ        DX, R14
+	CMPQ        R10, $+18
+	JLE         l10
+	VMOVUPS     (R14), Z13
+	VFMADD231PS Z12, Z13, Z7
+
+l10:
+	ADDQ        AX, R13
 	VMOVUPS     (R13), Z13
 	VFMADD231PS Z12, Z13, Z0
 	VFMADD231PS Z10, Z13, Z1
 	VFMADD231PS Z8, Z13, Z2
-	VMOVUPS     (R13)(AX*1), Z13
-	VFMADD231PS Z11, Z13, Z1
-	VFMADD231PS Z9, Z13, Z2
 	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PS Z12, Z13, Z1
-	VFMADD231PS Z10, Z13, Z2
-	VFMADD231PS Z8, Z13, Z3
-	VMOVUPS     (R13)(CX*1), Z13
-	VFMADD231PS Z11, Z13, Z2
-	VFMADD231PS Z9, Z13, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z13
-	VFMADD231PS Z12, Z13, Z2
-	VFMADD231PS Z10, Z13, Z3
-	VFMADD231PS Z8, Z13, Z4
-	VMOVUPS     (R13)(AX*1), Z13
 	VFMADD231PS Z11, Z13, Z3
 	VFMADD231PS Z9, Z13, Z4
-	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PS Z12, Z13, Z3
-	VFMADD231PS Z10, Z13, Z4
-	VFMADD231PS Z8, Z13, Z5
-	VMOVUPS     (R13)(CX*1), Z13
-	VFMADD231PS Z11, Z13, Z4
-	VFMADD231PS Z9, Z13, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z13
-	VFMADD231PS Z12, Z13, Z4
-	VFMADD231PS Z10, Z13, Z5
-	VFMADD231PS Z8, Z13, Z6
-	VMOVUPS     (R13)(AX*1), Z13
-	VFMADD231PS Z11, Z13, Z5
-	VFMADD231PS Z9, Z13, Z6
-	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PS Z12, Z13, Z5
-	VFMADD231PS Z10, Z13, Z6
-	VFMADD231PS Z8, Z13, Z7
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
-	CMPQ        R10, $+17
-	JLE         l9
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z11, Z8, Z7
-
-l9:
-	CMPQ        R10, $+18
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Z8
-	VFMADD231PS Z12, Z8, Z7
-
-l10:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	VMOVUPS     (R13)(CX*1), Z9
+	VFMADD231PS Z12, Z9, Z5
+	VFMADD231PS Z10, Z9, Z6
+	VFMADD231PS Z8, Z9, Z7
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
@@ -7566,15 +10299,15 @@ l15:
 	VZEROUPPER
 	RET
 
-// func depthwise711AVX512(args)
+// func depthwise5209AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise711AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise5209AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
 	PCALIGN $+32
 
 l1:
@@ -7602,6 +10335,14 @@ l3:
 	VMOVUPS (R8)(SI*1), Z0
 
 l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_column+0(R15), R8
 	MOVQ    R8, R9
@@ -7621,55 +10362,109 @@ l6:
 	MOVQ        8(R11), R13
 	IMUL3Q      $+64, R13, R13
 	ADDQ        DI, R13
-	VMOVUPS     (R13), Z1
-	VMOVUPS     64(R13), Z2
-	VMOVUPS     128(R13), Z3
-	VMOVUPS     192(R13), Z4
-	VMOVUPS     256(R13), Z5
-	VMOVUPS     320(R13), Z6
-	VMOVUPS     384(R13), Z7
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMOVUPS     256(R13), Z13
 	MOVQ        (R11), R13
 	IMUL3Q      $+4, R13, R13
 	ADDQ        R9, R13
+	MOVQ        R13, R14
 	CMPQ        R8, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z1, Z8, Z0
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z9, Z14, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z1
-	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     (R14)(BX*1), Z14
+	VFMADD231PS Z12, Z14, Z1
+	VFMADD231PS Z10, Z14, Z2
+	VMOVUPS     (R14)(CX*1), Z14
+	VFMADD231PS Z13, Z14, Z3
+	VFMADD231PS Z11, Z14, Z4
+	VFMADD231PS Z9, Z14, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z12, Z14, Z6
+	VFMADD231PS Z10, Z14, Z7
+	CMPQ        R10, $+20
+	JLE         l8
+	VMOVUPS     (R14)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z8
 
 l8:
-	CMPQ        R8, $-2
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z1
-	VFMADD231PS Z3, Z1, Z0
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z10, Z14, Z0
 
 l9:
-	VMOVUPS     (R13)(CX*1), Z1
-	VFMADD231PS Z4, Z1, Z0
+	VMOVUPS     (R14)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z1
+	VFMADD231PS Z11, Z14, Z2
+	VFMADD231PS Z9, Z14, Z3
+	VMOVUPS     (R14)(CX*1), Z14
+	VFMADD231PS Z12, Z14, Z4
+	VFMADD231PS Z10, Z14, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z13, Z14, Z6
+	VFMADD231PS Z11, Z14, Z7
+	VFMADD231PS Z9, Z14, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z11, Z14, Z0
+	VFMADD231PS Z9, Z14, Z1
+	VMOVUPS     (R14)(BX*1), Z14
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z10, Z14, Z3
+	VMOVUPS     (R14)(CX*1), Z14
+	VFMADD231PS Z13, Z14, Z4
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z9, Z14, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z12, Z14, Z7
+	VFMADD231PS Z10, Z14, Z8
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z12, Z14, Z0
+	VFMADD231PS Z10, Z14, Z1
+	VMOVUPS     (R14)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z2
+	VFMADD231PS Z11, Z14, Z3
+	VFMADD231PS Z9, Z14, Z4
+	VMOVUPS     (R14)(CX*1), Z14
+	VFMADD231PS Z12, Z14, Z5
+	VFMADD231PS Z10, Z14, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z14
+	VFMADD231PS Z13, Z14, Z7
+	VFMADD231PS Z11, Z14, Z8
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z14
+	VFMADD231PS Z13, Z14, Z0
+	VFMADD231PS Z11, Z14, Z1
+	VFMADD231PS Z9, Z14, Z2
+	VMOVUPS     (R13)(BX*1), Z14
+	VFMADD231PS Z12, Z14, Z3
+	VFMADD231PS Z10, Z14, Z4
+	VMOVUPS     (R13)(CX*1), Z10
+	VFMADD231PS Z13, Z10, Z5
+	VFMADD231PS Z11, Z10, Z6
+	VFMADD231PS Z9, Z10, Z7
 	ADDQ        DX, R13
-	CMPQ        R10, $+4
+	CMPQ        R10, $+19
 	JLE         l10
-	VMOVUPS     (R13), Z1
-	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS     (R13), Z9
+	VFMADD231PS Z12, Z9, Z8
 
 l10:
-	CMPQ        R10, $+5
-	JLE         l11
-	VMOVUPS     (R13)(AX*1), Z1
-	VFMADD231PS Z6, Z1, Z0
-
-l11:
-	CMPQ        R10, $+6
-	JLE         l12
-	VMOVUPS     (R13)(BX*1), Z1
-	VFMADD231PS Z7, Z1, Z0
-
-l12:
 	ADDQ $+16, R11
 	ADDQ $-1, R12
 	CMPQ R12, $+1
@@ -7679,265 +10474,970 @@ l5:
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
-	JLE     l13
+	JLE     l11
 	MOVQ    depthwiseArgs_channels+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R8
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z0, Z0
 	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z1
-	VADDPS  Z1, Z0, Z0
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z9
+	VADDPS  Z9, Z8, Z8
 
-l13:
+l11:
 	MOVQ         args+0(FP), R15
 	MOVQ         depthwiseArgs_finish+0(R15), R8
 	MOVQ         (R8), R9
 	CMPQ         R9, $+1
+	JNE          l12
+	VBROADCASTSS 24(R8), Z9
+	VMAXPS       Z9, Z0, Z0
+	VMAXPS       Z9, Z1, Z1
+	VMAXPS       Z9, Z2, Z2
+	VMAXPS       Z9, Z3, Z3
+	VMAXPS       Z9, Z4, Z4
+	VMAXPS       Z9, Z5, Z5
+	VMAXPS       Z9, Z6, Z6
+	VMAXPS       Z9, Z7, Z7
+	VMAXPS       Z9, Z8, Z8
+
+l12:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l13
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VMAXPS       Z0, Z9, Z11
+	VMINPS       Z11, Z10, Z0
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z3, Z9, Z11
+	VMINPS       Z11, Z10, Z3
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
+	VMAXPS       Z6, Z9, Z11
+	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z7, Z9, Z11
+	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z8, Z9, Z9
+	VMINPS       Z9, Z10, Z8
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
 	JNE          l14
-	VBROADCASTSS 24(R8), Z1
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VBROADCASTSS 16(R8), Z12
+	VBROADCASTSS 20(R8), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z0, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z0
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z1
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z2
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z3, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z3
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z4
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z5, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z5
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z6, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z6
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z7, Z12, Z14
+	VMAXPS       Z14, Z9, Z14
+	VMINPS       Z14, Z10, Z14
+	VFMADD213PS  Z11, Z14, Z7
+	VFMADD231PS  Z8, Z12, Z13
+	VMAXPS       Z13, Z9, Z9
+	VMINPS       Z9, Z10, Z10
+	VFMADD213PS  Z11, Z10, Z8
+
+l14:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l15
+	VBROADCASTSS 32(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VFMADD213PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z9, Z1
+	VFMADD213PS  Z10, Z9, Z2
+	VFMADD213PS  Z10, Z9, Z3
+	VFMADD213PS  Z10, Z9, Z4
+	VFMADD213PS  Z10, Z9, Z5
+	VFMADD213PS  Z10, Z9, Z6
+	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z10, Z9, Z8
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+18, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+9, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise5210AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise5210AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+5, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	LEAQ    (CX)(BX*1), DX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, SI
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), DI
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), R8
+	IMUL3Q $+4, R8, R8
+	ADDQ   $-64, R8
+	CMPQ   SI, R8
+	JLE    l3
+	MOVQ   R8, SI
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), R8
+	VMOVUPS (R8)(SI*1), Z0
+
+l4:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), R8
+	MOVQ    R8, R9
+	IMULQ   AX, R9
+	ADDQ    SI, R9
+	MOVQ    depthwiseArgs_x+0(R15), R10
+	ADDQ    R10, R9
+	MOVQ    depthwiseArgs_columns+0(R15), R10
+	SUBQ    R8, R10
+	MOVQ    depthwiseArgs_lines+0(R15), R11
+	MOVQ    depthwiseArgs_lines+8(R15), R12
+	CMPQ    R12, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R11), R13
+	IMUL3Q      $+64, R13, R13
+	ADDQ        DI, R13
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VMOVUPS     128(R13), Z12
+	VMOVUPS     192(R13), Z13
+	VMOVUPS     256(R13), Z14
+	MOVQ        (R11), R13
+	IMUL3Q      $+4, R13, R13
+	ADDQ        R9, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $+0
+	JLT         l7
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z10, Z15, Z0
+
+l7:
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VMOVUPS     (R14)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z10, Z15, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z11, Z15, Z7
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VFMADD231PS Z12, Z15, Z9
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	CMPQ        R8, $-1
+	JLT         l8
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z11, Z15, Z0
+
+l8:
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VMOVUPS     (R14)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
+	VFMADD231PS Z10, Z15, Z8
+	CMPQ        R10, $+21
+	JLE         l9
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z9
+
+l9:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VMOVUPS     (R14)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z11, Z15, Z8
+	CMPQ        R10, $+22
+	JLE         l10
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+
+l10:
+	ADDQ        AX, R13
+	MOVQ        R13, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VMOVUPS     (R14)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z12, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VMOVUPS     (R14)(CX*1), Z15
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z11, Z15, Z6
+	ADDQ        DX, R14
+	VMOVUPS     (R14), Z15
+	VFMADD231PS Z14, Z15, Z7
+	VFMADD231PS Z12, Z15, Z8
+	VFMADD231PS Z10, Z15, Z9
+	ADDQ        AX, R13
+	VMOVUPS     (R13), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VMOVUPS     (R13)(BX*1), Z15
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z11, Z15, Z4
+	VMOVUPS     (R13)(CX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z10, Z15, Z7
+	ADDQ        DX, R13
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z11, Z10, Z9
+	ADDQ        $+16, R11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGE         l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), R8
+	CMPQ    R8, $+0
+	JLE     l11
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_addend+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z1, Z1
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z2, Z2
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z3, Z3
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z5, Z5
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z6, Z6
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z7, Z7
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z8, Z8
+	ADDQ    R8, R9
+	VMOVUPS (R9)(SI*1), Z10
+	VADDPS  Z10, Z9, Z9
+
+l11:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), R8
+	MOVQ         (R8), R9
+	CMPQ         R9, $+1
+	JNE          l12
+	VBROADCASTSS 24(R8), Z10
+	VMAXPS       Z10, Z0, Z0
+	VMAXPS       Z10, Z1, Z1
+	VMAXPS       Z10, Z2, Z2
+	VMAXPS       Z10, Z3, Z3
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z10, Z5, Z5
+	VMAXPS       Z10, Z6, Z6
+	VMAXPS       Z10, Z7, Z7
+	VMAXPS       Z10, Z8, Z8
+	VMAXPS       Z10, Z9, Z9
+
+l12:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+2
+	JNE          l13
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMAXPS       Z0, Z10, Z12
+	VMINPS       Z12, Z11, Z0
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
+	VMAXPS       Z5, Z10, Z12
+	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z6, Z10, Z12
+	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z7, Z10, Z12
+	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z8, Z10, Z12
+	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z9, Z10, Z10
+	VMINPS       Z10, Z11, Z9
+
+l13:
+	MOVQ         (R8), R9
+	CMPQ         R9, $+5
+	JNE          l14
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z0, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z0
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z1, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z1
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z2, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z2
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z3, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z3
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z4
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z5, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z5
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z6, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z6
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z7, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z7
+	VMOVAPS      Z14, Z15
+	VFMADD231PS  Z8, Z13, Z15
+	VMAXPS       Z15, Z10, Z15
+	VMINPS       Z15, Z11, Z15
+	VFMADD213PS  Z12, Z15, Z8
+	VFMADD231PS  Z9, Z13, Z14
+	VMAXPS       Z14, Z10, Z10
+	VMINPS       Z10, Z11, Z11
+	VFMADD213PS  Z12, Z11, Z9
+
+l14:
+	MOVQ         8(R8), R9
+	CMPQ         R9, $+1
+	JNE          l15
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VFMADD213PS  Z11, Z10, Z0
+	VFMADD213PS  Z11, Z10, Z1
+	VFMADD213PS  Z11, Z10, Z2
+	VFMADD213PS  Z11, Z10, Z3
+	VFMADD213PS  Z11, Z10, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VFMADD213PS  Z11, Z10, Z9
+
+l15:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_pixel+0(R15), R9
+	IMULQ   R8, R9
+	MOVQ    depthwiseArgs_out+0(R15), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z6, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)(SI*1)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)(SI*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	ADDQ    R8, DI
+	ADDQ    $+64, SI
+	MOVQ    depthwiseArgs_channels+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	CMPQ    SI, R8
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	ADDQ    $+20, SI
+	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	ADDQ    $+10, SI
+	MOVQ    SI, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), SI
+	ADDQ    $-1, SI
+	MOVQ    SI, depthwiseArgs_tiles+0(R15)
+	CMPQ    SI, $+0
+	JGT     l1
+	VZEROUPPER
+	RET
+
+// func depthwise7101AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·depthwise7101AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_step+0(R15), AX
+	IMUL3Q  $+4, AX, AX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
+	PCALIGN $+32
+
+l1:
+	MOVQ    $+0, BX
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_weights+0(R15), CX
+	PCALIGN $+32
+
+l2:
+	MOVQ   args+0(FP), R15
+	MOVQ   depthwiseArgs_channels+0(R15), DX
+	IMUL3Q $+4, DX, DX
+	ADDQ   $-64, DX
+	CMPQ   BX, DX
+	JLE    l3
+	MOVQ   DX, BX
+
+l3:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_bias+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l4
+	MOVQ    depthwiseArgs_bias+0(R15), DX
+	VMOVUPS (DX)(BX*1), Z0
+
+l4:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_column+0(R15), DX
+	MOVQ    DX, SI
+	IMULQ   AX, SI
+	ADDQ    BX, SI
+	MOVQ    depthwiseArgs_x+0(R15), DI
+	ADDQ    DI, SI
+	MOVQ    depthwiseArgs_columns+0(R15), DI
+	SUBQ    DX, DI
+	MOVQ    depthwiseArgs_lines+0(R15), R8
+	MOVQ    depthwiseArgs_lines+8(R15), R9
+	CMPQ    R9, $+1
+	JLT     l5
+	PCALIGN $+32
+
+l6:
+	MOVQ        8(R8), R10
+	IMUL3Q      $+64, R10, R10
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z1
+	VMOVUPS     64(R10), Z2
+	VMOVUPS     128(R10), Z3
+	VMOVUPS     192(R10), Z4
+	VMOVUPS     256(R10), Z5
+	VMOVUPS     320(R10), Z6
+	VMOVUPS     384(R10), Z7
+	MOVQ        (R8), R10
+	IMUL3Q      $+4, R10, R10
+	ADDQ        SI, R10
+	CMPQ        DX, $+0
+	JLT         l7
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z1, Z8, Z0
+
+l7:
+	ADDQ        AX, R10
+	CMPQ        DX, $-1
+	JLT         l8
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+l8:
+	ADDQ        AX, R10
+	CMPQ        DX, $-2
+	JLT         l9
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+l9:
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z4, Z1, Z0
+	ADDQ        AX, R10
+	CMPQ        DI, $+4
+	JLE         l10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z5, Z1, Z0
+
+l10:
+	ADDQ        AX, R10
+	CMPQ        DI, $+5
+	JLE         l11
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z6, Z1, Z0
+
+l11:
+	ADDQ        AX, R10
+	CMPQ        DI, $+6
+	JLE         l12
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z7, Z1, Z0
+
+l12:
+	ADDQ $+16, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  l6
+
+l5:
+	MOVQ    args+0(FP), R15
+	MOVQ    depthwiseArgs_addend+8(R15), DX
+	CMPQ    DX, $+0
+	JLE     l13
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	MOVQ    depthwiseArgs_pixel+0(R15), SI
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_addend+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS (SI)(BX*1), Z1
+	VADDPS  Z1, Z0, Z0
+
+l13:
+	MOVQ         args+0(FP), R15
+	MOVQ         depthwiseArgs_finish+0(R15), DX
+	MOVQ         (DX), SI
+	CMPQ         SI, $+1
+	JNE          l14
+	VBROADCASTSS 24(DX), Z1
 	VMAXPS       Z1, Z0, Z0
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (DX), SI
+	CMPQ         SI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
 	VMAXPS       Z0, Z1, Z1
 	VMINPS       Z1, Z2, Z0
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (DX), SI
+	CMPQ         SI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z1
-	VBROADCASTSS 28(R8), Z2
-	VBROADCASTSS 36(R8), Z3
-	VBROADCASTSS 16(R8), Z4
-	VBROADCASTSS 20(R8), Z5
+	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 28(DX), Z2
+	VBROADCASTSS 36(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
 	VFMADD231PS  Z0, Z4, Z5
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z0
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(DX), SI
+	CMPQ         SI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z1
-	VBROADCASTSS 36(R8), Z2
+	VBROADCASTSS 32(DX), Z1
+	VBROADCASTSS 36(DX), Z2
 	VFMADD213PS  Z2, Z1, Z0
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R8
-	ADDQ    R8, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
-	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+1, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	IMULQ   DX, SI
+	MOVQ    depthwiseArgs_out+0(R15), DX
+	ADDQ    DX, SI
+	VMOVUPS Z0, (SI)(BX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	ADDQ    DX, CX
+	ADDQ    $+64, BX
+	MOVQ    depthwiseArgs_channels+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	CMPQ    BX, DX
+	JLT     l2
+	MOVQ    depthwiseArgs_column+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), BX
+	ADDQ    $+1, BX
+	MOVQ    BX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), BX
+	ADDQ    $-1, BX
+	MOVQ    BX, depthwiseArgs_tiles+0(R15)
+	CMPQ    BX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise714AVX512(args)
+// func depthwise7104AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise714AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise7104AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z5
-	VMOVUPS     128(R13), Z6
-	VMOVUPS     192(R13), Z7
-	VMOVUPS     256(R13), Z8
-	VMOVUPS     320(R13), Z9
-	VMOVUPS     384(R13), Z10
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z4
+	VMOVUPS     64(R11), Z5
+	VMOVUPS     128(R11), Z6
+	VMOVUPS     192(R11), Z7
+	VMOVUPS     256(R11), Z8
+	VMOVUPS     320(R11), Z9
+	VMOVUPS     384(R11), Z10
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z4, Z11, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z11
+	CMPQ        R8, $+7
+	JLE         l8
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+
+l8:
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l9
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z11
+l9:
+	CMPQ        R8, $+8
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+
+l10:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-l9:
-	VMOVUPS     (R13)(CX*1), Z11
+l11:
+	CMPQ        R8, $+9
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 	VFMADD231PS Z5, Z11, Z2
 	VFMADD231PS Z4, Z11, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z7, Z4, Z1
 	VFMADD231PS Z6, Z4, Z2
 	VFMADD231PS Z5, Z4, Z3
-	VMOVUPS     (R13)(AX*1), Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z9, Z4, Z0
 	VFMADD231PS Z8, Z4, Z1
 	VFMADD231PS Z7, Z4, Z2
 	VFMADD231PS Z6, Z4, Z3
-	VMOVUPS     (R13)(BX*1), Z4
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z10, Z4, Z0
 	VFMADD231PS Z9, Z4, Z1
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
-	CMPQ        R10, $+7
-	JLE         l10
-	VMOVUPS     (R13)(CX*1), Z4
-	VFMADD231PS Z10, Z4, Z1
-	VFMADD231PS Z9, Z4, Z2
-	VFMADD231PS Z8, Z4, Z3
-
-l10:
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l11
-	VMOVUPS     (R13), Z4
-	VFMADD231PS Z10, Z4, Z2
-	VFMADD231PS Z9, Z4, Z3
-
-l11:
-	CMPQ        R10, $+9
-	JLE         l12
-	VMOVUPS     (R13)(AX*1), Z4
-	VFMADD231PS Z10, Z4, Z3
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z4
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z4
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z4
 	VADDPS  Z4, Z3, Z3
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 24(SI), Z4
 	VMAXPS       Z4, Z0, Z0
 	VMAXPS       Z4, Z1, Z1
 	VMAXPS       Z4, Z2, Z2
 	VMAXPS       Z4, Z3, Z3
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
 	VMAXPS       Z1, Z4, Z6
@@ -7948,14 +11448,14 @@ l14:
 	VMINPS       Z4, Z5, Z3
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z4
-	VBROADCASTSS 28(R8), Z5
-	VBROADCASTSS 36(R8), Z6
-	VBROADCASTSS 16(R8), Z7
-	VBROADCASTSS 20(R8), Z8
+	VBROADCASTSS 24(SI), Z4
+	VBROADCASTSS 28(SI), Z5
+	VBROADCASTSS 36(SI), Z6
+	VBROADCASTSS 16(SI), Z7
+	VBROADCASTSS 20(SI), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PS  Z0, Z7, Z9
 	VMAXPS       Z9, Z4, Z9
@@ -7977,11 +11477,11 @@ l15:
 	VFMADD213PS  Z6, Z5, Z3
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z4
-	VBROADCASTSS 36(R8), Z5
+	VBROADCASTSS 32(SI), Z4
+	VBROADCASTSS 36(SI), Z5
 	VFMADD213PS  Z5, Z4, Z0
 	VFMADD213PS  Z5, Z4, Z1
 	VFMADD213PS  Z5, Z4, Z2
@@ -7989,75 +11489,75 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+4, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+4, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise715AVX512(args)
+// func depthwise7105AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise715AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise7105AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -8065,144 +11565,148 @@ l4:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z5
-	VMOVUPS     64(R13), Z6
-	VMOVUPS     128(R13), Z7
-	VMOVUPS     192(R13), Z8
-	VMOVUPS     256(R13), Z9
-	VMOVUPS     320(R13), Z10
-	VMOVUPS     384(R13), Z11
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
+	VMOVUPS     256(R11), Z9
+	VMOVUPS     320(R11), Z10
+	VMOVUPS     384(R11), Z11
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z12
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z5, Z12, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z8, Z12, Z4
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z12
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z6, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
 l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z12
+	CMPQ        R8, $+8
+	JLE         l9
+	VMOVUPS     (R11)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+
+l9:
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l10
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z6, Z12, Z1
 	VFMADD231PS Z5, Z12, Z2
 
-l9:
-	VMOVUPS     (R13)(CX*1), Z12
+l10:
+	CMPQ        R8, $+9
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 	VFMADD231PS Z6, Z12, Z2
 	VFMADD231PS Z5, Z12, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z12
+	CMPQ        R8, $+10
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z12
+	VFMADD231PS Z11, Z12, Z4
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z12
 	VFMADD231PS Z9, Z12, Z0
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z7, Z12, Z2
 	VFMADD231PS Z6, Z12, Z3
 	VFMADD231PS Z5, Z12, Z4
-	VMOVUPS     (R13)(AX*1), Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z10, Z5, Z0
 	VFMADD231PS Z9, Z5, Z1
 	VFMADD231PS Z8, Z5, Z2
 	VFMADD231PS Z7, Z5, Z3
 	VFMADD231PS Z6, Z5, Z4
-	VMOVUPS     (R13)(BX*1), Z5
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z11, Z5, Z0
 	VFMADD231PS Z10, Z5, Z1
 	VFMADD231PS Z9, Z5, Z2
 	VFMADD231PS Z8, Z5, Z3
 	VFMADD231PS Z7, Z5, Z4
-	VMOVUPS     (R13)(CX*1), Z5
-	VFMADD231PS Z11, Z5, Z1
-	VFMADD231PS Z10, Z5, Z2
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-	ADDQ        DX, R13
-	CMPQ        R10, $+8
-	JLE         l10
-	VMOVUPS     (R13), Z5
-	VFMADD231PS Z11, Z5, Z2
-	VFMADD231PS Z10, Z5, Z3
-	VFMADD231PS Z9, Z5, Z4
-
-l10:
-	CMPQ        R10, $+9
-	JLE         l11
-	VMOVUPS     (R13)(AX*1), Z5
-	VFMADD231PS Z11, Z5, Z3
-	VFMADD231PS Z10, Z5, Z4
-
-l11:
-	CMPQ        R10, $+10
-	JLE         l12
-	VMOVUPS     (R13)(BX*1), Z5
-	VFMADD231PS Z11, Z5, Z4
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z5
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z5
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z5
 	VADDPS  Z5, Z4, Z4
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 24(SI), Z5
 	VMAXPS       Z5, Z0, Z0
 	VMAXPS       Z5, Z1, Z1
 	VMAXPS       Z5, Z2, Z2
@@ -8210,11 +11714,11 @@ l13:
 	VMAXPS       Z5, Z4, Z4
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
 	VMAXPS       Z0, Z5, Z7
 	VMINPS       Z7, Z6, Z0
 	VMAXPS       Z1, Z5, Z7
@@ -8227,14 +11731,14 @@ l14:
 	VMINPS       Z5, Z6, Z4
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z5
-	VBROADCASTSS 28(R8), Z6
-	VBROADCASTSS 36(R8), Z7
-	VBROADCASTSS 16(R8), Z8
-	VBROADCASTSS 20(R8), Z9
+	VBROADCASTSS 24(SI), Z5
+	VBROADCASTSS 28(SI), Z6
+	VBROADCASTSS 36(SI), Z7
+	VBROADCASTSS 16(SI), Z8
+	VBROADCASTSS 20(SI), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z0, Z8, Z10
 	VMAXPS       Z10, Z5, Z10
@@ -8261,11 +11765,11 @@ l15:
 	VFMADD213PS  Z7, Z6, Z4
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z5
-	VBROADCASTSS 36(R8), Z6
+	VBROADCASTSS 32(SI), Z5
+	VBROADCASTSS 36(SI), Z6
 	VFMADD213PS  Z6, Z5, Z0
 	VFMADD213PS  Z6, Z5, Z1
 	VFMADD213PS  Z6, Z5, Z2
@@ -8274,77 +11778,77 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+5, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+5, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise716AVX512(args)
+// func depthwise7106AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise716AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise7106AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -8353,155 +11857,159 @@ l4:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     64(R13), Z7
-	VMOVUPS     128(R13), Z8
-	VMOVUPS     192(R13), Z9
-	VMOVUPS     256(R13), Z10
-	VMOVUPS     320(R13), Z11
-	VMOVUPS     384(R13), Z12
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z6
+	VMOVUPS     64(R11), Z7
+	VMOVUPS     128(R11), Z8
+	VMOVUPS     192(R11), Z9
+	VMOVUPS     256(R11), Z10
+	VMOVUPS     320(R11), Z11
+	VMOVUPS     384(R11), Z12
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z13
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z6, Z13, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z1
+	VFMADD231PS Z11, Z13, Z2
+	VFMADD231PS Z10, Z13, Z3
+	VFMADD231PS Z9, Z13, Z4
+	VFMADD231PS Z8, Z13, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z13
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
 l8:
-	CMPQ        R8, $-2
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z2
+	VFMADD231PS Z11, Z13, Z3
+	VFMADD231PS Z10, Z13, Z4
+	VFMADD231PS Z9, Z13, Z5
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z13
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
 l9:
-	VMOVUPS     (R13)(CX*1), Z13
+	CMPQ        R8, $+9
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z3
+	VFMADD231PS Z11, Z13, Z4
+	VFMADD231PS Z10, Z13, Z5
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 	VFMADD231PS Z7, Z13, Z2
 	VFMADD231PS Z6, Z13, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z13
+	CMPQ        R8, $+10
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z4
+	VFMADD231PS Z11, Z13, Z5
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z10, Z13, Z0
 	VFMADD231PS Z9, Z13, Z1
 	VFMADD231PS Z8, Z13, Z2
 	VFMADD231PS Z7, Z13, Z3
 	VFMADD231PS Z6, Z13, Z4
-	VMOVUPS     (R13)(AX*1), Z13
+	CMPQ        R8, $+11
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z13
+	VFMADD231PS Z12, Z13, Z5
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z13
 	VFMADD231PS Z11, Z13, Z0
 	VFMADD231PS Z10, Z13, Z1
 	VFMADD231PS Z9, Z13, Z2
 	VFMADD231PS Z8, Z13, Z3
 	VFMADD231PS Z7, Z13, Z4
 	VFMADD231PS Z6, Z13, Z5
-	VMOVUPS     (R13)(BX*1), Z6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z12, Z6, Z0
 	VFMADD231PS Z11, Z6, Z1
 	VFMADD231PS Z10, Z6, Z2
 	VFMADD231PS Z9, Z6, Z3
 	VFMADD231PS Z8, Z6, Z4
 	VFMADD231PS Z7, Z6, Z5
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z12, Z6, Z1
-	VFMADD231PS Z11, Z6, Z2
-	VFMADD231PS Z10, Z6, Z3
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z6
-	VFMADD231PS Z12, Z6, Z2
-	VFMADD231PS Z11, Z6, Z3
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z9, Z6, Z5
-	CMPQ        R10, $+9
-	JLE         l10
-	VMOVUPS     (R13)(AX*1), Z6
-	VFMADD231PS Z12, Z6, Z3
-	VFMADD231PS Z11, Z6, Z4
-	VFMADD231PS Z10, Z6, Z5
-
-l10:
-	CMPQ        R10, $+10
-	JLE         l11
-	VMOVUPS     (R13)(BX*1), Z6
-	VFMADD231PS Z12, Z6, Z4
-	VFMADD231PS Z11, Z6, Z5
-
-l11:
-	CMPQ        R10, $+11
-	JLE         l12
-	VMOVUPS     (R13)(CX*1), Z6
-	VFMADD231PS Z12, Z6, Z5
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z6
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z6
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z6
 	VADDPS  Z6, Z5, Z5
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 24(SI), Z6
 	VMAXPS       Z6, Z0, Z0
 	VMAXPS       Z6, Z1, Z1
 	VMAXPS       Z6, Z2, Z2
@@ -8510,11 +12018,11 @@ l13:
 	VMAXPS       Z6, Z5, Z5
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
 	VMAXPS       Z1, Z6, Z8
@@ -8529,14 +12037,14 @@ l14:
 	VMINPS       Z6, Z7, Z5
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z6
-	VBROADCASTSS 28(R8), Z7
-	VBROADCASTSS 36(R8), Z8
-	VBROADCASTSS 16(R8), Z9
-	VBROADCASTSS 20(R8), Z10
+	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 28(SI), Z7
+	VBROADCASTSS 36(SI), Z8
+	VBROADCASTSS 16(SI), Z9
+	VBROADCASTSS 20(SI), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PS  Z0, Z9, Z11
 	VMAXPS       Z11, Z6, Z11
@@ -8568,11 +12076,11 @@ l15:
 	VFMADD213PS  Z8, Z7, Z5
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z6
-	VBROADCASTSS 36(R8), Z7
+	VBROADCASTSS 32(SI), Z6
+	VBROADCASTSS 36(SI), Z7
 	VFMADD213PS  Z7, Z6, Z0
 	VFMADD213PS  Z7, Z6, Z1
 	VFMADD213PS  Z7, Z6, Z2
@@ -8582,79 +12090,79 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+6, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+6, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise717AVX512(args)
+// func depthwise7107AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise717AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise7107AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -8664,75 +12172,119 @@ l4:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMOVUPS     128(R13), Z9
-	VMOVUPS     192(R13), Z10
-	VMOVUPS     256(R13), Z11
-	VMOVUPS     320(R13), Z12
-	VMOVUPS     384(R13), Z13
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VMOVUPS     256(R11), Z11
+	VMOVUPS     320(R11), Z12
+	VMOVUPS     384(R11), Z13
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z7, Z14, Z0
 
 l7:
-	CMPQ        R8, $-1
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z1
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z11, Z14, Z3
+	VFMADD231PS Z10, Z14, Z4
+	VFMADD231PS Z9, Z14, Z5
+	VFMADD231PS Z8, Z14, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
 	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
 l8:
-	CMPQ        R8, $-2
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z2
+	VFMADD231PS Z12, Z14, Z3
+	VFMADD231PS Z11, Z14, Z4
+	VFMADD231PS Z10, Z14, Z5
+	VFMADD231PS Z9, Z14, Z6
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
 	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
 l9:
-	VMOVUPS     (R13)(CX*1), Z14
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z3
+	VFMADD231PS Z12, Z14, Z4
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z10, Z14, Z6
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z10, Z14, Z0
 	VFMADD231PS Z9, Z14, Z1
 	VFMADD231PS Z8, Z14, Z2
 	VFMADD231PS Z7, Z14, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z14
+	CMPQ        R8, $+10
+	JLE         l10
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z4
+	VFMADD231PS Z12, Z14, Z5
+	VFMADD231PS Z11, Z14, Z6
+
+l10:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z11, Z14, Z0
 	VFMADD231PS Z10, Z14, Z1
 	VFMADD231PS Z9, Z14, Z2
 	VFMADD231PS Z8, Z14, Z3
 	VFMADD231PS Z7, Z14, Z4
-	VMOVUPS     (R13)(AX*1), Z14
+	CMPQ        R8, $+11
+	JLE         l11
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z5
+	VFMADD231PS Z12, Z14, Z6
+
+l11:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z12, Z14, Z0
 	VFMADD231PS Z11, Z14, Z1
 	VFMADD231PS Z10, Z14, Z2
 	VFMADD231PS Z9, Z14, Z3
 	VFMADD231PS Z8, Z14, Z4
 	VFMADD231PS Z7, Z14, Z5
-	VMOVUPS     (R13)(BX*1), Z14
+	CMPQ        R8, $+12
+	JLE         l12
+	VMOVUPS     (R11)(BX*1), Z14
+	VFMADD231PS Z13, Z14, Z6
+
+l12:
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z13, Z14, Z0
 	VFMADD231PS Z12, Z14, Z1
 	VFMADD231PS Z11, Z14, Z2
@@ -8740,91 +12292,50 @@ l9:
 	VFMADD231PS Z9, Z14, Z4
 	VFMADD231PS Z8, Z14, Z5
 	VFMADD231PS Z7, Z14, Z6
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z13, Z7, Z1
-	VFMADD231PS Z12, Z7, Z2
-	VFMADD231PS Z11, Z7, Z3
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z13, Z7, Z2
-	VFMADD231PS Z12, Z7, Z3
-	VFMADD231PS Z11, Z7, Z4
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z9, Z7, Z6
-	VMOVUPS     (R13)(AX*1), Z7
-	VFMADD231PS Z13, Z7, Z3
-	VFMADD231PS Z12, Z7, Z4
-	VFMADD231PS Z11, Z7, Z5
-	VFMADD231PS Z10, Z7, Z6
-	CMPQ        R10, $+10
-	JLE         l10
-	VMOVUPS     (R13)(BX*1), Z7
-	VFMADD231PS Z13, Z7, Z4
-	VFMADD231PS Z12, Z7, Z5
-	VFMADD231PS Z11, Z7, Z6
-
-l10:
-	CMPQ        R10, $+11
-	JLE         l11
-	VMOVUPS     (R13)(CX*1), Z7
-	VFMADD231PS Z13, Z7, Z5
-	VFMADD231PS Z12, Z7, Z6
-
-l11:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
-	JLE         l12
-	VMOVUPS     (R13), Z7
-	VFMADD231PS Z13, Z7, Z6
-
-l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
-	JGE  l6
+	ADDQ        $+16, R9
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGE         l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z7
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z5, Z5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z7
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z7
 	VADDPS  Z7, Z6, Z6
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 24(SI), Z7
 	VMAXPS       Z7, Z0, Z0
 	VMAXPS       Z7, Z1, Z1
 	VMAXPS       Z7, Z2, Z2
@@ -8834,11 +12345,11 @@ l13:
 	VMAXPS       Z7, Z6, Z6
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
+	VBROADCASTSS 24(SI), Z7
+	VBROADCASTSS 28(SI), Z8
 	VMAXPS       Z0, Z7, Z9
 	VMINPS       Z9, Z8, Z0
 	VMAXPS       Z1, Z7, Z9
@@ -8855,14 +12366,14 @@ l14:
 	VMINPS       Z7, Z8, Z6
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z7
-	VBROADCASTSS 28(R8), Z8
-	VBROADCASTSS 36(R8), Z9
-	VBROADCASTSS 16(R8), Z10
-	VBROADCASTSS 20(R8), Z11
+	VBROADCASTSS 24(SI), Z7
+	VBROADCASTSS 28(SI), Z8
+	VBROADCASTSS 36(SI), Z9
+	VBROADCASTSS 16(SI), Z10
+	VBROADCASTSS 20(SI), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PS  Z0, Z10, Z12
 	VMAXPS       Z12, Z7, Z12
@@ -8899,11 +12410,11 @@ l15:
 	VFMADD213PS  Z9, Z8, Z6
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z7
-	VBROADCASTSS 36(R8), Z8
+	VBROADCASTSS 32(SI), Z7
+	VBROADCASTSS 36(SI), Z8
 	VFMADD213PS  Z8, Z7, Z0
 	VFMADD213PS  Z8, Z7, Z1
 	VFMADD213PS  Z8, Z7, Z2
@@ -8914,81 +12425,81 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+7, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+7, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET
 
-// func depthwise718AVX512(args)
+// func depthwise7108AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·depthwise718AVX512(SB), NOSPLIT, $0-8
+TEXT ·depthwise7108AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    depthwiseArgs_step+0(R15), AX
 	IMUL3Q  $+4, AX, AX
-	LEAQ    (AX)(AX*1), BX
-	LEAQ    (BX)(AX*1), CX
-	LEAQ    (CX)(AX*1), DX
+	IMUL3Q  $+7, AX, BX
+	LEAQ    (BX)(BX*1), CX
+	ADDQ    BX, CX
 	PCALIGN $+32
 
 l1:
-	MOVQ    $+0, SI
+	MOVQ    $+0, CX
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_weights+0(R15), DI
+	MOVQ    depthwiseArgs_weights+0(R15), DX
 	PCALIGN $+32
 
 l2:
 	MOVQ   args+0(FP), R15
-	MOVQ   depthwiseArgs_channels+0(R15), R8
-	IMUL3Q $+4, R8, R8
-	ADDQ   $-64, R8
-	CMPQ   SI, R8
+	MOVQ   depthwiseArgs_channels+0(R15), SI
+	IMUL3Q $+4, SI, SI
+	ADDQ   $-64, SI
+	CMPQ   CX, SI
 	JLE    l3
-	MOVQ   R8, SI
+	MOVQ   SI, CX
 
 l3:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_bias+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_bias+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l4
-	MOVQ    depthwiseArgs_bias+0(R15), R8
-	VMOVUPS (R8)(SI*1), Z0
+	MOVQ    depthwiseArgs_bias+0(R15), SI
+	VMOVUPS (SI)(CX*1), Z0
 
 l4:
 	VMOVAPS Z0, Z1
@@ -8999,83 +12510,41 @@ l4:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_column+0(R15), R8
-	MOVQ    R8, R9
-	IMULQ   AX, R9
-	ADDQ    SI, R9
-	MOVQ    depthwiseArgs_x+0(R15), R10
-	ADDQ    R10, R9
-	MOVQ    depthwiseArgs_columns+0(R15), R10
-	SUBQ    R8, R10
-	MOVQ    depthwiseArgs_lines+0(R15), R11
-	MOVQ    depthwiseArgs_lines+8(R15), R12
-	CMPQ    R12, $+1
+	MOVQ    depthwiseArgs_column+0(R15), SI
+	MOVQ    SI, DI
+	IMULQ   AX, DI
+	ADDQ    CX, DI
+	MOVQ    depthwiseArgs_x+0(R15), R8
+	ADDQ    R8, DI
+	MOVQ    depthwiseArgs_columns+0(R15), R8
+	SUBQ    SI, R8
+	MOVQ    depthwiseArgs_lines+0(R15), R9
+	MOVQ    depthwiseArgs_lines+8(R15), R10
+	CMPQ    R10, $+1
 	JLT     l5
 	PCALIGN $+32
 
 l6:
-	MOVQ        8(R11), R13
-	IMUL3Q      $+64, R13, R13
-	ADDQ        DI, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     64(R13), Z9
-	VMOVUPS     128(R13), Z10
-	VMOVUPS     192(R13), Z11
-	VMOVUPS     256(R13), Z12
-	VMOVUPS     320(R13), Z13
-	VMOVUPS     384(R13), Z14
-	MOVQ        (R11), R13
-	IMUL3Q      $+4, R13, R13
-	ADDQ        R9, R13
-	CMPQ        R8, $+0
+	MOVQ        8(R9), R11
+	IMUL3Q      $+64, R11, R11
+	ADDQ        DX, R11
+	VMOVUPS     (R11), Z8
+	VMOVUPS     64(R11), Z9
+	VMOVUPS     128(R11), Z10
+	VMOVUPS     192(R11), Z11
+	VMOVUPS     256(R11), Z12
+	VMOVUPS     320(R11), Z13
+	VMOVUPS     384(R11), Z14
+	MOVQ        (R9), R11
+	IMUL3Q      $+4, R11, R11
+	ADDQ        DI, R11
+	CMPQ        SI, $+0
 	JLT         l7
-	VMOVUPS     (R13), Z15
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z8, Z15, Z0
 
 l7:
-	CMPQ        R8, $-1
-	JLT         l8
-	VMOVUPS     (R13)(AX*1), Z15
-	VFMADD231PS Z9, Z15, Z0
-	VFMADD231PS Z8, Z15, Z1
-
-l8:
-	CMPQ        R8, $-2
-	JLT         l9
-	VMOVUPS     (R13)(BX*1), Z15
-	VFMADD231PS Z10, Z15, Z0
-	VFMADD231PS Z9, Z15, Z1
-	VFMADD231PS Z8, Z15, Z2
-
-l9:
-	VMOVUPS     (R13)(CX*1), Z15
-	VFMADD231PS Z11, Z15, Z0
-	VFMADD231PS Z10, Z15, Z1
-	VFMADD231PS Z9, Z15, Z2
-	VFMADD231PS Z8, Z15, Z3
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z15
-	VFMADD231PS Z12, Z15, Z0
-	VFMADD231PS Z11, Z15, Z1
-	VFMADD231PS Z10, Z15, Z2
-	VFMADD231PS Z9, Z15, Z3
-	VFMADD231PS Z8, Z15, Z4
-	VMOVUPS     (R13)(AX*1), Z15
-	VFMADD231PS Z13, Z15, Z0
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z11, Z15, Z2
-	VFMADD231PS Z10, Z15, Z3
-	VFMADD231PS Z9, Z15, Z4
-	VFMADD231PS Z8, Z15, Z5
-	VMOVUPS     (R13)(BX*1), Z15
-	VFMADD231PS Z14, Z15, Z0
-	VFMADD231PS Z13, Z15, Z1
-	VFMADD231PS Z12, Z15, Z2
-	VFMADD231PS Z11, Z15, Z3
-	VFMADD231PS Z10, Z15, Z4
-	VFMADD231PS Z9, Z15, Z5
-	VFMADD231PS Z8, Z15, Z6
-	VMOVUPS     (R13)(CX*1), Z15
+	VMOVUPS     (R11)(BX*1), Z15
 	VFMADD231PS Z14, Z15, Z1
 	VFMADD231PS Z13, Z15, Z2
 	VFMADD231PS Z12, Z15, Z3
@@ -9083,94 +12552,139 @@ l9:
 	VFMADD231PS Z10, Z15, Z5
 	VFMADD231PS Z9, Z15, Z6
 	VFMADD231PS Z8, Z15, Z7
-	ADDQ        DX, R13
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z14, Z8, Z2
-	VFMADD231PS Z13, Z8, Z3
-	VFMADD231PS Z12, Z8, Z4
-	VFMADD231PS Z11, Z8, Z5
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-	VMOVUPS     (R13)(AX*1), Z8
-	VFMADD231PS Z14, Z8, Z3
-	VFMADD231PS Z13, Z8, Z4
-	VFMADD231PS Z12, Z8, Z5
-	VFMADD231PS Z11, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
-	VMOVUPS     (R13)(BX*1), Z8
-	VFMADD231PS Z14, Z8, Z4
-	VFMADD231PS Z13, Z8, Z5
-	VFMADD231PS Z12, Z8, Z6
-	VFMADD231PS Z11, Z8, Z7
-	CMPQ        R10, $+11
+	ADDQ        AX, R11
+	CMPQ        SI, $-1
+	JLT         l8
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z9, Z15, Z0
+	VFMADD231PS Z8, Z15, Z1
+
+l8:
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VFMADD231PS Z13, Z15, Z3
+	VFMADD231PS Z12, Z15, Z4
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z10, Z15, Z6
+	VFMADD231PS Z9, Z15, Z7
+	ADDQ        AX, R11
+	CMPQ        SI, $-2
+	JLT         l9
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z10, Z15, Z0
+	VFMADD231PS Z9, Z15, Z1
+	VFMADD231PS Z8, Z15, Z2
+
+l9:
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	VFMADD231PS Z13, Z15, Z4
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z11, Z15, Z6
+	VFMADD231PS Z10, Z15, Z7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z11, Z15, Z0
+	VFMADD231PS Z10, Z15, Z1
+	VFMADD231PS Z9, Z15, Z2
+	VFMADD231PS Z8, Z15, Z3
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z11, Z15, Z7
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z12, Z15, Z0
+	VFMADD231PS Z11, Z15, Z1
+	VFMADD231PS Z10, Z15, Z2
+	VFMADD231PS Z9, Z15, Z3
+	VFMADD231PS Z8, Z15, Z4
+	CMPQ        R8, $+11
 	JLE         l10
-	VMOVUPS     (R13)(CX*1), Z8
-	VFMADD231PS Z14, Z8, Z5
-	VFMADD231PS Z13, Z8, Z6
-	VFMADD231PS Z12, Z8, Z7
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z12, Z15, Z7
 
 l10:
-	ADDQ        DX, R13
-	CMPQ        R10, $+12
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z13, Z15, Z0
+	VFMADD231PS Z12, Z15, Z1
+	VFMADD231PS Z11, Z15, Z2
+	VFMADD231PS Z10, Z15, Z3
+	VFMADD231PS Z9, Z15, Z4
+	VFMADD231PS Z8, Z15, Z5
+	CMPQ        R8, $+12
 	JLE         l11
-	VMOVUPS     (R13), Z8
-	VFMADD231PS Z14, Z8, Z6
-	VFMADD231PS Z13, Z8, Z7
+	VMOVUPS     (R11)(BX*1), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VFMADD231PS Z13, Z15, Z7
 
 l11:
-	CMPQ        R10, $+13
+	ADDQ        AX, R11
+	VMOVUPS     (R11), Z15
+	VFMADD231PS Z14, Z15, Z0
+	VFMADD231PS Z13, Z15, Z1
+	VFMADD231PS Z12, Z15, Z2
+	VFMADD231PS Z11, Z15, Z3
+	VFMADD231PS Z10, Z15, Z4
+	VFMADD231PS Z9, Z15, Z5
+	VFMADD231PS Z8, Z15, Z6
+	CMPQ        R8, $+13
 	JLE         l12
-	VMOVUPS     (R13)(AX*1), Z8
+	VMOVUPS     (R11)(BX*1), Z8
 	VFMADD231PS Z14, Z8, Z7
 
 l12:
-	ADDQ $+16, R11
-	ADDQ $-1, R12
-	CMPQ R12, $+1
+	ADDQ $+16, R9
+	ADDQ $-1, R10
+	CMPQ R10, $+1
 	JGE  l6
 
 l5:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_addend+8(R15), R8
-	CMPQ    R8, $+0
+	MOVQ    depthwiseArgs_addend+8(R15), SI
+	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_addend+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9)(SI*1), Z8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_addend+0(R15), R8
+	ADDQ    R8, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z0, Z0
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z1, Z1
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z2, Z2
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z3, Z3
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z5, Z5
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z6, Z6
-	ADDQ    R8, R9
-	VMOVUPS (R9)(SI*1), Z8
+	ADDQ    SI, DI
+	VMOVUPS (DI)(CX*1), Z8
 	VADDPS  Z8, Z7, Z7
 
 l13:
 	MOVQ         args+0(FP), R15
-	MOVQ         depthwiseArgs_finish+0(R15), R8
-	MOVQ         (R8), R9
-	CMPQ         R9, $+1
+	MOVQ         depthwiseArgs_finish+0(R15), SI
+	MOVQ         (SI), DI
+	CMPQ         DI, $+1
 	JNE          l14
-	VBROADCASTSS 24(R8), Z8
+	VBROADCASTSS 24(SI), Z8
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z8, Z1, Z1
 	VMAXPS       Z8, Z2, Z2
@@ -9181,11 +12695,11 @@ l13:
 	VMAXPS       Z8, Z7, Z7
 
 l14:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+2
+	MOVQ         (SI), DI
+	CMPQ         DI, $+2
 	JNE          l15
-	VBROADCASTSS 24(R8), Z8
-	VBROADCASTSS 28(R8), Z9
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
 	VMAXPS       Z1, Z8, Z10
@@ -9204,14 +12718,14 @@ l14:
 	VMINPS       Z8, Z9, Z7
 
 l15:
-	MOVQ         (R8), R9
-	CMPQ         R9, $+5
+	MOVQ         (SI), DI
+	CMPQ         DI, $+5
 	JNE          l16
-	VBROADCASTSS 24(R8), Z8
-	VBROADCASTSS 28(R8), Z9
-	VBROADCASTSS 36(R8), Z10
-	VBROADCASTSS 16(R8), Z11
-	VBROADCASTSS 20(R8), Z12
+	VBROADCASTSS 24(SI), Z8
+	VBROADCASTSS 28(SI), Z9
+	VBROADCASTSS 36(SI), Z10
+	VBROADCASTSS 16(SI), Z11
+	VBROADCASTSS 20(SI), Z12
 	VMOVAPS      Z12, Z13
 	VFMADD231PS  Z0, Z11, Z13
 	VMAXPS       Z13, Z8, Z13
@@ -9253,11 +12767,11 @@ l15:
 	VFMADD213PS  Z10, Z9, Z7
 
 l16:
-	MOVQ         8(R8), R9
-	CMPQ         R9, $+1
+	MOVQ         8(SI), DI
+	CMPQ         DI, $+1
 	JNE          l17
-	VBROADCASTSS 32(R8), Z8
-	VBROADCASTSS 36(R8), Z9
+	VBROADCASTSS 32(SI), Z8
+	VBROADCASTSS 36(SI), Z9
 	VFMADD213PS  Z9, Z8, Z0
 	VFMADD213PS  Z9, Z8, Z1
 	VFMADD213PS  Z9, Z8, Z2
@@ -9269,45 +12783,45 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	MOVQ    depthwiseArgs_pixel+0(R15), R9
-	IMULQ   R8, R9
-	MOVQ    depthwiseArgs_out+0(R15), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z1, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z3, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z5, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z6, (R9)(SI*1)
-	ADDQ    R8, R9
-	VMOVUPS Z7, (R9)(SI*1)
-	MOVQ    depthwiseArgs_weightStride+0(R15), R8
-	IMUL3Q  $+4, R8, R8
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	MOVQ    depthwiseArgs_pixel+0(R15), DI
+	IMULQ   SI, DI
+	MOVQ    depthwiseArgs_out+0(R15), R8
 	ADDQ    R8, DI
-	ADDQ    $+64, SI
-	MOVQ    depthwiseArgs_channels+0(R15), R8
-	IMUL3Q  $+4, R8, R8
-	CMPQ    SI, R8
+	VMOVUPS Z0, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)(CX*1)
+	ADDQ    SI, DI
+	VMOVUPS Z7, (DI)(CX*1)
+	MOVQ    depthwiseArgs_weightStride+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	ADDQ    SI, DX
+	ADDQ    $+64, CX
+	MOVQ    depthwiseArgs_channels+0(R15), SI
+	IMUL3Q  $+4, SI, SI
+	CMPQ    CX, SI
 	JLT     l2
-	MOVQ    depthwiseArgs_column+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_column+0(R15)
-	MOVQ    depthwiseArgs_pixel+0(R15), SI
-	ADDQ    $+8, SI
-	MOVQ    SI, depthwiseArgs_pixel+0(R15)
-	MOVQ    depthwiseArgs_tiles+0(R15), SI
-	ADDQ    $-1, SI
-	MOVQ    SI, depthwiseArgs_tiles+0(R15)
-	CMPQ    SI, $+0
+	MOVQ    depthwiseArgs_column+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_column+0(R15)
+	MOVQ    depthwiseArgs_pixel+0(R15), CX
+	ADDQ    $+8, CX
+	MOVQ    CX, depthwiseArgs_pixel+0(R15)
+	MOVQ    depthwiseArgs_tiles+0(R15), CX
+	ADDQ    $-1, CX
+	MOVQ    CX, depthwiseArgs_tiles+0(R15)
+	CMPQ    CX, $+0
 	JGT     l1
 	VZEROUPPER
 	RET

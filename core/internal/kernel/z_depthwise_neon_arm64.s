@@ -5,14 +5,15 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·depthwise111NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1101NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R1
-	ADD R0, R1, R1
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
 	MOVD $0, R1
@@ -170,112 +171,113 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise114NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1104NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R3
-	MOVD (depthwiseArgs_weights+0)(R26), R4
+	MOVD $0, R4
+	MOVD (depthwiseArgs_weights+0)(R26), R5
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
-	MUL R17, R5, R5
-	ADD $-16, R5, R5
-	CMP R5, R3
+	MUL R17, R6, R6
+	ADD $-16, R6, R6
+	CMP R6, R4
 	BLE l3
-	MOVD R5, R3
+	MOVD R6, R4
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R5
-	CMP $0, R5
+	MOVD (depthwiseArgs_bias+8)(R26), R6
+	CMP $0, R6
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R5
-	ADD R3, R5, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R6
+	ADD R4, R6, R17
 	FMOVQ 0(R17), F0
 
 l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD (depthwiseArgs_column+0)(R26), R5
-	MUL R0, R5, R6
-	ADD R3, R6, R6
-	MOVD (depthwiseArgs_x+0)(R26), R7
-	ADD R7, R6, R6
-	MOVD (depthwiseArgs_columns+0)(R26), R7
-	SUB R5, R7, R7
-	MOVD (depthwiseArgs_lines+0)(R26), R5
-	MOVD (depthwiseArgs_lines+8)(R26), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_column+0)(R26), R6
+	MUL R0, R6, R7
+	ADD R4, R7, R7
+	MOVD (depthwiseArgs_x+0)(R26), R8
+	ADD R8, R7, R7
+	MOVD (depthwiseArgs_columns+0)(R26), R8
+	SUB R6, R8, R8
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R5), R8
+	MOVD 8(R6), R9
 	MOVD $16, R17
-	MUL R17, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F4
-	MOVD 0(R5), R8
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	FMOVQ 0(R9), F4
+	MOVD 0(R6), R9
 	MOVD $4, R17
-	MUL R17, R8, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F5
+	MUL R17, R9, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R0, R8, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F5
 	VFMLA V5.S4, V4.S4, V1.S4
-	ADD R1, R8, R17
+	ADD R2, R9, R17
 	FMOVQ 0(R17), F5
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R2, R8, R17
-	FMOVQ 0(R17), F5
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V4.S4, V3.S4
-	ADD $16, R5, R5
-	ADD $-1, R7, R7
-	CMP $1, R7
+	ADD $16, R6, R6
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R5
-	CMP $0, R5
+	MOVD (depthwiseArgs_addend+8)(R26), R6
+	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
-	MOVD (depthwiseArgs_addend+0)(R26), R7
-	ADD R7, R6, R6
-	ADD R3, R6, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_addend+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l7:
-	MOVD (depthwiseArgs_finish+0)(R26), R5
-	MOVD 0(R5), R6
-	CMP $1, R6
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
 	BNE l8
-	ADD $24, R5, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -287,12 +289,12 @@ l7:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l8:
-	MOVD 0(R5), R6
-	CMP $2, R6
+	MOVD 0(R6), R7
+	CMP $2, R7
 	BNE l9
-	ADD $24, R5, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R5, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -312,17 +314,17 @@ l8:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l9:
-	MOVD 0(R5), R6
-	CMP $5, R6
+	MOVD 0(R6), R7
+	CMP $5, R7
 	BNE l10
-	ADD $24, R5, R17
+	ADD $24, R6, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R5, R17
+	ADD $28, R6, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R5, R17
+	ADD $36, R6, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R5), F7
-	ADD $20, R5, R17
+	FMOVS 16(R6), F7
+	ADD $20, R6, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -361,11 +363,11 @@ l9:
 	VMOV V4.B16, V3.B16
 
 l10:
-	MOVD 8(R5), R6
-	CMP $1, R6
+	MOVD 8(R6), R7
+	CMP $1, R7
 	BNE l11
-	FMOVS 32(R5), F4
-	ADD $36, R5, R17
+	FMOVS 32(R6), F4
+	ADD $36, R6, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -381,55 +383,56 @@ l10:
 	VMOV V6.B16, V3.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
-	MUL R17, R5, R5
-	MOVD (depthwiseArgs_pixel+0)(R26), R6
-	MUL R5, R6, R6
-	MOVD (depthwiseArgs_out+0)(R26), R7
-	ADD R7, R6, R6
-	ADD R3, R6, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
 	FMOVQ F0, 0(R17)
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ F1, 0(R17)
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ F2, 0(R17)
-	ADD R5, R6, R6
-	ADD R3, R6, R17
+	ADD R6, R7, R7
+	ADD R4, R7, R17
 	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R5
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
 	MOVD $4, R17
-	MUL R17, R5, R5
-	ADD R5, R4, R4
-	ADD $16, R3, R3
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
-	MUL R17, R5, R5
-	CMP R5, R3
+	MUL R17, R6, R6
+	CMP R6, R4
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R3
-	ADD $4, R3, R3
-	MOVD R3, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R3
-	ADD $4, R3, R3
-	MOVD R3, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R3
-	ADD $-1, R3, R3
-	MOVD R3, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R3
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $4, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $4, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
 	BGT l1
 	RET
 
-TEXT ·depthwise115NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -482,17 +485,17 @@ l6:
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V5.S4, V0.S4
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V5.S4, V1.S4
 	ADD R1, R9, R17
 	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V5.S4, V2.S4
+	VFMLA V6.S4, V5.S4, V1.S4
 	ADD R2, R9, R17
 	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V5.S4, V3.S4
+	VFMLA V6.S4, V5.S4, V2.S4
 	ADD R3, R9, R9
 	FMOVQ 0(R9), F6
+	VFMLA V6.S4, V5.S4, V3.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F6
 	VFMLA V6.S4, V5.S4, V4.S4
 	ADD $16, R6, R6
 	ADD $-1, R8, R8
@@ -703,14 +706,15 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise116NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -764,19 +768,19 @@ l6:
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V7.S4, V6.S4, V0.S4
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V1.S4
 	ADD R1, R9, R17
 	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V2.S4
+	VFMLA V7.S4, V6.S4, V1.S4
 	ADD R2, R9, R17
 	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V3.S4
+	VFMLA V7.S4, V6.S4, V2.S4
 	ADD R3, R9, R9
 	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V6.S4, V3.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F7
 	VFMLA V7.S4, V6.S4, V4.S4
-	ADD R0, R9, R17
+	ADD R2, R9, R17
 	FMOVQ 0(R17), F7
 	VFMLA V7.S4, V6.S4, V5.S4
 	ADD $16, R6, R6
@@ -1013,14 +1017,15 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise117NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -1075,23 +1080,23 @@ l6:
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V7.S4, V0.S4
-	ADD R0, R9, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V7.S4, V1.S4
-	ADD R1, R9, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V7.S4, V2.S4
 	ADD R2, R9, R17
 	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V7.S4, V3.S4
+	VFMLA V8.S4, V7.S4, V2.S4
 	ADD R3, R9, R9
 	FMOVQ 0(R9), F8
-	VFMLA V8.S4, V7.S4, V4.S4
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V7.S4, V5.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 	ADD R1, R9, R17
 	FMOVQ 0(R17), F8
+	VFMLA V8.S4, V7.S4, V4.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F8
+	VFMLA V8.S4, V7.S4, V5.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F8
 	VFMLA V8.S4, V7.S4, V6.S4
 	ADD $16, R6, R6
 	ADD $-1, R8, R8
@@ -1352,14 +1357,15 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise118NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -1415,25 +1421,25 @@ l6:
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F9
 	VFMLA V9.S4, V8.S4, V0.S4
-	ADD R0, R9, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V1.S4
-	ADD R1, R9, R17
+	ADD R2, R9, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V2.S4
-	ADD R2, R9, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V3.S4
 	ADD R3, R9, R9
 	FMOVQ 0(R9), F9
-	VFMLA V9.S4, V8.S4, V4.S4
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V5.S4
+	VFMLA V9.S4, V8.S4, V3.S4
 	ADD R1, R9, R17
 	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V6.S4
+	VFMLA V9.S4, V8.S4, V4.S4
 	ADD R2, R9, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V5.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F9
+	VFMLA V9.S4, V8.S4, V6.S4
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V7.S4
 	ADD $16, R6, R6
@@ -1720,195 +1726,15 @@ l11:
 	BGT l1
 	RET
 
-TEXT ·depthwise311NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise1109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R2
-
-l1:
-	MOVD $0, R2
-	MOVD (depthwiseArgs_weights+0)(R26), R3
-
-l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	ADD $-16, R4, R4
-	CMP R4, R2
-	BLE l3
-	MOVD R4, R2
-
-l3:
-	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R4
-	CMP $0, R4
-	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R4
-	ADD R2, R4, R17
-	FMOVQ 0(R17), F0
-
-l4:
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
-	ADD R2, R5, R5
-	MOVD (depthwiseArgs_x+0)(R26), R6
-	ADD R6, R5, R5
-	MOVD (depthwiseArgs_columns+0)(R26), R6
-	SUB R4, R6, R6
-	MOVD (depthwiseArgs_lines+0)(R26), R7
-	MOVD (depthwiseArgs_lines+8)(R26), R8
-	CMP $1, R8
-	BLT l5
-
-l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	CMP $0, R4
-	BLT l7
-	FMOVQ 0(R9), F4
-	VFMLA V4.S4, V1.S4, V0.S4
-
-l7:
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-	CMP $2, R6
-	BLE l8
-	ADD R1, R9, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V3.S4, V0.S4
-
-l8:
-	ADD $16, R7, R7
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGE l6
-
-l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R4
-	CMP $0, R4
-	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
-	MOVD (depthwiseArgs_addend+0)(R26), R4
-	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	MOVD 0(R4), R5
-	CMP $1, R5
-	BNE l10
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-
-l10:
-	MOVD 0(R4), R5
-	CMP $2, R5
-	BNE l11
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R4, R17
-	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
-	VBIF V3.B16, V0.B16, V1.B16
-	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VBSL V1.B16, V2.B16, V0.B16
-
-l11:
-	MOVD 0(R4), R5
-	CMP $5, R5
-	BNE l12
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R4, R17
-	VLD1R (R17), [V2.S4]
-	ADD $36, R4, R17
-	VLD1R (R17), [V3.S4]
-	FMOVS 16(R4), F4
-	ADD $20, R4, R17
-	VLD1R (R17), [V5.S4]
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
-	VBIF V4.B16, V5.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
-	VMOV V3.B16, V1.B16
-	VFMLA V0.S4, V2.S4, V1.S4
-	VMOV V1.B16, V0.B16
-
-l12:
-	MOVD 8(R4), R5
-	CMP $1, R5
-	BNE l13
-	FMOVS 32(R4), F1
-	ADD $36, R4, R17
-	VLD1R (R17), [V2.S4]
-	VMOV V2.B16, V3.B16
-	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
-	VMOV V3.B16, V0.B16
-
-l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
-	MOVD (depthwiseArgs_out+0)(R26), R4
-	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	ADD R4, R3, R3
-	ADD $16, R2, R2
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	CMP R4, R2
-	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R2
-	ADD $1, R2, R2
-	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $1, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R2
-	ADD $-1, R2, R2
-	MOVD R2, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·depthwise314NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R26
-	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -1936,6 +1762,11 @@ l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
 	MUL R0, R6, R7
 	ADD R4, R7, R7
@@ -1943,63 +1774,56 @@ l4:
 	ADD R8, R7, R7
 	MOVD (depthwiseArgs_columns+0)(R26), R8
 	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R6), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F4
-	FMOVQ 16(R11), F5
-	FMOVQ 32(R11), F6
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 0(R6), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
-	BLT l7
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V4.S4, V0.S4
-
-l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V5.S4, V0.S4
-	VFMLA V7.S4, V4.S4, V1.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V0.S4
-	VFMLA V7.S4, V5.S4, V1.S4
-	VFMLA V7.S4, V4.S4, V2.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V1.S4
-	VFMLA V7.S4, V5.S4, V2.S4
-	VFMLA V7.S4, V4.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V6.S4, V2.S4
-	VFMLA V4.S4, V5.S4, V3.S4
-	CMP $5, R8
-	BLE l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V6.S4, V3.S4
-
-l8:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	MUL R17, R9, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F10
+	VFMLA V10.S4, V9.S4, V0.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V1.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V2.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F10
+	VFMLA V10.S4, V9.S4, V3.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V4.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V5.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F10
+	VFMLA V10.S4, V9.S4, V6.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V7.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V8.S4
+	ADD $16, R6, R6
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
-	BLE l9
+	BLE l7
 	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -2008,27 +1832,1036 @@ l5:
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
 	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l7:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l8
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l8:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l9
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l9:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l10
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R6), F12
+	ADD $20, R6, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l10:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l11
+	FMOVS 32(R6), F9
+	ADD $36, R6, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l11:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise1110NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $1, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R4
+	MOVD (depthwiseArgs_weights+0)(R26), R5
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD $-16, R6, R6
+	CMP R6, R4
+	BLE l3
+	MOVD R6, R4
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R6
+	CMP $0, R6
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R6
+	ADD R4, R6, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R6
+	MUL R0, R6, R7
+	ADD R4, R7, R7
+	MOVD (depthwiseArgs_x+0)(R26), R8
+	ADD R8, R7, R7
+	MOVD (depthwiseArgs_columns+0)(R26), R8
+	SUB R6, R8, R8
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 8(R6), R9
+	MOVD $16, R17
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	FMOVQ 0(R9), F10
+	MOVD 0(R6), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V10.S4, V0.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V1.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V2.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V10.S4, V3.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V4.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V5.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V10.S4, V6.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V7.S4
+	ADD R2, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V8.S4
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V10.S4, V9.S4
+	ADD $16, R6, R6
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R6
+	CMP $0, R6
+	BLE l7
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_addend+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l7:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l8
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l8:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l9
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l9:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l10
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R6), F13
+	ADD $20, R6, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l10:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l11
+	FMOVS 32(R6), F10
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l11:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F9, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise3101NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MUL R0, R3, R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 8(R6), R8
+	MOVD $16, R17
+	MUL R17, R8, R8
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	MOVD 0(R6), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R4, R8, R8
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F4
+	VFMLA V4.S4, V1.S4, V0.S4
+
+l7:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R0, R8, R8
+	CMP $2, R5
+	BLE l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+
+l8:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_addend+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ 0(R17), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
+	BNE l10
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+
+l10:
+	MOVD 0(R3), R4
+	CMP $2, R4
+	BNE l11
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	VBIF V3.B16, V0.B16, V1.B16
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V0.B16
+
+l11:
+	MOVD 0(R3), R4
+	CMP $5, R4
+	BNE l12
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R3, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	VMOV V1.B16, V0.B16
+
+l12:
+	MOVD 8(R3), R4
+	CMP $1, R4
+	BNE l13
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_out+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
+	BGT l1
+	RET
+
+TEXT ·depthwise3104NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 8(R7), R9
+	MOVD $16, R17
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	MOVD 0(R7), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V4.S4, V0.S4
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V6.S4, V1.S4
+	VFMLA V7.S4, V5.S4, V2.S4
+	VFMLA V7.S4, V4.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V5.S4, V0.S4
+	VFMLA V7.S4, V4.S4, V1.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V6.S4, V2.S4
+	VFMLA V7.S4, V5.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V7.S4, V6.S4, V0.S4
+	VFMLA V7.S4, V5.S4, V1.S4
+	VFMLA V7.S4, V4.S4, V2.S4
+	CMP $5, R6
+	BLE l8
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F4
+	VFMLA V4.S4, V6.S4, V3.S4
+
+l8:
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l10
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -2040,12 +2873,12 @@ l9:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l10:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l11
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -2065,17 +2898,17 @@ l10:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l11:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R6), F7
-	ADD $20, R6, R17
+	FMOVS 16(R4), F7
+	ADD $20, R4, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -2114,11 +2947,11 @@ l11:
 	VMOV V4.B16, V3.B16
 
 l12:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l13
-	FMOVS 32(R6), F4
-	ADD $36, R6, R17
+	FMOVS 32(R4), F4
+	ADD $36, R4, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -2134,76 +2967,77 @@ l12:
 	VMOV V6.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise315NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -2211,108 +3045,108 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F8
+	FMOVQ 0(R10), F8
 	VFMLA V8.S4, V5.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V6.S4, V0.S4
-	VFMLA V8.S4, V5.S4, V1.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V7.S4, V0.S4
-	VFMLA V8.S4, V6.S4, V1.S4
-	VFMLA V8.S4, V5.S4, V2.S4
-	ADD R2, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V7.S4, V1.S4
 	VFMLA V8.S4, V6.S4, V2.S4
 	VFMLA V8.S4, V5.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
+	CMP $6, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F8
+	VFMLA V8.S4, V7.S4, V4.S4
+
+l8:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F8
+	VFMLA V8.S4, V6.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V7.S4, V2.S4
 	VFMLA V8.S4, V6.S4, V3.S4
 	VFMLA V8.S4, V5.S4, V4.S4
-	ADD R0, R11, R17
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F8
+	VFMLA V8.S4, V7.S4, V0.S4
+	VFMLA V8.S4, V6.S4, V1.S4
+	VFMLA V8.S4, V5.S4, V2.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F5
 	VFMLA V5.S4, V7.S4, V3.S4
 	VFMLA V5.S4, V6.S4, V4.S4
-	CMP $6, R8
-	BLE l8
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V7.S4, V4.S4
-
-l8:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l10
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -2326,12 +3160,12 @@ l9:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l10:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l11
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -2355,17 +3189,17 @@ l10:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l11:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS 16(R6), F8
-	ADD $20, R6, R17
+	FMOVS 16(R5), F8
+	ADD $20, R5, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -2413,11 +3247,11 @@ l11:
 	VMOV V5.B16, V4.B16
 
 l12:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l13
-	FMOVS 32(R6), F5
-	ADD $36, R6, R17
+	FMOVS 32(R5), F5
+	ADD $36, R5, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -2436,79 +3270,80 @@ l12:
 	VMOV V7.B16, V4.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $5, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $5, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise316NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -2517,117 +3352,117 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F6
-	FMOVQ 16(R11), F7
-	FMOVQ 32(R11), F8
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F9
+	FMOVQ 0(R10), F9
 	VFMLA V9.S4, V6.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V0.S4
-	VFMLA V9.S4, V6.S4, V1.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V0.S4
-	VFMLA V9.S4, V7.S4, V1.S4
-	VFMLA V9.S4, V6.S4, V2.S4
-	ADD R2, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V1.S4
 	VFMLA V9.S4, V7.S4, V2.S4
 	VFMLA V9.S4, V6.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F9
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V4.S4
+	VFMLA V9.S4, V7.S4, V5.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V9.S4, V7.S4, V0.S4
+	VFMLA V9.S4, V6.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V2.S4
 	VFMLA V9.S4, V7.S4, V3.S4
 	VFMLA V9.S4, V6.S4, V4.S4
-	ADD R0, R11, R17
+	CMP $7, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V5.S4
+
+l8:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V9.S4, V8.S4, V0.S4
+	VFMLA V9.S4, V7.S4, V1.S4
+	VFMLA V9.S4, V6.S4, V2.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V3.S4
 	VFMLA V9.S4, V7.S4, V4.S4
 	VFMLA V9.S4, V6.S4, V5.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V8.S4, V4.S4
-	VFMLA V6.S4, V7.S4, V5.S4
-	CMP $7, R8
-	BLE l8
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V8.S4, V5.S4
-
-l8:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l10
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -2643,12 +3478,12 @@ l9:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l10:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l11
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -2676,17 +3511,17 @@ l10:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l11:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS 16(R6), F9
-	ADD $20, R6, R17
+	FMOVS 16(R5), F9
+	ADD $20, R5, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -2743,11 +3578,11 @@ l11:
 	VMOV V6.B16, V5.B16
 
 l12:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l13
-	FMOVS 32(R6), F6
-	ADD $36, R6, R17
+	FMOVS 32(R5), F6
+	ADD $36, R5, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -2769,82 +3604,83 @@ l12:
 	VMOV V8.B16, V5.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F5, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $6, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $6, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise317NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -2854,126 +3690,126 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	FMOVQ 32(R11), F9
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F10
+	FMOVQ 0(R10), F10
 	VFMLA V10.S4, V7.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V0.S4
-	VFMLA V10.S4, V7.S4, V1.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V9.S4, V0.S4
-	VFMLA V10.S4, V8.S4, V1.S4
-	VFMLA V10.S4, V7.S4, V2.S4
-	ADD R2, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V9.S4, V1.S4
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V7.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
-	VFMLA V10.S4, V9.S4, V2.S4
-	VFMLA V10.S4, V8.S4, V3.S4
-	VFMLA V10.S4, V7.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V9.S4, V3.S4
-	VFMLA V10.S4, V8.S4, V4.S4
-	VFMLA V10.S4, V7.S4, V5.S4
-	ADD R1, R11, R17
+	ADD R2, R10, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V9.S4, V4.S4
 	VFMLA V10.S4, V8.S4, V5.S4
 	VFMLA V10.S4, V7.S4, V6.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V9.S4, V5.S4
-	VFMLA V7.S4, V8.S4, V6.S4
-	ADD R3, R11, R11
-	CMP $8, R8
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V7.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V2.S4
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V7.S4, V4.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V8.S4, V6.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V9.S4, V0.S4
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V7.S4, V2.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V3.S4
+	VFMLA V10.S4, V8.S4, V4.S4
+	VFMLA V10.S4, V7.S4, V5.S4
+	CMP $8, R7
 	BLE l8
-	FMOVQ 0(R11), F7
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F7
 	VFMLA V7.S4, V9.S4, V6.S4
 
 l8:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l10
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -2991,12 +3827,12 @@ l9:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l10:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l11
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -3028,17 +3864,17 @@ l10:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l11:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V8.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS 16(R6), F10
-	ADD $20, R6, R17
+	FMOVS 16(R5), F10
+	ADD $20, R5, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -3104,11 +3940,11 @@ l11:
 	VMOV V7.B16, V6.B16
 
 l12:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l13
-	FMOVS 32(R6), F7
-	ADD $36, R6, R17
+	FMOVS 32(R5), F7
+	ADD $36, R5, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -3133,64 +3969,65 @@ l12:
 	VMOV V9.B16, V6.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F5, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F6, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $7, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $7, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise318NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -3246,57 +4083,58 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F11
+	FMOVQ 0(R12), F11
 	VFMLA V11.S4, V8.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V0.S4
-	VFMLA V11.S4, V8.S4, V1.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V0.S4
-	VFMLA V11.S4, V9.S4, V1.S4
-	VFMLA V11.S4, V8.S4, V2.S4
-	ADD R2, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V1.S4
 	VFMLA V11.S4, V9.S4, V2.S4
 	VFMLA V11.S4, V8.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V2.S4
-	VFMLA V11.S4, V9.S4, V3.S4
-	VFMLA V11.S4, V8.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V3.S4
-	VFMLA V11.S4, V9.S4, V4.S4
-	VFMLA V11.S4, V8.S4, V5.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V4.S4
 	VFMLA V11.S4, V9.S4, V5.S4
 	VFMLA V11.S4, V8.S4, V6.S4
+	ADD R3, R12, R12
+	CMP $9, R8
+	BLE l8
+	FMOVQ 0(R12), F11
+	VFMLA V11.S4, V10.S4, V7.S4
+
+l8:
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F11
+	VFMLA V11.S4, V9.S4, V0.S4
+	VFMLA V11.S4, V8.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V9.S4, V3.S4
+	VFMLA V11.S4, V8.S4, V4.S4
 	ADD R2, R11, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V5.S4
 	VFMLA V11.S4, V9.S4, V6.S4
 	VFMLA V11.S4, V8.S4, V7.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F11
+	VFMLA V11.S4, V10.S4, V0.S4
+	VFMLA V11.S4, V9.S4, V1.S4
+	VFMLA V11.S4, V8.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V3.S4
+	VFMLA V11.S4, V9.S4, V4.S4
+	VFMLA V11.S4, V8.S4, V5.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V10.S4, V6.S4
 	VFMLA V8.S4, V9.S4, V7.S4
-	CMP $9, R8
-	BLE l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V10.S4, V7.S4
-
-l8:
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -3581,195 +4419,15 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise321NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R2
-
-l1:
-	MOVD $0, R2
-	MOVD (depthwiseArgs_weights+0)(R26), R3
-
-l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	ADD $-16, R4, R4
-	CMP R4, R2
-	BLE l3
-	MOVD R4, R2
-
-l3:
-	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R4
-	CMP $0, R4
-	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R4
-	ADD R2, R4, R17
-	FMOVQ 0(R17), F0
-
-l4:
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	MUL R0, R4, R5
-	ADD R2, R5, R5
-	MOVD (depthwiseArgs_x+0)(R26), R6
-	ADD R6, R5, R5
-	MOVD (depthwiseArgs_columns+0)(R26), R6
-	SUB R4, R6, R6
-	MOVD (depthwiseArgs_lines+0)(R26), R7
-	MOVD (depthwiseArgs_lines+8)(R26), R8
-	CMP $1, R8
-	BLT l5
-
-l6:
-	MOVD 8(R7), R9
-	MOVD $16, R17
-	MUL R17, R9, R9
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	MOVD 0(R7), R9
-	MOVD $4, R17
-	MUL R17, R9, R9
-	ADD R5, R9, R9
-	CMP $0, R4
-	BLT l7
-	FMOVQ 0(R9), F4
-	VFMLA V4.S4, V1.S4, V0.S4
-
-l7:
-	ADD R0, R9, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-	CMP $2, R6
-	BLE l8
-	ADD R1, R9, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V3.S4, V0.S4
-
-l8:
-	ADD $16, R7, R7
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGE l6
-
-l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R4
-	CMP $0, R4
-	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
-	MOVD (depthwiseArgs_addend+0)(R26), R4
-	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ 0(R17), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-l9:
-	MOVD (depthwiseArgs_finish+0)(R26), R4
-	MOVD 0(R4), R5
-	CMP $1, R5
-	BNE l10
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-
-l10:
-	MOVD 0(R4), R5
-	CMP $2, R5
-	BNE l11
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R4, R17
-	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
-	VBIF V3.B16, V0.B16, V1.B16
-	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VBSL V1.B16, V2.B16, V0.B16
-
-l11:
-	MOVD 0(R4), R5
-	CMP $5, R5
-	BNE l12
-	ADD $24, R4, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R4, R17
-	VLD1R (R17), [V2.S4]
-	ADD $36, R4, R17
-	VLD1R (R17), [V3.S4]
-	FMOVS 16(R4), F4
-	ADD $20, R4, R17
-	VLD1R (R17), [V5.S4]
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
-	VBIF V4.B16, V5.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
-	VMOV V3.B16, V1.B16
-	VFMLA V0.S4, V2.S4, V1.S4
-	VMOV V1.B16, V0.B16
-
-l12:
-	MOVD 8(R4), R5
-	CMP $1, R5
-	BNE l13
-	FMOVS 32(R4), F1
-	ADD $36, R4, R17
-	VLD1R (R17), [V2.S4]
-	VMOV V2.B16, V3.B16
-	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
-	VMOV V3.B16, V0.B16
-
-l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	MOVD (depthwiseArgs_pixel+0)(R26), R5
-	MUL R4, R5, R5
-	MOVD (depthwiseArgs_out+0)(R26), R4
-	ADD R4, R5, R5
-	ADD R2, R5, R17
-	FMOVQ F0, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	ADD R4, R3, R3
-	ADD $16, R2, R2
-	MOVD (depthwiseArgs_channels+0)(R26), R4
-	MOVD $4, R17
-	MUL R17, R4, R4
-	CMP R4, R2
-	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R2
-	ADD $2, R2, R2
-	MOVD R2, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R2
-	ADD $1, R2, R2
-	MOVD R2, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R2
-	ADD $-1, R2, R2
-	MOVD R2, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·depthwise324NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R26
-	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -3797,6 +4455,11 @@ l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
 	MUL R0, R6, R7
 	ADD R4, R7, R7
@@ -3814,48 +4477,507 @@ l6:
 	MOVD $16, R17
 	MUL R17, R11, R11
 	ADD R5, R11, R11
-	FMOVQ 0(R11), F4
-	FMOVQ 16(R11), F5
-	FMOVQ 32(R11), F6
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
 	MOVD 0(R9), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V4.S4, V0.S4
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V9.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V5.S4, V0.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V0.S4
-	VFMLA V7.S4, V4.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V5.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V6.S4, V1.S4
-	VFMLA V7.S4, V4.S4, V2.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V5.S4, V2.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V6.S4, V2.S4
-	VFMLA V7.S4, V4.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V5.S4, V3.S4
-	ADD R3, R11, R11
-	CMP $8, R8
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V1.S4
+	VFMLA V12.S4, V10.S4, V2.S4
+	VFMLA V12.S4, V9.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V4.S4
+	VFMLA V12.S4, V10.S4, V5.S4
+	VFMLA V12.S4, V9.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V10.S4, V8.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V10.S4, V0.S4
+	VFMLA V12.S4, V9.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V2.S4
+	VFMLA V12.S4, V10.S4, V3.S4
+	VFMLA V12.S4, V9.S4, V4.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V5.S4
+	VFMLA V12.S4, V10.S4, V6.S4
+	VFMLA V12.S4, V9.S4, V7.S4
+	ADD R3, R12, R12
+	CMP $10, R8
 	BLE l8
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V6.S4, V3.S4
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V11.S4, V8.S4
+
+l8:
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V11.S4, V0.S4
+	VFMLA V12.S4, V10.S4, V1.S4
+	VFMLA V12.S4, V9.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V10.S4, V4.S4
+	VFMLA V12.S4, V9.S4, V5.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V6.S4
+	VFMLA V12.S4, V10.S4, V7.S4
+	VFMLA V12.S4, V9.S4, V8.S4
+	ADD $16, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R6
+	CMP $0, R6
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_addend+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l10
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l10:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l11
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l11:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R6), F12
+	ADD $20, R6, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l12:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l13
+	FMOVS 32(R6), F9
+	ADD $36, R6, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise3110NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R4
+	MOVD (depthwiseArgs_weights+0)(R26), R5
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD $-16, R6, R6
+	CMP R6, R4
+	BLE l3
+	MOVD R6, R4
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R6
+	CMP $0, R6
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R6
+	ADD R4, R6, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R6
+	MUL R0, R6, R7
+	ADD R4, R7, R7
+	MOVD (depthwiseArgs_x+0)(R26), R8
+	ADD R8, R7, R7
+	MOVD (depthwiseArgs_columns+0)(R26), R8
+	SUB R6, R8, R8
+	MOVD (depthwiseArgs_lines+0)(R26), R9
+	MOVD (depthwiseArgs_lines+8)(R26), R10
+	CMP $1, R10
+	BLT l5
+
+l6:
+	MOVD 8(R9), R11
+	MOVD $16, R17
+	MUL R17, R11, R11
+	ADD R5, R11, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	MOVD 0(R9), R11
+	MOVD $4, R17
+	MUL R17, R11, R11
+	ADD R7, R11, R11
+	MOVD R11, R12
+	CMP $0, R6
+	BLT l7
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V10.S4, V0.S4
+
+l7:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V1.S4
+	VFMLA V13.S4, V11.S4, V2.S4
+	VFMLA V13.S4, V10.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V4.S4
+	VFMLA V13.S4, V11.S4, V5.S4
+	VFMLA V13.S4, V10.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V7.S4
+	VFMLA V13.S4, V11.S4, V8.S4
+	VFMLA V13.S4, V10.S4, V9.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V0.S4
+	VFMLA V13.S4, V10.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V2.S4
+	VFMLA V13.S4, V11.S4, V3.S4
+	VFMLA V13.S4, V10.S4, V4.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V5.S4
+	VFMLA V13.S4, V11.S4, V6.S4
+	VFMLA V13.S4, V10.S4, V7.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V8.S4
+	VFMLA V13.S4, V11.S4, V9.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V13.S4, V12.S4, V0.S4
+	VFMLA V13.S4, V11.S4, V1.S4
+	VFMLA V13.S4, V10.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V3.S4
+	VFMLA V13.S4, V11.S4, V4.S4
+	VFMLA V13.S4, V10.S4, V5.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V6.S4
+	VFMLA V13.S4, V11.S4, V7.S4
+	VFMLA V13.S4, V10.S4, V8.S4
+	ADD R3, R11, R11
+	CMP $11, R8
+	BLE l8
+	FMOVQ 0(R11), F10
+	VFMLA V10.S4, V12.S4, V9.S4
 
 l8:
 	ADD $16, R9, R9
@@ -3875,20 +4997,44 @@ l5:
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
 	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	ADD R6, R7, R7
 	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	ADD R6, R7, R7
 	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	ADD R6, R7, R7
 	ADD R4, R7, R17
-	FMOVQ 0(R17), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 l9:
 	MOVD (depthwiseArgs_finish+0)(R26), R6
@@ -3896,6 +5042,595 @@ l9:
 	CMP $1, R7
 	BNE l10
 	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l10:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l11
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l11:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R6), F13
+	ADD $20, R6, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l12:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l13
+	FMOVS 32(R6), F10
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F9, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise3201NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MUL R0, R3, R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 8(R6), R8
+	MOVD $16, R17
+	MUL R17, R8, R8
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	MOVD 0(R6), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R4, R8, R8
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F4
+	VFMLA V4.S4, V1.S4, V0.S4
+
+l7:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD R0, R8, R8
+	CMP $2, R5
+	BLE l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+
+l8:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_addend+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ 0(R17), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
+	BNE l10
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+
+l10:
+	MOVD 0(R3), R4
+	CMP $2, R4
+	BNE l11
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	VBIF V3.B16, V0.B16, V1.B16
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V0.B16
+
+l11:
+	MOVD 0(R3), R4
+	CMP $5, R4
+	BNE l12
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R3, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	VMOV V1.B16, V0.B16
+
+l12:
+	MOVD 8(R3), R4
+	CMP $1, R4
+	BNE l13
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_out+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $2, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
+	BGT l1
+	RET
+
+TEXT ·depthwise3204NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
+	BLE l3
+	MOVD R5, R3
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
+	BLT l5
+
+l6:
+	MOVD 8(R8), R10
+	MOVD $16, R17
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	MOVD 0(R8), R10
+	MOVD $4, R17
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
+	BLT l7
+	FMOVQ 0(R10), F7
+	VFMLA V7.S4, V4.S4, V0.S4
+
+l7:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V5.S4, V1.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V6.S4, V2.S4
+	VFMLA V7.S4, V4.S4, V3.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F7
+	VFMLA V7.S4, V5.S4, V0.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V6.S4, V1.S4
+	VFMLA V7.S4, V4.S4, V2.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V5.S4, V3.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F7
+	VFMLA V7.S4, V6.S4, V0.S4
+	VFMLA V7.S4, V4.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F4
+	VFMLA V4.S4, V5.S4, V2.S4
+	CMP $8, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F4
+	VFMLA V4.S4, V6.S4, V3.S4
+
+l8:
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l10
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -3907,12 +5642,12 @@ l9:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l10:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l11
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -3932,17 +5667,17 @@ l10:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l11:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R6), F7
-	ADD $20, R6, R17
+	FMOVS 16(R5), F7
+	ADD $20, R5, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -3981,11 +5716,11 @@ l11:
 	VMOV V4.B16, V3.B16
 
 l12:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l13
-	FMOVS 32(R6), F4
-	ADD $36, R6, R17
+	FMOVS 32(R5), F4
+	ADD $36, R5, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -4001,55 +5736,56 @@ l12:
 	VMOV V6.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $8, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $4, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise325NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3205NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -4102,50 +5838,52 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F8
+	FMOVQ 0(R12), F8
 	VFMLA V8.S4, V5.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V6.S4, V0.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V7.S4, V0.S4
-	VFMLA V8.S4, V5.S4, V1.S4
-	ADD R2, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V6.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V7.S4, V1.S4
-	VFMLA V8.S4, V5.S4, V2.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V6.S4, V2.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V7.S4, V2.S4
 	VFMLA V8.S4, V5.S4, V3.S4
-	ADD R2, R11, R17
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F8
+	VFMLA V8.S4, V6.S4, V4.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F8
+	VFMLA V8.S4, V6.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F8
+	VFMLA V8.S4, V7.S4, V1.S4
+	VFMLA V8.S4, V5.S4, V2.S4
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V6.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V7.S4, V3.S4
-	VFMLA V8.S4, V5.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V6.S4, V4.S4
+	ADD R3, R12, R12
 	CMP $10, R8
 	BLE l8
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V7.S4, V4.S4
+	FMOVQ 0(R12), F8
+	VFMLA V8.S4, V7.S4, V4.S4
 
 l8:
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F8
+	VFMLA V8.S4, V7.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F8
+	VFMLA V8.S4, V6.S4, V2.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F6
+	VFMLA V6.S4, V7.S4, V3.S4
+	VFMLA V6.S4, V5.S4, V4.S4
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -4355,14 +6093,15 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise326NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3206NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -4416,57 +6155,59 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F9
+	FMOVQ 0(R12), F9
 	VFMLA V9.S4, V6.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V0.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V0.S4
-	VFMLA V9.S4, V6.S4, V1.S4
-	ADD R2, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V7.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F9
-	VFMLA V9.S4, V8.S4, V1.S4
-	VFMLA V9.S4, V6.S4, V2.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V2.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V2.S4
 	VFMLA V9.S4, V6.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F9
-	VFMLA V9.S4, V8.S4, V3.S4
-	VFMLA V9.S4, V6.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F9
 	VFMLA V9.S4, V7.S4, V4.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V8.S4, V4.S4
-	VFMLA V9.S4, V6.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V7.S4, V5.S4
-	ADD R3, R11, R11
 	CMP $12, R8
 	BLE l8
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V8.S4, V5.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V5.S4
 
 l8:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F9
+	VFMLA V9.S4, V7.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V1.S4
+	VFMLA V9.S4, V6.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V7.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F9
+	VFMLA V9.S4, V8.S4, V4.S4
+	VFMLA V9.S4, V6.S4, V5.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F9
+	VFMLA V9.S4, V8.S4, V0.S4
+	VFMLA V9.S4, V6.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V7.S4, V2.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V3.S4
+	VFMLA V9.S4, V6.S4, V4.S4
+	ADD R3, R11, R11
+	FMOVQ 0(R11), F6
+	VFMLA V6.S4, V7.S4, V5.S4
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -4701,14 +6442,15 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise327NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3207NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -4763,57 +6505,59 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F10
+	FMOVQ 0(R12), F10
 	VFMLA V10.S4, V7.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V0.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V9.S4, V0.S4
-	VFMLA V10.S4, V7.S4, V1.S4
-	ADD R2, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V8.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
-	VFMLA V10.S4, V9.S4, V1.S4
-	VFMLA V10.S4, V7.S4, V2.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V2.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V9.S4, V2.S4
 	VFMLA V10.S4, V7.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
-	VFMLA V10.S4, V9.S4, V3.S4
-	VFMLA V10.S4, V7.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F10
 	VFMLA V10.S4, V8.S4, V4.S4
-	ADD R1, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V9.S4, V4.S4
-	VFMLA V10.S4, V7.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V5.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
 	VFMLA V10.S4, V9.S4, V5.S4
 	VFMLA V10.S4, V7.S4, V6.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V8.S4, V6.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F10
+	VFMLA V10.S4, V8.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V1.S4
+	VFMLA V10.S4, V7.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V8.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F10
+	VFMLA V10.S4, V9.S4, V4.S4
+	VFMLA V10.S4, V7.S4, V5.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V8.S4, V6.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F10
+	VFMLA V10.S4, V9.S4, V0.S4
+	VFMLA V10.S4, V7.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V8.S4, V2.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V3.S4
+	VFMLA V10.S4, V7.S4, V4.S4
+	ADD R3, R11, R11
+	FMOVQ 0(R11), F7
+	VFMLA V7.S4, V8.S4, V5.S4
 	CMP $14, R8
 	BLE l8
 	ADD R1, R11, R17
@@ -5080,14 +6824,15 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise328NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3208NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -5143,71 +6888,73 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F11
+	FMOVQ 0(R12), F11
 	VFMLA V11.S4, V8.S4, V0.S4
 
 l7:
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V0.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V0.S4
-	VFMLA V11.S4, V8.S4, V1.S4
-	ADD R2, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V9.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V1.S4
-	VFMLA V11.S4, V8.S4, V2.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V2.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V2.S4
 	VFMLA V11.S4, V8.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V3.S4
-	VFMLA V11.S4, V8.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F11
 	VFMLA V11.S4, V9.S4, V4.S4
-	ADD R1, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V4.S4
-	VFMLA V11.S4, V8.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V5.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
 	VFMLA V11.S4, V10.S4, V5.S4
 	VFMLA V11.S4, V8.S4, V6.S4
-	ADD R0, R11, R17
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V7.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F11
+	VFMLA V11.S4, V9.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V1.S4
+	VFMLA V11.S4, V8.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F11
+	VFMLA V11.S4, V10.S4, V4.S4
+	VFMLA V11.S4, V8.S4, V5.S4
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V9.S4, V6.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V6.S4
-	VFMLA V11.S4, V8.S4, V7.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V9.S4, V7.S4
-	ADD R3, R11, R11
 	CMP $16, R8
 	BLE l8
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V10.S4, V7.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V7.S4
 
 l8:
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F11
+	VFMLA V11.S4, V10.S4, V0.S4
+	VFMLA V11.S4, V8.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V2.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V3.S4
+	VFMLA V11.S4, V8.S4, V4.S4
+	ADD R3, R11, R11
+	FMOVQ 0(R11), F11
+	VFMLA V11.S4, V9.S4, V5.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V10.S4, V6.S4
+	VFMLA V9.S4, V8.S4, V7.S4
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -5492,211 +7239,15 @@ l13:
 	BGT l1
 	RET
 
-TEXT ·depthwise511NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise3209NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
-
-l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
-
-l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
-	BLE l3
-	MOVD R6, R4
-
-l3:
-	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
-	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
-	FMOVQ 0(R17), F0
-
-l4:
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
-	BLT l5
-
-l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
-	FMOVQ 64(R11), F5
-	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
-	BLT l7
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V1.S4, V0.S4
-
-l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V3.S4, V0.S4
-	CMP $3, R8
-	BLE l9
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V4.S4, V0.S4
-
-l9:
-	ADD R3, R11, R11
-	CMP $4, R8
-	BLE l10
-	FMOVQ 0(R11), F1
-	VFMLA V1.S4, V5.S4, V0.S4
-
-l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGE l6
-
-l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
-	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
-	BNE l12
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-
-l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
-	BNE l13
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
-	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
-	VBIF V3.B16, V0.B16, V1.B16
-	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VBSL V1.B16, V2.B16, V0.B16
-
-l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
-	BNE l14
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
-	VLD1R (R17), [V2.S4]
-	ADD $36, R6, R17
-	VLD1R (R17), [V3.S4]
-	FMOVS 16(R6), F4
-	ADD $20, R6, R17
-	VLD1R (R17), [V5.S4]
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
-	VBIF V4.B16, V5.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
-	VMOV V3.B16, V1.B16
-	VFMLA V0.S4, V2.S4, V1.S4
-	VMOV V1.B16, V0.B16
-
-l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
-	BNE l15
-	FMOVS 32(R6), F1
-	ADD $36, R6, R17
-	VLD1R (R17), [V2.S4]
-	VMOV V2.B16, V3.B16
-	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
-	VMOV V3.B16, V0.B16
-
-l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
-	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $1, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $1, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
-	BGT l1
-	RET
-
-TEXT ·depthwise514NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R26
-	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -5724,6 +7275,11 @@ l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
 	MUL R0, R6, R7
 	ADD R4, R7, R7
@@ -5741,66 +7297,87 @@ l6:
 	MOVD $16, R17
 	MUL R17, R11, R11
 	ADD R5, R11, R11
-	FMOVQ 0(R11), F4
-	FMOVQ 16(R11), F5
-	FMOVQ 32(R11), F6
-	FMOVQ 48(R11), F7
-	FMOVQ 64(R11), F8
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
 	MOVD 0(R9), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F9
-	VFMLA V9.S4, V4.S4, V0.S4
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V9.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V5.S4, V0.S4
-	VFMLA V9.S4, V4.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V1.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V2.S4
+	VFMLA V12.S4, V9.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V10.S4, V4.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V5.S4
+	VFMLA V12.S4, V9.S4, V6.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V7.S4
+	ADD R3, R12, R12
+	CMP $18, R8
+	BLE l8
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V11.S4, V8.S4
 
 l8:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V10.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V1.S4
+	VFMLA V12.S4, V9.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V11.S4, V4.S4
+	VFMLA V12.S4, V9.S4, V5.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V6.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V9.S4, V8.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V11.S4, V0.S4
+	VFMLA V12.S4, V9.S4, V1.S4
 	ADD R1, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V6.S4, V0.S4
-	VFMLA V9.S4, V5.S4, V1.S4
-	VFMLA V9.S4, V4.S4, V2.S4
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V2.S4
 	ADD R2, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V0.S4
-	VFMLA V9.S4, V6.S4, V1.S4
-	VFMLA V9.S4, V5.S4, V2.S4
-	VFMLA V9.S4, V4.S4, V3.S4
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V9.S4, V4.S4
 	ADD R3, R11, R11
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V8.S4, V0.S4
-	VFMLA V4.S4, V7.S4, V1.S4
-	VFMLA V4.S4, V6.S4, V2.S4
-	VFMLA V4.S4, V5.S4, V3.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V8.S4, V1.S4
-	VFMLA V4.S4, V7.S4, V2.S4
-	VFMLA V4.S4, V6.S4, V3.S4
-	CMP $6, R8
-	BLE l9
+	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V10.S4, V5.S4
 	ADD R1, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V8.S4, V2.S4
-	VFMLA V4.S4, V7.S4, V3.S4
-
-l9:
-	CMP $7, R8
-	BLE l10
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V6.S4
+	VFMLA V12.S4, V9.S4, V7.S4
 	ADD R2, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V8.S4, V3.S4
-
-l10:
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V10.S4, V8.S4
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -5809,7 +7386,7 @@ l10:
 l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
-	BLE l11
+	BLE l9
 	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -5818,27 +7395,1128 @@ l5:
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
 	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l10
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l10:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l11
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l11:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R6), F12
+	ADD $20, R6, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l12:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l13
+	FMOVS 32(R6), F9
+	ADD $36, R6, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $18, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise3210NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $3, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R4
+	MOVD (depthwiseArgs_weights+0)(R26), R5
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD $-16, R6, R6
+	CMP R6, R4
+	BLE l3
+	MOVD R6, R4
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R6
+	CMP $0, R6
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R6
+	ADD R4, R6, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R6
+	MUL R0, R6, R7
+	ADD R4, R7, R7
+	MOVD (depthwiseArgs_x+0)(R26), R8
+	ADD R8, R7, R7
+	MOVD (depthwiseArgs_columns+0)(R26), R8
+	SUB R6, R8, R8
+	MOVD (depthwiseArgs_lines+0)(R26), R9
+	MOVD (depthwiseArgs_lines+8)(R26), R10
+	CMP $1, R10
+	BLT l5
+
+l6:
+	MOVD 8(R9), R11
+	MOVD $16, R17
+	MUL R17, R11, R11
+	ADD R5, R11, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	MOVD 0(R9), R11
+	MOVD $4, R17
+	MUL R17, R11, R11
+	ADD R7, R11, R11
+	MOVD R11, R12
+	CMP $0, R6
+	BLT l7
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V10.S4, V0.S4
+
+l7:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V1.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V2.S4
+	VFMLA V13.S4, V10.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V4.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V5.S4
+	VFMLA V13.S4, V10.S4, V6.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V7.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V8.S4
+	VFMLA V13.S4, V10.S4, V9.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V0.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V1.S4
+	VFMLA V13.S4, V10.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V3.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V4.S4
+	VFMLA V13.S4, V10.S4, V5.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V6.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V7.S4
+	VFMLA V13.S4, V10.S4, V8.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V9.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V13.S4, V12.S4, V0.S4
+	VFMLA V13.S4, V10.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V2.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V3.S4
+	VFMLA V13.S4, V10.S4, V4.S4
+	ADD R3, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V13.S4, V11.S4, V5.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V6.S4
+	VFMLA V13.S4, V10.S4, V7.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V11.S4, V8.S4
+	ADD R3, R11, R11
+	CMP $20, R8
+	BLE l8
+	FMOVQ 0(R11), F10
+	VFMLA V10.S4, V12.S4, V9.S4
+
+l8:
+	ADD $16, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R6
+	CMP $0, R6
+	BLE l9
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_addend+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l9:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l10
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l10:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l11
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l11:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R6), F13
+	ADD $20, R6, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l12:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l13
+	FMOVS 32(R6), F10
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l13:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F9, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $20, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise5101NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MUL R0, R3, R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 8(R6), R8
+	MOVD $16, R17
+	MUL R17, R8, R8
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
+	FMOVQ 64(R8), F5
+	MOVD 0(R6), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R4, R8, R8
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F6
+	VFMLA V6.S4, V1.S4, V0.S4
+
+l7:
+	ADD R0, R8, R8
+	CMP $-1, R3
+	BLT l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+
+l8:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+	ADD R0, R8, R8
+	CMP $3, R5
+	BLE l9
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V4.S4, V0.S4
+
+l9:
+	ADD R0, R8, R8
+	CMP $4, R5
+	BLE l10
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V5.S4, V0.S4
+
+l10:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l11
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_addend+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ 0(R17), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+l11:
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
+	BNE l12
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+
+l12:
+	MOVD 0(R3), R4
+	CMP $2, R4
+	BNE l13
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	VBIF V3.B16, V0.B16, V1.B16
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V0.B16
+
+l13:
+	MOVD 0(R3), R4
+	CMP $5, R4
+	BNE l14
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R3, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	VMOV V1.B16, V0.B16
+
+l14:
+	MOVD 8(R3), R4
+	CMP $1, R4
+	BNE l15
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+
+l15:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_out+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
+	BGT l1
+	RET
+
+TEXT ·depthwise5104NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 8(R7), R9
+	MOVD $16, R17
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
+	FMOVQ 64(R9), F8
+	MOVD 0(R7), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F9
+	VFMLA V9.S4, V4.S4, V0.S4
+
+l7:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V1.S4
+	VFMLA V9.S4, V7.S4, V2.S4
+	VFMLA V9.S4, V6.S4, V3.S4
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F9
+	VFMLA V9.S4, V5.S4, V0.S4
+	VFMLA V9.S4, V4.S4, V1.S4
+
+l8:
+	CMP $6, R6
+	BLE l9
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V2.S4
+	VFMLA V9.S4, V7.S4, V3.S4
+
+l9:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F9
+	VFMLA V9.S4, V6.S4, V0.S4
+	VFMLA V9.S4, V5.S4, V1.S4
+	VFMLA V9.S4, V4.S4, V2.S4
+	CMP $7, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V3.S4
+
+l10:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F9
+	VFMLA V9.S4, V7.S4, V0.S4
+	VFMLA V9.S4, V6.S4, V1.S4
+	VFMLA V9.S4, V5.S4, V2.S4
+	VFMLA V9.S4, V4.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V8.S4, V0.S4
+	VFMLA V4.S4, V7.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l11
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -5850,12 +8528,12 @@ l11:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -5875,17 +8553,17 @@ l12:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R6), F7
-	ADD $20, R6, R17
+	FMOVS 16(R4), F7
+	ADD $20, R4, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -5924,11 +8602,11 @@ l13:
 	VMOV V4.B16, V3.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l15
-	FMOVS 32(R6), F4
-	ADD $36, R6, R17
+	FMOVS 32(R4), F4
+	ADD $36, R4, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -5944,76 +8622,77 @@ l14:
 	VMOV V6.B16, V3.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise515NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -6021,132 +8700,132 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	FMOVQ 64(R11), F9
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	FMOVQ 64(R9), F9
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F10
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V5.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V1.S4
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V7.S4, V3.S4
+	VFMLA V10.S4, V6.S4, V4.S4
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V6.S4, V0.S4
 	VFMLA V10.S4, V5.S4, V1.S4
 
 l8:
-	ADD R1, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V2.S4
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V7.S4, V4.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V7.S4, V0.S4
 	VFMLA V10.S4, V6.S4, V1.S4
 	VFMLA V10.S4, V5.S4, V2.S4
-	ADD R2, R11, R17
+	CMP $7, R6
+	BLE l9
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V3.S4
+	VFMLA V10.S4, V8.S4, V4.S4
+
+l9:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V7.S4, V1.S4
 	VFMLA V10.S4, V6.S4, V2.S4
 	VFMLA V10.S4, V5.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
+	CMP $8, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V4.S4
+
+l10:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V9.S4, V0.S4
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V7.S4, V2.S4
 	VFMLA V10.S4, V6.S4, V3.S4
 	VFMLA V10.S4, V5.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V9.S4, V1.S4
-	VFMLA V5.S4, V8.S4, V2.S4
-	VFMLA V5.S4, V7.S4, V3.S4
-	VFMLA V5.S4, V6.S4, V4.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V9.S4, V2.S4
-	VFMLA V5.S4, V8.S4, V3.S4
-	VFMLA V5.S4, V7.S4, V4.S4
-	CMP $7, R8
-	BLE l9
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V9.S4, V3.S4
-	VFMLA V5.S4, V8.S4, V4.S4
-
-l9:
-	ADD R3, R11, R11
-	CMP $8, R8
-	BLE l10
-	FMOVQ 0(R11), F5
-	VFMLA V5.S4, V9.S4, V4.S4
-
-l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -6160,12 +8839,12 @@ l11:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -6189,17 +8868,17 @@ l12:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS 16(R6), F8
-	ADD $20, R6, R17
+	FMOVS 16(R4), F8
+	ADD $20, R4, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -6247,11 +8926,11 @@ l13:
 	VMOV V5.B16, V4.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l15
-	FMOVS 32(R6), F5
-	ADD $36, R6, R17
+	FMOVS 32(R4), F5
+	ADD $36, R4, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -6270,79 +8949,80 @@ l14:
 	VMOV V7.B16, V4.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $5, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $5, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise516NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -6351,143 +9031,143 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F6
-	FMOVQ 16(R11), F7
-	FMOVQ 32(R11), F8
-	FMOVQ 48(R11), F9
-	FMOVQ 64(R11), F10
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F6
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F8
+	FMOVQ 48(R9), F9
+	FMOVQ 64(R9), F10
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F11
+	FMOVQ 0(R9), F11
 	VFMLA V11.S4, V6.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V7.S4, V0.S4
-	VFMLA V11.S4, V6.S4, V1.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V8.S4, V0.S4
-	VFMLA V11.S4, V7.S4, V1.S4
-	VFMLA V11.S4, V6.S4, V2.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V0.S4
-	VFMLA V11.S4, V8.S4, V1.S4
-	VFMLA V11.S4, V7.S4, V2.S4
-	VFMLA V11.S4, V6.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V0.S4
-	VFMLA V11.S4, V9.S4, V1.S4
-	VFMLA V11.S4, V8.S4, V2.S4
-	VFMLA V11.S4, V7.S4, V3.S4
-	VFMLA V11.S4, V6.S4, V4.S4
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V1.S4
 	VFMLA V11.S4, V9.S4, V2.S4
 	VFMLA V11.S4, V8.S4, V3.S4
 	VFMLA V11.S4, V7.S4, V4.S4
 	VFMLA V11.S4, V6.S4, V5.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V10.S4, V2.S4
-	VFMLA V6.S4, V9.S4, V3.S4
-	VFMLA V6.S4, V8.S4, V4.S4
-	VFMLA V6.S4, V7.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V10.S4, V3.S4
-	VFMLA V6.S4, V9.S4, V4.S4
-	VFMLA V6.S4, V8.S4, V5.S4
-	ADD R3, R11, R11
-	CMP $8, R8
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V7.S4, V0.S4
+	VFMLA V11.S4, V6.S4, V1.S4
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V9.S4, V3.S4
+	VFMLA V11.S4, V8.S4, V4.S4
+	VFMLA V11.S4, V7.S4, V5.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V8.S4, V0.S4
+	VFMLA V11.S4, V7.S4, V1.S4
+	VFMLA V11.S4, V6.S4, V2.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V3.S4
+	VFMLA V11.S4, V9.S4, V4.S4
+	VFMLA V11.S4, V8.S4, V5.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V9.S4, V0.S4
+	VFMLA V11.S4, V8.S4, V1.S4
+	VFMLA V11.S4, V7.S4, V2.S4
+	VFMLA V11.S4, V6.S4, V3.S4
+	CMP $8, R6
 	BLE l9
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V10.S4, V4.S4
-	VFMLA V6.S4, V9.S4, V5.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V4.S4
+	VFMLA V11.S4, V9.S4, V5.S4
 
 l9:
-	CMP $9, R8
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V10.S4, V0.S4
+	VFMLA V11.S4, V9.S4, V1.S4
+	VFMLA V11.S4, V8.S4, V2.S4
+	VFMLA V11.S4, V7.S4, V3.S4
+	VFMLA V11.S4, V6.S4, V4.S4
+	CMP $9, R6
 	BLE l10
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F6
 	VFMLA V6.S4, V10.S4, V5.S4
 
 l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -6503,12 +9183,12 @@ l11:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -6536,17 +9216,17 @@ l12:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V7.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS 16(R6), F9
-	ADD $20, R6, R17
+	FMOVS 16(R4), F9
+	ADD $20, R4, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -6603,11 +9283,11 @@ l13:
 	VMOV V6.B16, V5.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l15
-	FMOVS 32(R6), F6
-	ADD $36, R6, R17
+	FMOVS 32(R4), F6
+	ADD $36, R4, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -6629,82 +9309,83 @@ l14:
 	VMOV V8.B16, V5.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F5, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $6, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $6, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise517NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -6714,154 +9395,154 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	FMOVQ 32(R11), F9
-	FMOVQ 48(R11), F10
-	FMOVQ 64(R11), F11
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F12
+	FMOVQ 0(R10), F12
 	VFMLA V12.S4, V7.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V8.S4, V0.S4
-	VFMLA V12.S4, V7.S4, V1.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V9.S4, V0.S4
-	VFMLA V12.S4, V8.S4, V1.S4
-	VFMLA V12.S4, V7.S4, V2.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V10.S4, V0.S4
-	VFMLA V12.S4, V9.S4, V1.S4
-	VFMLA V12.S4, V8.S4, V2.S4
-	VFMLA V12.S4, V7.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F12
-	VFMLA V12.S4, V11.S4, V0.S4
-	VFMLA V12.S4, V10.S4, V1.S4
-	VFMLA V12.S4, V9.S4, V2.S4
-	VFMLA V12.S4, V8.S4, V3.S4
-	VFMLA V12.S4, V7.S4, V4.S4
-	ADD R0, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V11.S4, V1.S4
 	VFMLA V12.S4, V10.S4, V2.S4
 	VFMLA V12.S4, V9.S4, V3.S4
 	VFMLA V12.S4, V8.S4, V4.S4
 	VFMLA V12.S4, V7.S4, V5.S4
-	ADD R1, R11, R17
+	CMP $10, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V6.S4
+
+l8:
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l9
+	FMOVQ 0(R10), F12
+	VFMLA V12.S4, V8.S4, V0.S4
+	VFMLA V12.S4, V7.S4, V1.S4
+
+l9:
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V11.S4, V2.S4
 	VFMLA V12.S4, V10.S4, V3.S4
 	VFMLA V12.S4, V9.S4, V4.S4
 	VFMLA V12.S4, V8.S4, V5.S4
 	VFMLA V12.S4, V7.S4, V6.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V11.S4, V3.S4
-	VFMLA V7.S4, V10.S4, V4.S4
-	VFMLA V7.S4, V9.S4, V5.S4
-	VFMLA V7.S4, V8.S4, V6.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V11.S4, V4.S4
-	VFMLA V7.S4, V10.S4, V5.S4
-	VFMLA V7.S4, V9.S4, V6.S4
-	CMP $9, R8
-	BLE l9
-	ADD R0, R11, R17
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V12.S4, V9.S4, V0.S4
+	VFMLA V12.S4, V8.S4, V1.S4
+	VFMLA V12.S4, V7.S4, V2.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V10.S4, V4.S4
+	VFMLA V12.S4, V9.S4, V5.S4
+	VFMLA V12.S4, V8.S4, V6.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V12.S4, V10.S4, V0.S4
+	VFMLA V12.S4, V9.S4, V1.S4
+	VFMLA V12.S4, V8.S4, V2.S4
+	VFMLA V12.S4, V7.S4, V3.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V4.S4
+	VFMLA V12.S4, V10.S4, V5.S4
+	VFMLA V12.S4, V9.S4, V6.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V12.S4, V11.S4, V0.S4
+	VFMLA V12.S4, V10.S4, V1.S4
+	VFMLA V12.S4, V9.S4, V2.S4
+	VFMLA V12.S4, V8.S4, V3.S4
+	VFMLA V12.S4, V7.S4, V4.S4
+	CMP $9, R7
+	BLE l10
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F7
 	VFMLA V7.S4, V11.S4, V5.S4
 	VFMLA V7.S4, V10.S4, V6.S4
 
-l9:
-	CMP $10, R8
-	BLE l10
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V11.S4, V6.S4
-
 l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -6879,12 +9560,12 @@ l11:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -6916,17 +9597,17 @@ l12:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V8.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS 16(R6), F10
-	ADD $20, R6, R17
+	FMOVS 16(R5), F10
+	ADD $20, R5, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -6992,11 +9673,11 @@ l13:
 	VMOV V7.B16, V6.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l15
-	FMOVS 32(R6), F7
-	ADD $36, R6, R17
+	FMOVS 32(R5), F7
+	ADD $36, R5, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -7021,85 +9702,86 @@ l14:
 	VMOV V9.B16, V6.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F5, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F6, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $7, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $7, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise518NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -7110,165 +9792,165 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
-	FMOVQ 48(R11), F11
-	FMOVQ 64(R11), F12
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	FMOVQ 32(R10), F10
+	FMOVQ 48(R10), F11
+	FMOVQ 64(R10), F12
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F13
+	FMOVQ 0(R10), F13
 	VFMLA V13.S4, V8.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V9.S4, V0.S4
-	VFMLA V13.S4, V8.S4, V1.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V10.S4, V0.S4
-	VFMLA V13.S4, V9.S4, V1.S4
-	VFMLA V13.S4, V8.S4, V2.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V11.S4, V0.S4
-	VFMLA V13.S4, V10.S4, V1.S4
-	VFMLA V13.S4, V9.S4, V2.S4
-	VFMLA V13.S4, V8.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F13
-	VFMLA V13.S4, V12.S4, V0.S4
-	VFMLA V13.S4, V11.S4, V1.S4
-	VFMLA V13.S4, V10.S4, V2.S4
-	VFMLA V13.S4, V9.S4, V3.S4
-	VFMLA V13.S4, V8.S4, V4.S4
-	ADD R0, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V12.S4, V1.S4
 	VFMLA V13.S4, V11.S4, V2.S4
 	VFMLA V13.S4, V10.S4, V3.S4
 	VFMLA V13.S4, V9.S4, V4.S4
 	VFMLA V13.S4, V8.S4, V5.S4
-	ADD R1, R11, R17
+	CMP $10, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V6.S4
+	VFMLA V13.S4, V11.S4, V7.S4
+
+l8:
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l9
+	FMOVQ 0(R10), F13
+	VFMLA V13.S4, V9.S4, V0.S4
+	VFMLA V13.S4, V8.S4, V1.S4
+
+l9:
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V12.S4, V2.S4
 	VFMLA V13.S4, V11.S4, V3.S4
 	VFMLA V13.S4, V10.S4, V4.S4
 	VFMLA V13.S4, V9.S4, V5.S4
 	VFMLA V13.S4, V8.S4, V6.S4
-	ADD R2, R11, R17
+	CMP $11, R7
+	BLE l10
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V7.S4
+
+l10:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V13.S4, V10.S4, V0.S4
+	VFMLA V13.S4, V9.S4, V1.S4
+	VFMLA V13.S4, V8.S4, V2.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V12.S4, V3.S4
 	VFMLA V13.S4, V11.S4, V4.S4
 	VFMLA V13.S4, V10.S4, V5.S4
 	VFMLA V13.S4, V9.S4, V6.S4
 	VFMLA V13.S4, V8.S4, V7.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V12.S4, V4.S4
-	VFMLA V8.S4, V11.S4, V5.S4
-	VFMLA V8.S4, V10.S4, V6.S4
-	VFMLA V8.S4, V9.S4, V7.S4
-	ADD R0, R11, R17
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V13.S4, V11.S4, V0.S4
+	VFMLA V13.S4, V10.S4, V1.S4
+	VFMLA V13.S4, V9.S4, V2.S4
+	VFMLA V13.S4, V8.S4, V3.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V4.S4
+	VFMLA V13.S4, V11.S4, V5.S4
+	VFMLA V13.S4, V10.S4, V6.S4
+	VFMLA V13.S4, V9.S4, V7.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V13.S4, V12.S4, V0.S4
+	VFMLA V13.S4, V11.S4, V1.S4
+	VFMLA V13.S4, V10.S4, V2.S4
+	VFMLA V13.S4, V9.S4, V3.S4
+	VFMLA V13.S4, V8.S4, V4.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V12.S4, V5.S4
 	VFMLA V8.S4, V11.S4, V6.S4
 	VFMLA V8.S4, V10.S4, V7.S4
-	CMP $10, R8
-	BLE l9
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V12.S4, V6.S4
-	VFMLA V8.S4, V11.S4, V7.S4
-
-l9:
-	CMP $11, R8
-	BLE l10
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V12.S4, V7.S4
-
-l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -7288,12 +9970,12 @@ l11:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V8.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -7329,17 +10011,17 @@ l12:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V8.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V9.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS 16(R6), F11
-	ADD $20, R6, R17
+	FMOVS 16(R5), F11
+	ADD $20, R5, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -7414,11 +10096,11 @@ l13:
 	VMOV V8.B16, V7.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l15
-	FMOVS 32(R6), F8
-	ADD $36, R6, R17
+	FMOVS 32(R5), F8
+	ADD $36, R5, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -7446,184 +10128,1142 @@ l14:
 	VMOV V10.B16, V7.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F5, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F6, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F7, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $8, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $8, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise521NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5109NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
-	FMOVQ 64(R11), F5
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V1.S4, V0.S4
+	FMOVQ 0(R10), F14
+	VFMLA V14.S4, V9.S4, V0.S4
 
 l7:
-	CMP $-1, R6
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V1.S4
+	VFMLA V14.S4, V12.S4, V2.S4
+	VFMLA V14.S4, V11.S4, V3.S4
+	VFMLA V14.S4, V10.S4, V4.S4
+	VFMLA V14.S4, V9.S4, V5.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V6.S4
+	VFMLA V14.S4, V12.S4, V7.S4
+	VFMLA V14.S4, V11.S4, V8.S4
+	ADD R0, R10, R10
+	CMP $-1, R5
 	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V2.S4, V0.S4
+	FMOVQ 0(R10), F14
+	VFMLA V14.S4, V10.S4, V0.S4
+	VFMLA V14.S4, V9.S4, V1.S4
 
 l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V3.S4, V0.S4
-	CMP $3, R8
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V2.S4
+	VFMLA V14.S4, V12.S4, V3.S4
+	VFMLA V14.S4, V11.S4, V4.S4
+	VFMLA V14.S4, V10.S4, V5.S4
+	VFMLA V14.S4, V9.S4, V6.S4
+	CMP $11, R7
 	BLE l9
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V4.S4, V0.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V7.S4
+	VFMLA V14.S4, V12.S4, V8.S4
 
 l9:
-	ADD R3, R11, R11
-	CMP $4, R8
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F14
+	VFMLA V14.S4, V11.S4, V0.S4
+	VFMLA V14.S4, V10.S4, V1.S4
+	VFMLA V14.S4, V9.S4, V2.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V3.S4
+	VFMLA V14.S4, V12.S4, V4.S4
+	VFMLA V14.S4, V11.S4, V5.S4
+	VFMLA V14.S4, V10.S4, V6.S4
+	VFMLA V14.S4, V9.S4, V7.S4
+	CMP $12, R7
 	BLE l10
-	FMOVQ 0(R11), F1
-	VFMLA V1.S4, V5.S4, V0.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V8.S4
 
 l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F14
+	VFMLA V14.S4, V12.S4, V0.S4
+	VFMLA V14.S4, V11.S4, V1.S4
+	VFMLA V14.S4, V10.S4, V2.S4
+	VFMLA V14.S4, V9.S4, V3.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V4.S4
+	VFMLA V14.S4, V12.S4, V5.S4
+	VFMLA V14.S4, V11.S4, V6.S4
+	VFMLA V14.S4, V10.S4, V7.S4
+	VFMLA V14.S4, V9.S4, V8.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F14
+	VFMLA V14.S4, V13.S4, V0.S4
+	VFMLA V14.S4, V12.S4, V1.S4
+	VFMLA V14.S4, V11.S4, V2.S4
+	VFMLA V14.S4, V10.S4, V3.S4
+	VFMLA V14.S4, V9.S4, V4.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V13.S4, V5.S4
+	VFMLA V9.S4, V12.S4, V6.S4
+	VFMLA V9.S4, V11.S4, V7.S4
+	VFMLA V9.S4, V10.S4, V8.S4
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l11:
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l12
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l12:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l13
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l13:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l14
+	ADD $24, R5, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R5), F12
+	ADD $20, R5, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l14:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l15
+	FMOVS 32(R5), F9
+	ADD $36, R5, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l15:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F0, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F1, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F2, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F3, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F4, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F5, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F6, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F7, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F8, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	CMP R5, R3
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $9, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $9, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·depthwise5110NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
+	BLE l3
+	MOVD R5, R3
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
+	BLT l5
+
+l6:
+	MOVD 8(R8), R10
+	MOVD $16, R17
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	FMOVQ 48(R10), F13
+	FMOVQ 64(R10), F14
+	MOVD 0(R8), R10
+	MOVD $4, R17
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
+	BLT l7
+	FMOVQ 0(R10), F15
+	VFMLA V15.S4, V10.S4, V0.S4
+
+l7:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V1.S4
+	VFMLA V15.S4, V13.S4, V2.S4
+	VFMLA V15.S4, V12.S4, V3.S4
+	VFMLA V15.S4, V11.S4, V4.S4
+	VFMLA V15.S4, V10.S4, V5.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V6.S4
+	VFMLA V15.S4, V13.S4, V7.S4
+	VFMLA V15.S4, V12.S4, V8.S4
+	VFMLA V15.S4, V11.S4, V9.S4
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l8
+	FMOVQ 0(R10), F15
+	VFMLA V15.S4, V11.S4, V0.S4
+	VFMLA V15.S4, V10.S4, V1.S4
+
+l8:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V2.S4
+	VFMLA V15.S4, V13.S4, V3.S4
+	VFMLA V15.S4, V12.S4, V4.S4
+	VFMLA V15.S4, V11.S4, V5.S4
+	VFMLA V15.S4, V10.S4, V6.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V7.S4
+	VFMLA V15.S4, V13.S4, V8.S4
+	VFMLA V15.S4, V12.S4, V9.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F15
+	VFMLA V15.S4, V12.S4, V0.S4
+	VFMLA V15.S4, V11.S4, V1.S4
+	VFMLA V15.S4, V10.S4, V2.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V3.S4
+	VFMLA V15.S4, V13.S4, V4.S4
+	VFMLA V15.S4, V12.S4, V5.S4
+	VFMLA V15.S4, V11.S4, V6.S4
+	VFMLA V15.S4, V10.S4, V7.S4
+	CMP $12, R7
+	BLE l9
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V8.S4
+	VFMLA V15.S4, V13.S4, V9.S4
+
+l9:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F15
+	VFMLA V15.S4, V13.S4, V0.S4
+	VFMLA V15.S4, V12.S4, V1.S4
+	VFMLA V15.S4, V11.S4, V2.S4
+	VFMLA V15.S4, V10.S4, V3.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V4.S4
+	VFMLA V15.S4, V13.S4, V5.S4
+	VFMLA V15.S4, V12.S4, V6.S4
+	VFMLA V15.S4, V11.S4, V7.S4
+	VFMLA V15.S4, V10.S4, V8.S4
+	CMP $13, R7
+	BLE l10
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V9.S4
+
+l10:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F15
+	VFMLA V15.S4, V14.S4, V0.S4
+	VFMLA V15.S4, V13.S4, V1.S4
+	VFMLA V15.S4, V12.S4, V2.S4
+	VFMLA V15.S4, V11.S4, V3.S4
+	VFMLA V15.S4, V10.S4, V4.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V5.S4
+	VFMLA V15.S4, V13.S4, V6.S4
+	VFMLA V15.S4, V12.S4, V7.S4
+	VFMLA V15.S4, V11.S4, V8.S4
+	VFMLA V15.S4, V10.S4, V9.S4
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l11
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l11:
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l12
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l12:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l13
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l13:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l14
+	ADD $24, R5, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R5), F13
+	ADD $20, R5, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l14:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l15
+	FMOVS 32(R5), F10
+	ADD $36, R5, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l15:
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F0, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F1, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F2, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F3, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F4, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F5, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F6, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F7, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F8, 0(R17)
+	ADD R5, R6, R6
+	ADD R3, R6, R17
+	FMOVQ F9, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	CMP R5, R3
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $10, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $10, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·depthwise5201NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MUL R0, R3, R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 8(R6), R8
+	MOVD $16, R17
+	MUL R17, R8, R8
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
+	FMOVQ 64(R8), F5
+	MOVD 0(R6), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R4, R8, R8
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F6
+	VFMLA V6.S4, V1.S4, V0.S4
+
+l7:
+	ADD R0, R8, R8
+	CMP $-1, R3
+	BLT l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+
+l8:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+	ADD R0, R8, R8
+	CMP $3, R5
+	BLE l9
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V4.S4, V0.S4
+
+l9:
+	ADD R0, R8, R8
+	CMP $4, R5
+	BLE l10
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V5.S4, V0.S4
+
+l10:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l11
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_addend+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
 	FMOVQ 0(R17), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R3), R4
+	CMP $2, R4
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VBIF V3.B16, V0.B16, V1.B16
@@ -7631,17 +11271,17 @@ l12:
 	VBSL V1.B16, V2.B16, V0.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R3), R4
+	CMP $5, R4
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R3, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
+	ADD $28, R3, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R6, R17
+	ADD $36, R3, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS 16(R6), F4
-	ADD $20, R6, R17
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
 	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
@@ -7653,205 +11293,206 @@ l13:
 	VMOV V1.B16, V0.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R3), R4
+	CMP $1, R4
 	BNE l15
-	FMOVS 32(R6), F1
-	ADD $36, R6, R17
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
 	VMOV V3.B16, V0.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R3
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
-	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $2, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $1, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_out+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $2, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
 	BGT l1
 	RET
 
-TEXT ·depthwise524NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5204NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F4
-	FMOVQ 16(R11), F5
-	FMOVQ 32(R11), F6
-	FMOVQ 48(R11), F7
-	FMOVQ 64(R11), F8
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	FMOVQ 64(R10), F8
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F9
+	FMOVQ 0(R10), F9
 	VFMLA V9.S4, V4.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V5.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V6.S4, V0.S4
-	VFMLA V9.S4, V4.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F9
-	VFMLA V9.S4, V7.S4, V0.S4
-	VFMLA V9.S4, V5.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F9
-	VFMLA V9.S4, V8.S4, V0.S4
-	VFMLA V9.S4, V6.S4, V1.S4
-	VFMLA V9.S4, V4.S4, V2.S4
-	ADD R0, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V7.S4, V1.S4
 	VFMLA V9.S4, V5.S4, V2.S4
-	ADD R1, R11, R17
+	CMP $10, R7
+	BLE l8
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V8.S4, V3.S4
+
+l8:
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l9
+	FMOVQ 0(R10), F9
+	VFMLA V9.S4, V5.S4, V0.S4
+
+l9:
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F9
 	VFMLA V9.S4, V8.S4, V1.S4
 	VFMLA V9.S4, V6.S4, V2.S4
 	VFMLA V9.S4, V4.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V7.S4, V2.S4
-	VFMLA V4.S4, V5.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V8.S4, V2.S4
-	VFMLA V4.S4, V6.S4, V3.S4
-	CMP $9, R8
-	BLE l9
-	ADD R0, R11, R17
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V9.S4, V6.S4, V0.S4
+	VFMLA V9.S4, V4.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V7.S4, V2.S4
+	VFMLA V9.S4, V5.S4, V3.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V9.S4, V7.S4, V0.S4
+	VFMLA V9.S4, V5.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F5
+	VFMLA V5.S4, V8.S4, V2.S4
+	VFMLA V5.S4, V6.S4, V3.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F5
+	VFMLA V5.S4, V8.S4, V0.S4
+	VFMLA V5.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V4.S4, V2.S4
+	CMP $9, R7
+	BLE l10
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F4
 	VFMLA V4.S4, V7.S4, V3.S4
 
-l9:
-	CMP $10, R8
-	BLE l10
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V8.S4, V3.S4
-
 l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -7863,12 +11504,12 @@ l11:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -7888,17 +11529,17 @@ l12:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R6), F7
-	ADD $20, R6, R17
+	FMOVS 16(R5), F7
+	ADD $20, R5, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -7937,11 +11578,11 @@ l13:
 	VMOV V4.B16, V3.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l15
-	FMOVS 32(R6), F4
-	ADD $36, R6, R17
+	FMOVS 32(R5), F4
+	ADD $36, R5, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -7957,76 +11598,77 @@ l14:
 	VMOV V6.B16, V3.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $8, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $4, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise525NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5205NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -8034,140 +11676,140 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	FMOVQ 64(R11), F9
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	FMOVQ 64(R10), F9
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F10
+	FMOVQ 0(R10), F10
 	VFMLA V10.S4, V5.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V6.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V7.S4, V0.S4
-	VFMLA V10.S4, V5.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F10
-	VFMLA V10.S4, V8.S4, V0.S4
-	VFMLA V10.S4, V6.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
-	VFMLA V10.S4, V9.S4, V0.S4
-	VFMLA V10.S4, V7.S4, V1.S4
-	VFMLA V10.S4, V5.S4, V2.S4
-	ADD R0, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V6.S4, V2.S4
-	ADD R1, R11, R17
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V3.S4
+	VFMLA V10.S4, V7.S4, V4.S4
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l8
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V6.S4, V0.S4
+
+l8:
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V9.S4, V1.S4
 	VFMLA V10.S4, V7.S4, V2.S4
 	VFMLA V10.S4, V5.S4, V3.S4
-	ADD R2, R11, R17
+	CMP $11, R7
+	BLE l9
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V8.S4, V4.S4
+
+l9:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V7.S4, V0.S4
+	VFMLA V10.S4, V5.S4, V1.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V6.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F10
+	CMP $12, R7
+	BLE l10
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V9.S4, V4.S4
+
+l10:
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V6.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F10
 	VFMLA V10.S4, V9.S4, V2.S4
 	VFMLA V10.S4, V7.S4, V3.S4
 	VFMLA V10.S4, V5.S4, V4.S4
-	ADD R0, R11, R17
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F10
+	VFMLA V10.S4, V9.S4, V0.S4
+	VFMLA V10.S4, V7.S4, V1.S4
+	VFMLA V10.S4, V5.S4, V2.S4
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F5
 	VFMLA V5.S4, V8.S4, V3.S4
 	VFMLA V5.S4, V6.S4, V4.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V9.S4, V3.S4
-	VFMLA V5.S4, V7.S4, V4.S4
-	CMP $11, R8
-	BLE l9
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V8.S4, V4.S4
-
-l9:
-	ADD R3, R11, R11
-	CMP $12, R8
-	BLE l10
-	FMOVQ 0(R11), F5
-	VFMLA V5.S4, V9.S4, V4.S4
-
-l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -8181,12 +11823,12 @@ l11:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -8210,17 +11852,17 @@ l12:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS 16(R6), F8
-	ADD $20, R6, R17
+	FMOVS 16(R5), F8
+	ADD $20, R5, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -8268,11 +11910,11 @@ l13:
 	VMOV V5.B16, V4.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l15
-	FMOVS 32(R6), F5
-	ADD $36, R6, R17
+	FMOVS 32(R5), F5
+	ADD $36, R5, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -8291,79 +11933,80 @@ l14:
 	VMOV V7.B16, V4.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $10, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $10, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $5, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise526NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5206NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R3
+	MOVD (depthwiseArgs_weights+0)(R26), R4
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	ADD $-16, R5, R5
+	CMP R5, R3
 	BLE l3
-	MOVD R6, R4
+	MOVD R5, R3
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R5
+	ADD R3, R5, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -8372,153 +12015,153 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R5
+	MUL R0, R5, R6
+	ADD R3, R6, R6
+	MOVD (depthwiseArgs_x+0)(R26), R7
+	ADD R7, R6, R6
+	MOVD (depthwiseArgs_columns+0)(R26), R7
+	SUB R5, R7, R7
+	MOVD (depthwiseArgs_lines+0)(R26), R8
+	MOVD (depthwiseArgs_lines+8)(R26), R9
+	CMP $1, R9
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R8), R10
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F6
-	FMOVQ 16(R11), F7
-	FMOVQ 32(R11), F8
-	FMOVQ 48(R11), F9
-	FMOVQ 64(R11), F10
-	MOVD 0(R9), R11
+	MUL R17, R10, R10
+	ADD R4, R10, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
+	FMOVQ 64(R10), F10
+	MOVD 0(R8), R10
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R10, R10
+	ADD R6, R10, R10
+	CMP $0, R5
 	BLT l7
-	FMOVQ 0(R11), F11
+	FMOVQ 0(R10), F11
 	VFMLA V11.S4, V6.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V7.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V8.S4, V0.S4
-	VFMLA V11.S4, V6.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V0.S4
-	VFMLA V11.S4, V7.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V0.S4
-	VFMLA V11.S4, V8.S4, V1.S4
-	VFMLA V11.S4, V6.S4, V2.S4
-	ADD R0, R11, R17
+	ADD R1, R10, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V9.S4, V1.S4
 	VFMLA V11.S4, V7.S4, V2.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V10.S4, V1.S4
-	VFMLA V11.S4, V8.S4, V2.S4
-	VFMLA V11.S4, V6.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V2.S4
-	VFMLA V11.S4, V7.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V10.S4, V2.S4
-	VFMLA V11.S4, V8.S4, V3.S4
-	VFMLA V11.S4, V6.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V9.S4, V3.S4
-	VFMLA V11.S4, V7.S4, V4.S4
-	ADD R1, R11, R17
+	ADD R2, R10, R17
 	FMOVQ 0(R17), F11
 	VFMLA V11.S4, V10.S4, V3.S4
 	VFMLA V11.S4, V8.S4, V4.S4
 	VFMLA V11.S4, V6.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V9.S4, V4.S4
-	VFMLA V6.S4, V7.S4, V5.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V10.S4, V4.S4
-	VFMLA V6.S4, V8.S4, V5.S4
-	CMP $13, R8
+	ADD R0, R10, R10
+	CMP $-1, R5
+	BLT l8
+	FMOVQ 0(R10), F11
+	VFMLA V11.S4, V7.S4, V0.S4
+
+l8:
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V1.S4
+	VFMLA V11.S4, V8.S4, V2.S4
+	VFMLA V11.S4, V6.S4, V3.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V4.S4
+	VFMLA V11.S4, V7.S4, V5.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F11
+	VFMLA V11.S4, V8.S4, V0.S4
+	VFMLA V11.S4, V6.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V2.S4
+	VFMLA V11.S4, V7.S4, V3.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V4.S4
+	VFMLA V11.S4, V8.S4, V5.S4
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F11
+	VFMLA V11.S4, V9.S4, V0.S4
+	VFMLA V11.S4, V7.S4, V1.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V8.S4, V3.S4
+	VFMLA V11.S4, V6.S4, V4.S4
+	CMP $13, R7
 	BLE l9
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V9.S4, V5.S4
+	ADD R2, R10, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V9.S4, V5.S4
 
 l9:
-	CMP $14, R8
+	ADD R0, R10, R10
+	FMOVQ 0(R10), F11
+	VFMLA V11.S4, V10.S4, V0.S4
+	VFMLA V11.S4, V8.S4, V1.S4
+	VFMLA V11.S4, V6.S4, V2.S4
+	ADD R1, R10, R17
+	FMOVQ 0(R17), F6
+	VFMLA V6.S4, V9.S4, V3.S4
+	VFMLA V6.S4, V7.S4, V4.S4
+	CMP $14, R7
 	BLE l10
-	ADD R1, R11, R17
+	ADD R2, R10, R17
 	FMOVQ 0(R17), F6
 	VFMLA V6.S4, V10.S4, V5.S4
 
 l10:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_addend+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l11:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
 	BNE l12
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -8534,12 +12177,12 @@ l11:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l12:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R5), R6
+	CMP $2, R6
 	BNE l13
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -8567,17 +12210,17 @@ l12:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l13:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R5), R6
+	CMP $5, R6
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V7.S4]
-	ADD $36, R6, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS 16(R6), F9
-	ADD $20, R6, R17
+	FMOVS 16(R5), F9
+	ADD $20, R5, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -8634,11 +12277,11 @@ l13:
 	VMOV V6.B16, V5.B16
 
 l14:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R5), R6
+	CMP $1, R6
 	BNE l15
-	FMOVS 32(R6), F6
-	ADD $36, R6, R17
+	FMOVS 32(R5), F6
+	ADD $36, R5, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -8660,61 +12303,62 @@ l14:
 	VMOV V8.B16, V5.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R5, R5
+	MOVD (depthwiseArgs_pixel+0)(R26), R6
+	MUL R5, R6, R6
+	MOVD (depthwiseArgs_out+0)(R26), R7
+	ADD R7, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R5, R6, R6
+	ADD R3, R6, R17
 	FMOVQ F5, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD (depthwiseArgs_weightStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MUL R17, R5, R5
+	ADD R5, R4, R4
+	ADD $16, R3, R3
+	MOVD (depthwiseArgs_channels+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R5, R5
+	CMP R5, R3
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $12, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	ADD $12, R3, R3
+	MOVD R3, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R3
+	ADD $6, R3, R3
+	MOVD R3, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R3
+	ADD $-1, R3, R3
+	MOVD R3, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R3
 	BGT l1
 	RET
 
-TEXT ·depthwise527NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5207NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -8771,90 +12415,92 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F12
+	FMOVQ 0(R12), F12
 	VFMLA V12.S4, V7.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V8.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V9.S4, V0.S4
-	VFMLA V12.S4, V7.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V10.S4, V0.S4
-	VFMLA V12.S4, V8.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F12
-	VFMLA V12.S4, V11.S4, V0.S4
-	VFMLA V12.S4, V9.S4, V1.S4
-	VFMLA V12.S4, V7.S4, V2.S4
-	ADD R0, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V10.S4, V1.S4
 	VFMLA V12.S4, V8.S4, V2.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V11.S4, V1.S4
-	VFMLA V12.S4, V9.S4, V2.S4
-	VFMLA V12.S4, V7.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V10.S4, V2.S4
-	VFMLA V12.S4, V8.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F12
-	VFMLA V12.S4, V11.S4, V2.S4
-	VFMLA V12.S4, V9.S4, V3.S4
-	VFMLA V12.S4, V7.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F12
-	VFMLA V12.S4, V10.S4, V3.S4
-	VFMLA V12.S4, V8.S4, V4.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V11.S4, V3.S4
 	VFMLA V12.S4, V9.S4, V4.S4
 	VFMLA V12.S4, V7.S4, V5.S4
-	ADD R2, R11, R17
+	ADD R3, R12, R12
+	CMP $15, R8
+	BLE l8
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V10.S4, V6.S4
+
+l8:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	CMP $-1, R6
+	BLT l9
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V8.S4, V0.S4
+
+l9:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V1.S4
+	VFMLA V12.S4, V9.S4, V2.S4
+	VFMLA V12.S4, V7.S4, V3.S4
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V10.S4, V4.S4
 	VFMLA V12.S4, V8.S4, V5.S4
-	ADD R3, R11, R11
+	ADD R3, R12, R12
+	CMP $16, R8
+	BLE l10
+	FMOVQ 0(R12), F12
+	VFMLA V12.S4, V11.S4, V6.S4
+
+l10:
+	ADD R0, R11, R11
 	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V9.S4, V0.S4
+	VFMLA V12.S4, V7.S4, V1.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V2.S4
+	VFMLA V12.S4, V8.S4, V3.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F12
 	VFMLA V12.S4, V11.S4, V4.S4
 	VFMLA V12.S4, V9.S4, V5.S4
 	VFMLA V12.S4, V7.S4, V6.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V10.S4, V5.S4
-	VFMLA V7.S4, V8.S4, V6.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V10.S4, V0.S4
+	VFMLA V12.S4, V8.S4, V1.S4
 	ADD R1, R11, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V2.S4
+	VFMLA V12.S4, V9.S4, V3.S4
+	VFMLA V12.S4, V7.S4, V4.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V10.S4, V5.S4
+	VFMLA V12.S4, V8.S4, V6.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V12.S4, V11.S4, V0.S4
+	VFMLA V12.S4, V9.S4, V1.S4
+	VFMLA V12.S4, V7.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F7
+	VFMLA V7.S4, V10.S4, V3.S4
+	VFMLA V7.S4, V8.S4, V4.S4
+	ADD R2, R11, R17
 	FMOVQ 0(R17), F7
 	VFMLA V7.S4, V11.S4, V5.S4
 	VFMLA V7.S4, V9.S4, V6.S4
-	CMP $15, R8
-	BLE l9
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V10.S4, V6.S4
-
-l9:
-	ADD R3, R11, R11
-	CMP $16, R8
-	BLE l10
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V11.S4, V6.S4
-
-l10:
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -9114,14 +12760,15 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise528NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5208NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -9179,99 +12826,103 @@ l6:
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F13
+	FMOVQ 0(R12), F13
 	VFMLA V13.S4, V8.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V9.S4, V0.S4
-
-l8:
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V10.S4, V0.S4
-	VFMLA V13.S4, V8.S4, V1.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V11.S4, V0.S4
-	VFMLA V13.S4, V9.S4, V1.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F13
-	VFMLA V13.S4, V12.S4, V0.S4
-	VFMLA V13.S4, V10.S4, V1.S4
-	VFMLA V13.S4, V8.S4, V2.S4
-	ADD R0, R11, R17
+	ADD R1, R12, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V11.S4, V1.S4
 	VFMLA V13.S4, V9.S4, V2.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V12.S4, V1.S4
-	VFMLA V13.S4, V10.S4, V2.S4
-	VFMLA V13.S4, V8.S4, V3.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V11.S4, V2.S4
-	VFMLA V13.S4, V9.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F13
-	VFMLA V13.S4, V12.S4, V2.S4
-	VFMLA V13.S4, V10.S4, V3.S4
-	VFMLA V13.S4, V8.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V11.S4, V3.S4
-	VFMLA V13.S4, V9.S4, V4.S4
-	ADD R1, R11, R17
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V12.S4, V3.S4
 	VFMLA V13.S4, V10.S4, V4.S4
 	VFMLA V13.S4, V8.S4, V5.S4
-	ADD R2, R11, R17
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V6.S4
+	VFMLA V13.S4, V9.S4, V7.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	CMP $-1, R6
+	BLT l8
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V9.S4, V0.S4
+
+l8:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V1.S4
+	VFMLA V13.S4, V10.S4, V2.S4
+	VFMLA V13.S4, V8.S4, V3.S4
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V11.S4, V4.S4
 	VFMLA V13.S4, V9.S4, V5.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F13
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V6.S4
+	VFMLA V13.S4, V10.S4, V7.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V10.S4, V0.S4
+	VFMLA V13.S4, V8.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V2.S4
+	VFMLA V13.S4, V9.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V12.S4, V4.S4
 	VFMLA V13.S4, V10.S4, V5.S4
 	VFMLA V13.S4, V8.S4, V6.S4
-	ADD R0, R11, R17
+	ADD R3, R12, R12
+	CMP $17, R8
+	BLE l9
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V7.S4
+
+l9:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V11.S4, V0.S4
+	VFMLA V13.S4, V9.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V2.S4
+	VFMLA V13.S4, V10.S4, V3.S4
+	VFMLA V13.S4, V8.S4, V4.S4
+	ADD R2, R12, R17
 	FMOVQ 0(R17), F13
 	VFMLA V13.S4, V11.S4, V5.S4
 	VFMLA V13.S4, V9.S4, V6.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F13
-	VFMLA V13.S4, V12.S4, V5.S4
-	VFMLA V13.S4, V10.S4, V6.S4
-	VFMLA V13.S4, V8.S4, V7.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V11.S4, V6.S4
-	VFMLA V8.S4, V9.S4, V7.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V12.S4, V6.S4
-	VFMLA V8.S4, V10.S4, V7.S4
-	CMP $17, R8
-	BLE l9
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V11.S4, V7.S4
-
-l9:
+	ADD R3, R12, R12
 	CMP $18, R8
 	BLE l10
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V12.S4, V7.S4
+	FMOVQ 0(R12), F13
+	VFMLA V13.S4, V12.S4, V7.S4
 
 l10:
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V13.S4, V12.S4, V0.S4
+	VFMLA V13.S4, V10.S4, V1.S4
+	VFMLA V13.S4, V8.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V11.S4, V3.S4
+	VFMLA V13.S4, V9.S4, V4.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F9
+	VFMLA V9.S4, V12.S4, V5.S4
+	VFMLA V9.S4, V10.S4, V6.S4
+	VFMLA V9.S4, V8.S4, V7.S4
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -9556,227 +13207,15 @@ l15:
 	BGT l1
 	RET
 
-TEXT ·depthwise711NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise5209NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
-
-l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
-
-l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
-	BLE l3
-	MOVD R6, R4
-
-l3:
-	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
-	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
-	FMOVQ 0(R17), F0
-
-l4:
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
-	BLT l5
-
-l6:
-	MOVD 8(R9), R11
-	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
-	FMOVQ 64(R11), F5
-	FMOVQ 80(R11), F6
-	FMOVQ 96(R11), F7
-	MOVD 0(R9), R11
-	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
-	BLT l7
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V1.S4, V0.S4
-
-l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V2.S4, V0.S4
-
-l8:
-	CMP $-2, R6
-	BLT l9
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V3.S4, V0.S4
-
-l9:
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V4.S4, V0.S4
-	ADD R3, R11, R11
-	CMP $4, R8
-	BLE l10
-	FMOVQ 0(R11), F1
-	VFMLA V1.S4, V5.S4, V0.S4
-
-l10:
-	CMP $5, R8
-	BLE l11
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V6.S4, V0.S4
-
-l11:
-	CMP $6, R8
-	BLE l12
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F1
-	VFMLA V1.S4, V7.S4, V0.S4
-
-l12:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGE l6
-
-l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
-	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ 0(R17), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
-	BNE l14
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	VBIF V2.B16, V1.B16, V0.B16
-
-l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
-	BNE l15
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
-	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
-	VBIF V3.B16, V0.B16, V1.B16
-	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VBSL V1.B16, V2.B16, V0.B16
-
-l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
-	BNE l16
-	ADD $24, R6, R17
-	VLD1R (R17), [V1.S4]
-	ADD $28, R6, R17
-	VLD1R (R17), [V2.S4]
-	ADD $36, R6, R17
-	VLD1R (R17), [V3.S4]
-	FMOVS 16(R6), F4
-	ADD $20, R6, R17
-	VLD1R (R17), [V5.S4]
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
-	VBIF V4.B16, V5.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
-	VMOV V3.B16, V1.B16
-	VFMLA V0.S4, V2.S4, V1.S4
-	VMOV V1.B16, V0.B16
-
-l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
-	BNE l17
-	FMOVS 32(R6), F1
-	ADD $36, R6, R17
-	VLD1R (R17), [V2.S4]
-	VMOV V2.B16, V3.B16
-	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
-	VMOV V3.B16, V0.B16
-
-l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R6
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
-	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $1, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $1, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
-	BGT l1
-	RET
-
-TEXT ·depthwise714NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R26
-	MOVD (depthwiseArgs_step+0)(R26), R0
-	MOVD $4, R17
-	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
 
 l1:
 	MOVD $0, R4
@@ -9804,6 +13243,11 @@ l4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD (depthwiseArgs_column+0)(R26), R6
 	MUL R0, R6, R7
 	ADD R4, R7, R7
@@ -9821,88 +13265,121 @@ l6:
 	MOVD $16, R17
 	MUL R17, R11, R11
 	ADD R5, R11, R11
-	FMOVQ 0(R11), F4
-	FMOVQ 16(R11), F5
-	FMOVQ 32(R11), F6
-	FMOVQ 48(R11), F7
-	FMOVQ 64(R11), F8
-	FMOVQ 80(R11), F9
-	FMOVQ 96(R11), F10
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	FMOVQ 64(R11), F13
 	MOVD 0(R9), R11
 	MOVD $4, R17
 	MUL R17, R11, R11
 	ADD R7, R11, R11
+	MOVD R11, R12
 	CMP $0, R6
 	BLT l7
-	FMOVQ 0(R11), F11
-	VFMLA V11.S4, V4.S4, V0.S4
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V9.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V5.S4, V0.S4
-	VFMLA V11.S4, V4.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V12.S4, V1.S4
+	VFMLA V14.S4, V10.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V3.S4
+	VFMLA V14.S4, V11.S4, V4.S4
+	VFMLA V14.S4, V9.S4, V5.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V12.S4, V6.S4
+	VFMLA V14.S4, V10.S4, V7.S4
+	CMP $20, R8
+	BLE l8
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V8.S4
 
 l8:
-	CMP $-2, R6
+	ADD R0, R11, R11
+	MOVD R11, R12
+	CMP $-1, R6
 	BLT l9
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V6.S4, V0.S4
-	VFMLA V11.S4, V5.S4, V1.S4
-	VFMLA V11.S4, V4.S4, V2.S4
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V10.S4, V0.S4
 
 l9:
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F11
-	VFMLA V11.S4, V7.S4, V0.S4
-	VFMLA V11.S4, V6.S4, V1.S4
-	VFMLA V11.S4, V5.S4, V2.S4
-	VFMLA V11.S4, V4.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V8.S4, V0.S4
-	VFMLA V4.S4, V7.S4, V1.S4
-	VFMLA V4.S4, V6.S4, V2.S4
-	VFMLA V4.S4, V5.S4, V3.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V9.S4, V0.S4
-	VFMLA V4.S4, V8.S4, V1.S4
-	VFMLA V4.S4, V7.S4, V2.S4
-	VFMLA V4.S4, V6.S4, V3.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V1.S4
+	VFMLA V14.S4, V11.S4, V2.S4
+	VFMLA V14.S4, V9.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V12.S4, V4.S4
+	VFMLA V14.S4, V10.S4, V5.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V13.S4, V6.S4
+	VFMLA V14.S4, V11.S4, V7.S4
+	VFMLA V14.S4, V9.S4, V8.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V11.S4, V0.S4
+	VFMLA V14.S4, V9.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V12.S4, V2.S4
+	VFMLA V14.S4, V10.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V4.S4
+	VFMLA V14.S4, V11.S4, V5.S4
+	VFMLA V14.S4, V9.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V12.S4, V7.S4
+	VFMLA V14.S4, V10.S4, V8.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V12.S4, V0.S4
+	VFMLA V14.S4, V10.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V2.S4
+	VFMLA V14.S4, V11.S4, V3.S4
+	VFMLA V14.S4, V9.S4, V4.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V12.S4, V5.S4
+	VFMLA V14.S4, V10.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F14
+	VFMLA V14.S4, V13.S4, V7.S4
+	VFMLA V14.S4, V11.S4, V8.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F14
+	VFMLA V14.S4, V13.S4, V0.S4
+	VFMLA V14.S4, V11.S4, V1.S4
+	VFMLA V14.S4, V9.S4, V2.S4
 	ADD R1, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V10.S4, V0.S4
-	VFMLA V4.S4, V9.S4, V1.S4
-	VFMLA V4.S4, V8.S4, V2.S4
-	VFMLA V4.S4, V7.S4, V3.S4
-	CMP $7, R8
-	BLE l10
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V12.S4, V3.S4
+	VFMLA V14.S4, V10.S4, V4.S4
 	ADD R2, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V10.S4, V1.S4
-	VFMLA V4.S4, V9.S4, V2.S4
-	VFMLA V4.S4, V8.S4, V3.S4
+	FMOVQ 0(R17), F10
+	VFMLA V10.S4, V13.S4, V5.S4
+	VFMLA V10.S4, V11.S4, V6.S4
+	VFMLA V10.S4, V9.S4, V7.S4
+	ADD R3, R11, R11
+	CMP $19, R8
+	BLE l10
+	FMOVQ 0(R11), F9
+	VFMLA V9.S4, V12.S4, V8.S4
 
 l10:
-	ADD R3, R11, R11
-	CMP $8, R8
-	BLE l11
-	FMOVQ 0(R11), F4
-	VFMLA V4.S4, V10.S4, V2.S4
-	VFMLA V4.S4, V9.S4, V3.S4
-
-l11:
-	CMP $9, R8
-	BLE l12
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F4
-	VFMLA V4.S4, V10.S4, V3.S4
-
-l12:
 	ADD $16, R9, R9
 	ADD $-1, R10, R10
 	CMP $1, R10
@@ -9911,7 +13388,7 @@ l12:
 l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
-	BLE l13
+	BLE l11
 	MOVD (depthwiseArgs_channels+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
@@ -9920,27 +13397,1202 @@ l5:
 	MOVD (depthwiseArgs_addend+0)(R26), R8
 	ADD R8, R7, R7
 	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F9
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+l11:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
+	VBIF V10.B16, V9.B16, V0.B16
+	WORD $0x6ea9e42a // fcmgt v10.4s, v1.4s, v9.4s
+	VBIF V10.B16, V9.B16, V1.B16
+	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
+	VBIF V10.B16, V9.B16, V2.B16
+	WORD $0x6ea9e46a // fcmgt v10.4s, v3.4s, v9.4s
+	VBIF V10.B16, V9.B16, V3.B16
+	WORD $0x6ea9e48a // fcmgt v10.4s, v4.4s, v9.4s
+	VBIF V10.B16, V9.B16, V4.B16
+	WORD $0x6ea9e4aa // fcmgt v10.4s, v5.4s, v9.4s
+	VBIF V10.B16, V9.B16, V5.B16
+	WORD $0x6ea9e4ca // fcmgt v10.4s, v6.4s, v9.4s
+	VBIF V10.B16, V9.B16, V6.B16
+	WORD $0x6ea9e4ea // fcmgt v10.4s, v7.4s, v9.4s
+	VBIF V10.B16, V9.B16, V7.B16
+	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
+	VBIF V10.B16, V9.B16, V8.B16
+
+l12:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l13
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6ea0e52c // fcmgt v12.4s, v9.4s, v0.4s
+	VBSL V0.B16, V9.B16, V12.B16
+	WORD $0x6eaae580 // fcmgt v0.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V0.B16
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VBSL V1.B16, V9.B16, V12.B16
+	WORD $0x6eaae581 // fcmgt v1.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V1.B16
+	WORD $0x6ea2e52c // fcmgt v12.4s, v9.4s, v2.4s
+	VBSL V2.B16, V9.B16, V12.B16
+	WORD $0x6eaae582 // fcmgt v2.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V2.B16
+	WORD $0x6ea3e52c // fcmgt v12.4s, v9.4s, v3.4s
+	VBSL V3.B16, V9.B16, V12.B16
+	WORD $0x6eaae583 // fcmgt v3.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V3.B16
+	WORD $0x6ea4e52c // fcmgt v12.4s, v9.4s, v4.4s
+	VBSL V4.B16, V9.B16, V12.B16
+	WORD $0x6eaae584 // fcmgt v4.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V4.B16
+	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
+	VBSL V5.B16, V9.B16, V12.B16
+	WORD $0x6eaae585 // fcmgt v5.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V5.B16
+	WORD $0x6ea6e52c // fcmgt v12.4s, v9.4s, v6.4s
+	VBSL V6.B16, V9.B16, V12.B16
+	WORD $0x6eaae586 // fcmgt v6.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V6.B16
+	WORD $0x6ea7e52c // fcmgt v12.4s, v9.4s, v7.4s
+	VBSL V7.B16, V9.B16, V12.B16
+	WORD $0x6eaae587 // fcmgt v7.4s, v12.4s, v10.4s
+	VBSL V12.B16, V10.B16, V7.B16
+	WORD $0x6ea8e52b // fcmgt v11.4s, v9.4s, v8.4s
+	VBIF V11.B16, V8.B16, V9.B16
+	WORD $0x6eaae528 // fcmgt v8.4s, v9.4s, v10.4s
+	VBSL V9.B16, V10.B16, V8.B16
+
+l13:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l14
+	ADD $24, R6, R17
+	VLD1R (R17), [V9.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	FMOVS 16(R6), F12
+	ADD $20, R6, R17
+	VLD1R (R17), [V13.S4]
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c100f // fmla v15.4s, v0.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V15.S4, V14.S4
+	VMOV V14.B16, V0.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c102f // fmla v15.4s, v1.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V1.S4, V15.S4, V14.S4
+	VMOV V14.B16, V1.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c104f // fmla v15.4s, v2.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c106f // fmla v15.4s, v3.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V3.S4, V15.S4, V14.S4
+	VMOV V14.B16, V3.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c108f // fmla v15.4s, v4.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V4.S4, V15.S4, V14.S4
+	VMOV V14.B16, V4.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10af // fmla v15.4s, v5.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V15.S4, V14.S4
+	VMOV V14.B16, V5.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10cf // fmla v15.4s, v6.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V6.S4, V15.S4, V14.S4
+	VMOV V14.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	WORD $0x4f8c10ef // fmla v15.4s, v7.4s, v12.s[0]
+	WORD $0x6eafe52e // fcmgt v14.4s, v9.4s, v15.4s
+	VBIT V14.B16, V9.B16, V15.B16
+	WORD $0x6eaae5ee // fcmgt v14.4s, v15.4s, v10.4s
+	VBIT V14.B16, V10.B16, V15.B16
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
+	VMOV V14.B16, V7.B16
+	WORD $0x4f8c110d // fmla v13.4s, v8.4s, v12.s[0]
+	WORD $0x6eade52c // fcmgt v12.4s, v9.4s, v13.4s
+	VBIF V12.B16, V13.B16, V9.B16
+	WORD $0x6eaae52c // fcmgt v12.4s, v9.4s, v10.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	VMOV V11.B16, V9.B16
+	VFMLA V8.S4, V10.S4, V9.S4
+	VMOV V9.B16, V8.B16
+
+l14:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l15
+	FMOVS 32(R6), F9
+	ADD $36, R6, R17
+	VLD1R (R17), [V10.S4]
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89100b // fmla v11.4s, v0.4s, v9.s[0]
+	VMOV V11.B16, V0.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89102b // fmla v11.4s, v1.4s, v9.s[0]
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89104b // fmla v11.4s, v2.4s, v9.s[0]
+	VMOV V11.B16, V2.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89106b // fmla v11.4s, v3.4s, v9.s[0]
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89108b // fmla v11.4s, v4.4s, v9.s[0]
+	VMOV V11.B16, V4.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910ab // fmla v11.4s, v5.4s, v9.s[0]
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910cb // fmla v11.4s, v6.4s, v9.s[0]
+	VMOV V11.B16, V6.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f8910eb // fmla v11.4s, v7.4s, v9.s[0]
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V11.B16
+	WORD $0x4f89110b // fmla v11.4s, v8.4s, v9.s[0]
+	VMOV V11.B16, V8.B16
+
+l15:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $18, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $9, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise5210NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $5, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R3
+
+l1:
+	MOVD $0, R4
+	MOVD (depthwiseArgs_weights+0)(R26), R5
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD $-16, R6, R6
+	CMP R6, R4
+	BLE l3
+	MOVD R6, R4
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R6
+	CMP $0, R6
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R6
+	ADD R4, R6, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD (depthwiseArgs_column+0)(R26), R6
+	MUL R0, R6, R7
+	ADD R4, R7, R7
+	MOVD (depthwiseArgs_x+0)(R26), R8
+	ADD R8, R7, R7
+	MOVD (depthwiseArgs_columns+0)(R26), R8
+	SUB R6, R8, R8
+	MOVD (depthwiseArgs_lines+0)(R26), R9
+	MOVD (depthwiseArgs_lines+8)(R26), R10
+	CMP $1, R10
+	BLT l5
+
+l6:
+	MOVD 8(R9), R11
+	MOVD $16, R17
+	MUL R17, R11, R11
+	ADD R5, R11, R11
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	FMOVQ 32(R11), F12
+	FMOVQ 48(R11), F13
+	FMOVQ 64(R11), F14
+	MOVD 0(R9), R11
+	MOVD $4, R17
+	MUL R17, R11, R11
+	ADD R7, R11, R11
+	MOVD R11, R12
+	CMP $0, R6
+	BLT l7
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V10.S4, V0.S4
+
+l7:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V1.S4
+	VFMLA V15.S4, V11.S4, V2.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V3.S4
+	VFMLA V15.S4, V12.S4, V4.S4
+	VFMLA V15.S4, V10.S4, V5.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V13.S4, V6.S4
+	VFMLA V15.S4, V11.S4, V7.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V8.S4
+	VFMLA V15.S4, V12.S4, V9.S4
+	ADD R0, R11, R11
+	MOVD R11, R12
+	CMP $-1, R6
+	BLT l8
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V11.S4, V0.S4
+
+l8:
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V1.S4
+	VFMLA V15.S4, V12.S4, V2.S4
+	VFMLA V15.S4, V10.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V4.S4
+	VFMLA V15.S4, V11.S4, V5.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V14.S4, V6.S4
+	VFMLA V15.S4, V12.S4, V7.S4
+	VFMLA V15.S4, V10.S4, V8.S4
+	CMP $21, R8
+	BLE l9
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V9.S4
+
+l9:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V12.S4, V0.S4
+	VFMLA V15.S4, V10.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V2.S4
+	VFMLA V15.S4, V11.S4, V3.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V4.S4
+	VFMLA V15.S4, V12.S4, V5.S4
+	VFMLA V15.S4, V10.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V13.S4, V7.S4
+	VFMLA V15.S4, V11.S4, V8.S4
+	CMP $22, R8
+	BLE l10
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V9.S4
+
+l10:
+	ADD R0, R11, R11
+	MOVD R11, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V13.S4, V0.S4
+	VFMLA V15.S4, V11.S4, V1.S4
+	ADD R1, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V2.S4
+	VFMLA V15.S4, V12.S4, V3.S4
+	VFMLA V15.S4, V10.S4, V4.S4
+	ADD R2, R12, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V5.S4
+	VFMLA V15.S4, V11.S4, V6.S4
+	ADD R3, R12, R12
+	FMOVQ 0(R12), F15
+	VFMLA V15.S4, V14.S4, V7.S4
+	VFMLA V15.S4, V12.S4, V8.S4
+	VFMLA V15.S4, V10.S4, V9.S4
+	ADD R0, R11, R11
+	FMOVQ 0(R11), F15
+	VFMLA V15.S4, V14.S4, V0.S4
+	VFMLA V15.S4, V12.S4, V1.S4
+	VFMLA V15.S4, V10.S4, V2.S4
+	ADD R1, R11, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V13.S4, V3.S4
+	VFMLA V15.S4, V11.S4, V4.S4
+	ADD R2, R11, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V5.S4
+	VFMLA V15.S4, V12.S4, V6.S4
+	VFMLA V15.S4, V10.S4, V7.S4
+	ADD R3, R11, R11
+	FMOVQ 0(R11), F10
+	VFMLA V10.S4, V13.S4, V8.S4
+	VFMLA V10.S4, V11.S4, V9.S4
+	ADD $16, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R6
+	CMP $0, R6
+	BLE l11
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_addend+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ 0(R17), F10
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+l11:
+	MOVD (depthwiseArgs_finish+0)(R26), R6
+	MOVD 0(R6), R7
+	CMP $1, R7
+	BNE l12
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	WORD $0x6eaae40b // fcmgt v11.4s, v0.4s, v10.4s
+	VBIF V11.B16, V10.B16, V0.B16
+	WORD $0x6eaae42b // fcmgt v11.4s, v1.4s, v10.4s
+	VBIF V11.B16, V10.B16, V1.B16
+	WORD $0x6eaae44b // fcmgt v11.4s, v2.4s, v10.4s
+	VBIF V11.B16, V10.B16, V2.B16
+	WORD $0x6eaae46b // fcmgt v11.4s, v3.4s, v10.4s
+	VBIF V11.B16, V10.B16, V3.B16
+	WORD $0x6eaae48b // fcmgt v11.4s, v4.4s, v10.4s
+	VBIF V11.B16, V10.B16, V4.B16
+	WORD $0x6eaae4ab // fcmgt v11.4s, v5.4s, v10.4s
+	VBIF V11.B16, V10.B16, V5.B16
+	WORD $0x6eaae4cb // fcmgt v11.4s, v6.4s, v10.4s
+	VBIF V11.B16, V10.B16, V6.B16
+	WORD $0x6eaae4eb // fcmgt v11.4s, v7.4s, v10.4s
+	VBIF V11.B16, V10.B16, V7.B16
+	WORD $0x6eaae50b // fcmgt v11.4s, v8.4s, v10.4s
+	VBIF V11.B16, V10.B16, V8.B16
+	WORD $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	VBIF V11.B16, V10.B16, V9.B16
+
+l12:
+	MOVD 0(R6), R7
+	CMP $2, R7
+	BNE l13
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	WORD $0x6ea0e54d // fcmgt v13.4s, v10.4s, v0.4s
+	VBSL V0.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a0 // fcmgt v0.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V0.B16
+	WORD $0x6ea1e54d // fcmgt v13.4s, v10.4s, v1.4s
+	VBSL V1.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a1 // fcmgt v1.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V1.B16
+	WORD $0x6ea2e54d // fcmgt v13.4s, v10.4s, v2.4s
+	VBSL V2.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a2 // fcmgt v2.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V2.B16
+	WORD $0x6ea3e54d // fcmgt v13.4s, v10.4s, v3.4s
+	VBSL V3.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a3 // fcmgt v3.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V3.B16
+	WORD $0x6ea4e54d // fcmgt v13.4s, v10.4s, v4.4s
+	VBSL V4.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a4 // fcmgt v4.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V4.B16
+	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
+	VBSL V5.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a5 // fcmgt v5.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V5.B16
+	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
+	VBSL V6.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a6 // fcmgt v6.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V6.B16
+	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
+	VBSL V7.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a7 // fcmgt v7.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V7.B16
+	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
+	VBSL V8.B16, V10.B16, V13.B16
+	WORD $0x6eabe5a8 // fcmgt v8.4s, v13.4s, v11.4s
+	VBSL V13.B16, V11.B16, V8.B16
+	WORD $0x6ea9e54c // fcmgt v12.4s, v10.4s, v9.4s
+	VBIF V12.B16, V9.B16, V10.B16
+	WORD $0x6eabe549 // fcmgt v9.4s, v10.4s, v11.4s
+	VBSL V10.B16, V11.B16, V9.B16
+
+l13:
+	MOVD 0(R6), R7
+	CMP $5, R7
+	BNE l14
+	ADD $24, R6, R17
+	VLD1R (R17), [V10.S4]
+	ADD $28, R6, R17
+	VLD1R (R17), [V11.S4]
+	ADD $36, R6, R17
+	VLD1R (R17), [V12.S4]
+	FMOVS 16(R6), F13
+	ADD $20, R6, R17
+	VLD1R (R17), [V14.S4]
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1010 // fmla v16.4s, v0.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V0.S4, V16.S4, V15.S4
+	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1030 // fmla v16.4s, v1.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V1.S4, V16.S4, V15.S4
+	VMOV V15.B16, V1.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1050 // fmla v16.4s, v2.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	VMOV V15.B16, V2.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1070 // fmla v16.4s, v3.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V3.S4, V16.S4, V15.S4
+	VMOV V15.B16, V3.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1090 // fmla v16.4s, v4.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V4.S4, V16.S4, V15.S4
+	VMOV V15.B16, V4.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10b0 // fmla v16.4s, v5.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V5.S4, V16.S4, V15.S4
+	VMOV V15.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10d0 // fmla v16.4s, v6.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V6.S4, V16.S4, V15.S4
+	VMOV V15.B16, V6.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d10f0 // fmla v16.4s, v7.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V7.S4, V16.S4, V15.S4
+	VMOV V15.B16, V7.B16
+	VMOV V14.B16, V16.B16
+	WORD $0x4f8d1110 // fmla v16.4s, v8.4s, v13.s[0]
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VBIT V15.B16, V10.B16, V16.B16
+	WORD $0x6eabe60f // fcmgt v15.4s, v16.4s, v11.4s
+	VBIT V15.B16, V11.B16, V16.B16
+	VMOV V12.B16, V15.B16
+	VFMLA V8.S4, V16.S4, V15.S4
+	VMOV V15.B16, V8.B16
+	WORD $0x4f8d112e // fmla v14.4s, v9.4s, v13.s[0]
+	WORD $0x6eaee54d // fcmgt v13.4s, v10.4s, v14.4s
+	VBIF V13.B16, V14.B16, V10.B16
+	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
+	VBIF V13.B16, V10.B16, V11.B16
+	VMOV V12.B16, V10.B16
+	VFMLA V9.S4, V11.S4, V10.S4
+	VMOV V10.B16, V9.B16
+
+l14:
+	MOVD 8(R6), R7
+	CMP $1, R7
+	BNE l15
+	FMOVS 32(R6), F10
+	ADD $36, R6, R17
+	VLD1R (R17), [V11.S4]
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a100c // fmla v12.4s, v0.4s, v10.s[0]
+	VMOV V12.B16, V0.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a102c // fmla v12.4s, v1.4s, v10.s[0]
+	VMOV V12.B16, V1.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a104c // fmla v12.4s, v2.4s, v10.s[0]
+	VMOV V12.B16, V2.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a106c // fmla v12.4s, v3.4s, v10.s[0]
+	VMOV V12.B16, V3.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a108c // fmla v12.4s, v4.4s, v10.s[0]
+	VMOV V12.B16, V4.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ac // fmla v12.4s, v5.4s, v10.s[0]
+	VMOV V12.B16, V5.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10cc // fmla v12.4s, v6.4s, v10.s[0]
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a10ec // fmla v12.4s, v7.4s, v10.s[0]
+	VMOV V12.B16, V7.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a110c // fmla v12.4s, v8.4s, v10.s[0]
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V12.B16
+	WORD $0x4f8a112c // fmla v12.4s, v9.4s, v10.s[0]
+	VMOV V12.B16, V9.B16
+
+l15:
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (depthwiseArgs_pixel+0)(R26), R7
+	MUL R6, R7, R7
+	MOVD (depthwiseArgs_out+0)(R26), R8
+	ADD R8, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F0, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F1, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F2, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F3, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F4, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F5, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F6, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F7, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F8, 0(R17)
+	ADD R6, R7, R7
+	ADD R4, R7, R17
+	FMOVQ F9, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	ADD R6, R5, R5
+	ADD $16, R4, R4
+	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	CMP R6, R4
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	ADD $20, R4, R4
+	MOVD R4, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	ADD $10, R4, R4
+	MOVD R4, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R4
+	ADD $-1, R4, R4
+	MOVD R4, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·depthwise7101NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R1
+	MOVD (depthwiseArgs_weights+0)(R26), R2
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD $-16, R3, R3
+	CMP R3, R1
+	BLE l3
+	MOVD R3, R1
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R3
+	CMP $0, R3
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R3
+	ADD R1, R3, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	MOVD (depthwiseArgs_column+0)(R26), R3
+	MUL R0, R3, R4
+	ADD R1, R4, R4
+	MOVD (depthwiseArgs_x+0)(R26), R5
+	ADD R5, R4, R4
+	MOVD (depthwiseArgs_columns+0)(R26), R5
+	SUB R3, R5, R5
+	MOVD (depthwiseArgs_lines+0)(R26), R6
+	MOVD (depthwiseArgs_lines+8)(R26), R7
+	CMP $1, R7
+	BLT l5
+
+l6:
+	MOVD 8(R6), R8
+	MOVD $16, R17
+	MUL R17, R8, R8
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
+	FMOVQ 64(R8), F5
+	FMOVQ 80(R8), F6
+	FMOVQ 96(R8), F7
+	MOVD 0(R6), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R4, R8, R8
+	CMP $0, R3
+	BLT l7
+	FMOVQ 0(R8), F8
+	VFMLA V8.S4, V1.S4, V0.S4
+
+l7:
+	ADD R0, R8, R8
+	CMP $-1, R3
+	BLT l8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V2.S4, V0.S4
+
+l8:
+	ADD R0, R8, R8
+	CMP $-2, R3
+	BLT l9
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V3.S4, V0.S4
+
+l9:
+	ADD R0, R8, R8
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V4.S4, V0.S4
+	ADD R0, R8, R8
+	CMP $4, R5
+	BLE l10
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V5.S4, V0.S4
+
+l10:
+	ADD R0, R8, R8
+	CMP $5, R5
+	BLE l11
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V6.S4, V0.S4
+
+l11:
+	ADD R0, R8, R8
+	CMP $6, R5
+	BLE l12
+	FMOVQ 0(R8), F1
+	VFMLA V1.S4, V7.S4, V0.S4
+
+l12:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R3
+	CMP $0, R3
+	BLE l13
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_addend+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ 0(R17), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+l13:
+	MOVD (depthwiseArgs_finish+0)(R26), R3
+	MOVD 0(R3), R4
+	CMP $1, R4
+	BNE l14
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+
+l14:
+	MOVD 0(R3), R4
+	CMP $2, R4
+	BNE l15
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	VBIF V3.B16, V0.B16, V1.B16
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V0.B16
+
+l15:
+	MOVD 0(R3), R4
+	CMP $5, R4
+	BNE l16
+	ADD $24, R3, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R3, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R3, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R3), F4
+	ADD $20, R3, R17
+	VLD1R (R17), [V5.S4]
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	VMOV V1.B16, V0.B16
+
+l16:
+	MOVD 8(R3), R4
+	CMP $1, R4
+	BNE l17
+	FMOVS 32(R3), F1
+	ADD $36, R3, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+
+l17:
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	MOVD (depthwiseArgs_pixel+0)(R26), R4
+	MUL R3, R4, R4
+	MOVD (depthwiseArgs_out+0)(R26), R3
+	ADD R3, R4, R4
+	ADD R1, R4, R17
+	FMOVQ F0, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	ADD R3, R2, R2
+	ADD $16, R1, R1
+	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD $4, R17
+	MUL R17, R3, R3
+	CMP R3, R1
+	BLT l2
+	MOVD (depthwiseArgs_column+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R1
+	ADD $1, R1, R1
+	MOVD R1, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R1
+	ADD $-1, R1, R1
+	MOVD R1, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R1
+	BGT l1
+	RET
+
+TEXT ·depthwise7104NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD (depthwiseArgs_step+0)(R26), R0
+	MOVD $4, R17
+	MUL R17, R0, R0
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
+
+l1:
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
+
+l2:
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
+	BLE l3
+	MOVD R4, R2
+
+l3:
+	VMOVI $0, V0.B16
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
+	BLE l4
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
+	FMOVQ 0(R17), F0
+
+l4:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
+	BLT l5
+
+l6:
+	MOVD 8(R7), R9
+	MOVD $16, R17
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
+	FMOVQ 64(R9), F8
+	FMOVQ 80(R9), F9
+	FMOVQ 96(R9), F10
+	MOVD 0(R7), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
+	BLT l7
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V4.S4, V0.S4
+
+l7:
+	CMP $7, R6
+	BLE l8
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V1.S4
+	VFMLA V11.S4, V9.S4, V2.S4
+	VFMLA V11.S4, V8.S4, V3.S4
+
+l8:
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V5.S4, V0.S4
+	VFMLA V11.S4, V4.S4, V1.S4
+
+l9:
+	CMP $8, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V9.S4, V3.S4
+
+l10:
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l11
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V6.S4, V0.S4
+	VFMLA V11.S4, V5.S4, V1.S4
+	VFMLA V11.S4, V4.S4, V2.S4
+
+l11:
+	CMP $9, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F11
+	VFMLA V11.S4, V10.S4, V3.S4
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F11
+	VFMLA V11.S4, V7.S4, V0.S4
+	VFMLA V11.S4, V6.S4, V1.S4
+	VFMLA V11.S4, V5.S4, V2.S4
+	VFMLA V11.S4, V4.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V8.S4, V0.S4
+	VFMLA V4.S4, V7.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V9.S4, V0.S4
+	VFMLA V4.S4, V8.S4, V1.S4
+	VFMLA V4.S4, V7.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V3.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F4
+	VFMLA V4.S4, V10.S4, V0.S4
+	VFMLA V4.S4, V9.S4, V1.S4
+	VFMLA V4.S4, V8.S4, V2.S4
+	VFMLA V4.S4, V7.S4, V3.S4
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+
+l5:
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
+	BLE l13
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
 	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
 	VBIF V5.B16, V4.B16, V0.B16
@@ -9952,12 +14604,12 @@ l13:
 	VBIF V5.B16, V4.B16, V3.B16
 
 l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l15
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
 	VBSL V0.B16, V4.B16, V7.B16
@@ -9977,17 +14629,17 @@ l14:
 	VBSL V4.B16, V5.B16, V3.B16
 
 l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l16
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V4.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V6.S4]
-	FMOVS 16(R6), F7
-	ADD $20, R6, R17
+	FMOVS 16(R4), F7
+	ADD $20, R4, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V10.B16
 	WORD $0x4f87100a // fmla v10.4s, v0.4s, v7.s[0]
@@ -10026,11 +14678,11 @@ l15:
 	VMOV V4.B16, V3.B16
 
 l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l17
-	FMOVS 32(R6), F4
-	ADD $36, R6, R17
+	FMOVS 32(R4), F4
+	ADD $36, R4, R17
 	VLD1R (R17), [V5.S4]
 	VMOV V5.B16, V6.B16
 	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
@@ -10046,76 +14698,77 @@ l16:
 	VMOV V6.B16, V3.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $4, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $4, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise715NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise7105NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -10123,156 +14776,156 @@ l4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	FMOVQ 64(R11), F9
-	FMOVQ 80(R11), F10
-	FMOVQ 96(R11), F11
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	FMOVQ 64(R9), F9
+	FMOVQ 80(R9), F10
+	FMOVQ 96(R9), F11
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F12
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V5.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V1.S4
+	VFMLA V12.S4, V10.S4, V2.S4
+	VFMLA V12.S4, V9.S4, V3.S4
+	VFMLA V12.S4, V8.S4, V4.S4
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V6.S4, V0.S4
 	VFMLA V12.S4, V5.S4, V1.S4
 
 l8:
-	CMP $-2, R6
-	BLT l9
-	ADD R1, R11, R17
+	CMP $8, R6
+	BLE l9
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V2.S4
+	VFMLA V12.S4, V10.S4, V3.S4
+	VFMLA V12.S4, V9.S4, V4.S4
+
+l9:
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l10
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V7.S4, V0.S4
 	VFMLA V12.S4, V6.S4, V1.S4
 	VFMLA V12.S4, V5.S4, V2.S4
 
-l9:
-	ADD R2, R11, R17
+l10:
+	CMP $9, R6
+	BLE l11
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V10.S4, V4.S4
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V8.S4, V0.S4
 	VFMLA V12.S4, V7.S4, V1.S4
 	VFMLA V12.S4, V6.S4, V2.S4
 	VFMLA V12.S4, V5.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F12
+	CMP $10, R6
+	BLE l12
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F12
+	VFMLA V12.S4, V11.S4, V4.S4
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F12
 	VFMLA V12.S4, V9.S4, V0.S4
 	VFMLA V12.S4, V8.S4, V1.S4
 	VFMLA V12.S4, V7.S4, V2.S4
 	VFMLA V12.S4, V6.S4, V3.S4
 	VFMLA V12.S4, V5.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F5
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V10.S4, V0.S4
 	VFMLA V5.S4, V9.S4, V1.S4
 	VFMLA V5.S4, V8.S4, V2.S4
 	VFMLA V5.S4, V7.S4, V3.S4
 	VFMLA V5.S4, V6.S4, V4.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F5
 	VFMLA V5.S4, V11.S4, V0.S4
 	VFMLA V5.S4, V10.S4, V1.S4
 	VFMLA V5.S4, V9.S4, V2.S4
 	VFMLA V5.S4, V8.S4, V3.S4
 	VFMLA V5.S4, V7.S4, V4.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V11.S4, V1.S4
-	VFMLA V5.S4, V10.S4, V2.S4
-	VFMLA V5.S4, V9.S4, V3.S4
-	VFMLA V5.S4, V8.S4, V4.S4
-	ADD R3, R11, R11
-	CMP $8, R8
-	BLE l10
-	FMOVQ 0(R11), F5
-	VFMLA V5.S4, V11.S4, V2.S4
-	VFMLA V5.S4, V10.S4, V3.S4
-	VFMLA V5.S4, V9.S4, V4.S4
-
-l10:
-	CMP $9, R8
-	BLE l11
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V11.S4, V3.S4
-	VFMLA V5.S4, V10.S4, V4.S4
-
-l11:
-	CMP $10, R8
-	BLE l12
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F5
-	VFMLA V5.S4, V11.S4, V4.S4
-
-l12:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	VBIF V6.B16, V5.B16, V0.B16
@@ -10286,12 +14939,12 @@ l13:
 	VBIF V6.B16, V5.B16, V4.B16
 
 l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l15
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
 	VBSL V0.B16, V5.B16, V8.B16
@@ -10315,17 +14968,17 @@ l14:
 	VBSL V5.B16, V6.B16, V4.B16
 
 l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l16
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V5.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V7.S4]
-	FMOVS 16(R6), F8
-	ADD $20, R6, R17
+	FMOVS 16(R4), F8
+	ADD $20, R4, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V11.B16
 	WORD $0x4f88100b // fmla v11.4s, v0.4s, v8.s[0]
@@ -10373,11 +15026,11 @@ l15:
 	VMOV V5.B16, V4.B16
 
 l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l17
-	FMOVS 32(R6), F5
-	ADD $36, R6, R17
+	FMOVS 32(R4), F5
+	ADD $36, R4, R17
 	VLD1R (R17), [V6.S4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4f851007 // fmla v7.4s, v0.4s, v5.s[0]
@@ -10396,79 +15049,80 @@ l16:
 	VMOV V7.B16, V4.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $5, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $5, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $5, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise716NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise7106NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -10477,169 +15131,169 @@ l4:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F6
-	FMOVQ 16(R11), F7
-	FMOVQ 32(R11), F8
-	FMOVQ 48(R11), F9
-	FMOVQ 64(R11), F10
-	FMOVQ 80(R11), F11
-	FMOVQ 96(R11), F12
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F6
+	FMOVQ 16(R9), F7
+	FMOVQ 32(R9), F8
+	FMOVQ 48(R9), F9
+	FMOVQ 64(R9), F10
+	FMOVQ 80(R9), F11
+	FMOVQ 96(R9), F12
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F13
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V6.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V1.S4
+	VFMLA V13.S4, V11.S4, V2.S4
+	VFMLA V13.S4, V10.S4, V3.S4
+	VFMLA V13.S4, V9.S4, V4.S4
+	VFMLA V13.S4, V8.S4, V5.S4
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V7.S4, V0.S4
 	VFMLA V13.S4, V6.S4, V1.S4
 
 l8:
-	CMP $-2, R6
-	BLT l9
-	ADD R1, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V2.S4
+	VFMLA V13.S4, V11.S4, V3.S4
+	VFMLA V13.S4, V10.S4, V4.S4
+	VFMLA V13.S4, V9.S4, V5.S4
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V8.S4, V0.S4
 	VFMLA V13.S4, V7.S4, V1.S4
 	VFMLA V13.S4, V6.S4, V2.S4
 
 l9:
-	ADD R2, R11, R17
+	CMP $9, R6
+	BLE l10
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V3.S4
+	VFMLA V13.S4, V11.S4, V4.S4
+	VFMLA V13.S4, V10.S4, V5.S4
+
+l10:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V9.S4, V0.S4
 	VFMLA V13.S4, V8.S4, V1.S4
 	VFMLA V13.S4, V7.S4, V2.S4
 	VFMLA V13.S4, V6.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F13
+	CMP $10, R6
+	BLE l11
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V4.S4
+	VFMLA V13.S4, V11.S4, V5.S4
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V10.S4, V0.S4
 	VFMLA V13.S4, V9.S4, V1.S4
 	VFMLA V13.S4, V8.S4, V2.S4
 	VFMLA V13.S4, V7.S4, V3.S4
 	VFMLA V13.S4, V6.S4, V4.S4
-	ADD R0, R11, R17
+	CMP $11, R6
+	BLE l12
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F13
+	VFMLA V13.S4, V12.S4, V5.S4
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F13
 	VFMLA V13.S4, V11.S4, V0.S4
 	VFMLA V13.S4, V10.S4, V1.S4
 	VFMLA V13.S4, V9.S4, V2.S4
 	VFMLA V13.S4, V8.S4, V3.S4
 	VFMLA V13.S4, V7.S4, V4.S4
 	VFMLA V13.S4, V6.S4, V5.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F6
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V6.S4, V12.S4, V0.S4
 	VFMLA V6.S4, V11.S4, V1.S4
 	VFMLA V6.S4, V10.S4, V2.S4
 	VFMLA V6.S4, V9.S4, V3.S4
 	VFMLA V6.S4, V8.S4, V4.S4
 	VFMLA V6.S4, V7.S4, V5.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V12.S4, V1.S4
-	VFMLA V6.S4, V11.S4, V2.S4
-	VFMLA V6.S4, V10.S4, V3.S4
-	VFMLA V6.S4, V9.S4, V4.S4
-	VFMLA V6.S4, V8.S4, V5.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F6
-	VFMLA V6.S4, V12.S4, V2.S4
-	VFMLA V6.S4, V11.S4, V3.S4
-	VFMLA V6.S4, V10.S4, V4.S4
-	VFMLA V6.S4, V9.S4, V5.S4
-	CMP $9, R8
-	BLE l10
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V12.S4, V3.S4
-	VFMLA V6.S4, V11.S4, V4.S4
-	VFMLA V6.S4, V10.S4, V5.S4
-
-l10:
-	CMP $10, R8
-	BLE l11
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V12.S4, V4.S4
-	VFMLA V6.S4, V11.S4, V5.S4
-
-l11:
-	CMP $11, R8
-	BLE l12
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F6
-	VFMLA V6.S4, V12.S4, V5.S4
-
-l12:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	VBIF V7.B16, V6.B16, V0.B16
@@ -10655,12 +15309,12 @@ l13:
 	VBIF V7.B16, V6.B16, V5.B16
 
 l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l15
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea0e4c9 // fcmgt v9.4s, v6.4s, v0.4s
 	VBSL V0.B16, V6.B16, V9.B16
@@ -10688,17 +15342,17 @@ l14:
 	VBSL V6.B16, V7.B16, V5.B16
 
 l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l16
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V6.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V7.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V8.S4]
-	FMOVS 16(R6), F9
-	ADD $20, R6, R17
+	FMOVS 16(R4), F9
+	ADD $20, R4, R17
 	VLD1R (R17), [V10.S4]
 	VMOV V10.B16, V12.B16
 	WORD $0x4f89100c // fmla v12.4s, v0.4s, v9.s[0]
@@ -10755,11 +15409,11 @@ l15:
 	VMOV V6.B16, V5.B16
 
 l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l17
-	FMOVS 32(R6), F6
-	ADD $36, R6, R17
+	FMOVS 32(R4), F6
+	ADD $36, R4, R17
 	VLD1R (R17), [V7.S4]
 	VMOV V7.B16, V8.B16
 	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
@@ -10781,82 +15435,83 @@ l16:
 	VMOV V8.B16, V5.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F5, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $6, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $6, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $6, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise717NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise7107NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -10866,80 +15521,125 @@ l4:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	FMOVQ 32(R11), F9
-	FMOVQ 48(R11), F10
-	FMOVQ 64(R11), F11
-	FMOVQ 80(R11), F12
-	FMOVQ 96(R11), F13
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
+	FMOVQ 64(R9), F11
+	FMOVQ 80(R9), F12
+	FMOVQ 96(R9), F13
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F14
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V7.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V1.S4
+	VFMLA V14.S4, V12.S4, V2.S4
+	VFMLA V14.S4, V11.S4, V3.S4
+	VFMLA V14.S4, V10.S4, V4.S4
+	VFMLA V14.S4, V9.S4, V5.S4
+	VFMLA V14.S4, V8.S4, V6.S4
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V8.S4, V0.S4
 	VFMLA V14.S4, V7.S4, V1.S4
 
 l8:
-	CMP $-2, R6
-	BLT l9
-	ADD R1, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V2.S4
+	VFMLA V14.S4, V12.S4, V3.S4
+	VFMLA V14.S4, V11.S4, V4.S4
+	VFMLA V14.S4, V10.S4, V5.S4
+	VFMLA V14.S4, V9.S4, V6.S4
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V9.S4, V0.S4
 	VFMLA V14.S4, V8.S4, V1.S4
 	VFMLA V14.S4, V7.S4, V2.S4
 
 l9:
-	ADD R2, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V3.S4
+	VFMLA V14.S4, V12.S4, V4.S4
+	VFMLA V14.S4, V11.S4, V5.S4
+	VFMLA V14.S4, V10.S4, V6.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V10.S4, V0.S4
 	VFMLA V14.S4, V9.S4, V1.S4
 	VFMLA V14.S4, V8.S4, V2.S4
 	VFMLA V14.S4, V7.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F14
+	CMP $10, R6
+	BLE l10
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V4.S4
+	VFMLA V14.S4, V12.S4, V5.S4
+	VFMLA V14.S4, V11.S4, V6.S4
+
+l10:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V11.S4, V0.S4
 	VFMLA V14.S4, V10.S4, V1.S4
 	VFMLA V14.S4, V9.S4, V2.S4
 	VFMLA V14.S4, V8.S4, V3.S4
 	VFMLA V14.S4, V7.S4, V4.S4
-	ADD R0, R11, R17
+	CMP $11, R6
+	BLE l11
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V5.S4
+	VFMLA V14.S4, V12.S4, V6.S4
+
+l11:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V12.S4, V0.S4
 	VFMLA V14.S4, V11.S4, V1.S4
 	VFMLA V14.S4, V10.S4, V2.S4
 	VFMLA V14.S4, V9.S4, V3.S4
 	VFMLA V14.S4, V8.S4, V4.S4
 	VFMLA V14.S4, V7.S4, V5.S4
-	ADD R1, R11, R17
+	CMP $12, R6
+	BLE l12
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F14
+	VFMLA V14.S4, V13.S4, V6.S4
+
+l12:
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F14
 	VFMLA V14.S4, V13.S4, V0.S4
 	VFMLA V14.S4, V12.S4, V1.S4
 	VFMLA V14.S4, V11.S4, V2.S4
@@ -10947,101 +15647,56 @@ l9:
 	VFMLA V14.S4, V9.S4, V4.S4
 	VFMLA V14.S4, V8.S4, V5.S4
 	VFMLA V14.S4, V7.S4, V6.S4
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V13.S4, V1.S4
-	VFMLA V7.S4, V12.S4, V2.S4
-	VFMLA V7.S4, V11.S4, V3.S4
-	VFMLA V7.S4, V10.S4, V4.S4
-	VFMLA V7.S4, V9.S4, V5.S4
-	VFMLA V7.S4, V8.S4, V6.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V13.S4, V2.S4
-	VFMLA V7.S4, V12.S4, V3.S4
-	VFMLA V7.S4, V11.S4, V4.S4
-	VFMLA V7.S4, V10.S4, V5.S4
-	VFMLA V7.S4, V9.S4, V6.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V13.S4, V3.S4
-	VFMLA V7.S4, V12.S4, V4.S4
-	VFMLA V7.S4, V11.S4, V5.S4
-	VFMLA V7.S4, V10.S4, V6.S4
-	CMP $10, R8
-	BLE l10
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V13.S4, V4.S4
-	VFMLA V7.S4, V12.S4, V5.S4
-	VFMLA V7.S4, V11.S4, V6.S4
-
-l10:
-	CMP $11, R8
-	BLE l11
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F7
-	VFMLA V7.S4, V13.S4, V5.S4
-	VFMLA V7.S4, V12.S4, V6.S4
-
-l11:
-	ADD R3, R11, R11
-	CMP $12, R8
-	BLE l12
-	FMOVQ 0(R11), F7
-	VFMLA V7.S4, V13.S4, V6.S4
-
-l12:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V7.S4]
 	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
 	VBIF V8.B16, V7.B16, V0.B16
@@ -11059,12 +15714,12 @@ l13:
 	VBIF V8.B16, V7.B16, V6.B16
 
 l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l15
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
 	VBSL V0.B16, V7.B16, V10.B16
@@ -11096,17 +15751,17 @@ l14:
 	VBSL V7.B16, V8.B16, V6.B16
 
 l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l16
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V7.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V8.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V9.S4]
-	FMOVS 16(R6), F10
-	ADD $20, R6, R17
+	FMOVS 16(R4), F10
+	ADD $20, R4, R17
 	VLD1R (R17), [V11.S4]
 	VMOV V11.B16, V13.B16
 	WORD $0x4f8a100d // fmla v13.4s, v0.4s, v10.s[0]
@@ -11172,11 +15827,11 @@ l15:
 	VMOV V7.B16, V6.B16
 
 l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l17
-	FMOVS 32(R6), F7
-	ADD $36, R6, R17
+	FMOVS 32(R4), F7
+	ADD $36, R4, R17
 	VLD1R (R17), [V8.S4]
 	VMOV V8.B16, V9.B16
 	WORD $0x4f871009 // fmla v9.4s, v0.4s, v7.s[0]
@@ -11201,85 +15856,86 @@ l16:
 	VMOV V9.B16, V6.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F5, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F6, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $7, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $7, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $7, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·depthwise718NEON(SB), NOSPLIT, $0-8
+TEXT ·depthwise7108NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (depthwiseArgs_step+0)(R26), R0
 	MOVD $4, R17
 	MUL R17, R0, R0
-	ADD R0, R0, R1
-	ADD R0, R1, R2
-	ADD R0, R2, R3
+	MOVD $7, R17
+	MUL R17, R0, R1
+	ADD R1, R1, R2
+	ADD R1, R2, R2
 
 l1:
-	MOVD $0, R4
-	MOVD (depthwiseArgs_weights+0)(R26), R5
+	MOVD $0, R2
+	MOVD (depthwiseArgs_weights+0)(R26), R3
 
 l2:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	ADD $-16, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD $-16, R4, R4
+	CMP R4, R2
 	BLE l3
-	MOVD R6, R4
+	MOVD R4, R2
 
 l3:
 	VMOVI $0, V0.B16
-	MOVD (depthwiseArgs_bias+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_bias+8)(R26), R4
+	CMP $0, R4
 	BLE l4
-	MOVD (depthwiseArgs_bias+0)(R26), R6
-	ADD R4, R6, R17
+	MOVD (depthwiseArgs_bias+0)(R26), R4
+	ADD R2, R4, R17
 	FMOVQ 0(R17), F0
 
 l4:
@@ -11290,88 +15946,41 @@ l4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD (depthwiseArgs_column+0)(R26), R6
-	MUL R0, R6, R7
-	ADD R4, R7, R7
-	MOVD (depthwiseArgs_x+0)(R26), R8
-	ADD R8, R7, R7
-	MOVD (depthwiseArgs_columns+0)(R26), R8
-	SUB R6, R8, R8
-	MOVD (depthwiseArgs_lines+0)(R26), R9
-	MOVD (depthwiseArgs_lines+8)(R26), R10
-	CMP $1, R10
+	MOVD (depthwiseArgs_column+0)(R26), R4
+	MUL R0, R4, R5
+	ADD R2, R5, R5
+	MOVD (depthwiseArgs_x+0)(R26), R6
+	ADD R6, R5, R5
+	MOVD (depthwiseArgs_columns+0)(R26), R6
+	SUB R4, R6, R6
+	MOVD (depthwiseArgs_lines+0)(R26), R7
+	MOVD (depthwiseArgs_lines+8)(R26), R8
+	CMP $1, R8
 	BLT l5
 
 l6:
-	MOVD 8(R9), R11
+	MOVD 8(R7), R9
 	MOVD $16, R17
-	MUL R17, R11, R11
-	ADD R5, R11, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
-	FMOVQ 48(R11), F11
-	FMOVQ 64(R11), F12
-	FMOVQ 80(R11), F13
-	FMOVQ 96(R11), F14
-	MOVD 0(R9), R11
+	MUL R17, R9, R9
+	ADD R3, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	FMOVQ 64(R9), F12
+	FMOVQ 80(R9), F13
+	FMOVQ 96(R9), F14
+	MOVD 0(R7), R9
 	MOVD $4, R17
-	MUL R17, R11, R11
-	ADD R7, R11, R11
-	CMP $0, R6
+	MUL R17, R9, R9
+	ADD R5, R9, R9
+	CMP $0, R4
 	BLT l7
-	FMOVQ 0(R11), F15
+	FMOVQ 0(R9), F15
 	VFMLA V15.S4, V8.S4, V0.S4
 
 l7:
-	CMP $-1, R6
-	BLT l8
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F15
-	VFMLA V15.S4, V9.S4, V0.S4
-	VFMLA V15.S4, V8.S4, V1.S4
-
-l8:
-	CMP $-2, R6
-	BLT l9
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F15
-	VFMLA V15.S4, V10.S4, V0.S4
-	VFMLA V15.S4, V9.S4, V1.S4
-	VFMLA V15.S4, V8.S4, V2.S4
-
-l9:
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F15
-	VFMLA V15.S4, V11.S4, V0.S4
-	VFMLA V15.S4, V10.S4, V1.S4
-	VFMLA V15.S4, V9.S4, V2.S4
-	VFMLA V15.S4, V8.S4, V3.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F15
-	VFMLA V15.S4, V12.S4, V0.S4
-	VFMLA V15.S4, V11.S4, V1.S4
-	VFMLA V15.S4, V10.S4, V2.S4
-	VFMLA V15.S4, V9.S4, V3.S4
-	VFMLA V15.S4, V8.S4, V4.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F15
-	VFMLA V15.S4, V13.S4, V0.S4
-	VFMLA V15.S4, V12.S4, V1.S4
-	VFMLA V15.S4, V11.S4, V2.S4
-	VFMLA V15.S4, V10.S4, V3.S4
-	VFMLA V15.S4, V9.S4, V4.S4
-	VFMLA V15.S4, V8.S4, V5.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F15
-	VFMLA V15.S4, V14.S4, V0.S4
-	VFMLA V15.S4, V13.S4, V1.S4
-	VFMLA V15.S4, V12.S4, V2.S4
-	VFMLA V15.S4, V11.S4, V3.S4
-	VFMLA V15.S4, V10.S4, V4.S4
-	VFMLA V15.S4, V9.S4, V5.S4
-	VFMLA V15.S4, V8.S4, V6.S4
-	ADD R2, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F15
 	VFMLA V15.S4, V14.S4, V1.S4
 	VFMLA V15.S4, V13.S4, V2.S4
@@ -11380,105 +15989,152 @@ l9:
 	VFMLA V15.S4, V10.S4, V5.S4
 	VFMLA V15.S4, V9.S4, V6.S4
 	VFMLA V15.S4, V8.S4, V7.S4
-	ADD R3, R11, R11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V14.S4, V2.S4
-	VFMLA V8.S4, V13.S4, V3.S4
-	VFMLA V8.S4, V12.S4, V4.S4
-	VFMLA V8.S4, V11.S4, V5.S4
-	VFMLA V8.S4, V10.S4, V6.S4
-	VFMLA V8.S4, V9.S4, V7.S4
-	ADD R0, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V14.S4, V3.S4
-	VFMLA V8.S4, V13.S4, V4.S4
-	VFMLA V8.S4, V12.S4, V5.S4
-	VFMLA V8.S4, V11.S4, V6.S4
-	VFMLA V8.S4, V10.S4, V7.S4
-	ADD R1, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V14.S4, V4.S4
-	VFMLA V8.S4, V13.S4, V5.S4
-	VFMLA V8.S4, V12.S4, V6.S4
-	VFMLA V8.S4, V11.S4, V7.S4
-	CMP $11, R8
+	ADD R0, R9, R9
+	CMP $-1, R4
+	BLT l8
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V9.S4, V0.S4
+	VFMLA V15.S4, V8.S4, V1.S4
+
+l8:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V2.S4
+	VFMLA V15.S4, V13.S4, V3.S4
+	VFMLA V15.S4, V12.S4, V4.S4
+	VFMLA V15.S4, V11.S4, V5.S4
+	VFMLA V15.S4, V10.S4, V6.S4
+	VFMLA V15.S4, V9.S4, V7.S4
+	ADD R0, R9, R9
+	CMP $-2, R4
+	BLT l9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V10.S4, V0.S4
+	VFMLA V15.S4, V9.S4, V1.S4
+	VFMLA V15.S4, V8.S4, V2.S4
+
+l9:
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V3.S4
+	VFMLA V15.S4, V13.S4, V4.S4
+	VFMLA V15.S4, V12.S4, V5.S4
+	VFMLA V15.S4, V11.S4, V6.S4
+	VFMLA V15.S4, V10.S4, V7.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V11.S4, V0.S4
+	VFMLA V15.S4, V10.S4, V1.S4
+	VFMLA V15.S4, V9.S4, V2.S4
+	VFMLA V15.S4, V8.S4, V3.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V4.S4
+	VFMLA V15.S4, V13.S4, V5.S4
+	VFMLA V15.S4, V12.S4, V6.S4
+	VFMLA V15.S4, V11.S4, V7.S4
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V12.S4, V0.S4
+	VFMLA V15.S4, V11.S4, V1.S4
+	VFMLA V15.S4, V10.S4, V2.S4
+	VFMLA V15.S4, V9.S4, V3.S4
+	VFMLA V15.S4, V8.S4, V4.S4
+	CMP $11, R6
 	BLE l10
-	ADD R2, R11, R17
-	FMOVQ 0(R17), F8
-	VFMLA V8.S4, V14.S4, V5.S4
-	VFMLA V8.S4, V13.S4, V6.S4
-	VFMLA V8.S4, V12.S4, V7.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V5.S4
+	VFMLA V15.S4, V13.S4, V6.S4
+	VFMLA V15.S4, V12.S4, V7.S4
 
 l10:
-	ADD R3, R11, R11
-	CMP $12, R8
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V13.S4, V0.S4
+	VFMLA V15.S4, V12.S4, V1.S4
+	VFMLA V15.S4, V11.S4, V2.S4
+	VFMLA V15.S4, V10.S4, V3.S4
+	VFMLA V15.S4, V9.S4, V4.S4
+	VFMLA V15.S4, V8.S4, V5.S4
+	CMP $12, R6
 	BLE l11
-	FMOVQ 0(R11), F8
-	VFMLA V8.S4, V14.S4, V6.S4
-	VFMLA V8.S4, V13.S4, V7.S4
+	ADD R1, R9, R17
+	FMOVQ 0(R17), F15
+	VFMLA V15.S4, V14.S4, V6.S4
+	VFMLA V15.S4, V13.S4, V7.S4
 
 l11:
-	CMP $13, R8
+	ADD R0, R9, R9
+	FMOVQ 0(R9), F15
+	VFMLA V15.S4, V14.S4, V0.S4
+	VFMLA V15.S4, V13.S4, V1.S4
+	VFMLA V15.S4, V12.S4, V2.S4
+	VFMLA V15.S4, V11.S4, V3.S4
+	VFMLA V15.S4, V10.S4, V4.S4
+	VFMLA V15.S4, V9.S4, V5.S4
+	VFMLA V15.S4, V8.S4, V6.S4
+	CMP $13, R6
 	BLE l12
-	ADD R0, R11, R17
+	ADD R1, R9, R17
 	FMOVQ 0(R17), F8
 	VFMLA V8.S4, V14.S4, V7.S4
 
 l12:
-	ADD $16, R9, R9
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $16, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGE l6
 
 l5:
-	MOVD (depthwiseArgs_addend+8)(R26), R6
-	CMP $0, R6
+	MOVD (depthwiseArgs_addend+8)(R26), R4
+	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_addend+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_addend+0)(R26), R6
+	ADD R6, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R6, R7, R7
-	ADD R4, R7, R17
+	ADD R4, R5, R5
+	ADD R2, R5, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 l13:
-	MOVD (depthwiseArgs_finish+0)(R26), R6
-	MOVD 0(R6), R7
-	CMP $1, R7
+	MOVD (depthwiseArgs_finish+0)(R26), R4
+	MOVD 0(R4), R5
+	CMP $1, R5
 	BNE l14
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V8.S4]
 	WORD $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
 	VBIF V9.B16, V8.B16, V0.B16
@@ -11498,12 +16154,12 @@ l13:
 	VBIF V9.B16, V8.B16, V7.B16
 
 l14:
-	MOVD 0(R6), R7
-	CMP $2, R7
+	MOVD 0(R4), R5
+	CMP $2, R5
 	BNE l15
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V8.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V9.S4]
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
 	VBSL V0.B16, V8.B16, V11.B16
@@ -11539,17 +16195,17 @@ l14:
 	VBSL V8.B16, V9.B16, V7.B16
 
 l15:
-	MOVD 0(R6), R7
-	CMP $5, R7
+	MOVD 0(R4), R5
+	CMP $5, R5
 	BNE l16
-	ADD $24, R6, R17
+	ADD $24, R4, R17
 	VLD1R (R17), [V8.S4]
-	ADD $28, R6, R17
+	ADD $28, R4, R17
 	VLD1R (R17), [V9.S4]
-	ADD $36, R6, R17
+	ADD $36, R4, R17
 	VLD1R (R17), [V10.S4]
-	FMOVS 16(R6), F11
-	ADD $20, R6, R17
+	FMOVS 16(R4), F11
+	ADD $20, R4, R17
 	VLD1R (R17), [V12.S4]
 	VMOV V12.B16, V14.B16
 	WORD $0x4f8b100e // fmla v14.4s, v0.4s, v11.s[0]
@@ -11624,11 +16280,11 @@ l15:
 	VMOV V8.B16, V7.B16
 
 l16:
-	MOVD 8(R6), R7
-	CMP $1, R7
+	MOVD 8(R4), R5
+	CMP $1, R5
 	BNE l17
-	FMOVS 32(R6), F8
-	ADD $36, R6, R17
+	FMOVS 32(R4), F8
+	ADD $36, R4, R17
 	VLD1R (R17), [V9.S4]
 	VMOV V9.B16, V10.B16
 	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
@@ -11656,55 +16312,55 @@ l16:
 	VMOV V10.B16, V7.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_channels+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	MOVD (depthwiseArgs_pixel+0)(R26), R7
-	MUL R6, R7, R7
-	MOVD (depthwiseArgs_out+0)(R26), R8
-	ADD R8, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F0, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F1, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F2, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F3, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F4, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F5, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F6, 0(R17)
-	ADD R6, R7, R7
-	ADD R4, R7, R17
-	FMOVQ F7, 0(R17)
-	MOVD (depthwiseArgs_weightStride+0)(R26), R6
-	MOVD $4, R17
-	MUL R17, R6, R6
+	MUL R17, R4, R4
+	MOVD (depthwiseArgs_pixel+0)(R26), R5
+	MUL R4, R5, R5
+	MOVD (depthwiseArgs_out+0)(R26), R6
 	ADD R6, R5, R5
-	ADD $16, R4, R4
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	ADD R2, R5, R17
+	FMOVQ F0, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F1, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F2, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F3, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F4, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F5, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F6, 0(R17)
+	ADD R4, R5, R5
+	ADD R2, R5, R17
+	FMOVQ F7, 0(R17)
+	MOVD (depthwiseArgs_weightStride+0)(R26), R4
 	MOVD $4, R17
-	MUL R17, R6, R6
-	CMP R6, R4
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	ADD $16, R2, R2
+	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	CMP R4, R2
 	BLT l2
-	MOVD (depthwiseArgs_column+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_column+0)(R26)
-	MOVD (depthwiseArgs_pixel+0)(R26), R4
-	ADD $8, R4, R4
-	MOVD R4, (depthwiseArgs_pixel+0)(R26)
-	MOVD (depthwiseArgs_tiles+0)(R26), R4
-	ADD $-1, R4, R4
-	MOVD R4, (depthwiseArgs_tiles+0)(R26)
-	CMP $0, R4
+	MOVD (depthwiseArgs_column+0)(R26), R2
+	ADD $8, R2, R2
+	MOVD R2, (depthwiseArgs_column+0)(R26)
+	MOVD (depthwiseArgs_pixel+0)(R26), R2
+	ADD $8, R2, R2
+	MOVD R2, (depthwiseArgs_pixel+0)(R26)
+	MOVD (depthwiseArgs_tiles+0)(R26), R2
+	ADD $-1, R2, R2
+	MOVD R2, (depthwiseArgs_tiles+0)(R26)
+	CMP $0, R2
 	BGT l1
 	RET

@@ -135,155 +135,195 @@ func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		switch args.variant {
-		case 111:
-			depthwise111AVX2(args)
-		case 114:
-			depthwise114AVX2(args)
-		case 115:
-			depthwise115AVX2(args)
-		case 116:
-			depthwise116AVX2(args)
-		case 117:
-			depthwise117AVX2(args)
-		case 118:
-			depthwise118AVX2(args)
-		case 311:
-			depthwise311AVX2(args)
-		case 314:
-			depthwise314AVX2(args)
-		case 315:
-			depthwise315AVX2(args)
-		case 316:
-			depthwise316AVX2(args)
-		case 317:
-			depthwise317AVX2(args)
-		case 318:
-			depthwise318AVX2(args)
-		case 321:
-			depthwise321AVX2(args)
-		case 324:
-			depthwise324AVX2(args)
-		case 325:
-			depthwise325AVX2(args)
-		case 326:
-			depthwise326AVX2(args)
-		case 327:
-			depthwise327AVX2(args)
-		case 328:
-			depthwise328AVX2(args)
-		case 511:
-			depthwise511AVX2(args)
-		case 514:
-			depthwise514AVX2(args)
-		case 515:
-			depthwise515AVX2(args)
-		case 516:
-			depthwise516AVX2(args)
-		case 517:
-			depthwise517AVX2(args)
-		case 518:
-			depthwise518AVX2(args)
-		case 521:
-			depthwise521AVX2(args)
-		case 524:
-			depthwise524AVX2(args)
-		case 525:
-			depthwise525AVX2(args)
-		case 526:
-			depthwise526AVX2(args)
-		case 527:
-			depthwise527AVX2(args)
-		case 528:
-			depthwise528AVX2(args)
-		case 711:
-			depthwise711AVX2(args)
-		case 714:
-			depthwise714AVX2(args)
-		case 715:
-			depthwise715AVX2(args)
-		case 716:
-			depthwise716AVX2(args)
-		case 717:
-			depthwise717AVX2(args)
-		case 718:
-			depthwise718AVX2(args)
+		case 1101:
+			depthwise1101AVX2(args)
+		case 1104:
+			depthwise1104AVX2(args)
+		case 1105:
+			depthwise1105AVX2(args)
+		case 1106:
+			depthwise1106AVX2(args)
+		case 1107:
+			depthwise1107AVX2(args)
+		case 1108:
+			depthwise1108AVX2(args)
+		case 1109:
+			depthwise1109AVX2(args)
+		case 1110:
+			depthwise1110AVX2(args)
+		case 3101:
+			depthwise3101AVX2(args)
+		case 3104:
+			depthwise3104AVX2(args)
+		case 3105:
+			depthwise3105AVX2(args)
+		case 3106:
+			depthwise3106AVX2(args)
+		case 3107:
+			depthwise3107AVX2(args)
+		case 3108:
+			depthwise3108AVX2(args)
+		case 3109:
+			depthwise3109AVX2(args)
+		case 3110:
+			depthwise3110AVX2(args)
+		case 3201:
+			depthwise3201AVX2(args)
+		case 3204:
+			depthwise3204AVX2(args)
+		case 3205:
+			depthwise3205AVX2(args)
+		case 3206:
+			depthwise3206AVX2(args)
+		case 3207:
+			depthwise3207AVX2(args)
+		case 3208:
+			depthwise3208AVX2(args)
+		case 3209:
+			depthwise3209AVX2(args)
+		case 3210:
+			depthwise3210AVX2(args)
+		case 5101:
+			depthwise5101AVX2(args)
+		case 5104:
+			depthwise5104AVX2(args)
+		case 5105:
+			depthwise5105AVX2(args)
+		case 5106:
+			depthwise5106AVX2(args)
+		case 5107:
+			depthwise5107AVX2(args)
+		case 5108:
+			depthwise5108AVX2(args)
+		case 5109:
+			depthwise5109AVX2(args)
+		case 5110:
+			depthwise5110AVX2(args)
+		case 5201:
+			depthwise5201AVX2(args)
+		case 5204:
+			depthwise5204AVX2(args)
+		case 5205:
+			depthwise5205AVX2(args)
+		case 5206:
+			depthwise5206AVX2(args)
+		case 5207:
+			depthwise5207AVX2(args)
+		case 5208:
+			depthwise5208AVX2(args)
+		case 5209:
+			depthwise5209AVX2(args)
+		case 5210:
+			depthwise5210AVX2(args)
+		case 7101:
+			depthwise7101AVX2(args)
+		case 7104:
+			depthwise7104AVX2(args)
+		case 7105:
+			depthwise7105AVX2(args)
+		case 7106:
+			depthwise7106AVX2(args)
+		case 7107:
+			depthwise7107AVX2(args)
+		case 7108:
+			depthwise7108AVX2(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
 	case AVX512:
 		switch args.variant {
-		case 111:
-			depthwise111AVX512(args)
-		case 114:
-			depthwise114AVX512(args)
-		case 115:
-			depthwise115AVX512(args)
-		case 116:
-			depthwise116AVX512(args)
-		case 117:
-			depthwise117AVX512(args)
-		case 118:
-			depthwise118AVX512(args)
-		case 311:
-			depthwise311AVX512(args)
-		case 314:
-			depthwise314AVX512(args)
-		case 315:
-			depthwise315AVX512(args)
-		case 316:
-			depthwise316AVX512(args)
-		case 317:
-			depthwise317AVX512(args)
-		case 318:
-			depthwise318AVX512(args)
-		case 321:
-			depthwise321AVX512(args)
-		case 324:
-			depthwise324AVX512(args)
-		case 325:
-			depthwise325AVX512(args)
-		case 326:
-			depthwise326AVX512(args)
-		case 327:
-			depthwise327AVX512(args)
-		case 328:
-			depthwise328AVX512(args)
-		case 511:
-			depthwise511AVX512(args)
-		case 514:
-			depthwise514AVX512(args)
-		case 515:
-			depthwise515AVX512(args)
-		case 516:
-			depthwise516AVX512(args)
-		case 517:
-			depthwise517AVX512(args)
-		case 518:
-			depthwise518AVX512(args)
-		case 521:
-			depthwise521AVX512(args)
-		case 524:
-			depthwise524AVX512(args)
-		case 525:
-			depthwise525AVX512(args)
-		case 526:
-			depthwise526AVX512(args)
-		case 527:
-			depthwise527AVX512(args)
-		case 528:
-			depthwise528AVX512(args)
-		case 711:
-			depthwise711AVX512(args)
-		case 714:
-			depthwise714AVX512(args)
-		case 715:
-			depthwise715AVX512(args)
-		case 716:
-			depthwise716AVX512(args)
-		case 717:
-			depthwise717AVX512(args)
-		case 718:
-			depthwise718AVX512(args)
+		case 1101:
+			depthwise1101AVX512(args)
+		case 1104:
+			depthwise1104AVX512(args)
+		case 1105:
+			depthwise1105AVX512(args)
+		case 1106:
+			depthwise1106AVX512(args)
+		case 1107:
+			depthwise1107AVX512(args)
+		case 1108:
+			depthwise1108AVX512(args)
+		case 1109:
+			depthwise1109AVX512(args)
+		case 1110:
+			depthwise1110AVX512(args)
+		case 3101:
+			depthwise3101AVX512(args)
+		case 3104:
+			depthwise3104AVX512(args)
+		case 3105:
+			depthwise3105AVX512(args)
+		case 3106:
+			depthwise3106AVX512(args)
+		case 3107:
+			depthwise3107AVX512(args)
+		case 3108:
+			depthwise3108AVX512(args)
+		case 3109:
+			depthwise3109AVX512(args)
+		case 3110:
+			depthwise3110AVX512(args)
+		case 3201:
+			depthwise3201AVX512(args)
+		case 3204:
+			depthwise3204AVX512(args)
+		case 3205:
+			depthwise3205AVX512(args)
+		case 3206:
+			depthwise3206AVX512(args)
+		case 3207:
+			depthwise3207AVX512(args)
+		case 3208:
+			depthwise3208AVX512(args)
+		case 3209:
+			depthwise3209AVX512(args)
+		case 3210:
+			depthwise3210AVX512(args)
+		case 5101:
+			depthwise5101AVX512(args)
+		case 5104:
+			depthwise5104AVX512(args)
+		case 5105:
+			depthwise5105AVX512(args)
+		case 5106:
+			depthwise5106AVX512(args)
+		case 5107:
+			depthwise5107AVX512(args)
+		case 5108:
+			depthwise5108AVX512(args)
+		case 5109:
+			depthwise5109AVX512(args)
+		case 5110:
+			depthwise5110AVX512(args)
+		case 5201:
+			depthwise5201AVX512(args)
+		case 5204:
+			depthwise5204AVX512(args)
+		case 5205:
+			depthwise5205AVX512(args)
+		case 5206:
+			depthwise5206AVX512(args)
+		case 5207:
+			depthwise5207AVX512(args)
+		case 5208:
+			depthwise5208AVX512(args)
+		case 5209:
+			depthwise5209AVX512(args)
+		case 5210:
+			depthwise5210AVX512(args)
+		case 7101:
+			depthwise7101AVX512(args)
+		case 7104:
+			depthwise7104AVX512(args)
+		case 7105:
+			depthwise7105AVX512(args)
+		case 7106:
+			depthwise7106AVX512(args)
+		case 7107:
+			depthwise7107AVX512(args)
+		case 7108:
+			depthwise7108AVX512(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
@@ -293,220 +333,280 @@ func (args *depthwiseArgs) run(set Set) {
 }
 
 //go:noescape
-func depthwise111AVX2(args *depthwiseArgs)
+func depthwise1101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise114AVX2(args *depthwiseArgs)
+func depthwise1104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise115AVX2(args *depthwiseArgs)
+func depthwise1105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise116AVX2(args *depthwiseArgs)
+func depthwise1106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise117AVX2(args *depthwiseArgs)
+func depthwise1107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise118AVX2(args *depthwiseArgs)
+func depthwise1108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise311AVX2(args *depthwiseArgs)
+func depthwise1109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise314AVX2(args *depthwiseArgs)
+func depthwise1110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise315AVX2(args *depthwiseArgs)
+func depthwise3101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise316AVX2(args *depthwiseArgs)
+func depthwise3104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise317AVX2(args *depthwiseArgs)
+func depthwise3105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise318AVX2(args *depthwiseArgs)
+func depthwise3106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise321AVX2(args *depthwiseArgs)
+func depthwise3107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise324AVX2(args *depthwiseArgs)
+func depthwise3108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise325AVX2(args *depthwiseArgs)
+func depthwise3109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise326AVX2(args *depthwiseArgs)
+func depthwise3110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise327AVX2(args *depthwiseArgs)
+func depthwise3201AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise328AVX2(args *depthwiseArgs)
+func depthwise3204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise511AVX2(args *depthwiseArgs)
+func depthwise3205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise514AVX2(args *depthwiseArgs)
+func depthwise3206AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise515AVX2(args *depthwiseArgs)
+func depthwise3207AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise516AVX2(args *depthwiseArgs)
+func depthwise3208AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise517AVX2(args *depthwiseArgs)
+func depthwise3209AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise518AVX2(args *depthwiseArgs)
+func depthwise3210AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise521AVX2(args *depthwiseArgs)
+func depthwise5101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise524AVX2(args *depthwiseArgs)
+func depthwise5104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise525AVX2(args *depthwiseArgs)
+func depthwise5105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise526AVX2(args *depthwiseArgs)
+func depthwise5106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise527AVX2(args *depthwiseArgs)
+func depthwise5107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise528AVX2(args *depthwiseArgs)
+func depthwise5108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise711AVX2(args *depthwiseArgs)
+func depthwise5109AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise714AVX2(args *depthwiseArgs)
+func depthwise5110AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise715AVX2(args *depthwiseArgs)
+func depthwise5201AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise716AVX2(args *depthwiseArgs)
+func depthwise5204AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise717AVX2(args *depthwiseArgs)
+func depthwise5205AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise718AVX2(args *depthwiseArgs)
+func depthwise5206AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise111AVX512(args *depthwiseArgs)
+func depthwise5207AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise114AVX512(args *depthwiseArgs)
+func depthwise5208AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise115AVX512(args *depthwiseArgs)
+func depthwise5209AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise116AVX512(args *depthwiseArgs)
+func depthwise5210AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise117AVX512(args *depthwiseArgs)
+func depthwise7101AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise118AVX512(args *depthwiseArgs)
+func depthwise7104AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise311AVX512(args *depthwiseArgs)
+func depthwise7105AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise314AVX512(args *depthwiseArgs)
+func depthwise7106AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise315AVX512(args *depthwiseArgs)
+func depthwise7107AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise316AVX512(args *depthwiseArgs)
+func depthwise7108AVX2(args *depthwiseArgs)
 
 //go:noescape
-func depthwise317AVX512(args *depthwiseArgs)
+func depthwise1101AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise318AVX512(args *depthwiseArgs)
+func depthwise1104AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise321AVX512(args *depthwiseArgs)
+func depthwise1105AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise324AVX512(args *depthwiseArgs)
+func depthwise1106AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise325AVX512(args *depthwiseArgs)
+func depthwise1107AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise326AVX512(args *depthwiseArgs)
+func depthwise1108AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise327AVX512(args *depthwiseArgs)
+func depthwise1109AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise328AVX512(args *depthwiseArgs)
+func depthwise1110AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise511AVX512(args *depthwiseArgs)
+func depthwise3101AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise514AVX512(args *depthwiseArgs)
+func depthwise3104AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise515AVX512(args *depthwiseArgs)
+func depthwise3105AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise516AVX512(args *depthwiseArgs)
+func depthwise3106AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise517AVX512(args *depthwiseArgs)
+func depthwise3107AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise518AVX512(args *depthwiseArgs)
+func depthwise3108AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise521AVX512(args *depthwiseArgs)
+func depthwise3109AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise524AVX512(args *depthwiseArgs)
+func depthwise3110AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise525AVX512(args *depthwiseArgs)
+func depthwise3201AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise526AVX512(args *depthwiseArgs)
+func depthwise3204AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise527AVX512(args *depthwiseArgs)
+func depthwise3205AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise528AVX512(args *depthwiseArgs)
+func depthwise3206AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise711AVX512(args *depthwiseArgs)
+func depthwise3207AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise714AVX512(args *depthwiseArgs)
+func depthwise3208AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise715AVX512(args *depthwiseArgs)
+func depthwise3209AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise716AVX512(args *depthwiseArgs)
+func depthwise3210AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise717AVX512(args *depthwiseArgs)
+func depthwise5101AVX512(args *depthwiseArgs)
 
 //go:noescape
-func depthwise718AVX512(args *depthwiseArgs)
+func depthwise5104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5108AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5109AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5110AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5201AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5204AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5205AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5206AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5207AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5208AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5209AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5210AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7101AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7104AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7105AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7106AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7107AVX512(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7108AVX512(args *depthwiseArgs)
 
 func (args *narrowArgs) run(set Set) {
 	switch set {

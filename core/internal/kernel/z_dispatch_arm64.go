@@ -75,78 +75,98 @@ func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case NEON:
 		switch args.variant {
-		case 111:
-			depthwise111NEON(args)
-		case 114:
-			depthwise114NEON(args)
-		case 115:
-			depthwise115NEON(args)
-		case 116:
-			depthwise116NEON(args)
-		case 117:
-			depthwise117NEON(args)
-		case 118:
-			depthwise118NEON(args)
-		case 311:
-			depthwise311NEON(args)
-		case 314:
-			depthwise314NEON(args)
-		case 315:
-			depthwise315NEON(args)
-		case 316:
-			depthwise316NEON(args)
-		case 317:
-			depthwise317NEON(args)
-		case 318:
-			depthwise318NEON(args)
-		case 321:
-			depthwise321NEON(args)
-		case 324:
-			depthwise324NEON(args)
-		case 325:
-			depthwise325NEON(args)
-		case 326:
-			depthwise326NEON(args)
-		case 327:
-			depthwise327NEON(args)
-		case 328:
-			depthwise328NEON(args)
-		case 511:
-			depthwise511NEON(args)
-		case 514:
-			depthwise514NEON(args)
-		case 515:
-			depthwise515NEON(args)
-		case 516:
-			depthwise516NEON(args)
-		case 517:
-			depthwise517NEON(args)
-		case 518:
-			depthwise518NEON(args)
-		case 521:
-			depthwise521NEON(args)
-		case 524:
-			depthwise524NEON(args)
-		case 525:
-			depthwise525NEON(args)
-		case 526:
-			depthwise526NEON(args)
-		case 527:
-			depthwise527NEON(args)
-		case 528:
-			depthwise528NEON(args)
-		case 711:
-			depthwise711NEON(args)
-		case 714:
-			depthwise714NEON(args)
-		case 715:
-			depthwise715NEON(args)
-		case 716:
-			depthwise716NEON(args)
-		case 717:
-			depthwise717NEON(args)
-		case 718:
-			depthwise718NEON(args)
+		case 1101:
+			depthwise1101NEON(args)
+		case 1104:
+			depthwise1104NEON(args)
+		case 1105:
+			depthwise1105NEON(args)
+		case 1106:
+			depthwise1106NEON(args)
+		case 1107:
+			depthwise1107NEON(args)
+		case 1108:
+			depthwise1108NEON(args)
+		case 1109:
+			depthwise1109NEON(args)
+		case 1110:
+			depthwise1110NEON(args)
+		case 3101:
+			depthwise3101NEON(args)
+		case 3104:
+			depthwise3104NEON(args)
+		case 3105:
+			depthwise3105NEON(args)
+		case 3106:
+			depthwise3106NEON(args)
+		case 3107:
+			depthwise3107NEON(args)
+		case 3108:
+			depthwise3108NEON(args)
+		case 3109:
+			depthwise3109NEON(args)
+		case 3110:
+			depthwise3110NEON(args)
+		case 3201:
+			depthwise3201NEON(args)
+		case 3204:
+			depthwise3204NEON(args)
+		case 3205:
+			depthwise3205NEON(args)
+		case 3206:
+			depthwise3206NEON(args)
+		case 3207:
+			depthwise3207NEON(args)
+		case 3208:
+			depthwise3208NEON(args)
+		case 3209:
+			depthwise3209NEON(args)
+		case 3210:
+			depthwise3210NEON(args)
+		case 5101:
+			depthwise5101NEON(args)
+		case 5104:
+			depthwise5104NEON(args)
+		case 5105:
+			depthwise5105NEON(args)
+		case 5106:
+			depthwise5106NEON(args)
+		case 5107:
+			depthwise5107NEON(args)
+		case 5108:
+			depthwise5108NEON(args)
+		case 5109:
+			depthwise5109NEON(args)
+		case 5110:
+			depthwise5110NEON(args)
+		case 5201:
+			depthwise5201NEON(args)
+		case 5204:
+			depthwise5204NEON(args)
+		case 5205:
+			depthwise5205NEON(args)
+		case 5206:
+			depthwise5206NEON(args)
+		case 5207:
+			depthwise5207NEON(args)
+		case 5208:
+			depthwise5208NEON(args)
+		case 5209:
+			depthwise5209NEON(args)
+		case 5210:
+			depthwise5210NEON(args)
+		case 7101:
+			depthwise7101NEON(args)
+		case 7104:
+			depthwise7104NEON(args)
+		case 7105:
+			depthwise7105NEON(args)
+		case 7106:
+			depthwise7106NEON(args)
+		case 7107:
+			depthwise7107NEON(args)
+		case 7108:
+			depthwise7108NEON(args)
 		default:
 			panic("kernel: no such variant of depthwise")
 		}
@@ -156,112 +176,142 @@ func (args *depthwiseArgs) run(set Set) {
 }
 
 //go:noescape
-func depthwise111NEON(args *depthwiseArgs)
+func depthwise1101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise114NEON(args *depthwiseArgs)
+func depthwise1104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise115NEON(args *depthwiseArgs)
+func depthwise1105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise116NEON(args *depthwiseArgs)
+func depthwise1106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise117NEON(args *depthwiseArgs)
+func depthwise1107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise118NEON(args *depthwiseArgs)
+func depthwise1108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise311NEON(args *depthwiseArgs)
+func depthwise1109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise314NEON(args *depthwiseArgs)
+func depthwise1110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise315NEON(args *depthwiseArgs)
+func depthwise3101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise316NEON(args *depthwiseArgs)
+func depthwise3104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise317NEON(args *depthwiseArgs)
+func depthwise3105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise318NEON(args *depthwiseArgs)
+func depthwise3106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise321NEON(args *depthwiseArgs)
+func depthwise3107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise324NEON(args *depthwiseArgs)
+func depthwise3108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise325NEON(args *depthwiseArgs)
+func depthwise3109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise326NEON(args *depthwiseArgs)
+func depthwise3110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise327NEON(args *depthwiseArgs)
+func depthwise3201NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise328NEON(args *depthwiseArgs)
+func depthwise3204NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise511NEON(args *depthwiseArgs)
+func depthwise3205NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise514NEON(args *depthwiseArgs)
+func depthwise3206NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise515NEON(args *depthwiseArgs)
+func depthwise3207NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise516NEON(args *depthwiseArgs)
+func depthwise3208NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise517NEON(args *depthwiseArgs)
+func depthwise3209NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise518NEON(args *depthwiseArgs)
+func depthwise3210NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise521NEON(args *depthwiseArgs)
+func depthwise5101NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise524NEON(args *depthwiseArgs)
+func depthwise5104NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise525NEON(args *depthwiseArgs)
+func depthwise5105NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise526NEON(args *depthwiseArgs)
+func depthwise5106NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise527NEON(args *depthwiseArgs)
+func depthwise5107NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise528NEON(args *depthwiseArgs)
+func depthwise5108NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise711NEON(args *depthwiseArgs)
+func depthwise5109NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise714NEON(args *depthwiseArgs)
+func depthwise5110NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise715NEON(args *depthwiseArgs)
+func depthwise5201NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise716NEON(args *depthwiseArgs)
+func depthwise5204NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise717NEON(args *depthwiseArgs)
+func depthwise5205NEON(args *depthwiseArgs)
 
 //go:noescape
-func depthwise718NEON(args *depthwiseArgs)
+func depthwise5206NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5207NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5208NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5209NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise5210NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7101NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7104NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7105NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7106NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7107NEON(args *depthwiseArgs)
+
+//go:noescape
+func depthwise7108NEON(args *depthwiseArgs)
 
 func (args *narrowArgs) run(set Set) {
 	switch set {

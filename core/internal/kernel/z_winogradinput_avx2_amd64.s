@@ -45,7 +45,6 @@ l2:
 	VMOVUPS    Y3, 96(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Y0
@@ -64,7 +63,6 @@ l2:
 	VMOVUPS    Y3, 224(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Y0
@@ -83,7 +81,6 @@ l2:
 	VMOVUPS    Y3, 352(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Y0
@@ -102,7 +99,6 @@ l2:
 	VMOVUPS    Y3, 480(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       winogradInputArgs_points+0(R15), R10
 	ADDQ       R9, R10
@@ -206,7 +202,6 @@ l1:
 	VMOVUPS      Y3, 96(AX)
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         CX, R11
 	ADDQ         DI, R10
 	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
@@ -241,7 +236,6 @@ l1:
 	VMOVUPS      Y3, 224(AX)
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         CX, R11
 	ADDQ         DI, R10
 	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
@@ -276,7 +270,6 @@ l1:
 	VMOVUPS      Y3, 352(AX)
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         CX, R11
 	ADDQ         DI, R10
 	MOVQ         R10, R11
 	LEAQ         constants<>+32(SB), R15
@@ -311,7 +304,6 @@ l1:
 	VMOVUPS      Y3, 480(AX)
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         CX, R11
 	ADDQ         DI, R10
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradInputArgs_points+0(R15), BX

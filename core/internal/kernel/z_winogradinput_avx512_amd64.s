@@ -45,7 +45,6 @@ l2:
 	VMOVUPS    Z3, 192(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Z0
@@ -64,7 +63,6 @@ l2:
 	VMOVUPS    Z3, 448(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Z0
@@ -83,7 +81,6 @@ l2:
 	VMOVUPS    Z3, 704(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	VMOVUPS    (R11), Z0
@@ -102,7 +99,6 @@ l2:
 	VMOVUPS    Z3, 960(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       winogradInputArgs_points+0(R15), R10
 	ADDQ       R9, R10
@@ -198,7 +194,6 @@ l1:
 	VMOVUPS    Z3, 192(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
@@ -225,7 +220,6 @@ l1:
 	VMOVUPS    Z3, 448(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
@@ -252,7 +246,6 @@ l1:
 	VMOVUPS    Z3, 704(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       R10, R11
 	LEAQ       constants<>+0(SB), R15
@@ -279,7 +272,6 @@ l1:
 	VMOVUPS    Z3, 960(AX)
 	PREFETCHT1 (R11)
 	PREFETCHT1 (R11)(BX*1)
-	ADDQ       CX, R11
 	ADDQ       DI, R10
 	MOVQ       args+0(FP), R15
 	MOVQ       winogradInputArgs_points+0(R15), BX

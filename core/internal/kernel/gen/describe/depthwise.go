@@ -2,23 +2,24 @@ package describe
 
 import "github.com/pir/pir/core/internal/kernel/gen/simd"
 
-// A variant of depthwiseKernel is 100·width + 10·stride + pixels, as package kernel's file depthwise.go chooses them.
+// A variant of depthwiseKernel is 1000·width + 100·stride + pixels, as package kernel's file depthwise.go chooses them.
 var depthwiseKernel = simd.Kernel{
 	Name: "depthwise",
 	Variants: func(simd.Target) (variants []int) {
-		for _, window := range []int{110, 310, 320, 510, 520, 710} {
-			for _, pixels := range []int{1, 4, 5, 6, 7, 8} {
-				variants = append(variants, window+pixels)
+		for _, window := range []int{11, 31, 32, 51, 52, 71} {
+			for _, pixels := range []int{1, 4, 5, 6, 7, 8, 9, 10} {
+				// The sums, a line's taps and one input fit the smallest register file.
+				if pixels+window/10 < 16 {
+					variants = append(variants, 100*window+pixels)
+				}
 			}
 		}
 		return variants
 	},
 	Body: func(b *simd.Builder, variant int) {
-		d := depthwise{Builder: b, width: variant / 100, stride: variant / 10 % 10, pixels: variant % 10}
-		d.steps[1] = b.Stride("step")
-		for i := 2; i < len(d.steps); i++ {
-			d.steps[i] = b.AddInt(d.steps[i-1], d.steps[1])
-		}
+		d := depthwise{Builder: b, width: variant / 1000, stride: variant / 100 % 10, pixels: variant % 100}
+		d.step = b.Stride("step")
+		d.windows = newStrides(b, b.MulInt(d.step, simd.Imm(d.width)), 3)
 		b.Loop(func() simd.Condition {
 			d.eachVector()
 			advanceArg(b, "column", simd.Imm(d.pixels*d.stride))
@@ -33,8 +34,9 @@ var depthwiseKernel = simd.Kernel{
 type depthwise struct {
 	*simd.Builder
 	width, stride, pixels int
-	// steps has multiples of the bytes between input columns.
-	steps [5]simd.Int
+	// step is the bytes between input columns, and windows has multiples of width steps.
+	step    simd.Int
+	windows strides
 	// channel is the vector's offset in a pixel, in bytes.
 	channel simd.Int
 	sums    []simd.Vec
@@ -62,7 +64,7 @@ func (d *depthwise) eachVector() {
 
 func (d *depthwise) accumulate(weights simd.Int) {
 	column := d.Arg("column")
-	origin := d.AddInt(d.AddInt(d.MulInt(column, d.steps[1]), d.channel), d.Arg("x"))
+	origin := d.AddInt(d.AddInt(d.MulInt(column, d.step), d.channel), d.Arg("x"))
 	room := d.SubInt(d.Arg("columns"), column)
 	line, lines := d.Arg("lines"), d.Len("lines")
 	d.Consume(lines, 1, func() {
@@ -76,28 +78,37 @@ func (d *depthwise) accumulate(weights simd.Int) {
 	})
 }
 
-// line adds one row of the window. Only the columns beyond the outer windows' middles can lie in the padding.
+// line adds one row of the window. It takes columns that lie a window apart in turn, since they meet different sums.
 func (d *depthwise) line(x simd.Int, taps []simd.Vec, column, room simd.Int) {
-	span, leap := (d.pixels-1)*d.stride+d.width, len(d.steps)-1
-	for j := range span {
-		if j > 0 && j%leap == 0 {
-			d.Advance(x, d.steps[leap])
+	span := (d.pixels-1)*d.stride + d.width
+	for first := range d.width {
+		if first > 0 {
+			d.Advance(x, d.step)
 		}
-		add := func() {
-			value := d.Load(x.At(0).Plus(d.steps[j%leap]))
-			for p, sum := range d.sums {
-				if k := j - p*d.stride; k >= 0 && k < d.width {
-					d.Set(sum, d.MulAdd(value, taps[k], sum))
-				}
+		count, pointer := (span-first+d.width-1)/d.width, x
+		if count >= len(d.windows) {
+			pointer = d.Copy(x)
+		}
+		d.windows.each(d.Builder, pointer, count, func(i int, at simd.Address) {
+			j := first + i*d.width
+			add := func() { d.addColumn(j, d.Load(at), taps) }
+			// Only the columns beyond the middles of the outer windows can lie in the padding.
+			switch {
+			case j < d.width/2:
+				d.If(column.Is(simd.GreaterEqual, simd.Imm(-j)), add)
+			case j >= span-d.width/2:
+				d.If(room.Is(simd.Greater, simd.Imm(j)), add)
+			default:
+				add()
 			}
-		}
-		switch {
-		case j < d.width/2:
-			d.If(column.Is(simd.GreaterEqual, simd.Imm(-j)), add)
-		case j >= span-d.width/2:
-			d.If(room.Is(simd.Greater, simd.Imm(j)), add)
-		default:
-			add()
+		})
+	}
+}
+
+func (d *depthwise) addColumn(j int, value simd.Vec, taps []simd.Vec) {
+	for p, sum := range d.sums {
+		if k := j - p*d.stride; k >= 0 && k < d.width {
+			d.Set(sum, d.MulAdd(value, taps[k], sum))
 		}
 	}
 }

@@ -44,33 +44,6 @@ func collect(b *simd.Builder, m []simd.Vec) []simd.Vec {
 	}
 }
 
-// strides has the multiples of a stride, from none up, so that a pointer need not move for each address.
-type strides []simd.Int
-
-func newStrides(b *simd.Builder, field string, most int) strides {
-	s := strides{simd.Imm(0), b.Stride(field)}
-	for len(s) <= most {
-		s = append(s, b.AddInt(s[len(s)-1], s[1]))
-	}
-	return s
-}
-
-// each visits n addresses that lie a stride apart. If the largest multiple divides n, the pointer ends past them.
-func (s strides) each(b *simd.Builder, pointer simd.Int, n int, visit func(i int, at simd.Address)) {
-	leap := len(s) - 1
-	for i := range n {
-		if visit(i, pointer.At(0).Plus(s[i%leap])); (i+1)%leap == 0 {
-			b.Advance(pointer, s[leap])
-		}
-	}
-}
-
-func (s strides) load(a access, pointer simd.Int, n int) []simd.Vec {
-	line := make([]simd.Vec, n)
-	s.each(a.b, pointer, n, func(i int, at simd.Address) { line[i] = a.load(at) })
-	return line
-}
-
 // column returns a column of a matrix of vectors.
 func column(b *simd.Builder, first simd.Address, rows, columns int) []simd.Vec {
 	line := make([]simd.Vec, rows)
@@ -86,7 +59,7 @@ var winogradInputKernel = simd.Kernel{
 	Variants: winogradSides,
 	Body: func(b *simd.Builder, side int) {
 		n, work := side+2, b.Arg("work")
-		pixels, points := newStrides(b, "channels", n/2), newStrides(b, "pointStride", n/2)
+		pixels, points := newStrides(b, b.Stride("channels"), n/2), newStrides(b, b.Stride("pointStride"), n/2)
 		spread, rowStride := spreader(b, side), b.Stride("rowStride")
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
 			row := b.AddInt(b.Arg("x"), channel)
@@ -102,7 +75,7 @@ var winogradInputKernel = simd.Kernel{
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
 				values := spread(column(b, work.At(j*b.Lanes), n, n))
-				points.each(b, point, n, func(i int, at simd.Address) { a.store(at, values[i]) })
+				points.pass(b, point, n, func(i int, at simd.Address) { a.store(at, values[i]) })
 			}
 		})
 	},
@@ -113,7 +86,7 @@ var winogradOutputKernel = simd.Kernel{
 	Variants: winogradSides,
 	Body: func(b *simd.Builder, side int) {
 		n, work := side+2, b.Arg("work")
-		points := newStrides(b, "pointStride", n/2)
+		points := newStrides(b, b.Stride("pointStride"), n/2)
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
