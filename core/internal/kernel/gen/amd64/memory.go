@@ -33,7 +33,7 @@ func (e *emitter) memory(in simd.Instruction) {
 	case simd.OpStoreFirst:
 		e.VMOVSS(xmm(in.In[0]), e.address(in.Address))
 	default:
-		e.PREFETCHT1(e.address(in.Address))
+		[...]func(operand.Op){e.PREFETCHT1, e.PREFETCHT0}[in.Imm](e.address(in.Address))
 	}
 }
 

@@ -91,7 +91,13 @@ func (d *depthwise) line(x simd.Int, taps []simd.Vec, column, room simd.Int) {
 		}
 		d.windows.each(d.Builder, pointer, count, func(i int, at simd.Address) {
 			j := first + i*d.width
-			add := func() { d.addColumn(j, d.Load(at), taps) }
+			add := func() {
+				d.addColumn(j, d.Load(at), taps)
+				// A wide window reads from more places at once than the processor's own prefetching follows.
+				if d.width > 3 {
+					d.PrefetchNear(at.At(lineFloats))
+				}
+			}
 			// Only the columns beyond the middles of the outer windows can lie in the padding.
 			switch {
 			case j < d.width/2:

@@ -6,6 +6,9 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 )
 
+// lineFloats is the number of floats in a cache line.
+const lineFloats = 16
+
 // tileUnroll is the number of steps along the depth in one turn of the inner loop.
 const tileUnroll = 4
 
@@ -56,11 +59,10 @@ func (t *tile) accessTo(vector int, last access) access {
 
 // prefetch fetches the next tile's place in an argument that is laid out as the output is.
 func (t *tile) prefetch(field string) {
-	const cacheLine = 16
 	stride := t.Stride("outStride")
 	row := t.AddInt(t.MulInt(t.AddInt(t.Arg("row"), simd.Imm(t.rows)), stride), t.Arg(field))
 	for range t.rows {
-		for column := 0; column < t.vectors*t.Lanes; column += cacheLine {
+		for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
 			t.Prefetch(row.At(column))
 		}
 		t.Advance(row, stride)

@@ -127,7 +127,7 @@ const (
 	OpStore
 	OpStorePart // Ints[0] lanes
 	OpStoreFirst
-	OpPrefetch
+	OpPrefetch // into the first cache if Imm is 1
 
 	OpAdd
 	OpSub

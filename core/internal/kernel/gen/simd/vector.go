@@ -64,6 +64,9 @@ func (b *Builder) StoreFirst(to Address, x Vec) {
 // Prefetch hints that an address, which need not be valid, will be read before long.
 func (b *Builder) Prefetch(at Address) { b.emit(Instruction{Op: OpPrefetch, Address: at}) }
 
+// PrefetchNear is like Prefetch, for an address that is needed so soon that it belongs in the first cache.
+func (b *Builder) PrefetchNear(at Address) { b.emit(Instruction{Op: OpPrefetch, Address: at, Imm: 1}) }
+
 // Add returns x + y.
 func (b *Builder) Add(x, y Vec) Vec { return b.apply(OpAdd, x, y) }
 
