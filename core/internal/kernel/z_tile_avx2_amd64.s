@@ -18,15 +18,6 @@ TEXT ·tile11AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -273,17 +264,6 @@ TEXT ·tile12AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -591,19 +571,6 @@ TEXT ·tile13AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -972,21 +939,6 @@ TEXT ·tile14AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -1416,23 +1368,6 @@ TEXT ·tile15AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -1923,25 +1858,6 @@ TEXT ·tile16AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -2493,27 +2409,6 @@ TEXT ·tile17AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -3126,29 +3021,6 @@ TEXT ·tile18AVX2(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -3822,15 +3694,6 @@ TEXT ·tile21AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -4105,17 +3968,6 @@ TEXT ·tile22AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -4472,19 +4324,6 @@ TEXT ·tile23AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -4923,21 +4762,6 @@ TEXT ·tile24AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -5458,23 +5282,6 @@ TEXT ·tile25AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -6077,25 +5884,6 @@ TEXT ·tile26AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -6802,16 +6590,6 @@ TEXT ·tile31AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -7115,19 +6893,6 @@ TEXT ·tile32AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -7535,22 +7300,6 @@ TEXT ·tile33AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -8062,25 +7811,6 @@ TEXT ·tile34AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2

@@ -18,15 +18,6 @@ TEXT ·tile11AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -252,17 +243,6 @@ TEXT ·tile12AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -529,19 +509,6 @@ TEXT ·tile13AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -849,21 +816,6 @@ TEXT ·tile14AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -1212,23 +1164,6 @@ TEXT ·tile15AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -1618,25 +1553,6 @@ TEXT ·tile16AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -2067,27 +1983,6 @@ TEXT ·tile17AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -2559,29 +2454,6 @@ TEXT ·tile18AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -3094,16 +2966,6 @@ TEXT ·tile21AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -3358,19 +3220,6 @@ TEXT ·tile22AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -3688,22 +3537,6 @@ TEXT ·tile23AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -4084,25 +3917,6 @@ TEXT ·tile24AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -4546,28 +4360,6 @@ TEXT ·tile25AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -5074,31 +4866,6 @@ TEXT ·tile26AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -5668,34 +5435,6 @@ TEXT ·tile27AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -6328,37 +6067,6 @@ TEXT ·tile28AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -7054,17 +6762,6 @@ TEXT ·tile31AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -7348,21 +7045,6 @@ TEXT ·tile32AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -7731,25 +7413,6 @@ TEXT ·tile33AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -8203,29 +7866,6 @@ TEXT ·tile34AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -8764,33 +8404,6 @@ TEXT ·tile35AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -9414,37 +9027,6 @@ TEXT ·tile36AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -10153,41 +9735,6 @@ TEXT ·tile37AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -10981,45 +10528,6 @@ TEXT ·tile38AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -11898,18 +11406,6 @@ TEXT ·tile41AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -12222,23 +11718,6 @@ TEXT ·tile42AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -12658,28 +12137,6 @@ TEXT ·tile43AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -13206,33 +12663,6 @@ TEXT ·tile44AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -13866,38 +13296,6 @@ TEXT ·tile45AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -14638,43 +14036,6 @@ TEXT ·tile46AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -15522,19 +14883,6 @@ TEXT ·tile51AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -15876,25 +15224,6 @@ TEXT ·tile52AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -16365,31 +15694,6 @@ TEXT ·tile53AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -16989,37 +16293,6 @@ TEXT ·tile54AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2
@@ -17748,43 +17021,6 @@ TEXT ·tile55AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_outStride+0(R15), CX
-	IMUL3Q     $+4, CX, CX
-	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
-	IMULQ      CX, DX
-	MOVQ       tileArgs_out+0(R15), SI
-	ADDQ       SI, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
-	PREFETCHT1 (DX)
-	PREFETCHT1 64(DX)
-	PREFETCHT1 128(DX)
-	PREFETCHT1 192(DX)
-	PREFETCHT1 256(DX)
-	ADDQ       CX, DX
 	MOVQ       tileArgs_addend+8(R15), CX
 	CMPQ       CX, $+0
 	JLE        l2

@@ -15,16 +15,6 @@ TEXT ·tile11NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -292,18 +282,6 @@ TEXT ·tile12NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -642,20 +620,6 @@ TEXT ·tile13NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -1065,22 +1029,6 @@ TEXT ·tile14NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -1561,24 +1509,6 @@ TEXT ·tile15NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -2130,26 +2060,6 @@ TEXT ·tile16NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -2772,28 +2682,6 @@ TEXT ·tile17NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -3487,30 +3375,6 @@ TEXT ·tile18NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -4275,16 +4139,6 @@ TEXT ·tile21NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -4589,18 +4443,6 @@ TEXT ·tile22NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -5006,20 +4848,6 @@ TEXT ·tile23NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -5526,22 +5354,6 @@ TEXT ·tile24NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -6149,24 +5961,6 @@ TEXT ·tile25NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -6875,26 +6669,6 @@ TEXT ·tile26NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -7704,28 +7478,6 @@ TEXT ·tile27NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -8636,30 +8388,6 @@ TEXT ·tile28NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -9671,16 +9399,6 @@ TEXT ·tile31NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -10022,18 +9740,6 @@ TEXT ·tile32NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -10506,20 +10212,6 @@ TEXT ·tile33NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -11123,22 +10815,6 @@ TEXT ·tile34NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -11873,24 +11549,6 @@ TEXT ·tile35NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -12756,26 +12414,6 @@ TEXT ·tile36NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -13772,28 +13410,6 @@ TEXT ·tile37NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -14921,30 +14537,6 @@ TEXT ·tile38NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -16203,16 +15795,6 @@ TEXT ·tile41NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -16591,18 +16173,6 @@ TEXT ·tile42NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -17142,20 +16712,6 @@ TEXT ·tile43NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -17856,22 +17412,6 @@ TEXT ·tile44NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -18733,24 +18273,6 @@ TEXT ·tile45NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -19773,26 +19295,6 @@ TEXT ·tile46NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -20976,18 +20478,6 @@ TEXT ·tile51NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -21405,22 +20895,6 @@ TEXT ·tile52NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -22031,26 +21505,6 @@ TEXT ·tile53NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -22854,30 +22308,6 @@ TEXT ·tile54NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2
@@ -23874,34 +23304,6 @@ TEXT ·tile55NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_outStride+0)(R26), R2
-	MOVD $4, R17
-	MUL R17, R2, R2
-	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
-	MUL R2, R3, R3
-	MOVD (tileArgs_out+0)(R26), R4
-	ADD R4, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $64, R3, R17
-	PRFM (R17), PLDL2KEEP
-	ADD R2, R3, R3
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l2

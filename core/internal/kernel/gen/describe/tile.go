@@ -27,8 +27,7 @@ var tileKernel = simd.Kernel{
 		t := tile{Builder: b, vectors: variant / 10, rows: variant % 10}
 		t.ahead, t.aheadStep = b.AddInt(b.Arg("b"), b.Stride("ahead")), b.Arg("aheadStep")
 		b.Loop(func() simd.Condition {
-			t.prefetch("out")
-			ifPresent(b, "addend", func() { t.prefetch("addend") })
+			ifPresent(b, "addend", t.prefetchAddend)
 			t.start()
 			t.accumulate()
 			ifPresent(b, "addend", t.add)
@@ -57,10 +56,10 @@ func (t *tile) accessTo(vector int, last access) access {
 	return access{b: t.Builder}
 }
 
-// prefetch fetches the next tile's place in an argument that is laid out as the output is.
-func (t *tile) prefetch(field string) {
+// prefetchAddend fetches the next tile's.
+func (t *tile) prefetchAddend() {
 	stride := t.Stride("outStride")
-	row := t.AddInt(t.MulInt(t.AddInt(t.Arg("row"), simd.Imm(t.rows)), stride), t.Arg(field))
+	row := t.AddInt(t.MulInt(t.AddInt(t.Arg("row"), simd.Imm(t.rows)), stride), t.Arg("addend"))
 	for range t.rows {
 		for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
 			t.Prefetch(row.At(column))
