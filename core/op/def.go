@@ -83,6 +83,10 @@ const (
 	// Unsaved ops are in the dialect pd_op but not in Paddle 3.2.2, for which JSON is written: they are saved
 	// as their decomposition, or not at all. The same holds for every op of a dialect that Paddle lacks.
 	Unsaved
+	// Primitive ops are those that decomposition ends in. None has a Decompose rule.
+	Primitive
+	// ReadsByName ops also read the values that their attribute input_names lists. Passes keep those, and their names.
+	ReadsByName
 )
 
 // Has reports whether any of the given traits is in the set.

@@ -26,7 +26,7 @@ import (
 
 // Registry returns the built-in ops.
 var Registry = sync.OnceValue(func() *op.Registry {
-	registry, err := op.NewRegistry(slices.Concat(
+	registry, err := op.NewRegistry(markPrimitives(slices.Concat(
 		builtin.Defs(),
 		control.Defs(),
 		collective.Defs(),
@@ -43,7 +43,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		quant.Defs(),
 		detect.Defs(),
 		fused.Defs(),
-	)...)
+	))...)
 	if err != nil {
 		panic(err) // a fault in a declaration, which every test run meets
 	}

@@ -41,7 +41,7 @@ func Optimize() []rewrite.Pass {
 func All() []rewrite.Pass {
 	fuse := group("fuse", fusions)
 	optimize := group("optimize", Optimize())
-	return slices.Concat([]rewrite.Pass{Functionalize, DeadCode}, portable, fusions, []rewrite.Pass{fuse, optimize})
+	return slices.Concat([]rewrite.Pass{Functionalize, DeadCode, Decompose(nil, nil, false)}, portable, fusions, []rewrite.Pass{fuse, optimize})
 }
 
 func group(name string, members []rewrite.Pass) rewrite.Pass {

@@ -16,13 +16,18 @@ var simplify = rewrite.Greedy("simplify",
 	rewrite.Rule{Name: "same-dtype", Root: "cast", Apply: dropCast},
 	rewrite.Rule{Name: "unit-scale", Root: "scale", Apply: dropScale},
 	rewrite.Rule{Name: "inference-dropout", Root: "dropout", Apply: dropDropout},
-	rewrite.Rule{Name: "split-combine", Root: ir.SplitOp, Apply: splitCombine},
+	splitCombineRule,
+	sliceCombineRule,
 	rewrite.Rule{Name: "batch-norm", Root: "batch_norm", Apply: foldBatchNorm},
 	rewrite.Rule{Name: "reshapes", Root: "reshape", Apply: joinReshapes},
 	transposesRule,
 )
 
-var transposesRule = rewrite.Rule{Name: "transposes", Root: "transpose", Apply: joinTransposes}
+var (
+	transposesRule   = rewrite.Rule{Name: "transposes", Root: "transpose", Apply: joinTransposes}
+	splitCombineRule = rewrite.Rule{Name: "split-combine", Root: ir.SplitOp, Apply: splitCombine}
+	sliceCombineRule = rewrite.Rule{Name: "slice-combine", Root: ir.SliceOp, Apply: sliceCombine}
+)
 
 func dropCast(_ *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if in.DType("x") != in.Op.Result(0).Type.DType {
@@ -51,6 +56,13 @@ func dropDropout(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 func splitCombine(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if combine := r.Producer(in.Value("x"), ir.CombineOp); combine != nil {
 		return slices.Clone(combine.Op.Operands())
+	}
+	return nil
+}
+
+func sliceCombine(_ *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	if source := in.Value("x").Op(); source != nil && source.Name == ir.CombineOp {
+		return by(source.Operand(in.Int("index")))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 // push_dense sends the gradients named by input_names to a table. With no tables it has no effect, as in Paddle's wheels.
 var pushDense = op.Def{
 	Signature: "push_dense(Tensor[]? ids, int table_id = -1, float scale_data_norm = -1, str[] input_names = {})",
+	Traits:    op.ReadsByName,
 	Legacy:    []op.Legacy{{Type: "push_dense", Names: op.Names{"table_id": "TableId", "scale_data_norm": "ScaleDataNorm", "input_names": "InputNames"}}},
 	InferMeta: func(m *op.Meta) error {
 		if len(m.Types("ids")) == 0 {

@@ -64,7 +64,8 @@ var fullLike = op.Def{
 	InferMeta: func(m *op.Meta) error {
 		return setFilled(m, cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
 	},
-	Kernels: fillKernels,
+	Decompose: decomposeFullLike,
+	Kernels:   fillKernels,
 }
 
 var fill = op.Def{

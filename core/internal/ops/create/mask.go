@@ -27,6 +27,7 @@ var oneHot = op.Def{
 		m.Set("out", tensor.Float32, append(slices.Clone(m.Shape("x")), classes))
 		return err
 	},
+	Decompose: decomposeOneHot,
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
 		out, classes := op.Out[float32](c, "out"), c.Int("num_classes")
 		for i, class := range c.Ints("x") {

@@ -23,6 +23,7 @@ var eye = op.Def{
 		m.Set("out", m.DataType("dtype"), tensor.Shape{rows, columns})
 		return err
 	},
+	Decompose: decomposeEye,
 	Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
 		out := l.Out("out")
 		flat := strided.Of(out.Reshaped(out.Shape.Len()))

@@ -17,6 +17,7 @@ var attention = op.Def{
 	Signature: AttentionOp + `(Tensor q, Tensor k, Tensor v, Tensor? mask, double scale = 1, int[] q_perm = {0, 1, 2, 3},
 		int[] k_perm = {0, 1, 2, 3}, int[] v_perm = {0, 1, 2, 3}, int[] out_perm = {0, 1, 2, 3}) -> out`,
 	InferMeta: inferAttention,
+	Decompose: decomposeAttention,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Only(tensor.Float32), lowerAttention)},
 }
 

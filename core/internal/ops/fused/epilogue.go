@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/ops/linalg"
@@ -38,6 +39,7 @@ func (s summing) declare(name, weights, attributes string) op.Def {
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
 		InferMeta: func(m *op.Meta) error { return s.infer(m, weights) },
+		Decompose: decomposeSumming(strings.TrimPrefix(name, "fused.")),
 		Kernels:   []op.Kernel{op.OnDevice(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
 	}
 }

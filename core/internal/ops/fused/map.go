@@ -16,6 +16,7 @@ var wideFloats = tensor.Only(tensor.Float32, tensor.Float64)
 var elementwise = op.Def{
 	Signature: MapOp + "(Tensor[] x, str[] formula) -> out",
 	InferMeta: inferMap,
+	Decompose: decomposeMap,
 	Kernels: []op.Kernel{op.OnDevice(wideFloats, func(l *op.Lowering) error {
 		l.Map(l.Out("out"), FormulaOf(l.Args), l.Ins("x")...)
 		return nil

@@ -36,6 +36,7 @@ var indexSample = op.Def{
 		m.Set("out", m.DType("x"), m.Shape("index"))
 		return cmp.Or(infermeta.WantRank(m, "x", 2), wantAligned(m, "x", "index", 1))
 	},
+	Decompose: decomposeIndexSample,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		elements, err := alignedElements(c.Shape("x"), c.Tensor("index"), 1, naturals)
 		takeRows(c, c.Result("out"), c.Tensor("x"), elements, 1)

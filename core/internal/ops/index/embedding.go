@@ -28,7 +28,8 @@ var embedding = op.Def{
 		m.Set("out", m.DType("weight"), slices.Concat(m.Shape("x"), m.Shape("weight")[1:]))
 		return nil
 	},
-	Kernels: onHost(tensor.AllDTypes, runEmbedding),
+	Decompose: decomposeEmbedding,
+	Kernels:   onHost(tensor.AllDTypes, runEmbedding),
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}

@@ -15,6 +15,7 @@ var gather = op.Def{
 	Signature: "gather(Tensor x, Tensor index, Scalar(int) axis = 0) -> out",
 	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
+	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 }
 
@@ -22,6 +23,7 @@ var indexSelect = op.Def{
 	Signature: "index_select(Tensor x, Tensor index, int axis = 0) -> out",
 	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
+	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 }
 

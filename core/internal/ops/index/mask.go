@@ -24,7 +24,8 @@ var maskedFill = op.Def{
 		m.Set("out", m.DType("x"), shape)
 		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
+	Decompose: decomposeMaskedFill,
+	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
 }
 
 func lowerMaskedFill(l *op.Lowering) error {

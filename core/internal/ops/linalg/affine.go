@@ -49,6 +49,7 @@ func scaledSum(name string, rank int, forms ...op.Legacy) op.Def {
 		InferMeta: func(m *op.Meta) error {
 			return cmp.Or(inferStacks(m, rank), wantAddend(m, "input", "x", "y", transposes{}))
 		},
+		Decompose: decomposeScaledSum,
 		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 			x, y, out := factors(l, "x", "y")
 			return multiplyAdd(l, out, x, y, transposes{}, l.Float("alpha"), l.InAs("input", out.DType), l.Float("beta"))

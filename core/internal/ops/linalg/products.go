@@ -23,6 +23,7 @@ var bmm = op.Def{
 	Signature: "bmm(Tensor x, Tensor y) -> out",
 	Legacy:    []op.Legacy{{Type: "bmm"}},
 	InferMeta: func(m *op.Meta) error { return inferStacks(m, 3) },
+	Decompose: decomposeProduct,
 	Kernels:   []op.Kernel{plainProduct},
 }
 
@@ -41,7 +42,8 @@ var mv = op.Def{
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setProduct(m, "x", "vec", transposes{}))
 	},
-	Kernels: []op.Kernel{plainProduct},
+	Decompose: decomposeProduct,
+	Kernels:   []op.Kernel{plainProduct},
 }
 
 var dot = op.Def{

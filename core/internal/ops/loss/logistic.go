@@ -15,6 +15,9 @@ const (
 	logisticParams = "(Tensor x, Tensor label, Tensor? pos_weight, bool normalize = false, int ignore_index = -100) -> out"
 )
 
+// leastCount is what normalize divides by if every label is ignored.
+const leastCount = 1e-5
+
 var logisticNames = op.Names{"pos_weight": "pos_weight"}
 
 var sigmoidCrossEntropy = op.Def{
@@ -26,6 +29,7 @@ var sigmoidCrossEntropy = op.Def{
 		}
 	}}},
 	InferMeta: inferLogistic,
+	Decompose: decomposeLogistic(true),
 	Kernels: onFloats(func(c *op.Call) error {
 		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return weight * (ramp + rest) })
 	}),
@@ -36,6 +40,7 @@ var legacySigmoidCrossEntropy = op.Def{
 	Signature: "legacy." + logisticType + logisticParams,
 	Legacy:    []op.Legacy{{Type: logisticType, Names: logisticNames, WriteOnly: true}},
 	InferMeta: inferLogistic,
+	Decompose: decomposeLogistic(false),
 	Kernels: onFloats(func(c *op.Call) error {
 		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return ramp + weight*rest })
 	}),
@@ -47,7 +52,6 @@ func inferLogistic(m *op.Meta) error {
 
 // logisticCrossEntropy takes the function that weighs the two terms of softplus(-x): max(-x, 0), and the rest.
 func logisticCrossEntropy(c *op.Call, weigh func(weight, ramp, rest float64) float64) error {
-	const leastCount = 1e-5
 	x, labels, weights := op.In[float64](c, "x"), op.In[float64](c, "label"), op.In[float64](c, "pos_weight")
 	out, ignored, count := op.Out[float64](c, "out"), c.Float("ignore_index"), 1.0
 	if c.Bool("normalize") {

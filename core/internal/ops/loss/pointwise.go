@@ -15,6 +15,7 @@ var bceLoss = op.Def{
 	InPlace:   op.Names{"out": "input"},
 	Legacy:    []op.Legacy{{Type: "bce_loss", Names: op.Names{"input": "X"}}},
 	InferMeta: inferPointwise,
+	Decompose: decomposeBCE,
 	Kernels:   onFloats(binaryCrossEntropy),
 }
 
@@ -32,6 +33,7 @@ var huberLoss = op.Def{
 	Signature: "huber_loss(Tensor input, Tensor label, float delta) -> out, intermediate residual",
 	Legacy:    []op.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
 	InferMeta: inferPointwise,
+	Decompose: decomposeHuber,
 	Kernels:   onFloats(huber),
 }
 
@@ -39,6 +41,7 @@ var logLoss = op.Def{
 	Signature: "log_loss(Tensor input, Tensor label, float epsilon) -> out",
 	Legacy:    []op.Legacy{{Type: "log_loss", Names: op.Names{"input": "Predicted", "label": "Labels", "out": "Loss"}}},
 	InferMeta: inferPointwise,
+	Decompose: decomposeLogLoss,
 	Kernels: onFloats(func(c *op.Call) error {
 		epsilon := c.Float("epsilon")
 		pointwise(c, op.Out[float64](c, "out"), func(p, label float64) float64 {
@@ -56,7 +59,8 @@ var kldivLoss = op.Def{
 			infermeta.WantShape(m, "label", m.Shape("x")...),
 			setReduced(m, m.DType("x"), m.Shape("x"), reduceNone, reduceSum, reduceMean, reduceBatchMean))
 	},
-	Kernels: onFloats(divergence),
+	Decompose: decomposeKLDiv,
+	Kernels:   onFloats(divergence),
 }
 
 // inferPointwise is for an op whose first two operands, a prediction and a label, and whose results have one shape.
@@ -88,8 +92,10 @@ func pointwise(c *op.Call, out []float64, loss func(prediction, label float64) f
 	})
 }
 
+// lowestLog is where Paddle clamps the logarithms of bce_loss.
+const lowestLog = -100
+
 func binaryCrossEntropy(c *op.Call) error {
-	const lowestLog = -100
 	for i, p := range op.In[float64](c, "input") {
 		if !(p >= 0 && p <= 1) {
 			return fmt.Errorf("element %d of input is %v, want a probability from 0 to 1", i, p)

@@ -43,25 +43,25 @@ var activations = []unary{
 		}
 		return x.activate(driver.Gelu, 0, 0)
 	})},
-	{name: "elu", attrs: "float alpha = 1", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "elu", decompose: decomposeElu, attrs: "float alpha = 1", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
 		return exponentialBelowZero(x, x, in.Float("alpha"))
 	})},
-	{name: "celu", attrs: "float alpha = 1", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "celu", decompose: decomposeCelu, attrs: "float alpha = 1", formula: withAttrs(func(in *op.Args, x term) term {
 		return exponentialBelowZero(x, x.times(1/in.Float("alpha")), in.Float("alpha"))
 	})},
 	{
-		name: "selu", attrs: "float scale = 1.0507009873554805, float alpha = 1.6732632423543772",
+		name: "selu", decompose: decomposeSelu, attrs: "float scale = 1.0507009873554805, float alpha = 1.6732632423543772",
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return exponentialBelowZero(x, x, in.Float("alpha")).times(in.Float("scale"))
 		}),
 	},
-	{name: "softplus", attrs: "float beta = 1, float threshold = 20", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "softplus", decompose: decomposeSoftplus, attrs: "float beta = 1, float threshold = 20", formula: withAttrs(func(in *op.Args, x term) term {
 		beta := in.Float("beta")
 		scaled := x.times(beta)
 		return scaled.above(in.Float("threshold")).choose(x, softplus(scaled).times(1/beta))
 	})},
 	{
-		name: "mish", attrs: "float lambda = 20", legacy: []op.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
+		name: "mish", decompose: decomposeMish, attrs: "float lambda = 20", legacy: []op.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
 		}),

@@ -19,6 +19,7 @@ var addN = op.Def{
 	Signature: "add_n(Tensor[] inputs) -> out",
 	Legacy:    []op.Legacy{{Type: "sum", Names: op.Names{"inputs": "X"}}},
 	InferMeta: inferAddN,
+	Decompose: decomposeAddN,
 	Kernels: []op.Kernel{
 		op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 			return evaluate(l, l.ResultType("out").DType, sumOfAll, l.Ins("inputs")...)

@@ -30,6 +30,7 @@ var prelu = op.Def{
 		}
 		return infermeta.Unchanged(m)
 	},
+	Decompose: decomposePrelu,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		shape, err := slopeShape(l.Args)
 		if err != nil {
@@ -136,6 +137,7 @@ var swiglu = op.Def{
 			return setPart(m, len(x)-1, 2)
 		}
 	},
+	Decompose: decomposeSwiglu,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		gate := of2(func(x, y term) term { return x.swish().mul(y) })
 		if l.Has("y") {

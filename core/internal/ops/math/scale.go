@@ -111,7 +111,8 @@ var clip = op.Def{
 		term{e, x[0]}.activate(driver.Clip, in.Float("min"), in.Float("max"))
 		return true
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Reals, runClip)},
+	Decompose: decomposeClip,
+	Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runClip)},
 }
 
 func checkBounds(in *op.Args) error {

@@ -25,6 +25,7 @@ func batchNorm(name string, legacyTypes ...string) op.Def {
 		InPlace:   op.Names{"mean_out": "mean", "variance_out": "variance"},
 		Legacy:    forms,
 		InferMeta: inferBatchNorm,
+		Decompose: decomposeBatchNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
 	}
 }
@@ -37,6 +38,7 @@ var affineChannel = op.Def{
 		_, err := inferPerChannel(m, "scale", "bias")
 		return err
 	},
+	Decompose: decomposeAffineChannel,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		dtype := op.ComputeType(l.DType("x"))
 		scaleChannels(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.InAs("scale", dtype), l.InAs("bias", dtype))

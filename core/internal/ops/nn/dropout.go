@@ -21,7 +21,8 @@ var dropout = op.Def{
 		m.Set("mask", tensor.Uint8, m.Shape("x"))
 		return nil
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
+	Decompose: decomposeDropout,
+	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
 }
 
 func upscales(in *op.Args) bool { return in.Str("mode") == "upscale_in_train" }
@@ -57,7 +58,7 @@ func runDropout(c *op.Call) error {
 	case upscales(c.Args):
 		gain = 1 / (1 - p)
 	}
-	source := mersenne.New(dropoutSeed(c))
+	source := mersenne.New(dropoutSeed(c.Args))
 	out, mask := op.Out[float64](c, "out"), op.Out[uint8](c, "mask")
 	for i, x := range op.In[float64](c, "x") {
 		if mersenne.Uniform[float32](source, 0, 1) >= float32(dropped) {
@@ -67,7 +68,7 @@ func runDropout(c *op.Call) error {
 	return nil
 }
 
-func dropoutSeed(c *op.Call) int {
+func dropoutSeed(c *op.Args) int {
 	switch {
 	case c.Has("seed_tensor"):
 		return c.Int("seed_tensor")

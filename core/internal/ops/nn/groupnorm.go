@@ -26,6 +26,7 @@ var groupNorm = op.Def{
 		m.Set("variance", op.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
 		return nil
 	},
+	Decompose: decomposeGroupNorm,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		mean, variance := normalizeGroups(l, l.Int("groups"))
 		l.Forward("mean", mean)
@@ -45,6 +46,7 @@ var instanceNorm = op.Def{
 		m.Set("saved_variance", op.ComputeType(m.DType("x")), planes)
 		return err
 	},
+	Decompose: decomposeInstanceNorm,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		mean, variance := normalizeGroups(l, l.Shape("x")[1])
 		l.Forward("saved_mean", mean)

@@ -20,6 +20,7 @@ var layerNorm = op.Def{
 		m.Set("variance", op.ComputeType(m.DType("x")), rows)
 		return err
 	},
+	Decompose: decomposeLayerNorm,
 	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 		step := rowNorm(l, l.InAs("x", op.ComputeType(l.DType("x"))), "scale", "bias")
 		if l.Wanted("mean") {
@@ -41,6 +42,7 @@ func rmsNorm(name string, traits op.Traits) op.Def {
 			float quant_min_bound = 0) -> out, residual_out, intermediate inv_var`,
 		Traits:    traits,
 		InferMeta: inferRMSNorm,
+		Decompose: decomposeRMSNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerRMSNorm)},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -29,6 +30,7 @@ var folds = []op.Def{
 		Traits:    op.Unsaved,
 		Legacy:    export.As(exportNanSum),
 		InferMeta: inferSum,
+		Decompose: decomposeNansum,
 		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),
 	},
 	{
@@ -36,12 +38,14 @@ var folds = []op.Def{
 		Legacy:    legacyReduction("reduce_mean"),
 		InferMeta: inferReduced,
 		// Paddle's mean of truth values is true if any is.
-		Kernels: append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
+		Decompose: decomposeMean,
+		Kernels:   append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
 	},
 	{
 		Signature: "mean_all(Tensor x) -> out",
 		Legacy:    []op.Legacy{{Type: "mean"}},
 		InferMeta: inferReduced,
+		Decompose: decomposeMean,
 		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
 	},
 	{
@@ -54,8 +58,8 @@ var folds = []op.Def{
 	extreme("min", mutableAxes, driver.Minimum),
 	extreme("amax", fixedAxes, driver.Maximum),
 	extreme("amin", fixedAxes, driver.Minimum),
-	quantifier("any", driver.Sum),
-	quantifier("all", driver.Prod),
+	quantifier("any", driver.Sum, decomposeAny),
+	quantifier("all", driver.Prod, decomposeAll),
 	{
 		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
 		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
@@ -134,11 +138,12 @@ func extreme(name, params string, reduction driver.Reduction) op.Def {
 }
 
 // quantifier declares any or all, as arithmetic on ones and zeros that vectors can do.
-func quantifier(name string, reduction driver.Reduction) op.Def {
+func quantifier(name string, reduction driver.Reduction, rule prim.Rule) op.Def {
 	return op.Def{
 		Signature: name + fixedAxes,
 		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },
+		Decompose: rule,
 		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
 			axes, err := axesOf(l.Args)
 			by(reduction).lower(l, l.Cast(l.InAs("x", tensor.Bool), tensor.Float32), axes)

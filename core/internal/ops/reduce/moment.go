@@ -13,15 +13,15 @@ const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool 
 var moments = []op.Def{
 	{
 		Signature: "variance" + fixedAxes, Legacy: export.As(exportVariance),
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 	},
 	{
 		Signature: "var" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportVariance),
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 	},
 	{
 		Signature: "std" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportDeviation),
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation),
+		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation), Decompose: decomposeStd,
 	},
 }
 

@@ -16,6 +16,7 @@ var norms = []op.Def{
 		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
 		Legacy:    []op.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
 		InferMeta: inferReduced,
+		Decompose: decomposePNorm,
 		Kernels: reducing(tensor.Floats, func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
 			normOfOrder(l.Float("porder"))(l, out, x, axes)
 		}),
@@ -24,6 +25,7 @@ var norms = []op.Def{
 		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
 		Legacy:    legacyReduction("frobenius_norm"),
 		InferMeta: inferReduced,
+		Decompose: decomposeNormOfOrder(2),
 		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
 	},
 	{
@@ -31,6 +33,7 @@ var norms = []op.Def{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []op.Legacy{{Type: "l1_norm"}},
 		InferMeta: inferReduced,
+		Decompose: decomposeNormOfOrder(1),
 		Kernels:   reducing(tensor.Floats, by(driver.SumAbs)),
 	},
 	{
@@ -40,7 +43,8 @@ var norms = []op.Def{
 			m.Set("out", m.DType("x"), tensor.Shape{1})
 			return nil
 		},
-		Kernels: reducing(tensor.Floats, by(driver.SumSquares)),
+		Decompose: decomposeSquaredNorm,
+		Kernels:   reducing(tensor.Floats, by(driver.SumSquares)),
 	},
 	{
 		Signature: "dist(Tensor x, Tensor y, float p = 2) -> out",
@@ -49,7 +53,8 @@ var norms = []op.Def{
 			_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("y"))
 			return cmp.Or(err, inferReduced(m))
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerDist)},
+		Decompose: decomposeDist,
+		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerDist)},
 	},
 	{
 		Signature: "norm(Tensor x, int axis, float epsilon = 1e-10, bool is_test = false) -> out, norm",

@@ -17,6 +17,7 @@ func softmax(name string, log bool, inPlace op.Names) op.Def {
 		InPlace:   inPlace,
 		Legacy:    []op.Legacy{{Type: name}},
 		InferMeta: inferAlongAxis,
+		Decompose: decomposeSoftmax(log),
 		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
 			axis, err := lineOf(l.Args, "axis")
 			x := widened(l, l.In("x"))

@@ -108,6 +108,7 @@ var diag = op.Def{
 		m.Set("out", m.DType("x"), line.Shape)
 		return cmp.Or(infermeta.WantRank(m, "x", 0, 1, 2), err)
 	},
+	Decompose: decomposeDiag,
 	Kernels: lowered(func(l *op.Lowering) error {
 		x := l.In("x")
 		if len(x.Shape) < 2 {

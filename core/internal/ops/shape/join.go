@@ -59,6 +59,7 @@ var stack = op.Def{
 	Signature: "stack(Tensor[] x, int axis = 0) -> out",
 	Legacy:    []op.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
 	InferMeta: inferStack,
+	Decompose: decomposeStack,
 	Kernels: lowered(func(l *op.Lowering) error {
 		shape, items := l.ResultType("out").Shape, l.Ins("x")
 		axis := wrap(l.Int("axis"), len(shape))

@@ -42,7 +42,8 @@ var numel = op.Def{
 		m.SetInts("size", asContents(m.Shape("x").Len()))
 		return nil
 	},
-	Kernels: []op.Kernel{infermeta.Inferred},
+	Decompose: decomposeNumel,
+	Kernels:   []op.Kernel{infermeta.Inferred},
 }
 
 var isEmpty = op.Def{

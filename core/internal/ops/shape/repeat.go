@@ -132,6 +132,7 @@ var meshgrid = op.Def{
 		setAllTo(m, items, shape)
 		return nil
 	},
+	Decompose: decomposeMeshgrid,
 	Kernels: lowered(func(l *op.Lowering) error {
 		outs := l.Outs("out")
 		for i, item := range l.Ins("inputs") {

@@ -80,6 +80,7 @@ var flatten = op.Def{
 		{Type: "flatten", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},
 	},
 	InferMeta: inferView(flattened),
+	Decompose: decomposeFlatten,
 	Kernels:   []op.Kernel{op.View},
 }
 

@@ -126,6 +126,7 @@ var unstack = op.Def{
 	Signature: "unstack(Tensor x, int axis = 0, int num = 0) -> Tensor[] out",
 	Legacy:    []op.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("x"), m.Int("num")) },
+	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 }
 
@@ -133,6 +134,7 @@ var unbind = op.Def{
 	Signature: "unbind(Tensor input, int axis = 0) -> Tensor[] out",
 	Legacy:    []op.Legacy{{Type: "unbind", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("input"), 0) },
+	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 }
 

@@ -16,6 +16,7 @@ var squeeze = op.Def{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []op.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
 	InferMeta: inferView(squeezed),
+	Decompose: decomposeSqueeze,
 	Kernels:   []op.Kernel{op.View},
 }
 
@@ -61,6 +62,7 @@ var unsqueeze = op.Def{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []op.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
 	InferMeta: inferView(unsqueezed),
+	Decompose: decomposeUnsqueeze,
 	Kernels:   []op.Kernel{op.View},
 }
 
