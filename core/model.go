@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/tarfs"
 )
 
 // Model is a program, with the registry that gives its ops their meaning.
@@ -33,8 +34,8 @@ func NewModel(custom ...op.Def) (*Model, error) {
 	return &Model{Program: ir.NewProgram(), Registry: registry}, nil
 }
 
-// Load reads a model's folder, or its graph file (.json, .pdmodel, __model__ or .pir) and the weights beside that.
-// Unknown ops and missing weights do not stop it: [NewSession] reports them.
+// Load reads a model's folder, a .tar file of that, or its graph file (.json, .pdmodel, __model__ or .pir) and the
+// weights beside it. Unknown ops and missing weights do not stop it: [NewSession] reports them.
 func Load(path string, custom ...op.Def) (*Model, error) {
 	return LoadFS(osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), custom...)
 }
@@ -43,6 +44,9 @@ func Load(path string, custom ...op.Def) (*Model, error) {
 func LoadFS(fsys fs.FS, path string, custom ...op.Def) (*Model, error) {
 	m, err := NewModel(custom...)
 	if err != nil {
+		return nil, err
+	}
+	if fsys, path, err = tarfs.Enter(fsys, path); err != nil {
 		return nil, err
 	}
 	loaded, err := format.Load(fsys, path, m.Registry)

@@ -1,40 +1,41 @@
 package vision
 
 import (
+	"errors"
 	"fmt"
 	"image"
-	"math"
 	"strings"
 
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/core/vision/internal/raster"
 )
 
-// maxLineWidth is the width into which PaddleOCR squeezes a longer line.
-const maxLineWidth = 3200
+// The sizes of a line of text in PaddleOCR. A longer line is squeezed into maxLineWidth.
+const (
+	defaultLineHeight = 48
+	defaultLineWidth  = 320
+	maxLineWidth      = 3200
+)
 
-// fitLine gives a line the model's height in its own proportions, and pads it to the model's width if it is shorter.
-func fitLine(width, height int) step {
-	return func(f *frame) error {
-		w, h := f.size()
-		natural := float64(height) * (w / h)
-		padded := min(max(math.Floor(natural), float64(width)), float64(max(maxLineWidth, width)))
-		if err := f.resize(min(math.Ceil(natural), padded), float64(height), raster.Linear); err != nil {
-			return err
-		}
-		return f.pad(int(padded), height)
+// checkDictionary accepts any dictionary while the number of classes is unknown.
+func checkDictionary(dictionary []string, classes int) error {
+	if len(dictionary) == 0 {
+		return errors.New("the model names no dictionary, so one must be given")
 	}
+	if extra := classes - len(dictionary); classes != tensor.Unknown && extra != 1 && extra != 2 {
+		return fmt.Errorf("the dictionary has %d entries, but the model's %d classes need %d, or %d with the space", len(dictionary), classes, classes-2, classes-1)
+	}
+	return nil
 }
 
 // readText takes the likeliest class at each position, and drops repeats and blanks. Class 0 is the blank,
 // and a class after the dictionary's last is the space.
 func readText(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error {
-	if len(outputs) == 0 || len(outputs[0].Shape()) != 3 || outputs[0].Shape()[0] != 1 {
+	if !fits(outputs, 1, tensor.Unknown, tensor.Unknown) {
 		return fmt.Errorf("the model gives %v, want scores [1, positions, classes]", outputs)
 	}
 	classes := outputs[0].Shape()[2]
-	if extra := classes - len(r.labels); extra != 1 && extra != 2 {
-		return fmt.Errorf("the dictionary has %d entries, but the model's %d classes need %d, or %d with the space", len(r.labels), classes, classes-2, classes-1)
+	if err := checkDictionary(r.labels, classes); err != nil {
+		return err
 	}
 	var text strings.Builder
 	var sum, count float32

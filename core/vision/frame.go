@@ -17,9 +17,6 @@ type frame struct {
 	scaleX, scaleY float64
 }
 
-// step changes a frame's size.
-type step func(f *frame) error
-
 func (r *recipe) prepare(pixels *raster.Image) (*frame, error) {
 	f := &frame{source: pixels.Bounds().Max, scaleX: 1, scaleY: 1}
 	f.show(pixels)
@@ -65,7 +62,7 @@ func (r *recipe) normalize(f *frame) *tensor.Tensor {
 	for c := range raster.Channels {
 		var levels [256]float32
 		for level := range levels {
-			levels[level] = float32((float64(level)*r.scale - r.mean[c]) / r.std[c])
+			levels[level] = float32((float64(level) - r.mean[c]) / r.std[c])
 		}
 		from := c
 		if r.bgr {
@@ -79,4 +76,11 @@ func (r *recipe) normalize(f *frame) *tensor.Tensor {
 		}
 	}
 	return t
+}
+
+// toSource returns how many pixels of the source lie in one cell of a map that covers the whole tensor.
+func (f *frame) toSource(width, height int) (x, y float64) {
+	x = float64(f.source.X) / float64(width) * (float64(f.padded.X) / float64(f.content.X))
+	y = float64(f.source.Y) / float64(height) * (float64(f.padded.Y) / float64(f.content.Y))
+	return x, y
 }

@@ -1,64 +1,133 @@
 package vision
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io/fs"
-	"path"
-
-	"go.yaml.in/yaml/v3"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/core/vision/internal/raster"
 )
 
-// Task is the kind of answer that a model gives.
-type Task string
-
-// ReadText reads one line of text, by CTC.
-const ReadText Task = "read-text"
-
-// Options describe a model.
-type Options struct{}
-
+// recipe is all that happens before and after a model.
 type recipe struct {
-	task      Task
-	steps     []step
-	bgr       bool
-	scale     float64
-	mean, std [3]float64
+	task  Task
+	steps []step
+	// guessed says that neither a file nor the options gave the steps.
+	guessed bool
+	bgr     bool
+	// mean and std apply to levels from 0 to 255, and are in the model's order of channels.
+	mean, std [raster.Channels]float64
 	labels    []string
+	topK      int
+	threshold float64
+	text      textRules
+	heads     headRules
+	// relative says that boxes come as shares of the picture's sides.
+	relative bool
 }
 
-var tasks = map[Task]struct {
-	answer func(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error
-}{ReadText: {readText}}
+// unit is the level that a model with inputs from 0 to 1 sees as 1.
+const unit = 255
 
-func newRecipe(fsys fs.FS, name string, _ Options, _ tensor.Shape) (*recipe, error) {
-	if info, err := fs.Stat(fsys, name); err == nil && !info.IsDir() {
-		name = path.Dir(name)
-	}
-	data, err := fs.ReadFile(fsys, path.Join(name, "inference.yml"))
+var (
+	imageNetMean = []float64{0.485, 0.456, 0.406}
+	imageNetStd  = []float64{0.229, 0.224, 0.225}
+	half         = []float64{0.5}
+)
+
+// tasks holds how each task's outputs are read, and what Paddle's models for it mostly take.
+var tasks = map[Task]struct {
+	answer    func(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error
+	mean, std []float64
+	bgr       bool
+	threshold float64
+}{
+	Classify: {answer: classify, mean: imageNetMean, std: imageNetStd},
+	Detect:   {answer: detect, mean: imageNetMean, std: imageNetStd, threshold: 0.5},
+	Segment:  {answer: segment, mean: half, std: half},
+	FindText: {answer: findText, mean: imageNetMean, std: imageNetStd, bgr: true, threshold: defaultBoxThreshold},
+	ReadText: {answer: readText, mean: half, std: half, bgr: true},
+}
+
+// newRecipe lays the model's file over the task's defaults, and the options over both.
+func newRecipe(fsys fs.FS, model string, options Options, feeds feedNames) (*recipe, error) {
+	file, err := findSettings(fsys, model)
 	if err != nil {
 		return nil, err
 	}
-	var file struct {
-		PreProcess struct {
-			Ops []map[string]struct {
-				Shape [3]int `yaml:"image_shape"`
-			} `yaml:"transform_ops"`
-		} `yaml:"PreProcess"`
-		PostProcess struct {
-			Dictionary []string `yaml:"character_dict"`
-		} `yaml:"PostProcess"`
+	var r *recipe
+	switch {
+	case file != nil:
+		if r, err = file.recipe(); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.path, err)
+		}
+		if cmp.Or(options.Task, r.task) != r.task {
+			return nil, fmt.Errorf("%s: the model's task is %s, want %s", file.path, r.task, options.Task)
+		}
+	case options.Task == "":
+		return nil, ErrNoTask
+	case tasks[options.Task].answer == nil:
+		return nil, fmt.Errorf("the task is %q, want one of %v", options.Task, slices.Sorted(maps.Keys(tasks)))
+	default:
+		r = defaultRecipe(options.Task)
+		r.steps, r.guessed = guessSteps(options.Task, feeds.picture.Shape[3], feeds.picture.Shape[2]), true
 	}
-	if err := yaml.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("inference.yml: %w", err)
+	r.relative = len(feeds.facts) == 0 // such a model cannot know the picture's size
+	return r, options.override(r)
+}
+
+func defaultRecipe(task Task) *recipe {
+	usual := tasks[task]
+	r := &recipe{task: task, bgr: usual.bgr, topK: 5, threshold: usual.threshold, text: defaultTextRules, heads: defaultHeadRules}
+	r.mean, r.std = perChannel(usual.mean, unit), perChannel(usual.std, unit)
+	return r
+}
+
+// guessSteps goes by the size that the model declares, which may be unknown.
+func guessSteps(task Task, width, height int) []step {
+	switch known := checkSides(width, height) == nil; {
+	case task == FindText:
+		return []step{limitSides(defaultMinSide, defaultMaxSide)}
+	case task == ReadText && checkSides(height) == nil:
+		return []step{fitLine(defaultLineWidth, height)}
+	case task == ReadText:
+		return []step{fitLine(defaultLineWidth, defaultLineHeight)}
+	case task == Classify && (!known || width == 224 && height == 224):
+		return []step{resizeShort(256, math.MaxInt32, raster.Linear), cropCentre(224, 224)}
+	case known:
+		return []step{stretch(width, height, raster.Linear)}
 	}
-	for _, op := range file.PreProcess.Ops {
-		if resize, ok := op["RecResizeImg"]; ok {
-			half := [3]float64{0.5, 0.5, 0.5}
-			return &recipe{ReadText, []step{fitLine(resize.Shape[2], resize.Shape[1])}, true, 1.0 / 255, half, half, file.PostProcess.Dictionary}, nil
+	return nil
+}
+
+// setNorm takes whichever of mean and std are given, in units of the given number of levels.
+func (r *recipe) setNorm(mean, std []float64, levels float64) error {
+	for _, values := range [][]float64{mean, std} {
+		if len(values) > 1 && len(values) != raster.Channels {
+			return fmt.Errorf("the mean or deviation is %v, want 1 number or %d", values, raster.Channels)
 		}
 	}
-	return nil, errors.New("inference.yml does not describe a text reader")
+	if len(mean) > 0 {
+		r.mean = perChannel(mean, levels)
+	}
+	if len(std) > 0 {
+		r.std = perChannel(std, levels)
+	}
+	for c := range raster.Channels {
+		if v := (r.mean[c] + 1) / r.std[c] * r.std[c]; math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Errorf("a mean of %v and a deviation of %v give no finite values", mean, std)
+		}
+	}
+	return nil
+}
+
+func perChannel(values []float64, levels float64) (all [raster.Channels]float64) {
+	for c := range all {
+		all[c] = values[c%len(values)] * levels
+	}
+	return all
 }

@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"fmt"
 	"image"
 	"strings"
 )
@@ -8,8 +9,28 @@ import (
 // Result is a model's answer. Places are in pixels of the picture that was given, from its top left corner.
 type Result struct {
 	Task Task `json:"task"`
-	// Lines has one line for ReadText.
+	// Classes has the likeliest classes for Classify and, for Segment, each class's share of the pixels.
+	Classes []Class `json:"classes,omitzero"`
+	// Objects is for Detect, with the best score first.
+	Objects []Object `json:"objects,omitzero"`
+	// Lines has one line for ReadText and, for FindText, lines without text in reading order.
 	Lines []Line `json:"lines,omitzero"`
+	// Mask is for Segment. A pixel's level is its class.
+	Mask *image.Gray `json:"-"`
+}
+
+// Class is one of a model's classes, with its score.
+type Class struct {
+	ID    int     `json:"id"`
+	Label string  `json:"label"`
+	Score float32 `json:"score"`
+}
+
+// Object is a thing that a detector found.
+type Object struct {
+	Class
+	// Box holds its left, top, right and bottom.
+	Box [4]float32 `json:"box"`
 }
 
 // Line is a line of text.
@@ -21,11 +42,25 @@ type Line struct {
 	Box [4][2]int `json:"box"`
 }
 
-// String gives the answer as text, with a line for each thing found.
+// String gives the answer as text, with a row for each thing found and tabs between its fields.
 func (r *Result) String() string {
 	var rows []string
+	for _, c := range r.Classes {
+		rows = append(rows, fmt.Sprintf("%.3f\t%s", c.Score, c.Label))
+	}
+	for _, o := range r.Objects {
+		rows = append(rows, fmt.Sprintf("%.3f\t%.0f,%.0f %.0f,%.0f\t%s", o.Score, o.Box[0], o.Box[1], o.Box[2], o.Box[3], o.Label))
+	}
 	for _, line := range r.Lines {
-		rows = append(rows, line.Text)
+		if r.Task != FindText {
+			rows = append(rows, line.Text)
+			continue
+		}
+		var places []string
+		for _, p := range line.Box {
+			places = append(places, fmt.Sprintf("%d,%d", p[0], p[1]))
+		}
+		rows = append(rows, fmt.Sprintf("%.3f\t%s", line.Score, strings.Join(places, " ")))
 	}
 	return strings.Join(rows, "\n")
 }

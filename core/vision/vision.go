@@ -22,6 +22,7 @@ import (
 // Runner runs a model, as a [*core.Session] does.
 type Runner interface {
 	Inputs() []core.Port
+	Outputs() []core.Port
 	Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error)
 }
 
@@ -52,11 +53,26 @@ func New(runner Runner, fsys fs.FS, path string, options Options) (*Predictor, e
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRecipe(fsys, path, options, feeds.picture.Shape)
+	r, err := newRecipe(fsys, path, options, feeds)
 	if err != nil {
 		return nil, err
 	}
-	return &Predictor{runner, feeds, *r}, nil
+	p := &Predictor{runner, feeds, *r}
+	if r.task == ReadText && len(r.labels) > 0 {
+		if err := checkDictionary(r.labels, p.classes()); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// classes returns the last dimension of the first output, which may be unknown.
+func (p *Predictor) classes() int {
+	outputs := p.runner.Outputs()
+	if len(outputs) == 0 || len(outputs[0].Shape) == 0 {
+		return tensor.Unknown
+	}
+	return outputs[0].Shape[len(outputs[0].Shape)-1]
 }
 
 // Predict runs the model on a picture.
@@ -82,6 +98,11 @@ func (p *Predictor) predict(ctx context.Context, pixels *raster.Image, r *recipe
 		return nil, fmt.Errorf("%s: %w", r.task, err)
 	}
 	return result, nil
+}
+
+// fits reports whether the first output has elements, and a shape that the given one admits.
+func fits(outputs []*tensor.Tensor, shape ...int) bool {
+	return len(outputs) > 0 && outputs[0].Len() > 0 && tensor.Shape(shape).Admits(outputs[0].Shape())
 }
 
 func toRaster(picture image.Image) (*raster.Image, error) {

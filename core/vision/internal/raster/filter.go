@@ -18,6 +18,8 @@ const (
 	growingArea
 )
 
+func (f Filter) widens() bool { return f == Area || f == PillowLinear || f == PillowCubic }
+
 // weightBits is the precision of OpenCV's weights for 8-bit images.
 const weightBits = 11
 
@@ -38,8 +40,14 @@ func (f Filter) taps(results, sources int, step float64) [][]tap {
 		if pool == nil {
 			pool = make([]tap, 0, results*len(weights))
 		}
+		var lost float64
 		for k, weight := range weights {
-			pool = append(pool, tap{int32(clamp(first+k, sources)), int32(math.RoundToEven(weight * (1 << weightBits)))})
+			exact := weight*(1<<weightBits) + lost
+			rounded := math.RoundToEven(exact)
+			if f.widens() {
+				lost = exact - rounded // or many small weights would not add up to 1
+			}
+			pool = append(pool, tap{int32(clamp(first+k, sources)), int32(rounded)})
 		}
 		all[i] = pool[len(pool)-len(weights):]
 	}
@@ -54,7 +62,7 @@ func (f Filter) weigh(weights []float64, i float64, sources int, step float64) (
 		first, sum := int(math.Floor(centre))+1-reach, 0.0
 		for at := first; at < first+2*reach; at++ {
 			weight := kernel(math.Abs(float64(at) - centre))
-			if (f == Area || f >= PillowLinear) && at != clamp(at, sources) {
+			if f.widens() && at != clamp(at, sources) {
 				weight = 0 // the others repeat the edge
 			}
 			weights, sum = append(weights, weight), sum+weight

@@ -1,0 +1,42 @@
+package vision
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/pir/pir/core/tensor"
+)
+
+// classify gives the scores as the model does: Paddle's exported classifiers end in softmax.
+func classify(r *recipe, _ *frame, outputs []*tensor.Tensor, result *Result) error {
+	if !fits(outputs, 1, tensor.Unknown) && !fits(outputs, 1, tensor.Unknown, 1, 1) {
+		return fmt.Errorf("the model gives %v, want scores [1, classes]", outputs)
+	}
+	scores := tensor.Values[float32](outputs[0])
+	if len(r.labels) > 0 && len(r.labels) != len(scores) {
+		return fmt.Errorf("there are %d labels, but the model has %d classes", len(r.labels), len(scores))
+	}
+	classes := make([]Class, len(scores))
+	for id, score := range scores {
+		if math.IsNaN(float64(score)) {
+			return fmt.Errorf("the score of class %d is NaN", id)
+		}
+		classes[id] = r.class(id, score)
+	}
+	slices.SortStableFunc(classes, byScore)
+	result.Classes = slices.Clone(classes[:min(r.topK, len(classes))])
+	return nil
+}
+
+func byScore(a, b Class) int { return cmp.Compare(b.Score, a.Score) }
+
+// class labels a class that has no name with its number.
+func (r *recipe) class(id int, score float32) Class {
+	if id < len(r.labels) {
+		return Class{id, r.labels[id], score}
+	}
+	return Class{id, strconv.Itoa(id), score}
+}
