@@ -15,6 +15,7 @@ import (
 
 type commands struct {
 	Run     runCommand     `cmd:"" help:"Run a model on pictures or on arrays."`
+	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in pictures."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
 	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program or as text."`
@@ -67,7 +68,7 @@ func execute(c *console, args []string) int {
 		c.logf("pir: %v (see pir --help)\n", err)
 		return wrongUsage
 	}
-	if err := parsed.Run(c); err != nil {
+	if err := runSelected(c, parsed); err != nil {
 		c.logf("pir: %v\n", err)
 		if errors.Is(err, errUsage) {
 			return wrongUsage
@@ -75,4 +76,13 @@ func execute(c *console, args []string) int {
 		return failed
 	}
 	return done
+}
+
+func runSelected(c *console, parsed *kong.Context) error {
+	if command, ok := parsed.Selected().Target.Addr().Interface().(downloader); ok {
+		if err := command.download(c); err != nil {
+			return err
+		}
+	}
+	return parsed.Run(c)
 }

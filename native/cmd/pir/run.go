@@ -9,9 +9,10 @@ import (
 
 type runCommand struct {
 	modelArg
-	Images []string `arg:"" optional:"" name:"image" help:"Pictures to run the model on."`
+	Images []string `arg:"" optional:"" name:"image" help:"Pictures, or folders of them."`
 	sessionFlags
 	jsonFlag
+	pictureFlags  `group:"Pictures"`
 	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
 	Output        string   `placeholder:"OUT.npz" help:"Save the results, under the keys 0, 1, ... in fetch order."`
 	Fetch         []string `placeholder:"NAME" sep:"none" help:"Give this value in place of the outputs: a variable's name, or %N as pir print shows it. Repeatable."`
@@ -27,6 +28,9 @@ type outputReport struct {
 }
 
 func (r *runCommand) Run(c *console) error {
+	if err := r.checkPictureUsage(); err != nil {
+		return err
+	}
 	options := r.options()
 	options.Fetch, options.CheckNumerics = r.Fetch, r.CheckNumerics
 	_, session, err := r.open(c, r.Model, options)

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/pir/pir/core/vision"
+)
+
+type ocrCommand struct {
+	Images []string `arg:"" name:"image" help:"Pictures, or folders of them."`
+	Det    string   `placeholder:"MODEL" default:"hf:PaddlePaddle/PP-OCRv5_mobile_det" help:"The model that finds text (default: ${default})."`
+	Rec    string   `placeholder:"MODEL" default:"hf:PaddlePaddle/PP-OCRv5_mobile_rec" help:"The model that reads it (default: ${default})."`
+	Cls    string   `placeholder:"MODEL" help:"A model that tells which lines are upside down, so that they are turned."`
+	Dict   string   `placeholder:"FILE" help:"The dictionary, one entry on each line (default: the one in the .yml of --rec)."`
+
+	MinSide      uint16  `placeholder:"N" help:"Raise a picture's short side to this, to find text (default: 64)."`
+	MaxSide      uint16  `placeholder:"N" help:"Then hold its long side to this (default: 4000)."`
+	Threshold    share   `placeholder:"T" help:"The score above which a pixel is text (default: 0.3)."`
+	BoxThreshold share   `placeholder:"T" help:"The least mean score of a box (default: 0.6)."`
+	UnclipRatio  float64 `placeholder:"R" help:"The margin around text (default: 1.5)."`
+	MinScore     share   `placeholder:"T" help:"The least score of a line (default: 0)."`
+	drawFlag
+	sessionFlags
+	jsonFlag
+}
+
+// lineReport is a line of one file.
+type lineReport struct {
+	File string `json:"file"`
+	vision.Line
+}
+
+func (o *ocrCommand) Run(c *console) error {
+	pictures, err := o.album(o.Images)
+	if err != nil {
+		return err
+	}
+	pipeline, err := o.pipeline(c)
+	if err != nil {
+		return err
+	}
+	options := vision.OCROptions{
+		MinSide: int(o.MinSide), MaxSide: int(o.MaxSide), Threshold: float64(o.Threshold), BoxThreshold: float64(o.BoxThreshold),
+		UnclipRatio: o.UnclipRatio, Workers: o.Threads, MinScore: float64(o.MinScore),
+	}
+	if err := pipeline.Check(options); err != nil {
+		return err
+	}
+	read := func(picture image.Image) (*vision.Result, error) {
+		lines, err := pipeline.Read(c.ctx, picture, options)
+		return &vision.Result{Task: vision.ReadText, Lines: lines}, err
+	}
+	if !o.JSON {
+		return pictures.answer(c, read, func(path string, result *vision.Result) { pictures.print(c, path, result) })
+	}
+	reports := []lineReport{}
+	err = pictures.answer(c, read, func(path string, result *vision.Result) {
+		for _, line := range result.Lines {
+			reports = append(reports, lineReport{path, line})
+		}
+	})
+	return errors.Join(err, c.printJSON(reports))
+}
+
+func (o *ocrCommand) pipeline(c *console) (*vision.OCR, error) {
+	dictionary, err := readLabels(o.Dict)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.download(&o.Det, &o.Rec, &o.Cls); err != nil {
+		return nil, err
+	}
+	finder, err := o.predictor(c, "--det", o.Det, vision.Options{Task: vision.FindText})
+	if err != nil {
+		return nil, err
+	}
+	reader, err := o.predictor(c, "--rec", o.Rec, vision.Options{Task: vision.ReadText, Labels: dictionary})
+	if err != nil {
+		return nil, err
+	}
+	var turner *vision.Predictor
+	if o.Cls != "" {
+		if turner, err = o.predictor(c, "--cls", o.Cls, vision.Options{Task: vision.Classify}); err != nil {
+			return nil, err
+		}
+	}
+	return vision.NewOCR(finder, reader, turner)
+}
+
+func (o *ocrCommand) predictor(c *console, flag, model string, options vision.Options) (predictor *vision.Predictor, err error) {
+	settings := o.options()
+	if options.Task != vision.FindText && o.Threads > 0 {
+		settings.Threads = 1 // the threads go to separate lines
+	}
+	_, session, err := o.open(c, model, settings)
+	if err == nil {
+		predictor, err = newPredictor(session, model, options)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return predictor, nil
+}
