@@ -2,6 +2,7 @@ package op
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core/ir"
 )
@@ -20,7 +21,7 @@ type Backward struct {
 type Tape interface {
 	// Wants reports whether the gradient of v is asked for.
 	Wants(v *ir.Value) bool
-	// Gradients returns the gradients that have reached v, with nil where none has.
+	// Gradients returns a new slice with the gradients that have reached v, with nil where none has.
 	Gradients(v *ir.Value) []*ir.Value
 	// Add adds to the gradients of v. A nil one adds nothing.
 	Add(v *ir.Value, gradients ...*ir.Value)
@@ -39,12 +40,7 @@ func (g *Backward) Result(name string) *ir.Value { return g.Op.Result(g.resultIn
 
 // Reached reports whether any gradient has reached a result. It has for at least one of the op's results.
 func (g *Backward) Reached(result string) bool {
-	for _, gradient := range g.tape.Gradients(g.Result(result)) {
-		if gradient != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(g.tape.Gradients(g.Result(result)), func(gradient *ir.Value) bool { return gradient != nil })
 }
 
 // Grad returns the gradient of a result, which has its dtype and shape: zeros if none has reached it.
@@ -69,13 +65,23 @@ func (g *Backward) Grads(result string) []*ir.Value {
 // Wants reports whether an operand is there, and its gradient is asked for.
 func (g *Backward) Wants(operand string) bool { return g.tape.Wants(g.Value(operand)) }
 
-// Set gives an operand its gradient, or a Tensor[] operand one for each item, where nil stands for zeros.
+// Set gives an operand its gradient, or a Tensor[] or Any... operand one for each item, where nil stands for zeros.
 // That of an operand that is never set is zero. A gradient has its operand's shape, and is cast to its dtype.
 func (g *Backward) Set(operand string, gradients ...*ir.Value) {
-	if !g.Wants(operand) || g.B.Err() != nil {
+	p := g.param(operand)
+	if p.Role != Variadic {
+		g.add(operand, g.Value(operand), gradients)
 		return
 	}
-	v := g.Value(operand)
+	for i := range gradients {
+		g.add(operand, g.Op.Operand(p.Operand+i), gradients[i:i+1])
+	}
+}
+
+func (g *Backward) add(operand string, v *ir.Value, gradients []*ir.Value) {
+	if !g.tape.Wants(v) || g.B.Err() != nil {
+		return
+	}
 	types := []ir.Type{v.Type}
 	if v.Type.Kind == ir.Vector {
 		types = v.Type.Items
@@ -85,7 +91,7 @@ func (g *Backward) Set(operand string, gradients ...*ir.Value) {
 	}
 	cast := make([]*ir.Value, len(gradients))
 	for i, gradient := range gradients {
-		if cast[i] = gradient; gradient == nil {
+		if cast[i] = gradient; gradient == nil || v.Type.Kind == ir.TensorArray {
 			continue
 		}
 		if gradient.Type.Kind != ir.Tensor || !gradient.Type.Shape.Admits(types[i].Shape) {

@@ -190,7 +190,11 @@ var keptFlags = []string{stopGradient, "trainable", "need_clip"}
 func setFlags(registry *op.Registry, o *ir.Op) {
 	set := slices.Repeat(ir.Array{ir.Bool(true)}, len(o.Results()))
 	if o.Attrs[stopGradient] == nil && len(set) > 0 {
-		o.Attrs[stopGradient] = set
+		// As in Paddle, a result is stopped if all that it is computed from is. On any other, the flag would cut gradients.
+		stopped := !slices.ContainsFunc(o.Operands(), func(v *ir.Value) bool {
+			return v != nil && (v.Op() == nil || slices.Contains(ir.AsArray(v.Op().Attrs[stopGradient]), ir.Attr(ir.Bool(false))))
+		})
+		o.Attrs[stopGradient] = slices.Repeat(ir.Array{ir.Bool(stopped && len(o.Regions()) == 0)}, len(set))
 	}
 	if o.Name == ir.ParameterOp {
 		o.Attrs["is_parameter"] = set

@@ -69,4 +69,4 @@ func (in Args) Build(name string, args ...any) Term { return Of(in.B, in.B.Value
 func (in Args) Sizes(sizes ...int) Term { return ints(in.B, sizes) }
 
 // Vector makes a Tensor[] of terms.
-func (in Args) Vector(items []Term) Term { return Of(in.B, in.B.Combine(values(items)...)) }
+func (in Args) Vector(items []Term) Term { return Of(in.B, in.B.Combine(Values(items)...)) }

@@ -59,7 +59,7 @@ func Concat(axis int, items ...Term) Term {
 	if len(items) == 1 {
 		return items[0]
 	}
-	return Of(items[0].b, items[0].b.Value("concat", values(items), axis))
+	return Of(items[0].b, items[0].b.Value("concat", Values(items), axis))
 }
 
 // Reshape gives x the sizes in some lists, one after another.

@@ -26,7 +26,8 @@ func Of(b *ir.Builder, v *ir.Value) Term {
 	return Term{Value: v, b: b, like: v}
 }
 
-func values(terms []Term) []*ir.Value {
+// Values returns the values of terms.
+func Values(terms []Term) []*ir.Value {
 	list := make([]*ir.Value, len(terms))
 	for i, term := range terms {
 		list[i] = term.Value
@@ -51,13 +52,7 @@ func (x Term) Items() []Term {
 
 // Apply adds an op whose first argument is x. The others are terms, or as for [ir.Builder.Op].
 func (x Term) Apply(name string, rest ...any) Term {
-	args := append([]any{x}, rest...)
-	for i, arg := range args {
-		if term, ok := arg.(Term); ok {
-			args[i] = term.Value
-		}
-	}
-	return Of(x.b, x.b.Value(name, args...))
+	return Build(x.b, name, append([]any{x}, rest...)...)
 }
 
 // Map is [Term.Apply] for an op that keeps the shape.

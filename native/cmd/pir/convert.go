@@ -19,8 +19,8 @@ type convertCommand struct {
 }
 
 func (v *convertCommand) Run(c *console) error {
-	if !slices.Contains([]string{".json", ".pdmodel", ".pir"}, strings.ToLower(filepath.Ext(v.Out))) {
-		return fmt.Errorf("%w: %s must end in .json, .pdmodel or .pir", errUsage, v.Out)
+	if err := checkGraphName(v.Out); err != nil {
+		return err
 	}
 	model, err := core.Load(v.Model)
 	if err != nil {
@@ -38,4 +38,11 @@ func (v *convertCommand) Run(c *console) error {
 		return err
 	}
 	return core.Save(model, v.Out)
+}
+
+func checkGraphName(path string) error {
+	if !slices.Contains([]string{".json", ".pdmodel", ".pir"}, strings.ToLower(filepath.Ext(path))) {
+		return fmt.Errorf("%w: %s must end in .json, .pdmodel or .pir", errUsage, path)
+	}
+	return nil
 }

@@ -19,6 +19,7 @@ type commands struct {
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
 	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program or as text."`
+	Grad    gradCommand    `cmd:"" help:"Save a model's backward program."`
 	Bench   benchCommand   `cmd:"" help:"Time a model."`
 	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`
 	Ops     opsCommand     `cmd:"" help:"List the ops, or describe one."`

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 )
@@ -43,6 +44,7 @@ var fetch = op.Def{
 		m.SetLike("out", "x")
 		return nil
 	},
+	Gradient: adjoint.Identity,
 }
 
 // builtin.shadow_output gives a value a name by which it can be fetched.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -41,6 +42,7 @@ var assignArray = op.Def{
 		c.SetList("out", c.Tensors("array"))
 		return nil
 	}),
+	Gradient: adjoint.Identity,
 }
 
 var arrayLength = op.Def{
@@ -61,6 +63,7 @@ var arrayRead = op.Def{
 	Legacy:    []op.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
 	InferMeta: inferElement,
 	Kernels:   onHost(func(c *op.Call) error { return readElement(c, c.Int("i")) }),
+	Gradient:  gradArrayRead,
 }
 
 var arrayWrite = op.Def{
@@ -85,6 +88,7 @@ var arrayWrite = op.Def{
 		c.SetList("out", withElement(c.Tensors("array"), i, c.Tensor("x")))
 		return nil
 	}),
+	Gradient: gradArrayWrite,
 }
 
 // withElement returns an array with x at i, and leaves the given one as it is. Appending takes constant time
@@ -142,6 +146,7 @@ var sliceArrayDense = op.Def{
 	Kernels: onHost(func(c *op.Call) error {
 		return readElement(c, max(fromEnd(c.Ints("starts")[0], len(c.Tensors("array"))), 0))
 	}),
+	Gradient: gradSliceArrayDense,
 }
 
 func legacySlice(adjust func(*op.Args, *legacy.Export)) []op.Legacy {
@@ -205,6 +210,7 @@ var arrayToTensor = op.Def{
 	}}},
 	InferMeta: inferJoined,
 	Kernels:   onHost(joinElements),
+	Gradient:  gradArrayToTensor,
 }
 
 func inferJoined(m *op.Meta) error {

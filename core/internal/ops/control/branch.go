@@ -43,6 +43,7 @@ var selectInput = op.Def{
 		}
 		return nil
 	}),
+	Gradient: gradSelect,
 }
 
 func inferSelect(m *op.Meta) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,6 +18,7 @@ var printTensor = op.Def{
 	Legacy:    []op.Legacy{{Type: "print"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }
 
 var assertion = op.Def{
@@ -38,4 +40,5 @@ var depend = op.Def{
 	Legacy:    []op.Legacy{{Type: "depend"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }

@@ -3,6 +3,7 @@ package create
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -23,6 +24,7 @@ var assign = op.Def{
 	}}},
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }
 
 var assignOut = op.Def{
@@ -33,6 +35,7 @@ var assignOut = op.Def{
 	}),
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }
 
 var shareData = op.Def{
@@ -41,6 +44,7 @@ var shareData = op.Def{
 	Legacy:    []op.Legacy{{Type: "share_data"}},
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }
 
 func memcpy(name string) op.Def {
@@ -49,6 +53,7 @@ func memcpy(name string) op.Def {
 		Legacy:    []op.Legacy{{Type: name}},
 		InferMeta: inferCopy,
 		Kernels:   []op.Kernel{op.View},
+		Gradient:  adjoint.Identity,
 	}
 }
 
@@ -73,6 +78,7 @@ var assignValueInPlace = op.Def{
 	Legacy:    asPlain("assign_value", "shape", "dtype", "values"),
 	InferMeta: inferAssignValue,
 	Kernels:   []op.Kernel{infermeta.Inferred},
+	Gradient:  adjoint.Zero,
 }
 
 func inferAssignValue(m *op.Meta) error {

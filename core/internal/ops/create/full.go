@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
@@ -29,6 +30,7 @@ var fullInPlace = op.Def{
 	Legacy:    asPlain("full", "shape", "value", "dtype"),
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
+	Gradient:  adjoint.Zero,
 }
 
 var fullWithTensor = op.Def{
@@ -36,6 +38,7 @@ var fullWithTensor = op.Def{
 	Legacy:    []op.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
+	Gradient:  gradFullWithTensor,
 }
 
 func inferFull(m *op.Meta) error {
@@ -66,6 +69,7 @@ var fullLike = op.Def{
 	},
 	Decompose: decomposeFullLike,
 	Kernels:   fillKernels,
+	Gradient:  adjoint.Zero,
 }
 
 var fill = op.Def{
@@ -74,6 +78,7 @@ var fill = op.Def{
 	Legacy:    []op.Legacy{{Type: "fill_any"}},
 	InferMeta: func(m *op.Meta) error { return setFilled(m, m.DType("x"), m.Shape("x")) },
 	Kernels:   fillKernels,
+	Gradient:  adjoint.Zero,
 }
 
 var fullBatchSizeLike = op.Def{
@@ -84,7 +89,8 @@ var fullBatchSizeLike = op.Def{
 		shape, err := batchSizeLike(m)
 		return cmp.Or(err, setFilled(m, m.DataType("dtype"), shape))
 	},
-	Kernels: fillKernels,
+	Kernels:  fillKernels,
+	Gradient: adjoint.Zero,
 }
 
 // batchSizeLike returns the attribute shape with one dimension taken from the input.
@@ -119,7 +125,8 @@ var emptyLike = op.Def{
 		m.Set("out", cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
 		return nil
 	},
-	Kernels: zeroKernels,
+	Kernels:  zeroKernels,
+	Gradient: adjoint.Zero,
 }
 
 // inferShaped serves the ops that are told their result's shape and dtype.

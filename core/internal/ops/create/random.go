@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/ir"
@@ -41,7 +42,8 @@ var uniformBatchSizeLike = op.Def{
 		m.Set("out", m.DataType("dtype"), shape)
 		return err
 	},
-	Kernels: uniformKernels,
+	Kernels:  uniformKernels,
+	Gradient: adjoint.Zero,
 }
 
 var uniformKernels = []op.Kernel{

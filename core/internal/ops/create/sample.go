@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -64,6 +65,7 @@ var bernoulli = op.Def{
 		}
 		return nil
 	})},
+	Gradient: adjoint.Zero,
 }
 
 var multinomial = op.Def{

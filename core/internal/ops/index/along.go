@@ -27,6 +27,7 @@ var takeAlongAxis = op.Def{
 		takeRows(c, c.Result("out"), c.Tensor("arr"), elements, 1)
 		return err
 	}),
+	Gradient: gradTakeAlongAxis,
 }
 
 var indexSample = op.Def{
@@ -68,6 +69,7 @@ var putAlongAxis = op.Def{
 		}
 		return err
 	}),
+	Gradient: gradPutAlongAxis,
 }
 
 // wantAligned checks that indices has the rank of x, and is no larger on any axis but one.

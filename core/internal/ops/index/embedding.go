@@ -30,6 +30,7 @@ var embedding = op.Def{
 	},
 	Decompose: decomposeEmbedding,
 	Kernels:   onHost(tensor.AllDTypes, runEmbedding),
+	Gradient:  gradEmbedding,
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}

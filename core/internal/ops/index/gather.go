@@ -17,6 +17,7 @@ var gather = op.Def{
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
+	Gradient:  gradGather,
 }
 
 var indexSelect = op.Def{
@@ -25,6 +26,7 @@ var indexSelect = op.Def{
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
+	Gradient:  gradGather,
 }
 
 func inferGather(m *op.Meta) error {
@@ -77,6 +79,7 @@ var gatherND = op.Def{
 		takeRows(c, c.Result("out"), c.Tensor("x"), rows, width)
 		return err
 	}),
+	Gradient: gradGatherND,
 }
 
 // addressedShape returns the shape of the parts of x that index addresses, with the coordinates along its last axis.

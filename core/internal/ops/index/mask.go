@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
@@ -66,6 +67,7 @@ var maskedSelect = op.Def{
 		}
 		return err
 	}),
+	Gradient: adjoint.Picking,
 }
 
 var nonzero = op.Def{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -40,6 +41,7 @@ var repeatInterleave = op.Def{
 		strided.Yield(l, "out", x, rows.Insert(1, l.Int("repeats"), 0))
 		return nil
 	})},
+	Gradient: adjoint.Picking,
 }
 
 var repeatInterleaveByTensor = op.Def{
@@ -70,4 +72,5 @@ var repeatInterleaveByTensor = op.Def{
 		takeRows(c, out, c.Tensor("x"), rowsAlong(axis, picked), axis.Inner)
 		return nil
 	}),
+	Gradient: adjoint.Picking,
 }

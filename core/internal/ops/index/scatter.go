@@ -28,6 +28,7 @@ var scatter = op.Def{
 		w.over(c, c.Tensor("x"), c.Tensor("updates"))
 		return err
 	}),
+	Gradient: gradScatter,
 }
 
 func inferScatter(m *op.Meta) error {
@@ -56,6 +57,7 @@ var scatterNDAdd = op.Def{
 		write{rows: rows, width: width, merge: add}.over(c, c.Tensor("x"), c.Tensor("updates"))
 		return err
 	}),
+	Gradient: gradScatterNDAdd,
 }
 
 var indexAdd = op.Def{
@@ -77,6 +79,7 @@ var indexAdd = op.Def{
 		write{rows: rowsAlong(axis, picked), width: axis.Inner, merge: add}.over(c, c.Tensor("x"), c.Tensor("add_value"))
 		return err
 	}),
+	Gradient: gradIndexAdd,
 }
 
 var indexPut = op.Def{
@@ -85,6 +88,7 @@ var indexPut = op.Def{
 	Legacy:    []op.Legacy{{Type: "index_put", Names: op.Names{"x": "x", "indices": "indices", "value": "value", "out": "out"}}},
 	InferMeta: inferIndexPut,
 	Kernels:   onHost(tensor.AllDTypes, runIndexPut),
+	Gradient:  gradIndexPut,
 }
 
 // inferIndexPut checks the indices, which take the axes of x in turn: one for integers, and for a mask as many as it has.

@@ -28,6 +28,7 @@ var topk = op.Def{
 		k := c.Int("k")
 		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k) })
 	}),
+	Gradient: gradChosen,
 }
 
 var argsort = op.Def{
@@ -42,6 +43,7 @@ var argsort = op.Def{
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		return chooseAlong(c, c.Bool("descending"), func(lane []entry) []entry { return smallest(lane, len(lane)) })
 	}),
+	Gradient: gradChosen,
 }
 
 var kthvalue = op.Def{
@@ -57,6 +59,7 @@ var kthvalue = op.Def{
 		k := c.Int("k")
 		return chooseAlong(c, false, func(lane []entry) []entry { return smallest(lane, k)[k-1:] })
 	}),
+	Gradient: gradChosen,
 }
 
 var mode = op.Def{
@@ -64,6 +67,7 @@ var mode = op.Def{
 	Legacy:    []op.Legacy{{Type: "mode"}},
 	InferMeta: func(m *op.Meta) error { return setChosen(m, 1, 1, m.Bool("keepdim")) },
 	Kernels:   onHost(sortable, func(c *op.Call) error { return chooseAlong(c, false, commonest) }),
+	Gradient:  gradChosen,
 }
 
 // commonest picks the last occurrence of the smallest of the most frequent values.

@@ -28,6 +28,7 @@ var det = op.Def{
 			return nil
 		})
 	}),
+	Gradient: gradDet,
 }
 
 // slogdet stacks the signs on the logarithms.

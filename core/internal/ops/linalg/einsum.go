@@ -31,6 +31,7 @@ var einsum = op.Def{
 		}
 		return q.yield(l, l.Ins("x")...)
 	})},
+	Gradient: gradEinsum,
 }
 
 func einsumEquation(in *op.Args) (*equation, error) {
@@ -113,7 +114,8 @@ var kron = op.Def{
 		m.Set("out", m.DType("x"), x)
 		return wantDTypeOf(m, "x", "y")
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, lowerKron)},
+	Kernels:  []op.Kernel{op.OnDevice(tensor.Numbers, lowerKron)},
+	Gradient: gradKron,
 }
 
 // sameRank returns copies of two shapes, the shorter with ones in front.

@@ -7,6 +7,7 @@ var inverse = op.Def{
 	Legacy:    []op.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
 	InferMeta: inferSquare,
 	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, -1) }),
+	Gradient:  gradInverse,
 }
 
 var matrixPower = op.Def{

@@ -193,6 +193,7 @@ var cross = op.Def{
 		c.Set("out", c.Eval("subtract", c.Eval("multiply", ahead("x", 1), ahead("y", 2)), c.Eval("multiply", ahead("x", 2), ahead("y", 1))))
 		return nil
 	})},
+	Gradient: gradCross,
 }
 
 func crossAxis(in *op.Args) (int, error) {

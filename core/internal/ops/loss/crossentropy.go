@@ -19,6 +19,7 @@ var crossEntropyWithSoftmax = op.Def{
 	Legacy:    []op.Legacy{{Type: "softmax_with_cross_entropy", Names: op.Names{"input": "Logits"}}},
 	InferMeta: inferCrossEntropy,
 	Kernels:   onFloats(runCrossEntropy),
+	Gradient:  gradCrossEntropy,
 }
 
 // crossEntropy takes probabilities along the last axis, which a hard label may lack.

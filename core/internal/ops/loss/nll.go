@@ -13,6 +13,7 @@ var nllLoss = op.Def{
 	Legacy:    []op.Legacy{{Type: "nll_loss", Names: op.Names{"input": "X", "total_weight": "Total_weight"}}},
 	InferMeta: inferNLL,
 	Kernels:   onFloats(negativeLogLikelihood),
+	Gradient:  gradNLL,
 }
 
 func inferNLL(m *op.Meta) error {

@@ -10,43 +10,46 @@ import (
 )
 
 var activations = []unary{
-	{name: "relu", inPlace: true, formula: activation(driver.Relu, 0, 0)},
-	{name: "relu6", formula: activation(driver.Clip, 0, 6), legacy: []op.Legacy{
+	{name: "relu", inPlace: true, formula: activation(driver.Relu, 0, 0), gradient: gradRelu},
+	{name: "relu6", gradient: gradRelu6, formula: activation(driver.Clip, 0, 6), legacy: []op.Legacy{
 		{Type: "relu6", Import: importRelu6, Defaults: ir.Attrs{"threshold": ir.Float32(6)}},
 		{Type: "soft_relu", Import: importSoftRelu, Defaults: ir.Attrs{"threshold": ir.Float32(40)}},
 	}},
 	{
 		name: "hardtanh", attrs: "float t_min = 0, float t_max = 24", inPlace: true, legacy: was("brelu"),
-		formula: withAttrs(func(in *op.Args, x term) term { return x.activate(driver.Clip, in.Float("t_min"), in.Float("t_max")) }),
+		formula:  withAttrs(func(in *op.Args, x term) term { return x.activate(driver.Clip, in.Float("t_min"), in.Float("t_max")) }),
+		gradient: gradHardtanh,
 	},
 	{
 		name: "leaky_relu", attrs: "float negative_slope = 0.02", inPlace: true,
-		legacy:  []op.Legacy{{Type: "leaky_relu", Names: op.Names{"negative_slope": "alpha"}}},
-		formula: withAttrs(func(in *op.Args, x term) term { return x.activate(driver.LeakyRelu, in.Float("negative_slope"), 0) }),
+		legacy:   []op.Legacy{{Type: "leaky_relu", Names: op.Names{"negative_slope": "alpha"}}},
+		formula:  withAttrs(func(in *op.Args, x term) term { return x.activate(driver.LeakyRelu, in.Float("negative_slope"), 0) }),
+		gradient: gradLeakyRelu,
 	},
 	{
 		name: "hardsigmoid", attrs: "float slope = 0.2, float offset = 0.5", legacy: was("hard_sigmoid"),
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return x.activate(driver.HardSigmoid, in.Float("slope"), in.Float("offset"))
 		}),
+		gradient: gradHardsigmoid,
 	},
 	// Paddle 2.6.2 ignores the threshold, scale and offset of older files.
-	{name: "hardswish", legacy: was("hard_swish"), formula: activation(driver.HardSwish, 1.0/6, 0.5)},
-	{name: "sigmoid", inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
-	{name: "silu", inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
-	{name: "swish", formula: of1(term.swish), legacy: []op.Legacy{
+	{name: "hardswish", legacy: was("hard_swish"), formula: activation(driver.HardSwish, 1.0/6, 0.5), gradient: gradHardswish},
+	{name: "sigmoid", gradient: gradSigmoid, inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
+	{name: "silu", gradient: gradSilu, inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
+	{name: "swish", gradient: gradSilu, formula: of1(term.swish), legacy: []op.Legacy{
 		{Type: "swish", Import: importSwish, Defaults: ir.Attrs{"beta": ir.Float32(1)}},
 	}},
-	{name: "gelu", attrs: "bool approximate = false", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "gelu", gradient: gradGelu, attrs: "bool approximate = false", formula: withAttrs(func(in *op.Args, x term) term {
 		if in.Bool("approximate") {
 			return x.activate(driver.GeluTanh, 0, 0)
 		}
 		return x.activate(driver.Gelu, 0, 0)
 	})},
-	{name: "elu", decompose: decomposeElu, attrs: "float alpha = 1", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "elu", gradient: gradElu, decompose: decomposeElu, attrs: "float alpha = 1", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
 		return exponentialBelowZero(x, x, in.Float("alpha"))
 	})},
-	{name: "celu", decompose: decomposeCelu, attrs: "float alpha = 1", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "celu", gradient: gradCelu, decompose: decomposeCelu, attrs: "float alpha = 1", formula: withAttrs(func(in *op.Args, x term) term {
 		return exponentialBelowZero(x, x.times(1/in.Float("alpha")), in.Float("alpha"))
 	})},
 	{
@@ -54,8 +57,9 @@ var activations = []unary{
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return exponentialBelowZero(x, x, in.Float("alpha")).times(in.Float("scale"))
 		}),
+		gradient: gradSelu,
 	},
-	{name: "softplus", decompose: decomposeSoftplus, attrs: "float beta = 1, float threshold = 20", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "softplus", gradient: gradSoftplus, decompose: decomposeSoftplus, attrs: "float beta = 1, float threshold = 20", formula: withAttrs(func(in *op.Args, x term) term {
 		beta := in.Float("beta")
 		scaled := x.times(beta)
 		return scaled.above(in.Float("threshold")).choose(x, softplus(scaled).times(1/beta))
@@ -65,17 +69,18 @@ var activations = []unary{
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
 		}),
+		gradient: gradMish,
 	},
-	{name: "logsigmoid", formula: of1(func(x term) term {
+	{name: "logsigmoid", gradient: gradLogsigmoid, formula: of1(func(x term) term {
 		shift := x.neg().max(x.number(0))
 		return shift.neg().exp().add(x.neg().sub(shift).exp()).log().add(shift).neg()
 	})},
-	{name: "softsign", formula: of1(func(x term) term { return x.div(x.abs().plus(1)) })},
-	{name: "tanh_shrink", formula: of1(func(x term) term { return x.sub(x.tanh()) })},
-	{name: "stanh", attrs: "float scale_a = 0.67, float scale_b = 1.7159", formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "softsign", formula: of1(func(x term) term { return x.div(x.abs().plus(1)) }), gradient: gradSoftsign},
+	{name: "tanh_shrink", formula: of1(func(x term) term { return x.sub(x.tanh()) }), gradient: gradTanhShrink},
+	{name: "stanh", gradient: gradStanh, attrs: "float scale_a = 0.67, float scale_b = 1.7159", formula: withAttrs(func(in *op.Args, x term) term {
 		return x.times(in.Float("scale_a")).tanh().times(in.Float("scale_b"))
 	})},
-	{name: "hardshrink", attrs: "float threshold = 0.5", legacy: was("hard_shrink"), formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "hardshrink", gradient: gradShrink, attrs: "float threshold = 0.5", legacy: was("hard_shrink"), formula: withAttrs(func(in *op.Args, x term) term {
 		return x.abs().below(in.Float("threshold")).choose(x.number(0), x)
 	})},
 	// Paddle multiplies by masks in the next two, so an infinity on the masked side gives NaN.
@@ -86,6 +91,7 @@ var activations = []unary{
 			t := in.Float("threshold")
 			return x.above(t).mul(x.plus(-t)).add(x.below(-t).mul(x.plus(t)))
 		}),
+		gradient: gradShrink,
 	},
 	{
 		name: "thresholded_relu", attrs: "float threshold = 1, float value = 0", inPlace: true,
@@ -93,8 +99,9 @@ var activations = []unary{
 			passes := x.above(in.Float("threshold"))
 			return passes.mul(x).add(passes.not().times(in.Float("value")))
 		}),
+		gradient: gradThresholdedRelu,
 	},
-	{name: "logit", attrs: "float eps = 1e-6", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "logit", gradient: gradLogit, attrs: "float eps = 1e-6", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
 		if eps := in.Float("eps"); eps != 0 {
 			x = x.activate(driver.Clip, eps, 1-eps)
 		}

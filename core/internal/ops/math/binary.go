@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -17,48 +18,57 @@ var arithmetic = []binary{
 	{
 		name: "add", inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
+		gradient: gradAdd,
 	},
 	{
 		name: "subtract", inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
+		gradient: gradSubtract,
 	},
 	{
 		name: "multiply", inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
+		gradient: gradMultiply,
 	},
 	{
 		name: "divide", inPlace: true, legacy: []op.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
 		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
-		complex: func(x, y complex128) complex128 { return x / y },
+		complex:  func(x, y complex128) complex128 { return x / y },
+		gradient: gradDivide,
 	},
 	{
 		name: "trunc_divide", inPlace: true, legacy: truncDivideLegacy, traits: op.Unsaved, integer: quotient, divides: true,
 		real: func(x, y float64) float64 { return math.Trunc(x / y) }, decompose: decomposeTruncDivide,
+		gradient: adjoint.Zero,
 	},
 	{
 		name: "floor_divide", inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
 		integer: func(x, y int64) int64 { return (x - modulo(x, y)) / y }, divides: true,
+		gradient: adjoint.Zero,
 	},
-	{name: "remainder", inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
+	{name: "remainder", gradient: gradRemainder, inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
 	{
 		name: "elementwise_pow", legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 			y := in.Type("y").Const
 			return y != nil && y.Len() == 1 && raise(term{e, x[0]}, in.Float("y"))
 		},
+		gradient: gradElementwisePow,
 	},
-	{name: "maximum", legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger},
-	{name: "minimum", legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller},
-	{name: "fmax", legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger},
-	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller},
+	{name: "maximum", legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, gradient: gradMaximum},
+	{name: "minimum", legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, gradient: gradMinimum},
+	{name: "fmax", legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
+	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{
 		name: "heaviside", legacy: aligned("elementwise_heaviside"),
-		formula: of2(func(x, y term) term { return x.not().choose(y, x.above(0)) }),
-		integer: func(x, y int64) int64 { return cmp.Or(min(x, 1), y) * truth(x >= 0) },
+		formula:  of2(func(x, y term) term { return x.not().choose(y, x.above(0)) }),
+		integer:  func(x, y int64) int64 { return cmp.Or(min(x, 1), y) * truth(x >= 0) },
+		gradient: gradHeaviside,
 	},
 	{
 		name: "copysign", inPlace: true, legacy: noLegacy, real: math.Copysign,
-		integer: func(x, y int64) int64 { return max(x, -x) * (1 - 2*truth(y < 0)) },
+		integer:  func(x, y int64) int64 { return max(x, -x) * (1 - 2*truth(y < 0)) },
+		gradient: gradCopysign,
 	},
 	{
 		name: "atan2", legacy: []op.Legacy{{Type: "atan2", Names: op.Names{"x": "X1", "y": "X2"}}}, real: math.Atan2,
@@ -68,6 +78,7 @@ var arithmetic = []binary{
 			}
 			return dtype
 		}),
+		gradient: gradAtan2,
 	},
 	{name: "nextafter", legacy: lowerCase("nextafter", "y"), kernels: []op.Kernel{
 		pairs(tensor.Only(tensor.Float32), math.Nextafter32), pairs(tensor.Only(tensor.Float64), math.Nextafter),

@@ -33,6 +33,7 @@ var addN = op.Def{
 			return c.Result("out").CopyFrom(sum)
 		}),
 	},
+	Gradient: gradAddN,
 }
 
 func inferAddN(m *op.Meta) error {
@@ -93,6 +94,7 @@ var where = op.Def{
 		op.OnHost(integers, runWhere[int64]),
 		op.OnHost(tensor.Complexes, runWhere[complex128]),
 	},
+	Gradient: gradWhere,
 }
 
 func runWhere[T tensor.Element](c *op.Call) error {

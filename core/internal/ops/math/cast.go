@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -19,6 +20,7 @@ var cast = op.Def{
 	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Identity,
 }
 
 // truncatingCast is Paddle 2's cast to a 16-bit float, which drops the bits that Paddle 3 rounds.
@@ -32,6 +34,7 @@ var truncatingCast = op.Def{
 		each(tensor.Only(tensor.Float16), truncateToFloat16),
 		each(tensor.Only(tensor.BFloat16), func(x float32) float32 { return dropBits(x, 16) }),
 	},
+	Gradient: adjoint.Identity,
 }
 
 func inferCast(m *op.Meta) error {

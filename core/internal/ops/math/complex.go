@@ -6,18 +6,20 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 var complexParts = []unary{
-	{name: "real", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
-	{name: "imag", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
-	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), op.View}},
+	{name: "real", gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
+	{name: "imag", gradient: gradImag, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
+	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), op.View}, gradient: gradConj},
 	{
 		name: "angle", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
-		formula: of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),
+		formula:  of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),
+		gradient: gradAngle,
 	},
 }
 
@@ -27,6 +29,7 @@ var makeComplex = op.Def{
 	Legacy:    was("complex"),
 	InferMeta: broadcasting(infermeta.ComplexOf),
 	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
+	Gradient:  gradComplex,
 }
 
 var asComplex = op.Def{
@@ -40,7 +43,8 @@ var asComplex = op.Def{
 		m.Set("out", infermeta.ComplexOf(m.DType("x")), x[:len(x)-1])
 		return nil
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats&^tensor.Halves, copyBytes)},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats&^tensor.Halves, copyBytes)},
+	Gradient: gradAsComplex,
 }
 
 var asReal = op.Def{
@@ -50,7 +54,8 @@ var asReal = op.Def{
 		m.Set("out", infermeta.RealOf(m.DType("x")), slices.Concat(m.Shape("x"), tensor.Shape{2}))
 		return nil
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Complexes, copyBytes)},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, copyBytes)},
+	Gradient: gradAsReal,
 }
 
 func copyBytes(c *op.Call) error {

@@ -127,12 +127,13 @@ type unary struct {
 	complex   func(complex128) complex128
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
+	gradient  func(*op.Backward)
 }
 
 func (u unary) def() op.Def {
 	def := rowDef(u.name, "Tensor x", u.attrs, u.legacy, u.inPlace)
 	def.InferMeta, def.Formula, def.Decompose = broadcasting(u.dtype), u.formula, u.decompose
-	def.Kernels = slices.Clone(u.kernels)
+	def.Kernels, def.Gradient = slices.Clone(u.kernels), u.gradient
 	dtypes := tensor.Floats
 	if u.dtype != nil && u.dtype(tensor.Int32) == tensor.Float32 {
 		dtypes |= integers
@@ -184,13 +185,14 @@ type binary struct {
 	divides   bool
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
+	gradient  func(*op.Backward)
 }
 
 func (b binary) def() op.Def {
 	def := rowDef(b.name, "Tensor x, Tensor y", "", b.legacy, b.inPlace)
 	def.InferMeta, def.Formula, def.Decompose, def.KernelKey = b.inferMeta, b.formula, b.decompose, "out"
 	def.Traits |= b.traits
-	def.Kernels = slices.Clone(b.kernels)
+	def.Kernels, def.Gradient = slices.Clone(b.kernels), b.gradient
 	if b.formula != nil {
 		def.Kernels = append(def.Kernels, converting(tensor.Floats, b.formula))
 	}

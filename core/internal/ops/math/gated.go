@@ -38,6 +38,7 @@ var prelu = op.Def{
 		}
 		return evaluate(l, l.DType("x"), of2(leak), l.In("x"), l.In("alpha").Reshaped(shape...))
 	})},
+	Gradient: gradPrelu,
 }
 
 func leak(x, slope term) term { return x.above(0).choose(x, x.mul(slope)) }
@@ -86,6 +87,7 @@ var rrelu = op.Def{
 		}
 		return nil
 	})},
+	Gradient: gradRrelu,
 }
 
 var maxout = op.Def{
@@ -107,6 +109,7 @@ var maxout = op.Def{
 		l.Emit(&driver.Reduce{DType: dtype, Reduction: driver.Maximum, Axis: axis, X: x.Buffer, Out: out.Buffer})
 		return nil
 	})},
+	Gradient: gradMaxout,
 }
 
 // setPart makes out like x, with one axis divided.

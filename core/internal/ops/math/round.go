@@ -3,6 +3,7 @@ package math
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
@@ -16,19 +17,21 @@ var wholeAlready = op.OnDevice(integers, func(l *op.Lowering) error {
 })
 
 var roundings = []unary{
-	{name: "floor", inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}},
+	{name: "floor", inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
 	{
 		name: "ceil", inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
-		kernels: []op.Kernel{wholeAlready},
+		kernels:  []op.Kernel{wholeAlready},
+		gradient: adjoint.Zero,
 	},
-	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}},
-	{name: "rint", inPlace: true, legacy: export.As(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
+	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
+	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: export.As(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
 	{
 		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: export.As(exportRound),
-		kernels: []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
+		kernels:  []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
+		gradient: adjoint.Zero,
 	},
 	// Paddle 2 takes halves away from zero, and Paddle 3 to the even number.
-	{name: "legacy.round", legacy: was("round"), real: math.Round, kernels: []op.Kernel{wholeAlready}, decompose: roundAway},
+	{name: "legacy.round", gradient: adjoint.Zero, legacy: was("round"), real: math.Round, kernels: []op.Kernel{wholeAlready}, decompose: roundAway},
 }
 
 func runRound(c *op.Call) error {

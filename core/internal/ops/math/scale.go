@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -29,6 +30,7 @@ var scale = op.Def{
 		op.OnHost(tensor.Floats, func(c *op.Call) error { return map1(c, affine[float64](c.Args)) }),
 		op.OnHost(tensor.Complexes, func(c *op.Call) error { return map1(c, affine[complex128](c.Args)) }),
 	},
+	Gradient: gradScale,
 }
 
 func scaleFormula(in *op.Args, e *driver.Expr, operands []driver.Term) bool {
@@ -91,6 +93,7 @@ var increment = op.Def{
 		op.Out[int64](c, "out")[0] = op.In[int64](c, "x")[0] + number[int64](c.Args, "value")
 		return nil
 	})},
+	Gradient: adjoint.Identity,
 }
 
 var clip = op.Def{
@@ -113,6 +116,7 @@ var clip = op.Def{
 	},
 	Decompose: decomposeClip,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runClip)},
+	Gradient:  gradClip,
 }
 
 func checkBounds(in *op.Args) error {

@@ -10,13 +10,13 @@ import (
 )
 
 var specials = []unary{
-	{name: "erf", inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.apply(driver.Erf) })},
+	{name: "erf", gradient: gradErf, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.apply(driver.Erf) })},
 	// Past ±1 Paddle gives an infinity, not NaN.
-	{name: "erfinv", inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
-	{name: "lgamma", inPlace: true, dtype: toFloat, real: logGamma},
-	{name: "gammaln", inPlace: true, legacy: []op.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
-	{name: "digamma", inPlace: true, dtype: toFloat, real: digamma},
-	{name: "polygamma", attrs: "int n", inPlace: true, legacy: lowerCase("polygamma"), dtype: toFloat, kernels: []op.Kernel{
+	{name: "erfinv", gradient: gradErfinv, inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
+	{name: "lgamma", inPlace: true, dtype: toFloat, real: logGamma, gradient: gradLgamma},
+	{name: "gammaln", gradient: gradLgamma, inPlace: true, legacy: []op.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
+	{name: "digamma", inPlace: true, dtype: toFloat, real: digamma, gradient: gradDigamma},
+	{name: "polygamma", gradient: gradPolygamma, attrs: "int n", inPlace: true, legacy: lowerCase("polygamma"), dtype: toFloat, kernels: []op.Kernel{
 		op.OnHost(tensor.Reals, func(c *op.Call) error {
 			n := c.Int("n")
 			if n < 0 {
@@ -25,10 +25,10 @@ var specials = []unary{
 			return map1(c, func(x float64) float64 { return polygamma(n, x) })
 		}),
 	}},
-	{name: "i0", inPlace: true, legacy: lowerCase("i0"), dtype: toFloat, real: func(x float64) float64 { return bessel(0, x) }},
-	{name: "i1", legacy: lowerCase("i1"), dtype: toFloat, real: func(x float64) float64 { return bessel(1, x) }},
-	{name: "i0e", legacy: lowerCase("i0e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(0, x) }},
-	{name: "i1e", legacy: lowerCase("i1e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(1, x) }},
+	{name: "i0", gradient: gradI0, inPlace: true, legacy: lowerCase("i0"), dtype: toFloat, real: func(x float64) float64 { return bessel(0, x) }},
+	{name: "i1", gradient: gradI1, legacy: lowerCase("i1"), dtype: toFloat, real: func(x float64) float64 { return bessel(1, x) }},
+	{name: "i0e", gradient: gradI0e, legacy: lowerCase("i0e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(0, x) }},
+	{name: "i1e", gradient: gradI1e, legacy: lowerCase("i1e"), dtype: toFloat, real: func(x float64) float64 { return scaledBessel(1, x) }},
 }
 
 // lowerCase returns the legacy form of an op so new that its slots have Paddle 3's names.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -16,16 +17,19 @@ import (
 var elementary = []unary{
 	{
 		name: "abs", inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
-		kernels: []op.Kernel{each(integers, func(x int64) int64 { return max(x, -x) }), each(tensor.Complexes, cmplx.Abs)},
+		kernels:  []op.Kernel{each(integers, func(x int64) int64 { return max(x, -x) }), each(tensor.Complexes, cmplx.Abs)},
+		gradient: gradAbs,
 	},
 	{
 		name: "sign", formula: of1(func(x term) term { return x.isNumber().choose(x.above(0).sub(x.below(0)), x) }),
 		complex: direction, kernels: []op.Kernel{each(tensor.Ints, func(x int64) int64 { return min(max(x, -1), 1) })},
+		gradient: adjoint.Zero,
 	},
 	{
 		name: "square", inPlace: true, formula: of1(func(x term) term { return x.mul(x) }),
-		complex: func(z complex128) complex128 { return z * z },
-		kernels: []op.Kernel{each(integers, func(x int64) int64 { return x * x })},
+		complex:  func(z complex128) complex128 { return z * z },
+		kernels:  []op.Kernel{each(integers, func(x int64) int64 { return x * x })},
+		gradient: gradSquare,
 	},
 	{
 		name: "pow", attrs: "const Scalar y = 1.0", inPlace: true,
@@ -38,40 +42,45 @@ var elementary = []unary{
 			c.Set("out", c.Eval("elementwise_pow", c.Tensor("x"), c.Scalar("y").As(c.DType("x"))))
 			return nil
 		})},
+		gradient: gradPow,
 	},
-	{name: "sqrt", inPlace: true, dtype: toFloat, formula: of1(term.sqrt), complex: cmplx.Sqrt},
-	{name: "rsqrt", inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.sqrt().reciprocal() })},
+	{name: "sqrt", inPlace: true, dtype: toFloat, formula: of1(term.sqrt), complex: cmplx.Sqrt, gradient: gradSqrt},
+	{name: "rsqrt", gradient: gradRsqrt, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.sqrt().reciprocal() })},
 	{
 		name: "reciprocal", inPlace: true, dtype: toFloat, formula: of1(term.reciprocal),
-		complex: func(z complex128) complex128 { return 1 / z },
+		complex:  func(z complex128) complex128 { return 1 / z },
+		gradient: gradReciprocal,
 	},
-	{name: "exp", inPlace: true, dtype: toFloat, formula: of1(term.exp), complex: cmplx.Exp},
+	{name: "exp", inPlace: true, dtype: toFloat, formula: of1(term.exp), complex: cmplx.Exp, gradient: gradExp},
 	{
 		name: "expm1", inPlace: true, dtype: toFloat, real: math.Expm1,
-		complex: func(z complex128) complex128 { return cmplx.Exp(z) - 1 },
+		complex:  func(z complex128) complex128 { return cmplx.Exp(z) - 1 },
+		gradient: gradExpm1,
 	},
-	{name: "log", inPlace: true, dtype: toFloat, formula: of1(term.log), complex: cmplx.Log},
+	{name: "log", inPlace: true, dtype: toFloat, formula: of1(term.log), complex: cmplx.Log, gradient: gradLog},
 	{
 		name: "log2", inPlace: true, dtype: toFloat, real: math.Log2,
-		complex: func(z complex128) complex128 { return cmplx.Log(z) / math.Ln2 },
+		complex:  func(z complex128) complex128 { return cmplx.Log(z) / math.Ln2 },
+		gradient: gradLog2,
 	},
-	{name: "log10", inPlace: true, dtype: toFloat, real: math.Log10, complex: cmplx.Log10},
+	{name: "log10", inPlace: true, dtype: toFloat, real: math.Log10, complex: cmplx.Log10, gradient: gradLog10},
 	{
 		name: "log1p", inPlace: true, dtype: toFloat, real: math.Log1p,
-		complex: func(z complex128) complex128 { return cmplx.Log(1 + z) },
+		complex:  func(z complex128) complex128 { return cmplx.Log(1 + z) },
+		gradient: gradLog1p,
 	},
-	{name: "sin", inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin},
-	{name: "cos", inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos},
-	{name: "tan", inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan},
-	{name: "asin", inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin},
-	{name: "acos", inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos},
-	{name: "atan", inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan},
-	{name: "sinh", inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh},
-	{name: "cosh", inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh},
-	{name: "tanh", inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh},
-	{name: "asinh", inPlace: true, dtype: toFloat, real: math.Asinh, complex: cmplx.Asinh},
-	{name: "acosh", inPlace: true, dtype: toFloat, real: math.Acosh, complex: cmplx.Acosh},
-	{name: "atanh", inPlace: true, dtype: toFloat, real: math.Atanh, complex: cmplx.Atanh},
+	{name: "sin", inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin, gradient: gradSin},
+	{name: "cos", inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos, gradient: gradCos},
+	{name: "tan", inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan, gradient: gradTan},
+	{name: "asin", inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin, gradient: gradAsin},
+	{name: "acos", inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos, gradient: gradAcos},
+	{name: "atan", inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan, gradient: gradAtan},
+	{name: "sinh", inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh, gradient: gradSinh},
+	{name: "cosh", inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh, gradient: gradCosh},
+	{name: "tanh", inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh, gradient: gradTanh},
+	{name: "asinh", inPlace: true, dtype: toFloat, real: math.Asinh, complex: cmplx.Asinh, gradient: gradAsinh},
+	{name: "acosh", inPlace: true, dtype: toFloat, real: math.Acosh, complex: cmplx.Acosh, gradient: gradAcosh},
+	{name: "atanh", inPlace: true, dtype: toFloat, real: math.Atanh, complex: cmplx.Atanh, gradient: gradAtanh},
 }
 
 func direction(z complex128) complex128 {

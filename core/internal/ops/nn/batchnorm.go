@@ -27,6 +27,7 @@ func batchNorm(name string, legacyTypes ...string) op.Def {
 		InferMeta: inferBatchNorm,
 		Decompose: decomposeBatchNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
+		Gradient:  gradBatchNorm,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
@@ -50,6 +51,7 @@ func (c Convolution) declare(name, attributes string) op.Def {
 		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
 		InferMeta: c.infer,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error { return c.Lower(l, driver.Epilogue{}) })},
+		Gradient:  adjoint.Of(c.gradient),
 	}
 }
 

@@ -44,6 +44,7 @@ func interpolations() []op.Def {
 			},
 			InferMeta: inferInterpolation,
 			Kernels:   []op.Kernel{op.OnDevice(tensor.Reals, lowerInterpolation)},
+			Gradient:  gradInterpolation,
 		})
 	}
 	return defs

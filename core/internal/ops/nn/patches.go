@@ -28,6 +28,7 @@ var unfold = op.Def{
 		}
 		return err
 	})},
+	Gradient: gradUnfold,
 }
 
 // fold adds up the columns of unfold into images.
@@ -42,7 +43,8 @@ var fold = op.Def{
 		m.Set("out", m.DType("x"), g.in.shape())
 		return infermeta.WantShape(m, "x", g.columnsShape()...)
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, runFold)},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, runFold)},
+	Gradient: gradFold,
 }
 
 // patchesOf reads a window whose paddings are in the order top, left, bottom, right.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +24,7 @@ var pool2D = op.Def{
 	Legacy:    []op.Legacy{{Type: "pool2d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(2).inferPool,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(2).lowerPool)},
+	Gradient:  adjoint.Of(pooling(2).gradient),
 }
 
 var pool3D = op.Def{
@@ -31,6 +33,7 @@ var pool3D = op.Def{
 	Legacy:    []op.Legacy{{Type: "pool3d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(3).inferPool,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(3).lowerPool)},
+	Gradient:  adjoint.Of(pooling(3).gradient),
 }
 
 func (p pooling) inferPool(m *op.Meta) error {

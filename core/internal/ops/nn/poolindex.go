@@ -39,6 +39,7 @@ func (p pooling) withIndex() op.Def {
 			}
 			return err
 		})},
+		Gradient: gradMaxima,
 	}
 }
 
@@ -50,6 +51,7 @@ func (p pooling) fractional() op.Def {
 		Traits:    op.Random,
 		InferMeta: p.inferFractional,
 		Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runFractionalPool)},
+		Gradient:  gradMaxima,
 	}
 }
 

@@ -24,6 +24,7 @@ var folds = []op.Def{
 		Legacy:    legacySum(),
 		InferMeta: inferSum,
 		Kernels:   reducing(tensor.AllDTypes, by(driver.Sum)),
+		Gradient:  gradSum,
 	},
 	{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
@@ -40,6 +41,7 @@ var folds = []op.Def{
 		// Paddle's mean of truth values is true if any is.
 		Decompose: decomposeMean,
 		Kernels:   append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
+		Gradient:  gradMean,
 	},
 	{
 		Signature: "mean_all(Tensor x) -> out",
@@ -47,12 +49,14 @@ var folds = []op.Def{
 		InferMeta: inferReduced,
 		Decompose: decomposeMean,
 		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
+		Gradient:  gradMean,
 	},
 	{
 		Signature: "prod(Tensor x, IntArray axis = {}, bool keepdim = false, bool reduce_all = false) -> out",
 		Legacy:    legacyReduction("reduce_prod"),
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
+		Gradient:  gradProd,
 	},
 	extreme("max", mutableAxes, driver.Maximum),
 	extreme("min", mutableAxes, driver.Minimum),
@@ -65,6 +69,7 @@ var folds = []op.Def{
 		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
+		Gradient:  gradLogSumExp,
 	},
 	{
 		Signature: "reduce_as(Tensor x, Tensor target) -> out",
@@ -76,7 +81,8 @@ var folds = []op.Def{
 			m.Set("out", sumDType(m.DType("x")), target)
 			return nil
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerReduceAs)},
+		Kernels:  []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerReduceAs)},
+		Gradient: gradReduceAs,
 	},
 }
 
@@ -133,7 +139,8 @@ func extreme(name, params string, reduction driver.Reduction) op.Def {
 			}
 			return err
 		},
-		Kernels: reducing(tensor.Bools|tensor.Reals, by(reduction)),
+		Kernels:  reducing(tensor.Bools|tensor.Reals, by(reduction)),
+		Gradient: gradExtreme,
 	}
 }
 

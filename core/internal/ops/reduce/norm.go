@@ -20,6 +20,7 @@ var norms = []op.Def{
 		Kernels: reducing(tensor.Floats, func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
 			normOfOrder(l.Float("porder"))(l, out, x, axes)
 		}),
+		Gradient: gradPNorm,
 	},
 	{
 		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
@@ -27,6 +28,7 @@ var norms = []op.Def{
 		InferMeta: inferReduced,
 		Decompose: decomposeNormOfOrder(2),
 		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
+		Gradient:  gradEuclidean,
 	},
 	{
 		Signature: "l1_norm(Tensor x) -> out",

@@ -23,6 +23,7 @@ var scans = []op.Def{
 			scanning(tensor.Bools|tensor.Ints, "axis", 0, plus[int64]),
 			scanning(tensor.Complexes, "axis", 0, plus[complex128]),
 		},
+		Gradient: gradCumsum,
 	},
 	{
 		Signature: "cumprod(Tensor x, int dim, bool exclusive = false, bool reverse = false) -> out",
@@ -34,6 +35,7 @@ var scans = []op.Def{
 			scanning(tensor.Ints, "dim", 1, times[int64]),
 			scanning(tensor.Complexes, "dim", 1, times[complex128]),
 		},
+		Gradient: gradCumprod,
 	},
 	{
 		Signature: "logcumsumexp(Tensor x, int axis = -1, " + scanFlags,
@@ -44,6 +46,7 @@ var scans = []op.Def{
 			scanning(tensor.Only(tensor.Float64), "axis", -math.MaxFloat64, logAddExp),
 			scanning(tensor.Floats, "axis", -math.MaxFloat32, logAddExp),
 		},
+		Gradient: gradLogCumSumExp,
 	},
 	runningExtreme("cummax", +1),
 	runningExtreme("cummin", -1),
@@ -128,6 +131,7 @@ func runningExtreme(name string, better int) op.Def {
 			op.OnHost(tensor.Floats, func(c *op.Call) error { return runExtremes[float64](c, better) }),
 			op.OnHost(tensor.Ints, func(c *op.Call) error { return runExtremes[int64](c, better) }),
 		},
+		Gradient: gradRunningExtreme,
 	}
 }
 

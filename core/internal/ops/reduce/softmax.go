@@ -24,6 +24,7 @@ func softmax(name string, log bool, inPlace op.Names) op.Def {
 			l.Emit(&driver.Softmax{DType: x.DType, Log: log, Axis: axis, X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer})
 			return err
 		})},
+		Gradient: gradSoftmax(log),
 	}
 }
 

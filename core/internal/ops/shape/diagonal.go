@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -50,6 +51,7 @@ var diagonal = op.Def{
 		strided.Yield(l, "out", l.In("x"), line)
 		return err
 	}),
+	Gradient: adjoint.Picking,
 }
 
 var trace = op.Def{
@@ -83,6 +85,7 @@ var trace = op.Def{
 		})
 		return err
 	})},
+	Gradient: gradTrace,
 }
 
 // legacyTraceOffset converts an offset either way: to Paddle 2 the earlier axis always holds the rows.
@@ -119,6 +122,7 @@ var diag = op.Def{
 		strided.Yield(l, "out", x, line)
 		return err
 	}),
+	Gradient: gradDiag,
 }
 
 // sideFor returns the side of the square matrix whose diagonal at offset has the given length.
@@ -150,6 +154,7 @@ var diagEmbed = op.Def{
 		strided.Fill(l, strided.Of(l.Out("out")), tensor.Scalar(false))
 		return lowerOntoDiagonal(l, l.In("input"), l.Int("dim1"), l.Int("dim2"))
 	}),
+	Gradient: gradDiagEmbed,
 }
 
 var fillDiagonalTensor = op.Def{
@@ -168,6 +173,7 @@ var fillDiagonalTensor = op.Def{
 		strided.Copy(l, strided.Of(l.Out("out")), strided.Of(l.In("x")))
 		return lowerOntoDiagonal(l, l.InAs("y", l.DType("x")), l.Int("dim1"), l.Int("dim2"))
 	}),
+	Gradient: gradOverwrite("y"),
 }
 
 var fillDiagonal = op.Def{
@@ -190,6 +196,7 @@ var fillDiagonal = op.Def{
 		}
 		return nil
 	})},
+	Gradient: gradFillDiagonal,
 }
 
 // inferMatrices serves the ops that overwrite some elements of each matrix in x.

@@ -24,6 +24,7 @@ var concat = op.Def{
 		}
 		return err
 	}),
+	Gradient: gradConcat,
 }
 
 func inferConcat(m *op.Meta) error {
@@ -69,6 +70,7 @@ var stack = op.Def{
 		lowerJoin(l, axis, items)
 		return nil
 	}),
+	Gradient: gradStack,
 }
 
 func inferStack(m *op.Meta) error {

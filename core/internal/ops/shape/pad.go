@@ -22,7 +22,8 @@ var pad = op.Def{
 		}
 		return inferPad(m, m.Ints("paddings"), constantMode)
 	},
-	Kernels: lowered(func(l *op.Lowering) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
+	Kernels:  lowered(func(l *op.Lowering) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
+	Gradient: gradPad,
 }
 
 var pad3d = op.Def{
@@ -42,7 +43,8 @@ var pad3d = op.Def{
 		}
 		return inferPad(m, byAxis(m.Layout(), paddings), m.Str("mode"))
 	},
-	Kernels: lowered(func(l *op.Lowering) error { return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings")), l.Str("mode")) }),
+	Kernels:  lowered(func(l *op.Lowering) error { return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings")), l.Str("mode")) }),
+	Gradient: gradPad3d,
 }
 
 // byAxis turns pad3d's paddings, which start at the width, into a pair for each axis.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -31,6 +32,7 @@ var transpose = op.Def{
 		}
 		return err
 	}),
+	Gradient: gradTranspose,
 }
 
 func permutation(in *op.Args) ([]int, error) {
@@ -51,6 +53,7 @@ var flip = op.Def{
 	Legacy:    []op.Legacy{{Type: "flip"}},
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
+	Gradient:  adjoint.Symmetric,
 }
 
 var reverse = op.Def{
@@ -58,6 +61,7 @@ var reverse = op.Def{
 	Legacy:    []op.Legacy{{Type: "reverse"}},
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
+	Gradient:  adjoint.Symmetric,
 }
 
 // inferAlongAxes serves the ops that reorder x along each axis, and keep its shape.
@@ -94,7 +98,8 @@ var roll = op.Def{
 		}
 		return inferAlongAxes(m)
 	},
-	Kernels: lowered(lowerRoll),
+	Kernels:  lowered(lowerRoll),
+	Gradient: gradRoll,
 }
 
 func lowerRoll(l *op.Lowering) error {

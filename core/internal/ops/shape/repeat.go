@@ -18,6 +18,7 @@ var expand = op.Def{
 	Legacy:    []op.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: export.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
+	Gradient:  gradExpand,
 }
 
 var expandAs = op.Def{
@@ -29,7 +30,8 @@ var expandAs = op.Def{
 		}
 		return inferExpand(m, m.Ints("target_shape"))
 	},
-	Kernels: lowered(lowerExpand),
+	Kernels:  lowered(lowerExpand),
+	Gradient: gradExpand,
 }
 
 // inferExpand reads a shape in which -1 keeps a dimension of x.
@@ -83,6 +85,7 @@ var tile = op.Def{
 		strided.Yield(l, "out", l.In("x"), tiled)
 		return nil
 	}),
+	Gradient: gradTile,
 }
 
 // aligned returns copies of two lists, with ones in front of the shorter.
@@ -112,6 +115,7 @@ var broadcastTensors = op.Def{
 		}
 		return nil
 	}),
+	Gradient: gradBroadcastTensors,
 }
 
 var meshgrid = op.Def{

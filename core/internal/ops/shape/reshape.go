@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -20,6 +21,7 @@ var reshape = op.Def{
 	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Reshaping,
 }
 
 // inferView is the infer-meta of an op that gives x the shape that a rule makes of its own.
@@ -82,6 +84,7 @@ var flatten = op.Def{
 	InferMeta: inferView(flattened),
 	Decompose: decomposeFlatten,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Reshaping,
 }
 
 func flattened(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {

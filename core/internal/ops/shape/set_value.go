@@ -26,6 +26,7 @@ var setValue = op.Def{
 	}},
 	InferMeta: inferSetValue,
 	Kernels:   setValueKernels,
+	Gradient:  gradSetValue,
 }
 
 var setValueWithTensor = op.Def{
@@ -35,6 +36,7 @@ var setValueWithTensor = op.Def{
 	Legacy:    []op.Legacy{{Type: "set_value", WriteOnly: true, Names: setValueNames("ValueTensor"), Export: exportSetValue}},
 	InferMeta: inferSetValue,
 	Kernels:   setValueKernels,
+	Gradient:  gradOverwrite("values"),
 }
 
 func importSetValue(m *legacy.Import) {

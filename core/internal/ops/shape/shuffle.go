@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -101,6 +102,7 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 			strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x").Reshaped(s.parts...)).Permute(s.perm...))
 			return err
 		}),
+		Gradient: adjoint.Picking,
 	}
 }
 
@@ -116,7 +118,8 @@ var temporalShift = op.Def{
 		_, errFrames := divide(x.n, m.Int("seg_num"))
 		return cmp.Or(err, errFrames)
 	},
-	Kernels: lowered(lowerTemporalShift),
+	Kernels:  lowered(lowerTemporalShift),
+	Gradient: adjoint.Picking,
 }
 
 // lowerTemporalShift takes some channels from the frame before, as many from the frame after, and leaves the rest.

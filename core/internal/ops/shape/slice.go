@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -25,6 +26,7 @@ var slice = op.Def{
 	Legacy:    []op.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
+	Gradient:  gradSlice,
 }
 
 // importArraySlice serves the legacy op's other use: taking one item of a tensor array, or several.
@@ -50,6 +52,7 @@ var stridedSlice = op.Def{
 	}},
 	InferMeta: inferSlice("x", stridedBounds),
 	Kernels:   sliceKernels("x", stridedBounds),
+	Gradient:  adjoint.Picking,
 }
 
 func importStridedSlice(m *legacy.Import) {
@@ -143,6 +146,7 @@ var crop = op.Def{
 		}
 		return err
 	}),
+	Gradient: adjoint.Picking,
 }
 
 // cropped returns the box of the given sizes at the given offsets. A size of -1 reaches to the end.

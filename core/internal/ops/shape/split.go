@@ -37,7 +37,8 @@ var split = op.Def{
 		}
 		return inferSplit(m, len(sections), func(size int) ([]int, error) { return completeSections(sections, size) })
 	},
-	Kernels: lowered(lowerSplit),
+	Kernels:  lowered(lowerSplit),
+	Gradient: gradSplit,
 }
 
 // completeSections checks sections against the size that they divide, and gives a section of -1 what the others leave.
@@ -72,7 +73,8 @@ var splitWithNum = op.Def{
 			return slices.Repeat([]int{part}, num), err
 		})
 	},
-	Kernels: lowered(lowerSplit),
+	Kernels:  lowered(lowerSplit),
+	Gradient: gradSplit,
 }
 
 // divide divides a dimension, which may be unknown, into equal parts.
@@ -128,6 +130,7 @@ var unstack = op.Def{
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("x"), m.Int("num")) },
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
+	Gradient:  gradUnstack,
 }
 
 var unbind = op.Def{
@@ -136,6 +139,7 @@ var unbind = op.Def{
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("input"), 0) },
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
+	Gradient:  gradUnstack,
 }
 
 // inferUnstack sets a part for each index of the axis. Num is their number, or 0 if the op does not say.

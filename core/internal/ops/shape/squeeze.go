@@ -3,6 +3,7 @@ package shape
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -18,6 +19,7 @@ var squeeze = op.Def{
 	InferMeta: inferView(squeezed),
 	Decompose: decomposeSqueeze,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Reshaping,
 }
 
 // squeezed drops those of the axes, or of all if none is named, whose size is 1. The others stay, without an error.
@@ -64,6 +66,7 @@ var unsqueeze = op.Def{
 	InferMeta: inferView(unsqueezed),
 	Decompose: decomposeUnsqueeze,
 	Kernels:   []op.Kernel{op.View},
+	Gradient:  adjoint.Reshaping,
 }
 
 // unsqueezed inserts the axes one after another: unlike in NumPy, each counts in the shape that those before it left.

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -17,6 +18,7 @@ var tril = op.Def{
 	}}},
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, _ int) (first, end int) { return 0, onDiagonal + 1 }),
+	Gradient:  adjoint.Symmetric,
 }
 
 var triu = op.Def{
@@ -25,6 +27,7 @@ var triu = op.Def{
 	Legacy:    []op.Legacy{{Type: "tril_triu", WriteOnly: true, Defaults: ir.Attrs{"lower": ir.Bool(false)}}},
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, columns int) (first, end int) { return onDiagonal, columns }),
+	Gradient:  adjoint.Symmetric,
 }
 
 // keepColumns returns the kernel that keeps a range of each row, given the column in which the row meets the diagonal.

@@ -1,0 +1,63 @@
+package nn
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+)
+
+// gradBatchNorm gives the running statistics no gradient, and takes none from them, as in Paddle.
+var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
+	x, d, channels := r.In("x").Wide(), r.D("out").Wide(), 1
+	if r.Layout() == op.ChannelsLast {
+		channels = x.Rank() - 1
+	}
+	others := slices.Delete(x.Axes(), channels, channels+1)
+	perChannel := func(name string) prim.Term { return r.In(name).As(x.DType()).Along(channels, x.Rank()) }
+	centered, variance := x.Sub(perChannel("mean")), perChannel("variance")
+	if !usesRunningStatistics(r.Args) {
+		centered = x.Sub(x.Mean(others, true))
+		variance = centered.Square().Mean(others, true)
+	}
+	gain := variance.Plus(r.Float("epsilon")).Map("rsqrt")
+	standard := centered.Mul(gain)
+	r.Give("scale", d.Mul(standard).Sum(others, false))
+	r.Give("bias", d.Sum(others, false))
+	if !usesRunningStatistics(r.Args) {
+		d = d.Sub(d.Mean(others, true)).Sub(standard.Mul(d.Mul(standard).Mean(others, true)))
+	}
+	if r.Has("scale") {
+		gain = gain.Mul(perChannel("scale"))
+	}
+	r.Give("x", d.Mul(gain))
+})
+
+// gradDropout reads the op's own mask, since its decomposition would draw another.
+var gradDropout = adjoint.Of(func(r adjoint.Rule) {
+	d := r.D("out")
+	if r.Bool("is_test") {
+		r.Give("x", r.With(ir.Named{"x": d}))
+		return
+	}
+	d = d.Mul(r.Out("mask").As(d.DType()))
+	if upscales(r.Args) && r.Float("p") < 1 {
+		d = d.Times(1 / (1 - r.Float("p")))
+	}
+	r.Give("x", d)
+})
+
+var gradUnfold = adjoint.Of(func(r adjoint.Rule) {
+	x := r.In("x")
+	size := x.Value.Type.Shape[2:]
+	if !size.Known() {
+		r.Refuse("for images of unknown size")
+	}
+	r.Give("x", r.D("out").Apply("fold", []int(size), r.Ints("kernel_sizes"), r.Ints("strides"), r.Ints("paddings"), r.Ints("dilations")))
+})
+
+var gradFold = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.D("out").Apply("unfold", r.Ints("kernel_sizes"), r.Ints("strides"), r.Ints("paddings"), r.Ints("dilations")))
+})

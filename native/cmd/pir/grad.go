@@ -1,0 +1,25 @@
+package main
+
+import "github.com/pir/pir/core"
+
+type gradCommand struct {
+	modelArg
+	Out         string   `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
+	Of          []string `placeholder:"NAME" sep:"none" help:"Give the gradient of this input or parameter, in place of those of the float inputs. Repeatable."`
+	KeepOutputs bool     `help:"Also give the model's own outputs, in front of the gradients."`
+}
+
+func (g *gradCommand) Run(*console) error {
+	if err := checkGraphName(g.Out); err != nil {
+		return err
+	}
+	model, err := core.Load(g.Model)
+	if err != nil {
+		return err
+	}
+	backward, err := model.Gradient(core.GradientOptions{Of: g.Of, KeepOutputs: g.KeepOutputs})
+	if err != nil {
+		return err
+	}
+	return core.Save(backward, g.Out)
+}
