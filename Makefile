@@ -51,6 +51,11 @@ generate:
 bench: pir build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
 	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench $(BENCHFLAGS) $(BENCH_MODELS)
 
+.PHONY: bench-ocr
+bench-ocr: pir build/paddleocr/ready
+	build/paddleocr/bin/python bench/ocr.py --pir bin/pir --det $(PIR_MODELS)/pir-ppocrv5-mobile-det --rec $(PIR_MODELS)/pir-ppocrv5-mobile-rec \
+		$(addprefix $(PIR_MODELS)/images/,5ghz.jpg ocr-test.jpg table.jpg vsext.png)
+
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py
 
@@ -64,6 +69,7 @@ $(GOLANGCI_LINT):
 
 # A Python environment for each set of packages.
 packages.peers := -r bench/requirements.txt
+packages.paddleocr := paddleocr==3.7.0 paddlepaddle==3.2.2 setuptools
 packages.paddle3 := paddlepaddle==3.2.2 setuptools
 packages.paddle2 := paddlepaddle==2.6.2 setuptools 'numpy<2'
 packages.linters := ruff==0.17.8 mypy==2.5.0 numpy types-PyYAML

@@ -23,8 +23,8 @@ const (
 	maxFileBytes = 8 * MaxPixels
 )
 
-// Decode reads a JPEG, PNG, WebP, BMP or TIFF picture, turns it as its EXIF orientation says, and lays what is
-// transparent over white. A picture of more than [MaxPixels] is refused before it is decoded.
+// Decode reads a JPEG, PNG, WebP, BMP or TIFF picture, and turns it as its EXIF orientation says.
+// A picture of more than [MaxPixels] is refused before it is decoded.
 func Decode(r io.Reader) (image.Image, error) {
 	var file bytes.Buffer
 	r = io.LimitReader(r, maxFileBytes)

@@ -5,7 +5,7 @@ import (
 	"image/color"
 )
 
-// From converts any image. What is transparent is laid over white, so that dark text on no background stays legible.
+// From converts any image. It drops alpha, as OpenCV does, unless the picture would be lost with it.
 func From(source image.Image) *Image {
 	if same, ok := source.(*Image); ok {
 		return same
@@ -13,20 +13,77 @@ func From(source image.Image) *Image {
 	if photo, ok := source.(*image.YCbCr); ok {
 		return fromYCbCr(photo)
 	}
-	at := func(x, y int) color.RGBA64 { return color.RGBA64Model.Convert(source.At(x, y)).(color.RGBA64) }
-	if direct, ok := source.(image.RGBA64Image); ok {
-		at = direct.RGBA64At
-	}
-	bounds := source.Bounds()
+	bounds, at := source.Bounds(), storedColours(source)
 	out := New(bounds.Dx(), bounds.Dy())
+	var shown, hidden brightness
 	for y := range out.Height {
 		for x := range out.Width {
 			c := at(bounds.Min.X+x, bounds.Min.Y+y)
-			white := 0xffff - c.A
-			*out.Pixel(x, y) = [Channels]uint8{uint8((c.R + white) >> 8), uint8((c.G + white) >> 8), uint8((c.B + white) >> 8)}
+			*out.Pixel(x, y) = [Channels]uint8{c.R, c.G, c.B}
+			shown.add(c, c.A)
+			hidden.add(c, 0xff-c.A)
 		}
 	}
+	// Black text on transparent black is common. It is laid over white, and light things likewise over black.
+	const leastContrast = 0x60
+	if hidden.weight > 0 && max(shown.mean()-hidden.mean(), hidden.mean()-shown.mean()) < leastContrast {
+		backdrop := 0xff
+		if shown.mean() >= 0x80 {
+			backdrop = 0
+		}
+		out.layOver(backdrop, func(x, y int) int { return int(at(bounds.Min.X+x, bounds.Min.Y+y).A) })
+	}
 	return out
+}
+
+// brightness is a weighted mean of levels.
+type brightness struct{ sum, weight uint64 }
+
+func (b *brightness) add(c color.NRGBA, weight uint8) {
+	b.sum += (uint64(c.R) + uint64(c.G) + uint64(c.B)) * uint64(weight)
+	b.weight += Channels * uint64(weight)
+}
+
+func (b *brightness) mean() int { return int(b.sum / max(b.weight, 1)) }
+
+func (m *Image) layOver(backdrop int, alpha func(x, y int) int) {
+	for y := range m.Height {
+		for x := range m.Width {
+			p, a := m.Pixel(x, y), alpha(x, y)
+			for c, level := range p {
+				p[c] = uint8((int(level)*a + backdrop*(0xff-a) + 0x7f) / 0xff)
+			}
+		}
+	}
+}
+
+// storedColours reads pixels without multiplying them by their alpha.
+func storedColours(source image.Image) func(x, y int) color.NRGBA {
+	switch m := source.(type) {
+	case *image.NRGBA:
+		return m.NRGBAAt
+	case *image.NRGBA64:
+		return func(x, y int) color.NRGBA { return highBytes(m.NRGBA64At(x, y)) }
+	case *image.NYCbCrA:
+		return func(x, y int) color.NRGBA {
+			c := m.NYCbCrAAt(x, y)
+			r, g, b := toRGB(c.Y, c.Cb, c.Cr)
+			return color.NRGBA{r, g, b, c.A}
+		}
+	}
+	direct, _ := source.(image.RGBA64Image)
+	return func(x, y int) color.NRGBA {
+		if direct != nil { // which allocates nothing
+			if c := direct.RGBA64At(x, y); c.A == 0xffff {
+				return highBytes(color.NRGBA64(c))
+			}
+		}
+		return color.NRGBAModel.Convert(source.At(x, y)).(color.NRGBA)
+	}
+}
+
+func highBytes(c color.NRGBA64) color.NRGBA {
+	return color.NRGBA{uint8(c.R >> 8), uint8(c.G >> 8), uint8(c.B >> 8), uint8(c.A >> 8)}
 }
 
 // fromYCbCr interpolates halved colour planes as libjpeg does, where Go would repeat their samples.
