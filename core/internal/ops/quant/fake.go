@@ -139,6 +139,7 @@ var scaleObserver = op.Def{
 		-> out, out_scale, out_state, out_accum`,
 	InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum"},
 	Legacy:  []op.Legacy{{Type: "moving_average_abs_max_scale"}},
+	Save:    saveAverage,
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		m.Set("out_scale", m.DType("x"), tensor.Shape{1})

@@ -37,6 +37,7 @@ func linear(name string, forms ...op.Legacy) op.Def {
 			-> y, out_state, out_accum, out_scale`,
 		InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum", "out_scale": "scale"},
 		Legacy:  forms,
+		Save:    saveAverage,
 		InferMeta: func(m *op.Meta) error {
 			m.SetLike("y", "x")
 			m.Set("out_scale", m.DType("x"), tensor.Shape{m.Shape("scale").Len()})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -77,6 +78,17 @@ func inferAverage(m *op.Meta, dtype tensor.DType) error {
 		}
 	}
 	return cmp.Or(errs...)
+}
+
+// saveAverage gives a moving average the state that it lacks: Paddle 3 needs one even where it does not read it.
+func saveAverage(b *ir.Builder, in *op.Args) ir.Named {
+	state := ir.Named{}
+	for _, name := range []string{"in_state", "in_accum"} {
+		if in.Bool("is_test") && !in.Has(name) {
+			state[name] = b.Value("full", []int{1}, 0, in.DType("x"))
+		}
+	}
+	return state
 }
 
 // updateAverage takes the largest magnitude of x into a moving average, and returns that.

@@ -85,6 +85,16 @@ var lodReset = op.Def{
 	Legacy:    []op.Legacy{{Type: "lod_reset"}},
 	InferMeta: inferLoDReset,
 	Kernels:   []op.Kernel{op.View},
+	Save:      saveLoDReset,
+}
+
+// saveLoDReset gives both y and target_lod, since Paddle 3 fails if either is missing. It reads only y.
+func saveLoDReset(b *ir.Builder, in *op.Args) ir.Named {
+	if in.Has("y") {
+		return ir.Named{"target_lod": []int{0}}
+	}
+	offsets := in.Ints("target_lod")
+	return ir.Named{"y": b.Value("assign_value", []int{len(offsets)}, tensor.Int32, offsets)}
 }
 
 func inferLoDReset(m *op.Meta) error {
