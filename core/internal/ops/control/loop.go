@@ -14,6 +14,7 @@ var loop = op.Def{
 	Signature: "while(Tensor cond, Any... x) -> Any... out",
 	InferMeta: inferLoop,
 	Kernels:   onHost(runLoop),
+	Save:      saveLoop,
 }
 
 // Inference goes through a body again and again until the loop values' types settle. These limits keep its time
@@ -94,4 +95,16 @@ func runLoop(c *op.Call) error {
 		}
 		cond, carried = yielded[0], yielded[1:]
 	}
+}
+
+// saveLoop labels a first value with the rank that the body gives it, as Paddle does: its verifier wants them equal.
+func saveLoop(b *ir.Builder, in *op.Args) ir.Named {
+	first := slices.Clone(in.Op.Operands()[1:])
+	for i, v := range first {
+		if last := in.Op.Result(i).Type; last.Kind == ir.Tensor && last.Rank() != v.Type.Rank() {
+			first[i] = b.Value("assign", v)
+			first[i].Type = last
+		}
+	}
+	return ir.Named{"x": first}
 }
