@@ -114,3 +114,16 @@ func TestRefusals(t *testing.T) {
 	_, err = encode(program, "m.pir")
 	require.ErrorContains(t, err, "is not defined before this op")
 }
+
+func TestDeclarationsAdjustOrRefuse(t *testing.T) {
+	const text = `
+		%0 = "data"() {name:"x", shape:[5], dtype:int64}
+		%1, %2, %3, %4 = "unique"(%0) {is_sorted:true}
+		"fetch"(%4) {name:"counts", col:0}`
+	saved, err := encode(parse(t, text), "m.json")
+	require.NoError(t, err)
+	assert.Contains(t, saved["m.json"], `"D":true},"N":"return_counts"`)
+
+	_, err = encode(parse(t, strings.Replace(text, "true", "false", 1)), "m.json")
+	assert.EqualError(t, err, "cannot save for Paddle 3.2.2: pd_op.unique (op 1): is_sorted is false, and Paddle 3 always sorts")
+}
