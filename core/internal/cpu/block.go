@@ -12,14 +12,14 @@ const (
 	mostWork  = 1 << 24
 )
 
-// bandFloats is how much of a product's left side and result should stay in the second cache while panels pass.
-var bandFloats, mostRows = 48 << 10, 480
-
 const (
+	// bandFloats is how much of a product's left side and result should stay in the second cache while panels pass.
+	bandFloats = 48 << 10
 	// rowUnit is a multiple of the heights of the common tiles.
 	rowUnit = 12
 	// fewestRows repay fetching a panel from far away.
 	fewestRows = 5 * rowUnit
+	mostRows   = 40 * rowUnit
 )
 
 // blocks cuts a product's result into parts: bands of rows, and those into groups of panels.

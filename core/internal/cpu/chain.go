@@ -8,12 +8,14 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// chainedFloats is the least result that is worth keeping out of memory, since smaller ones stay in the cache.
-// chainFloats is the most weights that a chain may go through for each row.
-var chainedFloats, chainFloats = 128 << 10, 64 << 10
-
-// narrowestChained is the fewest pixels in a row that repay the calls to make it.
-const narrowestChained = 24
+const (
+	// chainedFloats is the least result that is worth keeping out of memory, since smaller ones stay in the cache.
+	chainedFloats = 128 << 10
+	// chainFloats is the most weights that a chain may go through for each row.
+	chainFloats = 32 << 10
+	// narrowestChained is the fewest pixels in a row that repay the calls to make it.
+	narrowestChained = 24
+)
 
 // ChainLength implements [driver.Chainer].
 func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) int {

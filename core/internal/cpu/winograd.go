@@ -5,7 +5,11 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-const winogradTaps = 9
+const (
+	winogradTaps = 9
+	// winogradBlock is the tiles in a block, unless there are no more than winogradStaged in all.
+	winogradBlock, winogradStaged = 2 * rowUnit, 64
+)
 
 // winogradSide returns the side of the tiles that make a convolution cheapest, or 0 if it is best run directly.
 func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
@@ -47,8 +51,6 @@ type winogradLayout struct {
 	matrixShape
 	side kernel.Winograd
 }
-
-var winogradBlock, winogradStaged = 2 * rowUnit, 64
 
 func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 	w := &winograd{step: s, side: side, matrixShape: matrixShape{b.set, s.InChannels, s.OutChannels}, target: newTarget(s.Out, &s.Epilogue)}

@@ -81,23 +81,23 @@ func (s Set) sweepBlocks(args *tileArgs, p *Product) {
 	}
 }
 
-// tileUnroll is the number of steps of depth for each prefetch.
+// In tileUnroll steps of depth, a tile prefetches once for each cache line in a row of its panel.
 const tileUnroll = 4
 
 // sweepRows covers the rows with tiles of nearly equal heights, which between them prefetch the next block.
 func (s Set) sweepRows(args *tileArgs, rows int) {
 	const cacheLine = 64
-	vectors := args.width / s.Lanes()
+	vectors, prefetches := args.width/s.Lanes(), ceilDiv(4*args.width, cacheLine)
 	tiles := ceilDiv(rows, s.tileRows(vectors))
 	short, taller := rows/tiles, rows%tiles
 	args.row, args.ahead, args.aheadStep = 0, len(args.taps)*args.depth*args.width, 0
 	if len(args.b[args.ahead:]) > 0 {
-		args.aheadStep = min(cacheLine, ceilDiv(4*tileUnroll*args.width, tiles))
+		args.aheadStep = min(cacheLine, ceilDiv(4*tileUnroll*args.width, tiles*prefetches))
 	}
 	if taller > 0 {
 		args.variant, args.tiles = 10*vectors+short+1, taller
 		args.run(s)
-		args.ahead += taller * len(args.taps) * (args.depth / tileUnroll) * args.aheadStep / 4
+		args.ahead += taller * len(args.taps) * (args.depth / tileUnroll) * prefetches * args.aheadStep / 4
 	}
 	args.variant, args.tiles = 10*vectors+short, tiles-taller
 	args.run(s)
@@ -114,7 +114,7 @@ type tileArgs struct {
 	b                   []float32
 	// A row of b has width elements, for that many columns, of which lastLanes are in its last vector.
 	width, columns, lastLanes int
-	// Prefetching starts ahead elements into b, and moves by aheadStep bytes for every few steps of depth.
+	// Prefetching starts ahead elements into b, and moves by aheadStep bytes each time.
 	ahead, aheadStep  int
 	out, addend, bias []float32
 	outStride         int

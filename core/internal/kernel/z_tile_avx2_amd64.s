@@ -6675,6 +6675,8 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (DX), Y3
 	VMOVUPS      32(DX), Y4
 	VMOVUPS      64(DX), Y5
@@ -6987,6 +6989,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Y6
@@ -7405,6 +7409,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Y9
@@ -7927,6 +7933,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Y12

@@ -3046,6 +3046,8 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (DX), Z2
 	VMOVUPS      64(DX), Z3
 	VBROADCASTSS (CX)(DI*1), Z4
@@ -3308,6 +3310,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z4
@@ -3635,6 +3639,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z6
@@ -4025,6 +4031,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z8
@@ -4478,6 +4486,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z10
@@ -4994,6 +5004,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z12
@@ -5573,6 +5585,8 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Z14
@@ -6217,6 +6231,8 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSS (CX)(R14*1), Z18
@@ -6846,6 +6862,10 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (DX), Z3
 	VMOVUPS      64(DX), Z4
 	VMOVUPS      128(DX), Z5
@@ -7139,6 +7159,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z6
@@ -7519,6 +7543,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z9
@@ -7984,6 +8012,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z12
@@ -8534,6 +8566,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z15
@@ -9169,6 +9205,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z18
@@ -9889,6 +9929,10 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R11), Z21
@@ -10696,6 +10740,10 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -11494,6 +11542,12 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
@@ -11818,6 +11872,12 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z8
@@ -12251,6 +12311,12 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z12
@@ -12791,6 +12857,12 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z16
@@ -13438,6 +13510,12 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z20
@@ -14192,6 +14270,12 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R10), Z24
@@ -14975,6 +15059,14 @@ l8:
 l10:
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	VMOVUPS      (DX), Z5
 	VMOVUPS      64(DX), Z6
 	VMOVUPS      128(DX), Z7
@@ -15330,6 +15422,14 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (SI), Z10
@@ -15816,6 +15916,14 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (DI), Z15
@@ -16431,6 +16539,14 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R8), Z20
@@ -17175,6 +17291,14 @@ l8:
 	PCALIGN $+32
 
 l10:
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
+	PREFETCHT1   (AX)
+	ADDQ         BX, AX
 	PREFETCHT1   (AX)
 	ADDQ         BX, AX
 	VMOVUPS      (R9), Z25

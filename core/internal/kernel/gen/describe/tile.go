@@ -114,8 +114,10 @@ func (t *tile) accumulate() {
 		end := t.AddInt(t.Stride("depth"), k)
 		t.Advance(end, floats(-tileUnroll))
 		t.While(k.Is(simd.LessEqual, end), func() {
-			t.Prefetch(t.ahead.At(0))
-			t.Advance(t.ahead, t.aheadStep)
+			for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
+				t.Prefetch(t.ahead.At(0))
+				t.Advance(t.ahead, t.aheadStep)
+			}
 			t.steps(tileUnroll, rows, k, weights)
 		})
 		t.Advance(end, floats(tileUnroll))
