@@ -109,7 +109,12 @@ func TestProductMatchesPlainLoops(t *testing.T) {
 		exact, double := s, r.doubled()
 		exact.DType = double.dtype
 		double.run(t, &exact)
-		r.expectEverywhere(t, &s, r.drawConstants(t, s.B.Buffer, s.Gain), double.values(s.Out.Buffer), sumMagnitude(s.K*s.K))
+		// Where broadcasting makes all the terms of a sum equal, its rounding errors do not cancel.
+		want, largest := double.values(s.Out.Buffer), 0.0
+		for _, value := range want {
+			largest = max(largest, math.Abs(value))
+		}
+		r.expectEverywhere(t, &s, r.drawConstants(t, s.B.Buffer, s.Gain), want, 4*sumMagnitude(s.K)+10*largest)
 	})
 }
 

@@ -49,13 +49,17 @@ func (s Set) multiplyPanels(p *Product) {
 		_ = p.A[args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
 	}
 	end := (p.Rows-1)*p.OutStride + p.Columns
-	for column := 0; column < p.Columns; column += args.columns {
+	column := 0
+	if p.Rows == 1 && p.Taps == nil && p.RowOffsets == nil {
+		column = s.multiplyRow(p)
+	}
+	for ; column < p.Columns; column += args.columns {
 		args.columns = s.Panel(p.Columns - column)
 		args.width = s.Padded(args.columns)
 		args.lastLanes = args.columns + s.Lanes() - args.width
 		args.b, args.out = p.B[column*len(taps)*p.Depth:], p.Out[column:end]
 		args.bias, args.addend = from(upTo(p.Bias, p.Columns), column), from(upTo(p.Residual, end), column)
-		if len(taps)*p.Depth*s.PanelWidth() <= blockBytes/4 {
+		if len(taps)*p.Depth <= s.blockLimit() {
 			args.a, args.taps, args.depth, args.finish = p.A, taps, p.Depth, p.Finish
 			s.sweepRows(args, p.Rows)
 		} else {
@@ -64,10 +68,17 @@ func (s Set) multiplyPanels(p *Product) {
 	}
 }
 
+// blockLimit returns the most rows of a panel in a block.
+func (s Set) blockLimit() int { return blockBytes / 4 / s.PanelWidth() }
+
+// blockDepth cuts a run into nearly equal blocks.
+func (s Set) blockDepth(depth int) int {
+	return ceilDiv(depth, tileUnroll*ceilDiv(depth, s.blockLimit())) * tileUnroll
+}
+
 // sweepBlocks goes down a long panel in blocks: several whole taps, or a piece of one. Later blocks add to the output.
 func (s Set) sweepBlocks(args *tileArgs, p *Product) {
-	taps, limit := p.taps(), blockBytes/4/s.PanelWidth()
-	blockTaps, blockDepth := max(1, limit/p.Depth), ceilDiv(p.Depth, tileUnroll*ceilDiv(p.Depth, limit))*tileUnroll
+	taps, blockTaps, blockDepth := p.taps(), max(1, s.blockLimit()/p.Depth), s.blockDepth(p.Depth)
 	args.finish = &noFinish
 	for tap := 0; tap < len(taps); tap += blockTaps {
 		for k := 0; k < p.Depth; k += blockDepth {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -34,6 +35,29 @@ func TestEveryTileStaysInsideItsSlices(t *testing.T) {
 				set.Multiply(p)
 				require.Equal(t, slices.Repeat([]float32{300 + 6*depth}, rows*columns), p.Out)
 			}
+		}
+	})
+}
+
+func TestOneRowGivesTheBitsOfTiles(t *testing.T) {
+	waves := func(n int) []float32 {
+		values := make([]float32, n)
+		for i := range values {
+			values[i] = float32(math.Sin(float64(i)))
+		}
+		return guarded(t, values)
+	}
+	forEachSet(t, func(t *testing.T, set Set) {
+		for columns, depth := range map[int]int{128: set.blockLimit() + 5, 129: 9, 256 + set.Lanes(): 1, 256 + set.Lanes() + 1: 9} {
+			p := &Product{A: waves(depth), Depth: depth, B: waves(depth * set.Padded(columns)), Columns: columns, OutStride: columns}
+			var results [][]float32
+			for p.Rows = 1; p.Rows <= 2; p.Rows++ {
+				p.Output = outputOf(t, p.Rows, columns)
+				p.Bias = waves(columns)
+				set.Multiply(p)
+				results = append(results, p.Out[:columns])
+			}
+			require.Equal(t, results[1], results[0])
 		}
 	})
 }

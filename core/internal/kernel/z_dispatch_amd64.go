@@ -667,6 +667,23 @@ func packAVX2(args *packArgs)
 //go:noescape
 func packAVX512(args *packArgs)
 
+func (args *rowArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		rowAVX2(args)
+	case AVX512:
+		rowAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func rowAVX2(args *rowArgs)
+
+//go:noescape
+func rowAVX512(args *rowArgs)
+
 func (args *tileArgs) run(set Set) {
 	switch set {
 	case AVX2:

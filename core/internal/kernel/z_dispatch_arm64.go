@@ -342,6 +342,18 @@ func (args *packArgs) run(set Set) {
 //go:noescape
 func packNEON(args *packArgs)
 
+func (args *rowArgs) run(set Set) {
+	switch set {
+	case NEON:
+		rowNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func rowNEON(args *rowArgs)
+
 func (args *tileArgs) run(set Set) {
 	switch set {
 	case NEON:

@@ -12,6 +12,8 @@ func (args *narrowArgs) run(Set) { args.portable() }
 
 func (args *packArgs) run(Set) { args.portable() }
 
+func (args *rowArgs) run(Set) { args.portable() }
+
 func (args *tileArgs) run(Set) { args.portable() }
 
 func (args *winogradInputArgs) run(Set) { args.portable() }

@@ -10,6 +10,7 @@ var Kernels = []simd.Kernel{
 	depthwiseKernel,
 	narrowKernel,
 	packKernel,
+	rowKernel,
 	tileKernel,
 	winogradInputKernel,
 	winogradOutputKernel,
