@@ -33,7 +33,7 @@ func Decode(r io.Reader) (image.Image, error) {
 	case errors.Is(err, image.ErrFormat):
 		return nil, errors.New("this is not a JPEG, PNG, WebP, BMP or TIFF picture")
 	case err != nil:
-		return nil, unreadable(format, err)
+		return nil, unreadable(err)
 	}
 	if err := checkSize(float64(header.Width), float64(header.Height)); err != nil {
 		return nil, err
@@ -43,16 +43,13 @@ func Decode(r io.Reader) (image.Image, error) {
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(file.Bytes()))
 	if err != nil {
-		return nil, unreadable(format, err)
+		return nil, unreadable(err)
 	}
 	return raster.From(decoded).Orient(orientation(exif(format, file.Bytes()))), nil
 }
 
-func unreadable(format string, err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("the %s picture is cut off", format)
-	}
-	return fmt.Errorf("the %s picture cannot be read: %w", format, err)
+func unreadable(err error) error {
+	return fmt.Errorf("the picture cannot be read, and may be cut off: %w", err)
 }
 
 // checkSize takes floats, in which a product cannot overflow.

@@ -38,6 +38,9 @@ func (m *Image) resample(width, height int, fx, fy float64, f Filter) *Image {
 			if row.index != t.index {
 				row.index = t.index
 				resizeRow(row.values, m.Row(int(t.index)), across)
+				if f == PillowLinear || f == PillowCubic {
+					roundToLevels(row.values)
+				}
 			}
 			rows[k] = row.values
 		}
@@ -59,6 +62,13 @@ func resizeRow(out []int32, row []uint8, across [][]tap) {
 		}
 		p := (*[Channels]int32)(out[x*Channels:])
 		p[0], p[1], p[2] = r, g, b
+	}
+}
+
+// roundToLevels is for Pillow, which holds the picture in bytes between its two passes.
+func roundToLevels(values []int32) {
+	for i, v := range values {
+		values[i] = int32(saturate((v+1<<(weightBits-1))>>weightBits)) << weightBits
 	}
 }
 

@@ -1,0 +1,80 @@
+package vision_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"image"
+	"image/color"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pir/pir/core/vision"
+	"github.com/pir/pir/core/vision/internal/raster"
+)
+
+func TestAlphaIsDroppedUnlessThePictureWouldVanish(t *testing.T) {
+	for name, c := range map[string]struct {
+		ink, ground color.NRGBA
+		want        []uint8
+	}{
+		"black on nothing":  {color.NRGBA{0, 0, 0, 255}, color.NRGBA{}, []uint8{0, 0, 0, 255, 255, 255}},
+		"white on nothing":  {color.NRGBA{255, 255, 255, 255}, color.NRGBA{255, 255, 255, 0}, []uint8{255, 255, 255, 0, 0, 0}},
+		"legible as stored": {color.NRGBA{250, 240, 230, 128}, color.NRGBA{1, 2, 3, 0}, []uint8{250, 240, 230, 1, 2, 3}},
+	} {
+		picture := image.NewPaletted(image.Rect(5, 5, 7, 6), color.Palette{c.ink, c.ground})
+		picture.Pix[1] = 1
+		assert.Equal(t, c.want, raster.From(picture).Pix, name)
+	}
+}
+
+func TestDecodeRefuses(t *testing.T) {
+	huge, err := os.ReadFile("testdata/rgb.bmp")
+	require.NoError(t, err)
+	binary.LittleEndian.PutUint64(huge[18:], 20000<<32|30000)
+	whole, err := os.ReadFile("testdata/grey.png")
+	require.NoError(t, err)
+	for message, file := range map[string][]byte{
+		"30000x20000 is outside the limits":  huge,
+		"may be cut off":                     whole[:len(whole)/2],
+		"not a JPEG, PNG, WebP, BMP or TIFF": []byte("%PDF-1.7"),
+	} {
+		_, err := vision.Decode(bytes.NewReader(file))
+		assert.ErrorContains(t, err, message)
+	}
+}
+
+func TestDecodeSurvivesDamagedTags(t *testing.T) {
+	for _, name := range []string{"exif6.jpg", "rgb.tiff"} {
+		file, err := os.ReadFile("testdata/" + name)
+		require.NoError(t, err)
+		for at := range 100 {
+			damaged := slices.Clone(file)
+			damaged[at] ^= 0xff
+			assert.NotPanics(t, func() { _, _ = vision.Decode(bytes.NewReader(damaged)) }, "%s at %d", name, at)
+		}
+	}
+}
+
+// asWindowsSaves returns a text as it is, and as Notepad and PowerShell write it.
+func asWindowsSaves(t *testing.T, text string) []string {
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	require.NoError(t, err)
+	return []string{text, "\ufeff" + crlf, wide}
+}
+
+func TestReadLabels(t *testing.T) {
+	for _, text := range asWindowsSaves(t, "a\n\u3000\n字\n \n\n") {
+		labels, err := vision.ReadLabels(strings.NewReader(text))
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a", "\u3000", "字", " "}, labels)
+	}
+	_, err := vision.ReadLabels(strings.NewReader("\xd7\xd6\n"))
+	assert.ErrorContains(t, err, "save it as UTF-8")
+}

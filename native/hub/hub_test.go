@@ -1,0 +1,147 @@
+package hub_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/native/hub"
+	"github.com/pir/pir/native/internal/hubtest"
+)
+
+const model = "hf:PaddlePaddle/reader"
+
+func start(t *testing.T) *hubtest.Hub {
+	return hubtest.Start(t, map[string]string{
+		"inference.json": "graph", "inference.pdiparams": "weights",
+		"README.md": "", ".gitattributes": "", "onnx/config.json": "", "../outside.txt": "",
+	})
+}
+
+// fetch returns the files of a model, as "name=contents ...".
+func fetch(t *testing.T, name string) string {
+	t.Helper()
+	folder, err := hub.Fetch(t.Context(), name, nil)
+	assert.NoError(t, err)
+	entries, err := os.ReadDir(folder)
+	assert.NoError(t, err)
+	var files []string
+	for _, entry := range entries {
+		contents, err := os.ReadFile(filepath.Join(folder, entry.Name()))
+		assert.NoError(t, err)
+		files = append(files, fmt.Sprintf("%s=%s", entry.Name(), contents))
+	}
+	return strings.Join(files, " ")
+}
+
+const whole = "inference.json=graph inference.pdiparams=weights"
+
+func TestFetchDownloadsOnce(t *testing.T) {
+	mock := start(t)
+	var last [2]int64
+	_, err := hub.Fetch(t.Context(), model, func(done, total int64) { last = [2]int64{done, total} })
+	require.NoError(t, err)
+	assert.Equal(t, [2]int64{12, 12}, last)
+	for _, revision := range []string{"", "@main", "@refs/pr/1", "@" + mock.Commit} {
+		assert.Equal(t, whole, fetch(t, model+revision))
+	}
+	assert.EqualValues(t, 2, mock.Downloads.Load())
+}
+
+func TestFetchFollowsABranch(t *testing.T) {
+	mock := start(t)
+	old := mock.Commit
+	fetch(t, model)
+	mock.Commit, mock.Files["inference.pdiparams"] = strings.Repeat("b", 40), "better"
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	assert.Equal(t, whole, fetch(t, model))
+	t.Setenv("HF_HUB_OFFLINE", "0")
+	assert.Contains(t, fetch(t, model), "=better")
+	assert.Equal(t, whole, fetch(t, model+"@"+old))
+	mock.Server.Close()
+	assert.Contains(t, fetch(t, model), "=better")
+}
+
+func TestFetchFromManyCallers(t *testing.T) {
+	start(t)
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() { assert.Equal(t, whole, fetch(t, model)) })
+	}
+	callers.Wait()
+}
+
+func TestFetchSendsTheTokenToTheHubAlone(t *testing.T) {
+	start(t).Token = "made-up"
+	_, err := hub.Fetch(t.Context(), model, nil)
+	require.ErrorContains(t, err, "HF_TOKEN")
+	t.Setenv("HF_TOKEN", "made-up")
+	assert.Equal(t, whole, fetch(t, model))
+}
+
+func TestABrokenDownloadLeavesNothing(t *testing.T) {
+	for message, send := range map[string]func(http.ResponseWriter, string){
+		"the checksum is": func(w http.ResponseWriter, contents string) { _, _ = fmt.Fprint(w, strings.ToUpper(contents)) },
+		"unexpected EOF": func(w http.ResponseWriter, contents string) {
+			w.Header().Set("Content-Length", strconv.Itoa(len(contents)))
+			_, _ = fmt.Fprint(w, contents[:2])
+		},
+		"503": func(w http.ResponseWriter, _ string) { w.WriteHeader(http.StatusServiceUnavailable) },
+	} {
+		t.Run(message, func(t *testing.T) {
+			mock := start(t)
+			sound := mock.Send
+			mock.Send = send
+			_, err := hub.Fetch(t.Context(), model, nil)
+			require.ErrorContains(t, err, message)
+			assertEmptyCache(t)
+			mock.Send = sound
+			assert.Equal(t, whole, fetch(t, model))
+		})
+	}
+}
+
+func TestAnInterruptedDownloadLeavesNothing(t *testing.T) {
+	start(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	_, err := hub.Fetch(ctx, model, func(_, _ int64) { interrupt() })
+	require.ErrorIs(t, err, context.Canceled)
+	assertEmptyCache(t)
+}
+
+func assertEmptyCache(t *testing.T) {
+	left, err := os.ReadDir(filepath.Join(os.Getenv("PIR_CACHE"), "hub", "PaddlePaddle", "reader"))
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestFetchExplains(t *testing.T) {
+	mock := start(t)
+	fails := func(name, message string) {
+		t.Helper()
+		_, err := hub.Fetch(t.Context(), name, nil)
+		assert.ErrorContains(t, err, message)
+	}
+	for _, name := range []string{"hf:reader", "hf:../reader", "hf:a/b/c", model + "@", model + "@.."} {
+		fails(name, "want hf:OWNER/NAME")
+	}
+	fails("hf:nobody/reader", "hf:nobody/reader: the hub says 401 Unauthorized: check the name")
+	fails(model+"@v9", "no such revision")
+	mock.Files = map[string]string{"config.json": "{}", "model.safetensors": ""}
+	fails(model, "holds no Paddle inference model")
+	mock.Commit = "../.."
+	fails(model, "the reply does not describe a model")
+	mock.Server.Close()
+	fails(model, "the hub cannot be reached")
+	t.Setenv("HF_HUB_OFFLINE", "true")
+	fails(model, "HF_HUB_OFFLINE forbids")
+}
