@@ -152,7 +152,7 @@ func (m *Model) seeds(b *ir.Builder, fetches []*ir.Op) ([]autodiff.Seed, map[int
 		}
 		// Unlike the ops of most rules, add_n refuses a cotangent of another shape.
 		checked := b.Value("add_n", []*ir.Value{cotangents[n].Result(0), b.Value("full_like", v, 0, v.Type.DType)})
-		seeds = append(seeds, autodiff.Seed{Value: v, Gradient: checked})
+		seeds = append(seeds, autodiff.Seed{Value: v, Gradients: []*ir.Value{checked}})
 	}
 	if len(seeds) == 0 {
 		b.Fail(fmt.Errorf("%w: the model has no float output; it has %v", ErrInput, m.Outputs()))

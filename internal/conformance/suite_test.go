@@ -37,9 +37,9 @@ func session(t *testing.T, model *core.Model, options core.Options) *core.Sessio
 	return s
 }
 
-// awaitsOps reports whether a case calls ops that pir does not have: the user's own, or Paddle's *_grad ops.
+// awaitsOps reports whether a case calls ops that pir does not have: the user's own.
 func awaitsOps(c conformance.Case) bool {
-	return path.Dir(c.Name) == "custom.zip" || c.Name == "translate.zip/backward_ops"
+	return path.Dir(c.Name) == "custom.zip"
 }
 
 func TestCases(t *testing.T) {

@@ -19,7 +19,11 @@ import (
 var ErrNoRule = errors.New("it has no gradient rule")
 
 // Seed is the gradient with which a value enters the reverse pass.
-type Seed struct{ Value, Gradient *ir.Value }
+type Seed struct {
+	Value *ir.Value
+	// Gradients has one for a tensor, and one for each item of a vector.
+	Gradients []*ir.Value
+}
 
 // Gradients builds with b the gradients of the sources, from those of values that ops compute from them.
 // No op may work in place. The gradient of a source that reaches no seed is zeros.
@@ -30,7 +34,7 @@ func Gradients(b *ir.Builder, registry *op.Registry, ops []*ir.Op, sources []*ir
 	}
 	t.mark(ops)
 	for _, seed := range seeds {
-		t.Add(seed.Value, seed.Gradient)
+		t.Add(seed.Value, seed.Gradients...)
 	}
 	t.sweep(ops)
 	return prim.Values(t.totals(sources)), b.Err()
@@ -77,12 +81,23 @@ func (t *tape) Add(v *ir.Value, gradients ...*ir.Value) {
 
 func (t *tape) term(v *ir.Value) prim.Term { return prim.Of(t.b, v) }
 
-// totals returns the gradients of tensors or arrays, with zeros for those that none has reached.
+// totals returns the gradients of values, with zeros where none has reached them.
 func (t *tape) totals(values []*ir.Value) []prim.Term {
 	totals := make([]prim.Term, len(values))
 	for i, v := range values {
-		if totals[i] = t.term(t.Gradients(v)[0]); totals[i].Value == nil {
-			totals[i] = adjoint.Nothing(t.term(v))
+		gradients, items := t.Gradients(v), []*ir.Value{v}
+		if v.Type.Kind == ir.Vector {
+			items = t.b.Split(v)
+		}
+		for j, item := range items {
+			if gradients[j] == nil {
+				gradients[j] = adjoint.Nothing(t.term(item)).Value
+			}
+		}
+		if v.Type.Kind == ir.Vector {
+			totals[i] = t.term(t.b.Combine(gradients...))
+		} else {
+			totals[i] = t.term(gradients[0])
 		}
 	}
 	return totals

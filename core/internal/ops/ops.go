@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pir/pir/core/internal/ops/backward"
 	"github.com/pir/pir/core/internal/ops/builtin"
 	"github.com/pir/pir/core/internal/ops/collective"
 	"github.com/pir/pir/core/internal/ops/control"
@@ -44,6 +45,9 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		detect.Defs(),
 		fused.Defs(),
 	))...)
+	if err == nil {
+		registry, err = registry.With(backward.Defs(registry)...)
+	}
 	if err != nil {
 		panic(err) // a fault in a declaration, which every test run meets
 	}

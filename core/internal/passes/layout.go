@@ -33,6 +33,8 @@ func layoutRules() []rewrite.Rule {
 	add("concat", sinkThroughConcat, "concat")
 	add("split", sinkThroughSplit, ir.SplitOp, ir.SliceOp)
 	add("reduction", sinkThroughReduction, "mean", "sum", "max")
+	add("sum-to", sinkThroughReduceAs, "reduce_as")
+	add("expand", sinkThroughExpand, "expand")
 	return rules
 }
 
@@ -143,4 +145,22 @@ func sinkThroughReduction(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 		axes[i] = movedAxis(axis)
 	}
 	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "axis": r.Value("full_int_array", axes, tensor.Int64)})
+}
+
+// The last two rules serve backward programs, which undo and redo broadcasts by the shape of another image.
+
+func sinkThroughReduceAs(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	if !wasChannelsLast(r, in.Value("x")) || in.Type("target").Rank() != imageRank {
+		return nil
+	}
+	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "target": channelsLast(r, in.Value("target"))})
+}
+
+func sinkThroughExpand(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	measured := r.Producer(in.Value("shape"), "shape64")
+	if measured == nil || !wasChannelsLast(r, measured.Value("input")) {
+		return nil
+	}
+	shape := r.Value("shape64", channelsLast(r, measured.Value("input")))
+	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "shape": shape})
 }

@@ -25,7 +25,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 // deliberate gives the reason for each case whose translation is not Paddle's.
 // What differs is in testdata/differences.txt.
 var deliberate = map[string]string{
-	"backward_ops":               "gradient ops are kept as unknown ops",
+	"backward_ops":               "a gradient op becomes the ops that the rule of its forward op builds",
 	"conditional_block_in_while": yielded,
 	"while":                      yielded,
 	"while_tensor_array":         yielded,

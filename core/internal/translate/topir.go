@@ -5,6 +5,7 @@ package translate
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
@@ -20,6 +21,8 @@ type importer struct {
 	// b appends to block, which is the one being filled.
 	b     *ir.Builder
 	block *ir.Block
+	// written holds the variables that have a value, by name.
+	written map[string]*variable
 }
 
 // ToPIR translates a legacy program. Every weight gets a builtin.parameter; their contents are left to the caller.
@@ -30,7 +33,7 @@ func ToPIR(desc *programdesc.Program, registry *op.Registry) (*ir.Program, error
 		return nil, err
 	}
 	program := ir.NewProgram()
-	t := &importer{registry: registry, version: desc.Version, program: program, block: program.Body}
+	t := &importer{registry: registry, version: desc.Version, program: program, block: program.Body, written: map[string]*variable{}}
 	t.b = ir.NewBuilder(registry, t.block)
 	for _, v := range weights {
 		parameter := ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String(v.name)}, v.declared)
@@ -69,6 +72,11 @@ func (t *importer) translateOp(n *node) error {
 	}
 	if schema, form := t.registry.LookupLegacy(n.Type); schema != nil && len(n.bodies) == 0 {
 		return t.declaredOp(n, schema, form)
+	}
+	if forward, isGradient := strings.CutSuffix(n.Type, "_grad"); isGradient && len(n.bodies) == 0 {
+		if schema, form := t.registry.LookupLegacy(forward); schema != nil && (schema.Gradient != nil || schema.Decompose != nil) {
+			return t.gradientOp(n, schema, form)
+		}
 	}
 	return t.unknownOp(n)
 }
@@ -149,7 +157,7 @@ func (t *importer) write(v *variable, value *ir.Value) {
 		value = t.b.Value("assign", value)
 	}
 	value.Name = v.name
-	v.value = value
+	v.value, t.written[v.name] = value, v
 }
 
 // only returns the variable in a slot that must hold exactly one.
