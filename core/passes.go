@@ -40,7 +40,9 @@ func Passes(names ...string) ([]rewrite.Pass, error) {
 // model is as it was. Trace may be nil.
 func (m *Model) Apply(trace func(rewrite.Event), sequence ...rewrite.Pass) error {
 	rewritten := m.Clone()
-	if err := rewritten.apply(trace, sequence); err != nil {
+	// Once passes have run, a second functionalize would take shared values for overwritten ones.
+	sequence = slices.DeleteFunc(slices.Clone(sequence), func(pass rewrite.Pass) bool { return pass.Name == passes.Functionalize.Name })
+	if err := rewritten.apply(trace, append(sequence, passes.Isolate(m.Program))); err != nil {
 		return err
 	}
 	m.Program = rewritten.Program

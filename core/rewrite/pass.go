@@ -2,6 +2,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/pir/pir/core/ir"
@@ -15,7 +16,8 @@ type Pass struct {
 	Run  func(c *Context) error
 }
 
-// Context is what passes work on.
+// Context is what passes work on. The Apply method of core.Model sets one up, and first makes in-place ops plain:
+// in a pass, no op overwrites anything.
 type Context struct {
 	Program  *ir.Program
 	Registry *op.Registry
@@ -37,6 +39,7 @@ type Event struct {
 }
 
 // Run applies passes in order. After each it verifies the program and infers its types again.
+// Values that an op such as push_dense reads by name have a reader while a pass runs, and keep their names.
 func (c *Context) Run(passes ...Pass) error {
 	for _, pass := range passes {
 		c.pass = pass.Name
@@ -49,7 +52,15 @@ func (c *Context) Run(passes ...Pass) error {
 }
 
 func (c *Context) runOne(pass Pass) error {
-	if err := op.Guard(func() error { return pass.Run(c) }); err != nil {
+	holding := c.readsByName()
+	if holding {
+		c.holdNamed(c.Program.Body, map[string][]*ir.Value{})
+	}
+	err := op.Guard(func() error { return pass.Run(c) })
+	if holding {
+		err = cmp.Or(err, c.releaseNamed())
+	}
+	if err != nil {
 		return err
 	}
 	if err := c.Program.Verify(c.Registry); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
 )
@@ -20,6 +21,12 @@ type graph struct {
 	model  *core.Model
 	inputs map[string]*tensor.Tensor
 	random *rand.Rand
+}
+
+func newGraph(tb testing.TB, custom ...op.Def) *graph {
+	model, err := core.NewModel(custom...)
+	require.NoError(tb, err)
+	return &graph{model.Builder(), model, map[string]*tensor.Tensor{}, rand.New(rand.NewPCG(1, 2))}
 }
 
 func (g *graph) noise(shape []int) *tensor.Tensor {
@@ -69,9 +76,8 @@ type rewriting struct {
 func check(t *testing.T, passes []string, cases []rewriting) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			model, err := core.NewModel()
-			require.NoError(t, err)
-			g := &graph{model.Builder(), model, map[string]*tensor.Tensor{}, rand.New(rand.NewPCG(1, 2))}
+			g := newGraph(t)
+			model := g.model
 			c.build(g)
 			require.NoError(t, g.Err())
 			want := run(t, model, g.inputs, core.Options{Unoptimized: true})

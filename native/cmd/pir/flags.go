@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/rewrite"
@@ -21,13 +23,24 @@ type jsonFlag struct {
 type passFlags struct {
 	Passes []string `placeholder:"a,b" help:"Passes to apply first, in order."`
 	Trace  bool     `help:"Report each step of those passes."`
+
+	Decompose struct {
+		Allow  []string `placeholder:"a,b" help:"Decompose only these ops."`
+		Deny   []string `placeholder:"a,b" help:"Keep these ops whole."`
+		Strict bool     `help:"Fail if an op's rule cannot take it, rather than keep the op."`
+	} `embed:"" prefix:"decompose-"`
 }
 
 // Validate makes an unknown pass a usage error.
 func (f *passFlags) Validate() error {
+	if d := f.Decompose; (len(d.Allow)+len(d.Deny) > 0 || d.Strict) && !slices.Contains(f.Passes, decomposePass) {
+		return errors.New("the --decompose flags need decompose among --passes")
+	}
 	_, err := core.Passes(f.Passes...)
 	return err
 }
+
+const decomposePass = "decompose"
 
 func (f *passFlags) load(c *console, path string) (*core.Model, error) {
 	model, err := core.Load(path)
@@ -45,8 +58,15 @@ func (f *passFlags) rewrite(c *console, model *core.Model) error {
 	if err != nil {
 		return err
 	}
+	for i, pass := range passes {
+		if pass.Name == decomposePass {
+			passes[i] = core.Decompose(core.DecomposeOptions(f.Decompose))
+		}
+	}
 	return model.Apply(func(event rewrite.Event) {
 		switch {
+		case event.Pass == decomposePass && event.Note != "":
+			c.logf("%s keeps %s: %s\n", event.Pass, event.Op.Name, event.Note)
 		case !f.Trace:
 		case event.Op == nil:
 			c.logf("%s: done\n", event.Pass)
