@@ -56,6 +56,11 @@ bench-ocr: pir build/paddleocr/ready
 	build/paddleocr/bin/python bench/ocr.py --pir bin/pir --det $(PIR_MODELS)/pir-ppocrv5-mobile-det --rec $(PIR_MODELS)/pir-ppocrv5-mobile-rec \
 		$(addprefix $(PIR_MODELS)/images/,5ghz.jpg ocr-test.jpg table.jpg vsext.png)
 
+# How much longer each stage of the compiler takes on ten times as many ops.
+.PHONY: bench-scaling
+bench-scaling:
+	go test ./core/internal/passes -run '^$$' -bench Scaling -benchtime 1x -cpu 1
+
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py
 

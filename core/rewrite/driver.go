@@ -143,6 +143,8 @@ func checkReplacement(root *ir.Op, values []*ir.Value) error {
 			if result.NumUses() > 0 {
 				return fmt.Errorf("it gives nothing for result %d, which is used", i)
 			}
+		case values[i].Op() == root:
+			return fmt.Errorf("it gives the op's own result %d", values[i].Index())
 		case result.Type.Kind != ir.Absent && !result.Type.Admits(values[i].Type):
 			return fmt.Errorf("it gives %v for result %d, want %v", values[i].Type, i, result.Type)
 		}

@@ -93,6 +93,10 @@ func check(t *testing.T, passes []string, cases []rewriting) {
 			require.NoError(t, model.Apply(nil, sequence...))
 			require.Equal(t, c.want, summary(model.Body), model.String())
 			same(run(t, model, g.inputs, core.Options{Unoptimized: true}))
+
+			require.NoError(t, model.Apply(nil, core.Decompose(core.DecomposeOptions{})))
+			require.NotContains(t, summary(model.Body), "fused.")
+			same(run(t, model, g.inputs, core.Options{Unoptimized: true}))
 		})
 	}
 }

@@ -1,17 +1,17 @@
+//go:build unix
+
 package passes_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -42,12 +42,6 @@ func loading(file string) stage {
 	}
 }
 
-func saving(file string) stage {
-	return func(b *testing.B, model *core.Model, _ map[string]*tensor.Tensor) func() error {
-		return func() error { return core.Save(model, filepath.Join(b.TempDir(), file)) }
-	}
-}
-
 func applying(name string) stage {
 	return func(b *testing.B, model *core.Model, _ map[string]*tensor.Tensor) func() error {
 		sequence, err := core.Passes(name)
@@ -61,45 +55,42 @@ func verifying(_ *testing.B, model *core.Model, _ map[string]*tensor.Tensor) fun
 	return func() error { return model.Verify(model.Registry) }
 }
 
-func parsing(_ *testing.B, model *core.Model, _ map[string]*tensor.Tensor) func() error {
-	return func() error { _, err := ir.Parse(model.String(), model.Registry); return err }
-}
-
 func planning(b *testing.B, model *core.Model, inputs map[string]*tensor.Tensor) func() error {
 	session, err := core.NewSession(model, core.Options{Unoptimized: true, Threads: 1})
 	require.NoError(b, err)
 	return func() error { _, err := session.Run(b.Context(), inputs); return err }
 }
 
+// processorTime does not count what other processes take, as the clock would.
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkScaling reports how much longer each stage takes on 100,000 ops than on 10,000. Linear is 10.
 func BenchmarkScaling(b *testing.B) {
-	const small, large = 10_000, 100_000
 	stages := []struct {
 		name    string
 		prepare stage
 	}{
-		{"save-json", saving("m.json")}, {"load-json", loading("m.json")},
-		{"save-legacy", saving("m.pdmodel")}, {"load-legacy", loading("m.pdmodel")},
-		{"print-parse", parsing}, {"verify", verifying},
+		{"load-json", loading("m.json")}, {"load-legacy", loading("m.pdmodel")}, {"verify", verifying},
 		{"decompose", applying("decompose")}, {"optimize", applying("optimize")}, {"plan", planning},
 	}
 	for _, s := range stages {
 		b.Run(s.name, func(b *testing.B) {
-			timed := func(ops, tries int) float64 {
+			milliseconds := func(ops int) float64 {
 				model, inputs := longModel(b, ops)
-				times := make([]float64, tries)
-				for i := range times {
-					work := s.prepare(b, model, inputs)
-					runtime.GC()
-					start := time.Now()
-					require.NoError(b, work())
-					times[i] = time.Since(start).Seconds() * 1e3
-				}
-				b.ReportMetric(slices.Min(times), fmt.Sprintf("ms/%dk-ops", ops/1000))
-				return slices.Min(times)
+				work := s.prepare(b, model, inputs)
+				runtime.GC()
+				start := processorTime(b)
+				require.NoError(b, work())
+				return (processorTime(b) - start).Seconds() * 1e3
 			}
-			base := timed(small, 3)
-			b.ReportMetric(timed(large, 1)/base, "ratio")
+			short, long := (milliseconds(10_000)+milliseconds(10_000))/2, milliseconds(100_000)
+			b.ReportMetric(short, "ms/10k-ops")
+			b.ReportMetric(long, "ms/100k-ops")
+			b.ReportMetric(long/short, "ratio")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

@@ -2,11 +2,15 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
+
+//go:generate go test -run TestOpsPageIsCurrent -update
 
 type opsCommand struct {
 	Name string `arg:"" optional:"" help:"An op's name, in PIR or in legacy programs."`
@@ -20,6 +24,10 @@ type opReport struct {
 	Legacy    []string `json:"legacy"`
 	Kernels   []string `json:"kernels"`
 	Decompose bool     `json:"decompose"`
+	Gradient  bool     `json:"gradient"`
+	Primitive bool     `json:"primitive"`
+	// DTypes are those that any kernel takes.
+	DTypes string `json:"dtypes"`
 }
 
 func (o *opsCommand) Run(c *console) error {
@@ -61,8 +69,11 @@ func (o *opsCommand) describeOne(c *console) error {
 	for _, kernel := range report.Kernels {
 		c.printf("  kernel      %s\n", kernel)
 	}
-	if report.Decompose {
-		c.printf("  decomposes  into simpler ops\n")
+	if rules := report.rules(); len(rules) > 0 {
+		c.printf("  rules       %s\n", strings.Join(rules, ", "))
+	}
+	if report.Primitive {
+		c.printf("  primitive   decomposition ends in it\n")
 	}
 	return nil
 }
@@ -71,9 +82,30 @@ func describeOp(schema *op.Schema) opReport {
 	report := opReport{
 		Name: schema.Name, Signature: schema.String(), InPlace: len(schema.InPlace) > 0,
 		Legacy: []string{}, Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
+		Gradient: schema.Gradient != nil, Primitive: schema.Traits.Has(op.Primitive),
+	}
+	var dtypes tensor.DTypes
+	for _, kernel := range schema.Kernels {
+		dtypes |= kernel.DTypes
+	}
+	if dtypes != 0 {
+		report.DTypes = dtypes.String()
 	}
 	for _, form := range schema.Legacy {
-		report.Legacy = append(report.Legacy, form.Type)
+		if form.Type != "" && !slices.Contains(report.Legacy, form.Type) {
+			report.Legacy = append(report.Legacy, form.Type)
+		}
 	}
 	return report
+}
+
+func (r opReport) rules() []string {
+	var rules []string
+	if r.Decompose {
+		rules = append(rules, "decompose")
+	}
+	if r.Gradient {
+		rules = append(rules, "gradient")
+	}
+	return rules
 }

@@ -5,21 +5,33 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
 )
 
 var decomposeSqueeze = prim.One(func(in prim.Args) prim.Term {
-	x, rank := in.Shape("x"), in.Out().Rank()
-	axes, _ := infermeta.Axes(in.Ints("axis"), len(x)) // infer-meta has refused bad ones
-	// The result's rank tells whether the unknown sizes are 1, unless only some of them are.
-	for _, dropsUnknown := range []bool{false, true} {
-		kept := slices.DeleteFunc(prim.Span(0, len(x)), func(axis int) bool {
-			return (len(axes) == 0 || slices.Contains(axes, axis)) && (x[axis] == 1 || dropsUnknown && x[axis] < 0)
-		})
-		if len(kept) == rank {
-			return in.In("x").View(kept...)
+	x, shape := in.In("x"), in.Shape("x")
+	axes, _ := infermeta.Axes(in.Ints("axis"), len(shape)) // infer-meta has refused bad ones
+	var kept []int
+	droppedAt := slices.Repeat([]int{-1}, len(shape)) // the size at which each axis goes
+	certain := true
+	for axis, size := range shape {
+		if len(axes) == 0 || slices.Contains(axes, axis) {
+			droppedAt[axis], certain = 1, certain && size != tensor.Unknown
+		}
+		if size != 1 || droppedAt[axis] != 1 {
+			kept = append(kept, axis)
 		}
 	}
-	return prim.Term{}
+	if certain {
+		return x.View(kept...)
+	}
+	// Only the run can tell which axes go. Until then the result keeps the rank that it declares.
+	sizes := x.Shape()
+	sizes = sizes.Apply("masked_select", sizes.Zip("not_equal", in.Sizes(droppedAt...)))
+	reshape := ir.NewOp("pd_op.reshape", []*ir.Value{x.Value, sizes.Value}, nil, in.Out().Bare())
+	in.B.Insert(reshape)
+	return prim.Of(in.B, reshape.Result(0))
 })
 
 var decomposeUnsqueeze = prim.One(func(in prim.Args) prim.Term {
