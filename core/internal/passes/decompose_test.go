@@ -75,6 +75,13 @@ func TestDecomposedSqueezeKeepsAxesThatTurnOutLonger(t *testing.T) {
 	}
 }
 
+func TestDecomposeOpsThatPaddle32Lacks(t *testing.T) {
+	g := newGraph(t)
+	x := g.feed(2, 3, 3)
+	g.fetch(append(g.Op("slogdet_v2", x).Results(), g.Value("std", x, []int{0, 2}), g.Value("fused_rms_norm_quant", x, nil, nil, g.weight(9)))...)
+	sameAfterDecompose(t, g)
+}
+
 func TestRulesMatchKernelsAtExtremes(t *testing.T) {
 	inf := float32(math.Inf(1))
 	extremes := []float32{float32(math.NaN()), -inf, inf, 1, -200, 200, 0, 6, -3, 3, 0.5, -1e-3}

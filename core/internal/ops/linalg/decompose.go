@@ -1,6 +1,9 @@
 package linalg
 
-import "github.com/pir/pir/core/internal/prim"
+import (
+	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/tensor"
+)
 
 // decomposeProduct serves the ops that are matmul of their two operands.
 var decomposeProduct = prim.One(func(in prim.Args) prim.Term {
@@ -13,4 +16,12 @@ var decomposeScaledSum = prim.One(func(in prim.Args) prim.Term {
 		return product
 	}
 	return product.Add(in.Wide("input").Times(in.Float("beta")))
+})
+
+var decomposeSlogdet = prim.Many(func(in prim.Args) []prim.Term {
+	both := in.In("x").Apply("slogdet").Apply("unbind").Items()
+	if tensor.Complexes.Has(in.DType("x")) {
+		both[1] = both[1].Map("real")
+	}
+	return both
 })

@@ -55,6 +55,7 @@ var slogdetV2 = op.Def{
 		m.Set("logdet", infermeta.RealOf(m.DType("x")), x.batch)
 		return err
 	},
+	Decompose: decomposeSlogdet,
 	Kernels: onMatrices(func(c *op.Call) error {
 		return logDeterminants(c, op.Out[complex128](c, "sign"), op.Out[complex128](c, "logdet"))
 	}),

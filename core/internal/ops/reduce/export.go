@@ -30,26 +30,3 @@ func exportExtreme(in *op.Args, m *legacy.Export) {
 	extreme := b.Value(in.Schema.Name, x, axis, in.Bool("keepdim"))
 	m.Replace(b.Value("add", extreme, b.Value("sum", export.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
 }
-
-func exportNanSum(b *ir.Builder, in *op.Args) *ir.Value {
-	x := in.Value("x")
-	if tensor.Floats.Has(x.Type.DType) {
-		x = b.Value("where", b.Value("isnan", x), b.Value("full_like", x, 0), x)
-	}
-	return b.Value("sum", x, in.Ints("axis"), in.DataType("dtype"), in.Bool("keepdim"))
-}
-
-func exportVariance(b *ir.Builder, in *op.Args) *ir.Value {
-	x, axes, keep := in.Value("x"), in.Ints("axis"), in.Bool("keepdim")
-	squares := b.Value("square", b.Value("subtract", x, b.Value("mean", x, axes, true)))
-	if in.Schema.Param("correction") == nil || in.Float("correction") == 0 {
-		return b.Value("mean", squares, axes, keep)
-	}
-	total := b.Value("sum", squares, axes, tensor.Undefined, keep)
-	count := export.Cast(b, b.Value("floor_divide", b.Value("numel", x), b.Value("numel", total)), x.Type.DType)
-	return b.Value("divide", total, b.Value("relu", b.Value("scale", count, 1, -in.Float("correction"))))
-}
-
-func exportDeviation(b *ir.Builder, in *op.Args) *ir.Value {
-	return b.Value("sqrt", exportVariance(b, in))
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/prim"
@@ -29,7 +28,6 @@ var folds = []op.Def{
 	{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
 		Traits:    op.Unsaved,
-		Legacy:    export.As(exportNanSum),
 		InferMeta: inferSum,
 		Decompose: decomposeNansum,
 		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),

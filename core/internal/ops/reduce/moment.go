@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -12,15 +11,15 @@ const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool 
 
 var moments = []op.Def{
 	{
-		Signature: "variance" + fixedAxes, Legacy: export.As(exportVariance),
+		Signature: "variance" + fixedAxes,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 	},
 	{
-		Signature: "var" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportVariance),
+		Signature: "var" + correctedAxes, Traits: op.Unsaved,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 	},
 	{
-		Signature: "std" + correctedAxes, Traits: op.Unsaved, Legacy: export.As(exportDeviation),
+		Signature: "std" + correctedAxes, Traits: op.Unsaved,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation), Decompose: decomposeStd,
 	},
 }
