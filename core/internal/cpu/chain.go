@@ -33,7 +33,7 @@ func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) i
 
 func (b *builder) chainable(s *driver.Conv) bool {
 	flat := s.Input[0] == 1 && s.Output[0] == 1 && s.Size[0] == 1 && s.Pad[0] == 0
-	return s.DType == tensor.Float32 && flat && s.Output[2] >= narrowestChained &&
+	return s.DType == tensor.Float32 && flat && s.Output[2] >= narrowestChained && (!s.Transposed || expands(s)) &&
 		slices.Contains([]method{directMethod, pointwiseMethod, depthwiseMethod, expandMethod}, b.method(s))
 }
 

@@ -54,10 +54,10 @@ func (b *builder) method(s *driver.Conv) method {
 		return plainMethod
 	case s.Transposed && expands(s):
 		return expandMethod
-	case s.Transposed:
-		return phaseMethod
 	case s.Groups == s.InChannels && s.Groups == s.OutChannels && fillsVector:
 		return depthwiseMethod
+	case s.Transposed:
+		return phaseMethod
 	case s.Groups == 1 && s.Size == unit && s.Stride == unit && s.Pad == driver.Extent{} && s.Input == s.Output:
 		return pointwiseMethod
 	case b.winogradSide(s) > 0:

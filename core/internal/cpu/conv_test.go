@@ -70,7 +70,7 @@ func TestTransposedConvOverAnyWindow(t *testing.T) {
 func TestDepthwiseConvOverAnyWindow(t *testing.T) {
 	checkWindows(t, func(t *rapid.T, s *driver.Conv) {
 		s.Groups = drawOf(t, "channels", 16, 19, 8, 40, 5)
-		s.InChannels, s.OutChannels = s.Groups, s.Groups
+		s.InChannels, s.OutChannels, s.Transposed = s.Groups, s.Groups, drawOf(t, "transposed", 0, 1, 0) == 1
 	})
 }
 

@@ -7,27 +7,19 @@ import (
 
 // A depthwiser runs a convolution in which each channel is a group, on its input in place.
 type depthwiser struct {
-	set    kernel.Set
-	step   *driver.Conv
+	set  kernel.Set
+	step *driver.Conv
+	// phases has, for each axis, slides that take turns at the outputs.
+	phases [3][]slide
 	packed region
 	target *target
-	// sliding says that the kernel takes whole rows of the window. Otherwise each tap is a line of its own.
-	sliding bool
-	// The outputs from first up to end can share their lines; the others of a row go one by one.
-	first, end int
 }
 
 type depthwiseLayout struct{ channels, taps int }
 
 func (b *builder) depthwiseRows(s *driver.Conv) rowMaker {
 	set, _ := b.set.ForDepthwise(s.Groups)
-	d := &depthwiser{set: set, step: s, target: newTarget(s.Out, &s.Epilogue)}
-	width, stride, pad := s.Size[2], s.Stride[2], s.Pad[2]
-	if d.sliding = s.Dilation[2] == 1 && kernel.HasDepthwise(width, stride); d.sliding {
-		d.first, d.end = inside(width/2-pad, stride, s.Output[2], s.Input[2])
-	} else {
-		d.first, d.end = inside(-pad, stride, s.Output[2], s.Input[2]-(width-1)*s.Dilation[2])
-	}
+	d := &depthwiser{set: set, step: s, phases: phasesOf(s), target: newTarget(s.Out, &s.Epilogue)}
 	channels, taps := s.InChannels, s.Size.Len()
 	d.packed = b.packed(packing{
 		weights: s.Filter, gain: s.Gain, layout: depthwiseLayout{channels, taps}, size: set.Padded(channels) * taps, parts: 1,
@@ -45,40 +37,57 @@ func (b *builder) depthwiseRows(s *driver.Conv) rowMaker {
 func (d *depthwiser) makeRow(frame *driver.Frame, scratch []byte, in sheet, row int, out []float32) {
 	s, lines := d.step, elements[kernel.Line](scratch)
 	k := &kernel.Depthwise{X: in.data, Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
-	for pixel := 0; pixel < s.Output[2]; pixel += k.Pixels {
-		start, shared := pixel*s.Stride[2]-s.Pad[2], pixel == d.first && d.end > d.first
-		if k.Pixels = 1; shared {
-			k.Pixels = d.end - d.first
+	for phase := range d.phases[2] {
+		x := &d.phases[2][phase]
+		// A sliding kernel takes whole rows of the window. For the other, each tap is a line of its own.
+		sliding := !s.Transposed && x.dilation == 1 && kernel.HasDepthwise(x.taps.count, x.stride)
+		// The outputs from first up to end can share their lines; the others go one by one.
+		first, end := inside(-x.pad, x.stride, x.outputs, s.Input[2]-(x.taps.count-1)*x.dilation)
+		if sliding {
+			first, end = inside(x.taps.count/2-x.pad, x.stride, x.outputs, s.Input[2])
 		}
-		if shared && d.sliding {
-			k.Width, k.Stride, k.Step, k.Column, k.Columns = s.Size[2], s.Stride[2], s.InChannels, start, s.Input[2]
-			k.Lines = d.appendLines(lines[:0], in, row, 0, 0, 1)
-		} else {
-			k.Width, k.Stride, k.Step, k.Column, k.Columns = 1, 1, s.Stride[2]*s.InChannels, 0, k.Pixels
-			first, end := inside(start, s.Dilation[2], s.Size[2], s.Input[2])
-			k.Lines = d.appendLines(lines[:0], in, row, start, first, end)
+		for pixel := 0; pixel < x.outputs; pixel += k.Pixels {
+			start, shared := pixel*x.stride-x.pad, pixel == first && end > first
+			if k.Pixels, k.OutStride = 1, x.outStride; shared {
+				k.Pixels = end - first
+			}
+			if shared && sliding {
+				k.Width, k.Stride, k.Step, k.Column, k.Columns = x.taps.count, x.stride, s.InChannels, start, s.Input[2]
+				k.Lines = d.appendRows(lines[:0], in, row, 0, 0)
+			} else {
+				k.Width, k.Stride, k.Step, k.Column, k.Columns, k.Lines = 1, 1, x.stride*s.InChannels, 0, k.Pixels, lines[:0]
+				for i, stop := inside(start, x.dilation, x.taps.count, s.Input[2]); i < stop; i++ {
+					k.Lines = d.appendRows(k.Lines, in, row, start+i*x.dilation, x.taps.at(i))
+				}
+			}
+			offset := phase*s.OutChannels + pixel*x.outStride
+			d.target.divert(&k.Output, frame, row*len(out)+offset, 0, out[offset:])
+			d.set.Depthwise(k)
 		}
-		d.target.divert(&k.Output, frame, (row*s.Output[2]+pixel)*s.OutChannels, 0, out[pixel*s.OutChannels:])
-		d.set.Depthwise(k)
 	}
 }
 
-// appendLines appends, for each row of a window that meets the input, its taps from first up to end.
-// The window starts at a column of the input.
-func (d *depthwiser) appendLines(lines []kernel.Line, in sheet, row, column, first, end int) []kernel.Line {
+// appendRows appends a line for each row of an output row's windows that meets the input.
+// They start at a column of the input, and at a tap along the width of the filter.
+func (d *depthwiser) appendRows(lines []kernel.Line, in sheet, row, column, tap int) []kernel.Line {
 	s := d.step
 	plane := row / s.Output[1]
-	image, front, top := plane/s.Output[0], plane%s.Output[0]*s.Stride[0]-s.Pad[0], row%s.Output[1]*s.Stride[1]-s.Pad[1]
-	firstZ, endZ := inside(front, s.Dilation[0], s.Size[0], s.Input[0])
-	firstY, endY := inside(top, s.Dilation[1], s.Size[1], s.Input[1])
-	for z := firstZ; z < endZ; z++ {
-		for y := firstY; y < endY; y++ {
-			start := in.offset((image*s.Input[0]+front+z*s.Dilation[0])*s.Input[1] + top + y*s.Dilation[1])
-			for x := first; x < end; x++ {
-				offset := start + (column+x*s.Dilation[2])*s.InChannels
-				lines = append(lines, kernel.Line{Offset: offset, Tap: (z*s.Size[1]+y)*s.Size[2] + x})
-			}
+	z, front := windowOf(d.phases[0], plane%s.Output[0])
+	y, top := windowOf(d.phases[1], row%s.Output[1])
+	for i, endZ := inside(front, z.dilation, z.taps.count, s.Input[0]); i < endZ; i++ {
+		firstRow := (plane/s.Output[0]*s.Input[0]+front+i*z.dilation)*s.Input[1] + top
+		for j, endY := inside(top, y.dilation, y.taps.count, s.Input[1]); j < endY; j++ {
+			lines = append(lines, kernel.Line{
+				Offset: in.offset(firstRow+j*y.dilation) + column*s.InChannels,
+				Tap:    (z.taps.at(i)*s.Size[1]+y.taps.at(j))*s.Size[2] + tap,
+			})
 		}
 	}
 	return lines
+}
+
+// windowOf returns the slide that makes an output, and where in the input its window starts.
+func windowOf(phases []slide, output int) (s *slide, start int) {
+	s = &phases[output%len(phases)]
+	return s, output/len(phases)*s.stride - s.pad
 }

@@ -142,6 +142,6 @@ func copyPadded(to, row []float32, pixels progression, channels int) {
 		together = end - first
 	}
 	for i := first; i < end; i += together {
-		copy(to[i*channels:][:together*channels], row[(pixels.first+i*pixels.step)*channels:])
+		copy(to[i*channels:][:together*channels], row[pixels.at(i)*channels:])
 	}
 }

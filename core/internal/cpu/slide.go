@@ -8,6 +8,8 @@ import (
 // A progression is count numbers that lie step apart.
 type progression struct{ first, step, count int }
 
+func (p progression) at(i int) int { return p.first + i*p.step }
+
 // A slide is how a window moves along one axis.
 type slide struct {
 	// taps are positions in the filter. The k-th of them, for output o, reads o·stride + k·dilation - pad.
@@ -78,7 +80,7 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 		for i := range counts.Len() {
 			tap := 0
 			for axis, k := range position(counts, i) {
-				tap = tap*layout.size[axis] + taps[axis].first + k*taps[axis].step
+				tap = tap*layout.size[axis] + taps[axis].at(k)
 			}
 			x.Offset = tap * tapStep
 			shape.set.Pack(panel[i*ins*width:], x, ins, gain)

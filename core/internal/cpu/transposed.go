@@ -8,18 +8,30 @@ import (
 // transposed runs a transposed convolution as an ordinary one for each phase: the outputs that lie a whole
 // number of strides apart, and so meet the same taps.
 func (b *builder) transposed(s *driver.Conv) {
-	whole, phases := slidesOf(s), driver.Extent{}
-	for axis := range phases {
-		phases[axis] = min(s.Stride[axis], s.Output[axis])
-	}
-	for number := range phases.Len() {
+	whole, phases := slidesOf(s), phasesOf(s)
+	counts := driver.Extent{len(phases[0]), len(phases[1]), len(phases[2])}
+	for number := range counts.Len() {
 		slides, outOffset := whole, 0
-		for axis, phase := range position(phases, number) {
-			slides[axis] = phaseOf(whole[axis], phase)
+		for axis, phase := range position(counts, number) {
+			slides[axis] = phases[axis][phase]
 			outOffset += phase * whole[axis].outStride
 		}
 		b.direct(s, slides, outOffset)
 	}
+}
+
+// phasesOf returns the slide of each phase along each axis. An ordinary convolution has one phase.
+func phasesOf(s *driver.Conv) (phases [3][]slide) {
+	for axis, whole := range slidesOf(s) {
+		if !s.Transposed {
+			phases[axis] = []slide{whole}
+			continue
+		}
+		for phase := range min(whole.stride, whole.outputs) {
+			phases[axis] = append(phases[axis], phaseOf(whole, phase))
+		}
+	}
+	return phases
 }
 
 // phaseOf returns the ordinary slide that makes the outputs phase, phase + stride, ... of a transposed one.

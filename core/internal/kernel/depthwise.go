@@ -19,6 +19,7 @@ type Depthwise struct {
 	Weights []float32
 	Taps    int
 	Output
+	OutStride int
 }
 
 // HasDepthwise reports whether there is a kernel for lines of this many taps at this stride.
@@ -39,11 +40,11 @@ func (s Set) Depthwise(d *Depthwise) {
 	// More than eight sums leave slack beside the latency of a multiply-add.
 	const fewest = 4
 	most := min(10, 15-d.Width)
-	end := d.Pixels * d.Channels
+	end := (d.Pixels-1)*d.OutStride + d.Channels
 	args := &depthwiseArgs{
 		x: d.X, lines: d.Lines, column: d.Column, columns: d.Columns, step: d.Step, channels: d.Channels, lanes: s.Lanes(),
 		weights: d.Weights[:s.Padded(d.Channels)*d.Taps], weightStride: d.Taps * s.Lanes(),
-		out: d.Out[:end], addend: upTo(d.Residual, end), bias: upTo(d.Bias, d.Channels), finish: d.Finish,
+		out: d.Out[:end], addend: upTo(d.Residual, end), bias: upTo(d.Bias, d.Channels), outStride: d.OutStride, finish: d.Finish,
 	}
 	lastColumn := min(d.Columns, d.Column+(d.Pixels-1)*d.Stride+d.Width) - 1
 	for _, line := range d.Lines {
@@ -60,7 +61,7 @@ func (s Set) Depthwise(d *Depthwise) {
 	}
 	args.variant, args.tiles = window+short, tiles-longer
 	args.run(s)
-	s.finishLate(d.Finish, d.Out, d.Pixels, d.Channels, d.Channels)
+	s.finishLate(d.Finish, d.Out, d.Pixels, d.Channels, d.OutStride)
 }
 
 // depthwiseArgs is a row of tiles. The kernel advances pixel and column, and counts tiles down to zero.
@@ -74,6 +75,7 @@ type depthwiseArgs struct {
 	weights               []float32
 	weightStride          int
 	out, addend, bias     []float32
+	outStride             int
 	finish                *Finish
 }
 
@@ -84,7 +86,7 @@ func (args *depthwiseArgs) portable() {
 			for lane := 0; lane < args.lanes; lane += 4 {
 				for i, sum := range args.sumFour(channel+lane, args.weights[vector*args.weightStride+lane:]) {
 					c := channel + lane + i
-					at := args.pixel*args.channels + c
+					at := args.pixel*args.outStride + c
 					args.out[at] = args.finish.apply(sum + valueOrZero(args.bias, c) + valueOrZero(args.addend, at))
 				}
 			}

@@ -73,7 +73,7 @@ func TestEveryDepthwiseTileStaysInsideItsSlices(t *testing.T) {
 				d := &Depthwise{
 					X: repeated(t, 1, columns*channels), Lines: []Line{{}}, Column: -(width / 2), Columns: columns, Step: channels,
 					Width: width, Stride: stride, Pixels: pixels, Channels: channels,
-					Weights: repeated(t, 1, set.Padded(channels)*width), Taps: width, Output: outputOf(t, pixels, channels),
+					Weights: repeated(t, 1, set.Padded(channels)*width), Taps: width, Output: outputOf(t, pixels, channels), OutStride: channels,
 				}
 				set.Depthwise(d)
 				for i, sum := range d.Out {

@@ -76,7 +76,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -127,7 +127,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -237,7 +237,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -324,7 +324,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -443,7 +443,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -542,7 +542,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -666,7 +666,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -777,7 +777,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -907,7 +907,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1030,7 +1030,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1165,7 +1165,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1300,7 +1300,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1440,7 +1440,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1587,7 +1587,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1733,7 +1733,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l7
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -1892,7 +1892,7 @@ l10:
 
 l11:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -2026,7 +2026,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -2077,7 +2077,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -2208,7 +2208,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -2295,7 +2295,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -2437,7 +2437,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -2536,7 +2536,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -2685,7 +2685,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -2796,7 +2796,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -2952,7 +2952,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -3075,7 +3075,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -3240,7 +3240,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -3375,7 +3375,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -3549,7 +3549,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -3696,7 +3696,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -3878,7 +3878,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -4037,7 +4037,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -4171,7 +4171,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -4222,7 +4222,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -4356,7 +4356,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -4443,7 +4443,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -4593,7 +4593,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -4692,7 +4692,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -4851,7 +4851,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -4962,7 +4962,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5129,7 +5129,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5252,7 +5252,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5427,7 +5427,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5562,7 +5562,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5746,7 +5746,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -5893,7 +5893,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -6087,7 +6087,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l9
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -6246,7 +6246,7 @@ l12:
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -6401,7 +6401,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -6452,7 +6452,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -6613,7 +6613,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -6700,7 +6700,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -6875,7 +6875,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -6974,7 +6974,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -7159,7 +7159,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -7270,7 +7270,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -7465,7 +7465,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -7588,7 +7588,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -7793,7 +7793,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -7928,7 +7928,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -8143,7 +8143,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -8290,7 +8290,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -8515,7 +8515,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -8674,7 +8674,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -8829,7 +8829,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -8880,7 +8880,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -9047,7 +9047,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9134,7 +9134,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9317,7 +9317,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9416,7 +9416,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9611,7 +9611,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DI
 	CMPQ    DI, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9722,7 +9722,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DI
+	MOVQ    depthwiseArgs_outStride+0(R15), DI
 	IMUL3Q  $+4, DI, DI
 	MOVQ    depthwiseArgs_pixel+0(R15), R8
 	IMULQ   DI, R8
@@ -9933,7 +9933,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -10056,7 +10056,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -10283,7 +10283,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -10418,7 +10418,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -10658,7 +10658,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -10805,7 +10805,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -11057,7 +11057,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), R8
 	CMPQ    R8, $+0
 	JLE     l11
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -11216,7 +11216,7 @@ l14:
 
 l15:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), R8
+	MOVQ    depthwiseArgs_outStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    depthwiseArgs_pixel+0(R15), R9
 	IMULQ   R8, R9
@@ -11389,7 +11389,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), DX
 	CMPQ    DX, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -11440,7 +11440,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), DX
+	MOVQ    depthwiseArgs_outStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	MOVQ    depthwiseArgs_pixel+0(R15), SI
 	IMULQ   DX, SI
@@ -11625,7 +11625,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -11712,7 +11712,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -11913,7 +11913,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12012,7 +12012,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12225,7 +12225,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12336,7 +12336,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12561,7 +12561,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12684,7 +12684,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -12921,7 +12921,7 @@ l5:
 	MOVQ    depthwiseArgs_addend+8(R15), SI
 	CMPQ    SI, $+0
 	JLE     l13
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI
@@ -13056,7 +13056,7 @@ l16:
 
 l17:
 	MOVQ    args+0(FP), R15
-	MOVQ    depthwiseArgs_channels+0(R15), SI
+	MOVQ    depthwiseArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
 	MOVQ    depthwiseArgs_pixel+0(R15), DI
 	IMULQ   SI, DI

@@ -71,7 +71,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -139,7 +139,7 @@ l10:
 	VMOV V3.B16, V0.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -249,7 +249,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -383,7 +383,7 @@ l10:
 	VMOV V6.B16, V3.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -506,7 +506,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -662,7 +662,7 @@ l10:
 	VMOV V7.B16, V4.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -792,7 +792,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -970,7 +970,7 @@ l10:
 	VMOV V8.B16, V5.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -1107,7 +1107,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -1307,7 +1307,7 @@ l10:
 	VMOV V9.B16, V6.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -1451,7 +1451,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -1673,7 +1673,7 @@ l10:
 	VMOV V10.B16, V7.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -1824,7 +1824,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -2068,7 +2068,7 @@ l10:
 	VMOV V11.B16, V8.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -2226,7 +2226,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l7
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -2492,7 +2492,7 @@ l10:
 	VMOV V12.B16, V9.B16
 
 l11:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -2633,7 +2633,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -2701,7 +2701,7 @@ l12:
 	VMOV V3.B16, V0.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -2833,7 +2833,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -2967,7 +2967,7 @@ l12:
 	VMOV V6.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -3114,7 +3114,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -3270,7 +3270,7 @@ l12:
 	VMOV V7.B16, V4.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -3426,7 +3426,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -3604,7 +3604,7 @@ l12:
 	VMOV V8.B16, V5.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -3769,7 +3769,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -3969,7 +3969,7 @@ l12:
 	VMOV V9.B16, V6.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -4144,7 +4144,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -4366,7 +4366,7 @@ l12:
 	VMOV V10.B16, V7.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -4551,7 +4551,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -4795,7 +4795,7 @@ l12:
 	VMOV V11.B16, V8.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -4989,7 +4989,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -5255,7 +5255,7 @@ l12:
 	VMOV V12.B16, V9.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -5396,7 +5396,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -5464,7 +5464,7 @@ l12:
 	VMOV V3.B16, V0.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -5602,7 +5602,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -5736,7 +5736,7 @@ l12:
 	VMOV V6.B16, V3.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -5893,7 +5893,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6049,7 +6049,7 @@ l12:
 	VMOV V7.B16, V4.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6217,7 +6217,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6395,7 +6395,7 @@ l12:
 	VMOV V8.B16, V5.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6574,7 +6574,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6774,7 +6774,7 @@ l12:
 	VMOV V9.B16, V6.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -6964,7 +6964,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -7186,7 +7186,7 @@ l12:
 	VMOV V10.B16, V7.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -7387,7 +7387,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -7631,7 +7631,7 @@ l12:
 	VMOV V11.B16, V8.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -7843,7 +7843,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l9
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -8109,7 +8109,7 @@ l12:
 	VMOV V12.B16, V9.B16
 
 l13:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -8276,7 +8276,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -8344,7 +8344,7 @@ l14:
 	VMOV V3.B16, V0.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -8517,7 +8517,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -8651,7 +8651,7 @@ l14:
 	VMOV V6.B16, V3.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -8844,7 +8844,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -9000,7 +9000,7 @@ l14:
 	VMOV V7.B16, V4.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -9207,7 +9207,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -9385,7 +9385,7 @@ l14:
 	VMOV V8.B16, V5.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -9606,7 +9606,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -9806,7 +9806,7 @@ l14:
 	VMOV V9.B16, V6.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -10041,7 +10041,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -10263,7 +10263,7 @@ l14:
 	VMOV V10.B16, V7.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -10512,7 +10512,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -10756,7 +10756,7 @@ l14:
 	VMOV V11.B16, V8.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -11019,7 +11019,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -11285,7 +11285,7 @@ l14:
 	VMOV V12.B16, V9.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -11452,7 +11452,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -11520,7 +11520,7 @@ l14:
 	VMOV V3.B16, V0.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -11708,7 +11708,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -11842,7 +11842,7 @@ l14:
 	VMOV V6.B16, V3.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -12055,7 +12055,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -12211,7 +12211,7 @@ l14:
 	VMOV V7.B16, V4.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -12443,7 +12443,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R5
 	CMP $0, R5
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -12621,7 +12621,7 @@ l14:
 	VMOV V8.B16, V5.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R5
+	MOVD (depthwiseArgs_outStride+0)(R26), R5
 	MOVD $4, R17
 	MUL R17, R5, R5
 	MOVD (depthwiseArgs_pixel+0)(R26), R6
@@ -12872,7 +12872,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -13072,7 +13072,7 @@ l14:
 	VMOV V9.B16, V6.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -13342,7 +13342,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -13564,7 +13564,7 @@ l14:
 	VMOV V10.B16, V7.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -13852,7 +13852,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -14096,7 +14096,7 @@ l14:
 	VMOV V11.B16, V8.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -14403,7 +14403,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R6
 	CMP $0, R6
 	BLE l11
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -14669,7 +14669,7 @@ l14:
 	VMOV V12.B16, V9.B16
 
 l15:
-	MOVD (depthwiseArgs_channels+0)(R26), R6
+	MOVD (depthwiseArgs_outStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (depthwiseArgs_pixel+0)(R26), R7
@@ -14856,7 +14856,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R3
 	CMP $0, R3
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -14924,7 +14924,7 @@ l16:
 	VMOV V3.B16, V0.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R3
+	MOVD (depthwiseArgs_outStride+0)(R26), R3
 	MOVD $4, R17
 	MUL R17, R3, R3
 	MOVD (depthwiseArgs_pixel+0)(R26), R4
@@ -15123,7 +15123,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -15257,7 +15257,7 @@ l16:
 	VMOV V6.B16, V3.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -15478,7 +15478,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -15634,7 +15634,7 @@ l16:
 	VMOV V7.B16, V4.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -15871,7 +15871,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -16049,7 +16049,7 @@ l16:
 	VMOV V8.B16, V5.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -16302,7 +16302,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -16502,7 +16502,7 @@ l16:
 	VMOV V9.B16, V6.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -16771,7 +16771,7 @@ l5:
 	MOVD (depthwiseArgs_addend+8)(R26), R4
 	CMP $0, R4
 	BLE l13
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5
@@ -16993,7 +16993,7 @@ l16:
 	VMOV V10.B16, V7.B16
 
 l17:
-	MOVD (depthwiseArgs_channels+0)(R26), R4
+	MOVD (depthwiseArgs_outStride+0)(R26), R4
 	MOVD $4, R17
 	MUL R17, R4, R4
 	MOVD (depthwiseArgs_pixel+0)(R26), R5

@@ -121,7 +121,7 @@ func (d *depthwise) addColumn(j int, value simd.Vec, taps []simd.Vec) {
 
 // eachSum visits the tile's place in an argument that is laid out as the output is.
 func (d *depthwise) eachSum(field string, visit func(at simd.Address, sum simd.Vec)) {
-	stride := d.Stride("channels")
+	stride := d.Stride("outStride")
 	pixel := d.AddInt(d.MulInt(d.Arg("pixel"), stride), d.Arg(field))
 	for p, sum := range d.sums {
 		if p > 0 {
