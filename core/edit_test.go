@@ -84,3 +84,11 @@ func TestAFailedSaveLeavesNoFile(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, entries, 1)
 }
+
+func TestSaveKeepsAnotherGraphsWeights(t *testing.T) {
+	dir, model := t.TempDir(), affine(t)
+	require.NoError(t, core.Save(model, filepath.Join(dir, "model.pdmodel")))
+	require.NoError(t, core.Save(model, filepath.Join(dir, "model.json")))
+	model.Params["w"] = matrix(1, 2, 3)
+	require.ErrorContains(t, core.Save(model, filepath.Join(dir, "model.json")), "model.pdmodel needs too")
+}

@@ -1,24 +1,58 @@
 package core
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/internal/osfs"
 )
 
 // Save writes a model as the path's extension says: .json for Paddle 3.2, .pdmodel for Paddle 2.6, or .pir for the
-// text form. The weights go to a .pdiparams file beside it. Ops that the format lacks are named in the error,
-// and after any error no file has been made or changed.
+// text form. The weights go to a .pdiparams file beside it, unless that would change those of a graph file that
+// differs only in its extension. Ops that the format lacks are named in the error, and after any error no file
+// has been made or changed.
 func Save(model *Model, path string) error {
 	dir, name := filepath.Split(path)
 	encoded, err := format.Encode(model.Program, model.Registry, name)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	files := make([]atomicfile.File, len(encoded))
 	for i, file := range encoded {
 		files[i] = atomicfile.File{Path: filepath.Join(dir, file.Name), Write: file.Write}
 	}
+	if other := sharerOfWeights(path); other != "" && len(files) > 1 && wouldChange(files[1]) {
+		return fmt.Errorf("cannot save %s: that would change %s, which %s needs too; choose another name", path, files[1].Path, other)
+	}
 	return atomicfile.Write(files...)
+}
+
+// sharerOfWeights returns a graph file whose weights have the same name as those of path, if there is one.
+func sharerOfWeights(path string) string {
+	own := filepath.Ext(path)
+	for _, extension := range []string{".json", ".pdmodel", ".pir"} {
+		other := strings.TrimSuffix(path, own) + extension
+		if _, err := fs.Stat(osfs.FS{}, other); err == nil && !strings.EqualFold(extension, own) {
+			return other
+		}
+	}
+	return ""
+}
+
+func wouldChange(file atomicfile.File) bool {
+	existing, err := osfs.FS{}.Open(file.Path)
+	if err != nil {
+		return false
+	}
+	defer existing.Close() //nolint:errcheck // it was only read
+	before, after := sha256.New(), sha256.New()
+	_, err = io.Copy(before, existing)
+	return err != nil || file.Write(after) != nil || !bytes.Equal(before.Sum(nil), after.Sum(nil))
 }

@@ -162,3 +162,10 @@ func BenchmarkRead(b *testing.B) {
 		read(b, data)
 	}
 }
+
+func TestAParameterThatIsNotPersistableHasNoWeights(t *testing.T) {
+	program, _, err := pirjson.Read([]byte(`{"base_code":{"magic":"pir","version":3},"program":{"regions":[{"blocks":[{"ops":[
+		{"#":"p","A":[0,1,1,"dropout_state"],"OA":[0,1,0],"O":{"%":1,"TT":{"#":"0.t_dtensor","D":[{"#":"0.t_ui8"},[],"NCHW",[],0]}}}]}]}]}}`))
+	require.NoError(t, err)
+	require.Equal(t, "pd_op.full", program.Body.First().Name)
+}

@@ -114,7 +114,17 @@ func (r *reader) parameter(n node) *ir.Op {
 	r.flags(fields, parameterFlags, op.Attrs)
 	r.flags(n.get("OA"), resultFlags, op.Attrs)
 	r.result(r.member(n, "O"), op)
+	if !flagIsSet(op, "persistable") && len(op.Results()) == 1 {
+		parameterToZeros(op)
+	}
 	return op
+}
+
+// parameterToZeros serves a parameter that Paddle saves no value for, such as an LSTM's dropout state.
+func parameterToZeros(op *ir.Op) {
+	t := op.Result(0).Type
+	op.Name = "pd_op.full"
+	op.Attrs = ir.Attrs{"shape": ir.IntArray(t.Shape), "value": ir.Float64(0), "dtype": ir.DataType(t.DType), "place": ir.Place{}}
 }
 
 func (r *reader) flags(list node, names []string, attrs ir.Attrs) {
