@@ -11,7 +11,7 @@ BENCH_MODELS ?= $(PIR_MODELS)/pir-ppocrv5-mobile-det:1x3x640x640 $(PIR_MODELS)/p
 	build/models/resnet50:1x3x224x224 build/models/pir-mobilenet-v3-large:1x3x224x224 build/models/pir-transformer-encoder:1x128
 BENCHFLAGS ?= --threads 1,2
 
-.PHONY: pir test test-portable test-race test-arm64 test-paddle lint generate bench bench-reductions
+.PHONY: bench-service pir test test-portable test-race test-arm64 test-paddle lint generate bench bench-reductions
 
 pir:
 	go build -o bin/pir ./native/cmd/pir
@@ -60,6 +60,15 @@ bench-ocr: pir build/paddleocr/ready
 .PHONY: bench-scaling
 bench-scaling:
 	go test ./core/internal/passes -run '^$$' -bench Scaling -benchtime 1x -cpu 1
+
+# What a service meets: new sizes, many callers, a whole page, and models with loops.
+DETECTOR := $(PIR_MODELS)/pir-ppocrv5-mobile-det
+bench-service: pir build/peers/ready build/models
+	go run ./bench/sizes $(DETECTOR)
+	bin/pir bench $(DETECTOR) --inputs $(DETECTOR)/inputs.npz --threads 1
+	bin/pir bench $(DETECTOR) --inputs $(DETECTOR)/inputs.npz --concurrency 4
+	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench --rounds 1 \
+		$(DETECTOR):1x3x3520x2496 build/models/pir-slanet-while $(PIR_MODELS)/ppocr-rec-en-v2
 
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py

@@ -70,13 +70,10 @@ func TestSaveAndLoad(t *testing.T) {
 }
 
 func TestAFailedSaveLeavesNoFile(t *testing.T) {
-	model := sample(t)
-	passes, err := core.Passes("optimize")
-	require.NoError(t, err)
-	require.NoError(t, model.Apply(nil, passes...))
-	dir := t.TempDir()
+	dir, model := t.TempDir(), affine(t)
+	model.Body.Last().Prev().Name = "pd_op.invented"
 	for _, name := range []string{"model.json", "model.pdmodel"} {
-		require.ErrorContains(t, core.Save(model, filepath.Join(dir, name)), "fused.conv2d")
+		require.ErrorContains(t, core.Save(model, filepath.Join(dir, name)), "invented")
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "model.pdiparams"), 0o777))
 	require.ErrorContains(t, core.Save(model, filepath.Join(dir, "model.pir")), "model.pdiparams")

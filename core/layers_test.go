@@ -16,15 +16,15 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/atomicfile", "internal/osfs", "core/internal/memory", "core/internal/mersenne", "core/internal/parallel"},
+	{"core/tensor", "internal/atomicfile", "internal/osfs", "internal/tarfs", "core/internal/memory", "core/internal/mersenne", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu"},
 	{"core/ir"},
 	{"core/op", "core/internal/legacy"},
-	{"core/rewrite", "core/internal/infermeta", "core/internal/strided"},
+	{"core/rewrite", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},
 	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/export"},
 	{"core/internal/exec", "core/internal/ops/optest"},
-	{"core/internal/passes"},
+	{"core/internal/passes", "core/internal/autodiff"},
 	{"core"},
 	{"core/vision", "internal/conformance"},
 }
