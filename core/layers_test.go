@@ -21,10 +21,10 @@ var layers = [][]string{
 	{"core/internal/cpu"},
 	{"core/ir"},
 	{"core/op", "core/internal/legacy"},
-	{"core/rewrite", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},
+	{"core/rewrite", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint", "core/internal/autodiff"},
 	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/export"},
 	{"core/internal/exec", "core/internal/ops/optest"},
-	{"core/internal/passes", "core/internal/autodiff"},
+	{"core/internal/passes"},
 	{"core"},
 	{"core/vision", "internal/conformance"},
 }
