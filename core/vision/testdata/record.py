@@ -22,7 +22,9 @@ def resized(source: Any) -> dict[str, Any]:
         for number in range(5):
             results[f"resize {number} {name}"] = cv2.resize(source, size, interpolation=number)
         for number, method in enumerate((Image.Resampling.BILINEAR, Image.Resampling.BICUBIC), start=5):
-            results[f"resize {number} {name}"] = np.array(Image.fromarray(source).resize(size, method))
+            # Across first, as pir goes. Pillow 13 picks the order by the sizes.
+            across = Image.fromarray(source).resize((size[0], len(source)), method)
+            results[f"resize {number} {name}"] = np.array(across.resize(size, method))
     results["scale"] = cv2.resize(source, None, fx=0.63, fy=0.63)
     return results
 
