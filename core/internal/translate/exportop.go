@@ -95,10 +95,18 @@ func (m *opExport) describe() error {
 		return m.B.Err()
 	case len(m.Unwritten) > 0:
 		return fmt.Errorf("its %s has no place for this %s", m.Type, strings.Join(sortedKeys(m.Unwritten), " and "))
+	case target != nil && !m.hasKernel(target):
+		return fmt.Errorf("its %s has no kernel for %v", m.Type, m.in.Op.Result(0).Type.DType)
 	case m.form.Import != nil && m.form.Export == nil && !m.readsBack():
 		return fmt.Errorf("its %s means something else with these arguments", m.Type)
 	}
 	return nil
+}
+
+// hasKernel goes by the first operand or the first result, since the table does not say which dtype chooses.
+func (m *opExport) hasKernel(target *targetOp) bool {
+	result := m.in.Op.Result(0)
+	return result == nil || target.takes(result) || target.takes(m.in.Op.Operand(0))
 }
 
 func (m *opExport) replace() error {

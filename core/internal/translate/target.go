@@ -6,7 +6,9 @@ import (
 	"sync"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
+	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
 )
 
 // targetVersion is the Paddle that legacy programs are written for: the last before PIR.
@@ -21,6 +23,21 @@ var targetJSON []byte
 type targetOp struct {
 	In, Out map[string]bool
 	Attrs   map[string]targetAttr
+	// DTypes has a bit for the code of each dtype with a kernel. It is 0 for an op that needs none.
+	DTypes uint32
+}
+
+// takes reports whether the op has a kernel for a value's dtype. Those for 16-bit floats are mostly on the GPU,
+// which the table does not know, so they count as there.
+func (o *targetOp) takes(v *ir.Value) bool {
+	if v == nil {
+		return false
+	}
+	dtype := v.Type.DType
+	if len(v.Type.Items) > 0 {
+		dtype = v.Type.Items[0].DType
+	}
+	return o.DTypes == 0 || dtype == tensor.Undefined || tensor.Halves.Has(dtype) || o.DTypes>>legacy.DTypeCode(dtype)&1 != 0
 }
 
 type targetAttr struct {

@@ -52,7 +52,6 @@ func check(t *testing.T, c conformance.Case, files []format.File, runs bool) {
 	if c.Judged() && runs {
 		session, err := core.NewSession(model, core.Options{Unoptimized: true})
 		require.NoError(t, err)
-		defer session.Close()
 		require.NoError(t, c.Check(t.Context(), session))
 	}
 }

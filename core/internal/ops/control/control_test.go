@@ -37,7 +37,6 @@ func run(ctx context.Context, body string, n int64) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer session.Close()
 	outputs, err := session.Run(ctx, map[string]*tensor.Tensor{"n": tensor.Vector(n)})
 	if err != nil {
 		return nil, err

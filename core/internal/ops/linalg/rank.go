@@ -1,24 +1,24 @@
 package linalg
 
 import (
-	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 var matrixRank = op.Def{
 	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_rank", Export: export.AsNamed, Import: importMatrixRank}},
+	Legacy:    []op.Legacy{{Type: "matrix_rank", Export: exportMatrixRank, Import: importMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
 }
 
 var matrixRankTol = op.Def{
 	Signature: "matrix_rank_tol(Tensor x, Tensor atol, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}}},
+	Legacy:    []op.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}, Export: exportMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
 }
@@ -113,4 +113,11 @@ func countRanks(c *op.Call, absolute, relative []float64) error {
 		}
 	}
 	return nil
+}
+
+// exportMatrixRank widens the int32 that Paddle 2.6.2 gives.
+func exportMatrixRank(in *op.Args, m *legacy.Export) {
+	if !m.Nested {
+		m.Replace(m.B.Value("cast", m.B.Insert(ir.Mapping{}.Clone(in.Op)).Result(0), tensor.Int64))
+	}
 }
