@@ -68,12 +68,18 @@ func (m *opExport) place(p *op.Param, target *targetOp) bool {
 		return false
 	}
 	m.Inputs[slot] = value
-	if ints, counted := value.Type.Ints(); hasAttr && counted && p.Type == "IntArray" {
-		m.Attrs[attrName] = ir.IntArray(infermeta.UnknownShape(len(ints))) // as Paddle leaves it
-	} else if hasAttr && target.Attrs[attrName].Default == nil {
-		m.Attrs[attrName] = ir.Int32(0) // it is required, though the slot overrides it
+	if hasAttr && (p.Type == "IntArray" || target.Attrs[attrName].Default == nil) {
+		m.Attrs[attrName] = overridden(p, value)
 	}
 	return true
+}
+
+// overridden returns what Paddle leaves in an attribute that a slot overrides. Some ops look at the slot only if it is that.
+func overridden(p *op.Param, value *ir.Value) ir.Attr {
+	if p.Type == "IntArray" {
+		return ir.IntArray(infermeta.UnknownShape(len(value.Type.Items)))
+	}
+	return ir.Int32(0)
 }
 
 // slotFor returns where a value goes, or "". A list of sizes is split if the only slot takes them one by one.

@@ -80,7 +80,7 @@ var activations = []unary{
 	{name: "stanh", gradient: gradStanh, attrs: "float scale_a = 0.67, float scale_b = 1.7159", formula: withAttrs(func(in *op.Args, x term) term {
 		return x.times(in.Float("scale_a")).tanh().times(in.Float("scale_b"))
 	})},
-	{name: "hardshrink", gradient: gradShrink, attrs: "float threshold = 0.5", legacy: was("hard_shrink"), formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "hardshrink", gradient: gradShrink, attrs: "float threshold = 0.5", legacy: hardShrinkLegacy, formula: withAttrs(func(in *op.Args, x term) term {
 		return x.abs().below(in.Float("threshold")).choose(x.number(0), x)
 	})},
 	// Paddle multiplies by masks in the next two, so an infinity on the masked side gives NaN.

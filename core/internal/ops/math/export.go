@@ -102,3 +102,14 @@ func extremeLegacy(legacyType string) []op.Legacy {
 	}
 	return forms
 }
+
+// hardShrinkLegacy moves the threshold to the next float: Paddle 3 keeps an x that equals it, and Paddle 2 does not.
+var hardShrinkLegacy = []op.Legacy{{
+	Type: "hard_shrink", Defaults: ir.Attrs{"threshold": ir.Float32(0.5)},
+	Import: func(m *legacy.Import) {
+		m.Args["threshold"] = ir.Float32(math.Nextafter32(float32(m.Float("threshold")), math.MaxFloat32))
+	},
+	Export: func(in *op.Args, m *legacy.Export) {
+		m.Attrs["threshold"] = ir.Float32(math.Nextafter32(float32(in.Float("threshold")), 0))
+	},
+}}
