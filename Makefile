@@ -51,9 +51,11 @@ generate:
 bench: pir build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
 	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench $(BENCHFLAGS) $(BENCH_MODELS)
 
+# OCR_PYTHON may be any Python that has paddleocr.
+OCR_PYTHON ?= build/paddleocr/bin/python
 .PHONY: bench-ocr
-bench-ocr: pir build/paddleocr/ready
-	build/paddleocr/bin/python bench/ocr.py --pir bin/pir --det $(PIR_MODELS)/pir-ppocrv5-mobile-det --rec $(PIR_MODELS)/pir-ppocrv5-mobile-rec \
+bench-ocr: pir $(if $(filter build/%,$(OCR_PYTHON)),build/paddleocr/ready)
+	$(OCR_PYTHON) bench/ocr.py --pir bin/pir $(OCRFLAGS) --det $(PIR_MODELS)/pir-ppocrv5-mobile-det --rec $(PIR_MODELS)/pir-ppocrv5-mobile-rec \
 		$(addprefix $(PIR_MODELS)/images/,5ghz.jpg ocr-test.jpg table.jpg vsext.png)
 
 # How much longer each stage of the compiler takes on ten times as many ops.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/tensor"
@@ -21,7 +22,11 @@ func checkDictionary(dictionary []string, classes int) error {
 	if len(dictionary) == 0 {
 		return errors.New("the model names no dictionary, so one must be given")
 	}
-	if extra := classes - len(dictionary); classes != tensor.Unknown && extra != 1 && extra != 2 {
+	extra := classes - len(dictionary)
+	if extra == 1 && slices.Contains(dictionary, "") { // it would pass for the space, and shift every entry after it
+		return fmt.Errorf("entry %d of the dictionary is empty: remove that line", slices.Index(dictionary, "")+1)
+	}
+	if classes != tensor.Unknown && extra != 1 && extra != 2 {
 		return fmt.Errorf("the dictionary has %d entries, but the model's %d classes need %d, or %d with the space", len(dictionary), classes, classes-2, classes-1)
 	}
 	return nil

@@ -70,7 +70,7 @@ func asWindowsSaves(t *testing.T, text string) []string {
 }
 
 func TestReadLabels(t *testing.T) {
-	for _, text := range asWindowsSaves(t, "a\n\u3000\n字\n \n\n") {
+	for _, text := range asWindowsSaves(t, "a \t\n\u3000\n字\n  \n\n") {
 		labels, err := vision.ReadLabels(strings.NewReader(text))
 		require.NoError(t, err)
 		assert.Equal(t, []string{"a", "\u3000", "字", " "}, labels)

@@ -93,8 +93,8 @@ func checkShare(what string, values ...float64) error {
 // maxTextBytes is the size of the largest .yml file or list of labels.
 const maxTextBytes = 4 << 20
 
-// ReadLabels reads labels or a dictionary, with one entry on each line. Spaces are kept, since one may be an entry.
-// Empty lines at the end are not entries.
+// ReadLabels reads labels or a dictionary, with one entry on each line. Spaces at the end of a line are dropped,
+// but a line of nothing else is the entry for the space. Empty lines at the end of the file are not entries.
 func ReadLabels(r io.Reader) ([]string, error) {
 	text, err := readUnicode(r)
 	if err != nil {
@@ -104,7 +104,13 @@ func ReadLabels(r io.Reader) ([]string, error) {
 	if text == "" {
 		return nil, errors.New("the file is empty, want one entry on each line")
 	}
-	return strings.Split(text, "\n"), nil
+	labels := strings.Split(text, "\n")
+	for i, label := range labels {
+		if label != "" {
+			labels[i] = cmp.Or(strings.TrimRight(label, " \t"), " ")
+		}
+	}
+	return labels, nil
 }
 
 // readUnicode reads UTF-8, or the UTF-16 that Windows writes, and drops a byte-order mark.

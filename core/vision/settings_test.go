@@ -113,10 +113,11 @@ func TestWrongFilesAreExplained(t *testing.T) {
 
 func TestWrongOptionsAreExplained(t *testing.T) {
 	for message, options := range map[string]vision.Options{
-		"its task must be given":         {},
-		`the task is "paint"`:            {Task: "paint"},
-		"a size is 0":                    {Task: vision.Detect, Width: 5},
-		"the mean is 123, want a number": {Task: vision.Detect, Mean: []float64{123}},
+		"its task must be given":             {},
+		`the task is "paint"`:                {Task: "paint"},
+		"a size is 0":                        {Task: vision.Detect, Width: 5},
+		"the mean is 123, want a number":     {Task: vision.Detect, Mean: []float64{123}},
+		"entry 2 of the dictionary is empty": {Task: vision.ReadText, Labels: []string{"a", "", "b", "c"}},
 		"the dictionary has 1 entries, but the model's 5 classes need 3": {Task: vision.ReadText, Labels: []string{"a"}},
 	} {
 		_, err := describe(answering(zeros(1, 9, 5)), "", options)
