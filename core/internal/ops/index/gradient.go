@@ -4,6 +4,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
 )
 
 var gradGather = adjoint.Of(func(r adjoint.Rule) {
@@ -95,12 +96,16 @@ var gradIndexAdd = adjoint.Of(func(r adjoint.Rule) {
 })
 
 var gradIndexPut = adjoint.Of(func(r adjoint.Rule) {
-	switch {
-	case !r.Bool("accumulate"):
-		r.GiveOverwritten("x", "value")
-	case r.Wants("value"):
-		r.Refuse("for values that it accumulates")
-	default:
-		r.Give("x", r.D("out"))
+	d, value := r.D("out"), r.In("value")
+	r.Give("x", r.With(ir.Named{"x": d, "value": value.Zeros()}))
+	var coordinates []prim.Term
+	for _, index := range r.In("indices").Items() {
+		if index.DType() == tensor.Bool {
+			coordinates = append(coordinates, index.Apply("nonzero").Apply("unstack", 1, index.Rank()).Items()...)
+		} else {
+			coordinates = append(coordinates, index.As(tensor.Int64))
+		}
 	}
+	written := d.Apply("gather_nd", r.Build("broadcast_tensors", coordinates).Apply("stack", -1))
+	r.Give("value", written.SumTo(value, written.Value.Type.Shape))
 })

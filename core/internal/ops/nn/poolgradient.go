@@ -21,8 +21,8 @@ func (p pooling) gradient(r adjoint.Rule) {
 		r.Give("x", d.Wide().Div(x.Wide().Count(prim.Span(s.axis(0), s.axis(int(p))))).Expand(x))
 	case average:
 		r.Give("x", s.unresample(d, x, func(axis int, units prim.Term) prim.Term { return p.averageAlong(r, axis, units) }))
-	case adaptive:
-		r.Refuse("for an adaptive maximum, which Paddle writes as max_pool%dd_with_index", p)
+	case global && adaptive:
+		r.Refuse("for a maximum that is both global and adaptive")
 	default:
 		r.Give("x", p.unpoolMaxima(r))
 	}
@@ -83,7 +83,12 @@ var gradInterpolation = adjoint.Of(func(r adjoint.Rule) {
 func (p pooling) unpoolMaxima(r adjoint.Rule) prim.Term {
 	x, kernel, global := r.In("x"), r.Ints("kernel_size"), r.Bool("global_pooling")
 	s, paddings := sliding{window: make(window, p), last: r.Layout() == op.ChannelsLast}, make([]int, p)
-	if !global {
+	switch {
+	case r.Bool("adaptive"): // with room for every box, of which the first are taken
+		for i, stride := range r.Ints("strides") {
+			s.window[i].after = kernel[i] * (stride + 1)
+		}
+	case !global:
 		sizes := make([]prim.Term, p)
 		for i := range sizes {
 			sizes[i] = x.Sizes(kernel[i])
@@ -99,7 +104,11 @@ func (p pooling) unpoolMaxima(r adjoint.Rule) prim.Term {
 	}
 	image = s.channelsFirst(image)
 	maxima := image.Apply(fmt.Sprintf("max_pool%dd_with_index", p), kernel, r.Ints("strides"), paddings, global, false, r.Bool("ceil_mode"))
-	dx := s.inLayout(scatterPixels(image, maxima.Sibling(1), s.channelsFirst(r.D("out"))))
+	mask := maxima.Sibling(1)
+	for i := 0; i < len(kernel) && r.Bool("adaptive"); i++ {
+		mask = mask.Slice(2+i, x.Sizes(0), x.Sizes(kernel[i]))
+	}
+	dx := s.inLayout(scatterPixels(image, mask, s.channelsFirst(r.D("out"))))
 	if uneven {
 		return s.cropped(dx, x)
 	}
