@@ -166,3 +166,11 @@ func gradComplex(g *op.Backward) {
 func gradAsComplex(g *op.Backward) { g.Set("x", g.B.Value("as_real", g.Grad("out"))) }
 
 func gradAsReal(g *op.Backward) { g.Set("x", g.B.Value("as_complex", g.Grad("out"))) }
+
+// gradSign keeps the part of the gradient that turns a complex number.
+func gradSign(g *op.Backward) {
+	if x, y := prim.Of(g.B, g.Value("x")), prim.Of(g.B, g.Result("out")); tensor.Complexes.Has(x.DType()) {
+		turn := prim.Of(g.B, g.Grad("out")).Mul(y.Conj()).Map("imag").Div(x.Map("abs").Nonzero())
+		g.Set("x", turn.Zeros().Zip("complex", turn).Mul(y).Value)
+	}
+}
