@@ -72,6 +72,10 @@ bench-service: pir build/peers/ready build/models
 	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench --rounds 1 \
 		$(DETECTOR):1x3x3520x2496 build/models/pir-slanet-while $(PIR_MODELS)/ppocr-rec-en-v2
 
+.PHONY: bench-gradient
+bench-gradient:
+	go test ./internal/conformance -run '^$$' -bench Gradient -benchtime 100x -cpu 1
+
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py
 

@@ -25,6 +25,8 @@ type Tape interface {
 	Gradients(v *ir.Value) []*ir.Value
 	// Add adds to the gradients of v. A nil one adds nothing.
 	Add(v *ir.Value, gradients ...*ir.Value)
+	// Through serves [Backward.Through].
+	Through(in *Args, compose func(b *ir.Builder, in *Args) []*ir.Value)
 }
 
 // Differentiate calls the op's Gradient rule.
@@ -33,6 +35,12 @@ func (a *Args) Differentiate(b *ir.Builder, tape Tape) error {
 		return err
 	}
 	return b.Err()
+}
+
+// Through differentiates the op as compose builds it from others. That is a rule like [Def.Decompose],
+// which need not be fast or exact enough to stand for the op's kernel.
+func (g *Backward) Through(compose func(b *ir.Builder, in *Args) []*ir.Value) {
+	g.tape.Through(g.Args, compose)
 }
 
 // Result returns one of the op's results.

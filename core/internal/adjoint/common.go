@@ -60,3 +60,6 @@ func (r Rule) GiveOverwritten(x, values string) {
 	r.Give(x, r.With(ir.Named{x: r.D("out"), values: r.In(values).Zeros()}))
 	r.GivePicked(values, ir.Named{x: r.In(x).Apply("full_like", 0, tensor.Int64)})
 }
+
+// Through is the rule of an op that is differentiated as a composition of others, though it is never replaced by that.
+func Through(compose prim.Rule) func(*op.Backward) { return func(g *op.Backward) { g.Through(compose) } }

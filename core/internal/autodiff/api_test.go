@@ -68,7 +68,7 @@ func TestRefusals(t *testing.T) {
 		"pd_op.nextafter (op 2): it has no gradient rule": modelOf(t, call("nextafter", x(2), x(2))),
 		"the model has no float input":                    modelOf(t, call("full", []int{2}, 1)),
 		"the model has no float output":                   modelOf(t, call("isnan", x(2))),
-		"pd_op.dropout (op 0, giving p): it is random":              parse(t, random),
+		"pd_op.dropout (op 0, giving p): it is random":    parse(t, random),
 	} {
 		_, err := m.Gradient(core.GradientOptions{})
 		require.ErrorContains(t, err, want)

@@ -198,12 +198,39 @@ func imageCalls() list {
 	})
 }
 
+func otherCalls() list {
+	var calls list
+	for mode, gates := range map[string]int{"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1} {
+		weights := slices.Concat(slices.Repeat(list{x(2*gates, 3), x(2*gates, 2)}, 2), slices.Repeat(list{x(2 * gates)}, 4))
+		states := slices.Repeat(list{x(2, 2, 2)}, 1+gates/4)
+		calls = append(calls, call("rnn", x(3, 2, 3), states, weights, ints(3, 2), named{"is_bidirec": true, "hidden_size": 2, "mode": mode}))
+	}
+	stacked := list{x(2, 3), x(2, 2), x(2, 2), x(2, 2), x(2), x(2), x(2), x(2)}
+	positive := call("add", within(-0.4, 0.4, 2, 2), constant(tensor.Float64, is{2, 2}, 2, 0, 0, 2))
+	return slices.Concat(calls, each("grid_sample legacy.grid_sample", x(1, 2, 3, 4), within(-1.5, 1.5, 1, 2, 3, 2), "nearest"), list{
+		call("rnn", x(2, 1, 3), list{x(2, 1, 2)}, stacked, named{"hidden_size": 2, "num_layers": 2}),
+		call("grid_sample", x(2, 2, 3, 4), within(-1.5, 1.5, 2, 2, 3, 2)),
+		call("grid_sample", x(1, 2, 3, 4), within(-3, 3, 1, 2, 3, 2), "bilinear", "reflection", false),
+		call("grid_sample", x(1, 1, 2, 3, 2), within(-1.5, 1.5, 1, 2, 1, 2, 3), "bilinear", "border", false),
+		call("affine_grid", x(2, 2, 3), is{2, 1, 3, 2}, false), call("lrn", x(1, 4, 2, 2), 3, 1, 0.5, 0.75),
+		call("unpool", x(1, 1, 1, 2), constant(tensor.Int32, is{1, 1, 1, 2}, 4, 3), is{2, 2}, is{2, 2}, is{0, 0}, is{2, 4}),
+		call("unpool3d", x(1, 1, 1, 1, 1), constant(tensor.Int32, is{1, 1, 1, 1, 1}, 5), is{2, 2, 2}, is{2, 2, 2}, is{0, 0, 0}, is{2, 2, 2}),
+		call("matmul_with_flatten", x(2, 3, 2), x(6, 2, 2)), call("multi_dot", list{x(2), x(2, 3), x(3, 2)}),
+		call("bilinear", x(2, 3), x(2, 2), x(4, 3, 2), x(1, 4)), call("slogdet", x(2, 3, 3)),
+		call("solve", positive, x(2)), call("solve", positive, x(3, 2, 1)),
+		call("triangular_solve", positive, x(3, 2, 2)), call("triangular_solve", positive, x(2, 1), false, true, true),
+		call("cholesky", call("add", call("diag", within(2, 3, 2)), call("scale", call("expand", x(), is{2, 2}), 0.5))),
+		call("label_smooth", x(2, 3), nil, 0.25), call("hinge_loss", within(-2, 2, 4, 1), constant(tensor.Float64, is{4, 1}, 0, 1, 1, 0)),
+		call("norm", x(2, 3), 1), call("frame", x(2, 7), 3, 2), call("overlap_add", x(2, 3, 4), 2),
+	})
+}
+
 // unmeasurable ops have a rule, but nothing to take differences of: they are random or uninitialised, or never float64.
 var unmeasurable = []string{"pd_op.bernoulli", "pd_op.uniform_random_batch_size_like", "pd_op.empty_like", "legacy.cast", "pd_op.print"}
 
 func TestRulesMatchDifferences(t *testing.T) {
 	var models []*core.Model
-	for _, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls()) {
+	for _, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls()) {
 		m := modelOf(t, e)
 		models = append(models, m)
 		t.Run(m.Body.Last().Operand(0).Op().Name, func(t *testing.T) {

@@ -153,37 +153,47 @@ func (t *tape) apply(o *ir.Op) error {
 	case in.Schema.Gradient != nil:
 		err = in.Differentiate(within.b, within)
 	case in.Schema.Decompose != nil:
-		err = op.Guard(func() error { return within.decompose(in, aside) })
+		err = op.Guard(func() error { within.Through(in, in.Schema.Decompose); return within.b.Err() })
 	default:
 		err = ErrNoRule
 	}
 	if err != nil {
 		return cmp.Or(within.b.Err(), err)
 	}
-	for built := range aside.Ops() {
-		t.b.Insert(built)
-	}
+	t.adopt(aside)
 	return nil
 }
 
-// decompose computes an op again from simpler ones, and sweeps those. The op stays, since its kernel is faster;
+// Through computes an op again from simpler ones, and sweeps those. The op stays, since its kernel is faster;
 // what the gradients do not need of the copy is dead.
-func (t *tape) decompose(in *op.Args, block *ir.Block) error {
-	values := in.Schema.Decompose(t.b, in)
+func (t *tape) Through(in *op.Args, compose func(*ir.Builder, *op.Args) []*ir.Value) {
+	aside := new(ir.Block)
+	values := compose(t.b.At(aside), in)
 	if values == nil {
-		return errors.New("it has no gradient rule, and cannot be decomposed with these arguments")
+		t.b.Fail(errors.New("it has no gradient with these arguments"))
 	}
-	ops := slices.Collect(block.Ops())
+	ops := t.adopt(aside)
+	if t.b.Err() != nil {
+		return
+	}
 	t.mark(ops)
 	for i, result := range in.Op.Results() {
-		if !t.reached(result) {
-			continue
+		switch {
+		case !t.reached(result):
+		case i >= len(values) || values[i] == nil:
+			t.b.Fail(fmt.Errorf("its result %d has no gradient", i))
+		default:
+			t.Add(values[i], t.Gradients(result)...)
 		}
-		if i >= len(values) || values[i] == nil {
-			return fmt.Errorf("its result %d has no gradient", i)
-		}
-		t.Add(values[i], t.Gradients(result)...)
 	}
 	t.sweep(ops)
-	return t.b.Err()
+}
+
+// adopt moves the ops of a block to where the tape builds, and returns them.
+func (t *tape) adopt(block *ir.Block) []*ir.Op {
+	ops := slices.Collect(block.Ops())
+	for _, o := range ops {
+		t.b.Insert(o)
+	}
+	return ops
 }

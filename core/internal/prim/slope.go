@@ -144,3 +144,12 @@ func (x Term) Positions() Term {
 	one := x.Sizes(1)
 	return one.Apply("arange", x.Volume(x.Axes()).Plus(1), one, tensor.Int64).Reshape(x.Shape())
 }
+
+// Untile adds up the copies of y's shape that x is made of. It takes one axis at a time, which keeps the rank low.
+func (x Term) Untile(y Term) Term {
+	x = x.Sum(Span(0, x.Rank()-y.Rank()), false)
+	for axis := range y.Rank() {
+		x = x.Reshape(x.Dims(0, axis), x.Sizes(-1), y.Dim(axis), x.Dims(axis+1, x.Rank())).Sum([]int{axis}, false)
+	}
+	return x
+}

@@ -19,6 +19,7 @@ var cholesky = op.Def{
 			return err
 		})
 	}),
+	Gradient: gradCholesky,
 }
 
 // choleskySolve has the right-hand sides in x, and the factors in y.

@@ -44,6 +44,7 @@ var slogdet = op.Def{
 		out := op.Out[complex128](c, "out")
 		return logDeterminants(c, out[:len(out)/2], out[len(out)/2:])
 	}),
+	Gradient: gradSlogdet,
 }
 
 var slogdetV2 = op.Def{

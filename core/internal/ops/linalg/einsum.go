@@ -83,7 +83,8 @@ var bilinear = op.Def{
 			infermeta.WantShape(m, "bias", 1, weight[0]), wantDTypeOf(m, "x", "y", "weight", "bias"),
 		)
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerBilinear)},
+	Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerBilinear)},
+	Gradient: gradBilinear,
 }
 
 func lowerBilinear(l *op.Lowering) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
 )
 
 var gradMatmul = adjoint.Of(func(r adjoint.Rule) {
@@ -52,25 +53,33 @@ var gradEinsum = adjoint.Of(func(r adjoint.Rule) {
 	for i, x := range operands {
 		labels := slices.Concat(q.inputs[:i], q.inputs[i+1:], [][]label{q.output})
 		factors := slices.Concat(operands[:i], operands[i+1:], []prim.Term{r.D("out")})
-		// Ones bring in the axes that only x has, and a unit matrix parts two that have one label.
-		own := slices.Clone(q.inputs[i])
-		for axis, name := range own {
-			if slices.Index(own, name) < axis {
-				own[axis] = firstSpare - label(axis)
-				size := x.Dim(axis)
-				labels, factors = append(labels, []label{name, own[axis]}), append(factors, size.Apply("eye", size, x.DType()))
-			} else if !slices.Contains(slices.Concat(labels...), name) || !slices.Contains(q.output, name) {
-				labels, factors = append(labels, []label{name}), append(factors, x.Number(1).Apply("expand", x.Dim(axis)))
+		var shared []label // those of x that some factor has too
+		var view []int
+		for axis, name := range q.inputs[i] {
+			if slices.Index(q.inputs[i], name) == axis && slices.Contains(slices.Concat(labels...), name) {
+				shared, view = append(shared, name), append(view, len(shared))
+			} else {
+				view = append(view, prim.NewAxis)
 			}
 		}
-		gradient := r.Build("einsum", factors, spell(labels, own))
+		gradient := onDiagonals(r.Build("einsum", factors, spell(labels, shared)).View(view...).Add(x.Zeros()), x, q.inputs[i])
 		gradients[i] = gradient.SumTo(x, gradient.Value.Type.Shape)
 	}
 	r.Give("x", gradients...)
 })
 
-// firstSpare lies below the labels of any ellipsis.
-const firstSpare label = -64
+// onDiagonals clears a gradient of x wherever two axes that have one label differ.
+func onDiagonals(gradient, x prim.Term, labels []label) prim.Term {
+	position := func(axis int) prim.Term {
+		return x.Sizes(0).Apply("arange", x.Dim(axis), x.Sizes(1), tensor.Int64).Along(axis, x.Rank())
+	}
+	for axis, name := range labels {
+		if first := slices.Index(labels, name); first < axis {
+			gradient = gradient.Mul(position(first).Zip("equal", position(axis)).As(x.DType()))
+		}
+	}
+	return gradient
+}
 
 // spell writes an equation in letters alone.
 func spell(inputs [][]label, output []label) string {
@@ -111,12 +120,28 @@ var gradCross = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("y", r.With(ir.Named{"x": r.D("out"), "y": r.In("x")}))
 })
 
-var gradInverse = adjoint.Of(func(r adjoint.Rule) {
-	inverse := r.Out("out")
-	r.Give("x", inverse.Apply("matmul", r.D("out"), true).Apply("matmul", inverse, false, true).Neg())
-})
+var gradDot = adjoint.Through(prim.One(func(in prim.Args) prim.Term { return in.In("x").Mul(in.In("y")).Sum([]int{-1}, false) }))
 
-var gradDet = adjoint.Of(func(r adjoint.Rule) {
-	weight := r.D("out").Mul(r.Out("out")).Apply("unsqueeze", []int{-1, -1})
-	r.Give("x", r.In("x").Apply("inverse").Swap(-2, -1).Mul(weight))
-})
+var gradMatmulWithFlatten = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	x, y, xSplit, ySplit := in.In("x"), in.In("y"), in.Int("x_num_col_dims"), in.Int("y_num_col_dims")
+	matrix := func(t prim.Term, split int) prim.Term {
+		return t.Apply("flatten", split, -1).Apply("flatten", 0, split-1)
+	}
+	return matrix(x, xSplit).Apply("matmul", matrix(y, ySplit)).Reshape(x.Dims(0, xSplit), y.Dims(ySplit, y.Rank()))
+}))
+
+var gradMultiDot = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	chain := in.List("x")
+	for _, next := range chain[1:] {
+		chain[0] = chain[0].Apply("matmul", next)
+	}
+	return chain[0].Reshape(prim.Of(in.B, in.Op.Result(0)).Shape())
+}))
+
+var gradBilinear = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	out := prim.Build(in.B, "einsum", []prim.Term{in.In("x"), in.In("weight"), in.In("y")}, "bi,oij,bj->bo")
+	if in.Has("bias") {
+		return out.Add(in.In("bias"))
+	}
+	return out
+}))

@@ -62,6 +62,7 @@ var dot = op.Def{
 		rows := tensor.Shape{out.Shape.Len(), 1, x.Shape[len(x.Shape)-1]}
 		return multiply(l, out, x.Reshaped(rows...), y.Reshaped(rows...), transposes{y: true}, driver.Epilogue{})
 	})},
+	Gradient: gradDot,
 }
 
 var multiDot = op.Def{
@@ -69,6 +70,7 @@ var multiDot = op.Def{
 	Legacy:    []op.Legacy{{Type: "multi_dot"}},
 	InferMeta: inferMultiDot,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerMultiDot)},
+	Gradient:  gradMultiDot,
 }
 
 func inferMultiDot(m *op.Meta) error {
@@ -137,6 +139,7 @@ var matmulWithFlatten = op.Def{
 		x.Shape, y.Shape = flattened(x.Shape, l.Int("x_num_col_dims")), flattened(y.Shape, l.Int("y_num_col_dims"))
 		return multiply(l, out, x, y, transposes{}, driver.Epilogue{})
 	})},
+	Gradient: gradMatmulWithFlatten,
 }
 
 func flattened(shape tensor.Shape, split int) tensor.Shape {

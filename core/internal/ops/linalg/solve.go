@@ -21,6 +21,7 @@ var solve = op.Def{
 		}
 		return solveEach(c, c.Tensor("x"), y, func(a, b matrix) error { return factorLU(c, a).solve(c, b) })
 	}),
+	Gradient: gradSolve,
 }
 
 var triangularSolve = op.Def{
@@ -37,6 +38,7 @@ var triangularSolve = op.Def{
 			return nil
 		})
 	}),
+	Gradient: gradTriangularSolve,
 }
 
 // holdsVectors reports whether solve takes its right-hand side for vectors rather than matrices.

@@ -44,3 +44,9 @@ var gradNLL = adjoint.Of(func(r adjoint.Rule) {
 	}
 	r.Give("input", adjoint.Scatter(input, labels.Unsqueeze(1), weights.Mul(d).Neg().Unsqueeze(1), 1))
 })
+
+var gradLabelSmooth = adjoint.Of(func(r adjoint.Rule) { r.Give("label", r.D("out").Times(1-r.Float("epsilon"))) })
+
+var gradHinge = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("logits", r.D("out").Mul(r.Out("out").Above(0)).Mul(r.In("labels").Times(2).From(1)))
+})

@@ -13,6 +13,7 @@ var labelSmooth = op.Def{
 	Legacy:    []op.Legacy{{Type: "label_smooth", Names: op.Names{"label": "X"}}},
 	InferMeta: inferLabelSmooth,
 	Kernels:   onFloats(smoothLabels),
+	Gradient:  gradLabelSmooth,
 }
 
 func inferLabelSmooth(m *op.Meta) error {

@@ -27,6 +27,7 @@ var hingeLoss = op.Def{
 		pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 { return max(1-x*(2*label-1), 0) })
 		return nil
 	}),
+	Gradient: gradHinge,
 }
 
 var huberLoss = op.Def{

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/cmplx"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -23,7 +22,7 @@ var elementary = []unary{
 	{
 		name: "sign", formula: of1(func(x term) term { return x.isNumber().choose(x.above(0).sub(x.below(0)), x) }),
 		complex: direction, kernels: []op.Kernel{each(tensor.Ints, func(x int64) int64 { return min(max(x, -1), 1) })},
-		gradient: adjoint.Zero,
+		gradient: gradSign,
 	},
 	{
 		name: "square", inPlace: true, formula: of1(func(x term) term { return x.mul(x) }),

@@ -18,6 +18,7 @@ var affineGrid = op.Def{
 	Legacy:    []op.Legacy{{Type: "affine_grid", Names: op.Names{"input": "Theta", "output_shape": "OutputShape|output_shape"}}},
 	InferMeta: inferAffineGrid,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerAffineGrid)},
+	Gradient:  gradAffineGrid,
 }
 
 func inferAffineGrid(m *op.Meta) error {

@@ -21,6 +21,7 @@ var gridSample = op.Def{
 	}}},
 	InferMeta: inferGridSample,
 	Kernels:   sampleGrid(math.RoundToEven),
+	Gradient:  gradGridSample,
 }
 
 // Of two pixels that are equally near, Paddle 2 takes the one further from 0, and Paddle 3 the even one.
@@ -29,6 +30,7 @@ var legacyGridSample = op.Def{
 	Legacy:    []op.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
 	InferMeta: inferGridSample,
 	Kernels:   sampleGrid(math.Round),
+	Gradient:  gradGridSample,
 }
 
 const gridSampleParams = `(Tensor x, Tensor grid, str mode = "bilinear", str padding_mode = "zeros", bool align_corners = true) -> out`

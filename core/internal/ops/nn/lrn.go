@@ -22,7 +22,8 @@ var lrn = op.Def{
 		m.SetLike("mid_out", "x")
 		return infermeta.WantRank(m, "x", 4)
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerLRN)},
+	Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerLRN)},
+	Gradient: gradLRN,
 }
 
 func lowerLRN(l *op.Lowering) error {

@@ -18,6 +18,7 @@ var (
 		Legacy:    []op.Legacy{{Type: "unpool", Names: op.Names{"padding": "paddings"}, Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 2, "padding") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
+		Gradient:  gradUnpool,
 	}
 	unpool3D = op.Def{
 		Signature: `unpool3d(Tensor x, Tensor indices, int[] ksize, int[] strides = {1, 1, 1}, int[] paddings = {0, 0, 0},
@@ -25,6 +26,7 @@ var (
 		Legacy:    []op.Legacy{{Type: "unpool3d", Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 3, "paddings") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
+		Gradient:  gradUnpool,
 	}
 )
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/prim"
@@ -71,6 +72,7 @@ var folds = []op.Def{
 	},
 	{
 		Signature: "reduce_as(Tensor x, Tensor target) -> out",
+		Legacy:    export.As(exportReduceAs),
 		InferMeta: func(m *op.Meta) error {
 			x, target := m.Shape("x"), m.Shape("target")
 			if len(target) > len(x) || !infermeta.BroadcastsTo(target, x) {

@@ -118,3 +118,14 @@ var gradCumprod = adjoint.Of(func(r adjoint.Rule) {
 var gradRunningExtreme = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", adjoint.Scatter(r.In("x"), r.Out("indices"), r.D("out"), r.Int("axis")))
 })
+
+var gradNorm = adjoint.Through(prim.Many(func(in prim.Args) []prim.Term {
+	x := in.Wide("x")
+	length := x.Square().Sum([]int{in.Int("axis")}, true).Plus(in.Float("epsilon")).Map("sqrt")
+	return []prim.Term{x.Div(length), length}
+}))
+
+// exportReduceAs adds along each axis in turn all that target lacks of it, which may be nothing.
+func exportReduceAs(b *ir.Builder, in *op.Args) *ir.Value {
+	return prim.Of(b, in.Value("x")).Untile(prim.Of(b, in.Value("target"))).Value
+}

@@ -68,7 +68,8 @@ var norms = []op.Def{
 			}
 			return cmp.Or(err, infermeta.Unchanged(m))
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerNormalize)},
+		Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerNormalize)},
+		Gradient: gradNorm,
 	},
 	{
 		Signature: "renorm(Tensor x, float p, int axis, float max_norm) -> out",

@@ -29,6 +29,7 @@ var rnn = op.Def{
 	}},
 	InferMeta: inferRNN,
 	Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerRNN)},
+	Gradient:  gradRNN,
 }
 
 // An rnnMode is a kind of cell.

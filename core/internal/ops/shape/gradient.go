@@ -41,15 +41,7 @@ var gradBroadcastTensors = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("input", gradients...)
 })
 
-// gradTile adds up the copies one axis at a time, which keeps the rank low.
-var gradTile = adjoint.Of(func(r adjoint.Rule) {
-	x, d := r.In("x"), r.D("out")
-	d = d.Sum(prim.Span(0, d.Rank()-x.Rank()), false)
-	for axis := range x.Rank() {
-		d = d.Reshape(d.Dims(0, axis), x.Sizes(-1), x.Dim(axis), d.Dims(axis+1, d.Rank())).Sum([]int{axis}, false)
-	}
-	r.Give("x", d)
-})
+var gradTile = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Untile(r.In("x"))) })
 
 var gradConcat = adjoint.Of(func(r adjoint.Rule) {
 	d, items := r.D("out"), r.In("x").Items()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -15,6 +16,7 @@ var frame = op.Def{
 	Legacy:    []op.Legacy{{Type: "frame"}},
 	InferMeta: inferFrame,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerFrame)},
+	Gradient:  adjoint.Picking,
 }
 
 // overlapAdd takes frames as frame gives them, and adds them where they overlap.
@@ -27,6 +29,7 @@ var overlapAdd = op.Def{
 		op.OnHost(tensor.Floats, addFrames[float64]),
 		op.OnHost(tensor.Complexes, addFrames[complex128]),
 	},
+	Gradient: gradOverlapAdd,
 }
 
 func wantFraming(m *op.Meta, leastRank int) error {
