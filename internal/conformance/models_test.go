@@ -24,7 +24,7 @@ func TestSampleModel(t *testing.T) {
 }
 
 // realModels returns other people's models, which are not part of the repository.
-func realModels(t *testing.T) []conformance.Case {
+func realModels(t testing.TB) []conformance.Case {
 	dir := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models")
 	if _, err := os.Stat(dir); err != nil {
 		t.Skip("set PIR_MODELS to a folder of real models:", err)
@@ -51,7 +51,7 @@ func TestRealModels(t *testing.T) {
 
 // seedWeights gives a model the weights that its expected values were computed with: for each row of
 // params.tsv, NumPy's RandomState(crc32(name)).uniform(low, high, shape).
-func seedWeights(t *testing.T, c conformance.Case, model *core.Model) {
+func seedWeights(t testing.TB, c conformance.Case, model *core.Model) {
 	table, err := fs.ReadFile(c.FS, path.Join(c.Dir, "params.tsv"))
 	require.NoError(t, err)
 	number := func(text string) float64 {

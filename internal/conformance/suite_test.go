@@ -25,13 +25,13 @@ func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *c
 	}
 }
 
-func load(t *testing.T, c conformance.Case) *core.Model {
+func load(t testing.TB, c conformance.Case) *core.Model {
 	model, err := core.LoadFS(c.FS, c.Dir)
 	require.NoError(t, err)
 	return model
 }
 
-func session(t *testing.T, model *core.Model, options core.Options) *core.Session {
+func session(t testing.TB, model *core.Model, options core.Options) *core.Session {
 	s, err := core.NewSession(model, options)
 	require.NoError(t, err)
 	return s
@@ -76,7 +76,7 @@ func checkModel(t *testing.T, c conformance.Case, model *core.Model) {
 	checkInference(t, model, inputs, false)
 }
 
-func inputsOf(t *testing.T, c conformance.Case) map[string]*tensor.Tensor {
+func inputsOf(t testing.TB, c conformance.Case) map[string]*tensor.Tensor {
 	if !c.Has("inputs.npz") {
 		return nil
 	}

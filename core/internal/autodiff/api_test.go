@@ -55,6 +55,12 @@ func TestABackwardModelTakesOtherSizesThanTheDeclaredOnes(t *testing.T) {
 	}
 }
 
+func TestTheGradientPassesThroughFakeQuantization(t *testing.T) {
+	backward := gradientOf(t, modelOf(t, call("assign", call("fake_quantize_dequantize_abs_max", x(2)))), core.GradientOptions{})
+	got := runner(t, backward)(arrays{"x0": tensor.Vector(0.3, 1), "cotangent.0": tensor.Vector(5.0, 7.0)})
+	require.Equal(t, []float64{5, 7}, tensor.Values[float64](got[0]))
+}
+
 func TestACotangentMustHaveItsOutputsShape(t *testing.T) {
 	s, err := core.NewSession(gradientOf(t, modelOf(t, call("sin", x(2))), core.GradientOptions{}), core.Options{})
 	require.NoError(t, err)

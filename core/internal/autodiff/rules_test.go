@@ -225,8 +225,10 @@ func otherCalls() list {
 	})
 }
 
-// unmeasurable ops have a rule, but nothing to take differences of: they are random or uninitialised, or never float64.
-var unmeasurable = []string{"pd_op.bernoulli", "pd_op.uniform_random_batch_size_like", "pd_op.empty_like", "legacy.cast", "pd_op.print"}
+// unmeasurable ops are random, uninitialised, printed or rounded. Their rules pass the gradient on as it is, or not at all.
+var unmeasurable = strings.Fields(`pd_op.bernoulli pd_op.uniform_random_batch_size_like pd_op.empty_like pd_op.print legacy.cast
+	pd_op.fake_quantize_dequantize_abs_max pd_op.fake_channel_wise_quantize_dequantize_abs_max
+	pd_op.fake_quantize_dequantize_moving_average_abs_max`)
 
 func TestRulesMatchDifferences(t *testing.T) {
 	var models []*core.Model

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -65,6 +66,9 @@ func declare(quantizers ...quantizer) []op.Def {
 			Legacy:    []op.Legacy{{Type: q.name}},
 			InferMeta: q.inferMeta,
 			Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, q.lower)},
+		}
+		if q.restores { // As in Paddle, the gradient passes straight through the rounding.
+			defs[i].Gradient = adjoint.Identity
 		}
 	}
 	return defs
