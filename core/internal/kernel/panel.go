@@ -27,7 +27,12 @@ func (s Set) Panels(columns int) int { return max(1, ceilDiv(columns-s.Lanes(), 
 func (s Set) Padded(columns int) int { return (columns + s.Lanes() - 1) & -s.Lanes() }
 
 // tileRows returns the most rows whose sums fit in registers, beside a row of the panel and one factor.
-func (s Set) tileRows(vectors int) int { return min(maxTileRows, (sets[s].registers-1)/vectors-1) }
+func (s Set) tileRows(vectors int) int {
+	if s == V128 { // An engine holds every row's factor at once, and a product.
+		return min(4, 8/vectors)
+	}
+	return min(maxTileRows, (sets[s].registers-1)/vectors-1)
+}
 
 // Pack writes rows of a panel that has len(gain) columns: those of x, times their gain. It flushes subnormal
 // weights to zero, since they slow many processors down.

@@ -20,6 +20,7 @@ const (
 	AVX2
 	AVX512
 	NEON
+	V128
 )
 
 // sets gives the shape of each register file as the generator has it. The portable twins suit any shape.
@@ -31,6 +32,7 @@ var sets = [...]struct {
 	AVX2:     {"avx2", 8, 16},
 	AVX512:   {"avx512", 16, 32},
 	NEON:     {"neon", 4, 32},
+	V128:     {"v128", 4, 16},
 }
 
 // maxLanes is the widest vector of any set.

@@ -1,4 +1,4 @@
-//go:build !amd64 && !arm64
+//go:build !amd64 && !arm64 && !(wasm && go1.27 && !go1.28)
 
 package kernel
 

@@ -40,4 +40,7 @@ func Run(ctx context.Context, threads, parts int, job Job) error {
 }
 
 // Checkpoint is where long work learns that it has been cancelled.
-func Checkpoint(ctx context.Context) error { return ctx.Err() }
+func Checkpoint(ctx context.Context) error {
+	yield()
+	return ctx.Err()
+}

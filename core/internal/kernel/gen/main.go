@@ -13,6 +13,7 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/arm64"
 	"github.com/pir/pir/core/internal/kernel/gen/describe"
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
+	"github.com/pir/pir/core/internal/kernel/gen/wasm"
 )
 
 // architecture is a GOARCH with its back ends.
@@ -26,6 +27,7 @@ type architecture struct {
 var architectures = []architecture{
 	{"amd64", "amd64", []simd.Backend{amd64.AVX2, amd64.AVX512}},
 	{"arm64", "arm64", []simd.Backend{arm64.NEON}},
+	{"wasm", wasm.Constraint, []simd.Backend{wasm.V128}},
 }
 
 const (

@@ -17,7 +17,11 @@ var tileKernel = simd.Kernel{
 	Name: "tile",
 	Variants: func(target simd.Target) (variants []int) {
 		for vectors := 1; vectors <= target.Vectors/8+1; vectors++ {
-			for rows := 1; rows <= min(8, (target.Vectors-1)/vectors-1); rows++ {
+			most := min(8, (target.Vectors-1)/vectors-1)
+			if target.Recompiled {
+				most = min(4, 8/vectors)
+			}
+			for rows := 1; rows <= most; rows++ {
 				variants = append(variants, 10*vectors+rows)
 			}
 		}
@@ -112,20 +116,27 @@ func (t *tile) accumulate() {
 	t.Loop(func() simd.Condition {
 		k := t.MulInt(t.LoadInt(tap.At(0)), floats(1))
 		end := t.AddInt(t.Stride("depth"), k)
-		t.Advance(end, floats(-tileUnroll))
-		t.While(k.Is(simd.LessEqual, end), func() {
-			for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
-				t.Prefetch(t.ahead.At(0))
-				t.Advance(t.ahead, t.aheadStep)
-			}
-			t.steps(tileUnroll, rows, k, weights)
-		})
-		t.Advance(end, floats(tileUnroll))
+		if !t.Recompiled {
+			t.unrolled(rows, k, end, weights)
+		}
 		t.While(k.Is(simd.Less, end), func() { t.steps(1, rows, k, weights) })
 		t.Advance(tap, simd.Imm(simd.IntSize))
 		taps := t.MulInt(t.Len("taps"), simd.Imm(simd.IntSize))
 		return tap.Is(simd.Less, t.AddInt(taps, t.Arg("taps")))
 	})
+}
+
+// unrolled takes several steps at a time, and leaves the last few.
+func (t *tile) unrolled(rows []simd.Int, k, end, weights simd.Int) {
+	t.Advance(end, floats(-tileUnroll))
+	t.While(k.Is(simd.LessEqual, end), func() {
+		for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
+			t.Prefetch(t.ahead.At(0))
+			t.Advance(t.ahead, t.aheadStep)
+		}
+		t.steps(tileUnroll, rows, k, weights)
+	})
+	t.Advance(end, floats(tileUnroll))
 }
 
 // steps adds n outer products of a column of a and a row of the panel, and moves past them.

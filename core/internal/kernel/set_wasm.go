@@ -1,0 +1,5 @@
+//go:build go1.27 && !go1.28
+
+package kernel
+
+func supported() []Set { return []Set{V128} }

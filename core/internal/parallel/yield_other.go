@@ -1,0 +1,6 @@
+//go:build !wasm
+
+package parallel
+
+// yield has nothing to do where the runtime preempts goroutines.
+func yield() {}
