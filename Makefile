@@ -16,7 +16,7 @@ BENCHFLAGS ?= --threads 1,2
 pir:
 	go build -o bin/pir ./native/cmd/pir
 
-test:
+test: wasi-guest
 	go test $(TESTFLAGS) ./...
 	go test -C $(GENERATOR) $(TESTFLAGS) ./...
 
@@ -36,7 +36,7 @@ test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
-lint: $(GOLANGCI_LINT) build/linters/ready
+lint: $(GOLANGCI_LINT) build/linters/ready lint-js
 	go vet -tags paddle ./...
 	go vet -C $(GENERATOR) ./...
 	$(GOLANGCI_LINT) run --build-tags paddle ./...
@@ -98,3 +98,5 @@ build/%/ready:
 	python3 -m venv build/$*
 	build/$*/bin/pip install --quiet $(packages.$*)
 	touch $@
+
+include wasm/wasm.mk

@@ -2,8 +2,8 @@ package core
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -51,8 +51,25 @@ func wouldChange(file atomicfile.File) bool {
 	if err != nil {
 		return false
 	}
-	defer existing.Close() //nolint:errcheck // it was only read
-	before, after := sha256.New(), sha256.New()
+	defer existing.Close()                        //nolint:errcheck // it was only read
+	before, after := fnv.New128a(), fnv.New128a() // package crypto would weigh on the browser's download
 	_, err = io.Copy(before, existing)
 	return err != nil || file.Write(after) != nil || !bytes.Equal(before.Sum(nil), after.Sum(nil))
+}
+
+// Encode returns the contents of the files that [Save] would write for a file name, by their names.
+func Encode(model *Model, name string) (map[string][]byte, error) {
+	encoded, err := format.Encode(model.Program, model.Registry, name)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, file := range encoded {
+		var contents bytes.Buffer
+		if err := file.Write(&contents); err != nil {
+			return nil, err
+		}
+		files[file.Name] = contents.Bytes()
+	}
+	return files, nil
 }

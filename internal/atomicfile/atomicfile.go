@@ -3,11 +3,11 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 )
 
@@ -19,7 +19,7 @@ type File struct {
 
 // Write writes each file under a temporary name, and renames them only when all are whole.
 func Write(files ...File) error {
-	suffix := "." + rand.Text()[:8] + ".tmp"
+	suffix := fmt.Sprintf(".%08x.tmp", rand.Uint32())
 	for _, file := range files {
 		defer os.Remove(file.Path + suffix) //nolint:errcheck // it is gone after the rename
 		if err := file.stage(file.Path + suffix); err != nil {

@@ -54,7 +54,7 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -94,7 +94,7 @@ TEXT ·depthwise1101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -179,7 +179,7 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -252,7 +252,7 @@ TEXT ·depthwise1104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -346,7 +346,7 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -430,7 +430,7 @@ TEXT ·depthwise1105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -529,7 +529,7 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -624,7 +624,7 @@ TEXT ·depthwise1106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -729,7 +729,7 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -835,7 +835,7 @@ TEXT ·depthwise1107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -945,7 +945,7 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1062,7 +1062,7 @@ TEXT ·depthwise1108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1177,7 +1177,7 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1305,7 +1305,7 @@ TEXT ·depthwise1109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1426,7 +1426,7 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1574,7 +1574,7 @@ TEXT ·depthwise1110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -1679,7 +1679,7 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -1719,7 +1719,7 @@ TEXT ·depthwise3101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -1821,7 +1821,7 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -1894,7 +1894,7 @@ TEXT ·depthwise3104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -2007,7 +2007,7 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2091,7 +2091,7 @@ TEXT ·depthwise3105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2211,7 +2211,7 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2306,7 +2306,7 @@ TEXT ·depthwise3106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2433,7 +2433,7 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2539,7 +2539,7 @@ TEXT ·depthwise3107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -2675,7 +2675,7 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -2792,7 +2792,7 @@ TEXT ·depthwise3108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -2937,7 +2937,7 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -3065,7 +3065,7 @@ TEXT ·depthwise3109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -3219,7 +3219,7 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -3367,7 +3367,7 @@ TEXT ·depthwise3110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -3472,7 +3472,7 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -3512,7 +3512,7 @@ TEXT ·depthwise3201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -3617,7 +3617,7 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -3690,7 +3690,7 @@ TEXT ·depthwise3204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -3811,7 +3811,7 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -3895,7 +3895,7 @@ TEXT ·depthwise3205V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4026,7 +4026,7 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4121,7 +4121,7 @@ TEXT ·depthwise3206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4260,7 +4260,7 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4366,7 +4366,7 @@ TEXT ·depthwise3207V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4513,7 +4513,7 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4630,7 +4630,7 @@ TEXT ·depthwise3208V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4786,7 +4786,7 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -4914,7 +4914,7 @@ TEXT ·depthwise3209V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -5080,7 +5080,7 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -5228,7 +5228,7 @@ TEXT ·depthwise3210V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -5345,7 +5345,7 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -5385,7 +5385,7 @@ TEXT ·depthwise5101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -5505,7 +5505,7 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -5578,7 +5578,7 @@ TEXT ·depthwise5104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -5711,7 +5711,7 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -5795,7 +5795,7 @@ TEXT ·depthwise5105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -5937,7 +5937,7 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -6032,7 +6032,7 @@ TEXT ·depthwise5106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -6183,7 +6183,7 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -6289,7 +6289,7 @@ TEXT ·depthwise5107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -6449,7 +6449,7 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -6566,7 +6566,7 @@ TEXT ·depthwise5108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -6735,7 +6735,7 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -6863,7 +6863,7 @@ TEXT ·depthwise5109V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7041,7 +7041,7 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7189,7 +7189,7 @@ TEXT ·depthwise5110V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7306,7 +7306,7 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -7346,7 +7346,7 @@ TEXT ·depthwise5201V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -7469,7 +7469,7 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7542,7 +7542,7 @@ TEXT ·depthwise5204V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7679,7 +7679,7 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7763,7 +7763,7 @@ TEXT ·depthwise5205V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -7910,7 +7910,7 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R5
 	Get R5; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -8005,7 +8005,7 @@ TEXT ·depthwise5206V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R5
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R5
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R6
 	Get R6; Get R5; I64Mul; Set R6
@@ -8166,7 +8166,7 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -8272,7 +8272,7 @@ TEXT ·depthwise5207V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -8447,7 +8447,7 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -8564,7 +8564,7 @@ TEXT ·depthwise5208V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -8751,7 +8751,7 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -8879,7 +8879,7 @@ TEXT ·depthwise5209V128(SB), NOSPLIT, $0-8
 	Get V10; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
 	Get V10; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -9076,7 +9076,7 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R6
 	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -9224,7 +9224,7 @@ TEXT ·depthwise5210V128(SB), NOSPLIT, $0-8
 	Get V11; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
 	Get V11; Get V9; Get V10; F32x4Mul; F32x4Add; Set V9
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R7
 	Get R7; Get R6; I64Mul; Set R7
@@ -9353,7 +9353,7 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R3
 	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -9393,7 +9393,7 @@ TEXT ·depthwise7101V128(SB), NOSPLIT, $0-8
 	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R3
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R4
 	Get R4; Get R3; I64Mul; Set R4
@@ -9531,7 +9531,7 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -9604,7 +9604,7 @@ TEXT ·depthwise7104V128(SB), NOSPLIT, $0-8
 	Get V5; Get V2; Get V4; F32x4Mul; F32x4Add; Set V2
 	Get V5; Get V3; Get V4; F32x4Mul; F32x4Add; Set V3
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -9757,7 +9757,7 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -9841,7 +9841,7 @@ TEXT ·depthwise7105V128(SB), NOSPLIT, $0-8
 	Get V6; Get V3; Get V5; F32x4Mul; F32x4Add; Set V3
 	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V4
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10005,7 +10005,7 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10100,7 +10100,7 @@ TEXT ·depthwise7106V128(SB), NOSPLIT, $0-8
 	Get V7; Get V4; Get V6; F32x4Mul; F32x4Add; Set V4
 	Get V7; Get V5; Get V6; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10275,7 +10275,7 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10381,7 +10381,7 @@ TEXT ·depthwise7107V128(SB), NOSPLIT, $0-8
 	Get V8; Get V5; Get V7; F32x4Mul; F32x4Add; Set V5
 	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V6
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10567,7 +10567,7 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_addend+8); Set R4
 	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5
@@ -10684,7 +10684,7 @@ TEXT ·depthwise7108V128(SB), NOSPLIT, $0-8
 	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
 	Get V9; Get V7; Get V8; F32x4Mul; F32x4Add; Set V7
 	End
-	Get R15; I32WrapI64; I64Load $(depthwiseArgs_channels+0); Set R4
+	Get R15; I32WrapI64; I64Load $(depthwiseArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
 	Get R15; I32WrapI64; I64Load $(depthwiseArgs_pixel+0); Set R5
 	Get R5; Get R4; I64Mul; Set R5

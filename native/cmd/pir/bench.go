@@ -40,8 +40,11 @@ func (b *benchCommand) Run(c *console) error {
 	if b.Concurrency < 1 || !(b.Seconds >= 0) {
 		return fmt.Errorf("%w: --concurrency must be 1 or more, and --seconds 0 or more", errUsage)
 	}
+	if b.Profile && b.Sandbox {
+		return fmt.Errorf("%w: --profile does not go with --sandbox", errUsage)
+	}
 	started := time.Now()
-	_, session, err := b.open(c, b.Model, b.options())
+	session, err := b.open(c, b.Model, b.options())
 	if err != nil {
 		return err
 	}
@@ -58,8 +61,8 @@ func (b *benchCommand) Run(c *console) error {
 	if err := b.measure(c, session, inputs, &report); err != nil {
 		return err
 	}
-	if b.Profile {
-		if report.Profile, err = b.profile(c, session, inputs); err != nil {
+	if native, ok := session.(*core.Session); ok && b.Profile {
+		if report.Profile, err = b.profile(c, native, inputs); err != nil {
 			return err
 		}
 	}
@@ -74,7 +77,7 @@ func (b *benchCommand) duration() time.Duration {
 	return time.Duration(b.Seconds * float64(time.Second))
 }
 
-func (b *benchCommand) measure(c *console, session *core.Session, inputs map[string]*tensor.Tensor, report *benchReport) error {
+func (b *benchCommand) measure(c *console, session runner, inputs map[string]*tensor.Tensor, report *benchReport) error {
 	times, failures := make([][]time.Duration, b.Concurrency), make([]error, b.Concurrency)
 	started := time.Now()
 	var callers sync.WaitGroup

@@ -35,6 +35,9 @@ func (k *checkCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	if err := k.startSandbox(c.ctx); err != nil {
+		return err
+	}
 	reports := make([]caseReport, len(cases))
 	count := map[string]int{}
 	for i, one := range cases {
@@ -88,17 +91,14 @@ func (k *checkCommand) judge(c *console, one conformance.Case) caseReport {
 }
 
 func (k *checkCommand) check(c *console, one conformance.Case) error {
-	model, err := core.LoadFS(one.FS, one.Dir)
-	if err != nil || !one.Judged() {
-		return err
+	if !one.Judged() {
+		return k.parse(c, one)
 	}
-	if err := k.rewrite(c, model); err != nil {
-		return err
-	}
-	session, err := core.NewSession(model, k.options())
+	session, err := k.openFS(c, one.FS, one.Dir, k.options())
 	if err != nil {
 		return err
 	}
+	defer session.Close() //nolint:errcheck // it cannot fail
 	if k.Rtol != nil {
 		one.Tolerance.Relative = *k.Rtol
 	}
@@ -106,6 +106,14 @@ func (k *checkCommand) check(c *console, one conformance.Case) error {
 		one.Tolerance.Absolute, one.Tolerance.Scaled = *k.Atol, false
 	}
 	return one.Check(c.ctx, session)
+}
+
+func (k *checkCommand) parse(c *console, one conformance.Case) error {
+	if k.Sandbox {
+		return k.box.Parse(c.ctx, one.FS, one.Dir)
+	}
+	_, err := core.LoadFS(one.FS, one.Dir)
+	return err
 }
 
 func (r caseReport) print(c *console) {

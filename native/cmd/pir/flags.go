@@ -1,12 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/core/vision"
+	"github.com/pir/pir/internal/osfs"
 )
 
 // modelArg is the model that a command works on.
@@ -81,6 +87,7 @@ func (f *passFlags) rewrite(c *console, model *core.Model) error {
 // sessionFlags belongs to the commands that run a model.
 type sessionFlags struct {
 	passFlags
+	sandboxFlags
 	Threads      int    `placeholder:"N" help:"The most threads that one run uses (default: every core)."`
 	Device       string `enum:"cpu" default:"cpu" help:"Where to run: ${enum}."`
 	MemoryBudget uint32 `placeholder:"MB" help:"The most memory for the activations of all runs together."`
@@ -92,19 +99,37 @@ func (f *sessionFlags) Validate() error {
 	if f.Threads < 0 {
 		return fmt.Errorf("--threads is %d, want 1 or more", f.Threads)
 	}
-	return f.passFlags.Validate()
+	if f.Sandbox && f.Trace {
+		return errors.New("--trace does not go with --sandbox")
+	}
+	return cmp.Or(f.validate(), f.passFlags.Validate())
 }
 
 func (f *sessionFlags) options() core.Options {
 	return core.Options{Threads: f.Threads, MemoryBudget: int64(f.MemoryBudget) * 1e6, Unoptimized: f.Unoptimized}
 }
 
+// runner is a session, in this process or in the sandbox.
+type runner interface {
+	vision.Runner
+	io.Closer
+}
+
 // open loads, rewrites and compiles a model.
-func (f *sessionFlags) open(c *console, path string, options core.Options) (*core.Model, *core.Session, error) {
-	model, err := f.load(c, path)
-	if err != nil {
-		return nil, nil, err
+func (f *sessionFlags) open(c *console, path string, options core.Options) (runner, error) {
+	return f.openFS(c, osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), options)
+}
+
+func (f *sessionFlags) openFS(c *console, fsys fs.FS, path string, options core.Options) (runner, error) {
+	if f.Sandbox {
+		return f.openSandboxed(c.ctx, fsys, path, options)
 	}
-	session, err := core.NewSession(model, options)
-	return model, session, err
+	model, err := core.LoadFS(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.rewrite(c, model); err != nil {
+		return nil, err
+	}
+	return core.NewSession(model, options)
 }

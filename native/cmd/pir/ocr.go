@@ -100,7 +100,7 @@ func (o *ocrCommand) predictor(c *console, flag, model string, options vision.Op
 	if options.Task != vision.FindText && o.Threads > 0 {
 		settings.Threads = 1 // the threads go to separate lines
 	}
-	_, session, err := o.open(c, model, settings)
+	session, err := o.open(c, model, settings)
 	if err == nil {
 		predictor, err = newPredictor(session, model, options)
 	}

@@ -33,7 +33,7 @@ func (r *runCommand) Run(c *console) error {
 	}
 	options := r.options()
 	options.Fetch, options.CheckNumerics = r.Fetch, r.CheckNumerics
-	_, session, err := r.open(c, r.Model, options)
+	session, err := r.open(c, r.Model, options)
 	if err != nil {
 		return err
 	}

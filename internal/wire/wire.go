@@ -1,0 +1,125 @@
+// Package wire is what a WebAssembly guest and its host say to each other: JSON, with arrays beside it as raw bytes.
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+)
+
+// Version is the release of the guests and of the npm package. A host takes no guest of another.
+const Version = "0.1.0"
+
+// Request is one call. Which of its fields count depends on the call.
+type Request struct {
+	Call string `json:"call"`
+	// Handles name models and sessions in the guest.
+	Handles []int        `json:"handles,omitempty"`
+	Path    string       `json:"path,omitempty"`
+	Passes  []string     `json:"passes,omitempty"`
+	Inputs  []Port       `json:"inputs,omitempty"`
+	Options core.Options `json:"options"`
+	// Labels and Settings are for package vision, which only the browser's guest has.
+	Labels   []string        `json:"labels,omitempty"`
+	Settings json.RawMessage `json:"settings,omitempty"`
+	// TimeoutMS, unless it is 0, bounds a run.
+	TimeoutMS float64 `json:"timeoutMs,omitempty"`
+	Arrays    []Array `json:"arrays,omitempty"`
+}
+
+// Reply answers a request.
+type Reply struct {
+	Error   *Error  `json:"error,omitempty"`
+	Handle  int     `json:"handle,omitempty"`
+	Text    string  `json:"text,omitempty"`
+	Inputs  []Port  `json:"inputs,omitempty"`
+	Outputs []Port  `json:"outputs,omitempty"`
+	Arrays  []Array `json:"arrays,omitempty"`
+	// Report is for JavaScript, which takes it as it is.
+	Report any `json:"report,omitempty"`
+}
+
+// Port is a [core.Port] whose dtype goes by name.
+type Port struct {
+	Name  string `json:"name"`
+	DType string `json:"dtype"`
+	Shape []int  `json:"shape"`
+}
+
+// FromPorts prepares ports for the wire.
+func FromPorts(ports []core.Port) []Port {
+	all := make([]Port, len(ports))
+	for i, p := range ports {
+		all[i] = Port{p.Name, p.DType.String(), append([]int{}, p.Shape...)}
+	}
+	return all
+}
+
+// ToPorts undoes FromPorts.
+func ToPorts(ports []Port) []core.Port {
+	all := make([]core.Port, len(ports))
+	for i, p := range ports {
+		dtype, _ := tensor.ParseDType(p.DType) // a dtype that could not be inferred stays undefined
+		all[i] = core.Port{Name: p.Name, DType: dtype, Shape: slices.Clone(p.Shape)}
+	}
+	return all
+}
+
+// Array is a named tensor, or a file.
+type Array struct {
+	Port
+	LoD  [][]int `json:"lod,omitempty"`
+	Data []byte  `json:"-"`
+}
+
+// FromTensor shares the tensor's memory.
+func FromTensor(name string, t *tensor.Tensor) Array {
+	return Array{Port{name, t.DType().String(), append([]int{}, t.Shape()...)}, t.LoD(), t.Bytes()}
+}
+
+// FromFile shares the file's memory.
+func FromFile(name string, data []byte) Array { return FromTensor(name, tensor.Vector(data...)) }
+
+// Tensor shares the array's memory.
+func (a Array) Tensor() (*tensor.Tensor, error) {
+	dtype, err := tensor.ParseDType(a.DType)
+	if err != nil {
+		return nil, err
+	}
+	t, err := tensor.FromBytes(dtype, a.Data, a.Shape...)
+	if err != nil || len(a.LoD) == 0 {
+		return t, err
+	}
+	return t.WithLoD(a.LoD...)
+}
+
+// Error is an error whose category survives the crossing.
+type Error struct {
+	Message string `json:"message"`
+	Code    string `json:"code,omitempty"`
+}
+
+var categories = map[string]error{
+	"input": core.ErrInput, "unsupported": core.ErrUnsupported, "not-finite": core.ErrNotFinite,
+	"over-budget": core.ErrOverBudget, "closed": core.ErrClosed, "not-found": fs.ErrNotExist, "timeout": context.DeadlineExceeded,
+}
+
+// FromError prepares an error for the wire.
+func FromError(err error) *Error {
+	for _, code := range slices.Sorted(maps.Keys(categories)) {
+		if errors.Is(err, categories[code]) {
+			return &Error{err.Error(), code}
+		}
+	}
+	return &Error{Message: err.Error()}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return categories[e.Code] }

@@ -1,0 +1,99 @@
+import { PirError } from "./error.js";
+import type { WireArray } from "./guest.js";
+import { bytesOf } from "./tensor.js";
+
+/** A file's contents, or where to get them. In Node a string that is no URL is a path. */
+export type FileSource = ArrayBuffer | ArrayBufferView | Blob | URL | string;
+
+/**
+ * A model's files: by name, or as a list of Files, URLs and paths, which have names of their own.
+ * One alone is a .tar, or a graph file, whose .pdiparams is then looked for beside it.
+ */
+export type ModelSource = Record<string, FileSource> | Iterable<File | URL | string> | File | URL | string;
+
+const inNode = typeof process === "object" && process.versions?.node !== undefined;
+
+/** Reads a local file in Node. The name is a variable, so that bundlers for browsers leave it alone. */
+async function readLocal(path: URL | string): Promise<Uint8Array> {
+  const name = "node:fs/promises";
+  const fs: typeof import("node:fs/promises") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+  return fs.readFile(path).catch((cause) => {
+    throw new PirError(`${path}: ${cause.message}`, cause.code === "ENOENT" ? "not-found" : undefined);
+  });
+}
+
+async function download(url: URL | string): Promise<Uint8Array> {
+  const response = await fetch(url);
+  if (!response.ok) {
+    throw new PirError(`${url}: HTTP ${response.status}`, response.status === 404 ? "not-found" : undefined);
+  }
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+function isLocation(source: unknown): source is URL | string {
+  return typeof source === "string" || source instanceof URL;
+}
+
+function isPath(location: URL | string): location is string {
+  return inNode && typeof location === "string" && !/^[a-z]{2,}:/i.test(location);
+}
+
+export async function readBytes(source: FileSource): Promise<Uint8Array> {
+  if (isLocation(source)) {
+    if (isPath(source)) {
+      return readLocal(source);
+    }
+    return inNode && String(source).startsWith("file:") ? readLocal(new URL(source)) : download(source);
+  }
+  if (source instanceof Blob) {
+    return new Uint8Array(await source.arrayBuffer());
+  }
+  return ArrayBuffer.isView(source) ? bytesOf(source) : new Uint8Array(source);
+}
+
+/** Splits a location into its path, and the query that may follow it. */
+function split(location: URL | string): [path: string, query: string] {
+  const text = String(location);
+  const end = isPath(location) ? -1 : text.search(/[?#]/);
+  return end < 0 ? [text, ""] : [text.slice(0, end), text.slice(end)];
+}
+
+function nameOf(source: File | URL | string): string {
+  return isLocation(source) ? (split(source)[0].split(/[/\\]/).at(-1) as string) : source.name;
+}
+
+export async function readFile(name: string, source: FileSource): Promise<WireArray> {
+  const bytes = await readBytes(source);
+  return { name, dtype: "uint8", shape: [bytes.length], bytes };
+}
+
+/** Returns nothing if the file is not there: some models have no weights. */
+async function readBeside(graph: URL | string, extension: string): Promise<WireArray[]> {
+  const [path, query] = split(graph);
+  const location = path.replace(/\.\w+$/, extension) + query;
+  try {
+    return [await readFile(nameOf(location), location)];
+  } catch (error) {
+    if (error instanceof PirError && error.code === "not-found") {
+      return [];
+    }
+    throw error;
+  }
+}
+
+/** Returns a model's files, and its path among them. `beside` has the extensions of those that a graph file implies. */
+export async function readModel(source: ModelSource, beside: string[]): Promise<{ path: string; arrays: WireArray[] }> {
+  if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
+    throw new TypeError('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
+  }
+  if (isLocation(source) || source instanceof Blob) {
+    const graph = await readFile(nameOf(source), source);
+    const implies = isLocation(source) && /\.(json|pdmodel|pir)$/i.test(graph.name);
+    const others = implies ? await Promise.all(beside.map((extension) => readBeside(source, extension))) : [];
+    return { path: graph.name, arrays: [graph, ...others.flat()] };
+  }
+  const named =
+    Symbol.iterator in source ? Array.from(source, (file) => [nameOf(file), file] as const) : Object.entries(source);
+  const arrays = await Promise.all(named.map(([name, file]) => readFile(name, file)));
+  return { path: arrays.length === 1 ? (arrays[0] as WireArray).name : ".", arrays };
+}

@@ -1,0 +1,65 @@
+import { PirError } from "./error.js";
+import type { WireArray } from "./guest.js";
+
+/** The array that holds each dtype. For an array without a dtype, the first that fits is meant. */
+const arrayTypes = {
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  bool: Uint8Array,
+  float16: Uint16Array,
+  bfloat16: Uint16Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
+};
+
+export type DType = keyof typeof arrayTypes;
+
+/** Elements in row-major order. A 16-bit float is its bits, and a complex number is two elements. */
+export type TensorData =
+  Float32Array | Float64Array | Int8Array | Int16Array | Int32Array | BigInt64Array | Uint8Array | Uint16Array;
+
+export interface Tensor {
+  dtype: DType;
+  shape: number[];
+  data: TensorData;
+  /** The offsets of sequences, for Paddle's LoD tensors. */
+  lod?: number[][];
+}
+
+/** A tensor whose dtype may be left to its array. */
+export type TensorLike = Omit<Tensor, "dtype"> & { dtype?: DType };
+
+/** An input or an output of a model. An unknown dimension is -1. */
+export interface Port {
+  name: string;
+  dtype: DType;
+  shape: number[];
+}
+
+export function bytesOf(view: ArrayBufferView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+export function toWire(name: string, tensor: TensorLike): WireArray {
+  const { shape, data, lod } = tensor ?? {};
+  if (!ArrayBuffer.isView(data) || !Array.isArray(shape) || !shape.every(Number.isSafeInteger)) {
+    throw new PirError(`bad input: the feed ${name} must be { shape: whole numbers, data: a typed array }`, "input");
+  }
+  // By tag, since an array from another realm is no instance of this one's class.
+  const kind = data[Symbol.toStringTag];
+  const fitting = (Object.keys(arrayTypes) as DType[]).filter((dtype) => arrayTypes[dtype].name === kind);
+  const dtype = tensor.dtype ?? fitting[0];
+  if (!dtype || !fitting.includes(dtype)) {
+    throw new PirError(`bad input: the feed ${name} is a ${kind}, which cannot hold ${dtype ?? "a tensor"}`, "input");
+  }
+  return { name, dtype, shape, lod, bytes: bytesOf(data) };
+}
+
+export function fromWire({ dtype, shape, lod, bytes }: WireArray): Tensor {
+  return { dtype, shape, data: new arrayTypes[dtype](bytes.buffer as ArrayBuffer), ...(lod && { lod }) };
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/native/sandbox"
+)
+
+// embeddedGuest is set in the binaries of make dist.
+var embeddedGuest []byte
+
+// sandboxFlags belongs to the commands that run a model.
+type sandboxFlags struct {
+	Sandbox        bool          `help:"Parse and run the model inside WebAssembly, with no files, environment or network."`
+	SandboxMemory  uint16        `placeholder:"MB" help:"The most memory for a sandboxed model (default: 2147)."`
+	SandboxTimeout time.Duration `placeholder:"30s" help:"The most time for a sandboxed load or run (default: no limit)."`
+
+	box *sandbox.Sandbox
+}
+
+func (f *sandboxFlags) validate() error {
+	switch {
+	case !f.Sandbox && (f.SandboxMemory != 0 || f.SandboxTimeout != 0):
+		return errors.New("--sandbox-memory and --sandbox-timeout need --sandbox")
+	case f.SandboxTimeout < 0:
+		return fmt.Errorf("--sandbox-timeout is %v, want more than 0", f.SandboxTimeout)
+	}
+	return nil
+}
+
+// startSandbox does nothing without --sandbox, or a second time. The sandbox lasts as long as the process.
+func (f *sandboxFlags) startSandbox(ctx context.Context) error {
+	if !f.Sandbox || f.box != nil {
+		return nil
+	}
+	guest, err := findGuest()
+	if err != nil {
+		return err
+	}
+	config := sandbox.Config{MemoryLimit: int64(f.SandboxMemory) * 1e6, Timeout: f.SandboxTimeout}
+	// Without a cache it only starts more slowly.
+	if cache, err := os.UserCacheDir(); err == nil && os.MkdirAll(filepath.Join(cache, "pir"), 0o700) == nil {
+		config.CacheDir = filepath.Join(cache, "pir", "sandbox")
+	}
+	f.box, err = sandbox.New(ctx, guest, config)
+	return err
+}
+
+func findGuest() ([]byte, error) {
+	if path := os.Getenv("PIR_GUEST"); path != "" {
+		guest, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("PIR_GUEST: %w", err)
+		}
+		return guest, nil
+	}
+	if embeddedGuest == nil {
+		return nil, errors.New(`this build has no guest for --sandbox: run "make guests" in a clone and set PIR_GUEST to its build/pir-wasi.wasm, or build pir with "make dist"`)
+	}
+	return embeddedGuest, nil
+}
+
+func (f *sessionFlags) openSandboxed(ctx context.Context, fsys fs.FS, path string, options core.Options) (runner, error) {
+	if err := f.startSandbox(ctx); err != nil {
+		return nil, err
+	}
+	return f.box.LoadFS(ctx, fsys, path, sandbox.Options{Options: options, Passes: f.Passes})
+}

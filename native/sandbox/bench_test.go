@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core/tensor"
+)
+
+func BenchmarkStart(b *testing.B) {
+	for b.Loop() {
+		config := Config{CacheDir: b.TempDir()}
+		start := func() float64 {
+			began := time.Now()
+			newSandbox(b, config)
+			return time.Since(began).Seconds()
+		}
+		cold, warm := start(), min(start(), start())
+		b.ReportMetric(cold, "cold-s")
+		b.ReportMetric(warm, "warm-s")
+		b.ReportMetric(warm/cold, "warm/cold")
+	}
+}
+
+// BenchmarkStall reports the longest wait of a host that keeps collecting its garbage, which needs every
+// goroutine to stop, while a guest loads and runs the text detector.
+func BenchmarkStall(b *testing.B) {
+	box := newSandbox(b, Config{})
+	model := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models") + "/pir-ppocrv5-mobile-det"
+	inputs := feeds{"x": tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 640, 640))}
+	ctx, stop := context.WithCancel(b.Context())
+	defer stop()
+	longest := make(chan time.Duration, 1)
+	go func() { longest <- longestCollection(ctx) }()
+	for b.Loop() {
+		_, err := load(b, box, model).Run(ctx, inputs)
+		require.NoError(b, err)
+	}
+	stop()
+	b.ReportMetric(float64(<-longest)/float64(time.Millisecond), "stall-ms")
+}
+
+func longestCollection(ctx context.Context) (longest time.Duration) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		runtime.GC()
+		time.Sleep(time.Millisecond)
+		longest = max(longest, time.Since(began))
+	}
+	return longest
+}

@@ -1,0 +1,113 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/wire"
+)
+
+// guest is one instance, which runs on a goroutine of its own and takes one call at a time.
+type guest struct {
+	requests    *io.PipeWriter
+	replies     *io.PipeReader
+	memoryLimit int64
+	// alive ends with the reason why the guest did.
+	alive context.Context
+	end   context.CancelCauseFunc
+}
+
+func (s *Sandbox) start() *guest {
+	stdin, requests := io.Pipe()
+	replies, stdout := io.Pipe()
+	g := &guest{requests: requests, replies: replies, memoryLimit: s.config.MemoryLimit}
+	g.alive, g.end = context.WithCancelCause(context.Background())
+	forget := context.AfterFunc(s.open, g.stop)
+	context.AfterFunc(g.alive, func() {
+		forget()
+		_, _ = requests.Close(), replies.Close() // closing a pipe cannot fail
+	})
+	go func() {
+		s.running.RLock()
+		defer s.running.RUnlock()
+		if s.open.Err() == nil {
+			g.end(g.serve(s, stdin, stdout))
+		}
+	}()
+	return g
+}
+
+// serve returns why the guest has ended.
+func (g *guest) serve(s *Sandbox, stdin io.Reader, stdout io.Writer) error {
+	stderr, started := &lastWords{}, time.Now()
+	// Every checkpoint in the guest reads the clock. That lets the host's scheduler and collector in, and is
+	// where a guest is ended: WithCloseOnContextDone would put a check into each loop of the kernels.
+	clock := func() int64 {
+		if err := g.alive.Err(); err != nil {
+			panic(err)
+		}
+		return 1 + int64(time.Since(started))
+	}
+	config := wazero.NewModuleConfig().WithName("").WithArgs("pir", "serve", strconv.FormatInt(g.memoryLimit, 10)).
+		WithStdin(stdin).WithStdout(stdout).WithStderr(stderr).WithNanotime(clock, 1).WithSysNanosleep().WithRandSource(rand.Reader)
+	ctx, release := withMappedMemory(context.Background(), g.memoryLimit)
+	defer release()
+	module, err := s.runtime.InstantiateModule(ctx, s.compiled, config)
+	if err == nil {
+		err = cmp.Or(module.Close(ctx), io.ErrUnexpectedEOF)
+	}
+	if strings.Contains(string(*stderr), "out of memory") {
+		return g.overLimit()
+	}
+	reason, _, _ := strings.Cut(cmp.Or(string(*stderr), err.Error()), "\n")
+	return fmt.Errorf("%w: %s", ErrTrap, reason)
+}
+
+func (g *guest) overLimit() error {
+	return fmt.Errorf("%w: the model needs more than %d MB", ErrMemoryLimit, g.memoryLimit/1e6)
+}
+
+func (g *guest) stop() { g.end(core.ErrClosed) }
+
+// call returns as soon as the context ends. The guest then ends too, at its next checkpoint.
+func (g *guest) call(ctx context.Context, request *wire.Request) (*wire.Reply, error) {
+	size := int64(0)
+	for _, a := range request.Arrays {
+		size += int64(len(a.Data))
+	}
+	if size >= g.memoryLimit {
+		return nil, g.overLimit()
+	}
+	defer context.AfterFunc(ctx, func() { g.end(ctx.Err()) })()
+	reply := &wire.Reply{}
+	err := wire.Write(g.requests, request)
+	if err == nil {
+		err = wire.Read(g.replies, reply, g.memoryLimit)
+	}
+	switch {
+	case err != nil:
+		g.end(fmt.Errorf("%w: %w", ErrTrap, err)) // unless it has ended for a reason of its own
+		return nil, context.Cause(g.alive)
+	case reply.Error != nil:
+		return nil, reply.Error
+	}
+	return reply, nil
+}
+
+// lastWords keeps the start of what a guest writes as it crashes.
+type lastWords []byte
+
+func (w *lastWords) Write(text []byte) (int, error) {
+	const most = 1024
+	*w = append(*w, text[:min(len(text), most-len(*w))]...)
+	return len(text), nil
+}

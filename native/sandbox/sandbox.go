@@ -1,0 +1,128 @@
+// Package sandbox runs models that are not trusted. Each session is a WebAssembly guest that parses and runs one
+// model, and has no files, environment or network:
+//
+//	box, err := sandbox.New(ctx, guest, sandbox.Config{MemoryLimit: 1 << 30, Timeout: 10 * time.Second})
+//	session, err := box.Load(ctx, "upload/model", sandbox.Options{})
+//	outputs, err := session.Run(ctx, inputs)
+//
+// The guest itself is trusted: it is the file that "make guests" builds from this version of the module.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"github.com/pir/pir/internal/wire"
+)
+
+// The bounds of Config.MemoryLimit, and its default.
+const (
+	MinMemoryLimit     = 32 << 20
+	MaxMemoryLimit     = 4 << 30
+	DefaultMemoryLimit = 2 << 30
+)
+
+const pageSize = 64 << 10
+
+// Errors for errors.Is, beside those of package core. A missed deadline is context.DeadlineExceeded.
+var (
+	// ErrMemoryLimit is a call that needed more than Config.MemoryLimit.
+	ErrMemoryLimit = errors.New("the sandbox's memory limit is reached")
+	// ErrTrap is a guest that crashed.
+	ErrTrap = errors.New("the sandbox's guest crashed")
+	// ErrGuest is a guest that is not pir's, or is of another version.
+	ErrGuest = errors.New("wrong guest")
+)
+
+// Config holds a sandbox's limits.
+type Config struct {
+	// MemoryLimit bounds the bytes of each session: its files, weights and activations.
+	MemoryLimit int64
+	// Timeout, unless it is 0, bounds each load and each run, as the deadline of their context does.
+	Timeout time.Duration
+	// CacheDir, unless it is empty, keeps the guest's compiled code between processes.
+	// Whoever can write there can run code in this process.
+	CacheDir string
+}
+
+// Sandbox is a compiled guest. It is safe for concurrent use, and its sessions run side by side.
+type Sandbox struct {
+	config   Config
+	runtime  wazero.Runtime
+	compiled wazero.CompiledModule
+	cache    wazero.CompilationCache
+	// open ends when the sandbox is closed, and the guests with it.
+	open  context.Context
+	close context.CancelFunc
+	// running is held for reading by each guest, so that its code and memory outlive it.
+	running sync.RWMutex
+}
+
+// New compiles a guest, which takes seconds unless the cache has it.
+func New(ctx context.Context, guest []byte, config Config) (*Sandbox, error) {
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, DefaultMemoryLimit)
+	if config.MemoryLimit < MinMemoryLimit || config.MemoryLimit > MaxMemoryLimit {
+		return nil, fmt.Errorf("the memory limit is %d bytes, want %d MiB to %d MiB", config.MemoryLimit, MinMemoryLimit>>20, MaxMemoryLimit>>20)
+	}
+	s := &Sandbox{config: config, cache: wazero.NewCompilationCache()}
+	if config.CacheDir != "" {
+		var err error
+		if s.cache, err = wazero.NewCompilationCacheWithDir(config.CacheDir); err != nil {
+			return nil, err
+		}
+	}
+	s.open, s.close = context.WithCancel(context.Background())
+	s.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
+		WithCompilationCache(s.cache).WithMemoryLimitPages(uint32(config.MemoryLimit/pageSize)))
+	if err := s.compile(ctx, guest); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Sandbox) compile(ctx context.Context, code []byte) (err error) {
+	if _, err := wasi_snapshot_preview1.Instantiate(ctx, s.runtime); err != nil {
+		return err
+	}
+	s.compiled, err = s.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
+	if err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrGuest, err))
+	}
+	g := s.start()
+	defer g.stop()
+	switch reply, err := g.call(ctx, &wire.Request{Call: "version"}); {
+	case errors.Is(err, ErrTrap):
+		return fmt.Errorf("%w: it does not answer as pir's WASI guest does: %w", ErrGuest, err)
+	case err != nil:
+		return err
+	case reply.Text != wire.Version:
+		return fmt.Errorf("%w: its version is %s, want %s", ErrGuest, reply.Text, wire.Version)
+	}
+	return nil
+}
+
+// bound adds the sandbox's timeout to a context.
+func (s *Sandbox) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.config.Timeout > 0 {
+		return context.WithTimeout(ctx, s.config.Timeout)
+	}
+	return ctx, func() {}
+}
+
+// Close ends every session, and frees the compiled code. Calls in progress fail with core.ErrClosed.
+func (s *Sandbox) Close() error {
+	s.close()
+	s.running.Lock()
+	defer s.running.Unlock()
+	ctx := context.Background()
+	return errors.Join(s.runtime.Close(ctx), s.cache.Close(ctx))
+}

@@ -1,0 +1,94 @@
+// Package service answers a host's requests. Both guests are this, behind their own way of carrying messages.
+package service
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/wire"
+)
+
+// Call answers one kind of request.
+type Call func(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error)
+
+var calls = map[string]Call{
+	"version": version, "dispose": dispose, "npz": readNPZ,
+	"load": load, "describe": describe, "print": printText, "infer": infer, "apply": apply, "convert": convert,
+	"compile": compile, "run": run,
+}
+
+// Service holds what the host has handles to. It takes one request at a time.
+type Service struct {
+	calls      map[string]Call
+	objects    map[int]any
+	lastHandle int
+}
+
+// New returns a service with the common calls and some more.
+func New(more map[string]Call) *Service {
+	s := &Service{calls: maps.Clone(calls), objects: map[int]any{}}
+	maps.Copy(s.calls, more)
+	return s
+}
+
+// Answer reports a failure in the reply.
+func (s *Service) Answer(request *wire.Request) *wire.Reply {
+	reply, err := s.answer(request)
+	if err != nil {
+		return &wire.Reply{Error: wire.FromError(err)}
+	}
+	return reply
+}
+
+func (s *Service) answer(request *wire.Request) (reply *wire.Reply, err error) {
+	call := s.calls[request.Call]
+	if call == nil {
+		return nil, fmt.Errorf("unknown call %q", request.Call)
+	}
+	// A panic would take the host's other models with it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error in %s: %v", request.Call, cause)
+		}
+	}()
+	ctx := context.Background()
+	if request.TimeoutMS > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS*float64(time.Millisecond), 1<<62)))
+		defer cancel()
+	}
+	return call(ctx, s, request)
+}
+
+// Keep returns a new handle to an object.
+func (s *Service) Keep(object any) int {
+	s.lastHandle++
+	s.objects[s.lastHandle] = object
+	return s.lastHandle
+}
+
+// Object returns what one of a request's handles stands for.
+func Object[T any](s *Service, request *wire.Request, i int) (object T, err error) {
+	found := false
+	if i < len(request.Handles) {
+		object, found = s.objects[request.Handles[i]].(T)
+	}
+	if !found {
+		err = fmt.Errorf("%s: %w, or the model was disposed", request.Call, core.ErrClosed)
+	}
+	return object, err
+}
+
+func version(context.Context, *Service, *wire.Request) (*wire.Reply, error) {
+	return &wire.Reply{Text: wire.Version}, nil
+}
+
+func dispose(_ context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
+	for _, handle := range request.Handles {
+		delete(s.objects, handle)
+	}
+	return &wire.Reply{}, nil
+}

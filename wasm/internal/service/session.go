@@ -1,0 +1,59 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/wire"
+)
+
+func compile(_ context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
+	model, err := Object[*core.Model](s, request, 0)
+	if err != nil {
+		return nil, err
+	}
+	session, err := core.NewSession(model, request.Options)
+	if err != nil {
+		return nil, err
+	}
+	return &wire.Reply{Handle: s.Keep(session), Inputs: wire.FromPorts(session.Inputs()), Outputs: wire.FromPorts(session.Outputs())}, nil
+}
+
+func run(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
+	session, err := Object[*core.Session](s, request, 0)
+	if err != nil {
+		return nil, err
+	}
+	inputs := map[string]*tensor.Tensor{}
+	for _, a := range request.Arrays {
+		if inputs[a.Name], err = a.Tensor(); err != nil {
+			return nil, fmt.Errorf("%w: the feed %s: %w", core.ErrInput, a.Name, err)
+		}
+	}
+	outputs, err := session.Run(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	reply := &wire.Reply{}
+	for i, port := range session.Outputs() {
+		reply.Arrays = append(reply.Arrays, wire.FromTensor(port.Name, outputs[i]))
+	}
+	return reply, nil
+}
+
+func readNPZ(_ context.Context, _ *Service, request *wire.Request) (*wire.Reply, error) {
+	reply := &wire.Reply{}
+	for _, file := range request.Arrays {
+		tensors, err := tensor.ReadNPZ(bytes.NewReader(file.Data), int64(len(file.Data)))
+		if err != nil {
+			return nil, err
+		}
+		for name, t := range tensors {
+			reply.Arrays = append(reply.Arrays, wire.FromTensor(name, t))
+		}
+	}
+	return reply, nil
+}

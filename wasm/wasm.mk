@@ -1,0 +1,78 @@
+# WebAssembly: the guests, the npm package, their tests and their benchmark. See docs/wasm.md.
+
+# Go 1.27 has the first assembler with vectors. The go command fetches it.
+WASM_GO := GOTOOLCHAIN=go1.27.3 go
+WASM_BUILD := GOARCH=wasm $(WASM_GO) build -trimpath -ldflags='-s -w' -buildvcs=false
+WASM_LIB = $(shell $(WASM_GO) env GOROOT)/lib/wasm
+GUEST := build/pir-wasi.wasm
+DIST_TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.PHONY: guests wasi-guest js-guest npm dist test-wasm test-js test-wasi test-sandbox test-npm lint-js bench-wasm
+
+guests: wasi-guest js-guest
+
+wasi-guest:
+	GOOS=wasip1 $(WASM_BUILD) -o $(GUEST) ./wasm/wasi
+
+js-guest:
+	GOOS=js $(WASM_BUILD) -o js/dist/pir.wasm ./wasm/bridge
+	GOOS=js $(WASM_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
+
+npm: js-guest js/node_modules/.package-lock.json
+	cd js && npx tsc
+	{ echo 'export function defineGo(globalThis, fs) {'; cat $(WASM_LIB)/wasm_exec.js; echo '}'; } >js/dist/go.js
+	cp $(WASM_LIB)/../../LICENSE js/dist/LICENSE-Go
+	cp LICENSE js/dist/
+
+js/node_modules/.package-lock.json: js/package-lock.json
+	cd js && npm ci
+
+# The release binaries, with the WASI guest inside, and the npm package.
+dist: wasi-guest npm
+	mkdir -p build/dist
+	cp $(GUEST) build/dist/
+	cp $(GUEST) native/cmd/pir/
+	for target in $(DIST_TARGETS); do \
+		export CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/}; \
+		go build -tags dist -trimpath -ldflags='-s -w' -o build/dist/pir-$$GOOS-$$GOARCH$$(go env GOEXE) ./native/cmd/pir || exit; \
+	done
+	cd js && npm pack --ignore-scripts --pack-destination ../build/dist
+
+test-wasm: test-js test-wasi test-sandbox test-npm
+
+# The tests of core and every conformance case. The real models are left to test-sandbox and test-npm, unless
+# WASM_SKIP is made empty: the suite runs each five times, which takes minutes in WebAssembly.
+WASM_SKIP ?= TestRealModels
+WASM_TEST = GOARCH=wasm $(WASM_GO) test -trimpath -vet=off -skip '$(WASM_SKIP)' $(TESTFLAGS)
+WASM_PACKAGES ?= ./core/... ./internal/conformance
+
+test-js:
+	GOOS=js $(WASM_TEST) -exec 'bash $(WASM_LIB)/go_js_wasm_exec' $(WASM_PACKAGES)
+
+test-wasi: bin/wazero
+	PATH="$(abspath bin):$$PATH" GOWASIRUNTIME=wazero GOOS=wasip1 $(WASM_TEST) -exec 'bash $(WASM_LIB)/go_wasip1_wasm_exec' $(WASM_PACKAGES)
+
+test-sandbox: wasi-guest
+	go test $(TESTFLAGS) ./native/sandbox
+
+# Needs Debian's chromium, or PIR_CHROMIUM.
+test-npm: npm
+	cd js && node --test test/node.test.mjs test/chromium.test.mjs
+
+bin/wazero: go.mod
+	go build -o $@ github.com/tetratelabs/wazero/cmd/wazero
+
+lint-js: js/node_modules/.package-lock.json
+	cd js && npx biome ci && npx tsc --noEmit
+	GOOS=js GOARCH=wasm $(WASM_GO) vet -trimpath -tags ocr ./wasm/bridge
+
+# It takes the inputs and the ONNX files that make bench leaves.
+BENCH_WORK ?= build/bench
+ORT_WEB ?= build/ort-web
+
+bench-wasm: pir wasi-guest npm $(ORT_WEB)
+	PIR_GUEST=$(GUEST) node js/bench.mjs bin/pir $(ORT_WEB) $(BENCH_WORK) $(foreach model,$(BENCH_MODELS),$(firstword $(subst :, ,$(model))))
+	go test ./native/sandbox -run '^$$' -bench . -benchtime 1x
+
+$(ORT_WEB):
+	npm install --prefix $@ onnxruntime-web@1.31.1
