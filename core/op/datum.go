@@ -18,6 +18,11 @@ func DatumOf(t ir.Type) Datum {
 	if t.Kind == ir.Tensor && t.Const == nil && t.Shape.Len() == 0 {
 		d.Tensor, _ = tensor.Zeros(t.DType, t.Shape...) // stays nil if another dimension is unknown
 	}
+	if t.Const != nil && t.LoD != nil && t.Const.LoD() == nil { // contents that infer-meta worked out
+		if divided, err := t.Const.WithLoD(t.LoD...); err == nil {
+			d.Tensor = divided
+		}
+	}
 	for _, item := range t.Items {
 		d.List = append(d.List, DatumOf(item).Tensor)
 	}
