@@ -24,5 +24,5 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(model.Inputs()[0], "->", outputs[0])
-	// Output: x: float32[-1, 3, 32, -1] -> float32[1, 32, 96]
+	// Output: x: float32[-1, 3, 32, -1] -> float32[1, 64, 96]
 }
