@@ -154,6 +154,7 @@ func convolutionCalls() list {
 	return slices.Concat(calls,
 		each("depthwise_conv2d depthwise_conv2d_transpose", x(1, 2, 5, 6), call("reshape", x(18), is{2, 1, 3, 3}), is{2, 2}, is{1, 1}, named{"groups": 2}),
 		each("conv3d conv3d_transpose", x(1, 2, 4, 3, 4), x(2, 2, 2, 2, 3), is{2, 1, 2}, is{1, 0, 1}),
+		each("conv2d conv2d_transpose", x(2, 3, 2, 2), call("reshape", x(9), is{3, 3, 1, 1})),
 		list{call("conv2d_transpose", x(1, 1, 3, 3), x(1, 2, 2, 2), named{"dilations": is{3, 1}, "output_padding": is{2, 0}})})
 }
 

@@ -87,6 +87,16 @@ func TestConvertKeepsTheAnswers(t *testing.T) {
 	}
 }
 
+func TestGradSavesTheBackwardProgram(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "backward.json")
+	succeed(t, "grad", sampleModel, path)
+	report := decoded[infoReport](t, "info", path)
+	require.Equal(t, []string{"x", "cotangent.0"}, []string{report.Inputs[0].Name, report.Inputs[1].Name})
+	require.Len(t, report.Outputs, 1)
+	require.Equal(t, "x@GRAD", report.Outputs[0].Name)
+	require.Empty(t, report.Unsupported)
+}
+
 func TestInfo(t *testing.T) {
 	report := decoded[infoReport](t, "info", sampleModel)
 	require.Equal(t, "PIR JSON version 3", report.Format)

@@ -61,7 +61,7 @@ var arithmetic = []binary{
 	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{
 		name: "heaviside", legacy: aligned("elementwise_heaviside"),
-		formula:  of2(func(x, y term) term { return x.not().choose(y, x.above(0)) }),
+		formula:  step,
 		integer:  func(x, y int64) int64 { return cmp.Or(min(x, 1), y) * truth(x >= 0) },
 		gradient: gradHeaviside,
 	},
@@ -95,6 +95,16 @@ func truth(holds bool) int64 {
 		return 1
 	}
 	return 0
+}
+
+// step is heaviside. With a y of 0, as in the masks of gradients, it is one comparison.
+func step(in *op.Args, e *driver.Expr, operands []driver.Term) bool {
+	x, y := term{e, operands[0]}, in.Type("y").Const
+	positive := x.above(0)
+	if y == nil || y.Len() != 1 || in.Float("y") != 0 {
+		x.not().choose(term{e, operands[1]}, positive)
+	}
+	return true
 }
 
 func skippingNaN(pick func(x, y term) term) formula {

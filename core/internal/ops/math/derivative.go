@@ -84,7 +84,7 @@ var gradPow = slope(func(at point) prim.Term {
 })
 
 var gradHardswish = slope(func(at point) prim.Term {
-	return between(at.x, -3, 3).Mul(at.x).Times(1.0 / 6).Add(at.x.Times(1.0/6).Plus(0.5).Map("hardtanh", 0, 1))
+	return at.x.Map("abs").Below(3).Mul(at.x).Add(at.x.Plus(3).Map("hardtanh", 0, 6)).Times(1.0 / 6)
 })
 
 var gradSilu = slope(func(at point) prim.Term {

@@ -182,6 +182,12 @@ func (s sliding) spread(d, filter, x prim.Term, groups int) prim.Term {
 // in which the batch and the channels of a group change places, as do the strides and the dilations.
 func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term {
 	wide, narrow = s.channelsFirst(wide), s.channelsFirst(narrow)
+	if pointwise := (slide{size: 1, stride: 1, dilation: 1}); groups == 1 && !slices.ContainsFunc(s.window, func(w slide) bool { return w != pointwise }) {
+		pixels := func(image prim.Term) prim.Term {
+			return image.Transpose(toChannelsLast(image.Rank())).Apply("flatten", 0, -2)
+		}
+		return pixels(narrow).Apply("matmul", pixels(wide), true).Reshape(filter.Shape())
+	}
 	size := wide.Dims(2, wide.Rank())
 	grouped := wide.Reshape(wide.Dim(0), wide.Sizes(groups), filter.Dim(1), size).Swap(0, 2)
 	swapped := s.changed(func(w *slide) { w.stride, w.dilation = w.dilation, w.stride })
