@@ -62,4 +62,6 @@ func (r Rule) GiveOverwritten(x, values string) {
 }
 
 // Through is the rule of an op that is differentiated as a composition of others, though it is never replaced by that.
-func Through(compose prim.Rule) func(*op.Backward) { return func(g *op.Backward) { g.Through(compose) } }
+func Through(compose prim.Rule) func(*op.Backward) {
+	return func(g *op.Backward) { g.Through(compose) }
+}
