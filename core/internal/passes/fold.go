@@ -19,7 +19,7 @@ const foldGrowth = 1 << 16
 
 func foldConstant(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	o := in.Op
-	if len(o.Operands()) == 0 || len(o.Regions()) > 0 || in.Schema.Traits.Has(op.Random) || !r.Pure(o) {
+	if len(o.Operands()) == 0 || slices.ContainsFunc(o.Operands(), isComputed) || len(o.Regions()) > 0 || in.Schema.Traits.Has(op.Random) || !r.Pure(o) {
 		return nil
 	}
 	contents := inferredContents(o)
@@ -43,6 +43,19 @@ func foldConstant(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 		}
 	}
 	return values
+}
+
+// isComputed reports whether v comes from anything but literals and weights. Infer-meta may know its contents all
+// the same, from a feed's declared sizes; but feeds may have others, so the planner settles those.
+func isComputed(v *ir.Value) bool {
+	source := v.Op()
+	switch {
+	case source == nil:
+		return v != nil
+	case source.Name == ir.CombineOp:
+		return slices.ContainsFunc(source.Operands(), isComputed)
+	}
+	return len(source.Operands()) > 0 || v.Type.Const == nil
 }
 
 // inferredContents returns an op's results if infer-meta knows all that are used.

@@ -15,6 +15,7 @@ func TestFold(t *testing.T) {
 		{"through a vector", "add", func(g *graph) {
 			g.fetch(g.Value("add", g.feed(4), g.Value("concat", []*ir.Value{g.Value("exp", g.weight(1)), g.weight(3)})))
 		}},
+		{"not a declared size", "shape scale", func(g *graph) { g.fetch(g.Value("scale", g.Value("shape", g.feed(2, 3)), 2)) }},
 		{"not what would grow", "expand", func(g *graph) { g.fetch(g.Value("expand", g.weight(1), []int{1 << 17})) }},
 		{"not what is random", "uniform", func(g *graph) {
 			g.fetch(g.Value("uniform", ir.Named{"shape": []int{3}, "dtype": tensor.Float32, "min": 0, "max": 1, "seed": 7}))
