@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"core/internal/cpu"},
 	{"core/ir"},
 	{"core/op", "core/internal/legacy"},
-	{"core/rewrite", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},
+	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},
 	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/autodiff", "core/internal/export"},
 	{"core/internal/exec", "core/internal/ops/optest"},
 	{"core/internal/passes"},

@@ -40,7 +40,7 @@ func withOpenSizes(t *testing.T, model *core.Model) *core.Model {
 
 func TestCasesAfterDecompose(t *testing.T) {
 	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
-		if awaitsOps(c) || !c.Judged() {
+		if !c.Judged() {
 			decomposed(t, model)
 			return
 		}

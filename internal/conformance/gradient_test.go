@@ -60,6 +60,8 @@ func savedGradient(t *testing.T, model *core.Model) *core.Model {
 	require.NoError(t, core.Save(backward, path))
 	backward, err = core.Load(path)
 	require.NoError(t, err)
+	backward.Registry = model.Registry
+	require.NoError(t, backward.Infer(backward.Registry))
 	return backward
 }
 

@@ -42,9 +42,7 @@ func TestRealModels(t *testing.T) {
 				seedWeights(t, c, model)
 			}
 			checkModel(t, c, model)
-			if c.Name != "custom-op-gap" {
-				require.Empty(t, model.Unsupported())
-			}
+			require.Empty(t, model.Unsupported())
 		})
 	}
 }

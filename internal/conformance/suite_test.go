@@ -2,7 +2,6 @@ package conformance_test
 
 import (
 	"os"
-	"path"
 	"slices"
 	"testing"
 
@@ -26,7 +25,7 @@ func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *c
 }
 
 func load(t testing.TB, c conformance.Case) *core.Model {
-	model, err := core.LoadFS(c.FS, c.Dir)
+	model, err := core.LoadFS(c.FS, c.Dir, customDefs(t)...)
 	require.NoError(t, err)
 	return model
 }
@@ -37,21 +36,8 @@ func session(t testing.TB, model *core.Model, options core.Options) *core.Sessio
 	return s
 }
 
-// awaitsOps reports whether a case calls ops that pir does not have: the user's own.
-func awaitsOps(c conformance.Case) bool {
-	return path.Dir(c.Name) == "custom.zip"
-}
-
 func TestCases(t *testing.T) {
-	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
-		if awaitsOps(c) {
-			_, err := core.NewSession(model, core.Options{})
-			require.ErrorIs(t, err, core.ErrUnsupported)
-			require.ErrorContains(t, err, ir.ErrUnknownOp.Error())
-			return
-		}
-		checkModel(t, c, model)
-	})
+	eachCase(t, checkModel)
 }
 
 // checkModel holds a model to all that is promised of any: its text form is exact, its types are right,

@@ -54,12 +54,22 @@ func Protect(p *ir.Program, registry *op.Registry) error {
 			if original == nil {
 				continue
 			}
-			copying := "assign"
-			if original.Type.Kind == ir.TensorArray {
-				copying = "assign_array"
-			}
-			o.SetOperand(schema.Param(schema.InPlace[schema.Results[i].Name]).Operand, b.Before(o).Value(copying, original))
+			o.SetOperand(schema.Param(schema.InPlace[schema.Results[i].Name]).Operand, copyOf(b.Before(o), original))
 		}
 	}
 	return b.Err()
+}
+
+func copyOf(b *ir.Builder, v *ir.Value) *ir.Value {
+	switch v.Type.Kind {
+	case ir.TensorArray:
+		return b.Value("assign_array", v)
+	case ir.Vector:
+		items := b.Split(v)
+		for i, item := range items {
+			items[i] = copyOf(b, item)
+		}
+		return b.Combine(items...)
+	}
+	return b.Value("assign", v)
 }

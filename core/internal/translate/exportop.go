@@ -80,7 +80,7 @@ func (m *opExport) describe() error {
 	}
 	m.form = &m.in.Schema.Legacy[0]
 	m.Type = m.form.Type
-	target := targetOps()[m.Type]
+	target := m.target()
 	if target == nil && m.form.Export == nil {
 		return errNoForm
 	}
@@ -128,7 +128,7 @@ func (m *opExport) write() error {
 		m.namesOf(m.in.Op.Results()...)
 		return nil
 	}
-	target := targetOps()[m.Type]
+	target := m.target()
 	if target == nil {
 		return errNoForm
 	}
