@@ -76,6 +76,11 @@ bench-service: pir build/peers/ready build/models
 bench-gradient:
 	go test ./internal/conformance -run '^$$' -bench Gradient -benchtime 100x -cpu 1
 
+# What one plug-in call adds to a run of a text recognizer.
+.PHONY: bench-plugin
+bench-plugin:
+	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x
+
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py
 

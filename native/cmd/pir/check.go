@@ -112,7 +112,7 @@ func (k *checkCommand) parse(c *console, one conformance.Case) error {
 	if k.Sandbox {
 		return k.box.Parse(c.ctx, one.FS, one.Dir)
 	}
-	_, err := core.LoadFS(one.FS, one.Dir)
+	_, err := core.LoadFS(one.FS, one.Dir, k.customOps...)
 	return err
 }
 

@@ -22,7 +22,7 @@ func (v *convertCommand) Run(c *console) error {
 	if err := checkGraphName(v.Out); err != nil {
 		return err
 	}
-	model, err := core.Load(v.Model)
+	model, err := core.Load(v.Model, v.customOps...)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ type jsonFlag struct {
 
 // passFlags belongs to the commands that can rewrite a model first.
 type passFlags struct {
+	pluginFlag
 	Passes []string `placeholder:"a,b" help:"Passes to apply first, in order."`
 	Trace  bool     `help:"Report each step of those passes."`
 
@@ -49,7 +50,7 @@ func (f *passFlags) Validate() error {
 const decomposePass = "decompose"
 
 func (f *passFlags) load(c *console, path string) (*core.Model, error) {
-	model, err := core.Load(path)
+	model, err := core.Load(path, f.customOps...)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +103,9 @@ func (f *sessionFlags) Validate() error {
 	if f.Sandbox && f.Trace {
 		return errors.New("--trace does not go with --sandbox")
 	}
+	if f.Sandbox && len(f.Plugin) > 0 {
+		return errors.New("--plugin does not go with --sandbox")
+	}
 	return cmp.Or(f.validate(), f.passFlags.Validate())
 }
 
@@ -124,7 +128,7 @@ func (f *sessionFlags) openFS(c *console, fsys fs.FS, path string, options core.
 	if f.Sandbox {
 		return f.openSandboxed(c.ctx, fsys, path, options)
 	}
-	model, err := core.LoadFS(fsys, path)
+	model, err := core.LoadFS(fsys, path, f.customOps...)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ func (f *shapeFlag) fix(model *core.Model) error {
 type infoCommand struct {
 	modelArg
 	shapeFlag
+	pluginFlag
 	jsonFlag
 }
 
@@ -70,7 +71,7 @@ type unsupportedReport struct {
 }
 
 func (i *infoCommand) Run(c *console) error {
-	model, err := core.Load(i.Model)
+	model, err := core.Load(i.Model, i.customOps...)
 	if err != nil {
 		return err
 	}

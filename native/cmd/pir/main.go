@@ -93,5 +93,10 @@ func runSelected(c *console, parsed *kong.Context) error {
 			return err
 		}
 	}
+	if command, ok := parsed.Selected().Target.Addr().Interface().(pluginUser); ok {
+		if err := command.openPlugins(c.ctx); err != nil {
+			return err
+		}
+	}
 	return parsed.Run(c)
 }

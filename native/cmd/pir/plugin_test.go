@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/internal/plugintest"
+)
+
+func TestPluginFlag(t *testing.T) {
+	const suite = "../../../internal/conformance/"
+	path := filepath.Join(t.TempDir(), "ops.wasm")
+	require.NoError(t, os.WriteFile(path, plugintest.Build(t, suite+"customops/guest"), 0o600))
+	status, _, _ := invoke(t, "check", suite+"testdata/custom.zip")
+	require.Equal(t, failed, status)
+	succeed(t, "check", suite+"testdata/custom.zip", "--plugin", path)
+
+	status, _, log := invoke(t, "info", sampleModel, "--plugin", sampleInputs)
+	require.Equal(t, failed, status)
+	require.Contains(t, log, "inputs.npz: cannot compile the plug-in")
+	status, _, _ = invoke(t, "run", sampleModel, "--inputs", sampleInputs, "--sandbox", "--plugin", path)
+	require.Equal(t, wrongUsage, status)
+}
