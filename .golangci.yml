@@ -3,7 +3,6 @@ linters:
   enable:
     - errorlint
     - misspell
-    - unconvert
 formatters:
   enable:
     - gofmt

@@ -45,7 +45,7 @@ type Reduce struct {
 func (s *Reduce) Buffers() (reads, writes []Buffer) { return []Buffer{s.X}, []Buffer{s.Out} }
 
 // Describe implements [Step].
-func (s *Reduce) Describe() string { return "reduce " + s.Axis.String() }
+func (s *Reduce) Describe() string { return "reduce " + s.String() }
 
 // FLOPs implements [Step].
 func (s *Reduce) FLOPs() int64 { return volume(s.Outer, s.Extent, s.Inner) }
@@ -63,7 +63,7 @@ type Softmax struct {
 func (s *Softmax) Buffers() (reads, writes []Buffer) { return []Buffer{s.X}, []Buffer{s.Out} }
 
 // Describe implements [Step].
-func (s *Softmax) Describe() string { return "softmax " + s.Axis.String() }
+func (s *Softmax) Describe() string { return "softmax " + s.String() }
 
 // FLOPs implements [Step].
 func (s *Softmax) FLOPs() int64 { return volume(5, s.Outer, s.Extent, s.Inner) }
