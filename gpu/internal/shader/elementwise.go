@@ -1,0 +1,89 @@
+package shader
+
+import (
+	"slices"
+
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// The largest formula that map.comp holds.
+const (
+	maxInputs       = 8
+	maxInstructions = 64
+)
+
+// walk stores views as walk.glsl reads them, joining the axes that all of them run through as one.
+func (p *Program) walk(shape tensor.Shape, views ...driver.View) (rank, at int) {
+	var axes [][]int // an extent, then strides
+	for d, extent := range slices.Backward(shape) {
+		axis, joins := []int{extent}, len(axes) > 0
+		for v, view := range views {
+			axis = append(axis, view.Strides[d])
+			joins = joins && view.Strides[d] == axes[len(axes)-1][0]*axes[len(axes)-1][1+v]
+		}
+		switch {
+		case extent == 1:
+		case joins:
+			axes[len(axes)-1][0] *= extent
+		default:
+			axes = append(axes, axis)
+		}
+	}
+	at = len(p.Table)
+	for _, view := range views {
+		p.store(view.Offset)
+	}
+	p.store(slices.Concat(axes...)...)
+	return len(axes), at
+}
+
+func (p *Program) copy(s *driver.Copy) bool {
+	size := s.DType.Size()
+	if size%word != 0 {
+		return false
+	}
+	width := size / word
+	inWords := func(view driver.View) driver.View {
+		scaled := driver.View{Offset: view.Offset * width}
+		for _, stride := range view.Strides[:len(s.Shape)] {
+			scaled.Strides = append(scaled.Strides, stride*width)
+		}
+		scaled.Strides = append(scaled.Strides, 1)
+		return scaled
+	}
+	shape := append(slices.Clone(s.Shape), width)
+	rank, at := p.walk(shape, inWords(s.To), inWords(s.From))
+	p.dispatch(Dispatch{
+		Shader: "copy", Buffers: []driver.Buffer{s.To.Buffer, s.From.Buffer}, Push: words(shape.Len(), rank, at), Groups: ceilDiv(shape.Len(), Threads),
+	})
+	return true
+}
+
+func (p *Program) formula(s *driver.Map) bool {
+	if len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
+		return false
+	}
+	views := append([]driver.View{s.Out}, s.Inputs...)
+	rank, at := p.walk(s.Shape, views...)
+	d := Dispatch{
+		Shader: "map", Constants: words(len(views), len(s.Expr)),
+		Push: words(s.Shape.Len(), rank, at, len(p.Table)), Groups: ceilDiv(s.Shape.Len(), Threads),
+	}
+	for _, view := range views {
+		d.Buffers = append(d.Buffers, view.Buffer)
+	}
+	for _, in := range s.Expr {
+		a, b, number := int(in.A), int(in.B), in.Value
+		if in.Opcode == driver.Input {
+			a = in.Index
+		}
+		if in.Opcode == driver.Activate {
+			b, number = int(in.Activation.Kind), in.Activation.Alpha
+		}
+		p.store(float(number), float(in.Activation.Beta))
+		d.Constants = append(d.Constants, int32(int(in.Opcode)|a<<8|b<<16|int(in.C)<<24))
+	}
+	p.dispatch(d)
+	return true
+}

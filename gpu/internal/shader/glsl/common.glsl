@@ -1,0 +1,33 @@
+#extension GL_EXT_control_flow_attributes : require
+
+// The largest workgroup that every device allows.
+const int THREADS = 128;
+layout(local_size_x = THREADS) in;
+
+// Binding 0 holds what is too long for push constants, 1 is the result, and operands follow.
+layout(binding = 0) readonly buffer Table { int table[]; };
+#define READ(n, type, name) layout(binding = n) readonly buffer Binding##n { type name[]; }
+#define WRITE(n, type, name) layout(binding = n) writeonly buffer Binding##n { type name[]; }
+
+#define INFINITY uintBitsToFloat(0x7f800000u)
+#define NAN uintBitsToFloat(0x7fc00000u)
+
+// Workgroups come in rows, and the last row may have too many.
+int groupIndex() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }
+int localIndex() { return int(gl_LocalInvocationID.x); }
+int threadIndex() { return groupIndex() * THREADS + localIndex(); }
+
+float tableFloat(int at) { return intBitsToFloat(table[at]); }
+
+// peel takes the fastest-changing coordinate off an index.
+int peel(inout int index, int extent) {
+    int whole = index;
+    index /= extent;
+    return whole - index * extent;
+}
+
+// A driver may assume that floats are never NaN, but not that of their bits.
+bool isNaN(float x) { return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u; }
+float maxOrNaN(float a, float b) { return isNaN(a) || isNaN(b) ? NAN : max(a, b); }
+float minOrNaN(float a, float b) { return isNaN(a) || isNaN(b) ? NAN : min(a, b); }
+float clampOrNaN(float x, float low, float high) { return isNaN(x) ? x : min(max(x, low), high); }

@@ -1,0 +1,31 @@
+// driver.Softmax.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common.glsl"
+
+layout(push_constant) uniform Push {
+    int lines, extent, inner, team, lanes;
+    bool logarithmic;
+};
+WRITE(1, float, result);
+READ(2, float, x);
+
+#include "math.glsl"
+#include "team.glsl"
+
+// Paddle clamps x - max.
+float shifted(int at, float largest) { return maxOrNaN(x[at] - largest, -64); }
+
+void main() {
+    int outer = lineIndex();
+    int column = peel(outer, inner), start = outer * extent * inner + column;
+    int first = start + member() * inner, end = lineIndex() < lines ? start + extent * inner : 0, stride = team * inner;
+
+    float largest = -INFINITY, sum = 0;
+    for (int at = first; at < end; at += stride) largest = maxOrNaN(largest, x[at]);
+    largest = together(MAXIMUM, largest);
+    for (int at = first; at < end; at += stride) sum += exp(shifted(at, largest));
+    sum = together(SUM, sum);
+    float logSum = logarithm(sum);
+    for (int at = first; at < end; at += stride) result[at] = logarithmic ? shifted(at, largest) - logSum : exp(shifted(at, largest)) / sum;
+}

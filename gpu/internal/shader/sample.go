@@ -1,0 +1,51 @@
+package shader
+
+import (
+	"slices"
+
+	"github.com/pir/pir/internal/driver"
+)
+
+// sampled returns a dispatch of a shader that includes sample.glsl.
+func sampled(shader string, out, x driver.Buffer, batch, channels int, input, output driver.Extent, push []int) Dispatch {
+	count := batch * output.Len() * channels
+	return Dispatch{
+		Shader: shader, Buffers: []driver.Buffer{out, x}, Groups: ceilDiv(count, Threads),
+		Push: words(slices.Concat([]int{count, channels}, input[:], output[:], push)...),
+	}
+}
+
+func (p *Program) pool(s *driver.Pool) bool {
+	var push []int
+	var box driver.Extent
+	for axis, spans := range s.Spans {
+		push = append(push, len(p.Table))
+		for _, span := range spans {
+			p.store(span.Start, span.End, span.Count)
+			box[axis] = max(box[axis], span.End-span.Start)
+		}
+	}
+	if s.Average && s.Output().Len() == 1 && box == s.Input { // one thread would be left with a whole image
+		axis := driver.Axis{Outer: s.Batch, Extent: box.Len(), Inner: s.Channels}
+		return p.reduce(&driver.Reduce{Reduction: driver.Mean, Axis: axis, X: s.X, Out: s.Out}, s.Spans[0][0].Count*s.Spans[1][0].Count*s.Spans[2][0].Count)
+	}
+	p.dispatch(sampled("pool", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(push, flag(s.Average))))
+	return box.Len() <= maxTurns/2
+}
+
+func (p *Program) resize(s *driver.Resize) bool {
+	var starts []int
+	var widths driver.Extent
+	for axis, taps := range s.Taps {
+		starts, widths[axis] = append(starts, len(p.Table)), taps.Width
+		for i, index := range taps.Index {
+			weight := 1.0
+			if taps.Width > 1 {
+				weight = taps.Weight[i]
+			}
+			p.store(index, float(weight))
+		}
+	}
+	p.dispatch(sampled("resize", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(starts, widths[:]...)))
+	return widths.Len() <= maxTurns/2
+}

@@ -1,0 +1,164 @@
+package vk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+// PushWords is the number of 32-bit push constants that every device offers.
+const PushWords = 32
+
+// Device is an open adapter with one queue. Its pipelines all have the same layout.
+type Device struct {
+	*api
+	Adapter
+	device, queue, fence handle
+	setLayout, layout    handle
+	bindings             int
+	memory               memoryProperties
+	// busy says that the last submit may still be running.
+	busy   bool
+	own    *Group
+	groups map[*Group]bool
+}
+
+// Group is objects that are destroyed together.
+type Group struct {
+	device  *Device
+	objects []object
+}
+
+type object struct {
+	destructor string
+	handle     handle
+}
+
+func (d *Device) newGroup() *Group {
+	g := &Group{device: d}
+	d.groups[g] = true
+	return g
+}
+
+// create calls a function of the usual form, and notes how to undo it.
+func (g *Group) create(constructor, destructor string, made *handle, args ...any) error {
+	d := g.device
+	err := d.try(constructor, slices.Concat([]any{d.device}, args, []any{0, ref(made)})...)
+	if err == nil {
+		g.objects = append(g.objects, object{destructor, *made})
+	}
+	return err
+}
+
+// Destroy frees the objects, which the device must not be using.
+func (g *Group) Destroy() {
+	for _, o := range slices.Backward(g.objects) {
+		g.device.do(o.destructor, g.device.device, o.handle, 0)
+	}
+	g.objects = nil
+	delete(g.device.groups, g)
+}
+
+// Open returns a device whose shaders have that many storage buffers.
+func (in *Instance) Open(adapter Adapter, bindings int) (*Device, error) {
+	if adapter.MaxBindings < bindings {
+		return nil, fmt.Errorf("%s allows %d storage buffers in a shader, want %d", adapter.Name, adapter.MaxBindings, bindings)
+	}
+	d := &Device{api: &in.api, Adapter: adapter, bindings: bindings, groups: map[*Group]bool{}}
+	extensions := d.offered([]string{"VK_KHR_portability_subset"}, "vkEnumerateDeviceExtensionProperties", adapter.handle, 0)
+	info := &deviceCreateInfo{
+		header: ofDevice, queueCount: 1, queues: &queueCreateInfo{header: ofQueue, family: adapter.family, count: 1, priorities: new(float32(1))},
+		extensionCount: uint32(len(extensions)), extensions: unsafe.SliceData(extensions),
+	}
+	if err := d.try("vkCreateDevice", adapter.handle, ref(info), 0, ref(&d.device)); err != nil {
+		return nil, err
+	}
+	d.do("vkGetDeviceQueue", d.device, int(adapter.family), 0, ref(&d.queue))
+	d.do("vkGetPhysicalDeviceMemoryProperties", adapter.handle, ref(&d.memory))
+	d.own = d.newGroup()
+	if err := errors.Join(d.own.create("vkCreateFence", "vkDestroyFence", &d.fence, ref(&flagsInfo{header: ofFence})), d.createLayouts()); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Device) createLayouts() error {
+	bindings := make([]descriptorSetLayoutBinding, d.bindings)
+	for i := range bindings {
+		bindings[i] = descriptorSetLayoutBinding{binding: uint32(i), kind: storageBufferDescriptor, count: 1, stages: computeShader}
+	}
+	set := &descriptorSetLayoutCreateInfo{header: ofDescriptorSetLayout, count: uint32(len(bindings)), bindings: &bindings[0]}
+	if err := d.own.create("vkCreateDescriptorSetLayout", "vkDestroyDescriptorSetLayout", &d.setLayout, ref(set)); err != nil {
+		return err
+	}
+	return d.own.create("vkCreatePipelineLayout", "vkDestroyPipelineLayout", &d.layout, ref(&pipelineLayoutCreateInfo{
+		header: ofPipelineLayout, setCount: 1, sets: &d.setLayout, rangeCount: 1, ranges: &pushConstantRange{stages: computeShader, size: 4 * PushWords},
+	}))
+}
+
+// Close waits for the device, and frees it with all that was made on it.
+func (d *Device) Close() {
+	d.do("vkDeviceWaitIdle", d.device) // a lost device is freed all the same
+	for g := range d.groups {
+		g.Destroy()
+	}
+	d.do("vkDestroyDevice", d.device, 0)
+}
+
+// Pipeline is a compiled shader. It lives as long as its device.
+type Pipeline handle
+
+// Compile compiles SPIR-V, with values for its specialization constants from 0 on.
+func (d *Device) Compile(code []byte, constants []int32) (Pipeline, error) {
+	scaffold := d.newGroup()
+	defer scaffold.Destroy()
+	info := &computePipelineCreateInfo{
+		header: ofComputePipeline, layout: d.layout, stage: shaderStageCreateInfo{header: ofShaderStage, stage: computeShader, name: cString("main")},
+	}
+	module := &shaderModuleCreateInfo{header: ofShaderModule, size: uintptr(len(code)), code: &code[0]}
+	if err := scaffold.create("vkCreateShaderModule", "vkDestroyShaderModule", &info.stage.module, ref(module)); err != nil {
+		return 0, err
+	}
+	if len(constants) > 0 {
+		entries := make([]specializationMapEntry, len(constants))
+		for i := range entries {
+			entries[i] = specializationMapEntry{id: uint32(i), offset: uint32(4 * i), size: 4}
+		}
+		info.stage.specialization = &specializationInfo{uint32(len(entries)), &entries[0], uintptr(4 * len(constants)), &constants[0]}
+	}
+	var pipeline handle
+	err := d.own.create("vkCreateComputePipelines", "vkDestroyPipeline", &pipeline, 0, 1, ref(info))
+	return Pipeline(pipeline), err
+}
+
+// Run submits commands to an idle device, and waits for them as [Device.Wait] does.
+func (d *Device) Run(ctx context.Context, c *Commands) error {
+	if err := d.try("vkResetFences", d.device, 1, ref(&d.fence)); err != nil {
+		return err
+	}
+	if err := d.try("vkQueueSubmit", d.queue, 1, ref(&submitInfo{header: ofSubmit, count: 1, buffers: &c.buffer}), d.fence); err != nil {
+		return err
+	}
+	d.busy = true
+	return d.Wait(ctx)
+}
+
+// Wait returns nil once the device is idle. If the context ends first, the work goes on.
+func (d *Device) Wait(ctx context.Context) error {
+	const patience = 2 * time.Millisecond
+	for d.busy {
+		switch err := d.try("vkWaitForFences", d.device, 1, ref(&d.fence), 1, int(patience)); {
+		case err == nil:
+			d.busy = false
+		case !errors.Is(err, timedOut):
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		}
+	}
+	return nil
+}

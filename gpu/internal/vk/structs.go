@@ -1,0 +1,278 @@
+package vk
+
+import "unsafe"
+
+// These mirror the C structures of the same names. Fields that stay zero are blank.
+
+// header is sType and pNext.
+type header struct {
+	kind uint32
+	next unsafe.Pointer
+}
+
+// The values of VkStructureType.
+var (
+	ofInstance            = header{kind: 1}
+	ofQueue               = header{kind: 2}
+	ofDevice              = header{kind: 3}
+	ofSubmit              = header{kind: 4}
+	ofMemory              = header{kind: 5}
+	ofFence               = header{kind: 8}
+	ofQueryPool           = header{kind: 11}
+	ofBuffer              = header{kind: 12}
+	ofShaderModule        = header{kind: 16}
+	ofShaderStage         = header{kind: 18}
+	ofComputePipeline     = header{kind: 29}
+	ofPipelineLayout      = header{kind: 30}
+	ofDescriptorSetLayout = header{kind: 32}
+	ofDescriptorPool      = header{kind: 33}
+	ofDescriptorSet       = header{kind: 34}
+	ofDescriptorWrite     = header{kind: 35}
+	ofCommandPool         = header{kind: 39}
+	ofCommandBuffer       = header{kind: 40}
+	ofBegin               = header{kind: 42}
+	ofMemoryBarrier       = header{kind: 46}
+	ofMessenger           = header{kind: 1000128004}
+	ofValidationFeatures  = header{kind: 1000247000}
+)
+
+// Values of enumerations and flags.
+const (
+	enumeratePortability     = 0x1
+	validateSynchronization  = 4
+	warningsAndErrors        = 0x1100
+	validationMessages       = 0x2
+	computeQueue             = 0x2
+	deviceLocal              = 0x1
+	hostVisibleAndCoherent   = 0x6
+	hostCached               = 0x8
+	transferAndStorageUsage  = 0x23
+	storageBufferDescriptor  = 7
+	computeShader            = 0x20
+	computeBindPoint         = 1
+	computeAndTransferStages = 0x1800
+	bottomStage              = 0x2000
+	hostStage                = 0x4000
+	shaderAndTransferWrites  = 0x1040
+	shaderAndTransferReads   = 0x820
+	hostReads                = 0x2000
+	timestampQuery           = 2
+	wideResultsWhenAvailable = 0x3
+)
+
+type instanceCreateInfo struct {
+	header
+	flags          uint32
+	_              uintptr
+	layerCount     uint32
+	layers         **byte
+	extensionCount uint32
+	extensions     **byte
+}
+
+type extensionProperties struct {
+	name [256]byte
+	_    uint32
+}
+
+type validationFeatures struct {
+	header
+	enabledCount uint32
+	enabled      *uint32
+	_            [2]uintptr
+}
+
+type messengerCreateInfo struct {
+	header
+	_, severities, kinds uint32
+	callback, user       uintptr
+}
+
+type messengerCallbackData struct {
+	_       [5]uintptr
+	message *byte
+}
+
+type physicalDeviceProperties struct {
+	_    [4]uint32
+	kind uint32
+	name [256]byte
+	_    [20]byte
+	// The rest is VkPhysicalDeviceLimits, and what follows it.
+	_                  [7]uint32
+	storageBufferRange uint32
+	_                  [11]uint32
+	storageBuffers     uint32
+	_                  [86]uint32
+	timestampPeriod    float32
+	_                  [16]uint64
+}
+
+type queueFamilyProperties struct {
+	flags, _, timestampBits uint32
+	_                       [3]uint32
+}
+
+type memoryProperties struct {
+	typeCount uint32
+	types     [32]struct{ flags, heap uint32 }
+	_         uint32
+	heaps     [16]struct{ size, _ uint64 }
+}
+
+type queueCreateInfo struct {
+	header
+	_, family, count uint32
+	priorities       *float32
+}
+
+type deviceCreateInfo struct {
+	header
+	_, queueCount  uint32
+	queues         *queueCreateInfo
+	_              [2]uintptr
+	extensionCount uint32
+	extensions     **byte
+	_              uintptr
+}
+
+// flagsInfo is VkFenceCreateInfo or VkCommandBufferBeginInfo.
+type flagsInfo struct {
+	header
+	_ [2]uintptr
+}
+
+type bufferCreateInfo struct {
+	header
+	_     uint64
+	size  uint64
+	usage uint32
+	_     [2]uint64
+}
+
+type memoryRequirements struct {
+	size, _ uint64
+	types   uint32
+}
+
+type memoryAllocateInfo struct {
+	header
+	size      uint64
+	typeIndex uint32
+}
+
+type descriptorSetLayoutBinding struct {
+	binding, kind, count, stages uint32
+	_                            uintptr
+}
+
+type descriptorSetLayoutCreateInfo struct {
+	header
+	_, count uint32
+	bindings *descriptorSetLayoutBinding
+}
+
+type pushConstantRange struct{ stages, _, size uint32 }
+
+type pipelineLayoutCreateInfo struct {
+	header
+	_, setCount uint32
+	sets        *handle
+	rangeCount  uint32
+	ranges      *pushConstantRange
+}
+
+type shaderModuleCreateInfo struct {
+	header
+	_    uint32
+	size uintptr
+	code *byte
+}
+
+type specializationMapEntry struct {
+	id, offset uint32
+	size       uintptr
+}
+
+type specializationInfo struct {
+	count   uint32
+	entries *specializationMapEntry
+	size    uintptr
+	data    *int32
+}
+
+type shaderStageCreateInfo struct {
+	header
+	_, stage       uint32
+	module         handle
+	name           *byte
+	specialization *specializationInfo
+}
+
+type computePipelineCreateInfo struct {
+	header
+	_      uint32
+	stage  shaderStageCreateInfo
+	layout handle
+	_      [2]uintptr
+}
+
+type descriptorPoolSize struct{ kind, count uint32 }
+
+type descriptorPoolCreateInfo struct {
+	header
+	_, maxSets, sizeCount uint32
+	sizes                 *descriptorPoolSize
+}
+
+type descriptorSetAllocateInfo struct {
+	header
+	pool    handle
+	count   uint32
+	layouts *handle
+}
+
+type descriptorBufferInfo struct {
+	buffer       handle
+	offset, size uint64
+}
+
+type writeDescriptorSet struct {
+	header
+	set               handle
+	_, _, count, kind uint32
+	_                 uintptr
+	buffers           *descriptorBufferInfo
+	_                 uintptr
+}
+
+type commandPoolCreateInfo struct {
+	header
+	_, family uint32
+}
+
+type commandBufferAllocateInfo struct {
+	header
+	pool     handle
+	_, count uint32
+}
+
+type queryPoolCreateInfo struct {
+	header
+	_, kind, count, _ uint32
+}
+
+type memoryBarrier struct {
+	header
+	from, to uint32
+}
+
+type bufferCopy struct{ from, to, size uint64 }
+
+type submitInfo struct {
+	header
+	_       [3]uintptr
+	count   uint32
+	buffers *handle
+	_       [2]uintptr
+}
