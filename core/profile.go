@@ -13,9 +13,11 @@ type Timing struct {
 	// Op is the op, after the session's passes, that the work belongs to.
 	Op string
 	// Step describes the work. It is empty for an op that ran as plain Go.
-	Step  string
-	Time  time.Duration
-	FLOPs int64
+	Step string
+	// Device is "vulkan" for work on a GPU, and empty for work on the CPU.
+	Device string
+	Time   time.Duration
+	FLOPs  int64
 	// Bytes is the size of the tensors that it read and wrote.
 	Bytes int64
 }
@@ -28,7 +30,7 @@ func (s *Session) Profile(ctx context.Context, inputs map[string]*tensor.Tensor)
 	}
 	timings := make([]Timing, len(events))
 	for i, event := range events {
-		timings[i] = Timing{Op: event.Op.Name, Time: event.Time, Bytes: event.Bytes}
+		timings[i] = Timing{Op: event.Op.Name, Device: event.Accelerator, Time: event.Time, Bytes: event.Bytes}
 		if event.Step != nil {
 			timings[i].Step, timings[i].FLOPs = event.Step.Describe(), event.Step.FLOPs()
 		}

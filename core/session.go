@@ -16,6 +16,8 @@ import (
 
 // Options say how a session runs. The zero value suits most programs.
 type Options struct {
+	// Device, unless it is nil, runs the steps that it can in place of the CPU.
+	Device Device
 	// Threads is the most threads that one run uses. The default, and the limit, is GOMAXPROCS.
 	Threads int
 	// MemoryBudget, unless it is 0, bounds the bytes of activations of all runs together. A run that does not fit
@@ -86,6 +88,9 @@ func (s *Session) compile(m *Model, options Options) error {
 	config, err := m.execConfig(options)
 	if err != nil {
 		return err
+	}
+	if options.Device != nil {
+		config.Accelerator = options.Device.Accelerator()
 	}
 	s.executable.Store(exec.Compile(m.Program, append(feeds, parameters...), m.ends(op.Fetch), config))
 	return nil

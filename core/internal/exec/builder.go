@@ -103,11 +103,15 @@ func (b *builder) lower(kernel op.Kernel, args *op.Args, operands []binding, typ
 }
 
 func (b *builder) emit(source *ir.Op, step driver.Step) error {
+	reads, writes := step.Buffers()
+	if t := (task{op: source, step: step, reads: reads, writes: writes, offloaded: true}); b.offloads(&t) {
+		b.tasks = append(b.tasks, t)
+		return nil
+	}
 	prepared, err := b.executable.Device.Prepare(step, b.weight)
 	if err != nil {
 		return fmt.Errorf("%s: %v", step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline
 	}
-	reads, writes := step.Buffers()
 	b.tasks = append(b.tasks, task{op: source, step: step, device: prepared, reads: reads, writes: writes})
 	b.scratch = max(b.scratch, prepared.Scratch())
 	return nil
@@ -143,10 +147,13 @@ func (b *builder) export(value binding) {
 	}
 }
 
-func (b *builder) finish() *plan {
+func (b *builder) finish() (*plan, error) {
 	b.dropUnread()
+	if err := b.offload(); err != nil {
+		return nil, err
+	}
 	b.arena = layOut(b.buffers, b.tasks)
-	return b.plan
+	return b.plan, nil
 }
 
 // dropUnread removes the steps whose results nothing reads, as when only a tensor's shape was wanted.

@@ -5,7 +5,7 @@ import "github.com/pir/pir/internal/driver"
 // chain joins neighbouring convolutions that hand a result to each other alone, where the device gains by it.
 func (b *builder) chain() error {
 	chainer, ok := b.executable.Device.(driver.Chainer)
-	if !ok {
+	if !ok || b.executable.Accelerator != nil {
 		return nil
 	}
 	tasks, uses := b.tasks, make([]int, len(b.buffers))

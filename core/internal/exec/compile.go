@@ -17,6 +17,8 @@ import (
 type Config struct {
 	Registry *op.Registry
 	Device   driver.Device
+	// Accelerator, unless it is nil, takes the steps that it supports from the Device.
+	Accelerator driver.Accelerator
 	// Threads is how many host kernels may use.
 	Threads int
 	// CheckNumerics makes the first result that holds a NaN or an infinity an error.

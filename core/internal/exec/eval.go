@@ -115,7 +115,10 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 	for _, result := range results {
 		b.export(result)
 	}
-	p := b.finish()
+	p, err := b.finish()
+	if err != nil {
+		return nil, err
+	}
 	if err := r.bind(p); err != nil {
 		return nil, err
 	}

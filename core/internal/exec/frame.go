@@ -37,6 +37,12 @@ func (r *run) bind(p *plan) error {
 func (r *run) runTasks(p *plan) error {
 	for i := range p.tasks {
 		t := &p.tasks[i]
+		if b, ok := t.device.(*batch); ok && r.observe != nil {
+			if err := b.profile(r, p, t); err != nil {
+				return &ir.OpError{Op: t.op, Err: err}
+			}
+			continue
+		}
 		started := r.observe.start()
 		if err := r.runTask(t); err != nil {
 			return &ir.OpError{Op: t.op, Err: err}

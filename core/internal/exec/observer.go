@@ -12,6 +12,8 @@ type Event struct {
 	Op *ir.Op
 	// Step is nil for a host kernel.
 	Step driver.Step
+	// Accelerator names the one that did the work, if any.
+	Accelerator string
 	// Bytes is the size of the buffers that it read and wrote.
 	Bytes int64
 	Time  time.Duration
@@ -31,9 +33,12 @@ func (o Observer) task(started time.Time, p *plan, t *task) {
 	if o == nil {
 		return
 	}
-	event := Event{Op: t.op, Step: t.step, Time: time.Since(started)}
-	t.eachBuffer(func(id driver.Buffer) { event.Bytes += int64(p.buffers[id].size) })
-	o(event)
+	o(Event{Op: t.op, Step: t.step, Time: time.Since(started), Bytes: p.traffic(t)})
+}
+
+func (p *plan) traffic(t *task) (bytes int64) {
+	t.eachBuffer(func(id driver.Buffer) { bytes += int64(p.buffers[id].size) })
+	return bytes
 }
 
 func (o Observer) alone(started time.Time, source *ir.Op) {

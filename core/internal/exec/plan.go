@@ -61,6 +61,8 @@ type task struct {
 	device        driver.Task
 	host          func(r *run) error
 	reads, writes []driver.Buffer
+	// offloaded marks a step that is not prepared, since it will join a batch.
+	offloaded bool
 }
 
 // leaves returns the types of the tensors in a value.

@@ -46,7 +46,7 @@ func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering
 	if err := p.chain(); err != nil {
 		return nil, err
 	}
-	return p.finish(), nil
+	return p.finish()
 }
 
 func (p *planner) planNode(n *node) error {

@@ -22,7 +22,7 @@ const (
 	// Bindings is the number of storage buffers in a shader: the table, the result and the operands.
 	Bindings = 2 + maxInputs
 	// MaxBytes is the size of the largest buffer, which keeps indices well within 32 bits.
-	MaxBytes = 1 << 31
+	MaxBytes = 1<<31 - 1
 	// Threads is the size of a workgroup.
 	Threads = 128
 

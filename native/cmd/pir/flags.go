@@ -89,8 +89,8 @@ func (f *passFlags) rewrite(c *console, model *core.Model) error {
 type sessionFlags struct {
 	passFlags
 	sandboxFlags
+	deviceFlags
 	Threads      int    `placeholder:"N" help:"The most threads that one run uses (default: every core)."`
-	Device       string `enum:"cpu" default:"cpu" help:"Where to run: ${enum}."`
 	MemoryBudget uint32 `placeholder:"MB" help:"The most memory for the activations of all runs together."`
 	Unoptimized  bool   `help:"Run the ops as they stand, with no folding, fusion or change of layout."`
 }
@@ -110,7 +110,7 @@ func (f *sessionFlags) Validate() error {
 }
 
 func (f *sessionFlags) options() core.Options {
-	return core.Options{Threads: f.Threads, MemoryBudget: int64(f.MemoryBudget) * 1e6, Unoptimized: f.Unoptimized}
+	return core.Options{Device: f.opened, Threads: f.Threads, MemoryBudget: int64(f.MemoryBudget) * 1e6, Unoptimized: f.Unoptimized}
 }
 
 // runner is a session, in this process or in the sandbox.

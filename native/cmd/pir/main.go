@@ -98,5 +98,8 @@ func runSelected(c *console, parsed *kong.Context) error {
 			return err
 		}
 	}
+	if command, ok := parsed.Selected().Target.Addr().Interface().(deviceUser); ok {
+		return command.withDevice(c, func() error { return parsed.Run(c) })
+	}
 	return parsed.Run(c)
 }

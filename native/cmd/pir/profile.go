@@ -53,6 +53,9 @@ func groupSteps(timings []core.Timing) []stepReport {
 	var steps []stepReport
 	rows := map[[2]string]int{}
 	for _, t := range timings {
+		if t.Device != "" {
+			t.Step += " on " + t.Device
+		}
 		key := [2]string{t.Op, t.Step}
 		if _, seen := rows[key]; !seen {
 			rows[key] = len(steps)

@@ -32,7 +32,7 @@ SLOT(34) SLOT(35) SLOT(36) SLOT(37) SLOT(38) SLOT(39) SLOT(40) SLOT(41)
 SLOT(42) SLOT(43) SLOT(44) SLOT(45) SLOT(46) SLOT(47) SLOT(48) SLOT(49)
 SLOT(50) SLOT(51) SLOT(52) SLOT(53) SLOT(54) SLOT(55) SLOT(56) SLOT(57)
 SLOT(58) SLOT(59) SLOT(60) SLOT(61) SLOT(62) SLOT(63) SLOT(64) SLOT(65)
-const int CODE[64] = int[](
+int code[64] = int[](
     slot2, slot3, slot4, slot5, slot6, slot7, slot8, slot9,
     slot10, slot11, slot12, slot13, slot14, slot15, slot16, slot17,
     slot18, slot19, slot20, slot21, slot22, slot23, slot24, slot25,
@@ -94,6 +94,6 @@ float evaluate(int instruction, int numbers) {
 void main() {
     if (threadIndex() >= count) return;
     walk(threadIndex());
-    [[unroll]] for (int i = 0; i < LENGTH; i++) terms[i] = evaluate(CODE[i], numbersAt + 2 * i);
+    [[unroll]] for (int i = 0; i < LENGTH; i++) terms[i] = evaluate(code[i], numbersAt + 2 * i);
     result[offsets[0]] = terms[LENGTH - 1];
 }

@@ -1,0 +1,175 @@
+//go:build vulkan
+
+package parity
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+const f32 = tensor.Float32
+
+var (
+	nan, inf = float32(math.NaN()), float32(math.Inf(1))
+	edges    = []float32{0, 1e-6, -0.01, 0.29, -0.31, 0.49, 0.51, 0.999, 1, -1, 1.7, -2.5, 6, -30, 80, -200, 200, inf, -inf, nan}
+)
+
+func TestCopy(t *testing.T) {
+	r := newRig(t)
+	backwards := driver.View{Buffer: r.noise(400), Offset: 190, Strides: []int{-1, 0, -20}}
+	spaced := driver.View{Buffer: r.noise(800), Offset: 3, Strides: []int{50, 10, 2}}
+	for _, dtype := range []tensor.DType{f32, tensor.Int64} {
+		r.compare(&driver.Copy{DType: dtype, Shape: tensor.Shape{7, 3, 5}, From: backwards, To: spaced}, 0)
+	}
+	r.compare(&driver.Copy{DType: f32, Shape: tensor.Shape{0}, From: r.dense(0), To: r.dense(0)}, 0)
+	const pastOneRowOfGroups = 65536*128 + 1
+	one := driver.View{Buffer: r.noise(1), Strides: []int{0}}
+	r.compare(&driver.Copy{DType: f32, Shape: tensor.Shape{pastOneRowOfGroups}, From: one, To: r.dense(pastOneRowOfGroups)}, 0)
+}
+
+func TestMapAtTheEdges(t *testing.T) {
+	r, n := newRig(t), len(edges)
+	x := r.holding(edges...)
+	views := []driver.View{{Buffer: x, Strides: []int{0, 1}}, {Buffer: x, Strides: []int{1, 0}}}
+	check := func(last func(e *driver.Expr, a, b driver.Term)) {
+		var e driver.Expr
+		last(&e, e.Input(0), e.Input(1))
+		r.compare(&driver.Map{DType: f32, Shape: tensor.Shape{n, n}, Expr: e, Inputs: views, Out: r.dense(n, n)}, 1e-5)
+	}
+	for opcode := driver.Neg; opcode <= driver.Select; opcode++ {
+		check(func(e *driver.Expr, a, b driver.Term) { e.Apply(opcode, a, b, e.Constant(3)) })
+	}
+	for kind := driver.Identity; kind <= driver.GeluTanh; kind++ {
+		check(func(e *driver.Expr, a, _ driver.Term) {
+			e.Activate(driver.Activation{Kind: kind, Alpha: 0.2, Beta: 0.5}, a)
+		})
+	}
+}
+
+func TestLargestMap(t *testing.T) {
+	r := newRig(t)
+	step := &driver.Map{DType: f32, Shape: tensor.Shape{300}, Out: r.dense(300)}
+	for i := range 8 {
+		step.Inputs = append(step.Inputs, r.dense(300))
+		step.Expr.Input(i)
+	}
+	for i := 8; i < 64; i++ {
+		step.Expr.Apply(driver.Sub, driver.Term(i-1), driver.Term(i%8))
+	}
+	r.compare(step, 0)
+	step.Expr.Constant(1)
+	require.False(t, r.accelerator.Supports(step, 0))
+}
+
+func (r *rig) epilogue(channels, size int) driver.Epilogue {
+	return driver.Epilogue{
+		Gain: r.noise(channels), Bias: r.noise(channels), Residual: r.noise(size),
+		Activation: driver.Activation{Kind: driver.LeakyRelu, Alpha: 0.1}, Affine: true, Scale: 0.5, Shift: 2,
+	}
+}
+
+func TestProduct(t *testing.T) {
+	r := newRig(t)
+	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {3, 4, 0}, {0, 4, 2}} {
+		m, n, k := size[0], size[1], size[2]
+		turned := driver.View{Buffer: r.noise(3*n*k + 1), Offset: 1, Strides: []int{0, n * k, 1, k}}
+		r.compare(&driver.Product{
+			DType: f32, Batch: tensor.Shape{2, 3}, M: m, N: n, K: k, A: r.dense(2, 3, m, k), B: turned, Out: r.dense(2, 3, m, n), Epilogue: r.epilogue(n, 6*m*n),
+		}, 1e-5)
+	}
+	const deepest = 1 << 17
+	r.compare(&driver.Product{DType: f32, M: 1, N: 2, K: deepest, A: r.dense(1, deepest), B: r.dense(deepest, 2), Out: r.dense(1, 2)}, 1e-4)
+}
+
+func TestConv(t *testing.T) {
+	r := newRig(t)
+	window := driver.Window{
+		Input: driver.Extent{3, 9, 11}, Output: driver.Extent{2, 7, 10},
+		Size: driver.Extent{2, 3, 2}, Stride: driver.Extent{1, 2, 3}, Dilation: driver.Extent{2, 1, 2}, Pad: driver.Extent{1, 2, 0},
+	}
+	for _, transposed := range []bool{false, true} {
+		for _, channels := range [][3]int{{3, 40, 1}, {20, 18, 2}, {6, 6, 6}, {4, 8, 4}, {9, 2, 1}} {
+			in, out, groups := channels[0], channels[1], channels[2]
+			size := 2 * window.Output.Len() * out
+			r.compare(&driver.Conv{
+				DType: f32, Batch: 2, InChannels: in, OutChannels: out, Groups: groups, Transposed: transposed, Window: window,
+				X: r.noise(2, window.Input.Len(), in), Filter: r.noise(in*out/groups, window.Size.Len()), Out: r.noise(size), Epilogue: r.epilogue(out, size),
+			}, 1e-5)
+		}
+	}
+}
+
+func TestAttention(t *testing.T) {
+	r := newRig(t)
+	for _, mask := range []driver.View{{}, {Buffer: r.noise(2, 70), Strides: []int{70, 0, 0, 1}}} {
+		r.compare(&driver.Attention{
+			Batch: 2, Heads: 3, Queries: 5, Keys: 70, Depth: 12, ValueDepth: 7, Scale: 0.3,
+			Q: r.dense(2, 3, 5, 12), K: r.dense(2, 3, 70, 12), V: r.dense(2, 3, 70, 7), Mask: mask, Out: r.dense(2, 3, 5, 7),
+		}, 1e-5)
+	}
+}
+
+var axes = []driver.Axis{
+	{Outer: 300, Extent: 3, Inner: 1}, {Outer: 3, Extent: 500, Inner: 5}, {Outer: 1, Extent: 2100, Inner: 40}, {Outer: 2, Extent: 70000, Inner: 1},
+	{Outer: 2, Extent: 0, Inner: 2},
+}
+
+func TestReduce(t *testing.T) {
+	r := newRig(t)
+	for reduction := driver.Sum; reduction <= driver.ArgMin; reduction++ {
+		words, tolerance := 1, 1e-4
+		if reduction >= driver.ArgMax {
+			words, tolerance = 2, 0
+		}
+		check := func(a driver.Axis, x driver.Buffer) {
+			r.compare(&driver.Reduce{DType: f32, Reduction: reduction, Axis: a, X: x, Out: r.noise(a.Outer, a.Inner, words)}, tolerance)
+		}
+		for _, a := range axes {
+			check(a, r.noise(a.Outer, a.Extent, a.Inner))
+		}
+		check(driver.Axis{Outer: 4, Extent: 3, Inner: 1}, r.holding(1, nan, 2, nan, 3, 3, inf, -inf, inf, -inf, -inf, -inf))
+	}
+}
+
+func TestSoftmaxAndNorm(t *testing.T) {
+	r := newRig(t)
+	for _, other := range []bool{false, true} {
+		for _, a := range axes[:4] {
+			rows, size := a.Outer*a.Inner, a.Outer*a.Extent*a.Inner
+			r.compare(&driver.Softmax{DType: f32, Log: other, Axis: a, X: r.noise(size), Out: r.noise(size)}, 1e-6)
+			r.compare(&driver.Norm{
+				DType: f32, Rows: rows, Width: a.Extent, Epsilon: 1e-3, RMS: other, X: r.noise(size), Out: r.noise(size),
+				Gain: r.noise(a.Extent), Bias: r.noise(a.Extent), Mean: r.noise(rows), Variance: r.noise(rows),
+			}, 1e-5)
+		}
+		x := r.holding(0, -inf, -100, 1, nan, 2, -inf, -inf, -inf)
+		r.compare(&driver.Softmax{DType: f32, Log: other, Axis: driver.Axis{Outer: 3, Extent: 3, Inner: 1}, X: x, Out: r.noise(9)}, 1e-6)
+	}
+}
+
+func TestPoolAndResize(t *testing.T) {
+	r, input := newRig(t), driver.Extent{2, 4, 5}
+	span := func(start, end, count int) driver.Span { return driver.Span{Start: start, End: end, Count: count} }
+	x := r.noise(2, input.Len(), 3)
+	r.buffers[x][4] = nan
+	for _, spans := range [][3][]driver.Span{
+		{{span(0, 2, 2)}, {span(0, 2, 3), span(1, 4, 3)}, {span(0, 3, 3), span(2, 5, 3), span(5, 5, 1)}},
+		{{span(0, 2, 2)}, {span(0, 4, 6)}, {span(0, 5, 5)}},
+	} {
+		for _, average := range []bool{false, true} {
+			pool := &driver.Pool{DType: f32, Average: average, Batch: 2, Channels: 3, Input: input, Spans: spans, X: x}
+			pool.Out = r.noise(2, pool.Output().Len(), 3)
+			r.compare(pool, 1e-6)
+		}
+	}
+	r.compare(&driver.Resize{DType: f32, Batch: 2, Channels: 3, Input: input, X: x, Out: r.noise(2, 3, 2, 1, 3), Taps: [3]driver.Taps{
+		{Width: 1, Index: []int{1, 0, 1}, Weight: []float64{1, 1, 1}},
+		{Width: 2, Index: []int{0, 1, 2, 3}, Weight: []float64{0.25, 0.75, 0.5, 0.5}},
+		{Width: 4, Index: []int{1, 2, 4, 4}, Weight: []float64{-0.1, 0.6, 0.7, -0.2}},
+	}}, 1e-6)
+}

@@ -1,0 +1,103 @@
+// Package gpu runs models on any vendor's GPU, through Vulkan. It loads the system's Vulkan library at run time
+// and needs no cgo; the build tag nogpu leaves that out.
+//
+//	device, err := gpu.Open(gpu.Options{})
+//	...
+//	defer device.Close()
+//	session, err := core.NewSession(model, core.Options{Device: device})
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pir/pir/gpu/internal/engine"
+	"github.com/pir/pir/gpu/internal/vk"
+	"github.com/pir/pir/internal/driver"
+)
+
+// Info describes a GPU.
+type Info struct {
+	Name string
+	// Kind is discrete, integrated, virtual, other or software.
+	Kind string
+}
+
+func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Kind) }
+
+func infoOf(adapter vk.Adapter) Info { return Info{Name: adapter.Name, Kind: adapter.Kind} }
+
+// List returns the GPUs, discrete ones first and software ones last. If there is none, the error says what to install.
+func List() ([]Info, error) {
+	instance, err := vk.NewInstance(false)
+	if err != nil {
+		return nil, err
+	}
+	adapters, err := instance.Adapters()
+	var infos []Info
+	for _, adapter := range adapters {
+		infos = append(infos, infoOf(adapter))
+	}
+	return infos, errors.Join(err, instance.Close())
+}
+
+// Options say which GPU to open. The zero value takes the first of [List].
+type Options struct {
+	// Choice is a position in [List], from 0, or else a part of a GPU's name in any case.
+	Choice string
+	// Validate turns on Vulkan's validation layer, which must be installed. Its messages become errors.
+	Validate bool
+}
+
+// Device is an open GPU, for core.Options.Device. Any number of sessions may share it; their runs take turns.
+type Device struct {
+	info   Info
+	engine *engine.Engine
+}
+
+// Open opens a GPU.
+func Open(options Options) (*Device, error) {
+	instance, err := vk.NewInstance(options.Validate)
+	if err != nil {
+		return nil, err
+	}
+	adapter, err := choose(instance, options.Choice)
+	if err != nil {
+		return nil, errors.Join(err, instance.Close())
+	}
+	opened, err := engine.Open(instance, adapter)
+	if err != nil {
+		return nil, errors.Join(err, instance.Close())
+	}
+	return &Device{info: infoOf(adapter), engine: opened}, nil
+}
+
+func choose(instance *vk.Instance, choice string) (vk.Adapter, error) {
+	adapters, err := instance.Adapters()
+	if err != nil {
+		return vk.Adapter{}, err
+	}
+	if position, err := strconv.Atoi(choice); err == nil && position >= 0 && position < len(adapters) {
+		return adapters[position], nil
+	}
+	var known []string
+	for i, adapter := range adapters {
+		// One digit is always a position, since most names have digits.
+		if len(choice) != 1 && strings.Contains(strings.ToLower(adapter.Name), strings.ToLower(choice)) {
+			return adapter, nil
+		}
+		known = append(known, fmt.Sprintf("%d: %v", i, infoOf(adapter)))
+	}
+	return vk.Adapter{}, fmt.Errorf("no GPU matches %q, want one of %s", choice, strings.Join(known, "; "))
+}
+
+// Info describes the GPU.
+func (d *Device) Info() Info { return d.info }
+
+// Accelerator implements core.Device.
+func (d *Device) Accelerator() driver.Accelerator { return d.engine.NewAccelerator() }
+
+// Close waits for the work in progress, and frees everything on the GPU. Later runs that need it fail.
+func (d *Device) Close() error { return d.engine.Close() }

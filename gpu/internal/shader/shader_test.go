@@ -1,0 +1,32 @@
+//go:build vulkan
+
+package shader
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestBinariesAreCurrentAndValid(t *testing.T) {
+	dir := t.TempDir()
+	output, err := exec.CommandContext(t.Context(), "./compile.sh", dir).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	committed, err := binaries.ReadDir("spirv")
+	require.NoError(t, err)
+	compiled, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, committed, len(compiled))
+	for _, file := range compiled {
+		want, err := os.ReadFile(filepath.Join(dir, file.Name()))
+		require.NoError(t, err)
+		got, err := Code(strings.TrimSuffix(file.Name(), ".spv"))
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(want, got), "%s is stale: run go generate ./gpu/...", file.Name())
+	}
+}

@@ -1,0 +1,94 @@
+//go:build vulkan
+
+package conformance_test
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/gpu"
+	"github.com/pir/pir/internal/conformance"
+)
+
+// validatedGPU returns a device on which any message of the validation layer fails a run, or else the test's end.
+func validatedGPU(t *testing.T) *gpu.Device {
+	device, err := gpu.Open(gpu.Options{Validate: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, device.Close()) })
+	return device
+}
+
+var heavyStep = regexp.MustCompile(`^(product|conv|depthwise|transposed|attention|pool|softmax|norm|resize)`)
+
+// requireHeavyStepsOnGPU returns the profile of a run.
+func requireHeavyStepsOnGPU(t *testing.T, c conformance.Case, s *core.Session) []core.Timing {
+	timings, err := s.Profile(t.Context(), inputsOf(t, c))
+	require.NoError(t, err)
+	for _, timing := range timings {
+		require.False(t, heavyStep.MatchString(timing.Step) && timing.Device == "", "%s: %s ran on the CPU", timing.Op, timing.Step)
+	}
+	return timings
+}
+
+func TestVulkanCases(t *testing.T) {
+	device := validatedGPU(t)
+	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
+		if awaitsOps(c) || !c.Judged() {
+			return // TestCases has all there is to say of these
+		}
+		s := session(t, model, core.Options{Device: device})
+		require.NoError(t, c.Check(t.Context(), s))
+		if !slices.ContainsFunc(slices.Concat(model.Inputs(), model.Outputs()), func(p core.Port) bool { return p.DType != tensor.Float32 }) {
+			requireHeavyStepsOnGPU(t, c, s)
+		}
+	})
+}
+
+func TestVulkanSample(t *testing.T) {
+	cases, err := conformance.Find(os.DirFS("../../examples/sample"), "reader")
+	require.NoError(t, err)
+	checkOnGPU(t, validatedGPU(t), cases[0])
+}
+
+func TestVulkanRealModels(t *testing.T) {
+	device := validatedGPU(t)
+	for _, c := range realModels(t) {
+		if c.Judged() {
+			t.Run(c.Name, func(t *testing.T) { checkOnGPU(t, device, c) })
+		}
+	}
+}
+
+// inOneSubmit lists the models that leave nothing to the CPU.
+var inOneSubmit = []string{"pir-ppocrv5-mobile-det", "pir-ppocrv5-mobile-rec", "resnet50", "pir-mobilenet-v3-large"}
+
+func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
+	model := load(t, c)
+	if c.Has("params.tsv") {
+		seedWeights(t, c, model)
+	}
+	s := session(t, model, core.Options{Device: device})
+	require.NoError(t, c.Check(t.Context(), s))
+	submits, onCPU := 0, []string{}
+	for _, timing := range requireHeavyStepsOnGPU(t, c, s) {
+		if strings.HasPrefix(timing.Step, "submit") {
+			submits++
+		}
+		if timing.Device == "" {
+			onCPU = append(onCPU, timing.Op)
+		}
+	}
+	t.Logf("%d submits; on the CPU: %v", submits, slices.Compact(slices.Sorted(slices.Values(onCPU))))
+	require.Positive(t, submits)
+	if slices.Contains(inOneSubmit, c.Name) {
+		require.Equal(t, 1, submits)
+		require.Empty(t, onCPU)
+	}
+}
