@@ -31,15 +31,23 @@ test-arm64:
 	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/kernel ./core/internal/cpu
 	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./internal/conformance -run 'TestCases|TestSample'
 
+# Needs a Vulkan device, the validation layer and the shader tools: see docs/gpu.md.
+# GPU_TESTS=TestVulkan adds the real models, which take minutes on a software device.
+GPU_TESTS ?= TestVulkanCases|TestVulkanSample
+.PHONY: test-gpu bench-gpu
+test-gpu:
+	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/parity
+	go test $(TESTFLAGS) -tags vulkan -timeout 30m ./internal/conformance -run '$(GPU_TESTS)'
+
 # Real Paddle loads and runs what pir writes.
 test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
 lint: $(GOLANGCI_LINT) build/linters/ready lint-js
-	go vet -tags paddle ./...
+	go vet -tags paddle,vulkan ./...
 	go vet -C $(GENERATOR) ./...
-	$(GOLANGCI_LINT) run --build-tags paddle ./...
+	$(GOLANGCI_LINT) run --build-tags paddle,vulkan ./...
 	cd $(GENERATOR) && $(abspath $(GOLANGCI_LINT)) run ./...
 	build/linters/bin/ruff check
 	build/linters/bin/ruff format --check
@@ -80,6 +88,10 @@ bench-gradient:
 .PHONY: bench-plugin
 bench-plugin:
 	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x
+
+bench-gpu: pir $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
+	go test -tags vulkan -run '^$$' -bench Kernels -benchtime 5x -v ./gpu/internal/engine
+	bench/gpu.sh bin/pir $(foreach entry,$(BENCH_MODELS),$(firstword $(subst :, ,$(entry))))
 
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py

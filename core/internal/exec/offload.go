@@ -30,7 +30,7 @@ func (b *builder) offload() error {
 	if b.executable.Accelerator == nil {
 		return nil
 	}
-	tasks, lastUse := b.tasks, make([]int, len(b.buffers))
+	tasks, lastUse := b.gathered(), make([]int, len(b.buffers))
 	for i, t := range tasks {
 		t.eachBuffer(func(id driver.Buffer) { lastUse[id] = i })
 	}
@@ -49,12 +49,40 @@ func (b *builder) offload() error {
 				return err
 			}
 		}
-		for _, id := range next.writes {
-			written[id] = true
-		}
+		mark(written, next.writes)
 		b.tasks = append(b.tasks, next)
 	}
 	return nil
+}
+
+// gathered returns the tasks with fewer cuts: the CPU's go ahead of the accelerator's that they do not depend on.
+func (b *builder) gathered() []task {
+	var ordered, waiting []task
+	read, written := make([]bool, len(b.buffers)), make([]bool, len(b.buffers)) // by those that wait
+	marked := func(marks []bool, ids []driver.Buffer) bool {
+		return slices.ContainsFunc(ids, func(id driver.Buffer) bool { return id != driver.None && marks[id] })
+	}
+	for _, t := range b.tasks {
+		if t.offloaded {
+			waiting = append(waiting, t)
+			mark(read, t.reads)
+			mark(written, t.writes)
+			continue
+		}
+		if marked(written, t.reads) || marked(written, t.writes) || marked(read, t.writes) {
+			ordered, waiting = append(ordered, waiting...), nil
+			clear(read)
+			clear(written)
+		}
+		ordered = append(ordered, t)
+	}
+	return append(ordered, waiting...)
+}
+
+func mark(marks []bool, ids []driver.Buffer) {
+	for _, id := range ids {
+		marks[id] = true
+	}
 }
 
 // batch joins tasks. A buffer that was written before goes in even if they only write it: they may write a part.

@@ -134,7 +134,7 @@ func BenchmarkKernels(b *testing.B) {
 	// Lavapipe would take minutes over the large sizes, and cuts the baseline's loop short past 65535 turns.
 	n, rows, width := 4096, 16, min(1<<24, a.maxRange/64)
 	if a.device.Kind == "software" {
-		n, rows, width = 512, 64, 60000
+		n, rows, width = 256, 16, 60000
 	}
 	b.Run("matmul", func(b *testing.B) {
 		naive := shader.Dispatch{Shader: "naive_product", Buffers: []driver.Buffer{result, operand, operand}, Push: []int32{int32(n)}, Groups: n * n / shader.Threads}

@@ -14,6 +14,9 @@ layout(push_constant) uniform Push {
 // Paddle's maximum starts from the lowest finite value.
 const float LOWEST = -3.4028234664e38;
 
+// As in Paddle, a NaN takes over, and then gives way to the next value.
+float later(float value, float term) { return isNaN(value) || isNaN(term) ? term : max(value, term); }
+
 ivec3 span(int axis) {
     int at = spansAt[axis] + 3 * place[axis];
     return ivec3(table[at], table[at + 1], table[at + 2]);
@@ -28,7 +31,7 @@ void main() {
         for (int h = high.x; h < high.y; h++) {
             for (int w = wide.x; w < wide.y; w++) {
                 float term = fetch(d, h, w);
-                value = average ? value + term : maxOrNaN(value, term);
+                value = average ? value + term : later(value, term);
             }
         }
     }
