@@ -17,7 +17,7 @@ import (
 // Options say how a session runs. The zero value suits most programs.
 type Options struct {
 	// Device, unless it is nil, runs the steps that it can in place of the CPU.
-	Device Device
+	Device Device `json:"-"`
 	// Threads is the most threads that one run uses. The default, and the limit, is GOMAXPROCS.
 	Threads int
 	// MemoryBudget, unless it is 0, bounds the bytes of activations of all runs together. A run that does not fit

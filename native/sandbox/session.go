@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -43,6 +44,9 @@ func (s *Sandbox) Load(ctx context.Context, path string, options Options) (*Sess
 
 // LoadFS is like Load in any file system. The guest gets copies of the model's files, and no way to open others.
 func (s *Sandbox) LoadFS(ctx context.Context, fsys fs.FS, path string, options Options) (*Session, error) {
+	if options.Device != nil {
+		return nil, errors.New("a sandboxed session cannot use a Device")
+	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
 	load, err := loadRequest(fsys, path, s.config.MemoryLimit)

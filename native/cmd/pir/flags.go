@@ -100,6 +100,9 @@ func (f *sessionFlags) Validate() error {
 	if f.Threads < 0 {
 		return fmt.Errorf("--threads is %d, want 1 or more", f.Threads)
 	}
+	if f.Sandbox && f.Device != "cpu" {
+		return fmt.Errorf("--device %s does not go with --sandbox", f.Device)
+	}
 	if f.Sandbox && f.Trace {
 		return errors.New("--trace does not go with --sandbox")
 	}
