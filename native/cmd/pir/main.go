@@ -54,7 +54,7 @@ func (c *console) printJSON(report any) error {
 
 // gcPercent is below Go's 100 because the heap is mostly weights, which hold no pointers: collecting often
 // costs little, and waiting for the heap to double costs a second model's worth of memory.
-const gcPercent = 30
+const gcPercent = 25
 
 func main() {
 	if os.Getenv("GOGC") == "" {

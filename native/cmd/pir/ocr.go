@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"os"
-	"runtime/debug"
 
 	"github.com/pir/pir/core/vision"
 )
@@ -35,10 +33,6 @@ type lineReport struct {
 }
 
 func (o *ocrCommand) Run(c *console) error {
-	// Each line leaves megabytes of scores behind. A heap of tensors is quick to scan, so collect it early.
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
-	}
 	pictures, err := o.album(o.Images)
 	if err != nil {
 		return err
