@@ -65,10 +65,11 @@ func checkCustomGradients(t *testing.T, c conformance.Case, model *core.Model) {
 	}
 }
 
-func TestCustomGapAgreesWithPool2D(t *testing.T) {
+func TestRealModelsGapAgreesWithPool2D(t *testing.T) {
 	models := realModels(t)
-	c := models[slices.IndexFunc(models, func(c conformance.Case) bool { return c.Name == "custom-op-gap" })]
-	model, pooled := load(t, c), load(t, c)
+	at := slices.IndexFunc(models, func(c conformance.Case) bool { return c.Name == "custom-op-gap" })
+	require.NotEqual(t, -1, at, "the real models lack custom-op-gap")
+	model, pooled := load(t, models[at]), load(t, models[at])
 	for _, o := range slices.Collect(pooled.Body.Ops()) {
 		if o.Name == "custom_op.gap" {
 			b := pooled.Builder().Before(o)

@@ -55,6 +55,7 @@ func typeNames(types []api.ValueType) string {
 type instance struct {
 	module         api.Module
 	reserve, serve api.Function
+	address, room  uint32 // of the place for requests
 	log            []byte
 }
 
@@ -85,11 +86,14 @@ func (in *instance) call(ctx context.Context, p *Plugin, request []byte) ([]byte
 			return nil, err
 		}
 	}
-	address, err := in.reserve.Call(ctx, uint64(len(request)))
-	if err != nil {
-		return nil, err
+	if size := uint32(len(request)); size > in.room {
+		address, err := in.reserve.Call(ctx, uint64(size))
+		if err != nil {
+			return nil, err
+		}
+		in.address, in.room = api.DecodeU32(address[0]), size
 	}
-	if !in.module.Memory().Write(api.DecodeU32(address[0]), request) {
+	if !in.module.Memory().Write(in.address, request) {
 		return nil, errors.New(reserveExport + " gives a place outside its memory")
 	}
 	span, err := in.serve.Call(ctx, uint64(len(request)))

@@ -24,7 +24,7 @@ var floats = tensor.Values[float32]
 
 func forward(c *custom.Call) error {
 	if dtype := c.In("X").DType(); dtype != tensor.Float32 {
-		return fmt.Errorf("X is %v, want float32", dtype)
+		return fmt.Errorf("the input X is %v, want float32", dtype)
 	}
 	out := floats(c.Out("Out"))
 	for i, x := range floats(c.In("X")) {

@@ -145,7 +145,7 @@ func attrs(c *custom.Call) error {
 func inferRowMax(m *custom.Meta) ([]custom.Type, error) {
 	x := m.In("X")
 	if len(x.Shape) != 2 {
-		return nil, fmt.Errorf("X is %v, want a matrix", x.Shape)
+		return nil, fmt.Errorf("the input X is %v, want a matrix", x.Shape)
 	}
 	return []custom.Type{{DType: x.DType, Shape: x.Shape[:1]}, {DType: tensor.Int64, Shape: x.Shape[:1]}}, nil
 }
