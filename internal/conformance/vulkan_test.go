@@ -40,7 +40,7 @@ func requireHeavyStepsOnGPU(t *testing.T, c conformance.Case, s *core.Session) [
 func TestVulkanCases(t *testing.T) {
 	device := validatedGPU(t)
 	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
-		if awaitsOps(c) || !c.Judged() {
+		if !c.Judged() {
 			return // TestCases has all there is to say of these
 		}
 		s := session(t, model, core.Options{Device: device})
