@@ -65,7 +65,8 @@ func spellArray(array Array) (cast, literal string) {
 	for i, item := range array {
 		casts[i], items[i] = spell(item)
 	}
-	if len(slices.Compact(slices.Clone(casts))) == 1 && numberReaders[casts[0]] != nil {
+	nested := slices.ContainsFunc(items, func(item string) bool { return strings.HasPrefix(item, "[") })
+	if !nested && len(slices.Compact(slices.Clone(casts))) == 1 && numberReaders[casts[0]] != nil {
 		return casts[0], "[" + strings.Join(items, ",") + "]"
 	}
 	for i, cast := range casts {

@@ -3,7 +3,6 @@ package cpu
 import (
 	"bytes"
 	"context"
-	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -14,14 +13,6 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
-
-// TestMain makes the property tests repeatable. The flag -rapid.seed=0 asks for new cases.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 // A rig holds the buffers of one step under test.
 type rig struct {
