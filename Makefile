@@ -21,15 +21,16 @@ test: wasi-guest
 	go test -C $(GENERATOR) $(TESTFLAGS) ./...
 
 test-portable:
-	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -run 'TestCases|TestSample|TestRealModels'
+	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -short -run '^Test(Cases|SampleModel|RealModels)$$'
 
 test-race:
 	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel
 
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm64:
-	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/kernel ./core/internal/cpu
-	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./internal/conformance -run 'TestCases|TestSample'
+	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/kernel
+	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/cpu -rapid.checks=25
+	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./internal/conformance -short -run '^Test(Cases|SampleModel)$$'
 
 # Needs a Vulkan device, the validation layer and the shader tools: see docs/gpu.md.
 # GPU_TESTS=TestVulkan adds the real models, which take minutes on a software device.

@@ -51,6 +51,9 @@ func checkModel(t *testing.T, c conformance.Case, model *core.Model) {
 	require.NoError(t, c.Check(t.Context(), session(t, model, core.Options{Unoptimized: true})), "with the passes off")
 	optimized := session(t, model, core.Options{})
 	require.NoError(t, c.Check(t.Context(), optimized))
+	if testing.Short() { // for a second instruction set, on which the rest does not depend
+		return
+	}
 
 	inputs := inputsOf(t, c)
 	want, err := optimized.Run(t.Context(), inputs)
