@@ -4,11 +4,9 @@ package amd64
 import (
 	"bytes"
 	"slices"
-	"strconv"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -84,10 +82,8 @@ type emitter struct {
 	backend
 	args string
 	// pool is the file's constants.
-	pool []uint32
-	// open has the label that belongs to each branch or loop that has not ended.
-	open   []operand.LabelRef
-	labels int
+	pool   []uint32
+	labels simd.Labels
 	// argsInScratch says that scratch is known to point to the arguments.
 	argsInScratch bool
 }
@@ -96,18 +92,9 @@ func (e *emitter) function(f simd.Function) {
 	e.Function(f.Name)
 	e.Attributes(attr.NOSPLIT)
 	e.SignatureExpr("func(args uintptr)")
-	e.args, e.labels, e.argsInScratch = f.Args, 0, false
+	e.args, e.labels, e.argsInScratch = f.Args, simd.Labels{}, false
 	for _, in := range f.Code {
-		switch {
-		case in.Op >= simd.OpIf:
-			e.control(in)
-		case in.Op >= simd.OpMoveInt:
-			e.integer(in)
-		case in.Op >= simd.OpAdd:
-			e.arithmetic(in)
-		default:
-			e.memory(in)
-		}
+		in.Emit(e)
 	}
 	e.VZEROUPPER()
 	e.RET()
@@ -155,18 +142,3 @@ func (e *emitter) vec(v simd.Vec) reg.Register {
 }
 
 func xmm(v simd.Vec) reg.Register { return reg.Vector.Lookup(reg.Index(v-1), reg.S128) }
-
-func (e *emitter) newLabel() operand.LabelRef {
-	e.labels++
-	return operand.LabelRef("l" + strconv.Itoa(e.labels))
-}
-
-func (e *emitter) place(label operand.LabelRef) {
-	e.Label(string(label))
-	e.argsInScratch = false
-}
-
-// align starts the next instruction on a boundary of the instruction cache.
-func (e *emitter) align() {
-	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.I32(32)}})
-}

@@ -12,7 +12,7 @@ type mnemonic = func(...operand.Op)
 // roundDown is the rounding control for floor, without an exception for an inexact result.
 const roundDown = operand.U8(9)
 
-func (e *emitter) arithmetic(in simd.Instruction) {
+func (e *emitter) Arithmetic(in simd.Instruction) {
 	out, x := e.vec(in.Out), e.vec(in.In[0])
 	switch in.Op {
 	case simd.OpSqrt:

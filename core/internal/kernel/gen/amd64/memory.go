@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 )
 
-func (e *emitter) memory(in simd.Instruction) {
+func (e *emitter) Memory(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpConst:
 		if in.Imm == 0 {
@@ -94,9 +94,9 @@ func (e *emitter) storePart(in simd.Instruction) {
 }
 
 func (e *emitter) ifBit(n simd.Int, bit int, then func()) {
-	skip := e.newLabel()
+	skip := e.labels.New()
 	e.TESTQ(operand.I32(bit), gp(n))
-	e.JEQ(skip)
+	e.JEQ(operand.LabelRef(skip))
 	then()
-	e.place(skip)
+	e.Place(skip)
 }

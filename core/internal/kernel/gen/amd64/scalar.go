@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
@@ -13,7 +14,7 @@ func value(x simd.Int) operand.Op {
 	return gp(x)
 }
 
-func (e *emitter) integer(in simd.Instruction) {
+func (e *emitter) Integer(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpMoveInt:
 		e.moveInt(in.IntOut, in.Ints[0])
@@ -66,31 +67,23 @@ func (e *emitter) mulInt(out, x, y simd.Int) {
 	}
 }
 
-func (e *emitter) control(in simd.Instruction) {
-	if in.Op == simd.OpIf || in.Op == simd.OpLoop {
-		e.open = append(e.open, e.newLabel())
-	}
-	top := len(e.open) - 1
-	label := e.open[top]
-	switch in.Op {
-	case simd.OpIf:
-		e.CMPQ(gp(in.Ints[0]), value(in.Ints[1]))
-		unless := [...]func(operand.Op){e.JNE, e.JEQ, e.JGE, e.JGT, e.JLE, e.JLT}
-		unless[in.Relation](label)
-	case simd.OpElse:
-		e.open[top] = e.newLabel()
-		e.JMP(e.open[top])
-		e.place(label)
-	case simd.OpEndIf:
-		e.place(label)
-		e.open = e.open[:top]
-	case simd.OpLoop:
-		e.align()
-		e.place(label)
-	default:
-		e.CMPQ(gp(in.Ints[0]), value(in.Ints[1]))
-		when := [...]func(operand.Op){e.JEQ, e.JNE, e.JLT, e.JLE, e.JGT, e.JGE}
-		when[in.Relation](label)
-		e.open = e.open[:top]
-	}
+func (e *emitter) Control(in simd.Instruction) { e.labels.Lower(in, e) }
+
+func (e *emitter) Jump(label string) { e.JMP(operand.LabelRef(label)) }
+
+func (e *emitter) JumpIf(c simd.Condition, label string) {
+	e.CMPQ(gp(c.X), value(c.Y))
+	jumps := [...]func(operand.Op){e.JEQ, e.JNE, e.JLT, e.JLE, e.JGT, e.JGE}
+	jumps[c.Relation](operand.LabelRef(label))
+}
+
+func (e *emitter) Place(label string) {
+	e.Label(label)
+	e.argsInScratch = false
+}
+
+// PlaceLoop starts the loop on a boundary of the instruction cache.
+func (e *emitter) PlaceLoop(label string) {
+	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.I32(32)}})
+	e.Place(label)
 }

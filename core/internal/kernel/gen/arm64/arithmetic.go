@@ -35,7 +35,7 @@ var mnemonics = map[simd.Op][2]string{
 	simd.OpAddBits: {"VADD", "S4"}, simd.OpSubBits: {"VSUB", "S4"},
 }
 
-func (e *emitter) arithmetic(in simd.Instruction) {
+func (e *emitter) Arithmetic(in simd.Instruction) {
 	switch x := in.In[0]; in.Op {
 	case simd.OpMax:
 		e.choose(in, x, simd.Greater, in.In[1], x, in.In[1])

@@ -69,30 +69,19 @@ type emitter struct {
 	text []byte
 	args string
 	// pool is the file's constants. Each fills a vector, so that one load with an offset fetches it.
-	pool []int
-	// open has the label that belongs to each branch or loop that has not ended.
-	open   []string
-	labels int
+	pool   []int
+	labels simd.Labels
 }
 
 func (e *emitter) function(f simd.Function) {
 	e.printf("\nTEXT ·%s(SB), NOSPLIT, $0-8\n", f.Name)
-	e.args, e.labels = f.Args, 0
+	e.args, e.labels = f.Args, simd.Labels{}
 	e.line("MOVD args+0(FP), %s", argsPointer)
 	if slices.ContainsFunc(f.Code, func(in simd.Instruction) bool { return in.Op == simd.OpConst && in.Imm != 0 }) {
 		e.line("MOVD $constants<>(SB), %s", poolPointer)
 	}
 	for _, in := range f.Code {
-		switch {
-		case in.Op >= simd.OpIf:
-			e.control(in)
-		case in.Op >= simd.OpMoveInt:
-			e.integer(in)
-		case in.Op >= simd.OpAdd:
-			e.arithmetic(in)
-		default:
-			e.memory(in)
-		}
+		in.Emit(e)
 	}
 	e.line("RET")
 }
@@ -103,13 +92,6 @@ func (e *emitter) printf(format string, operands ...any) {
 
 func (e *emitter) line(format string, operands ...any) { e.printf("\t"+format+"\n", operands...) }
 
-func (e *emitter) newLabel() string {
-	e.labels++
-	return "l" + strconv.Itoa(e.labels)
-}
-
-func (e *emitter) place(label string) { e.printf("\n%s:\n", label) }
-
 // value names an integer register or constant.
 func value(x simd.Int) string {
 	if x.Register == 0 {
@@ -118,7 +100,7 @@ func value(x simd.Int) string {
 	return "R" + strconv.Itoa(ints[x.Register-1])
 }
 
-func (e *emitter) integer(in simd.Instruction) {
+func (e *emitter) Integer(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpMoveInt:
 		if in.IntOut != in.Ints[0] {
@@ -142,37 +124,18 @@ func (e *emitter) integer(in simd.Instruction) {
 	}
 }
 
-// The branches that are taken when each simd.Relation holds, and when it does not.
-var (
-	when   = [...]string{"BEQ", "BNE", "BLT", "BLE", "BGT", "BGE"}
-	unless = [...]string{"BNE", "BEQ", "BGE", "BGT", "BLE", "BLT"}
-)
+func (e *emitter) Control(in simd.Instruction) { e.labels.Lower(in, e) }
 
-func (e *emitter) control(in simd.Instruction) {
-	if in.Op == simd.OpIf || in.Op == simd.OpLoop {
-		e.open = append(e.open, e.newLabel())
-	}
-	top := len(e.open) - 1
-	label := e.open[top]
-	switch in.Op {
-	case simd.OpIf:
-		e.branch(unless[in.Relation], in.Ints[0], in.Ints[1], label)
-	case simd.OpElse:
-		e.open[top] = e.newLabel()
-		e.line("B %s", e.open[top])
-		e.place(label)
-	case simd.OpEndIf:
-		e.place(label)
-		e.open = e.open[:top]
-	case simd.OpLoop:
-		e.place(label)
-	default:
-		e.branch(when[in.Relation], in.Ints[0], in.Ints[1], label)
-		e.open = e.open[:top]
-	}
+func (e *emitter) Jump(label string) { e.line("B %s", label) }
+
+// branches has the one that is taken when each simd.Relation holds.
+var branches = [...]string{"BEQ", "BNE", "BLT", "BLE", "BGT", "BGE"}
+
+func (e *emitter) JumpIf(c simd.Condition, label string) {
+	e.line("CMP %s, %s", value(c.Y), value(c.X))
+	e.line("%s %s", branches[c.Relation], label)
 }
 
-func (e *emitter) branch(mnemonic string, x, y simd.Int, label string) {
-	e.line("CMP %s, %s", value(y), value(x))
-	e.line("%s %s", mnemonic, label)
-}
+func (e *emitter) Place(label string) { e.printf("\n%s:\n", label) }
+
+func (e *emitter) PlaceLoop(label string) { e.Place(label) }

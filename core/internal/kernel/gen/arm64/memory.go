@@ -10,7 +10,7 @@ import (
 // number returns a vector register as the processor counts them.
 func number(v simd.Vec) int { return int(v) - 1 }
 
-func (e *emitter) memory(in simd.Instruction) {
+func (e *emitter) Memory(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpConst:
 		e.constant(in.Out, in.Imm)
@@ -95,13 +95,13 @@ func (e *emitter) laneByLane(a simd.Address, n simd.Int, most int, move func(lan
 	if pointer := e.pointer(a); pointer != scratch {
 		e.line("MOVD %s, %s", pointer, scratch)
 	}
-	done := e.newLabel()
+	done := e.labels.New()
 	move(0)
 	for lane := 1; lane < most; lane++ {
-		e.branch(when[simd.LessEqual], n, simd.Imm(lane), done)
+		e.JumpIf(n.Is(simd.LessEqual, simd.Imm(lane)), done)
 		move(lane)
 	}
-	e.place(done)
+	e.Place(done)
 }
 
 func (e *emitter) loadPart(in simd.Instruction) {

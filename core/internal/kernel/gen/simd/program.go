@@ -120,7 +120,7 @@ func (x Int) Is(relation Relation, y Int) Condition { return Condition{x, relati
 // Op is what an instruction does. The method of [Builder] with the same name defines it.
 type Op uint8
 
-// The operations.
+// The operations, in the groups of an [Emitter]: memory, arithmetic (on floats and on bits), integer and control.
 const (
 	OpConst Op = iota // Out = Imm's bits in every lane
 	OpMove

@@ -9,7 +9,7 @@ var mnemonics = map[simd.Op]string{
 	simd.OpAnd: "V128And", simd.OpOr: "V128Or", simd.OpXor: "V128Xor", simd.OpAddBits: "I32x4Add", simd.OpSubBits: "I32x4Sub",
 }
 
-func (e *emitter) arithmetic(in simd.Instruction) {
+func (e *emitter) Arithmetic(in simd.Instruction) {
 	switch x := in.In[0]; in.Op {
 	case simd.OpMax: // pmax and pmin give their first operand if either is NaN
 		e.apply("F32x4Pmax", in.In[1], x)

@@ -17,7 +17,7 @@ func (e *emitter) pop(v simd.Vec) { e.emitf("Set V%d", v-1) }
 // pushBits pushes a vector whose halves are equal.
 func (e *emitter) pushBits(half uint64) { e.emitf("V128Const $%#x, $%#[1]x", half) }
 
-func (e *emitter) memory(in simd.Instruction) {
+func (e *emitter) Memory(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpConst:
 		e.pushBits(uint64(in.Imm)<<32 | uint64(in.Imm))

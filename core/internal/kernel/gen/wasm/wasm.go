@@ -49,18 +49,10 @@ func (e *emitter) function(f simd.Function) {
 	e.text = fmt.Appendf(e.text, "\nTEXT ·%s(SB), NOSPLIT, $0-8\n\tMOVD args+0(FP), %s\n", f.Name, argsPointer)
 	e.args = f.Args
 	for _, in := range f.Code {
-		switch {
-		case in.Op == simd.OpPrefetch: // WebAssembly has none
+		if in.Op == simd.OpPrefetch { // WebAssembly has none
 			continue
-		case in.Op >= simd.OpIf:
-			e.control(in)
-		case in.Op >= simd.OpMoveInt:
-			e.integer(in)
-		case in.Op >= simd.OpAdd:
-			e.arithmetic(in)
-		default:
-			e.memory(in)
 		}
+		in.Emit(e)
 		e.text = fmt.Appendf(e.text, "\t%s\n", strings.Join(e.line, "; "))
 		e.line = e.line[:0]
 	}
@@ -83,7 +75,7 @@ func (e *emitter) pushInts(values ...simd.Int) {
 
 var integerMnemonics = map[simd.Op]string{simd.OpAddInt: "I64Add", simd.OpSubInt: "I64Sub", simd.OpMulInt: "I64Mul"}
 
-func (e *emitter) integer(in simd.Instruction) {
+func (e *emitter) Integer(in simd.Instruction) {
 	switch in.Op {
 	case simd.OpStoreInt:
 		offset := e.pushBase(in.Address)
@@ -107,7 +99,7 @@ var (
 	compareFloats = [...]string{"F32x4Eq", "F32x4Ne", "F32x4Lt", "F32x4Le", "F32x4Gt", "F32x4Ge"}
 )
 
-func (e *emitter) control(in simd.Instruction) {
+func (e *emitter) Control(in simd.Instruction) {
 	e.pushInts(in.Ints...)
 	switch in.Op {
 	case simd.OpIf:
