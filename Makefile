@@ -118,3 +118,4 @@ build/%/ready:
 	touch $@
 
 include wasm/wasm.mk
+include js/js.mk

@@ -1,4 +1,4 @@
-# WebAssembly: the guests, the npm package, their tests and their benchmark. See docs/wasm.md.
+# WebAssembly: the guests, their tests and their benchmark. See docs/wasm.md.
 
 # Go 1.27 has the first assembler with vectors. The go command fetches it.
 WASM_GO := GOTOOLCHAIN=go1.27.3 go
@@ -7,25 +7,12 @@ WASM_LIB = $(shell $(WASM_GO) env GOROOT)/lib/wasm
 GUEST := build/pir-wasi.wasm
 DIST_TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: guests wasi-guest js-guest npm dist test-wasm test-js test-wasi test-sandbox test-npm lint-js bench-wasm
+.PHONY: guests wasi-guest dist test-wasm test-js test-wasi test-sandbox bench-wasm
 
 guests: wasi-guest js-guest
 
 wasi-guest:
 	GOOS=wasip1 $(WASM_BUILD) -o $(GUEST) ./wasm/wasi
-
-js-guest:
-	GOOS=js $(WASM_BUILD) -o js/dist/pir.wasm ./wasm/bridge
-	GOOS=js $(WASM_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
-
-npm: js-guest js/node_modules/.package-lock.json
-	cd js && npx tsc
-	{ echo 'export function defineGo(globalThis, fs) {'; cat $(WASM_LIB)/wasm_exec.js; echo '}'; } >js/dist/go.js
-	cp $(WASM_LIB)/../../LICENSE js/dist/LICENSE-Go
-	cp LICENSE js/dist/
-
-js/node_modules/.package-lock.json: js/package-lock.json
-	cd js && npm ci
 
 # The release binaries, with the WASI guest inside, and the npm package.
 dist: wasi-guest npm
@@ -55,16 +42,8 @@ test-wasi: bin/wazero
 test-sandbox: wasi-guest
 	go test $(TESTFLAGS) ./native/sandbox
 
-# Needs Debian's chromium, or PIR_CHROMIUM.
-test-npm: npm
-	cd js && node --test test/node.test.mjs test/chromium.test.mjs
-
 bin/wazero: go.mod
 	go build -o $@ github.com/tetratelabs/wazero/cmd/wazero
-
-lint-js: js/node_modules/.package-lock.json
-	cd js && npx biome ci && npx tsc --noEmit
-	GOOS=js GOARCH=wasm $(WASM_GO) vet -trimpath -tags ocr ./wasm/bridge
 
 # It takes the inputs and the ONNX files that make bench leaves.
 BENCH_WORK ?= build/bench

@@ -1,0 +1,24 @@
+# The npm package: its guests, its tests and its lint. See docs/npm.md.
+
+.PHONY: js-guest npm test-npm lint-js
+
+js-guest:
+	GOOS=js $(WASM_BUILD) -o js/dist/pir.wasm ./wasm/bridge
+	GOOS=js $(WASM_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
+
+npm: js-guest js/node_modules/.package-lock.json
+	cd js && npx tsc
+	{ echo 'export function defineGo(globalThis, fs) {'; cat $(WASM_LIB)/wasm_exec.js; echo '}'; } >js/dist/go.js
+	cp $(WASM_LIB)/../../LICENSE js/dist/LICENSE-Go
+	cp LICENSE js/dist/
+
+js/node_modules/.package-lock.json: js/package-lock.json
+	cd js && npm ci
+
+# Needs Debian's chromium, or PIR_CHROMIUM.
+test-npm: npm
+	cd js && node --test test/node.test.mjs test/chromium.test.mjs
+
+lint-js: js/node_modules/.package-lock.json
+	cd js && npx biome ci && npx tsc --noEmit
+	GOOS=js GOARCH=wasm $(WASM_GO) vet -trimpath -tags ocr ./wasm/bridge
