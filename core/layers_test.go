@@ -18,7 +18,7 @@ const module = "github.com/pir/pir/"
 var layers = [][]string{
 	{"core/tensor", "internal/atomicfile", "internal/osfs", "internal/tarfs", "core/internal/memory", "core/internal/mersenne", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
-	{"core/internal/cpu"},
+	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
 	{"core/op", "core/internal/legacy"},
 	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},

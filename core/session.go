@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // Options say how a session runs. The zero value suits most programs.
@@ -33,6 +34,11 @@ type Options struct {
 	// CheckNumerics fails a run with ErrNotFinite at the first op that gives a NaN or an infinity.
 	// It implies Unoptimized, so that the op is one of the model's.
 	CheckNumerics bool
+	// Rank is the rank that the session's distributed ops act as.
+	Rank Rank `json:"-"`
+	// Rings gives the ranks that a ring_id stands for; one that is not listed stands for all. An op's root, peer
+	// and rank are positions in its ring's list.
+	Rings map[int][]int
 }
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
@@ -42,6 +48,7 @@ type Session struct {
 	// source is the model before any pass, in whose terms errors are given.
 	source     *Model
 	mutable    []string
+	member     *ranks.Member                    // nil without Options.Rank
 	parameters atomic.Pointer[[]*tensor.Tensor] // in the order of mutable
 	executable atomic.Pointer[exec.Executable]  // nil once closed
 }
@@ -61,7 +68,11 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if err := source.checkRunnable(); err != nil {
 		return nil, err
 	}
-	s := &Session{source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
+	member, err := options.member()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{member: member, source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
 	if err := s.compile(source.Clone(), options); err != nil {
 		return nil, err
 	}
@@ -116,6 +127,9 @@ func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, obs
 	feeds, err := s.arrange(inputs)
 	if err != nil {
 		return nil, err
+	}
+	if s.member != nil {
+		ctx = s.member.Attach(ctx)
 	}
 	outputs, err := executable.Run(ctx, append(feeds, *s.parameters.Load()...), observe)
 	switch {
