@@ -111,13 +111,14 @@ func (m *opExport) hasKernel(target *targetOp) bool {
 
 func (m *opExport) replace() error {
 	for i, result := range m.in.Op.Results() {
-		if result.NumUses() == 0 {
-			continue
-		}
-		if i >= len(m.Replacements) || m.Replacements[i] == nil {
+		switch {
+		case i < len(m.Replacements) && m.Replacements[i] != nil:
+			// An op that was built for another's sake has no readers yet.
+			m.variables[result] = m.variablesOf(m.Replacements[i])
+			result.ReplaceWith(m.Replacements[i])
+		case result.NumUses() > 0:
 			return fmt.Errorf("nothing there gives its result %d", i)
 		}
-		result.ReplaceWith(m.Replacements[i])
 	}
 	return nil
 }
