@@ -29,56 +29,56 @@ func TestDecomposeLists(t *testing.T) {
 		"square silu":               {Allow: []string{"silu"}, Deny: []string{"silu"}},
 	} {
 		g := newGraph(t)
-		g.fetch(g.Value("silu_", g.Value("square", g.feed(3))))
-		require.NoError(t, g.model.Apply(nil, core.Decompose(options)))
-		require.Equal(t, want, summary(g.model.Body))
+		g.Fetch(g.Value("silu_", g.Value("square", g.Feed(3))))
+		require.NoError(t, g.Model.Apply(nil, core.Decompose(options)))
+		require.Equal(t, want, summary(g.Model.Body))
 	}
-	require.ErrorIs(t, newGraph(t).model.Apply(nil, core.Decompose(core.DecomposeOptions{Deny: []string{"sillu"}})), ir.ErrUnknownOp)
+	require.ErrorIs(t, newGraph(t).Model.Apply(nil, core.Decompose(core.DecomposeOptions{Deny: []string{"sillu"}})), ir.ErrUnknownOp)
 }
 
 // sameAfterDecompose compares a graph's results before and after the strict pass.
 func sameAfterDecompose(t *testing.T, g *graph) {
 	require.NoError(t, g.Err())
-	want := run(t, g.model, g.inputs, core.Options{Unoptimized: true})
-	require.NoError(t, g.model.Apply(nil, core.Decompose(core.DecomposeOptions{Strict: true})))
-	for i, got := range run(t, g.model, g.inputs, core.Options{Unoptimized: true}) {
+	want := run(t, g.Model, g.Inputs, core.Options{Unoptimized: true})
+	require.NoError(t, g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{Strict: true})))
+	for i, got := range run(t, g.Model, g.Inputs, core.Options{Unoptimized: true}) {
 		require.NoError(t, conformance.Tolerance{Relative: 1e-5, Absolute: 1e-6}.Compare(got, want[i]), "output %d", i)
 	}
 }
 
 func TestDecomposeFoldsAttributes(t *testing.T) {
 	g := newGraph(t)
-	one := g.Value("argmax", g.Value("exp", g.constant(tensor.Vector[float32](0, 5, 2))), 0, true)
-	parts := g.Split(g.Value("split_with_num", g.Value("cumsum", g.constant(tensor.Vector[int64](1, 1)), 0), 2, 0))
-	x := g.feed(2, 3, 4)
-	g.fetch(g.Value("mean", x, one), g.Value("unsqueeze", x, parts), g.Value("gather", x, one, parts[1]))
+	one := g.Value("argmax", g.Value("exp", g.Constant(tensor.Vector[float32](0, 5, 2))), 0, true)
+	parts := g.Split(g.Value("split_with_num", g.Value("cumsum", g.Constant(tensor.Vector[int64](1, 1)), 0), 2, 0))
+	x := g.Feed(2, 3, 4)
+	g.Fetch(g.Value("mean", x, one), g.Value("unsqueeze", x, parts), g.Value("gather", x, one, parts[1]))
 	sameAfterDecompose(t, g)
 }
 
 func TestDecomposeCopiesNoDeclaredSize(t *testing.T) {
 	g := newGraph(t)
-	x := g.feed(2, 4, 3)
-	g.fetch(
+	x := g.Feed(2, 4, 3)
+	g.Fetch(
 		g.Value("mean", x), g.Value("flatten", x, 0, 1), g.Value("stack", []*ir.Value{x, x}, 1), g.Value("numel", x),
 		g.Value("full_like", x, 2), g.Value("layer_norm", x), g.Value("group_norm", x, ir.Named{"groups": 2}), g.Value("var", x),
 	)
-	g.inputs["x0"] = g.noise([]int{3, 6, 5})
+	g.Inputs["x0"] = g.Noise(3, 6, 5)
 	sameAfterDecompose(t, g)
 }
 
 func TestDecomposedSqueezeKeepsAxesThatTurnOutLonger(t *testing.T) {
 	for _, shape := range [][]int{{2, 1, 1}, {2, 3, 1}, {1, 3, 4}} {
 		g := newGraph(t)
-		g.fetch(g.Value("squeeze", g.Value("data", "x", []int{-1, -1, -1}, tensor.Float32), []int{1, 2}))
-		g.inputs["x"] = g.noise(shape)
+		g.Fetch(g.Value("squeeze", g.Value("data", "x", []int{-1, -1, -1}, tensor.Float32), []int{1, 2}))
+		g.Inputs["x"] = g.Noise(shape...)
 		sameAfterDecompose(t, g)
 	}
 }
 
 func TestDecomposeOpsThatPaddle32Lacks(t *testing.T) {
 	g := newGraph(t)
-	x := g.feed(2, 3, 3)
-	g.fetch(append(g.Op("slogdet_v2", x).Results(), g.Value("std", x, []int{0, 2}), g.Value("fused_rms_norm_quant", x, nil, nil, g.weight(9)))...)
+	x := g.Feed(2, 3, 3)
+	g.Fetch(append(g.Op("slogdet_v2", x).Results(), g.Value("std", x, []int{0, 2}), g.Value("fused_rms_norm_quant", x, nil, nil, g.Weight(9)))...)
 	sameAfterDecompose(t, g)
 }
 
@@ -101,8 +101,8 @@ func TestRulesMatchKernelsAtExtremes(t *testing.T) {
 	for _, call := range calls {
 		t.Run(fmt.Sprint(call...), func(t *testing.T) {
 			g := newGraph(t)
-			g.fetch(g.Value(call[0].(string), append([]any{g.feed(6, 2)}, call[1:]...)...))
-			g.inputs["x0"] = tensor.Must(tensor.New(extremes, 6, 2))
+			g.Fetch(g.Value(call[0].(string), append([]any{g.Feed(6, 2)}, call[1:]...)...))
+			g.Inputs["x0"] = tensor.Must(tensor.New(extremes, 6, 2))
 			sameAfterDecompose(t, g)
 		})
 	}
@@ -121,12 +121,12 @@ func TestRuleMayLeaveAnIntermediateResultEmpty(t *testing.T) {
 		},
 	}
 	g := newGraph(t, twice)
-	g.fetch(g.Value("custom_op.twice", g.feed(3)))
-	require.NoError(t, g.model.Apply(nil, core.Decompose(core.DecomposeOptions{})))
-	require.Equal(t, "add", summary(g.model.Body))
+	g.Fetch(g.Value("custom_op.twice", g.Feed(3)))
+	require.NoError(t, g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{})))
+	require.Equal(t, "add", summary(g.Model.Body))
 
 	g = newGraph(t, twice)
-	g.fetch(g.Op("custom_op.twice", g.feed(3)).Results()...)
-	err := g.model.Apply(nil, core.Decompose(core.DecomposeOptions{}))
+	g.Fetch(g.Op("custom_op.twice", g.Feed(3)).Results()...)
+	err := g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{}))
 	require.ErrorContains(t, err, "rule custom_op.twice: it gives nothing for result 1, which is used")
 }

@@ -25,8 +25,8 @@ func afterEachPass(t *testing.T, build func(g *graph), check func(t *testing.T, 
 			g := newGraph(t)
 			build(g)
 			require.NoError(t, g.Err())
-			before := g.model.Clone()
-			require.NoError(t, g.model.Apply(nil, sequence...))
+			before := g.Model.Clone()
+			require.NoError(t, g.Model.Apply(nil, sequence...))
 			check(t, g, before)
 		})
 	}
@@ -48,41 +48,41 @@ func (g *graph) threeTimes(step func(body *ir.Builder)) {
 func TestPassesRespectInPlaceOps(t *testing.T) {
 	for name, build := range map[string]func(g *graph){
 		"an in-place form": func(g *graph) {
-			x := g.feed(3)
+			x := g.Feed(3)
 			a, twin := g.Value("exp", x), g.Value("exp", x)
 			g.Op("scale_", a, 2)
-			g.fetch(a, twin)
+			g.Fetch(a, twin)
 		},
 		"twin constants": func(g *graph) {
 			a, twin := g.Value("full", []int{3}, 0), g.Value("full", []int{3}, 0)
-			g.Op("assign_out_", g.feed(3), a)
-			g.fetch(a, twin)
+			g.Op("assign_out_", g.Feed(3), a)
+			g.Fetch(a, twin)
 		},
 		"a snapshot": func(g *graph) {
-			a := g.Value("exp", g.feed(3))
+			a := g.Value("exp", g.Feed(3))
 			snapshot, sum := g.Value("assign", a), g.Value("add_n", []*ir.Value{a})
-			g.Op("assign_out_", g.feed(3), a)
-			g.fetch(a, snapshot, sum)
+			g.Op("assign_out_", g.Feed(3), a)
+			g.Fetch(a, snapshot, sum)
 		},
 		"twin arrays": func(g *graph) {
 			a, twin := g.Value("create_array", tensor.Float32), g.Value("create_array", tensor.Float32)
-			g.Op("array_write_", a, g.feed(3), g.number(0))
-			g.fetch(g.Value("array_length", a), g.Value("array_length", twin))
+			g.Op("array_write_", a, g.Feed(3), g.number(0))
+			g.Fetch(g.Value("array_length", a), g.Value("array_length", twin))
 		},
 		"a fresh constant on each trip": func(g *graph) {
-			x, total := g.feed(3), g.feed(3)
+			x, total := g.Feed(3), g.Feed(3)
 			g.threeTimes(func(body *ir.Builder) {
 				fresh := body.Value("full", []int{3}, 1)
 				body.Op("assign_out_", body.Value("add", fresh, x), fresh)
 				body.Op("add_", total, fresh)
 			})
-			g.fetch(total)
+			g.Fetch(total)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			afterEachPass(t, build, func(t *testing.T, g *graph, before *core.Model) {
 				options := core.Options{Unoptimized: true}
-				require.Equal(t, run(t, before, g.inputs, options), run(t, g.model, g.inputs, options), g.model.String())
+				require.Equal(t, run(t, before, g.Inputs, options), run(t, g.Model, g.Inputs, options), g.Model.String())
 			})
 		})
 	}
@@ -90,14 +90,14 @@ func TestPassesRespectInPlaceOps(t *testing.T) {
 
 func TestPassesRespectCollectives(t *testing.T) {
 	afterEachPass(t, func(g *graph) {
-		w := g.weight(3)
+		w := g.Weight(3)
 		g.Op("all_reduce", w)                             // unread, and on a constant
 		twin := g.Value("relu", g.Value("all_reduce", w)) // the same again
 		g.threeTimes(func(body *ir.Builder) { body.Op("broadcast", w) })
-		g.Op("send_v2", g.Value("exp", g.feed(3)))
-		g.fetch(twin)
+		g.Op("send_v2", g.Value("exp", g.Feed(3)))
+		g.Fetch(twin)
 	}, func(t *testing.T, g *graph, _ *core.Model) {
-		words := strings.Fields(strings.NewReplacer("{", "{ ", "}", " }").Replace(summary(g.model.Body)))
+		words := strings.Fields(strings.NewReplacer("{", "{ ", "}", " }").Replace(summary(g.Model.Body)))
 		want := []string{"all_reduce", "all_reduce", "{", "broadcast", "}", "exp", "send_v2"}
 		require.Equal(t, want, slices.DeleteFunc(words, func(word string) bool { return !slices.Contains(want, word) }))
 	})
@@ -106,7 +106,7 @@ func TestPassesRespectCollectives(t *testing.T) {
 func TestPassesKeepWhatPushDenseNames(t *testing.T) {
 	names := []string{"inner@GRAD", "twin@GRAD", "copy@GRAD", "folded@GRAD", "whole@GRAD", "rewritten@GRAD"}
 	afterEachPass(t, func(g *graph) {
-		x, w := g.feed(2, 3), g.weight(3, 4)
+		x, w := g.Feed(2, 3), g.Weight(3, 4)
 		stale, product := g.Value("exp", x), g.Value("matmul", x, w)
 		stale.Name = names[5]
 		for i, v := range []*ir.Value{
@@ -115,10 +115,10 @@ func TestPassesKeepWhatPushDenseNames(t *testing.T) {
 			v.Name = names[i]
 		}
 		g.Op("push_dense", []*ir.Value{x}, 1, ir.Named{"input_names": append(names, "absent@GRAD")})
-		g.fetch(x)
+		g.Fetch(x)
 	}, func(t *testing.T, g *graph, before *core.Model) {
-		require.Contains(t, summary(g.model.Body), "push_dense")
-		require.NotContains(t, g.model.String(), "rewrite.")
+		require.Contains(t, summary(g.Model.Body), "push_dense")
+		require.NotContains(t, g.Model.String(), "rewrite.")
 		latest := func(model *core.Model) []*tensor.Tensor {
 			named := map[string]*ir.Value{}
 			for o := range model.Body.Ops() {
@@ -131,8 +131,8 @@ func TestPassesKeepWhatPushDenseNames(t *testing.T) {
 				require.NotNil(t, named[name], name)
 				b.Op("fetch", named[name], name, 1+i)
 			}
-			return run(t, model, g.inputs, core.Options{Unoptimized: true})
+			return run(t, model, g.Inputs, core.Options{Unoptimized: true})
 		}
-		require.Equal(t, latest(before), latest(g.model))
+		require.Equal(t, latest(before), latest(g.Model))
 	})
 }

@@ -8,81 +8,81 @@ import (
 )
 
 func TestFuseEpilogue(t *testing.T) {
-	product := func(g *graph) *ir.Value { return g.Value("matmul", g.feed(2, 3), g.weight(3, 4)) }
+	product := func(g *graph) *ir.Value { return g.Value("matmul", g.Feed(2, 3), g.Weight(3, 4)) }
 	check(t, []string{"simplify", "layout", "cse", "fuse-epilogue"}, []rewriting{
 		{"batch norm, learnable scales and activation", "transpose fused.conv2d transpose", func(g *graph) {
-			affine := func(x *ir.Value) *ir.Value { return g.Value("add", g.Value("multiply", g.weight(1), x), g.weight(1)) }
-			g.fetch(affine(g.Value("hardswish", affine(g.batchNorm(g.conv(g.feed(1, 3, 5, 5)), true)))))
+			affine := func(x *ir.Value) *ir.Value { return g.Value("add", g.Value("multiply", g.Weight(1), x), g.Weight(1)) }
+			g.Fetch(affine(g.Value("hardswish", affine(g.batchNorm(g.conv(g.Feed(1, 3, 5, 5)), true)))))
 		}},
 		{"a residual", "transpose conv2d fused.conv2d transpose", func(g *graph) {
-			x := g.conv(g.feed(1, 3, 5, 5))
-			g.fetch(g.Value("relu", g.Value("add", x, g.conv(x))))
+			x := g.conv(g.Feed(1, 3, 5, 5))
+			g.Fetch(g.Value("relu", g.Value("add", x, g.conv(x))))
 		}},
 		{"a residual that is broadcast after all", "fused.matmul", func(g *graph) {
 			residual := g.Value("data", "r", []int{-1, 4}, tensor.Float32)
 			x := g.Value("data", "x", []int{-1, 3}, tensor.Float32)
-			g.inputs["r"], g.inputs["x"] = g.noise([]int{5, 4}), g.noise([]int{1, 3})
-			g.fetch(g.Value("scale", g.Value("relu", g.Value("add", g.Value("matmul", x, g.weight(3, 4)), residual)), 2, 1))
+			g.Inputs["r"], g.Inputs["x"] = g.Noise(5, 4), g.Noise(1, 3)
+			g.Fetch(g.Value("scale", g.Value("relu", g.Value("add", g.Value("matmul", x, g.Weight(3, 4)), residual)), 2, 1))
 		}},
 		{"shared weights", "fused.matmul fused.matmul", func(g *graph) {
-			x, w := g.feed(2, 3), g.weight(3, 4)
-			g.fetch(g.Value("scale", g.Value("matmul", x, w), 2), g.Value("subtract", g.weight(4), g.Value("matmul", g.feed(1, 3), w)))
+			x, w := g.Feed(2, 3), g.Weight(3, 4)
+			g.Fetch(g.Value("scale", g.Value("matmul", x, w), 2), g.Value("subtract", g.Weight(4), g.Value("matmul", g.Feed(1, 3), w)))
 		}},
 		{"not past a value that is fetched", "matmul relu", func(g *graph) {
 			x := product(g)
-			g.fetch(x, g.Value("relu", x))
+			g.Fetch(x, g.Value("relu", x))
 		}},
-		{"not a bias along rows", "matmul add", func(g *graph) { g.fetch(g.Value("add", product(g), g.weight(2, 1))) }},
-		{"not a second activation", "fused.matmul tanh", func(g *graph) { g.fetch(g.Value("tanh", g.Value("relu", product(g)))) }},
+		{"not a bias along rows", "matmul add", func(g *graph) { g.Fetch(g.Value("add", product(g), g.Weight(2, 1))) }},
+		{"not a second activation", "fused.matmul tanh", func(g *graph) { g.Fetch(g.Value("tanh", g.Value("relu", product(g)))) }},
 		{"not a gain for each column after the activation", "fused.matmul multiply", func(g *graph) {
-			g.fetch(g.Value("multiply", g.Value("relu", product(g)), g.weight(4)))
+			g.Fetch(g.Value("multiply", g.Value("relu", product(g)), g.Weight(4)))
 		}},
 		{"not a gain after the residual", "fused.matmul multiply", func(g *graph) {
-			g.fetch(g.Value("multiply", g.Value("add", product(g), g.feed(2, 4)), g.weight(4)))
+			g.Fetch(g.Value("multiply", g.Value("add", product(g), g.Feed(2, 4)), g.Weight(4)))
 		}},
-		{"not a division by the sums", "matmul divide", func(g *graph) { g.fetch(g.Value("divide", g.weight(4), product(g))) }},
+		{"not a division by the sums", "matmul divide", func(g *graph) { g.Fetch(g.Value("divide", g.Weight(4), product(g))) }},
 	})
 }
 
 func TestFuseElementwise(t *testing.T) {
 	check(t, []string{"fuse-elementwise"}, []rewriting{
 		{"a chain with a fork", "fused.map", func(g *graph) {
-			x := g.Value("add", g.feed(2, 3), g.weight(3))
-			g.fetch(g.Value("scale", g.Value("multiply", x, g.Value("sigmoid", x)), 2, 1))
+			x := g.Value("add", g.Feed(2, 3), g.Weight(3))
+			g.Fetch(g.Value("scale", g.Value("multiply", x, g.Value("sigmoid", x)), 2, 1))
 		}},
 		{"not past a value that is fetched", "exp tanh", func(g *graph) {
-			x := g.Value("exp", g.feed(3))
-			g.fetch(x, g.Value("tanh", x))
+			x := g.Value("exp", g.Feed(3))
+			g.Fetch(x, g.Value("tanh", x))
 		}},
 		{"not an operand that is broadcast", "sigmoid multiply", func(g *graph) {
-			g.fetch(g.Value("multiply", g.feed(5, 3), g.Value("sigmoid", g.feed(3))))
+			g.Fetch(g.Value("multiply", g.Feed(5, 3), g.Value("sigmoid", g.Feed(3))))
 		}},
 		{"not 16-bit floats", "cast exp tanh", func(g *graph) {
-			g.fetch(g.Value("tanh", g.Value("exp", g.Value("cast", g.feed(3), tensor.Float16))))
+			g.Fetch(g.Value("tanh", g.Value("exp", g.Value("cast", g.Feed(3), tensor.Float16))))
 		}},
 	})
 }
 
 func TestFuseAttention(t *testing.T) {
-	heads := func(g *graph) *ir.Value { return g.Value("transpose", g.feed(2, 5, 3, 4), []int{0, 2, 1, 3}) }
+	heads := func(g *graph) *ir.Value { return g.Value("transpose", g.Feed(2, 5, 3, 4), []int{0, 2, 1, 3}) }
 	scores := func(g *graph) *ir.Value {
 		return g.Value("matmul", g.Value("scale", heads(g), 0.5), heads(g), false, true)
 	}
 	check(t, []string{"fuse-attention"}, []rewriting{
 		{"with a mask and transposes", "fused.attention", func(g *graph) {
-			weights := g.Value("softmax", g.Value("add", g.feed(2, 1, 1, 5), scores(g)), -1)
-			g.fetch(g.Value("transpose", g.Value("matmul", weights, heads(g)), []int{0, 2, 1, 3}))
+			weights := g.Value("softmax", g.Value("add", g.Feed(2, 1, 1, 5), scores(g)), -1)
+			g.Fetch(g.Value("transpose", g.Value("matmul", weights, heads(g)), []int{0, 2, 1, 3}))
 		}},
 		{"keys that the heads share, scaled afterwards", "fused.attention", func(g *graph) {
-			product := g.Value("matmul", heads(g), g.feed(2, 1, 4, 7))
-			g.fetch(g.Value("matmul", g.Value("softmax", g.Value("scale", product, 0.3), 3), g.feed(1, 1, 7, 6)))
+			product := g.Value("matmul", heads(g), g.Feed(2, 1, 4, 7))
+			g.Fetch(g.Value("matmul", g.Value("softmax", g.Value("scale", product, 0.3), 3), g.Feed(1, 1, 7, 6)))
 		}},
 		{"not if the weights are fetched", "transpose scale transpose matmul softmax matmul", func(g *graph) {
 			weights := g.Value("softmax", scores(g), -1)
-			g.fetch(weights, g.Value("matmul", weights, g.feed(2, 3, 5, 4)))
+			g.Fetch(weights, g.Value("matmul", weights, g.Feed(2, 3, 5, 4)))
 		}},
 		{"not a softmax over the queries", "transpose scale transpose matmul softmax matmul", func(g *graph) {
-			g.fetch(g.Value("matmul", g.Value("softmax", scores(g), 2), g.feed(2, 3, 5, 4)))
+			g.Fetch(g.Value("matmul", g.Value("softmax", scores(g), 2), g.Feed(2, 3, 5, 4)))
 		}},
 	})
 }

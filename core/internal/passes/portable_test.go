@@ -10,15 +10,15 @@ import (
 func TestFold(t *testing.T) {
 	check(t, []string{"fold"}, []rewriting{
 		{"a chain on weights", "add", func(g *graph) {
-			g.fetch(g.Value("add", g.feed(2, 3), g.Value("exp", g.Value("reshape", g.weight(6), []int{2, 3}))))
+			g.Fetch(g.Value("add", g.Feed(2, 3), g.Value("exp", g.Value("reshape", g.Weight(6), []int{2, 3}))))
 		}},
 		{"through a vector", "add", func(g *graph) {
-			g.fetch(g.Value("add", g.feed(4), g.Value("concat", []*ir.Value{g.Value("exp", g.weight(1)), g.weight(3)})))
+			g.Fetch(g.Value("add", g.Feed(4), g.Value("concat", []*ir.Value{g.Value("exp", g.Weight(1)), g.Weight(3)})))
 		}},
-		{"not a declared size", "shape scale", func(g *graph) { g.fetch(g.Value("scale", g.Value("shape", g.feed(2, 3)), 2)) }},
-		{"not what would grow", "expand", func(g *graph) { g.fetch(g.Value("expand", g.weight(1), []int{1 << 17})) }},
+		{"not a declared size", "shape scale", func(g *graph) { g.Fetch(g.Value("scale", g.Value("shape", g.Feed(2, 3)), 2)) }},
+		{"not what would grow", "expand", func(g *graph) { g.Fetch(g.Value("expand", g.Weight(1), []int{1 << 17})) }},
 		{"not what is random", "uniform", func(g *graph) {
-			g.fetch(g.Value("uniform", ir.Named{"shape": []int{3}, "dtype": tensor.Float32, "min": 0, "max": 1, "seed": 7}))
+			g.Fetch(g.Value("uniform", ir.Named{"shape": []int{3}, "dtype": tensor.Float32, "min": 0, "max": 1, "seed": 7}))
 		}},
 	})
 }
@@ -26,35 +26,35 @@ func TestFold(t *testing.T) {
 func TestSimplify(t *testing.T) {
 	check(t, []string{"simplify"}, []rewriting{
 		{"ops that change nothing", "exp", func(g *graph) {
-			x := g.Value("cast", g.Value("scale", g.Value("assign", g.feed(3)), 1), tensor.Float32)
-			g.fetch(g.Value("exp", g.Value("dropout", x, ir.Named{"is_test": true, "mode": "upscale_in_train"})))
+			x := g.Value("cast", g.Value("scale", g.Value("assign", g.Feed(3)), 1), tensor.Float32)
+			g.Fetch(g.Value("exp", g.Value("dropout", x, ir.Named{"is_test": true, "mode": "upscale_in_train"})))
 		}},
 		{"dropout that scales in inference", "scale", func(g *graph) {
-			g.fetch(g.Value("dropout", g.feed(3), ir.Named{"is_test": true, "p": 0.25}))
+			g.Fetch(g.Value("dropout", g.Feed(3), ir.Named{"is_test": true, "p": 0.25}))
 		}},
 		{"transposes", "transpose", func(g *graph) {
-			g.fetch(g.Value("transpose", g.Value("transpose", g.feed(2, 3, 4), []int{1, -1, 0}), []int{0, 2, 1}))
+			g.Fetch(g.Value("transpose", g.Value("transpose", g.Feed(2, 3, 4), []int{1, -1, 0}), []int{0, 2, 1}))
 		}},
 		{"reshapes", "reshape", func(g *graph) {
-			g.fetch(g.Value("reshape", g.Value("reshape", g.feed(2, 6), []int{3, 4}), []int{-1}))
+			g.Fetch(g.Value("reshape", g.Value("reshape", g.Feed(2, 6), []int{3, 4}), []int{-1}))
 		}},
 		{"not a reshape that copies a size", "reshape reshape", func(g *graph) {
-			g.fetch(g.Value("reshape", g.Value("reshape", g.feed(2, 6), []int{3, 4}), []int{0, 2, 2}))
+			g.Fetch(g.Value("reshape", g.Value("reshape", g.Feed(2, 6), []int{3, 4}), []int{0, 2, 2}))
 		}},
-		{"batch norm", "conv2d multiply add", func(g *graph) { g.fetch(g.batchNorm(g.conv(g.feed(1, 2, 5, 5)), true)) }},
-		{"not batch norm in training", "conv2d batch_norm", func(g *graph) { g.fetch(g.batchNorm(g.conv(g.feed(1, 2, 5, 5)), false)) }},
+		{"batch norm", "conv2d multiply add", func(g *graph) { g.Fetch(g.batchNorm(g.conv(g.Feed(1, 2, 5, 5)), true)) }},
+		{"not batch norm in training", "conv2d batch_norm", func(g *graph) { g.Fetch(g.batchNorm(g.conv(g.Feed(1, 2, 5, 5)), false)) }},
 	})
 }
 
 func TestCommonSubexpressions(t *testing.T) {
 	check(t, []string{"cse"}, []rewriting{
 		{"twins", "scale exp add", func(g *graph) {
-			x := g.feed(3)
-			g.fetch(g.Value("add", g.Value("exp", g.Value("scale", x, 2)), g.Value("exp", g.Value("scale", x, 2))))
+			x := g.Feed(3)
+			g.Fetch(g.Value("add", g.Value("exp", g.Value("scale", x, 2)), g.Value("exp", g.Value("scale", x, 2))))
 		}},
 		{"not other attributes", "softmax softmax add", func(g *graph) {
-			x := g.feed(3, 3)
-			g.fetch(g.Value("add", g.Value("softmax", x, 0), g.Value("softmax", x, 1)))
+			x := g.Feed(3, 3)
+			g.Fetch(g.Value("add", g.Value("softmax", x, 0), g.Value("softmax", x, 1)))
 		}},
 	})
 }
@@ -62,10 +62,10 @@ func TestCommonSubexpressions(t *testing.T) {
 func TestDeadCode(t *testing.T) {
 	check(t, []string{"dce"}, []rewriting{
 		{"a chain, but no side effect", "nop exp", func(g *graph) {
-			x := g.feed(3)
-			g.Value("tanh", g.Value("add", x, g.weight(3)))
+			x := g.Feed(3)
+			g.Value("tanh", g.Value("add", x, g.Weight(3)))
 			g.Value("nop", x)
-			g.fetch(g.Value("exp", x))
+			g.Fetch(g.Value("exp", x))
 		}},
 	})
 }
@@ -73,22 +73,22 @@ func TestDeadCode(t *testing.T) {
 func TestHoist(t *testing.T) {
 	loop := func(g *graph, step func(body *ir.Builder, carried *ir.Value) *ir.Value) {
 		zero, three := g.Value("full", []int{}, 0), g.Value("full", []int{}, 3)
-		while := ir.NewOp("pd_op.while", []*ir.Value{g.Value("less_than", zero, three), zero, g.feed(2, 2)}, nil)
+		while := ir.NewOp("pd_op.while", []*ir.Value{g.Value("less_than", zero, three), zero, g.Feed(2, 2)}, nil)
 		block := while.AddRegion().Block()
 		body, i := g.At(block), block.AddArg(zero.Type.Bare())
 		next := body.Value("scale", i, 1, 1)
 		body.Yield(body.Value("less_than", next, three), next, step(body, block.AddArg(ir.TensorOf(tensor.Float32, 2, 2))))
-		g.fetch(g.Insert(while).Result(1))
+		g.Fetch(g.Insert(while).Result(1))
 	}
 	check(t, []string{"hoist"}, []rewriting{
 		{"an invariant product", "less_than matmul tanh while {scale less_than add}", func(g *graph) {
-			x := g.feed(2, 2)
+			x := g.Feed(2, 2)
 			loop(g, func(body *ir.Builder, carried *ir.Value) *ir.Value {
 				return body.Value("add", carried, body.Value("tanh", body.Value("matmul", x, x)))
 			})
 		}},
 		{"not what may fail", "less_than while {scale less_than inverse add}", func(g *graph) {
-			x := g.feed(2, 2)
+			x := g.Feed(2, 2)
 			loop(g, func(body *ir.Builder, carried *ir.Value) *ir.Value {
 				return body.Value("add", carried, body.Value("inverse", x))
 			})
@@ -99,21 +99,21 @@ func TestHoist(t *testing.T) {
 func TestLayout(t *testing.T) {
 	check(t, []string{"layout", "cse"}, []rewriting{
 		{"element-wise ops and pools", "transpose conv2d add relu pool2d conv2d transpose", func(g *graph) {
-			x := g.Value("relu", g.Value("add", g.conv(g.feed(2, 3, 6, 8)), g.weight(4, 1, 1)))
-			g.fetch(g.conv(g.Value("pool2d", x, []int{2, 2}, ir.Named{"pooling_type": "max"})))
+			x := g.Value("relu", g.Value("add", g.conv(g.Feed(2, 3, 6, 8)), g.Weight(4, 1, 1)))
+			g.Fetch(g.conv(g.Value("pool2d", x, []int{2, 2}, ir.Named{"pooling_type": "max"})))
 		}},
 		{"a row vector stays on its axis", "transpose conv2d multiply transpose", func(g *graph) {
-			g.fetch(g.Value("multiply", g.conv(g.feed(1, 3, 4, 4)), g.weight(4)))
+			g.Fetch(g.Value("multiply", g.conv(g.Feed(1, 3, 4, 4)), g.Weight(4)))
 		}},
 		{"split and concat", "transpose conv2d split_with_num builtin.split concat conv2d transpose", func(g *graph) {
-			parts := g.Split(g.Value("split_with_num", g.conv(g.feed(1, 3, 4, 5)), 2, 1))
-			g.fetch(g.conv(g.Value("concat", []*ir.Value{parts[1], parts[0]}, -3)))
+			parts := g.Split(g.Value("split_with_num", g.conv(g.Feed(1, 3, 4, 5)), 2, 1))
+			g.Fetch(g.conv(g.Value("concat", []*ir.Value{parts[1], parts[0]}, -3)))
 		}},
 		{"a reduction", "transpose conv2d mean transpose", func(g *graph) {
-			g.fetch(g.Value("mean", g.conv(g.feed(1, 3, 4, 5)), ir.Named{"axis": []int{1, -1}, "keepdim": true}))
+			g.Fetch(g.Value("mean", g.conv(g.Feed(1, 3, 4, 5)), ir.Named{"axis": []int{1, -1}, "keepdim": true}))
 		}},
 		{"not a pool alone", "pool2d", func(g *graph) {
-			g.fetch(g.Value("pool2d", g.feed(1, 3, 4, 4), []int{2, 2}, ir.Named{"pooling_type": "avg"}))
+			g.Fetch(g.Value("pool2d", g.Feed(1, 3, 4, 4), []int{2, 2}, ir.Named{"pooling_type": "avg"}))
 		}},
 	})
 }

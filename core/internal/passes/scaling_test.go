@@ -19,16 +19,16 @@ import (
 func longModel(b *testing.B, ops int) (*core.Model, map[string]*tensor.Tensor) {
 	const opsPerLayer = 10
 	g := newGraph(b)
-	x, w := g.feed(2, 4), g.weight(4, 4)
+	x, w := g.Feed(2, 4), g.Weight(4, 4)
 	y := x
 	for range ops / opsPerLayer {
-		y = g.Value("relu", g.Value("add", g.Value("matmul", y, w), g.weight(4)))
+		y = g.Value("relu", g.Value("add", g.Value("matmul", y, w), g.Weight(4)))
 		y = g.Value("softmax", g.Value("flatten", g.Value("unsqueeze", y, []int{1}), 1, 2))
 		y = g.Value("add", g.Value("tanh", y), x)
 	}
-	g.fetch(y)
+	g.Fetch(y)
 	require.NoError(b, g.Err())
-	return g.model, g.inputs
+	return g.Model, g.Inputs
 }
 
 // A stage prepares some work on a model, and returns the part of it that is timed.
