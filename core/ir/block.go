@@ -1,6 +1,9 @@
 package ir
 
-import "iter"
+import (
+	"cmp"
+	"iter"
+)
 
 // Region is the body of an op such as if or while. It has one block, since no dialect has branches.
 // Its ops may read any value that is defined before the op that holds it.
@@ -65,6 +68,7 @@ func (b *Block) Insert(op, before *Op) {
 		b.join(b.last, op)
 	} else {
 		b.join(before.prev, op)
+		op.Line = cmp.Or(op.Line, before.Line)
 	}
 	b.join(op, before)
 }

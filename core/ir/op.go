@@ -16,6 +16,9 @@ type Op struct {
 	// Name includes the dialect, as in "pd_op.add". A trailing underscore marks an in-place form.
 	Name  string
 	Attrs Attrs
+	// Line is where the op stands in the text that it was parsed from, counting from 1, or else 0.
+	// It survives passes: an op without one takes that of the op in front of which it is inserted.
+	Line int
 
 	operands     []*Value
 	usePositions []int

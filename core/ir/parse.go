@@ -72,8 +72,9 @@ func (p *parser) ops(block *Block, depth int) {
 
 func (p *parser) op(depth int) *Op {
 	results := p.results()
-	place := p.pos
+	place, line := p.pos, 1+p.linesPassed
 	op := NewOp(p.quoted(`an op's name in quotes, such as "pd_op.add"`), nil, nil)
+	op.Line = line
 	if !strings.Contains(op.Name, ".") {
 		op.Name = "pd_op." + op.Name
 	}

@@ -17,7 +17,7 @@ const (
 
 // String returns the text form, which has all of the program but its weights. [Parse] reads it back.
 func (p *Program) String() string {
-	out := printer{labels: labelValues(p.Body)}
+	out := printer{labels: p.Labels()}
 	out.block(p.Body, "")
 	out.WriteString("\n")
 	return out.String()
@@ -26,7 +26,7 @@ func (p *Program) String() string {
 // Find returns the value that has a label in the text form, such as "%12", or else a [Value.Name].
 // A legacy variable may be written many times: its name stands for its last value outside any region, if it has one.
 func (p *Program) Find(name string) (*Value, error) {
-	for v, label := range labelValues(p.Body) {
+	for v, label := range p.Labels() {
 		if label == name {
 			return v, nil
 		}
@@ -46,11 +46,12 @@ func (p *Program) Find(name string) (*Value, error) {
 	return found, nil
 }
 
-// labelValues numbers the results in the order of the text, and apart from them the block arguments, as Paddle does.
-func labelValues(body *Block) map[*Value]string {
+// Labels returns each value's label in the text form. As in Paddle, results are numbered in order ("%12"),
+// and block arguments apart from them ("%arg_0").
+func (p *Program) Labels() map[*Value]string {
 	labels := map[*Value]string{}
 	results, args := 0, 0
-	for op := range body.Walk() {
+	for op := range p.Body.Walk() {
 		for _, result := range op.results {
 			labels[result] = "%" + strconv.Itoa(results)
 			results++
@@ -125,7 +126,7 @@ func (p *printer) attrs(attrs Attrs) {
 		if name == "" || wordLength(name) < len(name) {
 			key = strconv.Quote(name)
 		}
-		p.WriteString(key + ":" + attrText(attrs[name]))
+		p.WriteString(key + ":" + AttrText(attrs[name]))
 	}
 }
 

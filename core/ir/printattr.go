@@ -13,8 +13,8 @@ const undefinedDType = "Undefined"
 // placeNames holds the name of each kind of place at Paddle's number for it.
 var placeNames = []string{AnyPlace: "undefined", CPU: "cpu", GPU: "gpu", "gpu_pinned", "xpu"}
 
-// attrText writes an attribute so that neither its type nor any bit of it depends on the op's signature.
-func attrText(attr Attr) string {
+// AttrText writes an attribute as the text form does, so that neither its type nor any bit of it depends on the op's signature.
+func AttrText(attr Attr) string {
 	cast, literal := spell(attr)
 	if cast == "" {
 		return literal

@@ -48,6 +48,7 @@ func (m Mapping) Of(v *Value) *Value {
 // Clone returns a copy of op, in no block, that reads the mapped operands. It adds the results to the mapping.
 func (m Mapping) Clone(op *Op) *Op {
 	clone := NewOp(op.Name, nil, maps.Clone(op.Attrs))
+	clone.Line = op.Line
 	for _, operand := range op.operands {
 		clone.AddOperand(m.Of(operand))
 	}

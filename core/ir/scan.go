@@ -41,7 +41,8 @@ type scanner struct {
 	text string
 	pos  int
 	// newLine says that the next token is not on the line of the last.
-	newLine bool
+	newLine     bool
+	linesPassed int
 }
 
 func (s *scanner) rest() string { return s.text[s.pos:] }
@@ -52,8 +53,11 @@ func (s *scanner) advance(n int) {
 	s.newLine = false
 	for s.pos < len(s.text) {
 		switch c := s.text[s.pos]; {
-		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
-			s.newLine = s.newLine || c == '\n'
+		case c == '\n':
+			s.newLine = true
+			s.linesPassed++
+			s.pos++
+		case c == ' ' || c == '\t' || c == '\r':
 			s.pos++
 		case c == '#' || s.sees("//"):
 			comment, _, _ := strings.Cut(s.rest(), "\n")
