@@ -89,10 +89,20 @@ func (m *Model) appendGradients(options GradientOptions, outputs []Port) error {
 		fetches = nil
 	}
 	for i, gradient := range gradients {
-		b.Op("fetch", gradient, names[i]+"@GRAD", len(fetches)+i)
+		name := names[i] + "@GRAD"
+		b.Op("fetch", named(b, gradient, name), name, len(fetches)+i)
 	}
 	autodiff.SettleStops(m.Program, m.Registry)
 	return b.Err()
+}
+
+// named returns v, or else a copy, under the name by which push_dense finds it even when it is no longer fetched.
+func named(b *ir.Builder, v *ir.Value, name string) *ir.Value {
+	if v.Name != "" || len(v.Op().Operands()) == 0 {
+		v = b.Value("assign", v)
+	}
+	v.Name = name
+	return v
 }
 
 // gradientSources returns the values that the names stand for, or else the float feeds.

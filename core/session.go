@@ -39,6 +39,10 @@ type Options struct {
 	// Rings gives the ranks that a ring_id stands for; one that is not listed stands for all. An op's root, peer
 	// and rank are positions in its ring's list.
 	Rings map[int][]int
+	// Tables takes the gradients of push_dense and push_sparse_v2. Without it those ops have no effect.
+	Tables Tables `json:"-"`
+	// Warn is told of what is allowed but may be a mistake. The default writes each message to standard error once.
+	Warn func(message string) `json:"-"`
 }
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
@@ -87,6 +91,9 @@ func (s *Session) compile(m *Model, options Options) error {
 	}
 	parameters, err := s.feedMutable(m)
 	if err != nil {
+		return err
+	}
+	if err := m.bindTables(options); err != nil {
 		return err
 	}
 	sequence := passes.Optimize()

@@ -17,7 +17,7 @@ const holdOp = "rewrite.hold"
 func (c *Context) holdNamed(b *ir.Block, scope map[string][]*ir.Value) {
 	var defined []string
 	define := func(name string, v *ir.Value) {
-		if name != "" {
+		if name != "" && v != nil {
 			scope[name], defined = append(scope[name], v), append(defined, name)
 		}
 	}
@@ -36,6 +36,7 @@ func (c *Context) holdNamed(b *ir.Block, scope map[string][]*ir.Value) {
 		for _, result := range o.Results() {
 			define(c.nameOf(result), result)
 		}
+		define(c.outputName(o), o.Operand(0))
 	}
 	for _, name := range defined {
 		scope[name] = scope[name][:len(scope[name])-1]
@@ -71,6 +72,26 @@ func (c *Context) nameOf(v *ir.Value) string {
 		name = string(feed)
 	}
 	return cmp.Or(name, v.Name)
+}
+
+// outputName returns the name that a fetch or a shadow_output gives its operand. PIR has no other variables.
+func (c *Context) outputName(o *ir.Op) string {
+	name, _ := o.Attrs["output_name"].(ir.String)
+	if schema := c.Registry.Lookup(o.Name); schema != nil && schema.Traits.Has(op.Fetch) {
+		name, _ = o.Attrs["name"].(ir.String)
+	}
+	return string(name)
+}
+
+// ReadByName returns the values that an op with the trait [op.ReadsByName] reads, by name, without the names that
+// nothing defines. It is for use in a pass that has not yet put another op in front of that one.
+func (c *Context) ReadByName(o *ir.Op) map[string]*ir.Value {
+	values := map[string]*ir.Value{}
+	for hold := o.Prev(); hold != nil && hold.Name == holdOp; hold = hold.Prev() {
+		name, _ := hold.Attrs["name"].(ir.String)
+		values[string(name)] = hold.Operand(0)
+	}
+	return values
 }
 
 // releaseNamed removes the holds. Where a pass has left a value under another name, a copy takes the old one.

@@ -17,6 +17,7 @@ import (
 	"github.com/pir/pir/core/internal/ops/loss"
 	"github.com/pir/pir/core/internal/ops/math"
 	"github.com/pir/pir/core/internal/ops/nn"
+	"github.com/pir/pir/core/internal/ops/push"
 	"github.com/pir/pir/core/internal/ops/quant"
 	"github.com/pir/pir/core/internal/ops/reduce"
 	"github.com/pir/pir/core/internal/ops/sequence"
@@ -31,6 +32,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		builtin.Defs(),
 		control.Defs(),
 		collective.Defs(),
+		push.Defs(),
 		math.Defs(),
 		reduce.Defs(),
 		linalg.Defs(),

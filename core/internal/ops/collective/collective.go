@@ -15,7 +15,7 @@ import (
 
 // Defs returns the family's declarations. Every one has a side effect: all ranks must reach it, in one order.
 func Defs() []op.Def {
-	defs := slices.Concat(reductions(), movers(), pointToPoint(), []op.Def{barrier, dropped(pushDense), dropped(pushSparse)})
+	defs := slices.Concat(reductions(), movers(), pointToPoint(), []op.Def{barrier})
 	for i := range defs {
 		defs[i].Traits |= op.SideEffect
 	}

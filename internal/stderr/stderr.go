@@ -1,0 +1,17 @@
+// Package stderr is where the library's warnings go unless the user takes them.
+package stderr
+
+import (
+	"fmt"
+	"os"
+	"sync"
+)
+
+var written sync.Map
+
+// WarnOnce writes a warning, unless this process has written the same before.
+func WarnOnce(message string) {
+	if _, repeated := written.LoadOrStore(message, true); !repeated {
+		fmt.Fprintln(os.Stderr, "pir: warning:", message)
+	}
+}
