@@ -12,6 +12,8 @@ import (
 type Timing struct {
 	// Op is the op, after the session's passes, that the work belongs to.
 	Op string
+	// Line is that op's [ir.Op.Line]. Fused work has the line of the last op that it replaces.
+	Line int
 	// Step describes the work. It is empty for an op that ran as plain Go.
 	Step string
 	// Device is "vulkan" for work on a GPU, and empty for work on the CPU.
@@ -30,7 +32,7 @@ func (s *Session) Profile(ctx context.Context, inputs map[string]*tensor.Tensor)
 	}
 	timings := make([]Timing, len(events))
 	for i, event := range events {
-		timings[i] = Timing{Op: event.Op.Name, Device: event.Accelerator, Time: event.Time, Bytes: event.Bytes}
+		timings[i] = Timing{Op: event.Op.Name, Line: event.Op.Line, Device: event.Accelerator, Time: event.Time, Bytes: event.Bytes}
 		if event.Step != nil {
 			timings[i].Step, timings[i].FLOPs = event.Step.Describe(), event.Step.FLOPs()
 		}

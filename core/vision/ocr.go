@@ -8,6 +8,7 @@ import (
 	"image"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pir/pir/core/internal/parallel"
@@ -40,6 +41,8 @@ type OCROptions struct {
 	Dictionary []string `json:"dictionary"`
 	// Workers (GOMAXPROCS) is the most lines that are read at once.
 	Workers int `json:"workers"`
+	// Progress, if it is set, is told when the lines have been found and as each has been read, one call at a time.
+	Progress func(read, found int) `json:"-"`
 }
 
 // NewOCR joins a FindText and a ReadText predictor. The turner, which may be nil, is a Classify predictor
@@ -111,6 +114,7 @@ func (o *OCR) Read(ctx context.Context, picture image.Image, options OCROptions)
 	}
 	lines := found.Lines
 	workers := cmp.Or(max(options.Workers, 0), runtime.GOMAXPROCS(0))
+	advance := track(options.Progress, len(lines))
 	var failure atomic.Pointer[error]
 	err = parallel.Run(ctx, workers, len(lines), parallel.Func(func(_, i int) {
 		if failure.Load() != nil {
@@ -119,11 +123,28 @@ func (o *OCR) Read(ctx context.Context, picture image.Image, options OCROptions)
 		if err := o.readLine(ctx, pixels, reading, &lines[i]); err != nil {
 			failure.CompareAndSwap(nil, &err)
 		}
+		advance()
 	}))
 	if failure.CompareAndSwap(nil, &err); *failure.Load() != nil {
 		return nil, *failure.Load()
 	}
 	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" || float64(l.Score) < options.MinScore }), nil
+}
+
+// track reports that none of the lines has been read, and returns what reports one more.
+func track(progress func(read, found int), found int) (advance func()) {
+	if progress == nil {
+		return func() {}
+	}
+	var lock sync.Mutex
+	read := 0
+	progress(read, found)
+	return func() {
+		lock.Lock()
+		defer lock.Unlock()
+		read++
+		progress(read, found)
+	}
 }
 
 // readLine fills in a line's text and score.

@@ -3,11 +3,11 @@ package wire
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -23,11 +23,7 @@ type Request struct {
 	Handles []int        `json:"handles,omitempty"`
 	Path    string       `json:"path,omitempty"`
 	Passes  []string     `json:"passes,omitempty"`
-	Inputs  []Port       `json:"inputs,omitempty"`
 	Options core.Options `json:"options"`
-	// Labels and Settings are for package vision, which only the browser's guest has.
-	Labels   []string        `json:"labels,omitempty"`
-	Settings json.RawMessage `json:"settings,omitempty"`
 	// TimeoutMS, unless it is 0, bounds a run.
 	TimeoutMS float64 `json:"timeoutMs,omitempty"`
 	Arrays    []Array `json:"arrays,omitempty"`
@@ -41,8 +37,14 @@ type Reply struct {
 	Inputs  []Port  `json:"inputs,omitempty"`
 	Outputs []Port  `json:"outputs,omitempty"`
 	Arrays  []Array `json:"arrays,omitempty"`
-	// Report is for JavaScript, which takes it as it is.
-	Report any `json:"report,omitempty"`
+}
+
+// Timeout returns a context that ends after so many milliseconds, unless they are 0.
+func Timeout(ms float64) (context.Context, context.CancelFunc) {
+	if ms > 0 {
+		return context.WithTimeout(context.Background(), time.Duration(min(ms*float64(time.Millisecond), 1<<62)))
+	}
+	return context.WithCancel(context.Background())
 }
 
 // Port is a [core.Port] whose dtype goes by name.

@@ -1,39 +1,27 @@
-import { type ErrorCode, PirError } from "./error.js";
+import { PirError } from "./error.js";
 import { defineGo, type Go } from "./go.js";
 import { type FileSource, readBytes } from "./source.js";
-import type { Port } from "./tensor.js";
+import { fromTensor, toTensor } from "./tensor.js";
 
 /** One of the package's .wasm files, for those who serve it from elsewhere or share it among workers. */
 export type WasmSource = FileSource | WebAssembly.Module;
 
-/** A tensor or a file as it crosses. These types mirror the Go package internal/wire. */
-export interface WireArray extends Port {
-  lod?: number[][];
-  bytes: Uint8Array;
-}
+/** The number by which JavaScript knows an object that stays in Go. */
+export type Handle = number;
 
-export interface Request {
-  call: string;
-  handles?: number[];
-  arrays?: WireArray[];
-  [field: string]: unknown;
-}
-
-export interface Reply {
-  error?: { message: string; code?: ErrorCode };
-  handle: number;
-  text: string;
-  inputs: Port[];
-  outputs: Port[];
-  arrays: WireArray[];
-  report: unknown;
-}
-
-/** What the Go side adds to its global object. */
+/** What the Go side, wasm/bridge, adds to its global object. */
 interface Bridge {
   Go: new () => Go;
-  call(header: string, buffers: Uint8Array[]): [string, Uint8Array[]];
+  call(name: string, ...args: unknown[]): { value?: unknown; error?: PirError };
 }
+
+/** What the Go side calls. */
+const helpers = {
+  fromTensor,
+  toTensor,
+  kindOf: (value: unknown) => (Array.isArray(value) ? "array" : typeof value),
+  show: (value: unknown) => (value instanceof Error ? value.message : String(value)),
+};
 
 /** One instance of the WebAssembly module. */
 export class Guest {
@@ -43,7 +31,7 @@ export class Guest {
   #lastWords = "";
 
   private constructor() {
-    const globals = { crypto, performance, TextDecoder, TextEncoder, Array, Date, Object, Uint8Array };
+    const globals = { crypto, performance, TextDecoder, TextEncoder, Array, Date, Object, Uint8Array, ...helpers };
     defineGo(globals, {
       writeSync: (_fd, bytes) => {
         this.#lastWords += new TextDecoder().decode(bytes);
@@ -62,33 +50,62 @@ export class Guest {
     return guest;
   }
 
-  call(request: Request): Reply {
+  call<Result>(name: string, ...args: unknown[]): Result {
     this.#checkAlive();
-    const arrays = request.arrays ?? [];
-    const answer = this.#bridge.call(
-      JSON.stringify({ ...request, arrays: arrays.map(({ bytes: _, ...header }) => header) }),
-      arrays.map((array) => array.bytes),
-    );
+    const reply = this.#bridge.call(name, ...args);
     this.#checkAlive();
-    const [header, buffers] = answer;
-    const reply: Reply = { inputs: [], outputs: [], arrays: [], ...JSON.parse(header) };
     if (reply.error) {
-      throw new PirError(reply.error.message, reply.error.code);
+      throw new PirError(reply.error.message, reply.error);
     }
-    reply.arrays = reply.arrays.map((array, i) => ({ ...array, bytes: buffers[i] as Uint8Array }));
-    return reply;
+    return reply.value as Result;
   }
 
-  /** Lets go of what the handles stand for. */
-  dispose(handles: number[]): void {
+  dispose(handle: Handle): void {
     if (!this.#go.exited) {
-      this.call({ call: "dispose", handles });
+      this.call("dispose", handle);
     }
   }
 
   #checkAlive(): void {
     if (this.#go.exited) {
-      throw new PirError(`pir has stopped, and a new instance is needed: ${this.#lastWords.split("\n")[0]}`, "crashed");
+      throw new PirError(`pir has stopped, and a new instance is needed: ${this.#lastWords.split("\n")[0]}`, {
+        code: "crashed",
+      });
     }
+  }
+}
+
+/** An object that lives in the memory of an instance. */
+export abstract class Resident {
+  readonly #guest: Guest;
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(guest: Guest, handle: Handle) {
+    this.#guest = guest;
+    this.#handle = handle;
+  }
+
+  /** @internal */
+  static handleIn(guest: Guest, object: Resident): Handle {
+    if (!(#guest in Object(object)) || object.#guest !== guest) {
+      throw new PirError("bad input: want a model that this instance has loaded", { code: "input" });
+    }
+    return object.#handle;
+  }
+
+  /** @internal */
+  protected call<Result>(name: string, ...args: unknown[]): Result {
+    return this.#guest.call(name, this.#handle, ...args);
+  }
+
+  /** @internal */
+  protected make<Made>(kind: new (guest: Guest, handle: Handle) => Made, name: string, ...args: unknown[]): Made {
+    return new kind(this.#guest, this.call(name, ...args));
+  }
+
+  /** Frees its memory for other models. What was made from it goes on working. */
+  dispose(): void {
+    this.#guest.dispose(this.#handle);
   }
 }

@@ -1,6 +1,8 @@
-import type { Guest, Reply } from "./guest.js";
+import { Resident } from "./guest.js";
+import type { Program } from "./program.js";
 import { Session, type SessionOptions } from "./session.js";
-import type { Port } from "./tensor.js";
+import type { Port, Tensor } from "./tensor.js";
+import { Predictor, type VisionOptions } from "./vision.js";
 
 export interface ModelInfo {
   /** How the model was saved, as in "PIR JSON version 3". */
@@ -17,52 +19,76 @@ export interface ModelInfo {
   flops?: number;
 }
 
+export interface GradientOptions {
+  /** The inputs and parameters whose gradients are wanted, in place of all the float inputs. */
+  of?: string[];
+  /** Puts the model's own outputs in front of the gradients. */
+  keepOutputs?: boolean;
+}
+
 /** A program and its weights. */
-export class Model {
-  readonly #guest: Guest;
-  readonly #handles: number[];
-
-  /** Use {@link Pir.load}. */
-  constructor(guest: Guest, handle: number) {
-    this.#guest = guest;
-    this.#handles = [handle];
-  }
-
-  #call(call: string, fields: object = {}): Reply {
-    return this.#guest.call({ call, handles: this.#handles, ...fields });
-  }
-
+export class Model extends Resident {
   info(): ModelInfo {
-    return this.#call("describe").report as ModelInfo;
+    return this.call("info");
   }
 
   /** Returns the text form. */
   print(): string {
-    return this.#call("print").text;
+    return this.call("print");
+  }
+
+  /** Returns the program as data. */
+  program(): Program {
+    return this.call("program");
+  }
+
+  /** Returns the ops of a legacy file as they were saved, before translation, or nothing for any other model. */
+  legacy(): Program | undefined {
+    return this.call("legacy");
+  }
+
+  /** Returns a copy of the weight that an {@link Op.parameter} names. */
+  weight(name: string): Tensor {
+    return this.call("weight", name);
+  }
+
+  /** Returns a copy, which shares the weights. */
+  clone(): Model {
+    return this.make(Model, "clone");
+  }
+
+  /** Returns a new model from the text form, with this one's weights and .yml file. */
+  edit(text: string): Model {
+    return this.make(Model, "edit", text);
   }
 
   /** Fixes the shapes of inputs, infers every type again, and returns the outputs. Sessions then refuse other sizes. */
   infer(shapes: Record<string, number[]>): Port[] {
-    return this.#call("infer", { inputs: Object.entries(shapes).map(([name, shape]) => ({ name, shape })) }).outputs;
+    return this.call("infer", shapes);
   }
 
   /** Rewrites the program with passes, in order. After an error it is as it was. */
   apply(...passes: string[]): void {
-    this.#call("apply", { passes });
+    this.call("apply", passes);
+  }
+
+  /** Returns the backward model. It also takes `cotangent.N` for each float output N, and gives `NAME@GRAD`. */
+  gradient(options?: GradientOptions): Model {
+    return this.make(Model, "gradient", options);
   }
 
   /** Returns the files of the model, by name, in the format that `name` ends in: .json, .pdmodel or .pir. */
   convert(name: string): Record<string, Uint8Array> {
-    return Object.fromEntries(this.#call("convert", { path: name }).arrays.map((file) => [file.name, file.bytes]));
+    return this.call("convert", name);
   }
 
-  /** Returns a session, which outlives the model and does not see later changes to it. */
-  compile(options: SessionOptions = {}): Session {
-    return new Session(this.#guest, this.#call("compile", { options }));
+  /** Returns a session, which does not see later changes to the model. */
+  compile(options?: SessionOptions): Session {
+    return this.make(Session, "compile", options);
   }
 
-  /** Frees the model's memory for other models. */
-  dispose(): void {
-    this.#guest.dispose(this.#handles);
+  /** Compiles the model for pictures, as its .yml file and the options say. It needs an instance with `vision`. */
+  predictor(options?: VisionOptions): Predictor {
+    return this.make(Predictor, "predictor", options);
   }
 }

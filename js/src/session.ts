@@ -1,8 +1,8 @@
-import type { Guest, Reply } from "./guest.js";
-import { fromWire, type Port, type Tensor, type TensorLike, toWire } from "./tensor.js";
+import { Resident } from "./guest.js";
+import type { Port, Tensor, TensorLike } from "./tensor.js";
 
 export interface SessionOptions {
-  /** Values to return in place of the outputs: a variable's name, or %N as {@link Model.print} shows it. */
+  /** Values to return in place of the outputs: a variable's name, or a {@link Value.label}. */
   fetch?: string[];
   /** Runs the ops as they stand, with no folding, fusion or change of layout. */
   unoptimized?: boolean;
@@ -17,29 +17,34 @@ export interface RunOptions {
   timeoutMs?: number;
 }
 
+/** A tensor for each input, by name. */
+export type Feeds = Record<string, TensorLike>;
+
+/** One piece of the work of a run. */
+export interface Timing {
+  /** The {@link Op.id} in the model that was compiled. An op may have several pieces, or none. */
+  op: number;
+  /** What ran, in words. */
+  work: string;
+  ms: number;
+  flops: number;
+}
+
+/** A compiled model. */
+export abstract class Compiled extends Resident {
+  readonly inputs: readonly Port[] = this.call("inputs");
+  readonly outputs: readonly Port[] = this.call("outputs");
+}
+
 /** A compiled model, which runs at any input size. */
-export class Session {
-  readonly inputs: readonly Port[];
-  readonly outputs: readonly Port[];
-  readonly #guest: Guest;
-  readonly #handles: number[];
-
-  /** Use {@link Model.compile}. */
-  constructor(guest: Guest, compiled: Reply) {
-    this.#guest = guest;
-    this.#handles = [compiled.handle];
-    this.inputs = compiled.inputs;
-    this.outputs = compiled.outputs;
-  }
-
+export class Session extends Compiled {
   /** Returns the outputs in order. It keeps the thread until then, so a page does well to call it in a worker. */
-  run(inputs: Record<string, TensorLike>, { timeoutMs }: RunOptions = {}): Tensor[] {
-    const arrays = Object.entries(inputs).map(([name, tensor]) => toWire(name, tensor));
-    return this.#guest.call({ call: "run", handles: this.#handles, arrays, timeoutMs }).arrays.map(fromWire);
+  run(inputs: Feeds, options?: RunOptions): Tensor[] {
+    return this.call("run", inputs, options);
   }
 
-  /** Frees the session's memory for other models. */
-  dispose(): void {
-    this.#guest.dispose(this.#handles);
+  /** Times one run. Fused work counts for the last op of its group: an `unoptimized` session times each op alone. */
+  profile(inputs: Feeds, options?: RunOptions): Timing[] {
+    return this.call("profile", inputs, options);
   }
 }

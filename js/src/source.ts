@@ -1,5 +1,4 @@
 import { PirError } from "./error.js";
-import type { WireArray } from "./guest.js";
 import { bytesOf } from "./tensor.js";
 
 /** A file's contents, or where to get them. In Node a string that is no URL is a path. */
@@ -18,14 +17,14 @@ async function readLocal(path: URL | string): Promise<Uint8Array> {
   const name = "node:fs/promises";
   const fs: typeof import("node:fs/promises") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
   return fs.readFile(path).catch((cause) => {
-    throw new PirError(`${path}: ${cause.message}`, cause.code === "ENOENT" ? "not-found" : undefined);
+    throw new PirError(`${path}: ${cause.message}`, { code: cause.code === "ENOENT" ? "not-found" : undefined });
   });
 }
 
 async function download(url: URL | string): Promise<Uint8Array> {
   const response = await fetch(url);
   if (!response.ok) {
-    throw new PirError(`${url}: HTTP ${response.status}`, response.status === 404 ? "not-found" : undefined);
+    throw new PirError(`${url}: HTTP ${response.status}`, { code: response.status === 404 ? "not-found" : undefined });
   }
   return new Uint8Array(await response.arrayBuffer());
 }
@@ -62,13 +61,14 @@ function nameOf(source: File | URL | string): string {
   return isLocation(source) ? (split(source)[0].split(/[/\\]/).at(-1) as string) : source.name;
 }
 
-export async function readFile(name: string, source: FileSource): Promise<WireArray> {
-  const bytes = await readBytes(source);
-  return { name, dtype: "uint8", shape: [bytes.length], bytes };
+type NamedBytes = [name: string, bytes: Uint8Array];
+
+async function readFile(name: string, source: FileSource): Promise<NamedBytes> {
+  return [name, await readBytes(source)];
 }
 
 /** Returns nothing if the file is not there: some models have no weights. */
-async function readBeside(graph: URL | string, extension: string): Promise<WireArray[]> {
+async function readBeside(graph: URL | string, extension: string): Promise<NamedBytes[]> {
   const [path, query] = split(graph);
   const location = path.replace(/\.\w+$/, extension) + query;
   try {
@@ -81,19 +81,18 @@ async function readBeside(graph: URL | string, extension: string): Promise<WireA
   }
 }
 
-/** Returns a model's files, and its path among them. `beside` has the extensions of those that a graph file implies. */
-export async function readModel(source: ModelSource, beside: string[]): Promise<{ path: string; arrays: WireArray[] }> {
+/** Returns a model's files. `beside` has the extensions of those that a graph file implies. */
+export async function readModel(source: ModelSource, beside: string[]): Promise<NamedBytes[]> {
   if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
     throw new TypeError('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
   }
   if (isLocation(source) || source instanceof Blob) {
     const graph = await readFile(nameOf(source), source);
-    const implies = isLocation(source) && /\.(json|pdmodel|pir)$/i.test(graph.name);
+    const implies = isLocation(source) && /\.(json|pdmodel|pir)$/i.test(nameOf(source));
     const others = implies ? await Promise.all(beside.map((extension) => readBeside(source, extension))) : [];
-    return { path: graph.name, arrays: [graph, ...others.flat()] };
+    return [graph, ...others.flat()];
   }
   const named =
     Symbol.iterator in source ? Array.from(source, (file) => [nameOf(file), file] as const) : Object.entries(source);
-  const arrays = await Promise.all(named.map(([name, file]) => readFile(name, file)));
-  return { path: arrays.length === 1 ? (arrays[0] as WireArray).name : ".", arrays };
+  return Promise.all(named.map(([name, file]) => readFile(name, file)));
 }

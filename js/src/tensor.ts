@@ -1,6 +1,3 @@
-import { PirError } from "./error.js";
-import type { WireArray } from "./guest.js";
-
 /** The array that holds each dtype. For an array without a dtype, the first that fits is meant. */
 const arrayTypes = {
   float32: Float32Array,
@@ -34,32 +31,41 @@ export interface Tensor {
 /** A tensor whose dtype may be left to its array. */
 export type TensorLike = Omit<Tensor, "dtype"> & { dtype?: DType };
 
-/** An input or an output of a model. An unknown dimension is -1. */
-export interface Port {
-  name: string;
+/** An unknown dimension is -1. */
+export interface TensorType {
   dtype: DType;
   shape: number[];
+}
+
+/** An input or an output of a model. */
+export interface Port extends TensorType {
+  name: string;
+}
+
+/** A tensor as it crosses. */
+interface RawTensor extends Omit<Tensor, "data"> {
+  bytes: Uint8Array;
 }
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-export function toWire(name: string, tensor: TensorLike): WireArray {
+export function fromTensor(tensor: TensorLike): RawTensor {
   const { shape, data, lod } = tensor ?? {};
-  if (!ArrayBuffer.isView(data) || !Array.isArray(shape) || !shape.every(Number.isSafeInteger)) {
-    throw new PirError(`bad input: the feed ${name} must be { shape: whole numbers, data: a typed array }`, "input");
+  if (!ArrayBuffer.isView(data) || !Array.isArray(shape)) {
+    throw new TypeError("a tensor must be { shape: whole numbers, data: a typed array }");
   }
   // By tag, since an array from another realm is no instance of this one's class.
   const kind = data[Symbol.toStringTag];
   const fitting = (Object.keys(arrayTypes) as DType[]).filter((dtype) => arrayTypes[dtype].name === kind);
   const dtype = tensor.dtype ?? fitting[0];
   if (!dtype || !fitting.includes(dtype)) {
-    throw new PirError(`bad input: the feed ${name} is a ${kind}, which cannot hold ${dtype ?? "a tensor"}`, "input");
+    throw new TypeError(`a ${kind} cannot hold ${dtype ?? "a tensor"}`);
   }
-  return { name, dtype, shape, lod, bytes: bytesOf(data) };
+  return { dtype, shape, lod, bytes: bytesOf(data) };
 }
 
-export function fromWire({ dtype, shape, lod, bytes }: WireArray): Tensor {
-  return { dtype, shape, data: new arrayTypes[dtype](bytes.buffer as ArrayBuffer), ...(lod && { lod }) };
+export function toTensor({ bytes, ...rest }: RawTensor): Tensor {
+  return { ...rest, data: new arrayTypes[rest.dtype](bytes.buffer as ArrayBuffer) };
 }

@@ -65,10 +65,10 @@ test("OCR reads a canvas", { skip: noModels }, async () => {
     const picture = await createImageBitmap(await (await fetch("/sample/hello.png")).blob());
     const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
     canvas.drawImage(picture, 0, 0);
-    const { OCR } = await import("/pir/index.js");
-    const ocr = await OCR.create({
-      det: "/models/pir-ppocrv5-mobile-det/inference.json",
-      rec: "/models/pir-ppocrv5-mobile-rec/inference.json",
+    const seeing = await (await import("/pir/index.js")).Pir.create({ vision: true });
+    const ocr = seeing.ocr({
+      det: await seeing.load("/models/pir-ppocrv5-mobile-det/inference.json"),
+      rec: await seeing.load("/models/pir-ppocrv5-mobile-rec/inference.json"),
     });
     return ocr.read(canvas.getImageData(0, 0, picture.width, picture.height));
   });

@@ -12,9 +12,8 @@ const pir = await Pir.create();
 const reader = join(root, "examples/sample/reader");
 const graph = join(reader, "inference.json");
 
-const parse = (text) => pir.load({ "model.pir": new TextEncoder().encode(text) });
 const identity = (dtype) =>
-  parse(`%x = "data"() {name:"x",shape:[-1],dtype:${dtype}}
+  pir.parse(`%x = "data"() {name:"x",shape:[-1],dtype:${dtype}}
   %y = "fetch"(%x) {name:"y",col:0}`);
 
 test("the sample gives Paddle's answers", async () => {
@@ -52,7 +51,7 @@ test("a rewritten and converted model gives the same answers", async () => {
   assert.throws(() => model.apply("polish"), /unknown pass "polish"/);
 });
 
-test("every kind of array crosses both ways", async () => {
+test("every kind of array crosses both ways", () => {
   const tensors = [
     { dtype: "int64", shape: [2], data: BigInt64Array.of(-1n, 2n ** 60n) },
     { dtype: "bool", shape: [2], data: Uint8Array.of(1, 0) },
@@ -62,7 +61,7 @@ test("every kind of array crosses both ways", async () => {
     { dtype: "float32", shape: [0], data: Float32Array.of() },
   ];
   for (const x of tensors) {
-    assert.deepEqual((await identity(x.dtype)).compile().run({ x }), [x]);
+    assert.deepEqual(identity(x.dtype).compile().run({ x }), [x]);
   }
 });
 
@@ -70,7 +69,7 @@ test("failures are Errors with Go's message", async () => {
   await assert.rejects(pir.load(join(reader, "absent.json")), { code: "not-found" });
   await assert.rejects(pir.load({ "model.json": new Blob(["{"]) }), PirError);
   await assert.rejects(pir.load(new Uint8Array(4)), /need a file name/);
-  const session = (await identity("float32")).compile();
+  const session = identity("float32").compile();
   assert.throws(() => session.run({}), { code: "input", message: /missing feed x/ });
   assert.throws(() => session.run({ x: { shape: [2], data: Float32Array.of(1) } }), /holds 2 values/);
   assert.throws(() => session.run({ x: { shape: [1], data: [1] } }), /a typed array/);

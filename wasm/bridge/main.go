@@ -1,54 +1,94 @@
 //go:build js
 
-// Command bridge is the guest inside the npm package. It sets one function, call, on the global object that the
-// package gives it: call(json, buffers) returns [json, buffers], with a Uint8Array for each of a message's arrays.
+// Command bridge is the guest inside the npm package. It sets one function on the global object that the package
+// gives it: call(name, ...arguments) runs one of the Go functions in calls, and returns {value} or {error}.
 package main
 
 import (
-	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
 	"syscall/js"
 
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/internal/wire"
-	"github.com/pir/pir/wasm/internal/service"
 )
 
-var moreCalls map[string]service.Call
+// calls holds functions that return a value, an error, both or nothing. See decode and encode for the types that cross.
+var calls = map[string]any{
+	"dispose": dispose, "readNPZ": readNPZ, "define": define, "registry": registry, "passes": passNames,
+	"load": load, "parse": parse,
+
+	"info": (*model).info, "print": (*model).print, "program": (*model).program, "legacy": (*model).legacy, "weight": (*model).weight,
+	"clone": (*model).clone, "edit": (*model).edit, "infer": (*model).infer, "apply": (*model).apply, "gradient": (*model).gradient,
+	"convert": (*model).convert, "compile": (*model).compile,
+
+	"inputs": (*session).inputs, "outputs": (*session).outputs, "run": (*session).run, "profile": (*session).profile,
+}
 
 func main() {
-	s := service.New(moreCalls)
 	js.Global().Set("call", js.FuncOf(func(_ js.Value, args []js.Value) any {
-		request, err := receive(args[0].String(), args[1])
+		value, err := call(args[0].String(), args[1:])
 		if err != nil {
-			return send(&wire.Reply{Error: wire.FromError(err)})
+			return map[string]any{"error": encode(failureOf(err))}
 		}
-		return send(s.Answer(request))
+		return map[string]any{"value": value}
 	}))
 	select {}
 }
 
-func receive(header string, buffers js.Value) (*wire.Request, error) {
-	request := &wire.Request{}
-	if err := json.Unmarshal([]byte(header), request); err != nil {
-		return nil, err
+func call(name string, args []js.Value) (value js.Value, err error) {
+	// A panic would take the host's other models with it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error in %s: %v", name, cause)
+		}
+	}()
+	if calls[name] == nil {
+		return value, errors.New("pictures need the larger ocr.wasm: use Pir.create({ vision: true })")
 	}
-	for i := range request.Arrays {
-		buffer := buffers.Index(i)
-		request.Arrays[i].Data = make([]byte, buffer.Length())
-		js.CopyBytesToGo(request.Arrays[i].Data, buffer)
+	function := reflect.ValueOf(calls[name])
+	in := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		in[i] = reflect.New(function.Type().In(i)).Elem()
+		if err := decode(arg, in[i]); errors.Is(err, core.ErrClosed) {
+			return value, err
+		} else if err != nil {
+			return value, fmt.Errorf("%w: %w", core.ErrInput, err)
+		}
 	}
-	return request, nil
+	out := function.Call(in)
+	if n := len(out); n > 0 && out[n-1].Type() == reflect.TypeFor[error]() {
+		if err, failed := out[n-1].Interface().(error); failed {
+			return value, err
+		}
+		out = out[:n-1]
+	}
+	if len(out) > 0 {
+		value = encode(out[0].Interface())
+	}
+	return value, nil
 }
 
-func send(reply *wire.Reply) any {
-	header, err := json.Marshal(reply)
-	if err != nil {
-		return send(&wire.Reply{Error: wire.FromError(err)})
+// failure is what a PirError is made of.
+type failure struct {
+	Message string
+	Code    string `json:",omitzero"`
+	Line    int    `json:",omitzero"`
+	Column  int    `json:",omitzero"`
+}
+
+func failureOf(err error) failure {
+	f := failure{Message: err.Error(), Code: wire.FromError(err).Code}
+	if known, ok := errors.AsType[*wire.Error](err); ok {
+		f.Code = known.Code
 	}
-	buffers := make([]any, len(reply.Arrays))
-	for i, a := range reply.Arrays {
-		buffer := js.Global().Get("Uint8Array").New(len(a.Data))
-		js.CopyBytesToJS(buffer, a.Data)
-		buffers[i] = buffer
+	if at, ok := errors.AsType[*ir.ParseError](err); ok {
+		f.Line, f.Column = at.Line, at.Column
 	}
-	return []any{string(header), buffers}
+	for at, ok := errors.AsType[*ir.OpError](err); ok; at, ok = errors.AsType[*ir.OpError](at.Err) {
+		f.Line = max(f.Line, at.Op.Line) // that of the innermost op
+	}
+	return f
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"time"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/wire"
@@ -15,9 +14,7 @@ import (
 type Call func(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error)
 
 var calls = map[string]Call{
-	"version": version, "dispose": dispose, "npz": readNPZ,
-	"load": load, "describe": describe, "print": printText, "infer": infer, "apply": apply, "convert": convert,
-	"compile": compile, "run": run,
+	"version": version, "dispose": dispose, "load": load, "apply": apply, "compile": compile, "run": run,
 }
 
 // Service holds what the host has handles to. It takes one request at a time.
@@ -54,12 +51,8 @@ func (s *Service) answer(request *wire.Request) (reply *wire.Reply, err error) {
 			err = fmt.Errorf("internal error in %s: %v", request.Call, cause)
 		}
 	}()
-	ctx := context.Background()
-	if request.TimeoutMS > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS*float64(time.Millisecond), 1<<62)))
-		defer cancel()
-	}
+	ctx, cancel := wire.Timeout(request.TimeoutMS)
+	defer cancel()
 	return call(ctx, s, request)
 }
 

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -40,20 +39,6 @@ func run(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, e
 	reply := &wire.Reply{}
 	for i, port := range session.Outputs() {
 		reply.Arrays = append(reply.Arrays, wire.FromTensor(port.Name, outputs[i]))
-	}
-	return reply, nil
-}
-
-func readNPZ(_ context.Context, _ *Service, request *wire.Request) (*wire.Reply, error) {
-	reply := &wire.Reply{}
-	for _, file := range request.Arrays {
-		tensors, err := tensor.ReadNPZ(bytes.NewReader(file.Data), int64(len(file.Data)))
-		if err != nil {
-			return nil, err
-		}
-		for name, t := range tensors {
-			reply.Arrays = append(reply.Arrays, wire.FromTensor(name, t))
-		}
 	}
 	return reply, nil
 }

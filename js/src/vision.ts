@@ -1,0 +1,81 @@
+import { PirError } from "./error.js";
+import { Resident } from "./guest.js";
+import type { RunOptions } from "./session.js";
+import { bytesOf, type Tensor } from "./tensor.js";
+
+/** The kind of answer that a model gives. */
+export type Task = "classify" | "detect" | "segment" | "find-text" | "read-text";
+
+/** Describes a model that has no .yml file, or overrides the file. With neither a file nor a task, the code is "no-task". */
+export interface VisionOptions {
+  task?: Task;
+  /** The size to which a picture is stretched. */
+  width?: number;
+  height?: number;
+  /** Normalise values from 0 to 1: one number, or one for each channel. */
+  mean?: number[];
+  std?: number[];
+  channels?: "rgb" | "bgr";
+  /** The names of the classes, or the dictionary for "read-text". */
+  labels?: string[];
+  /** How many classes "classify" gives. */
+  topK?: number;
+  /** The least score of a box. */
+  threshold?: number;
+}
+
+/** RGBA bytes, as in an ImageData. */
+export interface Picture {
+  width: number;
+  height: number;
+  data: Uint8ClampedArray | Uint8Array;
+}
+
+export interface Class {
+  id: number;
+  label: string;
+  score: number;
+}
+
+export interface DetectedObject extends Class {
+  box: [left: number, top: number, right: number, bottom: number];
+}
+
+export interface Line {
+  text: string;
+  score: number;
+  /** Four corners, clockwise from the top left. */
+  box: [x: number, y: number][];
+}
+
+/** Places are in pixels of the picture. */
+export interface Answer {
+  task: Task;
+  /** The likeliest classes or, for "segment", each class's share of the pixels. */
+  classes?: Class[];
+  /** For "detect", with the best score first. */
+  objects?: DetectedObject[];
+  /** One line for "read-text", and lines without text for "find-text". */
+  lines?: Line[];
+  /** For "segment": a class for each pixel. */
+  mask?: { width: number; height: number; data: Uint8Array };
+}
+
+export function pixelsOf(picture: Picture): Picture {
+  if (!ArrayBuffer.isView(picture?.data)) {
+    throw new PirError("bad input: a picture must be { width, height, data: RGBA bytes }", { code: "input" });
+  }
+  return { width: picture.width, height: picture.height, data: bytesOf(picture.data) };
+}
+
+/** A compiled model, with the steps before and after it. */
+export class Predictor extends Resident {
+  predict(picture: Picture, options?: RunOptions): Answer {
+    return this.call("predict", pixelsOf(picture), options);
+  }
+
+  /** Returns the feeds that {@link predict} would run the model on. */
+  prepare(picture: Picture): Record<string, Tensor> {
+    return this.call("prepare", pixelsOf(picture));
+  }
+}

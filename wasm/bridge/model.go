@@ -1,0 +1,155 @@
+//go:build js
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/tarfs"
+	"github.com/pir/pir/internal/wire"
+	"github.com/pir/pir/wasm/internal/service"
+)
+
+// model is a Model of the npm package. The Line of each op is that in text or, if that is empty, in the printed program.
+type model struct {
+	resident
+	*core.Model
+	text string
+	// sideFiles are the files of its folder that are read after loading: .yml files, and a legacy graph.
+	sideFiles fs.FS
+}
+
+func load(files map[string][]byte, name string) (*model, error) {
+	fsys := service.Files(files)
+	loaded, err := core.LoadFS(fsys, name, customDefs...)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{Model: loaded}
+	m.changed()
+	m.sideFiles, err = m.readSideFiles(fsys)
+	return m, err
+}
+
+func (m *model) readSideFiles(fsys fs.FS) (fs.FS, error) {
+	fsys, _, err := tarfs.Enter(fsys, m.GraphFile)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := fs.ReadDir(fsys, path.Dir(m.GraphFile))
+	files := map[string][]byte{}
+	for _, entry := range entries {
+		name := path.Join(path.Dir(m.GraphFile), entry.Name())
+		wanted := slices.Contains([]string{".yml", ".yaml"}, path.Ext(name)) || m.isLegacy() && name == m.GraphFile
+		if wanted && err == nil {
+			files[entry.Name()], err = fs.ReadFile(fsys, name)
+		}
+	}
+	return service.Files(files), err
+}
+
+func (m *model) isLegacy() bool { return strings.HasPrefix(m.Format, "ProgramDesc") }
+
+func parse(text string) (*model, error) {
+	empty := &model{Model: &core.Model{Program: ir.NewProgram()}, sideFiles: service.Files(nil)}
+	return empty.edit(text)
+}
+
+func (m *model) edit(text string) (*model, error) {
+	edited, err := core.NewModel(customDefs...)
+	if err != nil {
+		return nil, err
+	}
+	if edited.Program, err = ir.Parse(text, edited.Registry); err != nil {
+		return nil, err
+	}
+	edited.Format = "PIR text"
+	// Without weights, parsing has done all there is to do, and has kept the sizes that they would tell.
+	if len(m.Params) > 0 {
+		edited.Params = maps.Clone(m.Params)
+		err = edited.Infer(edited.Registry)
+	}
+	return &model{Model: edited, text: text, sideFiles: m.sideFiles}, err
+}
+
+// changed makes the printed program the model's text.
+func (m *model) changed() {
+	m.text = ""
+	numberLines(m.Body, 1)
+}
+
+func (m *model) clone() *model {
+	clone := *m
+	clone.Model = m.Clone()
+	return &clone
+}
+
+func (m *model) print() string { return m.String() }
+
+func (m *model) weight(name string) (*tensor.Tensor, error) {
+	if m.Params[name] == nil {
+		return nil, fmt.Errorf("the model has no weights for a parameter %q: %w", name, fs.ErrNotExist)
+	}
+	return m.Params[name], nil
+}
+
+func (m *model) infer(shapes map[string][]int) ([]wire.Port, error) {
+	sized := m.Clone()
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		if err := sized.FixInput(name, shapes[name]...); err != nil {
+			return nil, err
+		}
+	}
+	m.Model = sized
+	m.changed()
+	return wire.FromPorts(m.Outputs()), nil
+}
+
+func (m *model) apply(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	passes, err := core.Passes(names...)
+	if err != nil {
+		return err
+	}
+	if err := m.Apply(nil, passes...); err != nil {
+		return err
+	}
+	m.changed()
+	return nil
+}
+
+func passNames() ([]string, error) {
+	passes, err := core.Passes()
+	names := make([]string, len(passes))
+	for i, pass := range passes {
+		names[i] = pass.Name
+	}
+	return names, err
+}
+
+func (m *model) gradient(options core.GradientOptions) (*model, error) {
+	backward, err := m.Gradient(options)
+	if err != nil {
+		return nil, err
+	}
+	result := &model{Model: backward, sideFiles: service.Files(nil)}
+	result.changed()
+	return result, nil
+}
+
+func (m *model) convert(name string) (map[string][]byte, error) { return core.Encode(m.Model, name) }
+
+func readNPZ(file []byte) (map[string]*tensor.Tensor, error) {
+	return tensor.ReadNPZ(bytes.NewReader(file), int64(len(file)))
+}

@@ -1,0 +1,82 @@
+//go:build js
+
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/wire"
+)
+
+type session struct {
+	resident
+	*core.Session
+	// opAt holds the ID of the op at each line of the model that was compiled.
+	opAt map[int]int
+}
+
+type sessionOptions struct {
+	Fetch                      []string
+	Unoptimized, CheckNumerics bool
+	MemoryBudget               int64
+}
+
+func (o sessionOptions) core() core.Options {
+	return core.Options{Fetch: o.Fetch, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics, MemoryBudget: o.MemoryBudget}
+}
+
+type runOptions struct{ TimeoutMs float64 }
+
+func (o runOptions) context() (context.Context, context.CancelFunc) {
+	return wire.Timeout(o.TimeoutMs)
+}
+
+type feeds = map[string]*tensor.Tensor
+
+func (m *model) compile(options sessionOptions) (*session, error) {
+	compiled, err := core.NewSession(m.Model, options.core())
+	s := &session{Session: compiled, opAt: map[int]int{}}
+	id := 0
+	for o := range m.Body.Walk() {
+		s.opAt[o.Line] = id
+		id++
+	}
+	return s, err
+}
+
+func (s *session) inputs() []wire.Port { return wire.FromPorts(s.Inputs()) }
+
+func (s *session) outputs() []wire.Port { return wire.FromPorts(s.Outputs()) }
+
+func (s *session) run(inputs feeds, options runOptions) ([]*tensor.Tensor, error) {
+	ctx, cancel := options.context()
+	defer cancel()
+	return s.Run(ctx, inputs)
+}
+
+type timing struct {
+	Op    int
+	Work  string
+	Ms    float64
+	FLOPs int64
+}
+
+func (s *session) profile(inputs feeds, options runOptions) ([]timing, error) {
+	ctx, cancel := options.context()
+	defer cancel()
+	pieces, err := s.Profile(ctx, inputs)
+	timings := make([]timing, len(pieces))
+	id := 0
+	for i, piece := range pieces {
+		if at, known := s.opAt[piece.Line]; known { // the others, which passes added at the end of a block, go with the last
+			id = at
+		}
+		work := strings.TrimSuffix(piece.Op+": "+piece.Step, ": ")
+		timings[i] = timing{id, work, float64(piece.Time) / float64(time.Millisecond), piece.FLOPs}
+	}
+	return timings, err
+}

@@ -1,0 +1,165 @@
+//go:build js && ocr
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"maps"
+	"syscall/js"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/core/vision"
+	"github.com/pir/pir/internal/wire"
+)
+
+// Package vision is a tenth of the download, so only the guest ocr.wasm has it.
+func init() {
+	maps.Copy(calls, map[string]any{
+		"predictor": (*model).predictor, "predict": (*predictor).predict, "prepare": (*predictor).prepare,
+		"ocr": newOCR, "read": (*ocr).read,
+	})
+}
+
+// picture holds RGBA bytes.
+type picture struct {
+	Width, Height int
+	Data          []byte
+}
+
+func (p picture) image() (image.Image, error) {
+	if p.Width < 1 || p.Height < 1 || 4*float64(p.Width)*float64(p.Height) != float64(len(p.Data)) {
+		return nil, fmt.Errorf("%w: a picture of %d by %d pixels has %d bytes, want 4 for each", core.ErrInput, p.Width, p.Height, len(p.Data))
+	}
+	return &image.NRGBA{Pix: p.Data, Stride: 4 * p.Width, Rect: image.Rect(0, 0, p.Width, p.Height)}, nil
+}
+
+type predictor struct {
+	resident
+	*vision.Predictor
+	runner *interceptor
+}
+
+// interceptor is a session that can be told to keep its feeds in place of running.
+type interceptor struct {
+	*core.Session
+	into *feeds
+}
+
+var errIntercepted = errors.New("only the feeds were wanted")
+
+func (i *interceptor) Run(ctx context.Context, inputs feeds) ([]*tensor.Tensor, error) {
+	if i.into == nil {
+		return i.Session.Run(ctx, inputs)
+	}
+	*i.into = inputs
+	return nil, errIntercepted
+}
+
+func (m *model) predictor(options vision.Options) (*predictor, error) {
+	compiled, err := core.NewSession(m.Model, core.Options{})
+	if err != nil {
+		return nil, err
+	}
+	p := &predictor{runner: &interceptor{Session: compiled}}
+	if p.Predictor, err = vision.New(p.runner, m.sideFiles, ".", options); errors.Is(err, vision.ErrNoTask) {
+		return nil, &wire.Error{Message: err.Error(), Code: "no-task"}
+	}
+	return p, err
+}
+
+type answer struct {
+	vision.Result
+	// ClassMap has a byte for each pixel.
+	ClassMap *picture `json:"mask,omitzero"`
+}
+
+func (p *predictor) predict(source picture, options runOptions) (*answer, error) {
+	pixels, err := source.image()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := options.context()
+	defer cancel()
+	result, err := p.Predict(ctx, pixels)
+	if err != nil {
+		return nil, err
+	}
+	a := &answer{Result: *result}
+	if mask := result.Mask; mask != nil {
+		a.ClassMap = &picture{mask.Rect.Dx(), mask.Rect.Dy(), mask.Pix}
+	}
+	return a, nil
+}
+
+func (p *predictor) prepare(source picture) (inputs feeds, err error) {
+	p.runner.into = &inputs
+	defer func() { p.runner.into = nil }()
+	if _, err := p.predict(source, runOptions{}); !errors.Is(err, errIntercepted) {
+		return nil, err
+	}
+	return inputs, nil
+}
+
+type ocr struct {
+	resident
+	*vision.OCR
+}
+
+type ocrModels struct {
+	Det, Rec, Cls *model
+	Dictionary    []string
+}
+
+func newOCR(models ocrModels) (*ocr, error) {
+	finder, errFinder := part(models.Det, vision.Options{Task: vision.FindText})
+	reader, errReader := part(models.Rec, vision.Options{Task: vision.ReadText, Labels: models.Dictionary})
+	turner, errTurner := part(models.Cls, vision.Options{Task: vision.Classify})
+	if err := errors.Join(errFinder, errReader, errTurner); err != nil {
+		return nil, err
+	}
+	pipeline, err := vision.NewOCR(finder, reader, turner)
+	return &ocr{OCR: pipeline}, err
+}
+
+// part returns nil if there is no model.
+func part(m *model, options vision.Options) (*vision.Predictor, error) {
+	if m == nil {
+		return nil, nil
+	}
+	p, err := m.predictor(options)
+	if err != nil {
+		return nil, err
+	}
+	return p.Predictor, nil
+}
+
+type readOptions struct {
+	vision.OCROptions
+	runOptions
+	OnProgress js.Value
+}
+
+func (o *ocr) read(source picture, options readOptions) ([]vision.Line, error) {
+	pixels, err := source.image()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := options.context()
+	defer cancel()
+	var thrown error
+	if options.OnProgress.Truthy() {
+		options.Progress = func(done, total int) {
+			if err := invoke(options.OnProgress, new(js.Value), done, total); err != nil {
+				thrown = err
+				cancel()
+			}
+		}
+	}
+	lines, err := o.Read(ctx, pixels, options.OCROptions)
+	return lines, cmp.Or(thrown, err)
+}
