@@ -128,6 +128,6 @@ func combineLines(opcode driver.Opcode, a, b line) (line, bool) {
 // uniform reports whether every index has the same gain and bias.
 func (l line) uniform() bool { return allEqual(l.gain, l.gain[0]) && allEqual(l.bias, l.bias[0]) }
 
-func allEqual(values []float64, want float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v != want })
+func allEqual[T comparable](values []T, want T) bool {
+	return !slices.ContainsFunc(values, func(v T) bool { return v != want })
 }

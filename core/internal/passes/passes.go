@@ -23,6 +23,7 @@ var portable = []rewrite.Pass{
 	simplify, // after fold, so that it sees batch norms' statistics as constants
 	layout,   // after simplify, which leaves element-wise ops in place of batch norms
 	commonSubexpressions,
+	foldGates, // after layout, since it looks for channel-last convolutions
 	hoist,
 }
 
