@@ -16,7 +16,6 @@ type attender struct {
 	band                 int
 	keys, values         region
 	keysView, valuesView driver.View
-	scale                kernel.Finish
 }
 
 func (d *Device) prepareAttention(s *driver.Attention, constants driver.Constants) driver.Task {
@@ -24,20 +23,20 @@ func (d *Device) prepareAttention(s *driver.Attention, constants driver.Constant
 	if heads.Len() == 0 || s.Queries == 0 || s.ValueDepth == 0 {
 		return b.task()
 	}
-	a := &attender{Device: d, step: s, heads: heads, scale: kernel.NewFinish(&driver.Epilogue{Affine: true, Scale: s.Scale})}
+	a := &attender{Device: d, step: s, heads: heads}
 	if s.Keys > 0 {
 		turned := s.K
 		turned.Strides = slices.Clone(s.K.Strides)
 		slices.Reverse(turned.Strides[2:])
-		a.keys, a.keysView = b.packMatrices(turned, heads, driver.None, matrixShape{d.set, s.Depth, s.Keys})
+		a.keys, a.keysView = b.packMatrices(turned, heads, scaling{factor: float32(s.Scale)}, matrixShape{d.set, s.Depth, s.Keys})
 	}
-	a.values, a.valuesView = b.packMatrices(s.V, heads, driver.None, matrixShape{d.set, s.Keys, s.ValueDepth})
+	a.values, a.valuesView = b.packMatrices(s.V, heads, byGain(driver.None), matrixShape{d.set, s.Keys, s.ValueDepth})
 	const scoreFloats = 4 << 10
 	a.band = min(s.Queries, roundUp(evenShare(s.Queries, max(2*rowUnit, scoreFloats/(s.Keys+1))), rowUnit))
 	if s.Out.Strides[2] < 0 {
 		a.band = 1
 	}
-	b.add(heads.Len()*ceilDiv(s.Queries, a.band), a.band*(s.Keys+max(s.Keys, s.Depth)), a.run)
+	b.add(heads.Len()*ceilDiv(s.Queries, a.band), a.band*(2*s.Keys+s.Depth), a.run)
 	return b.task()
 }
 
@@ -49,13 +48,13 @@ func (a *attender) run(frame *driver.Frame, scratch []float32, part int) {
 	if s.Keys > 0 {
 		p := kernel.Product{
 			Rows: rows, Depth: s.Depth, B: a.keys.in(frame)[batchOffset(a.keysView, a.heads, head):], Columns: s.Keys,
-			Output: kernel.Output{Out: scores, Finish: &a.scale}, OutStride: s.Keys,
+			Output: unfinished(scores), OutStride: s.Keys,
 		}
 		readRows(a.set, &p, matrixIn(buffer[float32](frame, s.Q.Buffer), s.Q, a.heads, head), row, spare)
-		a.set.Multiply(&p)
 		if s.Mask.Buffer != driver.None {
-			a.addMask(scores, matrixIn(buffer[float32](frame, s.Mask.Buffer), s.Mask, a.heads, head), row, spare)
+			a.readMask(&p, matrixIn(buffer[float32](frame, s.Mask.Buffer), s.Mask, a.heads, head), row, spare[rows*s.Depth:])
 		}
+		a.set.Multiply(&p)
 		kernel.LoopsOf[float32](a.set).Softmax(scores, scores, s.Keys, false)
 	}
 	out := matrixIn(buffer[float32](frame, s.Out.Buffer), s.Out, a.heads, head)
@@ -66,13 +65,14 @@ func (a *attender) run(frame *driver.Frame, scratch []float32, part int) {
 	})
 }
 
-// addMask adds to the scores of the queries from a row on.
-func (a *attender) addMask(scores []float32, mask kernel.Plane[float32], row int, spare []float32) {
-	keys := a.step.Keys
-	rows := kernel.Product{Rows: len(scores) / keys, Depth: keys}
-	readRows(a.set, &rows, mask, row, spare)
-	for r := range rows.Rows {
-		line := scores[r*keys:][:keys]
-		kernel.LoopsOf[float32](a.set).Operate(driver.Add, line, line, rows.A[r*rows.RowStride:], nil)
+// readMask makes the mask of the queries from a row on the residual of their scores, by way of scratch if need be.
+func (a *attender) readMask(scores *kernel.Product, mask kernel.Plane[float32], row int, scratch []float32) {
+	mask.Offset += row * mask.Row
+	scores.SharedResidual = mask.Row == 0
+	if mask.Column == 1 && (scores.SharedResidual || mask.Row == scores.Columns) {
+		scores.Residual = mask.Data[mask.Offset:]
+		return
 	}
+	scores.Residual, scores.SharedResidual = scratch, false
+	kernel.LoopsOf[float32](a.set).Move(kernel.Plane[float32]{Data: scratch, Row: scores.Columns, Column: 1}, mask, scores.Rows, scores.Columns)
 }

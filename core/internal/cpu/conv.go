@@ -82,7 +82,7 @@ func (b *builder) rowMaker(s *driver.Conv) rowMaker {
 
 func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
-	packed, _ := b.packMatrices(pointwise(s).B, nil, s.Gain, shape)
+	packed, _ := b.packMatrices(pointwise(s).B, nil, byGain(s.Gain), shape)
 	return rowMaker{make: func(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
 		p := &kernel.Product{
 			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,

@@ -60,12 +60,21 @@ type productLayout struct {
 	matrixShape
 	offset, row, column int
 	batch               string
+	factor              float32
 }
 
+// A scaling multiplies the columns of a matrix as they are packed: each by its gain, or if that is None all by a factor.
+type scaling struct {
+	gain   driver.Buffer
+	factor float32
+}
+
+func byGain(gain driver.Buffer) scaling { return scaling{gain, 1} }
+
 // packMatrices packs each different matrix of a view. The view that it returns finds those in the region.
-func (b *builder) packMatrices(view driver.View, batch tensor.Shape, gain driver.Buffer, shape matrixShape) (region, driver.View) {
+func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling, shape matrixShape) (region, driver.View) {
 	rank, distinct := len(batch), slices.Clone(batch)
-	layout := productLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1]}
+	layout := productLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1], factor: by.factor}
 	for d := range distinct {
 		if view.Strides[d] == 0 {
 			distinct[d] = 1
@@ -76,9 +85,16 @@ func (b *builder) packMatrices(view driver.View, batch tensor.Shape, gain driver
 		layout.batch = fmt.Sprint(distinct, view.Strides)
 	}
 	run := ceilDiv(partSize, 1+shape.size()/panels)
+	var factors []float32
+	if by.factor != 1 {
+		factors = slices.Repeat([]float32{by.factor}, shape.columns)
+	}
 	packed := b.packed(packing{
-		weights: view.Buffer, gain: gain, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
+		weights: view.Buffer, gain: by.gain, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
 		pack: func(packed, weights, gain, _ []float32, part int) {
+			if gain == nil {
+				gain = factors
+			}
 			for i := part * run; i < min(count*panels, (part+1)*run); i++ {
 				shape.packPanel(packed[i/panels*shape.size():], matrixIn(weights, view, distinct, i/panels), gain, i%panels)
 			}
@@ -122,7 +138,7 @@ func (b *builder) product(s *driver.Product) {
 	}
 	m := &multiplier{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
-	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, s.Gain, m.matrixShape)
+	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byGain(s.Gain), m.matrixShape)
 	scratch := 0
 	if !adjacent(s.A) {
 		scratch = m.bandRows * s.K

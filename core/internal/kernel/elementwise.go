@@ -59,7 +59,7 @@ func operate[T Float](opcode driver.Opcode, dst, x, y, z []T) {
 	}
 }
 
-func pick[T Float](condition bool, yes, no T) T {
+func pick[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

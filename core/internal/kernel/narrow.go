@@ -6,7 +6,7 @@ const narrowFloats = 512
 // isNarrow reports whether a product has so few columns that it is better to put its depth in the lanes.
 func (s Set) isNarrow(p *Product) bool {
 	return (p.Columns == 1 || p.Columns == 2 || p.Columns == 4) && 4*p.Columns <= s.Lanes() && p.OutStride == p.Columns &&
-		p.Taps == nil && p.RowOffsets == nil && p.Depth >= s.Lanes() && s.Padded(p.Depth)*p.Columns <= narrowFloats
+		!p.SharedResidual && p.Taps == nil && p.RowOffsets == nil && p.Depth >= s.Lanes() && s.Padded(p.Depth)*p.Columns <= narrowFloats
 }
 
 func (s Set) multiplyNarrow(p *Product) {

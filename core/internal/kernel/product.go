@@ -15,6 +15,8 @@ type Product struct {
 	Columns int
 	Output
 	OutStride int
+	// SharedResidual says that the Residual is one row, which every row gets.
+	SharedResidual bool
 }
 
 // blockBytes is the most of a panel that is swept over the rows at once, so that it stays close.
@@ -48,7 +50,8 @@ func (s Set) multiplyPanels(p *Product) {
 	if p.Depth > 0 {
 		_ = p.A[args.rowStart(p.Rows-1)+taps[len(taps)-1]+p.Depth-1]
 	}
-	end := (p.Rows-1)*p.OutStride + p.Columns
+	end, residualStride := (p.Rows-1)*p.OutStride+p.Columns, pick(p.SharedResidual, 0, p.OutStride)
+	bias, residual := upTo(p.Bias, p.Columns), upTo(p.Residual, (p.Rows-1)*residualStride+p.Columns)
 	column := 0
 	if p.Rows == 1 && p.Taps == nil && p.RowOffsets == nil {
 		column = s.multiplyRow(p)
@@ -58,7 +61,10 @@ func (s Set) multiplyPanels(p *Product) {
 		args.width = s.Padded(args.columns)
 		args.lastLanes = args.columns + s.Lanes() - args.width
 		args.b, args.out = p.B[column*len(taps)*p.Depth:], p.Out[column:end]
-		args.bias, args.addend = from(upTo(p.Bias, p.Columns), column), from(upTo(p.Residual, end), column)
+		args.bias, args.addend, args.addendStride = from(bias, column), from(residual, column), residualStride
+		if args.nextSweep = args.columns; column+args.columns == p.Columns {
+			args.nextSweep = p.Rows*p.OutStride - column
+		}
 		if len(taps)*p.Depth <= s.blockLimit() {
 			args.a, args.taps, args.depth, args.finish = p.A, taps, p.Depth, p.Finish
 			s.sweepRows(args, p.Rows)
@@ -88,6 +94,7 @@ func (s Set) sweepBlocks(args *tileArgs, p *Product) {
 			}
 			s.sweepRows(args, p.Rows)
 			args.b, args.bias, args.addend = args.b[len(args.taps)*args.depth*args.width:], nil, args.out
+			args.addendStride = args.outStride
 		}
 	}
 }
@@ -126,10 +133,12 @@ type tileArgs struct {
 	// A row of b has width elements, for that many columns, of which lastLanes are in its last vector.
 	width, columns, lastLanes int
 	// Prefetching starts ahead elements into b, and moves by aheadStep bytes each time.
-	ahead, aheadStep  int
-	out, addend, bias []float32
-	outStride         int
-	finish            *Finish
+	ahead, aheadStep        int
+	out, addend, bias       []float32
+	outStride, addendStride int
+	// nextSweep is how many elements further on in out and addend the next column of tiles will lie.
+	nextSweep int
+	finish    *Finish
 }
 
 func (args *tileArgs) rowStart(row int) int {
@@ -146,8 +155,8 @@ func (args *tileArgs) portable() {
 			sums := args.sumTwoByFour(args.rowStart(rows[0]), args.rowStart(rows[1]), column)
 			for r := range 1 + rows[1] - rows[0] {
 				for c := column; c < min(column+4, args.columns); c++ {
-					at := rows[r]*args.outStride + c
-					args.out[at] = args.finish.apply(sums[r][c-column] + valueOrZero(args.bias, c) + valueOrZero(args.addend, at))
+					sum := sums[r][c-column] + valueOrZero(args.bias, c) + valueOrZero(args.addend, rows[r]*args.addendStride+c)
+					args.out[rows[r]*args.outStride+c] = args.finish.apply(sum)
 				}
 			}
 		}

@@ -18,15 +18,28 @@ TEXT ·tile11AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -140,7 +153,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -264,15 +277,30 @@ TEXT ·tile12AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -404,7 +432,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -571,15 +599,32 @@ TEXT ·tile13AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -729,7 +774,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -939,15 +984,34 @@ TEXT ·tile14AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -1115,7 +1179,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -1368,15 +1432,36 @@ TEXT ·tile15AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -1562,7 +1647,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -1858,15 +1943,38 @@ TEXT ·tile16AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -2070,7 +2178,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -2409,15 +2517,40 @@ TEXT ·tile17AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -2639,7 +2772,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3021,15 +3154,42 @@ TEXT ·tile18AVX2(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -3269,7 +3429,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3694,15 +3854,28 @@ TEXT ·tile21AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -3829,7 +4002,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3968,15 +4141,30 @@ TEXT ·tile22AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -4127,7 +4315,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -4324,15 +4512,32 @@ TEXT ·tile23AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -4507,7 +4712,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -4762,15 +4967,34 @@ TEXT ·tile24AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -4969,7 +5193,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -5282,15 +5506,36 @@ TEXT ·tile25AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -5513,7 +5758,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -5884,15 +6129,38 @@ TEXT ·tile26AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -6139,7 +6407,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -6590,15 +6858,29 @@ TEXT ·tile31AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -6741,7 +7023,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -6895,15 +7177,32 @@ TEXT ·tile32AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -7077,7 +7376,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -7304,15 +7603,35 @@ TEXT ·tile33AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -7517,7 +7836,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -7817,15 +8136,38 @@ TEXT ·tile34AVX2(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -8061,7 +8403,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX

@@ -18,15 +18,28 @@ TEXT ·tile11AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -138,7 +151,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -243,15 +256,30 @@ TEXT ·tile12AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -381,7 +409,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -509,15 +537,32 @@ TEXT ·tile13AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -665,7 +710,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -816,15 +861,34 @@ TEXT ·tile14AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -990,7 +1054,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -1164,15 +1228,36 @@ TEXT ·tile15AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -1356,7 +1441,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -1553,15 +1638,38 @@ TEXT ·tile16AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -1763,7 +1871,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -1983,15 +2091,40 @@ TEXT ·tile17AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -2211,7 +2344,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -2454,15 +2587,42 @@ TEXT ·tile18AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	ADDQ       CX, DX
@@ -2700,7 +2860,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -2966,15 +3126,29 @@ TEXT ·tile21AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -3102,7 +3276,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3222,15 +3396,32 @@ TEXT ·tile22AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -3383,7 +3574,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3541,15 +3732,35 @@ TEXT ·tile23AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -3727,7 +3938,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -3923,15 +4134,38 @@ TEXT ·tile24AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -4134,7 +4368,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -4368,15 +4602,41 @@ TEXT ·tile25AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -4604,7 +4864,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -4876,15 +5136,44 @@ TEXT ·tile26AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -5137,7 +5426,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -5447,15 +5736,47 @@ TEXT ·tile27AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -5733,7 +6054,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -6081,15 +6402,50 @@ TEXT ·tile28AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -6392,7 +6748,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -6778,15 +7134,30 @@ TEXT ·tile31AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -6930,7 +7301,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -7065,15 +7436,34 @@ TEXT ·tile32AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -7249,7 +7639,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -7437,15 +7827,38 @@ TEXT ·tile33AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -7653,7 +8066,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -7894,15 +8307,42 @@ TEXT ·tile34AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -8142,7 +8582,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -8436,15 +8876,46 @@ TEXT ·tile35AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -8716,7 +9187,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -9063,15 +9534,50 @@ TEXT ·tile36AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -9375,7 +9881,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -9775,15 +10281,54 @@ TEXT ·tile37AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+7, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -10119,7 +10664,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -10572,15 +11117,58 @@ TEXT ·tile38AVX512(SB), NOSPLIT, $8-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+8, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -10948,7 +11536,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -11454,15 +12042,31 @@ TEXT ·tile41AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -11622,7 +12226,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -11772,15 +12376,36 @@ TEXT ·tile42AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -11979,7 +12604,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -12197,15 +12822,41 @@ TEXT ·tile43AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -12443,7 +13094,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -12729,15 +13380,46 @@ TEXT ·tile44AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -13014,7 +13696,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -13368,15 +14050,51 @@ TEXT ·tile45AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -13692,7 +14410,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -14114,15 +14832,56 @@ TEXT ·tile46AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+6, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -14477,7 +15236,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -14967,15 +15726,32 @@ TEXT ·tile51AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+1, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -15151,7 +15927,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -15316,15 +16092,38 @@ TEXT ·tile52AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+2, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -15546,7 +16345,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -15794,15 +16593,44 @@ TEXT ·tile53AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+3, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -16070,7 +16898,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -16401,15 +17229,50 @@ TEXT ·tile54AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+4, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -16723,7 +17586,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX
@@ -17137,15 +18000,56 @@ TEXT ·tile55AVX512(SB), NOSPLIT, $0-8
 
 l1:
 	MOVQ       args+0(FP), R15
-	MOVQ       tileArgs_addend+8(R15), CX
-	CMPQ       CX, $+0
-	JLE        l2
 	MOVQ       tileArgs_outStride+0(R15), CX
 	IMUL3Q     $+4, CX, CX
 	MOVQ       tileArgs_row+0(R15), DX
-	ADDQ       $+5, DX
+	IMULQ      CX, DX
+	MOVQ       tileArgs_out+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
+	ADDQ       SI, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 128(DX)
+	PREFETCHT1 192(DX)
+	PREFETCHT1 256(DX)
+	ADDQ       CX, DX
+	MOVQ       tileArgs_addend+8(R15), CX
+	CMPQ       CX, $+0
+	JLE        l2
+	MOVQ       tileArgs_addendStride+0(R15), CX
+	IMUL3Q     $+4, CX, CX
+	MOVQ       tileArgs_row+0(R15), DX
 	IMULQ      CX, DX
 	MOVQ       tileArgs_addend+0(R15), SI
+	ADDQ       SI, DX
+	MOVQ       tileArgs_nextSweep+0(R15), SI
+	IMUL3Q     $+4, SI, SI
 	ADDQ       SI, DX
 	PREFETCHT1 (DX)
 	PREFETCHT1 64(DX)
@@ -17505,7 +18409,7 @@ l11:
 	MOVQ    tileArgs_addend+8(R15), CX
 	CMPQ    CX, $+0
 	JLE     l13
-	MOVQ    tileArgs_outStride+0(R15), CX
+	MOVQ    tileArgs_addendStride+0(R15), CX
 	IMUL3Q  $+4, CX, CX
 	MOVQ    tileArgs_row+0(R15), DX
 	IMULQ   CX, DX

@@ -15,16 +15,32 @@ TEXT ·tile11NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -147,7 +163,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -282,16 +298,34 @@ TEXT ·tile12NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -436,7 +470,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -620,16 +654,36 @@ TEXT ·tile13NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -796,7 +850,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -1029,16 +1083,38 @@ TEXT ·tile14NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -1227,7 +1303,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -1509,16 +1585,40 @@ TEXT ·tile15NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -1729,7 +1829,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -2060,16 +2160,42 @@ TEXT ·tile16NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -2302,7 +2428,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -2682,16 +2808,44 @@ TEXT ·tile17NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -2946,7 +3100,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -3375,16 +3529,46 @@ TEXT ·tile18NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -3661,7 +3845,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -4139,16 +4323,32 @@ TEXT ·tile21NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -4284,7 +4484,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -4443,16 +4643,34 @@ TEXT ·tile22NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -4616,7 +4834,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -4848,16 +5066,36 @@ TEXT ·tile23NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -5049,7 +5287,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -5354,16 +5592,38 @@ TEXT ·tile24NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -5583,7 +5843,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -5961,16 +6221,40 @@ TEXT ·tile25NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -6218,7 +6502,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -6669,16 +6953,42 @@ TEXT ·tile26NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -6954,7 +7264,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -7478,16 +7788,44 @@ TEXT ·tile27NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -7791,7 +8129,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -8388,16 +8726,46 @@ TEXT ·tile28NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -8729,7 +9097,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -9399,16 +9767,32 @@ TEXT ·tile31NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -9557,7 +9941,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -9740,16 +10124,34 @@ TEXT ·tile32NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -9932,7 +10334,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -10212,16 +10614,36 @@ TEXT ·tile33NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -10438,7 +10860,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -10815,16 +11237,38 @@ TEXT ·tile34NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -11075,7 +11519,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -11549,16 +11993,40 @@ TEXT ·tile35NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -11843,7 +12311,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -12414,16 +12882,42 @@ TEXT ·tile36NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -12742,7 +13236,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -13410,16 +13904,44 @@ TEXT ·tile37NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $7, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -13772,7 +14294,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -14537,16 +15059,46 @@ TEXT ·tile38NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $8, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -14933,7 +15485,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -15795,16 +16347,32 @@ TEXT ·tile41NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -15966,7 +16534,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -16173,16 +16741,34 @@ TEXT ·tile42NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -16384,7 +16970,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -16712,16 +17298,36 @@ TEXT ·tile43NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -16963,7 +17569,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -17412,16 +18018,38 @@ TEXT ·tile44NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -17703,7 +18331,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -18273,16 +18901,40 @@ TEXT ·tile45NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -18604,7 +19256,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -19295,16 +19947,42 @@ TEXT ·tile46NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $6, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD R2, R3, R3
@@ -19666,7 +20344,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -20478,16 +21156,34 @@ TEXT ·tile51NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $1, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD $64, R3, R17
@@ -20666,7 +21362,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -20897,16 +21593,38 @@ TEXT ·tile52NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $2, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD $64, R3, R17
@@ -21133,7 +21851,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -21509,16 +22227,42 @@ TEXT ·tile53NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $3, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD $64, R3, R17
@@ -21793,7 +22537,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -22314,16 +23058,46 @@ TEXT ·tile54NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $4, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD $64, R3, R17
@@ -22646,7 +23420,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
@@ -23312,16 +24086,50 @@ TEXT ·tile55NEON(SB), NOSPLIT, $0-8
 	MOVD (tileArgs_aheadStep+0)(R26), R1
 
 l1:
-	MOVD (tileArgs_addend+8)(R26), R2
-	CMP $0, R2
-	BLE l2
 	MOVD (tileArgs_outStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3
-	ADD $5, R3, R3
+	MUL R2, R3, R3
+	MOVD (tileArgs_out+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
+	ADD R4, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	PRFM (R3), PLDL2KEEP
+	ADD $64, R3, R17
+	PRFM (R17), PLDL2KEEP
+	ADD R2, R3, R3
+	MOVD (tileArgs_addend+8)(R26), R2
+	CMP $0, R2
+	BLE l2
+	MOVD (tileArgs_addendStride+0)(R26), R2
+	MOVD $4, R17
+	MUL R17, R2, R2
+	MOVD (tileArgs_row+0)(R26), R3
 	MUL R2, R3, R3
 	MOVD (tileArgs_addend+0)(R26), R4
+	ADD R4, R3, R3
+	MOVD (tileArgs_nextSweep+0)(R26), R4
+	MOVD $4, R17
+	MUL R17, R4, R4
 	ADD R4, R3, R3
 	PRFM (R3), PLDL2KEEP
 	ADD $64, R3, R17
@@ -23692,7 +24500,7 @@ l12:
 	MOVD (tileArgs_addend+8)(R26), R2
 	CMP $0, R2
 	BLE l14
-	MOVD (tileArgs_outStride+0)(R26), R2
+	MOVD (tileArgs_addendStride+0)(R26), R2
 	MOVD $4, R17
 	MUL R17, R2, R2
 	MOVD (tileArgs_row+0)(R26), R3

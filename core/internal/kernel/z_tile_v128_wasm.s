@@ -13,17 +13,6 @@ TEXT ·tile11V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
@@ -77,7 +66,7 @@ TEXT ·tile11V128(SB), NOSPLIT, $0-8
 	Get R2; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -152,18 +141,6 @@ TEXT ·tile12V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $2; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
@@ -225,7 +202,7 @@ TEXT ·tile12V128(SB), NOSPLIT, $0-8
 	Get R3; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -318,19 +295,6 @@ TEXT ·tile13V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $3; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
@@ -400,7 +364,7 @@ TEXT ·tile13V128(SB), NOSPLIT, $0-8
 	Get R4; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -511,20 +475,6 @@ TEXT ·tile14V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $4; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
@@ -602,7 +552,7 @@ TEXT ·tile14V128(SB), NOSPLIT, $0-8
 	Get R5; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -731,17 +681,6 @@ TEXT ·tile21V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
@@ -800,7 +739,7 @@ TEXT ·tile21V128(SB), NOSPLIT, $0-8
 	Get R2; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -889,18 +828,6 @@ TEXT ·tile22V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $2; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
@@ -969,7 +896,7 @@ TEXT ·tile22V128(SB), NOSPLIT, $0-8
 	Get R3; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -1090,19 +1017,6 @@ TEXT ·tile23V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $3; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
@@ -1181,7 +1095,7 @@ TEXT ·tile23V128(SB), NOSPLIT, $0-8
 	Get R4; Get R5; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -1334,20 +1248,6 @@ TEXT ·tile24V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $4; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	Get R15; I32WrapI64; I64Load $(tileArgs_bias+8); Set R0
@@ -1436,7 +1336,7 @@ TEXT ·tile24V128(SB), NOSPLIT, $0-8
 	Get R5; Get R6; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -1621,17 +1521,6 @@ TEXT ·tile31V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $1; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	V128Const $0x0, $0x0; Set V2
@@ -1695,7 +1584,7 @@ TEXT ·tile31V128(SB), NOSPLIT, $0-8
 	Get R2; Get R3; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1
@@ -1798,18 +1687,6 @@ TEXT ·tile32V128(SB), NOSPLIT, $0-8
 	Get R0; Get R1; I64Add; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_aheadStep+0); Set R0
 	Loop
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
-	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
-	Get R0; I64Const $4; I64Mul; Set R0
-	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
-	Get R1; I64Const $2; I64Add; Set R1
-	Get R1; Get R0; I64Mul; Set R1
-	Get R15; I32WrapI64; I64Load $(tileArgs_addend+0); Set R2
-	Get R1; Get R2; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	Get R1; Get R0; I64Add; Set R1
-	End
 	V128Const $0x0, $0x0; Set V0
 	V128Const $0x0, $0x0; Set V1
 	V128Const $0x0, $0x0; Set V2
@@ -1885,7 +1762,7 @@ TEXT ·tile32V128(SB), NOSPLIT, $0-8
 	Get R3; Get R4; I64LtS; BrIf $0; End
 	Get R15; I32WrapI64; I64Load $(tileArgs_addend+8); Set R0
 	Get R0; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(tileArgs_outStride+0); Set R0
+	Get R15; I32WrapI64; I64Load $(tileArgs_addendStride+0); Set R0
 	Get R0; I64Const $4; I64Mul; Set R0
 	Get R15; I32WrapI64; I64Load $(tileArgs_row+0); Set R1
 	Get R1; Get R0; I64Mul; Set R1

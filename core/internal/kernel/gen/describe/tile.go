@@ -31,7 +31,10 @@ var tileKernel = simd.Kernel{
 		t := tile{Builder: b, vectors: variant / 10, rows: variant % 10}
 		t.ahead, t.aheadStep = b.AddInt(b.Arg("b"), b.Stride("ahead")), b.Arg("aheadStep")
 		b.Loop(func() simd.Condition {
-			ifPresent(b, "addend", t.prefetchAddend)
+			if !b.Recompiled {
+				t.prefetchNext("out", "outStride")
+				ifPresent(b, "addend", func() { t.prefetchNext("addend", "addendStride") })
+			}
 			t.start()
 			t.accumulate()
 			ifPresent(b, "addend", t.add)
@@ -60,10 +63,16 @@ func (t *tile) accessTo(vector int, last access) access {
 	return access{b: t.Builder}
 }
 
-// prefetchAddend fetches the next tile's.
-func (t *tile) prefetchAddend() {
-	stride := t.Stride("outStride")
-	row := t.AddInt(t.MulInt(t.AddInt(t.Arg("row"), simd.Imm(t.rows)), stride), t.Arg("addend"))
+// firstRow returns where the tile starts in an argument that has its rows and columns, and the bytes between rows.
+func (t *tile) firstRow(field, strideField string) (row, stride simd.Int) {
+	stride = t.Stride(strideField)
+	return t.AddInt(t.MulInt(t.Arg("row"), stride), t.Arg(field)), stride
+}
+
+// prefetchNext fetches the tile's place in the next sweep, since a processor follows few rows by itself.
+func (t *tile) prefetchNext(field, strideField string) {
+	row, stride := t.firstRow(field, strideField)
+	t.Advance(row, t.Stride("nextSweep"))
 	for range t.rows {
 		for column := 0; column < t.vectors*t.Lanes; column += lineFloats {
 			t.Prefetch(row.At(column))
@@ -157,10 +166,9 @@ func (t *tile) steps(n int, rows []simd.Int, k, weights simd.Int) {
 	t.Advance(k, floats(n))
 }
 
-// eachSum visits the tile's place in an argument that is laid out as the output is.
-func (t *tile) eachSum(field string, visit func(a access, at simd.Address, sum simd.Vec)) {
-	stride := t.Stride("outStride")
-	row := t.AddInt(t.MulInt(t.Arg("row"), stride), t.Arg(field))
+// eachSum visits the tile's place in an argument.
+func (t *tile) eachSum(field, strideField string, visit func(a access, at simd.Address, sum simd.Vec)) {
+	row, stride := t.firstRow(field, strideField)
 	wholeOrPart(t.Builder, "lastLanes", func(last access) {
 		for r := range t.rows {
 			if r > 0 {
@@ -174,10 +182,10 @@ func (t *tile) eachSum(field string, visit func(a access, at simd.Address, sum s
 }
 
 func (t *tile) add() {
-	t.eachSum("addend", func(a access, at simd.Address, sum simd.Vec) { t.Set(sum, t.Add(sum, a.load(at))) })
+	t.eachSum("addend", "addendStride", func(a access, at simd.Address, sum simd.Vec) { t.Set(sum, t.Add(sum, a.load(at))) })
 }
 
-func (t *tile) store() { t.eachSum("out", access.store) }
+func (t *tile) store() { t.eachSum("out", "outStride", access.store) }
 
 // smallestNormal is the float32 below which arithmetic is slow on many processors.
 const smallestNormal = 0x1p-126
