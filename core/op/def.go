@@ -87,6 +87,9 @@ const (
 	Primitive
 	// ReadsByName ops also read the values that their attribute input_names lists. Passes keep those, and their names.
 	ReadsByName
+	// Communicates ops exchange data with other ranks. If their attribute use_calc_stream is false, later ops go on
+	// until one needs the result. Their results are not zeroed: the kernel writes every element.
+	Communicates
 )
 
 // Has reports whether any of the given traits is in the set.

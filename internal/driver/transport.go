@@ -88,5 +88,5 @@ const (
 // Takes reports whether a transport can combine elements of that type.
 func (c Combiner) Takes(dtype tensor.DType) bool {
 	ordered := c == CombineMax || c == CombineMin
-	return (tensor.Ints | tensor.Only(tensor.Float32, tensor.Float64)).Has(dtype) || !ordered && tensor.Complexes.Has(dtype)
+	return tensor.Only(tensor.Int32, tensor.Int64, tensor.Float32, tensor.Float64).Has(dtype) || !ordered && tensor.Complexes.Has(dtype)
 }

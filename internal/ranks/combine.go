@@ -10,12 +10,6 @@ import (
 // combine sets each element of out from those of a and b. Out may be a.
 func combine(how driver.Combiner, dtype tensor.DType, out, a, b []byte) {
 	switch dtype {
-	case tensor.Uint8:
-		combineReal[uint8](how, out, a, b)
-	case tensor.Int8:
-		combineReal[int8](how, out, a, b)
-	case tensor.Int16:
-		combineReal[int16](how, out, a, b)
 	case tensor.Int32:
 		combineReal[int32](how, out, a, b)
 	case tensor.Int64:
@@ -32,7 +26,7 @@ func combine(how driver.Combiner, dtype tensor.DType, out, a, b []byte) {
 }
 
 type ordered interface {
-	uint8 | int8 | int16 | int32 | int64 | float32 | float64
+	int32 | int64 | float32 | float64
 }
 
 func combineReal[T ordered](how driver.Combiner, outBytes, aBytes, bBytes []byte) {

@@ -33,6 +33,8 @@ func Interruption(ctx, job context.Context) error { return cmp.Or(context.Cause(
 // Rank is one rank of a job, for as long as its function runs. All its sessions share it.
 type Rank struct {
 	driver.Transport
+	turn  chan struct{} // full while an op communicates
+	peers []peer
 }
 
 // Main is the work of one rank.
@@ -46,7 +48,7 @@ func Serve(ctx context.Context, transport driver.Transport, main Main) {
 			transport.Fail(err)
 		}
 	}()
-	err = main(ctx, &Rank{Transport: transport})
+	err = main(ctx, &Rank{Transport: transport, turn: make(chan struct{}, 1), peers: make([]peer, transport.Size())})
 }
 
 // ID implements core.Rank.

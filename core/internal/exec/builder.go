@@ -127,6 +127,10 @@ func (b *builder) call(kernel op.Kernel, args *op.Args, operands []binding, type
 		}
 		results[i].typ.LoD = t.LoD
 	}
+	if args.Schema.Traits.Has(op.Communicates) {
+		b.tasks = append(b.tasks, communication(kernel, args, operands, results, types))
+		return results, nil
+	}
 	writes := buffersOf(results)
 	b.tasks = append(b.tasks, task{op: args.Op, reads: buffersOf(operands), writes: writes, host: func(r *run) error {
 		for _, id := range writes {
@@ -152,6 +156,7 @@ func (b *builder) finish() (*plan, error) {
 	if err := b.offload(); err != nil {
 		return nil, err
 	}
+	b.awaitBackground()
 	b.arena = layOut(b.buffers, b.tasks)
 	return b.plan, nil
 }

@@ -63,6 +63,8 @@ type task struct {
 	reads, writes []driver.Buffer
 	// offloaded marks a step that is not prepared, since it will join a batch.
 	offloaded bool
+	// communicates marks a kernel that waits for other ranks, and overlaps one of those that only starts here.
+	communicates, overlaps bool
 }
 
 // leaves returns the types of the tensors in a value.

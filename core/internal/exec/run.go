@@ -21,6 +21,8 @@ type run struct {
 	frame   driver.Frame
 	key     []byte
 	observe Observer
+
+	background background
 }
 
 // Run computes the fetches from a tensor for each feed. The results share no memory with anything else.
@@ -51,6 +53,7 @@ func (r *run) stop(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error: %v", cause)
 	}
+	r.background.abandon()
 	clear(r.values)
 	clear(r.frame.Memory[:cap(r.frame.Memory)])
 	r.values, r.frame.Context, r.frame.Scratch, r.observe = r.values[:0], nil, nil, nil

@@ -1,0 +1,165 @@
+package ranks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pir/pir/internal/driver"
+)
+
+// A rank tells its partners of each op before it waits for them. Since it does one op at a time, a partner that
+// waits in another op can never go on, and both learn of that from the other's note.
+
+// A send waits while the earlier ones that its peer has not asked for add up to more than sendWindow bytes.
+// Each counts as at least leastSend.
+const (
+	sendWindow = 256 << 20
+	leastSend  = 64 << 10
+)
+
+// peer is what a rank knows of another.
+type peer struct {
+	arrived []parcel // its sends that no op here has taken
+	joined  *Intent  // the collective in which it waits for this rank
+	wants   *Intent  // the receive in which it does
+
+	unasked      []int // the sizes of this rank's sends that it has not asked for
+	unaskedBytes int
+}
+
+type parcel struct {
+	intent *Intent
+	data   []byte
+}
+
+// Together waits until the intent's group has come with the same intent, and then does the collective, if there is one.
+func (r *Rank) Together(ctx context.Context, intent *Intent, c *driver.Collective) error {
+	return r.inTurn(ctx, func() error {
+		announcement := note{joining, intent}.encode()
+		for _, id := range intent.Group {
+			if id == r.ID() {
+				continue
+			}
+			if err := r.Send(id, driver.OpChannel, announcement); err != nil {
+				return err
+			}
+		}
+		for _, id := range intent.Group {
+			if err := r.agree(ctx, id, intent); err != nil {
+				return err
+			}
+		}
+		if c == nil {
+			return nil
+		}
+		return r.Collect(ctx, c)
+	})
+}
+
+func (r *Rank) agree(ctx context.Context, id int, intent *Intent) error {
+	if id == r.ID() {
+		return nil
+	}
+	p := &r.peers[id]
+	if err := r.await(ctx, id, intent, func() bool { return p.joined != nil }); err != nil {
+		return err
+	}
+	theirs := p.joined
+	if p.joined = nil; theirs.Op != intent.Op {
+		return disagreement("op", r.ID(), id, intent.Op, theirs.Op)
+	}
+	return intent.differ(r.ID(), id, theirs)
+}
+
+// Give sends data, which the caller must not change afterwards, to a rank that will call [Rank.Take].
+func (r *Rank) Give(ctx context.Context, to int, intent *Intent, data []byte) error {
+	return r.inTurn(ctx, func() error {
+		p := &r.peers[to]
+		if err := r.await(ctx, to, intent, func() bool { return p.unaskedBytes <= sendWindow || to == r.ID() }); err != nil {
+			return err
+		}
+		if p.wants == nil {
+			size := max(len(data), leastSend)
+			p.unasked, p.unaskedBytes = append(p.unasked, size), p.unaskedBytes+size
+		}
+		p.wants = nil
+		return cmp.Or(r.Send(to, driver.OpChannel, note{sending, intent}.encode()), r.Send(to, driver.OpChannel, data))
+	})
+}
+
+// Take waits for what a rank gives next, and returns it with the giver's intent.
+// That must be like this rank's, whose shape may have unknown dimensions or, with anyShape, counts for nothing.
+func (r *Rank) Take(ctx context.Context, from int, intent Intent, anyShape bool) (theirs *Intent, data []byte, err error) {
+	err = r.inTurn(ctx, func() error {
+		p := &r.peers[from]
+		if err := r.Send(from, driver.OpChannel, note{receiving, &intent}.encode()); err != nil {
+			return err
+		}
+		if err := r.await(ctx, from, &intent, func() bool { return len(p.arrived) > 0 }); err != nil {
+			return err
+		}
+		theirs, data = p.arrived[0].intent, p.arrived[0].data
+		p.arrived[0], p.arrived = parcel{}, p.arrived[1:]
+		if anyShape {
+			intent.Shape = theirs.Shape
+		}
+		return intent.differ(r.ID(), from, theirs)
+	})
+	return theirs, data, err
+}
+
+// inTurn keeps the ops of concurrent runs apart.
+func (r *Rank) inTurn(ctx context.Context, do func() error) error {
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+		return do()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// await reads a peer's notes until ready holds, or it is clear that it never will.
+func (r *Rank) await(ctx context.Context, id int, intent *Intent, ready func() bool) error {
+	for p := &r.peers[id]; !ready(); {
+		if theirs := cmp.Or(p.joined, p.wants); theirs != nil {
+			return disagreement("op", r.ID(), id, intent.Op, theirs.Op)
+		}
+		err := r.listen(ctx, id)
+		if errors.Is(err, ErrEnded) && !errors.As(err, new(*Failure)) {
+			return fmt.Errorf("%w on the op: rank %d has %s, and %w", ErrDisagree, r.ID(), intent.Op, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listen takes in a peer's next note.
+func (r *Rank) listen(ctx context.Context, id int) error {
+	message, err := r.Receive(ctx, id, driver.OpChannel)
+	if err != nil {
+		return err
+	}
+	n, err := decodeNote(message.Data)
+	if err != nil {
+		return err
+	}
+	switch p := &r.peers[id]; {
+	case n.Kind == joining:
+		p.joined = n.Intent
+	case n.Kind == sending:
+		if message, err = r.Receive(ctx, id, driver.OpChannel); err != nil {
+			return err
+		}
+		p.arrived = append(p.arrived, parcel{n.Intent, message.Data})
+	case len(p.unasked) > 0:
+		p.unasked, p.unaskedBytes = p.unasked[1:], p.unaskedBytes-p.unasked[0]
+	default:
+		p.wants = n.Intent
+	}
+	return nil
+}
