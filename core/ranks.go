@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/ranks"
 )
 
@@ -24,13 +25,37 @@ func RunRanks(ctx context.Context, size int, main func(ctx context.Context, rank
 	return ranks.Run(ctx, size, func(ctx context.Context, rank *ranks.Rank) error { return main(ctx, rank) })
 }
 
-// member returns the session's place in its job, or nil if it has none.
-func (o *Options) member() (*ranks.Member, error) {
-	switch {
-	case o.Rank != nil:
-		return ranks.NewMember(o.Rank.Internal(), o.Rings)
-	case len(o.Rings) > 0:
-		return nil, errors.New("the options have rings and no rank")
+// membership is a session's place in its job. The zero value is that of a session without a rank.
+type membership struct {
+	*ranks.Member
+	communicates bool
+}
+
+func (o *Options) membership(model *Model) (m membership, err error) {
+	if o.Rank == nil {
+		if len(o.Rings) > 0 {
+			err = errors.New("the options have rings and no rank")
+		}
+		return m, err
 	}
-	return nil, nil
+	for step := range model.Body.Walk() {
+		m.communicates = m.communicates || model.Registry.Lookup(step.Name).Traits.Has(op.Communicates)
+	}
+	m.Member, err = ranks.NewMember(o.Rank.Internal(), o.Rings)
+	return m, err
+}
+
+func (m membership) attach(ctx context.Context) context.Context {
+	if m.Member == nil {
+		return ctx
+	}
+	return m.Attach(ctx)
+}
+
+// fail ends the job over a run that stopped half-way: the rank's next op would meet the wrong one of the others.
+func (m membership) fail(err error) error {
+	if m.communicates {
+		m.Fail(err)
+	}
+	return err
 }

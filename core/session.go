@@ -12,7 +12,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/ranks"
 )
 
 // Options say how a session runs. The zero value suits most programs.
@@ -34,7 +33,7 @@ type Options struct {
 	// CheckNumerics fails a run with ErrNotFinite at the first op that gives a NaN or an infinity.
 	// It implies Unoptimized, so that the op is one of the model's.
 	CheckNumerics bool
-	// Rank is the rank that the session's distributed ops act as.
+	// Rank is the rank that the session's distributed ops act as. If the model has any, a run that fails ends the job.
 	Rank Rank `json:"-"`
 	// Rings gives the ranks that a ring_id stands for; one that is not listed stands for all. An op's root, peer
 	// and rank are positions in its ring's list.
@@ -52,7 +51,7 @@ type Session struct {
 	// source is the model before any pass, in whose terms errors are given.
 	source     *Model
 	mutable    []string
-	member     *ranks.Member                    // nil without Options.Rank
+	member     membership
 	parameters atomic.Pointer[[]*tensor.Tensor] // in the order of mutable
 	executable atomic.Pointer[exec.Executable]  // nil once closed
 }
@@ -72,7 +71,7 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if err := source.checkRunnable(); err != nil {
 		return nil, err
 	}
-	member, err := options.member()
+	member, err := options.membership(source)
 	if err != nil {
 		return nil, err
 	}
@@ -135,17 +134,14 @@ func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, obs
 	if err != nil {
 		return nil, err
 	}
-	if s.member != nil {
-		ctx = s.member.Attach(ctx)
-	}
-	outputs, err := executable.Run(ctx, append(feeds, *s.parameters.Load()...), observe)
+	outputs, err := executable.Run(s.member.attach(ctx), append(feeds, *s.parameters.Load()...), observe)
 	switch {
 	case err == nil:
 		return outputs, nil
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		return nil, ctx.Err()
+		return nil, s.member.fail(ctx.Err())
 	}
-	return nil, s.explain(feeds, err)
+	return nil, s.member.fail(s.explain(feeds, err))
 }
 
 // Close lets go of the session's plans and packed weights. Runs in progress finish; later ones fail with ErrClosed.

@@ -85,7 +85,7 @@ func isCase(fsys fs.FS, dir string) bool {
 	entries, _ := fs.ReadDir(fsys, dir) // the walk reports a folder that cannot be read
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		name := entry.Name()
-		return name == "expected.npz" || name == "__model__" || name == "model.json" || path.Ext(name) == ".pdmodel"
+		return name == "expected.npz" || name == "inputs.0.npz" || name == "__model__" || name == "model.json" || path.Ext(name) == ".pdmodel"
 	})
 }
 
@@ -113,22 +113,30 @@ func (c Case) Arrays(file string) (map[string]*tensor.Tensor, error) {
 
 // Check runs the case's model on its inputs, and compares the results with the expected values.
 func (c Case) Check(ctx context.Context, model Runner) error {
-	inputs, err := c.Arrays("inputs.npz")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	outputs, err := model.Run(ctx, inputs)
+	outputs, err := c.run(ctx, model, "inputs.npz")
 	if err != nil {
 		return err
 	}
-	expected, err := c.Arrays("expected.npz")
+	return c.judge(outputs, "expected.npz")
+}
+
+func (c Case) run(ctx context.Context, model Runner, file string) ([]*tensor.Tensor, error) {
+	inputs, err := c.Arrays(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return model.Run(ctx, inputs)
+}
+
+func (c Case) judge(outputs []*tensor.Tensor, file string) error {
+	expected, err := c.Arrays(file)
 	if err != nil {
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(expected)) {
 		i, err := strconv.Atoi(key)
 		if err != nil || i < 0 || i >= len(outputs) {
-			return fmt.Errorf("expected.npz has the key %q, want the number of one of %d outputs", key, len(outputs))
+			return fmt.Errorf("%s has the key %q, want the number of one of %d outputs", file, key, len(outputs))
 		}
 		if err := c.Tolerance.Compare(outputs[i], expected[key]); err != nil {
 			return fmt.Errorf("output %d: %w", i, err)

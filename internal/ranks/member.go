@@ -16,10 +16,7 @@ type Member struct {
 
 // NewMember checks the rings, and keeps a copy of them.
 func NewMember(rank *Rank, rings map[int][]int) (*Member, error) {
-	m := &Member{Rank: rank, rings: map[int][]int{}}
-	for id := range rank.Size() {
-		m.everyone = append(m.everyone, id)
-	}
+	m := &Member{Rank: rank, everyone: rank.Everyone(), rings: map[int][]int{}}
 	for _, ring := range slices.Sorted(maps.Keys(rings)) {
 		group := rings[ring]
 		distinct := slices.Compact(slices.Sorted(slices.Values(group)))

@@ -51,6 +51,27 @@ func Serve(ctx context.Context, transport driver.Transport, main Main) {
 	err = main(ctx, &Rank{Transport: transport, turn: make(chan struct{}, 1), peers: make([]peer, transport.Size())})
 }
 
+// Everyone returns a new list of the job's ranks.
+func (r *Rank) Everyone() []int {
+	ids := make([]int, r.Size())
+	for id := range ids {
+		ids[id] = id
+	}
+	return ids
+}
+
+// First returns the rank as it would be if the job had only its first count ranks.
+func (r *Rank) First(count int) *Rank {
+	return &Rank{Transport: shrunk{r.Transport, count}, turn: r.turn, peers: r.peers}
+}
+
+type shrunk struct {
+	driver.Transport
+	size int
+}
+
+func (s shrunk) Size() int { return s.size }
+
 // ID implements core.Rank.
 func (r *Rank) ID() int { return r.Rank() }
 
