@@ -40,7 +40,7 @@ func Broadcast(buffer Buffer, shape tensor.Shape, rank int) View {
 }
 
 // Step is one piece of work: a pointer to one of the structs of this package.
-// A step overwrites what it writes, and that does not overlap what it reads. Any extent may be zero.
+// A step overwrites what it writes, and but for an [Overwriter] that does not overlap what it reads. Any extent may be zero.
 type Step interface {
 	// Buffers lists what the step reads and what it writes. The lists may hold None.
 	Buffers() (reads, writes []Buffer)
@@ -66,6 +66,12 @@ type Task interface {
 	Scratch() int
 	// Run does the work. It looks at the frame's context every few milliseconds and returns its error.
 	Run(frame *Frame) error
+}
+
+// Overwriter is a [Task] that may be given the memory of an operand for its result.
+type Overwriter interface {
+	// Overwrites returns that result, and the operands of which any one may share its memory.
+	Overwrites() (out Buffer, operands []Buffer)
 }
 
 // Frame is the memory of one run.

@@ -37,11 +37,14 @@ func (t Tensor) Permuted(perm []int) (tensor.Shape, View) {
 }
 
 // IsDense reports whether the view reads the given shape in row-major order from the start of its buffer.
-func (v View) IsDense(shape tensor.Shape) bool {
-	for i, stride := range shape.Strides() {
-		if shape[i] != 1 && v.Strides[i] != stride {
+func (v View) IsDense(shape tensor.Shape) bool { return v.Equal(Dense(v.Buffer, shape), shape) }
+
+// Equal reports whether two views put each index of a shape at the same place in their buffers.
+func (v View) Equal(other View, shape tensor.Shape) bool {
+	for axis, extent := range shape {
+		if extent != 1 && v.Strides[axis] != other.Strides[axis] {
 			return false
 		}
 	}
-	return v.Offset == 0
+	return v.Offset == other.Offset
 }

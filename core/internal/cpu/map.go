@@ -60,7 +60,20 @@ func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
 	m.nest.cut(mapTileBytes / sizeOf[T]())
 	m.assignHomes(step.Expr)
 	scratch := m.registerBytes() + len(m.views)*sizeOf[int]() + len(m.gathers)*sizeOf[footprint]()
-	return d.newTask(0, scratch, inParts(m.nest.tiles(), m.nest.tileSize(), m.run)), nil
+	t := d.newTask(0, scratch, inParts(m.nest.tiles(), m.nest.tileSize(), m.run))
+	t.out, t.spent = step.Out.Buffer, readInStep(step)
+	return t, nil
+}
+
+// readInStep returns the buffers that a map reads only through the view that it writes through.
+func readInStep(step *driver.Map) []driver.Buffer {
+	buffers, outOfStep := make([]driver.Buffer, len(step.Inputs)), map[driver.Buffer]bool{}
+	for i, input := range step.Inputs {
+		if buffers[i] = input.Buffer; !input.Equal(step.Out, step.Shape) {
+			outOfStep[input.Buffer] = true
+		}
+	}
+	return slices.DeleteFunc(buffers, func(b driver.Buffer) bool { return outOfStep[b] })
 }
 
 // assignHomes gives each term a place. A register is used again after the last call that reads it.

@@ -21,6 +21,9 @@ type builder struct {
 	// shared counts floats, and private bytes.
 	shared, private int
 	stages          []stage
+	// out and spent are as in the task.
+	out   driver.Buffer
+	spent []driver.Buffer
 }
 
 func (b *builder) addStage(private int, s stage) {
@@ -35,7 +38,9 @@ func (b *builder) add(parts, private int, do func(frame *driver.Frame, scratch [
 }
 
 func (b *builder) task() driver.Task {
-	return b.newTask(b.shared*floatSize, b.private, b.stages...)
+	t := b.newTask(b.shared*floatSize, b.private, b.stages...)
+	t.out, t.spent = b.out, b.spent
+	return t
 }
 
 // A region is floats that the device keeps, or else a piece of the shared scratch.

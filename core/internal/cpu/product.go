@@ -137,6 +137,9 @@ func (b *builder) product(s *driver.Product) {
 		return
 	}
 	m := &multiplier{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
+	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.Gain, s.Bias, driver.None}, s.Residual) {
+		b.out, b.spent = s.Out.Buffer, []driver.Buffer{s.Residual}
+	}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
 	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byGain(s.Gain), m.matrixShape)
 	scratch := 0

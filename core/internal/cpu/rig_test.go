@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,6 +73,26 @@ func (r *rig) run(t require.TestingT, step driver.Step) {
 	task, frame = r.prepare(t, step, 1)
 	require.NoError(t, task.Run(frame))
 	require.True(t, bytes.Equal(threaded, out), "the result depends on the number of threads")
+	checkOverwriting(t, task, frame)
+}
+
+// checkOverwriting gives a task's result the memory of each operand that it offers, which must change nothing.
+func checkOverwriting(t require.TestingT, task driver.Task, frame *driver.Frame) {
+	out, operands := task.(driver.Overwriter).Overwrites()
+	for _, operand := range operands {
+		run := func(shared bool) []byte {
+			own := *frame
+			own.Memory = slices.Clone(frame.Memory)
+			if own.Memory[out] = bytes.Clone(frame.Memory[operand]); shared {
+				own.Memory[operand] = own.Memory[out]
+			}
+			require.NoError(t, task.Run(&own))
+			return own.Memory[out]
+		}
+		if len(frame.Memory[operand]) == len(frame.Memory[out]) {
+			require.True(t, bytes.Equal(run(false), run(true)), "the result cannot lie over its operand")
+		}
+	}
 }
 
 // expect compares a buffer with exact values, allowing for rounding errors in numbers of the given magnitude.

@@ -28,6 +28,9 @@ type task struct {
 	// Then come private bytes for each thread.
 	shared, private int
 	stages          []stage
+	// out may lie over any one of spent, since each element of those is read only to make the same element of out.
+	out   driver.Buffer
+	spent []driver.Buffer
 }
 
 func (d *Device) newTask(shared, private int, stages ...stage) *task {
@@ -51,6 +54,9 @@ func inParts(count, size int, do func(frame *driver.Frame, scratch []byte, first
 
 // Scratch implements [driver.Task].
 func (t *task) Scratch() int { return t.shared + t.threads*t.private }
+
+// Overwrites implements [driver.Overwriter].
+func (t *task) Overwrites() (driver.Buffer, []driver.Buffer) { return t.out, t.spent }
 
 // Run implements [driver.Task].
 func (t *task) Run(frame *driver.Frame) error {

@@ -157,7 +157,7 @@ func (b *builder) finish() (*plan, error) {
 		return nil, err
 	}
 	b.awaitBackground()
-	b.arena = layOut(b.buffers, b.tasks)
+	b.arena = layOutOverwriting(b.buffers, b.tasks)
 	return b.plan, nil
 }
 
