@@ -119,3 +119,4 @@ build/%/ready:
 
 include wasm/wasm.mk
 include js/js.mk
+include release/release.mk

@@ -5,25 +5,13 @@ WASM_GO := GOTOOLCHAIN=go1.27.3 go
 WASM_BUILD := GOARCH=wasm $(WASM_GO) build -trimpath -ldflags='-s -w' -buildvcs=false
 WASM_LIB = $(shell $(WASM_GO) env GOROOT)/lib/wasm
 GUEST := build/pir-wasi.wasm
-DIST_TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: guests wasi-guest dist test-wasm test-js test-wasi test-sandbox bench-wasm
+.PHONY: guests wasi-guest test-wasm test-js test-wasi test-sandbox bench-wasm
 
 guests: wasi-guest js-guest
 
 wasi-guest:
 	GOOS=wasip1 $(WASM_BUILD) -o $(GUEST) ./wasm/wasi
-
-# The release binaries, with the WASI guest inside, and the npm package.
-dist: wasi-guest npm
-	mkdir -p build/dist
-	cp $(GUEST) build/dist/
-	cp $(GUEST) native/cmd/pir/
-	for target in $(DIST_TARGETS); do \
-		export CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/}; \
-		go build -tags dist -trimpath -ldflags='-s -w' -o build/dist/pir-$$GOOS-$$GOARCH$$(go env GOEXE) ./native/cmd/pir || exit; \
-	done
-	cd js && npm pack --ignore-scripts --pack-destination ../build/dist
 
 test-wasm: test-js test-wasi test-sandbox test-npm
 

@@ -15,6 +15,8 @@ import (
 )
 
 type commands struct {
+	Version kong.VersionFlag `help:"Tell the version and the build."`
+
 	Run     runCommand     `cmd:"" help:"Run a model on pictures or on arrays."`
 	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in pictures."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
@@ -66,9 +68,10 @@ func main() {
 }
 
 func execute(c *console, args []string) int {
-	answered := false // by --help
+	answered := false // by --help or --version
 	parser := kong.Must(&commands{}, kong.Name("pir"), kong.Description("Inspect, rewrite and run Paddle's models."),
-		kong.Writers(c.out, c.log), kong.Exit(func(int) { answered = true }), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+		kong.Vars{"version": version()}, kong.Writers(c.out, c.log),
+		kong.Exit(func(int) { answered = true }), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	parsed, err := parser.Parse(args)
 	switch {
 	case answered:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -163,4 +164,8 @@ func TestFailuresGiveOneLine(t *testing.T) {
 func TestHelp(t *testing.T) {
 	require.Contains(t, succeed(t, "--help"), "convert")
 	require.Contains(t, succeed(t, "run", "--help"), "--inputs")
+}
+
+func TestVersionNamesTheBuild(t *testing.T) {
+	require.Contains(t, succeed(t, "--version"), runtime.Version())
 }

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# archive.sh VERSION OS-ARCH[-static] FOLDER builds the command, and packs it with the sample and the licences.
+set -euo pipefail
+version=$1 target=$2 out=$(cd "$3" && pwd)
+IFS=- read -r GOOS GOARCH linking <<<"$target"
+export GOOS GOARCH CGO_ENABLED=0
+
+# Vulkan and MPI are loaded at run time, which takes the system's dynamic linker.
+tags=dist${linking:+,nogpu,nompi}
+name=pir-$version-$target
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+mkdir -p "$stage/$name/sample"
+go build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$version" -o "$stage/$name/" ./native/cmd/pir
+cp -R LICENSE README.md docs "$stage/$name/"
+cp -R examples/sample/{reader,hello.png} "$stage/$name/sample/"
+
+{
+  echo "Go $(go env GOROOT)"
+  go list -deps -tags "$tags" -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./native/cmd/pir | sort -u
+} | while read -r module folder; do
+  printf '\n== %s\n\n' "$module"
+  find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' \) -exec cat {} +
+done >"$stage/$name/THIRD-PARTY.txt"
+
+cd "$stage"
+if [[ $GOOS == windows ]]; then
+  zip -qr "$out/$name.zip" "$name"
+else
+  tar -czf "$out/$name.tar.gz" "$name"
+fi
