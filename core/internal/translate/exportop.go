@@ -157,7 +157,7 @@ func (m *opExport) write() error {
 func (m *opExport) attribute(name string, defined targetAttr) programdesc.Attr {
 	value := m.Inputs[name]
 	if value == nil || !defined.Tensor {
-		return programdesc.Attr{Type: defined.Type, Value: exportAttr(cmp.Or(m.Attrs[name], attrOf(defined.Default)))}
+		return programdesc.Attr{Type: defined.Type, Value: exportAttr(cmp.Or(m.Attrs[name], defined.Default))}
 	}
 	if value.Type.Kind == ir.Vector {
 		return variableAttr(programdesc.VarNames, m.namesOf(value))

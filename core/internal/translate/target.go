@@ -2,7 +2,7 @@ package translate
 
 import (
 	_ "embed"
-	"encoding/json"
+	"strings"
 	"sync"
 
 	"github.com/pir/pir/core/internal/format/programdesc"
@@ -14,10 +14,10 @@ import (
 // targetVersion is the Paddle that legacy programs are written for: the last before PIR.
 const targetVersion = 2006002
 
-// targetJSON is written by target.py, which asks that Paddle.
+// targetText is written by target.py, which asks that Paddle. It is in the text form, which needs no other parser.
 //
-//go:embed target.json
-var targetJSON []byte
+//go:embed target.pir
+var targetText string
 
 // targetOp is what the target defines of an op. Each slot says whether it is required.
 type targetOp struct {
@@ -42,33 +42,37 @@ func (o *targetOp) takes(v *ir.Value) bool {
 
 type targetAttr struct {
 	Type    programdesc.AttrType
-	Default any
+	Default ir.Attr
 	// Tensor says that the attribute may name variables in place of a value.
 	Tensor bool
 }
 
-var targetOps = sync.OnceValue(func() (ops map[string]*targetOp) {
-	if err := json.Unmarshal(targetJSON, &ops); err != nil {
+var targetOps = sync.OnceValue(func() map[string]*targetOp {
+	listed, err := ir.Parse(targetText, nil)
+	if err != nil {
 		panic(err) // a fault in the embedded file, which every test run meets
+	}
+	ops := map[string]*targetOp{}
+	for o := range listed.Body.Ops() {
+		ops[strings.TrimPrefix(o.Name, "legacy.")] = readTargetOp(o.Attrs)
 	}
 	return ops
 })
 
-// attrOf turns a JSON value into an attribute, or nil.
-func attrOf(value any) ir.Attr {
-	switch v := value.(type) {
-	case bool:
-		return ir.Bool(v)
-	case float64:
-		return ir.Float64(v)
-	case string:
-		return ir.String(v)
-	case []any:
-		items := make(ir.Array, len(v))
-		for i, item := range v {
-			items[i] = attrOf(item)
+func readTargetOp(facts ir.Attrs) *targetOp {
+	dtypes, _ := ir.AsInt(facts["dtypes"])
+	o := &targetOp{In: map[string]bool{}, Out: map[string]bool{}, Attrs: map[string]targetAttr{}, DTypes: uint32(dtypes)}
+	for key, fact := range facts {
+		switch kind, name, _ := strings.Cut(key, "."); kind {
+		case "in":
+			o.In[name] = fact == ir.Bool(true)
+		case "out":
+			o.Out[name] = fact == ir.Bool(true)
+		case "attr":
+			fields := append(ir.AsArray(fact), nil) // the default may be left out
+			number, _ := ir.AsInt(fields[0])
+			o.Attrs[name] = targetAttr{Type: programdesc.AttrType(number), Tensor: fields[1] == ir.Bool(true), Default: fields[2]}
 		}
-		return items
 	}
-	return nil
+	return o
 }

@@ -1,4 +1,4 @@
-"""Write target.json: the slots, attributes and dtypes that Paddle 2.6.2 defines for each op."""
+"""Write target.pir: the slots, attributes and dtypes that Paddle 2.6.2 defines for each op, in the text form."""
 
 import json
 from pathlib import Path
@@ -24,30 +24,33 @@ DTYPES = {
 }
 
 
-def attribute(proto: Any, defaults: dict[str, Any]) -> dict[str, Any]:
-    """Describe an attribute: its type's number, its default, and whether it may name a variable."""
-    described: dict[str, Any] = {"type": proto.type}
-    default = defaults.get(proto.name)
-    if isinstance(default, (bool, int, float, str, list)):
-        described["default"] = default
-    if proto.support_tensor:
-        described["tensor"] = True
-    return described
+def literal(value: Any) -> str:
+    """Write a default. Every number is a float, whatever the attribute's type."""
+    if isinstance(value, list):
+        return f"[{','.join(map(literal, value))}]"
+    return json.dumps(value) if isinstance(value, (bool, str)) else repr(float(value))
 
 
-def operator(proto: Any, kernels: list[str]) -> dict[str, Any]:
+def attribute(kind: int, may_be_tensor: bool, default: Any) -> str:
+    """Describe an attribute: its type's number, whether it may name a variable, and any default."""
+    defaults = [literal(default)] if isinstance(default, (bool, int, float, str, list)) else []
+    return f"[{','.join([str(int(kind)), literal(may_be_tensor), *defaults])}]"
+
+
+def operator(proto: Any, kernels: list[str]) -> str:
     """Describe an op. Each slot says whether it is required."""
     defaults = core.get_op_attrs_default_value(proto.type.encode())
-    attrs = {a.name: attribute(a, defaults) for a in proto.attrs if a.name not in BOOKKEEPING and not a.extra}
+    facts = {f"in.{slot.name}": literal(not slot.dispensable) for slot in proto.inputs}
+    facts |= {f"out.{slot.name}": literal(not slot.dispensable) for slot in proto.outputs}
+    for a in proto.attrs:
+        if a.name not in BOOKKEEPING and not a.extra:
+            facts[f"attr.{a.name}"] = attribute(a.type, a.support_tensor, defaults.get(a.name))
     extras = core.get_op_extra_attrs(proto.type)
     if "round_type" in extras:  # the one extra attribute that changes an answer
-        attrs["round_type"] = {"type": 0, "default": extras["round_type"]}
-    return {
-        "in": {slot.name: not slot.dispensable for slot in proto.inputs},
-        "out": {slot.name: not slot.dispensable for slot in proto.outputs},
-        "attrs": attrs,
-        "dtypes": sum(1 << code for name, code in DTYPES.items() if any(f"[{name}]" in key for key in kernels)),
-    }
+        facts["attr.round_type"] = attribute(0, False, extras["round_type"])
+    facts["dtypes"] = str(sum(1 << code for name, code in DTYPES.items() if any(f"[{name}]" in key for key in kernels)))
+    listed = ",".join(f'"{key}":{fact}' for key, fact in facts.items())
+    return f'"legacy.{proto.type}"() {{{listed}}}\n'
 
 
 def main() -> None:
@@ -55,9 +58,7 @@ def main() -> None:
         raise SystemExit(f"found Paddle {paddle.__version__}, want 2.6.2")
     protos = [p for p in framework.get_all_op_protos() if not p.type.endswith("_grad")]
     kernels = core._get_all_register_op_kernels()
-    described = {p.type: operator(p, kernels.get(p.type, [])) for p in protos}
-    lines = sorted(f'"{name}":{json.dumps(op, separators=(",", ":"))}' for name, op in described.items())
-    (HERE / "target.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (HERE / "target.pir").write_text("".join(sorted(operator(p, kernels.get(p.type, [])) for p in protos)))
 
 
 if __name__ == "__main__":
