@@ -1,0 +1,59 @@
+package vision_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/pir/pir/core/vision"
+)
+
+// The model's own .yml file says how to prepare a picture, and how to read the answer.
+func Example() {
+	reader, err := vision.Load("../../examples/sample/reader", vision.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := os.ReadFile("../../examples/sample/hello.png")
+	if err != nil {
+		log.Fatal(err)
+	}
+	picture, err := vision.Decode(bytes.NewReader(file))
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := reader.Predict(context.Background(), picture)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Lines[0].Text)
+	// Output: Hello from Paddle, in pure Go!
+}
+
+func ExampleOCR() {
+	finder, err := vision.Load("PP-OCRv5_mobile_det", vision.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	reader, err := vision.Load("PP-OCRv5_mobile_rec", vision.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ocr, err := vision.NewOCR(finder, reader, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	picture, err := vision.Decode(os.Stdin)
+	if err != nil {
+		log.Fatal(err)
+	}
+	lines, err := ocr.Read(context.Background(), picture, vision.OCROptions{MaxSide: 1600})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, line := range lines {
+		fmt.Println(line.Text)
+	}
+}
