@@ -57,15 +57,14 @@ func (j *job) run(ctx context.Context, main ranks.Main) (err error) {
 	defer cancel(ranks.ErrOver)
 	stop := context.AfterFunc(j.failed, func() {
 		cancel(context.Cause(j.failed))
-		j.abortUnlessOver()
+		j.abortUnlessOver(context.Cause(j.failed))
 	})
 	defer func() { // also after a panic, so that the others learn of it
 		j.end(ended)
 		select {
 		case <-j.over:
 		case <-ctx.Done():
-			j.fail(&ranks.Failure{Rank: j.Rank(), Err: ctx.Err()})
-			<-j.over
+			j.abortUnlessOver(ctx.Err())
 		}
 		stop()
 		err = context.Cause(j.failed)
@@ -81,11 +80,11 @@ func (j *job) desert() {
 	<-j.over
 }
 
-func (j *job) abortUnlessOver() {
+func (j *job) abortUnlessOver(cause error) {
 	select {
 	case <-j.over:
 	case <-time.After(grace):
-		fmt.Fprintf(os.Stderr, "%v; %v later some ranks are still at work, so rank %d ends them all\n", context.Cause(j.failed), grace, j.Rank())
+		fmt.Fprintf(os.Stderr, "%v; %v later some ranks are still at work, so rank %d ends them all\n", cause, grace, j.Rank())
 		j.link.abort()
 	}
 }
@@ -134,10 +133,10 @@ func (j *job) end(how kind) {
 	j.ended = true
 }
 
-// announce tells every rank, this one too.
+// announce tells every rank, and this one last, since the polling may stop when it hears.
 func (j *job) announce(l letter) {
-	for to := 0; to < j.Size() && !j.ended; to++ {
-		j.post(to, l)
+	for i := 1; i <= j.Size() && !j.ended; i++ {
+		j.post((j.Rank()+i)%j.Size(), l)
 	}
 }
 

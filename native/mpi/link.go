@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/pir/pir/internal/driver"
@@ -62,13 +63,15 @@ func (l *link) start() error {
 	return nil
 }
 
+const abortTime = 200 * time.Millisecond
+
 // abort kills every rank. While a call is stuck this process can only exit, which makes the launcher do that.
 func (l *link) abort() {
-	for range 1000 {
-		if l.mu.TryLock() {
-			l.call("MPI_Abort", l.world(), 1)
-		}
-	}
+	go func() {
+		l.mu.Lock()
+		l.call("MPI_Abort", l.world(), 1)
+	}()
+	time.Sleep(abortTime)
 	os.Exit(1)
 }
 

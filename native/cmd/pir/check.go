@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/conformance"
@@ -12,6 +16,7 @@ import (
 type checkCommand struct {
 	Dirs []string `arg:"" name:"dir" help:"Case folders, folders of them, or zip archives of them."`
 	sessionFlags
+	rankFlags `group:"Ranks"`
 	jsonFlag
 	Rtol *float64 `help:"The relative tolerance, in place of the one in index.tsv."`
 	Atol *float64 `help:"The absolute tolerance, in place of the one in index.tsv."`
@@ -19,9 +24,10 @@ type checkCommand struct {
 
 // The outcomes of a case.
 const (
-	passedCase = "passed"
-	failedCase = "failed"
-	loadedCase = "loaded" // it has no expected values
+	passedCase  = "passed"
+	failedCase  = "failed"
+	loadedCase  = "loaded"  // it has no expected values
+	skippedCase = "skipped" // it needs more ranks
 )
 
 type caseReport struct {
@@ -31,7 +37,16 @@ type caseReport struct {
 }
 
 func (k *checkCommand) Run(c *console) error {
-	cases, err := k.find()
+	return k.withTeam(k.Sandbox, func(t *team) error {
+		if t != nil && t.here[0] > 0 { // every process learns each outcome, and the first reports it
+			c = &console{ctx: c.ctx, out: io.Discard, log: c.log}
+		}
+		return k.checkAll(c, t)
+	})
+}
+
+func (k *checkCommand) checkAll(c *console, t *team) error {
+	cases, err := k.findForRanks(t)
 	if err != nil {
 		return err
 	}
@@ -39,16 +54,22 @@ func (k *checkCommand) Run(c *console) error {
 		return err
 	}
 	reports := make([]caseReport, len(cases))
-	count := map[string]int{}
 	for i, one := range cases {
-		reports[i] = k.judge(c, one)
+		reports[i] = k.judge(c, t, one)
 		if c.ctx.Err() != nil {
 			return c.ctx.Err()
 		}
-		count[reports[i].Status]++
 		if !k.JSON {
 			reports[i].print(c)
 		}
+	}
+	return k.sumUp(c, reports)
+}
+
+func (k *checkCommand) sumUp(c *console, reports []caseReport) (err error) {
+	count := map[string]int{}
+	for _, report := range reports {
+		count[report.Status]++
 	}
 	if k.JSON {
 		err = c.printJSON(reports)
@@ -57,21 +78,56 @@ func (k *checkCommand) Run(c *console) error {
 		if count[loadedCase] > 0 {
 			c.printf(", %d without expected values", count[loadedCase])
 		}
+		if count[skippedCase] > 0 {
+			c.printf(", %d for more ranks", count[skippedCase])
+		}
 		c.printf("\n")
 	}
-	if count[failedCase] > 0 {
-		return fmt.Errorf("%d of %d cases failed", count[failedCase], len(cases))
+	switch {
+	case count[failedCase] > 0:
+		return fmt.Errorf("%d of %d cases failed", count[failedCase], len(reports))
+	case count[skippedCase] == len(reports):
+		return errors.New("every case needs more ranks")
 	}
 	return err
 }
 
-func (k *checkCommand) find() ([]conformance.Case, error) {
+// rankedCase is a case as each rank sees it: one for all, or with {rank} in a folder's name one for each.
+type rankedCase []conformance.Case
+
+func (r rankedCase) on(id int) conformance.Case { return r[id%len(r)] }
+
+func (k *checkCommand) findForRanks(t *team) ([]rankedCase, error) {
+	views := 1
+	if t != nil && strings.Contains(strings.Join(k.Dirs, ""), placeholder) {
+		views = t.size
+	}
+	var cases []rankedCase
+	for id := range views {
+		found, err := k.find(id)
+		if err != nil {
+			return nil, err
+		}
+		if id == 0 {
+			cases = make([]rankedCase, len(found))
+		}
+		if len(found) != len(cases) {
+			return nil, fmt.Errorf("rank %d has %d cases, and rank 0 has %d", id, len(found), len(cases))
+		}
+		for i, one := range found {
+			cases[i] = append(cases[i], k.withTolerance(one))
+		}
+	}
+	return cases, nil
+}
+
+func (k *checkCommand) find(rank int) ([]conformance.Case, error) {
 	var cases []conformance.Case
 	for _, dir := range k.Dirs {
 		if name := filepath.Base(dir); name == "." || name == ".." { // its real name is its row in index.tsv
 			dir, _ = filepath.Abs(dir)
 		}
-		found, err := conformance.Find(osfs.FS{}, filepath.ToSlash(filepath.Clean(dir)))
+		found, err := conformance.Find(osfs.FS{}, filepath.ToSlash(filepath.Clean(forRank(dir, rank))))
 		if err != nil {
 			return nil, err
 		}
@@ -80,32 +136,56 @@ func (k *checkCommand) find() ([]conformance.Case, error) {
 	return cases, nil
 }
 
-func (k *checkCommand) judge(c *console, one conformance.Case) caseReport {
-	switch err := k.check(c, one); {
-	case err != nil:
-		return caseReport{one.Name, failedCase, err.Error()}
-	case !one.Judged():
-		return caseReport{Case: one.Name, Status: loadedCase}
-	}
-	return caseReport{Case: one.Name, Status: passedCase}
-}
-
-func (k *checkCommand) check(c *console, one conformance.Case) error {
-	if !one.Judged() {
-		return k.parse(c, one)
-	}
-	session, err := k.openFS(c, one.FS, one.Dir, k.options())
-	if err != nil {
-		return err
-	}
-	defer session.Close() //nolint:errcheck // it cannot fail
+func (k *checkCommand) withTolerance(one conformance.Case) conformance.Case {
 	if k.Rtol != nil {
 		one.Tolerance.Relative = *k.Rtol
 	}
 	if k.Atol != nil {
 		one.Tolerance.Absolute, one.Tolerance.Scaled = *k.Atol, false
 	}
+	return one
+}
+
+// judge runs a distributed case on its own number of ranks unless the command has a team.
+func (k *checkCommand) judge(c *console, t *team, views rankedCase) caseReport {
+	one, status := views.on(0), passedCase
+	var err error
+	switch ranks := one.Ranks(); {
+	case t != nil && ranks > t.size:
+		return caseReport{one.Name, skippedCase, fmt.Sprintf("needs %d ranks", ranks)}
+	case t != nil && (ranks > 0 || one.Judged()):
+		err = k.checkOn(c, t, views)
+	case ranks > 0 && !k.Sandbox:
+		err = k.checkOn(c, localTeam(ranks, nil), views)
+	case one.Judged():
+		err = k.check(c, one)
+	default:
+		status, err = loadedCase, k.parse(c, one)
+	}
+	if err != nil {
+		return caseReport{one.Name, failedCase, err.Error()}
+	}
+	return caseReport{Case: one.Name, Status: status}
+}
+
+func (k *checkCommand) check(c *console, one conformance.Case) error {
+	session, err := k.openFS(c, one.FS, one.Dir, k.options())
+	if err != nil {
+		return err
+	}
+	defer session.Close() //nolint:errcheck // it cannot fail
 	return one.Check(c.ctx, session)
+}
+
+func (k *checkCommand) checkOn(c *console, t *team, views rankedCase) error {
+	return t.run(c.ctx, func(ctx context.Context, rank core.Rank) error {
+		one := views.on(rank.ID())
+		return one.CheckRank(ctx, rank, func(rank core.Rank) (conformance.Runner, error) {
+			options := k.options()
+			options.Rank, options.Rings = rank, t.rings
+			return k.openFS(c.onRank(ctx, rank, io.Discard), one.FS, one.Dir, options)
+		})
+	})
 }
 
 func (k *checkCommand) parse(c *console, one conformance.Case) error {
@@ -120,6 +200,8 @@ func (r caseReport) print(c *console) {
 	switch r.Status {
 	case failedCase:
 		c.printf("FAIL %s: %s\n", r.Case, r.Error)
+	case skippedCase:
+		c.printf("--   %s: %s\n", r.Case, r.Error)
 	case loadedCase:
 		c.printf("--   %s: loads, and has no expected values\n", r.Case)
 	default:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -11,6 +12,7 @@ type runCommand struct {
 	modelArg
 	Images []string `arg:"" optional:"" name:"image" help:"Pictures, or folders of them."`
 	sessionFlags
+	rankFlags `group:"Ranks"`
 	jsonFlag
 	pictureFlags  `group:"Pictures"`
 	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
@@ -31,7 +33,15 @@ func (r *runCommand) Run(c *console) error {
 	if err := r.checkPictureUsage(); err != nil {
 		return err
 	}
-	options := r.options()
+	return r.withTeam(r.Sandbox, func(t *team) error {
+		if t == nil {
+			return r.runWith(c, r.options())
+		}
+		return r.runRanks(c, t)
+	})
+}
+
+func (r *runCommand) runWith(c *console, options core.Options) error {
 	options.Fetch, options.CheckNumerics = r.Fetch, r.CheckNumerics
 	session, err := r.open(c, r.Model, options)
 	if err != nil {
