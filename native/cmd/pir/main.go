@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 )
@@ -54,14 +53,8 @@ func (c *console) printJSON(report any) error {
 	return encoder.Encode(report)
 }
 
-// gcPercent is below Go's 100 because the heap is mostly weights, which hold no pointers: collecting often
-// costs little, and waiting for the heap to double costs a second model's worth of memory.
-const gcPercent = 25
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	os.Exit(execute(&console{ctx: ctx, out: os.Stdout, log: os.Stderr}, os.Args[1:]))
