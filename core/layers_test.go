@@ -16,7 +16,7 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/atomicfile", "internal/osfs", "internal/stderr", "internal/tarfs", "core/internal/memory", "core/internal/mersenne", "core/internal/parallel"},
+	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/osfs", "internal/stderr", "internal/tarfs", "core/internal/memory", "core/internal/mersenne", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
@@ -52,6 +52,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			if own, ok := strings.CutPrefix(imported, module); ok {
 				require.LessOrEqual(t, layerOf(own), layerOf(pkg), "%s imports %s", pkg, own)
 			}
+			require.NotEqual(t, "encoding/json", imported, "%s would add a tenth to the browser's download", pkg)
 			for _, barred := range []string{"C", "net", "os", "github.com/ebitengine/purego"} {
 				readsItsSetting := imported == "os" && pkg == "core/internal/kernel" // PIR_CPU
 				require.True(t, readsItsSetting || imported != barred && !strings.HasPrefix(imported, barred+"/"), "%s imports %s", pkg, imported)

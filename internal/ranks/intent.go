@@ -1,12 +1,12 @@
 package ranks
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/compact"
 )
 
 // ErrDisagree is the error of ranks whose ops do not go together.
@@ -67,12 +67,9 @@ const (
 	receiving                 // its sender waits for a send
 )
 
-func (n note) encode() []byte {
-	data, _ := json.Marshal(n) // it holds only numbers and a string
-	return data
-}
+func (n note) encode() []byte { return compact.Marshal(n) }
 
 func decodeNote(data []byte) (n note, err error) {
-	err = json.Unmarshal(data, &n)
+	err = compact.Unmarshal(data, &n)
 	return n, err
 }
