@@ -1,6 +1,8 @@
 package passes
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/rewrite"
@@ -35,7 +37,7 @@ type isolation struct {
 func (s isolation) visit(b *ir.Block) []write {
 	var all []write
 	for o := range b.Ops() {
-		for _, operand := range o.Operands() {
+		for _, operand := range valuesRead(o) {
 			for _, w := range s.overwritten[operand] {
 				s.giveCopy(w)
 			}
@@ -49,6 +51,17 @@ func (s isolation) visit(b *ir.Block) []write {
 		delete(s.overwritten, w.value)
 	}
 	return all
+}
+
+// valuesRead returns an op's operands, and the items of those that are put together from tensors.
+func valuesRead(o *ir.Op) []*ir.Value {
+	read := slices.Clone(o.Operands())
+	for _, operand := range o.Operands() {
+		if source := operand.Op(); source != nil && source.Name == ir.CombineOp {
+			read = append(read, source.Operands()...)
+		}
+	}
+	return read
 }
 
 // writesOf returns the writes of an op and of its regions, less those that the next trip of a loop would see,
@@ -70,7 +83,7 @@ func (s isolation) writesOf(o *ir.Op) []write {
 	for i := 0; schema != nil && i < len(o.Results()); i++ {
 		switch v := schema.Overwrites(o, i); {
 		case v == nil:
-		case s.folded(v):
+		case s.folded(v), v.Type.Kind == ir.Vector: // anything may have come to share a vector's items
 			s.giveCopy(write{o, v})
 		default:
 			writes = append(writes, write{o, v})
@@ -97,13 +110,23 @@ func within(v *ir.Value, o *ir.Op) bool {
 }
 
 func (s isolation) giveCopy(w write) {
-	name := "assign"
-	if w.value.Type.Kind == ir.TensorArray {
-		name = "assign_array"
-	}
 	for i, operand := range w.op.Operands() {
 		if operand == w.value {
-			w.op.SetOperand(i, s.builder.Before(w.op).Value(name, w.value))
+			w.op.SetOperand(i, copyOf(s.builder.Before(w.op), w.value))
 		}
 	}
+}
+
+func copyOf(b *ir.Builder, v *ir.Value) *ir.Value {
+	switch v.Type.Kind {
+	case ir.TensorArray:
+		return b.Value("assign_array", v)
+	case ir.Vector:
+		items := b.Split(v)
+		for i, item := range items {
+			items[i] = copyOf(b, item)
+		}
+		return b.Combine(items...)
+	}
+	return b.Value("assign", v)
 }
