@@ -20,13 +20,13 @@ var layers = [][]string{
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
-	{"core/op", "core/internal/legacy"},
-	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint"},
+	{"core/op", "core/internal/legacy", "core/internal/spmd"},
+	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/strided", "core/internal/prim", "core/internal/adjoint", "core/internal/sharding"},
 	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/autodiff", "core/internal/export"},
 	{"core/internal/exec", "core/internal/ops/optest"},
 	{"core/internal/passes"},
 	{"core"},
-	{"core/vision", "core/table", "internal/conformance"},
+	{"core/vision", "core/shard", "core/table", "internal/conformance"},
 }
 
 func layerOf(pkg string) int {

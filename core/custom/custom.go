@@ -36,6 +36,9 @@ type Op struct {
 	Infer func(m *Meta) ([]Type, error)
 	// Kernel computes the outputs. Concurrent runs call it concurrently.
 	Kernel func(c *Call) error
+	// Shard says along which axes package shard may divide the op among ranks. It sees the types of the whole
+	// tensors; Infer and Kernel then see a rank's pieces. Without it the op runs replicated.
+	Shard func(m *Meta) (Sharding, error)
 }
 
 // Type is the dtype and shape of a tensor.
@@ -44,7 +47,7 @@ type Type struct {
 	Shape tensor.Shape
 }
 
-// Meta is what an Infer function works on.
+// Meta is what an Infer or Shard function works on.
 type Meta struct {
 	Attrs
 	// Inputs has, by declared name, one type for a tensor, one for each item of a vector, and none for an absent input.

@@ -19,6 +19,9 @@ const (
 	newMark      = "@NEW"
 )
 
+// maxNames bounds an op's inputs, outputs and attributes together.
+const maxNames = 256
+
 // declared is an Op with its place among the others.
 type declared struct {
 	Op
@@ -72,6 +75,8 @@ func (d *declared) checkNames() error {
 		return errors.New("a trailing underscore marks the in-place form: leave it out, and add an InPlace map")
 	case len(d.Outputs) == 0:
 		return errors.New("it has no output")
+	case len(d.Inputs)+len(d.Outputs)+len(d.Attrs) > maxNames:
+		return fmt.Errorf("it has more than %d inputs, outputs and attributes", maxNames)
 	}
 	params := slices.Clone(d.Inputs)
 	for _, attr := range d.Attrs {
@@ -92,9 +97,7 @@ func (d *declared) checkNames() error {
 }
 
 func spelled(name, signs string) bool {
-	return name != "" && !strings.ContainsFunc(strings.ToLower(name), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && !strings.ContainsRune(signs, r)
-	})
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !strings.ContainsRune(letters+"0123456789"+signs, r) })
 }
 
 func (d *declared) mapInPlace() error {
@@ -135,6 +138,9 @@ func (d *declared) def() op.Def {
 		InferMeta: d.inferMeta,
 		Kernels:   []op.Kernel{op.OnHost(tensor.AllDTypes, d.run)},
 		Gradient:  d.differentiate,
+	}
+	if d.Shard != nil {
+		def.Shard = d.shard
 	}
 	if d.PyOp {
 		def.Traits = op.SideEffect

@@ -55,16 +55,12 @@ func (d *declared) remedy(output string) string {
 }
 
 func (d *declared) inferMeta(m *op.Meta) error {
-	attrs := d.attrs(m.Args)
+	meta := d.meta(m.Args)
 	for output, input := range d.like {
 		m.SetLike(output, input)
 	}
 	if d.Infer == nil {
 		return nil
-	}
-	meta := &Meta{Attrs: attrs, Inputs: map[string][]Type{}}
-	for _, input := range d.Inputs {
-		meta.Inputs[input] = typesIn(m.Type(input))
 	}
 	var types []Type
 	if err := guard("Infer function", func() (err error) { types, err = d.Infer(meta); return err }); err != nil {
@@ -83,6 +79,14 @@ func (d *declared) inferMeta(m *op.Meta) error {
 		}
 	}
 	return nil
+}
+
+func (d *declared) meta(in *op.Args) *Meta {
+	meta := &Meta{Attrs: d.attrs(in), Inputs: map[string][]Type{}}
+	for _, input := range d.Inputs {
+		meta.Inputs[input] = typesIn(in.Type(input))
+	}
+	return meta
 }
 
 // typesIn returns the types of the tensors in a value. Unlike Paddle, it tells a 0-D tensor from an absent one.

@@ -4,6 +4,7 @@ package op
 
 import (
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/internal/driver"
 )
@@ -60,6 +61,9 @@ type Def struct {
 	// Gradient builds the gradients of the op's operands from those of its results, out of ops that can be
 	// differentiated in turn. An op without it is differentiated through its decomposition.
 	Gradient func(g *Backward)
+	// Shard labels the axes along which the op can be divided among ranks. An Elementwise op needs none;
+	// any other op without it runs replicated. Outside this module, package custom declares such rules.
+	Shard func(in *Args, r *spmd.Rule)
 }
 
 // Traits is a set of facts about an op that passes and the planner rely on.

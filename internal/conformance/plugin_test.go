@@ -16,4 +16,5 @@ func TestCustomOpsAsPlugin(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	checkCustomCases(t, p.Defs())
+	checkCustomSharding(t, p.Defs())
 }

@@ -18,7 +18,7 @@ func All() []custom.Op {
 	accumulateGrad := pointwise("my_accumulate_grad", "X Y Out@GRAD", "X@GRAD Y@GRAD", nil, func(v []float32) float32 { return v[2] / 2 })
 	accumulateGrad.InPlace = map[string]string{"Out@GRAD": "X@GRAD"}
 	times := pointwise("my_times", "X Y@OPTIONAL", "Out", timesOrTwice)
-	times.Infer = like("X")
+	times.Infer, times.Shard = like("X"), byElement
 	return []custom.Op{
 		pointwise("my_relu", "X", "Out", func(v []float32) float32 { return max(v[0], 0) }),
 		pointwise("my_relu_grad", "X Out Out@GRAD", "X@GRAD", func(v []float32) float32 { return wherePositive(v[1:]) }),
@@ -30,9 +30,12 @@ func All() []custom.Op {
 		pointwise("my_affine_grad", "Out@GRAD", "X@GRAD", func(v []float32) float32 { return 3 * v[0] }),
 		times,
 		pointwise("my_times_grad", "X Y@OPTIONAL Out@GRAD", "X@GRAD", func(v []float32) float32 { return timesOrTwice(v[1:]) }),
-		{Name: "my_accumulate", Inputs: []string{"X", "Y"}, Outputs: []string{"Out"}, InPlace: map[string]string{"X": "Out"}, Kernel: accumulate},
+		{
+			Name: "my_accumulate", Inputs: []string{"X", "Y"}, Outputs: []string{"Out"}, InPlace: map[string]string{"X": "Out"},
+			Kernel: accumulate, Shard: byElement,
+		},
 		accumulateGrad,
-		{Name: "my_ramp_sum", Inputs: []string{"X@VECTOR"}, Outputs: []string{"Out"}, Infer: like("X@VECTOR"), Kernel: rampSum},
+		{Name: "my_ramp_sum", Inputs: []string{"X@VECTOR"}, Outputs: []string{"Out"}, Infer: like("X@VECTOR"), Kernel: rampSum, Shard: byElement},
 		{Name: "my_ramp_sum_grad", Inputs: []string{"X@VECTOR", "Out@GRAD"}, Outputs: []string{"X@VECTOR@GRAD"}, Kernel: rampSumGrad},
 		{
 			Name: "my_attrs", Inputs: []string{"X"}, Outputs: []string{"Out"}, Kernel: attrs,
@@ -42,7 +45,7 @@ func All() []custom.Op {
 			Name: "my_attrs_grad", Inputs: []string{"Out@GRAD"}, Outputs: []string{"X@GRAD"}, Attrs: []string{"float gain", "str mode", "float[] weights"},
 			Kernel: func(c *custom.Call) error { weigh(c, "X@GRAD", "Out@GRAD"); return nil },
 		},
-		{Name: "my_row_max", Inputs: []string{"X"}, Outputs: []string{"Max", "Index"}, Infer: inferRowMax, Kernel: rowMax},
+		{Name: "my_row_max", Inputs: []string{"X"}, Outputs: []string{"Max", "Index"}, Infer: inferRowMax, Kernel: rowMax, Shard: byRow},
 		{Name: "gap", Inputs: []string{"X"}, Outputs: []string{"Out"}, Infer: inferGap, Kernel: gap},
 	}
 }
@@ -77,6 +80,22 @@ func pointwise(name, inputs, outputs string, formulas ...func(v []float32) float
 
 func like(input string) func(*custom.Meta) ([]custom.Type, error) {
 	return func(m *custom.Meta) ([]custom.Type, error) { return []custom.Type{m.In(input)}, nil }
+}
+
+// byElement is the sharding rule of an op whose inputs, however many are there, all have the shape of Out.
+func byElement(m *custom.Meta) (custom.Sharding, error) {
+	s := custom.Sharding{Inputs: map[string][]string{}, Outputs: map[string][]string{}}
+	for name, items := range m.Inputs {
+		for _, item := range items {
+			axes := "abcdefghi"[:len(item.Shape)]
+			s.Inputs[name], s.Outputs["Out"] = append(s.Inputs[name], axes), []string{axes}
+		}
+	}
+	return s, nil
+}
+
+func byRow(*custom.Meta) (custom.Sharding, error) {
+	return custom.Sharding{Inputs: map[string][]string{"X": {"r."}}, Outputs: map[string][]string{"Max": {"r"}, "Index": {"r"}}}, nil
 }
 
 func wherePositive(v []float32) float32 {

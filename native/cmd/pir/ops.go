@@ -25,6 +25,7 @@ type opReport struct {
 	Kernels   []string `json:"kernels"`
 	Decompose bool     `json:"decompose"`
 	Gradient  bool     `json:"gradient"`
+	Shard     bool     `json:"shard"`
 	Primitive bool     `json:"primitive"`
 	// DTypes are those that any kernel takes.
 	DTypes string `json:"dtypes"`
@@ -83,6 +84,7 @@ func describeOp(schema *op.Schema) opReport {
 		Name: schema.Name, Signature: schema.String(), InPlace: len(schema.InPlace) > 0,
 		Legacy: []string{}, Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
 		Gradient: schema.Gradient != nil, Primitive: schema.Traits.Has(op.Primitive),
+		Shard: schema.Shard != nil || schema.Traits.Has(op.Elementwise),
 	}
 	var dtypes tensor.DTypes
 	for _, kernel := range schema.Kernels {
@@ -106,6 +108,9 @@ func (r opReport) rules() []string {
 	}
 	if r.Gradient {
 		rules = append(rules, "gradient")
+	}
+	if r.Shard {
+		rules = append(rules, "shard")
 	}
 	return rules
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -25,6 +26,7 @@ var assign = op.Def{
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{op.View},
 	Gradient:  adjoint.Identity,
+	Shard:     sharding.Additive,
 }
 
 var assignOut = op.Def{

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -70,6 +71,7 @@ var fullLike = op.Def{
 	Decompose: decomposeFullLike,
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
+	Shard:     sharding.Elementwise,
 }
 
 var fill = op.Def{

@@ -31,6 +31,7 @@ var embedding = op.Def{
 	Decompose: decomposeEmbedding,
 	Kernels:   onHost(tensor.AllDTypes, runEmbedding),
 	Gradient:  gradEmbedding,
+	Shard:     shardEmbedding,
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}

@@ -18,6 +18,7 @@ var gather = op.Def{
 	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 	Gradient:  gradGather,
+	Shard:     shardGather,
 }
 
 var indexSelect = op.Def{
@@ -27,6 +28,7 @@ var indexSelect = op.Def{
 	Decompose: decomposeGather,
 	Kernels:   onHost(tensor.AllDTypes, runGather),
 	Gradient:  gradGather,
+	Shard:     shardGather,
 }
 
 func inferGather(m *op.Meta) error {

@@ -26,6 +26,7 @@ var matmul = op.Def{
 	InferMeta: inferMatmul,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error { return LowerMatmul(l, driver.Epilogue{}) })},
 	Gradient:  gradMatmul,
+	Shard:     shardMatmul,
 }
 
 func inferMatmul(m *op.Meta) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -18,12 +19,12 @@ var arithmetic = []binary{
 	{
 		name: "add", inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
-		gradient: gradAdd,
+		gradient: gradAdd, shard: sharding.Additive,
 	},
 	{
 		name: "subtract", inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
-		gradient: gradSubtract,
+		gradient: gradSubtract, shard: sharding.Additive,
 	},
 	{
 		name: "multiply", inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),

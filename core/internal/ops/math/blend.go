@@ -34,6 +34,7 @@ var addN = op.Def{
 		}),
 	},
 	Gradient: gradAddN,
+	Shard:    shardAddN,
 }
 
 func inferAddN(m *op.Meta) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -186,13 +187,14 @@ type binary struct {
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
 	gradient  func(*op.Backward)
+	shard     func(*op.Args, *spmd.Rule)
 }
 
 func (b binary) def() op.Def {
 	def := rowDef(b.name, "Tensor x, Tensor y", "", b.legacy, b.inPlace)
 	def.InferMeta, def.Formula, def.Decompose, def.KernelKey = b.inferMeta, b.formula, b.decompose, "out"
 	def.Traits |= b.traits
-	def.Kernels, def.Gradient = slices.Clone(b.kernels), b.gradient
+	def.Kernels, def.Gradient, def.Shard = slices.Clone(b.kernels), b.gradient, b.shard
 	if b.formula != nil {
 		def.Kernels = append(def.Kernels, converting(tensor.Floats, b.formula))
 	}

@@ -39,6 +39,7 @@ var prelu = op.Def{
 		return evaluate(l, l.DType("x"), of2(leak), l.In("x"), l.In("alpha").Reshaped(shape...))
 	})},
 	Gradient: gradPrelu,
+	Shard:    shardPrelu,
 }
 
 func leak(x, slope term) term { return x.above(0).choose(x, x.mul(slope)) }
@@ -156,4 +157,5 @@ var swiglu = op.Def{
 		l.Emit(&driver.Map{DType: dtype, Shape: out.Shape, Expr: expr, Inputs: halves, Out: out.Dense()})
 		return nil
 	})},
+	Shard: shardSwiglu,
 }

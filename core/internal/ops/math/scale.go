@@ -31,6 +31,7 @@ var scale = op.Def{
 		op.OnHost(tensor.Complexes, func(c *op.Call) error { return map1(c, affine[complex128](c.Args)) }),
 	},
 	Gradient: gradScale,
+	Shard:    shardScale,
 }
 
 func scaleFormula(in *op.Args, e *driver.Expr, operands []driver.Term) bool {

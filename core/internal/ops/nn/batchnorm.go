@@ -28,6 +28,7 @@ func batchNorm(name string, legacyTypes ...string) op.Def {
 		Decompose: decomposeBatchNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
 		Gradient:  gradBatchNorm,
+		Shard:     shardBatchNorm,
 	}
 }
 

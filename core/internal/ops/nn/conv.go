@@ -52,6 +52,7 @@ func (c Convolution) declare(name, attributes string) op.Def {
 		InferMeta: c.infer,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error { return c.Lower(l, driver.Epilogue{}) })},
 		Gradient:  adjoint.Of(c.gradient),
+		Shard:     c.shard,
 	}
 }
 

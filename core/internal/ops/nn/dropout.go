@@ -24,6 +24,7 @@ var dropout = op.Def{
 	Decompose: decomposeDropout,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
 	Gradient:  gradDropout,
+	Shard:     shardDropout,
 }
 
 func upscales(in *op.Args) bool { return in.Str("mode") == "upscale_in_train" }

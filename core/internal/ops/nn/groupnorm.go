@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -33,6 +34,7 @@ var groupNorm = op.Def{
 		l.Forward("variance", variance)
 		return nil
 	})},
+	Shard: sharding.ByBatch,
 }
 
 var instanceNorm = op.Def{
@@ -55,6 +57,7 @@ var instanceNorm = op.Def{
 		}
 		return nil
 	})},
+	Shard: sharding.ByBatch,
 }
 
 // normalizeGroups writes out, and returns the moments of each group of channels in each image.

@@ -45,6 +45,7 @@ func interpolations() []op.Def {
 			InferMeta: inferInterpolation,
 			Kernels:   []op.Kernel{op.OnDevice(tensor.Reals, lowerInterpolation)},
 			Gradient:  gradInterpolation,
+			Shard:     shardPlanes,
 		})
 	}
 	return defs

@@ -32,6 +32,7 @@ var layerNorm = op.Def{
 		l.Emit(step)
 		return nil
 	})},
+	Shard: shardLayerNorm,
 }
 
 // rmsNorm declares rms_norm, which Paddle 3.3 calls fused_rms_norm_quant.
@@ -44,6 +45,7 @@ func rmsNorm(name string, traits op.Traits) op.Def {
 		InferMeta: inferRMSNorm,
 		Decompose: decomposeRMSNorm,
 		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerRMSNorm)},
+		Shard:     shardRMSNorm,
 	}
 }
 

@@ -25,6 +25,7 @@ var pool2D = op.Def{
 	InferMeta: pooling(2).inferPool,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(2).lowerPool)},
 	Gradient:  adjoint.Of(pooling(2).gradient),
+	Shard:     shardPlanes,
 }
 
 var pool3D = op.Def{
@@ -34,6 +35,7 @@ var pool3D = op.Def{
 	InferMeta: pooling(3).inferPool,
 	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(3).lowerPool)},
 	Gradient:  adjoint.Of(pooling(3).gradient),
+	Shard:     shardPlanes,
 }
 
 func (p pooling) inferPool(m *op.Meta) error {

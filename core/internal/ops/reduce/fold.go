@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -25,6 +26,7 @@ var folds = []op.Def{
 		InferMeta: inferSum,
 		Kernels:   reducing(tensor.AllDTypes, by(driver.Sum)),
 		Gradient:  gradSum,
+		Shard:     shardSum,
 	},
 	{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
@@ -32,6 +34,7 @@ var folds = []op.Def{
 		InferMeta: inferSum,
 		Decompose: decomposeNansum,
 		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),
+		Shard:     shardOthers,
 	},
 	{
 		Signature: "mean" + mutableAxes,
@@ -41,6 +44,7 @@ var folds = []op.Def{
 		Decompose: decomposeMean,
 		Kernels:   append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
 		Gradient:  gradMean,
+		Shard:     shardMean,
 	},
 	{
 		Signature: "mean_all(Tensor x) -> out",
@@ -49,6 +53,7 @@ var folds = []op.Def{
 		Decompose: decomposeMean,
 		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
 		Gradient:  gradMean,
+		Shard:     shardMean,
 	},
 	{
 		Signature: "prod(Tensor x, IntArray axis = {}, bool keepdim = false, bool reduce_all = false) -> out",
@@ -56,19 +61,21 @@ var folds = []op.Def{
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
 		Gradient:  gradProd,
+		Shard:     shardBy(spmd.Prod),
 	},
-	extreme("max", mutableAxes, driver.Maximum),
-	extreme("min", mutableAxes, driver.Minimum),
-	extreme("amax", fixedAxes, driver.Maximum),
-	extreme("amin", fixedAxes, driver.Minimum),
-	quantifier("any", driver.Sum, decomposeAny),
-	quantifier("all", driver.Prod, decomposeAll),
+	extreme("max", mutableAxes, driver.Maximum, spmd.Max),
+	extreme("min", mutableAxes, driver.Minimum, spmd.Min),
+	extreme("amax", fixedAxes, driver.Maximum, spmd.Max),
+	extreme("amin", fixedAxes, driver.Minimum, spmd.Min),
+	quantifier("any", driver.Sum, spmd.Max, decomposeAny),
+	quantifier("all", driver.Prod, spmd.Min, decomposeAll),
 	{
 		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
 		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
 		Gradient:  gradLogSumExp,
+		Shard:     shardOthers,
 	},
 	{
 		Signature: "reduce_as(Tensor x, Tensor target) -> out",
@@ -123,7 +130,7 @@ func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
 	e.Apply(driver.Select, e.Apply(driver.Equal, x, x), x, e.Constant(otherwise))
 }
 
-func extreme(name, params string, reduction driver.Reduction) op.Def {
+func extreme(name, params string, reduction driver.Reduction, across spmd.Reduction) op.Def {
 	forms := legacyReduction("reduce_" + name)
 	forms[0].Export = exportExtreme
 	return op.Def{
@@ -141,11 +148,12 @@ func extreme(name, params string, reduction driver.Reduction) op.Def {
 		},
 		Kernels:  reducing(tensor.Bools|tensor.Reals, by(reduction)),
 		Gradient: gradExtreme,
+		Shard:    shardBy(across),
 	}
 }
 
 // quantifier declares any or all, as arithmetic on ones and zeros that vectors can do.
-func quantifier(name string, reduction driver.Reduction, rule prim.Rule) op.Def {
+func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, rule prim.Rule) op.Def {
 	return op.Def{
 		Signature: name + fixedAxes,
 		Legacy:    legacyReduction("reduce_" + name),
@@ -156,6 +164,7 @@ func quantifier(name string, reduction driver.Reduction, rule prim.Rule) op.Def 
 			by(reduction).lower(l, l.Cast(l.InAs("x", tensor.Bool), tensor.Float32), axes)
 			return err
 		})},
+		Shard: shardBy(across),
 	}
 }
 

@@ -13,14 +13,17 @@ var moments = []op.Def{
 	{
 		Signature: "variance" + fixedAxes,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
+		Shard: shardOthers,
 	},
 	{
 		Signature: "var" + correctedAxes, Traits: op.Unsaved,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
+		Shard: shardOthers,
 	},
 	{
 		Signature: "std" + correctedAxes, Traits: op.Unsaved,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation), Decompose: decomposeStd,
+		Shard: shardOthers,
 	},
 }
 

@@ -21,6 +21,7 @@ var norms = []op.Def{
 			normOfOrder(l.Float("porder"))(l, out, x, axes)
 		}),
 		Gradient: gradPNorm,
+		Shard:    shardOthers,
 	},
 	{
 		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
@@ -29,6 +30,7 @@ var norms = []op.Def{
 		Decompose: decomposeNormOfOrder(2),
 		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
 		Gradient:  gradEuclidean,
+		Shard:     shardOthers,
 	},
 	{
 		Signature: "l1_norm(Tensor x) -> out",

@@ -34,6 +34,7 @@ func position(name, legacyType string, reduction driver.Reduction) op.Def {
 			collapse(l, reduction, l.OutAs("out", tensor.Int64), widened(l, l.In("x")), axes)
 			return err
 		})},
+		Shard: shardOthers,
 	}
 }
 

@@ -24,6 +24,7 @@ var scans = []op.Def{
 			scanning(tensor.Complexes, "axis", 0, plus[complex128]),
 		},
 		Gradient: gradCumsum,
+		Shard:    shardLines("axis"),
 	},
 	{
 		Signature: "cumprod(Tensor x, int dim, bool exclusive = false, bool reverse = false) -> out",
@@ -36,6 +37,7 @@ var scans = []op.Def{
 			scanning(tensor.Complexes, "dim", 1, times[complex128]),
 		},
 		Gradient: gradCumprod,
+		Shard:    shardLines("dim"),
 	},
 	{
 		Signature: "logcumsumexp(Tensor x, int axis = -1, " + scanFlags,
@@ -47,6 +49,7 @@ var scans = []op.Def{
 			scanning(tensor.Floats, "axis", -math.MaxFloat32, logAddExp),
 		},
 		Gradient: gradLogCumSumExp,
+		Shard:    shardLines("axis"),
 	},
 	runningExtreme("cummax", +1),
 	runningExtreme("cummin", -1),
@@ -132,6 +135,7 @@ func runningExtreme(name string, better int) op.Def {
 			op.OnHost(tensor.Ints, func(c *op.Call) error { return runExtremes[int64](c, better) }),
 		},
 		Gradient: gradRunningExtreme,
+		Shard:    shardLines("axis"),
 	}
 }
 

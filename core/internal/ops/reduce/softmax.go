@@ -25,6 +25,7 @@ func softmax(name string, log bool, inPlace op.Names) op.Def {
 			return err
 		})},
 		Gradient: gradSoftmax(log),
+		Shard:    shardLines("axis"),
 	}
 }
 

@@ -25,6 +25,7 @@ var concat = op.Def{
 		return err
 	}),
 	Gradient: gradConcat,
+	Shard:    shardConcat,
 }
 
 func inferConcat(m *op.Meta) error {
@@ -71,6 +72,7 @@ var stack = op.Def{
 		return nil
 	}),
 	Gradient: gradStack,
+	Shard:    shardStack,
 }
 
 func inferStack(m *op.Meta) error {

@@ -15,6 +15,7 @@ var shape32 = op.Def{
 	Legacy:    []op.Legacy{{Type: "shape"}},
 	InferMeta: inferShape(tensor.Int32),
 	Kernels:   []op.Kernel{infermeta.Inferred},
+	Shard:     shardShape,
 }
 
 var shape64 = op.Def{
@@ -24,6 +25,7 @@ var shape64 = op.Def{
 	}),
 	InferMeta: inferShape(tensor.Int64),
 	Kernels:   []op.Kernel{infermeta.Inferred},
+	Shard:     shardShape,
 }
 
 func inferShape(dtype tensor.DType) func(*op.Meta) error {

@@ -33,6 +33,7 @@ var transpose = op.Def{
 		return err
 	}),
 	Gradient: gradTranspose,
+	Shard:    shardTranspose,
 }
 
 func permutation(in *op.Args) ([]int, error) {
@@ -54,6 +55,7 @@ var flip = op.Def{
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
 	Gradient:  adjoint.Symmetric,
+	Shard:     shardAround,
 }
 
 var reverse = op.Def{

@@ -19,6 +19,7 @@ var expand = op.Def{
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
 	Gradient:  gradExpand,
+	Shard:     shardExpand,
 }
 
 var expandAs = op.Def{
@@ -86,6 +87,7 @@ var tile = op.Def{
 		return nil
 	}),
 	Gradient: gradTile,
+	Shard:    shardTile,
 }
 
 // aligned returns copies of two lists, with ones in front of the shorter.

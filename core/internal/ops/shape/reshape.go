@@ -22,6 +22,7 @@ var reshape = op.Def{
 	InferMeta: inferView(reshaped),
 	Kernels:   []op.Kernel{op.View},
 	Gradient:  adjoint.Reshaping,
+	Shard:     shardReshape,
 }
 
 // inferView is the infer-meta of an op that gives x the shape that a rule makes of its own.
@@ -85,6 +86,7 @@ var flatten = op.Def{
 	Decompose: decomposeFlatten,
 	Kernels:   []op.Kernel{op.View},
 	Gradient:  adjoint.Reshaping,
+	Shard:     shardFlatten,
 }
 
 func flattened(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {

@@ -27,6 +27,7 @@ var slice = op.Def{
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
 	Gradient:  gradSlice,
+	Shard:     shardSlice(sliceBounds),
 }
 
 // importArraySlice serves the legacy op's other use: taking one item of a tensor array, or several.
@@ -53,6 +54,7 @@ var stridedSlice = op.Def{
 	InferMeta: inferSlice("x", stridedBounds),
 	Kernels:   sliceKernels("x", stridedBounds),
 	Gradient:  adjoint.Picking,
+	Shard:     shardSlice(stridedBounds),
 }
 
 func importStridedSlice(m *legacy.Import) {

@@ -39,6 +39,7 @@ var split = op.Def{
 	},
 	Kernels:  lowered(lowerSplit),
 	Gradient: gradSplit,
+	Shard:    shardAround,
 }
 
 // completeSections checks sections against the size that they divide, and gives a section of -1 what the others leave.
@@ -75,6 +76,7 @@ var splitWithNum = op.Def{
 	},
 	Kernels:  lowered(lowerSplit),
 	Gradient: gradSplit,
+	Shard:    shardAround,
 }
 
 // divide divides a dimension, which may be unknown, into equal parts.
@@ -131,6 +133,7 @@ var unstack = op.Def{
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 	Gradient:  gradUnstack,
+	Shard:     shardUnstack,
 }
 
 var unbind = op.Def{
@@ -140,6 +143,7 @@ var unbind = op.Def{
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 	Gradient:  gradUnstack,
+	Shard:     shardUnstack,
 }
 
 // inferUnstack sets a part for each index of the axis. Num is their number, or 0 if the op does not say.

@@ -20,6 +20,7 @@ var squeeze = op.Def{
 	Decompose: decomposeSqueeze,
 	Kernels:   []op.Kernel{op.View},
 	Gradient:  adjoint.Reshaping,
+	Shard:     shardSqueeze,
 }
 
 // squeezed drops those of the axes, or of all if none is named, whose size is 1. The others stay, without an error.
@@ -67,6 +68,7 @@ var unsqueeze = op.Def{
 	Decompose: decomposeUnsqueeze,
 	Kernels:   []op.Kernel{op.View},
 	Gradient:  adjoint.Reshaping,
+	Shard:     shardUnsqueeze,
 }
 
 // unsqueezed inserts the axes one after another: unlike in NumPy, each counts in the shape that those before it left.

@@ -19,6 +19,7 @@ var tril = op.Def{
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, _ int) (first, end int) { return 0, onDiagonal + 1 }),
 	Gradient:  adjoint.Symmetric,
+	Shard:     shardMatrices,
 }
 
 var triu = op.Def{
@@ -28,6 +29,7 @@ var triu = op.Def{
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, columns int) (first, end int) { return onDiagonal, columns }),
 	Gradient:  adjoint.Symmetric,
+	Shard:     shardMatrices,
 }
 
 // keepColumns returns the kernel that keeps a range of each row, given the column in which the row meets the diagonal.

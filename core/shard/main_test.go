@@ -1,0 +1,9 @@
+package shard_test
+
+import (
+	"testing"
+
+	"github.com/pir/pir/internal/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m) }
