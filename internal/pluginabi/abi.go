@@ -17,12 +17,16 @@ const (
 	describeRequest = iota
 	inferRequest
 	kernelRequest
+	shardRequest
 )
 
-// The flags of an op. The next is kept for a sharding rule.
+// The flags of an op.
 const (
 	hasInfer = 1 << iota
 	isPyOp
+	hasShard
+
+	knownFlags = hasInfer | isPyOp | hasShard
 )
 
 // description is a declaration as it crosses: flags stand for its functions.
@@ -45,14 +49,19 @@ func (c *codec) description(d *description) {
 	for _, pair := range pairs {
 		d.InPlace[pair[0]] = pair[1]
 	}
-	if c.int(&d.flags); d.flags&^(hasInfer|isPyOp) != 0 {
-		c.fail(fmt.Errorf("the op %s has the flags %#x, of which only %#x are known", d.Name, d.flags, hasInfer|isPyOp))
+	if c.int(&d.flags); d.flags&^knownFlags != 0 {
+		c.fail(fmt.Errorf("the op %s has the flags %#x, of which only %#x are known", d.Name, d.flags, knownFlags))
 	}
 }
 
-func (c *codec) inferArguments(o *custom.Op, m *custom.Meta) {
+func (c *codec) meta(o *custom.Op, m *custom.Meta) {
 	c.attrs(o.Attrs, m.Attrs)
 	slots(c, o.Inputs, m.Inputs, c.tensorType)
+}
+
+func (c *codec) sharding(o *custom.Op, s *custom.Sharding) {
+	slots(c, o.Inputs, s.Inputs, c.string)
+	slots(c, o.Outputs, s.Outputs, c.string)
 }
 
 func (c *codec) kernelArguments(o *custom.Op, call *custom.Call, outputs map[string][]custom.Type) {

@@ -11,11 +11,13 @@ import (
 	"github.com/pir/pir/internal/pluginabi"
 )
 
+const memoryCap = 1 << 20
+
 // through returns an op as a host sees it, with each reply passed through edit.
 func through(t *testing.T, o custom.Op, edit func(reply []byte) []byte) ([]custom.Op, error) {
-	return pluginabi.Transport(func(_ context.Context, request []byte) ([]byte, error) {
+	return pluginabi.Host{Memory: memoryCap, Call: func(_ context.Context, request []byte) ([]byte, error) {
 		return edit(pluginabi.Serve([]custom.Op{o}, request, nil)), nil
-	}).Ops(t.Context())
+	}}.Ops(t.Context())
 }
 
 func TestAKernelCallCrossesWhole(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // word is the size of a number, and the alignment of everything in a message.
 const word = 8
+
+// maxItems bounds each list that is read.
+const maxItems = 1 << 16
 
 var errCutOff = errors.New("the message is cut off")
 
@@ -93,6 +97,9 @@ func list[T any](c *codec, v *[]T, item func(*T)) {
 	n := c.length(len(*v), word)
 	if c.reading {
 		*v = nil
+		if n > maxItems {
+			c.fail(fmt.Errorf("a list has %d items, past the limit of %d", n, maxItems))
+		}
 	}
 	for i := 0; i < n && c.err == nil; i++ {
 		if c.reading {

@@ -38,6 +38,8 @@ func answer(ops []custom.Op, request, reply *codec) (err error) {
 		return answerInfer(&ops[index], request, reply)
 	case kernelRequest:
 		return answerKernel(&ops[index], request, reply)
+	case shardRequest:
+		return answerShard(&ops[index], request, reply)
 	}
 	return fmt.Errorf("the plug-in knows no request %d", kind)
 }
@@ -49,6 +51,9 @@ func describe(ops []custom.Op) []description {
 		if o.Infer != nil {
 			described[i].flags |= hasInfer
 		}
+		if o.Shard != nil {
+			described[i].flags |= hasShard
+		}
 		if o.PyOp {
 			described[i].flags |= isPyOp
 		}
@@ -56,13 +61,29 @@ func describe(ops []custom.Op) []description {
 	return described
 }
 
-func answerInfer(o *custom.Op, request, reply *codec) error {
+func readMeta(o *custom.Op, request *codec) (*custom.Meta, error) {
 	m := &custom.Meta{Attrs: custom.Attrs{}, Inputs: map[string][]custom.Type{}}
-	if request.inferArguments(o, m); request.err != nil {
-		return request.err
+	request.meta(o, m)
+	return m, request.err
+}
+
+func answerInfer(o *custom.Op, request, reply *codec) error {
+	m, err := readMeta(o, request)
+	if err != nil {
+		return err
 	}
 	types, err := o.Infer(m)
 	list(reply, &types, reply.tensorType)
+	return err
+}
+
+func answerShard(o *custom.Op, request, reply *codec) error {
+	m, err := readMeta(o, request)
+	if err != nil {
+		return err
+	}
+	s, err := o.Shard(m)
+	reply.sharding(o, &s)
 	return err
 }
 

@@ -73,7 +73,7 @@ func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, p.runtime); err != nil {
 		return err
 	}
-	ops, err := pluginabi.Transport(p.call).Ops(ctx)
+	ops, err := pluginabi.Host{Call: p.call, Memory: p.options.Memory}.Ops(ctx)
 	if err != nil {
 		return err
 	}
