@@ -37,6 +37,9 @@ func (s scope) verify(b *Block, depth int) error {
 		}
 		s.set(op.results, true)
 	}
+	if depth == 0 {
+		return nil
+	}
 	s.set(b.args, false)
 	for op := range b.Ops() {
 		s.set(op.results, false)

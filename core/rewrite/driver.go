@@ -21,7 +21,7 @@ type driver struct {
 	pending []*ir.Op
 	// visited holds the ops that are not waiting in pending.
 	visited map[*ir.Op]bool
-	// stale holds the ops whose operands have changed since they were inferred.
+	// stale holds the ops whose operands have changed since they were inferred, and the ops around those.
 	stale map[*ir.Op]bool
 }
 
@@ -43,7 +43,7 @@ func (d *driver) run() error {
 			return fmt.Errorf("the rules do not settle: %s still applies", rule.Name)
 		}
 	}
-	return nil
+	return d.inferStale()
 }
 
 // visit returns the rule that replaced the op, if one did.
@@ -53,8 +53,7 @@ func (d *driver) visit(o *ir.Op) (*Rule, error) {
 		return nil, nil
 	}
 	if d.stale[o] && len(o.Regions()) == 0 {
-		delete(d.stale, o)
-		if err := o.Infer(d.Registry); err != nil {
+		if err := d.infer(o); err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +122,7 @@ func (d *driver) replace(root *ir.Op, values []*ir.Value) error {
 			continue
 		}
 		for _, use := range result.Uses() {
-			d.stale[use.Op] = true
+			d.markStale(use.Op)
 			if d.visited[use.Op] {
 				d.push(use.Op)
 			}

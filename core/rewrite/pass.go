@@ -14,6 +14,9 @@ import (
 type Pass struct {
 	Name string
 	Run  func(c *Context) error
+	// KeepsTypes promises that Run leaves each value with the type that inference would give it, which saves
+	// checking and inferring the whole program again.
+	KeepsTypes bool
 }
 
 // Context is what passes work on. The Apply method of core.Model sets one up, and first makes in-place ops plain:
@@ -38,7 +41,7 @@ type Event struct {
 	Note string
 }
 
-// Run applies passes in order. After each it verifies the program and infers its types again.
+// Run applies passes in order. After each it verifies the program, and brings its types up to date.
 // Values that an op such as push_dense reads by name have a reader while a pass runs, and keep their names.
 func (c *Context) Run(passes ...Pass) error {
 	for _, pass := range passes {
@@ -62,6 +65,9 @@ func (c *Context) runOne(pass Pass) error {
 	}
 	if err != nil {
 		return err
+	}
+	if pass.KeepsTypes {
+		return c.Program.Verify(nil)
 	}
 	if err := c.Program.Verify(c.Registry); err != nil {
 		return err

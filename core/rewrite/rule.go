@@ -15,7 +15,7 @@ type Rule struct {
 	Root string
 	// Apply builds the replacement in front of the op, and returns a value for each of its results; the value
 	// for one that is not used may be nil or left out. It returns nil if the rule does not fit, and what it
-	// built is then removed.
+	// built is then removed. It changes no op that was there before.
 	Apply func(r *Rewriter, in *op.Args) []*ir.Value
 }
 
@@ -46,7 +46,7 @@ func (r *Rewriter) Producer(v *ir.Value, name string) *op.Args {
 // Greedy returns the pass that applies rules, in program order and inside regions too, until none fits.
 // Of the rules for an op, those that name it are tried first. Ops that nothing reads any more are removed.
 func Greedy(name string, rules ...Rule) Pass {
-	return Pass{Name: name, Run: func(c *Context) error {
+	return Pass{Name: name, KeepsTypes: true, Run: func(c *Context) error {
 		d := &driver{Context: c, byRoot: map[*op.Schema][]*Rule{}, pending: slices.Collect(c.Program.Body.Walk())}
 		for i, rule := range rules {
 			schema := c.Registry.Lookup(rule.Root)

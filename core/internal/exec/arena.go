@@ -26,6 +26,7 @@ func layOut(buffers []buffer, tasks []task) int {
 			if alive[id] && lastTask[id] == i {
 				alive[id] = false
 				space.release(gap{buffers[id].offset, buffers[id].offset + aligned(buffers[id].size)})
+				space.trim()
 			}
 		})
 	}
@@ -49,11 +50,13 @@ type freeList struct {
 
 type gap struct{ start, end int }
 
+func (g gap) size() int { return g.end - g.start }
+
 // take uses the smallest gap that fits. If none does it grows the arena, from a gap at its end if there is one.
 func (f *freeList) take(size int) int {
 	best := -1
 	for i, g := range f.gaps {
-		if room := g.end - g.start; room >= size && (best < 0 || room < f.gaps[best].end-f.gaps[best].start) {
+		if g.size() >= size && (best < 0 || g.size() < f.gaps[best].size()) {
 			best = i
 		}
 	}
@@ -87,6 +90,17 @@ func (f *freeList) release(freed gap) {
 		freed.start = f.gaps[first].start
 	}
 	f.gaps = slices.Replace(f.gaps, first, last, freed)
+}
+
+// maxGaps keeps the time to lay out a plan linear in its buffers. Real models have a few dozen gaps at most.
+const maxGaps = 512
+
+// trim gives up the smallest gap if there are too many.
+func (f *freeList) trim() {
+	if len(f.gaps) > maxGaps {
+		i := slices.Index(f.gaps, slices.MinFunc(f.gaps, func(a, b gap) int { return a.size() - b.size() }))
+		f.gaps = slices.Delete(f.gaps, i, i+1)
+	}
 }
 
 func aligned(size int) int { return (size + memory.CacheLine - 1) &^ (memory.CacheLine - 1) }

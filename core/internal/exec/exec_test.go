@@ -46,6 +46,18 @@ func TestAChainNeedsTwoBuffers(t *testing.T) {
 	require.Equal(t, 2*640, layOut(buffers, tasks))
 }
 
+func TestTheFreeListIsBounded(t *testing.T) {
+	var space freeList
+	space.take(100 * maxGaps)
+	space.release(gap{0, 50})
+	for i := 1; i < 2*maxGaps; i++ {
+		space.release(gap{50*i + 1, 50*i + 2})
+		space.trim()
+	}
+	require.Len(t, space.gaps, maxGaps)
+	require.Zero(t, space.take(50), "the largest gap is kept")
+}
+
 func TestThePlanCacheDropsTheLeastRecent(t *testing.T) {
 	cache := newPlanCache(0)
 	kept := cache.put("kept", &plan{})

@@ -9,7 +9,7 @@ import (
 )
 
 // commonSubexpressions keeps the first of the pure ops that have one name, operands and attributes.
-var commonSubexpressions = rewrite.Pass{Name: "cse", Run: func(c *rewrite.Context) error {
+var commonSubexpressions = rewrite.Pass{Name: "cse", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 	return mergeTwins(c, c.Program.Body, map[string]*ir.Op{})
 }}
 

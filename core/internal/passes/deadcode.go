@@ -9,7 +9,7 @@ import (
 )
 
 // DeadCode removes the pure ops whose results nothing reads, and the weights that no op names.
-var DeadCode = rewrite.Pass{Name: "dce", Run: func(c *rewrite.Context) error {
+var DeadCode = rewrite.Pass{Name: "dce", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 	if err := sweep(c, c.Program.Body); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ const decomposeName = "decompose"
 // Decompose returns the pass that applies the ops' own Decompose rules: those of the ops in allow, or of all if
 // that is empty, less those in deny. It notes each op that its rule cannot take; if strict, that is an error.
 func Decompose(allow, deny []string, strict bool) rewrite.Pass {
-	return rewrite.Pass{Name: decomposeName, Run: func(c *rewrite.Context) error {
+	return rewrite.Pass{Name: decomposeName, KeepsTypes: true, Run: func(c *rewrite.Context) error {
 		chosen, err := decomposable(c.Registry, allow, deny)
 		if err != nil {
 			return err
@@ -23,7 +23,7 @@ func Decompose(allow, deny []string, strict bool) rewrite.Pass {
 		if err := sweep(c, c.Program.Body); err != nil { // rules do not look at dead ops
 			return err
 		}
-		d := decomposer{kept: map[*ir.Op]error{}, tried: map[*ir.Op]bool{}}
+		d := &decomposer{kept: map[*ir.Op]error{}, tried: map[*ir.Op]bool{}}
 		rules := []rewrite.Rule{splitCombineRule, sliceCombineRule}
 		for _, schema := range chosen {
 			rules = append(rules, rewrite.Rule{Name: schema.Name, Root: schema.Name, Apply: d.apply})
@@ -31,7 +31,10 @@ func Decompose(allow, deny []string, strict bool) rewrite.Pass {
 		if err := rewrite.Greedy(decomposeName, rules...).Run(c); err != nil {
 			return err
 		}
-		return d.report(c, strict)
+		if err := d.report(c, strict); err != nil || !d.settled {
+			return err
+		}
+		return c.Program.Infer(c.Registry) // to forget what settle has recorded
 	}}
 }
 
@@ -56,9 +59,11 @@ type decomposer struct {
 	kept map[*ir.Op]error
 	// tried holds the ops that settle has been through.
 	tried map[*ir.Op]bool
+	// settled says that some types hold more than inference finds.
+	settled bool
 }
 
-func (d decomposer) apply(r *rewrite.Rewriter, in *op.Args) (values []*ir.Value) {
+func (d *decomposer) apply(r *rewrite.Rewriter, in *op.Args) (values []*ir.Value) {
 	for _, p := range in.Schema.Params {
 		if p.Role == op.Mutable {
 			d.settle(r.Context, in.Value(p.Name))
@@ -81,12 +86,12 @@ func (d decomposer) apply(r *rewrite.Rewriter, in *op.Args) (values []*ir.Value)
 
 // settle folds the ops that give v, as far as they are on constants, and records the contents in their types.
 // It reports whether those of v are known. The program itself does not change.
-func (d decomposer) settle(c *rewrite.Context, v *ir.Value) bool {
+func (d *decomposer) settle(c *rewrite.Context, v *ir.Value) bool {
 	if o := v.Op(); o != nil && !constant(v.Type) && !d.tried[o] {
 		d.tried[o] = true
 		unsettled := func(operand *ir.Value) bool { return !d.settle(c, operand) }
 		if len(o.Regions()) == 0 && repeatable(c, o) && !slices.ContainsFunc(o.Operands(), unsettled) {
-			foldIntoTypes(c, o)
+			d.foldIntoTypes(c, o)
 		}
 	}
 	return v == nil || constant(v.Type)
@@ -97,7 +102,7 @@ func constant(t ir.Type) bool {
 }
 
 // foldIntoTypes leaves an op that cannot be computed for the run to report.
-func foldIntoTypes(c *rewrite.Context, o *ir.Op) {
+func (d *decomposer) foldIntoTypes(c *rewrite.Context, o *ir.Op) {
 	tooLarge := func(v *ir.Value) bool { return v.Type.Shape.Len() > foldGrowth }
 	if o.Infer(c.Registry) != nil || constant(o.Result(0).Type) && len(o.Results()) == 1 || slices.ContainsFunc(o.Results(), tooLarge) {
 		return
@@ -105,12 +110,12 @@ func foldIntoTypes(c *rewrite.Context, o *ir.Op) {
 	contents, err := c.Fold(o)
 	for i := 0; err == nil && i < min(len(contents), len(o.Results())); i++ {
 		if result := o.Result(i); contents[i].Tensor != nil || result.Type.Kind == ir.Vector {
-			result.Type = contents[i].Type(result.Type.Kind)
+			result.Type, d.settled = contents[i].Type(result.Type.Kind), true
 		}
 	}
 }
 
-func (d decomposer) report(c *rewrite.Context, strict bool) error {
+func (d *decomposer) report(c *rewrite.Context, strict bool) error {
 	for o := range c.Program.Body.Walk() {
 		switch reason := d.kept[o]; {
 		case reason == nil:

@@ -9,7 +9,7 @@ import (
 )
 
 // hoist moves arithmetic that is the same on every trip out of while loops.
-var hoist = rewrite.Pass{Name: "hoist", Run: func(c *rewrite.Context) error {
+var hoist = rewrite.Pass{Name: "hoist", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 	ops := slices.Collect(c.Program.Body.Walk())
 	for _, loop := range slices.Backward(ops) { // inner loops first, so that an op can leave several
 		if loop.Name != control.WhileOp {

@@ -12,7 +12,7 @@ import (
 // assign_out_ only gives a new value, so passes may share its operand among readers. Whoever takes the program next
 // lets it overwrite that operand again: if this would show, the op gets a copy of its own.
 func Isolate(original *ir.Program) rewrite.Pass {
-	return rewrite.Pass{Name: "isolate", Run: func(c *rewrite.Context) error {
+	return rewrite.Pass{Name: "isolate", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 		s := isolation{c, ir.NewBuilder(c.Registry, c.Program.Body), original, map[*ir.Value][]write{}}
 		s.visit(c.Program.Body)
 		return s.builder.Err()

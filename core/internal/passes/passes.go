@@ -9,7 +9,7 @@ import (
 )
 
 // Functionalize makes in-place ops plain. Every other pass needs it to have run.
-var Functionalize = rewrite.Pass{Name: "functionalize", Run: func(c *rewrite.Context) error {
+var Functionalize = rewrite.Pass{Name: "functionalize", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 	if err := control.Functionalize(c.Program, c.Registry); err != nil {
 		return err
 	}
@@ -46,5 +46,5 @@ func All() []rewrite.Pass {
 }
 
 func group(name string, members []rewrite.Pass) rewrite.Pass {
-	return rewrite.Pass{Name: name, Run: func(c *rewrite.Context) error { return c.Run(members...) }}
+	return rewrite.Pass{Name: name, KeepsTypes: true, Run: func(c *rewrite.Context) error { return c.Run(members...) }}
 }
