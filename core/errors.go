@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/pir/pir/core/internal/exec"
+	"github.com/pir/pir/core/internal/memory"
 )
 
 // Categories of error, for errors.Is. A missing file is fs.ErrNotExist, and a cancelled run its context's error.
@@ -16,6 +17,8 @@ var (
 	ErrNotFinite = exec.ErrNotFinite
 	// ErrOverBudget is a run that alone needs more than Options.MemoryBudget.
 	ErrOverBudget = exec.ErrOverBudget
+	// ErrOutOfMemory is a tensor or a run that needs more memory than the process can have.
+	ErrOutOfMemory = memory.ErrExhausted
 	// ErrClosed is a call on a Session after Close.
 	ErrClosed = errors.New("the session is closed")
 )

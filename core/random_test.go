@@ -31,7 +31,7 @@ func TestRandomPrograms(t *testing.T) {
 			want, err := open(t, model, core.Options{Unoptimized: true, Threads: 1}).Run(t.Context(), inputs)
 			require.NoError(t, err)
 			agrees := func(way string, model *core.Model, options core.Options) {
-				got, err := open(t, model, options).Run(t.Context(), inputs)
+				got, err := open(t, model, options).Guarded().Run(t.Context(), inputs)
 				require.NoError(t, err, way)
 				for i := range want {
 					require.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "%s, output %d", way, i)
@@ -57,6 +57,9 @@ func after(t *testing.T, model *core.Model, pass string) *core.Model {
 	require.NoError(t, err)
 	model = model.Clone()
 	require.NoError(t, model.Apply(nil, sequence...))
+	kept := model.String()
+	require.NoError(t, model.Infer(model.Registry))
+	require.Equal(t, model.String(), kept, "%s leaves stale types", pass)
 	return model
 }
 

@@ -144,8 +144,10 @@ func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, obs
 	return nil, s.member.fail(s.explain(feeds, err))
 }
 
-// Close lets go of the session's plans and packed weights. Runs in progress finish; later ones fail with ErrClosed.
+// Close lets go of the session's plans, arenas and packed weights. Runs in progress finish; later ones fail with ErrClosed.
 func (s *Session) Close() error {
-	s.executable.Store(nil)
+	if executable := s.executable.Swap(nil); executable != nil {
+		executable.Close()
+	}
 	return nil
 }

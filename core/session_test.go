@@ -161,37 +161,6 @@ func TestCheckNumericsNamesTheFirstOp(t *testing.T) {
 	require.ErrorContains(t, err, "element 1 is NaN")
 }
 
-func TestConcurrentRunsAtChangingSizes(t *testing.T) {
-	lone, shared := open(t, sample(t), core.Options{Threads: 1}), open(t, sample(t), core.Options{})
-	var callers sync.WaitGroup
-	for caller := range 8 {
-		inputs := []feeds{line(16 + 8*caller), line(40)}
-		want := [][]float32{first(t, lone, inputs[0]), first(t, lone, inputs[1])}
-		callers.Go(func() {
-			for i := range 4 {
-				outputs, err := shared.Run(t.Context(), inputs[i%2])
-				if assert.NoError(t, err) {
-					assert.Equal(t, want[i%2], tensor.Values[float32](outputs[0]))
-				}
-			}
-		})
-	}
-	callers.Wait()
-}
-
-// countdown is a context that ends at its nth checkpoint, so that no test depends on a timer.
-type countdown struct {
-	context.Context
-	left *int
-}
-
-func (c countdown) Err() error {
-	if *c.left--; *c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestAnEndlessLoopIsCancelled(t *testing.T) {
 	session := open(t, parse(t, `
 		%go = "data"() {name:"go",shape:[],dtype:bool}
@@ -202,7 +171,7 @@ func TestAnEndlessLoopIsCancelled(t *testing.T) {
 			"cf.yield"(%go, %next)
 		}
 		%out = "fetch"(%n) {name:"n",col:0}`), core.Options{Threads: 1})
-	_, err := session.Run(countdown{t.Context(), new(1000)}, feeds{"go": tensor.Scalar(true)})
+	_, err := session.Run(cancelledAt(t, 1000), feeds{"go": tensor.Scalar(true)})
 	require.Equal(t, context.Canceled, err)
 	require.Equal(t, []float32{0}, first(t, session, feeds{"go": tensor.Scalar(false)}))
 }

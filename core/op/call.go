@@ -34,6 +34,7 @@ func (k Kernel) Run(runtime Runtime, args Args, operands []Datum, resultTypes []
 	args.data = append(make([]Datum, 0, len(operands)), operands...)
 	c := &Call{Args: &args, runtime: runtime, resultTypes: resultTypes, results: results}
 	return Guard(func() error {
+		checkScratch(c.extent())
 		if err := k.run(c); err != nil {
 			return err
 		}
@@ -50,6 +51,7 @@ func (k Kernel) Run(runtime Runtime, args Args, operands []Datum, resultTypes []
 // One kernel over float64 or int64 can thus serve a whole family of dtypes.
 func In[T tensor.Element](c *Call, operand string) []T {
 	if t := c.Tensor(operand); t != nil {
+		checkScratch(t.Len())
 		return tensor.Values[T](t)
 	}
 	return nil

@@ -1,8 +1,11 @@
 package op
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 // ErrNotKnown is the error of reading an operand's contents before they are known.
@@ -21,7 +24,7 @@ func Guard(call func() error) (err error) {
 		case abort:
 			err = cause.err
 		default:
-			err = fmt.Errorf("cannot take these arguments: %v", cause)
+			err = cmp.Or(memory.Exhausted(cause), fmt.Errorf("cannot take these arguments: %v", cause))
 		}
 	}()
 	return call()

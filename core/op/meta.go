@@ -23,6 +23,9 @@ func (a *Args) Infer(dialects ir.Dialects) ([]ir.Type, error) {
 	if err := Guard(func() error { return a.Schema.InferMeta(m) }); err != nil {
 		return nil, err
 	}
+	if err := checkSizes(m.results); err != nil {
+		return nil, err
+	}
 	m.shareLoD()
 	return m.results, nil
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/x448/float16"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 // As returns the tensor converted to another type, or t itself if it has that type already.
@@ -14,7 +16,7 @@ func (t *Tensor) As(dtype DType) *Tensor {
 	if dtype == t.dtype {
 		return t
 	}
-	converted := &Tensor{dtype: dtype, shape: t.shape, data: allocate(t.Len() * dtype.Size()), lod: t.lod}
+	converted := &Tensor{dtype: dtype, shape: t.shape, data: memory.MustAllocate(t.Len() * dtype.Size()), lod: t.lod}
 	converted.convert(t)
 	return converted
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 const (
@@ -45,7 +47,9 @@ func ReadNPY(r io.Reader) (*Tensor, error) {
 		t.swapBytes()
 	}
 	if header.fortranOrder {
-		t.data = t.fromColumnMajor()
+		if t.data, err = t.fromColumnMajor(); err != nil {
+			return nil, err
+		}
 	}
 	if t.dtype == Bool {
 		for i, b := range t.data {
@@ -101,11 +105,18 @@ func readNPYHeader(r io.Reader) (string, error) {
 func readGrowing(r io.Reader, size int) ([]byte, error) {
 	var data []byte
 	for len(data) < size {
-		larger := allocate(min(size, max(firstRead, 4*len(data))))
+		larger, err := memory.Allocate(min(size, max(firstRead, 4*len(data))))
+		if err != nil {
+			return nil, err
+		}
 		if _, err := io.ReadFull(r, larger[copy(larger, data):]); err != nil {
 			return nil, cutOff(err)
 		}
-		data = larger
+		if data = larger; len(data) < size {
+			if err := memory.Check(size); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return data, nil
 }
@@ -128,9 +139,12 @@ func (t *Tensor) swapBytes() {
 }
 
 // fromColumnMajor returns the data in row-major order, given that its first index varies fastest.
-func (t *Tensor) fromColumnMajor() []byte {
+func (t *Tensor) fromColumnMajor() ([]byte, error) {
 	width, strides := t.dtype.Size(), t.shape.Strides()
-	data := allocate(len(t.data))
+	data, err := memory.Allocate(len(t.data))
+	if err != nil {
+		return nil, err
+	}
 	index := make([]int, len(t.shape))
 	offset := 0
 	for element := range slices.Chunk(t.data, width) {
@@ -145,5 +159,5 @@ func (t *Tensor) fromColumnMajor() []byte {
 			offset -= size * strides[axis]
 		}
 	}
-	return data
+	return data, nil
 }

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 const (
@@ -24,6 +26,9 @@ func ReadNPZ(r io.ReaderAt, size int64) (map[string]*Tensor, error) {
 	}
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // the names never become paths
 		return nil, err
+	}
+	if err := memory.Check(unpackedSize(archive)); err != nil {
+		return nil, fmt.Errorf("the arrays are too large to unpack: %w", err)
 	}
 	tensors := make(map[string]*Tensor, len(archive.File))
 	for _, entry := range archive.File {
@@ -72,6 +77,15 @@ func WriteNPZ(w io.Writer, names []string, tensors []*Tensor) error {
 		}
 	}
 	return archive.Close()
+}
+
+// unpackedSize goes by the archive's own word, to which package zip holds each entry.
+func unpackedSize(archive *zip.Reader) int {
+	size := 0
+	for _, entry := range archive.File {
+		size += int(min(entry.UncompressedSize64, MaxBytes))
+	}
+	return size
 }
 
 func whyNoArchive(r io.ReaderAt) error {

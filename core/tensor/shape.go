@@ -64,17 +64,16 @@ func (s Shape) Bytes(dtype DType) (int, error) {
 		return 0, fmt.Errorf("a tensor of rank %d is past the limit of %d", len(s), MaxRank)
 	case !s.Known():
 		return 0, fmt.Errorf("a tensor cannot have the shape %v", s)
-	case slices.Contains(s, 0):
-		return 0, nil
 	}
 	size := dtype.Size()
 	for _, d := range s {
+		// As in NumPy, an empty dimension does not excuse the others, so that no product of dimensions overflows.
 		if int64(d) > MaxBytes/int64(size) {
 			return 0, fmt.Errorf("a %v tensor of shape %v is past the limit of %d GiB", dtype, s, MaxBytes>>30)
 		}
-		size *= d
+		size *= max(d, 1)
 	}
-	return size, nil
+	return dtype.Size() * s.Len(), nil
 }
 
 // String writes the shape as "[1, 3, -1]".

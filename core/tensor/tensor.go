@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"unsafe"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 // Tensor is a dense row-major array. Its type and shape never change; its elements can be written.
@@ -21,7 +23,11 @@ func Zeros(dtype DType, shape ...int) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tensor{dtype: dtype, shape: slices.Clone(shape), data: allocate(size)}, nil
+	data, err := memory.Allocate(size)
+	if err != nil {
+		return nil, fmt.Errorf("a %v tensor of shape %v: %w", dtype, Shape(shape), err)
+	}
+	return &Tensor{dtype: dtype, shape: slices.Clone(shape), data: data}, nil
 }
 
 // New returns a tensor that shares the memory of values.
@@ -39,7 +45,7 @@ func FromBytes(dtype DType, data []byte, shape ...int) (*Tensor, error) {
 		return nil, fmt.Errorf("shape %v holds %d values, but %d were given", Shape(shape), Shape(shape).Len(), len(data)/dtype.Size())
 	}
 	if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(min(dtype.Size(), 8)) != 0 {
-		data = append(allocate(size)[:0], data...)
+		data = append(memory.MustAllocate(size)[:0], data...)
 	}
 	return &Tensor{dtype: dtype, shape: slices.Clone(shape), data: data}, nil
 }
@@ -95,7 +101,7 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 // Clone returns a copy that shares no memory with t.
 func (t *Tensor) Clone() *Tensor {
 	clone := *t
-	clone.data = append(allocate(len(t.data))[:0], t.data...)
+	clone.data = append(memory.MustAllocate(len(t.data))[:0], t.data...)
 	return &clone
 }
 
@@ -123,11 +129,6 @@ func (t *Tensor) WithLoD(levels ...[]int) (*Tensor, error) {
 
 // String names the type and shape, as in "float32[1, 3]".
 func (t *Tensor) String() string { return t.dtype.String() + t.shape.String() }
-
-// allocate returns zeroed memory that is aligned for every element type.
-func allocate(size int) []byte {
-	return bytesOf(make([]int64, (size+7)/8))[:size]
-}
 
 func bytesOf[T any](values []T) []byte {
 	var zero T

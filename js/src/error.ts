@@ -1,6 +1,15 @@
 /** What kind of failure a {@link PirError} is, where it has a kind. */
 export type ErrorCode =
-  "input" | "unsupported" | "not-finite" | "over-budget" | "not-found" | "timeout" | "no-task" | "closed" | "crashed";
+  | "input"
+  | "unsupported"
+  | "not-finite"
+  | "over-budget"
+  | "out-of-memory"
+  | "not-found"
+  | "timeout"
+  | "no-task"
+  | "closed"
+  | "crashed";
 
 /** A failure inside pir, with Go's message. */
 export class PirError extends Error {

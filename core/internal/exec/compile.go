@@ -89,6 +89,12 @@ func New(config Config) *Executable {
 	}
 }
 
+// Close lets go of the idle arenas, which a timer would otherwise keep for a while.
+func (e *Executable) Close() {
+	e.arenas.close()
+	e.evalArenas.close()
+}
+
 type compiler struct {
 	*Executable
 	numbers map[*ir.Value]register

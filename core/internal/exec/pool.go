@@ -29,6 +29,7 @@ type arenaPool struct {
 	mu      sync.Mutex
 	idle    [][]byte // smallest first
 	sweeper *time.Timer
+	closed  bool
 }
 
 // lease is an arena, with the part of the budget that its run holds.
@@ -58,6 +59,7 @@ func (p *arenaPool) ensure(ctx context.Context, l *lease, size, extra int) error
 	if err := p.lent.Acquire(ctx, need); err != nil {
 		return err
 	}
+	l.reserved = need // to be given back even if the memory is refused
 	if l.arena = p.takeIdle(size); l.arena == nil {
 		l.arena = memory.Lasting(size)
 	}
@@ -85,15 +87,15 @@ func (p *arenaPool) position(size int) int {
 }
 
 func (p *arenaPool) release(l *lease) {
-	if len(l.arena) > 0 {
-		p.mu.Lock()
+	p.mu.Lock()
+	if len(l.arena) > 0 && !p.closed {
 		p.idle = slices.Insert(p.idle, p.position(len(l.arena)), l.arena)
 		if p.sweeper == nil {
 			p.sweeper = time.AfterFunc(idleLife, p.dropIdle)
 		}
 		p.sweeper.Reset(idleLife)
-		p.mu.Unlock()
 	}
+	p.mu.Unlock()
 	p.lent.Release(l.reserved)
 	*l = lease{}
 }
@@ -102,4 +104,11 @@ func (p *arenaPool) dropIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = nil
+}
+
+// close drops the idle arenas at once, and those that are still lent as they come back.
+func (p *arenaPool) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle, p.closed = nil, true
 }

@@ -1,11 +1,13 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -51,7 +53,7 @@ func (e *Executable) start(ctx context.Context, pool *arenaPool) *run {
 // stop turns a panic into the call's error, and lets go of all that belongs to the caller.
 func (r *run) stop(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("internal error: %v", cause)
+		*err = cmp.Or(memory.Exhausted(cause), fmt.Errorf("internal error: %v", cause))
 	}
 	r.background.abandon()
 	clear(r.values)

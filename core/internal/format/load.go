@@ -12,6 +12,7 @@ import (
 
 	"github.com/pir/pir/core/internal/format/pirjson"
 	"github.com/pir/pir/core/internal/format/programdesc"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/translate"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -19,6 +20,12 @@ import (
 
 // MaxGraphBytes is the size of the largest graph file. Weights do not count.
 const MaxGraphBytes = pirjson.MaxBytes
+
+// The most memory that decoding takes: for each byte of a graph file, and to translate a legacy op.
+const (
+	graphExpansion   = 64
+	bytesPerLegacyOp = 2048
+)
 
 // The extensions of a model's files.
 const (
@@ -70,6 +77,9 @@ func (m *Model) readGraph(file *openFile, registry *op.Registry) error {
 	if file.size > MaxGraphBytes {
 		return fmt.Errorf("a graph file of %d bytes is past the limit of %d MiB", file.size, MaxGraphBytes>>20)
 	}
+	if err := memory.Check(graphExpansion * int(file.size)); err != nil {
+		return fmt.Errorf("a graph file of %d bytes is too large to decode: %w", file.size, err)
+	}
 	data := make([]byte, file.size)
 	if _, err := io.ReadFull(file, data); err != nil {
 		return err
@@ -101,6 +111,13 @@ func (m *Model) decodeLegacy(data []byte, registry *op.Registry) error {
 	m.Format = "ProgramDesc"
 	if v := desc.Version; v >= 1_000_000 {
 		m.Format += fmt.Sprintf(" from Paddle %d.%d.%d", v/1_000_000, v/1000%1000, v%1000)
+	}
+	ops := 0
+	for _, block := range desc.Blocks {
+		ops += len(block.Ops)
+	}
+	if err := memory.Check(ops * bytesPerLegacyOp); err != nil {
+		return fmt.Errorf("%d ops are too many to translate: %w", ops, err)
 	}
 	m.Program, err = translate.ToPIR(desc, registry)
 	return err

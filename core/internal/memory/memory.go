@@ -1,4 +1,4 @@
-// Package memory allocates the aligned blocks that kernels work on.
+// Package memory allocates the aligned blocks that kernels work on, and refuses those that the process cannot have.
 package memory
 
 import (
@@ -9,7 +9,7 @@ import (
 // CacheLine is the least alignment of a block, which keeps each vector load within one line.
 const CacheLine = 64
 
-// Aligned returns zeros that start on a cache line.
+// Aligned returns zeros that start on a cache line. It panics as [MustAllocate] does.
 func Aligned(size int) []byte { return alignedTo(size, CacheLine) }
 
 // Lasting is like Aligned, for a block that will be used many times. A large one lies in huge pages where the
@@ -24,7 +24,7 @@ func Lasting(size int) []byte {
 }
 
 func alignedTo(size, alignment int) []byte {
-	block := make([]byte, size+alignment-1)
+	block := MustAllocate(size + alignment - 1)
 	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(block))) % uintptr(alignment))
 	return block[skip : skip+size : skip+size]
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -71,7 +72,10 @@ func (in *input) tensor(want ir.Type) (*tensor.Tensor, error) {
 	if int64(size) > in.left {
 		return nil, fmt.Errorf("%w: %v takes %d bytes, and %d are left", errCutOff, found, size, in.left)
 	}
-	t := tensor.Must(tensor.Zeros(found.DType, found.Shape...))
+	t, err := tensor.Zeros(found.DType, found.Shape...)
+	if err != nil {
+		return nil, err
+	}
 	if in.fill(t.Bytes()); in.err != nil {
 		return nil, in.err
 	}
@@ -131,7 +135,8 @@ func (in *input) bytes(size uint64) []byte {
 	if in.err != nil {
 		return nil
 	}
-	data := make([]byte, size)
+	var data []byte
+	data, in.err = memory.Allocate(int(size))
 	in.fill(data)
 	return data
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -149,6 +150,9 @@ func (r *reader) tensorDesc(source field) (dtype tensor.DType, dims tensor.Shape
 }
 
 func (r *reader) op(source field) *Op {
+	if r.ops++; r.ops > ir.MaxOps {
+		r.fail("it is past the limit of %d ops", ir.MaxOps)
+	}
 	op := &Op{Inputs: Slots{}, Outputs: Slots{}, Attrs: map[string]Attr{}}
 	for f := range r.message(source) {
 		switch f.number {

@@ -10,7 +10,10 @@ import (
 )
 
 // reader takes messages apart. After its first error every message seems empty, so the error is checked once.
-type reader struct{ err error }
+type reader struct {
+	err error
+	ops int
+}
 
 // field is one field of a message: a number in bits, or else bytes.
 type field struct {

@@ -1,0 +1,84 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// ErrExhausted is the error for memory that the process cannot have. Go cannot recover from asking for such memory,
+// so whatever a model decides the size of is cleared here first.
+var ErrExhausted = errors.New("out of memory")
+
+const (
+	// checkEvery is how many bytes may be asked for between two looks at the heap.
+	checkEvery = 32 << 20
+	// spare is kept free for what is allocated between two looks, and because the heap grows in large steps.
+	spare = 128 << 20
+)
+
+var (
+	unchecked atomic.Int64
+	// checking keeps two callers from counting on the same free memory.
+	checking sync.Mutex
+	ceiling  = sync.OnceValue(installed)
+)
+
+// Allocate returns zeros that are aligned for every element type.
+func Allocate(size int) (block []byte, err error) {
+	err = grant(size, func() {
+		words := make([]uint64, (size+7)/8)
+		block = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), size)
+	})
+	return block, err
+}
+
+// MustAllocate is like [Allocate] for callers that return no error. It panics with the error, and whoever recovers
+// hands that on.
+func MustAllocate(size int) []byte {
+	block, err := Allocate(size)
+	if err != nil {
+		panic(err)
+	}
+	return block
+}
+
+// Check tells whether the caller may go on to allocate about size bytes by itself.
+func Check(size int) error { return grant(size, func() {}) }
+
+// Exhausted returns the value of a recovered panic if it is an [ErrExhausted], or else nil.
+func Exhausted(cause any) error {
+	if err, ok := cause.(error); ok && errors.Is(err, ErrExhausted) {
+		return err
+	}
+	return nil
+}
+
+func grant(size int, use func()) error {
+	if size < 0 || size >= checkEvery || unchecked.Add(int64(size)) >= checkEvery {
+		checking.Lock()
+		defer checking.Unlock()
+		if size < 0 || size > ceiling() || !fits(size) && !fitsAfterCollecting(size) {
+			return fmt.Errorf("%w: the process cannot have another %d MiB", ErrExhausted, (uint(size)-1)>>20+1)
+		}
+		unchecked.Store(0)
+	}
+	use()
+	return nil
+}
+
+func fits(size int) bool {
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	// The heap's free memory may be in pieces, so only half of it is counted on.
+	reusable := size+checkEvery <= int(heap.HeapIdle)/2
+	return int(heap.HeapAlloc)+size <= ceiling()-min(spare, ceiling()/8) && (reusable || canMap(size+spare))
+}
+
+func fitsAfterCollecting(size int) bool {
+	runtime.GC()
+	return fits(size)
+}

@@ -1,0 +1,114 @@
+package core_test
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+)
+
+var rounds = flag.Int("rounds", 6, "how many runs each of the sixteen callers makes")
+
+// countdown is a context that ends at its nth checkpoint, so that no test depends on a timer.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func cancelledAt(t *testing.T, checkpoint int) context.Context {
+	c := &countdown{Context: t.Context()}
+	c.left.Store(int64(checkpoint))
+	return c
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestSixteenCallersGetALoneCallersAnswers(t *testing.T) {
+	lone := open(t, sample(t), core.Options{Threads: 1})
+	inputs, want := make([]feeds, 12), make([][]float32, 12)
+	for i := range inputs {
+		inputs[i] = line(16 + 5*i)
+		want[i] = first(t, lone, inputs[i])
+	}
+	for _, options := range []core.Options{{}, {MemoryBudget: 2 << 20}} {
+		shared := open(t, sample(t), options)
+		var callers sync.WaitGroup
+		var cancelled atomic.Int64
+		for caller := range uint64(16) {
+			callers.Go(func() {
+				random := rand.New(rand.NewPCG(caller, 0))
+				for range *rounds {
+					i, ctx := random.IntN(len(inputs)), t.Context()
+					if random.IntN(2) == 0 {
+						ctx = cancelledAt(t, random.IntN(100))
+					}
+					if outputs, err := shared.Run(ctx, inputs[i]); err == nil {
+						assert.Equal(t, want[i], tensor.Values[float32](outputs[0]))
+					} else if assert.Equal(t, context.Canceled, err) && assert.Error(t, ctx.Err()) {
+						cancelled.Add(1)
+					}
+				}
+			})
+		}
+		callers.Wait()
+		require.Positive(t, cancelled.Load())
+	}
+}
+
+func liveHeap() int {
+	runtime.GC()
+	runtime.GC() // which empties each sync.Pool
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	return int(heap.HeapAlloc)
+}
+
+func TestMemoryAndGoroutinesAreFlat(t *testing.T) {
+	const slack = 256 << 10
+	model, rows := affine(t), 0
+	serve := func(session *core.Session, runs int) {
+		for range runs {
+			rows = rows%999 + 1 // far more sizes than have their plans kept
+			_, _ = session.Run(cancelledAt(t, rows%8), feeds{"x": tensor.Must(tensor.Zeros(tensor.Float32, rows, 2))})
+		}
+	}
+	session := open(t, model, core.Options{})
+	serve(session, 1000)
+	heap, goroutines := liveHeap(), runtime.NumGoroutine()
+	serve(session, 1000**rounds)
+	assert.Less(t, liveHeap(), heap+slack)
+	assert.LessOrEqual(t, runtime.NumGoroutine(), goroutines)
+	runtime.KeepAlive(session)
+}
+
+func TestCloseLetsGoOfEverything(t *testing.T) {
+	const slack = 256 << 10
+	model := sample(t)
+	use := func() *core.Session {
+		session := open(t, model, core.Options{})
+		first(t, session, line(200))
+		require.NoError(t, session.Close())
+		return session
+	}
+	use() // which starts the process's workers
+	heap, goroutines := liveHeap(), runtime.NumGoroutine()
+	for range *rounds {
+		use()
+	}
+	assert.Less(t, liveHeap(), heap+slack)
+	assert.LessOrEqual(t, runtime.NumGoroutine(), goroutines)
+}

@@ -1,0 +1,107 @@
+//go:build linux && !race
+
+package core_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/conformance"
+)
+
+var (
+	mutants   = flag.Uint64("mutants", 2, "how many mutants to make of each case")
+	firstCase = flag.Int("first-case", 0, "the number of the first case to mutate")
+	onlyCases = flag.String("cases", "", "mutate only the cases whose names hold this text")
+)
+
+// announcement starts the line that the child prints before each mutant.
+const announcement = "case "
+
+// TestMutatedCases spoils each case in ways that a damaged or hostile file could, and wants an answer or a proper
+// error. After a crash it goes on with the next case.
+func TestMutatedCases(t *testing.T) {
+	if capped(t) {
+		mutateCases(t)
+		return
+	}
+	for next := *firstCase; ; next++ {
+		output, err := child(t, fmt.Sprint("-mutants=", *mutants), fmt.Sprint("-first-seed=", *firstSeed),
+			fmt.Sprint("-first-case=", next), "-cases="+*onlyCases).CombinedOutput()
+		require.Contains(t, string(output), announcement, "%v", err)
+		last := string(output[strings.LastIndex("\n"+string(output), "\n"+announcement):])
+		assert.NoError(t, err, "%.4000s", last)
+		if _, scanErr := fmt.Sscanf(last, announcement+"%d", &next); scanErr != nil || err == nil || strings.Contains(last, "--- FAIL") {
+			return
+		}
+	}
+}
+
+func mutateCases(t *testing.T) {
+	cases, err := conformance.Find(os.DirFS("../internal/conformance/testdata"), ".")
+	require.NoError(t, err)
+	for i, c := range cases {
+		if i < *firstCase || !strings.Contains(c.Name, *onlyCases) {
+			continue
+		}
+		model, err := core.LoadFS(c.FS, c.Dir)
+		require.NoError(t, err)
+		inputs, _ := c.Arrays("inputs.npz") // some cases have none
+		for seed := *firstSeed; seed < *firstSeed+*mutants; seed++ {
+			m := newMutant(model, inputs, rand.New(rand.NewPCG(seed, uint64(i))))
+			name := fmt.Sprintf("%s, seed %d:%s", c.Name, seed, m.changes)
+			fmt.Printf("%s%d, %s\n", announcement, i, name)
+			if err := m.try(t.Context()); err != nil && strings.Contains(err.Error(), "runtime error") {
+				t.Errorf("%s %v", name, err)
+			}
+		}
+	}
+}
+
+const (
+	// patience is how long a mutant may work, since many are valid and large, or loop without end.
+	patience = 20 * time.Millisecond
+	// hang is how long it may take to notice that, on the busiest of machines.
+	hang = 20 * time.Second
+)
+
+// try takes a mutant through the verifier, then one of the things that a user may do next, and then the executor.
+func (m *mutant) try(ctx context.Context) error {
+	defer time.AfterFunc(hang, func() { panic("the mutant hangs") }).Stop()
+	if err := m.Infer(m.Registry); err != nil {
+		return err
+	}
+	if err := m.Verify(m.Registry); err != nil {
+		return err
+	}
+	var err error
+	switch m.random.IntN(8) {
+	case 0:
+		err = m.Apply(nil, core.Decompose(core.DecomposeOptions{}))
+	case 1:
+		_, err = core.Encode(m.Model, pick(m, "m.json", "m.pdmodel", "m.pir"))
+	case 2:
+		m.FLOPs()
+	}
+	if err != nil {
+		return err
+	}
+	session, err := core.NewSession(m.Model, core.Options{Unoptimized: m.random.IntN(2) == 0})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_, err = session.Guarded().Run(ctx, m.inputs)
+	return err
+}
