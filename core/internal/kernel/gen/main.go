@@ -16,7 +16,7 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/wasm"
 )
 
-// architecture is a GOARCH with its back ends.
+// architecture is a GOARCH, or for WebAssembly a GOOS, with its back ends.
 type architecture struct {
 	name string
 	// constraint is the build constraint of its files.
@@ -27,7 +27,8 @@ type architecture struct {
 var architectures = []architecture{
 	{"amd64", "amd64", []simd.Backend{amd64.AVX2, amd64.AVX512}},
 	{"arm64", "arm64", []simd.Backend{arm64.NEON}},
-	{"wasm", wasm.Constraint, []simd.Backend{wasm.V128}},
+	{"js", "js && " + wasm.Constraint, []simd.Backend{wasm.JS}},
+	{"wasip1", "wasip1 && " + wasm.Constraint, []simd.Backend{wasm.WASI}},
 }
 
 const (

@@ -125,7 +125,11 @@ func (t *tile) accumulate() {
 	t.Loop(func() simd.Condition {
 		k := t.MulInt(t.LoadInt(tap.At(0)), floats(1))
 		end := t.AddInt(t.Stride("depth"), k)
-		if !t.Recompiled {
+		switch {
+		case t.Checked:
+			t.rowByRow(2*tileUnroll, rows, k, end, weights)
+			t.rowByRow(tileUnroll, rows, k, end, weights)
+		case !t.Recompiled:
 			t.unrolled(rows, k, end, weights)
 		}
 		t.While(k.Is(simd.Less, end), func() { t.steps(1, rows, k, weights) })
@@ -146,6 +150,32 @@ func (t *tile) unrolled(rows []simd.Int, k, end, weights simd.Int) {
 		t.steps(tileUnroll, rows, k, weights)
 	})
 	t.Advance(end, floats(tileUnroll))
+}
+
+// rowByRow takes n steps at a time, and leaves the last few. It reads the panel again for each row,
+// and so has only two pointers in use at once.
+func (t *tile) rowByRow(n int, rows []simd.Int, k, end, weights simd.Int) {
+	t.Advance(end, floats(-n))
+	t.While(k.Is(simd.LessEqual, end), func() {
+		for r, row := range rows {
+			for step := 0; step < n; step += tileUnroll {
+				t.alongRow(r, row.At(step).Plus(k), weights.At(step*t.vectors*t.Lanes))
+			}
+		}
+		t.Advance(weights, floats(n*t.vectors*t.Lanes))
+		t.Advance(k, floats(n))
+	})
+	t.Advance(end, floats(n))
+}
+
+// alongRow takes tileUnroll steps in one row. Its factors come first, so that each has a register of its own:
+// wazero's splat waits for the last value of the register that it writes.
+func (t *tile) alongRow(r int, a, weights simd.Address) {
+	for step, factor := range several(tileUnroll, func(i int) simd.Vec { return t.Splat(a.At(i)) }) {
+		for v, sums := range t.sums {
+			t.Set(sums[r], t.MulAdd(t.Load(weights.At((step*t.vectors+v)*t.Lanes)), factor, sums[r]))
+		}
+	}
 }
 
 // steps adds n outer products of a column of a and a row of the panel, and moves past them.

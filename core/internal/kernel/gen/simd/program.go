@@ -12,9 +12,11 @@ type Target struct {
 	Vectors, Ints int
 	// ScalarFactors says that a multiply-add can take a factor from one lane: see Instruction.FirstLane.
 	ScalarFactors bool
-	// Recompiled says that an engine compiles the code again. It moves a block's loads ahead of its arithmetic,
-	// and spills what does not fit: so blocks must be short.
+	// Recompiled says that an engine compiles the code again. Unless it is Checked, it moves a block's loads
+	// ahead of its arithmetic, and spills what does not fit: so blocks must be short.
 	Recompiled bool
+	// Checked says that each new pointer costs a bounds check, but more offsets from the last two cost none.
+	Checked bool
 }
 
 // Kernel describes a family of functions. For the Name "sum", package kernel declares a struct sumArgs with a

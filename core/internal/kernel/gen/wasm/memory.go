@@ -45,16 +45,14 @@ func (e *emitter) Memory(in simd.Instruction) {
 
 // pushBase pushes most of an address, and returns the rest as an instruction's offset, which cannot be negative.
 func (e *emitter) pushBase(a simd.Address) (offset string) {
+	if e.checked {
+		e.pushHeld(a)
+	} else {
+		e.pushPointer(a)
+	}
 	if a.Field != "" {
-		e.emit("Get "+argsPointer, "I32WrapI64")
 		// go_asm.h defines this name as the field's offset.
 		return fmt.Sprintf("$(%s_%s+%d)", e.args, a.Field, a.Offset)
-	}
-	e.pushInts(a.Base)
-	e.emit("I32WrapI64")
-	if a.Index.Register != 0 {
-		e.pushInts(a.Index)
-		e.emit("I32WrapI64", "I32Add")
 	}
 	if a.Offset < 0 {
 		e.emitf("I32Const $%d; I32Add", a.Offset)
@@ -62,9 +60,27 @@ func (e *emitter) pushBase(a simd.Address) (offset string) {
 	return fmt.Sprintf("$%d", max(a.Offset, 0))
 }
 
+// pushPointer pushes an address without its offset.
+func (e *emitter) pushPointer(a simd.Address) {
+	if a.Field != "" {
+		e.emit("Get "+argsPointer, "I32WrapI64")
+		return
+	}
+	e.pushInts(a.Base)
+	e.emit("I32WrapI64")
+	if a.Index.Register != 0 {
+		e.pushInts(a.Index)
+		e.emit("I32WrapI64", "I32Add")
+	}
+}
+
 // splat spells out the two bytes that the assembler omits after V128Load32Splat, its alignment and offset:
 // "Block $n" assembles to 2 and 128-n. A load and a separate splat would take a vector port from the arithmetic.
 func (e *emitter) splat(a simd.Address) {
+	if e.checked { // Wazero has no splatting load, and makes less of this.
+		e.emit("F32Load "+e.pushBase(a), "F32x4Splat")
+		return
+	}
 	const byteOffsets = 128
 	offset := 0
 	if a.Field == "" && a.Offset >= 0 && a.Offset < byteOffsets {
