@@ -29,21 +29,32 @@ func BenchmarkStart(b *testing.B) {
 }
 
 // BenchmarkStall reports the longest wait of a host that keeps collecting its garbage, which needs every
-// goroutine to stop, while a guest loads and runs the text detector.
+// goroutine to stop, while a guest loads a model and runs it. A guest outlives its deadline by no more than that.
 func BenchmarkStall(b *testing.B) {
 	box := newSandbox(b, Config{})
-	model := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models") + "/pir-ppocrv5-mobile-det"
-	inputs := feeds{"x": tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 640, 640))}
-	ctx, stop := context.WithCancel(b.Context())
-	defer stop()
-	longest := make(chan time.Duration, 1)
-	go func() { longest <- longestCollection(ctx) }()
-	for b.Loop() {
-		_, err := load(b, box, model).Run(ctx, inputs)
-		require.NoError(b, err)
-	}
-	stop()
-	b.ReportMetric(float64(<-longest)/float64(time.Millisecond), "stall-ms")
+	detector := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models") + "/pir-ppocrv5-mobile-det"
+	image := feeds{"x": tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 640, 640))}
+	reportStall(b, "detector", func() *Session { return load(b, box, detector) }, image)
+	reportStall(b, "softmax", func() *Session { return loadOneOp(b, box, softmaxOp) }, line(100e6))
+	reportStall(b, "norm", func() *Session { return loadOneOp(b, box, normOp) }, line(50e6))
+	reportStall(b, "sort", func() *Session { return loadOneOp(b, box, sortOp) }, line(5e6))
+}
+
+func reportStall(b *testing.B, name string, open func() *Session, inputs feeds) {
+	b.Run(name, func(b *testing.B) {
+		ctx, stop := context.WithCancel(b.Context())
+		defer stop()
+		longest := make(chan time.Duration, 1)
+		go func() { longest <- longestCollection(ctx) }()
+		for b.Loop() {
+			session := open()
+			_, err := session.Run(ctx, inputs)
+			require.NoError(b, err)
+			require.NoError(b, session.Close())
+		}
+		stop()
+		b.ReportMetric(float64(<-longest)/float64(time.Millisecond), "stall-ms")
+	})
 }
 
 func longestCollection(ctx context.Context) (longest time.Duration) {

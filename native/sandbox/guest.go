@@ -8,7 +8,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tetratelabs/wazero"
 
@@ -48,17 +47,17 @@ func (s *Sandbox) start() *guest {
 
 // serve returns why the guest has ended.
 func (g *guest) serve(s *Sandbox, stdin io.Reader, stdout io.Writer) error {
-	stderr, started := &lastWords{}, time.Now()
-	// Every checkpoint in the guest reads the clock. That lets the host's scheduler and collector in, and is
-	// where a guest is ended: WithCloseOnContextDone would put a check into each loop of the kernels.
-	clock := func() int64 {
+	stderr := &lastWords{}
+	// The metered guest yields every few microseconds. That lets the host's scheduler and collector in,
+	// and is where a guest is ended: WithCloseOnContextDone would call the host in each turn of each loop.
+	checkpoint := func() {
 		if err := g.alive.Err(); err != nil {
 			panic(err)
 		}
-		return 1 + int64(time.Since(started))
 	}
 	config := wazero.NewModuleConfig().WithName("").WithArgs("pir", "serve", strconv.FormatInt(g.memoryLimit, 10)).
-		WithStdin(stdin).WithStdout(stdout).WithStderr(stderr).WithNanotime(clock, 1).WithSysNanosleep().WithRandSource(rand.Reader)
+		WithStdin(inPieces{stdin}).WithStdout(stdout).WithStderr(stderr).
+		WithOsyield(checkpoint).WithSysNanotime().WithSysNanosleep().WithRandSource(rand.Reader)
 	ctx, release := withMappedMemory(context.Background(), g.memoryLimit)
 	defer release()
 	module, err := s.runtime.InstantiateModule(ctx, s.compiled, config)
@@ -91,7 +90,7 @@ func (g *guest) call(ctx context.Context, request *wire.Request) (*wire.Reply, e
 	reply := &wire.Reply{}
 	err := wire.Write(g.requests, request)
 	if err == nil {
-		err = wire.Read(g.replies, reply, g.memoryLimit)
+		err = wire.Read(inPieces{g.replies}, reply, g.memoryLimit)
 	}
 	switch {
 	case err != nil:
@@ -101,6 +100,14 @@ func (g *guest) call(ctx context.Context, request *wire.Request) (*wire.Reply, e
 		return nil, reply.Error
 	}
 	return reply, nil
+}
+
+// inPieces keeps each copy out of a pipe short, since Go cannot interrupt one to collect its garbage.
+type inPieces struct{ io.Reader }
+
+func (r inPieces) Read(data []byte) (int, error) {
+	const most = 1 << 20
+	return r.Reader.Read(data[:min(len(data), most)])
 }
 
 // lastWords keeps the start of what a guest writes as it crashes.

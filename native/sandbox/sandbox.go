@@ -22,6 +22,7 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/pir/pir/internal/wire"
+	"github.com/pir/pir/native/sandbox/internal/meter"
 )
 
 // The bounds of Config.MemoryLimit, and its default.
@@ -92,6 +93,9 @@ func New(ctx context.Context, guest []byte, config Config) (*Sandbox, error) {
 func (s *Sandbox) compile(ctx context.Context, code []byte) (err error) {
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, s.runtime); err != nil {
 		return err
+	}
+	if code, err = meter.Insert(code); err != nil {
+		return fmt.Errorf("%w: %w", ErrGuest, err)
 	}
 	s.compiled, err = s.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
 	if err != nil {

@@ -24,11 +24,17 @@ import (
 
 type feeds = map[string]*tensor.Tensor
 
-func guestCode(t testing.TB) []byte {
-	code, err := os.ReadFile(cmp.Or(os.Getenv("PIR_GUEST"), "../../build/pir-wasi.wasm"))
-	if err != nil {
+func guestPath(t testing.TB) string {
+	path := cmp.Or(os.Getenv("PIR_GUEST"), "../../build/pir-wasi.wasm")
+	if _, err := os.Stat(path); err != nil {
 		t.Skip("run make guests:", err)
 	}
+	return path
+}
+
+func guestCode(t testing.TB) []byte {
+	code, err := os.ReadFile(guestPath(t))
+	require.NoError(t, err)
 	return code
 }
 
@@ -45,6 +51,30 @@ func load(t testing.TB, box *Sandbox, path string) *Session {
 	require.NoError(t, err)
 	return session
 }
+
+// loadOneOp makes a session that applies an op to a line of ones, of the length that [line] asks for,
+// and gives the greatest result.
+func loadOneOp(t testing.TB, box *Sandbox, op string) *Session {
+	text := `
+		%shape = "data"() {name:"shape",shape:[2],dtype:int64}
+		%one = "full"() {shape:[1],value:1}
+		%x = "full_with_tensor"(%one, %shape)
+		` + op + `
+		%greatest = "max"(%y)
+		%out = "fetch"(%greatest) {name:"greatest",col:0}`
+	session, err := box.LoadFS(t.Context(), fstest.MapFS{"op.pir": {Data: []byte(text)}}, "op.pir", Options{})
+	require.NoError(t, err)
+	return session
+}
+
+func line(length int64) feeds { return feeds{"shape": tensor.Vector(1, length)} }
+
+// Ops that cannot cut a line into parts: two kernels in assembly, and a host kernel.
+const (
+	softmaxOp = `%y = "softmax"(%x)`
+	normOp    = `%y, %mean, %variance = "layer_norm"(%x)`
+	sortOp    = `%y, %indices = "argsort"(%x)`
+)
 
 func ones(n int) feeds {
 	return feeds{"x": tensor.Must(tensor.New(slices.Repeat([]float32{1}, n), n, 1))}
@@ -105,19 +135,19 @@ func TestASessionIsLikeANativeOne(t *testing.T) {
 func TestADeadlineEndsTheGuest(t *testing.T) {
 	box := newSandbox(t, Config{})
 	for _, c := range []struct {
-		model       string
+		session     *Session
 		long, short feeds
 		want        float32
 	}{
-		{"testdata/endless.pir", feeds{"go": tensor.Scalar(true)}, feeds{"go": tensor.Scalar(false)}, 0},
-		{"testdata/square.pir", ones(8000), ones(2), 8},
+		{load(t, box, "testdata/endless.pir"), feeds{"go": tensor.Scalar(true)}, feeds{"go": tensor.Scalar(false)}, 0},
+		{load(t, box, "testdata/square.pir"), ones(8000), ones(2), 8},
+		{loadOneOp(t, box, sortOp), line(20e6), line(4), 1},
 	} {
-		session := load(t, box, c.model)
 		ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
-		_, err := session.Run(ctx, c.long)
+		_, err := c.session.Run(ctx, c.long)
 		cancel()
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		requireResult(t, session, c.short, c.want)
+		requireResult(t, c.session, c.short, c.want)
 	}
 }
 
