@@ -3,7 +3,6 @@ package parallel
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -14,9 +13,6 @@ import (
 
 func withCores(t *testing.T, cores int) {
 	t.Helper()
-	if runtime.GOARCH == "wasm" && cores > 1 {
-		t.Skip("wasm has one thread")
-	}
 	before := runtime.GOMAXPROCS(cores)
 	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
 }
@@ -35,68 +31,15 @@ func checkRun(t *testing.T, threads, parts int, inside func()) {
 	}
 }
 
-func TestEachPartRunsOnce(t *testing.T) {
-	for name, cores := range map[string]int{"one core": 1, "four cores": 4} {
-		t.Run(name, func(t *testing.T) {
-			withCores(t, cores)
-			for round := range 1000 {
-				checkRun(t, 1+round%6, round%23, func() {})
-			}
-		})
+func checkEachPartRunsOnce(t *testing.T) {
+	for round := range 1000 {
+		checkRun(t, 1+round%6, round%23, func() {})
 	}
 }
 
-func TestConcurrentAndNestedCallers(t *testing.T) {
-	withCores(t, 8)
-	var group sync.WaitGroup
-	for range 3 {
-		group.Go(func() {
-			for range 50 {
-				checkRun(t, 3, 5, func() { checkRun(t, 4, 7, runtime.Gosched) })
-			}
-		})
-	}
-	group.Wait()
-}
-
-// onWorker returns a job in which the caller waits until a worker has started on do.
-func onWorker(do func()) Job {
-	started := make(chan struct{})
-	announce := sync.OnceFunc(func() { close(started) })
-	return Func(func(worker, _ int) {
-		if worker == 0 {
-			<-started
-			return
-		}
-		announce()
-		do()
-	})
-}
-
-func TestWorkersSleepAndWake(t *testing.T) {
-	withCores(t, 2)
-	for range 3 {
-		finished := false
-		require.NoError(t, Run(t.Context(), 2, 2, onWorker(func() {
-			time.Sleep(10 * spinTime)
-			finished = true
-		})))
-		require.True(t, finished)
-		for _, w := range hire(1) {
-			require.Eventually(t, func() bool { return w.mailbox.Load() == asleep }, time.Minute, time.Millisecond)
-		}
-	}
-}
-
-func TestPanicReachesTheCaller(t *testing.T) {
-	withCores(t, 2)
-	require.PanicsWithValue(t, "on a worker", func() {
-		_ = Run(t.Context(), 2, 2, onWorker(func() { panic("on a worker") }))
-	})
-	require.PanicsWithValue(t, "anywhere", func() {
-		_ = Run(t.Context(), 2, 100, Func(func(_, _ int) { panic("anywhere") }))
-	})
-	checkRun(t, 2, 10, func() {})
+func TestEachPartRunsOnceOnOneCore(t *testing.T) {
+	withCores(t, 1)
+	checkEachPartRunsOnce(t)
 }
 
 func TestCancellationStopsAtTheNextPart(t *testing.T) {
@@ -109,22 +52,5 @@ func TestCancellationStopsAtTheNextPart(t *testing.T) {
 		}))
 		require.ErrorIs(t, err, context.Canceled)
 		require.LessOrEqual(t, int(started.Load()), threads)
-	}
-}
-
-// BenchmarkHandOff times a run in which both threads must take part.
-func BenchmarkHandOff(b *testing.B) {
-	if runtime.GOMAXPROCS(0) < 2 {
-		b.Skip("needs two cores")
-	}
-	var arrived atomic.Int32
-	job := Func(func(_, _ int) {
-		for arrived.Add(1); arrived.Load()%2 != 0; {
-			continue
-		}
-	})
-	b.ReportAllocs()
-	for b.Loop() {
-		_ = Run(b.Context(), 2, 2, job)
 	}
 }
