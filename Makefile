@@ -24,7 +24,7 @@ test-portable:
 	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -short -run '^Test(Cases|SampleModel|RealModels)$$'
 
 test-race:
-	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel
+	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./internal/ranks
 
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm64:
@@ -93,6 +93,12 @@ bench-plugin:
 bench-gpu: pir $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
 	go test -tags vulkan -run '^$$' -bench Kernels -benchtime 5x -v ./gpu/internal/engine
 	bench/gpu.sh bin/pir $(foreach entry,$(BENCH_MODELS),$(firstword $(subst :, ,$(entry))))
+
+# Needs mpirun, from Open MPI.
+.PHONY: bench-allreduce
+bench-allreduce: build/paddle3/ready
+	go test -c -o build/mpi.test ./native/mpi
+	build/paddle3/bin/python bench/allreduce.py build/mpi.test
 
 bench-reductions: build/peers/ready
 	build/peers/bin/python bench/reductions.py

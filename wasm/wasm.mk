@@ -19,7 +19,7 @@ test-wasm: test-js test-wasi test-sandbox test-npm
 # WASM_SKIP is made empty: the suite runs each five times, which takes minutes in WebAssembly.
 WASM_SKIP ?= TestRealModels
 WASM_TEST = GOARCH=wasm $(WASM_GO) test -trimpath -vet=off -skip '$(WASM_SKIP)' $(TESTFLAGS)
-WASM_PACKAGES ?= ./core/... ./internal/conformance
+WASM_PACKAGES ?= ./core/... ./internal/conformance ./internal/ranks
 
 test-js:
 	GOOS=js $(WASM_TEST) -exec 'bash $(WASM_LIB)/go_js_wasm_exec' $(WASM_PACKAGES)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/compact"
 )
 
 // ErrDisagree is the error of ranks whose ops do not go together.
@@ -51,25 +50,4 @@ func disagreement(point string, self, other int, mine, theirs any) error {
 		self, other, mine, theirs = other, self, theirs, mine
 	}
 	return fmt.Errorf("%w on the %s: rank %d has %v, and rank %d has %v", ErrDisagree, point, self, mine, other, theirs)
-}
-
-// note is a message on the ops' channel.
-type note struct {
-	Kind   noteKind
-	Intent *Intent
-}
-
-type noteKind uint8
-
-const (
-	joining   noteKind = iota // its sender waits in a collective
-	sending                   // the next message holds the data
-	receiving                 // its sender waits for a send
-)
-
-func (n note) encode() []byte { return compact.Marshal(n) }
-
-func decodeNote(data []byte) (n note, err error) {
-	err = compact.Unmarshal(data, &n)
-	return n, err
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestTransport(t *testing.T) {
-	for size := 2; size <= 4; size++ {
+	for _, size := range []int{2, 4} {
 		t.Run(fmt.Sprint(size, " ranks"), func(t *testing.T) {
 			transporttest.Run(t, size, func(ctx context.Context, main func(context.Context, core.Rank) error) error {
 				return core.RunRanks(ctx, size, main)

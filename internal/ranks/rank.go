@@ -48,7 +48,10 @@ func Serve(ctx context.Context, transport driver.Transport, main Main) {
 			transport.Fail(err)
 		}
 	}()
-	err = main(ctx, &Rank{Transport: transport, turn: make(chan struct{}, 1), peers: make([]peer, transport.Size())})
+	rank := &Rank{Transport: transport, turn: make(chan struct{}, 1), peers: make([]peer, transport.Size())}
+	if err = main(ctx, rank); err == nil {
+		err = rank.settle(ctx)
+	}
 }
 
 // Everyone returns a new list of the job's ranks.

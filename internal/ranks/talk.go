@@ -5,12 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/pir/pir/internal/compact"
 	"github.com/pir/pir/internal/driver"
 )
 
 // A rank tells its partners of each op before it waits for them. Since it does one op at a time, a partner that
 // waits in another op can never go on, and both learn of that from the other's note.
+
+// note is a message on the ops' channel.
+type note struct {
+	Kind   noteKind
+	Intent *Intent
+}
+
+type noteKind uint8
+
+const (
+	joining   noteKind = iota // its sender waits in a collective
+	sending                   // the next message holds the data
+	receiving                 // its sender waits for a send
+)
 
 // A send waits while the earlier ones that its peer has not asked for add up to more than sendWindow bytes.
 // Each counts as at least leastSend.
@@ -37,16 +53,11 @@ type parcel struct {
 // Together waits until the intent's group has come with the same intent, and then does the collective, if there is one.
 func (r *Rank) Together(ctx context.Context, intent *Intent, c *driver.Collective) error {
 	return r.inTurn(ctx, func() error {
-		announcement := note{joining, intent}.encode()
-		for _, id := range intent.Group {
-			if id == r.ID() {
-				continue
-			}
-			if err := r.Send(id, driver.OpChannel, announcement); err != nil {
-				return err
-			}
+		others := slices.DeleteFunc(slices.Clone(intent.Group), func(id int) bool { return id == r.ID() })
+		if err := r.tell(note{joining, intent}, others...); err != nil {
+			return err
 		}
-		for _, id := range intent.Group {
+		for _, id := range others {
 			if err := r.agree(ctx, id, intent); err != nil {
 				return err
 			}
@@ -59,9 +70,6 @@ func (r *Rank) Together(ctx context.Context, intent *Intent, c *driver.Collectiv
 }
 
 func (r *Rank) agree(ctx context.Context, id int, intent *Intent) error {
-	if id == r.ID() {
-		return nil
-	}
 	p := &r.peers[id]
 	if err := r.await(ctx, id, intent, func() bool { return p.joined != nil }); err != nil {
 		return err
@@ -85,7 +93,7 @@ func (r *Rank) Give(ctx context.Context, to int, intent *Intent, data []byte) er
 			p.unasked, p.unaskedBytes = append(p.unasked, size), p.unaskedBytes+size
 		}
 		p.wants = nil
-		return cmp.Or(r.Send(to, driver.OpChannel, note{sending, intent}.encode()), r.Send(to, driver.OpChannel, data))
+		return cmp.Or(r.tell(note{sending, intent}, to), r.Send(to, driver.OpChannel, data))
 	})
 }
 
@@ -94,7 +102,7 @@ func (r *Rank) Give(ctx context.Context, to int, intent *Intent, data []byte) er
 func (r *Rank) Take(ctx context.Context, from int, intent Intent, anyShape bool) (theirs *Intent, data []byte, err error) {
 	err = r.inTurn(ctx, func() error {
 		p := &r.peers[from]
-		if err := r.Send(from, driver.OpChannel, note{receiving, &intent}.encode()); err != nil {
+		if err := r.tell(note{receiving, &intent}, from); err != nil {
 			return err
 		}
 		if err := r.await(ctx, from, &intent, func() bool { return len(p.arrived) > 0 }); err != nil {
@@ -108,6 +116,36 @@ func (r *Rank) Take(ctx context.Context, from int, intent Intent, anyShape bool)
 		return intent.differ(r.ID(), from, theirs)
 	})
 	return theirs, data, err
+}
+
+// settle waits, when a rank's work is done, until all that it has sent is asked for.
+func (r *Rank) settle(ctx context.Context) error {
+	intent := &Intent{Op: "a send that is not received"}
+	var owing []int
+	for id, p := range r.peers {
+		if len(p.unasked) > 0 {
+			owing = append(owing, id)
+		}
+	}
+	if err := r.tell(note{joining, intent}, owing...); err != nil {
+		return err
+	}
+	for _, id := range owing {
+		if err := r.await(ctx, id, intent, func() bool { return len(r.peers[id].unasked) == 0 }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Rank) tell(n note, ids ...int) error {
+	data := compact.Marshal(n)
+	for _, id := range ids {
+		if err := r.Send(id, driver.OpChannel, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inTurn keeps the ops of concurrent runs apart.
@@ -144,8 +182,8 @@ func (r *Rank) listen(ctx context.Context, id int) error {
 	if err != nil {
 		return err
 	}
-	n, err := decodeNote(message.Data)
-	if err != nil {
+	var n note
+	if err := compact.Unmarshal(message.Data, &n); err != nil {
 		return err
 	}
 	switch p := &r.peers[id]; {

@@ -36,6 +36,8 @@ func (s suite) disagreements(t *testing.T) {
 		{sum, call{"nop", x, nil}, "on the op: rank 0 has all_reduce (sum), and rank 1 has ended"},
 		{sum, call{"recv_v2", x, from(0, 2)}, "on the op: rank 0 has all_reduce (sum), and rank 1 has recv_v2"},
 		{call{"recv_v2", x, from(1, 2)}, call{"recv_v2", x, from(0, 2)}, "on the op: rank 0 has recv_v2, and rank 1 has recv_v2"},
+		{send, call{"nop", x, nil}, "on the op: rank 0 has a send that is not received, and rank 1 has ended"},
+		{send, call{"send_v2", x, ir.Named{"peer": 0}}, "on the op: rank 0 has a send that is not received, and rank 1 has a send"},
 		{send, call{"recv_v2", x, from(0, 3)}, "on the shape: rank 0 has [2], and rank 1 has [3]"},
 		{send, call{"partial_recv", x, with(from(0, 2), ir.Named{"num": 2})}, "on the part: rank 0 has 0 of 1, and rank 1 has 0 of 2"},
 	} {

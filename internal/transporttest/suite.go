@@ -36,6 +36,7 @@ func Run(t *testing.T, size int, launch Launcher) {
 	t.Run("a sender cannot run far ahead", s.senderWaits)
 	t.Run("rings", s.rings)
 	t.Run("overlap", s.overlap)
+	t.Run("overlap that is abandoned", s.abandoned)
 	t.Run("order", s.order)
 	t.Run("disagreements", s.disagreements)
 	t.Run("refusals", s.refusals)

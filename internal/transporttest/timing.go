@@ -36,7 +36,24 @@ func (s suite) overlap(t *testing.T) {
 	})
 }
 
-// order gives the passes collectives that they would drop, merge, fold or hoist if they were ordinary ops.
+// abandoned fails a run while its collective still waits in the background.
+func (s suite) abandoned(t *testing.T) {
+	p := program{build: func(b *ir.Builder, x *ir.Value) []*ir.Value {
+		sum := b.Value("c_allreduce_sum", x)
+		return []*ir.Value{b.Value("gather", x, b.Value("cast", x, tensor.Int64)), sum}
+	}}
+	err := s.job(t, func(r rank) error {
+		if r.ID() == 0 {
+			return errorOf(r.run(p, floats(5)))
+		}
+		<-r.ctx.Done()
+		return nil
+	})
+	assert.ErrorContains(t, err, "rank 0: ")
+	assert.ErrorContains(t, err, "gather")
+}
+
+// order gives the passes collectives that they would drop, merge or fold if they were ordinary ops.
 // Rank 0 runs without them, so any change would make the ranks disagree.
 func (s suite) order(t *testing.T) {
 	s.succeed(t, func(r rank) error {
