@@ -89,6 +89,7 @@ func TestRefusalsSayWhatToAdd(t *testing.T) {
 		"add an InPlace map":            {declare("f_", "X", "Out")},
 		"no output":                     {declare("f", "X", "")},
 		"no Kernel":                     {declare("f", "X", "Out", kernel(nil))},
+		"more than 256":                 {declare("f", strings.Repeat("X ", 256), "Out")},
 		"used once":                     {declare("f", "X X", "Out")},
 		"one of the types":              {declare("f", "X", "Out", attrs("gain: float"))},
 		"InPlace maps Y to Out":         {declare("f", "X", "Out", inPlace("Y", "Out"))},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/internal/sharding"
@@ -132,16 +133,16 @@ func (d *division) choose(dim int) int {
 	if d.rule.Linear && len(operands) > 0 && !slices.ContainsFunc(operands, needsCompleting) && d.keepsDType(operands) {
 		return addends
 	}
-	best, staying := spmd.Whole, map[int]float64{}
+	staying := map[int]float64{}
 	for _, t := range operands {
-		placement := t.source.home()[dim]
-		if placement.kind != split {
-			continue
+		if placement := t.source.home()[dim]; placement.kind == split && t.axes[placement.axis] != spmd.Whole {
+			staying[t.axes[placement.axis]] += guessLength(t.shape)
 		}
-		if label := t.axes[placement.axis]; label != spmd.Whole && d.divides(label, dim) {
-			if staying[label] += guessLength(t.shape); staying[label] > staying[best] {
-				best = label
-			}
+	}
+	best := spmd.Whole
+	for _, label := range slices.Sorted(maps.Keys(staying)) { // sorted, so that every rank settles a tie alike
+		if staying[label] > staying[best] && d.divides(label, dim) {
+			best = label
 		}
 	}
 	return best

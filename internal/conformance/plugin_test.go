@@ -7,14 +7,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/plugintest"
 	"github.com/pir/pir/native/plugin"
 )
 
-func TestCustomOpsAsPlugin(t *testing.T) {
+func pluginDefs(t *testing.T) []op.Def {
 	p, err := plugin.Open(t.Context(), plugintest.Build(t, "./customops/guest"), plugin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
-	checkCustomCases(t, p.Defs())
-	checkCustomSharding(t, p.Defs())
+	return p.Defs()
+}
+
+func TestCustomOpsAsPlugin(t *testing.T) {
+	defs := pluginDefs(t)
+	checkCustomCases(t, defs)
+	checkCustomSharding(t, defs)
 }

@@ -107,7 +107,7 @@ func (f *sessionFlags) Validate() error {
 		return errors.New("--trace does not go with --sandbox")
 	}
 	if f.Sandbox && len(f.Plugin) > 0 {
-		return errors.New("--plugin does not go with --sandbox: the sandbox cannot call out to another module. Without --sandbox, a plug-in still runs in a sandbox of its own")
+		return errors.New("--plugin does not go with --sandbox, which cannot call out to another module; without it, the plug-in alone is sandboxed")
 	}
 	return cmp.Or(f.validate(), f.passFlags.Validate())
 }

@@ -21,6 +21,7 @@ func TestPluginFlag(t *testing.T) {
 	status, _, log := invoke(t, "info", sampleModel, "--plugin", sampleInputs)
 	require.Equal(t, failed, status)
 	require.Contains(t, log, "inputs.npz: cannot compile the plug-in")
-	status, _, _ = invoke(t, "run", sampleModel, "--inputs", sampleInputs, "--sandbox", "--plugin", path)
+	status, _, log = invoke(t, "run", sampleModel, "--inputs", sampleInputs, "--sandbox", "--plugin", path)
 	require.Equal(t, wrongUsage, status)
+	require.Contains(t, log, "cannot call out to another module")
 }
