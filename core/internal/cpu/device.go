@@ -53,6 +53,10 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 		return d.prepareCast(step)
 	case *driver.Copy:
 		return d.prepareCopy(step)
+	case *driver.Gather:
+		return d.prepareGather(*step), nil
+	case *driver.Compare:
+		return d.prepareCompare(*step), nil
 	case *driver.Reduce:
 		return d.prepareReduce(step)
 	case *driver.Map:

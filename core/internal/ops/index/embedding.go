@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/internal/export"
@@ -10,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var embedding = op.Def{
@@ -29,24 +29,18 @@ var embedding = op.Def{
 		return nil
 	},
 	Decompose: decomposeEmbedding,
-	Kernels:   onHost(tensor.AllDTypes, runEmbedding),
+	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerEmbedding)},
 	Gradient:  gradEmbedding,
 	Shard:     shardEmbedding,
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}
 
-func runEmbedding(c *op.Call) error {
-	weight, out, padding := c.Tensor("weight"), c.Result("out").Bytes(), int64(c.Int("padding_idx"))
-	rows, width := int64(weight.Shape()[0]), weight.Shape()[1]*weight.DType().Size()
-	for i, id := range op.In[int64](c, "x") {
-		switch {
-		case id == padding && padding != -1:
-		case id < 0 || id >= rows:
-			return fmt.Errorf("x holds the id %d, want from 0 to %d", id, rows-1)
-		default:
-			copy(out[i*width:][:width], weight.Bytes()[int(id)*width:])
-		}
-	}
+func lowerEmbedding(l *op.Lowering) error {
+	ids, weight, padding := l.InAs("x", tensor.Int64), l.In("weight"), int64(l.Int("padding_idx"))
+	l.Emit(&driver.Gather{
+		DType: weight.DType, Axis: along(weight.Shape, 0), Count: ids.Shape.Len(), Padded: padding != -1, Padding: padding,
+		X: weight.Buffer, Indices: ids.Buffer, Out: l.Out("out").Buffer,
+	})
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var gather = op.Def{
@@ -16,7 +17,7 @@ var gather = op.Def{
 	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
-	Kernels:   onHost(tensor.AllDTypes, runGather),
+	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
 	Shard:     shardGather,
 }
@@ -26,7 +27,7 @@ var indexSelect = op.Def{
 	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
-	Kernels:   onHost(tensor.AllDTypes, runGather),
+	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
 	Shard:     shardGather,
 }
@@ -59,13 +60,13 @@ func inferGather(m *op.Meta) error {
 	return err
 }
 
-func runGather(c *op.Call) error {
-	axis := along(c.Shape("x"), c.Int("axis"))
-	picked, err := positions(c.Ints("index"), axis.Extent)
-	if err == nil {
-		takeRows(c, c.Result("out"), c.Tensor("x"), rowsAlong(axis, picked), axis.Inner)
-	}
-	return err
+func lowerGather(l *op.Lowering) error {
+	x, index := l.In("x"), l.InAs("index", tensor.Int64)
+	l.Emit(&driver.Gather{
+		DType: x.DType, Axis: along(x.Shape, l.Int("axis")), Count: index.Shape.Len(), Wraps: true,
+		X: x.Buffer, Indices: index.Buffer, Out: l.Out("out").Buffer,
+	})
+	return nil
 }
 
 var gatherND = op.Def{

@@ -57,7 +57,7 @@ func TestIndicesOutOfRangeAreErrors(t *testing.T) {
 	list := tensor.Vector[int64]
 	column := func(values ...int64) *tensor.Tensor { return tensor.Must(tensor.New(values, len(values), 1)) }
 	for _, c := range []optest.Case{
-		call("embedding", list(-1), x).Gives("x holds the id -1, want from 0 to 1"),
+		call("embedding", list(-1), x).Gives("the index -1 is out of range for a dimension of 2"),
 		call("gather", x, list(3), 1).Gives("the index 3 is out of range for a dimension of 3"),
 		call("gather_nd", x, list(1, -4)).Gives("the index -4 is out of range"),
 		call("index_sample", x, column(0, -1)).Gives("the index -1 is negative"),

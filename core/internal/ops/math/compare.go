@@ -1,6 +1,7 @@
 package math
 
 import (
+	"errors"
 	"fmt"
 	"math/cmplx"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // An outcome is how two numbers compare. A set of outcomes is a comparison.
@@ -45,14 +47,25 @@ func (row comparison) def() op.Def {
 	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
 		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality
 	}
-	def.Kernels = []op.Kernel{converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run)}
+	def.Kernels = []op.Kernel{
+		op.OnDevice(integers, row.lowerIntegers), converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run),
+	}
 	return def
 }
 
-func (row comparison) run(c *op.Call) error {
-	if integers.Has(promote(c.DType("x"), c.DType("y"))) {
-		return map2(c, func(x, y int64) bool { return order(x, y)&row.accepts != 0 })
+func (row comparison) lowerIntegers(l *op.Lowering) error {
+	if !integers.Has(l.DType("y")) {
+		return errors.ErrUnsupported
 	}
+	x, y, out := l.InAs("x", tensor.Int64), l.InAs("y", tensor.Int64), l.Out("out")
+	l.Emit(&driver.Compare{
+		Shape: out.Shape, Results: [3]bool{row.accepts&less != 0, row.accepts&same != 0, row.accepts&greater != 0},
+		X: x.Broadcast(len(out.Shape)), Y: y.Broadcast(len(out.Shape)), Out: out.Dense(),
+	})
+	return nil
+}
+
+func (row comparison) run(c *op.Call) error {
 	// Complex numbers are ordered by their real parts first.
 	return map2(c, func(x, y complex128) bool {
 		if real(x) == real(y) {
@@ -86,7 +99,7 @@ func (row comparison) fromEqual(b *ir.Builder, equal *ir.Value) *ir.Value {
 	return b.Value("logical_not", equal)
 }
 
-func order[T int64 | float64](x, y T) outcome {
+func order(x, y float64) outcome {
 	switch {
 	case x < y:
 		return less
