@@ -125,23 +125,32 @@ func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]
 	return s.run(ctx, inputs, nil)
 }
 
-func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) ([]*tensor.Tensor, error) {
+func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) (outputs []*tensor.Tensor, err error) {
+	err = s.call(ctx, inputs, func(ctx context.Context, executable *exec.Executable, feeds []*tensor.Tensor) error {
+		outputs, err = executable.Run(ctx, feeds, observe)
+		return err
+	})
+	return outputs, err
+}
+
+// call checks the inputs of a run, and explains its failure.
+func (s *Session) call(ctx context.Context, inputs map[string]*tensor.Tensor, run func(context.Context, *exec.Executable, []*tensor.Tensor) error) error {
 	executable := s.executable.Load()
 	if executable == nil {
-		return nil, ErrClosed
+		return ErrClosed
 	}
 	feeds, err := s.arrange(inputs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	outputs, err := executable.Run(s.member.attach(ctx), append(feeds, *s.parameters.Load()...), observe)
+	err = run(s.member.attach(ctx), executable, append(feeds, *s.parameters.Load()...))
 	switch {
 	case err == nil:
-		return outputs, nil
+		return nil
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		return nil, s.member.fail(ctx.Err())
+		return s.member.fail(ctx.Err())
 	}
-	return nil, s.member.fail(s.explain(feeds, err))
+	return s.member.fail(s.explain(feeds, err))
 }
 
 // Close lets go of the session's plans, arenas and packed weights. Runs in progress finish; later ones fail with ErrClosed.

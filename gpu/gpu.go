@@ -10,12 +10,21 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/pir/pir/gpu/internal/engine"
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
+)
+
+// Categories of error, for errors.Is.
+var (
+	// ErrOutOfMemory is work that the GPU has no room for. Smaller work may still succeed.
+	ErrOutOfMemory error = vk.ErrOutOfMemory
+	// ErrLost is a GPU that was reset or removed. All later work fails too: close the device, and open another.
+	ErrLost error = vk.ErrLost
 )
 
 // Info describes a GPU.
@@ -67,6 +76,9 @@ func Open(options Options) (*Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, instance.Close())
 	}
+	if os.Getenv("PIR_GPU") == "portable" {
+		adapter = adapter.Portable()
+	}
 	opened, err := engine.Open(instance, adapter)
 	if err != nil {
 		return nil, errors.Join(err, instance.Close())
@@ -97,7 +109,7 @@ func choose(instance *vk.Instance, choice string) (vk.Adapter, error) {
 func (d *Device) Info() Info { return d.info }
 
 // Accelerator implements core.Device.
-func (d *Device) Accelerator() driver.Accelerator { return d.engine.NewAccelerator() }
+func (d *Device) Accelerator() driver.Accelerator { return d.engine.Accelerator() }
 
 // Close waits for the work in progress, and frees everything on the GPU. Later runs that need it fail.
 func (d *Device) Close() error { return d.engine.Close() }

@@ -4,6 +4,8 @@ package gpu_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 )
@@ -37,21 +40,43 @@ func TestNoDriver(t *testing.T) {
 	require.ErrorContains(t, err, "install")
 }
 
-// split computes cumsum(y) - y with y = x + x. The cumsum is the CPU's, so y crosses two cuts.
-func split(t *testing.T) (*gpu.Device, *core.Session) {
+// MoltenVK is such a driver. The loader hides it from programs that do not ask for it.
+func TestFindsAPortabilityDriver(t *testing.T) {
+	manifest := filepath.Join(t.TempDir(), "driver.json")
+	require.NoError(t, os.WriteFile(manifest, []byte(`{
+		"file_format_version": "1.0.1",
+		"ICD": {"library_path": "libvulkan_lvp.so", "api_version": "1.1.0", "is_portability_driver": true}
+	}`), 0o600))
+	t.Setenv("VK_ICD_FILENAMES", manifest)
+	t.Setenv("VK_DRIVER_FILES", manifest)
+	require.Equal(t, "software", open(t).Info().Kind)
+}
+
+func open(t *testing.T) *gpu.Device {
 	device, err := gpu.Open(gpu.Options{Validate: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
+	return device
+}
+
+// compile returns a session of a function of the vector x.
+func compile(t *testing.T, device core.Device, place ir.PlaceKind, function func(b *ir.Builder, x *ir.Value) *ir.Value) *core.Session {
 	model, err := core.NewModel()
 	require.NoError(t, err)
 	b := model.Builder()
-	x := b.Value("data", "x", []int{tensor.Unknown}, tensor.Float32)
-	y := b.Value("add", x, x)
-	b.Op("fetch", b.Value("subtract", b.Value("cumsum", y, 0), y), "out", 0)
+	b.Op("fetch", function(b, b.Value("data", "x", []int{tensor.Unknown}, tensor.Float32, ir.Place{Kind: place})), "out", 0)
 	require.NoError(t, b.Err())
 	session, err := core.NewSession(model, core.Options{Device: device})
 	require.NoError(t, err)
-	return device, session
+	return session
+}
+
+func double(b *ir.Builder, x *ir.Value) *ir.Value { return b.Value("add", x, x) }
+
+// sumBefore is cumsum(y) - y with y = x + x. The cumsum is the CPU's, so y crosses two cuts.
+func sumBefore(b *ir.Builder, x *ir.Value) *ir.Value {
+	y := double(b, x)
+	return b.Value("subtract", b.Value("cumsum", y, 0), y)
 }
 
 func ones(n int) map[string]*tensor.Tensor {
@@ -59,20 +84,47 @@ func ones(n int) map[string]*tensor.Tensor {
 }
 
 func TestProfileShowsCuts(t *testing.T) {
-	_, session := split(t)
-	timings, err := session.Profile(t.Context(), ones(5))
-	require.NoError(t, err)
-	var got []string
-	for _, timing := range timings {
-		kind, _, _ := strings.Cut(timing.Step, " ")
-		got = append(got, timing.Device+":"+kind)
+	device := open(t)
+	for name, c := range map[string]struct {
+		place    ir.PlaceKind
+		function func(b *ir.Builder, x *ir.Value) *ir.Value
+		want     string
+	}{
+		"an op of the CPU's": {ir.CPU, sumBefore, "vulkan:map vulkan:submit : vulkan:map vulkan:submit"},
+		"a feed's place":     {ir.GPU, double, "vulkan:upload vulkan:map vulkan:submit"},
+		"branches share their cuts": {ir.AnyPlace, func(b *ir.Builder, x *ir.Value) *ir.Value {
+			return b.Value("add", b.Value("cumsum", double(b, x), 0), b.Value("cumsum", b.Value("abs", x), 0))
+		}, "vulkan:map vulkan:map vulkan:submit : : vulkan:map vulkan:submit"},
+		"a copy is not worth a cut": {ir.AnyPlace, func(b *ir.Builder, x *ir.Value) *ir.Value {
+			return b.Value("cumsum", b.Value("flip", b.Value("cumsum", x, 0), []int{0}), 0)
+		}, ": :copy :"},
+	} {
+		timings, err := compile(t, device, c.place, c.function).Profile(t.Context(), ones(5))
+		require.NoError(t, err, name)
+		var got []string
+		for _, timing := range timings {
+			kind, _, _ := strings.Cut(timing.Step, " ")
+			got = append(got, timing.Device+":"+kind)
+			require.True(t, kind != "map" || timing.Time > 0, name)
+		}
+		require.Equal(t, c.want, strings.Join(got, " "), name)
 	}
-	require.Equal(t, []string{"vulkan:map", "vulkan:submit", ":", "vulkan:map", "vulkan:submit"}, got)
-	require.Positive(t, timings[0].Time)
+}
+
+func TestAnIndexOutOfRangeNamesItsOp(t *testing.T) {
+	session := compile(t, open(t), ir.AnyPlace, func(b *ir.Builder, x *ir.Value) *ir.Value {
+		return b.Value("gather", double(b, x), b.Value("cast", x, tensor.Int32))
+	})
+	_, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": tensor.Vector[float32](0, 2)})
+	require.ErrorContains(t, err, "pd_op.gather")
+	require.ErrorContains(t, err, "the index 2 is out of range for a dimension of 2")
+	outputs, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": tensor.Vector[float32](1, -2)})
+	require.NoError(t, err)
+	require.Equal(t, []float32{-4, 2}, tensor.Values[float32](outputs[0]))
 }
 
 func TestRunsOfManySizesAtOnce(t *testing.T) {
-	_, session := split(t)
+	session := compile(t, open(t), ir.GPU, sumBefore)
 	var group errgroup.Group
 	results := make([][]*tensor.Tensor, 40)
 	for i := range results {
@@ -91,7 +143,8 @@ func TestRunsOfManySizesAtOnce(t *testing.T) {
 }
 
 func TestCancelAndClose(t *testing.T) {
-	device, session := split(t)
+	device := open(t)
+	session := compile(t, device, ir.AnyPlace, sumBefore)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := session.Run(ctx, ones(3))

@@ -3,6 +3,7 @@
 package conformance_test
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/randmodel"
 )
 
 // validatedGPU returns a device on which any message of the validation layer fails a run, or else the test's end.
@@ -57,6 +59,23 @@ func TestVulkanSample(t *testing.T) {
 	checkOnGPU(t, validatedGPU(t), cases[0])
 }
 
+var gpuPrograms = flag.Uint64("programs", 4, "how many random programs to try on Vulkan")
+
+func TestVulkanRandomPrograms(t *testing.T) {
+	device := validatedGPU(t)
+	for seed := range *gpuPrograms {
+		model, inputs, err := randmodel.New(seed)
+		require.NoError(t, err)
+		want, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
+		require.NoError(t, err)
+		got, err := session(t, model, core.Options{Device: device}).Run(t.Context(), inputs)
+		require.NoError(t, err, "seed %d", seed)
+		for i := range want {
+			require.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "seed %d, output %d", seed, i)
+		}
+	}
+}
+
 func TestVulkanRealModels(t *testing.T) {
 	device := validatedGPU(t)
 	for _, c := range realModels(t) {
@@ -67,7 +86,7 @@ func TestVulkanRealModels(t *testing.T) {
 }
 
 // inOneSubmit lists the models that leave nothing to the CPU.
-var inOneSubmit = []string{"pir-ppocrv5-mobile-det", "pir-ppocrv5-mobile-rec", "resnet50", "pir-mobilenet-v3-large"}
+var inOneSubmit = []string{"pir-ppocrv5-mobile-det", "pir-ppocrv5-mobile-rec", "resnet50", "pir-mobilenet-v3-large", "pir-transformer-encoder"}
 
 func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
 	model := load(t, c)

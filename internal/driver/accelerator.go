@@ -1,6 +1,9 @@
 package driver
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Accelerator is a device with memory of its own. It takes whole batches of steps, and leaves the rest to a
 // [Device]. One serves one session, whose weights it keeps, and is safe for concurrent use.
@@ -9,8 +12,20 @@ type Accelerator interface {
 	Name() string
 	// Supports reports whether a batch may hold a step, none of whose buffers has more than largest bytes.
 	Supports(step Step, largest int) bool
-	// Load readies a batch. Its task needs no scratch, and uses only the Inputs and Outputs of a frame.
+	// Load readies a batch.
 	Load(batch *Batch, constants Constants) (BatchTask, error)
+	// Upload copies bytes to the accelerator.
+	Upload(ctx context.Context, contents []byte) (Remote, error)
+	// Reaches reports whether its batches can read a remote.
+	Reaches(remote Remote) bool
+}
+
+// Remote is bytes in an accelerator's memory, which never change. It is safe for concurrent use.
+type Remote interface {
+	// Download copies them to memory of their size.
+	Download(ctx context.Context, memory []byte) error
+	// Free gives the memory back, without waiting. Later uses fail.
+	Free()
 }
 
 // BatchAlignment divides the offsets of a batch. No GPU asks for more.
@@ -19,7 +34,7 @@ const BatchAlignment = 256
 // Batch is steps that run in order on an [Accelerator].
 type Batch struct {
 	Steps []Step
-	// Inputs are copied from the frame before the first step, and Outputs to it after the last.
+	// Inputs are copied in before the first step, and Outputs out after the last.
 	Inputs, Outputs []Buffer
 	// Places says where each buffer that is not among the Constants lies in an arena of that many bytes.
 	Places map[Buffer]Place
@@ -31,7 +46,30 @@ type Place struct{ Offset, Size int }
 
 // BatchTask is a batch that is ready to run.
 type BatchTask interface {
-	Task
-	// Profile is Run that also returns the time of each step, by the accelerator's clock.
-	Profile(frame *Frame) ([]time.Duration, error)
+	// Run does the work. It returns within milliseconds of the context's end.
+	Run(ctx context.Context, call *Call) error
 }
+
+// Call is one run of a batch.
+type Call struct {
+	// Inputs and Outputs are in the order of the batch's.
+	Inputs, Outputs []Operand
+	// Times, unless it is nil, receives the time of each step by the accelerator's clock.
+	Times []time.Duration
+}
+
+// Operand is where an input of a batch comes from, or where an output goes.
+type Operand struct {
+	Memory []byte
+	// Remote, unless it is nil, takes the place of Memory. A run that succeeds sets it for each output that Stays.
+	Remote Remote
+	Stays  bool
+}
+
+// StepError is the failure of one of a batch's steps.
+type StepError struct {
+	Step int
+	Err  error
+}
+
+func (e *StepError) Error() string { return e.Err.Error() }

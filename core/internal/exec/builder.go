@@ -16,6 +16,8 @@ type builder struct {
 	*plan
 	executable *Executable
 	held       map[*tensor.Tensor]driver.Buffer
+	// accelerator is nil for a plan that runs only once, which would not repay it.
+	accelerator driver.Accelerator
 }
 
 func newBuilder(e *Executable) *builder {
@@ -108,6 +110,12 @@ func (b *builder) emit(source *ir.Op, step driver.Step) error {
 		b.tasks = append(b.tasks, t)
 		return nil
 	}
+	return b.prepare(source, step)
+}
+
+// prepare adds a step for the device.
+func (b *builder) prepare(source *ir.Op, step driver.Step) error {
+	reads, writes := step.Buffers()
 	prepared, err := b.executable.Device.Prepare(step, b.weight)
 	if err != nil {
 		return fmt.Errorf("%s: %v", step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline

@@ -32,6 +32,7 @@ type Executable struct {
 	Config
 	body    *block
 	kinds   []ir.Kind // by register
+	feeds   []*ir.Op
 	fetches []register
 	// constants holds the type of each register whose contents are the same in every run.
 	constants map[register]ir.Type
@@ -71,7 +72,7 @@ type node struct {
 // and return one for each of the fetch ops. The program must not change afterwards.
 func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Config) *Executable {
 	c := compiler{Executable: New(config), numbers: map[*ir.Value]register{nil: 0}}
-	c.body = c.compileBlock(program.Body, feeds)
+	c.body, c.feeds = c.compileBlock(program.Body, feeds), mapped(feeds, (*ir.Value).Op)
 	for _, fetch := range fetches {
 		result := c.numbers[fetch.Result(0)]
 		c.fetches = append(c.fetches, result)

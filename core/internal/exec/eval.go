@@ -28,6 +28,9 @@ func (r *run) runAlone(n *node, after *plan) ([]op.Datum, error) {
 	if n.schema.Traits.Has(op.Fetch) {
 		return nil, errors.New("a tensor array cannot be fetched: join it into a tensor first")
 	}
+	if err := r.fillAll(); err != nil {
+		return nil, err
+	}
 	observe, started := r.observe, r.observe.start()
 	if len(n.regions) == 0 {
 		r.observe = nil // the op is reported once, whatever its steps

@@ -37,9 +37,9 @@ func (r *run) bind(p *plan) error {
 func (r *run) runTasks(p *plan) error {
 	for i := range p.tasks {
 		t := &p.tasks[i]
-		if b, ok := t.device.(*batch); ok && r.observe != nil {
-			if err := b.profile(r, p, t); err != nil {
-				return &ir.OpError{Op: t.op, Err: err}
+		if t.batch != nil {
+			if err := r.runBatch(p, t); err != nil {
+				return err
 			}
 			continue
 		}
@@ -54,6 +54,9 @@ func (r *run) runTasks(p *plan) error {
 
 func (r *run) runTask(t *task) error {
 	if err := parallel.Checkpoint(r.frame.Context); err != nil {
+		return err
+	}
+	if err := r.fillFor(t); err != nil {
 		return err
 	}
 	if t.host != nil {

@@ -1,94 +1,122 @@
 package exec
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"time"
 
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
 )
 
-// batch is tasks that an accelerator runs as one.
-type batch struct {
-	driver.BatchTask
-	accelerator string
-	members     []task
-}
-
 // offloads reports whether the accelerator will take a step, which the device then need not prepare.
 func (b *builder) offloads(t *task) bool {
-	accelerator, largest := b.executable.Accelerator, 0
-	if accelerator == nil {
+	if b.accelerator == nil {
 		return false
 	}
+	largest := 0
 	t.eachBuffer(func(id driver.Buffer) { largest = max(largest, b.buffers[id].size) })
-	return accelerator.Supports(t.step, largest)
+	return b.accelerator.Supports(t.step, largest)
 }
 
-// offload makes one task of each longest run of the accelerator's steps.
+// offload makes one task of each of the accelerator's phases.
 func (b *builder) offload() error {
-	if b.executable.Accelerator == nil {
+	if b.accelerator == nil {
 		return nil
 	}
-	tasks, lastUse := b.gathered(), make([]int, len(b.buffers))
-	for i, t := range tasks {
-		t.eachBuffer(func(id driver.Buffer) { lastUse[id] = i })
+	phases, lastPhase := b.phases(), make([]int, len(b.buffers))
+	for i, phase := range phases {
+		for _, t := range phase {
+			t.eachBuffer(func(id driver.Buffer) { lastPhase[id] = i })
+		}
 	}
 	written := make([]bool, len(b.buffers))
 	b.tasks = nil
-	for first, end := 0, 0; first < len(tasks); first = end {
-		for end < len(tasks) && tasks[end].offloaded {
-			end++
+	for i, phase := range phases {
+		var err error
+		switch wholeRun := b.first && b.last && len(phases) == 1; {
+		case !phase[0].offloaded:
+			b.tasks = append(b.tasks, phase...)
+		case all(phase, light) && !wholeRun:
+			err = b.takeBack(phase)
+		default:
+			err = b.addBatch(phase, written, func(id driver.Buffer) bool { return lastPhase[id] > i })
 		}
-		next := tasks[first]
-		if end == first {
-			end++
-		} else {
-			var err error
-			if next, err = b.batch(tasks[first:end], written, func(id driver.Buffer) bool { return lastUse[id] >= end }); err != nil {
-				return err
+		if err != nil {
+			return err
+		}
+		for _, t := range phase {
+			for _, id := range t.writes {
+				written[id] = true
 			}
 		}
-		mark(written, next.writes)
-		b.tasks = append(b.tasks, next)
 	}
 	return nil
 }
 
-// gathered returns the tasks with fewer cuts: the CPU's go ahead of the accelerator's that they do not depend on.
-func (b *builder) gathered() []task {
-	var ordered, waiting []task
-	read, written := make([]bool, len(b.buffers)), make([]bool, len(b.buffers)) // by those that wait
-	marked := func(marks []bool, ids []driver.Buffer) bool {
-		return slices.ContainsFunc(ids, func(id driver.Buffer) bool { return id != driver.None && marks[id] })
-	}
+// phases divides the tasks into lists that take turns between the CPU and the accelerator. Each task joins the
+// earliest phase that what it depends on allows, which makes the fewest cuts.
+func (b *builder) phases() (phases [][]task) {
+	lastWrite, lastUse := make([]int, len(b.buffers)), make([]int, len(b.buffers))
+	lastEffect := 0
 	for _, t := range b.tasks {
-		if t.offloaded {
-			waiting = append(waiting, t)
-			mark(read, t.reads)
-			mark(written, t.writes)
-			continue
+		phase, inOrder := 0, b.staysInOrder(t)
+		if inOrder {
+			phase = lastEffect
 		}
-		if marked(written, t.reads) || marked(written, t.writes) || marked(read, t.writes) {
-			ordered, waiting = append(ordered, waiting...), nil
-			clear(read)
-			clear(written)
+		phase = max(phase, latest(lastWrite, t.reads), latest(lastUse, t.writes))
+		if acceleratorsTurn := phase%2 == 1; acceleratorsTurn != t.offloaded {
+			phase++
 		}
-		ordered = append(ordered, t)
+		if inOrder {
+			lastEffect = phase
+		}
+		t.eachBuffer(func(id driver.Buffer) { lastUse[id] = max(lastUse[id], phase) })
+		for _, id := range t.writes {
+			lastWrite[id] = phase
+		}
+		for len(phases) <= phase {
+			phases = append(phases, nil)
+		}
+		phases[phase] = append(phases[phase], t)
 	}
-	return append(ordered, waiting...)
+	return slices.DeleteFunc(phases, func(phase []task) bool { return len(phase) == 0 })
 }
 
-func mark(marks []bool, ids []driver.Buffer) {
+func latest(phases []int, ids []driver.Buffer) (phase int) {
 	for _, id := range ids {
-		marks[id] = true
+		if id != driver.None {
+			phase = max(phase, phases[id])
+		}
 	}
+	return phase
 }
 
-// batch joins tasks. A buffer that was written before goes in even if they only write it: they may write a part.
-func (b *builder) batch(members []task, written []bool, usedLater func(driver.Buffer) bool) (task, error) {
+// staysInOrder reports whether it shows when a task runs, among others of that sort.
+func (b *builder) staysInOrder(t task) bool {
+	return t.host != nil && (b.executable.CheckNumerics || b.executable.Registry.Lookup(t.op.Name).Traits.Has(op.SideEffect|op.Random|op.Communicates))
+}
+
+// light reports whether the CPU does a step in less time than it takes to send its operands anywhere.
+func light(t task) bool {
+	switch t.step.(type) {
+	case *driver.Copy, *driver.Cast, *driver.Gather, *driver.Compare:
+		return true
+	}
+	return false
+}
+
+// takeBack gives the CPU steps that are not worth a cut.
+func (b *builder) takeBack(phase []task) (err error) {
+	for _, t := range phase {
+		err = cmp.Or(err, b.prepare(t.op, t.step))
+	}
+	return err
+}
+
+// addBatch joins tasks. A buffer that was written before goes in even if they only write it: they may write a part.
+func (b *builder) addBatch(members []task, written []bool, usedLater func(driver.Buffer) bool) error {
 	work := &driver.Batch{Places: map[driver.Buffer]driver.Place{}}
-	remote := make([]buffer, len(b.buffers))
+	remote, leaving := make([]buffer, len(b.buffers)), make([]bool, len(b.buffers))
 	for _, t := range members {
 		work.Steps = append(work.Steps, t.step)
 		t.eachBuffer(func(id driver.Buffer) {
@@ -103,8 +131,8 @@ func (b *builder) batch(members []task, written []bool, usedLater func(driver.Bu
 			}
 		})
 		for _, id := range t.writes {
-			if id != driver.None && (usedLater(id) || b.buffers[id].storage == exported) && !slices.Contains(work.Outputs, id) {
-				work.Outputs = append(work.Outputs, id)
+			if id != driver.None && (usedLater(id) || b.buffers[id].storage == exported) && !leaving[id] {
+				work.Outputs, leaving[id] = append(work.Outputs, id), true
 			}
 		}
 	}
@@ -112,35 +140,10 @@ func (b *builder) batch(members []task, written []bool, usedLater func(driver.Bu
 	for id, place := range work.Places {
 		work.Places[id] = driver.Place{Offset: remote[id].offset, Size: place.Size}
 	}
-	accelerator := b.executable.Accelerator
-	loaded, err := accelerator.Load(work, b.weight)
-	if err != nil {
-		return task{}, err
-	}
-	return task{op: members[0].op, device: &batch{loaded, accelerator.Name(), members}, reads: work.Inputs, writes: work.Outputs}, nil
-}
-
-// profile runs the batch, and reports each step and then the cut, with the time that no step accounts for.
-func (b *batch) profile(r *run, p *plan, whole *task) error {
-	started := time.Now()
-	times, err := b.Profile(&r.frame)
+	loaded, err := b.accelerator.Load(work, b.weight)
 	if err != nil {
 		return err
 	}
-	rest := time.Since(started)
-	for i, t := range b.members {
-		r.observe(Event{Op: t.op, Step: t.step, Accelerator: b.accelerator, Bytes: p.traffic(&t), Time: times[i]})
-		rest -= times[i]
-	}
-	r.observe(Event{Op: whole.op, Step: submit(len(times)), Accelerator: b.accelerator, Bytes: p.traffic(whole), Time: max(rest, 0)})
+	b.tasks = append(b.tasks, task{op: members[0].op, batch: &batch{loaded, members}, reads: work.Inputs, writes: work.Outputs})
 	return nil
 }
-
-// submit stands in a profile for handing that many steps to an accelerator, and for the copies in and out.
-type submit int
-
-func (submit) Buffers() (reads, writes []driver.Buffer) { return nil, nil }
-
-func (s submit) Describe() string { return fmt.Sprintf("submit of %d", int(s)) }
-
-func (submit) FLOPs() int64 { return 0 }

@@ -16,9 +16,11 @@ type plan struct {
 	// id stands for this plan, and so for every shape before it, in the keys of the plans that follow.
 	id uint64
 	// end is the node before which the plan stops.
-	end     int
-	imports []port
-	exports []port
+	end int
+	// first and last say that a run starts or ends with the plan.
+	first, last bool
+	imports     []port
+	exports     []port
 	// live holds the types of the values that are read after end.
 	live map[register]ir.Type
 	// dead lists the block's registers that held a value before the plan and are not read after it.
@@ -54,12 +56,13 @@ type port struct {
 	binding
 }
 
-// task is a prepared step or a call of a host kernel.
+// task is a prepared step, a call of a host kernel or a batch.
 type task struct {
 	op            *ir.Op
 	step          driver.Step // nil for a host kernel
 	device        driver.Task
 	host          func(r *run) error
+	batch         *batch
 	reads, writes []driver.Buffer
 	// offloaded marks a step that is not prepared, since it will join a batch.
 	offloaded bool

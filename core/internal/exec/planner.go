@@ -30,6 +30,7 @@ const foldLimit = 1024
 
 func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering map[register]ir.Type) (*plan, error) {
 	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, entering: entering, bindings: map[register]binding{}}
+	p.accelerator = e.Accelerator
 	for p.end = start; p.end < len(b.nodes); p.end++ {
 		n := b.nodes[p.end]
 		err := p.planNode(n)
@@ -40,6 +41,7 @@ func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering
 			return nil, &ir.OpError{Op: n.op, Err: err}
 		}
 	}
+	p.first, p.last = b == e.body && start == 0, b == e.body && p.end == len(b.nodes)
 	if err := p.close(); err != nil {
 		return nil, err
 	}

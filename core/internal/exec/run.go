@@ -25,6 +25,7 @@ type run struct {
 	observe Observer
 
 	background background
+	residence
 }
 
 // Run computes the fetches from a tensor for each feed. The results share no memory with anything else.
@@ -33,12 +34,19 @@ func (e *Executable) Run(ctx context.Context, feeds []*tensor.Tensor, observe Ob
 	r := e.start(ctx, e.arenas)
 	defer r.stop(&err)
 	r.observe = observe
-	r.values = slices.Grow(r.values, len(e.kinds))[:len(e.kinds)]
-	args := mapped(feeds, func(t *tensor.Tensor) op.Datum { return op.Datum{Tensor: t} })
-	if _, err := r.runBlock(e.body, &plan{}, 0, args); err != nil {
+	return r.runBody(feeds)
+}
+
+func (r *run) runBody(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	if err := r.placeFeeds(feeds); err != nil {
 		return nil, err
 	}
-	return mapped(e.fetches, func(fetch register) *tensor.Tensor { return r.values[fetch].Tensor }), nil
+	r.values = slices.Grow(r.values, len(r.kinds))[:len(r.kinds)]
+	args := mapped(feeds, func(t *tensor.Tensor) op.Datum { return op.Datum{Tensor: t} })
+	if _, err := r.runBlock(r.body, &plan{}, 0, args); err != nil {
+		return nil, err
+	}
+	return mapped(r.fetches, func(fetch register) *tensor.Tensor { return r.values[fetch].Tensor }), nil
 }
 
 func (e *Executable) start(ctx context.Context, pool *arenaPool) *run {
@@ -59,6 +67,7 @@ func (r *run) stop(err *error) {
 	clear(r.values)
 	clear(r.frame.Memory[:cap(r.frame.Memory)])
 	r.values, r.frame.Context, r.frame.Scratch, r.observe = r.values[:0], nil, nil, nil
+	r.vacate()
 	r.pool.release(&r.lease)
 	r.runs.Put(r)
 }

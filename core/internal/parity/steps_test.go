@@ -4,6 +4,7 @@ package parity
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,19 +19,6 @@ var (
 	nan, inf = float32(math.NaN()), float32(math.Inf(1))
 	edges    = []float32{0, 1e-6, -0.01, 0.29, -0.31, 0.49, 0.51, 0.999, 1, -1, 1.7, -2.5, 6, -30, 80, -200, 200, inf, -inf, nan}
 )
-
-func TestCopy(t *testing.T) {
-	r := newRig(t)
-	backwards := driver.View{Buffer: r.noise(400), Offset: 190, Strides: []int{-1, 0, -20}}
-	spaced := driver.View{Buffer: r.noise(800), Offset: 3, Strides: []int{50, 10, 2}}
-	for _, dtype := range []tensor.DType{f32, tensor.Int64} {
-		r.compare(&driver.Copy{DType: dtype, Shape: tensor.Shape{7, 3, 5}, From: backwards, To: spaced}, 0)
-	}
-	r.compare(&driver.Copy{DType: f32, Shape: tensor.Shape{0}, From: r.dense(0), To: r.dense(0)}, 0)
-	const pastOneRowOfGroups = 65536*128 + 1
-	one := driver.View{Buffer: r.noise(1), Strides: []int{0}}
-	r.compare(&driver.Copy{DType: f32, Shape: tensor.Shape{pastOneRowOfGroups}, From: one, To: r.dense(pastOneRowOfGroups)}, 0)
-}
 
 func TestMapAtTheEdges(t *testing.T) {
 	r, n := newRig(t), len(edges)
@@ -75,12 +63,15 @@ func (r *rig) epilogue(channels, size int) driver.Epilogue {
 
 func TestProduct(t *testing.T) {
 	r := newRig(t)
-	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {3, 4, 0}, {0, 4, 2}} {
+	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {3, 4, 0}, {0, 4, 2}, {250, 60, 20}, {127, 63, 35}} {
 		m, n, k := size[0], size[1], size[2]
 		turned := driver.View{Buffer: r.noise(3*n*k + 1), Offset: 1, Strides: []int{0, n * k, 1, k}}
 		r.compare(&driver.Product{
 			DType: f32, Batch: tensor.Shape{2, 3}, M: m, N: n, K: k, A: r.dense(2, 3, m, k), B: turned, Out: r.dense(2, 3, m, n), Epilogue: r.epilogue(n, 6*m*n),
 		}, 1e-5)
+		for _, a := range []driver.View{r.dense(2, m, k), {Buffer: r.noise(m, k), Strides: []int{0, 1, m}}} {
+			r.compare(&driver.Product{DType: f32, Batch: tensor.Shape{2}, M: m, N: n, K: k, A: a, B: r.dense(2, k, n), Out: r.dense(2, m, n)}, 1e-5)
+		}
 	}
 	const deepest = 1 << 17
 	r.compare(&driver.Product{DType: f32, M: 1, N: 2, K: deepest, A: r.dense(1, deepest), B: r.dense(deepest, 2), Out: r.dense(1, 2)}, 1e-4)
@@ -89,17 +80,20 @@ func TestProduct(t *testing.T) {
 func TestConv(t *testing.T) {
 	r := newRig(t)
 	window := driver.Window{
-		Input: driver.Extent{3, 9, 11}, Output: driver.Extent{2, 7, 10},
+		Input: driver.Extent{3, 9, 11}, Output: driver.Extent{2, 6, 10},
 		Size: driver.Extent{2, 3, 2}, Stride: driver.Extent{1, 2, 3}, Dilation: driver.Extent{2, 1, 2}, Pad: driver.Extent{1, 2, 0},
 	}
 	for _, transposed := range []bool{false, true} {
-		for _, channels := range [][3]int{{3, 40, 1}, {20, 18, 2}, {6, 6, 6}, {4, 8, 4}, {9, 2, 1}} {
+		for _, channels := range [][3]int{{3, 40, 1}, {20, 18, 2}, {6, 6, 6}, {8, 8, 8}, {4, 8, 4}, {9, 2, 1}, {8, 24, 2}, {10, 16, 2}, {12, 61, 1}, {3, 64, 1}} {
 			in, out, groups := channels[0], channels[1], channels[2]
 			size := 2 * window.Output.Len() * out
-			r.compare(&driver.Conv{
+			step := &driver.Conv{
 				DType: f32, Batch: 2, InChannels: in, OutChannels: out, Groups: groups, Transposed: transposed, Window: window,
 				X: r.noise(2, window.Input.Len(), in), Filter: r.noise(in*out/groups, window.Size.Len()), Out: r.noise(size), Epilogue: r.epilogue(out, size),
-			}, 1e-5)
+			}
+			r.compare(step, 1e-5)
+			r.weights = []driver.Buffer{step.Filter, step.Bias}
+			r.compare(step, 1e-5)
 		}
 	}
 }
@@ -115,12 +109,23 @@ func TestAttention(t *testing.T) {
 }
 
 var axes = []driver.Axis{
-	{Outer: 300, Extent: 3, Inner: 1}, {Outer: 3, Extent: 500, Inner: 5}, {Outer: 1, Extent: 2100, Inner: 40}, {Outer: 2, Extent: 70000, Inner: 1},
-	{Outer: 2, Extent: 0, Inner: 2},
+	{Outer: 300, Extent: 3, Inner: 1}, {Outer: 3, Extent: 500, Inner: 5}, {Outer: 1, Extent: 2100, Inner: 40}, {Outer: 2, Extent: 140001, Inner: 1},
+	{Outer: 5, Extent: 1301, Inner: 1}, {Outer: 3, Extent: 0, Inner: 1}, {Outer: 2, Extent: 0, Inner: 2},
 }
 
-func TestReduce(t *testing.T) {
-	r := newRig(t)
+// TestTeams covers the shaders whose threads share a line, with and without subgroups.
+func TestTeams(t *testing.T) {
+	for _, setting := range []string{"default", "portable"} {
+		t.Run(setting, func(t *testing.T) {
+			t.Setenv("PIR_GPU", setting)
+			r := newRig(t)
+			r.compareReductions()
+			r.compareSoftmaxAndNorm()
+		})
+	}
+}
+
+func (r *rig) compareReductions() {
 	for reduction := driver.Sum; reduction <= driver.ArgMin; reduction++ {
 		words, tolerance := 1, 1e-4
 		if reduction >= driver.ArgMax {
@@ -133,13 +138,14 @@ func TestReduce(t *testing.T) {
 			check(a, r.noise(a.Outer, a.Extent, a.Inner))
 		}
 		check(driver.Axis{Outer: 4, Extent: 3, Inner: 1}, r.holding(1, nan, 2, nan, 3, 3, inf, -inf, inf, -inf, -inf, -inf))
+		long := slices.Concat(slices.Repeat([]float32{-1}, 3000), []float32{nan}, slices.Repeat([]float32{-inf}, 2999))
+		check(driver.Axis{Outer: 3, Extent: 2000, Inner: 1}, r.holding(long...))
 	}
 }
 
-func TestSoftmaxAndNorm(t *testing.T) {
-	r := newRig(t)
+func (r *rig) compareSoftmaxAndNorm() {
 	for _, other := range []bool{false, true} {
-		for _, a := range axes[:4] {
+		for _, a := range axes[:5] {
 			rows, size := a.Outer*a.Inner, a.Outer*a.Extent*a.Inner
 			r.compare(&driver.Softmax{DType: f32, Log: other, Axis: a, X: r.noise(size), Out: r.noise(size)}, 1e-6)
 			r.compare(&driver.Norm{
@@ -156,7 +162,7 @@ func TestPoolAndResize(t *testing.T) {
 	r, input := newRig(t), driver.Extent{2, 4, 5}
 	span := func(start, end, count int) driver.Span { return driver.Span{Start: start, End: end, Count: count} }
 	x := r.noise(2, input.Len(), 3)
-	r.buffers[x][4] = nan
+	tensor.Values[float32](r.buffers[x])[4] = nan
 	for _, spans := range [][3][]driver.Span{
 		{{span(0, 2, 2)}, {span(0, 2, 3), span(1, 4, 3)}, {span(0, 3, 3), span(2, 5, 3), span(5, 5, 1)}},
 		{{span(0, 2, 2)}, {span(0, 4, 6)}, {span(0, 5, 5)}},

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
@@ -16,112 +17,104 @@ const blockSize = 64 << 20
 // accelerator holds one session's weights on the device, for as long as it or one of its tasks is reachable.
 type accelerator struct {
 	*Engine
-	weights map[*tensor.Tensor]vk.Range
+	weights map[shader.Weight]vk.Range
 }
 
-// NewAccelerator returns the engine as one session sees it.
-func (e *Engine) NewAccelerator() driver.Accelerator {
-	return &accelerator{Engine: e, weights: map[*tensor.Tensor]vk.Range{}}
+// Accelerator returns the engine as a new session sees it.
+func (e *Engine) Accelerator() driver.Accelerator {
+	return &accelerator{Engine: e, weights: map[shader.Weight]vk.Range{}}
 }
 
 func (*accelerator) Name() string { return "vulkan" }
 
+func noConstants(driver.Buffer) *tensor.Tensor { return nil }
+
 func (a *accelerator) Supports(step driver.Step, largest int) bool {
-	var trial shader.Program
-	return trial.Add(step) && max(largest, trial.Scratch[0], trial.Scratch[1], 4*len(trial.Table)) <= a.maxRange
+	trial := shader.NewProgram(a.target, noConstants)
+	if !trial.Add(step) {
+		return false
+	}
+	for _, size := range trial.Sizes {
+		largest = max(largest, size)
+	}
+	return max(largest, 4*len(trial.Table)) <= a.maxRange
 }
 
 func (a *accelerator) Load(batch *driver.Batch, constants driver.Constants) (driver.BatchTask, error) {
-	var program shader.Program
-	ends := make([]int, len(batch.Steps))
-	for i, step := range batch.Steps {
+	program := shader.NewProgram(a.target, constants)
+	for _, step := range batch.Steps {
 		program.Add(step)
-		ends[i] = len(program.Dispatches)
 	}
-	return a.load(batch, program, ends, constants)
+	return a.load(batch, program)
 }
 
-func (a *accelerator) load(batch *driver.Batch, program shader.Program, ends []int, constants driver.Constants) (*task, error) {
-	t := newTask(a, batch, program, ends)
-	var missing []*tensor.Tensor
+func (a *accelerator) load(batch *driver.Batch, program *shader.Program) (*task, error) {
+	t := newTask(a, batch, program)
 	return t, a.alone(context.Background(), func() error {
 		for _, d := range program.Dispatches {
-			pipeline, err := a.pipeline(d)
+			pipeline, err := a.pipeline(d.Kernel)
 			if err != nil {
 				return err
 			}
 			t.pipelines = append(t.pipelines, pipeline)
-			for _, id := range d.Buffers {
-				if id <= driver.None || constants(id) == nil {
-					continue
-				}
-				weight := constants(id)
-				t.constants[id] = weight
-				if _, uploaded := a.weights[weight]; !uploaded && len(weight.Bytes()) > 0 && !slices.Contains(missing, weight) {
-					missing = append(missing, weight)
-				}
+		}
+		for _, kernel := range program.Spare {
+			if _, err := a.pipeline(kernel); err != nil {
+				return err
 			}
 		}
-		return a.upload(missing)
+		return a.uploadWeights(program)
 	})
 }
 
-func (a *accelerator) upload(weights []*tensor.Tensor) error {
-	for len(weights) > 0 {
-		var space layout
-		var places []driver.Place
-		for _, weight := range weights {
-			if len(places) > 0 && space.end+len(weight.Bytes()) > blockSize {
-				break
+// uploadWeights sends up those that are not there yet, a block at a time.
+func (a *accelerator) uploadWeights(program *shader.Program) error {
+	var space layout
+	block := map[shader.Weight]driver.Place{}
+	for _, id := range slices.Sorted(maps.Keys(program.Weights)) {
+		weight := program.Weights[id]
+		if a.weights[weight].Size > 0 || block[weight].Size > 0 || weight.Size() == 0 {
+			continue
+		}
+		if space.end+weight.Size() > blockSize {
+			if err := a.uploadBlock(block, space.end); err != nil {
+				return err
 			}
-			places = append(places, space.take(len(weight.Bytes())))
+			space, block = layout{}, map[shader.Weight]driver.Place{}
 		}
-		if err := a.uploadBlock(weights[:len(places)], places, space.end); err != nil {
-			return err
-		}
-		weights = weights[len(places):]
+		block[weight] = space.take(weight.Size())
 	}
+	return a.uploadBlock(block, space.end)
+}
+
+// uploadBlock has a source of its own, so that the staging buffer does not stay as large as a block.
+func (a *accelerator) uploadBlock(places map[shader.Weight]driver.Place, size int) error {
+	if size == 0 {
+		return nil
+	}
+	source, err := a.allocate(size, true)
+	if err != nil {
+		return err
+	}
+	a.discard(source.Group)
+	for weight, place := range places {
+		weight.Fill(source.Bytes[place.Offset:][:place.Size])
+	}
+	if err := source.Flush(); err != nil {
+		return err
+	}
+	block, err := a.allocate(size, false)
+	if err != nil {
+		return err
+	}
+	if err := a.submit(context.Background(), []transfer{{own: whole(block), other: whole(source)}}, nil); err != nil {
+		a.discard(block.Group)
+		return err
+	}
+	discardWith(a.Engine, a, block.Group)
+	for weight, place := range places {
+		a.weights[weight] = within(block, place)
+	}
+	a.sweep()
 	return nil
-}
-
-func (a *accelerator) uploadBlock(weights []*tensor.Tensor, places []driver.Place, size int) error {
-	source, err := a.device.NewBuffer(size, true)
-	if err != nil {
-		return err
-	}
-	defer source.Destroy()
-	for i, weight := range weights {
-		copy(source.Bytes[places[i].Offset:], weight.Bytes())
-	}
-	block, err := a.device.NewBuffer(size, false)
-	if err != nil {
-		return err
-	}
-	freeWith(a.Engine, a, block.Group)
-	whole := driver.Place{Size: size}
-	commands, err := a.device.Record(0, 0, func(c *vk.Commands) { c.Copy(within(block, whole), within(source, whole)) })
-	if err != nil {
-		return err
-	}
-	defer commands.Destroy()
-	if err := a.device.Run(context.Background(), commands); err != nil {
-		return err
-	}
-	for i, weight := range weights {
-		a.weights[weight] = within(block, places[i])
-	}
-	return nil
-}
-
-// layout places ranges one after another.
-type layout struct{ end int }
-
-func (l *layout) take(size int) driver.Place {
-	place := driver.Place{Offset: l.end, Size: size}
-	l.end += (size + driver.BatchAlignment - 1) &^ (driver.BatchAlignment - 1)
-	return place
-}
-
-func within(buffer *vk.Buffer, place driver.Place) vk.Range {
-	return vk.Range{Buffer: buffer, Offset: place.Offset, Size: place.Size}
 }

@@ -13,21 +13,30 @@ import (
 	"github.com/pir/pir/gpu/internal/vk"
 )
 
-// ErrClosed is the error of work on a closed engine.
-var ErrClosed = errors.New("the GPU is closed")
+var errClosed = errors.New("the GPU is closed")
+
+// breadths holds shader.Target.Breadth for the kinds of adapter. The others are taken to be integrated.
+var breadths = map[string]int{"discrete": 128, "integrated": 16, "software": 2}
 
 // Engine owns a device. One batch runs at a time, so all share one arena and one staging buffer.
 type Engine struct {
+	target   shader.Target
 	maxRange int
 
 	// turn is a lock that a context can interrupt. It guards the fields below, and every call to Vulkan.
-	turn           chan struct{}
-	instance       *vk.Instance
-	device         *vk.Device // nil once closed
+	turn     chan struct{}
+	instance *vk.Instance
+	device   *vk.Device // nil once closed
+	// broken is the error of all further work, once the device is closed or lost.
+	broken         error
 	pipelines      map[string]vk.Pipeline
 	arena, staging *vk.Buffer
+	// copiesIn and copiesOut are recorded anew for each submit.
+	copiesIn, copiesOut *vk.Commands
+	// spare holds the buffers of freed remotes for later ones, oldest first.
+	spare []*vk.Buffer
 
-	// garbage holds the *vk.Group of each thing that Go has collected, until the device is idle.
+	// garbage holds what is no longer needed, until the device is idle: a *vk.Group, or the *vk.Buffer of a remote.
 	garbage sync.Map
 }
 
@@ -37,10 +46,18 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{
-		maxRange: min(adapter.MaxRange, shader.MaxBytes), turn: make(chan struct{}, 1),
-		instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
-	}, nil
+	e := &Engine{
+		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"])},
+		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
+		turn:     make(chan struct{}, 1), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
+	}
+	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
+		if *commands, err = device.NewCommands(0, 0); err != nil {
+			device.Close()
+			return nil, err
+		}
+	}
+	return e, nil
 }
 
 // Close frees the device and the instance.
@@ -51,7 +68,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.device.Close()
-	e.device = nil
+	e.device, e.broken = nil, errClosed
 	return e.instance.Close()
 }
 
@@ -63,48 +80,53 @@ func (e *Engine) alone(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if e.device == nil {
-		return ErrClosed
+	if e.broken != nil {
+		return e.broken
 	}
-	if err := e.device.Wait(ctx); err != nil { // for a run that was cancelled
-		return err
+	err := e.device.Wait(ctx) // for a run that was cancelled
+	if err == nil {
+		e.sweep()
+		err = work()
 	}
-	for group := range e.garbage.Range {
-		e.garbage.Delete(group)
-		group.(*vk.Group).Destroy()
+	if errors.Is(err, vk.ErrLost) {
+		e.broken = vk.ErrLost
 	}
-	return cmp.Or(work(), e.instance.Complaint())
+	return cmp.Or(e.instance.Complaint(), err)
 }
 
-// freeWith frees a group some time after its owner becomes unreachable.
-func freeWith[T any](e *Engine, owner *T, group *vk.Group) runtime.Cleanup {
-	return runtime.AddCleanup(owner, func(g *vk.Group) { e.garbage.Store(g, nil) }, group)
+// discard frees garbage when the device is next idle. Any goroutine may call it.
+func (e *Engine) discard(garbage any) { e.garbage.Store(garbage, nil) }
+
+// discardWith discards garbage some time after its owner becomes unreachable.
+func discardWith[T any](e *Engine, owner *T, garbage any) runtime.Cleanup {
+	return runtime.AddCleanup(owner, e.discard, garbage)
 }
 
-func (e *Engine) pipeline(d shader.Dispatch) (vk.Pipeline, error) {
-	key := fmt.Sprint(d.Shader, d.Constants)
+func (e *Engine) sweep() {
+	for garbage := range e.garbage.Range {
+		e.garbage.Delete(garbage)
+		switch garbage := garbage.(type) {
+		case *vk.Group:
+			garbage.Destroy()
+		case *vk.Buffer:
+			e.spare = append(e.spare, garbage)
+		}
+	}
+	e.trimSpare(maxSpare)
+}
+
+func (e *Engine) pipeline(kernel shader.Kernel) (vk.Pipeline, error) {
+	key := fmt.Sprint(kernel)
 	if pipeline, compiled := e.pipelines[key]; compiled {
 		return pipeline, nil
 	}
-	code, err := shader.Code(d.Shader)
+	code, err := kernel.Code()
 	if err != nil {
 		return 0, err
 	}
-	pipeline, err := e.device.Compile(code, d.Constants)
+	pipeline, err := e.device.Compile(code, kernel.Constants)
 	if err == nil {
 		e.pipelines[key] = pipeline
 	}
 	return pipeline, err
-}
-
-// grow replaces the arena or the staging buffer if it is smaller than size.
-func (e *Engine) grow(buffer **vk.Buffer, size int) (err error) {
-	if old := *buffer; old != nil {
-		if old.Size >= size {
-			return nil
-		}
-		old.Destroy()
-	}
-	*buffer, err = e.device.NewBuffer(size, buffer == &e.staging)
-	return err
 }

@@ -1,160 +1,166 @@
 package engine
 
 import (
+	"context"
 	"encoding/binary"
 	"maps"
-	"runtime"
 	"slices"
-	"time"
 
-	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu/internal/shader"
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
 )
 
-// table names the program's table among the buffers of a task. It goes up with the inputs.
-const table driver.Buffer = -3
-
-// task is a batch as one command buffer: the copies in, the dispatches, and the copies out.
+// task is a batch whose dispatches are recorded once, as one command buffer, and replayed.
 type task struct {
 	*accelerator
 	inputs, outputs []driver.Buffer
-	dispatches      []shader.Dispatch
-	// ends holds, for each step, the number of dispatches up to its end.
-	ends      []int
-	pipelines []vk.Pipeline
-	table     []byte
-
-	constants              map[driver.Buffer]*tensor.Tensor
-	inArena, inStaging     map[driver.Buffer]driver.Place
-	arenaSize, stagingSize int
+	program         *shader.Program
+	pipelines       []vk.Pipeline // by dispatch
+	table           []byte
+	places          map[driver.Buffer]driver.Place
+	arenaSize       int
 
 	commands *vk.Commands
 	recorded setting
-	cleanup  runtime.Cleanup
 }
 
 // setting is what commands depend on beside their task.
 type setting struct {
-	arena, staging *vk.Buffer
-	timed          bool
+	arena *vk.Buffer
+	timed bool
 }
 
-func newTask(a *accelerator, batch *driver.Batch, program shader.Program, ends []int) *task {
-	t := &task{
-		accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, dispatches: program.Dispatches, ends: ends,
-		constants: map[driver.Buffer]*tensor.Tensor{}, inArena: maps.Clone(batch.Places), inStaging: map[driver.Buffer]driver.Place{},
-	}
+func newTask(a *accelerator, batch *driver.Batch, program *shader.Program) *task {
+	t := &task{accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, program: program, places: maps.Clone(batch.Places)}
 	for _, word := range append(program.Table, 0) { // a binding cannot be empty
-		t.table = binary.NativeEndian.AppendUint32(t.table, uint32(word))
+		t.table = binary.LittleEndian.AppendUint32(t.table, uint32(word))
 	}
 	arena := layout{end: batch.Arena}
-	t.inArena[table] = arena.take(len(t.table))
-	for i, size := range program.Scratch {
-		t.inArena[driver.Buffer(-1-i)] = arena.take(size)
+	t.places[shader.Table] = arena.take(len(t.table))
+	for id, size := range program.Sizes {
+		t.places[id] = arena.take(size)
 	}
-	var staging layout
-	for _, id := range slices.Concat(t.inputs, t.outputs, []driver.Buffer{table}) {
-		t.inStaging[id] = staging.take(t.inArena[id].Size)
-	}
-	t.arenaSize, t.stagingSize = arena.end, staging.end
+	t.arenaSize = arena.end
 	return t
 }
 
-func (*task) Scratch() int { return 0 }
-
-func (t *task) Run(frame *driver.Frame) error {
-	return t.alone(frame.Context, func() error { return t.run(frame, false) })
-}
-
-func (t *task) Profile(frame *driver.Frame) (times []time.Duration, err error) {
-	err = t.alone(frame.Context, func() error {
-		if err = t.run(frame, true); err == nil {
-			times, err = t.commands.Intervals()
+func (t *task) Run(ctx context.Context, call *driver.Call) error {
+	return t.alone(ctx, func() error {
+		if err := t.ready(call.Times != nil); err != nil {
+			return err
+		}
+		err := t.run(ctx, call)
+		for i := range call.Outputs {
+			if out := &call.Outputs[i]; err != nil && out.Remote != nil {
+				out.Remote.Free()
+				out.Remote = nil
+			}
 		}
 		return err
 	})
-	return times, err
 }
 
-func (t *task) run(frame *driver.Frame, timed bool) error {
-	if err := t.ready(timed); err != nil {
+func (t *task) run(ctx context.Context, call *driver.Call) error {
+	in, err := t.transfers(t.inputs, call.Inputs)
+	if err != nil {
 		return err
 	}
-	copy(t.staged(table), t.table)
-	for _, id := range t.inputs {
-		copy(t.staged(id), frame.Memory[id])
-	}
-	if err := t.device.Run(frame.Context, t.commands); err != nil {
+	out, err := t.transfers(t.outputs, call.Outputs)
+	if err != nil {
 		return err
 	}
-	for _, id := range t.outputs {
-		copy(frame.Memory[id], t.staged(id))
+	faults := transfer{own: t.inArena(shader.Faults), memory: make([]byte, t.places[shader.Faults].Size)}
+	in = append(in, faults, transfer{own: t.inArena(shader.Table), memory: t.table})
+	if err := t.submit(ctx, in, append(out, faults), t.commands); err != nil {
+		return err
 	}
-	return nil
+	if call.Times != nil {
+		times, err := t.commands.Intervals()
+		if err != nil {
+			return err
+		}
+		copy(call.Times, times)
+	}
+	return t.program.Fault(faults.memory)
 }
 
-func (t *task) staged(id driver.Buffer) []byte {
-	return t.staging.Bytes[t.inStaging[id].Offset:][:t.inStaging[id].Size]
+// transfers pairs buffers with their operands, and makes a remote for each operand that stays.
+func (t *task) transfers(ids []driver.Buffer, operands []driver.Operand) ([]transfer, error) {
+	transfers := make([]transfer, len(ids))
+	for i, id := range ids {
+		operand, own := &operands[i], t.inArena(id)
+		if operand.Stays && own.Size > 0 {
+			buffer, err := t.recycle(own.Size)
+			if err != nil {
+				return nil, err
+			}
+			operand.Remote = t.newRemote(buffer)
+		}
+		transfers[i] = transfer{own: own, memory: operand.Memory}
+		if r, ok := operand.Remote.(*remote); ok {
+			contents, err := r.contents()
+			if err != nil {
+				return nil, err
+			}
+			transfers[i] = transfer{own: own, other: contents}
+		}
+	}
+	return transfers, nil
 }
+
+func (t *task) inArena(id driver.Buffer) vk.Range { return within(t.arena, t.places[id]) }
 
 // ready records the commands, unless those of the last run still serve.
 func (t *task) ready(timed bool) (err error) {
 	if err := t.grow(&t.arena, t.arenaSize); err != nil {
 		return err
 	}
-	if err := t.grow(&t.staging, t.stagingSize); err != nil {
+	wanted := setting{t.arena, timed}
+	if t.recorded == wanted {
+		return nil
+	}
+	if t.commands == nil {
+		if t.commands, err = t.device.NewCommands(len(t.program.Dispatches), len(t.program.Ends)+1); err != nil {
+			return err
+		}
+		discardWith(t.Engine, t, t.commands.Group)
+	}
+	t.recorded = setting{}
+	if err := t.commands.Record(func() { t.record(timed) }); err != nil {
 		return err
 	}
-	wanted := setting{t.arena, t.staging, timed}
-	if t.commands != nil {
-		if t.recorded == wanted {
-			return nil
-		}
-		t.cleanup.Stop()
-		t.commands.Destroy()
-	}
-	stamps := 0
-	if timed {
-		stamps = len(t.ends) + 1
-	}
-	if t.commands, err = t.device.Record(len(t.dispatches), stamps, t.record); err == nil {
-		t.recorded, t.cleanup = wanted, freeWith(t.Engine, t, t.commands.Group)
-	}
-	return err
+	t.recorded = wanted
+	return nil
 }
 
-func (t *task) record(c *vk.Commands) {
-	for _, id := range append([]driver.Buffer{table}, t.inputs...) {
-		c.Copy(within(t.arena, t.inArena[id]), within(t.staging, t.inStaging[id]))
-	}
-	c.Barrier()
-	c.Stamp()
+func (t *task) record(timed bool) {
 	next := 0
-	for _, end := range t.ends {
+	for _, end := range append([]int{0}, t.program.Ends...) {
 		for ; next < end; next++ {
-			d := t.dispatches[next]
-			var push [vk.PushWords]int32
-			copy(push[:], d.Push)
-			c.Dispatch(t.pipelines[next], t.bindings(d), push, d.Groups)
-			c.Barrier()
+			d := t.program.Dispatches[next]
+			bindings := vk.Bindings{Storage: t.bindings(d)}
+			if d.Texels {
+				bindings.Texels = bindings.Storage[2]
+			}
+			copy(bindings.Push[:], d.Push)
+			t.commands.Dispatch(t.pipelines[next], bindings, d.Groups)
+			t.commands.Barrier()
 		}
-		c.Stamp()
-	}
-	for _, id := range t.outputs {
-		c.Copy(within(t.staging, t.inStaging[id]), within(t.arena, t.inArena[id]))
+		if timed {
+			t.commands.Stamp()
+		}
 	}
 }
 
 // bindings puts the table in place of buffers that are absent or empty, which the shader does not touch.
 func (t *task) bindings(d shader.Dispatch) []vk.Range {
-	ranges := slices.Repeat([]vk.Range{within(t.arena, t.inArena[table])}, shader.Bindings)
+	ranges := slices.Repeat([]vk.Range{padded(t.inArena(shader.Table))}, shader.Bindings)
 	for i, id := range d.Buffers {
-		if weight, found := t.weights[t.constants[id]]; found {
-			ranges[1+i] = weight
-		} else if place := t.inArena[id]; place.Size > 0 {
-			ranges[1+i] = within(t.arena, place)
+		if weight, found := t.weights[t.program.Weights[id]]; found {
+			ranges[1+i] = padded(weight)
+		} else if t.places[id].Size > 0 {
+			ranges[1+i] = padded(t.inArena(id))
 		}
 	}
 	return ranges

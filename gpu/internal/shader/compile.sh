@@ -1,8 +1,19 @@
 #!/bin/sh
 # Compiles glsl/ into the folder given, and validates the result. It needs glslang-tools and spirv-tools.
 set -eu
+folder=$1
+
+compile() {
+  binary="$folder/$1.spv" version=$2
+  shift 2
+  glslangValidator --quiet -g0 --target-env "$version" -o "$binary" "$@"
+  spirv-val --target-env "$version" "$binary"
+}
+
 for source in glsl/*.comp; do
-  binary="$1/$(basename "$source" .comp).spv"
-  glslangValidator --quiet -g0 --target-env vulkan1.0 -o "$binary" "$source"
-  spirv-val --target-env vulkan1.0 "$binary"
+  name=$(basename "$source" .comp)
+  compile "$name" vulkan1.0 "$source"
+  if grep -q team.glsl "$source"; then
+    compile "$name.subgroups" vulkan1.1 -DSUBGROUPS "$source"
+  fi
 done

@@ -38,28 +38,6 @@ func (p *Program) walk(shape tensor.Shape, views ...driver.View) (rank, at int) 
 	return len(axes), at
 }
 
-func (p *Program) copy(s *driver.Copy) bool {
-	size := s.DType.Size()
-	if size%word != 0 {
-		return false
-	}
-	width := size / word
-	inWords := func(view driver.View) driver.View {
-		scaled := driver.View{Offset: view.Offset * width}
-		for _, stride := range view.Strides[:len(s.Shape)] {
-			scaled.Strides = append(scaled.Strides, stride*width)
-		}
-		scaled.Strides = append(scaled.Strides, 1)
-		return scaled
-	}
-	shape := append(slices.Clone(s.Shape), width)
-	rank, at := p.walk(shape, inWords(s.To), inWords(s.From))
-	p.dispatch(Dispatch{
-		Shader: "copy", Buffers: []driver.Buffer{s.To.Buffer, s.From.Buffer}, Push: words(shape.Len(), rank, at), Groups: ceilDiv(shape.Len(), Threads),
-	})
-	return true
-}
-
 func (p *Program) formula(s *driver.Map) bool {
 	if len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
 		return false
@@ -67,8 +45,8 @@ func (p *Program) formula(s *driver.Map) bool {
 	views := append([]driver.View{s.Out}, s.Inputs...)
 	rank, at := p.walk(s.Shape, views...)
 	d := Dispatch{
-		Shader: "map", Constants: words(len(views), len(s.Expr)),
-		Push: words(s.Shape.Len(), rank, at, len(p.Table)), Groups: ceilDiv(s.Shape.Len(), Threads),
+		Kernel: Kernel{"map", words(len(views), len(s.Expr))},
+		Push:   words(s.Shape.Len(), rank, at, len(p.Table)), Groups: ceilDiv(s.Shape.Len(), Threads),
 	}
 	for _, view := range views {
 		d.Buffers = append(d.Buffers, view.Buffer)

@@ -7,57 +7,96 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// The tile of tile.glsl, which has a row for each thread.
+// tile is a shape that tile.glsl takes: the rows, and the quads of columns, that each thread sums.
+type tile struct{ height, width int }
+
+var largeTile, smallTile = tile{8, 2}, tile{4, 1}
+
 const (
-	tileColumns = 32
-	tileDepth   = 8
+	// maxTerms is the longest sum of a tile, which takes five turns for every sixteen terms.
+	maxTerms = 8 * maxTurns
+	// minTileColumns is the fewest outputs of a group that repay a tile.
+	minTileColumns = 8
 )
 
+// count returns how many tiles cover a matrix.
+func (t tile) count(rows, columns int) int {
+	return ceilDiv(rows, 16*t.height) * ceilDiv(columns, 32*t.width)
+}
+
+func (t tile) kernel(shader string, constants ...int) Kernel {
+	return Kernel{shader, append(words(constants...), words(t.height, t.width)...)}
+}
+
+// tiled covers some matrices. A large tile does the work of four small ones with half their loads,
+// and is taken unless much of it would lie past the edges or the device would be left partly idle.
+func (p *Program) tiled(matrices, rows, columns int, shader string, constants ...int) (kernel Kernel, groups int) {
+	chosen, other := smallTile, largeTile
+	if large := largeTile.count(rows, columns); 3*large <= smallTile.count(rows, columns) && matrices*large >= p.target.Breadth {
+		chosen, other = other, chosen
+	}
+	p.Spare = append(p.Spare, other.kernel(shader, constants...))
+	return chosen.kernel(shader, constants...), matrices * chosen.count(rows, columns)
+}
+
 // finished returns the part of a dispatch that epilogue.glsl reads.
-func finished(shader string, e driver.Epilogue, out, a, b driver.Buffer) Dispatch {
+func finished(e driver.Epilogue, aligned bool, out, a, b driver.Buffer) Dispatch {
 	if !e.Affine {
 		e.Scale, e.Shift = 1, 0
 	}
+	flags := present(e.Gain, e.Bias, e.Residual) | flag(aligned)<<3
 	return Dispatch{
-		Shader: shader, Constants: words(int(e.Activation.Kind)), Buffers: []driver.Buffer{out, a, b, e.Gain, e.Bias, e.Residual},
-		Push: words(present(e.Gain, e.Bias, e.Residual), float(e.Activation.Alpha), float(e.Activation.Beta), float(e.Scale), float(e.Shift)),
+		Buffers: []driver.Buffer{out, a, b, e.Gain, e.Bias, e.Residual},
+		Push:    words(flags, int(e.Activation.Kind), float(e.Activation.Alpha), float(e.Activation.Beta), float(e.Scale), float(e.Shift)),
 	}
 }
 
+// inQuads reports whether each row of a view, of that many columns, is made of whole and aligned quads.
+func inQuads(view driver.View, columns int) bool {
+	last := len(view.Strides) - 1
+	return view.Strides[last] == 1 && !slices.ContainsFunc(append([]int{columns, view.Offset}, view.Strides[:last]...), func(n int) bool { return n%4 != 0 })
+}
+
 func (p *Program) product(s *driver.Product) bool {
-	d := finished("product", s.Epilogue, s.Out.Buffer, s.A.Buffer, s.B.Buffer)
-	d.Groups = s.Batch.Len() * ceilDiv(s.M, Threads) * ceilDiv(s.N, tileColumns)
+	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
+	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "product")
 	rank, at := p.walk(s.Batch, s.A, s.B, s.Out)
 	row, column := len(s.Batch), len(s.Batch)+1
 	d.Push = append(d.Push, words(
-		d.Groups, s.M, s.N, s.K, s.A.Strides[row], s.A.Strides[column], s.B.Strides[row], s.B.Strides[column], s.Out.Strides[row], rank, at,
+		d.Groups, s.M, s.N, s.K, s.A.Strides[row], s.A.Strides[column], s.B.Strides[row], s.B.Strides[column], s.Out.Strides[row],
+		flag(inQuads(s.A, s.K)), flag(inQuads(s.B, s.N)), rank, at,
 	)...)
 	p.dispatch(d)
-	return ceilDiv(s.K, tileDepth) <= maxTurns
+	return s.K <= maxTerms
 }
 
 func (p *Program) conv(s *driver.Conv) bool {
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
-	d := finished("conv", s.Epilogue, s.Out, s.X, s.Filter)
-	d.Groups = s.Groups * ceilDiv(positions, Threads) * ceilDiv(outputs, tileColumns)
-	turns := ceilDiv(inputs, tileDepth)
-	if inputs == 1 || outputs < tileColumns/4 {
-		d.Shader, d.Groups, turns = "direct", ceilDiv(positions*s.OutChannels, Threads), inputs
+	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))
+	limit := maxTerms
+	switch fillsTiles := s.Groups == 1 || outputs >= minTileColumns && outputs%4 == 0; {
+	case fillsTiles && inputs%4 == 0:
+		d.Kernel, d.Groups = p.tiled(s.Groups, positions, outputs, "conv", flag(s.Transposed), flag(true))
+	case fillsTiles: // whose loads, one value at a time, bound it in any tile
+		d.Kernel, d.Groups = smallTile.kernel("conv", flag(s.Transposed), flag(false)), s.Groups*smallTile.count(positions, outputs)
+	default:
+		depthwise := inputs == 1 && outputs == 1 && s.Groups%4 == 0
+		d.Kernel = Kernel{"direct", words(flag(s.Transposed), flag(depthwise))}
+		d.Groups, limit = ceilDiv(positions*ceilDiv(s.OutChannels, 4), Threads), maxTurns
 	}
-	d.Constants = append(d.Constants, int32(flag(s.Transposed)))
 	d.Push = append(d.Push, words(slices.Concat(
 		[]int{positions, s.Groups, inputs, outputs}, s.Input[:], s.Output[:], s.Size[:], s.Stride[:], s.Dilation[:], s.Pad[:],
 	)...)...)
 	p.dispatch(d)
-	return s.Size.Len()*turns <= maxTurns
+	return s.Size.Len()*inputs <= limit
 }
 
 // attention keeps the scores in scratch memory, between two products.
 func (p *Program) attention(s *driver.Attention) bool {
 	batch, shape := tensor.Shape{s.Batch, s.Heads}, tensor.Shape{s.Batch, s.Heads, s.Queries, s.Keys}
-	p.reserve(scratchA, shape.Len())
-	p.reserve(scratchB, shape.Len())
-	scores, weights := driver.Dense(scratchA, shape), driver.Dense(scratchB, shape)
+	p.reserve(ScratchA, shape.Len())
+	p.reserve(ScratchB, shape.Len())
+	scores, weights := driver.Dense(ScratchA, shape), driver.Dense(ScratchB, shape)
 	keys := s.K
 	keys.Strides = []int{s.K.Strides[0], s.K.Strides[1], s.K.Strides[3], s.K.Strides[2]}
 	served := p.product(&driver.Product{

@@ -10,7 +10,7 @@ import (
 func sampled(shader string, out, x driver.Buffer, batch, channels int, input, output driver.Extent, push []int) Dispatch {
 	count := batch * output.Len() * channels
 	return Dispatch{
-		Shader: shader, Buffers: []driver.Buffer{out, x}, Groups: ceilDiv(count, Threads),
+		Kernel: Kernel{Shader: shader}, Buffers: []driver.Buffer{out, x}, Groups: ceilDiv(count, Threads),
 		Push: words(slices.Concat([]int{count, channels}, input[:], output[:], push)...),
 	}
 }
@@ -24,6 +24,9 @@ func (p *Program) pool(s *driver.Pool) bool {
 			p.store(span.Start, span.End, span.Count)
 			box[axis] = max(box[axis], span.End-span.Start)
 		}
+	}
+	if s.Average {
+		p.Spare = append(p.Spare, Kernel{Shader: "pool"}, p.teamKernel("reduce", int(driver.Mean)))
 	}
 	if s.Average && s.Output().Len() == 1 && box == s.Input { // one thread would be left with a whole image
 		axis := driver.Axis{Outer: s.Batch, Extent: box.Len(), Inner: s.Channels}

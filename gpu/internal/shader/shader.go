@@ -15,14 +15,13 @@ import (
 //go:embed spirv
 var binaries embed.FS
 
-// Code returns a shader's SPIR-V.
-func Code(name string) ([]byte, error) { return binaries.ReadFile("spirv/" + name + ".spv") }
-
 const (
 	// Bindings is the number of storage buffers in a shader: the table, the result and the operands.
 	Bindings = 2 + maxInputs
+	// Quad is the size of the largest load. Every binding must be padded to a multiple of it.
+	Quad = 4 * word
 	// MaxBytes is the size of the largest buffer, which keeps indices well within 32 bits.
-	MaxBytes = 1<<31 - 1
+	MaxBytes = 1<<31 - Quad
 	// Threads is the size of a workgroup.
 	Threads = 128
 
@@ -32,37 +31,87 @@ const (
 	word     = 4
 )
 
-// The buffers that the dispatches of one step pass to each other.
+// The buffers that a program adds to those of its steps. Packed filters have the numbers below these.
 const (
-	scratchA driver.Buffer = -1 - iota
-	scratchB
+	// ScratchA and ScratchB are what the dispatches of one step pass to each other.
+	ScratchA driver.Buffer = -1 - iota
+	ScratchB
+	// Table is binding 0 of every dispatch.
+	Table
+	// Faults starts each run as zeros, and is read by [Program.Fault] after it.
+	Faults
+	firstPacked
 )
 
-// Dispatch is one run of a shader.
-type Dispatch struct {
-	Shader string
-	// Constants specialise the shader. They never hold a size, so that a new size needs no new pipeline.
+// Target is what the choice of shaders knows of a device.
+type Target struct {
+	// Subgroups says that compute shaders have subgroup arithmetic.
+	Subgroups bool
+	// Breadth is about how many workgroups it takes to keep the device busy.
+	Breadth int
+}
+
+// Kernel is a shader with values for its specialization constants. They never hold a size.
+type Kernel struct {
+	Shader    string
 	Constants []int32
+}
+
+// Code returns the shader's SPIR-V.
+func (k Kernel) Code() ([]byte, error) { return binaries.ReadFile("spirv/" + k.Shader + ".spv") }
+
+// Dispatch is one run of a kernel.
+type Dispatch struct {
+	Kernel
 	// Buffers go to the bindings from 1 on.
 	Buffers []driver.Buffer
 	Push    []int32
 	Groups  int
+	// Texels says that the shader also reads binding 2 as a texel buffer, at the binding after the storage buffers.
+	Texels bool
 }
 
 // Program is the dispatches of some steps.
 type Program struct {
 	Dispatches []Dispatch
-	// Table is the contents of binding 0.
+	// Ends holds, for each step, the number of dispatches up to its end.
+	Ends []int
+	// Spare lists the kernels that the steps would take at other sizes, so that a new size need compile nothing.
+	Spare []Kernel
+	// Table is the contents of the buffer of that name.
 	Table []int32
-	// Scratch holds the sizes of the buffers -1 and -2.
-	Scratch [2]int
+	// Sizes holds those of the scratch buffers and of Faults.
+	Sizes map[driver.Buffer]int
+	// Weights holds the buffers whose contents never change.
+	Weights map[driver.Buffer]Weight
+
+	target    Target
+	constants driver.Constants
+	gathers   []numberedGather
+}
+
+// NewProgram returns a program without steps.
+func NewProgram(target Target, constants driver.Constants) *Program {
+	return &Program{Sizes: map[driver.Buffer]int{}, Weights: map[driver.Buffer]Weight{}, target: target, constants: constants}
 }
 
 // Add appends the dispatches of a step. If no shader serves it, Add returns false and the program is spoilt.
 func (p *Program) Add(step driver.Step) bool {
+	served := p.add(step)
+	p.Ends = append(p.Ends, len(p.Dispatches))
+	return served
+}
+
+func (p *Program) add(step driver.Step) bool {
 	switch s := step.(type) {
 	case *driver.Copy:
 		return p.copy(s)
+	case *driver.Gather:
+		return p.gather(s)
+	case *driver.Cast:
+		return p.cast(s)
+	case *driver.Compare:
+		return p.compare(s)
 	case *driver.Map:
 		return s.DType == tensor.Float32 && p.formula(s)
 	case *driver.Product:
@@ -86,9 +135,16 @@ func (p *Program) Add(step driver.Step) bool {
 }
 
 func (p *Program) dispatch(d Dispatch) {
-	if d.Groups > 0 {
-		p.Dispatches = append(p.Dispatches, d)
+	if d.Groups == 0 {
+		p.Spare = append(p.Spare, d.Kernel)
+		return
 	}
+	for _, id := range d.Buffers {
+		if id > driver.None && p.constants(id) != nil {
+			p.Weights[id] = Weight{tensor: p.constants(id)}
+		}
+	}
+	p.Dispatches = append(p.Dispatches, d)
 }
 
 // store appends to the table, and returns where.
@@ -97,9 +153,9 @@ func (p *Program) store(values ...int) int {
 	return len(p.Table) - len(values)
 }
 
-// reserve makes a scratch buffer hold that many words.
+// reserve makes one of the program's own buffers hold that many words.
 func (p *Program) reserve(buffer driver.Buffer, count int) {
-	p.Scratch[-1-buffer] = max(p.Scratch[-1-buffer], word*count)
+	p.Sizes[buffer] = max(p.Sizes[buffer], word*count)
 }
 
 func words(values ...int) []int32 {
@@ -119,6 +175,14 @@ func flag(set bool) int {
 	return 0
 }
 
+// bitSet has a bit for each flag, from the lowest.
+func bitSet(flags ...bool) (bits int) {
+	for i, set := range flags {
+		bits |= flag(set) << i
+	}
+	return bits
+}
+
 // present has a bit for each buffer that is not None.
 func present(buffers ...driver.Buffer) (bits int) {
 	for i, buffer := range buffers {
@@ -128,3 +192,5 @@ func present(buffers ...driver.Buffer) (bits int) {
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }

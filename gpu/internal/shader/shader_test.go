@@ -25,7 +25,7 @@ func TestBinariesAreCurrentAndValid(t *testing.T) {
 	for _, file := range compiled {
 		want, err := os.ReadFile(filepath.Join(dir, file.Name()))
 		require.NoError(t, err)
-		got, err := Code(strings.TrimSuffix(file.Name(), ".spv"))
+		got, err := Kernel{Shader: strings.TrimSuffix(file.Name(), ".spv")}.Code()
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(want, got), "%s is stale: run go generate ./gpu/...", file.Name())
 	}

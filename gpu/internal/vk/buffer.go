@@ -5,13 +5,15 @@ import (
 	"unsafe"
 )
 
+const freeMemory = "vkFreeMemory"
+
 // Buffer is a buffer with an allocation of its own.
 type Buffer struct {
 	*Group
 	Size int
-	// Bytes is the memory of a buffer that the host can see. It is coherent, so needs no flushing.
-	Bytes  []byte
-	handle handle
+	// Bytes is the memory of a buffer that the host can see. See [Buffer.Flush] and [Buffer.Invalidate].
+	Bytes          []byte
+	handle, memory handle
 }
 
 // Range is a part of a buffer.
@@ -32,7 +34,10 @@ func (d *Device) NewBuffer(size int, visible bool) (*Buffer, error) {
 
 func (b *Buffer) allocate(visible bool) error {
 	d := b.device
-	info := &bufferCreateInfo{header: ofBuffer, size: uint64(b.Size), usage: transferAndStorageUsage}
+	if uint64(b.Size) > d.maxAllocationSize || d.allocations >= d.MaxAllocations {
+		return ErrOutOfMemory
+	}
+	info := &bufferCreateInfo{header: ofBuffer, size: uint64(b.Size), usage: transferTexelAndStorageUsage}
 	if err := b.create("vkCreateBuffer", "vkDestroyBuffer", &b.handle, ref(info)); err != nil {
 		return err
 	}
@@ -40,25 +45,35 @@ func (b *Buffer) allocate(visible bool) error {
 	d.do("vkGetBufferMemoryRequirements", d.device, b.handle, ref(&needs))
 	choices := []uint32{deviceLocal}
 	if visible {
-		choices = []uint32{hostVisibleAndCoherent | hostCached, hostVisibleAndCoherent}
+		choices = []uint32{hostVisible | hostCached, hostVisible} // the host reads uncached memory very slowly
 	}
 	index, found := d.memoryType(needs, choices)
 	if !found {
-		return outOfDeviceMemory
+		return ErrOutOfMemory
 	}
-	var memory handle
-	if err := b.create("vkAllocateMemory", "vkFreeMemory", &memory, ref(&memoryAllocateInfo{ofMemory, needs.size, index})); err != nil {
+	if err := b.create("vkAllocateMemory", freeMemory, &b.memory, ref(&memoryAllocateInfo{ofMemory, needs.size, index})); err != nil {
 		return err
 	}
-	if err := d.try("vkBindBufferMemory", d.device, b.handle, memory, 0); err != nil || !visible {
+	d.allocations++
+	if err := d.try("vkBindBufferMemory", d.device, b.handle, b.memory, 0); err != nil || !visible {
 		return err
 	}
 	var start *byte
-	if err := d.try("vkMapMemory", d.device, memory, 0, b.Size, 0, ref(&start)); err != nil {
+	if err := d.try("vkMapMemory", d.device, b.memory, 0, ^handle(0), 0, ref(&start)); err != nil {
 		return err
 	}
 	b.Bytes = unsafe.Slice(start, b.Size)
 	return nil
+}
+
+// Flush lets the device see what the host has written, even if the memory is not coherent.
+func (b *Buffer) Flush() error { return b.synchronize("vkFlushMappedMemoryRanges") }
+
+// Invalidate lets the host see what the device has written.
+func (b *Buffer) Invalidate() error { return b.synchronize("vkInvalidateMappedMemoryRanges") }
+
+func (b *Buffer) synchronize(function string) error {
+	return b.device.try(function, b.device.device, 1, ref(&mappedMemoryRange{header: ofMappedRange, memory: b.memory, size: wholeSize}))
 }
 
 // memoryType finds memory that is large enough, with the first of the sets of flags that has any.

@@ -1,4 +1,4 @@
-// Package vk is the part of Vulkan 1.0 that compute shaders need, loaded at run time without cgo.
+// Package vk is the part of Vulkan that compute shaders need, loaded at run time without cgo.
 // Nothing in it is safe for concurrent use.
 package vk
 
@@ -28,15 +28,20 @@ func advice() string {
 // result is a VkResult other than success.
 type result int32
 
+// The failures that callers tell apart.
+const (
+	ErrOutOfMemory result = -2
+	ErrLost        result = -4
+)
+
 const (
 	timedOut           result = 2
-	outOfDeviceMemory  result = -2
 	noLayer            result = -6
 	incompatibleDriver result = -9
 )
 
 var resultTexts = map[result]string{
-	-1: "out of host memory", outOfDeviceMemory: "out of GPU memory", -3: "initialization failed", -4: "the GPU was lost",
+	-1: "out of host memory", ErrOutOfMemory: "out of GPU memory", -3: "initialization failed", ErrLost: "the GPU was lost",
 	-5: "memory cannot be mapped", -10: "too many objects",
 	noLayer:            "the validation layer is not installed (on Debian: vulkan-validationlayers)",
 	incompatibleDriver: "no Vulkan driver was found: " + advice(),

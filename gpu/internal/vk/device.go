@@ -16,10 +16,10 @@ const PushWords = 32
 type Device struct {
 	*api
 	Adapter
-	device, queue, fence handle
-	setLayout, layout    handle
-	bindings             int
-	memory               memoryProperties
+	device, queue, fence  handle
+	setLayout, layout     handle
+	bindings, allocations int
+	memory                memoryProperties
 	// busy says that the last submit may still be running.
 	busy   bool
 	own    *Group
@@ -47,22 +47,31 @@ func (d *Device) newGroup() *Group {
 func (g *Group) create(constructor, destructor string, made *handle, args ...any) error {
 	d := g.device
 	err := d.try(constructor, slices.Concat([]any{d.device}, args, []any{0, ref(made)})...)
-	if err == nil {
-		g.objects = append(g.objects, object{destructor, *made})
+	if err != nil {
+		*made = 0 // which a failure leaves undefined
+		return err
 	}
-	return err
+	g.objects = append(g.objects, object{destructor, *made})
+	return nil
 }
 
 // Destroy frees the objects, which the device must not be using.
 func (g *Group) Destroy() {
-	for _, o := range slices.Backward(g.objects) {
-		g.device.do(o.destructor, g.device.device, o.handle, 0)
-	}
-	g.objects = nil
+	g.destroyFrom(0)
 	delete(g.device.groups, g)
 }
 
-// Open returns a device whose shaders have that many storage buffers.
+func (g *Group) destroyFrom(first int) {
+	for _, o := range slices.Backward(g.objects[first:]) {
+		g.device.do(o.destructor, g.device.device, o.handle, 0)
+		if o.destructor == freeMemory {
+			g.device.allocations--
+		}
+	}
+	g.objects = g.objects[:first]
+}
+
+// Open returns a device whose shaders have that many storage buffers, and then a texel buffer.
 func (in *Instance) Open(adapter Adapter, bindings int) (*Device, error) {
 	if adapter.MaxBindings < bindings {
 		return nil, fmt.Errorf("%s allows %d storage buffers in a shader, want %d", adapter.Name, adapter.MaxBindings, bindings)
@@ -87,10 +96,11 @@ func (in *Instance) Open(adapter Adapter, bindings int) (*Device, error) {
 }
 
 func (d *Device) createLayouts() error {
-	bindings := make([]descriptorSetLayoutBinding, d.bindings)
+	bindings := make([]descriptorSetLayoutBinding, d.bindings+1)
 	for i := range bindings {
 		bindings[i] = descriptorSetLayoutBinding{binding: uint32(i), kind: storageBufferDescriptor, count: 1, stages: computeShader}
 	}
+	bindings[d.bindings].kind = texelBufferDescriptor
 	set := &descriptorSetLayoutCreateInfo{header: ofDescriptorSetLayout, count: uint32(len(bindings)), bindings: &bindings[0]}
 	if err := d.own.create("vkCreateDescriptorSetLayout", "vkDestroyDescriptorSetLayout", &d.setLayout, ref(set)); err != nil {
 		return err
@@ -135,12 +145,16 @@ func (d *Device) Compile(code []byte, constants []int32) (Pipeline, error) {
 	return Pipeline(pipeline), err
 }
 
-// Run submits commands to an idle device, and waits for them as [Device.Wait] does.
-func (d *Device) Run(ctx context.Context, c *Commands) error {
+// Run gives an idle device commands, in one submit, and waits for them as [Device.Wait] does.
+func (d *Device) Run(ctx context.Context, commands ...*Commands) error {
+	buffers := make([]handle, len(commands))
+	for i, c := range commands {
+		buffers[i] = c.buffer
+	}
 	if err := d.try("vkResetFences", d.device, 1, ref(&d.fence)); err != nil {
 		return err
 	}
-	if err := d.try("vkQueueSubmit", d.queue, 1, ref(&submitInfo{header: ofSubmit, count: 1, buffers: &c.buffer}), d.fence); err != nil {
+	if err := d.try("vkQueueSubmit", d.queue, 1, ref(&submitInfo{header: ofSubmit, count: uint32(len(buffers)), buffers: &buffers[0]}), d.fence); err != nil {
 		return err
 	}
 	d.busy = true

@@ -11,7 +11,8 @@ import (
 // Instance is a connection to the installed drivers.
 type Instance struct {
 	api
-	messenger handle
+	messenger    handle
+	hasVersion11 bool
 }
 
 // NewInstance loads Vulkan. With validate, the validation layer checks every call, and synchronisation.
@@ -22,6 +23,10 @@ func NewInstance(validate bool) (*Instance, error) {
 	}
 	in := &Instance{api: api{lookUp: lookUp, functions: map[string]uintptr{}}}
 	info := &instanceCreateInfo{header: ofInstance}
+	// Vulkan 1.0 lacks this function, and refuses a program that asks for more.
+	if in.hasVersion11 = in.function("vkEnumerateInstanceVersion") != 0; in.hasVersion11 {
+		info.application = &applicationInfo{header: ofApplication, version: version11}
+	}
 	// The loader hides MoltenVK from programs that do not ask for these.
 	extensions := in.offered([]string{"VK_KHR_portability_enumeration"}, "vkEnumerateInstanceExtensionProperties", 0)
 	if len(extensions) > 0 {
@@ -91,46 +96,4 @@ func (in *Instance) Close() error {
 	err := in.Complaint()
 	in.do("vkDestroyInstance", in.instance, 0)
 	return err
-}
-
-// Adapter is a physical device that can run compute shaders.
-type Adapter struct {
-	Name string
-	// Kind is one of Kinds.
-	Kind string
-	// MaxRange is the most bytes in one binding, and MaxBindings the most storage buffers in one shader.
-	MaxRange, MaxBindings int
-
-	handle        handle
-	family        uint32
-	timestampBits uint32
-	tick          float64 // in nanoseconds
-}
-
-// Kinds lists the kinds of adapter, best first.
-var Kinds = []string{"discrete", "integrated", "virtual", "other", "software"}
-
-var kindNames = map[uint32]string{0: "other", 1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
-
-// Adapters returns at least one adapter, the best kind first.
-func (in *Instance) Adapters() ([]Adapter, error) {
-	var adapters []Adapter
-	for _, physical := range list[handle](&in.api, "vkEnumeratePhysicalDevices", in.instance) {
-		families := list[queueFamilyProperties](&in.api, "vkGetPhysicalDeviceQueueFamilyProperties", physical)
-		family := slices.IndexFunc(families, func(f queueFamilyProperties) bool { return f.flags&computeQueue != 0 })
-		if family < 0 {
-			continue
-		}
-		var p physicalDeviceProperties
-		in.do("vkGetPhysicalDeviceProperties", physical, ref(&p))
-		adapters = append(adapters, Adapter{
-			Name: goString(&p.name[0]), Kind: kindNames[p.kind], MaxRange: int(p.storageBufferRange), MaxBindings: int(p.storageBuffers),
-			handle: physical, family: uint32(family), timestampBits: families[family].timestampBits, tick: float64(p.timestampPeriod),
-		})
-	}
-	if len(adapters) == 0 {
-		return nil, errors.New("no Vulkan device was found: " + advice())
-	}
-	slices.SortStableFunc(adapters, func(a, b Adapter) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
-	return adapters, nil
 }

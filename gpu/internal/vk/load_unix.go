@@ -13,7 +13,10 @@ import (
 func openLoader() (uintptr, error) {
 	names := []string{"libvulkan.so.1"}
 	if runtime.GOOS == "darwin" {
-		names = []string{"libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"}
+		names = []string{
+			"libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib",
+			"libMoltenVK.dylib", "/usr/local/lib/libMoltenVK.dylib", "/opt/homebrew/lib/libMoltenVK.dylib", // which works without a loader
+		}
 	}
 	for _, name := range names {
 		if library, err := purego.Dlopen(name, purego.RTLD_NOW); err == nil {

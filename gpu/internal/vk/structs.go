@@ -1,6 +1,9 @@
 package vk
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // These mirror the C structures of the same names. Fields that stay zero are blank.
 
@@ -10,60 +13,79 @@ type header struct {
 	next unsafe.Pointer
 }
 
+func (h header) before(next unsafe.Pointer) header { return header{h.kind, next} }
+
 // The values of VkStructureType.
 var (
-	ofInstance            = header{kind: 1}
-	ofQueue               = header{kind: 2}
-	ofDevice              = header{kind: 3}
-	ofSubmit              = header{kind: 4}
-	ofMemory              = header{kind: 5}
-	ofFence               = header{kind: 8}
-	ofQueryPool           = header{kind: 11}
-	ofBuffer              = header{kind: 12}
-	ofShaderModule        = header{kind: 16}
-	ofShaderStage         = header{kind: 18}
-	ofComputePipeline     = header{kind: 29}
-	ofPipelineLayout      = header{kind: 30}
-	ofDescriptorSetLayout = header{kind: 32}
-	ofDescriptorPool      = header{kind: 33}
-	ofDescriptorSet       = header{kind: 34}
-	ofDescriptorWrite     = header{kind: 35}
-	ofCommandPool         = header{kind: 39}
-	ofCommandBuffer       = header{kind: 40}
-	ofBegin               = header{kind: 42}
-	ofMemoryBarrier       = header{kind: 46}
-	ofMessenger           = header{kind: 1000128004}
-	ofValidationFeatures  = header{kind: 1000247000}
+	ofApplication            = header{kind: 0}
+	ofInstance               = header{kind: 1}
+	ofQueue                  = header{kind: 2}
+	ofDevice                 = header{kind: 3}
+	ofSubmit                 = header{kind: 4}
+	ofMemory                 = header{kind: 5}
+	ofMappedRange            = header{kind: 6}
+	ofFence                  = header{kind: 8}
+	ofQueryPool              = header{kind: 11}
+	ofBuffer                 = header{kind: 12}
+	ofBufferView             = header{kind: 13}
+	ofShaderModule           = header{kind: 16}
+	ofShaderStage            = header{kind: 18}
+	ofComputePipeline        = header{kind: 29}
+	ofPipelineLayout         = header{kind: 30}
+	ofDescriptorSetLayout    = header{kind: 32}
+	ofDescriptorPool         = header{kind: 33}
+	ofDescriptorSet          = header{kind: 34}
+	ofDescriptorWrite        = header{kind: 35}
+	ofCommandPool            = header{kind: 39}
+	ofCommandBuffer          = header{kind: 40}
+	ofBegin                  = header{kind: 42}
+	ofMemoryBarrier          = header{kind: 46}
+	ofProperties2            = header{kind: 1000059001}
+	ofSubgroupProperties     = header{kind: 1000094000}
+	ofMaintenance3Properties = header{kind: 1000168000}
+	ofMessenger              = header{kind: 1000128004}
+	ofValidationFeatures     = header{kind: 1000247000}
 )
 
 // Values of enumerations and flags.
 const (
-	enumeratePortability     = 0x1
-	validateSynchronization  = 4
-	warningsAndErrors        = 0x1100
-	validationMessages       = 0x2
-	computeQueue             = 0x2
-	deviceLocal              = 0x1
-	hostVisibleAndCoherent   = 0x6
-	hostCached               = 0x8
-	transferAndStorageUsage  = 0x23
-	storageBufferDescriptor  = 7
-	computeShader            = 0x20
-	computeBindPoint         = 1
-	computeAndTransferStages = 0x1800
-	bottomStage              = 0x2000
-	hostStage                = 0x4000
-	shaderAndTransferWrites  = 0x1040
-	shaderAndTransferReads   = 0x820
-	hostReads                = 0x2000
-	timestampQuery           = 2
-	wideResultsWhenAvailable = 0x3
+	version11                    = 1<<22 | 1<<12
+	wholeSize                    = math.MaxUint64
+	basicAndArithmetic           = 0x5
+	enumeratePortability         = 0x1
+	validateSynchronization      = 4
+	warningsAndErrors            = 0x1100
+	validationMessages           = 0x2
+	computeQueue                 = 0x2
+	deviceLocal                  = 0x1
+	hostVisible                  = 0x2
+	hostCached                   = 0x8
+	transferTexelAndStorageUsage = 0x27
+	quadOfFloats                 = 109
+	texelBufferDescriptor        = 4
+	storageBufferDescriptor      = 7
+	computeShader                = 0x20
+	computeBindPoint             = 1
+	computeAndTransferStages     = 0x1800
+	bottomStage                  = 0x2000
+	hostStage                    = 0x4000
+	shaderAndTransferWrites      = 0x1040
+	shaderAndTransferReads       = 0x820
+	hostReads                    = 0x2000
+	timestampQuery               = 2
+	wideResultsWhenAvailable     = 0x3
 )
+
+type applicationInfo struct {
+	header
+	_          [3]uintptr
+	_, version uint32
+}
 
 type instanceCreateInfo struct {
 	header
 	flags          uint32
-	_              uintptr
+	application    *applicationInfo
 	layerCount     uint32
 	layers         **byte
 	extensionCount uint32
@@ -94,18 +116,39 @@ type messengerCallbackData struct {
 }
 
 type physicalDeviceProperties struct {
-	_    [4]uint32
-	kind uint32
-	name [256]byte
-	_    [20]byte
+	version uint32
+	_       [3]uint32
+	kind    uint32
+	name    [256]byte
+	_       [20]byte
 	// The rest is VkPhysicalDeviceLimits, and what follows it.
-	_                  [7]uint32
+	_                  [5]uint32
+	texels             uint32
+	_                  uint32
 	storageBufferRange uint32
-	_                  [11]uint32
+	_                  uint32
+	allocations        uint32
+	_                  [9]uint32
 	storageBuffers     uint32
 	_                  [86]uint32
 	timestampPeriod    float32
 	_                  [16]uint64
+}
+
+type physicalDeviceProperties2 struct {
+	header
+	_ physicalDeviceProperties
+}
+
+type physicalDeviceSubgroupProperties struct {
+	header
+	_, stages, operations, _ uint32
+}
+
+type physicalDeviceMaintenance3Properties struct {
+	header
+	_              uint32
+	allocationSize uint64
 }
 
 type queueFamilyProperties struct {
@@ -150,6 +193,14 @@ type bufferCreateInfo struct {
 	_     [2]uint64
 }
 
+type bufferViewCreateInfo struct {
+	header
+	_            uint32
+	buffer       handle
+	format       uint32
+	offset, size uint64
+}
+
 type memoryRequirements struct {
 	size, _ uint64
 	types   uint32
@@ -159,6 +210,12 @@ type memoryAllocateInfo struct {
 	header
 	size      uint64
 	typeIndex uint32
+}
+
+type mappedMemoryRange struct {
+	header
+	memory  handle
+	_, size uint64
 }
 
 type descriptorSetLayoutBinding struct {
@@ -239,11 +296,11 @@ type descriptorBufferInfo struct {
 
 type writeDescriptorSet struct {
 	header
-	set               handle
-	_, _, count, kind uint32
-	_                 uintptr
-	buffers           *descriptorBufferInfo
-	_                 uintptr
+	set                     handle
+	binding, _, count, kind uint32
+	_                       uintptr
+	buffers                 *descriptorBufferInfo
+	views                   *handle
 }
 
 type commandPoolCreateInfo struct {

@@ -1,13 +1,20 @@
 #extension GL_EXT_control_flow_attributes : require
+#ifdef SUBGROUPS
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#endif
 
 // The largest workgroup that every device allows.
 const int THREADS = 128;
 layout(local_size_x = THREADS) in;
 
 // Binding 0 holds what is too long for push constants, 1 is the result, and operands follow.
-layout(binding = 0) readonly buffer Table { int table[]; };
-#define READ(n, type, name) layout(binding = n) readonly buffer Binding##n { type name[]; }
-#define WRITE(n, type, name) layout(binding = n) writeonly buffer Binding##n { type name[]; }
+// Each may also be seen as quads: its range is padded to a whole number of them.
+#define READ(n, type, name) layout(binding = n) readonly buffer name##Block { type name[]; }
+#define WRITE(n, type, name) layout(binding = n) writeonly buffer name##Block { type name[]; }
+READ(0, int, table);
+
+const ivec4 QUAD = ivec4(0, 1, 2, 3);
+#define PICK(array, places) vec4(array[places.x], array[places.y], array[places.z], array[places.w])
 
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)

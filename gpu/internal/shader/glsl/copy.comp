@@ -1,11 +1,14 @@
-// driver.Copy, by words.
+// driver.Copy.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
+layout(constant_id = 0) const int SIZE = 4;
 layout(push_constant) uniform Push { int count, rank, viewsAt; };
-WRITE(1, uint, to);
-READ(2, uint, from);
+READ(2, uint, x);
+
+#include "element.glsl"
+LOAD(load, x)
 
 const int VIEWS = 2;
 #include "walk.glsl"
@@ -13,5 +16,5 @@ const int VIEWS = 2;
 void main() {
     if (threadIndex() >= count) return;
     walk(threadIndex());
-    to[offsets[0]] = from[offsets[1]];
+    store(offsets[0], SIZE, load(offsets[1], SIZE));
 }

@@ -1,17 +1,36 @@
-// driver.Epilogue. The push constants that it names come first.
+// driver.Epilogue, on quads: four adjacent results. The push constants that it names come first.
 #include "math.glsl"
 
-layout(constant_id = 0) const int ACTIVATION = 0;
-const int HAS_GAIN = 1, HAS_BIAS = 2, HAS_RESIDUAL = 4;
+// ALIGNED says that each quad of results is whole, and lies at a multiple of 4.
+const int HAS_GAIN = 1, HAS_BIAS = 2, HAS_RESIDUAL = 4, ALIGNED = 8;
 
 WRITE(1, float, result);
-READ(4, float, gain);
-READ(5, float, bias);
+WRITE(1, vec4, resultQuads);
+READ(4, vec4, gainQuads);
+READ(5, vec4, biasQuads);
 READ(6, float, residual);
+READ(6, vec4, residualQuads);
 
-void finish(int at, int channel, float sum) {
-    if ((operands & HAS_GAIN) != 0) sum *= gain[channel];
-    if ((operands & HAS_BIAS) != 0) sum += bias[channel];
-    if ((operands & HAS_RESIDUAL) != 0) sum += residual[at];
-    result[at] = activate(ACTIVATION, sum, alpha, beta) * scale + shift;
+vec4 finished(vec4 sums) {
+    [[unroll]] for (int i = 0; i < 4; i++) sums[i] = activate(activation, sums[i], alpha, beta);
+    return sums * scale + shift;
+}
+
+// finish stores the first count of the sums of the channels from a multiple of 4 on.
+void finish(int at, int channel, int count, vec4 sums) {
+    bool aligned = (flags & ALIGNED) != 0;
+    if ((flags & HAS_GAIN) != 0) sums *= gainQuads[channel >> 2];
+    if ((flags & HAS_BIAS) != 0) sums += biasQuads[channel >> 2];
+    if ((flags & HAS_RESIDUAL) != 0) {
+        ivec4 places = at + min(QUAD, count - 1);
+        sums += aligned ? residualQuads[at >> 2] : PICK(residual, places);
+    }
+    sums = finished(sums);
+    if (aligned) {
+        resultQuads[at >> 2] = sums;
+        return;
+    }
+    [[unroll]] for (int i = 0; i < 4; i++) {
+        if (i < count) result[at + i] = sums[i];
+    }
 }

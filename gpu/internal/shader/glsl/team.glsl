@@ -20,8 +20,31 @@ float combine(int reduction, float a, float b) {
 
 shared float partials[THREADS];
 
+#ifdef SUBGROUPS
+float withinSubgroup(int reduction, float value) {
+    if (reduction == PROD) return subgroupMul(value);
+    if (reduction != MAXIMUM && reduction != MINIMUM) return subgroupAdd(value);
+    float extreme = reduction == MAXIMUM ? subgroupMax(value) : subgroupMin(value);
+    return subgroupOr(uint(isNaN(value))) != 0 ? NAN : extreme;
+}
+
+// bySubgroups serves a team that is the whole workgroup, so it holds whatever size subgroups have, and whichever threads form them.
+float bySubgroups(int reduction, float value) {
+    value = withinSubgroup(reduction, value);
+    if (subgroupElect()) partials[gl_SubgroupID] = value;
+    barrier();
+    value = partials[0];
+    for (uint i = 1; i < gl_NumSubgroups; i++) value = combine(reduction, value, partials[i]);
+    barrier();
+    return value;
+}
+#endif
+
 // together gives each member the reduction of its team's values. The whole workgroup must call it.
 float together(int reduction, float value) {
+#ifdef SUBGROUPS
+    if (team == THREADS) return bySubgroups(reduction, value);
+#endif
     int me = localIndex();
     partials[me] = value;
     barrier();

@@ -1,21 +1,28 @@
 // What both shaders for driver.Conv share. Vectors run over depth, height and width.
-layout(constant_id = 1) const bool TRANSPOSED = false;
+layout(constant_id = 0) const bool TRANSPOSED = false;
+// IN_QUADS says that the four values which a thread reads of x at once are adjacent, from a multiple of 4.
+layout(constant_id = 1) const bool IN_QUADS = false;
 
 layout(push_constant) uniform Push {
-    int operands;
+    int flags, activation;
     float alpha, beta, scale, shift;
     // inputs and outputs count the channels of one group.
     int positions, groups, inputs, outputs;
     int inputSize[3], outputSize[3], size[3], stride[3], dilation[3], pad[3];
 };
 READ(2, float, x);
-READ(3, float, weights);
+READ(2, vec4, xQuads);
+// The filter is packed as [tap, input, output of any group], in rows of whole quads.
+READ(3, vec4, filterQuads);
 
 #include "epilogue.glsl"
 
 #define VECTOR(array) ivec3(array[0], array[1], array[2])
 
 int taps() { return size[0] * size[1] * size[2]; }
+int channels() { return groups * outputs; }
+
+vec4 weights(int term, int channel) { return filterQuads[term * ((channels() + 3) >> 2) + (channel >> 2)]; }
 
 // locate splits an output position into coordinates and an image.
 ivec4 locate(int position) {
@@ -23,13 +30,8 @@ ivec4 locate(int position) {
     return ivec4(d, h, w, position);
 }
 
-ivec3 nextTap(ivec3 tap) {
-    if (++tap.z < size[2]) return tap;
-    return tap.y + 1 < size[1] ? ivec3(tap.x, tap.y + 1, 0) : ivec3(tap.x + 1, 0, 0);
-}
-
-// source returns where the group's channels start at the position that a tap reads, or -1 if it reads none.
-int source(ivec4 place, ivec3 tap, int group) {
+// source returns where the channels start at the position that a tap reads, or -1 if it reads none.
+int source(ivec4 place, ivec3 tap) {
     ivec3 p = place.xyz * VECTOR(stride) + tap * VECTOR(dilation) - VECTOR(pad);
     if (TRANSPOSED) {
         ivec3 spread = place.xyz + VECTOR(pad) - tap * VECTOR(dilation);
@@ -37,10 +39,5 @@ int source(ivec4 place, ivec3 tap, int group) {
         if (p * VECTOR(stride) != spread) return -1;
     }
     if (any(lessThan(p, ivec3(0))) || any(greaterThanEqual(p, VECTOR(inputSize)))) return -1;
-    return ((((place.w * inputSize[0] + p.x) * inputSize[1] + p.y) * inputSize[2] + p.z) * groups + group) * inputs;
-}
-
-float weight(int group, int from, int to, int tap) {
-    int pair = TRANSPOSED ? (group * inputs + from) * outputs + to : (group * outputs + to) * inputs + from;
-    return weights[pair * taps() + tap];
+    return (((place.w * inputSize[0] + p.x) * inputSize[1] + p.y) * inputSize[2] + p.z) * groups * inputs;
 }

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/pir/pir/gpu/internal/vk"
+	"github.com/pir/pir/internal/driver"
+)
+
+var errFreed = errors.New("the tensor is closed")
+
+// remote implements [driver.Remote]. Whoever sees its buffer during a turn may use it to the end of that turn.
+type remote struct {
+	engine  *Engine
+	buffer  atomic.Pointer[vk.Buffer] // nil once freed
+	cleanup runtime.Cleanup
+}
+
+func (e *Engine) newRemote(buffer *vk.Buffer) *remote {
+	r := &remote{engine: e}
+	r.buffer.Store(buffer)
+	r.cleanup = discardWith(e, r, buffer)
+	return r
+}
+
+// Upload implements [driver.Accelerator]. The contents must not be empty.
+func (e *Engine) Upload(ctx context.Context, contents []byte) (uploaded driver.Remote, err error) {
+	err = e.alone(ctx, func() error {
+		buffer, err := e.recycle(len(contents))
+		if err != nil {
+			return err
+		}
+		if err := e.submit(ctx, []transfer{{own: whole(buffer), memory: contents}}, nil); err != nil {
+			e.discard(buffer)
+			return err
+		}
+		uploaded = e.newRemote(buffer)
+		return nil
+	})
+	return uploaded, err
+}
+
+// Reaches implements [driver.Accelerator].
+func (e *Engine) Reaches(other driver.Remote) bool {
+	r, ok := other.(*remote)
+	return ok && r.engine == e
+}
+
+func (r *remote) contents() (vk.Range, error) {
+	if buffer := r.buffer.Load(); buffer != nil {
+		return whole(buffer), nil
+	}
+	return vk.Range{}, errFreed
+}
+
+func (r *remote) Download(ctx context.Context, memory []byte) error {
+	return r.engine.alone(ctx, func() error {
+		contents, err := r.contents()
+		if err != nil {
+			return err
+		}
+		return r.engine.submit(ctx, nil, []transfer{{own: contents, memory: memory}})
+	})
+}
+
+func (r *remote) Free() {
+	if buffer := r.buffer.Swap(nil); buffer != nil {
+		r.cleanup.Stop()
+		r.engine.discard(buffer)
+	}
+	runtime.KeepAlive(r) // or the cleanup could discard the buffer too
+}

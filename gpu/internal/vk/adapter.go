@@ -1,0 +1,75 @@
+package vk
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// Adapter is a physical device that can run compute shaders.
+type Adapter struct {
+	Name string
+	// Kind is one of Kinds.
+	Kind string
+	// MaxRange is the most bytes in one binding, and MaxBindings the most storage buffers in one shader.
+	MaxRange, MaxBindings int
+	// MaxAllocations is the most buffers at one time.
+	MaxAllocations int
+	// Subgroups says that compute shaders have subgroup arithmetic, and may be of SPIR-V 1.3.
+	Subgroups bool
+
+	handle            handle
+	maxAllocationSize uint64
+	maxTexels         int
+	family            uint32
+	timestampBits     uint32
+	tick              float64 // in nanoseconds
+}
+
+// Portable returns the adapter without the features that Vulkan leaves optional, and with the least ranges that it allows.
+func (a Adapter) Portable() Adapter {
+	a.Subgroups, a.MaxRange, a.maxTexels = false, 1<<27, 1<<16
+	return a
+}
+
+// Kinds lists the kinds of adapter, best first.
+var Kinds = []string{"discrete", "integrated", "virtual", "other", "software"}
+
+var kindNames = map[uint32]string{0: "other", 1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
+
+// Adapters returns at least one adapter, the best kind first.
+func (in *Instance) Adapters() ([]Adapter, error) {
+	var adapters []Adapter
+	for _, physical := range list[handle](&in.api, "vkEnumeratePhysicalDevices", in.instance) {
+		families := list[queueFamilyProperties](&in.api, "vkGetPhysicalDeviceQueueFamilyProperties", physical)
+		family := slices.IndexFunc(families, func(f queueFamilyProperties) bool { return f.flags&computeQueue != 0 })
+		if family < 0 {
+			continue
+		}
+		adapter := in.describe(physical)
+		adapter.family, adapter.timestampBits = uint32(family), families[family].timestampBits
+		adapters = append(adapters, adapter)
+	}
+	if len(adapters) == 0 {
+		return nil, errors.New("no Vulkan device was found: " + advice())
+	}
+	slices.SortStableFunc(adapters, func(a, b Adapter) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
+	return adapters, nil
+}
+
+func (in *Instance) describe(physical handle) Adapter {
+	var p physicalDeviceProperties
+	in.do("vkGetPhysicalDeviceProperties", physical, ref(&p))
+	adapter := Adapter{
+		Name: goString(&p.name[0]), Kind: kindNames[p.kind], MaxRange: int(p.storageBufferRange), MaxBindings: int(p.storageBuffers),
+		MaxAllocations: int(p.allocations), handle: physical, maxAllocationSize: math.MaxUint64, maxTexels: int(p.texels), tick: float64(p.timestampPeriod),
+	}
+	if in.hasVersion11 && p.version >= version11 {
+		limits := &physicalDeviceMaintenance3Properties{header: ofMaintenance3Properties}
+		subgroups := &physicalDeviceSubgroupProperties{header: ofSubgroupProperties.before(ref(limits))}
+		in.do("vkGetPhysicalDeviceProperties2", physical, ref(&physicalDeviceProperties2{header: ofProperties2.before(ref(subgroups))}))
+		adapter.Subgroups = subgroups.stages&computeShader != 0 && subgroups.operations&basicAndArithmetic == basicAndArithmetic
+		adapter.maxAllocationSize = limits.allocationSize
+	}
+	return adapter
+}
