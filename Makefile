@@ -34,7 +34,7 @@ test-arm64:
 
 # Needs a Vulkan device, the validation layer and the shader tools: see docs/gpu.md.
 # GPU_TESTS=TestVulkan adds the real models, which take minutes on a software device.
-GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms)
+GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms|OneSubmit)
 .PHONY: test-gpu bench-gpu
 test-gpu:
 	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/parity
@@ -90,9 +90,9 @@ bench-gradient:
 bench-plugin:
 	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x
 
-bench-gpu: pir $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
+bench-gpu:
 	go test -tags vulkan -run '^$$' -bench Kernels -benchtime 5x -v ./gpu/internal/engine
-	bench/gpu.sh bin/pir $(foreach entry,$(BENCH_MODELS),$(firstword $(subst :, ,$(entry))))
+	go test -tags vulkan -run '^$$' -bench VulkanModels -benchtime 1x ./internal/conformance
 
 # Needs mpirun, from Open MPI.
 .PHONY: bench-allreduce

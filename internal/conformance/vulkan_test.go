@@ -85,18 +85,17 @@ func TestVulkanRealModels(t *testing.T) {
 	}
 }
 
-// inOneSubmit lists the models that leave nothing to the CPU.
-var inOneSubmit = []string{"pir-ppocrv5-mobile-det", "pir-ppocrv5-mobile-rec", "resnet50", "pir-mobilenet-v3-large", "pir-transformer-encoder"}
-
-func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
+func withWeights(t testing.TB, c conformance.Case) *core.Model {
 	model := load(t, c)
 	if c.Has("params.tsv") {
 		seedWeights(t, c, model)
 	}
-	s := session(t, model, core.Options{Device: device})
-	require.NoError(t, c.Check(t.Context(), s))
-	submits, onCPU := 0, []string{}
-	for _, timing := range requireHeavyStepsOnGPU(t, c, s) {
+	return model
+}
+
+// cuts returns the number of submits in a profile, and the ops that ran on the CPU.
+func cuts(timings []core.Timing) (submits int, onCPU []string) {
+	for _, timing := range timings {
 		if strings.HasPrefix(timing.Step, "submit") {
 			submits++
 		}
@@ -104,10 +103,13 @@ func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
 			onCPU = append(onCPU, timing.Op)
 		}
 	}
-	t.Logf("%d submits; on the CPU: %v", submits, slices.Compact(slices.Sorted(slices.Values(onCPU))))
+	return submits, slices.Compact(slices.Sorted(slices.Values(onCPU)))
+}
+
+func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
+	s := session(t, withWeights(t, c), core.Options{Device: device})
+	require.NoError(t, c.Check(t.Context(), s))
+	submits, onCPU := cuts(requireHeavyStepsOnGPU(t, c, s))
+	t.Logf("%d submits; on the CPU: %v", submits, onCPU)
 	require.Positive(t, submits)
-	if slices.Contains(inOneSubmit, c.Name) {
-		require.Equal(t, 1, submits)
-		require.Empty(t, onCPU)
-	}
 }

@@ -20,8 +20,8 @@ const (
 	Bindings = 2 + maxInputs
 	// Quad is the size of the largest load. Every binding must be padded to a multiple of it.
 	Quad = 4 * word
-	// MaxBytes is the size of the largest buffer, which keeps indices well within 32 bits.
-	MaxBytes = 1<<31 - Quad
+	// MaxBytes is the size of the largest buffer. It keeps indices within 31 bits, even those of a dispatch's spare threads.
+	MaxBytes = 1<<31 - 1<<16
 	// Threads is the size of a workgroup.
 	Threads = 128
 
