@@ -2,9 +2,15 @@
 
 .PHONY: js-guest npm test-npm lint-js
 
+# Inlining is an eighth of the download, so it is off outside the packages in which a run spends its time.
+# The last pattern that fits a package counts.
+JS_HOT := ./core/tensor ./core/vision/... ./internal/driver $(addprefix ./core/internal/,cpu kernel memory parallel strided)
+JS_BUILD = GOOS=js $(WASM_BUILD) -gcflags=./...=-l $(patsubst %,-gcflags=%=,$(JS_HOT))
+
 js-guest:
-	GOOS=js $(WASM_BUILD) -o js/dist/pir.wasm ./wasm/bridge
-	GOOS=js $(WASM_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
+	$(JS_BUILD) -o js/dist/pir.wasm ./wasm/bridge
+	$(JS_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
+	node js/shrink.mjs js/dist/pir.wasm js/dist/ocr.wasm
 
 npm: js-guest js/node_modules/.package-lock.json
 	cd js && npx tsc

@@ -5,6 +5,7 @@ export type ErrorCode =
   | "not-finite"
   | "over-budget"
   | "out-of-memory"
+  | "out-of-memory"
   | "not-found"
   | "timeout"
   | "no-task"

@@ -3,6 +3,7 @@
 export interface Go {
   importObject: WebAssembly.Imports;
   exited: boolean;
+  _scheduledTimeouts: Map<number, number>;
   exit: (code: number) => void;
   run(instance: WebAssembly.Instance): Promise<void>;
 }

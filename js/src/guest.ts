@@ -31,7 +31,18 @@ export class Guest {
   #lastWords = "";
 
   private constructor() {
-    const globals = { crypto, performance, TextDecoder, TextEncoder, Array, Date, Object, Uint8Array, ...helpers };
+    const globals = {
+      console,
+      crypto,
+      performance,
+      TextDecoder,
+      TextEncoder,
+      Array,
+      Date,
+      Object,
+      Uint8Array,
+      ...helpers,
+    };
     defineGo(globals, {
       writeSync: (_fd, bytes) => {
         this.#lastWords += new TextDecoder().decode(bytes);
@@ -39,7 +50,8 @@ export class Guest {
     });
     this.#bridge = globals as unknown as Bridge;
     this.#go = new this.#bridge.Go();
-    this.#go.exit = () => {};
+    // A timer that fired afterwards would throw where nobody can catch it.
+    this.#go.exit = () => this.#go._scheduledTimeouts.forEach(clearTimeout);
   }
 
   static async start(wasm: WasmSource): Promise<Guest> {

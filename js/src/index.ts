@@ -1,3 +1,4 @@
+export type { Cluster, ClusterOptions, Table } from "./cluster.js";
 export type { Attribute, CustomOp } from "./custom.js";
 export { type ErrorCode, PirError } from "./error.js";
 export type { WasmSource } from "./guest.js";

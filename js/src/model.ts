@@ -1,3 +1,4 @@
+import { Cluster, type ClusterOptions } from "./cluster.js";
 import { Resident } from "./guest.js";
 import type { Program } from "./program.js";
 import { Session, type SessionOptions } from "./session.js";
@@ -85,6 +86,11 @@ export class Model extends Resident {
   /** Returns a session, which does not see later changes to the model. */
   compile(options?: SessionOptions): Session {
     return this.make(Session, "compile", options);
+  }
+
+  /** Returns a cluster, on which collectives and push ops work. It does not see later changes to the model. */
+  distribute(options: ClusterOptions): Cluster {
+    return this.make(Cluster, "distribute", options);
   }
 
   /** Compiles the model for pictures, as its .yml file and the options say. It needs an instance with `vision`. */

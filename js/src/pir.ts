@@ -44,7 +44,7 @@ export class Pir {
   }
 
   /** Declares ops for the models that are loaded or parsed from now on. Each replaces an earlier one of its name. */
-  define(...ops: CustomOp[]): void {
+  define<const Inputs extends string[]>(...ops: { [I in keyof Inputs]: CustomOp<Inputs[I]> }): void {
     this.#guest.call("define", ops);
   }
 

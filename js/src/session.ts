@@ -30,14 +30,11 @@ export interface Timing {
   flops: number;
 }
 
-/** A compiled model. */
-export abstract class Compiled extends Resident {
+/** A compiled model, which runs at any input size. */
+export class Session extends Resident {
   readonly inputs: readonly Port[] = this.call("inputs");
   readonly outputs: readonly Port[] = this.call("outputs");
-}
 
-/** A compiled model, which runs at any input size. */
-export class Session extends Compiled {
   /** Returns the outputs in order. It keeps the thread until then, so a page does well to call it in a worker. */
   run(inputs: Feeds, options?: RunOptions): Tensor[] {
     return this.call("run", inputs, options);

@@ -6,23 +6,35 @@ export type FileSource = ArrayBuffer | ArrayBufferView | Blob | URL | string;
 
 /**
  * A model's files: by name, or as a list of Files, URLs and paths, which have names of their own.
- * One alone is a .tar, or a graph file, whose .pdiparams is then looked for beside it.
+ * One alone is a .tar, a folder in Node, or a graph file, whose .pdiparams is then looked for beside it.
  */
 export type ModelSource = Record<string, FileSource> | Iterable<File | URL | string> | File | URL | string;
 
 const inNode = typeof process === "object" && process.versions?.node !== undefined;
 
-/** Reads a local file in Node. The name is a variable, so that bundlers for browsers leave it alone. */
-async function readLocal(path: URL | string): Promise<Uint8Array> {
+/** The name is a variable, so that bundlers for browsers leave it alone. */
+function nodeFiles(): Promise<typeof import("node:fs/promises")> {
   const name = "node:fs/promises";
-  const fs: typeof import("node:fs/promises") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+  return import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+}
+
+/** Returns the paths of the files in a local folder, or none if it is no folder. */
+async function listLocal(folder: string): Promise<string[]> {
+  const entries = await (await nodeFiles()).readdir(folder, { withFileTypes: true }).catch(() => []);
+  return entries.filter((entry) => !entry.isDirectory()).map((entry) => `${folder}/${entry.name}`);
+}
+
+async function readLocal(path: URL | string): Promise<Uint8Array> {
+  const fs = await nodeFiles();
   return fs.readFile(path).catch((cause) => {
     throw new PirError(`${path}: ${cause.message}`, { code: cause.code === "ENOENT" ? "not-found" : undefined });
   });
 }
 
 async function download(url: URL | string): Promise<Uint8Array> {
-  const response = await fetch(url);
+  const response = await fetch(url).catch((cause) => {
+    throw new PirError(`${url}: ${cause.message}`);
+  });
   if (!response.ok) {
     throw new PirError(`${url}: HTTP ${response.status}`, { code: response.status === 404 ? "not-found" : undefined });
   }
@@ -85,6 +97,10 @@ async function readBeside(graph: URL | string, extension: string): Promise<Named
 export async function readModel(source: ModelSource, beside: string[]): Promise<NamedBytes[]> {
   if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
     throw new TypeError('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
+  }
+  const listed = isLocation(source) && isPath(source) ? await listLocal(source) : [];
+  if (listed.length > 0) {
+    return readModel(listed, beside);
   }
   if (isLocation(source) || source instanceof Blob) {
     const graph = await readFile(nameOf(source), source);

@@ -35,7 +35,14 @@ after(async () => {
 const page = await browser.newPage();
 await page.goto(`http://127.0.0.1:${server.address().port}/`);
 await page.evaluate(async () => {
-  globalThis.pir = await (await import("/pir/index.js")).Pir.create();
+  const { Pir } = await import("/pir/index.js");
+  [globalThis.pir, globalThis.seeing] = await Promise.all([Pir.create(), Pir.create({ vision: true })]);
+  globalThis.pixelsAt = async (url) => {
+    const picture = await createImageBitmap(await (await fetch(url)).blob());
+    const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
+    canvas.drawImage(picture, 0, 0);
+    return canvas.getImageData(0, 0, picture.width, picture.height);
+  };
   globalThis.judge = (await import("/test/judge.mjs")).judge;
 });
 
@@ -62,15 +69,20 @@ test("the trained models give Paddle's answers", { skip: noModels }, async (t) =
 
 test("OCR reads a canvas", { skip: noModels }, async () => {
   const lines = await page.evaluate(async () => {
-    const picture = await createImageBitmap(await (await fetch("/sample/hello.png")).blob());
-    const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
-    canvas.drawImage(picture, 0, 0);
-    const seeing = await (await import("/pir/index.js")).Pir.create({ vision: true });
     const ocr = seeing.ocr({
       det: await seeing.load("/models/pir-ppocrv5-mobile-det/inference.json"),
       rec: await seeing.load("/models/pir-ppocrv5-mobile-rec/inference.json"),
     });
-    return ocr.read(canvas.getImageData(0, 0, picture.width, picture.height));
+    return ocr.read(await pixelsAt("/sample/hello.png"));
   });
   assert.match(lines.map((line) => line.text).join(" "), /Hello from Paddle/);
+});
+
+test("a detector finds faces", { skip: noModels }, async () => {
+  const { objects } = await page.evaluate(async () => {
+    const files = ["model.pdmodel", "model.pdiparams", "infer_cfg.yml"].map((name) => `/models/blazeface/${name}`);
+    return (await seeing.load(files)).predictor().predict(await pixelsAt("/models/images/faces.jpg"));
+  });
+  const [{ label, score, box }] = objects;
+  assert.ok(label === "face" && score > 0.9 && box[0] < box[2] && box[1] < box[3], JSON.stringify(objects[0]));
 });

@@ -22,9 +22,11 @@ var calls = map[string]any{
 
 	"info": (*model).info, "print": (*model).print, "program": (*model).program, "legacy": (*model).legacy, "weight": (*model).weight,
 	"clone": (*model).clone, "edit": (*model).edit, "infer": (*model).infer, "apply": (*model).apply, "gradient": (*model).gradient,
-	"convert": (*model).convert, "compile": (*model).compile,
+	"convert": (*model).convert, "compile": (*model).compile, "distribute": (*model).distribute,
 
 	"inputs": (*session).inputs, "outputs": (*session).outputs, "run": (*session).run, "profile": (*session).profile,
+
+	"clusterInputs": (*cluster).inputs, "clusterOutputs": (*cluster).outputs, "runCluster": (*cluster).run, "pull": (*cluster).pull,
 }
 
 func main() {

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"strings"
+	"syscall/js"
 	"time"
 
 	"github.com/pir/pir/core"
@@ -26,7 +27,19 @@ type sessionOptions struct {
 }
 
 func (o sessionOptions) core() core.Options {
-	return core.Options{Fetch: o.Fetch, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics, MemoryBudget: o.MemoryBudget}
+	return core.Options{
+		Fetch: o.Fetch, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics, MemoryBudget: o.MemoryBudget, Warn: warn,
+	}
+}
+
+var warned = map[string]bool{}
+
+// warn writes each message to the console once.
+func warn(message string) {
+	if !warned[message] {
+		warned[message] = true
+		js.Global().Get("console").Call("warn", "pir: "+message)
+	}
 }
 
 type runOptions struct{ TimeoutMs float64 }

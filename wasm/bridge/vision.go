@@ -61,7 +61,7 @@ func (i *interceptor) Run(ctx context.Context, inputs feeds) ([]*tensor.Tensor, 
 }
 
 func (m *model) predictor(options vision.Options) (*predictor, error) {
-	compiled, err := core.NewSession(m.Model, core.Options{})
+	compiled, err := core.NewSession(m.Model, sessionOptions{}.core())
 	if err != nil {
 		return nil, err
 	}
