@@ -69,6 +69,9 @@ func (m *Model) appendGradients(options GradientOptions, outputs []Port) error {
 		return err
 	}
 	autodiff.SettleStops(m.Program, m.Registry)
+	if err := autodiff.FoldBatchNorms(m.Program, m.Registry); err != nil {
+		return err
+	}
 	if err := autodiff.Protect(m.Program, m.Registry); err != nil {
 		return err
 	}

@@ -65,6 +65,8 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 		return byFloat(d, step, step.DType, softmaxTask[float32], softmaxTask[float64])
 	case *driver.Norm:
 		return byFloat(d, step, step.DType, normTask[float32], normTask[float64])
+	case *driver.Correlation:
+		return byFloat(d, step, step.DType, correlationTask[float32], correlationTask[float64])
 	case *driver.Pool:
 		return byFloat(d, step, step.DType, poolTask[float32], poolTask[float64])
 	case *driver.Resize:

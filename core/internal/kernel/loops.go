@@ -24,6 +24,8 @@ type Loops[T Float] struct {
 	// Blend makes each pixel of dst, of the given number of channels, a weighted sum of taps pixels of x.
 	// It takes their numbers and weights from index and weight, in order. taps is at least 1.
 	Blend func(dst, x []T, channels, taps int, index []int, weight []T)
+	// Correlate adds to each channel of each row of dst the sum, over the pixels, of that of x times that of y.
+	Correlate func(dst, x, y []T, pairs Pairs)
 
 	Reducers[T]
 	Mover[T]
@@ -38,7 +40,7 @@ var (
 	}()
 	doubleLoops = &Loops[float64]{
 		Operate: operate[float64], Activate: activateEach[float64], Affine: affine[float64], MulAdd: mulAdd[float64],
-		Softmax: softmax[float64], Box: box[float64], Blend: blend[float64],
+		Softmax: softmax[float64], Box: box[float64], Blend: blend[float64], Correlate: correlate[float64],
 		Reducers: Reducers[float64]{reduceRows[float64], reduceColumns[float64]},
 		Mover:    portableMover[float64](),
 	}
@@ -56,7 +58,7 @@ func LoopsOf[T Float](set Set) *Loops[T] {
 func (s Set) loops() *Loops[float32] {
 	return &Loops[float32]{
 		Operate: s.operate, Activate: s.activateEach, Affine: s.affine, MulAdd: s.mulAdd,
-		Softmax: s.softmax, Box: s.box, Blend: s.blend,
+		Softmax: s.softmax, Box: s.box, Blend: s.blend, Correlate: s.correlate,
 		Reducers: Reducers[float32]{s.reduceRows, s.reduceColumns},
 		Mover:    Mover[float32]{Fill: s.fill, Transpose: s.transpose},
 	}

@@ -168,6 +168,16 @@ func TestBlend(t *testing.T) {
 	}
 }
 
+func TestCorrelate(t *testing.T) {
+	for rows := 1; rows <= MostPairedRows; rows++ {
+		likePortable(t, 1e-6, func(l *Loops[float32], s source, n int) []float32 {
+			dst, pairs := s.floats(rows*(n+1)-1), Pairs{Rows: rows, Pixels: 3, Channels: n, DstRow: n + 1, XRow: 5 * n, XPixel: 2 * n, YPixel: n}
+			l.Correlate(dst, s.floats(rows*5*n), s.floats(3*n), pairs)
+			return dst
+		})
+	}
+}
+
 func TestTranspose(t *testing.T) {
 	for _, rows := range []int{1, 3, 8, 16, 21, 50} {
 		for gap := range 2 {

@@ -131,6 +131,73 @@ func activate9AVX512(args *activateArgs)
 //go:noescape
 func activate10AVX512(args *activateArgs)
 
+func (args *correlateArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			correlate1AVX2(args)
+		case 2:
+			correlate2AVX2(args)
+		case 3:
+			correlate3AVX2(args)
+		case 4:
+			correlate4AVX2(args)
+		case 5:
+			correlate5AVX2(args)
+		default:
+			panic("kernel: no such variant of correlate")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			correlate1AVX512(args)
+		case 2:
+			correlate2AVX512(args)
+		case 3:
+			correlate3AVX512(args)
+		case 4:
+			correlate4AVX512(args)
+		case 5:
+			correlate5AVX512(args)
+		default:
+			panic("kernel: no such variant of correlate")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func correlate1AVX2(args *correlateArgs)
+
+//go:noescape
+func correlate2AVX2(args *correlateArgs)
+
+//go:noescape
+func correlate3AVX2(args *correlateArgs)
+
+//go:noescape
+func correlate4AVX2(args *correlateArgs)
+
+//go:noescape
+func correlate5AVX2(args *correlateArgs)
+
+//go:noescape
+func correlate1AVX512(args *correlateArgs)
+
+//go:noescape
+func correlate2AVX512(args *correlateArgs)
+
+//go:noescape
+func correlate3AVX512(args *correlateArgs)
+
+//go:noescape
+func correlate4AVX512(args *correlateArgs)
+
+//go:noescape
+func correlate5AVX512(args *correlateArgs)
+
 func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case AVX2:

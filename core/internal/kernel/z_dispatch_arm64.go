@@ -71,6 +71,43 @@ func activate9NEON(args *activateArgs)
 //go:noescape
 func activate10NEON(args *activateArgs)
 
+func (args *correlateArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 1:
+			correlate1NEON(args)
+		case 2:
+			correlate2NEON(args)
+		case 3:
+			correlate3NEON(args)
+		case 4:
+			correlate4NEON(args)
+		case 5:
+			correlate5NEON(args)
+		default:
+			panic("kernel: no such variant of correlate")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func correlate1NEON(args *correlateArgs)
+
+//go:noescape
+func correlate2NEON(args *correlateArgs)
+
+//go:noescape
+func correlate3NEON(args *correlateArgs)
+
+//go:noescape
+func correlate4NEON(args *correlateArgs)
+
+//go:noescape
+func correlate5NEON(args *correlateArgs)
+
 func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case NEON:

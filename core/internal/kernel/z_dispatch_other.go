@@ -6,6 +6,8 @@ package kernel
 
 func (args *activateArgs) run(Set) { args.portable() }
 
+func (args *correlateArgs) run(Set) { args.portable() }
+
 func (args *depthwiseArgs) run(Set) { args.portable() }
 
 func (args *narrowArgs) run(Set) { args.portable() }

@@ -137,14 +137,21 @@ func sinkThroughSplit(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 }
 
 func sinkThroughReduction(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if !wasChannelsLast(r, in.Value("x")) || !in.Bool("keepdim") || in.Value("axis") == nil {
+	if !wasChannelsLast(r, in.Value("x")) || in.Value("axis") == nil {
 		return nil
 	}
 	axes := in.Ints("axis")
 	for i, axis := range axes {
 		axes[i] = movedAxis(axis)
 	}
-	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "axis": r.Value("full_int_array", axes, tensor.Int64)})
+	changes := ir.Named{"x": channelsLast(r, in.Value("x")), "axis": r.Value("full_int_array", axes, tensor.Int64)}
+	switch {
+	case in.Bool("keepdim"):
+		return rebuildChannelsLast(r, in, changes)
+	case slices.Contains(axes, movedAxis(2)) && slices.Contains(axes, movedAxis(3)): // the rest are in the same order either way
+		return rebuild(r, in, changes)
+	}
+	return nil
 }
 
 // The last two rules serve backward programs, which undo and redo broadcasts by the shape of another image.

@@ -112,6 +112,12 @@ func TestLayout(t *testing.T) {
 		{"a reduction", "transpose conv2d mean transpose", func(g *graph) {
 			g.Fetch(g.Value("mean", g.conv(g.Feed(1, 3, 4, 5)), ir.Named{"axis": []int{1, -1}, "keepdim": true}))
 		}},
+		{"a reduction that drops the pixels", "transpose conv2d sum", func(g *graph) {
+			g.Fetch(g.Value("sum", g.conv(g.Feed(2, 3, 4, 5)), []int{-1, 2}))
+		}},
+		{"not one that drops only the rows", "transpose conv2d transpose sum", func(g *graph) {
+			g.Fetch(g.Value("sum", g.conv(g.Feed(2, 3, 4, 5)), []int{0, 2}))
+		}},
 		{"not a pool alone", "pool2d", func(g *graph) {
 			g.Fetch(g.Value("pool2d", g.Feed(1, 3, 4, 4), []int{2, 2}, ir.Named{"pooling_type": "avg"}))
 		}},

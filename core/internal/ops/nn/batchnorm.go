@@ -80,7 +80,7 @@ func lowerBatchNorm(l *op.Lowering) error {
 	x, mean, variance := l.InAs("x", dtype), l.InAs("mean", dtype), l.InAs("variance", dtype)
 	l.Out("reserve_space")
 	switch {
-	case usesRunningStatistics(l.Args):
+	case UsesRunningStatistics(l.Args):
 		keepStatistics(l)
 		normalizeChannels(l, x, mean, inverseDeviation(l, variance))
 	case x.Shape.Len() == mean.Shape.Len(): // Paddle passes a batch of one value through
@@ -168,6 +168,7 @@ func orConstant(l *op.Lowering, x driver.Tensor, value float64, dtype tensor.DTy
 	return x
 }
 
-func usesRunningStatistics(in *op.Args) bool {
+// UsesRunningStatistics reports whether a batch norm takes its mean and variance from its operands, not from the batch.
+func UsesRunningStatistics(in *op.Args) bool {
 	return in.Bool("use_global_stats") || in.Bool("is_test") && !in.Bool("trainable_statistics")
 }

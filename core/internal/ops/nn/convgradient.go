@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
@@ -106,11 +107,7 @@ func (s sliding) cropped(image, x prim.Term) prim.Term {
 
 // convolve builds a convolution with this window's own padding. Suffix is empty or _transpose.
 func (s sliding) convolve(suffix string, image, filter prim.Term, groups int, args ir.Named) prim.Term {
-	var strides, paddings, dilations []int
-	for _, w := range s.window {
-		strides, paddings, dilations = append(strides, w.stride), append(paddings, w.before, w.after), append(dilations, w.dilation)
-	}
-	args["strides"], args["paddings"], args["dilations"], args["groups"], args["data_format"] = strides, paddings, dilations, groups, s.format()
+	maps.Copy(args, s.attributes(groups))
 	if len(s.window) == 3 && suffix != "" { // Paddle's conv3d_transpose names its layouts as conv2d does
 		args["data_format"] = sliding{window: s.window[1:], last: s.last}.format()
 	}
@@ -155,7 +152,7 @@ func (c Convolution) gradient(r adjoint.Rule) {
 		r.Give("x", s.spread(d, filter, x, groups))
 	}
 	if r.Wants("filter") {
-		r.Give("filter", s.correlate(wide, narrow, filter, groups))
+		r.Give("filter", s.filterGradient(wide, narrow, filter, groups))
 	}
 }
 
@@ -183,10 +180,7 @@ func (s sliding) spread(d, filter, x prim.Term, groups int) prim.Term {
 func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term {
 	wide, narrow = s.channelsFirst(wide), s.channelsFirst(narrow)
 	if pointwise := (slide{size: 1, stride: 1, dilation: 1}); groups == 1 && !slices.ContainsFunc(s.window, func(w slide) bool { return w != pointwise }) {
-		pixels := func(image prim.Term) prim.Term {
-			return image.Transpose(toChannelsLast(image.Rank())).Apply("flatten", 0, -2)
-		}
-		return pixels(narrow).Apply("matmul", pixels(wide), true).Reshape(filter.Shape())
+		return correlatePointwise(wide, narrow, filter)
 	}
 	size := wide.Dims(2, wide.Rank())
 	grouped := wide.Reshape(wide.Dim(0), wide.Sizes(groups), filter.Dim(1), size).Swap(0, 2)
@@ -197,4 +191,21 @@ func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term
 		taps = taps.Slice(axis, wide.Sizes(0), filter.Dim(axis))
 	}
 	return taps
+}
+
+// smallFilter is the most weights at which a product for each row of pixels, whose operands stay in the cache,
+// and the sum of those beat one deep product.
+const smallFilter = 2048
+
+// correlatePointwise is a matrix product over the pixels. The images' channels come first.
+func correlatePointwise(wide, narrow, filter prim.Term) prim.Term {
+	shape, lastJoined := filter.Value.Type.Shape, -2
+	if shape.Known() && shape.Len() <= smallFilter {
+		lastJoined = -3
+	}
+	pixels := func(image prim.Term) prim.Term {
+		return image.Transpose(toChannelsLast(image.Rank())).Apply("flatten", 0, lastJoined)
+	}
+	products := pixels(narrow).Apply("matmul", pixels(wide), true)
+	return products.Sum(prim.Span(0, products.Rank()-2), false).Reshape(filter.Shape())
 }

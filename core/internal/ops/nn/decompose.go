@@ -51,7 +51,7 @@ var decomposeBatchNorm = prim.Many(func(in prim.Args) []prim.Term {
 	axis, lay := channelsOf(in)
 	mean, variance := in.In("mean").As(x.DType()), in.In("variance").As(x.DType())
 	zeros, reserve := mean.Filled(x.Number(0)), in.Build("full", []int{0}, 0, tensor.Uint8)
-	if usesRunningStatistics(in.Args) {
+	if UsesRunningStatistics(in.Args) {
 		y := x.Sub(lay(mean)).Mul(lay(gainFor(in, variance)))
 		return []prim.Term{scaleAndShift(in, y, "scale", "bias", lay), in.In("mean"), in.In("variance"), zeros, zeros, reserve}
 	}

@@ -9,11 +9,11 @@ import (
 // exportBatchNorm names one variable for each running statistic and its update, as Paddle 2.6.2 demands.
 // If the op does update them, that is a copy.
 func exportBatchNorm(in *op.Args, m *legacy.Export) {
-	if usesRunningStatistics(in) && in.Op.Result(3).NumUses()+in.Op.Result(4).NumUses() > 0 {
+	if UsesRunningStatistics(in) && in.Op.Result(3).NumUses()+in.Op.Result(4).NumUses() > 0 {
 		m.Refuse("it saves no statistics in inference")
 	}
 	for _, slot := range []string{"Mean", "Variance"} {
-		if !usesRunningStatistics(in) {
+		if !UsesRunningStatistics(in) {
 			m.Inputs[slot] = m.B.Value("assign", m.Inputs[slot])
 		}
 		if updated := m.Outputs[slot+"Out"]; updated != nil {

@@ -18,7 +18,7 @@ var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
 	others := slices.Delete(x.Axes(), channels, channels+1)
 	perChannel := func(name string) prim.Term { return r.In(name).As(x.DType()).Along(channels, x.Rank()) }
 	centered, variance := x.Sub(perChannel("mean")), perChannel("variance")
-	if !usesRunningStatistics(r.Args) {
+	if !UsesRunningStatistics(r.Args) {
 		centered = x.Sub(x.Mean(others, true))
 		variance = centered.Square().Mean(others, true)
 	}
@@ -26,7 +26,7 @@ var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
 	standard := centered.Mul(gain)
 	r.Give("scale", d.Mul(standard).Sum(others, false))
 	r.Give("bias", d.Sum(others, false))
-	if !usesRunningStatistics(r.Args) {
+	if !UsesRunningStatistics(r.Args) {
 		d = d.Sub(d.Mean(others, true)).Sub(standard.Mul(d.Mul(standard).Mean(others, true)))
 	}
 	if r.Has("scale") {

@@ -11,7 +11,7 @@ import (
 func Defs() []op.Def {
 	return slices.Concat(convolutions(), interpolations(), []op.Def{
 		pool2D, pool3D, lpPool2D, pooling(2).withIndex(), pooling(3).withIndex(), pooling(2).fractional(), pooling(3).fractional(),
-		unpool2D, unpool3D,
+		depthwiseFilterGradient, unpool2D, unpool3D,
 		batchNorm("batch_norm", "batch_norm", "sync_batch_norm"), batchNorm("sync_batch_norm_"), affineChannel, layerNorm, groupNorm, instanceNorm,
 		rmsNorm("rms_norm", 0), rmsNorm("fused_rms_norm_quant", op.Unsaved),
 		lrn, dataNorm, spectralNorm,

@@ -42,7 +42,7 @@ func shardPlanes(in *op.Args, r *spmd.Rule) { sharding.Alike(in, r, imageAxes(in
 
 // shardBatchNorm cuts the batch only where the statistics do not come from it.
 func shardBatchNorm(in *op.Args, r *spmd.Rule) {
-	if !usesRunningStatistics(in) {
+	if !UsesRunningStatistics(in) {
 		return
 	}
 	shardPlanes(in, r)

@@ -186,6 +186,10 @@ func lowerReduceAs(l *op.Lowering) error {
 			axes |= 1 << axis
 		}
 	}
-	by(driver.Sum).lower(l, widened(l, l.In("x")), axes)
+	if axes == 0 { // as in most backward programs, where nothing was broadcast after all
+		l.Forward("out", l.In("x"))
+	} else {
+		by(driver.Sum).lower(l, widened(l, l.In("x")), axes)
+	}
 	return nil
 }

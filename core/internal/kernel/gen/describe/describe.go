@@ -7,6 +7,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // Kernels lists everything that is generated.
 var Kernels = []simd.Kernel{
 	activateKernel,
+	correlateKernel,
 	depthwiseKernel,
 	narrowKernel,
 	packKernel,
