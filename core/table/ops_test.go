@@ -226,3 +226,16 @@ func TestWithoutTablesAPushOnlyWarnsOnce(t *testing.T) {
 		assert.Equal(t, []string{"pd_op." + name + " has no effect, since there are no parameter tables"}, warnings)
 	}
 }
+
+func TestPushesGoBesideCollectives(t *testing.T) {
+	model, recorded := parse(t, feedG+`(%0 "w@GRAD") = "c_reduce_sum"(%g)`+pushW), recorder(t, "w")
+	require.NoError(t, serve(t.Context(), 4, tables{1: recorded}, func(ctx context.Context, rank core.Rank, client *table.Client) error {
+		session, err := core.NewSession(model, core.Options{Rank: rank, Tables: client})
+		for step := 0; step < 10 && err == nil; step++ {
+			_, err = session.Run(ctx, arrays{"g": vector(1, float32(rank.ID()))})
+		}
+		return err
+	}))
+	// The root pushes the sum, and the others what they have.
+	assert.Equal(t, table.Snapshot{Values: arrays{"w": vector(-70, -120)}, Version: 40}, recorded.Snapshot())
+}
