@@ -24,7 +24,7 @@ test-portable:
 	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -short -run '^Test(Cases|SampleModel|RealModels)$$'
 
 test-race:
-	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./internal/ranks
+	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./core/table ./internal/ranks
 
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm64:

@@ -71,6 +71,43 @@ func activate9V128(args *activateArgs)
 //go:noescape
 func activate10V128(args *activateArgs)
 
+func (args *correlateArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 1:
+			correlate1V128(args)
+		case 2:
+			correlate2V128(args)
+		case 3:
+			correlate3V128(args)
+		case 4:
+			correlate4V128(args)
+		case 5:
+			correlate5V128(args)
+		default:
+			panic("kernel: no such variant of correlate")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func correlate1V128(args *correlateArgs)
+
+//go:noescape
+func correlate2V128(args *correlateArgs)
+
+//go:noescape
+func correlate3V128(args *correlateArgs)
+
+//go:noescape
+func correlate4V128(args *correlateArgs)
+
+//go:noescape
+func correlate5V128(args *correlateArgs)
+
 func (args *depthwiseArgs) run(set Set) {
 	switch set {
 	case V128:
