@@ -69,6 +69,23 @@ func TestSixteenCallersGetALoneCallersAnswers(t *testing.T) {
 	}
 }
 
+// TestEachCheckpointCancels includes those that planning passes while it computes sizes.
+func TestEachCheckpointCancels(t *testing.T) {
+	model := parse(t, `
+		%x = "data"() {name:"x",shape:[1],dtype:float32}
+		%size = "shape"(%x)
+		%wide = "cast"(%size) {dtype:float32}
+		%y = "sqrt"(%wide)
+		%out = "fetch"(%y) {name:"y",col:0}`)
+	for checkpoint := 0; ; checkpoint++ {
+		_, err := open(t, model, core.Options{}).Run(cancelledAt(t, checkpoint), feeds{"x": tensor.Vector[float32](1)})
+		if err == nil {
+			break
+		}
+		require.Equal(t, context.Canceled, err)
+	}
+}
+
 func liveHeap() int {
 	runtime.GC()
 	runtime.GC() // which empties each sync.Pool

@@ -4,12 +4,18 @@ package core_test
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -20,14 +26,57 @@ type mutant struct {
 	inputs  feeds
 	random  *rand.Rand
 	changes string
+	// legacyFile, unless it is nil, is to be loaded in place of the program.
+	legacyFile []byte
 }
 
-func newMutant(model *core.Model, inputs feeds, random *rand.Rand) *mutant {
-	m := &mutant{Model: model.Clone(), inputs: maps.Clone(inputs), random: random}
+func (m *mutant) changeProgram() {
 	for range pick(m, 1, 1, 2, 3) {
 		pick(m, m.changeAttribute, m.changeAttribute, m.changeAttribute, m.changeArray, m.changeArray, m.changeOperand)()
 	}
-	return m
+}
+
+// changeLegacyFile changes an attribute or a slot of a legacy op, or a variable's shape, for the translator to meet.
+func (m *mutant) changeLegacyFile(t *testing.T, fsys fs.FS) {
+	data, err := fs.ReadFile(fsys, m.GraphFile)
+	require.NoError(t, err)
+	program, err := programdesc.Read(data)
+	require.NoError(t, err)
+	var changes []func()
+	for _, block := range program.Blocks {
+		for _, v := range block.Vars {
+			changes = append(changes, func() {
+				v.Type.Dims = changedList(m, v.Type.Dims, func(int) int { return m.integer() })
+				m.note(v.Name, v.Type.Dims)
+			})
+		}
+		for _, o := range block.Ops {
+			changes = append(changes, m.legacyChanges(o)...)
+		}
+	}
+	pick(m, changes...)()
+	m.legacyFile = programdesc.Write(program)
+}
+
+func (m *mutant) legacyChanges(o *programdesc.Op) (changes []func()) {
+	for _, name := range slices.Sorted(maps.Keys(o.Attrs)) {
+		if attr := o.Attrs[name]; !strings.HasPrefix(name, "op_") {
+			changes = append(changes, func() {
+				attr.Value = m.changed(attr.Value)
+				o.Attrs[name] = attr
+				m.note(o.Type+" "+name, attr.Value)
+			})
+		}
+	}
+	for _, slots := range []programdesc.Slots{o.Inputs, o.Outputs} {
+		for _, name := range slots.Names() {
+			changes = append(changes, func() {
+				slots[name] = pick(m, nil, slices.Repeat(slots[name], 2))
+				m.note(o.Type+" "+name, slots[name])
+			})
+		}
+	}
+	return changes
 }
 
 func pick[T any](m *mutant, choices ...T) T { return choices[m.random.IntN(len(choices))] }
@@ -37,7 +86,7 @@ func (m *mutant) note(what string, value any) {
 }
 
 func (m *mutant) integer() int {
-	return pick(m, 0, 0, -1, -1, 1, 2, 3, -2, -7, 33, 1000, 1<<16, 1<<26, 1<<30, math.MaxInt32, math.MinInt32, 1<<32, 1<<62, math.MaxInt64, math.MinInt64)
+	return pick(m, 0, 0, -1, -1, 1, 2, 3, -2, -7, 33, 1000, 1<<16, 1<<26, 1<<30, math.MaxInt32, math.MinInt32, 1<<32, 1<<62, 1<<62+1, math.MaxInt64, math.MinInt64)
 }
 
 func (m *mutant) number() float64 {

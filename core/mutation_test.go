@@ -6,10 +6,12 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -58,7 +60,12 @@ func mutateCases(t *testing.T) {
 		require.NoError(t, err)
 		inputs, _ := c.Arrays("inputs.npz") // some cases have none
 		for seed := *firstSeed; seed < *firstSeed+*mutants; seed++ {
-			m := newMutant(model, inputs, rand.New(rand.NewPCG(seed, uint64(i))))
+			m := &mutant{Model: model.Clone(), inputs: maps.Clone(inputs), random: rand.New(rand.NewPCG(seed, uint64(i)))}
+			if strings.HasPrefix(model.Format, "ProgramDesc") && m.random.IntN(2) == 0 {
+				m.changeLegacyFile(t, c.FS)
+			} else {
+				m.changeProgram()
+			}
 			name := fmt.Sprintf("%s, seed %d:%s", c.Name, seed, m.changes)
 			fmt.Printf("%s%d, %s\n", announcement, i, name)
 			if err := m.try(t.Context()); err != nil && strings.Contains(err.Error(), "runtime error") {
@@ -78,6 +85,13 @@ const (
 // try takes a mutant through the verifier, then one of the things that a user may do next, and then the executor.
 func (m *mutant) try(ctx context.Context) error {
 	defer time.AfterFunc(hang, func() { panic("the mutant hangs") }).Stop()
+	if m.legacyFile != nil {
+		translated, err := core.LoadFS(fstest.MapFS{"m.pdmodel": {Data: m.legacyFile}}, "m.pdmodel")
+		if err != nil {
+			return err
+		}
+		translated.Params, m.Model = m.Params, translated
+	}
 	if err := m.Infer(m.Registry); err != nil {
 		return err
 	}

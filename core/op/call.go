@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
@@ -34,7 +35,7 @@ func (k Kernel) Run(runtime Runtime, args Args, operands []Datum, resultTypes []
 	args.data = append(make([]Datum, 0, len(operands)), operands...)
 	c := &Call{Args: &args, runtime: runtime, resultTypes: resultTypes, results: results}
 	return Guard(func() error {
-		checkScratch(c.extent())
+		memory.Need(c.extent(), scratchPerElement)
 		if err := k.run(c); err != nil {
 			return err
 		}
@@ -51,7 +52,7 @@ func (k Kernel) Run(runtime Runtime, args Args, operands []Datum, resultTypes []
 // One kernel over float64 or int64 can thus serve a whole family of dtypes.
 func In[T tensor.Element](c *Call, operand string) []T {
 	if t := c.Tensor(operand); t != nil {
-		checkScratch(t.Len())
+		memory.Need(t.Len(), scratchPerElement)
 		return tensor.Values[T](t)
 	}
 	return nil
@@ -97,6 +98,7 @@ func (c *Call) Results(result string) []*tensor.Tensor {
 // Allocate is like [Call.Result] for a result whose shape depends on the data.
 func (c *Call) Allocate(result string, shape ...int) *tensor.Tensor {
 	c.Set(result, zeros(c.ResultType(result).DType, shape))
+	memory.Need(tensor.Shape(shape).Len(), scratchPerElement)
 	return c.Result(result)
 }
 

@@ -18,13 +18,6 @@ const (
 	scratchPerElement = 16
 )
 
-// checkScratch ends a kernel that could run out of memory on so many elements.
-func checkScratch(elements int) {
-	if err := memory.Check(elements * scratchPerElement); err != nil {
-		fail("%w", err)
-	}
-}
-
 // extent returns the size of the largest result or empty operand, with each empty dimension counted as one:
 // a kernel's scratch may follow the other dimensions.
 func (c *Call) extent() int {

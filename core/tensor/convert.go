@@ -143,7 +143,7 @@ func fill[D, S any](t *Tensor, values []S, convert func(S) D) {
 }
 
 func mapped[D, S any](values []S, convert func(S) D) []D {
-	to := make([]D, len(values))
+	to := memory.Make[D](len(values))
 	for i, v := range values {
 		to[i] = convert(v)
 	}

@@ -88,7 +88,7 @@ func (t *Tensor) Bytes() []byte { return t.data }
 
 // Ints returns a copy of the elements as ints, for tensors that hold indices or sizes.
 func (t *Tensor) Ints() []int {
-	ints := make([]int, t.Len())
+	ints := memory.Make[int](t.Len())
 	castReals(ints, Values[int64](t))
 	return ints
 }

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -93,7 +94,7 @@ func (c *convolver) describeWindows() kernel.Product {
 		// The taps along a row are adjacent, so they make one.
 		taps[2], p.Depth = 1, p.Depth*taps[2]
 	}
-	p.Taps = make([]int, taps.Len())
+	p.Taps = memory.Make[int](taps.Len())
 	for tap := range p.Taps {
 		k := position(taps, tap)
 		p.Taps[tap] = (k[0]*z.tapStep*y.positions()+k[1]*y.tapStep)*row + k[2]*x.tapStep*pixel

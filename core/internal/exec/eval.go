@@ -126,7 +126,10 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 		return nil, err
 	}
 	if err := r.runTasks(p); err != nil {
-		return nil, errors.Unwrap(err) // the caller names the op
+		if at, ok := errors.AsType[*ir.OpError](err); ok {
+			err = at.Err // the caller names the op
+		}
+		return nil, err
 	}
 	return r.viewAll(results), nil
 }

@@ -3,6 +3,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,19 @@ func MustAllocate(size int) []byte {
 
 // Check tells whether the caller may go on to allocate about size bytes by itself.
 func Check(size int) error { return grant(size, func() {}) }
+
+// Need is like [Check] for count things of size bytes each, and panics as [MustAllocate] does.
+func Need(count, size int) {
+	if err := Check(min(count, math.MaxInt/size) * size); err != nil {
+		panic(err)
+	}
+}
+
+// Make is the built-in make for a length that a model decides. It panics as [MustAllocate] does.
+func Make[T any](length int) []T {
+	Need(length, int(unsafe.Sizeof(*new(T))))
+	return make([]T, length)
+}
 
 // Exhausted returns the value of a recovered panic if it is an [ErrExhausted], or else nil.
 func Exhausted(cause any) error {

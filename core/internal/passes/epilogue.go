@@ -34,6 +34,9 @@ func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	return nil
 }
 
+// maxChannels bounds the gains and biases that the pass works out. The largest vocabularies are below it.
+const maxChannels = 1 << 19
+
 // epilogue is a fused op in the making.
 type epilogue struct {
 	name     string
@@ -49,7 +52,7 @@ func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
 	}
 	out := in.Op.Result(0).Type
 	hasColumns := in.Schema.Param("y") == nil || in.Type("y").Rank() > 1
-	if !hasColumns || out.Shape[out.Rank()-1] < 1 {
+	if !hasColumns || out.Shape[out.Rank()-1] < 1 || out.Shape[out.Rank()-1] > maxChannels {
 		return nil
 	}
 	e := &epilogue{name: fusedForms[in.Op.Name], args: ir.Named{}, dtype: out.DType, channels: out.Shape[out.Rank()-1]}

@@ -4,6 +4,7 @@ package strided
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -74,7 +75,7 @@ func (w Window) Offsets() []int {
 	if w.Shape.Len() == 0 {
 		return nil
 	}
-	offsets := append(make([]int, 0, w.Shape.Len()), w.Offset)
+	offsets := append(memory.Make[int](w.Shape.Len())[:0], w.Offset)
 	for axis, size := range slices.Backward(w.Shape) {
 		inner := offsets
 		for i := 1; i < size; i++ {

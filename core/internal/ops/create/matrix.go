@@ -1,7 +1,6 @@
 package create
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -40,20 +39,28 @@ var (
 
 // triangleIndices declares an op that lists the rows, and then the columns, of the elements on one side of a diagonal.
 func triangleIndices(name, rows, columns string, lower bool) op.Def {
+	triangle := func(in *op.Args) (height, width, offset int) {
+		height, width = in.Int(rows), in.Int(columns)
+		return height, width, min(max(in.Int("offset"), -height), width) // diagonals outside the matrix are all alike
+	}
 	return op.Def{
 		Signature: fmt.Sprintf("%s(int %s, int %s, int offset = 0, DataType dtype = int64, Place place = any) -> out", name, rows, columns),
 		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"out": "out"}}},
 		InferMeta: func(m *op.Meta) error {
-			height, width, offset := m.Int(rows), m.Int(columns), m.Int("offset")
+			height, width, offset := triangle(m.Args)
+			if _, err := (tensor.Shape{height, width}).Bytes(tensor.Bool); err != nil {
+				return fmt.Errorf("%s is %d and %s is %d: %w", rows, height, columns, width, err)
+			}
 			count := countLower(height, width, offset)
 			if !lower {
 				count = height*width - countLower(height, width, offset-1)
 			}
 			m.Set("out", m.DataType("dtype"), tensor.Shape{2, count})
-			return cmp.Or(infermeta.WantSizes(rows, height), infermeta.WantSizes(columns, width))
+			return nil
 		},
 		Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
-			listTriangle(op.Out[int64](c, "out"), c.Int(columns), c.Int("offset"), lower)
+			_, width, offset := triangle(c.Args)
+			listTriangle(op.Out[int64](c, "out"), width, offset, lower)
 			return nil
 		})},
 	}

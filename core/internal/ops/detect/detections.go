@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -82,7 +83,7 @@ func (s *scoredBoxes[T]) detect(c *op.Call, thin, choose func([]candidate[T]) []
 	offsets = []int{0}
 	for image, end := range s.offsets[1:] {
 		if boxes := end - s.offsets[image]; boxes > 0 {
-			byClass := make([][]candidate[T], s.classes)
+			byClass := memory.Make[[]candidate[T]](s.classes)
 			c.For(s.classes, boxes, func(first, end int) {
 				for class := first; class < end; class++ {
 					if class != background {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 )
 
@@ -78,7 +79,7 @@ type tap[T float] struct {
 
 // taps returns those of each bin. Samples up to a pixel outside the image take its edge, and the rest are zero.
 func (s sampling[T]) taps(size int) [][]tap[T] {
-	bins := make([][]tap[T], s.bins)
+	bins := memory.Make[[]tap[T]](s.bins)
 	for bin := range bins {
 		for i := range s.samples {
 			at := s.start + T(s.length/T(s.bins)*(T(bin)+(T(i)+0.5)/T(s.samples)))

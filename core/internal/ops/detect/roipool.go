@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -42,7 +43,7 @@ type span struct{ start, end int }
 
 // spans divides a length into bins and widens each to whole pixels, which it then moves by shift and clips to size.
 func spans[T float](start, length T, bins int, shift T, size int) []span {
-	all, step := make([]span, bins), length/T(bins)
+	all, step := memory.Make[span](bins), length/T(bins)
 	for bin := range all {
 		all[bin].start = clampToInt(math.Floor(float64(T(T(bin)*step)+start))+float64(shift), 0, size)
 		all[bin].end = clampToInt(math.Ceil(float64(T(T(bin+1)*step)+start))+float64(shift), 0, size)

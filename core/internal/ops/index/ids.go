@@ -22,7 +22,7 @@ var shardIndex = op.Def{
 	Kernels: onHost(infermeta.Indices, func(c *op.Call) error {
 		total, shards, shard, ignored := c.Int("index_num"), c.Int("nshards"), c.Int("shard_id"), c.Int("ignore_value")
 		ids, err := naturals(c.Ints("input"), total)
-		out, size := op.Out[int64](c, "out"), (total+shards-1)/shards
+		out, size := op.Out[int64](c, "out"), (total-1)/shards+1
 		for i, id := range ids {
 			out[i] = int64(ignored)
 			if id/size == shard {

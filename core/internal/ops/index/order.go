@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -18,7 +19,7 @@ func keysOf(t *tensor.Tensor) []int64 {
 	if !tensor.Floats.Has(t.DType()) {
 		return tensor.Values[int64](t)
 	}
-	keys := make([]int64, t.Len())
+	keys := memory.Make[int64](t.Len())
 	for i, value := range tensor.Values[float64](t) {
 		switch magnitude := int64(math.Float64bits(math.Abs(value))); {
 		case math.IsNaN(value):
@@ -76,7 +77,7 @@ func chooseAlong(c *op.Call, descending bool, choose func(lane []entry) []entry)
 		flip = -1
 	}
 	c.For(lanes, axis.Extent, func(start, end int) {
-		lane := make([]entry, axis.Extent)
+		lane := memory.Make[entry](axis.Extent)
 		for i := start; i < end; i++ {
 			outer, inner := i/axis.Inner, i%axis.Inner
 			first := outer*axis.Extent*axis.Inner + inner

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -89,7 +90,7 @@ func poolRows(c *op.Call, x *tensor.Tensor, targets []int, count int, how string
 	}
 	out := c.Allocate("out", infermeta.With(x.Shape(), 0, count)...)
 	write{rows: targets, width: x.Shape()[1:].Len(), merge: merges[how], forget: true}.into(out, x)
-	sizes := make([]int64, count)
+	sizes := memory.Make[int64](count)
 	for _, target := range targets {
 		sizes[target]++
 	}

@@ -5,6 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 )
 
@@ -16,7 +17,7 @@ type matrix struct {
 }
 
 func newMatrix(rows, columns int) matrix {
-	return matrix{rows, columns, make([]complex128, rows*columns)}
+	return matrix{rows, columns, memory.Make[complex128](rows * columns)}
 }
 
 func identity(rows, columns int) matrix {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -74,7 +75,7 @@ func gridLine(count int, alignCorners bool) []float64 {
 	if alignCorners {
 		length = max(count-1, 1)
 	}
-	line := make([]float64, count)
+	line := memory.Make[float64](count)
 	for i := range line {
 		line[i] = float64(2*i-(count-1)) / float64(length)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -72,7 +73,7 @@ func (d deformation) sample(c *op.Call, columns []float64, image int) {
 	high, wide := d.window[0], d.window[1]
 	taps, positions, pixels, channels := d.window.taps(), d.out.size.Len(), d.in.size.Len(), d.in.channels/d.groups
 	c.For(d.groups*taps, channels*positions, func(first, end int) {
-		corners := make([][]corner, positions)
+		corners := memory.Make[[]corner](positions)
 		for row := first; row < end; row++ {
 			group, tap, shift := row/taps, row%taps, (image*d.groups*taps+row)*positions
 			for p := range corners {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -43,6 +44,8 @@ func inferIm2Sequence(m *op.Meta) error {
 
 // truePositions returns, for each image, the rows and columns of its patches.
 func (g geometry) truePositions(in *op.Args) ([]tensor.Shape, error) {
+	const bytesPerImage = 64 // its shape and its offset
+	memory.Need(g.in.batch, bytesPerImage)
 	all := slices.Repeat([]tensor.Shape{g.out.size}, g.in.batch)
 	if !in.Has("y") || g.in.batch == 1 {
 		return all, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -148,7 +149,7 @@ func spansOf(output tensor.Shape, span func(axis, o int) driver.Span) [3][]drive
 	whole := []driver.Span{{End: 1, Count: 1}}
 	spans := [3][]driver.Span{whole, whole, whole}
 	for axis, size := range output {
-		list := make([]driver.Span, size)
+		list := memory.Make[driver.Span](size)
 		for o := range list {
 			list[o] = span(axis, o)
 		}

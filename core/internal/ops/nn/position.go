@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -44,7 +45,7 @@ func runAddPositionEncoding(c *op.Call) error {
 	}
 	x, out := op.In[float64](c, "x"), op.Out[float64](c, "out")
 	half, alpha, beta := t.Shape[t.Rank()-1]/2, c.Float("alpha"), c.Float("beta")
-	waves := make([]float64, half)
+	waves := memory.Make[float64](half)
 	for k := range waves {
 		waves[k] = longestWave
 		if half > 1 {

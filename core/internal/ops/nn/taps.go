@@ -3,6 +3,7 @@ package nn
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -38,7 +39,7 @@ func (a resampling) position(o int, centres bool) float64 {
 
 // taps weighs, for each output pixel, width neighbours from first onward. Those outside repeat the edge.
 func (a resampling) taps(width int, weigh func(o int, weights []float64) (first int)) driver.Taps {
-	taps := driver.Taps{Width: width, Index: make([]int, a.output*width), Weight: make([]float64, a.output*width)}
+	taps := driver.Taps{Width: width, Index: memory.Make[int](a.output * width), Weight: memory.Make[float64](a.output * width)}
 	for o := range a.output {
 		first := weigh(o, taps.Weight[o*width:][:width])
 		for k := range width {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 )
 
@@ -40,7 +41,7 @@ func expandAs(in *op.Args) (arrangement, error) {
 }
 
 func eachRow(rows int) []span {
-	spans := make([]span, rows)
+	spans := memory.Make[span](rows)
 	for i := range spans {
 		spans[i] = span{i, 1}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -79,6 +80,8 @@ func inferRNN(m *op.Meta) error {
 		return fmt.Errorf("mode is %q, want LSTM, GRU, RNN_TANH or RNN_RELU", m.Str("mode"))
 	case s.hidden < 1 || s.layers < 1:
 		return fmt.Errorf("hidden_size is %d and num_layers is %d, want at least 1 of each", s.hidden, s.layers)
+	case s.layers > weights:
+		return fmt.Errorf("num_layers is %d, and weight_list has only %d tensors", s.layers, weights)
 	case weights != 4*s.cells():
 		return fmt.Errorf("weight_list has %d tensors, want %d", weights, 4*s.cells())
 	}
@@ -168,7 +171,7 @@ func lowerRNN(l *op.Lowering) error {
 // liveSteps compares time with the lengths on the device, so that one plan serves any lengths.
 func (u *unrolling) liveSteps() strided.Window {
 	live := strided.Of(u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, 1}))
-	times := make([]float64, u.steps)
+	times := memory.Make[float64](u.steps)
 	for t := range times {
 		times[t] = float64(t)
 	}

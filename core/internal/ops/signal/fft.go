@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -115,14 +116,14 @@ func (p axisPass) run(c *op.Call, x []complex128) []complex128 {
 	if p.mirror {
 		length = p.to
 	}
-	f, out := newFourier(length), make([]complex128, lines*p.to)
+	f, out := newFourier(length), memory.Make[complex128](lines*p.to)
 	forward, scale := c.Bool("forward"), complex(scaleOf(c, length), 0)
 	checkpoint := func() {}
 	if length > 1<<14 { // shorter lines wait for the checkpoints between them
 		checkpoint = c.Checkpoint
 	}
 	c.For(lines, length, func(start, end int) {
-		line, scratch := make([]complex128, length), f.newScratch()
+		line, scratch := memory.Make[complex128](length), f.newScratch()
 		for i := start; i < end; i++ {
 			outer, inner := i/p.inner, i%p.inner
 			p.load(line, x[outer*p.from*p.inner+inner:])

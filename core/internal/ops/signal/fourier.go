@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"math/cmplx"
+
+	"github.com/pir/pir/core/internal/memory"
 )
 
 // maxRadix is the largest prime factor that is transformed directly, at a cost of its square.
@@ -32,7 +34,7 @@ func newFourier(length int) *fourier {
 	if rest > 1 {
 		return newChirpFourier(length)
 	}
-	f.roots = make([]complex128, length)
+	f.roots = memory.Make[complex128](length)
 	for k := range f.roots {
 		f.roots[k] = root(k, length)
 	}
@@ -41,7 +43,7 @@ func newFourier(length int) *fourier {
 
 func newChirpFourier(length int) *fourier {
 	padded := 1 << bits.Len(uint(2*length-2))
-	f := &fourier{length: length, longer: newFourier(padded), chirp: make([]complex128, length), filter: make([]complex128, padded)}
+	f := &fourier{length: length, longer: newFourier(padded), chirp: memory.Make[complex128](length), filter: memory.Make[complex128](padded)}
 	for k := range f.chirp {
 		f.chirp[k] = root(k*k%(2*length), 2*length)
 		f.filter[k] = cmplx.Conj(f.chirp[k]) * complex(1/float64(padded), 0)
@@ -59,7 +61,7 @@ func root(k, n int) complex128 {
 
 // newScratch returns the memory that one transform at a time needs.
 func (f *fourier) newScratch() []complex128 {
-	return make([]complex128, max(f.length, 2*len(f.filter)))
+	return memory.Make[complex128](max(f.length, 2*len(f.filter)))
 }
 
 // transform works in place, and calls checkpoint after each pass over the data.
