@@ -126,6 +126,7 @@ func TestWrongNPZ(t *testing.T) {
 		"is empty":            nil,
 		"a single .npy array": []byte(npy("'<f4'", "(0,)", "")),
 		"cut off or damaged":  good[:len(good)-30],
+		"a Git LFS pointer":   []byte("version https://git-lfs.github.com/spec/v1"),
 		"checksum":            bytes.Replace(good, []byte("payload"), []byte("PAYLOAD"), 1),
 	} {
 		_, err := readNPZ(file)

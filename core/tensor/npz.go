@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/internal/wrongfile"
 )
 
 const (
@@ -89,9 +90,12 @@ func unpackedSize(archive *zip.Reader) int {
 }
 
 func whyNoArchive(r io.ReaderAt) error {
-	start := make([]byte, len(npyMagic))
+	start := make([]byte, wrongfile.HeadSize)
 	n, _ := r.ReadAt(start, 0)
-	switch head := string(start[:n]); {
+	if err := wrongfile.Check(start[:n]); err != nil {
+		return err
+	}
+	switch head := string(start[:min(n, len(npyMagic))]); {
 	case n == 0:
 		return errors.New("the .npz archive is empty")
 	case head == npyMagic:

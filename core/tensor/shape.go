@@ -2,6 +2,8 @@ package tensor
 
 import (
 	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,7 @@ func (s Shape) Known() bool {
 }
 
 // Len returns the number of elements, or Unknown. One empty dimension makes it 0 whatever the others are.
+// A number too large for an int is given as math.MaxInt.
 func (s Shape) Len() int {
 	if slices.Contains(s, 0) {
 		return 0
@@ -34,7 +37,11 @@ func (s Shape) Len() int {
 		if d < 0 {
 			return Unknown
 		}
-		n *= d
+		if high, low := bits.Mul(uint(n), uint(d)); high == 0 && low <= math.MaxInt {
+			n = int(low)
+		} else {
+			n = math.MaxInt
+		}
 	}
 	return n
 }

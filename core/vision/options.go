@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pir/pir/core/vision/internal/raster"
+	"github.com/pir/pir/internal/wrongfile"
 )
 
 // Task is the kind of answer that a model gives.
@@ -124,5 +125,5 @@ func readUnicode(r io.Reader) (string, error) {
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", errors.New("the file is not Unicode text: save it as UTF-8")
 	}
-	return string(data), nil
+	return string(data), wrongfile.Check(data)
 }

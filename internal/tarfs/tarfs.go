@@ -4,12 +4,15 @@ package tarfs
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/pir/pir/internal/wrongfile"
 )
 
 // Limits on an archive's entries.
@@ -65,16 +68,29 @@ func (a *archive) index() error {
 	for len(a.entries) <= maxEntries {
 		header, err := reader.Next()
 		switch {
+		case errors.Is(err, io.EOF) && source.offset == 0:
+			return errors.New("the file is empty")
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
-			return fmt.Errorf("this is not an uncompressed tar archive, or it is cut off: %w", err)
+			return cmp.Or(wrongfile.Check(a.head()), fmt.Errorf("this is not an uncompressed tar archive, or it is cut off: %w", err))
 		}
 		if err := a.add(header, source.offset); err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("the archive is past the limit of %d entries", maxEntries)
+}
+
+// head returns as much of the file's start as can be read.
+func (a *archive) head() []byte {
+	file, err := a.fsys.Open(a.file)
+	if err != nil {
+		return nil
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	head, _ := io.ReadAll(io.LimitReader(file, wrongfile.HeadSize))
+	return head
 }
 
 func (a *archive) add(header *tar.Header, offset int64) error {

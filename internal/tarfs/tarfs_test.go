@@ -82,7 +82,10 @@ func TestEnterRefuses(t *testing.T) {
 		`"/x" points outside`:     pack(t, tar.Header{Name: "/x"}),
 		"both a file and":         pack(t, tar.Header{Name: "x"}, tar.Header{Name: "x/y"}),
 		"cut off":                 pack(t, tar.Header{Name: "weights"})[:515],
-		"not an uncompressed tar": bytes.Repeat([]byte("<html>"), 200),
+		"not an uncompressed tar": bytes.Repeat([]byte("\x1f\x8b"), 600),
+		"an HTML or XML page":     []byte("<html>"),
+		"a Git LFS pointer":       []byte("version https://git-lfs.github.com/spec/v1"),
+		"is empty":                nil,
 	} {
 		_, _, err := tarfs.Enter(fstest.MapFS{"m.tar": {Data: archive}}, "m.tar")
 		assert.ErrorContains(t, err, message)

@@ -35,7 +35,7 @@ func findGraph(fsys fs.FS, name string) (string, error) {
 		case entry.IsDir() || strings.HasPrefix(file, "."): // macOS leaves ._NAME beside each file of an archive
 		case isGraph(fsys, path.Join(name, file)):
 			graphs = append(graphs, file)
-		case slices.Contains([]string{jsonExt, ".onnx", ".pdparams"}, extension(file)):
+		case slices.Contains([]string{jsonExt, ".onnx", ".pdparams", ".tar", ".gz", ".tgz", ".zip"}, extension(file)):
 			suspects = append(suspects, file)
 		}
 	}
@@ -45,7 +45,26 @@ func findGraph(fsys fs.FS, name string) (string, error) {
 	case len(graphs) > 1:
 		return "", inFile(name, fmt.Errorf("the folder holds %d models (%s): give the graph file of one", len(graphs), strings.Join(graphs, ", ")))
 	}
+	if below := modelFolders(fsys, name, entries); len(below) > 0 {
+		return "", inFile(name, fmt.Errorf("the folder holds no model, but folders in it do: give one of %.200s", strings.Join(below, ", ")))
+	}
 	return "", inFile(name, noModel(fsys, name, suspects))
+}
+
+// modelFolders returns the paths of those entries that are folders with a graph file.
+func modelFolders(fsys fs.FS, folder string, entries []fs.DirEntry) []string {
+	var found []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		below := path.Join(folder, entry.Name())
+		files, _ := fs.ReadDir(fsys, below) // one that cannot be read is not suggested
+		if slices.ContainsFunc(files, func(file fs.DirEntry) bool { return isGraph(fsys, path.Join(below, file.Name())) }) {
+			found = append(found, below)
+		}
+	}
+	return found
 }
 
 // isGraph looks inside a JSON file that has no weights, since settings and vocabularies often lie beside a model.

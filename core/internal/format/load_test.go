@@ -138,6 +138,8 @@ func TestWrongFiles(t *testing.T) {
 		{"m/__model__": legacy, "m/b": weights(t, 1)},
 		{"m/__model__": legacyGraph("../secret"), "secret": weights(t, 1)},
 		{"m/__model__": legacyGraph(`..\secret`)},
+		{"m/__model__": legacyGraph("C:/secret")},
+		{"m/det/a.json": json, "m/rec/a.pdmodel": legacy},
 	} {
 		_, byFolder := wrong.load("m")
 		require.ErrorAs(t, byFolder, new(*fs.PathError))

@@ -9,10 +9,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-// headSize is how much of a file is looked at to tell what it is.
-const headSize = 512
+	"github.com/pir/pir/internal/wrongfile"
+)
 
 // openFile is a file whose start can be looked at before it is read.
 type openFile struct {
@@ -21,7 +20,7 @@ type openFile struct {
 }
 
 func (f *openFile) head() []byte {
-	head, _ := f.Peek(headSize) // a failure to read shows again when the file is read
+	head, _ := f.Peek(wrongfile.HeadSize) // a failure to read shows again when the file is read
 	return head
 }
 
@@ -42,6 +41,9 @@ func withFile(fsys fs.FS, name string, use func(*openFile) error) (err error) {
 	}
 	defer func() { err = cmp.Or(err, plain.Close()) }()
 	file := &openFile{Reader: bufio.NewReader(plain), size: info.Size()}
+	if err := wrongfile.Check(toUTF8(file.head())); err != nil {
+		return err
+	}
 	if cause := mistaken(file.head()); cause != "" {
 		return errors.New(cause)
 	}
@@ -52,12 +54,7 @@ func withFile(fsys fs.FS, name string, use func(*openFile) error) (err error) {
 func mistaken(head []byte) string {
 	const tarMagicAt = 257
 	start := string(head)
-	text := strings.ToLower(strings.TrimSpace(string(toUTF8(head))))
 	switch {
-	case strings.HasPrefix(text, "version https://git-lfs"):
-		return "this is a Git LFS pointer, not the file itself: fetch it with git lfs pull"
-	case hasAnyPrefix(text, "<!doctype", "<html", "<head", "<body", "<!--", "<?xml"):
-		return "this is an HTML or XML page, not a model's file: the download may have failed"
 	case hasAnyPrefix(start, "\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"):
 		return "this is a training checkpoint (a Python pickle, as in .pdparams), not an inference model: export one with paddle.jit.save"
 	case isONNX(head):

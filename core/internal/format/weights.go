@@ -41,7 +41,8 @@ func (m *Model) loadWeights(fsys fs.FS) error {
 func (m *Model) loadSeparateWeights(fsys fs.FS, declared []params.Declared) error {
 	folder := path.Dir(m.Graph)
 	for _, param := range declared {
-		if !fs.ValidPath(param.Name) || strings.Contains(param.Name, `\`) {
+		escapesOnWindows := strings.Contains(param.Name, `\`) || strings.IndexByte(param.Name, ':') == 1
+		if !fs.ValidPath(param.Name) || escapesOnWindows {
 			return inFile(m.Graph, fmt.Errorf("the parameter name %q is not that of a file within the model's folder", param.Name))
 		}
 	}

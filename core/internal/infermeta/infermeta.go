@@ -3,6 +3,7 @@ package infermeta
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/op"
@@ -73,14 +74,14 @@ func Agree(a, b int) bool { return a == b || a < 0 || b < 0 }
 // Product multiplies dimensions, any of which may be unknown.
 func Product(dims ...int) int { return tensor.Shape(dims).Len() }
 
-// Sum adds dimensions, any of which may be unknown.
+// Sum adds dimensions, any of which may be unknown. Like [Product], it stops at math.MaxInt.
 func Sum(dims ...int) int {
 	total := 0
 	for _, d := range dims {
 		if d < 0 {
 			return tensor.Unknown
 		}
-		total += d
+		total += min(d, math.MaxInt-total)
 	}
 	return total
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -96,9 +97,9 @@ func inferOverlapAdd(m *op.Meta) error {
 	if m.Int("axis") == 0 {
 		at, length, frames = 0, x[1], x[0]
 	}
-	samples := tensor.Unknown
-	if length >= 0 && frames >= 0 {
-		samples = max((frames-1)*hop+length, 0)
+	samples := infermeta.Sum(infermeta.Product(frames-1, hop), length)
+	if frames == 0 && length >= 0 {
+		samples = max(length-hop, 0)
 	}
 	m.Set("out", m.DType("x"), slices.Replace(slices.Clone(x), at, at+2, samples))
 	return nil
