@@ -26,6 +26,17 @@ test-portable:
 test-race:
 	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./core/table ./internal/ranks
 
+# The long runs of what make test tries briefly: see docs/limits.md.
+SEED ?= 1000
+FUZZTIME ?= 1m
+.PHONY: soak fuzz
+soak:
+	go test ./core -timeout 0 -run 'RandomPrograms|MutatedCases|Sixteen|Flat' -first-seed $(SEED) -programs 2000 -mutants 100 -rounds 200
+
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
+
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm64:
 	GOARCH=arm64 go test $(TESTFLAGS) -exec qemu-aarch64 ./core/internal/kernel

@@ -1,0 +1,58 @@
+package core_test
+
+import (
+	"context"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/randmodel"
+)
+
+// FuzzRun takes a model's bytes through its parser, the verifier, the passes and the executor.
+func FuzzRun(f *testing.F) {
+	const maxSeedBytes = 16 << 10
+	names := []string{"m.json", "m.pdmodel", "m.pir"}
+	for seed := range uint64(30) {
+		model, _, err := randmodel.New(seed)
+		require.NoError(f, err)
+		format := seed % uint64(len(names))
+		files, err := core.Encode(model, names[format])
+		require.NoError(f, err)
+		if graph, weights := files[names[format]], files["m.pdiparams"]; len(graph)+len(weights) < maxSeedBytes {
+			f.Add(uint8(format), graph, weights)
+		}
+	}
+	f.Fuzz(func(t *testing.T, format uint8, graph, weights []byte) {
+		name := names[int(format)%len(names)]
+		if err := loadAndRun(t.Context(), fstest.MapFS{name: {Data: graph}, "m.pdiparams": {Data: weights}}, name); err != nil {
+			require.NotContains(t, err.Error(), "runtime error")
+		}
+	})
+}
+
+func loadAndRun(ctx context.Context, files fstest.MapFS, name string) error {
+	const budget = 16 << 20
+	model, err := core.LoadFS(files, name)
+	if err != nil {
+		return err
+	}
+	session, err := core.NewSession(model, core.Options{MemoryBudget: budget})
+	if err != nil {
+		return err
+	}
+	inputs := feeds{}
+	for _, port := range session.Inputs() {
+		if size, err := port.Shape.Bytes(port.DType); err == nil && size < budget {
+			inputs[port.Name] = tensor.Must(tensor.Zeros(port.DType, port.Shape...))
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond) // a loop may now be endless
+	defer cancel()
+	_, err = session.Guarded().Run(ctx, inputs)
+	return err
+}
