@@ -32,11 +32,15 @@ func (m *Model) Unsupported() []Unsupported {
 // checkRunnable names all that keeps the model from running.
 func (m *Model) checkRunnable() error {
 	var reasons []string
+	var hint string
 	for _, u := range m.Unsupported() {
+		if m.Registry.Lookup(u.Op) == nil && !strings.HasPrefix(u.Op, "pd_op.") {
+			hint = "; a custom op must be declared, or come from a plug-in, when the model is loaded"
+		}
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", u.Op, u.Reason))
 	}
 	if len(reasons) > 0 {
-		return fmt.Errorf("%w: these ops cannot run: %s", ErrUnsupported, strings.Join(reasons, ", "))
+		return fmt.Errorf("%w: these ops cannot run: %s%s", ErrUnsupported, strings.Join(reasons, ", "), hint)
 	}
 	for o := range m.Body.Walk() {
 		if name, ok := o.ParameterName(); ok && o.Used() && m.Params[name] == nil {

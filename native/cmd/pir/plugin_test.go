@@ -14,8 +14,9 @@ func TestPluginFlag(t *testing.T) {
 	const suite = "../../../internal/conformance/"
 	path := filepath.Join(t.TempDir(), "ops.wasm")
 	require.NoError(t, os.WriteFile(path, plugintest.Build(t, suite+"customops/guest"), 0o600))
-	status, _, _ := invoke(t, "check", suite+"testdata/custom.zip")
+	status, report, _ := invoke(t, "check", suite+"testdata/custom.zip")
 	require.Equal(t, failed, status)
+	require.Contains(t, report, "custom_op.my_relu (unknown op); a custom op must be declared, or come from a plug-in")
 	succeed(t, "check", suite+"testdata/custom.zip", "--plugin", path)
 
 	status, _, log := invoke(t, "info", sampleModel, "--plugin", sampleInputs)
