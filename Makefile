@@ -99,7 +99,7 @@ bench-gradient:
 # What one plug-in call adds to a run of a text recognizer.
 .PHONY: bench-plugin
 bench-plugin:
-	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x
+	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x -cpu 1,2
 
 bench-gpu:
 	go test -tags vulkan -run '^$$' -bench Kernels -benchtime 5x -v ./gpu/internal/engine

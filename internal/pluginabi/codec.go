@@ -26,6 +26,8 @@ type codec struct {
 	data    []byte
 	reading bool
 	err     error
+	// elements has those of each tensor that has been read, as the length of the message from their start and from their end.
+	elements [][2]int
 }
 
 func (c *codec) fail(err error) { c.err = cmp.Or(c.err, err) }
@@ -75,15 +77,16 @@ func (c *codec) length(n, size int) int {
 	return n
 }
 
+func padding(size int) int { return -size & (word - 1) }
+
 // bytes shares the message's memory when it reads.
 func (c *codec) bytes(v *[]byte) {
 	n := c.length(len(*v), 1)
-	padding := -n & (word - 1)
 	if c.reading {
-		*v, c.data = c.data[:n:n], c.data[min(n+padding, len(c.data)):]
+		*v, c.data = c.data[:n:n], c.data[min(n+padding(n), len(c.data)):]
 		return
 	}
-	c.data = append(append(c.data, *v...), make([]byte, padding)...)
+	c.data = append(append(c.data, *v...), make([]byte, padding(n))...)
 }
 
 func (c *codec) string(v *string) {
@@ -139,12 +142,23 @@ func (c *codec) tensor(v **tensor.Tensor) {
 		t, data = typeOf(*v), (*v).Bytes()
 	}
 	c.tensorType(&t)
+	before := len(c.data)
 	if c.bytes(&data); t.DType == tensor.Undefined {
 		c.fail(errors.New("a tensor is missing"))
 	}
 	if c.reading && c.err == nil {
 		*v, c.err = tensor.FromBytes(t.DType, data, t.Shape...)
+		c.elements = append(c.elements, [2]int{before - word, len(c.data)})
 	}
+}
+
+// zeros writes a tensor of a type.
+func (c *codec) zeros(t *custom.Type) {
+	size, err := t.Shape.Bytes(t.DType)
+	c.fail(err)
+	c.tensorType(t)
+	c.int(&size)
+	c.data = append(c.data, make([]byte, size+padding(size))...)
 }
 
 func typeOf(t *tensor.Tensor) custom.Type { return custom.Type{DType: t.DType(), Shape: t.Shape()} }

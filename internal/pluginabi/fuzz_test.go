@@ -36,7 +36,7 @@ const requestKinds = 4
 // use takes the op through every kind of request, and lets edit change the replies.
 func use(ctx context.Context, edit func(kind byte, reply []byte) []byte) error {
 	ops, err := pluginabi.Host{Memory: memoryCap, Call: func(_ context.Context, request []byte) ([]byte, error) {
-		return edit(request[0], pluginabi.Serve([]custom.Op{honest}, request, nil)), nil
+		return edit(request[0], serve(honest, request)), nil
 	}}.Ops(ctx)
 	if err != nil {
 		return err

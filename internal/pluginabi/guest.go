@@ -2,46 +2,65 @@ package pluginabi
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/pir/pir/core/custom"
-	"github.com/pir/pir/core/tensor"
 )
 
-// Serve answers one request with the given ops. It may write to the request, and builds the reply in the memory of spare.
-func Serve(ops []custom.Op, request, spare []byte) []byte {
-	reply, failure := &codec{data: spare[:0]}, ""
-	reply.string(&failure)
-	if err := cmp.Or(answer(ops, &codec{data: request, reading: true}, reply), reply.err); err != nil {
-		reply, failure = &codec{data: spare[:0]}, cmp.Or(err.Error(), "it failed")
-		reply.string(&failure)
-	}
-	return reply.data
+// Guest is the plug-in's end. It serves one request at a time.
+type Guest struct {
+	Ops []custom.Op
+
+	// recent has the latest small calls, oldest first.
+	recent []*call
 }
 
-func answer(ops []custom.Op, request, reply *codec) (err error) {
+// Serve answers a request, to which it may write. The reply is valid until the next one.
+func (g *Guest) Serve(request []byte) []byte {
+	reply, err := g.answer(request)
+	if err != nil {
+		return newReply(cmp.Or(err.Error(), "it failed")).data
+	}
+	return reply
+}
+
+func newReply(failure string) *codec {
+	reply := &codec{}
+	reply.string(&failure)
+	return reply
+}
+
+func (g *Guest) answer(data []byte) (_ []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the plug-in panicked: %v", cause)
 		}
 	}()
+	if c := g.recall(data); c != nil {
+		return g.run(c)
+	}
+	request, reply := &codec{data: data, reading: true}, newReply("")
 	var kind, index int
 	request.int(&kind)
 	request.int(&index)
 	switch kind {
 	case describeRequest:
-		described := describe(ops)
+		described := describe(g.Ops)
 		list(reply, &described, reply.description)
-		return nil
 	case inferRequest:
-		return answerInfer(&ops[index], request, reply)
-	case kernelRequest:
-		return answerKernel(&ops[index], request, reply)
+		err = answerInfer(&g.Ops[index], request, reply)
 	case shardRequest:
-		return answerShard(&ops[index], request, reply)
+		err = answerShard(&g.Ops[index], request, reply)
+	case kernelRequest:
+		c, err := newCall(&g.Ops[index], data, request)
+		if err != nil {
+			return nil, err
+		}
+		return g.run(c)
+	default:
+		err = fmt.Errorf("the plug-in knows no request %d", kind)
 	}
-	return fmt.Errorf("the plug-in knows no request %d", kind)
+	return reply.data, cmp.Or(err, reply.err)
 }
 
 func describe(ops []custom.Op) []description {
@@ -85,31 +104,4 @@ func answerShard(o *custom.Op, request, reply *codec) error {
 	s, err := o.Shard(m)
 	reply.sharding(o, &s)
 	return err
-}
-
-func answerKernel(o *custom.Op, request, reply *codec) error {
-	call := &custom.Call{
-		Attrs: custom.Attrs{}, Context: context.Background(),
-		Inputs: map[string][]*tensor.Tensor{}, Outputs: map[string][]*tensor.Tensor{},
-	}
-	types := map[string][]custom.Type{}
-	if request.kernelArguments(o, call, types); request.err != nil {
-		return request.err
-	}
-	for _, output := range o.Outputs {
-		call.Outputs[output] = nil
-		for _, t := range types[output] {
-			call.Outputs[output] = append(call.Outputs[output], tensor.Must(tensor.Zeros(t.DType, t.Shape...)))
-		}
-	}
-	for input, output := range o.InPlace {
-		for i, original := range call.Inputs[input] {
-			copy(call.Outputs[output][i].Bytes(), original.Bytes())
-		}
-	}
-	if err := o.Kernel(call); err != nil {
-		return err
-	}
-	slots(reply, o.Outputs, call.Outputs, reply.tensor)
-	return nil
 }

@@ -16,6 +16,9 @@ const (
 	maxFailure = 1 << 10
 )
 
+// smallRequest is the size up to which a request is written without growing.
+const smallRequest = 1 << 9
+
 // Host is the host's end of one plug-in, whose replies it does not trust.
 type Host struct {
 	// Call carries a request to the plug-in, and returns a copy of the reply.
@@ -95,7 +98,7 @@ func (h Host) kernel(index int, o *custom.Op, call *custom.Call) error {
 }
 
 func (h Host) ask(ctx context.Context, kind, index int, write, read func(*codec)) error {
-	request := &codec{}
+	request := &codec{data: make([]byte, 0, smallRequest)}
 	request.int(&kind)
 	request.int(&index)
 	write(request)

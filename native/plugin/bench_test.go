@@ -15,24 +15,25 @@ import (
 	"github.com/pir/pir/native/plugin"
 )
 
-// BenchmarkOverhead follows each run of a text recognizer with a whole run of a model that is one plug-in call.
-// The call thus meets cold caches, and is timed apart from the recognizer, whose noise would hide it.
+// BenchmarkOverhead adds a plug-in call on 64 floats to a text recognizer, and compares its time with that of the other ops.
+// The call meets the caches as those have left them. Timing two models instead would lose it in the noise.
 func BenchmarkOverhead(b *testing.B) {
-	model, err := core.Load(filepath.Join(cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models"), "pir-ppocrv5-mobile-rec"))
+	path := filepath.Join(cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models"), "pir-ppocrv5-mobile-rec")
+	model, err := core.Load(path, faultyDefs(b, plugin.Options{})...)
 	require.NoError(b, err)
-	recognizer, err := core.NewSession(model, core.Options{})
-	require.NoError(b, err)
-	line := map[string]*tensor.Tensor{model.Inputs()[0].Name: tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 48, 320))}
-	caller, small := faultySession(b, plugin.Options{}), feed(make([]float32, 64)...)
-	timed := func(session *core.Session, inputs map[string]*tensor.Tensor) float64 {
-		started := time.Now()
-		_, err := session.Run(b.Context(), inputs)
-		require.NoError(b, err)
-		return float64(time.Since(started)) / float64(time.Microsecond)
-	}
+	inputs := feed(make([]float32, 64)...)
+	inputs[model.Inputs()[0].Name] = tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 48, 320))
+	session := withFaulty(b, model)
 	var runs, calls []float64
 	for b.Loop() {
-		runs, calls = append(runs, timed(recognizer, line)), append(calls, timed(caller, small))
+		timings, err := session.Profile(b.Context(), inputs)
+		require.NoError(b, err)
+		spent := map[bool]time.Duration{}
+		for _, timing := range timings {
+			spent[timing.Op == "custom_op.faulty"] += timing.Time
+		}
+		require.Positive(b, spent[true])
+		runs, calls = append(runs, spent[false].Seconds()*1e6), append(calls, spent[true].Seconds()*1e6)
 	}
 	slices.Sort(runs)
 	slices.Sort(calls)

@@ -11,20 +11,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/plugintest"
 	"github.com/pir/pir/native/plugin"
 )
 
-// faultySession runs the op of testdata/faulty on a vector x.
-func faultySession(tb testing.TB, options plugin.Options) *core.Session {
+func faultyDefs(tb testing.TB, options plugin.Options) []op.Def {
 	p, err := plugin.Open(tb.Context(), plugintest.Build(tb, "./testdata/faulty"), options)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { require.NoError(tb, p.Close()) })
-	model, err := core.NewModel(p.Defs()...)
-	require.NoError(tb, err)
+	return p.Defs()
+}
+
+// withFaulty runs a model, and then the op of testdata/faulty on a vector v.
+func withFaulty(tb testing.TB, model *core.Model) *core.Session {
 	b := model.Builder()
-	b.Op("fetch", b.Value("custom_op.faulty", b.Value("data", "x", []int{tensor.Unknown}, tensor.Float32)), "y", 0)
+	b.Op("fetch", b.Value("custom_op.faulty", b.Value("data", "v", []int{tensor.Unknown}, tensor.Float32)), "y", len(model.Outputs()))
 	require.NoError(tb, b.Err())
 	session, err := core.NewSession(model, core.Options{})
 	require.NoError(tb, err)
@@ -32,11 +35,13 @@ func faultySession(tb testing.TB, options plugin.Options) *core.Session {
 }
 
 func feed(x ...float32) map[string]*tensor.Tensor {
-	return map[string]*tensor.Tensor{"x": tensor.Vector(x...)}
+	return map[string]*tensor.Tensor{"v": tensor.Vector(x...)}
 }
 
 func TestSessionOutlivesFaults(t *testing.T) {
-	session := faultySession(t, plugin.Options{Memory: 64 << 20, Timeout: 3 * time.Second})
+	model, err := core.NewModel(faultyDefs(t, plugin.Options{Memory: 64 << 20, Timeout: 3 * time.Second})...)
+	require.NoError(t, err)
+	session := withFaulty(t, model)
 	doubles := func(x float32) {
 		got, err := session.Run(t.Context(), feed(x))
 		if assert.NoError(t, err) {
@@ -60,7 +65,7 @@ func TestSessionOutlivesFaults(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	_, err := session.Run(ctx, feed(-2))
+	_, err = session.Run(ctx, feed(-2))
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 
 	var callers sync.WaitGroup

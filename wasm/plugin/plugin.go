@@ -14,14 +14,14 @@ import (
 	"github.com/pir/pir/internal/pluginabi"
 )
 
-// An instance serves one call at a time, so it keeps its two buffers.
+// An instance serves one call at a time. The host reads and writes the two messages between calls.
 var (
-	registered     []custom.Op
+	guest          pluginabi.Guest
 	request, reply []byte
 )
 
 // Register adds ops to the plug-in. The host checks them when it opens the plug-in.
-func Register(ops ...custom.Op) { registered = append(registered, ops...) }
+func Register(ops ...custom.Op) { guest.Ops = append(guest.Ops, ops...) }
 
 //go:wasmexport pir_abi_version
 func abiVersion() uint32 { return pluginabi.Version }
@@ -34,7 +34,8 @@ func reserve(size uint32) uint32 {
 
 //go:wasmexport pir_call
 func call(size uint32) uint64 {
-	reply = pluginabi.Serve(registered, request[:size], reply)
+	reply = nil // so that its memory can hold the next
+	reply = guest.Serve(request[:size])
 	return uint64(address(reply))<<32 | uint64(len(reply))
 }
 
