@@ -34,7 +34,7 @@ func NewOp(name string, operands []*Value, attrs Attrs, results ...Type) *Op {
 	if attrs == nil {
 		attrs = Attrs{}
 	}
-	op := &Op{Name: name, Attrs: attrs}
+	op := &Op{Name: name, Attrs: attrs, operands: make([]*Value, 0, len(operands)), usePositions: make([]int, 0, len(operands))}
 	for _, operand := range operands {
 		op.AddOperand(operand)
 	}

@@ -23,33 +23,31 @@ func (p *Program) Verify(dialects Dialects) error {
 	return verifyTypes(p.Body, dialects)
 }
 
-// scope holds the values that an op may read.
-type scope map[*Value]bool
+// scope holds the values that an op may read, each with the number of its reads that are still to come.
+// It forgets a value at the last, so it stays small however long the program is.
+type scope map[*Value]int
 
 func (s scope) verify(b *Block, depth int) error {
 	if depth > MaxNesting {
 		return fmt.Errorf("regions nest deeper than the limit of %d", MaxNesting)
 	}
-	s.set(b.args, true)
+	s.define(b.args)
 	for op := range b.Ops() {
 		if err := s.verifyOp(op, depth); err != nil {
 			return &OpError{op, err}
 		}
-		s.set(op.results, true)
+		s.define(op.results)
 	}
-	if depth == 0 {
-		return nil
-	}
-	s.set(b.args, false)
+	s.forget(b.args)
 	for op := range b.Ops() {
-		s.set(op.results, false)
+		s.forget(op.results)
 	}
 	return nil
 }
 
 func (s scope) verifyOp(op *Op, depth int) error {
 	for i, operand := range op.operands {
-		if operand != nil && !s[operand] {
+		if operand != nil && !s.read(operand) {
 			return fmt.Errorf("operand %d is not defined before this op", i)
 		}
 	}
@@ -64,9 +62,28 @@ func (s scope) verifyOp(op *Op, depth int) error {
 	return nil
 }
 
-func (s scope) set(values []*Value, visible bool) {
+func (s scope) define(values []*Value) {
 	for _, v := range values {
-		s[v] = visible
+		if len(v.uses) > 0 {
+			s[v] = len(v.uses)
+		}
+	}
+}
+
+// read reports whether a value may be read.
+func (s scope) read(v *Value) bool {
+	left := s[v]
+	if left > 1 {
+		s[v] = left - 1
+	} else {
+		delete(s, v)
+	}
+	return left > 0
+}
+
+func (s scope) forget(values []*Value) {
+	for _, v := range values {
+		delete(s, v)
 	}
 }
 

@@ -17,7 +17,7 @@ func (r *Registry) Bind(b *ir.Builder, name string, args []any) (*ir.Op, error) 
 	if err != nil {
 		return nil, err
 	}
-	var operands []*ir.Value
+	operands := make([]*ir.Value, 0, s.operands)
 	attrs := ir.Attrs{}
 	for i := range s.Params {
 		p, value := &s.Params[i], values[i]

@@ -19,19 +19,22 @@ type driver struct {
 	byRoot map[*op.Schema][]*Rule
 	// pending is a stack: its last op is next.
 	pending []*ir.Op
-	// visited holds the ops that are not waiting in pending.
-	visited map[*ir.Op]bool
+	// waiting holds the ops in pending.
+	waiting map[*ir.Op]bool
 	// stale holds the ops whose operands have changed since they were inferred, and the ops around those.
 	stale map[*ir.Op]bool
 }
 
 func (d *driver) run() error {
 	slices.Reverse(d.pending)
-	d.visited, d.stale = map[*ir.Op]bool{}, map[*ir.Op]bool{}
+	d.waiting, d.stale = make(map[*ir.Op]bool, len(d.pending)), map[*ir.Op]bool{}
+	for _, o := range d.pending {
+		d.waiting[o] = true
+	}
 	for budget := maxGrowth * len(d.pending); len(d.pending) > 0; {
 		o := d.pending[len(d.pending)-1]
 		d.pending = d.pending[:len(d.pending)-1]
-		d.visited[o] = true
+		delete(d.waiting, o)
 		rule, err := d.visit(o)
 		if err != nil {
 			return err
@@ -109,7 +112,7 @@ func (d *driver) push(o *ir.Op) {
 			d.push(inner)
 		}
 	}
-	delete(d.visited, o)
+	d.waiting[o] = true
 	d.pending = append(d.pending, o)
 }
 
@@ -123,7 +126,7 @@ func (d *driver) replace(root *ir.Op, values []*ir.Value) error {
 		}
 		for _, use := range result.Uses() {
 			d.markStale(use.Op)
-			if d.visited[use.Op] {
+			if !d.waiting[use.Op] {
 				d.push(use.Op)
 			}
 		}
