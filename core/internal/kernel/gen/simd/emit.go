@@ -10,10 +10,13 @@ type Emitter interface {
 	Control(in Instruction)
 }
 
+// IsControl reports whether the operation opens, divides or closes a branch or a loop.
+func (op Op) IsControl() bool { return op >= OpIf }
+
 // Emit hands the instruction to the method for its group.
 func (in *Instruction) Emit(e Emitter) {
 	switch {
-	case in.Op >= OpIf:
+	case in.Op.IsControl():
 		e.Control(*in)
 	case in.Op >= OpMoveInt:
 		e.Integer(*in)

@@ -51,7 +51,7 @@ func (e *emitter) probe(a simd.Address) {
 	last := e.args + "__size-1"
 	if a.Field == "" {
 		end := e.reach(pointerOf(a))
-		if end <= a.Offset+certainSize(e.rest[0].Op) {
+		if end <= max(0, a.Offset+certainSize(e.rest[0].Op)) {
 			return
 		}
 		last = fmt.Sprint(end - 1)
@@ -65,7 +65,7 @@ func (e *emitter) reach(p pointer) (end int) {
 		if pointerOf(in.Address) == p {
 			end = max(end, in.Address.Offset+certainSize(in.Op))
 		}
-		if in.Op >= simd.OpIf || p.uses(in.IntOut) {
+		if in.Op.IsControl() || p.uses(in.IntOut) {
 			break
 		}
 	}
