@@ -1,0 +1,8 @@
+package failing_test
+
+import "fmt"
+
+func Example() {
+	fmt.Println("this")
+	// Output: that
+}
