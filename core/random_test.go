@@ -14,6 +14,7 @@ import (
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/conformance"
 	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/seeded"
 )
 
 var (
@@ -24,6 +25,9 @@ var (
 // TestRandomPrograms compares each way to run a program with the plainest: no passes, no assembly and one thread.
 func TestRandomPrograms(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
+		if !seeded.Sampled(int(seed)) {
+			continue
+		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			model, inputs, err := randmodel.New(seed)
 			require.NoError(t, err)

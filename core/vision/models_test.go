@@ -51,7 +51,7 @@ func mobileOCR(t testing.TB, turner *vision.Predictor) *vision.OCR {
 // pages are the pictures that have the paddleocr package's reading beside them.
 var pages = []string{"5ghz.jpg", "ocr-test.jpg", "table.jpg", "vsext.png"}
 
-func TestOCRAgreesWithPaddleOCR(t *testing.T) {
+func TestRealModelsOCRAgreesWithPaddleOCR(t *testing.T) {
 	ocr := mobileOCR(t, nil)
 	for _, page := range pages {
 		t.Run(page, func(t *testing.T) {
@@ -116,7 +116,7 @@ func covers(box [4][2]int, x, y int) float64 {
 	return 1
 }
 
-func TestOCRTurnsLines(t *testing.T) {
+func TestRealModelsOCRTurnsLines(t *testing.T) {
 	ocr := mobileOCR(t, load(t, shared(t, "ppocr-cls-v2"), vision.Options{Task: vision.Classify}))
 	upright := raster.From(decodeFile(t, shared(t, "images/5ghz.jpg")))
 	for _, turn := range []raster.Orientation{raster.Upright, raster.HalfTurn, raster.TurnLeft, raster.TurnRight} {
@@ -127,7 +127,7 @@ func TestOCRTurnsLines(t *testing.T) {
 	}
 }
 
-func TestOCRWithModelsThatHaveNoFile(t *testing.T) {
+func TestRealModelsOCRWithoutTheirFiles(t *testing.T) {
 	finder := load(t, shared(t, "ppocrv4-det"), vision.Options{Task: vision.FindText})
 	ocr, err := vision.NewOCR(finder, load(t, shared(t, "ppocrv4-rec"), vision.Options{Task: vision.ReadText}), nil)
 	require.NoError(t, err)
@@ -141,7 +141,7 @@ func TestOCRWithModelsThatHaveNoFile(t *testing.T) {
 	assert.Equal(t, "5GHz频段流数多一倍", lines[0].Text)
 }
 
-func TestBlazeFaceFindsTheFaces(t *testing.T) {
+func TestRealModelsBlazeFaceFindsTheFaces(t *testing.T) {
 	result, err := load(t, shared(t, "blazeface"), vision.Options{}).Predict(t.Context(), decodeFile(t, shared(t, "images/faces.jpg")))
 	require.NoError(t, err)
 	require.Len(t, result.Objects, 14)
@@ -150,7 +150,7 @@ func TestBlazeFaceFindsTheFaces(t *testing.T) {
 	assert.InDeltaSlice(t, []float32{909, 161, 963, 226}, rightmost.Box[:], 3)
 }
 
-func TestHumanSegFindsThePerson(t *testing.T) {
+func TestRealModelsHumanSegFindsThePerson(t *testing.T) {
 	picture := decodeFile(t, shared(t, "images/portrait_heng.jpg"))
 	result, err := load(t, shared(t, "humanseg-v2-portrait"), vision.Options{}).Predict(t.Context(), picture)
 	require.NoError(t, err)

@@ -57,7 +57,7 @@ func checkCustomGradients(t *testing.T, c conformance.Case, model *core.Model) {
 		inputs["cotangent."+key] = cotangent
 	}
 	first := checkGradients(t, c, backward, inputs, recorded(t, c, "grad"))
-	if c.Has("grad2.npz") {
+	if c.Has("grad2.npz") && !testing.Short() {
 		for n, gradient := range first {
 			inputs[fmt.Sprint("cotangent2.", n)] = shifted(gradient, 1, gradient)
 		}

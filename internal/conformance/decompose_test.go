@@ -13,6 +13,7 @@ import (
 	"github.com/pir/pir/core/rewrite"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/seeded"
 )
 
 // decomposed returns a copy after the pass, and the reason for each op that it keeps, by name.
@@ -39,7 +40,13 @@ func withOpenSizes(t *testing.T, model *core.Model) *core.Model {
 }
 
 func TestCasesAfterDecompose(t *testing.T) {
-	eachCase(t, func(t *testing.T, c conformance.Case, model *core.Model) {
+	var cases []conformance.Case
+	for i, c := range allCases(t) {
+		if seeded.Sampled(i) || path.Dir(c.Name) == "decompose.zip" {
+			cases = append(cases, c)
+		}
+	}
+	eachOf(t, cases, func(t *testing.T, c conformance.Case, model *core.Model) {
 		if !c.Judged() {
 			decomposed(t, model)
 			return

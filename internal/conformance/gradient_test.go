@@ -30,6 +30,9 @@ func TestGradients(t *testing.T) {
 			}
 			backward := savedGradient(t, load(t, c))
 			first := checkGradients(t, c, backward, inputs, recorded(t, c, "grad"))
+			if testing.Short() {
+				return
+			}
 			// The second gradients are those of the sum of the squares of the first.
 			for n, gradient := range first {
 				inputs[fmt.Sprint("cotangent2.", n)] = shifted(gradient, 1, gradient)

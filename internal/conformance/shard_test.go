@@ -16,6 +16,7 @@ import (
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/seeded"
 	"github.com/pir/pir/internal/shardtest"
 )
 
@@ -31,10 +32,8 @@ var everyAxis = flag.Bool("every-axis", false, "shard every case along every axi
 
 // TestShardedCases holds the sharding rules to Paddle's answers, by splitting the feeds that meet a rule.
 func TestShardedCases(t *testing.T) {
-	cases, err := conformance.Find(os.DirFS("testdata"), ".")
-	require.NoError(t, err)
-	for n, c := range cases {
-		if !c.Judged() || !*everyAxis && !strings.HasPrefix(c.Name, "ops-pir") && !strings.HasPrefix(c.Name, "ops-more") {
+	for n, c := range allCases(t) {
+		if !seeded.Sampled(n) || !c.Judged() || !*everyAxis && !strings.HasPrefix(c.Name, "ops-pir") && !strings.HasPrefix(c.Name, "ops-more") {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {

@@ -3,19 +3,28 @@ package conformance_test
 import (
 	"os"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
 )
 
-func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *core.Model)) {
-	cases, err := conformance.Find(os.DirFS("testdata"), ".")
+var findAll = sync.OnceValues(func() ([]conformance.Case, error) { return conformance.Find(os.DirFS("testdata"), ".") })
+
+func allCases(t *testing.T) []conformance.Case {
+	cases, err := findAll()
 	require.NoError(t, err)
+	return cases
+}
+
+func eachOf(t *testing.T, cases []conformance.Case, test func(t *testing.T, c conformance.Case, model *core.Model)) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
@@ -24,8 +33,16 @@ func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *c
 	}
 }
 
+func eachCase(t *testing.T, test func(t *testing.T, c conformance.Case, model *core.Model)) {
+	eachOf(t, allCases(t), test)
+}
+
 func load(t testing.TB, c conformance.Case) *core.Model {
-	model, err := core.LoadFS(c.FS, c.Dir, customDefs(t)...)
+	var defs []op.Def
+	if strings.Contains(c.Name, "custom") { // registering them costs more than most cases do
+		defs = customDefs(t)
+	}
+	model, err := core.LoadFS(c.FS, c.Dir, defs...)
 	require.NoError(t, err)
 	return model
 }
@@ -44,21 +61,21 @@ func TestCases(t *testing.T) {
 // and it gives Paddle's answers with the passes on and off.
 func checkModel(t *testing.T, c conformance.Case, model *core.Model) {
 	require.NoError(t, model.Verify(model.Registry))
-	parsed := reparsed(t, model)
 	if !c.Judged() {
+		reparsed(t, model)
 		return
 	}
 	require.NoError(t, c.Check(t.Context(), session(t, model, core.Options{Unoptimized: true})), "with the passes off")
 	optimized := session(t, model, core.Options{})
 	require.NoError(t, c.Check(t.Context(), optimized))
-	if testing.Short() { // for a second instruction set, on which the rest does not depend
+	if testing.Short() { // for another instruction set or target, on which the rest does not depend
 		return
 	}
 
 	inputs := inputsOf(t, c)
 	want, err := optimized.Run(t.Context(), inputs)
 	require.NoError(t, err)
-	got, err := session(t, parsed, core.Options{Threads: 1}).Run(t.Context(), inputs)
+	got, err := session(t, reparsed(t, model), core.Options{Threads: 1}).Run(t.Context(), inputs)
 	require.NoError(t, err)
 	require.Equal(t, want, got, "the parsed text, on one thread, gives other bits")
 	checkInference(t, model, inputs, true)

@@ -1,4 +1,4 @@
-// Package seeded makes property tests repeatable.
+// Package seeded makes property tests repeatable, and keeps long sweeps short on slow targets.
 package seeded
 
 import (
@@ -13,3 +13,7 @@ func Main(m *testing.M) {
 	}
 	m.Run()
 }
+
+// Sampled thins out a sweep that repeats itself, or repeats the conformance cases: it reports whether to take the
+// ith turn. That is each of them, but under -short one in sixteen. WebAssembly runs Go five to fifteen times slower.
+func Sampled(i int) bool { return !testing.Short() || i%16 == 0 }

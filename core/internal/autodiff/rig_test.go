@@ -129,6 +129,9 @@ func dot(a, b *tensor.Tensor) (sum float64) {
 // direction for each input.
 func checkDifferences(t *testing.T, m *core.Model, orders int) {
 	const step, tolerance = 1e-6, 1e-6
+	if testing.Short() {
+		orders = 1
+	}
 	random, inputs := rand.New(rand.NewPCG(1, 2)), arrays{}
 	for _, input := range m.Inputs() {
 		inputs[input.Name] = noise(random, input.Shape)

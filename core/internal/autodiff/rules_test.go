@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/seeded"
 )
 
 type (
@@ -233,9 +234,12 @@ var unmeasurable = strings.Fields(`pd_op.bernoulli pd_op.uniform_random_batch_si
 
 func TestRulesMatchDifferences(t *testing.T) {
 	var models []*core.Model
-	for _, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls()) {
+	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls()) {
 		m := modelOf(t, e)
 		models = append(models, m)
+		if !seeded.Sampled(i) {
+			continue
+		}
 		t.Run(m.Body.Last().Operand(0).Op().Name, func(t *testing.T) {
 			t.Parallel()
 			checkDifferences(t, m, 2)

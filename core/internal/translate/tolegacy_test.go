@@ -16,6 +16,7 @@ import (
 	"github.com/pir/pir/core/internal/translate"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/seeded"
 )
 
 // Reading a legacy program follows Paddle 2.6.2, so this shows what that Paddle would answer.
@@ -25,7 +26,10 @@ func TestCasesGiveTheirAnswersAsLegacyPrograms(t *testing.T) {
 	for _, suite := range []string{"ops-pir", "ops-pir33", "ops-legacy", "translate"} {
 		cases, err := conformance.Find(openSuite(t, suite), ".")
 		require.NoError(t, err)
-		for _, c := range cases {
+		for i, c := range cases {
+			if !seeded.Sampled(i) {
+				continue
+			}
 			source, err := core.LoadFS(c.FS, c.Dir)
 			require.NoError(t, err)
 			files, err := format.Encode(source.Program, source.Registry, "model.pdmodel")
@@ -37,7 +41,9 @@ func TestCasesGiveTheirAnswersAsLegacyPrograms(t *testing.T) {
 			t.Run(suite+"/"+c.Name, func(t *testing.T) { check(t, c, files, len(source.Unsupported()) == 0) })
 		}
 	}
-	assertGolden(t, "testdata/refused.txt", refused.String())
+	if !testing.Short() {
+		assertGolden(t, "testdata/refused.txt", refused.String())
+	}
 }
 
 func check(t *testing.T, c conformance.Case, files []format.File, runs bool) {
