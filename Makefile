@@ -19,6 +19,7 @@ pir:
 test: wasi-guest
 	go test $(TESTFLAGS) ./...
 	go test -C $(GENERATOR) $(TESTFLAGS) ./...
+	$(MAKE) -j2 test-js test-wasi
 
 test-portable:
 	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -short -run '^Test(Cases|SampleModel|RealModels)$$'

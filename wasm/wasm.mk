@@ -1,31 +1,39 @@
 # WebAssembly: the guests, their tests and their benchmark. See docs/wasm.md.
 
 # Go 1.27 has the first assembler with vectors. The go command fetches it.
-WASM_GO := GOTOOLCHAIN=go1.27.3 go
+WASM_TOOLCHAIN := GOTOOLCHAIN=go1.27.3
+WASM_GO := $(WASM_TOOLCHAIN) go
 WASM_BUILD := GOARCH=wasm $(WASM_GO) build -trimpath -ldflags='-s -w' -buildvcs=false
 WASM_LIB = $(shell $(WASM_GO) env GOROOT)/lib/wasm
 GUEST := build/pir-wasi.wasm
 
-.PHONY: guests wasi-guest test-wasm test-js test-wasi test-sandbox bench-wasm
+.PHONY: guests wasi-guest test-js test-wasi test-sandbox bench-wasm
 
 guests: wasi-guest js-guest
 
 wasi-guest:
 	GOOS=wasip1 $(WASM_BUILD) -o $(GUEST) ./wasm/wasi
 
-test-wasm: test-js test-wasi test-sandbox test-npm
+# The tests of core and every conformance case, from one binary for each target. Other people's models are left to
+# test-sandbox and test-npm. WASM_TESTFLAGS= takes them in, and the long sweeps whole.
+WASM_PACKAGES ?= ./core/... ./internal/conformance
+WASM_TESTFLAGS ?= -short -skip RealModels
+WASM_TEST = GOARCH=wasm $(WASM_TOOLCHAIN) bin/bundle $(WASM_PACKAGES) -trimpath -ldflags='-s -w' -timeout 2h $(WASM_TESTFLAGS) $(TESTFLAGS)
+# A test's heap is small beside the binary's globals, which each collection scans.
+WASM_GC := GOGC=800
 
-# The tests of core and every conformance case. The real models are left to test-sandbox and test-npm, unless
-# WASM_SKIP is made empty: the suite runs each five times, which takes minutes in WebAssembly.
-WASM_SKIP ?= TestRealModels
-WASM_TEST = GOARCH=wasm $(WASM_GO) test -trimpath -vet=off -skip '$(WASM_SKIP)' $(TESTFLAGS)
-WASM_PACKAGES ?= ./core/... ./internal/conformance ./internal/ranks
+test-js: bin/bundle
+ifeq ($(shell command -v node),)
+	@echo '--- SKIP: the suite on js/wasm needs Node'
+else
+	GOOS=js $(WASM_TEST) -exec 'env $(WASM_GC) bash $(WASM_LIB)/go_js_wasm_exec'
+endif
 
-test-js:
-	GOOS=js $(WASM_TEST) -exec 'bash $(WASM_LIB)/go_js_wasm_exec' $(WASM_PACKAGES)
+test-wasi: bin/bundle bin/wazero
+	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit -env $(WASM_GC)'
 
-test-wasi: bin/wazero
-	PATH="$(abspath bin):$$PATH" GOWASIRUNTIME=wazero GOOS=wasip1 $(WASM_TEST) -exec 'bash $(WASM_LIB)/go_wasip1_wasm_exec' $(WASM_PACKAGES)
+bin/bundle: $(wildcard internal/bundle/link/*.go)
+	go build -o $@ ./internal/bundle/link
 
 test-sandbox: wasi-guest
 	go test $(TESTFLAGS) ./native/sandbox
