@@ -63,7 +63,7 @@ func (r *rig) epilogue(channels, size int) driver.Epilogue {
 
 func TestProduct(t *testing.T) {
 	r := newRig(t)
-	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {3, 4, 0}, {0, 4, 2}, {250, 60, 20}, {127, 63, 35}} {
+	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {8, 36, 17}, {3, 4, 0}, {9, 4, 0}, {0, 4, 2}, {250, 60, 20}, {127, 63, 35}} {
 		m, n, k := size[0], size[1], size[2]
 		turned := driver.View{Buffer: r.noise(3*n*k + 1), Offset: 1, Strides: []int{0, n * k, 1, k}}
 		r.compare(&driver.Product{
@@ -74,17 +74,26 @@ func TestProduct(t *testing.T) {
 		}
 	}
 	const deepest = 1 << 17
-	r.compare(&driver.Product{DType: f32, M: 1, N: 2, K: deepest, A: r.dense(1, deepest), B: r.dense(deepest, 2), Out: r.dense(1, 2)}, 1e-4)
+	for _, m := range []int{1, 9} {
+		r.compare(&driver.Product{DType: f32, M: m, N: 2, K: deepest, A: r.dense(m, deepest), B: r.dense(deepest, 2), Out: r.dense(m, 2)}, 1e-4)
+	}
 }
 
 func TestConv(t *testing.T) {
-	r := newRig(t)
+	r, one := newRig(t), driver.Extent{1, 1, 1}
+	pointwise := driver.Window{Input: driver.Extent{1, 2, 3}, Output: driver.Extent{1, 2, 3}, Size: one, Stride: one, Dilation: one}
+	r.compareConvs(pointwise, [][3]int{{5, 7, 1}, {8, 36, 1}})
 	window := driver.Window{
 		Input: driver.Extent{3, 9, 11}, Output: driver.Extent{2, 6, 10},
 		Size: driver.Extent{2, 3, 2}, Stride: driver.Extent{1, 2, 3}, Dilation: driver.Extent{2, 1, 2}, Pad: driver.Extent{1, 2, 0},
 	}
+	r.compareConvs(window, [][3]int{{3, 40, 1}, {20, 18, 2}, {6, 6, 6}, {8, 8, 8}, {4, 8, 4}, {9, 2, 1}, {8, 24, 2}, {10, 16, 2}, {12, 61, 1}, {3, 64, 1}})
+}
+
+// compareConvs takes the input channels, the output channels and the groups of each.
+func (r *rig) compareConvs(window driver.Window, cases [][3]int) {
 	for _, transposed := range []bool{false, true} {
-		for _, channels := range [][3]int{{3, 40, 1}, {20, 18, 2}, {6, 6, 6}, {8, 8, 8}, {4, 8, 4}, {9, 2, 1}, {8, 24, 2}, {10, 16, 2}, {12, 61, 1}, {3, 64, 1}} {
+		for _, channels := range cases {
 			in, out, groups := channels[0], channels[1], channels[2]
 			size := 2 * window.Output.Len() * out
 			step := &driver.Conv{

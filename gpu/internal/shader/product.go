@@ -12,11 +12,16 @@ type tile struct{ height, width int }
 
 var largeTile, smallTile = tile{8, 2}, tile{4, 1}
 
+var rowKernel = Kernel{Shader: "row"}
+
 const (
 	// maxTerms is the longest sum of a tile, which takes five turns for every sixteen terms.
 	maxTerms = 8 * maxTurns
 	// minTileColumns is the fewest outputs of a group that repay a tile.
 	minTileColumns = 8
+	// A product of up to maxUntiledRows has a workgroup for every rowColumns of each row.
+	maxUntiledRows = 8
+	rowColumns     = 32
 )
 
 // count returns how many tiles cover a matrix.
@@ -60,6 +65,10 @@ func inQuads(view driver.View, columns int) bool {
 func (p *Program) product(s *driver.Product) bool {
 	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
 	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "product")
+	p.Spare = append(p.Spare, d.Kernel, rowKernel)
+	if s.M <= maxUntiledRows {
+		d.Kernel, d.Groups = rowKernel, s.Batch.Len()*s.M*ceilDiv(s.N, rowColumns)
+	}
 	rank, at := p.walk(s.Batch, s.A, s.B, s.Out)
 	row, column := len(s.Batch), len(s.Batch)+1
 	d.Push = append(d.Push, words(
@@ -70,7 +79,20 @@ func (p *Program) product(s *driver.Product) bool {
 	return s.K <= maxTerms
 }
 
+// pointwise is a convolution in which each position reads only itself.
+func (p *Program) pointwise(s *driver.Conv) bool {
+	rows := s.Batch * s.Output.Len()
+	return p.product(&driver.Product{
+		M: rows, N: s.OutChannels, K: s.InChannels, Epilogue: s.Epilogue,
+		A: driver.Dense(s.X, tensor.Shape{rows, s.InChannels}), Out: driver.Dense(s.Out, tensor.Shape{rows, s.OutChannels}),
+		B: driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)}),
+	})
+}
+
 func (p *Program) conv(s *driver.Conv) bool {
+	if s.Groups == 1 && s.Size.Len() == 1 && s.Stride.Len() == 1 && s.Pad == (driver.Extent{}) && s.Input == s.Output {
+		return p.pointwise(s)
+	}
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
 	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))
 	limit := maxTerms
