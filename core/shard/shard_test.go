@@ -206,7 +206,7 @@ func TestAnIDThatNoRankHoldsIsAnError(t *testing.T) {
 			return s.Value("embedding", s.Value("data", "ids", []int{1}, tensor.Int64), s.put(s.Weight(6, 2), rows))
 		})
 		_, err := divide(t, g.Model, plan).Run(t.Context(), arrays{"ids": tensor.Vector(id)})
-		require.ErrorContains(t, err, "holds the id")
+		require.ErrorContains(t, err, "is out of range")
 	}
 }
 

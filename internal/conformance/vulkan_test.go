@@ -111,5 +111,6 @@ func checkOnGPU(t *testing.T, device *gpu.Device, c conformance.Case) {
 	require.NoError(t, c.Check(t.Context(), s))
 	submits, onCPU := cuts(requireHeavyStepsOnGPU(t, c, s))
 	t.Logf("%d submits; on the CPU: %v", submits, onCPU)
-	require.Positive(t, submits)
+	onlyIntegers := c.Name == "pir-ifelse"
+	require.Equal(t, onlyIntegers, submits == 0)
 }
