@@ -57,7 +57,7 @@ test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
-lint: $(GOLANGCI_LINT) build/linters/ready lint-js
+lint: $(GOLANGCI_LINT) build/linters/ready lint-js lint-playground
 	go vet -tags paddle,vulkan ./...
 	go vet -C $(GENERATOR) ./...
 	$(GOLANGCI_LINT) run --build-tags paddle,vulkan ./...
@@ -137,4 +137,5 @@ build/%/ready:
 
 include wasm/wasm.mk
 include js/js.mk
+include js/playground/playground.mk
 include release/release.mk

@@ -7,12 +7,12 @@ APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 
 .PHONY: dist test-install apidiff
 
-# The command is built last, since it embeds the guest.
-dist: wasi-guest npm
-	rm -rf $(DIST)
+# The command is built last, since it embeds the guest and the playground.
+dist: wasi-guest npm playground-page
+	rm -rf $(DIST) native/cmd/pir/playground
 	mkdir -p $(DIST)
 	cp $(GUEST) $(DIST)/
-	cp $(GUEST) native/cmd/pir/
+	cp -R $(GUEST) build/playground native/cmd/pir/
 	cd js && npm pack --silent --ignore-scripts --pack-destination ../$(DIST)
 	for target in $(DIST_TARGETS); do release/archive.sh $(VERSION) $$target $(DIST) || exit; done
 	cd $(DIST) && shasum -a 256 * >SHA256SUMS

@@ -25,6 +25,7 @@ type commands struct {
 	Bench   benchCommand   `cmd:"" help:"Time a model."`
 	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`
 	Ops     opsCommand     `cmd:"" help:"List the ops, or describe one."`
+	View    viewCommand    `cmd:"" help:"Open the playground in a browser: see a model, change it and run it."`
 }
 
 // The exit statuses.

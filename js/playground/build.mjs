@@ -1,0 +1,46 @@
+// Writes the page, as static files, to build/playground.
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+const outdir = "../../build/playground";
+const copies = {
+  public: ".",
+  "../dist/ocr.wasm": "ocr.wasm",
+  "../../examples/sample/hello.png": "sample/hello.png",
+  "../../examples/sample/reader/inference.json": "sample/inference.json",
+  "../../examples/sample/reader/inference.pdiparams": "sample/inference.pdiparams",
+  "../../examples/sample/reader/inference.yml": "sample/inference.yml",
+};
+
+/** Returns the licences of the packages that went into the bundles, and that of Go's runtime. */
+async function licences({ inputs }) {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((path) => /^node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  );
+  const files = ["../../LICENSE", "../dist/LICENSE-Go", ...[...folders].map((folder) => `${folder}/LICENSE`)];
+  const texts = await Promise.all(
+    files.map(async (file) => `== ${file.replace(/^(\.\.\/|dist\/|node_modules\/)+/, "")}\n\n${await readFile(file)}`),
+  );
+  return texts.join("\n");
+}
+
+process.chdir(import.meta.dirname);
+await rm(outdir, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: import.meta.dirname,
+  entryPoints: [
+    { in: "src/main.tsx", out: "page" },
+    { in: "src/styles/index.css", out: "page" },
+    { in: "src/engine/worker.ts", out: "engine" },
+    { in: "src/graph/layout/worker.ts", out: "layout" },
+  ],
+  outdir,
+  bundle: true,
+  format: "esm",
+  minify: true,
+  metafile: true,
+  loader: { ".pir": "text" },
+  logLevel: "warning",
+});
+await writeFile(`${outdir}/LICENSES.txt`, await licences(metafile));
+await Promise.all(Object.entries(copies).map(([from, to]) => cp(from, `${outdir}/${to}`, { recursive: true })));

@@ -1,0 +1,5 @@
+// build.mjs bundles these as strings.
+declare module "*.pir" {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,95 @@
+import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { search, searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension, Transaction } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers, type ViewUpdate } from "@codemirror/view";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { textForm } from "./language.ts";
+import { lineOf, type Marks, marks, setMarks } from "./marks.ts";
+import { quietAttributes } from "./quiet.ts";
+
+interface Props extends Marks {
+  text: string;
+  /** The line that is at the top to begin with. */
+  firstLine?: number;
+  /** The line that is scrolled to, whenever this object changes. */
+  focus?: { line: number };
+  /** Without this the text cannot be changed. */
+  onEdit?(text: string): void;
+  onLine(line: number): void;
+}
+
+const basics: Extension = [
+  lineNumbers(),
+  history(),
+  bracketMatching(),
+  search({ top: true }),
+  autocompletion({ icons: false }),
+  // Ctrl+Enter runs the program.
+  keymap.of([
+    { key: "Mod-Enter", run: () => true },
+    { key: "Tab", run: acceptCompletion },
+    ...defaultKeymap,
+    ...historyKeymap,
+    ...searchKeymap,
+  ]),
+  EditorView.lineWrapping,
+  EditorView.contentAttributes.of({ "aria-label": "Text form" }),
+  textForm,
+  marks,
+  quietAttributes,
+];
+
+function scrollToTop(state: EditorState, line: number) {
+  return EditorView.scrollIntoView(lineOf(state, line).from, { y: "start" });
+}
+
+function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLine }: Props): void {
+  if (docChanged && !transactions.some((transaction) => transaction.annotation(Transaction.remote))) {
+    onEdit?.(state.doc.toString());
+  }
+  if (transactions.some((transaction) => transaction.isUserEvent("select"))) {
+    onLine(state.doc.lineAt(state.selection.main.head).number);
+  }
+}
+
+/** The text form, in CodeMirror. */
+export function Editor(props: Props) {
+  const { text, selectedLine, failure, focus } = props;
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView | null>(null);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    const listener = EditorView.updateListener.of((update) => report(update, latest.current));
+    const extensions = [basics, listener, EditorState.readOnly.of(!props.onEdit)];
+    const state = EditorState.create({ doc: text, extensions });
+    const scrollTo = props.firstLine ? scrollToTop(state, props.firstLine) : undefined;
+    view.current = new EditorView({ parent: host.current as HTMLElement, state, scrollTo });
+    return () => view.current?.destroy();
+  }, []);
+
+  useLayoutEffect(() => {
+    const editor = view.current as EditorView;
+    if (!editor.state.doc.eq(editor.state.toText(text))) {
+      const top = editor.state.doc.lineAt(editor.lineBlockAtHeight(editor.scrollDOM.scrollTop).from).number;
+      const annotations = [Transaction.remote.of(true), Transaction.addToHistory.of(false)];
+      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text }, annotations });
+      editor.dispatch({ effects: scrollToTop(editor.state, top) });
+    }
+  }, [text]);
+
+  useEffect(() => view.current?.dispatch({ effects: setMarks.of({ selectedLine, failure }) }), [selectedLine, failure]);
+
+  useEffect(() => {
+    const editor = view.current as EditorView;
+    if (focus) {
+      const { from } = lineOf(editor.state, focus.line);
+      editor.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
+    }
+  }, [focus]);
+
+  return <div class="editor" ref={host} />;
+}

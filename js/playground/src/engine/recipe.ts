@@ -1,0 +1,45 @@
+import type { Op, Port, Signature } from "paddle-pir";
+import type { DiffLine } from "../program/change.ts";
+
+/** All that it takes to make a model. Every request carries one, so a worker can be ended at any time. */
+export interface Recipe {
+  /** Tells projects apart, and stands for the files. */
+  project: number;
+  files?: Record<string, Blob>;
+  /** Takes the place of the program in the files. */
+  text?: string;
+  shapes: Record<string, number[]>;
+  passes: string[];
+}
+
+/** A step that is offered among the passes, though it changes what the program computes. */
+export const differentiate = "differentiate";
+
+/** The depth of a legacy program as it was saved. Its translation has the depth 0. */
+export const legacyDepth = -1;
+
+/** A program after some steps, as the page shows it. */
+export interface Stage {
+  recipe: Recipe;
+  /** How many passes have been applied. */
+  depth: number;
+  text: string;
+  ops: Op[];
+  inputs: Port[];
+  outputs: Port[];
+  format: string;
+  unsupported: Record<string, string>;
+  signatures: Map<string, Signature>;
+  /** What changed since the stage before. */
+  diff?: DiffLine[];
+}
+
+/** Returns a key for each thing that is done in making a model, in order. */
+export function stepsOf({ text, shapes, passes }: Recipe): (string | undefined)[] {
+  return [text, JSON.stringify(shapes), ...passes];
+}
+
+export function sameRecipe(a: Recipe, b: Recipe): boolean {
+  const [first, second] = [stepsOf(a), stepsOf(b)];
+  return a.project === b.project && first.length === second.length && first.every((step, i) => step === second[i]);
+}

@@ -1,0 +1,86 @@
+import type { Model, Pir } from "paddle-pir";
+import { differentiate, type Recipe, stepsOf } from "./recipe.ts";
+
+/** Changes a copy of a model. */
+function derive(model: Model, change: (copy: Model) => void): Model {
+  const copy = model.clone();
+  try {
+    change(copy);
+    return copy;
+  } catch (error) {
+    copy.dispose();
+    throw error;
+  }
+}
+
+/** An edit may have removed an input whose size was typed. */
+function fixShapes(model: Model, shapes: Recipe["shapes"]): void {
+  const inputs = model.info().inputs.map(({ name }) => name);
+  const fixed = Object.entries(shapes).filter(([name]) => inputs.includes(name));
+  if (fixed.length > 0) {
+    model.infer(Object.fromEntries(fixed));
+  }
+}
+
+/** The models of one project: the one in its files, and one after each step of the last recipe. */
+export class Workbench {
+  readonly #pir: Pir;
+  readonly #loaded: Model | undefined;
+  readonly #chain: { step: string | undefined; model: Model }[] = [];
+
+  private constructor(pir: Pir, loaded: Model | undefined) {
+    this.#pir = pir;
+    this.#loaded = loaded;
+  }
+
+  static async open(pir: Pir, { files }: Recipe): Promise<Workbench> {
+    return new Workbench(pir, files && (await pir.load(files)));
+  }
+
+  get loaded(): Model | undefined {
+    return this.#loaded;
+  }
+
+  /** Returns the model as it is written, before sizes and passes. */
+  written(recipe: Recipe): Model {
+    return this.#follow(recipe, 1);
+  }
+
+  /** Returns the model at the end of a recipe. It lasts until another recipe is followed. */
+  model(recipe: Recipe): Model {
+    return this.#follow(recipe, Infinity);
+  }
+
+  dispose(): void {
+    this.#cut(0);
+    this.#loaded?.dispose();
+  }
+
+  #follow(recipe: Recipe, length: number): Model {
+    const steps = stepsOf(recipe).slice(0, length);
+    for (const [i, step] of steps.entries()) {
+      if (i >= this.#chain.length || this.#chain[i]?.step !== step) {
+        this.#cut(i);
+        this.#chain.push({ step, model: this.#next(recipe, step) });
+      }
+    }
+    return this.#chain[steps.length - 1]?.model as Model;
+  }
+
+  #next({ text, shapes }: Recipe, step: string | undefined): Model {
+    const last = this.#chain.at(-1)?.model;
+    if (!last) {
+      return text === undefined ? (this.#loaded as Model).clone() : (this.#loaded?.edit(text) ?? this.#pir.parse(text));
+    }
+    if (this.#chain.length === 1) {
+      return derive(last, (copy) => fixShapes(copy, shapes));
+    }
+    return step === differentiate ? last.gradient() : derive(last, (copy) => copy.apply(step as string));
+  }
+
+  #cut(length: number): void {
+    for (const { model } of this.#chain.splice(length)) {
+      model.dispose();
+    }
+  }
+}

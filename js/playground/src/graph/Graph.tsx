@@ -1,0 +1,131 @@
+import { ImageDown, Maximize, Minus, Plus } from "lucide-preact";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { Stage } from "../engine/recipe.ts";
+import { save } from "../files/save.ts";
+import { IconButton, Message } from "../shell/controls.tsx";
+import { fileName } from "../state/actions.ts";
+import { indexOf, type Project, type Selection } from "../state/project.ts";
+import { Camera } from "./camera.ts";
+import type { Highlight } from "./Drawing.tsx";
+import { toSVG } from "./export.tsx";
+import { directions, neighbour } from "./navigate.ts";
+import { isMarked, type Paint } from "./paint.ts";
+import { cardOf, type Scene } from "./scene.ts";
+import { useScene } from "./useScene.ts";
+import { Viewport } from "./Viewport.tsx";
+
+interface Props {
+  project: Project;
+  stage: Stage;
+  paint: Paint;
+  label?: string;
+}
+
+const zoomStep = 1.3;
+const panStep = 80;
+
+function highlightOf(stage: Stage, { op, value }: Selection): Highlight {
+  if (value) {
+    return { value, wires: new Set([value]) };
+  }
+  const { operands = [], results = [] } = indexOf(stage).ops[op] ?? {};
+  return { op, wires: new Set([...operands.filter((label) => label !== null), ...results.map(({ label }) => label)]) };
+}
+
+/** Starts at the first change or the first op, and follows the selection. After an edit it stays where it is. */
+function useCamera(laid: { stage: Stage; scene: Scene } | undefined, paint: Paint, selection?: Selection): Camera {
+  const camera = useMemo(() => new Camera(), []);
+  const begun = useRef<string>("");
+  const size = camera.window.value;
+  useLayoutEffect(() => {
+    if (!laid || size.width === 0) {
+      return;
+    }
+    const { scene, stage } = laid;
+    const subject = `${stage.depth} ${stage.recipe.passes}`;
+    camera.scene = scene;
+    if (begun.current === subject) {
+      camera.pan(0, 0);
+    } else {
+      const topmost = scene.cards.toSorted((a, b) => a.y - b.y);
+      camera.begin(topmost.find((card) => isMarked(card, paint)) ?? topmost[0]);
+    }
+    begun.current = subject;
+  }, [laid, size]);
+  useEffect(() => {
+    const card = laid && selection && cardOf(laid.scene, selection.op);
+    if (card && size.width > 0) {
+      camera.reveal(laid.scene.tags.find(({ value }) => value === selection.value) ?? card);
+    }
+  }, [laid, selection, size]);
+  return camera;
+}
+
+/** One stage's graph, with its camera and its tools. */
+export function Graph({ project, stage, paint, label = "Graph" }: Props) {
+  const { laid, failure, toggle } = useScene(stage);
+  const current = laid?.stage === stage;
+  const selection = current && project.selection.value?.depth === stage.depth ? project.selection.value : undefined;
+  const camera = useCamera(laid, paint, selection);
+  const select = (op: number | undefined, value?: string) => {
+    project.selection.value = op === undefined ? undefined : { depth: stage.depth, op, value, from: "graph" };
+  };
+
+  const onTap = (target: Element) => {
+    const { op, value, toggle: toggled } = target.closest<SVGElement>("[data-op], [data-toggle]")?.dataset ?? {};
+    if (toggled) {
+      toggle(Number(toggled));
+    } else {
+      select(op ? Number(op) : undefined, value);
+    }
+  };
+
+  const step = (scene: Scene, [dx, dy]: [number, number], pans: boolean) => {
+    const card = selection && cardOf(scene, selection.op);
+    if (pans) {
+      camera.pan(-dx * panStep, -dy * panStep);
+    } else {
+      select((card ? (neighbour(scene, card, [dx, dy]) ?? card) : scene.cards[0])?.op);
+    }
+  };
+  const keys = new Map([
+    ["+", () => camera.zoom(zoomStep)],
+    ["=", () => camera.zoom(zoomStep)],
+    ["-", () => camera.zoom(1 / zoomStep)],
+    ["0", () => camera.fit()],
+    ["Enter", () => selection && toggle(selection.op)],
+  ]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const direction = directions.get(event.key);
+    const action = direction && laid ? () => step(laid.scene, direction, event.shiftKey) : keys.get(event.key);
+    if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
+      event.preventDefault();
+      action();
+    }
+  };
+
+  return (
+    <div class="graph">
+      <Viewport
+        label={label}
+        camera={camera}
+        scene={laid?.scene}
+        paint={current ? paint : {}}
+        highlight={selection && highlightOf(stage, selection)}
+        onTap={onTap}
+        onKeyDown={onKeyDown}
+      />
+      {failure && <Message failure={failure} />}
+      <div class="graph-tools">
+        <IconButton icon={Plus} label="Zoom in" hint="+" onClick={() => camera.zoom(zoomStep)} />
+        <IconButton icon={Minus} label="Zoom out" hint="−" onClick={() => camera.zoom(1 / zoomStep)} />
+        <IconButton icon={Maximize} label="Fit" hint="0" onClick={() => camera.fit()} />
+        <IconButton
+          icon={ImageDown}
+          label="Export SVG"
+          onClick={() => laid && save(toSVG(laid.scene, paint, fileName(project, ".svg")))}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import { useMemo } from "preact/hooks";
+import type { Stage } from "../engine/recipe.ts";
+import { Stepper, titleOf } from "../passes/Stepper.tsx";
+import { opsOf } from "../program/change.ts";
+import { count, formatTime } from "../program/format.ts";
+import { Message } from "../shell/controls.tsx";
+import { indexOf, type Project } from "../state/project.ts";
+import { comparing, tab } from "../state/workspace.ts";
+import { Graph } from "./Graph.tsx";
+import { range } from "./layout/vertex.ts";
+import { Search } from "./Search.tsx";
+import { Sizes } from "./Sizes.tsx";
+
+interface Props {
+  project: Project;
+  stage: Stage;
+}
+
+function Side({ project, stage, diff, kind }: Props & { diff: Stage["diff"]; kind: "added" | "removed" }) {
+  const marked = useMemo(() => ({ kind, ops: opsOf(diff ?? [], kind) }), [diff, kind]);
+  const label = kind === "added" ? "After" : "Before";
+  return (
+    <section class="side">
+      <h2>
+        {label}
+        <span class={kind}>{`${count(marked.ops.size, "op")} ${kind}`}</span>
+      </h2>
+      <Graph project={project} stage={stage} paint={{ marked }} label={label} />
+    </section>
+  );
+}
+
+function Legend({ times }: { times: Map<number, number> }) {
+  return (
+    <div class="legend">
+      0<i />
+      {formatTime(range([0, ...times.values()])[1])}
+    </div>
+  );
+}
+
+function Graphs({ project, stage }: Props) {
+  const before = project.stageAt(stage.depth - 1);
+  if (comparing.value && before && stage.diff) {
+    return (
+      <>
+        <Side project={project} stage={before} diff={stage.diff} kind="removed" />
+        <Side project={project} stage={stage} diff={stage.diff} kind="added" />
+      </>
+    );
+  }
+  const outcome = project.run.outcome.value;
+  const times = outcome?.stage === stage && project.run.showsTimes.value ? outcome.times : undefined;
+  return (
+    <>
+      <Graph project={project} stage={stage} paint={{ times }} />
+      {times && <Legend times={times} />}
+    </>
+  );
+}
+
+function Status({ stage }: Pick<Props, "stage">) {
+  const unsupported = Object.entries(stage.unsupported);
+  return (
+    <p class="status">
+      {count(indexOf(stage).ops.length, "op")}
+      {stage.depth > 0 ? ` after ${titleOf(stage)}` : ` · ${stage.format}`}
+      {unsupported.length > 0 && (
+        <span class="warning" title={unsupported.map(([op, reason]) => `${op}: ${reason}`).join("\n")}>
+          {` · cannot run ${unsupported.map(([op]) => op).join(", ")}`}
+        </span>
+      )}
+    </p>
+  );
+}
+
+/** The graph of the stage that is shown, or the graphs before and after its step. */
+export function GraphPane({ project }: Pick<Props, "project">) {
+  const [stage, source, obstacle] = [project.stage.value, project.stageAt(0), project.obstacle.value];
+  if (!stage || !source) {
+    return <section class="graph-pane blank">The graph appears once the text is a program.</section>;
+  }
+  // An error in the text shows at its line, where the editor is in view.
+  const elsewhere = obstacle?.depth === 0 && (tab.value === "passes" || tab.value === "run" || !obstacle.column);
+  return (
+    <section class="graph-pane">
+      <div class="toolbar">
+        <Sizes project={project} source={source} />
+        <Search project={project} stage={stage} />
+      </div>
+      {elsewhere && <Message failure={obstacle} />}
+      <div class={obstacle?.depth === 0 ? "graphs stale" : "graphs"}>
+        <Graphs project={project} stage={stage} />
+      </div>
+      <footer>
+        <Status stage={stage} />
+        {project.stages.value.length > 1 && <Stepper project={project} stage={stage} />}
+      </footer>
+    </section>
+  );
+}

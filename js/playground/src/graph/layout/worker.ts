@@ -1,0 +1,4 @@
+import { expose } from "comlink";
+import { compose } from "./compose.ts";
+
+expose(compose);

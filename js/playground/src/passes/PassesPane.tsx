@@ -1,0 +1,55 @@
+import { Plus } from "lucide-preact";
+import { Section } from "../shell/controls.tsx";
+import { Menu } from "../shell/Menu.tsx";
+import type { Project } from "../state/project.ts";
+import { catalog } from "../state/workspace.ts";
+import { Diff } from "./Diff.tsx";
+import { Pipeline } from "./Pipeline.tsx";
+import { titleOf } from "./Stepper.tsx";
+
+const purposes = new Map(
+  Object.entries({
+    functionalize: "Makes in-place ops plain",
+    dce: "Removes ops that nothing reads",
+    decompose: "Rewrites ops into primitives",
+    expand: "Decomposes only the ops that have no kernel",
+    fold: "Computes ops on constants",
+    simplify: "Drops copies, idle casts and dropout",
+    layout: "Runs convolutions channel-last",
+    cse: "Merges ops that compute the same",
+    hoist: "Moves invariant work out of loops",
+    "fuse-attention": "Makes softmax(q·kᵀ)·v one op",
+    "fuse-epilogue": "Moves biases and activations into products",
+    "fuse-elementwise": "Joins chains of element-wise ops",
+    fuse: "The three fusions",
+    optimize: "All that a session does before it runs",
+    differentiate: "Replaces the program by its gradient",
+  }),
+);
+
+/** Chooses and orders passes, and shows what the one in view did. */
+export function PassesPane({ project }: { project: Project }) {
+  const stage = project.stage.value;
+  const { passes } = project.recipe.value;
+  const items = catalog.value.passes.map((name) => ({
+    title: name,
+    detail: purposes.get(name),
+    act: () => project.setPasses([...passes, name], passes.length + 1),
+  }));
+  return (
+    <div class="scroll">
+      <Section title="Steps" aside={<Menu icon={Plus} label="Add a pass" items={items} />}>
+        <Pipeline project={project} />
+      </Section>
+      {stage?.diff ? (
+        <Section title={`What ${titleOf(stage)} did`}>
+          <Diff key={stage.depth} project={project} stage={stage} />
+        </Section>
+      ) : (
+        <p class="hint">
+          {project.stages.value.length > 1 ? "Choose a later step" : "Add a pass"} to see what it adds and removes.
+        </p>
+      )}
+    </div>
+  );
+}

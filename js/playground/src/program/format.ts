@@ -1,0 +1,50 @@
+import type { Value } from "paddle-pir";
+
+/** Writes sizes as in "1×3×?×?". */
+export function formatShape(shape: number[]): string {
+  return shape.length === 0 ? "scalar" : shape.map((size) => (size < 0 ? "?" : size)).join("×");
+}
+
+/** Reads sizes as people type them: "1,3,48,320", "1x3x?x?", "[1, 3]". */
+export function parseShape(text: string): number[] | undefined {
+  const sizes = text.split(/[\s,x×*[\]()]+/).filter(Boolean);
+  if (!sizes.every((size) => /^(\d{1,9}|\?|-1)$/.test(size))) {
+    return undefined;
+  }
+  return sizes.map((size) => (size === "?" ? -1 : Number(size)));
+}
+
+/** Writes a type as in "f32 1×3×?×?". */
+export function formatType({ type, shape }: Value): string {
+  const element = /^tensor<(?:.*x)?(\w+)>$/.exec(type)?.[1];
+  return element && shape ? `${element === "b" ? "bool" : element} ${formatShape(shape)}` : type;
+}
+
+/** Writes a number with about four digits. */
+export function formatNumber(value: number): string {
+  if (Number.isSafeInteger(value) || !Number.isFinite(value)) {
+    return String(value);
+  }
+  const magnitude = Math.abs(value);
+  return magnitude < 1e-3 || magnitude >= 1e6 ? value.toExponential(2) : String(Number(value.toPrecision(4)));
+}
+
+export function formatTime(ms: number): string {
+  if (ms >= 1000) {
+    return `${(ms / 1000).toFixed(2)} s`;
+  }
+  return ms >= 1 ? `${Number(ms.toPrecision(3))} ms` : `${Math.round(ms * 1000)} µs`;
+}
+
+export function formatPercent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** Writes "1 op" or "1,024 ops". */
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function ellipsize(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+}

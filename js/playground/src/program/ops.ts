@@ -1,0 +1,96 @@
+import type { Op, Value } from "paddle-pir";
+
+/** Returns the ops, with those of their regions, in the order of the text: an op's place in the result is its id. */
+export function flatten(ops: Op[]): Op[] {
+  return ops.flatMap((op) => [op, ...op.regions.flatMap((region) => flatten(region.ops))]);
+}
+
+/** Drops the dialect that nearly every op has. */
+export function shortName(name: string): string {
+  return name.replace(/^pd_op\./, "");
+}
+
+/** Drops any dialect, and the mark of an in-place op. */
+export function plainName(name: string): string {
+  return name.replace(/^\w+\.|_$/g, "");
+}
+
+const bookkeeping = new Set([
+  "stop_gradient",
+  "struct_name",
+  "persistable",
+  "trainable",
+  "need_clip",
+  "is_distributed",
+  "is_parameter",
+  "place",
+  "legacy_inputs",
+  "legacy_outputs",
+]);
+
+/** Whether an attribute is one of those that Paddle puts on most ops, and that say nothing of what the op computes. */
+export function isBookkeeping(attribute: string): boolean {
+  return bookkeeping.has(attribute) || attribute.startsWith("op_");
+}
+
+/** Returns the contents of a string attribute. */
+export function unquote(attribute: string): string {
+  return attribute.replace(/^"(.*)"$/s, "$1");
+}
+
+/** Drops the type in front of an attribute, as in (Int32)[1,1]. */
+export function untyped(attribute: string): string {
+  return attribute.replace(/^\([A-Z]\w+\)/, "");
+}
+
+/** A value with the op that gives it. A block's argument counts as given by the op that has the region. */
+export interface Definition {
+  value: Value;
+  op: Op;
+}
+
+/** Answers who gives and who reads each value of a program. */
+export class ProgramIndex {
+  readonly ops: Op[];
+  readonly #definitions = new Map<string, Definition>();
+  readonly #readers = new Map<string, Set<Op>>();
+  readonly #parents = new Map<Op, Op>();
+
+  constructor(topLevel: Op[]) {
+    this.ops = flatten(topLevel);
+    for (const op of this.ops) {
+      for (const value of [...op.results, ...op.regions.flatMap((region) => region.args)]) {
+        this.#definitions.set(value.label, { value, op });
+      }
+      for (const label of op.operands.filter((operand) => operand !== null)) {
+        this.#readers.set(label, (this.#readers.get(label) ?? new Set<Op>()).add(op));
+      }
+      for (const child of op.regions.flatMap((region) => region.ops)) {
+        this.#parents.set(child, op);
+      }
+    }
+  }
+
+  definition(label: string | null | undefined): Definition | undefined {
+    return label ? this.#definitions.get(label) : undefined;
+  }
+
+  readers(label: string): Op[] {
+    return [...(this.#readers.get(label) ?? [])];
+  }
+
+  isRead(label: string): boolean {
+    return this.#readers.has(label);
+  }
+
+  /** Returns the ops in whose regions an op lies, from the inside out. */
+  ancestors(op: Op): Op[] {
+    const parent = this.#parents.get(op);
+    return parent ? [parent, ...this.ancestors(parent)] : [];
+  }
+
+  /** Returns the op that a line of the text belongs to. */
+  opAtLine(line: number): Op | undefined {
+    return this.ops.find((op) => op.line === line);
+  }
+}

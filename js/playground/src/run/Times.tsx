@@ -1,0 +1,51 @@
+import type { Stage } from "../engine/recipe.ts";
+import { formatPercent, formatTime } from "../program/format.ts";
+import { shortName } from "../program/ops.ts";
+import { Bar, Section } from "../shell/controls.tsx";
+import { indexOf, type Project } from "../state/project.ts";
+
+const listed = 8;
+
+/** The slowest ops of a run. */
+export function Times({ project, stage, times }: { project: Project; stage: Stage; times: Map<number, number> }) {
+  const slowest = [...times].sort(([, a], [, b]) => b - a);
+  const total = slowest.reduce((sum, [, ms]) => sum + ms, 0);
+  const { showsTimes } = project.run;
+  const toggle = (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={showsTimes}
+        onChange={({ currentTarget }) => {
+          showsTimes.value = currentTarget.checked;
+        }}
+      />
+      Colour the graph
+    </label>
+  );
+  return (
+    <Section title="Time" aside={toggle}>
+      <p class="hint">{`${formatTime(total)} for the ops as they stand, with nothing folded or fused.`}</p>
+      <ul class="findings">
+        {slowest.slice(0, listed).map(([id, ms]) => {
+          const op = indexOf(stage).ops[id];
+          const select = () => {
+            project.selection.value = { depth: stage.depth, op: id, from: "elsewhere" };
+          };
+          return (
+            <li>
+              <button type="button" onClick={select}>
+                <Bar
+                  name={`${shortName(op?.name ?? "")} ${op?.results[0]?.name ?? op?.results[0]?.label ?? ""}`}
+                  figure={`${formatTime(ms)} · ${formatPercent(ms / (total || 1))}`}
+                  share={ms / (slowest[0]?.[1] || 1)}
+                  colour="var(--heat)"
+                />
+              </button>
+            </li>
+          );
+        })}
+      </ul>
+    </Section>
+  );
+}

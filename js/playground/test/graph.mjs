@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { page, scenario, user, write } from "./fixture.mjs";
+import { generatedProgram } from "./harness.mjs";
+import { eventually, shows } from "./user.mjs";
+
+const heading = user.inspector.getByRole("heading", { level: 2 });
+const card = (title) => user.graph.locator(".card", { hasText: title }).first();
+
+scenario("the graph folds parameters and constants, and has types on its edges", async () => {
+  await user.example("The sample reader", "reader");
+  await shows(user.titles, /^data x,conv2d,conv2d,batch_norm_,relu/);
+  await shows(card("conv2d").locator(".row text"), ["filter", "f32 1×3×1×1"]);
+  await shows(user.tags, /^f32 \?×3×32×\?,f32 \?×1×32×\?/);
+  await user.example("Loops", "loop");
+  await shows(card("greater_than").locator(".row text"), ["y", "1"]);
+});
+
+scenario("cards lie below what they read, and never on each other", async () => {
+  await user.example("Gradients", "gradients");
+  await user.button("Compare").click();
+  await user.button("Fit").click();
+  await shows(user.titles, /fetch w@GRAD/);
+  const boxes = await user.graph
+    .locator(".card .body")
+    .evaluateAll((all) => all.map((body) => body.getBoundingClientRect().toJSON()));
+  const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  assert.ok(boxes.length > 15 && !boxes.some((a) => boxes.some((b) => overlap(a, b))));
+  const tops = await Promise.all(
+    ["data x", "matmul", "tanh", "fetch x@GRAD"].map(async (title) => (await card(title).boundingBox()).y),
+  );
+  assert.deepEqual(
+    tops,
+    [...new Set(tops)].sort((a, b) => a - b),
+  );
+});
+
+scenario("regions collapse and open", async () => {
+  await user.example("Loops", "loop");
+  await shows(user.graph.locator(".frame"), ["body", "then", "else"]);
+  await card("while").locator(".toggle").click();
+  await shows(user.titles, ["data n", "greater_than", "while 10 ops", "fetch steps"]);
+  await card("while").locator(".title").click();
+  await page.keyboard.press("Enter");
+  await shows(user.graph.locator(".frame"), ["body", "then", "else"]);
+});
+
+scenario("the graph pans and zooms, by mouse and by keys", async () => {
+  await user.example("Reductions", "reductions");
+  const start = await card("data x").boundingBox();
+  const moved = async () => {
+    const { x, y } = await card("data x").boundingBox();
+    return [Math.round(x - start.x), Math.round(y - start.y)];
+  };
+  const scale = async () => ((await card("data x").boundingBox()).width / start.width).toFixed(1);
+  await page.mouse.move(500, 150);
+  await page.mouse.down();
+  await page.mouse.move(530, 190);
+  await page.mouse.up();
+  await eventually(moved, [30, 40]);
+  await page.mouse.wheel(0, 100);
+  await eventually(moved, [30, -60]);
+  await page.keyboard.press("Shift+ArrowUp");
+  await eventually(moved, [30, 20]);
+  await page.keyboard.down("Control");
+  await page.mouse.wheel(0, -100);
+  await page.keyboard.up("Control");
+  await eventually(scale, "1.3");
+  await page.keyboard.press("+");
+  await eventually(scale, "1.7");
+  await page.keyboard.press("0");
+  await eventually(moved, [0, 0]);
+});
+
+scenario("search and the arrow keys select ops", async () => {
+  await user.example("The sample reader", "reader");
+  await page.keyboard.press("/");
+  await page.keyboard.type("softmax");
+  await page.keyboard.press("Enter");
+  await shows(user.graph.locator(".card.selected .title"), ["softmax"]);
+  await page.keyboard.press("ArrowUp");
+  await shows(heading, ["pd_op.reshape"]);
+  await page.keyboard.press("Escape");
+  await shows(heading, []);
+});
+
+scenario("the panel shows an op, and a weight's statistics and histogram", async () => {
+  await user.example("The sample reader", "reader");
+  await user.titles.nth(2).click();
+  await shows(user.inspector.locator(".signature"), /^pd_op\.conv2d\(Tensor x, Tensor filter/);
+  await shows(user.section("Attributes"), /strides\[2,2\]/);
+  await shows(user.section("Operands").locator("dd"), ["%44 f32 ?×1×32×?", "conv2d_0.w_0 f32 16×1×4×4"]);
+  await user.button("conv2d_0.w_0").click();
+  await shows(user.section("Weight"), /min -0\.\d+max 0\.\d+mean-?[\d.e-]+deviation0\.\d+zeros0\.0%elements256/);
+  const bins = await user.inspector.getByRole("img", { name: "Histogram" }).locator("title").allTextContents();
+  assert.equal(
+    bins.reduce((sum, bin) => sum + Number.parseInt(bin, 10), 0),
+    256,
+  );
+});
+
+scenario("of 5,000 ops only those in view are drawn", async () => {
+  await user.open(write("generated.pir", generatedProgram(5000)));
+  await shows(user.status, /5,002 ops/);
+  await page.getByRole("searchbox").fill("fetch");
+  await page.keyboard.press("Enter");
+  await shows(user.titles.last(), ["fetch y"]);
+  assert.ok((await user.titles.count()) < 100);
+});

@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { page, scenario, server, user, visit, write } from "./fixture.mjs";
+import { phone } from "./harness.mjs";
+import { eventually, shows } from "./user.mjs";
+
+const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+const [light, dark] = ["rgb(255, 255, 255)", "rgb(23, 25, 31)"];
+
+/** Returns the controls that stick out of the window sideways. */
+function cutOff(page) {
+  return page
+    .locator("button:visible, input:visible, select:visible")
+    .evaluateAll((controls) =>
+      controls
+        .filter(
+          (control) => control.getBoundingClientRect().left < 0 || control.getBoundingClientRect().right > innerWidth,
+        )
+        .map((control) => control.outerHTML),
+    );
+}
+
+scenario("the empty page says what to do, in the system's theme or the other", async () => {
+  await page.getByText("Drop a model here").waitFor();
+  await eventually(() => background(page), light);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await eventually(() => background(page), dark);
+  await user.button("Light theme").click();
+  await eventually(() => background(page), light);
+  await page.getByRole("button", { name: "Reductions" }).click();
+  await user.titles.first().click();
+  assert.deepEqual(await cutOff(page), []);
+});
+
+scenario("every view fits a phone", async () => {
+  const visitor = await visit(server.url, phone);
+  assert.deepEqual(await cutOff(visitor.page), []);
+  await visitor.example("Reductions", "reductions");
+  await visitor.run();
+  await shows(visitor.cells("total"), ["24"]);
+  for (const tab of ["Run", "Passes", "Text", "Graph"]) {
+    await visitor.tab(tab);
+    assert.deepEqual(await cutOff(visitor.page), [], tab);
+  }
+  await visitor.titles.getByText("mean").tap();
+  await shows(visitor.inspector.locator("td"), ["3", "5"]);
+  await visitor.page.close();
+});
+
+scenario("names and attributes are text, never markup", async () => {
+  const name = "<b id=x>name</b>";
+  const program = `%x = "data"() {name: "${name}", shape: [1], dtype: float32}
+    "fetch"(%x) {name: "${name}2", col: 0, note: "${name}"}`;
+  await user.open(write("<i>marked.pir", program));
+  await shows(user.titles, [`data ${name}`, `fetch ${name}2`]);
+  await user.titles.last().click();
+  await shows(user.section("Attributes"), /note"<b id=x>name<\/b>"/);
+  await user.run("Random");
+  await shows(user.section("Outputs").locator("code"), [`${name}2`]);
+  assert.equal(await page.locator("#x").count(), 0);
+  const [svg] = Object.values(await user.downloads(1, () => user.button("Export SVG").click()));
+  assert.match(String(svg), /&lt;b id=x&gt;name/);
+});

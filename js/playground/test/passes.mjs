@@ -1,0 +1,69 @@
+import { page, scenario, user } from "./fixture.mjs";
+import { shows } from "./user.mjs";
+
+const steps = page.getByRole("list", { name: "Steps" }).locator("code");
+const currentStep = page.locator('[aria-current="step"] code');
+const marked = (side, kind) => page.getByRole("application", { name: side }).locator(`.card.${kind} .title`);
+
+scenario("a pass shows what it added and removed, in the graph and as a diff", async () => {
+  await user.example("Decomposition", "decomposition");
+  await shows(marked("Before", "removed"), ["squeeze", "gather", "add_n"]);
+  await shows(marked("After", "added"), /reshape.*gather_nd/);
+  await shows(page.locator(".diff .removed"), /"squeeze".*"gather".*"add_n"/);
+  await shows(page.locator(".diff .kept"), /"multiply"/);
+  await page.locator(".diff .added", { hasText: "gather_nd" }).click();
+  await shows(marked("After", "selected"), ["gather_nd"]);
+  await user.run();
+  await shows(user.cells("y"), ["35", "48", "3", "8"]);
+});
+
+scenario("passes are chosen, ordered, stepped through and removed", async () => {
+  await user.example("Decomposition", "decomposition");
+  await user.pick("Add a pass", "cse");
+  await shows(marked("Before", "removed"), /shape64/);
+  await user.button("Move cse up").click();
+  await shows(steps, ["source", "cse", "decompose"]);
+  await shows(page.locator('[aria-current="step"] small'), ["no change"]);
+  await user.button("Next step").click();
+  await shows(currentStep, ["decompose"]);
+  await user.tab("Text");
+  await shows(user.editor, /pd_op\.gather_nd/);
+  await user.tab("Passes");
+  await page.keyboard.press("[");
+  await shows(currentStep, ["cse"]);
+  await user.button("Remove decompose").click();
+  await shows(steps, ["source", "cse"]);
+});
+
+scenario("a legacy model's first step is its translation", async () => {
+  await user.example("A legacy program", "legacy");
+  await shows(steps, ["as saved", "translate"]);
+  await shows(marked("Before", "removed"), /legacy\.reshape2,legacy\.scale,legacy\.reduce_mean/);
+  await shows(marked("After", "added"), /reshape,scale,mean/);
+  await user.run();
+  await shows(user.cells("y"), ["0", "0", "1", "0", "2", "0"]);
+});
+
+scenario("gradients run, through a custom op too", async () => {
+  await user.example("Gradients", "gradients");
+  await user.run();
+  await shows(user.cells("w@GRAD"), expectedGradient());
+  await user.example("A custom op", "custom op");
+  await user.run();
+  await shows(user.cells("y"), ["2", "10", "30", "68"]);
+  await user.tab("Passes");
+  await user.pick("Add a pass", "differentiate");
+  await user.run();
+  await shows(user.cells("x@GRAD"), ["4", "13", "28", "49"]);
+});
+
+/** The gradient of the sum of tanh(x·w)², for the example's x and w, whose products are 0.5 and -0.1. */
+function expectedGradient() {
+  const slope = (product) => 2 * Math.tanh(product) * (1 - Math.tanh(product) ** 2);
+  const columns = [
+    [1, 4],
+    [2, 8],
+    [6, 3],
+  ];
+  return columns.map(([upper, lower]) => String(Number((upper * slope(0.5) + lower * slope(-0.1)).toPrecision(4))));
+}

@@ -1,0 +1,62 @@
+package viewer
+
+import (
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/tarfs"
+)
+
+// settingsNames are the files in which core/vision looks for what a model does.
+var settingsNames = []string{"inference.yml", "infer_cfg.yml", "deploy.yaml"}
+
+// model is the files that make up a model, whatever else lies beside them.
+type model struct {
+	name string
+	fsys fs.FS
+	// files maps the names that the page knows to paths in fsys.
+	files map[string]string
+}
+
+func findModel(name string) (*model, error) {
+	fsys, name, err := tarfs.Enter(osfs.FS{}, filepath.ToSlash(filepath.Clean(name)))
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := core.LoadFS(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	folder := path.Dir(loaded.GraphFile)
+	names := append([]string{path.Base(loaded.GraphFile)}, settingsNames...)
+	if loaded.WeightsFile == folder { // Paddle 1.x: a file for each parameter
+		for parameter := range loaded.Params {
+			names = append(names, parameter)
+		}
+	} else if loaded.WeightsFile != "" {
+		names = append(names, path.Base(loaded.WeightsFile))
+	}
+
+	m := &model{name: titleOf(loaded.GraphFile), fsys: fsys, files: map[string]string{}}
+	for _, name := range names {
+		if file := path.Join(folder, name); isFile(fsys, file) {
+			m.files[name] = file
+		}
+	}
+	return m, nil
+}
+
+// titleOf names a model after its graph file or, since Paddle calls most of those alike, after its folder.
+func titleOf(graph string) string {
+	stem := strings.TrimSuffix(path.Base(graph), path.Ext(graph))
+	whole, err := filepath.Abs(graph)
+	if err != nil || !slices.Contains([]string{"inference", "model", "__model__"}, stem) {
+		return stem
+	}
+	return filepath.Base(filepath.Dir(whole))
+}
