@@ -11,6 +11,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
+// hugeResult is the size from which a result is worth huge pages, though it is written once: they fault less often.
+const hugeResult = 32 << 20
+
 // bind points the frame at the memory of a plan's buffers, but for the imported ones.
 func (r *run) bind(p *plan) error {
 	if err := r.pool.ensure(r.frame.Context, &r.lease, p.arena+p.scratch, p.exported); err != nil {
@@ -24,6 +27,8 @@ func (r *run) bind(p *plan) error {
 		switch {
 		case b.contents != nil:
 			bytes = b.contents.Bytes()
+		case b.storage == exported && b.size >= hugeResult:
+			bytes = memory.Lasting(b.size)
 		case b.storage == exported:
 			bytes = memory.Aligned(b.size)
 		case b.storage == inArena && b.offset+b.size <= p.arena: // one that no task uses has no place

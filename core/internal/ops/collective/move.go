@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -63,7 +64,7 @@ func gatherParts(r *onRing) error {
 
 func gatherColumns(r *onRing) error {
 	x, out := r.Tensor("x"), r.Result("out").Bytes()
-	stacked := make([]byte, len(out))
+	stacked := memory.MustAllocate(len(out))
 	if err := r.move(driver.AllGather, 0, x.Bytes(), stacked); err != nil {
 		return err
 	}

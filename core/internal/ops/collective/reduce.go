@@ -86,7 +86,9 @@ func (k reduction) reduce(r *onRing, pattern driver.Pattern, root int) error {
 	}
 	total := out
 	if in.DType() != out.DType() {
-		total = tensor.Must(tensor.Zeros(in.DType(), out.Shape()...))
+		if total, err = tensor.Zeros(in.DType(), out.Shape()...); err != nil {
+			return err
+		}
 	}
 	err = r.collect(driver.Collective{Pattern: pattern, Root: root, Combiner: k.combiner, DType: in.DType(), In: in.Bytes(), Out: total.Bytes()})
 	switch {

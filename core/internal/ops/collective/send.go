@@ -1,10 +1,10 @@
 package collective
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/ranks"
@@ -56,7 +56,9 @@ func (r *onRing) send(index, count int) error {
 	}
 	x := r.Tensor("x")
 	r.intent.DType, r.intent.Shape, r.intent.Part, r.intent.Parts = x.DType(), x.Shape(), index, count
-	return r.rank.Give(r.Context(), r.intent.Group[peer], &r.intent, bytes.Clone(part(x, index, count)))
+	data := memory.MustAllocate(len(x.Bytes()) / count)
+	copy(data, part(x, index, count))
+	return r.rank.Give(r.Context(), r.intent.Group[peer], &r.intent, data)
 }
 
 func receiveWhole(r *onRing) error {
