@@ -66,18 +66,26 @@ func newTable(values map[string]*tensor.Tensor, optimizer Optimizer, sparse bool
 		if sparse {
 			parts = value.Shape()[0]
 		}
-		t.parameters = append(t.parameters, newParameter(value, optimizer.moments(), parts))
-		t.layout.Shapes = append(t.layout.Shapes, value.Shape())
+		p, err := newParameter(value, optimizer.moments(), parts)
+		if err != nil {
+			return nil, fmt.Errorf("the parameter %s: %w", name, err)
+		}
+		t.parameters, t.layout.Shapes = append(t.parameters, p), append(t.layout.Shapes, p.values.Shape())
 	}
 	return t, nil
 }
 
-func newParameter(value *tensor.Tensor, moments, parts int) parameter {
-	p := parameter{values: value.Clone(), steps: tensor.Must(tensor.Zeros(tensor.Int64, parts))}
-	for range moments {
-		p.moments = append(p.moments, tensor.Must(tensor.Zeros(tensor.Float32, value.Shape()...)))
+func newParameter(value *tensor.Tensor, moments, parts int) (p parameter, err error) {
+	copies := make([]*tensor.Tensor, 1+moments)
+	for i := range copies {
+		if copies[i], err = tensor.Zeros(tensor.Float32, value.Shape()...); err != nil {
+			return p, err
+		}
 	}
-	return p
+	p.values, p.moments = copies[0], copies[1:]
+	copy(p.values.Bytes(), value.Bytes())
+	p.steps, err = tensor.Zeros(tensor.Int64, parts)
+	return p, err
 }
 
 // Snapshot returns the parameters as they are now.

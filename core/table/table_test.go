@@ -97,6 +97,15 @@ func TestEachPartTakesItsOwnSteps(t *testing.T) {
 	})
 }
 
+func TestCallsWithNoRows(t *testing.T) {
+	alone(t, tables{1: sparse(t, table.SGD{Rate: 1}, pairs(1, 2))}, func(client *table.Client) {
+		require.NoError(t, client.PushRows(t.Context(), 1, nil, pairs()))
+		rows, err := client.PullRows(t.Context(), 1, nil)
+		require.NoError(t, err)
+		assert.Equal(t, tensor.Shape{0, 2}, rows.Shape())
+	})
+}
+
 func TestATableSharesNoMemory(t *testing.T) {
 	initial, gradient := vector(1), vector(1)
 	made := dense(t, table.SGD{Rate: 1}, arrays{"w": initial})
