@@ -75,6 +75,15 @@ func TestGreedyProgramsAreRefused(t *testing.T) {
 	})
 }
 
+func TestAShortProgramWithManyValuesIsRefused(t *testing.T) {
+	underCap(t, func() {
+		text := `%x = "data"() {name:"x",shape:[65536],dtype:float32}
+			%parts = "split_with_num"(%x) {num:65536}` + strings.Repeat("\n"+`"builtin.split"(%parts)`, 1000)
+		_, err := ir.Parse(text, core.Registry())
+		assert.ErrorIs(t, err, core.ErrOutOfMemory)
+	})
+}
+
 // grow extends a file with zeros that take no room on the disk.
 func grow(t *testing.T, path string, start []byte, more int) string {
 	require.NoError(t, os.WriteFile(path, start, 0o644))

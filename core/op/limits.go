@@ -1,7 +1,6 @@
 package op
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/pir/pir/core/internal/memory"
@@ -11,8 +10,10 @@ import (
 const (
 	// maxElements bounds a type. It is far above any tensor, since a table on other machines has a type too.
 	maxElements = 1 << 48
-	// bytesPerItem is about the size of a type in a vector.
-	bytesPerItem = 256
+	// manyTypes is the length from which a list of types counts, since a short op such as split can give a long one.
+	manyTypes = 8
+	// bytesPerType is about the size of a value with its type.
+	bytesPerType = 256
 	// scratchPerElement is the bytes that a host kernel may take for itself for each element that it reads or
 	// writes: enough for an index and a key.
 	scratchPerElement = 16
@@ -51,11 +52,12 @@ func checkSizes(types []ir.Type) error {
 		if extent(t) > maxElements {
 			return fmt.Errorf("a result of shape %v is past the limit of %d elements", t.Shape, maxElements)
 		}
-		if len(t.Items) > 0 {
-			if err := cmp.Or(memory.Check(len(t.Items)*bytesPerItem), checkSizes(t.Items)); err != nil {
-				return err
-			}
+		if err := checkSizes(t.Items); err != nil {
+			return err
 		}
 	}
-	return nil
+	if len(types) < manyTypes {
+		return nil
+	}
+	return memory.Check(len(types) * bytesPerType)
 }

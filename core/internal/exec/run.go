@@ -96,6 +96,9 @@ func (r *run) runBlock(b *block, outer *plan, region int, args []op.Datum) ([]op
 	return mapped(b.yielded, r.read), nil
 }
 
+// bytesPerLiveValue is what a plan keeps for each value that is read after it.
+const bytesPerLiveValue = 256
+
 // advance stores new values, then finds or makes the plan that starts with them, and runs it.
 func (r *run) advance(b *block, start int, previous *plan, way int, registers []register, values []op.Datum) (*plan, error) {
 	r.key = appendOrigin(r.key[:0], previous.id, way)
@@ -107,6 +110,7 @@ func (r *run) advance(b *block, start int, previous *plan, way int, registers []
 	}
 	p := r.plans.get(r.key)
 	if p == nil {
+		memory.Need(len(previous.live), bytesPerLiveValue)
 		entering := map[register]ir.Type{}
 		maps.Copy(entering, previous.live)
 		for i, reg := range registers {
