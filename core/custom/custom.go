@@ -57,7 +57,7 @@ type Meta struct {
 // In returns the type of an input, or of a vector's first item. That of an absent input is zero.
 func (m *Meta) In(name string) Type { return first(m.Inputs, name) }
 
-// Call is what a kernel works on, and may change only the Outputs of. Its tensors are valid until the kernel returns.
+// Call is what a kernel works on. The kernel may change only its Outputs, and keep nothing of it after returning.
 type Call struct {
 	Attrs
 	// Context is that of the run.

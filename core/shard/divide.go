@@ -167,13 +167,27 @@ func guessLength(shape tensor.Shape) float64 {
 	return length
 }
 
-// divides reports whether the axes of a label can be cut along one more dimension of the mesh, as far as is known.
+// divides reports whether the axes of a label can be cut along one more dimension of the mesh. Those of known size
+// must divide. If no operand's size is known, one must be cut as finely already.
 func (d *division) divides(label, dim int) bool {
 	_, count := d.partOf(label)
-	return !slices.ContainsFunc(slices.Concat(slices.Concat(d.operands, d.results)...), func(t labelled) bool {
+	count *= d.mesh[dim]
+	shown := false
+	for _, t := range slices.Concat(slices.Concat(d.operands, d.results)...) {
 		axis := slices.Index(t.axes, label)
-		return axis >= 0 && t.shape[axis] != tensor.Unknown && (t.shape[axis] == 0 || t.shape[axis]%(count*d.mesh[dim]) != 0)
-	})
+		if axis < 0 {
+			continue
+		}
+		size := t.shape[axis]
+		if size == 0 || size != tensor.Unknown && size%count != 0 {
+			return false
+		}
+		if t.source != nil {
+			_, pieces := t.source.home().part(d.seat, axis)
+			shown = shown || size != tensor.Unknown || pieces%count == 0
+		}
+	}
+	return shown
 }
 
 func (d *division) partOf(label int) (index, count int) {

@@ -95,10 +95,6 @@ func (l layout) pieceOf(s seat, whole tensor.Shape) tensor.Shape {
 	return piece
 }
 
-func (l layout) has(k kind) bool {
-	return slices.ContainsFunc(l, func(p Placement) bool { return p.kind == k })
-}
-
 // shared returns what l and other have in common. Collectives lead from l to it, and from it a rank reaches other alone.
 func (l layout) shared(other layout) layout {
 	common := make(layout, len(l))

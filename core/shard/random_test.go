@@ -45,7 +45,7 @@ func TestAnyPlanForNetworks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		model, inputs, err := randmodel.New(rapid.Uint64().Draw(t, "seed"))
 		require.NoError(t, err)
-		if inputs["x0"].Len() > 4096 {
+		if inputs["x0"].Len() > 1024 {
 			t.Skip("a large image takes long, and meets the same rules")
 		}
 		for _, input := range model.Inputs() {

@@ -224,6 +224,16 @@ func TestDeclaredSizesAreFixed(t *testing.T) {
 	require.ErrorContains(t, err, "a dimension of 5 cannot be divided into 2 equal parts")
 }
 
+func TestTwoCutsOfAnUnknownSizeAreNotCombined(t *testing.T) {
+	g, plan := stage(t, shard.Mesh{2, 2}, func(s scene) *ir.Value {
+		return s.Value("add", s.put(s.Feed(2), rows, whole), s.put(s.Feed(2), whole, rows))
+	})
+	for name := range g.Inputs {
+		require.NoError(t, g.Model.FixInput(name, tensor.Unknown))
+	}
+	check(t, g, plan, counts{"all_gather": 2})
+}
+
 func TestWrongPlansSayWhy(t *testing.T) {
 	g, _ := stage(t, shard.Mesh{2}, func(s scene) *ir.Value { return s.Value("data", "x", []int{6, 4}, tensor.Bool) })
 	x := func(layout ...shard.Placement) placements { return placements{"x": layout} }

@@ -12,22 +12,22 @@ import (
 
 // weights keeps the parameters of the rank's program.
 type weights struct {
-	// whole has the model's own, by name, and pieces the ops that read what has been cut from each.
-	whole  map[string]*spread
+	// uncut has the model's own, by name, and pieces the ops that read what has been cut from each.
+	uncut  map[string]*spread
 	pieces map[string][]*ir.Op
 }
 
 // parameter adds a weight to the rank's program, whole. Unless something reads it so, it is removed later.
 func (p *partitioner) parameter(o *ir.Op, name string) *spread {
-	if p.whole[name] == nil {
+	if p.uncut[name] == nil {
 		clone := ir.Mapping{}.Clone(o)
 		p.body.Insert(clone, p.body.First())
-		p.whole[name] = newSpread(o.Result(0).Type, p.replicated(), clone.Result(0))
+		p.uncut[name] = newSpread(o.Result(0).Type, p.replicated(), clone.Result(0))
 		if o.Result(0).Type.Kind == ir.Tensor && o.Result(0).Type.Shape.Known() {
-			p.whole[name].weight = name
+			p.uncut[name].weight = name
 		}
 	}
-	return p.whole[name]
+	return p.uncut[name]
 }
 
 // weightPiece cuts a weight now, so that the rank need not hold the rest. It has no name until nameWeights.
@@ -39,7 +39,7 @@ func (p *partitioner) weightPiece(t *spread, want layout) *ir.Value {
 			cuts[dim] = Replicated()
 		}
 	}
-	if !cuts.has(split) {
+	if slices.Equal(cuts, p.replicated()) {
 		return p.narrow(whole, cuts, want)
 	}
 	pieceType := ir.TensorOf(t.whole.DType, cuts.pieceOf(p.seat, t.whole.Shape)...)
@@ -67,13 +67,13 @@ func (s seat) cut(whole *tensor.Tensor, l layout) *tensor.Tensor {
 // nameWeights gives a weight's name to its first piece, unless the whole is needed too. Others are NAME.piece_N.
 func (p *partitioner) nameWeights(params map[string]*tensor.Tensor) error {
 	for _, name := range slices.Sorted(maps.Keys(p.pieces)) {
-		whole := p.whole[name].versions[0].local.Op()
+		whole := p.uncut[name].versions[0].local.Op()
 		for i, piece := range p.pieces[name] {
 			pieceName := name
 			if i > 0 || whole.Erase() != nil {
 				pieceName = fmt.Sprintf("%s.piece_%d", name, i)
 			}
-			if pieceName != name && p.whole[pieceName] != nil {
+			if pieceName != name && p.uncut[pieceName] != nil {
 				return fmt.Errorf("a piece of %s needs the name %s, which another parameter has", name, pieceName)
 			}
 			piece.Attrs["parameter_name"] = ir.String(pieceName)

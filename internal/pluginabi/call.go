@@ -46,9 +46,9 @@ func newCall(o *custom.Op, request []byte, arguments *codec) (*call, error) {
 		return nil, arguments.err
 	}
 	start := 0
-	for _, left := range append(arguments.elements, [2]int{}) {
-		c.frame = append(c.frame, stretch{start, bytes.Clone(request[start : len(request)-left[0]])})
-		start = len(request) - left[1]
+	for _, elements := range append(arguments.elements, span{}) {
+		c.frame = append(c.frame, stretch{start, bytes.Clone(request[start : len(request)-elements.start])})
+		start = len(request) - elements.end
 	}
 	return c, c.layOutReply(types)
 }

@@ -26,9 +26,12 @@ type codec struct {
 	data    []byte
 	reading bool
 	err     error
-	// elements has those of each tensor that has been read, as the length of the message from their start and from their end.
-	elements [][2]int
+	// elements says where those of each tensor that has been read lie.
+	elements []span
 }
+
+// span is a part of a message, measured back from the message's end.
+type span struct{ start, end int }
 
 func (c *codec) fail(err error) { c.err = cmp.Or(c.err, err) }
 
@@ -148,7 +151,7 @@ func (c *codec) tensor(v **tensor.Tensor) {
 	}
 	if c.reading && c.err == nil {
 		*v, c.err = tensor.FromBytes(t.DType, data, t.Shape...)
-		c.elements = append(c.elements, [2]int{before - word, len(c.data)})
+		c.elements = append(c.elements, span{before - word, len(c.data)})
 	}
 }
 
