@@ -214,3 +214,10 @@ func TestMemoryBudget(t *testing.T) {
 	}
 	callers.Wait()
 }
+
+func TestTimingsHaveTheirOpsLines(t *testing.T) {
+	timings, err := open(t, parse(t, squeezed), core.Options{}).Profile(t.Context(), feeds{"x": matrix(1, 0)})
+	require.NoError(t, err)
+	require.NotEmpty(t, timings)
+	assert.Equal(t, 3, timings[0].Line)
+}

@@ -51,7 +51,7 @@ function joinSegments(section) {
 
 /** The start of the runtime's pcHeader, whose magic number stands for the layout below. */
 const tableMagic = Buffer.of(0xf1, 0xff, 0xff, 0xff, 0, 0, 1, 8);
-const header = { functions: 8, pcTables: 56, records: 64 };
+const header = { functions: 8, units: 40, pcTables: 56, records: 64 };
 const record = { sp: 16, file: 20, line: 24, dataCount: 28, unit: 32, startLine: 36, data: 44 };
 
 /** Zeroes the tables of files and lines, which only stack traces read. The runtime then has "?" for a function's place. */
@@ -74,6 +74,7 @@ function dropLines(memory) {
       memory.writeUInt32LE(0, at + field);
     }
   }
+  memory.fill(0, start + word(start + header.units), tables); // the files' names
   // Tables lie end to end, and one may serve several purposes.
   const offsets = Uint32Array.from(new Set([...all, ...needed, records - tables])).sort();
   offsets.subarray(0, -1).forEach((offset, i) => {

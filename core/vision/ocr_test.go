@@ -67,6 +67,14 @@ func TestOCROptionsHoldForOneCall(t *testing.T) {
 	assert.Equal(t, hello, read(vision.OCROptions{}))
 }
 
+func TestOCRTellsItsProgress(t *testing.T) {
+	var steps [][2]int
+	options := vision.OCROptions{UnclipRatio: 0.3, Progress: func(read, found int) { steps = append(steps, [2]int{read, found}) }}
+	_, err := sampleOCR(t, nil).Read(t.Context(), page(t, image.Pt(20, 14), image.Pt(300, 110)), options)
+	require.NoError(t, err)
+	assert.Equal(t, [][2]int{{0, 2}, {1, 2}, {2, 2}}, steps)
+}
+
 func TestOCRTurnsWhatTheTurnerSays(t *testing.T) {
 	turner, err := describe(answering(floats([]float32{0, 1}, 1, 2)), "", vision.Options{Task: vision.Classify})
 	require.NoError(t, err)

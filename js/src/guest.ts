@@ -15,10 +15,17 @@ interface Bridge {
   call(name: string, ...args: unknown[]): { value?: unknown; error?: PirError };
 }
 
+/** Parses JSON in which {"$":i} stands for one of the values that it cannot hold. */
+function revive(text: string, others: unknown[]): unknown {
+  const restore = (_: string, value: { $?: unknown }) => (typeof value?.$ === "number" ? others[value.$] : value);
+  return JSON.parse(text, others.length > 0 ? restore : undefined);
+}
+
 /** What the Go side calls. */
 const helpers = {
   fromTensor,
   toTensor,
+  revive,
   kindOf: (value: unknown) => (Array.isArray(value) ? "array" : typeof value),
   show: (value: unknown) => (value instanceof Error ? value.message : String(value)),
 };

@@ -45,7 +45,7 @@ export class Model extends Resident {
 
   /** Returns the ops of a legacy file as they were saved, before translation, or nothing for any other model. */
   legacy(): Program | undefined {
-    return this.call("legacy");
+    return this.call("legacy") ?? undefined;
   }
 
   /** Returns a copy of the weight that an {@link Op.parameter} names. */

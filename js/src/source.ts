@@ -95,6 +95,9 @@ async function readBeside(graph: URL | string, extension: string): Promise<Named
 
 /** Returns a model's files. `beside` has the extensions of those that a graph file implies. */
 export async function readModel(source: ModelSource, beside: string[]): Promise<NamedBytes[]> {
+  if (!source) {
+    throw new TypeError("a model's source must be a URL, a path, a File, a list of those, or files by name");
+  }
   if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
     throw new TypeError('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
   }

@@ -72,9 +72,8 @@ func (s scriptOp) declare() (custom.Op, error) {
 }
 
 func (s scriptOp) infer(m *custom.Meta) ([]custom.Type, error) {
-	inputs := s.inputs(func(name string) js.Value { return encode(m.Inputs[name]) })
 	var types map[string]custom.Type
-	if err := invoke(s.Infer, &types, inputs, encode(m.Attrs)); err != nil {
+	if err := invoke(s.Infer, &types, s.inputs(encode(m.Inputs)), encode(m.Attrs)); err != nil {
 		return nil, within("its infer function", err)
 	}
 	var inferred []custom.Type
@@ -87,9 +86,8 @@ func (s scriptOp) infer(m *custom.Meta) ([]custom.Type, error) {
 }
 
 func (s scriptOp) run(c *custom.Call) error {
-	inputs := s.inputs(func(name string) js.Value { return encode(c.Inputs[name]) })
 	var results map[string]js.Value
-	if err := invoke(s.Kernel, &results, inputs, encode(c.Attrs)); err != nil {
+	if err := invoke(s.Kernel, &results, s.inputs(encode(c.Inputs)), encode(c.Attrs)); err != nil {
 		return within("its kernel", err)
 	}
 	for _, output := range s.Outputs {
@@ -97,7 +95,7 @@ func (s scriptOp) run(c *custom.Call) error {
 		var tensors []*tensor.Tensor
 		if result := results[name]; result.Truthy() {
 			if !strings.Contains(output, vectorMark) {
-				result = jsArray.Call("of", result)
+				result = js.ValueOf([]any{result})
 			}
 			if err := decode(result, reflect.ValueOf(&tensors).Elem()); err != nil {
 				return within("its kernel's "+name, err)
@@ -110,11 +108,11 @@ func (s scriptOp) run(c *custom.Call) error {
 	return nil
 }
 
-// inputs makes an object of the op's inputs, given an array for each. Only a vector stays one.
-func (s scriptOp) inputs(arrayOf func(declared string) js.Value) js.Value {
-	object := jsObject.New()
+// inputs makes an object of the op's inputs, given an array under each declared name. Only a vector stays one.
+func (s scriptOp) inputs(arrays js.Value) js.Value {
+	object := js.ValueOf(map[string]any{})
 	for _, declared := range s.Inputs {
-		items := arrayOf(declared)
+		items := arrays.Get(declared)
 		if !strings.Contains(declared, vectorMark) {
 			items = items.Index(0)
 		}

@@ -77,7 +77,7 @@ func decodeSlice(source js.Value, target reflect.Value) error {
 // decodeMap takes maps whose keys are strings or ints.
 func decodeMap(source js.Value, target reflect.Value) error {
 	target.Set(reflect.MakeMap(target.Type()))
-	names := jsObject.Call("keys", source)
+	names := js.Global().Get("Object").Call("keys", source)
 	for i := range names.Length() {
 		name := names.Index(i).String()
 		key, item := reflect.ValueOf(name), reflect.New(target.Type().Elem()).Elem()
@@ -97,9 +97,9 @@ func decodeMap(source js.Value, target reflect.Value) error {
 }
 
 func decodeStruct(source js.Value, target reflect.Value) error {
-	for name, field := range properties(target) {
-		if err := decode(source.Get(name), field.Value); err != nil {
-			return within(name, err)
+	for _, p := range propertiesOf(target.Type()) {
+		if err := decode(source.Get(p.name), target.FieldByIndex(p.index)); err != nil {
+			return within(p.name, err)
 		}
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall/js"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
@@ -59,7 +58,7 @@ type opInfo struct {
 	ID        int
 	Name      string
 	Line      int
-	Operands  []js.Value
+	Operands  []*string
 	Results   []valueInfo
 	Attrs     map[string]string
 	Parameter string `json:",omitzero"`
@@ -139,9 +138,9 @@ func (d *describer) op(o *ir.Op) opInfo {
 	d.nextID++
 	info.Parameter, _ = o.ParameterName()
 	for _, operand := range o.Operands() {
-		label := js.Null()
+		var label *string
 		if operand != nil {
-			label = js.ValueOf(d.labels[operand])
+			label = new(d.labels[operand])
 		}
 		info.Operands = append(info.Operands, label)
 	}

@@ -3,88 +3,30 @@
 package main
 
 import (
-	"cmp"
-	"iter"
+	"bytes"
+	"fmt"
+	"math"
 	"reflect"
 	"slices"
-	"strings"
+	"strconv"
 	"syscall/js"
 
 	"github.com/pir/pir/core/tensor"
 )
 
-// Values cross by reflection, and not as JSON, since that would be a tenth of the download.
-
-var (
-	jsArray      = js.Global().Get("Array")
-	jsObject     = js.Global().Get("Object")
-	jsUint8Array = js.Global().Get("Uint8Array")
-)
-
-// encode copies a Go value. Structs and maps become objects, slices arrays, and a nil pointer undefined.
-func encode(value any) js.Value { return encodeValue(reflect.ValueOf(value)) }
-
-func encodeValue(v reflect.Value) js.Value {
-	switch {
-	case !v.IsValid(), v.Kind() == reflect.Pointer && v.IsNil():
-		return js.Undefined()
-	case v.Type().Implements(residentType):
-		return js.ValueOf(keep(v))
-	}
-	switch known := v.Interface().(type) {
-	case js.Value:
-		return known
-	case *tensor.Tensor:
-		return js.Global().Call("toTensor", encode(rawTensor{known.DType(), known.Shape(), known.LoD(), known.Bytes()}))
-	case tensor.DType:
-		return js.ValueOf(known.String())
-	case []byte:
-		bytes := jsUint8Array.New(len(known))
-		js.CopyBytesToJS(bytes, known)
-		return bytes
-	}
-	return encodeKind(v)
+// encode copies a Go value. Structs and maps become objects, slices arrays, and a nil pointer null.
+// It goes as JSON, since a call into JavaScript for each part would be many times slower. It does without
+// encoding/json, which would be a tenth of the download.
+func encode(value any) js.Value {
+	var e encoder
+	e.value(reflect.ValueOf(value))
+	return js.Global().Call("revive", string(e.text), e.others)
 }
 
-func encodeKind(v reflect.Value) js.Value {
-	switch v.Kind() {
-	case reflect.Bool:
-		return js.ValueOf(v.Bool())
-	case reflect.Int, reflect.Int64:
-		return js.ValueOf(v.Int())
-	case reflect.Float32, reflect.Float64:
-		return js.ValueOf(v.Float())
-	case reflect.String:
-		return js.ValueOf(v.String())
-	case reflect.Slice, reflect.Array:
-		items := make([]any, v.Len())
-		for i := range items {
-			items[i] = encodeValue(v.Index(i))
-		}
-		return js.ValueOf(items)
-	case reflect.Map:
-		return encodeMap(v)
-	case reflect.Struct:
-		object := jsObject.New()
-		for name, field := range properties(v) {
-			if !field.omitZero || !field.IsZero() {
-				object.Set(name, encodeValue(field.Value))
-			}
-		}
-		return object
-	}
-	return encodeValue(v.Elem())
-}
-
-// encodeMap defines properties in place of setting them, since a model may call anything __proto__.
-func encodeMap(v reflect.Value) js.Value {
-	keys := v.MapKeys()
-	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-	entries := make([]any, len(keys))
-	for i, key := range keys {
-		entries[i] = jsArray.New(key.String(), encodeValue(v.MapIndex(key)))
-	}
-	return jsObject.Call("fromEntries", entries)
+type encoder struct {
+	text []byte
+	// others holds what JSON cannot. In the text, {"$":i} stands for each.
+	others []any
 }
 
 // rawTensor is what toTensor takes and fromTensor gives, in js/src/tensor.ts.
@@ -95,48 +37,125 @@ type rawTensor struct {
 	Bytes []byte
 }
 
-type property struct {
-	reflect.Value
-	omitZero bool
+func (e *encoder) value(v reflect.Value) {
+	switch v.Type() {
+	case reflect.TypeFor[*tensor.Tensor]():
+		t := v.Interface().(*tensor.Tensor)
+		e.other(js.Global().Call("toTensor", encode(rawTensor{t.DType(), t.Shape(), t.LoD(), t.Bytes()})))
+	case reflect.TypeFor[tensor.DType]():
+		e.string(v.Interface().(tensor.DType).String())
+	case reflect.TypeFor[[]byte]():
+		array := js.Global().Get("Uint8Array").New(v.Len())
+		js.CopyBytesToJS(array, v.Bytes())
+		e.other(array)
+	default:
+		e.byKind(v)
+	}
 }
 
-// properties visits the fields of a struct, and of those that it embeds, as its json tags say.
-// One without a tag has its own name, in JavaScript's spelling.
-func properties(v reflect.Value) iter.Seq2[string, property] {
-	return func(yield func(string, property) bool) {
-		for _, field := range layoutOf(v.Type()) {
-			if !yield(field.name, property{v.FieldByIndex(field.index), field.omitZero}) {
-				return
-			}
+func (e *encoder) byKind(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Bool:
+		e.text = strconv.AppendBool(e.text, v.Bool())
+	case reflect.Int, reflect.Int64:
+		e.text = strconv.AppendInt(e.text, v.Int(), 10)
+	case reflect.Float32, reflect.Float64:
+		e.float(v.Float())
+	case reflect.String:
+		e.string(v.String())
+	case reflect.Slice, reflect.Array:
+		e.array(v)
+	case reflect.Map:
+		e.mapping(v)
+	case reflect.Struct:
+		e.structure(v)
+	default:
+		e.pointer(v)
+	}
+}
+
+func (e *encoder) other(value any) {
+	e.text = fmt.Appendf(e.text, `{"$":%d}`, len(e.others))
+	e.others = append(e.others, value)
+}
+
+func (e *encoder) float(f float64) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		e.other(f)
+	} else {
+		e.text = strconv.AppendFloat(e.text, f, 'g', -1, 64)
+	}
+}
+
+func (e *encoder) string(s string) {
+	e.text = append(e.text, '"')
+	for _, c := range []byte(s) {
+		switch {
+		case c < ' ':
+			e.text = fmt.Appendf(e.text, `\u%04x`, c)
+		case c == '"' || c == '\\':
+			e.text = append(e.text, '\\', c)
+		default:
+			e.text = append(e.text, c)
 		}
 	}
+	e.text = append(e.text, '"')
 }
 
-type fieldLayout struct {
-	name     string
-	index    []int
-	omitZero bool
+func (e *encoder) pointer(v reflect.Value) {
+	switch {
+	case v.IsNil():
+		e.text = append(e.text, "null"...)
+	case v.Type().Implements(residentType):
+		e.value(reflect.ValueOf(keep(v)))
+	default:
+		e.value(v.Elem())
+	}
 }
 
-var layouts = map[reflect.Type][]fieldLayout{}
+func (e *encoder) array(v reflect.Value) {
+	e.text = append(e.text, '[')
+	for i := range v.Len() {
+		e.item(v.Index(i))
+	}
+	e.close(']')
+}
 
-func layoutOf(t reflect.Type) []fieldLayout {
-	if layouts[t] == nil {
-		for _, field := range reflect.VisibleFields(t) {
-			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if !field.Anonymous && name != "-" {
-				name = cmp.Or(name, lowerFirst(field.Name))
-				layouts[t] = append(layouts[t], fieldLayout{name, field.Index, options == "omitzero"})
-			}
+func (e *encoder) mapping(v reflect.Value) {
+	var names []string
+	for _, key := range v.MapKeys() {
+		names = append(names, key.String())
+	}
+	slices.Sort(names)
+	e.text = append(e.text, '{')
+	for _, name := range names {
+		e.member(name, v.MapIndex(reflect.ValueOf(name)))
+	}
+	e.close('}')
+}
+
+func (e *encoder) structure(v reflect.Value) {
+	e.text = append(e.text, '{')
+	for _, p := range propertiesOf(v.Type()) {
+		if field := v.FieldByIndex(p.index); !p.omitZero || !field.IsZero() {
+			e.member(p.name, field)
 		}
 	}
-	return layouts[t]
+	e.close('}')
 }
 
-// lowerFirst turns TimeoutMs into timeoutMs, and the likes of ID and DType into id and dtype.
-func lowerFirst(name string) string {
-	if len(name) > 1 && name[1] < 'a' {
-		return strings.ToLower(name)
-	}
-	return strings.ToLower(name[:1]) + name[1:]
+func (e *encoder) member(name string, v reflect.Value) {
+	e.string(name)
+	e.text = append(e.text, ':')
+	e.item(v)
+}
+
+func (e *encoder) item(v reflect.Value) {
+	e.value(v)
+	e.text = append(e.text, ',')
+}
+
+// close takes the place of the last item's comma.
+func (e *encoder) close(bracket byte) {
+	e.text = append(bytes.TrimSuffix(e.text, []byte(",")), bracket)
 }

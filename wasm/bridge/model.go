@@ -16,7 +16,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/tarfs"
 	"github.com/pir/pir/internal/wire"
-	"github.com/pir/pir/wasm/internal/service"
+	"github.com/pir/pir/wasm/internal/memfs"
 )
 
 // model is a Model of the npm package. The Line of each op is that in text or, if that is empty, in the printed program.
@@ -29,7 +29,7 @@ type model struct {
 }
 
 func load(files map[string][]byte, name string) (*model, error) {
-	fsys := service.Files(files)
+	fsys := memfs.New(files)
 	loaded, err := core.LoadFS(fsys, name, customDefs...)
 	if err != nil {
 		return nil, err
@@ -54,13 +54,13 @@ func (m *model) readSideFiles(fsys fs.FS) (fs.FS, error) {
 			files[entry.Name()], err = fs.ReadFile(fsys, name)
 		}
 	}
-	return service.Files(files), err
+	return memfs.New(files), err
 }
 
 func (m *model) isLegacy() bool { return strings.HasPrefix(m.Format, "ProgramDesc") }
 
 func parse(text string) (*model, error) {
-	empty := &model{Model: &core.Model{Program: ir.NewProgram()}, sideFiles: service.Files(nil)}
+	empty := &model{Model: &core.Model{Program: ir.NewProgram()}, sideFiles: memfs.New(nil)}
 	return empty.edit(text)
 }
 
@@ -143,7 +143,7 @@ func (m *model) gradient(options core.GradientOptions) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &model{Model: backward, sideFiles: service.Files(nil)}
+	result := &model{Model: backward, sideFiles: memfs.New(nil)}
 	result.changed()
 	return result, nil
 }

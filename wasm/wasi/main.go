@@ -45,7 +45,7 @@ func serve(memoryLimit string) error {
 	}
 	// Collect early enough to leave room for the program's own data, and for holes in the heap.
 	debug.SetMemoryLimit(limit / 4 * 3)
-	s := service.New(nil)
+	s := service.New()
 	for {
 		var request wire.Request
 		if err := wire.Read(os.Stdin, &request, limit); errors.Is(err, io.EOF) {

@@ -52,11 +52,12 @@ test("after a change, lines are those of the printed form", () => {
 
 test("small constants are spelled out, and any name is only a name", () => {
   const { ops } = pir
-    .parse(`%a = "full"() {shape:[],value:0.1,__proto__:"x"}
+    .parse(`(%a "\\"\\\\\\x01é") = "full"() {shape:[],value:0.1,__proto__:"x"}
     %b = "full_int_array"() {value:[1,-1],dtype:int64}
     "x.y"(<<NULL VALUE>>, %b)`)
     .program();
   assert.deepEqual([ops[0].results[0].constant, ops[1].results[0].constant], ["0.1", "[1, -1]"]);
+  assert.equal(ops[0].results[0].name, '"\\\x01é');
   assert.ok(Object.hasOwn(ops[0].attrs, "__proto__"));
   assert.deepEqual(ops[2].operands, [null, "%1"]);
 });

@@ -2,36 +2,26 @@ package service
 
 import (
 	"context"
-	"io/fs"
-	"testing/fstest"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/wire"
+	"github.com/pir/pir/wasm/internal/memfs"
 )
-
-// Files shows contents as files of those names.
-func Files(contents map[string][]byte) fs.FS {
-	files := fstest.MapFS{}
-	for name, data := range contents {
-		files[name] = &fstest.MapFile{Data: data}
-	}
-	return files
-}
 
 func load(_ context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
 	files := map[string][]byte{}
 	for _, a := range request.Arrays {
 		files[a.Name] = a.Data
 	}
-	model, err := core.LoadFS(Files(files), request.Path)
+	model, err := core.LoadFS(memfs.New(files), request.Path)
 	if err != nil {
 		return nil, err
 	}
-	return &wire.Reply{Handle: s.Keep(model)}, nil
+	return &wire.Reply{Handle: s.keep(model)}, nil
 }
 
 func apply(_ context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
-	model, err := Object[*core.Model](s, request, 0)
+	model, err := lookup[*core.Model](s, request, 0)
 	if err != nil || len(request.Passes) == 0 {
 		return &wire.Reply{}, err
 	}

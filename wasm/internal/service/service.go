@@ -1,35 +1,29 @@
-// Package service answers a host's requests. Both guests are this, behind their own way of carrying messages.
+// Package service answers the requests of package sandbox, inside the WASI guest.
 package service
 
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/wire"
 )
 
-// Call answers one kind of request.
-type Call func(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error)
+// handler answers one kind of request.
+type handler func(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error)
 
-var calls = map[string]Call{
+var calls = map[string]handler{
 	"version": version, "dispose": dispose, "load": load, "apply": apply, "compile": compile, "run": run,
 }
 
 // Service holds what the host has handles to. It takes one request at a time.
 type Service struct {
-	calls      map[string]Call
 	objects    map[int]any
 	lastHandle int
 }
 
-// New returns a service with the common calls and some more.
-func New(more map[string]Call) *Service {
-	s := &Service{calls: maps.Clone(calls), objects: map[int]any{}}
-	maps.Copy(s.calls, more)
-	return s
-}
+// New returns a service that holds nothing.
+func New() *Service { return &Service{objects: map[int]any{}} }
 
 // Answer reports a failure in the reply.
 func (s *Service) Answer(request *wire.Request) *wire.Reply {
@@ -41,7 +35,7 @@ func (s *Service) Answer(request *wire.Request) *wire.Reply {
 }
 
 func (s *Service) answer(request *wire.Request) (reply *wire.Reply, err error) {
-	call := s.calls[request.Call]
+	call := calls[request.Call]
 	if call == nil {
 		return nil, fmt.Errorf("unknown call %q", request.Call)
 	}
@@ -56,15 +50,15 @@ func (s *Service) answer(request *wire.Request) (reply *wire.Reply, err error) {
 	return call(ctx, s, request)
 }
 
-// Keep returns a new handle to an object.
-func (s *Service) Keep(object any) int {
+// keep returns a new handle to an object.
+func (s *Service) keep(object any) int {
 	s.lastHandle++
 	s.objects[s.lastHandle] = object
 	return s.lastHandle
 }
 
-// Object returns what one of a request's handles stands for.
-func Object[T any](s *Service, request *wire.Request, i int) (object T, err error) {
+// lookup returns what one of a request's handles stands for.
+func lookup[T any](s *Service, request *wire.Request, i int) (object T, err error) {
 	found := false
 	if i < len(request.Handles) {
 		object, found = s.objects[request.Handles[i]].(T)

@@ -10,7 +10,7 @@ import (
 )
 
 func compile(_ context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
-	model, err := Object[*core.Model](s, request, 0)
+	model, err := lookup[*core.Model](s, request, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -18,11 +18,11 @@ func compile(_ context.Context, s *Service, request *wire.Request) (*wire.Reply,
 	if err != nil {
 		return nil, err
 	}
-	return &wire.Reply{Handle: s.Keep(session), Inputs: wire.FromPorts(session.Inputs()), Outputs: wire.FromPorts(session.Outputs())}, nil
+	return &wire.Reply{Handle: s.keep(session), Inputs: wire.FromPorts(session.Inputs()), Outputs: wire.FromPorts(session.Outputs())}, nil
 }
 
 func run(ctx context.Context, s *Service, request *wire.Request) (*wire.Reply, error) {
-	session, err := Object[*core.Session](s, request, 0)
+	session, err := lookup[*core.Session](s, request, 0)
 	if err != nil {
 		return nil, err
 	}
