@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // Client reaches the tables of all ranks, for as long as [Serve] runs. It is what core.Options.Tables takes.
 // It is safe for concurrent use, but for Sync. A table handles one rank's calls in the order in which they were made.
 type Client struct {
-	transport driver.Transport
+	transport *ranks.Rank
 	tables    map[int]remote
 	hosts     []*link
 	closed    atomic.Bool
@@ -106,8 +106,7 @@ func (c *Client) settle(ctx context.Context, point string) error {
 	if err := c.Flush(ctx); err != nil {
 		return err
 	}
-	_, err := meet(ctx, c.transport, attendance{Point: point})
-	return err
+	return c.transport.Barrier(ctx, point)
 }
 
 // with finds a table for a call, and names both in its error.

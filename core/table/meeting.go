@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/pir/pir/internal/compact"
 	"github.com/pir/pir/internal/driver"
@@ -10,11 +9,10 @@ import (
 
 // attendance is what a rank brings to a meeting.
 type attendance struct {
-	Point  string
 	Tables map[int]layout
 }
 
-// meet waits until every rank has come to the same point, and returns what each has brought.
+// meet returns what every rank has brought.
 func meet(ctx context.Context, transport driver.Transport, own attendance) (all []attendance, err error) {
 	const chair = 0
 	if transport.Rank() == chair {
@@ -32,9 +30,6 @@ func presideOver(ctx context.Context, transport driver.Transport, own attendance
 	for rank := 1; rank < len(all); rank++ {
 		if err := receiveValue(ctx, transport, rank, &all[rank]); err != nil {
 			return nil, err
-		}
-		if all[rank].Point != own.Point {
-			return nil, fmt.Errorf("the ranks disagree: rank 0 is at %s, and rank %d at %s", own.Point, rank, all[rank].Point)
 		}
 	}
 	minutes := compact.Marshal(all)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // serving holds the transports that are in a call of Serve: a second one would take the messages of the first.
@@ -20,7 +21,7 @@ var serving sync.Map
 //
 // It returns nil when work has done so on every rank and all pushes are applied. An error ends the job on every rank.
 func Serve(ctx context.Context, rank core.Rank, hosted map[int]*Table, work func(*Client) error) error {
-	transport := rank.Internal().Transport
+	transport := rank.Internal()
 	if _, busy := serving.LoadOrStore(transport, true); busy {
 		return errors.New("this rank serves tables already")
 	}
@@ -32,7 +33,7 @@ func Serve(ctx context.Context, rank core.Rank, hosted map[int]*Table, work func
 	return err
 }
 
-func serve(ctx context.Context, transport driver.Transport, hosted map[int]*Table, work func(*Client) error) error {
+func serve(ctx context.Context, transport *ranks.Rank, hosted map[int]*Table, work func(*Client) error) error {
 	client, err := connect(ctx, transport, hosted)
 	if err != nil {
 		return err
@@ -75,13 +76,16 @@ func answer(ctx context.Context, transport driver.Transport, hosted map[int]*Tab
 }
 
 // connect tells every rank which tables live on which.
-func connect(ctx context.Context, transport driver.Transport, hosted map[int]*Table) (*Client, error) {
-	own := attendance{Point: "the start of Serve", Tables: map[int]layout{}}
+func connect(ctx context.Context, transport *ranks.Rank, hosted map[int]*Table) (*Client, error) {
+	own := attendance{Tables: map[int]layout{}}
 	for id, t := range hosted {
 		if t == nil || t.optimizer == nil {
 			return nil, fmt.Errorf("table %d is neither from Dense nor from Sparse", id)
 		}
 		own.Tables[id] = t.layout
+	}
+	if err := transport.Barrier(ctx, "the start of Serve"); err != nil {
+		return nil, err
 	}
 	all, err := meet(ctx, transport, own)
 	if err != nil {

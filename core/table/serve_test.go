@@ -125,7 +125,15 @@ func TestRanksThatDisagree(t *testing.T) {
 			}
 			return table.Serve(ctx, rank, nil, idle)
 		},
-		"rank 0 is at the end of Serve, and rank 1 at Sync": func(ctx context.Context, rank core.Rank) error {
+		"rank 0 has the end of Serve, and rank 1 has a collective": func(ctx context.Context, rank core.Rank) error {
+			return table.Serve(ctx, rank, nil, func(*table.Client) error {
+				if rank.ID() == 0 {
+					return nil
+				}
+				return rank.Internal().Barrier(ctx, "a collective")
+			})
+		},
+		"rank 0 has the end of Serve, and rank 1 has Sync": func(ctx context.Context, rank core.Rank) error {
 			return table.Serve(ctx, rank, nil, func(client *table.Client) error {
 				if rank.ID() == 0 {
 					return nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/internal/ranks"
 )
 
 // Ranks returns the number of ranks that the case was recorded on, or 0 if it is not distributed.
@@ -41,7 +40,7 @@ func (c Case) CheckRank(ctx context.Context, rank core.Rank, open func(core.Rank
 		return err
 	}
 	// A wrong answer must not end the job while another rank is still inside a collective.
-	if err := team.Together(ctx, &ranks.Intent{Op: "no more ops", Group: team.Everyone()}, nil); err != nil {
+	if err := team.Barrier(ctx, "no more ops"); err != nil {
 		return err
 	}
 	if expected := c.fileOf(team, "expected"); c.Has(expected) {

@@ -69,6 +69,11 @@ func (r *Rank) Together(ctx context.Context, intent *Intent, c *driver.Collectiv
 	})
 }
 
+// Barrier waits until every rank of the job has come to the point of that name.
+func (r *Rank) Barrier(ctx context.Context, point string) error {
+	return r.Together(ctx, &Intent{Op: point, Group: r.Everyone()}, nil)
+}
+
 func (r *Rank) agree(ctx context.Context, id int, intent *Intent) error {
 	p := &r.peers[id]
 	if err := r.await(ctx, id, intent, func() bool { return p.joined != nil }); err != nil {
