@@ -22,7 +22,7 @@ func must[T any](value T, err error) T {
 func Example() {
 	ctx := context.Background()
 	device := must(gpu.Open(gpu.Options{}))
-	defer device.Close()
+	defer func() { _ = device.Close() }()
 
 	model := must(core.NewModel())
 	b := model.Builder()
