@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Failure } from "./engine/client.ts";
 
 export interface Awaited<T> {
@@ -10,7 +10,7 @@ export interface Awaited<T> {
 /** Follows asynchronous work, and starts it again when one of `inputs` changes. */
 export function useAwaited<T>(work: () => Promise<T>, inputs: unknown[]): Awaited<T> {
   const [state, setState] = useState<Awaited<T>>({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     work().then(
       (value) => wanted && setState({ value }),

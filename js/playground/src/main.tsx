@@ -1,4 +1,4 @@
-import { effect } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import { render } from "preact";
 import { Header } from "./shell/Header.tsx";
 import { dragging, listen } from "./shell/listen.ts";
@@ -8,12 +8,15 @@ import { Workspace } from "./shell/Workspace.tsx";
 import { openAddress } from "./state/actions.ts";
 import { attempt, current, loadCatalog } from "./state/workspace.ts";
 
+/** The empty page waits for whatever the address names, or it would only flash by. */
+const arrived = signal(false);
+
 function App() {
   const project = current.value;
   return (
     <>
       <Header />
-      {project ? <Workspace key={project.id} project={project} /> : <Welcome />}
+      {project ? <Workspace key={project.id} project={project} /> : arrived.value && <Welcome />}
       <Toasts />
       {dragging.value && <div class="drop-target">Drop models, a picture or an .npz</div>}
     </>
@@ -25,5 +28,7 @@ effect(() => {
 });
 listen();
 void attempt("pir could not be started", loadCatalog);
-void openAddress();
+void openAddress().then(() => {
+  arrived.value = true;
+});
 render(<App />, document.body);

@@ -62,18 +62,20 @@ export function Editor(props: Props) {
   const latest = useRef(props);
   latest.current = props;
 
-  useLayoutEffect(() => {
+  // CodeMirror takes a while to start, which the graph need not wait for.
+  useEffect(() => {
+    const { text, firstLine, onEdit } = latest.current;
     const listener = EditorView.updateListener.of((update) => report(update, latest.current));
-    const extensions = [basics, listener, EditorState.readOnly.of(!props.onEdit)];
+    const extensions = [basics, listener, EditorState.readOnly.of(!onEdit)];
     const state = EditorState.create({ doc: text, extensions });
-    const scrollTo = props.firstLine ? scrollToTop(state, props.firstLine) : undefined;
+    const scrollTo = firstLine ? scrollToTop(state, firstLine) : undefined;
     view.current = new EditorView({ parent: host.current as HTMLElement, state, scrollTo });
     return () => view.current?.destroy();
   }, []);
 
   useLayoutEffect(() => {
-    const editor = view.current as EditorView;
-    if (!editor.state.doc.eq(editor.state.toText(text))) {
+    const editor = view.current;
+    if (editor && !editor.state.doc.eq(editor.state.toText(text))) {
       const top = editor.state.doc.lineAt(editor.lineBlockAtHeight(editor.scrollDOM.scrollTop).from).number;
       const annotations = [Transaction.remote.of(true), Transaction.addToHistory.of(false)];
       editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text }, annotations });

@@ -86,5 +86,5 @@ export async function open(seed: Seed): Promise<void> {
     current.value = project;
   });
   projects.peek().slice(0, -maxProjects).forEach(close);
-  await loadCatalog();
+  void loadCatalog().catch(() => {}); // in case its first loading was stopped
 }
