@@ -1,6 +1,8 @@
 // Writes the page, as static files, to build/playground.
 import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { Pir } from "../dist/index.js";
+import { customOps } from "./src/examples/custom-ops.js";
 
 const outdir = "../../build/playground";
 const copies = {
@@ -24,6 +26,19 @@ async function licences({ inputs }) {
   return texts.join("\n");
 }
 
+async function catalog() {
+  const pir = await Pir.create();
+  pir.define(...customOps);
+  return JSON.stringify({ signatures: pir.registry(), passes: pir.passes() });
+}
+
+/** Makes the page share head-start.js, in place of holding a copy. */
+const headStart = {
+  name: "head-start",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/head-start\.ts$/ }, () => ({ path: "./head-start.js", external: true })),
+};
+
 process.chdir(import.meta.dirname);
 await rm(outdir, { recursive: true, force: true });
 const { metafile } = await build({
@@ -31,14 +46,17 @@ const { metafile } = await build({
   entryPoints: [
     { in: "src/main.tsx", out: "page" },
     { in: "src/styles/index.css", out: "page" },
+    { in: "src/engine/head-start.ts", out: "head-start" },
     { in: "src/engine/worker.ts", out: "engine" },
     { in: "src/graph/layout/worker.ts", out: "layout" },
   ],
   outdir,
+  plugins: [headStart],
   bundle: true,
   format: "esm",
   minify: true,
   metafile: true,
+  define: { CATALOG: JSON.stringify(await catalog()) },
   loader: { ".pir": "text" },
   logLevel: "warning",
 });

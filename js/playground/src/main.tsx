@@ -6,7 +6,7 @@ import { Toasts } from "./shell/Toasts.tsx";
 import { Welcome } from "./shell/Welcome.tsx";
 import { Workspace } from "./shell/Workspace.tsx";
 import { openAddress } from "./state/actions.ts";
-import { attempt, current, loadCatalog } from "./state/workspace.ts";
+import { current } from "./state/workspace.ts";
 
 /** The empty page waits for whatever the address names, or it would only flash by. */
 const arrived = signal(false);
@@ -27,7 +27,6 @@ effect(() => {
   document.title = current.value ? `${current.value.name} · pir` : "pir playground";
 });
 listen();
-void attempt("pir could not be started", loadCatalog);
 void openAddress().then(() => {
   arrived.value = true;
 });

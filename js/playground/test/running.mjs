@@ -121,7 +121,7 @@ scenario("long work shows progress and can be stopped", async () => {
   await user.button("Typed").click();
   await page.getByLabel("Values of go").fill("true");
   await user.run();
-  await page.getByRole("status").filter({ hasText: "Running" }).getByRole("progressbar").waitFor();
+  await page.getByRole("status").filter({ hasText: "Running" }).waitFor();
   await user.button("Stop").click();
   await shows(page.locator(".report"), ["The run was stopped."]);
   await page.getByLabel("Values of go").fill("false");

@@ -1,8 +1,8 @@
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { HighlightStyle, LanguageSupport, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
+import { catalog } from "../program/catalog.ts";
 import { shortName } from "../program/ops.ts";
-import { catalog } from "../state/workspace.ts";
 
 /** The first pattern that fits names a token. */
 const tokens: [RegExp, string | null][] = [
@@ -37,7 +37,7 @@ function completeOp(context: CompletionContext): CompletionResult | null {
     return null;
   }
   const closed = context.state.sliceDoc(context.pos, context.pos + 1) === '"';
-  const options = catalog.peek().signatures.map(({ name, text, operands }): Completion => {
+  const options = catalog.signatures.map(({ name, text, operands }): Completion => {
     const label = typed.startsWith("pd_op.") ? name : shortName(name);
     const boost = name.endsWith("_grad") ? -1 : 0;
     return {

@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { type Remote, wrap } from "comlink";
 import type { PirError } from "paddle-pir";
 import type { Engine } from "./engine.ts";
+import { takeWorker } from "./head-start.ts";
 import type { Start } from "./worker.ts";
 
 /** An error as it arrives from a worker. */
@@ -23,14 +24,6 @@ export interface Progress {
 interface Job extends Progress {
   fail(error: Error): void;
 }
-
-const wasm = fetch("ocr.wasm").then(async (response) => {
-  if (!response.ok) {
-    throw new Error(`ocr.wasm: HTTP ${response.status}`);
-  }
-  const streams = response.headers.get("Content-Type") === "application/wasm";
-  return streams ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
-});
 
 /** An engine in a worker, which starts when it is needed. WebAssembly cannot be interrupted, so to stop is to end it. */
 export class EngineClient {
@@ -75,9 +68,9 @@ export class EngineClient {
   }
 
   #start() {
-    const worker = new Worker("engine.js", { type: "module" });
+    const worker = takeWorker();
     worker.onerror = ({ message }) => this.#end(new Error(message || "engine.js could not be started"));
-    return { worker, engine: wasm.then((module) => wrap<Start>(worker)(module)) };
+    return { worker, engine: wrap<Start>(worker)() };
   }
 
   #end(reason: Error): void {

@@ -1,16 +1,11 @@
-import type { Answer, Model, Picture, Pir, Signature, VisionOptions } from "paddle-pir";
-import { customOps } from "../examples/custom-ops.ts";
+import type { Answer, Model, Picture, Pir, VisionOptions } from "paddle-pir";
+import { customOps } from "../examples/custom-ops.js";
 import { type Summarized, summarize } from "../tensor/summary.ts";
 import { profile, type Results, runAlone, runOnRanks, using } from "./execute.ts";
 import { type Feeds, makeFeeds, pickFeeds } from "./feeds.ts";
-import { differentiate, type Recipe, type Stage } from "./recipe.ts";
+import type { Recipe, Stage } from "./recipe.ts";
 import { stagesOf } from "./stages.ts";
 import { Workbench } from "./workbench.ts";
-
-export interface Catalog {
-  signatures: Signature[];
-  passes: string[];
-}
 
 /** An answer, with the size of the picture to which its coordinates refer. */
 export interface Seen extends Answer {
@@ -30,26 +25,15 @@ async function decode(file: File): Promise<Picture> {
 /** What the page can ask of a worker. */
 export class Engine {
   readonly #pir: Pir;
-  readonly #registry = new Map<string, Signature>();
   readonly #benches = new Map<number, Promise<Workbench>>();
 
   constructor(pir: Pir) {
     this.#pir = pir;
     pir.define(...customOps);
-    for (const signature of pir.registry()) {
-      this.#registry.set(signature.name, signature);
-      if (signature.inPlace) {
-        this.#registry.set(`${signature.name}_`, signature);
-      }
-    }
-  }
-
-  catalog(): Catalog {
-    return { signatures: [...new Set(this.#registry.values())], passes: [...this.#pir.passes(), differentiate] };
   }
 
   async stages(recipe: Recipe): Promise<Stage[]> {
-    return stagesOf(await this.#bench(recipe), recipe, this.#registry);
+    return stagesOf(await this.#bench(recipe), recipe);
   }
 
   async weight(recipe: Recipe, name: string): Promise<Summarized> {

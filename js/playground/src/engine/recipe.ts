@@ -1,4 +1,4 @@
-import type { Op, Port, Signature } from "paddle-pir";
+import type { Op, Port } from "paddle-pir";
 import type { DiffLine } from "../program/change.ts";
 
 /** All that it takes to make a model. Every request carries one, so a worker can be ended at any time. */
@@ -29,7 +29,6 @@ export interface Stage {
   outputs: Port[];
   format: string;
   unsupported: Record<string, string>;
-  signatures: Map<string, Signature>;
   /** What changed since the stage before. */
   diff?: DiffLine[];
 }

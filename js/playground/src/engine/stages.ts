@@ -1,4 +1,4 @@
-import type { Program, Signature } from "paddle-pir";
+import type { Program } from "paddle-pir";
 import { diffPrograms } from "../program/change.ts";
 import { flatten } from "../program/ops.ts";
 import { legacyDepth, type Recipe, type Stage } from "./recipe.ts";
@@ -14,26 +14,26 @@ function withTextOf(written: Program, sized: Program): Program {
 }
 
 /** Returns the stage at the end of a recipe. A legacy model's first comes with the program that was translated. */
-export function stagesOf(bench: Workbench, recipe: Recipe, registry: Map<string, Signature>): Stage[] {
+export function stagesOf(bench: Workbench, recipe: Recipe): Stage[] {
   const model = bench.model(recipe);
-  const { inputs, outputs, format, unsupported, ops } = model.info();
+  const { inputs, outputs, format, unsupported } = model.info();
   const depth = recipe.passes.length;
-  const signatures = new Map([...registry].filter(([name]) => Object.hasOwn(ops, name)));
-  const stage = { recipe, depth, inputs, outputs, format, unsupported, signatures, ...model.program() };
+  const stage = { recipe, depth, inputs, outputs, format, unsupported, ...model.program() };
 
   if (depth > 0) {
     const before = bench.model({ ...recipe, passes: recipe.passes.slice(0, -1) }).program();
     return [{ ...stage, diff: diffPrograms(before.ops, stage.ops) }];
   }
   if (recipe.text !== undefined) {
-    return [{ ...stage, ...withTextOf(bench.written(recipe).program(), stage) }];
+    const sized = Object.keys(recipe.shapes).length > 0;
+    return [sized ? { ...stage, ...withTextOf(bench.written(recipe).program(), stage) } : stage];
   }
   const legacy = bench.loaded?.legacy();
   if (!legacy) {
     return [stage];
   }
   return [
-    { ...stage, ...legacy, depth: legacyDepth, signatures: new Map() },
+    { ...stage, ...legacy, depth: legacyDepth },
     { ...stage, diff: diffPrograms(legacy.ops, stage.ops) },
   ];
 }

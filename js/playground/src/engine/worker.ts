@@ -6,10 +6,17 @@ import { Engine } from "./engine.ts";
 const thrown = transferHandlers.get("throw") as TransferHandler<{ value: Error }, unknown>;
 thrown.serialize = ({ value }) => [{ isError: true, value: { ...value, message: value.message } }, []];
 
-async function start(wasm: WebAssembly.Module) {
-  return proxy(new Engine(await Pir.create({ vision: true, wasm })));
+async function compile(): Promise<WebAssembly.Module> {
+  const response = await fetch("ocr.wasm");
+  if (!response.ok) {
+    throw new Error(`ocr.wasm: HTTP ${response.status}`);
+  }
+  const streams = response.headers.get("Content-Type") === "application/wasm";
+  return streams ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
 }
 
-export type Start = typeof start;
+const started = compile().then(async (wasm) => proxy(new Engine(await Pir.create({ vision: true, wasm }))));
 
-expose(start);
+export type Start = () => typeof started;
+
+expose(() => started);

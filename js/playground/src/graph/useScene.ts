@@ -10,7 +10,7 @@ const layOut = wrap<typeof compose>(new Worker("layout.js", { type: "module" }))
 export function useScene(stage: Stage) {
   const [collapsed, setCollapsed] = useState(new Set<number>());
   const { value: laid, failure } = useAwaited(
-    async () => ({ stage, scene: await layOut(stage.ops, stage.signatures, collapsed) }),
+    async () => ({ stage, scene: await layOut(stage.ops, collapsed) }),
     [stage, collapsed],
   );
   const toggle = (op: number) => setCollapsed((ops) => ops.symmetricDifference(new Set([op])));

@@ -1,7 +1,7 @@
 // What the program itself says of an op or a value.
 import type { Op, Value } from "paddle-pir";
 import type { Stage } from "../engine/recipe.ts";
-import { operandName } from "../graph/layout/fold.ts";
+import { operandName, signatureOf } from "../program/catalog.ts";
 import { formatType } from "../program/format.ts";
 import { isBookkeeping, shortName, untyped } from "../program/ops.ts";
 import { type Fact, Facts, Section } from "../shell/controls.tsx";
@@ -47,7 +47,7 @@ function Listed({ title, facts }: { title: string; facts: Fact[] }) {
 }
 
 export function OpDetails({ op, ...props }: Props & { op: Op }) {
-  const signature = props.stage.signatures.get(op.name);
+  const signature = signatureOf(op.name);
   const link = (label: string | null) => <ValueLink {...props} label={label} />;
   const attributes = Object.entries(op.attrs)
     .sort(([a], [b]) => Number(isBookkeeping(a)) - Number(isBookkeeping(b)))
@@ -57,7 +57,7 @@ export function OpDetails({ op, ...props }: Props & { op: Op }) {
       {signature && <p class="signature">{signature.text}</p>}
       <Listed
         title="Operands"
-        facts={op.operands.map((label, i) => [operandName(signature, i) || String(i), link(label)])}
+        facts={op.operands.map((label, i) => [operandName(op.name, i) ?? String(i), link(label)])}
       />
       <Listed
         title="Results"

@@ -1,8 +1,9 @@
 import { Plus } from "lucide-preact";
+import { differentiate } from "../engine/recipe.ts";
+import { catalog } from "../program/catalog.ts";
 import { Section } from "../shell/controls.tsx";
 import { Menu } from "../shell/Menu.tsx";
 import type { Project } from "../state/project.ts";
-import { catalog } from "../state/workspace.ts";
 import { Diff } from "./Diff.tsx";
 import { Pipeline } from "./Pipeline.tsx";
 import { titleOf } from "./Stepper.tsx";
@@ -31,7 +32,7 @@ const purposes = new Map(
 export function PassesPane({ project }: { project: Project }) {
   const stage = project.stage.value;
   const { passes } = project.recipe.value;
-  const items = catalog.value.passes.map((name) => ({
+  const items = [...catalog.passes, differentiate].map((name) => ({
     title: name,
     detail: purposes.get(name),
     act: () => project.setPasses([...passes, name], passes.length + 1),

@@ -33,9 +33,10 @@ function Work({ client }: { client: EngineClient }) {
   const [job] = client.jobs.value;
   return job ? (
     <div class="toast work" role="status">
+      <span class="spinner" />
       <div>
         <strong>{`${job.label}…`}</strong>
-        {job.share === undefined ? <progress key="unknown" /> : <progress value={job.share} />}
+        {job.share !== undefined && <progress value={job.share} />}
       </div>
       <button type="button" class="plain" onClick={() => client.stop()}>
         <Square size={11} fill="currentColor" /> Stop

@@ -1,6 +1,5 @@
 import { batch, computed, signal } from "@preact/signals";
 import { compiler, type Failure, runner, Stopped } from "../engine/client.ts";
-import type { Catalog } from "../engine/engine.ts";
 import type { Stage } from "../engine/recipe.ts";
 import { findsText, readsText } from "../program/roles.ts";
 import { Project, type Seed } from "./project.ts";
@@ -15,16 +14,12 @@ export interface Notice {
   detail?: string;
 }
 
-/** Open models hold memory in both workers, so the oldest is closed when there would be more. */
-const maxProjects = 6;
-
 export const projects = signal<Project[]>([]);
 export const current = signal<Project | undefined>(undefined);
 export const tab = signal<Tab>("graph");
 /** Whether the graph is shown before and after its step. Choosing a tab sets this too. */
 export const comparing = signal(false);
 export const notice = signal<Notice | undefined>(undefined);
-export const catalog = signal<Catalog>({ signatures: [], passes: [] });
 
 /** The current model and its newest counterpart, if one finds text and the other reads it. */
 export const ocrPair = computed((): OCRPair | undefined => {
@@ -54,12 +49,6 @@ export async function attempt(title: string, action: () => Promise<unknown>): Pr
   }
 }
 
-export async function loadCatalog(): Promise<void> {
-  if (catalog.peek().passes.length === 0) {
-    catalog.value = await compiler.use({ label: "Starting" }, (engine) => engine.catalog());
-  }
-}
-
 export function close(project: Project): void {
   compiler.forget(project.id);
   runner.forget(project.id);
@@ -85,6 +74,4 @@ export async function open(seed: Seed): Promise<void> {
     projects.value = [...projects.peek(), project];
     current.value = project;
   });
-  projects.peek().slice(0, -maxProjects).forEach(close);
-  void loadCatalog().catch(() => {}); // in case its first loading was stopped
 }

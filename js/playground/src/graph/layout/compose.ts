@@ -1,5 +1,5 @@
 // Turns a program into a scene.
-import type { Op, Signature } from "paddle-pir";
+import type { Op } from "paddle-pir";
 import { ProgramIndex } from "../../program/ops.ts";
 import { type Card, type Frame, metrics, type Scene } from "../scene.ts";
 import { type Block, frameSize, headHeight, measureBlock } from "./measure.ts";
@@ -40,8 +40,8 @@ function addBlock(scene: Scene, block: Block, left: number, top: number): void {
 }
 
 /** Lays out a program, with the regions of the ops in `collapsed` closed. */
-export function compose(ops: Op[], signatures: Map<string, Signature>, collapsed: Set<number>): Scene {
-  const block = measureBlock(ops, { index: new ProgramIndex(ops), signatures, collapsed });
+export function compose(ops: Op[], collapsed: Set<number>): Scene {
+  const block = measureBlock(ops, { index: new ProgramIndex(ops), collapsed });
   const scene = { width: block.width, height: block.height, cards: [], tags: [], wires: [] };
   addBlock(scene, block, 0, 0);
   return scene;

@@ -1,5 +1,6 @@
 // Decides which ops get a card, and what each card says.
-import type { Op, Signature } from "paddle-pir";
+import type { Op } from "paddle-pir";
+import { operandName, signatureOf } from "../../program/catalog.ts";
 import { familyOf } from "../../program/family.ts";
 import { count, ellipsize, formatType } from "../../program/format.ts";
 import {
@@ -15,7 +16,6 @@ import type { Card, Rect, Row } from "../scene.ts";
 
 export interface Context {
   index: ProgramIndex;
-  signatures: Map<string, Signature>;
   collapsed: Set<number>;
 }
 
@@ -40,10 +40,6 @@ function isList(op: Op): boolean {
 /** Constants and lists show in the ops that read them. One that nothing reads keeps its card. */
 export function isFolded(op: Op, index: ProgramIndex): boolean {
   return (isConstant(op) || isList(op)) && op.results.some(({ label }) => index.isRead(label));
-}
-
-export function operandName(signature: Signature | undefined, position: number): string {
-  return signature?.operands[position] ?? signature?.operands.at(-1) ?? "";
 }
 
 function descendants(op: Op): Op[] {
@@ -73,19 +69,18 @@ function captured(op: Op, index: ProgramIndex): Definition[] {
   return read.filter((source) => source.op.id < op.id);
 }
 
-function rowsOf(op: Op, { index, signatures }: Context): Row[] {
-  const signature = signatures.get(op.name);
+function rowsOf(op: Op, index: ProgramIndex): Row[] {
   const folded = op.operands.flatMap((label, position) =>
     unpack(label, index)
       .filter((source) => isConstant(source.op))
-      .map(({ op, value }) => ({
-        op: op.id,
-        name: operandName(signature, position) || (value.name ?? value.label),
-        text: (op.parameter === undefined ? value.constant : undefined) ?? formatType(value),
+      .map(({ op: source, value }) => ({
+        op: source.id,
+        name: operandName(op.name, position) ?? value.name ?? value.label,
+        text: (source.parameter === undefined ? value.constant : undefined) ?? formatType(value),
       })),
   );
   // An axis or a shape may be an attribute as well as an operand, and looks the same either way.
-  const written = (signature?.operands ?? [])
+  const written = (signatureOf(op.name)?.operands ?? [])
     .filter((name) => Object.hasOwn(op.attrs, name))
     .map((name) => ({ op: op.id, name, text: untyped(op.attrs[name] as string) }));
   const rows = [...folded, ...written];
@@ -94,8 +89,7 @@ function rowsOf(op: Op, { index, signatures }: Context): Row[] {
   return shown.map(({ op, name, text }) => ({ op, name: ellipsize(name, maxText), text: ellipsize(text, maxText) }));
 }
 
-export function fold(op: Op, context: Context): Folded {
-  const { index, collapsed } = context;
+export function fold(op: Op, { index, collapsed }: Context): Folded {
   const sources = op.operands.flatMap((label) => unpack(label, index));
   const absorbed = sources.map((source) => source.op).filter((source) => isFolded(source, index));
   const wired = [...sources, ...captured(op, index)].filter((source) => !isFolded(source.op, index));
@@ -105,7 +99,7 @@ export function fold(op: Op, context: Context): Folded {
     family: familyOf(op),
     title: ellipsize(shortName(op.name), 2 * maxText),
     note: noteOf(op, open === true),
-    rows: rowsOf(op, context),
+    rows: rowsOf(op, index),
     absorbed: [...absorbed, ...(open ? [] : descendants(op))].map(({ id }) => id),
     open,
   };
