@@ -55,6 +55,14 @@ func ConstOf(t *tensor.Tensor) Type {
 	return Type{Kind: Tensor, DType: t.DType(), Shape: t.Shape(), Const: t, LoD: t.LoD()}
 }
 
+// Tensors returns the types of the tensors in a value: that of a Tensor itself, or the items of a Vector.
+func (t Type) Tensors() []Type {
+	if t.Kind == Tensor {
+		return []Type{t}
+	}
+	return t.Items
+}
+
 // Rank returns the number of dimensions.
 func (t Type) Rank() int { return len(t.Shape) }
 

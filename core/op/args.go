@@ -3,6 +3,7 @@ package op
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -93,7 +94,7 @@ func (a *Args) Tensors(name string) []*tensor.Tensor { return a.datum(a.param(na
 func (a *Args) datum(p *Param) Datum {
 	if !a.known(p) {
 		a.wanted = true
-		fail("%s %w", p.Name, ErrNotKnown)
+		abort.With("%s %w", p.Name, ErrNotKnown)
 	}
 	if p.Operand >= 0 && p.Operand < len(a.data) {
 		return a.data[p.Operand]
@@ -108,7 +109,7 @@ func (a *Args) Scalar(name string) *tensor.Tensor {
 		t = scalarTensor(a.Attr(name))
 	}
 	if t == nil || t.Len() != 1 {
-		fail("%s is not a single number", name)
+		abort.With("%s is not a single number", name)
 	}
 	return t
 }
@@ -173,7 +174,7 @@ func (a *Args) Attr(name string) ir.Attr {
 		attr = a.param(name).Default
 	}
 	if attr == nil {
-		fail("the attribute %s is missing", name)
+		abort.With("the attribute %s is missing", name)
 	}
 	return attr
 }
@@ -182,7 +183,7 @@ func read[T any](a *Args, name string, convert func(ir.Attr) (T, bool)) T {
 	attr := a.Attr(name)
 	value, ok := convert(attr)
 	if !ok {
-		fail("the attribute %s is %T(%v), want %s", name, attr, attr, a.param(name).Type)
+		abort.With("the attribute %s is %T(%v), want %s", name, attr, attr, a.param(name).Type)
 	}
 	return value
 }
@@ -195,7 +196,7 @@ func as[T ir.Attr](attr ir.Attr) (T, bool) {
 func (a *Args) param(name string) *Param {
 	p := a.Schema.Param(name)
 	if p == nil {
-		fail("its signature has no operand or attribute %s", name)
+		abort.With("its signature has no operand or attribute %s", name)
 	}
 	return p
 }
@@ -203,7 +204,7 @@ func (a *Args) param(name string) *Param {
 func (a *Args) resultIndex(name string) int {
 	i := a.Schema.ResultIndex(name)
 	if i < 0 {
-		fail("its signature has no result %s", name)
+		abort.With("its signature has no result %s", name)
 	}
 	return i
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 )
 
@@ -95,7 +96,7 @@ func (g *Backward) add(operand string, v *ir.Value, gradients []*ir.Value) {
 		types = v.Type.Items
 	}
 	if len(gradients) != len(types) {
-		fail("its rule gives %s %d gradients, want %d", operand, len(gradients), len(types))
+		abort.With("its rule gives %s %d gradients, want %d", operand, len(gradients), len(types))
 	}
 	cast := make([]*ir.Value, len(gradients))
 	for i, gradient := range gradients {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/ir"
@@ -126,7 +127,7 @@ func place(planned, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 		return t.As(dtype)
 	}
 	if err := planned.CopyFrom(t); err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 	return planned
 }
@@ -152,7 +153,7 @@ func (c *Call) Eval(name string, args ...any) *tensor.Tensor {
 func (c *Call) EvalAll(name string, args ...any) []Datum {
 	results, err := c.runtime.Eval(name, args...)
 	if err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 	return results
 }
@@ -163,7 +164,7 @@ func (c *Call) Context() context.Context { return c.runtime.Context() }
 // Checkpoint ends the kernel if the run has been cancelled. A long loop calls it every few milliseconds.
 func (c *Call) Checkpoint() {
 	if err := parallel.Checkpoint(c.Context()); err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 }
 
@@ -176,14 +177,14 @@ func (c *Call) For(n, cost int, body func(start, end int)) {
 	size := max(partCost/max(cost, 1), 1)
 	job := parallel.Func(func(_, part int) { body(part*size, min((part+1)*size, n)) })
 	if err := parallel.Run(c.Context(), c.runtime.Threads(), (n+size-1)/size, job); err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 }
 
 func zeros(dtype tensor.DType, shape tensor.Shape) *tensor.Tensor {
 	t, err := tensor.Zeros(dtype, shape...)
 	if err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 	return t
 }

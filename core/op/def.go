@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// Def declares an op.
+// Def declares an op. The fields that mention an internal type serve the built-in ops alone, and may change.
 type Def struct {
 	// Signature gives the name, operands, attributes and results, in Paddle's order:
 	//

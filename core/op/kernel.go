@@ -40,25 +40,20 @@ func (l Layout) String() string {
 	return map[Layout]string{AnyLayout: "any layout", ChannelsFirst: "channels first", ChannelsLast: "channels last"}[l]
 }
 
-// Kernel computes an op for some dtypes. It is made by [OnHost] or [OnDevice].
+// Kernel computes an op for some dtypes. It is made by [OnHost]; only built-in ops have device kernels.
 type Kernel struct {
 	Backend Backend
 	Layout  Layout
 	DTypes  tensor.DTypes
+	// Lowering is what a device kernel does. Its type is internal.
+	Lowering any
 
-	run   func(*Call) error
-	lower func(*Lowering) error
+	run func(*Call) error
 }
 
 // OnHost returns a kernel that runs as Go code.
 func OnHost(dtypes tensor.DTypes, run func(c *Call) error) Kernel {
 	return Kernel{Backend: Host, DTypes: dtypes, run: run}
-}
-
-// OnDevice returns a kernel that lowers the op to steps once its shapes are known. It may return
-// errors.ErrUnsupported to leave these arguments to the next kernel, as reading unknown contents also does.
-func OnDevice(dtypes tensor.DTypes, lower func(l *Lowering) error) Kernel {
-	return Kernel{Backend: Device, DTypes: dtypes, lower: lower}
 }
 
 // For returns the kernel limited to one layout.
@@ -68,12 +63,6 @@ func (k Kernel) For(layout Layout) Kernel {
 }
 
 func (k Kernel) String() string { return fmt.Sprintf("%v, %v: %v", k.Backend, k.Layout, k.DTypes) }
-
-// View is the kernel of an op whose first result is its first operand under another shape. It moves nothing.
-var View = OnDevice(tensor.AllDTypes, func(l *Lowering) error {
-	l.Forward(l.Schema.Results[0].Name, l.In(l.Schema.Params[0].Name))
-	return nil
-})
 
 // ErrNoKernel is the error for an op that has no kernel for its backend, layout and dtype.
 var ErrNoKernel = errors.New("no kernel")

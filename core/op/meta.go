@@ -3,6 +3,7 @@ package op
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -33,7 +34,7 @@ func (a *Args) Infer(dialects ir.Dialects) ([]ir.Type, error) {
 // Set makes a result a tensor. It keeps shape, in which anything below zero is unknown.
 func (m *Meta) Set(result string, dtype tensor.DType, shape tensor.Shape) {
 	if len(shape) > tensor.MaxRank {
-		fail("%s would have rank %d, past the limit of %d", result, len(shape), tensor.MaxRank)
+		abort.With("%s would have rank %d, past the limit of %d", result, len(shape), tensor.MaxRank)
 	}
 	if slices.ContainsFunc(shape, func(d int) bool { return d < tensor.Unknown }) {
 		shape = slices.Clone(shape)
@@ -78,17 +79,17 @@ func (m *Meta) Declared(result string) ir.Type {
 // InferRegion gives the arguments of a region's block their types, infers the block, and returns the types that it yields.
 func (m *Meta) InferRegion(region int, args []ir.Type) []ir.Type {
 	if region >= len(m.Op.Regions()) {
-		fail("it has %d regions, want at least %d", len(m.Op.Regions()), region+1)
+		abort.With("it has %d regions, want at least %d", len(m.Op.Regions()), region+1)
 	}
 	block := m.Op.Regions()[region].Block()
 	if len(block.Args()) != len(args) {
-		fail("its block has %d arguments, want %d", len(block.Args()), len(args))
+		abort.With("its block has %d arguments, want %d", len(block.Args()), len(args))
 	}
 	for i, arg := range block.Args() {
 		arg.Type = args[i]
 	}
 	if err := block.Infer(m.dialects); err != nil {
-		fail("%w", err)
+		abort.With("%w", err)
 	}
 	yielded := make([]ir.Type, len(block.Yielded()))
 	for i, v := range block.Yielded() {

@@ -43,7 +43,6 @@ func newSchema(def Def) (*Schema, error) {
 	}
 	if s.Formula != nil {
 		s.Traits |= Elementwise
-		s.Kernels = slices.Insert(slices.Clone(s.Kernels), 0, formulaKernel)
 	}
 	return s, nil
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/nn"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -40,7 +41,7 @@ func foldableInto(registry *op.Registry, norm *op.Args) *op.Args {
 	filter, dtype := conv.Shape("filter"), conv.DType("filter")
 	small := filter.Known() && filter[1:].Len() <= maxFanIn
 	alone := images.NumUses() == 1 && stopFlag(images) != ir.Bool(true) && !slices.ContainsFunc(norm.Op.Results()[1:], isRead)
-	if !small || !alone || !nn.UsesRunningStatistics(norm) || conv.Layout() != norm.Layout() || op.ComputeType(dtype) != dtype {
+	if !small || !alone || !nn.UsesRunningStatistics(norm) || conv.Layout() != norm.Layout() || lowering.ComputeType(dtype) != dtype {
 		return nil
 	}
 	return conv

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -50,7 +51,7 @@ func (b *builder) weight(id driver.Buffer) *tensor.Tensor {
 
 // materialize gives a buffer to each of a value's tensors that has none.
 func (b *builder) materialize(value binding) error {
-	for i, leaf := range leaves(value.typ) {
+	for i, leaf := range value.typ.Tensors() {
 		if value.buffers[i] != driver.None {
 			continue
 		}
@@ -66,7 +67,7 @@ func (b *builder) materialize(value binding) error {
 // allocate binds a value of known shape to new temporaries.
 func (b *builder) allocate(t ir.Type) (binding, error) {
 	value := unbound(t)
-	for i, leaf := range leaves(t) {
+	for i, leaf := range t.Tensors() {
 		size, err := leaf.Shape.Bytes(leaf.DType)
 		if err != nil {
 			return binding{}, err
@@ -87,7 +88,7 @@ func (b *builder) lower(kernel op.Kernel, args *op.Args, operands []binding, typ
 	for i, operand := range operands {
 		buffers[i] = operand.buffers
 	}
-	steps, written, err := kernel.Lower(b, args, buffers, types)
+	steps, written, err := lowering.Run(kernel, b, args, buffers, types)
 	if err != nil {
 		return nil, err
 	}

@@ -70,12 +70,4 @@ type task struct {
 	communicates, overlaps bool
 }
 
-// leaves returns the types of the tensors in a value.
-func leaves(t ir.Type) []ir.Type {
-	if t.Kind == ir.Tensor {
-		return []ir.Type{t}
-	}
-	return t.Items
-}
-
-func unbound(t ir.Type) binding { return binding{t, make([]driver.Buffer, len(leaves(t)))} }
+func unbound(t ir.Type) binding { return binding{t, make([]driver.Buffer, len(t.Tensors()))} }

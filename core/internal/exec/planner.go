@@ -94,7 +94,7 @@ func (p *planner) lookUp(r register) binding {
 		t = p.entering[r]
 	}
 	value := unbound(t)
-	for i, leaf := range leaves(t) {
+	for i, leaf := range t.Tensors() {
 		if leaf.Const == nil {
 			value.buffers[i] = p.add(buffer{storage: imported, size: leaf.Shape.Len() * leaf.DType.Size()})
 		}
@@ -227,16 +227,16 @@ func (p *planner) close() error {
 func isArray(v *ir.Value) bool { return v != nil && v.Type.Kind == ir.TensorArray }
 
 func sized(t ir.Type) bool {
-	return all(leaves(t), func(leaf ir.Type) bool { return leaf.Shape.Known() })
+	return all(t.Tensors(), func(leaf ir.Type) bool { return leaf.Shape.Known() })
 }
 
 func small(t ir.Type) bool {
-	return all(leaves(t), func(leaf ir.Type) bool { return leaf.Shape.Len() <= foldLimit })
+	return all(t.Tensors(), func(leaf ir.Type) bool { return leaf.Shape.Len() <= foldLimit })
 }
 
 // settled reports whether all of a value's contents are known.
 func settled(t ir.Type) bool {
-	return t.Kind != ir.TensorArray && all(leaves(t), func(leaf ir.Type) bool { return leaf.Const != nil })
+	return t.Kind != ir.TensorArray && all(t.Tensors(), func(leaf ir.Type) bool { return leaf.Const != nil })
 }
 
 func all[T any](items []T, holds func(T) bool) bool {

@@ -3,6 +3,7 @@ package exec
 import (
 	"strings"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -30,11 +31,11 @@ func FLOPs(registry *op.Registry, o *ir.Op) (total int64) {
 		return 0
 	}
 	operands := mapped(operandTypes, func(t ir.Type) []driver.Buffer {
-		return mapped(leaves(t), func(ir.Type) driver.Buffer { return nowhere{}.Temp(0) })
+		return mapped(t.Tensors(), func(ir.Type) driver.Buffer { return nowhere{}.Temp(0) })
 	})
 	kernels, _ := args.Kernels(op.Device, resultTypes)
 	for _, kernel := range kernels {
-		if steps, _, err := kernel.Lower(nowhere{}, args, operands, resultTypes); err == nil {
+		if steps, _, err := lowering.Run(kernel, nowhere{}, args, operands, resultTypes); err == nil {
 			for _, step := range steps {
 				total += step.FLOPs()
 			}

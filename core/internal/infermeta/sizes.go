@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -13,7 +14,7 @@ import (
 const Indices tensor.DTypes = 1<<tensor.Int32 | 1<<tensor.Int64
 
 // Inferred is the kernel of an op whose infer-meta gives the contents of its one result.
-var Inferred = op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+var Inferred = lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 	result := l.Schema.Results[0].Name
 	l.Forward(result, l.Constant(op.DatumOf(l.ResultType(result)).Tensor))
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/backward"
 	"github.com/pir/pir/core/internal/ops/builtin"
 	"github.com/pir/pir/core/internal/ops/collective"
@@ -28,7 +29,7 @@ import (
 
 // Registry returns the built-in ops.
 var Registry = sync.OnceValue(func() *op.Registry {
-	registry, err := op.NewRegistry(markPrimitives(slices.Concat(
+	registry, err := op.NewRegistry(markPrimitives(addFormulaKernels(slices.Concat(
 		builtin.Defs(),
 		control.Defs(),
 		collective.Defs(),
@@ -46,7 +47,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		quant.Defs(),
 		detect.Defs(),
 		fused.Defs(),
-	))...)
+	)))...)
 	if err == nil {
 		registry, err = registry.With(backward.Defs(registry)...)
 	}
@@ -55,3 +56,12 @@ var Registry = sync.OnceValue(func() *op.Registry {
 	}
 	return registry
 })
+
+func addFormulaKernels(defs []op.Def) []op.Def {
+	for i, def := range defs {
+		if def.Formula != nil {
+			defs[i].Kernels = slices.Concat([]op.Kernel{lowering.ByFormula}, def.Kernels)
+		}
+	}
+	return defs
+}

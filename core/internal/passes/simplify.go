@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -90,7 +91,7 @@ func joinReshapes(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 func foldBatchNorm(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	fixed := in.Bool("use_global_stats") || in.Bool("is_test") && !in.Bool("trainable_statistics")
 	dtype, rank := in.DType("x"), in.Type("x").Rank()
-	if !fixed || rank < 2 || op.ComputeType(dtype) != dtype || !in.Known("mean", "variance", "scale", "bias") {
+	if !fixed || rank < 2 || lowering.ComputeType(dtype) != dtype || !in.Known("mean", "variance", "scale", "bias") {
 		return nil
 	}
 	gain, bias := in.Floats("variance"), in.Floats("mean")

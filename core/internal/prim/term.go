@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -83,7 +83,7 @@ func (x Term) Wide() Term {
 	if !tensor.Halves.Has(x.DType()) {
 		return x
 	}
-	return x.As(op.ComputeType(x.DType()))
+	return x.As(lowering.ComputeType(x.DType()))
 }
 
 // Number returns a 0-D constant of x's dtype.

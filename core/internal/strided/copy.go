@@ -1,26 +1,26 @@
 package strided
 
 import (
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
 // Copy emits the step that writes from, broadcast if need be, into to.
-func Copy(l *op.Lowering, to, from Window) {
+func Copy(l *lowering.Call, to, from Window) {
 	if to.Shape.Len() > 0 {
 		l.Emit(&driver.Copy{DType: to.DType, Shape: to.Shape, From: from.Broadcast(to.Shape).View, To: to.View})
 	}
 }
 
 // Fill emits the step that writes one value all over a window.
-func Fill(l *op.Lowering, to Window, value *tensor.Tensor) {
+func Fill(l *lowering.Call, to Window, value *tensor.Tensor) {
 	Copy(l, to, Of(l.Constant(value.As(to.DType))))
 }
 
 // Number returns an argument that is one number, be it an attribute or an operand, in a dtype.
-func Number(l *op.Lowering, name string, dtype tensor.DType) Window {
+func Number(l *lowering.Call, name string, dtype tensor.DType) Window {
 	if t := l.Type(name); t.Kind == ir.Tensor && t.Const == nil {
 		return Of(l.InAs(name, dtype).Reshaped())
 	}
@@ -28,14 +28,14 @@ func Number(l *op.Lowering, name string, dtype tensor.DType) Window {
 }
 
 // ClearIfWanted fills a result with zeros, if anything reads it. It is for those that Paddle leaves unwritten.
-func ClearIfWanted(l *op.Lowering, result string) {
+func ClearIfWanted(l *lowering.Call, result string) {
 	if l.Wanted(result) {
 		Fill(l, Of(l.Out(result)), tensor.Scalar(false))
 	}
 }
 
 // Yield makes the elements of a window on x, in order, a result. If they are x as it lies, nothing is moved.
-func Yield(l *op.Lowering, result string, x driver.Tensor, w Window) {
+func Yield(l *lowering.Call, result string, x driver.Tensor, w Window) {
 	if w.Shape.Len() == x.Shape.Len() && w.IsDense(w.Shape) {
 		l.Forward(result, x)
 		return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,8 +21,8 @@ func movers() []op.Def {
 	}
 	split := unary("c_split", withRank(inferScattered(-1)), rank, nranks, ring, calcStream, "bool use_model_parallel = true")
 	return []op.Def{
-		local(shapeKeeping("nop"), op.View),
-		local(shapeKeeping("c_identity", ring, modelParallel), op.View),
+		local(shapeKeeping("nop"), lowering.View),
+		local(shapeKeeping("c_identity", ring, modelParallel), lowering.View),
 		local(withoutStream(split), op.OnHost(tensor.AllDTypes, splitColumns)),
 		communicating(shapeKeeping("broadcast", ring, root), fromRoot(driver.BroadcastRoot)),
 		communicating(dropped(shapeKeeping("c_broadcast", ring, root, calcStream)), fromRoot(driver.BroadcastRoot)),

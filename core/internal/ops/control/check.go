@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -17,7 +18,7 @@ var printTensor = op.Def{
 		bool print_tensor_lod = true, str print_phase = "BOTH", bool is_forward = true) -> out`,
 	Legacy:    []op.Legacy{{Type: "print"}},
 	InferMeta: infermeta.Unchanged,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
@@ -39,6 +40,6 @@ var depend = op.Def{
 	Signature: "depend(Tensor x, Tensor[]? dep) -> out",
 	Legacy:    []op.Legacy{{Type: "depend"}},
 	InferMeta: infermeta.Unchanged,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -24,7 +25,7 @@ var assign = op.Def{
 		}
 	}}},
 	InferMeta: inferCopy,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 	Shard:     sharding.Additive,
 }
@@ -36,7 +37,7 @@ var assignOut = op.Def{
 		return b.Value("assign", in.Value("x"))
 	}),
 	InferMeta: inferCopy,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
@@ -45,7 +46,7 @@ var shareData = op.Def{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []op.Legacy{{Type: "share_data"}},
 	InferMeta: inferCopy,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
@@ -54,7 +55,7 @@ func memcpy(name string) op.Def {
 		Signature: name + "(Tensor x, int dst_place_type = 0) -> out",
 		Legacy:    []op.Legacy{{Type: name}},
 		InferMeta: inferCopy,
-		Kernels:   []op.Kernel{op.View},
+		Kernels:   []op.Kernel{lowering.View},
 		Gradient:  adjoint.Identity,
 	}
 }

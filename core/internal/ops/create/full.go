@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -159,13 +160,13 @@ func setFilled(m *op.Meta, dtype tensor.DType, shape tensor.Shape) error {
 	return err
 }
 
-var fillKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+var fillKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 	out := strided.Of(l.Out("out"))
 	strided.Copy(l, out, strided.Number(l, "value", out.DType))
 	return nil
 })}
 
-var zeroKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+var zeroKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 	strided.Fill(l, strided.Of(l.Out("out")), tensor.Scalar(false))
 	return nil
 })}

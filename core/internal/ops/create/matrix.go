@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,7 +24,7 @@ var eye = op.Def{
 		return err
 	},
 	Decompose: decomposeEye,
-	Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 		out := l.Out("out")
 		flat := strided.Of(out.Reshaped(out.Shape.Len()))
 		strided.Fill(l, flat, tensor.Scalar(false))

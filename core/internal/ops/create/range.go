@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -48,7 +49,7 @@ func rangeLength(in *op.Args) (int, error) {
 	switch dtype := in.DataType("dtype"); {
 	case dtype == tensor.Int64:
 		steps = float64(bound[int64](in, "end")-bound[int64](in, "start")) / step
-	case op.ComputeType(dtype) == tensor.Float32:
+	case lowering.ComputeType(dtype) == tensor.Float32:
 		steps = float64(float32(end-start) / float32(step))
 	}
 	if step == 0 || !(steps <= tensor.MaxBytes) {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -42,7 +43,7 @@ func anchorOp(def op.Def, gridOf func(*op.Args) (anchorGrid, error)) op.Def {
 		m.Set("var", m.DType("input"), shape)
 		return err
 	}
-	def.Kernels = []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	def.Kernels = []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		grid, err := gridOf(l.Args)
 		if err != nil {
 			return err
@@ -52,7 +53,7 @@ func anchorOp(def op.Def, gridOf func(*op.Args) (anchorGrid, error)) op.Def {
 	return def
 }
 
-func (g anchorGrid) lower(l *op.Lowering) error {
+func (g anchorGrid) lower(l *lowering.Call) error {
 	result := l.ResultType("out")
 	boxes, err := tensor.Zeros(tensor.Float64, result.Shape...)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -18,7 +19,7 @@ var attention = op.Def{
 		int[] k_perm = {0, 1, 2, 3}, int[] v_perm = {0, 1, 2, 3}, int[] out_perm = {0, 1, 2, 3}) -> out`,
 	InferMeta: inferAttention,
 	Decompose: decomposeAttention,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Only(tensor.Float32), lowerAttention)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Only(tensor.Float32), lowerAttention)},
 }
 
 const headsRank = 4
@@ -61,7 +62,7 @@ func scoresShape(in *op.Args) (tensor.Shape, error) {
 	return scores, nil
 }
 
-func lowerAttention(l *op.Lowering) error {
+func lowerAttention(l *lowering.Call) error {
 	scores, err := scoresShape(l.Args)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/linalg"
 	"github.com/pir/pir/core/internal/ops/nn"
 	"github.com/pir/pir/core/ir"
@@ -20,7 +21,7 @@ import (
 // Gain and bias have a value for each index of the last axis; the residual is broadcast, as by add.
 type summing struct {
 	shape func(in *op.Args) (tensor.Shape, error)
-	lower func(l *op.Lowering, epilogue driver.Epilogue) error
+	lower func(l *lowering.Call, epilogue driver.Epilogue) error
 }
 
 func withEpilogues() []op.Def {
@@ -40,7 +41,7 @@ func (s summing) declare(name, weights, attributes string) op.Def {
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
 		InferMeta: func(m *op.Meta) error { return s.infer(m, weights) },
 		Decompose: decomposeSumming(strings.TrimPrefix(name, "fused.")),
-		Kernels:   []op.Kernel{op.OnDevice(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
+		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
 	}
 }
 
@@ -65,7 +66,7 @@ func (s summing) infer(m *op.Meta, weights string) error {
 	return cmp.Or(err, infermeta.WantShape(m, "gain", channels), infermeta.WantShape(m, "bias", channels))
 }
 
-func (s summing) lowerWhole(l *op.Lowering) error {
+func (s summing) lowerWhole(l *lowering.Call) error {
 	if sums, _ := s.shape(l.Args); l.Has("residual") && !slices.Equal(sums, l.Shape("residual")) {
 		return errors.ErrUnsupported
 	}

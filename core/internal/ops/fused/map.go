@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -17,7 +18,7 @@ var elementwise = op.Def{
 	Signature: MapOp + "(Tensor[] x, str[] formula) -> out",
 	InferMeta: inferMap,
 	Decompose: decomposeMap,
-	Kernels: []op.Kernel{op.OnDevice(wideFloats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(wideFloats, func(l *lowering.Call) error {
 		l.Map(l.Out("out"), FormulaOf(l.Args), l.Ins("x")...)
 		return nil
 	})},

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -29,14 +30,14 @@ var embedding = op.Def{
 		return nil
 	},
 	Decompose: decomposeEmbedding,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerEmbedding)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerEmbedding)},
 	Gradient:  gradEmbedding,
 	Shard:     shardEmbedding,
 }
 
 var embeddingNames = op.Names{"x": "Ids", "weight": "W", "sparse": "is_sparse"}
 
-func lowerEmbedding(l *op.Lowering) error {
+func lowerEmbedding(l *lowering.Call) error {
 	ids, weight, padding := l.InAs("x", tensor.Int64), l.In("weight"), int64(l.Int("padding_idx"))
 	l.Emit(&driver.Gather{
 		DType: weight.DType, Axis: along(weight.Shape, 0), Count: ids.Shape.Len(), Padded: padding != -1, Padding: padding,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,7 +18,7 @@ var gather = op.Def{
 	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerGather)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
 	Shard:     shardGather,
 }
@@ -27,7 +28,7 @@ var indexSelect = op.Def{
 	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerGather)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
 	Shard:     shardGather,
 }
@@ -60,7 +61,7 @@ func inferGather(m *op.Meta) error {
 	return err
 }
 
-func lowerGather(l *op.Lowering) error {
+func lowerGather(l *lowering.Call) error {
 	x, index := l.In("x"), l.InAs("index", tensor.Int64)
 	l.Emit(&driver.Gather{
 		DType: x.DType, Axis: along(x.Shape, l.Int("axis")), Count: index.Shape.Len(), Wraps: true,

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -26,11 +27,11 @@ var maskedFill = op.Def{
 		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
 	},
 	Decompose: decomposeMaskedFill,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
 }
 
-func lowerMaskedFill(l *op.Lowering) error {
-	dtype := op.ComputeType(l.DType("x"))
+func lowerMaskedFill(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.DType("x"))
 	value := l.InAs("value", dtype)
 	if value.Shape.Len() == 1 {
 		value = value.Reshaped()

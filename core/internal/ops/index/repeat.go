@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -34,7 +35,7 @@ var repeatInterleave = op.Def{
 		m.Set("out", m.DType("x"), infermeta.With(x, axis, infermeta.Product(x[axis], m.Int("repeats"))))
 		return infermeta.WantSizes("repeats", m.Int("repeats"))
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 		x := l.In("x")
 		axis := along(x.Shape, l.Int("axis"))
 		rows := strided.Of(x.Reshaped(axis.Outer*axis.Extent, axis.Inner))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -21,7 +22,7 @@ var linear = op.Def{
 		t := transposes{y: m.Bool("transpose_weight")}
 		return cmp.Or(setProduct(m, "input", "weight", t), wantAddend(m, "bias", "input", "weight", t))
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		x, weight, out := factors(l, "input", "weight")
 		bias, t := l.InAs("bias", out.DType), transposes{y: l.Bool("transpose_weight")}
 		if len(weight.Shape) > 1 && slices.Equal(bias.Shape, out.Shape[len(out.Shape)-1:]) {
@@ -50,7 +51,7 @@ func scaledSum(name string, rank int, forms ...op.Legacy) op.Def {
 			return cmp.Or(inferStacks(m, rank), wantAddend(m, "input", "x", "y", transposes{}))
 		},
 		Decompose: decomposeScaledSum,
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			x, y, out := factors(l, "x", "y")
 			return multiplyAdd(l, out, x, y, transposes{}, l.Float("alpha"), l.InAs("input", out.DType), l.Float("beta"))
 		})},
@@ -67,7 +68,7 @@ func wantAddend(m *op.Meta, addend, x, y string, t transposes) error {
 }
 
 // multiplyAdd emits alpha·x·y + beta·addend. As in BLAS, a beta of 0 hides even a NaN.
-func multiplyAdd(l *op.Lowering, out, x, y driver.Tensor, t transposes, alpha float64, addend driver.Tensor, beta float64) error {
+func multiplyAdd(l *lowering.Call, out, x, y driver.Tensor, t transposes, alpha float64, addend driver.Tensor, beta float64) error {
 	scaled := driver.Epilogue{Affine: alpha != 1, Scale: alpha}
 	if beta == 0 {
 		return multiply(l, out, x, y, t, scaled)

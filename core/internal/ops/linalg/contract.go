@@ -3,8 +3,8 @@ package linalg
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -16,8 +16,8 @@ type labelled struct {
 }
 
 // contract emits the steps that evaluate the equation, as a product for each operand after the first.
-func (q *equation) contract(l *op.Lowering, operands ...driver.Tensor) (driver.Tensor, error) {
-	dtype := op.ComputeType(operands[0].DType)
+func (q *equation) contract(l *lowering.Call, operands ...driver.Tensor) (driver.Tensor, error) {
+	dtype := lowering.ComputeType(operands[0].DType)
 	result := labelled{l.Cast(operands[0], dtype), q.inputs[0]}
 	for i := 1; i < len(operands); i++ {
 		needed := slices.Concat(q.output, slices.Concat(q.inputs[i+1:]...))
@@ -30,7 +30,7 @@ func (q *equation) contract(l *op.Lowering, operands ...driver.Tensor) (driver.T
 }
 
 // product multiplies two tensors, and sums over the labels that are not needed.
-func (q *equation) product(l *op.Lowering, a, b labelled, needed []label) (labelled, error) {
+func (q *equation) product(l *lowering.Call, a, b labelled, needed []label) (labelled, error) {
 	shared, onlyA := partition(a.labels, b.labels)
 	_, onlyB := partition(b.labels, a.labels)
 	batch, summed := partition(shared, needed)
@@ -66,7 +66,7 @@ func partition(labels, others []label) (in, out []label) {
 }
 
 // project returns t with just the given axes, in that order. It takes diagonals, broadcasts, and sums over the other axes.
-func (q *equation) project(l *op.Lowering, t labelled, kept []label) driver.Tensor {
+func (q *equation) project(l *lowering.Call, t labelled, kept []label) driver.Tensor {
 	_, summed := partition(t.labels, kept)
 	order := slices.Concat(kept, summed)
 	window := strided.Window{View: driver.View{Buffer: t.Buffer, Strides: make([]int, len(order))}, DType: t.DType, Shape: q.shapeOf(order)}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -17,7 +18,7 @@ var einsum = op.Def{
 	Signature: "einsum(Tensor[] x, str equation) -> out, intermediate Tensor[] inner_cache, intermediate Tensor[] xshape",
 	Legacy:    []op.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
 	InferMeta: inferEinsum,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		q, err := einsumEquation(l.Args)
 		if err != nil {
 			return err
@@ -61,7 +62,7 @@ func inferEinsum(m *op.Meta) error {
 }
 
 // yield makes the contraction of operands the result out.
-func (q *equation) yield(l *op.Lowering, operands ...driver.Tensor) error {
+func (q *equation) yield(l *lowering.Call, operands ...driver.Tensor) error {
 	out, err := q.contract(l, operands...)
 	if err == nil {
 		l.Forward("out", out)
@@ -83,11 +84,11 @@ var bilinear = op.Def{
 			infermeta.WantShape(m, "bias", 1, weight[0]), wantDTypeOf(m, "x", "y", "weight", "bias"),
 		)
 	},
-	Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerBilinear)},
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerBilinear)},
 	Gradient: gradBilinear,
 }
 
-func lowerBilinear(l *op.Lowering) error {
+func lowerBilinear(l *lowering.Call) error {
 	x, weight, y := l.In("x"), l.In("weight"), l.In("y")
 	q, err := parseEquation("bi,oij,bj->bo", []tensor.Shape{x.Shape, weight.Shape, y.Shape})
 	if err != nil {
@@ -115,7 +116,7 @@ var kron = op.Def{
 		m.Set("out", m.DType("x"), x)
 		return wantDTypeOf(m, "x", "y")
 	},
-	Kernels:  []op.Kernel{op.OnDevice(tensor.Numbers, lowerKron)},
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.Numbers, lowerKron)},
 	Gradient: gradKron,
 }
 
@@ -126,7 +127,7 @@ func sameRank(x, y tensor.Shape) (paddedX, paddedY tensor.Shape) {
 }
 
 // lowerKron takes the outer product, with the axes of x and y in turn.
-func lowerKron(l *op.Lowering) error {
+func lowerKron(l *lowering.Call) error {
 	x, y := sameRank(l.Shape("x"), l.Shape("y"))
 	q := &equation{inputs: make([][]label, 2)}
 	for axis := range label(2 * len(x)) {

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,7 +25,7 @@ var matmul = op.Def{
 		},
 	},
 	InferMeta: inferMatmul,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error { return LowerMatmul(l, driver.Epilogue{}) })},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error { return LowerMatmul(l, driver.Epilogue{}) })},
 	Gradient:  gradMatmul,
 	Shard:     shardMatmul,
 }
@@ -39,8 +40,8 @@ func MatmulShape(in *op.Args) (tensor.Shape, error) {
 	return p.out, err
 }
 
-// LowerMatmul is the kernel of such an op. The epilogue's buffers hold the result's [op.ComputeType].
-func LowerMatmul(l *op.Lowering, epilogue driver.Epilogue) error {
+// LowerMatmul is the kernel of such an op. The epilogue's buffers hold the result's [lowering.ComputeType].
+func LowerMatmul(l *lowering.Call, epilogue driver.Epilogue) error {
 	x, y, out := factors(l, "x", "y")
 	return multiply(l, out, x, y, transposes{l.Bool("transpose_x"), l.Bool("transpose_y")}, epilogue)
 }
@@ -124,13 +125,13 @@ func wantDTypeOf(m *op.Meta, first string, others ...string) error {
 }
 
 // factors returns two operands and the result out, in the type in which they are multiplied.
-func factors(l *op.Lowering, left, right string) (x, y, out driver.Tensor) {
-	dtype := op.ComputeType(l.ResultType("out").DType)
+func factors(l *lowering.Call, left, right string) (x, y, out driver.Tensor) {
+	dtype := lowering.ComputeType(l.ResultType("out").DType)
 	return l.InAs(left, dtype), l.InAs(right, dtype), l.OutAs("out", dtype)
 }
 
 // multiply emits the product of x and y. The shape of out does not matter.
-func multiply(l *op.Lowering, out, x, y driver.Tensor, t transposes, epilogue driver.Epilogue) error {
+func multiply(l *lowering.Call, out, x, y driver.Tensor, t transposes, epilogue driver.Epilogue) error {
 	p, err := pair(x.Shape, y.Shape, t)
 	if err != nil {
 		return err

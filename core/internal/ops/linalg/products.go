@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -14,7 +15,7 @@ import (
 )
 
 // plainProduct is the kernel of an op that is matmul of its first two operands, for certain ranks.
-var plainProduct = op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+var plainProduct = lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 	x, y, out := factors(l, l.Schema.Params[0].Name, l.Schema.Params[1].Name)
 	return multiply(l, out, x, y, transposes{}, driver.Epilogue{})
 })
@@ -57,7 +58,7 @@ var dot = op.Def{
 		m.Set("out", m.DType("x"), x[:len(x)-1])
 		return nil
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		x, y, out := factors(l, "x", "y")
 		rows := tensor.Shape{out.Shape.Len(), 1, x.Shape[len(x.Shape)-1]}
 		return multiply(l, out, x.Reshaped(rows...), y.Reshaped(rows...), transposes{y: true}, driver.Epilogue{})
@@ -69,7 +70,7 @@ var multiDot = op.Def{
 	Signature: "multi_dot(Tensor[] x) -> out",
 	Legacy:    []op.Legacy{{Type: "multi_dot"}},
 	InferMeta: inferMultiDot,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerMultiDot)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, lowerMultiDot)},
 	Gradient:  gradMultiDot,
 }
 
@@ -97,8 +98,8 @@ func inferMultiDot(m *op.Meta) error {
 }
 
 // lowerMultiDot multiplies, each time, the two neighbours whose product is smallest.
-func lowerMultiDot(l *op.Lowering) error {
-	dtype := op.ComputeType(l.ResultType("out").DType)
+func lowerMultiDot(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.ResultType("out").DType)
 	chain := l.Ins("x")
 	for len(chain) > 1 {
 		var at int
@@ -134,7 +135,7 @@ var matmulWithFlatten = op.Def{
 		m.Set("out", m.DType("x"), slices.Concat(x[:xSplit], y[ySplit:]))
 		return cmp.Or(err, wantDTypeOf(m, "x", "y"))
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		x, y, out := factors(l, "x", "y")
 		x.Shape, y.Shape = flattened(x.Shape, l.Int("x_num_col_dims")), flattened(y.Shape, l.Int("y_num_col_dims"))
 		return multiply(l, out, x, y, transposes{}, driver.Epilogue{})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -21,7 +22,7 @@ var addN = op.Def{
 	InferMeta: inferAddN,
 	Decompose: decomposeAddN,
 	Kernels: []op.Kernel{
-		op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			return evaluate(l, l.ResultType("out").DType, sumOfAll, l.Ins("inputs")...)
 		}),
 		op.OnHost(tensor.Numbers, func(c *op.Call) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,7 +20,7 @@ var cast = op.Def{
 	InPlace:   overwritesX,
 	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 

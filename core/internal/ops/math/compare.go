@@ -9,6 +9,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -48,12 +49,12 @@ func (row comparison) def() op.Def {
 		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality
 	}
 	def.Kernels = []op.Kernel{
-		op.OnDevice(integers, row.lowerIntegers), converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run),
+		lowering.Kernel(integers, row.lowerIntegers), converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run),
 	}
 	return def
 }
 
-func (row comparison) lowerIntegers(l *op.Lowering) error {
+func (row comparison) lowerIntegers(l *lowering.Call) error {
 	if !integers.Has(l.DType("y")) {
 		return errors.ErrUnsupported
 	}

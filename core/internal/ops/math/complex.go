@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -15,7 +16,7 @@ import (
 var complexParts = []unary{
 	{name: "real", gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
 	{name: "imag", gradient: gradImag, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
-	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), op.View}, gradient: gradConj},
+	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), lowering.View}, gradient: gradConj},
 	{
 		name: "angle", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
 		formula:  of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),

@@ -1,6 +1,7 @@
 package math
 
 import (
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,7 +24,7 @@ var decomposeClip = prim.One(func(in prim.Args) prim.Term {
 	x := in.In("x")
 	for _, bound := range [][2]string{{"min", "less_than"}, {"max", "greater_than"}} {
 		// The bound of an integer may lie outside its range, so the two meet as float64 unless both are integers.
-		dtype := op.ComputeType(x.DType())
+		dtype := lowering.ComputeType(x.DType())
 		if dtype == tensor.Int64 && !tensor.Ints.Has(in.Type(bound[0]).DType) {
 			dtype = tensor.Float64
 		}

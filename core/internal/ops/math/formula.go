@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -86,7 +87,7 @@ func of2(f func(x, y term) term) formula {
 
 // evaluate emits a formula of inputs, converted to a float type, into the result out.
 // It returns errors.ErrUnsupported if the op's attributes have no formula.
-func evaluate(l *op.Lowering, dtype tensor.DType, f formula, inputs ...driver.Tensor) error {
+func evaluate(l *lowering.Call, dtype tensor.DType, f formula, inputs ...driver.Tensor) error {
 	var expr driver.Expr
 	terms := make([]driver.Term, len(inputs))
 	for i := range inputs {
@@ -95,7 +96,7 @@ func evaluate(l *op.Lowering, dtype tensor.DType, f formula, inputs ...driver.Te
 	if !tensor.Floats.Has(dtype) || !f(l.Args, &expr, terms) {
 		return errors.ErrUnsupported
 	}
-	dtype = op.ComputeType(dtype)
+	dtype = lowering.ComputeType(dtype)
 	converted := make([]driver.Tensor, len(inputs))
 	for i, input := range inputs {
 		converted[i] = l.Cast(input, dtype)
@@ -106,7 +107,7 @@ func evaluate(l *op.Lowering, dtype tensor.DType, f formula, inputs ...driver.Te
 
 // converting returns the kernel that applies a formula to operands which are not all of the result's dtype.
 func converting(dtypes tensor.DTypes, f formula) op.Kernel {
-	return op.OnDevice(dtypes, func(l *op.Lowering) error {
+	return lowering.Kernel(dtypes, func(l *lowering.Call) error {
 		var inputs []driver.Tensor
 		dtype := l.ResultType("out").DType
 		for _, name := range tensorOperands(l.Args) {

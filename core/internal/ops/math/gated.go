@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -31,7 +32,7 @@ var prelu = op.Def{
 		return infermeta.Unchanged(m)
 	},
 	Decompose: decomposePrelu,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		shape, err := slopeShape(l.Args)
 		if err != nil {
 			return err
@@ -102,8 +103,8 @@ var maxout = op.Def{
 		}
 		return setPart(m, axis, groups)
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
-		dtype := op.ComputeType(l.DType("x"))
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
+		dtype := lowering.ComputeType(l.DType("x"))
 		x, out := l.InAs("x", dtype), l.OutAs("out", dtype)
 		end := (l.Int("axis")+len(x.Shape))%len(x.Shape) + 1
 		axis := driver.Axis{Outer: out.Shape[:end].Len(), Extent: l.Int("groups"), Inner: out.Shape[end:].Len()}
@@ -142,12 +143,12 @@ var swiglu = op.Def{
 		}
 	},
 	Decompose: decomposeSwiglu,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		gate := of2(func(x, y term) term { return x.swish().mul(y) })
 		if l.Has("y") {
 			return evaluate(l, l.DType("x"), gate, l.In("x"), l.In("y"))
 		}
-		dtype := op.ComputeType(l.DType("x"))
+		dtype := lowering.ComputeType(l.DType("x"))
 		x, out := strided.Of(l.InAs("x", dtype)), l.OutAs("out", dtype)
 		last := len(x.Shape) - 1
 		half := out.Shape[last]

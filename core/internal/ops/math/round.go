@@ -6,12 +6,13 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var wholeAlready = op.OnDevice(integers, func(l *op.Lowering) error {
+var wholeAlready = lowering.Kernel(integers, func(l *lowering.Call) error {
 	l.Forward("out", l.In("x"))
 	return nil
 })

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -18,7 +19,7 @@ var affineGrid = op.Def{
 	Signature: "affine_grid(Tensor input, IntArray output_shape = {}, bool align_corners = true) -> output",
 	Legacy:    []op.Legacy{{Type: "affine_grid", Names: op.Names{"input": "Theta", "output_shape": "OutputShape|output_shape"}}},
 	InferMeta: inferAffineGrid,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerAffineGrid)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerAffineGrid)},
 	Gradient:  gradAffineGrid,
 }
 
@@ -47,8 +48,8 @@ func inferAffineGrid(m *op.Meta) error {
 }
 
 // lowerAffineGrid multiplies the points of the plain grid, each with a last coordinate of 1, by the matrices.
-func lowerAffineGrid(l *op.Lowering) error {
-	dtype := op.ComputeType(l.DType("input"))
+func lowerAffineGrid(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.DType("input"))
 	theta, out := l.InAs("input", dtype), l.OutAs("output", dtype)
 	if out.Shape.Len() == 0 {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -26,7 +27,7 @@ func batchNorm(name string, legacyTypes ...string) op.Def {
 		Legacy:    forms,
 		InferMeta: inferBatchNorm,
 		Decompose: decomposeBatchNorm,
-		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerBatchNorm)},
+		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerBatchNorm)},
 		Gradient:  gradBatchNorm,
 		Shard:     shardBatchNorm,
 	}
@@ -41,8 +42,8 @@ var affineChannel = op.Def{
 		return err
 	},
 	Decompose: decomposeAffineChannel,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
-		dtype := op.ComputeType(l.DType("x"))
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
+		dtype := lowering.ComputeType(l.DType("x"))
 		scaleChannels(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.InAs("scale", dtype), l.InAs("bias", dtype))
 		return nil
 	})},
@@ -75,8 +76,8 @@ func inferBatchNorm(m *op.Meta) error {
 	return err
 }
 
-func lowerBatchNorm(l *op.Lowering) error {
-	dtype := op.ComputeType(l.DType("x"))
+func lowerBatchNorm(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.DType("x"))
 	x, mean, variance := l.InAs("x", dtype), l.InAs("mean", dtype), l.InAs("variance", dtype)
 	l.Out("reserve_space")
 	switch {
@@ -99,7 +100,7 @@ func lowerBatchNorm(l *op.Lowering) error {
 }
 
 // keepStatistics hands on the running statistics as they are, and saves zeros for those of the batch.
-func keepStatistics(l *op.Lowering) {
+func keepStatistics(l *lowering.Call) {
 	l.Forward("mean_out", l.In("mean"))
 	l.Forward("variance_out", l.In("variance"))
 	strided.ClearIfWanted(l, "saved_mean")
@@ -107,7 +108,7 @@ func keepStatistics(l *op.Lowering) {
 }
 
 // normalizeChannels writes out = (x - mean)·gain·scale + bias, with one multiply-add for each element.
-func normalizeChannels(l *op.Lowering, x, mean, gain driver.Tensor) {
+func normalizeChannels(l *lowering.Call, x, mean, gain driver.Tensor) {
 	if l.Has("scale") {
 		gain = l.Compute(l.Temp(x.DType, gain.Shape), func(e *driver.Expr, in []driver.Term) {
 			e.Apply(driver.Mul, in[0], in[1])
@@ -120,7 +121,7 @@ func normalizeChannels(l *op.Lowering, x, mean, gain driver.Tensor) {
 }
 
 // channelMoments returns the mean and the biased variance of each channel.
-func channelMoments(l *op.Lowering, x driver.Tensor) (mean, variance driver.Tensor) {
+func channelMoments(l *lowering.Call, x driver.Tensor) (mean, variance driver.Tensor) {
 	im := imagesOf(l.Args, x.Shape)
 	axis := channelAxis(l.Args, x.Shape)
 	rows := l.Transposed(x.Reshaped(axis.Outer, axis.Extent, axis.Inner), []int{1, 0, 2})
@@ -128,7 +129,7 @@ func channelMoments(l *op.Lowering, x driver.Tensor) (mean, variance driver.Tens
 	return mean, variance
 }
 
-func updateAverage(l *op.Lowering, result string, average, sample driver.Tensor) {
+func updateAverage(l *lowering.Call, result string, average, sample driver.Tensor) {
 	momentum := l.Float("momentum")
 	l.Compute(l.OutAs(result, average.DType), func(e *driver.Expr, in []driver.Term) {
 		e.Apply(driver.Add, e.Apply(driver.Mul, in[0], e.Constant(momentum)), e.Apply(driver.Mul, in[1], e.Constant(1-momentum)))
@@ -136,7 +137,7 @@ func updateAverage(l *op.Lowering, result string, average, sample driver.Tensor)
 }
 
 // inverseDeviation returns 1/√(variance + epsilon).
-func inverseDeviation(l *op.Lowering, variance driver.Tensor) driver.Tensor {
+func inverseDeviation(l *lowering.Call, variance driver.Tensor) driver.Tensor {
 	return l.Compute(l.Temp(variance.DType, variance.Shape), func(e *driver.Expr, in []driver.Term) {
 		e.Apply(driver.Div, e.Constant(1), e.Apply(driver.Sqrt, e.Apply(driver.Add, in[0], e.Constant(l.Float("epsilon")))))
 	}, variance)
@@ -151,7 +152,7 @@ func channelAxis(in *op.Args, shape tensor.Shape) driver.Axis {
 }
 
 // scaleChannels writes x·gain + shift. Each of gain and shift has a value for each channel, or is absent.
-func scaleChannels(l *op.Lowering, out, x, gain, shift driver.Tensor) {
+func scaleChannels(l *lowering.Call, out, x, gain, shift driver.Tensor) {
 	axis := channelAxis(l.Args, x.Shape)
 	shape := tensor.Shape{axis.Outer, axis.Extent, axis.Inner}
 	gain, shift = orConstant(l, gain, 1, x.DType), orConstant(l, shift, 0, x.DType)
@@ -161,7 +162,7 @@ func scaleChannels(l *op.Lowering, out, x, gain, shift driver.Tensor) {
 }
 
 // orConstant returns x, or a single value if x is absent.
-func orConstant(l *op.Lowering, x driver.Tensor, value float64, dtype tensor.DType) driver.Tensor {
+func orConstant(l *lowering.Call, x driver.Tensor, value float64, dtype tensor.DType) driver.Tensor {
 	if x.Buffer == driver.None {
 		return l.Constant(tensor.Scalar(value).As(dtype))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -50,7 +51,7 @@ func (c Convolution) declare(name, attributes string) op.Def {
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
 		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
 		InferMeta: c.infer,
-		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error { return c.Lower(l, driver.Epilogue{}) })},
+		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error { return c.Lower(l, driver.Epilogue{}) })},
 		Gradient:  adjoint.Of(c.gradient),
 		Shard:     c.shard,
 	}
@@ -75,13 +76,13 @@ func (c Convolution) Shape(in *op.Args) (tensor.Shape, error) {
 }
 
 // Lower writes out with one step, and transposes around it if channels come first.
-// The epilogue's buffers hold the [op.ComputeType] of x, and its Residual has the op's layout.
-func (c Convolution) Lower(l *op.Lowering, epilogue driver.Epilogue) error {
+// The epilogue's buffers hold the [lowering.ComputeType] of x, and its Residual has the op's layout.
+func (c Convolution) Lower(l *lowering.Call, epilogue driver.Epilogue) error {
 	g, err := c.geometry(l.Args)
 	if err != nil {
 		return err
 	}
-	dtype := op.ComputeType(l.DType("x"))
+	dtype := lowering.ComputeType(l.DType("x"))
 	x, out := l.InAs("x", dtype), l.OutAs("out", dtype)
 	step := &driver.Conv{
 		DType: dtype, Batch: g.in.batch, InChannels: g.in.channels, OutChannels: g.out.channels, Groups: l.Int("groups"),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -22,18 +23,18 @@ var dropout = op.Def{
 		return nil
 	},
 	Decompose: decomposeDropout,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
 	Gradient:  gradDropout,
 	Shard:     shardDropout,
 }
 
 func upscales(in *op.Args) bool { return in.Str("mode") == "upscale_in_train" }
 
-func lowerInferenceDropout(l *op.Lowering) error {
+func lowerInferenceDropout(l *lowering.Call) error {
 	if !l.Bool("is_test") {
 		return errors.ErrUnsupported
 	}
-	if dtype := op.ComputeType(l.DType("x")); upscales(l.Args) {
+	if dtype := lowering.ComputeType(l.DType("x")); upscales(l.Args) {
 		l.Forward("out", l.In("x"))
 	} else {
 		l.Compute(l.OutAs("out", dtype), func(e *driver.Expr, in []driver.Term) {

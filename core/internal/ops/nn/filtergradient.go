@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -27,7 +28,7 @@ var depthwiseFilterGradient = op.Def{
 		}
 		return infermeta.WantShape(m, "out_grad", g.out.shape()...)
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerDepthwiseFilterGradient).For(op.ChannelsLast)},
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, lowerDepthwiseFilterGradient).For(op.ChannelsLast)},
 	Decompose: prim.One(func(in prim.Args) prim.Term {
 		g, err := Conv2D.geometry(in.Args)
 		in.In("x").Builder().Fail(err)
@@ -35,12 +36,12 @@ var depthwiseFilterGradient = op.Def{
 	}),
 }
 
-func lowerDepthwiseFilterGradient(l *op.Lowering) error {
+func lowerDepthwiseFilterGradient(l *lowering.Call) error {
 	g, err := Conv2D.geometry(l.Args)
 	if err != nil {
 		return err
 	}
-	dtype, window := op.ComputeType(l.DType("x")), g.window.over(g.in.size, g.out.size)
+	dtype, window := lowering.ComputeType(l.DType("x")), g.window.over(g.in.size, g.out.size)
 	taps := l.Temp(dtype, tensor.Shape{window.Size.Len(), g.in.channels})
 	l.Emit(&driver.Correlation{
 		DType: dtype, Batch: g.in.batch, Channels: g.in.channels, Window: window,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,12 +24,12 @@ var groupNorm = op.Def{
 		if groups < 1 || x.channels > 0 && x.channels%groups != 0 {
 			return fmt.Errorf("groups is %d, want a divisor of the %d channels of x", groups, x.channels)
 		}
-		m.Set("mean", op.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
-		m.Set("variance", op.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
+		m.Set("mean", lowering.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
+		m.Set("variance", lowering.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
 		return nil
 	},
 	Decompose: decomposeGroupNorm,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		mean, variance := normalizeGroups(l, l.Int("groups"))
 		l.Forward("mean", mean)
 		l.Forward("variance", variance)
@@ -44,12 +45,12 @@ var instanceNorm = op.Def{
 	InferMeta: func(m *op.Meta) error {
 		x, err := inferPerChannel(m, "scale", "bias")
 		planes := tensor.Shape{infermeta.Product(x.batch, x.channels)}
-		m.Set("saved_mean", op.ComputeType(m.DType("x")), planes)
-		m.Set("saved_variance", op.ComputeType(m.DType("x")), planes)
+		m.Set("saved_mean", lowering.ComputeType(m.DType("x")), planes)
+		m.Set("saved_variance", lowering.ComputeType(m.DType("x")), planes)
 		return err
 	},
 	Decompose: decomposeInstanceNorm,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		mean, variance := normalizeGroups(l, l.Shape("x")[1])
 		l.Forward("saved_mean", mean)
 		if l.Wanted("saved_variance") {
@@ -61,8 +62,8 @@ var instanceNorm = op.Def{
 }
 
 // normalizeGroups writes out, and returns the moments of each group of channels in each image.
-func normalizeGroups(l *op.Lowering, groups int) (mean, variance driver.Tensor) {
-	dtype := op.ComputeType(l.DType("x"))
+func normalizeGroups(l *lowering.Call, groups int) (mean, variance driver.Tensor) {
+	dtype := lowering.ComputeType(l.DType("x"))
 	x, rank := l.InAs("x", dtype), len(l.Shape("x"))
 	im := imagesOf(l.Args, x.Shape)
 	if im.channelsLast {
@@ -83,7 +84,7 @@ func normalizeGroups(l *op.Lowering, groups int) (mean, variance driver.Tensor) 
 }
 
 // standardize returns a matrix with each row brought to mean 0 and variance 1, and the moments that the rows had.
-func standardize(l *op.Lowering, x driver.Tensor) (y, mean, variance driver.Tensor) {
+func standardize(l *lowering.Call, x driver.Tensor) (y, mean, variance driver.Tensor) {
 	y, mean, variance = l.Temp(x.DType, x.Shape), l.Temp(x.DType, x.Shape[:1]), l.Temp(x.DType, x.Shape[:1])
 	l.Emit(&driver.Norm{
 		DType: x.DType, Rows: x.Shape[0], Width: x.Shape[1], Epsilon: l.Float("epsilon"),

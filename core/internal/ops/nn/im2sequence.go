@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -18,7 +19,7 @@ var im2sequence = op.Def{
 		int[] out_stride = {1, 1}) -> out`,
 	Legacy:    []op.Legacy{{Type: "im2sequence"}},
 	InferMeta: inferIm2Sequence,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerIm2Sequence)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerIm2Sequence)},
 }
 
 func inferIm2Sequence(m *op.Meta) error {
@@ -70,7 +71,7 @@ func (g geometry) truePositions(in *op.Args) ([]tensor.Shape, error) {
 	return all, err
 }
 
-func lowerIm2Sequence(l *op.Lowering) error {
+func lowerIm2Sequence(l *lowering.Call) error {
 	g, err := inputPatches(l.Args, "kernels")
 	if err != nil {
 		return err

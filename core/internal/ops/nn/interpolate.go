@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -43,7 +44,7 @@ func interpolations() []op.Def {
 				{Type: name, Names: names, Import: importFirstInterpolation},
 			},
 			InferMeta: inferInterpolation,
-			Kernels:   []op.Kernel{op.OnDevice(tensor.Reals, lowerInterpolation)},
+			Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
 			Gradient:  gradInterpolation,
 			Shard:     shardPlanes,
 		})
@@ -127,7 +128,7 @@ func readScales(in *op.Args, axes int) ([]float64, error) {
 	return scales[:axes], nil
 }
 
-func lowerInterpolation(l *op.Lowering) error {
+func lowerInterpolation(l *lowering.Call) error {
 	in, out := imagesOf(l.Args, l.Shape("x")), imagesOf(l.Args, l.ResultType("out").Shape)
 	if slices.Equal(in.size, out.size) || l.Shape("x").Len() == 0 {
 		l.Forward("out", l.In("x"))
@@ -137,7 +138,7 @@ func lowerInterpolation(l *op.Lowering) error {
 	if err != nil {
 		return err
 	}
-	dtype := op.ComputeType(l.DType("x"))
+	dtype := lowering.ComputeType(l.DType("x"))
 	if dtype == tensor.Int64 {
 		dtype = tensor.Float64
 	}

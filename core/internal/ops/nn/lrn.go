@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -22,12 +23,12 @@ var lrn = op.Def{
 		m.SetLike("mid_out", "x")
 		return infermeta.WantRank(m, "x", 4)
 	},
-	Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerLRN)},
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerLRN)},
 	Gradient: gradLRN,
 }
 
-func lowerLRN(l *op.Lowering) error {
-	dtype := op.ComputeType(l.DType("x"))
+func lowerLRN(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.DType("x"))
 	x, axis, reach := l.InAs("x", dtype), channelAxis(l.Args, l.Shape("x")), l.Int("n")/2
 	squares := l.Compute(l.Temp(dtype, x.Shape), func(e *driver.Expr, in []driver.Term) { e.Apply(driver.Mul, in[0], in[0]) }, x)
 	sums := l.Temp(dtype, x.Shape)

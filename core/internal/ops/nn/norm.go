@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -16,13 +17,13 @@ var layerNorm = op.Def{
 	Legacy: []op.Legacy{{Type: "layer_norm", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		rows, err := inferRows(m, "scale", "bias")
-		m.Set("mean", op.ComputeType(m.DType("x")), rows)
-		m.Set("variance", op.ComputeType(m.DType("x")), rows)
+		m.Set("mean", lowering.ComputeType(m.DType("x")), rows)
+		m.Set("variance", lowering.ComputeType(m.DType("x")), rows)
 		return err
 	},
 	Decompose: decomposeLayerNorm,
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
-		step := rowNorm(l, l.InAs("x", op.ComputeType(l.DType("x"))), "scale", "bias")
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
+		step := rowNorm(l, l.InAs("x", lowering.ComputeType(l.DType("x"))), "scale", "bias")
 		if l.Wanted("mean") {
 			step.Mean = l.Out("mean").Buffer
 		}
@@ -44,7 +45,7 @@ func rmsNorm(name string, traits op.Traits) op.Def {
 		Traits:    traits,
 		InferMeta: inferRMSNorm,
 		Decompose: decomposeRMSNorm,
-		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerRMSNorm)},
+		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerRMSNorm)},
 		Shard:     shardRMSNorm,
 	}
 }
@@ -61,8 +62,8 @@ func inferRMSNorm(m *op.Meta) error {
 	return cmp.Or(err, infermeta.WantShape(m, "residual", m.Shape("x")...))
 }
 
-func lowerRMSNorm(l *op.Lowering) error {
-	dtype := op.ComputeType(l.DType("x"))
+func lowerRMSNorm(l *lowering.Call) error {
+	dtype := lowering.ComputeType(l.DType("x"))
 	x := l.InAs("x", dtype)
 	if l.Has("residual") { // without one, Paddle ignores bias
 		bias := orConstant(l, l.InAs("bias", dtype).Reshaped(x.Shape[normAxis(l.Args):]...), 0, dtype)
@@ -106,7 +107,7 @@ func inferRows(m *op.Meta, operands ...string) (tensor.Shape, error) {
 }
 
 // rowNorm returns the step that writes out from the rows of x.
-func rowNorm(l *op.Lowering, x driver.Tensor, gain, bias string) *driver.Norm {
+func rowNorm(l *lowering.Call, x driver.Tensor, gain, bias string) *driver.Norm {
 	axis := normAxis(l.Args)
 	return &driver.Norm{
 		DType: x.DType, Rows: x.Shape[:axis].Len(), Width: x.Shape[axis:].Len(), Epsilon: l.Float("epsilon"),

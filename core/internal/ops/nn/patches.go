@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,7 +21,7 @@ var unfold = op.Def{
 		m.Set("out", m.DType("x"), g.columnsShape())
 		return err
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 		g, err := inputPatches(l.Args, "kernel_sizes")
 		if err == nil {
 			patches := g.patches(g.padded(l))
@@ -106,7 +107,7 @@ func (g geometry) columnsShape() tensor.Shape {
 }
 
 // padded returns x with zeros around its images.
-func (g geometry) padded(l *op.Lowering) strided.Window {
+func (g geometry) padded(l *lowering.Call) strided.Window {
 	x, high, wide := strided.Of(l.In("x")), g.window[0], g.window[1]
 	size := tensor.Shape{high.before + g.in.size[0] + high.after, wide.before + g.in.size[1] + wide.after}
 	if size.Admits(g.in.size) {

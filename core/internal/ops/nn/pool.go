@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,7 +25,7 @@ var pool2D = op.Def{
 	Signature: "pool2d(Tensor x, IntArray kernel_size, " + poolSlides2D + poolOptions + ") -> out",
 	Legacy:    []op.Legacy{{Type: "pool2d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(2).inferPool,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(2).lowerPool)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(2).lowerPool)},
 	Gradient:  adjoint.Of(pooling(2).gradient),
 	Shard:     shardPlanes,
 }
@@ -34,7 +35,7 @@ var pool3D = op.Def{
 		bool ceil_mode = false, bool exclusive = true, str data_format = "NCDHW", ` + poolOptions + ") -> out",
 	Legacy:    []op.Legacy{{Type: "pool3d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(3).inferPool,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, pooling(3).lowerPool)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(3).lowerPool)},
 	Gradient:  adjoint.Of(pooling(3).gradient),
 	Shard:     shardPlanes,
 }
@@ -91,12 +92,12 @@ func poolWindow(in *op.Args, input tensor.Shape) (window, tensor.Shape, error) {
 	return w, output, err
 }
 
-func (p pooling) lowerPool(l *op.Lowering) error {
+func (p pooling) lowerPool(l *lowering.Call) error {
 	g, err := p.geometry(l.Args)
 	if err != nil {
 		return err
 	}
-	dtype, average := op.ComputeType(l.DType("x")), l.Str("pooling_type") == "avg"
+	dtype, average := lowering.ComputeType(l.DType("x")), l.Str("pooling_type") == "avg"
 	if !average && l.Bool("adaptive") {
 		if g.window, err = unadaptedWindow(l.Args, g.out.size); err != nil {
 			return err
@@ -117,7 +118,7 @@ func unadaptedWindow(in *op.Args, size tensor.Shape) (window, error) {
 	return w, err
 }
 
-func (g geometry) pool(l *op.Lowering, out, x driver.Tensor, average bool) {
+func (g geometry) pool(l *lowering.Call, out, x driver.Tensor, average bool) {
 	batch, channels := g.in.planes()
 	switch {
 	case out.Shape.Len() == 0:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -22,7 +23,7 @@ func wholeDequantizer(name string) op.Def {
 			m.Set("out", m.DType("scale"), m.Shape("x"))
 			return cmp.Or(infermeta.WantDType(m, "scale", tensor.Floats), wantScales(m.Args, "scale", m.Shape("scale"), wholeTensor))
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.Reals, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Reals, func(l *lowering.Call) error {
 			dequantize(l, l.In("scale"), wholeTensor, l.Float("max_range"))
 			return nil
 		})},
@@ -30,8 +31,8 @@ func wholeDequantizer(name string) op.Def {
 }
 
 // dequantize writes x·scale/top, with the scales along an axis.
-func dequantize(l *op.Lowering, scales driver.Tensor, axis int, top float64) {
-	dtype := op.ComputeType(l.ResultType("out").DType)
+func dequantize(l *lowering.Call, scales driver.Tensor, axis int, top float64) {
+	dtype := lowering.ComputeType(l.ResultType("out").DType)
 	x := l.InAs("x", dtype)
 	l.Compute(l.OutAs("out", dtype), func(e *driver.Expr, in []driver.Term) {
 		restore(e, in[0], in[1], top)
@@ -44,7 +45,7 @@ var channelDequantizer = op.Def{
 		int x_num_col_dims = 1) -> out`,
 	Legacy:    []op.Legacy{{Type: "fake_channel_wise_dequantize_max_abs"}},
 	InferMeta: inferChannelDequantize,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerChannelDequantize)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerChannelDequantize)},
 }
 
 func channelAxis(in *op.Args) int {
@@ -68,8 +69,8 @@ func inferChannelDequantize(m *op.Meta) error {
 	return nil
 }
 
-func lowerChannelDequantize(l *op.Lowering) error {
-	dtype, given, bits := op.ComputeType(l.DType("x")), l.Ins("scales"), l.Ints("quant_bits")
+func lowerChannelDequantize(l *lowering.Call) error {
+	dtype, given, bits := lowering.ComputeType(l.DType("x")), l.Ins("scales"), l.Ints("quant_bits")
 	scales, top := l.Cast(given[0], dtype), topOf(bits[0])
 	if len(given) == 2 {
 		top *= topOf(bits[1])

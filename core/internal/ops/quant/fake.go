@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -19,7 +20,7 @@ type quantizer struct {
 	inPlace               op.Names
 	// infer checks and sets whatever is not x, out or out_scale. It may be nil.
 	infer func(m *op.Meta) error
-	scale func(l *op.Lowering, x driver.Tensor) (driver.Tensor, error)
+	scale func(l *lowering.Call, x driver.Tensor) (driver.Tensor, error)
 }
 
 func absMaxQuantizers() []op.Def {
@@ -27,7 +28,7 @@ func absMaxQuantizers() []op.Def {
 		whole    = "int bit_length = 8, int round_type = 1"
 		channels = whole + ", int quant_axis = 0"
 	)
-	measure := func(l *op.Lowering, x driver.Tensor) (driver.Tensor, error) {
+	measure := func(l *lowering.Call, x driver.Tensor) (driver.Tensor, error) {
 		return absMax(l, x, quantAxis(l.Args)), nil
 	}
 	return declare(
@@ -65,7 +66,7 @@ func declare(quantizers ...quantizer) []op.Def {
 			InPlace:   q.inPlace,
 			Legacy:    []op.Legacy{{Type: q.name}},
 			InferMeta: q.inferMeta,
-			Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, q.lower)},
+			Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, q.lower)},
 		}
 		if q.restores { // As in Paddle, the gradient passes straight through the rounding.
 			defs[i].Gradient = adjoint.Identity
@@ -91,7 +92,7 @@ func (q quantizer) inferMeta(m *op.Meta) error {
 	return cmp.Or(err, wantBits("bit_length", m.Int("bit_length")))
 }
 
-func (q quantizer) lower(l *op.Lowering) error {
+func (q quantizer) lower(l *lowering.Call) error {
 	x := input(l)
 	scale, err := q.scale(l, x)
 	if err != nil {
@@ -102,7 +103,7 @@ func (q quantizer) lower(l *op.Lowering) error {
 	return nil
 }
 
-func averageScale(l *op.Lowering, x driver.Tensor) (driver.Tensor, error) {
+func averageScale(l *lowering.Call, x driver.Tensor) (driver.Tensor, error) {
 	if !l.Bool("is_test") {
 		return updateAverage(l, x, l.Float("moving_rate"))
 	}
@@ -120,7 +121,7 @@ func inferRange(m *op.Meta) error {
 }
 
 // rangeScale starts from an empty window of past scales, since that is no operand.
-func rangeScale(l *op.Lowering, x driver.Tensor) (driver.Tensor, error) {
+func rangeScale(l *lowering.Call, x driver.Tensor) (driver.Tensor, error) {
 	last := l.InAs("in_scale", x.DType).Reshaped()
 	strided.ClearIfWanted(l, "out_scales")
 	if l.Bool("is_test") {
@@ -149,7 +150,7 @@ var scaleObserver = op.Def{
 		m.Set("out_scale", m.DType("x"), tensor.Shape{1})
 		return inferAverage(m, m.DType("x"))
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		l.Forward("out", l.In("x"))
 		if l.Bool("is_test") {
 			keepAverage(l)

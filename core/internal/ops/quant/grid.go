@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -31,7 +31,7 @@ func wantBits(name string, bits int) error {
 
 // quantize writes out from x and its scale, which broadcasts to it. One wrong bit can change a whole level,
 // so the arithmetic is Paddle's, in Paddle's order.
-func (g grid) quantize(l *op.Lowering, result string, x, scale driver.Tensor) {
+func (g grid) quantize(l *lowering.Call, result string, x, scale driver.Tensor) {
 	factor := l.Compute(l.Temp(x.DType, scale.Shape), func(e *driver.Expr, in []driver.Term) {
 		guarded := e.Apply(driver.Select, e.Apply(driver.Less, e.Constant(1e-30), in[0]), in[0], e.Apply(driver.Add, in[0], e.Constant(1e-6)))
 		e.Apply(driver.Mul, e.Apply(driver.Div, e.Constant(1), guarded), e.Constant(g.top))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -43,7 +44,7 @@ func linear(name string, forms ...op.Legacy) op.Def {
 			m.Set("out_scale", m.DType("x"), tensor.Shape{m.Shape("scale").Len()})
 			return cmp.Or(wantScales(m.Args, "scale", m.Shape("scale"), quantAxis(m.Args)), inferAverage(m, m.DType("x")))
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, lowerQuantizeLinear)},
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, lowerQuantizeLinear)},
 	}
 }
 
@@ -81,7 +82,7 @@ func importBounds(m *legacy.Import) {
 	m.Args["qmin"], m.Args["qmax"] = -topOf(bits)-1, topOf(bits)
 }
 
-func lowerQuantizeLinear(l *op.Lowering) error {
+func lowerQuantizeLinear(l *lowering.Call) error {
 	x, axis, top := input(l), quantAxis(l.Args), l.Int("qmax")
 	scale := l.InAs("scale", x.DType)
 	switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -47,10 +48,10 @@ func along(scales, x driver.Tensor, axis int) driver.Tensor {
 }
 
 // input returns x in the dtype of the arithmetic.
-func input(l *op.Lowering) driver.Tensor { return l.InAs("x", op.ComputeType(l.DType("x"))) }
+func input(l *lowering.Call) driver.Tensor { return l.InAs("x", lowering.ComputeType(l.DType("x"))) }
 
 // absMax returns the largest magnitude at each index of an axis of x.
-func absMax(l *op.Lowering, x driver.Tensor, axis int) driver.Tensor {
+func absMax(l *lowering.Call, x driver.Tensor, axis int) driver.Tensor {
 	split := driver.Axis{Outer: 1, Extent: 1, Inner: x.Shape.Len()}
 	if axis >= 0 {
 		split = driver.Along(x.Shape, axis, axis+1)
@@ -92,7 +93,7 @@ func saveAverage(b *ir.Builder, in *op.Args) ir.Named {
 }
 
 // updateAverage takes the largest magnitude of x into a moving average, and returns that.
-func updateAverage(l *op.Lowering, x driver.Tensor, rate float64) (driver.Tensor, error) {
+func updateAverage(l *lowering.Call, x driver.Tensor, rate float64) (driver.Tensor, error) {
 	if !l.Has("in_state") || !l.Has("in_accum") {
 		return driver.Tensor{}, errors.New("is_test is false, so in_state and in_accum are needed")
 	}
@@ -107,7 +108,7 @@ func updateAverage(l *op.Lowering, x driver.Tensor, rate float64) (driver.Tensor
 }
 
 // keepAverage hands on the state of a moving average as it is.
-func keepAverage(l *op.Lowering) {
+func keepAverage(l *lowering.Call) {
 	for _, pair := range [][2]string{{"out_state", "in_state"}, {"out_accum", "in_accum"}} {
 		if result, operand := pair[0], pair[1]; l.Has(operand) {
 			l.Forward(result, l.In(operand))

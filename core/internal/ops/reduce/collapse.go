@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -38,7 +39,7 @@ func (s axisSet) runs(shape tensor.Shape) []run {
 }
 
 // collapse reduces any set of x's axes into out, with one step for each run of them.
-func collapse(l *op.Lowering, reduction driver.Reduction, out, x driver.Tensor, axes axisSet) driver.Tensor {
+func collapse(l *lowering.Call, reduction driver.Reduction, out, x driver.Tensor, axes axisSet) driver.Tensor {
 	runs := axes.runs(x.Shape)
 	if len(runs) > 1 && reduction == driver.Mean && x.DType == tensor.Int64 {
 		// A mean of truncated means would be wrong.
@@ -62,12 +63,12 @@ func collapse(l *op.Lowering, reduction driver.Reduction, out, x driver.Tensor, 
 }
 
 // collapsed is like collapse into a temporary, which broadcasts to x.
-func collapsed(l *op.Lowering, reduction driver.Reduction, x driver.Tensor, axes axisSet) driver.Tensor {
+func collapsed(l *lowering.Call, reduction driver.Reduction, x driver.Tensor, axes axisSet) driver.Tensor {
 	return collapse(l, reduction, l.Temp(x.DType, axes.reduced(x.Shape, true)), x, axes)
 }
 
 // axesLast returns x as a matrix with a row for each element of the result.
-func axesLast(l *op.Lowering, x driver.Tensor, axes axisSet) driver.Tensor {
+func axesLast(l *lowering.Call, x driver.Tensor, axes axisSet) driver.Tensor {
 	order := make(tensor.Shape, len(x.Shape))
 	for axis := range order {
 		order[axis] = axis
@@ -77,22 +78,22 @@ func axesLast(l *op.Lowering, x driver.Tensor, axes axisSet) driver.Tensor {
 }
 
 // A lowerer emits the steps that reduce x over axes into out. Both have x's compute type, and the same rank.
-type lowerer func(l *op.Lowering, out, x driver.Tensor, axes axisSet)
+type lowerer func(l *lowering.Call, out, x driver.Tensor, axes axisSet)
 
 // by returns the lowerer that is one plain reduction.
 func by(reduction driver.Reduction) lowerer {
-	return func(l *op.Lowering, out, x driver.Tensor, axes axisSet) { collapse(l, reduction, out, x, axes) }
+	return func(l *lowering.Call, out, x driver.Tensor, axes axisSet) { collapse(l, reduction, out, x, axes) }
 }
 
 // lower calls f on x, which the caller has brought to the type in which to compute.
-func (f lowerer) lower(l *op.Lowering, x driver.Tensor, axes axisSet) {
+func (f lowerer) lower(l *lowering.Call, x driver.Tensor, axes axisSet) {
 	f(l, l.OutAs("out", x.DType).Reshaped(axes.reduced(x.Shape, true)...), x, axes)
 }
 
 // reducing returns the kernel of an op that reduces x over the axes that it names. As in Paddle,
 // x is converted to the result's dtype first.
 func reducing(dtypes tensor.DTypes, f lowerer) []op.Kernel {
-	return []op.Kernel{op.OnDevice(dtypes, func(l *op.Lowering) error {
+	return []op.Kernel{lowering.Kernel(dtypes, func(l *lowering.Call) error {
 		axes, err := axesOf(l.Args)
 		if err == nil {
 			f.lower(l, widened(l, l.InAs("x", l.ResultType("out").DType)), axes)
@@ -101,12 +102,12 @@ func reducing(dtypes tensor.DTypes, f lowerer) []op.Kernel {
 	})}
 }
 
-func widened(l *op.Lowering, x driver.Tensor) driver.Tensor {
-	return l.Cast(x, op.ComputeType(x.DType))
+func widened(l *lowering.Call, x driver.Tensor) driver.Tensor {
+	return l.Cast(x, lowering.ComputeType(x.DType))
 }
 
 // mapped returns a temporary like the first input, which holds a formula of the inputs.
-func mapped(l *op.Lowering, build func(e *driver.Expr, x []driver.Term), inputs ...driver.Tensor) driver.Tensor {
+func mapped(l *lowering.Call, build func(e *driver.Expr, x []driver.Term), inputs ...driver.Tensor) driver.Tensor {
 	return l.Compute(l.Temp(inputs[0].DType, inputs[0].Shape), build, inputs...)
 }
 

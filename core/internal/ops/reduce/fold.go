@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/op"
@@ -88,7 +89,7 @@ var folds = []op.Def{
 			m.Set("out", sumDType(m.DType("x")), target)
 			return nil
 		},
-		Kernels:  []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerReduceAs)},
+		Kernels:  []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerReduceAs)},
 		Gradient: gradReduceAs,
 	},
 }
@@ -118,7 +119,7 @@ func legacySum() []op.Legacy {
 	return forms
 }
 
-func sumNumbers(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+func sumNumbers(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 	if tensor.Floats.Has(l.DType("x")) {
 		numbers := mapped(l, func(e *driver.Expr, x []driver.Term) { unlessNaN(e, x[0], 0) }, widened(l, l.In("x")))
 		x = l.Cast(numbers, x.DType)
@@ -159,7 +160,7 @@ func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, 
 		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },
 		Decompose: rule,
-		Kernels: []op.Kernel{op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 			axes, err := axesOf(l.Args)
 			by(reduction).lower(l, l.Cast(l.InAs("x", tensor.Bool), tensor.Float32), axes)
 			return err
@@ -169,7 +170,7 @@ func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, 
 }
 
 // logSumExp subtracts the maximum even if that is infinite, which gives NaN, as in Paddle.
-func logSumExp(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+func logSumExp(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 	peak := collapsed(l, driver.Maximum, x, axes)
 	powers := mapped(l, func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Exp, e.Apply(driver.Sub, x...)) }, x, peak)
 	l.Compute(out, func(e *driver.Expr, x []driver.Term) {
@@ -177,7 +178,7 @@ func logSumExp(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
 	}, collapsed(l, driver.Sum, powers, axes), peak)
 }
 
-func lowerReduceAs(l *op.Lowering) error {
+func lowerReduceAs(l *lowering.Call) error {
 	x, target := l.Shape("x"), l.Shape("target")
 	added := len(x) - len(target)
 	var axes axisSet

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -28,7 +29,7 @@ var moments = []op.Def{
 }
 
 // variance takes two passes, since the mean square less the squared mean cancels badly.
-func variance(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+func variance(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 	freedom := float64(axes.count(x.Shape))
 	if l.Schema.Param("correction") != nil {
 		freedom = max(freedom-l.Float("correction"), 0)
@@ -39,7 +40,7 @@ func variance(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
 	}, collapsed(l, driver.SumSquares, centred, axes))
 }
 
-func deviation(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+func deviation(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 	squared := l.Temp(out.DType, out.Shape)
 	variance(l, squared, x, axes)
 	l.Compute(out, applying(driver.Sqrt), squared)

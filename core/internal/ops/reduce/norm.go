@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -17,7 +18,7 @@ var norms = []op.Def{
 		Legacy:    []op.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
 		InferMeta: inferReduced,
 		Decompose: decomposePNorm,
-		Kernels: reducing(tensor.Floats, func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+		Kernels: reducing(tensor.Floats, func(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 			normOfOrder(l.Float("porder"))(l, out, x, axes)
 		}),
 		Gradient: gradPNorm,
@@ -58,7 +59,7 @@ var norms = []op.Def{
 			return cmp.Or(err, inferReduced(m))
 		},
 		Decompose: decomposeDist,
-		Kernels:   []op.Kernel{op.OnDevice(tensor.Floats, lowerDist)},
+		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerDist)},
 	},
 	{
 		Signature: "norm(Tensor x, int axis, float epsilon = 1e-10, bool is_test = false) -> out, norm",
@@ -70,7 +71,7 @@ var norms = []op.Def{
 			}
 			return cmp.Or(err, infermeta.Unchanged(m))
 		},
-		Kernels:  []op.Kernel{op.OnDevice(tensor.Floats, lowerNormalize)},
+		Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerNormalize)},
 		Gradient: gradNorm,
 	},
 	{
@@ -78,7 +79,7 @@ var norms = []op.Def{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []op.Legacy{{Type: "renorm"}},
 		InferMeta: inferAlongAxis,
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			kept, err := axesOf(l.Args)
 			limitNorm(l, l.Float("p"), ^kept)
 			return err
@@ -88,7 +89,7 @@ var norms = []op.Def{
 		Signature: "clip_by_norm(Tensor x, float max_norm) -> out",
 		Legacy:    []op.Legacy{{Type: "clip_by_norm"}},
 		InferMeta: infermeta.Unchanged,
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			limitNorm(l, 2, allAxes)
 			return nil
 		})},
@@ -97,7 +98,7 @@ var norms = []op.Def{
 
 // normOfOrder returns the lowerer of a vector norm. That of no elements is 0, whatever the order.
 func normOfOrder(p float64) lowerer {
-	return func(l *op.Lowering, out, x driver.Tensor, axes axisSet) {
+	return func(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 		switch {
 		case p == 1, x.Shape.Len() == 0:
 			collapse(l, driver.SumAbs, out, x, axes)
@@ -141,7 +142,7 @@ func runComplexFrobenius(c *op.Call) error {
 	return nil
 }
 
-func lowerDist(l *op.Lowering) error {
+func lowerDist(l *lowering.Call) error {
 	shape, err := infermeta.Broadcast(l.Shape("x"), l.Shape("y"))
 	if err != nil {
 		return err
@@ -152,7 +153,7 @@ func lowerDist(l *op.Lowering) error {
 	return nil
 }
 
-func lowerNormalize(l *op.Lowering) error {
+func lowerNormalize(l *lowering.Call) error {
 	axes, err := axesOf(l.Args)
 	x := widened(l, l.In("x"))
 	length := mapped(l, func(e *driver.Expr, x []driver.Term) {
@@ -166,7 +167,7 @@ func lowerNormalize(l *op.Lowering) error {
 }
 
 // limitNorm scales down the parts of x whose norm over the axes exceeds max_norm.
-func limitNorm(l *op.Lowering, p float64, axes axisSet) {
+func limitNorm(l *lowering.Call, p float64, axes axisSet) {
 	x := widened(l, l.In("x"))
 	length := l.Temp(x.DType, axes.reduced(x.Shape, true))
 	normOfOrder(p)(l, length, x, axes)

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -29,7 +30,7 @@ func position(name, legacyType string, reduction driver.Reduction) op.Def {
 			dtype, err := indexDType(m)
 			return cmp.Or(err, setReduced(m, dtype))
 		},
-		Kernels: []op.Kernel{op.OnDevice(tensor.Bools|tensor.Reals, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Bools|tensor.Reals, func(l *lowering.Call) error {
 			axes, err := axesOf(l.Args)
 			collapse(l, reduction, l.OutAs("out", tensor.Int64), widened(l, l.In("x")), axes)
 			return err

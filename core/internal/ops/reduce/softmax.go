@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -18,7 +19,7 @@ func softmax(name string, log bool, inPlace op.Names) op.Def {
 		Legacy:    []op.Legacy{{Type: name}},
 		InferMeta: inferAlongAxis,
 		Decompose: decomposeSoftmax(log),
-		Kernels: []op.Kernel{op.OnDevice(tensor.Floats, func(l *op.Lowering) error {
+		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			axis, err := lineOf(l.Args, "axis")
 			x := widened(l, l.In("x"))
 			l.Emit(&driver.Softmax{DType: x.DType, Log: log, Axis: axis, X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer})

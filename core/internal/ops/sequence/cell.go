@@ -1,8 +1,8 @@
 package sequence
 
 import (
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -20,7 +20,9 @@ type tick struct {
 }
 
 // A cell emits the steps of a tick.
-type cell interface{ advance(l *op.Lowering, t tick) }
+type cell interface {
+	advance(l *lowering.Call, t tick)
+}
 
 // A formula is an element-wise expression over windows that have, or broadcast to, one shape.
 type formula struct {
@@ -46,7 +48,7 @@ func (f *formula) mix(a, b, share driver.Term) driver.Term {
 }
 
 // compute emits the step that writes a formula to out.
-func compute(l *op.Lowering, out strided.Window, build func(f *formula) driver.Term) {
+func compute(l *lowering.Call, out strided.Window, build func(f *formula) driver.Term) {
 	var f formula
 	build(&f)
 	views := make([]driver.View, len(f.inputs))
@@ -57,7 +59,7 @@ func compute(l *op.Lowering, out strided.Window, build func(f *formula) driver.T
 }
 
 // update is like compute for a part of the state, which stays as previous for the sequences that have ended.
-func (t tick) update(l *op.Lowering, next, previous strided.Window, build func(f *formula) driver.Term) {
+func (t tick) update(l *lowering.Call, next, previous strided.Window, build func(f *formula) driver.Term) {
 	compute(l, next, func(f *formula) driver.Term {
 		value := build(f)
 		if t.live.Buffer == driver.None {
@@ -68,7 +70,7 @@ func (t tick) update(l *op.Lowering, next, previous strided.Window, build func(f
 }
 
 // multiply emits out = a·b + bias.
-func multiply(l *op.Lowering, out, a, b strided.Window, bias driver.Buffer) {
+func multiply(l *lowering.Call, out, a, b strided.Window, bias driver.Buffer) {
 	l.Emit(&driver.Product{
 		DType: out.DType, M: a.Shape[0], K: a.Shape[1], N: b.Shape[1],
 		A: a.View, B: b.View, Out: out.View, Epilogue: driver.Epilogue{Bias: bias},
@@ -82,11 +84,11 @@ type feedback struct {
 	shares strided.Window
 }
 
-func newFeedback(l *op.Lowering, batch int, weight strided.Window, bias driver.Buffer) feedback {
+func newFeedback(l *lowering.Call, batch int, weight strided.Window, bias driver.Buffer) feedback {
 	return feedback{weight: weight, bias: bias, shares: strided.Of(l.Temp(weight.DType, tensor.Shape{batch, weight.Shape[1]}))}
 }
 
-func (b feedback) from(l *op.Lowering, hidden strided.Window) {
+func (b feedback) from(l *lowering.Call, hidden strided.Window) {
 	multiply(l, b.shares, hidden, b.weight, b.bias)
 }
 
@@ -107,7 +109,7 @@ type simpleCell struct {
 	activation driver.ActivationKind
 }
 
-func (c simpleCell) advance(l *op.Lowering, t tick) {
+func (c simpleCell) advance(l *lowering.Call, t tick) {
 	c.from(l, t.previous.hidden)
 	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term { return f.activate(c.activation, c.gate(f, t, 0)) })
 }
@@ -115,7 +117,7 @@ func (c simpleCell) advance(l *op.Lowering, t tick) {
 // gruCell has the gates reset, update and candidate, and resets after the product.
 type gruCell struct{ feedback }
 
-func (c gruCell) advance(l *op.Lowering, t tick) {
+func (c gruCell) advance(l *lowering.Call, t tick) {
 	c.from(l, t.previous.hidden)
 	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term {
 		reset, keep := f.activate(driver.Sigmoid, c.gate(f, t, 0)), f.activate(driver.Sigmoid, c.gate(f, t, 1))
@@ -134,7 +136,7 @@ type lstmCell struct {
 	gateActivation, candidateActivation, memoryActivation driver.ActivationKind
 }
 
-func (c lstmCell) advance(l *op.Lowering, t tick) {
+func (c lstmCell) advance(l *lowering.Call, t tick) {
 	open := func(f *formula, gate, peephole int, memory strided.Window) driver.Term {
 		sum := c.gate(f, t, gate)
 		if c.peepholes.Buffer != driver.None {
@@ -162,7 +164,7 @@ type earlyResetCell struct {
 	updateKeeps bool
 }
 
-func newEarlyResetCell(l *op.Lowering, gates, resetHidden driver.Tensor) earlyResetCell {
+func newEarlyResetCell(l *lowering.Call, gates, resetHidden driver.Tensor) earlyResetCell {
 	batch, size, weight := gates.Shape[0], l.Shape("weight")[0], l.In("weight")
 	return earlyResetCell{
 		gateFeedback:      newFeedback(l, batch, strided.Of(weight.Reshaped(size, 2*size)), driver.None),
@@ -171,7 +173,7 @@ func newEarlyResetCell(l *op.Lowering, gates, resetHidden driver.Tensor) earlyRe
 	}
 }
 
-func (c earlyResetCell) advance(l *op.Lowering, t tick) {
+func (c earlyResetCell) advance(l *lowering.Call, t tick) {
 	b := c.gateFeedback
 	update, reset, candidate := b.part(c.gates, 0), b.part(c.gates, 1), b.part(c.gates, 2)
 	b.from(l, t.previous.hidden)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,7 +21,7 @@ var sequenceConv = op.Def{
 		"context_start": "contextStart", "context_stride": "contextStride",
 	}}},
 	InferMeta: inferSequenceConv,
-	Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerSequenceConv)},
+	Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerSequenceConv)},
 }
 
 // rowConv weighs each feature with its next values in the sequence. A batch without a LoD is [batch, time, features].
@@ -59,7 +60,7 @@ func inferSequenceConv(m *op.Meta) error {
 }
 
 // lowerSequenceConv pads each sequence. A context is then adjacent values, so the contexts are overlapping rows of one matrix.
-func lowerSequenceConv(l *op.Lowering) error {
+func lowerSequenceConv(l *lowering.Call) error {
 	sequences, err := sequencesOf(l.Args, "x")
 	x, filter, out := strided.Of(l.In("x")), strided.Of(l.In("filter")), strided.Of(l.Out("out"))
 	before, after := margins(l.Args)

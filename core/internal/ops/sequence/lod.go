@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -84,7 +85,7 @@ var lodReset = op.Def{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []op.Legacy{{Type: "lod_reset"}},
 	InferMeta: inferLoDReset,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Save:      saveLoDReset,
 }
 

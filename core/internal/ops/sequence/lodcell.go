@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -21,7 +22,7 @@ var (
 			str candidate_activation = "tanh") -> hidden, cell, intermediate batch_gate, intermediate batch_cell_pre_act`,
 		Legacy:    []op.Legacy{{Type: "lstm", Export: export.Ignoring("is_test")}},
 		InferMeta: inferLSTM,
-		Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerLSTM)},
+		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerLSTM)},
 	}
 	gru = op.Def{
 		Signature: `gru(Tensor input, Tensor? h0, Tensor weight, Tensor? bias, str activation = "tanh", str gate_activation = "sigmoid",
@@ -35,14 +36,14 @@ var (
 				wantActivations(m, "activation", "gate_activation"),
 			)
 		},
-		Kernels: []op.Kernel{op.OnDevice(wideFloats, lowerGRU)},
+		Kernels: []op.Kernel{lowering.Kernel(wideFloats, lowerGRU)},
 	}
 	gruUnit = op.Def{
 		Signature: `gru_unit(Tensor input, Tensor hidden_prev, Tensor weight, Tensor? bias, int activation = 2, int gate_activation = 1,
 			bool origin_mode = false) -> intermediate gate, intermediate reset_hidden_prev, hidden`,
 		Legacy:    []op.Legacy{{Type: "gru_unit"}},
 		InferMeta: inferGRUUnit,
-		Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerGRUUnit)},
+		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerGRUUnit)},
 	}
 )
 
@@ -104,7 +105,7 @@ func inferGRUUnit(m *op.Meta) error {
 	return infermeta.WantShape(m, "hidden_prev", m.Shape("input")[0], m.Shape("weight")[0])
 }
 
-func lowerLSTM(l *op.Lowering) error {
+func lowerLSTM(l *lowering.Call) error {
 	size := l.Shape("weight")[0]
 	c := lstmCell{
 		feedback: newFeedback(l, 1, strided.Of(l.In("weight")), driver.None), candidate: 0, input: 1, forget: 2, output: 3,
@@ -118,14 +119,14 @@ func lowerLSTM(l *op.Lowering) error {
 	return runSequences(l, c, "c0", "cell")
 }
 
-func lowerGRU(l *op.Lowering) error {
+func lowerGRU(l *lowering.Call) error {
 	gates := l.Temp(l.DType("input"), infermeta.With(l.Shape("input"), 0, 1))
 	c := newEarlyResetCell(l, gates, l.Temp(gates.DType, tensor.Shape{1, l.Shape("weight")[0]}))
 	c.gateActivation, c.activation = activationByName[l.Str("gate_activation")], activationByName[l.Str("activation")]
 	return runSequences(l, c, "h0", "hidden")
 }
 
-func lowerGRUUnit(l *op.Lowering) error {
+func lowerGRUUnit(l *lowering.Call) error {
 	c := newEarlyResetCell(l, l.Out("gate"), l.Out("reset_hidden_prev"))
 	c.gateActivation, c.activation = activationByNumber[l.Int("gate_activation")], activationByNumber[l.Int("activation")]
 	c.advance(l, tick{
@@ -134,7 +135,7 @@ func lowerGRUUnit(l *op.Lowering) error {
 	return nil
 }
 
-func biasedInput(l *op.Lowering) strided.Window {
+func biasedInput(l *lowering.Call) strided.Window {
 	input := strided.Of(l.In("input"))
 	if !l.Has("bias") {
 		return input
@@ -147,7 +148,7 @@ func biasedInput(l *op.Lowering) strided.Window {
 }
 
 // runSequences takes a cell through each sequence of input in turn. The names are those of its first memory and of all the others.
-func runSequences(l *op.Lowering, c cell, firstMemory, memories string) error {
+func runSequences(l *lowering.Call, c cell, firstMemory, memories string) error {
 	sequences, err := sequencesOf(l.Args, "input")
 	if err != nil {
 		return err
@@ -180,7 +181,7 @@ func runSequences(l *op.Lowering, c cell, firstMemory, memories string) error {
 func (s state) row(i int) state { return state{s.hidden.Narrow(0, i, 1), s.memory.Narrow(0, i, 1)} }
 
 // initialState returns an operand with a row for each sequence, or zeros if it is absent.
-func initialState(l *op.Lowering, operand string, sequences int) (strided.Window, error) {
+func initialState(l *lowering.Call, operand string, sequences int) (strided.Window, error) {
 	shape := tensor.Shape{sequences, l.Shape("weight")[0]}
 	if !l.Has(operand) {
 		zeros := strided.Of(l.Temp(l.DType("input"), shape))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,7 +25,7 @@ var sequenceReshape = op.Def{
 	Signature: "legacy.sequence_reshape(Tensor x, int new_dim) -> out",
 	Legacy:    []op.Legacy{{Type: "sequence_reshape"}},
 	InferMeta: inferSequenceReshape,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 }
 
 // sequenceEnumerate follows each id by the next ones in its sequence.

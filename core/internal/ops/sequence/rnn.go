@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -29,7 +30,7 @@ var rnn = op.Def{
 		Export: export.Ignoring("dropout_state_in"),
 	}},
 	InferMeta: inferRNN,
-	Kernels:   []op.Kernel{op.OnDevice(wideFloats, lowerRNN)},
+	Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerRNN)},
 	Gradient:  gradRNN,
 }
 
@@ -138,7 +139,7 @@ func wantLike(m *op.Meta, model string, operands ...string) error {
 
 // An unrolling lowers an rnn, one time step after another.
 type unrolling struct {
-	*op.Lowering
+	*lowering.Call
 	rnnShape
 	dtype            tensor.DType
 	weights, initial []driver.Tensor
@@ -146,8 +147,8 @@ type unrolling struct {
 	live             strided.Window  // [time, batch, 1], or absent
 }
 
-func lowerRNN(l *op.Lowering) error {
-	u := &unrolling{Lowering: l, rnnShape: rnnShapeOf(l.Args), dtype: l.DType("x")}
+func lowerRNN(l *lowering.Call) error {
+	u := &unrolling{Call: l, rnnShape: rnnShapeOf(l.Args), dtype: l.DType("x")}
 	if !l.Bool("is_test") && l.Float("dropout_prob") > 0 && u.layers > 1 {
 		return fmt.Errorf("dropout_prob is %v and is_test is false: dropout between layers is not supported", l.Float("dropout_prob"))
 	}
@@ -177,7 +178,7 @@ func (u *unrolling) liveSteps() strided.Window {
 	}
 	clock := u.Constant(tensor.Vector(times...).As(u.dtype)).Reshaped(u.steps, 1, 1)
 	lengths := u.InAs("sequence_length", u.dtype).Reshaped(u.batch, 1)
-	compute(u.Lowering, live, func(f *formula) driver.Term {
+	compute(u.Call, live, func(f *formula) driver.Term {
 		return f.Apply(driver.Less, f.read(strided.Of(clock)), f.read(strided.Of(lengths)))
 	})
 	return live
@@ -196,7 +197,7 @@ func (u *unrolling) layer(x driver.Tensor, layer int) driver.Tensor {
 		return states
 	}
 	out := u.Temp(u.dtype, states.Shape)
-	compute(u.Lowering, strided.Of(out), func(f *formula) driver.Term {
+	compute(u.Call, strided.Of(out), func(f *formula) driver.Term {
 		return f.Apply(driver.Select, f.read(u.live), f.read(strided.Of(states)), f.Constant(0))
 	})
 	return out
@@ -206,9 +207,9 @@ func (u *unrolling) layer(x driver.Tensor, layer int) driver.Tensor {
 func (u *unrolling) pass(x driver.Tensor, hidden strided.Window, index int, backward bool) {
 	weights, biases, rows := u.weights[2*index:], u.weights[2*(u.cells()+index):], u.steps*u.batch
 	inputs := u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, u.gates * u.hidden})
-	multiply(u.Lowering, strided.Of(inputs.Reshaped(rows, inputs.Shape[2])), strided.Of(x.Reshaped(rows, x.Shape[2])),
+	multiply(u.Call, strided.Of(inputs.Reshaped(rows, inputs.Shape[2])), strided.Of(x.Reshaped(rows, x.Shape[2])),
 		transposed(weights[0]), biases[0].Buffer)
-	cell := u.cell(newFeedback(u.Lowering, u.batch, transposed(weights[1]), biases[1].Buffer))
+	cell := u.cell(newFeedback(u.Call, u.batch, transposed(weights[1]), biases[1].Buffer))
 	memories := strided.Of(u.Temp(u.dtype, tensor.Shape{2, u.batch, u.hidden}))
 	current := state{hidden: strided.Of(u.initial[0]).At(0, index), memory: strided.Of(u.initial[u.states-1]).At(0, index)}
 	for i := range u.steps {
@@ -220,11 +221,11 @@ func (u *unrolling) pass(x driver.Tensor, hidden strided.Window, index int, back
 		if u.live.Buffer != driver.None {
 			t.live = u.live.At(0, time)
 		}
-		cell.advance(u.Lowering, t)
+		cell.advance(u.Call, t)
 		current = t.next
 	}
 	for i, part := range []strided.Window{current.hidden, current.memory}[:len(u.final)] {
-		strided.Copy(u.Lowering, strided.Of(u.final[i]).At(0, index), part)
+		strided.Copy(u.Call, strided.Of(u.final[i]).At(0, index), part)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -46,7 +47,7 @@ var diagonal = op.Def{
 		m.Set("out", m.DType("x"), line.Shape)
 		return err
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		line, err := namedDiagonal(l.Args, strided.Of(l.In("x")))
 		strided.Yield(l, "out", l.In("x"), line)
 		return err
@@ -75,9 +76,9 @@ var trace = op.Def{
 		}
 		return err
 	},
-	Kernels: []op.Kernel{op.OnDevice(tensor.Numbers, func(l *op.Lowering) error {
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		line, err := namedDiagonal(l.Args, strided.Of(l.In("x")))
-		terms, rank, dtype := l.Temp(line.DType, line.Shape), len(line.Shape), op.ComputeType(line.DType)
+		terms, rank, dtype := l.Temp(line.DType, line.Shape), len(line.Shape), lowering.ComputeType(line.DType)
 		strided.Copy(l, strided.Of(terms), line)
 		l.Emit(&driver.Reduce{
 			DType: dtype, Reduction: driver.Sum, Axis: driver.Along(line.Shape, rank-1, rank),
@@ -112,7 +113,7 @@ var diag = op.Def{
 		return cmp.Or(infermeta.WantRank(m, "x", 0, 1, 2), err)
 	},
 	Decompose: decomposeDiag,
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		x := l.In("x")
 		if len(x.Shape) < 2 {
 			strided.Fill(l, strided.Of(l.Out("out")), l.Scalar("padding_value"))
@@ -129,7 +130,7 @@ var diag = op.Def{
 func sideFor(length, offset int) int { return infermeta.Sum(length, max(offset, -offset)) }
 
 // lowerOntoDiagonal writes values onto a diagonal of the result.
-func lowerOntoDiagonal(l *op.Lowering, values driver.Tensor, rowAxis, columnAxis int) error {
+func lowerOntoDiagonal(l *lowering.Call, values driver.Tensor, rowAxis, columnAxis int) error {
 	line, err := diagonalOf(strided.Of(l.Out("out")), l.Int("offset"), rowAxis, columnAxis)
 	if err == nil {
 		strided.Copy(l, line, strided.Of(values))
@@ -150,7 +151,7 @@ var diagEmbed = op.Def{
 		m.Set("out", m.DType("input"), slices.Insert(slices.Insert(out, slices.Min(axes), side), slices.Max(axes), side))
 		return nil
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		strided.Fill(l, strided.Of(l.Out("out")), tensor.Scalar(false))
 		return lowerOntoDiagonal(l, l.In("input"), l.Int("dim1"), l.Int("dim2"))
 	}),
@@ -169,7 +170,7 @@ var fillDiagonalTensor = op.Def{
 		}
 		return err
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		strided.Copy(l, strided.Of(l.Out("out")), strided.Of(l.In("x")))
 		return lowerOntoDiagonal(l, l.InAs("y", l.DType("x")), l.Int("dim1"), l.Int("dim2"))
 	}),

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -17,7 +18,7 @@ var concat = op.Def{
 	Signature: "concat(Tensor[] x, Scalar(int) axis = 0) -> out",
 	Legacy:    []op.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
 	InferMeta: inferConcat,
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		axis, err := infermeta.Axis(l.Int("axis"), l.ResultType("out").Rank())
 		if err == nil {
 			lowerJoin(l, axis, l.Ins("x"))
@@ -62,7 +63,7 @@ var stack = op.Def{
 	Legacy:    []op.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
 	InferMeta: inferStack,
 	Decompose: decomposeStack,
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		shape, items := l.ResultType("out").Shape, l.Ins("x")
 		axis := wrap(l.Int("axis"), len(shape))
 		for i := range items {
@@ -133,7 +134,7 @@ func setJoined(m *op.Meta, shape tensor.Shape, axis int) {
 	}
 }
 
-func lowerJoin(l *op.Lowering, axis int, items []driver.Tensor) {
+func lowerJoin(l *lowering.Call, axis int, items []driver.Tensor) {
 	if len(items) == 1 {
 		l.Forward("out", items[0])
 		return

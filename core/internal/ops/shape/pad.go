@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -22,7 +23,7 @@ var pad = op.Def{
 		}
 		return inferPad(m, m.Ints("paddings"), constantMode)
 	},
-	Kernels:  lowered(func(l *op.Lowering) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
+	Kernels:  lowered(func(l *lowering.Call) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
 	Gradient: gradPad,
 }
 
@@ -43,7 +44,9 @@ var pad3d = op.Def{
 		}
 		return inferPad(m, byAxis(m.Layout(), paddings), m.Str("mode"))
 	},
-	Kernels:  lowered(func(l *op.Lowering) error { return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings")), l.Str("mode")) }),
+	Kernels: lowered(func(l *lowering.Call) error {
+		return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings")), l.Str("mode"))
+	}),
 	Gradient: gradPad3d,
 }
 
@@ -77,22 +80,22 @@ const constantMode = "constant"
 
 // A border returns the elements that fill count places in front of an axis of x, or behind it, where all other
 // axes are whole.
-type border func(l *op.Lowering, x driver.Tensor, axis, count int, behind bool) strided.Window
+type border func(l *lowering.Call, x driver.Tensor, axis, count int, behind bool) strided.Window
 
 var borders = map[string]border{
-	"reflect": func(_ *op.Lowering, x driver.Tensor, axis, count int, behind bool) strided.Window {
+	"reflect": func(_ *lowering.Call, x driver.Tensor, axis, count int, behind bool) strided.Window {
 		if behind {
 			return strided.Of(x).Slice(axis, x.Shape[axis]-2, count, -1)
 		}
 		return strided.Of(x).Slice(axis, count, count, -1)
 	},
-	"replicate": func(_ *op.Lowering, x driver.Tensor, axis, count int, behind bool) strided.Window {
+	"replicate": func(_ *lowering.Call, x driver.Tensor, axis, count int, behind bool) strided.Window {
 		if behind {
 			return strided.Of(x).Slice(axis, x.Shape[axis]-1, count, 0)
 		}
 		return strided.Of(x).Slice(axis, 0, count, 0)
 	},
-	"circular": func(l *op.Lowering, x driver.Tensor, axis, count int, behind bool) strided.Window {
+	"circular": func(l *lowering.Call, x driver.Tensor, axis, count int, behind bool) strided.Window {
 		if size := x.Shape[axis]; count > size {
 			laps := strided.Of(x).Insert(axis, (count+size-1)/size, 0)
 			x = l.Temp(x.DType, infermeta.With(x.Shape, axis, laps.Shape[axis]*size))
@@ -127,7 +130,7 @@ func inferPad(m *op.Meta, paddings []int, mode string) error {
 	return nil
 }
 
-func lowerPad(l *op.Lowering, paddings []int, mode string) error {
+func lowerPad(l *lowering.Call, paddings []int, mode string) error {
 	x, grown := l.In("x"), make([]int, len(paddings))
 	for i, padding := range paddings {
 		grown[i] = max(padding, 0)
@@ -145,7 +148,7 @@ func lowerPad(l *op.Lowering, paddings []int, mode string) error {
 	return nil
 }
 
-func padWithValue(l *op.Lowering, x driver.Tensor, paddings []int) driver.Tensor {
+func padWithValue(l *lowering.Call, x driver.Tensor, paddings []int) driver.Tensor {
 	shape := slices.Clone(x.Shape)
 	for i, padding := range paddings {
 		shape[i/2] += padding
@@ -162,7 +165,7 @@ func padWithValue(l *op.Lowering, x driver.Tensor, paddings []int) driver.Tensor
 	return out
 }
 
-func padFromBorders(l *op.Lowering, x driver.Tensor, paddings []int, fill border) driver.Tensor {
+func padFromBorders(l *lowering.Call, x driver.Tensor, paddings []int, fill border) driver.Tensor {
 	for axis, size := range slices.Backward(x.Shape) {
 		before, after := paddings[2*axis], paddings[2*axis+1]
 		if before+after == 0 {

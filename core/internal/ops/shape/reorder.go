@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -25,7 +26,7 @@ var transpose = op.Def{
 		}
 		return err
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		perm, err := permutation(l.Args)
 		if err == nil {
 			strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x")).Permute(perm...))
@@ -74,7 +75,7 @@ func inferAlongAxes(m *op.Meta) error {
 	return err
 }
 
-func lowerFlip(l *op.Lowering) error {
+func lowerFlip(l *lowering.Call) error {
 	x := l.In("x")
 	axes, err := infermeta.Axes(l.Ints("axis"), len(x.Shape))
 	if err != nil {
@@ -104,7 +105,7 @@ var roll = op.Def{
 	Gradient: gradRoll,
 }
 
-func lowerRoll(l *op.Lowering) error {
+func lowerRoll(l *lowering.Call) error {
 	x, shifts, axes := l.In("x"), l.Ints("shifts"), l.Ints("axis")
 	if len(axes) == 0 || len(x.Shape) == 0 {
 		x, axes = x.Reshaped(x.Shape.Len()), []int{0}

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -55,7 +56,7 @@ func inferExpand(m *op.Meta, wanted tensor.Shape) error {
 	return nil
 }
 
-func lowerExpand(l *op.Lowering) error {
+func lowerExpand(l *lowering.Call) error {
 	strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x")).Broadcast(l.ResultType("out").Shape))
 	return nil
 }
@@ -77,7 +78,7 @@ var tile = op.Def{
 		m.Set("out", m.DType("x"), x)
 		return infermeta.WantSizes("repeat_times", times...)
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		shape, times := aligned(l.Shape("x"), l.Ints("repeat_times"))
 		tiled := strided.Of(l.In("x").Reshaped(shape...))
 		for axis, count := range slices.Backward(times) {
@@ -110,7 +111,7 @@ var broadcastTensors = op.Def{
 		setAllTo(m, m.Types("input"), shape)
 		return err
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		outs := l.Outs("out")
 		for i, item := range l.Ins("input") {
 			strided.Copy(l, strided.Of(outs[i]), strided.Of(item))
@@ -139,7 +140,7 @@ var meshgrid = op.Def{
 		return nil
 	},
 	Decompose: decomposeMeshgrid,
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		outs := l.Outs("out")
 		for i, item := range l.Ins("inputs") {
 			line := infermeta.With(slices.Repeat([]int{1}, len(outs)), i, item.Shape.Len())

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,7 +21,7 @@ var reshape = op.Def{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
 	Shard:     shardReshape,
 }
@@ -84,7 +85,7 @@ var flatten = op.Def{
 	},
 	InferMeta: inferView(flattened),
 	Decompose: decomposeFlatten,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
 	Shard:     shardFlatten,
 }

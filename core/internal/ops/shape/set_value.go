@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -80,9 +81,9 @@ func newValues(in *op.Args) (*tensor.Tensor, error) {
 	return infermeta.Literal(ir.AsArray(in.Attr("values")), in.DType("x"), in.Ints("shape"))
 }
 
-var setValueKernels = []op.Kernel{op.OnDevice(tensor.AllDTypes, lowerSetValue), op.OnHost(tensor.AllDTypes, runSetValue)}
+var setValueKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerSetValue), op.OnHost(tensor.AllDTypes, runSetValue)}
 
-func lowerSetValue(l *op.Lowering) error {
+func lowerSetValue(l *lowering.Call) error {
 	b := setValueBounds.read(l.Args)
 	out := strided.Of(l.Out("out"))
 	part, err := assigned(l.Args, b, out)

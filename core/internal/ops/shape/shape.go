@@ -2,6 +2,7 @@
 package shape
 
 import (
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -20,6 +21,6 @@ func Defs() []op.Def {
 }
 
 // lowered returns the kernels of an op that only moves elements, and so takes every dtype.
-func lowered(lower func(l *op.Lowering) error) []op.Kernel {
-	return []op.Kernel{op.OnDevice(tensor.AllDTypes, lower)}
+func lowered(lower func(l *lowering.Call) error) []op.Kernel {
+	return []op.Kernel{lowering.Kernel(tensor.AllDTypes, lower)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -97,7 +98,7 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 			m.Set("out", m.DType("x"), s.out)
 			return err
 		},
-		Kernels: lowered(func(l *op.Lowering) error {
+		Kernels: lowered(func(l *lowering.Call) error {
 			s, err := planFor(l.Args)
 			strided.Yield(l, "out", l.In("x"), strided.Of(l.In("x").Reshaped(s.parts...)).Permute(s.perm...))
 			return err
@@ -123,7 +124,7 @@ var temporalShift = op.Def{
 }
 
 // lowerTemporalShift takes some channels from the frame before, as many from the frame after, and leaves the rest.
-func lowerTemporalShift(l *op.Lowering) error {
+func lowerTemporalShift(l *lowering.Call) error {
 	const time = 1
 	x, frames, channel := l.In("x"), l.Int("seg_num"), 2
 	if l.Layout() == op.ChannelsLast {

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -107,7 +108,7 @@ func inferSlice(operand string, names boundNames) func(*op.Meta) error {
 
 func sliceKernels(operand string, names boundNames) []op.Kernel {
 	return []op.Kernel{
-		op.OnDevice(tensor.AllDTypes, func(l *op.Lowering) error {
+		lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 			part, err := names.read(l.Args).apply(strided.Of(l.In(operand)), nil)
 			if err == nil {
 				strided.Yield(l, "out", l.In(operand), part)
@@ -141,7 +142,7 @@ var crop = op.Def{
 		m.Set("out", m.DType("x"), part.Shape)
 		return err
 	},
-	Kernels: lowered(func(l *op.Lowering) error {
+	Kernels: lowered(func(l *lowering.Call) error {
 		part, err := cropped(strided.Of(l.In("x")), l.Ints("shape"), l.Ints("offsets"))
 		if err == nil {
 			strided.Yield(l, "out", l.In("x"), part)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -116,7 +117,7 @@ func inferSplit(m *op.Meta, count int, sizesOf func(size int) ([]int, error)) er
 	return nil
 }
 
-func lowerSplit(l *op.Lowering) error {
+func lowerSplit(l *lowering.Call) error {
 	x, start := strided.Of(l.In("x")), 0
 	axis := wrap(l.Int("axis"), len(x.Shape))
 	for _, part := range l.Outs("out") {
@@ -167,7 +168,7 @@ func inferUnstack(m *op.Meta, x ir.Type, num int) error {
 	return nil
 }
 
-func lowerUnstack(l *op.Lowering) error {
+func lowerUnstack(l *lowering.Call) error {
 	x := strided.Of(l.In(l.Schema.Params[0].Name))
 	axis := wrap(l.Int("axis"), len(x.Shape))
 	for i, part := range l.Outs("out") {

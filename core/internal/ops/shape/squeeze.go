@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -18,7 +19,7 @@ var squeeze = op.Def{
 	Legacy:    []op.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
 	InferMeta: inferView(squeezed),
 	Decompose: decomposeSqueeze,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
 	Shard:     shardSqueeze,
 }
@@ -66,7 +67,7 @@ var unsqueeze = op.Def{
 	Legacy:    []op.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
 	InferMeta: inferView(unsqueezed),
 	Decompose: decomposeUnsqueeze,
-	Kernels:   []op.Kernel{op.View},
+	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
 	Shard:     shardUnsqueeze,
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -16,7 +17,7 @@ var frame = op.Def{
 	Signature: "frame(Tensor x, int frame_length, int hop_length, int axis = -1) -> out",
 	Legacy:    []op.Legacy{{Type: "frame"}},
 	InferMeta: inferFrame,
-	Kernels:   []op.Kernel{op.OnDevice(tensor.Numbers, lowerFrame)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, lowerFrame)},
 	Gradient:  adjoint.Picking,
 }
 
@@ -70,7 +71,7 @@ func inferFrame(m *op.Meta) error {
 	return err
 }
 
-func lowerFrame(l *op.Lowering) error {
+func lowerFrame(l *lowering.Call) error {
 	x, out := l.In("x"), l.ResultType("out").Shape
 	strided.Yield(l, "out", x, framesOf(l.Args, strided.Of(x), out))
 	return nil
