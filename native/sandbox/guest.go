@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -96,10 +97,13 @@ func (g *guest) call(ctx context.Context, request *wire.Request) (*wire.Reply, e
 	case err != nil:
 		g.end(fmt.Errorf("%w: %w", ErrTrap, err)) // unless it has ended for a reason of its own
 		return nil, context.Cause(g.alive)
-	case reply.Error != nil:
+	case reply.Error == nil:
+		return reply, nil
+	case errors.Is(reply.Error, core.ErrOutOfMemory): // more than any guest could have
+		return nil, fmt.Errorf("%w: %w", ErrMemoryLimit, reply.Error)
+	default:
 		return nil, reply.Error
 	}
-	return reply, nil
 }
 
 // inPieces keeps each copy out of a pipe short, since Go cannot interrupt one to collect its garbage.

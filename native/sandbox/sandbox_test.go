@@ -153,7 +153,7 @@ func TestADeadlineEndsTheGuest(t *testing.T) {
 
 func TestTheMemoryLimitHolds(t *testing.T) {
 	session := load(t, newSandbox(t, Config{MemoryLimit: 64 << 20}), "testdata/square.pir")
-	for _, n := range []int{5000, 20 << 20, 15 << 20} {
+	for _, n := range []int{5000, 50000, 20 << 20, 15 << 20} {
 		_, err := session.Run(t.Context(), ones(n))
 		require.ErrorIs(t, err, ErrMemoryLimit, n)
 		requireResult(t, session, ones(2), 8)
