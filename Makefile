@@ -52,15 +52,20 @@ test-gpu:
 	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/parity
 	go test $(TESTFLAGS) -tags vulkan -timeout 30m ./internal/conformance -run '$(GPU_TESTS)'
 
+# The commands in the README and the manual. It needs Open MPI, a Vulkan device and PIR_MODELS.
+.PHONY: test-manual
+test-manual: pir wasi-guest bin/wazero
+	go test $(TESTFLAGS) -tags manual ./docs -run Commands
+
 # Real Paddle loads and runs what pir writes.
 test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
 lint: $(GOLANGCI_LINT) build/linters/ready lint-js lint-playground
-	go vet -tags paddle,vulkan ./...
+	go vet -tags paddle,vulkan,install,manual ./...
 	go vet -C $(GENERATOR) ./...
-	$(GOLANGCI_LINT) run --build-tags paddle,vulkan ./...
+	$(GOLANGCI_LINT) run --build-tags paddle,vulkan,install,manual ./...
 	cd $(GENERATOR) && $(abspath $(GOLANGCI_LINT)) run ./...
 	build/linters/bin/ruff check
 	build/linters/bin/ruff format --check

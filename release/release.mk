@@ -14,6 +14,7 @@ dist: wasi-guest npm playground-page
 	cp $(GUEST) $(DIST)/
 	cp -R $(GUEST) build/playground native/cmd/pir/
 	cd js && npm pack --silent --ignore-scripts --pack-destination ../$(DIST)
+	cd build && zip -qr ../$(DIST)/pir-$(VERSION)-playground.zip playground
 	for target in $(DIST_TARGETS); do release/archive.sh $(VERSION) $$target $(DIST) || exit; done
 	cd $(DIST) && shasum -a 256 * >SHA256SUMS
 

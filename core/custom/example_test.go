@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/custom"
@@ -42,4 +43,23 @@ func Example() {
 	}
 	fmt.Println(tensor.Values[float32](outputs[0]))
 	// Output: [0 2]
+}
+
+// The rule of Out = X · (W[0] + W[1] + …), times Gain if that is there.
+func ExampleSharding() {
+	product := custom.Op{
+		Shard: func(m *custom.Meta) (custom.Sharding, error) {
+			return custom.Sharding{
+				Inputs: map[string][]string{
+					"X":             {"mk"},
+					"W@VECTOR":      slices.Repeat([]string{"kn"}, len(m.Inputs["W@VECTOR"])),
+					"Gain@OPTIONAL": {"n"},
+				},
+				Outputs: map[string][]string{"Out": {"mn"}},
+			}, nil
+		},
+	}
+	rule, err := product.Shard(&custom.Meta{Inputs: map[string][]custom.Type{"W@VECTOR": make([]custom.Type, 2)}})
+	fmt.Println(rule.Inputs["W@VECTOR"], err)
+	// Output: [kn kn] <nil>
 }

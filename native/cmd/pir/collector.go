@@ -10,7 +10,7 @@ import (
 const gcPercent = 25
 
 // ballast keeps a small heap from being collected after every megabyte. It is never touched, so it takes no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // only the collector reads it
 
 // paceCollector suits the garbage collector to models, unless the user has set its pace.
 func paceCollector() {

@@ -65,7 +65,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	x := divided(2, []int{0, 2, 3})
 	optest.Rejects(t,
 		call("rnn", gruArgs(ir.Named{"mode": "ELMAN"})).Gives(`mode is "ELMAN"`),
-		call("rnn", gruArgs(ir.Named{"num_layers": 1 << 30})).Gives("weight_list has 4 tensors, want 4294967296"),
+		call("rnn", gruArgs(ir.Named{"num_layers": 1 << 30})).Gives("weight_list has only 4 tensors"),
 		call("rnn", gruArgs(ir.Named{"x": floats(5, 1, 4)})).Gives("weight_list[0] has the shape [6, 3], want [6, 4]"),
 		call("rnn", gruArgs(ir.Named{"x": floats(5, 1, 3), "sequence_length": ir.TensorOf(tensor.Int32, 2)})).
 			Gives("sequence_length has the shape [2], want [1]"),
