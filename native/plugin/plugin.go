@@ -64,7 +64,10 @@ func Open(ctx context.Context, module []byte, options Options) (*Plugin, error) 
 }
 
 func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
-	if p.compiled, err = p.runtime.CompileModule(ctx, module); err != nil {
+	if module, err = boundTables(module); err == nil {
+		p.compiled, err = p.runtime.CompileModule(ctx, module)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot compile the plug-in as WebAssembly: %w", err)
 	}
 	if err := checkExports(p.compiled); err != nil {
