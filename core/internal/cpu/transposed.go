@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -22,12 +23,17 @@ func (b *builder) transposed(s *driver.Conv) {
 
 // phasesOf returns the slide of each phase along each axis. An ordinary convolution has one phase.
 func phasesOf(s *driver.Conv) (phases [3][]slide) {
+	const bytesPerPhase = 2048 // for its stage
+	count := 1
 	for axis, whole := range slidesOf(s) {
 		if !s.Transposed {
 			phases[axis] = []slide{whole}
 			continue
 		}
-		for phase := range min(whole.stride, whole.outputs) {
+		along := min(whole.stride, whole.outputs)
+		count *= max(along, 1)
+		memory.Need(count, bytesPerPhase)
+		for phase := range along {
 			phases[axis] = append(phases[axis], phaseOf(whole, phase))
 		}
 	}
