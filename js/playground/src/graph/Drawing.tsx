@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { CardShape } from "./CardShape.tsx";
-import { range } from "./layout/vertex.ts";
 import { hueOf, type Paint } from "./paint.ts";
+import { range } from "./range.ts";
 import { type Card, metrics, overlaps, type Rect, type Scene, type Tag } from "./scene.ts";
 
 /** The selected op, and the values that it reads and gives. */

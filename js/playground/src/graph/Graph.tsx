@@ -10,7 +10,7 @@ import type { Highlight } from "./Drawing.tsx";
 import { toSVG } from "./export.tsx";
 import { directions, neighbour } from "./navigate.ts";
 import { isMarked, type Paint } from "./paint.ts";
-import { cardOf, type Scene } from "./scene.ts";
+import { cardOf, type Rect, type Scene } from "./scene.ts";
 import { useScene } from "./useScene.ts";
 import { Viewport } from "./Viewport.tsx";
 
@@ -30,6 +30,14 @@ function highlightOf(stage: Stage, { op, value }: Selection): Highlight {
   }
   const { operands = [], results = [] } = indexOf(stage).ops[op] ?? {};
   return { op, wires: new Set([...operands.filter((label) => label !== null), ...results.map(({ label }) => label)]) };
+}
+
+/** A row or a tag may be drawn in several places, so one that was clicked is not looked for. */
+function targetOf(scene: Scene, { op, value, from }: Selection): Rect | undefined {
+  if (from === "graph") {
+    return value ? undefined : scene.cards.find((card) => card.op === op);
+  }
+  return scene.tags.find((tag) => tag.value === value) ?? cardOf(scene, op);
 }
 
 /** Starts at the first change or the first op, and follows the selection. After an edit it stays where it is. */
@@ -53,9 +61,9 @@ function useCamera(laid: { stage: Stage; scene: Scene } | undefined, paint: Pain
     begun.current = subject;
   }, [laid, size]);
   useEffect(() => {
-    const card = laid && selection && cardOf(laid.scene, selection.op);
-    if (card && size.width > 0) {
-      camera.reveal(laid.scene.tags.find(({ value }) => value === selection.value) ?? card);
+    const target = laid && selection && targetOf(laid.scene, selection);
+    if (target && size.width > 0) {
+      camera.reveal(target);
     }
   }, [laid, selection, size]);
   return camera;

@@ -7,7 +7,7 @@ import { Message } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
 import { comparing, tab } from "../state/workspace.ts";
 import { Graph } from "./Graph.tsx";
-import { range } from "./layout/vertex.ts";
+import { range } from "./range.ts";
 import { Search } from "./Search.tsx";
 import { Sizes } from "./Sizes.tsx";
 

@@ -48,6 +48,9 @@ export function Intermediate({ project, stage, value }: { project: Project; stag
   if (outcome?.stage === stage && outcome.feeds) {
     return <Fetched project={project} outcome={outcome} label={value.label} />;
   }
+  if (outcome?.stage === stage && outcome.seen) {
+    return <p class="hint">{`OCR keeps no tensors. Run with another task to see what ${value.label} holds.`}</p>;
+  }
   return (
     <p class="hint">
       <button type="button" class="link" onClick={runShown}>

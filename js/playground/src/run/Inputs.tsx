@@ -1,11 +1,11 @@
 // The fields for each source of inputs.
-import { FileArchive, Image } from "lucide-preact";
+import { FileArchive, Image, X } from "lucide-preact";
 import { settle } from "../engine/feeds.ts";
 import type { Stage } from "../engine/recipe.ts";
 import { choose } from "../files/gather.ts";
 import { useObjectURL } from "../hooks.ts";
 import { formatShape } from "../program/format.ts";
-import { Facts } from "../shell/controls.tsx";
+import { Facts, IconButton } from "../shell/controls.tsx";
 import { labels, picture, type RunState } from "../state/run.ts";
 import { ocrPair } from "../state/workspace.ts";
 
@@ -27,6 +27,10 @@ const tasks = {
 async function chooseInto(target: typeof picture, accept: string): Promise<void> {
   const [file] = await choose({ accept });
   target.value = file ?? target.value;
+}
+
+function dropLabels(): void {
+  labels.value = undefined;
 }
 
 export function PictureInput({ run }: Props) {
@@ -60,6 +64,7 @@ export function PictureInput({ run }: Props) {
         >
           {labels.value?.name ?? "Labels…"}
         </button>
+        {labels.value && <IconButton icon={X} label="Use no labels" onClick={dropLabels} />}
       </div>
     </>
   );

@@ -44,6 +44,7 @@ export function openExample(example: Example): Promise<void> {
   return attempt("The example could not be opened", async () => {
     const [before, last] = [projects.peek(), borrowed];
     notice.value = undefined;
+    labels.value = undefined;
     for (const seed of await example.seeds()) {
       await open(seed);
     }

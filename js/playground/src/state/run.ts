@@ -54,6 +54,8 @@ export class RunState {
   readonly ranks;
   readonly showsTimes = signal(true);
   readonly outcome = signal<Outcome | undefined>(undefined);
+  #requests = 0;
+  #fetching?: Promise<Results>;
 
   constructor({ typed = [], archives = [] }: Pick<Seed, "typed" | "archives">) {
     this.archives = signal(archives);
@@ -119,12 +121,17 @@ export class RunState {
     }
   }
 
-  /** Runs again on the same inputs, as far as one value. */
+  /** Runs again on the same inputs, as far as one value. Of the requests that wait for their turn, only the last runs. */
   async fetch({ stage, feeds = [] }: Outcome, label: string): Promise<Result> {
-    const { outputs } = await runner.use({ label: `Computing ${label}` }, (engine) =>
+    const request = ++this.#requests;
+    await this.#fetching?.catch(() => {});
+    if (request !== this.#requests) {
+      throw new Stopped();
+    }
+    this.#fetching = runner.use({ label: `Computing ${label}` }, (engine) =>
       engine.run(runnable(stage), feeds, hasCollectives(stage), [label]),
     );
-    return outputs[0] as Result;
+    return (await this.#fetching).outputs[0] as Result;
   }
 
   async #measure(stage: Stage, feeds: Feeds[], note: (part: Partial<Outcome>) => void): Promise<void> {

@@ -1,7 +1,9 @@
 // A layered layout whose time and memory are linear. All the readers of a value share one wire, and so one lane.
+
+import { range } from "../range.ts";
 import { reduceCrossings } from "./order.ts";
 import { placeHorizontally } from "./place.ts";
-import { addVertex, link, range, type Vertex } from "./vertex.ts";
+import { addVertex, link, type Vertex } from "./vertex.ts";
 
 /** Something to lay out. The layout sets `layer`, `x` (the centre) and `y` (the top). */
 export interface Item {

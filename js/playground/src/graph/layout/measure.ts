@@ -1,10 +1,10 @@
 // Gives each op of a block its size and its place, from the innermost region outwards.
 import type { Op, Value } from "paddle-pir";
 import { ellipsize, formatType } from "../../program/format.ts";
+import { range } from "../range.ts";
 import { type Card, metrics, type Rect, type Tag } from "../scene.ts";
 import { type Context, type Folded, fold, isFolded } from "./fold.ts";
 import { type Band, type Item, layOut, type Net } from "./layered.ts";
-import { range } from "./vertex.ts";
 
 /** A tag, whose x is that of its centre from the centre of its node. */
 export type Outlet = Omit<Tag, "y" | "height" | "hangs">;

@@ -1,6 +1,7 @@
 // Horizontal placement, after Brandes and Köpf: vertices are aligned into straight blocks and packed, once towards
 // each corner, and the four results are averaged.
-import { range, type Side, type Vertex } from "./vertex.ts";
+import { range } from "../range.ts";
+import type { Side, Vertex } from "./vertex.ts";
 
 const nodeGap = 28;
 const laneGap = 14;

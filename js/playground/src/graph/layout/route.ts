@@ -1,8 +1,9 @@
 // Draws the wires of a block.
+
+import { range } from "../range.ts";
 import type { Wire } from "../scene.ts";
 import { type Band, lanesNeeded } from "./layered.ts";
 import type { Block, Node, ValueNet } from "./measure.ts";
-import { range } from "./vertex.ts";
 
 const inletGap = 18;
 const arrowhead = "m-3.5 -5l3.5 4.5l3.5 -4.5";

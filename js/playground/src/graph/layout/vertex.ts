@@ -24,8 +24,3 @@ export function link(upper: Vertex, lower: Vertex): void {
     lower.above.push(upper);
   }
 }
-
-/** Returns the least and the greatest of any number of values. */
-export function range(values: number[]): [low: number, high: number] {
-  return [values.reduce((a, b) => Math.min(a, b), Infinity), values.reduce((a, b) => Math.max(a, b), -Infinity)];
-}
