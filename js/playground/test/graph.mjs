@@ -106,3 +106,17 @@ scenario("of 5,000 ops only those in view are drawn", async () => {
   await shows(user.titles.last(), ["fetch y"]);
   assert.ok((await user.titles.count()) < 100);
 });
+
+scenario("a graph with too many long edges draws the longest directly", async () => {
+  const depth = 300;
+  const steps = Array.from({ length: depth }, (_, i) => i);
+  const program = [
+    '%down0 = "data"() {name: "x", shape: [1], dtype: float32}',
+    ...steps.map((i) => `%down${i + 1} = "tanh"(%down${i})`),
+    `%up0 = "relu"(%down${depth})`,
+    ...steps.map((i) => `%up${i + 1} = "add"(%up${i}, %down${depth - 1 - i})`),
+  ];
+  await user.open(write("nested.pir", program.join("\n")));
+  await shows(user.titles, /^data x,tanh/);
+  assert.ok((await user.graph.locator(".wire.direct").count()) > 0);
+});

@@ -12,6 +12,8 @@ interface Props {
 
 const { padding, titleHeight, rowHeight, toggleWidth } = metrics;
 const radius = 7;
+/** An open region may be far wider than the window. */
+const maxRowWidth = 420;
 const [leastHeat, mostHeat] = [0.04, 0.8];
 
 function headPath({ width, height }: Card): string {
@@ -23,16 +25,17 @@ function headPath({ width, height }: Card): string {
 }
 
 function Rows({ card, paint, selected }: Omit<Props, "slowest">) {
+  const width = Math.min(card.width, maxRowWidth);
   return card.rows.map(({ op, name, text }, i) => {
     const mark = paint.marked?.ops.has(op) && op !== card.op ? paint.marked.kind : "";
     const chosen = op === selected && op !== card.op ? "selected" : "";
     return (
       <g class={`row ${mark} ${chosen}`} data-op={op} transform={`translate(0 ${titleHeight + 3 + i * rowHeight})`}>
-        <rect x={3} width={card.width - 6} height={rowHeight} rx={4} />
+        <rect x={3} width={width - 6} height={rowHeight} rx={4} />
         <text class="name" x={padding} y={12}>
           {name}
         </text>
-        <text x={card.width - padding} y={12} text-anchor="end">
+        <text x={width - padding} y={12} text-anchor="end">
           {text}
         </text>
       </g>
@@ -42,11 +45,7 @@ function Rows({ card, paint, selected }: Omit<Props, "slowest">) {
 
 function Toggle({ card }: Pick<Props, "card">) {
   return (
-    <g
-      class="toggle"
-      data-toggle={card.op}
-      transform={`translate(${card.width - toggleWidth / 2 - 6} ${titleHeight / 2})`}
-    >
+    <g class="toggle" data-toggle={card.op} transform={`translate(${toggleWidth / 2 + 6} ${titleHeight / 2})`}>
       <rect x={-11} y={-11} width={22} height={22} rx={5} />
       <path d={card.open ? "M-4 2l4 -4l4 4" : "M-4 -2l4 4l4 -4"} />
     </g>
@@ -58,6 +57,7 @@ export function CardShape({ card, paint, slowest, selected }: Props) {
   const ms = paint.times?.get(card.op);
   const heat = paint.times && { fillOpacity: leastHeat + (mostHeat - leastHeat) * Math.sqrt((ms ?? 0) / slowest) };
   const chosen = selected !== undefined && (card.op === selected || card.absorbed.includes(selected));
+  const indent = card.open === undefined ? padding : padding + toggleWidth;
   const centred = card.open === undefined && card.rows.length === 0;
   return (
     <g
@@ -67,7 +67,7 @@ export function CardShape({ card, paint, slowest, selected }: Props) {
     >
       <rect class="body" width={card.width} height={card.height} rx={radius} />
       <path class="head" d={headPath(card)} style={heat} />
-      <text class="title" x={centred ? card.width / 2 : padding} y={18} text-anchor={centred ? "middle" : "start"}>
+      <text class="title" x={centred ? card.width / 2 : indent} y={18} text-anchor={centred ? "middle" : "start"}>
         {card.title}
         {card.note && <tspan class="note">{` ${card.note}`}</tspan>}
       </text>

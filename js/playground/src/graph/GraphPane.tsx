@@ -64,7 +64,7 @@ function Status({ stage }: Pick<Props, "stage">) {
   return (
     <p class="status">
       {count(indexOf(stage).ops.length, "op")}
-      {stage.depth > 0 ? ` after ${titleOf(stage)}` : ` · ${stage.format}`}
+      <span class="wide">{stage.depth > 0 ? ` after ${titleOf(stage)}` : ` · ${stage.format}`}</span>
       {unsupported.length > 0 && (
         <span class="warning" title={unsupported.map(([op, reason]) => `${op}: ${reason}`).join("\n")}>
           {` · cannot run ${unsupported.map(([op]) => op).join(", ")}`}

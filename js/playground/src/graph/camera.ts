@@ -9,6 +9,8 @@ export interface Size {
 const maxScale = 3;
 /** The least scale at which text can be read. */
 const readableScale = 0.8;
+/** The least scale that is accepted to show a scene's whole width. */
+const narrowScale = 0.65;
 const margin = 32;
 /** What is drawn reaches to a grid of this many pixels, so that panning seldom changes it. */
 const tile = 512;
@@ -60,9 +62,8 @@ export class Camera {
       this.fit();
       return;
     }
-    const scale = clamp((width - 2 * margin) / scene.width, readableScale, 1);
-    const slack = Math.max((scene.width - (width - 2 * margin) / scale) / 2, 0);
-    const middle = clamp(centreOf(first).x, scene.width / 2 - slack, scene.width / 2 + slack);
+    const across = Math.min((width - 2 * margin) / scene.width, 1);
+    const [scale, middle] = across >= narrowScale ? [across, scene.width / 2] : [1, centreOf(first).x];
     const top = Math.min(margin, Math.max(height / 4 - first.y * scale, height - margin - scene.height * scale));
     this.#move(width / 2 - middle * scale, top, scale);
   }
@@ -70,7 +71,11 @@ export class Camera {
   /** Brings something into view, if it is not there or is too small to read. */
   reveal(rect: Rect): void {
     const [{ x, y, scale }, { width, height }] = [this.#view.peek(), this.window.peek()];
-    const head = { ...rect, height: Math.min(rect.height, height / 2 / scale) };
+    const head = {
+      ...rect,
+      width: Math.min(rect.width, width / 2 / scale),
+      height: Math.min(rect.height, height / 2 / scale),
+    };
     const [left, top] = [head.x * scale + x, head.y * scale + y];
     const inside = left >= 0 && top >= 0 && left + head.width * scale <= width && top + head.height * scale <= height;
     if (scale < readableScale / 2) {

@@ -61,7 +61,10 @@ export function OpDetails({ op, ...props }: Props & { op: Op }) {
       />
       <Listed
         title="Results"
-        facts={op.results.map(({ label }, i) => [signature?.results[i] ?? String(i), link(label)])}
+        facts={op.results.map(({ label }, i) => [
+          signature?.results[i] ?? signature?.results.at(-1) ?? String(i),
+          link(label),
+        ])}
       />
       <Listed
         title="Attributes"

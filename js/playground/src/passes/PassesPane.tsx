@@ -18,6 +18,7 @@ const purposes = new Map(
     simplify: "Drops copies, idle casts and dropout",
     layout: "Runs convolutions channel-last",
     cse: "Merges ops that compute the same",
+    "fold-gates": "Folds squeeze-and-excite into a convolution",
     hoist: "Moves invariant work out of loops",
     "fuse-attention": "Makes softmax(q·kᵀ)·v one op",
     "fuse-epilogue": "Moves biases and activations into products",

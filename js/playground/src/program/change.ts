@@ -36,7 +36,7 @@ function lineOf(op: Op, index: ProgramIndex): string {
     results && `${results} =`,
     `"${shortName(op.name)}"(${operands})`,
     attributes && `{${attributes}}`,
-    types && `-> ${types}`,
+    types && `: ${types}`,
   ];
   return indent + parts.filter(Boolean).join(" ");
 }
