@@ -25,7 +25,7 @@ test-portable:
 	PIR_CPU=portable go test $(TESTFLAGS) ./internal/conformance -short -run '^Test(Cases|SampleModel|RealModels)$$'
 
 test-race:
-	go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./core/table ./internal/ranks
+	CGO_ENABLED=1 go test $(TESTFLAGS) -race ./core ./core/internal/exec ./core/internal/parallel ./core/table ./internal/ranks
 
 # The long runs of what make test tries briefly: see docs/limits.md.
 SEED ?= 1000
@@ -62,11 +62,17 @@ test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
-lint: $(GOLANGCI_LINT) build/linters/ready lint-js lint-playground
+.PHONY: lint-go lint-python
+lint: lint-go lint-python lint-js lint-playground
+
+lint-go: $(GOLANGCI_LINT)
+	go mod tidy -diff
 	go vet -tags paddle,vulkan,install,manual ./...
 	go vet -C $(GENERATOR) ./...
 	$(GOLANGCI_LINT) run --build-tags paddle,vulkan,install,manual ./...
 	cd $(GENERATOR) && $(abspath $(GOLANGCI_LINT)) run ./...
+
+lint-python: build/linters/ready
 	build/linters/bin/ruff check
 	build/linters/bin/ruff format --check
 	build/linters/bin/mypy
@@ -137,7 +143,7 @@ packages.linters := ruff==0.17.8 mypy==2.5.0 numpy types-PyYAML
 
 build/%/ready:
 	python3 -m venv build/$*
-	build/$*/bin/pip install --quiet $(packages.$*)
+	build/$*/bin/pip install --quiet --no-compile $(packages.$*)
 	touch $@
 
 include wasm/wasm.mk

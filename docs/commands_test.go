@@ -25,6 +25,7 @@ const setUp = `
 	ln -s "$PIR_MODELS/pir-ppocrv5-mobile-rec" PP-OCRv5_mobile_rec
 	ln -s "$PIR_MODELS/blazeface" "$PIR_MODELS/ppocr-cls-v2" .
 	printf "0\n180\n" >angles.txt
+	ln -s PP-OCRv5_mobile_det/inputs.npz page.npz
 	tar -chf det.tar PP-OCRv5_mobile_det
 	tar -chf rec.tar PP-OCRv5_mobile_rec
 	mkdir scans work

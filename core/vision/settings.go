@@ -12,13 +12,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pir/pir/internal/settingsfile"
 	"github.com/pir/pir/internal/tarfs"
 )
 
-// settingsNames are the files in which Paddle's toolkits describe a model.
-var settingsNames = []string{"inference.yml", "infer_cfg.yml", "deploy.yaml"}
-
-// settings is such a file. Its keys, not its name, tell the toolkit: PaddleX saves all three kinds as inference.yml.
+// settings is a model's .yml file. Its keys, not its name, tell the toolkit: PaddleX saves all three kinds as inference.yml.
 type settings struct {
 	path string
 
@@ -76,7 +74,7 @@ func findSettings(fsys fs.FS, model string) (*settings, error) {
 	} else if !info.IsDir() {
 		folder = path.Dir(folder)
 	}
-	for _, name := range settingsNames {
+	for _, name := range settingsfile.Names {
 		s := &settings{path: path.Join(folder, name)}
 		if err := s.read(fsys); err == nil {
 			return s, nil

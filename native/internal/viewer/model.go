@@ -9,11 +9,9 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/settingsfile"
 	"github.com/pir/pir/internal/tarfs"
 )
-
-// settingsNames are the files in which core/vision looks for what a model does.
-var settingsNames = []string{"inference.yml", "infer_cfg.yml", "deploy.yaml"}
 
 // model is the files that make up a model, whatever else lies beside them.
 type model struct {
@@ -33,7 +31,7 @@ func findModel(name string) (*model, error) {
 		return nil, err
 	}
 	folder := path.Dir(loaded.GraphFile)
-	names := append([]string{path.Base(loaded.GraphFile)}, settingsNames...)
+	names := append([]string{path.Base(loaded.GraphFile)}, settingsfile.Names...)
 	if loaded.WeightsFile == folder { // Paddle 1.x: a file for each parameter
 		for parameter := range loaded.Params {
 			names = append(names, parameter)
