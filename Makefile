@@ -80,8 +80,13 @@ lint-python: build/linters/ready
 generate:
 	go generate ./...
 
-bench: pir build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
-	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench $(BENCHFLAGS) $(BENCH_MODELS)
+PEERS := build/peers/bin/python bench/peers.py --pir bin/pir --turn bin/turn --work build/bench
+.PHONY: turn
+turn:
+	go build -o bin/turn ./bench/turn
+
+bench: pir turn build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
+	$(PEERS) $(BENCHFLAGS) $(BENCH_MODELS)
 
 # OCR_PYTHON may be any Python that has paddleocr.
 OCR_PYTHON ?= build/paddleocr/bin/python
@@ -97,11 +102,11 @@ bench-scaling:
 
 # What a service meets: new sizes, many callers, a whole page, and models with loops.
 DETECTOR := $(PIR_MODELS)/pir-ppocrv5-mobile-det
-bench-service: pir build/peers/ready build/models
+bench-service: pir turn build/peers/ready build/models
 	go run ./bench/sizes $(DETECTOR)
 	bin/pir bench $(DETECTOR) --inputs $(DETECTOR)/inputs.npz --threads 1
 	bin/pir bench $(DETECTOR) --inputs $(DETECTOR)/inputs.npz --concurrency 4
-	build/peers/bin/python bench/peers.py --pir bin/pir --work build/bench --rounds 1 \
+	$(PEERS) --rounds 1 \
 		$(DETECTOR):1x3x3520x2496 build/models/pir-slanet-while $(PIR_MODELS)/ppocr-rec-en-v2
 
 .PHONY: bench-gradient
@@ -111,7 +116,7 @@ bench-gradient:
 # What one plug-in call adds to a run of a text recognizer.
 .PHONY: bench-plugin
 bench-plugin:
-	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x -cpu 1,2
+	go test ./native/plugin -run '^$$' -bench Overhead -benchtime 200x
 
 bench-gpu:
 	go test -tags vulkan -run '^$$' -bench Kernels -benchtime 5x -v ./gpu/internal/engine

@@ -3,14 +3,13 @@
 import argparse
 import json
 import os
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +17,8 @@ from numpy.typing import NDArray
 Feeds = dict[str, NDArray[Any]]
 Run = Callable[[], object]
 
-WARM_UP_RUNS = 2
-FEWEST_TIMED_RUNS = 3
+# Some engines reach their peak of memory only after the first run.
+LATER_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -92,23 +91,46 @@ def disable_telemetry() -> None:
     sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 
 
-def time_peer(args: argparse.Namespace) -> None:
+def timed_runs(run: Run, seconds: float) -> list[float]:
+    deadline = time.perf_counter() + seconds
+    times = [milliseconds(run)]
+    while time.perf_counter() < deadline:
+        times.append(milliseconds(run))
+    return times
+
+
+def load_peer(args: argparse.Namespace) -> tuple[Run, float]:
+    """The peer's model, and the ms to its first answer."""
     disable_telemetry()
     job = Job(args.graph, args.weights, dict(np.load(args.inputs)), args.threads)
     import_module(args.module)  # Python's import time is not the engine's.
     start = time.perf_counter()
     run = LOADERS_BY_MODULE[args.module](job)
     run()
-    first_answer_ms = (time.perf_counter() - start) * 1000
+    return run, (time.perf_counter() - start) * 1000
 
-    for _ in range(WARM_UP_RUNS):
+
+def claim_stdout() -> TextIO:
+    """The engines write to stdout as they please, so theirs becomes stderr."""
+    own = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return own
+
+
+def start_peer(args: argparse.Namespace) -> None:
+    out = claim_stdout()
+    run, first_answer_ms = load_peer(args)
+    for _ in range(LATER_RUNS):
         run()
-    deadline = time.perf_counter() + args.seconds
-    times = [milliseconds(run) for _ in range(FEWEST_TIMED_RUNS)]
-    while time.perf_counter() < deadline:
-        times.append(milliseconds(run))
-    # A file, because the engines write to stdout as they please.
-    args.report.write_text(json.dumps({"median_ms": statistics.median(times), "first_answer_ms": first_answer_ms}))
+    print(first_answer_ms, file=out, flush=True)
+
+
+def serve_turns(args: argparse.Namespace) -> None:
+    out = claim_stdout()
+    run, _ = load_peer(args)
+    for seconds in sys.stdin:
+        run()
+        print(json.dumps(timed_runs(run, float(seconds))), file=out, flush=True)
 
 
 def write_inputs(args: argparse.Namespace) -> None:
@@ -130,15 +152,17 @@ def main() -> None:
     inputs.add_argument("target", type=Path)
     inputs.add_argument("shapes", nargs="*")
 
-    timing = commands.add_parser("time", help="time one peer, and write a JSON report")
-    timing.set_defaults(command=time_peer)
-    timing.add_argument("module", choices=LOADERS_BY_MODULE)
-    timing.add_argument("graph", type=Path)
-    timing.add_argument("--weights", type=Path)
-    timing.add_argument("--inputs", type=Path, required=True)
-    timing.add_argument("--threads", type=int, required=True)
-    timing.add_argument("--seconds", type=float, required=True)
-    timing.add_argument("--report", type=Path, required=True)
+    for name, command, description in (
+        ("start", start_peer, "run one peer a few times, and print the ms to its first answer"),
+        ("turns", serve_turns, "be one peer's side of turns.py"),
+    ):
+        peer = commands.add_parser(name, help=description)
+        peer.set_defaults(command=command)
+        peer.add_argument("module", choices=LOADERS_BY_MODULE)
+        peer.add_argument("graph", type=Path)
+        peer.add_argument("--weights", type=Path)
+        peer.add_argument("--inputs", type=Path, required=True)
+        peer.add_argument("--threads", type=int, required=True)
 
     args = parser.parse_args()
     args.command(args)

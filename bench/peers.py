@@ -7,7 +7,6 @@ The exit status is 1 if pir fails on a model; a peer that fails only leaves a da
 
 # Only the standard library here: Linux counts this process's size into each child's peak memory.
 import argparse
-import json
 import os
 import re
 import shutil
@@ -20,6 +19,8 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from turns import interleave
 
 PIR, PADDLE, ONNX_RUNTIME, OPENVINO = "pir", "Paddle Inference", "ONNX Runtime", "OpenVINO"
 PEER_MODULES = {PADDLE: "paddle", ONNX_RUNTIME: "onnxruntime", OPENVINO: "openvino"}
@@ -158,49 +159,40 @@ def prepare(argument: str, work: Path, earlier: Sequence[Model]) -> Model:
     return model
 
 
-def measure_pir(pir: str, model: Model, threads: int, seconds: float) -> Measurement:
-    common = (model.graph, "--inputs", model.inputs, "--threads", threads)
-    bench = run_child(pir, "bench", *common, "--seconds", seconds, "--json")
-    single = run_child(pir, "run", *common, "--output", model.work / "answer.npz")
-    try:
-        return Measurement(json.loads(bench.stdout)["median_ms"], single.wall_ms, bench.peak_mib)
-    except (ValueError, KeyError) as error:
-        raise StepError(f"no median_ms in {bench.stdout[:100]!r}") from error
-
-
-def measure_peer(peer: str, model: Model, threads: int, seconds: float) -> Measurement:
-    report = model.work / "peer.json"
-    graph = model.graph if peer == PADDLE else model.onnx
-    options = [f"--inputs={model.inputs}", f"--threads={threads}", f"--seconds={seconds}", f"--report={report}"]
+def peer_arguments(peer: str, model: Model, threads: int) -> list[object]:
+    files: list[object] = [model.graph if peer == PADDLE else model.onnx]
     if peer == PADDLE and model.weights:
-        options.append(f"--weights={model.weights}")
-    finished = run_child(*ENGINES_SCRIPT, "time", PEER_MODULES[peer], graph, *options)
-    return Measurement(**json.loads(report.read_text()), peak_mib=finished.peak_mib)
+        files.append(f"--weights={model.weights}")
+    return [PEER_MODULES[peer], *files, f"--inputs={model.inputs}", f"--threads={threads}"]
 
 
-def compare(pir: str, model: Model, threads: int, seconds: float, rounds: int) -> Row:
-    """The engines take turns, so that a noisy spell on the machine does not fall on one of them alone."""
+def footprint(pir: str, engine: str, model: Model, threads: int) -> tuple[float, float]:
+    """The ms to an engine's first answer, and the peak MiB of a process that goes on running."""
+    if engine != PIR:
+        finished = run_child(*ENGINES_SCRIPT, "start", *peer_arguments(engine, model, threads))
+        return float(finished.stdout), finished.peak_mib
+    common = (model.graph, "--inputs", model.inputs, "--threads", threads)
+    single = run_child(pir, "run", *common, "--output", model.work / "answer.npz")
+    return single.wall_ms, run_child(pir, "bench", *common, "--seconds", 1).peak_mib
+
+
+def compare(args: argparse.Namespace, model: Model, threads: int) -> Row:
     log(f"{model.title}: timing with --threads {threads}")
-    taken: dict[str, list[Measurement]] = {engine: [] for engine in (ENGINES if model.onnx.exists() else (PIR, PADDLE))}
-    for _ in range(rounds):
-        for engine in list(taken):
-            try:
-                if engine == PIR:
-                    taken[engine].append(measure_pir(pir, model, threads, seconds))
-                else:
-                    taken[engine].append(measure_peer(engine, model, threads, seconds))
-            except StepError as error:
-                log(f"{model.title}: {engine} failed: {error}")
-                del taken[engine]
-    return Row(model.title, threads, {engine: summarize(each) for engine, each in taken.items()})
-
-
-def summarize(rounds: Sequence[Measurement]) -> Measurement:
-    return Measurement(
-        statistics.median(each.median_ms for each in rounds),
-        statistics.median(each.first_answer_ms for each in rounds),
-        max(each.peak_mib for each in rounds),
-    )
+    footprints = {}
+    for engine in ENGINES if model.onnx.exists() else (PIR, PADDLE):
+        try:
+            footprints[engine] = footprint(args.pir, engine, model, threads)
+        except StepError as error:
+            log(f"{model.title}: {engine} failed: {error}")
+    commands = {
+        engine: [args.turn, model.graph, model.inputs, threads]
+        if engine == PIR
+        else [*ENGINES_SCRIPT, "turns", *peer_arguments(engine, model, threads)]
+        for engine in footprints
+    }
+    times = interleave(commands, threads, args.seconds, args.rounds)
+    by_engine = {engine: Measurement(statistics.median(times[engine]), *footprints[engine]) for engine in times}
+    return Row(model.title, threads, by_engine)
 
 
 def cells(values: Iterable[float | None], spec: str) -> list[str]:
@@ -268,10 +260,11 @@ def parse_arguments() -> argparse.Namespace:
         help="a model folder with inputs.npz; SHAPES, such as 1x3x640x640,1x2, resizes its arrays in order",
     )
     parser.add_argument("--pir", required=True, metavar="BIN", help="the pir command")
+    parser.add_argument("--turn", required=True, metavar="BIN", help="the command in bench/turn")
     parser.add_argument("--work", required=True, type=Path, metavar="DIR", help="keeps ONNX models and timed inputs")
     parser.add_argument("--threads", type=counts, default=[1], metavar="N,N", help="thread counts (default 1)")
-    parser.add_argument("--seconds", type=float, default=1, metavar="S", help="length of each turn (default 1)")
-    parser.add_argument("--rounds", type=count, default=3, metavar="N", help="turns for each engine (default 3)")
+    parser.add_argument("--seconds", type=float, default=0.1, metavar="S", help="length of a turn (default 0.1)")
+    parser.add_argument("--rounds", type=count, default=15, metavar="N", help="turns for each engine (default 15)")
     args = parser.parse_intermixed_args()
     if not shutil.which(args.pir):
         parser.error(f"--pir {args.pir}: no such command")
@@ -287,9 +280,7 @@ def main() -> int:
         except StepError as error:
             log(f"{argument}: {error}")
             return 1
-    rows = [
-        compare(args.pir, model, threads, args.seconds, args.rounds) for threads in args.threads for model in models
-    ]
+    rows = [compare(args, model, threads) for threads in args.threads for model in models]
     print("Median time of one run, in ms. A ratio below 1 means that pir is faster.\n")
     print(speed_table(rows))
     print("\nPeak memory of the process, which for a peer includes Python, and time to the first answer:")

@@ -2,8 +2,10 @@ package plugin_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -18,6 +20,15 @@ import (
 // BenchmarkOverhead adds a plug-in call on 64 floats to a text recognizer, and compares its time with that of the other ops.
 // The call meets the caches as those have left them. Timing two models instead would lose it in the noise.
 func BenchmarkOverhead(b *testing.B) {
+	for _, threads := range []int{1, 2} {
+		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
+			measureOverhead(b)
+		})
+	}
+}
+
+func measureOverhead(b *testing.B) {
 	path := filepath.Join(cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models"), "pir-ppocrv5-mobile-rec")
 	model, err := core.Load(path, faultyDefs(b, plugin.Options{})...)
 	require.NoError(b, err)

@@ -16,6 +16,6 @@ var ballast []byte //nolint:unused // only the collector reads it
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
-		ballast = make([]byte, 32<<20)
+		ballast = make([]byte, 12<<20)
 	}
 }

@@ -1,0 +1,52 @@
+// Command turn is pir's side of turns.py. For each line of input, a number of seconds, it runs a model for that long,
+// and prints a list of the runs' times in ms.
+//
+//	turn MODEL INPUTS.npz THREADS
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func main() {
+	if len(os.Args) != 4 {
+		log.Fatal("usage: turn MODEL INPUTS.npz THREADS")
+	}
+	archive := must(os.ReadFile(os.Args[2]))
+	inputs := must(tensor.ReadNPZ(bytes.NewReader(archive), int64(len(archive))))
+	session := must(core.NewSession(must(core.Load(os.Args[1])), core.Options{Threads: must(strconv.Atoi(os.Args[3]))}))
+	run := func() float64 {
+		start := time.Now()
+		must(session.Run(context.Background(), inputs))
+		return time.Since(start).Seconds() * 1000
+	}
+	for {
+		var seconds float64
+		if _, err := fmt.Scanln(&seconds); err != nil {
+			return
+		}
+		run() // the other engines have emptied the caches
+		start, times := time.Now(), []float64{run()}
+		for time.Since(start).Seconds() < seconds {
+			times = append(times, run())
+		}
+		fmt.Printf("%s\n", must(json.Marshal(times)))
+	}
+}
