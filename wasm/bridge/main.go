@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"syscall/js"
 
 	"github.com/pir/pir/core"
@@ -31,9 +30,6 @@ var calls = map[string]any{
 }
 
 func main() {
-	// This puts off the first collections, which would be much of the time to open a model. It is never touched.
-	ballast := make([]byte, 32<<20)
-	defer runtime.KeepAlive(ballast)
 	js.Global().Set("call", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		value, err := call(args[0].String(), args[1:])
 		if err != nil {
