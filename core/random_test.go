@@ -6,13 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/modeltest"
 	"github.com/pir/pir/internal/randmodel"
 	"github.com/pir/pir/internal/seeded"
 )
@@ -49,8 +49,8 @@ func TestRandomPrograms(t *testing.T) {
 			agrees("decomposed", after(t, model, "decompose"), core.Options{})
 			optimized := after(t, model, "optimize")
 			for _, file := range []string{"m.json", "m.pdmodel", "m.pir"} {
-				agrees(file, reloaded(t, model, file), core.Options{})
-				agrees("optimized "+file, reloaded(t, optimized, file), core.Options{Unoptimized: true})
+				agrees(file, modeltest.Reloaded(t, model, file), core.Options{})
+				agrees("optimized "+file, modeltest.Reloaded(t, optimized, file), core.Options{Unoptimized: true})
 			}
 		})
 	}
@@ -65,16 +65,4 @@ func after(t *testing.T, model *core.Model, pass string) *core.Model {
 	require.NoError(t, model.Infer(model.Registry))
 	require.Equal(t, model.String(), kept, "%s leaves stale types", pass)
 	return model
-}
-
-func reloaded(t *testing.T, model *core.Model, name string) *core.Model {
-	files, err := core.Encode(model, name)
-	require.NoError(t, err, name)
-	folder := fstest.MapFS{}
-	for name, data := range files {
-		folder[name] = &fstest.MapFile{Data: data}
-	}
-	loaded, err := core.LoadFS(folder, name)
-	require.NoError(t, err, name)
-	return loaded
 }

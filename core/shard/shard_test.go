@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +15,7 @@ import (
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/modeltest"
 	"github.com/pir/pir/internal/randmodel"
 	"github.com/pir/pir/internal/shardtest"
 )
@@ -153,24 +153,12 @@ func TestARanksModelHasOnlyItsPiecesAndSaves(t *testing.T) {
 	for _, name := range []string{"m.json", "m.pdmodel", "m.pir"} {
 		saved := &shardtest.Job{Mesh: job.Mesh}
 		for _, model := range job.Models {
-			saved.Models = append(saved.Models, reloaded(t, model, name))
+			saved.Models = append(saved.Models, modeltest.Reloaded(t, model, name))
 		}
 		got, err := saved.Run(t.Context(), g.Inputs)
 		require.NoError(t, err, name)
 		agree(t, got, plain(t, g.Model, g.Inputs))
 	}
-}
-
-func reloaded(t *testing.T, model *core.Model, name string) *core.Model {
-	files, err := core.Encode(model, name)
-	require.NoError(t, err, name)
-	folder := fstest.MapFS{}
-	for name, data := range files {
-		folder[name] = &fstest.MapFile{Data: data}
-	}
-	loaded, err := core.LoadFS(folder, name)
-	require.NoError(t, err, name)
-	return loaded
 }
 
 func TestOutputsThatThePlanNamesStayInPieces(t *testing.T) {

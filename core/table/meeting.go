@@ -7,10 +7,8 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// attendance is what a rank brings to a meeting.
-type attendance struct {
-	Tables map[int]layout
-}
+// attendance is what a rank brings to a meeting: the layouts of the tables that it hosts, by table_id.
+type attendance map[int]layout
 
 // meet returns what every rank has brought.
 func meet(ctx context.Context, transport driver.Transport, own attendance) (all []attendance, err error) {

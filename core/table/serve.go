@@ -77,12 +77,12 @@ func answer(ctx context.Context, transport driver.Transport, hosted map[int]*Tab
 
 // connect tells every rank which tables live on which.
 func connect(ctx context.Context, transport *ranks.Rank, hosted map[int]*Table) (*Client, error) {
-	own := attendance{Tables: map[int]layout{}}
+	own := attendance{}
 	for id, t := range hosted {
 		if t == nil || t.optimizer == nil {
 			return nil, fmt.Errorf("table %d is neither from Dense nor from Sparse", id)
 		}
-		own.Tables[id] = t.layout
+		own[id] = t.layout
 	}
 	if err := transport.Barrier(ctx, "the start of Serve"); err != nil {
 		return nil, err
@@ -93,16 +93,16 @@ func connect(ctx context.Context, transport *ranks.Rank, hosted map[int]*Table) 
 	}
 	c := &Client{transport: transport, tables: map[int]remote{}}
 	for rank, attendee := range all {
-		if len(attendee.Tables) == 0 {
+		if len(attendee) == 0 {
 			continue
 		}
 		host := newLink(transport, rank)
 		c.hosts = append(c.hosts, host)
-		for _, id := range slices.Sorted(maps.Keys(attendee.Tables)) {
+		for _, id := range slices.Sorted(maps.Keys(attendee)) {
 			if twin, taken := c.tables[id]; taken {
 				return nil, fmt.Errorf("table %d lives on rank %d and on rank %d, want one", id, twin.host.rank, rank)
 			}
-			c.tables[id] = remote{attendee.Tables[id], host}
+			c.tables[id] = remote{attendee[id], host}
 		}
 	}
 	return c, nil

@@ -3,6 +3,7 @@ package autodiff
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -54,22 +55,8 @@ func Protect(p *ir.Program, registry *op.Registry) error {
 			if original == nil {
 				continue
 			}
-			o.SetOperand(schema.Param(schema.InPlace[schema.Results[i].Name]).Operand, copyOf(b.Before(o), original))
+			o.SetOperand(schema.Param(schema.InPlace[schema.Results[i].Name]).Operand, control.Copy(b.Before(o), original))
 		}
 	}
 	return b.Err()
-}
-
-func copyOf(b *ir.Builder, v *ir.Value) *ir.Value {
-	switch v.Type.Kind {
-	case ir.TensorArray:
-		return b.Value("assign_array", v)
-	case ir.Vector:
-		items := b.Split(v)
-		for i, item := range items {
-			items[i] = copyOf(b, item)
-		}
-		return b.Combine(items...)
-	}
-	return b.Value("assign", v)
 }

@@ -10,10 +10,7 @@ import (
 // layOut gives each arena buffer an offset, so that no two that are alive in the same task overlap.
 // It returns the size of the arena.
 func layOut(buffers []buffer, tasks []task) int {
-	lastTask := make([]int, len(buffers))
-	for i, t := range tasks {
-		t.eachBuffer(func(id driver.Buffer) { lastTask[id] = i })
-	}
+	lastTask := lastTasks(buffers, tasks)
 	var space freeList
 	alive := make([]bool, len(buffers))
 	for i, t := range tasks {
@@ -31,6 +28,15 @@ func layOut(buffers []buffer, tasks []task) int {
 		})
 	}
 	return space.end
+}
+
+// lastTasks returns, for each buffer, the number of the last task that uses it.
+func lastTasks(buffers []buffer, tasks []task) []int {
+	last := make([]int, len(buffers))
+	for i, t := range tasks {
+		t.eachBuffer(func(id driver.Buffer) { last[id] = i })
+	}
+	return last
 }
 
 func (t *task) eachBuffer(visit func(driver.Buffer)) {

@@ -107,21 +107,22 @@ func (b *builder) lower(kernel op.Kernel, args *op.Args, operands []binding, typ
 
 func (b *builder) emit(source *ir.Op, step driver.Step) error {
 	reads, writes := step.Buffers()
-	if t := (task{op: source, step: step, reads: reads, writes: writes, offloaded: true}); b.offloads(&t) {
+	t := task{op: source, step: step, reads: reads, writes: writes}
+	if t.offloaded = b.offloads(&t); t.offloaded {
 		b.tasks = append(b.tasks, t)
 		return nil
 	}
-	return b.prepare(source, step)
+	return b.prepare(t)
 }
 
-// prepare adds a step for the device.
-func (b *builder) prepare(source *ir.Op, step driver.Step) error {
-	reads, writes := step.Buffers()
-	prepared, err := b.executable.Device.Prepare(step, b.weight)
+// prepare adds a step's task, for the device.
+func (b *builder) prepare(t task) error {
+	prepared, err := b.executable.Device.Prepare(t.step, b.weight)
 	if err != nil {
-		return fmt.Errorf("%s: %v", step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline
+		return fmt.Errorf("%s: %v", t.step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline
 	}
-	b.tasks = append(b.tasks, task{op: source, step: step, device: prepared, reads: reads, writes: writes})
+	t.device, t.offloaded = prepared, false
+	b.tasks = append(b.tasks, t)
 	b.scratch = max(b.scratch, prepared.Scratch())
 	return nil
 }

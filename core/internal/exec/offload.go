@@ -108,7 +108,7 @@ func light(t task) bool {
 // takeBack gives the CPU steps that are not worth a cut.
 func (b *builder) takeBack(phase []task) (err error) {
 	for _, t := range phase {
-		err = cmp.Or(err, b.prepare(t.op, t.step))
+		err = cmp.Or(err, b.prepare(t))
 	}
 	return err
 }

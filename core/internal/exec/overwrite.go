@@ -40,12 +40,3 @@ func findHosts(buffers []buffer, tasks []task) []driver.Buffer {
 	}
 	return hosts
 }
-
-// lastTasks returns, for each buffer, the number of the last task that uses it.
-func lastTasks(buffers []buffer, tasks []task) []int {
-	last := make([]int, len(buffers))
-	for i, t := range tasks {
-		t.eachBuffer(func(id driver.Buffer) { last[id] = i })
-	}
-	return last
-}

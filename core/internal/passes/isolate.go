@@ -112,21 +112,7 @@ func within(v *ir.Value, o *ir.Op) bool {
 func (s isolation) giveCopy(w write) {
 	for i, operand := range w.op.Operands() {
 		if operand == w.value {
-			w.op.SetOperand(i, copyOf(s.builder.Before(w.op), w.value))
+			w.op.SetOperand(i, control.Copy(s.builder.Before(w.op), w.value))
 		}
 	}
-}
-
-func copyOf(b *ir.Builder, v *ir.Value) *ir.Value {
-	switch v.Type.Kind {
-	case ir.TensorArray:
-		return b.Value("assign_array", v)
-	case ir.Vector:
-		items := b.Split(v)
-		for i, item := range items {
-			items[i] = copyOf(b, item)
-		}
-		return b.Combine(items...)
-	}
-	return b.Value("assign", v)
 }
