@@ -30,13 +30,23 @@ test-race:
 # The long runs of what make test tries briefly: see docs/limits.md.
 SEED ?= 1000
 FUZZTIME ?= 1m
+RANDOM_PROGRAMS = -timeout 0 -run RandomPrograms -first-seed $(SEED) -programs
 .PHONY: soak fuzz
-soak:
-	go test ./core -timeout 0 -run 'RandomPrograms|MutatedCases|Sixteen|Flat' -first-seed $(SEED) -programs 2000 -mutants 100 -rounds 200
 
+# Needs what test-race, test-gpu, test-arm64 and test-js need.
+soak:
+	go test ./core $(RANDOM_PROGRAMS) 2000
+	go test -tags vulkan ./internal/conformance $(RANDOM_PROGRAMS) 300
+	GOARCH=arm64 go test -exec qemu-aarch64 ./core $(RANDOM_PROGRAMS) 100
+	GOOS=js GOARCH=wasm $(WASM_GO) test -exec 'bash $(WASM_LIB)/go_js_wasm_exec' ./core $(RANDOM_PROGRAMS) 100
+	go test ./core -timeout 0 -run MutatedCases -first-seed $(SEED) -mutants 100
+	go test ./core -timeout 0 -run 'Flat|CloseLetsGo' -rounds 200
+	CGO_ENABLED=1 go test -race ./core -timeout 0 -run Sixteen -rounds 200
+
+# Left to itself, Go would spend the whole time on shrinking the first large input that reaches new code.
 fuzz:
-	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
+	grep -r --include='*_test.go' --exclude-dir=testdata -o '^func Fuzz[A-Za-z]*' core internal native wasm gpu | while IFS=': ' read -r file _ name; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
 # Needs qemu-aarch64, from Debian's qemu-user.
 test-arm64:

@@ -35,24 +35,31 @@ func FuzzRun(f *testing.F) {
 	})
 }
 
+// smallBudget is more memory than any seed needs.
+const smallBudget = 16 << 20
+
 func loadAndRun(ctx context.Context, files fstest.MapFS, name string) error {
-	const budget = 16 << 20
 	model, err := core.LoadFS(files, name)
 	if err != nil {
 		return err
 	}
-	session, err := core.NewSession(model, core.Options{MemoryBudget: budget})
+	session, err := core.NewSession(model, core.Options{MemoryBudget: smallBudget})
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond) // a loop may now be endless
+	defer cancel()
+	_, err = session.Guarded().Run(ctx, zerosFor(session.Inputs()))
+	return err
+}
+
+// zerosFor leaves out the feeds whose size is unknown or large.
+func zerosFor(ports []core.Port) feeds {
 	inputs := feeds{}
-	for _, port := range session.Inputs() {
-		if size, err := port.Shape.Bytes(port.DType); err == nil && size < budget {
+	for _, port := range ports {
+		if size, err := port.Shape.Bytes(port.DType); err == nil && size < smallBudget {
 			inputs[port.Name] = tensor.Must(tensor.Zeros(port.DType, port.Shape...))
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond) // a loop may now be endless
-	defer cancel()
-	_, err = session.Guarded().Run(ctx, inputs)
-	return err
+	return inputs
 }

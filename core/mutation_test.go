@@ -14,7 +14,6 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
@@ -27,8 +26,11 @@ var (
 	onlyCases = flag.String("cases", "", "mutate only the cases whose names hold this text")
 )
 
-// announcement starts the line that the child prints before each mutant.
-const announcement = "case "
+// The child prints a line before each mutant, and one for each Go runtime error, so that a crash loses neither.
+const (
+	announcement = "case "
+	complaint    = "fault in "
+)
 
 // TestMutatedCases spoils each case in ways that a damaged or hostile file could, and wants an answer or a proper
 // error. After a crash it goes on with the next case.
@@ -40,12 +42,20 @@ func TestMutatedCases(t *testing.T) {
 	for next := *firstCase; ; next++ {
 		output, err := child(t, fmt.Sprint("-mutants=", *mutants), fmt.Sprint("-first-seed=", *firstSeed),
 			fmt.Sprint("-first-case=", next), "-cases="+*onlyCases).CombinedOutput()
-		require.Contains(t, string(output), announcement, "%v", err)
-		last := string(output[strings.LastIndex("\n"+string(output), "\n"+announcement):])
-		assert.NoError(t, err, "%.4000s", last)
-		if _, scanErr := fmt.Sscanf(last, announcement+"%d", &next); scanErr != nil || err == nil || strings.Contains(last, "--- FAIL") {
+		log := "\n" + string(output)
+		for line := range strings.Lines(log) {
+			if strings.HasPrefix(line, complaint) {
+				t.Error(line)
+			}
+		}
+		require.Contains(t, log, "\n"+announcement, "%v", err)
+		if err == nil {
 			return
 		}
+		lastWords := log[strings.LastIndex(log, "\n"+announcement)+1:]
+		t.Errorf("%v in %.4000s", err, lastWords)
+		_, err = fmt.Sscanf(lastWords, announcement+"%d", &next)
+		require.NoError(t, err)
 	}
 }
 
@@ -69,7 +79,7 @@ func mutateCases(t *testing.T) {
 			name := fmt.Sprintf("%s, seed %d:%s", c.Name, seed, m.changes)
 			fmt.Printf("%s%d, %s\n", announcement, i, name)
 			if err := m.try(t.Context()); err != nil && strings.Contains(err.Error(), "runtime error") {
-				t.Errorf("%s %v", name, err)
+				fmt.Printf("%s%s %v\n", complaint, name, err)
 			}
 		}
 	}
@@ -106,6 +116,8 @@ func (m *mutant) try(ctx context.Context) error {
 		_, err = core.Encode(m.Model, pick(m, "m.json", "m.pdmodel", "m.pir"))
 	case 2:
 		m.FLOPs()
+	case 3:
+		err = m.differentiate()
 	}
 	if err != nil {
 		return err
@@ -118,4 +130,16 @@ func (m *mutant) try(ctx context.Context) error {
 	defer cancel()
 	_, err = session.Guarded().Run(ctx, m.inputs)
 	return err
+}
+
+// differentiate puts the backward model in the mutant's place, and gives it zeros for its new feeds.
+func (m *mutant) differentiate() error {
+	backward, err := m.Gradient(core.GradientOptions{})
+	if err != nil {
+		return err
+	}
+	inputs := zerosFor(backward.Inputs())
+	maps.Copy(inputs, m.inputs)
+	m.Model, m.inputs = backward, inputs
+	return nil
 }

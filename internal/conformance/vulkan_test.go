@@ -4,6 +4,7 @@ package conformance_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -59,20 +60,25 @@ func TestVulkanSample(t *testing.T) {
 	checkOnGPU(t, validatedGPU(t), cases[0])
 }
 
-var gpuPrograms = flag.Uint64("programs", 4, "how many random programs to try on Vulkan")
+var (
+	gpuPrograms = flag.Uint64("programs", 4, "how many random programs to try on Vulkan")
+	firstSeed   = flag.Uint64("first-seed", 0, "the seed of the first random program")
+)
 
 func TestVulkanRandomPrograms(t *testing.T) {
 	device := validatedGPU(t)
-	for seed := range *gpuPrograms {
-		model, inputs, err := randmodel.New(seed)
-		require.NoError(t, err)
-		want, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
-		require.NoError(t, err)
-		got, err := session(t, model, core.Options{Device: device}).Run(t.Context(), inputs)
-		require.NoError(t, err, "seed %d", seed)
-		for i := range want {
-			require.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "seed %d, output %d", seed, i)
-		}
+	for seed := *firstSeed; seed < *firstSeed+*gpuPrograms; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			model, inputs, err := randmodel.New(seed)
+			require.NoError(t, err)
+			want, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
+			require.NoError(t, err)
+			got, err := session(t, model, core.Options{Device: device}).Run(t.Context(), inputs)
+			require.NoError(t, err)
+			for i := range want {
+				require.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "output %d", i)
+			}
+		})
 	}
 }
 

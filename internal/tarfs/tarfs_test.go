@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"io/fs"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // pack writes an archive in which each file holds its own name.
-func pack(t *testing.T, headers ...tar.Header) []byte {
+func pack(t testing.TB, headers ...tar.Header) []byte {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, header := range headers {
@@ -90,4 +91,26 @@ func TestEnterRefuses(t *testing.T) {
 		_, _, err := tarfs.Enter(fstest.MapFS{"m.tar": {Data: archive}}, "m.tar")
 		assert.ErrorContains(t, err, message)
 	}
+}
+
+// FuzzEnter wants each file that is listed to be whole, and to lie within the archive.
+func FuzzEnter(f *testing.F) {
+	f.Add(pack(f, tar.Header{Name: "m/graph"}, tar.Header{Name: "m/模型", Format: tar.FormatPAX}))
+	f.Fuzz(func(t *testing.T, archive []byte) {
+		inner, _, err := tarfs.Enter(fstest.MapFS{"m.tar": {Data: archive}}, "m.tar")
+		if err != nil {
+			return
+		}
+		require.NoError(t, fs.WalkDir(inner, "m.tar", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			require.True(t, strings.HasPrefix(name, "m.tar/"), name)
+			info, err := entry.Info()
+			require.NoError(t, err)
+			contents, err := fs.ReadFile(inner, name)
+			require.Len(t, contents, int(info.Size()))
+			return err
+		}))
+	})
 }

@@ -1,4 +1,5 @@
 // Package programdesc reads and writes ProgramDesc, the protobuf message in .pdmodel and __model__ files.
+// The numbers of fields throughout are those of Paddle's framework.proto.
 package programdesc
 
 import (

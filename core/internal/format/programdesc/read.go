@@ -2,7 +2,6 @@ package programdesc
 
 import (
 	"fmt"
-	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -11,14 +10,8 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// MaxBytes is the size of the largest program, which is protobuf's own limit.
-const MaxBytes = math.MaxInt32
-
 // Read decodes a program.
 func Read(data []byte) (*Program, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("a ProgramDesc of %d bytes is past the limit of %d", len(data), MaxBytes)
-	}
 	r := new(reader)
 	p := r.program(data)
 	if len(p.Blocks) == 0 {
