@@ -16,11 +16,11 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/osfs", "internal/settingsfile", "internal/stderr", "internal/tarfs", "internal/wrongfile", "core/internal/memory", "core/internal/guardpage", "core/internal/abort", "core/internal/mersenne", "core/internal/parallel"},
+	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/hidden", "internal/osfs", "internal/settingsfile", "internal/stderr", "internal/tarfs", "internal/wrongfile", "core/internal/memory", "core/internal/guardpage", "core/internal/abort", "core/internal/mersenne", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
-	{"core/op", "core/internal/legacy", "core/internal/spmd"},
+	{"core/op", "core/internal/declare", "core/internal/legacy", "core/internal/spmd"},
 	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/lowering", "core/internal/strided", "core/internal/prim", "core/internal/adjoint", "core/internal/sharding"},
 	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/autodiff", "core/internal/export"},
 	{"core/internal/exec", "core/internal/ops/optest"},

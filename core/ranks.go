@@ -15,9 +15,10 @@ type Rank interface {
 	ID() int
 	// Size is the number of ranks in the job.
 	Size() int
-	// Internal is for this module alone.
-	Internal() *ranks.Rank
+	rankHandle
 }
+
+type rankHandle = ranks.Handle
 
 // RunRanks runs a job of size ranks in this process: it calls main for each, on a goroutine of its own, and waits for all.
 // The first to return an error ends the others' contexts, and that error, with its rank's number, is the result.
@@ -41,7 +42,7 @@ func (o *Options) membership(model *Model) (m membership, err error) {
 	for step := range model.Body.Walk() {
 		m.communicates = m.communicates || model.Registry.Lookup(step.Name).Traits.Has(op.Communicates)
 	}
-	m.Member, err = ranks.NewMember(o.Rank.Internal(), o.Rings)
+	m.Member, err = ranks.NewMember(ranks.Of(o.Rank), o.Rings)
 	return m, err
 }
 

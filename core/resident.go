@@ -37,7 +37,7 @@ func Upload(ctx context.Context, device Device, t *tensor.Tensor) (*Resident, er
 	if t == nil {
 		return nil, fmt.Errorf("%w: the tensor is nil", ErrInput)
 	}
-	held, err := exec.Upload(ctx, device.Accelerator(), t.Clone())
+	held, err := exec.Upload(ctx, acceleratorOf(device), t.Clone())
 	if err != nil {
 		return nil, err
 	}

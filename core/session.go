@@ -107,7 +107,7 @@ func (s *Session) compile(m *Model, options Options) error {
 		return err
 	}
 	if options.Device != nil {
-		config.Accelerator = options.Device.Accelerator()
+		config.Accelerator = acceleratorOf(options.Device)
 	}
 	s.executable.Store(exec.Compile(m.Program, append(feeds, parameters...), m.ends(op.Fetch), config))
 	return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/hidden"
 	"github.com/pir/pir/internal/tarfs"
 )
 
@@ -16,7 +17,7 @@ func Untranslated(fsys fs.FS, path string) (*ir.Program, error) {
 	var defs []op.Def
 	for _, schema := range Registry().All() {
 		if def := schema.Def; !strings.HasPrefix(schema.Name, "legacy.") {
-			def.Legacy = nil
+			hidden.Of(&def).Translated = nil
 			defs = append(defs, def)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/pir/pir/gpu/internal/engine"
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Categories of error, for errors.Is.
@@ -64,7 +65,10 @@ type Options struct {
 type Device struct {
 	info   Info
 	engine *engine.Engine
+	hardware
 }
+
+type hardware = hidden.Part[driver.Hardware]
 
 // Open opens a GPU.
 func Open(options Options) (*Device, error) {
@@ -83,7 +87,9 @@ func Open(options Options) (*Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, instance.Close())
 	}
-	return &Device{info: infoOf(adapter), engine: opened}, nil
+	device := &Device{info: infoOf(adapter), engine: opened}
+	*hidden.Of(device) = opened
+	return device, nil
 }
 
 func choose(instance *vk.Instance, choice string) (vk.Adapter, error) {
@@ -107,9 +113,6 @@ func choose(instance *vk.Instance, choice string) (vk.Adapter, error) {
 
 // Info describes the GPU.
 func (d *Device) Info() Info { return d.info }
-
-// Accelerator implements core.Device.
-func (d *Device) Accelerator() driver.Accelerator { return d.engine.Accelerator() }
 
 // Close waits for the work in progress, and frees everything on the GPU. Later runs that need it fail.
 func (d *Device) Close() error { return d.engine.Close() }

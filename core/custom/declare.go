@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -132,7 +133,7 @@ func (d *declared) pirName() string {
 }
 
 func (d *declared) def() op.Def {
-	def := op.Def{
+	def := declare.Op{
 		Signature: d.signature(),
 		InPlace:   d.overwrites,
 		InferMeta: d.inferMeta,
@@ -144,14 +145,14 @@ func (d *declared) def() op.Def {
 	}
 	if d.PyOp {
 		def.Traits = op.SideEffect
-		return def
+		return def.Def()
 	}
 	slots := op.Names{}
 	for _, name := range slices.Concat(d.Inputs, d.Outputs, d.attrNames()) {
 		slots[name] = name
 	}
-	def.Legacy = []op.Legacy{{Type: d.Name, Names: slots}}
-	return def
+	def.Legacy = []declare.Legacy{{Type: d.Name, Names: slots}}
+	return def.Def()
 }
 
 func (d *declared) signature() string {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/ops/builtin"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -18,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 // dialects has just enough ops to show how the IR uses a registry.
 var dialects = func() *op.Registry {
-	registry, err := op.NewRegistry(append(builtin.Defs(),
+	registry, err := op.NewRegistry(append(declare.Defs(builtin.Defs()...),
 		op.Def{Signature: "add(Tensor x, Tensor y) -> out", InferMeta: func(m *op.Meta) error {
 			if !m.Type("x").Admits(m.Type("y")) {
 				return fmt.Errorf("x is %v, but y is %v", m.Type("x"), m.Type("y"))

@@ -1,33 +1,44 @@
 package op
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Args reads an op's operands and attributes by their names in its signature. An attribute that the op lacks
 // has its default, and a mutable one reads the same as any other. An accessor that cannot answer ends the
-// function that called it with an error: see [Guard].
+// rule or kernel that called it, which then fails with an error.
+// Outside of one it panics.
 type Args struct {
 	Schema *Schema
 	Op     *ir.Op
 
-	types  []ir.Type
-	data   []Datum // while a kernel runs on the host
-	wanted bool
+	types []ir.Type
+	data  []Datum // while a kernel runs on the host
+	hiddenReads
 }
+
+type hiddenReads = hidden.Part[reads]
+
+// reads tells the planner what became of the accessors' calls.
+type reads struct {
+	// WantedContents is set once anything has asked for an operand's contents that were not known.
+	// Result types inferred after that are a guess.
+	WantedContents bool
+}
+
+// ErrNotKnown is the error of reading an operand's contents before they are known.
+var ErrNotKnown = errors.New("is not known until the program runs")
 
 // Args returns the arguments of op, taking its operands to have the given types.
 func (s *Schema) Args(op *ir.Op, types []ir.Type) *Args {
 	return &Args{Schema: s, Op: op, types: types}
 }
-
-// WantedContents reports whether anything asked for an operand's contents that were not known.
-// Result types inferred after that are a guess.
-func (a *Args) WantedContents() bool { return a.wanted }
 
 // Has reports whether an optional operand, or an attribute without a default, is there.
 func (a *Args) Has(name string) bool {
@@ -60,7 +71,7 @@ func (a *Args) Value(name string) *ir.Value { return a.Op.Operand(a.param(name).
 func (a *Args) Known(names ...string) bool {
 	for _, name := range names {
 		if !a.known(a.param(name)) {
-			a.wanted = true
+			hidden.Of(a).WantedContents = true
 			return false
 		}
 	}
@@ -93,7 +104,7 @@ func (a *Args) Tensors(name string) []*tensor.Tensor { return a.datum(a.param(na
 
 func (a *Args) datum(p *Param) Datum {
 	if !a.known(p) {
-		a.wanted = true
+		hidden.Of(a).WantedContents = true
 		abort.With("%s %w", p.Name, ErrNotKnown)
 	}
 	if p.Operand >= 0 && p.Operand < len(a.data) {

@@ -1,15 +1,14 @@
 // Package op says how an op is declared, and holds declarations in a registry.
-// One [Def] has all that is known of an op: its signature, legacy names, infer-meta, kernels and rules.
+// One [Def] has all that is known of an op: its signature, infer-meta, kernels and rules.
+// For the ops of Paddle's PD_BUILD_OP, package custom writes the declaration.
 package op
 
 import (
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
-// Def declares an op. The fields that mention an internal type serve the built-in ops alone, and may change.
+// Def declares an op.
 type Def struct {
 	// Signature gives the name, operands, attributes and results, in Paddle's order:
 	//
@@ -32,14 +31,6 @@ type Def struct {
 	// Kernels never write to an operand; the compiler makes later readers of the operand read the result.
 	// An op that has only this form has the underscore in its signature.
 	InPlace Names
-	// Legacy lists the ProgramDesc ops that translate to this one. The first is the one that is written.
-	Legacy []Legacy
-	// UnsavedAttrs lists the attributes that Paddle 3.2.2 lacks. They are left out of JSON; an op in which one
-	// differs from its default counts as [Unsaved].
-	UnsavedAttrs []string
-	// Save returns the arguments to change when the op is written as JSON, where Paddle 3.2.2 cannot run it
-	// as it stands. They must give the same results. It refuses through b.Fail.
-	Save func(b *ir.Builder, in *Args) ir.Named
 
 	// InferMeta checks the arguments and sets the results' types. The verifier calls it with unknown dimensions,
 	// and the planner with real ones: then it must reject whatever the kernels cannot take, and leave a dimension
@@ -50,10 +41,6 @@ type Def struct {
 	// KernelKey names the operand or result whose dtype chooses the kernel. The default is the first Tensor
 	// operand, or else the first result.
 	KernelKey string
-	// Formula gives an element-wise op on floats as a formula of its Tensor operands x, in order. It is the
-	// op's first kernel, where the operands and the result share a dtype, and it lets the op be fused.
-	// It reports false if these attributes have no formula. The term that it adds last is the result.
-	Formula func(in *Args, e *driver.Expr, x []driver.Term) bool
 
 	// Decompose builds the op from simpler ones, and returns a value for each result; that of an intermediate
 	// result may be nil. It returns nil to leave the op alone. An op without kernels runs through this rule.
@@ -61,9 +48,17 @@ type Def struct {
 	// Gradient builds the gradients of the op's operands from those of its results, out of ops that can be
 	// differentiated in turn. An op without it is differentiated through its decomposition.
 	Gradient func(g *Backward)
-	// Shard labels the axes along which the op can be divided among ranks. An Elementwise op needs none;
-	// any other op without it runs replicated. Outside this module, package custom declares such rules.
-	Shard func(in *Args, r *spmd.Rule)
+
+	hiddenExtras
+}
+
+type hiddenExtras = hidden.Part[extras]
+
+// extras is what the internal package declare adds to a declaration.
+type extras struct {
+	// LegacyTypes are the ProgramDesc ops that the op is read from or written as. Translated are those it is read from.
+	LegacyTypes, Translated []string
+	Declaration             any
 }
 
 // Traits is a set of facts about an op that passes and the planner rely on.
@@ -101,23 +96,3 @@ func (t Traits) Has(some Traits) bool { return t&some != 0 }
 
 // Names maps names in an op's signature to other names.
 type Names map[string]string
-
-// Legacy says how an op is written in a ProgramDesc.
-type Legacy struct {
-	// Type is the legacy op's name.
-	Type string
-	// Names gives the slot or attribute for each operand, attribute and result whose legacy name is neither its
-	// own nor that in CamelCase (x is X, out_size is OutSize). For a mutable attribute it lists, between bars,
-	// the input slots that override it, strongest first, and then the attribute: "Shape|ShapeTensor[]|shape".
-	// Brackets mark a slot that holds a list of one-element tensors. "-" means that there is none.
-	Names Names
-	// Defaults holds, by legacy name, the attributes whose legacy default is not the signature's.
-	// They are also what is written where nothing else sets them.
-	Defaults ir.Attrs
-	// Import does what Names cannot say.
-	Import func(m *legacy.Import)
-	// Export does the same for writing. Without it, an op is written only if Import would read it back unchanged.
-	Export func(in *Args, m *legacy.Export)
-	// WriteOnly marks a form whose Type is read as another op, or is empty because Export replaces the op.
-	WriteOnly bool
-}

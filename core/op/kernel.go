@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Backend is where a kernel works.
@@ -45,15 +46,24 @@ type Kernel struct {
 	Backend Backend
 	Layout  Layout
 	DTypes  tensor.DTypes
-	// Lowering is what a device kernel does. Its type is internal.
-	Lowering any
 
-	run func(*Call) error
+	hiddenBody
+}
+
+type hiddenBody = hidden.Part[body]
+
+// body is what a kernel does. The executor calls it.
+type body struct {
+	host func(*Call) error
+	// Lowering is that of a device kernel, which the internal package lowering makes.
+	Lowering any
 }
 
 // OnHost returns a kernel that runs as Go code.
 func OnHost(dtypes tensor.DTypes, run func(c *Call) error) Kernel {
-	return Kernel{Backend: Host, DTypes: dtypes, run: run}
+	k := Kernel{Backend: Host, DTypes: dtypes}
+	hidden.Of(&k).host = run
+	return k
 }
 
 // For returns the kernel limited to one layout.

@@ -21,7 +21,7 @@ func (a *Args) Infer(dialects ir.Dialects) ([]ir.Type, error) {
 		return nil, err
 	}
 	m := &Meta{Args: a, dialects: dialects, results: make([]ir.Type, len(a.Schema.Results))}
-	if err := Guard(func() error { return a.Schema.InferMeta(m) }); err != nil {
+	if err := abort.Guard(func() error { return a.Schema.InferMeta(m) }); err != nil {
 		return nil, err
 	}
 	if err := checkSizes(m.results); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Registry is a set of declared ops. It never changes, so it is safe for concurrent use.
@@ -48,14 +49,11 @@ func (r *Registry) add(def Def) error {
 		}
 		r.byName[name] = s
 	}
-	for _, form := range s.Legacy {
-		if form.WriteOnly {
-			continue
+	for _, legacyType := range hidden.Of(s).Translated {
+		if other := r.byLegacy[legacyType]; other != nil {
+			return fmt.Errorf("the legacy op %s belongs to %s already", legacyType, other.Name)
 		}
-		if other := r.byLegacy[form.Type]; other != nil {
-			return fmt.Errorf("the legacy op %s belongs to %s already", form.Type, other.Name)
-		}
-		r.byLegacy[form.Type] = s
+		r.byLegacy[legacyType] = s
 	}
 	return nil
 }
@@ -63,14 +61,8 @@ func (r *Registry) add(def Def) error {
 // Lookup returns the declaration of an op or its in-place form, or nil. The dialect pd_op may be left out.
 func (r *Registry) Lookup(name string) *Schema { return r.byName[qualify(name)] }
 
-// LookupLegacy returns the op that a legacy op translates to, and how, or nils.
-func (r *Registry) LookupLegacy(legacyType string) (*Schema, *Legacy) {
-	s := r.byLegacy[legacyType]
-	if s == nil {
-		return nil, nil
-	}
-	return s, &s.Legacy[slices.IndexFunc(s.Legacy, func(form Legacy) bool { return form.Type == legacyType && !form.WriteOnly })]
-}
+// LookupLegacy returns the op that a ProgramDesc op of that type translates to, or nil.
+func (r *Registry) LookupLegacy(legacyType string) *Schema { return r.byLegacy[legacyType] }
 
 // All returns every op, sorted by name.
 func (r *Registry) All() []*Schema {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Schema is a registered declaration, with its signature taken apart. It must not be changed.
@@ -33,16 +34,8 @@ func newSchema(def Def) (*Schema, error) {
 			return nil, fmt.Errorf("InPlace maps %s to %s, and it has no such result or operand", result, operand)
 		}
 	}
-	for _, name := range s.UnsavedAttrs {
-		if s.Param(name) == nil {
-			return nil, fmt.Errorf("UnsavedAttrs has %s, and it has no such attribute", name)
-		}
-	}
 	if key := s.KernelKey; key != "" && s.Param(key) == nil && s.ResultIndex(key) < 0 {
 		return nil, fmt.Errorf("KernelKey is %s, and it has no such result or operand", key)
-	}
-	if s.Formula != nil {
-		s.Traits |= Elementwise
 	}
 	return s, nil
 }
@@ -61,6 +54,9 @@ func (s *Schema) Param(name string) *Param {
 func (s *Schema) ResultIndex(name string) int {
 	return slices.IndexFunc(s.Results, func(r Result) bool { return r.Name == name })
 }
+
+// LegacyTypes returns the types of the ProgramDesc ops that this op is read from or written as.
+func (s *Schema) LegacyTypes() []string { return slices.Clone(hidden.Of(s).LegacyTypes) }
 
 // Overwrites returns the operand that result i of op overwrites, or nil if op is not the in-place form.
 func (s *Schema) Overwrites(op *ir.Op, i int) *ir.Value {

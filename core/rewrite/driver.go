@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -78,7 +79,7 @@ func (d *driver) try(rule *Rule, root *ir.Op) (bool, error) {
 	r := &Rewriter{Builder: ir.NewBuilder(d.Registry, root.Block()).Before(root), Context: d.Context, rule: rule, root: root}
 	mark := root.Prev()
 	var values []*ir.Value
-	err := op.Guard(func() error {
+	err := abort.Guard(func() error {
 		values = rule.Apply(r, d.Registry.Args(root))
 		return nil
 	})

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -59,7 +60,7 @@ func (c *Context) runOne(pass Pass) error {
 	if holding {
 		c.holdNamed(c.Program.Body, map[string][]*ir.Value{})
 	}
-	err := op.Guard(func() error { return pass.Run(c) })
+	err := abort.Guard(func() error { return pass.Run(c) })
 	if holding {
 		err = cmp.Or(err, c.releaseNamed())
 	}

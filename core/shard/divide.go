@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/ir"
@@ -73,17 +75,25 @@ func (p *partitioner) divide(o *ir.Op) (*division, error) {
 	return d, nil
 }
 
+// HasRule reports whether an op can be divided among ranks. One that cannot runs replicated.
+func HasRule(schema *op.Schema) bool { return ruleOf(schema) != nil }
+
+func ruleOf(schema *op.Schema) func(*op.Args, *spmd.Rule) {
+	rule := declare.Of(schema).Shard
+	if rule == nil && schema.Traits.Has(op.Elementwise) {
+		return sharding.Elementwise
+	}
+	return rule
+}
+
 // readRule calls the op's rule. One that needs what only the run knows, such as a computed axis, counts as none.
 func (d *division) readRule() error {
-	shard := d.in.Schema.Shard
-	if shard == nil && d.in.Schema.Traits.Has(op.Elementwise) {
-		shard = sharding.Elementwise
-	}
+	shard := ruleOf(d.in.Schema)
 	if shard == nil {
 		return nil
 	}
 	rule := spmd.Rule{Operands: map[string][]spmd.Axes{}, Results: map[string][]spmd.Axes{}}
-	switch err := op.Guard(func() error { shard(d.in, &rule); return rule.Err }); {
+	switch err := abort.Guard(func() error { shard(d.in, &rule); return rule.Err }); {
 	case err == nil:
 		d.rule = rule
 	case !errors.Is(err, op.ErrNotKnown):

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -142,7 +143,7 @@ func (p *partitioner) operand(v *ir.Value, layouts []layout) *ir.Value {
 func (p *partitioner) build(o *ir.Op, operands []*ir.Value, d *division) ([]*ir.Value, error) {
 	if d.rule.Local != nil && d.cuts() {
 		var result *ir.Value
-		err := op.Guard(func() error { result = d.rule.Local(d.piece(p.b, operands)); return nil })
+		err := abort.Guard(func() error { result = d.rule.Local(d.piece(p.b, operands)); return nil })
 		return []*ir.Value{result}, err
 	}
 	local := ir.NewOp(o.Name, operands, maps.Clone(o.Attrs))

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/table"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // counter returns a table whose rows count the pushes of tick.
@@ -130,7 +131,7 @@ func TestRanksThatDisagree(t *testing.T) {
 				if rank.ID() == 0 {
 					return nil
 				}
-				return rank.Internal().Barrier(ctx, "a collective")
+				return ranks.Of(rank).Barrier(ctx, "a collective")
 			})
 		},
 		"rank 0 has the end of Serve, and rank 1 has Sync": func(ctx context.Context, rank core.Rank) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // Ranks returns the number of ranks that the case was recorded on, or 0 if it is not distributed.
@@ -22,7 +23,7 @@ func rankFile(kind string, id int) string { return fmt.Sprintf("%s.%d.npz", kind
 // CheckRank is one rank's part in checking a case. A distributed case takes the first ranks of the job, and any other
 // runs on all. Open returns the model's session on a rank.
 func (c Case) CheckRank(ctx context.Context, rank core.Rank, open func(core.Rank) (Runner, error)) error {
-	team := rank.Internal()
+	team := ranks.Of(rank)
 	if count := c.Ranks(); count > rank.Size() {
 		return fmt.Errorf("the case needs %d ranks, and there are %d", count, rank.Size())
 	} else if count > 0 {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/internal/seeded"
 )
@@ -69,7 +68,7 @@ func feedsWithRules(model *core.Model) []string {
 	var names []string
 	for o := range model.Body.Walk() {
 		schema := model.Registry.Lookup(o.Name)
-		if schema == nil || schema.Shard == nil && !schema.Traits.Has(op.Elementwise) && o.Name != ir.CombineOp {
+		if schema == nil || !shard.HasRule(schema) && o.Name != ir.CombineOp {
 			continue
 		}
 		for _, operand := range o.Operands() {

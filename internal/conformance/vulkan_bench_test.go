@@ -14,6 +14,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // benchmarkShapes holds the five benchmark models, with the shapes of their inputs.
@@ -47,11 +48,11 @@ func eachBenchmarkModel(t testing.TB, use func(name string, model *core.Model, i
 }
 
 // idleGPU takes the steps that a GPU would, and skips them: a software device needs a minute for the five models.
-type idleGPU struct{ *gpu.Device }
+type idleGPU struct{ driver.Hardware }
 
 type idleAccelerator struct{ driver.Accelerator }
 
-func (g idleGPU) Accelerator() driver.Accelerator { return idleAccelerator{g.Device.Accelerator()} }
+func (g idleGPU) Accelerator() driver.Accelerator { return idleAccelerator{g.Hardware.Accelerator()} }
 
 func (a idleAccelerator) Load(*driver.Batch, driver.Constants) (driver.BatchTask, error) {
 	return a, nil
@@ -60,7 +61,9 @@ func (a idleAccelerator) Load(*driver.Batch, driver.Constants) (driver.BatchTask
 func (idleAccelerator) Run(context.Context, *driver.Call) error { return nil }
 
 func TestVulkanOneSubmit(t *testing.T) {
-	device := idleGPU{validatedGPU(t)}
+	device := validatedGPU(t)
+	hardware := hidden.Of(device)
+	*hardware = idleGPU{*hardware}
 	eachBenchmarkModel(t, func(name string, model *core.Model, inputs map[string]*tensor.Tensor) {
 		timings, err := session(t, model, core.Options{Device: device}).Profile(t.Context(), inputs)
 		require.NoError(t, err, name)

@@ -5,6 +5,11 @@ import (
 	"time"
 )
 
+// Hardware is an open device. Each session that uses it takes an Accelerator of its own.
+type Hardware interface {
+	Accelerator() Accelerator
+}
+
 // Accelerator is a device with memory of its own. It takes whole batches of steps, and leaves the rest to a
 // [Device]. One serves one session, whose weights it keeps, and is safe for concurrent use.
 type Accelerator interface {

@@ -78,5 +78,10 @@ func (s shrunk) Size() int { return s.size }
 // ID implements core.Rank.
 func (r *Rank) ID() int { return r.Rank() }
 
-// Internal implements core.Rank.
-func (r *Rank) Internal() *Rank { return r }
+// Handle is a rank as users hold it, in a core.Rank.
+type Handle interface{ self() *Rank }
+
+func (r *Rank) self() *Rank { return r }
+
+// Of returns the rank behind a handle.
+func Of(h Handle) *Rank { return h.self() }

@@ -50,7 +50,7 @@ type rank struct {
 }
 
 func (s suite) job(t *testing.T, main func(r rank) error) error {
-	return s.launch(t.Context(), func(ctx context.Context, r core.Rank) error { return main(rank{r.Internal(), ctx}) })
+	return s.launch(t.Context(), func(ctx context.Context, r core.Rank) error { return main(rank{ranks.Of(r), ctx}) })
 }
 
 func (s suite) succeed(t *testing.T, main func(r rank) error) {

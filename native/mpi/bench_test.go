@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // The benchmarks sum 64 MiB of float32 over two ranks. bench/allreduce.py runs them with -benchtime 1x.
@@ -62,7 +63,7 @@ func race(ctx context.Context, b *testing.B, rank core.Rank, x *tensor.Tensor, a
 	}
 	times := make([][]float64, len(all))
 	for turn := range benchRounds * len(all) {
-		if err := rank.Internal().Barrier(ctx, "a new round"); err != nil {
+		if err := ranks.Of(rank).Barrier(ctx, "a new round"); err != nil {
 			return err
 		}
 		i, started := turn%len(all), time.Now()

@@ -14,6 +14,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/driver"
 	"github.com/pir/pir/internal/mpitest"
+	"github.com/pir/pir/internal/ranks"
 	"github.com/pir/pir/internal/transporttest"
 )
 
@@ -62,7 +63,7 @@ func TestMisuse(t *testing.T) {
 }
 
 func waitForever(ctx context.Context, rank core.Rank) error {
-	_, err := rank.Internal().Receive(ctx, driver.AnyRank, 1)
+	_, err := ranks.Of(rank).Receive(ctx, driver.AnyRank, 1)
 	return err
 }
 

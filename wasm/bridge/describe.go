@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/pir/pir/core"
@@ -209,7 +208,7 @@ func registry() ([]signatureInfo, error) {
 }
 
 func signatureOf(schema *op.Schema) signatureInfo {
-	info := signatureInfo{Name: schema.Name, Text: schema.String()}
+	info := signatureInfo{Name: schema.Name, Text: schema.String(), Legacy: schema.LegacyTypes()}
 	info.InPlace = len(schema.InPlace) > 0 && !strings.HasSuffix(schema.Name, "_")
 	for _, param := range schema.Params {
 		if param.Operand >= 0 {
@@ -220,11 +219,6 @@ func signatureOf(schema *op.Schema) signatureInfo {
 	}
 	for _, result := range schema.Results {
 		info.Results = append(info.Results, result.Name)
-	}
-	for _, form := range schema.Legacy {
-		if form.Type != "" && !slices.Contains(info.Legacy, form.Type) {
-			info.Legacy = append(info.Legacy, form.Type)
-		}
 	}
 	return info
 }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // ErrNoRule is the error for an op that a gradient must pass, and that has neither a rule nor a decomposition.
@@ -40,7 +42,7 @@ func Gradients(b *ir.Builder, registry *op.Registry, ops []*ir.Op, sources []*ir
 	return prim.Values(t.totals(sources)), b.Err()
 }
 
-// tape holds the gradients within one block. It implements [op.Tape]; errors go to its builder.
+// tape holds the gradients within one block. It is the hidden part of an [op.Backward]; errors go to its builder.
 type tape struct {
 	activity
 	b         *ir.Builder
@@ -151,9 +153,11 @@ func (t *tape) apply(o *ir.Op) error {
 	var err error
 	switch {
 	case in.Schema.Gradient != nil:
-		err = in.Differentiate(within.b, within)
+		g := &op.Backward{Args: in, B: within.b}
+		*hidden.Of(g) = within
+		err = abort.Guard(func() error { in.Schema.Gradient(g); return within.b.Err() })
 	case in.Schema.Decompose != nil:
-		err = op.Guard(func() error { within.Through(in, in.Schema.Decompose); return within.b.Err() })
+		err = abort.Guard(func() error { within.Through(in, in.Schema.Decompose); return within.b.Err() })
 	default:
 		err = ErrNoRule
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // background is the kernels of a run that go on beside its later tasks. They run one at a time, in order.
@@ -28,10 +30,10 @@ func communication(kernel op.Kernel, args *op.Args, operands, results []binding,
 	t.overlaps, t.host = overlaps, func(r *run) error {
 		host, in, out := &runtime{run: r}, r.viewAll(operands), r.viewAll(results)
 		if !overlaps {
-			return kernel.Run(host, *args, in, types, out)
+			return hidden.Of(&kernel).Run(host, *args, in, types, out)
 		}
 		r.background.start(r.frame.Context, func(ctx context.Context) error {
-			return kernel.Run(backgroundRuntime{host, ctx}, *args, in, types, out)
+			return hidden.Of(&kernel).Run(backgroundRuntime{host, ctx}, *args, in, types, out)
 		})
 		return nil
 	}
@@ -39,7 +41,7 @@ func communication(kernel op.Kernel, args *op.Args, operands, results []binding,
 }
 
 func overlapping(args *op.Args) (overlaps bool) {
-	_ = op.Guard(func() error { overlaps = !args.Bool("use_calc_stream"); return nil }) // an op without it does not overlap
+	_ = abort.Guard(func() error { overlaps = !args.Bool("use_calc_stream"); return nil }) // an op without it does not overlap
 	return overlaps
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Fold computes a declared op without regions whose operands' types know their contents.
@@ -85,7 +86,7 @@ func (r *run) resultTypes(args *op.Args) ([]ir.Type, error) {
 
 // callAlone leaves the results as a plan would: zeros where the kernel wrote nothing, and with their inferred LoD.
 func callAlone(kernel op.Kernel, host *runtime, args *op.Args, operands []op.Datum, types []ir.Type, results []op.Datum) error {
-	if err := kernel.Run(host, *args, operands, types, results); err != nil {
+	if err := hidden.Of(&kernel).Run(host, *args, operands, types, results); err != nil {
 		return err
 	}
 	for i, t := range types {
@@ -134,7 +135,7 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 	return r.viewAll(results), nil
 }
 
-// runtime is the op.Runtime of one call of a host kernel.
+// runtime is what one call of a host kernel has of the run.
 type runtime struct {
 	run *run
 	// node and after are set for an op that runs between plans, as all with regions do.

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // planner makes the plan for a stretch of a block.
@@ -66,7 +67,7 @@ func (p *planner) planNode(n *node) error {
 	if err != nil {
 		return err
 	}
-	if args.WantedContents() || !all(resultTypes, sized) {
+	if hidden.Of(args).WantedContents || !all(resultTypes, sized) {
 		return errDynamic
 	}
 	results, err := p.compute(args, operands, resultTypes)

@@ -2,6 +2,7 @@
 package export
 
 import (
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -9,8 +10,8 @@ import (
 )
 
 // As returns the legacy form of an op that is written as other ops, which rule builds.
-func As(rule func(b *ir.Builder, in *op.Args) *ir.Value) []op.Legacy {
-	return []op.Legacy{{WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) { m.Replace(rule(m.B, in)) }}}
+func As(rule func(b *ir.Builder, in *op.Args) *ir.Value) []declare.Legacy {
+	return []declare.Legacy{{WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) { m.Replace(rule(m.B, in)) }}}
 }
 
 // Cast returns a tensor, or each tensor of a vector, with the given dtype. An absent value stays absent.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -70,7 +72,7 @@ func lacks(registry *op.Registry, o *ir.Op) string {
 	case !slices.Contains(paddleDialects, dialect) || schema.Traits.Has(op.Unsaved):
 		return o.Name
 	}
-	for _, name := range schema.UnsavedAttrs {
+	for _, name := range declare.Of(schema).UnsavedAttrs {
 		param := schema.Param(name)
 		if attr, err := param.Coerce(o.Attrs[name]); err == nil && !reflect.DeepEqual(attr, param.Default) {
 			return fmt.Sprintf("the attribute %s of %s", name, o.Name)
@@ -137,9 +139,9 @@ func fitSignature(registry *op.Registry, o *ir.Op) error {
 	}
 	b := ir.NewBuilder(registry, o.Block()).Before(o)
 	args := arguments(schema, o)
-	if schema.Save != nil {
-		b.Fail(op.Guard(func() error {
-			args = append(args, schema.Save(b, registry.Args(o)))
+	if declare.Of(schema).Save != nil {
+		b.Fail(abort.Guard(func() error {
+			args = append(args, declare.Of(schema).Save(b, registry.Args(o)))
 			return nil
 		}))
 	}
@@ -153,7 +155,7 @@ func fitSignature(registry *op.Registry, o *ir.Op) error {
 		}
 		o.SetOperand(i, operand)
 	}
-	for _, name := range schema.UnsavedAttrs {
+	for _, name := range declare.Of(schema).UnsavedAttrs {
 		delete(fitted.Attrs, name)
 	}
 	for _, name := range keptFlags {

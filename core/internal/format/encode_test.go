@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/core/internal/ops"
 	"github.com/pir/pir/core/ir"
@@ -26,7 +27,7 @@ var registry = func() *op.Registry {
 		}},
 		op.Def{Signature: "test.foreign(Tensor x) -> out", InferMeta: likeX},
 		op.Def{Signature: "removed(Tensor x) -> out", InferMeta: likeX, Traits: op.Unsaved},
-		op.Def{Signature: "grown(Tensor x, int old = 1, int added = 2) -> out", InferMeta: likeX, UnsavedAttrs: []string{"added"}},
+		(&declare.Op{Signature: "grown(Tensor x, int old = 1, int added = 2) -> out", InferMeta: likeX, UnsavedAttrs: []string{"added"}}).Def(),
 	)
 	if err != nil {
 		panic(err)

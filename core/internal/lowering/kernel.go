@@ -4,10 +4,13 @@ package lowering
 import (
 	"errors"
 
+	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 type function func(l *Call) error
@@ -15,18 +18,20 @@ type function func(l *Call) error
 // Kernel returns a kernel that lowers the op to steps once its shapes are known. It may return
 // errors.ErrUnsupported to leave these arguments to the next kernel, as reading unknown contents also does.
 func Kernel(dtypes tensor.DTypes, lower func(l *Call) error) op.Kernel {
-	return op.Kernel{Backend: op.Device, DTypes: dtypes, Lowering: function(lower)}
+	k := op.Kernel{Backend: op.Device, DTypes: dtypes}
+	hidden.Of(&k).Lowering = function(lower)
+	return k
 }
 
 // Run calls a device kernel. Operands and results have a buffer for each tensor in them; a result that the
 // kernel did not write has none.
 func Run(k op.Kernel, memory driver.Allocator, args *op.Args, operands [][]driver.Buffer, resultTypes []ir.Type) (steps []driver.Step, results [][]driver.Buffer, err error) {
-	lower, ok := k.Lowering.(function)
+	lower, ok := hidden.Of(&k).Lowering.(function)
 	if !ok {
 		return nil, nil, errors.New("its device kernel has no steps: make the kernel with op.OnHost")
 	}
 	l := &Call{Args: args, memory: memory, operands: operands, resultTypes: resultTypes, results: make([][]driver.Buffer, len(resultTypes))}
-	if err := op.Guard(func() error { return lower(l) }); err != nil {
+	if err := abort.Guard(func() error { return lower(l) }); err != nil {
 		return nil, nil, err
 	}
 	return append(l.steps, l.narrowings...), l.results, nil
@@ -54,7 +59,7 @@ var ByFormula = Kernel(tensor.Floats, func(l *Call) error {
 		terms = append(terms, formula.Input(len(inputs)))
 		inputs = append(inputs, l.InAs(p.Name, ComputeType(dtype)))
 	}
-	if !l.Schema.Formula(l.Args, &formula, terms) {
+	if !declare.Of(l.Schema).Formula(l.Args, &formula, terms) {
 		return errors.ErrUnsupported
 	}
 	l.Map(l.OutAs(l.Schema.Results[0].Name, ComputeType(dtype)), formula, inputs...)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/backward"
 	"github.com/pir/pir/core/internal/ops/builtin"
@@ -29,7 +30,7 @@ import (
 
 // Registry returns the built-in ops.
 var Registry = sync.OnceValue(func() *op.Registry {
-	registry, err := op.NewRegistry(markPrimitives(addFormulaKernels(slices.Concat(
+	registry, err := op.NewRegistry(declare.Defs(markPrimitives(addFormulaKernels(slices.Concat(
 		builtin.Defs(),
 		control.Defs(),
 		collective.Defs(),
@@ -47,7 +48,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		quant.Defs(),
 		detect.Defs(),
 		fused.Defs(),
-	)))...)
+	)))...)...)
 	if err == nil {
 		registry, err = registry.With(backward.Defs(registry)...)
 	}
@@ -57,7 +58,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 	return registry
 })
 
-func addFormulaKernels(defs []op.Def) []op.Def {
+func addFormulaKernels(defs []declare.Op) []declare.Op {
 	for i, def := range defs {
 		if def.Formula != nil {
 			defs[i].Kernels = slices.Concat([]op.Kernel{lowering.ByFormula}, def.Kernels)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 )
@@ -26,7 +27,7 @@ var primitives = strings.Fields(`
 	matmul einsum kron`)
 
 // markPrimitives gives the primitives their trait, and lets every other op that has a formula decompose by it.
-func markPrimitives(defs []op.Def) []op.Def {
+func markPrimitives(defs []declare.Op) []declare.Op {
 	for i := range defs {
 		def := &defs[i]
 		switch name, _, _ := strings.Cut(def.Signature, "("); {

@@ -16,6 +16,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // rig holds the buffers of the steps of one test.
@@ -32,7 +33,7 @@ func newRig(t *testing.T) *rig {
 	device, err := gpu.Open(gpu.Options{Validate: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
-	return &rig{T: t, accelerator: device.Accelerator(), random: rand.New(rand.NewPCG(1, 2)), buffers: []*tensor.Tensor{tensor.Vector[bool]()}}
+	return &rig{T: t, accelerator: (*hidden.Of(device)).Accelerator(), random: rand.New(rand.NewPCG(1, 2)), buffers: []*tensor.Tensor{tensor.Vector[bool]()}}
 }
 
 func (r *rig) add(t *tensor.Tensor) driver.Buffer {

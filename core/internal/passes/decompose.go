@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -69,7 +70,7 @@ func (d *decomposer) apply(r *rewrite.Rewriter, in *op.Args) (values []*ir.Value
 			d.settle(r.Context, in.Value(p.Name))
 		}
 	}
-	err := op.Guard(func() error {
+	err := abort.Guard(func() error {
 		values = in.Schema.Decompose(r.Builder, r.Registry.Args(in.Op)) // which reads the settled types
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -94,7 +95,7 @@ func TestRulesMatchKernelsAtExtremes(t *testing.T) {
 	}
 	for _, schema := range core.Registry().All() {
 		takesOnlyX := !slices.ContainsFunc(schema.Params[min(len(schema.Params), 1):], func(p op.Param) bool { return p.Default == nil })
-		if schema.Formula != nil && schema.Decompose != nil && takesOnlyX && schema.Name != "pd_op.increment" {
+		if declare.Of(schema).Formula != nil && schema.Decompose != nil && takesOnlyX && schema.Name != "pd_op.increment" {
 			calls = append(calls, []any{schema.Name})
 		}
 	}

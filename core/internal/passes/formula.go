@@ -3,6 +3,8 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/ops/fused"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -19,10 +21,10 @@ type formula struct {
 // formulaOf reports false unless the op is a formula whose inputs and result are all float32, or all float64.
 // 16-bit floats are left out since each op rounds them.
 func formulaOf(in *op.Args) (f formula, ok bool) {
-	if in == nil || in.Schema.Formula == nil && in.Op.Name != fused.MapOp {
+	if in == nil || declare.Of(in.Schema).Formula == nil && in.Op.Name != fused.MapOp {
 		return f, false
 	}
-	err := op.Guard(func() error {
+	err := abort.Guard(func() error {
 		if in.Op.Name == fused.MapOp {
 			f.expr, f.inputs = fused.FormulaOf(in), slices.Clone(in.Value("x").Op().Operands())
 			ok = in.Value("x").Op().Name == ir.CombineOp
@@ -32,7 +34,7 @@ func formulaOf(in *op.Args) (f formula, ok bool) {
 		for i, name := range tensorOperands(in) {
 			f.inputs, terms = append(f.inputs, in.Value(name)), append(terms, f.expr.Input(i))
 		}
-		ok = in.Schema.Formula(in, &f.expr, terms)
+		ok = declare.Of(in.Schema).Formula(in, &f.expr, terms)
 		return nil
 	})
 	dtype := in.Op.Result(0).Type.DType

@@ -3,6 +3,7 @@ package prim
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
 )
@@ -18,7 +19,7 @@ var ByFormula = One(func(in Args) Term {
 			inputs = append(inputs, in.In(p.Name).As(in.Out().DType).Wide())
 		}
 	}
-	if !in.Schema.Formula(in.Args, &formula, reads) {
+	if !declare.Of(in.Schema).Formula(in.Args, &formula, reads) {
 		return Term{}
 	}
 	return Evaluate(formula, inputs, Activate)

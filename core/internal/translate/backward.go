@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/autodiff"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -16,7 +17,7 @@ const gradientMark = "@GRAD"
 
 // gradientOp translates a *_grad op, which has the attributes of its forward op and the slots that it needs of that.
 // It translates the forward op from those and differentiates it, so that every legacy form has its gradient.
-func (t *importer) gradientOp(n *node, schema *op.Schema, form *op.Legacy) error {
+func (t *importer) gradientOp(n *node, schema *op.Schema, form *declare.Legacy) error {
 	forward := t.forwardNode(n, form)
 	var targets []*variable
 	var sources []*ir.Value
@@ -74,7 +75,7 @@ func (t *importer) seeds(n *node, results map[string][]*ir.Value) []autodiff.See
 
 // forwardNode returns the forward op of a *_grad op. Which of the slots that are passed on were outputs only
 // its declaration knows, so each counts as both.
-func (t *importer) forwardNode(n *node, form *op.Legacy) *node {
+func (t *importer) forwardNode(n *node, form *declare.Legacy) *node {
 	desc := *n.Op
 	desc.Type = form.Type
 	forward := &node{Op: &desc, inputs: map[string][]*variable{}, outputs: map[string][]*variable{}}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -20,11 +21,11 @@ type opImport struct {
 	legacy.Import
 	node    *node
 	schema  *op.Schema
-	form    *op.Legacy
+	form    *declare.Legacy
 	emitted bool
 }
 
-func (t *importer) declaredOp(n *node, schema *op.Schema, form *op.Legacy) error {
+func (t *importer) declaredOp(n *node, schema *op.Schema, form *declare.Legacy) error {
 	m := &opImport{importer: t, node: n, schema: schema, form: form}
 	before := t.block.Last()
 	m.build()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -24,7 +25,7 @@ type opExport struct {
 	*exporter
 	legacy.Export
 	in   *op.Args
-	form *op.Legacy
+	form *declare.Legacy
 }
 
 // exportDeclared writes an op in its legacy form, or failing that as its decomposition.
@@ -75,10 +76,10 @@ func (e *exporter) newExport(in *op.Args) *opExport {
 
 // describe fills in the legacy op, or the values that replace it.
 func (m *opExport) describe() error {
-	if len(m.in.Schema.Legacy) == 0 {
+	if len(declare.Of(m.in.Schema).Legacy) == 0 {
 		return errNoForm
 	}
-	m.form = &m.in.Schema.Legacy[0]
+	m.form = &declare.Of(m.in.Schema).Legacy[0]
 	m.Type = m.form.Type
 	target := m.target()
 	if target == nil && m.form.Export == nil {

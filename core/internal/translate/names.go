@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/declare"
 )
 
 // listMark ends the name of a slot that holds a list of one-element tensors.
 const listMark = "[]"
 
 // legacyNames returns the slots and attributes that may stand for a name of a signature, strongest first.
-func legacyNames(form *op.Legacy, name string) []string {
+func legacyNames(form *declare.Legacy, name string) []string {
 	switch given := form.Names[name]; given {
 	case "":
 		return []string{camelCase(name), name}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
@@ -69,7 +70,7 @@ func (e *exporter) block() *programdesc.Block { return e.desc.Blocks[e.index] }
 
 func (e *exporter) exportBlock(b *ir.Block) {
 	for o := range b.Ops() {
-		err := op.Guard(func() error { return e.exportOp(o, nil) })
+		err := abort.Guard(func() error { return e.exportOp(o, nil) })
 		if err != nil && e.refusals[o.Name] == nil {
 			e.refusals[o.Name] = err
 		}

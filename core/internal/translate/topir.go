@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -48,7 +50,7 @@ func ToPIR(desc *programdesc.Program, registry *op.Registry) (*ir.Program, error
 
 func (t *importer) translateBlock(source *block) error {
 	for i, n := range source.nodes {
-		err := op.Guard(func() error { return t.translateOp(n) })
+		err := abort.Guard(func() error { return t.translateOp(n) })
 		if err == nil {
 			err = t.b.Err()
 		}
@@ -70,11 +72,11 @@ func (t *importer) translateOp(n *node) error {
 	case n.isBranch():
 		return t.branch(n)
 	}
-	if schema, form := t.registry.LookupLegacy(n.Type); schema != nil && len(n.bodies) == 0 {
+	if schema, form := declare.LookupLegacy(t.registry, n.Type); schema != nil && len(n.bodies) == 0 {
 		return t.declaredOp(n, schema, form)
 	}
 	if forward, isGradient := strings.CutSuffix(n.Type, "_grad"); isGradient && len(n.bodies) == 0 {
-		if schema, form := t.registry.LookupLegacy(forward); schema != nil && (schema.Gradient != nil || schema.Decompose != nil) {
+		if schema, form := declare.LookupLegacy(t.registry, forward); schema != nil && (schema.Gradient != nil || schema.Decompose != nil) {
 			return t.gradientOp(n, schema, form)
 		}
 	}

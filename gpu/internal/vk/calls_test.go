@@ -14,6 +14,8 @@ import (
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/gpu/internal/engine"
 	"github.com/pir/pir/gpu/internal/vk"
+	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 	"github.com/pir/pir/internal/randmodel"
 )
 
@@ -35,6 +37,12 @@ func watch(t *testing.T) watched {
 	return watched{t, instance, device}
 }
 
+func (w watched) asDevice() core.Device {
+	device := new(hidden.Part[driver.Hardware])
+	*hidden.Of(device) = w.device
+	return device
+}
+
 const width = 64
 
 // session sums each row of a matrix times a weight of ones.
@@ -46,7 +54,7 @@ func (w watched) session() *core.Session {
 	weight := (&randmodel.Graph{Model: model}).Constant(ones(width))
 	b.Op("fetch", b.Value("sum", b.Value("matmul", x, weight), []int{1}), "out", 0)
 	require.NoError(w, b.Err())
-	session, err := core.NewSession(model, core.Options{Device: w.device})
+	session, err := core.NewSession(model, core.Options{Device: w.asDevice()})
 	require.NoError(w, err)
 	return session
 }
@@ -99,7 +107,7 @@ func TestAWarmRunIsOneSubmitAndANewSizeCompilesNothing(t *testing.T) {
 func TestResidentsStayOnTheDevice(t *testing.T) {
 	w := watch(t)
 	session := w.session()
-	x, err := core.Upload(t.Context(), w.device, ones(3))
+	x, err := core.Upload(t.Context(), w.asDevice(), ones(3))
 	require.NoError(t, err)
 	run := func() {
 		outputs, err := session.RunResident(t.Context(), map[string]*core.Resident{"x": x})

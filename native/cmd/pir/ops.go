@@ -2,11 +2,11 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -51,7 +51,7 @@ func (o *opsCommand) Run(c *console) error {
 func (o *opsCommand) describeOne(c *console) error {
 	schema := core.Registry().Lookup(o.Name)
 	if schema == nil {
-		schema, _ = core.Registry().LookupLegacy(o.Name)
+		schema = core.Registry().LookupLegacy(o.Name)
 	}
 	if schema == nil {
 		return fmt.Errorf("there is no op %s: pir ops lists them all", o.Name)
@@ -82,9 +82,9 @@ func (o *opsCommand) describeOne(c *console) error {
 func describeOp(schema *op.Schema) opReport {
 	report := opReport{
 		Name: schema.Name, Signature: schema.String(), InPlace: len(schema.InPlace) > 0,
-		Legacy: []string{}, Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
+		Legacy: append([]string{}, schema.LegacyTypes()...), Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
 		Gradient: schema.Gradient != nil, Primitive: schema.Traits.Has(op.Primitive),
-		Shard: schema.Shard != nil || schema.Traits.Has(op.Elementwise),
+		Shard: shard.HasRule(schema),
 	}
 	var dtypes tensor.DTypes
 	for _, kernel := range schema.Kernels {
@@ -92,11 +92,6 @@ func describeOp(schema *op.Schema) opReport {
 	}
 	if dtypes != 0 {
 		report.DTypes = dtypes.String()
-	}
-	for _, form := range schema.Legacy {
-		if form.Type != "" && !slices.Contains(report.Legacy, form.Type) {
-			report.Legacy = append(report.Legacy, form.Type)
-		}
 	}
 	return report
 }

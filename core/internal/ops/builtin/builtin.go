@@ -6,16 +6,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{parameter, combine, split, slice, yield, data, feed, feedWithPlace, fetch, shadowOutput}
+func Defs() []declare.Op {
+	return []declare.Op{parameter, combine, split, slice, yield, data, feed, feedWithPlace, fetch, shadowOutput}
 }
 
-var parameter = op.Def{
+var parameter = declare.Op{
 	Signature: "builtin.parameter(str parameter_name) -> out",
 	InferMeta: inferDeclared,
 }
@@ -30,7 +31,7 @@ func inferDeclared(m *op.Meta) error {
 	return nil
 }
 
-var combine = op.Def{
+var combine = declare.Op{
 	Signature: "builtin.combine(Any... x) -> Tensor[] out",
 	InferMeta: func(m *op.Meta) error {
 		for i, item := range m.Types("x") {
@@ -43,7 +44,7 @@ var combine = op.Def{
 	},
 }
 
-var split = op.Def{
+var split = declare.Op{
 	Signature: "builtin.split(Tensor[] x) -> Any... out",
 	InferMeta: func(m *op.Meta) error {
 		m.SetList("out", m.Types("x"))
@@ -51,7 +52,7 @@ var split = op.Def{
 	},
 }
 
-var slice = op.Def{
+var slice = declare.Op{
 	Signature: "builtin.slice(Tensor[] x, int index) -> out",
 	InferMeta: func(m *op.Meta) error {
 		items, index := m.Types("x"), m.Int("index")
@@ -63,7 +64,7 @@ var slice = op.Def{
 	},
 }
 
-var yield = op.Def{
+var yield = declare.Op{
 	Signature: "cf.yield(Any... x)",
 	Traits:    op.SideEffect,
 	InferMeta: func(*op.Meta) error { return nil },

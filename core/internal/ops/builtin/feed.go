@@ -2,31 +2,32 @@ package builtin
 
 import (
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 )
 
-var data = op.Def{
+var data = declare.Op{
 	Signature: "data(str name, const IntArray shape, DataType dtype, Place place = any) -> out",
 	Traits:    op.Feed,
-	Legacy:    []op.Legacy{{Type: "data"}},
+	Legacy:    []declare.Legacy{{Type: "data"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DataType("dtype"), m.Ints("shape"))
 		return nil
 	},
 }
 
-var feed = op.Def{
+var feed = declare.Op{
 	Signature: "feed(str name, int col) -> out",
 	Traits:    op.Feed,
 	InferMeta: inferDeclared,
 }
 
 // Paddle's feed_with_place has no name or shape of its own: both are those of the variable that it writes.
-var feedWithPlace = op.Def{
+var feedWithPlace = declare.Op{
 	Signature: "feed_with_place(int64 index, DataType dtype, Place place = any, str name = \"\") -> out",
 	Traits:    op.Feed,
-	Legacy: []op.Legacy{{Type: "feed_with_place", Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "feed_with_place", Import: func(m *legacy.Import) {
 		for _, name := range m.OutputNames["out"] {
 			m.Args["name"] = name
 		}
@@ -37,7 +38,7 @@ var feedWithPlace = op.Def{
 	},
 }
 
-var fetch = op.Def{
+var fetch = declare.Op{
 	Signature: "fetch(Any x, str name, int col) -> Any out",
 	Traits:    op.Fetch | op.SideEffect,
 	InferMeta: func(m *op.Meta) error {
@@ -48,9 +49,9 @@ var fetch = op.Def{
 }
 
 // builtin.shadow_output gives a value a name by which it can be fetched.
-var shadowOutput = op.Def{
+var shadowOutput = declare.Op{
 	Signature: "builtin.shadow_output(Any x, str output_name)",
-	Legacy: []op.Legacy{{Type: "shadow_output", Names: op.Names{"output_name": "name"}, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "shadow_output", Names: op.Names{"output_name": "name"}, Import: func(m *legacy.Import) {
 		m.Emit()
 		m.SetOutput("out", m.Input("x"))
 	}}},

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
 )
 
 // Defs returns the family's declarations. Every one has a side effect: all ranks must reach it, in one order.
-func Defs() []op.Def {
+func Defs() []declare.Op {
 	defs := slices.Concat(reductions(), movers(), pointToPoint())
 	for i := range defs {
 		defs[i].Traits |= op.SideEffect
@@ -20,13 +21,13 @@ func Defs() []op.Def {
 }
 
 // dropped marks an op that Paddle 3.2.2 no longer has.
-func dropped(def op.Def) op.Def {
+func dropped(def declare.Op) declare.Op {
 	def.Traits |= op.Unsaved
 	return def
 }
 
 // withoutStream marks an op from which Paddle 3.2.2 has dropped use_calc_stream.
-func withoutStream(def op.Def) op.Def {
+func withoutStream(def declare.Op) declare.Op {
 	def.UnsavedAttrs = []string{"use_calc_stream"}
 	return def
 }
@@ -39,19 +40,19 @@ const (
 	modelParallel = "bool use_calc_stream = true, bool use_model_parallel = true"
 )
 
-// declare returns an op whose legacy form has the same name.
-func declare(signature string, infer func(*op.Meta) error) op.Def {
+// newOp returns an op whose legacy form has the same name.
+func newOp(signature string, infer func(*op.Meta) error) declare.Op {
 	name, _, _ := strings.Cut(signature, "(")
-	return op.Def{Signature: signature, Legacy: []op.Legacy{{Type: name}}, InferMeta: infer}
+	return declare.Op{Signature: signature, Legacy: []declare.Legacy{{Type: name}}, InferMeta: infer}
 }
 
 // unary returns an op from x to out.
-func unary(name string, infer func(*op.Meta) error, attrs ...string) op.Def {
-	return declare(name+"(Tensor x, "+strings.Join(attrs, ", ")+") -> out", infer)
+func unary(name string, infer func(*op.Meta) error, attrs ...string) declare.Op {
+	return newOp(name+"(Tensor x, "+strings.Join(attrs, ", ")+") -> out", infer)
 }
 
 // shapeKeeping returns an op whose result is like its operand, and may overwrite it.
-func shapeKeeping(name string, attrs ...string) op.Def {
+func shapeKeeping(name string, attrs ...string) declare.Op {
 	def := unary(name, infermeta.Unchanged, attrs...)
 	def.InPlace = op.Names{"out": "x"}
 	// In Paddle 2.6.2 some of these work only in place.

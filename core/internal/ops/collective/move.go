@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -12,7 +13,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-func movers() []op.Def {
+func movers() []declare.Op {
 	const root, rank = "int root = 0", "int rank = 0"
 	partial := shapeKeeping("partial_allgather", nranks, rank, ring, calcStream)
 	partial.InferMeta = func(m *op.Meta) error {
@@ -20,7 +21,7 @@ func movers() []op.Def {
 		return checkPart(m, m.Shape("x"), "rank", "nranks")
 	}
 	split := unary("c_split", withRank(inferScattered(-1)), rank, nranks, ring, calcStream, "bool use_model_parallel = true")
-	return []op.Def{
+	return []declare.Op{
 		local(shapeKeeping("nop"), lowering.View),
 		local(shapeKeeping("c_identity", ring, modelParallel), lowering.View),
 		local(withoutStream(split), op.OnHost(tensor.AllDTypes, splitColumns)),
@@ -36,7 +37,7 @@ func movers() []op.Def {
 }
 
 // local gives a kernel to an op that needs no other rank.
-func local(def op.Def, kernel op.Kernel) op.Def {
+func local(def declare.Op, kernel op.Kernel) declare.Op {
 	def.Kernels = []op.Kernel{kernel}
 	return def
 }

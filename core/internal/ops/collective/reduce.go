@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -29,9 +29,9 @@ var reduceTypes = []reduction{
 	{name: "all", combiner: driver.CombineMin, logical: true},
 }
 
-func reductions() []op.Def {
+func reductions() []declare.Op {
 	const reduceType = "int reduce_type = 0"
-	defs := []op.Def{
+	defs := []declare.Op{
 		communicating(shapeKeeping("reduce", ring, "int root_id = 0", reduceType), byAttribute(reduction.toRoot)),
 		communicating(shapeKeeping("all_reduce", ring, reduceType), byAttribute(reduction.toAll)),
 		dropped(communicating(unary("c_reducescatter", inferScattered(0), ring, nranks, calcStream), reduceTypes[0].scatter)),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -24,7 +25,7 @@ type onRing struct {
 var errNoRank = errors.New("it needs other ranks: give the session Options.Rank, or the command --ranks or --mpi")
 
 // communicating gives an op a kernel that works on its ring.
-func communicating(def op.Def, run func(r *onRing) error) op.Def {
+func communicating(def declare.Op, run func(r *onRing) error) declare.Op {
 	def.Traits |= op.Communicates
 	def.Kernels = []op.Kernel{op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
 		r, err := enter(c)

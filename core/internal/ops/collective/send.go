@@ -3,6 +3,7 @@ package collective
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -10,18 +11,18 @@ import (
 	"github.com/pir/pir/internal/ranks"
 )
 
-func pointToPoint() []op.Def {
+func pointToPoint() []declare.Op {
 	const (
 		peer     = ring + ", int peer = 0"
 		expected = peer + ", DataType dtype = float32, int[] out_shape = {}"
 		part     = "int num = 1, int id = 0"
 		dynamic  = calcStream + ", bool dynamic_shape = false"
 	)
-	return []op.Def{
-		communicating(declare("send_v2(Tensor x, "+peer+", "+dynamic+")", func(*op.Meta) error { return nil }), sendWhole),
-		communicating(declare("recv_v2("+expected+", "+dynamic+") -> out", inferReceived), receiveWhole),
-		communicating(withoutStream(declare("partial_send(Tensor x, "+peer+", "+calcStream+", "+part+")", inferPartSent)), sendPart),
-		communicating(declare("partial_recv("+expected+", "+part+") -> out", inferPartReceived), receivePart),
+	return []declare.Op{
+		communicating(newOp("send_v2(Tensor x, "+peer+", "+dynamic+")", func(*op.Meta) error { return nil }), sendWhole),
+		communicating(newOp("recv_v2("+expected+", "+dynamic+") -> out", inferReceived), receiveWhole),
+		communicating(withoutStream(newOp("partial_send(Tensor x, "+peer+", "+calcStream+", "+part+")", inferPartSent)), sendPart),
+		communicating(newOp("partial_recv("+expected+", "+part+") -> out", inferPartReceived), receivePart),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -21,10 +22,10 @@ const MaxArrayLen = 1 << 24
 // gap fills the places of an array that a write past its end skipped.
 var gap = tensor.Vector[float32]()
 
-var createArray = op.Def{
+var createArray = declare.Op{
 	Signature: "create_array(DataType dtype) -> Any out",
 	// A legacy array starts out empty.
-	Legacy: []op.Legacy{{WriteOnly: true, Export: export.AsNamed}},
+	Legacy: []declare.Legacy{{WriteOnly: true, Export: export.AsNamed}},
 	InferMeta: func(m *op.Meta) error {
 		declared := m.Declared("out")
 		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: cmp.Or(m.DataType("dtype"), declared.DType), Shape: declared.Shape})
@@ -33,10 +34,10 @@ var createArray = op.Def{
 	Kernels: onHost(func(*op.Call) error { return nil }),
 }
 
-var assignArray = op.Def{
+var assignArray = declare.Op{
 	Signature: "assign_array(Any array) -> Any out",
 	InPlace:   op.Names{"out": "array"},
-	Legacy:    []op.Legacy{{Type: "assign", WriteOnly: true, Names: op.Names{"array": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "assign", WriteOnly: true, Names: op.Names{"array": "X"}}},
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		c.SetList("out", c.Tensors("array"))
@@ -45,9 +46,9 @@ var assignArray = op.Def{
 	Gradient: adjoint.Identity,
 }
 
-var arrayLength = op.Def{
+var arrayLength = declare.Op{
 	Signature: "array_length(Any array) -> out",
-	Legacy:    []op.Legacy{{Type: "lod_array_length", Names: op.Names{"array": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "lod_array_length", Names: op.Names{"array": "X"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", tensor.Int64, tensor.Shape{1})
 		return wantArray(m)
@@ -58,18 +59,18 @@ var arrayLength = op.Def{
 	}),
 }
 
-var arrayRead = op.Def{
+var arrayRead = declare.Op{
 	Signature: "array_read(Any array, Scalar(int64) i) -> out",
-	Legacy:    []op.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
 	InferMeta: inferElement,
 	Kernels:   onHost(func(c *op.Call) error { return readElement(c, c.Int("i")) }),
 	Gradient:  gradArrayRead,
 }
 
-var arrayWrite = op.Def{
+var arrayWrite = declare.Op{
 	Signature: "array_write_(Any array, Tensor x, Tensor i) -> Any out",
 	InPlace:   op.Names{"out": "array"},
-	Legacy: []op.Legacy{{Type: "write_to_array", Names: op.Names{"array": "-"}, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "write_to_array", Names: op.Names{"array": "-"}, Import: func(m *legacy.Import) {
 		m.Args["array"] = m.Previous("Out")
 	}, Export: func(in *op.Args, m *legacy.Export) {
 		m.Previous["Out"] = in.Value("array")
@@ -104,7 +105,7 @@ func withElement(array []*tensor.Tensor, i int, x *tensor.Tensor) []*tensor.Tens
 	return array
 }
 
-var arrayPop = op.Def{
+var arrayPop = declare.Op{
 	Signature: "array_pop(Any array, int index = -1) -> Any array_out, out",
 	InPlace:   op.Names{"array_out": "array"},
 	Traits:    op.Mutates,
@@ -123,7 +124,7 @@ var arrayPop = op.Def{
 	}),
 }
 
-var sliceArray = op.Def{
+var sliceArray = declare.Op{
 	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
 	Legacy:    legacySlice(export.AsNamed),
 	InferMeta: inferSameArray,
@@ -136,7 +137,7 @@ var sliceArray = op.Def{
 	}),
 }
 
-var sliceArrayDense = op.Def{
+var sliceArrayDense = declare.Op{
 	Signature: "slice_array_dense(Any array, IntArray starts) -> out",
 	Legacy: legacySlice(func(_ *op.Args, m *legacy.Export) {
 		m.Attrs["decrease_axis"] = ir.IntArray{0}
@@ -149,8 +150,8 @@ var sliceArrayDense = op.Def{
 	Gradient: gradSliceArrayDense,
 }
 
-func legacySlice(adjust func(*op.Args, *legacy.Export)) []op.Legacy {
-	return []op.Legacy{{
+func legacySlice(adjust func(*op.Args, *legacy.Export)) []declare.Legacy {
+	return []declare.Legacy{{
 		Type: "slice", WriteOnly: true,
 		Names: op.Names{"array": "Input", "starts": "StartsTensor|StartsTensorList[]|starts", "ends": "EndsTensor|EndsTensorList[]|ends"},
 		Export: func(in *op.Args, m *legacy.Export) {
@@ -201,9 +202,9 @@ func readElement(c *op.Call, i int) error {
 }
 
 // array_to_tensor joins the elements, and gives the size of each along the axis.
-var arrayToTensor = op.Def{
+var arrayToTensor = declare.Op{
 	Signature: "array_to_tensor(Any array, int axis = 0, bool use_stack = false) -> out, out_index",
-	Legacy: []op.Legacy{{Type: "tensor_array_to_tensor", Names: op.Names{"array": "X"}, Export: func(in *op.Args, m *legacy.Export) {
+	Legacy: []declare.Legacy{{Type: "tensor_array_to_tensor", Names: op.Names{"array": "X"}, Export: func(in *op.Args, m *legacy.Export) {
 		if in.Op.Result(1).NumUses() > 0 {
 			m.Refuse("it never writes the sizes")
 		}

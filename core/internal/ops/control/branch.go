@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 )
 
-var branch = op.Def{
+var branch = declare.Op{
 	Signature: "if(Tensor cond) -> Any... out",
 	InferMeta: func(m *op.Meta) error {
 		results, err := joinAll(m.InferRegion(0, nil), m.InferRegion(1, nil))
@@ -27,9 +28,9 @@ var branch = op.Def{
 }
 
 // select_input gives the operand of x whose position is in mask.
-var selectInput = op.Def{
+var selectInput = declare.Op{
 	Signature: "select_input(Tensor mask, Any... x) -> Any out",
-	Legacy:    []op.Legacy{{Type: "select_input"}},
+	Legacy:    []declare.Legacy{{Type: "select_input"}},
 	InferMeta: inferSelect,
 	Kernels: onHost(func(c *op.Call) error {
 		i, err := selected(c.Args)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -12,20 +13,20 @@ import (
 )
 
 // A library has no terminal of its own, so print only passes its operand on. Fetch the value to see it.
-var printTensor = op.Def{
+var printTensor = declare.Op{
 	Signature: `print(Tensor in, int first_n = -1, str message = "", int summarize = 20, bool print_tensor_name = true,
 		bool print_tensor_type = true, bool print_tensor_shape = true, bool print_tensor_layout = true,
 		bool print_tensor_lod = true, str print_phase = "BOTH", bool is_forward = true) -> out`,
-	Legacy:    []op.Legacy{{Type: "print"}},
+	Legacy:    []declare.Legacy{{Type: "print"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
-var assertion = op.Def{
+var assertion = declare.Op{
 	Signature: "assert(Tensor cond, Tensor[]? data, int64 summarize = -1)",
 	Traits:    op.SideEffect,
-	Legacy:    []op.Legacy{{Type: "assert"}},
+	Legacy:    []declare.Legacy{{Type: "assert"}},
 	InferMeta: func(*op.Meta) error { return nil },
 	Kernels: onHost(func(c *op.Call) error {
 		if slices.Contains(tensor.Values[bool](c.Tensor("cond")), false) {
@@ -36,9 +37,9 @@ var assertion = op.Def{
 }
 
 // depend orders x after dep, which a program that runs in order needs nothing for.
-var depend = op.Def{
+var depend = declare.Op{
 	Signature: "depend(Tensor x, Tensor[]? dep) -> out",
-	Legacy:    []op.Legacy{{Type: "depend"}},
+	Legacy:    []declare.Legacy{{Type: "depend"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,

@@ -1,7 +1,7 @@
 // Package control declares branches, loops and tensor arrays, and the ops that check a program as it runs.
 package control
 
-import "github.com/pir/pir/core/op"
+import "github.com/pir/pir/core/internal/declare"
 
 // The ops with regions.
 const (
@@ -10,8 +10,8 @@ const (
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		branch, selectInput, loop,
 		createArray, assignArray, arrayLength, arrayRead, arrayWrite, arrayPop, sliceArray, sliceArrayDense, arrayToTensor,
 		printTensor, assertion, depend,

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
 
 // The body of a while takes the loop values, and yields the next condition and the next values.
-var loop = op.Def{
+var loop = declare.Op{
 	Signature: "while(Tensor cond, Any... x) -> Any... out",
 	InferMeta: inferLoop,
 	Kernels:   onHost(runLoop),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -16,10 +17,10 @@ import (
 
 // Values never change, so every kind of copy is its operand.
 
-var assign = op.Def{
+var assign = declare.Op{
 	Signature: "assign(Tensor x) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy: []op.Legacy{{Type: "assign", Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "assign", Import: func(m *legacy.Import) {
 		if array := m.Array("X"); array != nil {
 			m.SetOutput("Out", m.B.Value("assign_array", array))
 		}
@@ -30,7 +31,7 @@ var assign = op.Def{
 	Shard:     sharding.Additive,
 }
 
-var assignOut = op.Def{
+var assignOut = declare.Op{
 	Signature: "assign_out_(Tensor x, Tensor output) -> out",
 	InPlace:   op.Names{"out": "output"},
 	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
@@ -41,19 +42,19 @@ var assignOut = op.Def{
 	Gradient:  adjoint.Identity,
 }
 
-var shareData = op.Def{
+var shareData = declare.Op{
 	Signature: "share_data(Tensor x) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "share_data"}},
+	Legacy:    []declare.Legacy{{Type: "share_data"}},
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
-func memcpy(name string) op.Def {
-	return op.Def{
+func memcpy(name string) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, int dst_place_type = 0) -> out",
-		Legacy:    []op.Legacy{{Type: name}},
+		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: inferCopy,
 		Kernels:   []op.Kernel{lowering.View},
 		Gradient:  adjoint.Identity,
@@ -66,16 +67,16 @@ func inferCopy(m *op.Meta) error {
 	return nil
 }
 
-var assignValue = op.Def{
+var assignValue = declare.Op{
 	Signature: "assign_value(int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
-	Legacy: []op.Legacy{{Type: "assign_value", Export: exportAssignValue, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "assign_value", Export: exportAssignValue, Import: func(m *legacy.Import) {
 		m.Args["values"] = m.Values()
 	}}},
 	InferMeta: inferAssignValue,
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }
 
-var assignValueInPlace = op.Def{
+var assignValueInPlace = declare.Op{
 	Signature: "assign_value_(Tensor output, int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
 	InPlace:   op.Names{"out": "output"},
 	Legacy:    asPlain("assign_value", "shape", "dtype", "values"),

@@ -1,11 +1,11 @@
 // Package create declares the ops that make tensors: constants, ranges, masks, random numbers and copies.
 package create
 
-import "github.com/pir/pir/core/op"
+import "github.com/pir/pir/core/internal/declare"
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		full, fullInPlace, fullIntArray, fullWithTensor, fullLike, fullBatchSizeLike, fill, empty, emptyLike,
 		assign, assignOut, assignValue, assignValueInPlace, shareData,
 		memcpy("memcpy"), memcpy("memcpy_d2h"), memcpy("memcpy_h2d"),

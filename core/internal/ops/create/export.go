@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -44,7 +45,7 @@ func exportAssignValue(in *op.Args, m *legacy.Export) {
 }
 
 // asPlain is the legacy form of an op that is another one, but for an operand that it overwrites.
-func asPlain(name string, attrs ...string) []op.Legacy {
+func asPlain(name string, attrs ...string) []declare.Legacy {
 	return export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
 		args := ir.Named{}
 		for _, attr := range attrs {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -19,14 +20,14 @@ import (
 // maxInferred is the length up to which infer-meta works out the contents of a result.
 const maxInferred = 128
 
-var full = op.Def{
+var full = declare.Op{
 	Signature: "full(const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
-	Legacy:    []op.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant, Export: exportFull}},
+	Legacy:    []declare.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant, Export: exportFull}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
 }
 
-var fullInPlace = op.Def{
+var fullInPlace = declare.Op{
 	Signature: "full_(Tensor output, const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
 	InPlace:   op.Names{"out": "output"},
 	Legacy:    asPlain("full", "shape", "value", "dtype"),
@@ -35,9 +36,9 @@ var fullInPlace = op.Def{
 	Gradient:  adjoint.Zero,
 }
 
-var fullWithTensor = op.Def{
+var fullWithTensor = declare.Op{
 	Signature: "full_with_tensor(Tensor value, IntArray shape, DataType dtype = float32) -> out",
-	Legacy:    []op.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
+	Legacy:    []declare.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
 	Gradient:  gradFullWithTensor,
@@ -48,7 +49,7 @@ func inferFull(m *op.Meta) error {
 	return cmp.Or(infermeta.WantSizes("shape", shape...), setFilled(m, m.DataType("dtype"), shape))
 }
 
-var fullIntArray = op.Def{
+var fullIntArray = declare.Op{
 	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
 	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("assign_value", []int{len(in.Ints("value"))}, in.Attr("dtype"), in.Attr("value"))
@@ -60,9 +61,9 @@ var fullIntArray = op.Def{
 	Kernels: []op.Kernel{infermeta.Inferred},
 }
 
-var fullLike = op.Def{
+var fullLike = declare.Op{
 	Signature: "full_like(Tensor x, Scalar value, DataType dtype = undefined, Place place = any) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "fill_any_like", Defaults: ir.Attrs{"value": ir.Float32(0)}, Export: exportFullLike},
 		{Type: "fill_zeros_like", Defaults: ir.Attrs{"value": ir.Float32(0)}},
 	},
@@ -75,19 +76,19 @@ var fullLike = op.Def{
 	Shard:     sharding.Elementwise,
 }
 
-var fill = op.Def{
+var fill = declare.Op{
 	Signature: "fill(Tensor x, Scalar value = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "fill_any"}},
+	Legacy:    []declare.Legacy{{Type: "fill_any"}},
 	InferMeta: func(m *op.Meta) error { return setFilled(m, m.DType("x"), m.Shape("x")) },
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
 }
 
-var fullBatchSizeLike = op.Def{
+var fullBatchSizeLike = declare.Op{
 	Signature: "full_batch_size_like(Tensor input, int[] shape, DataType dtype = float32, double value = 0, " +
 		"int input_dim_idx = 0, int output_dim_idx = 0, Place place = cpu) -> out",
-	Legacy: []op.Legacy{{Type: "fill_constant_batch_size_like", Import: importStrValue, Export: exportFull}},
+	Legacy: []declare.Legacy{{Type: "fill_constant_batch_size_like", Import: importStrValue, Export: exportFull}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := batchSizeLike(m)
 		return cmp.Or(err, setFilled(m, m.DataType("dtype"), shape))
@@ -112,14 +113,14 @@ func batchSizeLike(m *op.Meta) (tensor.Shape, error) {
 }
 
 // The contents of an empty tensor are unspecified. Here they are zeros, so that a run can be repeated.
-var empty = op.Def{
+var empty = declare.Op{
 	Signature: "empty(IntArray shape, DataType dtype = float32, Place place = cpu) -> out",
-	Legacy:    []op.Legacy{{Type: "empty", Names: op.Names{"shape": shapeSlots}}},
+	Legacy:    []declare.Legacy{{Type: "empty", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
 	Kernels:   zeroKernels,
 }
 
-var emptyLike = op.Def{
+var emptyLike = declare.Op{
 	Signature: "empty_like(Tensor x, DataType dtype = undefined, Place place = any) -> out",
 	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("full_like", in.Value("x"), 0, in.Attr("dtype"))

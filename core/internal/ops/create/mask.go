@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -13,9 +14,9 @@ import (
 
 var oneHotNames = op.Names{"num_classes": "depth_tensor|depth"}
 
-var oneHot = op.Def{
+var oneHot = declare.Op{
 	Signature: "one_hot(Tensor x, Scalar(int) num_classes) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "one_hot_v2", Names: oneHotNames, Import: importOneHot},
 		{Type: "one_hot", Names: oneHotNames, Import: func(m *legacy.Import) {
 			m.Args["x"] = m.B.Value("squeeze", m.Input("X"), []int{-1}) // its classes end in an axis of 1
@@ -60,9 +61,9 @@ func importOneHot(m *legacy.Import) {
 	m.SetOutput("Out", out)
 }
 
-var sequenceMask = op.Def{
+var sequenceMask = declare.Op{
 	Signature: "sequence_mask(Tensor x, Scalar(int) max_len = -1, DataType out_dtype = int64) -> y",
-	Legacy:    []op.Legacy{{Type: "sequence_mask", Names: op.Names{"max_len": "MaxLenTensor|maxlen"}}},
+	Legacy:    []declare.Legacy{{Type: "sequence_mask", Names: op.Names{"max_len": "MaxLenTensor|maxlen"}}},
 	InferMeta: func(m *op.Meta) error {
 		width := tensor.Unknown
 		if m.Known("max_len") {

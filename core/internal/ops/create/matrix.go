@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -11,9 +12,9 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var eye = op.Def{
+var eye = declare.Op{
 	Signature: "eye(Scalar num_rows, Scalar num_columns = -1, DataType dtype = float32, Place place = any) -> out",
-	Legacy:    []op.Legacy{{Type: "eye"}},
+	Legacy:    []declare.Legacy{{Type: "eye"}},
 	InferMeta: func(m *op.Meta) error {
 		rows, err := infermeta.Size(m, "num_rows")
 		columns := rows
@@ -39,14 +40,14 @@ var (
 )
 
 // triangleIndices declares an op that lists the rows, and then the columns, of the elements on one side of a diagonal.
-func triangleIndices(name, rows, columns string, lower bool) op.Def {
+func triangleIndices(name, rows, columns string, lower bool) declare.Op {
 	triangle := func(in *op.Args) (height, width, offset int) {
 		height, width = in.Int(rows), in.Int(columns)
 		return height, width, min(max(in.Int("offset"), -height), width) // diagonals outside the matrix are all alike
 	}
-	return op.Def{
+	return declare.Op{
 		Signature: fmt.Sprintf("%s(int %s, int %s, int offset = 0, DataType dtype = int64, Place place = any) -> out", name, rows, columns),
-		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"out": "out"}}},
+		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"out": "out"}}},
 		InferMeta: func(m *op.Meta) error {
 			height, width, offset := triangle(m.Args)
 			if _, err := (tensor.Shape{height, width}).Bytes(tensor.Bool); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/ir"
@@ -15,10 +16,10 @@ import (
 
 // With a seed other than 0, the ops of this file give the numbers that Paddle gives on a CPU.
 
-var uniform = op.Def{
+var uniform = declare.Op{
 	Signature: "uniform(IntArray shape, DataType dtype = float32, Scalar min = -1, Scalar max = 1, int seed = 0, Place place = any) -> out",
 	Traits:    op.Random,
-	Legacy: []op.Legacy{{Type: "uniform_random", Names: op.Names{"shape": shapeSlots}, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "uniform_random", Names: op.Names{"shape": shapeSlots}, Import: func(m *legacy.Import) {
 		if count := m.Int("diag_num"); count > 0 {
 			m.B.Fail(fmt.Errorf("diag_num is %d, want 0", count))
 		}
@@ -27,13 +28,13 @@ var uniform = op.Def{
 	Kernels:   uniformKernels,
 }
 
-var uniformBatchSizeLike = op.Def{
+var uniformBatchSizeLike = declare.Op{
 	Signature: "uniform_random_batch_size_like(Tensor input, int[] shape, int input_dim_idx = 0, int output_dim_idx = 0, " +
 		"float min = -1, float max = 1, int seed = 0, int diag_num = 0, int diag_step = 0, float diag_val = 1, " +
 		"DataType dtype = float32) -> out",
 	Traits:    op.Random,
 	KernelKey: "out",
-	Legacy:    []op.Legacy{{Type: "uniform_random_batch_size_like"}},
+	Legacy:    []declare.Legacy{{Type: "uniform_random_batch_size_like"}},
 	InferMeta: func(m *op.Meta) error {
 		if count := m.Int("diag_num"); count > 0 {
 			return fmt.Errorf("diag_num is %d, want 0", count)
@@ -69,10 +70,10 @@ func inPieces[T any](c *op.Call, out []T, fill func(piece []T)) {
 	}
 }
 
-var gaussian = op.Def{
+var gaussian = declare.Op{
 	Signature: "gaussian(IntArray shape, float mean = 0, float std = 1, int seed = 0, DataType dtype = float32, Place place = any) -> out",
 	Traits:    op.Random,
-	Legacy:    []op.Legacy{{Type: "gaussian_random", Names: op.Names{"shape": shapeSlots}}},
+	Legacy:    []declare.Legacy{{Type: "gaussian_random", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float64), runGaussian[float64]),
@@ -86,11 +87,11 @@ func runGaussian[T float32 | float64](c *op.Call) error {
 	return nil
 }
 
-var truncatedGaussian = op.Def{
+var truncatedGaussian = declare.Op{
 	Signature: "truncated_gaussian_random(int[] shape, float mean = 0, float std = 1, int seed = 0, float a = -2, float b = 2, " +
 		"DataType dtype = float32, Place place = any) -> out",
 	Traits: op.Random,
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:     "truncated_gaussian_random",
 		Defaults: ir.Attrs{"std": ir.Float32(1)},
 		Export:   exportTruncatedGaussian,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -11,9 +12,9 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var arange = op.Def{
+var arange = declare.Op{
 	Signature: "arange(Scalar(double) start, Scalar(double) end, Scalar(double) step, DataType dtype = float64, Place place = cpu) -> out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:   "range",
 		Names:  op.Names{"start": "Start|-", "end": "End|-", "step": "Step|-", "dtype": "-"},
 		Export: exportRange,
@@ -68,10 +69,10 @@ func runRange[T int64 | float32 | float64](c *op.Call) error {
 	return nil
 }
 
-var linspace = op.Def{
+var linspace = declare.Op{
 	Signature: "linspace(Tensor start, Tensor stop, Tensor number, DataType dtype = float32, Place place = any) -> out",
 	KernelKey: "out",
-	Legacy:    []op.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
+	Legacy:    []declare.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
 	InferMeta: inferPoints("number"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		spaceEvenly(c)
@@ -79,10 +80,10 @@ var linspace = op.Def{
 	})},
 }
 
-var logspace = op.Def{
+var logspace = declare.Op{
 	Signature: "logspace(Tensor start, Tensor stop, Tensor num, Tensor base, DataType dtype = float32, Place place = any) -> out",
 	KernelKey: "out",
-	Legacy:    []op.Legacy{{Type: "logspace"}},
+	Legacy:    []declare.Legacy{{Type: "logspace"}},
 	InferMeta: inferPoints("num"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		out, base := spaceEvenly(c), bound[float64](c.Args, "base")

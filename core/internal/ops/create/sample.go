@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -15,10 +16,10 @@ import (
 
 // The ops of this file have no seed.
 
-var randint = op.Def{
+var randint = declare.Op{
 	Signature: "randint(int low, int high, IntArray shape, DataType dtype = int64, Place place = any) -> out",
 	Traits:    op.Random,
-	Legacy:    []op.Legacy{{Type: "randint", Names: op.Names{"shape": shapeSlots}}},
+	Legacy:    []declare.Legacy{{Type: "randint", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: func(m *op.Meta) error {
 		if low, high := m.Int("low"), m.Int("high"); low >= high {
 			return fmt.Errorf("low is %d, want less than high, which is %d", low, high)
@@ -36,10 +37,10 @@ var randint = op.Def{
 	})},
 }
 
-var randperm = op.Def{
+var randperm = declare.Op{
 	Signature: "randperm(int n, DataType dtype = int64, Place place = any) -> out",
 	Traits:    op.Random,
-	Legacy:    []op.Legacy{{Type: "randperm"}},
+	Legacy:    []declare.Legacy{{Type: "randperm"}},
 	InferMeta: inferPoints("n"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		out := op.Out[int64](c, "out")
@@ -50,10 +51,10 @@ var randperm = op.Def{
 	})},
 }
 
-var bernoulli = op.Def{
+var bernoulli = declare.Op{
 	Signature: "bernoulli(Tensor x) -> out",
 	Traits:    op.Random,
-	Legacy:    []op.Legacy{{Type: "bernoulli"}},
+	Legacy:    []declare.Legacy{{Type: "bernoulli"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 		out := op.Out[bool](c, "out")
@@ -68,10 +69,10 @@ var bernoulli = op.Def{
 	Gradient: adjoint.Zero,
 }
 
-var multinomial = op.Def{
+var multinomial = declare.Op{
 	Signature: "multinomial(Tensor x, Scalar(int) num_samples = 1, bool replacement = false) -> out",
 	Traits:    op.Random,
-	Legacy:    []op.Legacy{{Type: "multinomial"}},
+	Legacy:    []declare.Legacy{{Type: "multinomial"}},
 	InferMeta: func(m *op.Meta) error {
 		samples, err := infermeta.Size(m, "num_samples")
 		if err = cmp.Or(err, infermeta.WantRank(m, "x", 1, 2)); err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -25,7 +26,7 @@ const maxCellBoxes = 1 << 16
 
 // anchorOp completes the declaration of an op that gives a grid's boxes and, in the same shape, their variances.
 // They depend on sizes alone, so they are constants of the plan.
-func anchorOp(def op.Def, gridOf func(*op.Args) (anchorGrid, error)) op.Def {
+func anchorOp(def declare.Op, gridOf func(*op.Args) (anchorGrid, error)) declare.Op {
 	def.InferMeta = func(m *op.Meta) error {
 		if err := infermeta.WantRank(m, "input", 4); err != nil {
 			return err
@@ -84,10 +85,10 @@ func wantCellBoxes(count float64) error {
 	return nil
 }
 
-var anchorGenerator = anchorOp(op.Def{
+var anchorGenerator = anchorOp(declare.Op{
 	Signature: `anchor_generator(Tensor input, float[] anchor_sizes, float[] aspect_ratios, float[] variances,
 		float[] stride = {16, 16}, float offset = 0.5) -> out, var`,
-	Legacy: []op.Legacy{{Type: "anchor_generator", Names: op.Names{"variances": "variances", "out": "Anchors", "var": "Variances"}}},
+	Legacy: []declare.Legacy{{Type: "anchor_generator", Names: op.Names{"variances": "variances", "out": "Anchors", "var": "Variances"}}},
 }, regionAnchors)
 
 // regionAnchors are those of Faster R-CNN: for each ratio, a box of whole pixels with about a cell's area, scaled to each size.

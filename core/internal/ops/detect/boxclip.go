@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var boxClip = op.Def{
+var boxClip = declare.Op{
 	Signature: "box_clip(Tensor input, Tensor im_info) -> output",
-	Legacy:    []op.Legacy{{Type: "box_clip"}},
+	Legacy:    []declare.Legacy{{Type: "box_clip"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("output", "input")
 		rows := infermeta.UnknownShape(max(m.Type("input").Rank()-1, 1))

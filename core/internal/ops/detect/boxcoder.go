@@ -3,15 +3,16 @@ package detect
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var boxCoder = op.Def{
+var boxCoder = declare.Op{
 	Signature: `box_coder(Tensor prior_box, Tensor? prior_box_var, Tensor target_box, str code_type = "encode_center_size",
 		bool box_normalized = true, int axis = 0, float[] variance = {}) -> output_box`,
-	Legacy:    []op.Legacy{{Type: "box_coder"}},
+	Legacy:    []declare.Legacy{{Type: "box_coder"}},
 	InferMeta: inferBoxCoder,
 	KernelKey: "target_box",
 	Kernels:   inOwnPrecision(codeBoxes[float32], codeBoxes[float64]),

@@ -5,14 +5,15 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		priorBox, densityPriorBox, anchorGenerator,
 		boxCoder, boxClip, iouSimilarity, bipartiteMatch, yoloBox,
 		nms, multiclassNMS3, multiclassNMS, matrixNMS,

@@ -6,24 +6,25 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var distributeFPNProposals = op.Def{
+var distributeFPNProposals = declare.Op{
 	Signature: `distribute_fpn_proposals(Tensor fpn_rois, Tensor? rois_num, int min_level, int max_level, int refer_level,
 		int refer_scale, bool pixel_offset = true) -> Tensor[] multi_fpn_rois, Tensor[] multi_level_rois_num, restore_index`,
-	Legacy:    []op.Legacy{{Type: "distribute_fpn_proposals", Names: op.Names{"multi_level_rois_num": "MultiLevelRoIsNum"}}},
+	Legacy:    []declare.Legacy{{Type: "distribute_fpn_proposals", Names: op.Names{"multi_level_rois_num": "MultiLevelRoIsNum"}}},
 	InferMeta: inferDistribute,
 	Kernels:   inOwnPrecision(distribute[float32], distribute[float64]),
 }
 
-var collectFPNProposals = op.Def{
+var collectFPNProposals = declare.Op{
 	Signature: `collect_fpn_proposals(Tensor[] multi_level_rois, Tensor[] multi_level_scores, Tensor[]? multi_level_rois_num,
 		int post_nms_topn) -> fpn_rois, rois_num`,
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type: "collect_fpn_proposals", Names: op.Names{"multi_level_rois_num": "MultiLevelRoIsNum", "post_nms_topn": "post_nms_topN"},
 	}},
 	InferMeta: inferCollect,

@@ -3,14 +3,15 @@ package detect
 import (
 	"cmp"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var iouSimilarity = op.Def{
+var iouSimilarity = declare.Op{
 	Signature: "legacy.iou_similarity(Tensor x, Tensor y, bool box_normalized = true) -> out",
-	Legacy:    []op.Legacy{{Type: "iou_similarity"}},
+	Legacy:    []declare.Legacy{{Type: "iou_similarity"}},
 	InferMeta: func(m *op.Meta) error {
 		if err := cmp.Or(infermeta.WantShape(m, "x", tensor.Unknown, 4), infermeta.WantShape(m, "y", tensor.Unknown, 4)); err != nil {
 			return err

@@ -4,15 +4,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var bipartiteMatch = op.Def{
+var bipartiteMatch = declare.Op{
 	Signature: `bipartite_match(Tensor dist_mat, str match_type = "bipartite", float dist_threshold = 0.5)
 		-> col_to_row_match_indices, col_to_row_match_dist`,
-	Legacy: []op.Legacy{{Type: "bipartite_match"}},
+	Legacy: []declare.Legacy{{Type: "bipartite_match"}},
 	InferMeta: func(m *op.Meta) error {
 		if err := infermeta.WantRank(m, "dist_mat", 2); err != nil {
 			return err

@@ -3,16 +3,17 @@ package detect
 import (
 	"cmp"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var matrixNMS = op.Def{
+var matrixNMS = declare.Op{
 	Signature: `matrix_nms(Tensor bboxes, Tensor scores, float score_threshold, int nms_top_k, int keep_top_k,
 		float post_threshold = 0, bool use_gaussian = false, float gaussian_sigma = 2, int background_label = 0,
 		bool normalized = true) -> out, index, rois_num`,
-	Legacy: []op.Legacy{{Type: "matrix_nms", Names: multiclassNames}},
+	Legacy: []declare.Legacy{{Type: "matrix_nms", Names: multiclassNames}},
 	InferMeta: func(m *op.Meta) error {
 		boxes := infermeta.WantShape(m, "bboxes", tensor.Unknown, tensor.Unknown, 4)
 		if err := cmp.Or(boxes, infermeta.WantRank(m, "scores", 3), inferDetections(m)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -15,18 +16,18 @@ const multiclassAttrs = `float score_threshold, int nms_top_k, int keep_top_k, f
 
 var multiclassNames = op.Names{"bboxes": "BBoxes"}
 
-var multiclassNMS3 = op.Def{
+var multiclassNMS3 = declare.Op{
 	Signature: "multiclass_nms3(Tensor bboxes, Tensor scores, Tensor? rois_num, " + multiclassAttrs + ") -> out, index, nms_rois_num",
-	Legacy:    []op.Legacy{{Type: "multiclass_nms3", Names: multiclassNames}, {Type: "multiclass_nms2", Names: multiclassNames}},
+	Legacy:    []declare.Legacy{{Type: "multiclass_nms3", Names: multiclassNames}, {Type: "multiclass_nms2", Names: multiclassNames}},
 	InferMeta: inferMulticlassNMS3,
 	KernelKey: "scores",
 	Kernels:   inOwnPrecision(suppressByClass[float32], suppressByClass[float64]),
 }
 
 // multiclassNMS is the first form of the op. It marks the images with sequence offsets, and gives [[-1]] if it finds nothing.
-var multiclassNMS = op.Def{
+var multiclassNMS = declare.Op{
 	Signature: "legacy.multiclass_nms(Tensor bboxes, Tensor scores, " + multiclassAttrs + ") -> out",
-	Legacy:    []op.Legacy{{Type: "multiclass_nms", Names: multiclassNames}},
+	Legacy:    []declare.Legacy{{Type: "multiclass_nms", Names: multiclassNames}},
 	InferMeta: func(m *op.Meta) error {
 		err := inferDetections(m)
 		m.Set("out", m.DType("scores"), infermeta.UnknownShape(2))

@@ -5,14 +5,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var nms = op.Def{
+var nms = declare.Op{
 	Signature: "nms(Tensor x, float threshold = 1) -> out",
-	Legacy:    []op.Legacy{{Type: "nms", Names: op.Names{"x": "Boxes", "threshold": "iou_threshold", "out": "KeepBoxesIdxs"}}},
+	Legacy:    []declare.Legacy{{Type: "nms", Names: op.Names{"x": "Boxes", "threshold": "iou_threshold", "out": "KeepBoxesIdxs"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", tensor.Int64, infermeta.UnknownShape(1))
 		return infermeta.WantShape(m, "x", tensor.Unknown, 4)

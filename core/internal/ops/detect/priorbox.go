@@ -6,23 +6,24 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 )
 
 var priorNames = op.Names{"variances": "variances", "out": "Boxes", "var": "Variances"}
 
-var priorBox = anchorOp(op.Def{
+var priorBox = anchorOp(declare.Op{
 	Signature: `prior_box(Tensor input, Tensor image, float[] min_sizes, float[] max_sizes = {}, float[] aspect_ratios = {},
 		float[] variances = {}, bool flip = true, bool clip = true, float step_w = 0, float step_h = 0, float offset = 0.5,
 		bool min_max_aspect_ratios_order = false) -> out, var`,
-	Legacy: []op.Legacy{{Type: "prior_box", Names: priorNames}},
+	Legacy: []declare.Legacy{{Type: "prior_box", Names: priorNames}},
 }, ssdPriors)
 
-var densityPriorBox = anchorOp(op.Def{
+var densityPriorBox = anchorOp(declare.Op{
 	Signature: `legacy.density_prior_box(Tensor input, Tensor image, float[] variances, bool clip = true,
 		bool flatten_to_2d = false, float step_w = 0, float step_h = 0, float offset = 0.5,
 		float[] fixed_sizes = {}, float[] fixed_ratios = {}, int[] densities = {}) -> out, var`,
-	Legacy: []op.Legacy{{Type: "density_prior_box", Names: priorNames}},
+	Legacy: []declare.Legacy{{Type: "density_prior_box", Names: priorNames}},
 }, densePriors)
 
 // priorGrid returns a grid without boxes yet, whose results are in units of the image's sides.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -16,9 +17,9 @@ const (
 	proposalResults = ") -> rpn_rois, rpn_roi_probs, rpn_rois_num"
 )
 
-var generateProposals = op.Def{
+var generateProposals = declare.Op{
 	Signature: "generate_proposals" + proposalParams + ", bool pixel_offset = true" + proposalResults,
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type: "generate_proposals_v2", Names: op.Names{"pre_nms_top_n": "pre_nms_topN", "post_nms_top_n": "post_nms_topN"},
 	}},
 	InferMeta: inferProposals,
@@ -27,9 +28,9 @@ var generateProposals = op.Def{
 
 // generateProposalsV1 always counts in pixels. A row of its im_shape also has the factor by which the image was
 // scaled, and min_size holds for the image before that.
-var generateProposalsV1 = op.Def{
+var generateProposalsV1 = declare.Op{
 	Signature: "legacy.generate_proposals" + proposalParams + proposalResults,
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:  "generate_proposals",
 		Names: op.Names{"im_shape": "ImInfo", "pre_nms_top_n": "pre_nms_topN", "post_nms_top_n": "post_nms_topN"},
 	}},

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 )
 
-var roiAlign = op.Def{
+var roiAlign = declare.Op{
 	Signature: "roi_align" + regionParams + "float spatial_scale = 1, int sampling_ratio = -1, bool aligned = false) -> out",
-	Legacy:    []op.Legacy{{Type: "roi_align", Names: regionNames}},
+	Legacy:    []declare.Legacy{{Type: "roi_align", Names: regionNames}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var roiPool = op.Def{
+var roiPool = declare.Op{
 	Signature: "roi_pool" + regionParams + "float spatial_scale = 1) -> out, intermediate argmax",
-	Legacy:    []op.Legacy{{Type: "roi_pool", Names: regionNames}},
+	Legacy:    []declare.Legacy{{Type: "roi_pool", Names: regionNames}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)
@@ -23,9 +24,9 @@ var roiPool = op.Def{
 }
 
 // psroiPool is position-sensitive: each bin of each result channel averages a channel of its own.
-var psroiPool = op.Def{
+var psroiPool = declare.Op{
 	Signature: "psroi_pool" + regionParams + "int output_channels = 1, float spatial_scale = 1) -> out",
-	Legacy:    []op.Legacy{{Type: "psroi_pool", Names: regionNames}},
+	Legacy:    []declare.Legacy{{Type: "psroi_pool", Names: regionNames}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		if err = cmp.Or(err, wantPositive(m, "output_channels")); err != nil {

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var yoloBox = op.Def{
+var yoloBox = declare.Op{
 	Signature: `yolo_box(Tensor x, Tensor img_size, int[] anchors = {}, int class_num = 1, float conf_thresh = 0.01,
 		int downsample_ratio = 32, bool clip_bbox = true, float scale_x_y = 1, bool iou_aware = false,
 		float iou_aware_factor = 0.5) -> boxes, scores`,
-	Legacy:    []op.Legacy{{Type: "yolo_box"}},
+	Legacy:    []declare.Legacy{{Type: "yolo_box"}},
 	InferMeta: inferYoloBox,
 	Kernels:   inOwnPrecision(decodeYolo[float32], decodeYolo[float64]),
 }

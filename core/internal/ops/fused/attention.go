@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -14,7 +15,7 @@ import (
 
 // attention is softmax(scale·q·kᵀ + mask)·v. Transposed by its perm, each of q, k and v is [batch, head, row, column];
 // the result is such a tensor transposed by out_perm.
-var attention = op.Def{
+var attention = declare.Op{
 	Signature: AttentionOp + `(Tensor q, Tensor k, Tensor v, Tensor? mask, double scale = 1, int[] q_perm = {0, 1, 2, 3},
 		int[] k_perm = {0, 1, 2, 3}, int[] v_perm = {0, 1, 2, 3}, int[] out_perm = {0, 1, 2, 3}) -> out`,
 	InferMeta: inferAttention,

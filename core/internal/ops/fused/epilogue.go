@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/linalg"
@@ -24,10 +25,10 @@ type summing struct {
 	lower func(l *lowering.Call, epilogue driver.Epilogue) error
 }
 
-func withEpilogues() []op.Def {
+func withEpilogues() []declare.Op {
 	const window = `int[] strides = {1, 1}, int[] paddings = {0, 0}, str padding_algorithm = "EXPLICIT",
 		int[] dilations = {1, 1}, int groups = 1, str data_format = "NHWC"`
-	return []op.Def{
+	return []declare.Op{
 		summing{nn.Conv2D.Shape, nn.Conv2D.Lower}.declare(ConvOp, "filter", window),
 		summing{nn.Conv2DTranspose.Shape, nn.Conv2DTranspose.Lower}.declare(ConvTransposeOp, "filter",
 			window+", int[] output_padding = {}, IntArray output_size = {}"),
@@ -35,8 +36,8 @@ func withEpilogues() []op.Def {
 	}
 }
 
-func (s summing) declare(name, weights, attributes string) op.Def {
-	return op.Def{
+func (s summing) declare(name, weights, attributes string) declare.Op {
+	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
 		InferMeta: func(m *op.Meta) error { return s.infer(m, weights) },

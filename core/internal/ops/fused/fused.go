@@ -1,7 +1,7 @@
 // Package fused declares the ops that the fusion passes give. Paddle has none of them.
 package fused
 
-import "github.com/pir/pir/core/op"
+import "github.com/pir/pir/core/internal/declare"
 
 // The ops' names.
 const (
@@ -13,4 +13,4 @@ const (
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return append(withEpilogues(), elementwise, attention) }
+func Defs() []declare.Op { return append(withEpilogues(), elementwise, attention) }

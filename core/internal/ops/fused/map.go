@@ -3,6 +3,7 @@ package fused
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -14,7 +15,7 @@ import (
 var wideFloats = tensor.Only(tensor.Float32, tensor.Float64)
 
 // elementwise evaluates a formula, written as by [Encode], over its broadcast operands.
-var elementwise = op.Def{
+var elementwise = declare.Op{
 	Signature: MapOp + "(Tensor[] x, str[] formula) -> out",
 	InferMeta: inferMap,
 	Decompose: decomposeMap,

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var takeAlongAxis = op.Def{
+var takeAlongAxis = declare.Op{
 	Signature: "take_along_axis(Tensor arr, Tensor indices, int axis) -> out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:   "take_along_axis",
 		Names:  op.Names{"arr": "Input", "indices": "Index", "axis": "Axis", "out": "Result"},
 		Export: exportAlongAxis("Index"),
@@ -30,9 +31,9 @@ var takeAlongAxis = op.Def{
 	Gradient: gradTakeAlongAxis,
 }
 
-var indexSample = op.Def{
+var indexSample = declare.Op{
 	Signature: "index_sample(Tensor x, Tensor index) -> out",
-	Legacy:    []op.Legacy{{Type: "index_sample"}},
+	Legacy:    []declare.Legacy{{Type: "index_sample"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DType("x"), m.Shape("index"))
 		return cmp.Or(infermeta.WantRank(m, "x", 2), wantAligned(m, "x", "index", 1))
@@ -45,10 +46,10 @@ var indexSample = op.Def{
 	}),
 }
 
-var putAlongAxis = op.Def{
+var putAlongAxis = declare.Op{
 	Signature: `put_along_axis(Tensor arr, Tensor indices, Tensor values, int axis, str reduce = "assign", bool include_self = true) -> out`,
 	InPlace:   op.Names{"out": "arr"},
-	Legacy: []op.Legacy{{Type: "put_along_axis", Export: exportAlongAxis("Index"), Names: op.Names{
+	Legacy: []declare.Legacy{{Type: "put_along_axis", Export: exportAlongAxis("Index"), Names: op.Names{
 		"arr": "Input", "indices": "Index", "values": "Value", "out": "Result",
 		"axis": "Axis", "reduce": "Reduce", "include_self": "Include_self",
 	}}},

@@ -6,14 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var bincount = op.Def{
+var bincount = declare.Op{
 	Signature: "bincount(Tensor x, Tensor? weights, Scalar(int) minlength = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "bincount"}},
+	Legacy:    []declare.Legacy{{Type: "bincount"}},
 	InferMeta: func(m *op.Meta) error {
 		dtype := tensor.Int64
 		switch {
@@ -51,9 +52,9 @@ func tally(totals []float64, bins []int, weights []float64) {
 	}
 }
 
-var histogram = op.Def{
+var histogram = declare.Op{
 	Signature: "histogram(Tensor input, Tensor? weight, int64 bins = 100, float min = 0, float max = 0, bool density = false) -> out",
-	Legacy:    []op.Legacy{{Type: "histogram", Names: op.Names{"input": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "histogram", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error {
 		if bins, low, high := m.Int("bins"), m.Float("min"), m.Float("max"); bins < 1 || low > high {
 			return fmt.Errorf("cannot make %d bins from %v to %v", bins, low, high)
@@ -111,10 +112,10 @@ func histogramRange(c *op.Call, values []float64) (low, high float64) {
 	return low, high
 }
 
-var accuracy = op.Def{
+var accuracy = declare.Op{
 	Signature: "accuracy(Tensor x, Tensor indices, Tensor label) -> accuracy, correct, total",
 	KernelKey: "indices",
-	Legacy:    []op.Legacy{{Type: "accuracy", Names: op.Names{"x": "Out"}}},
+	Legacy:    []declare.Legacy{{Type: "accuracy", Names: op.Names{"x": "Out"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("accuracy", tensor.Float32, nil)
 		m.Set("correct", tensor.Int32, nil)

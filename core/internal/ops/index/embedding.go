@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -13,10 +14,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var embedding = op.Def{
+var embedding = declare.Op{
 	Signature: "embedding(Tensor x, Tensor weight, int64 padding_idx = -1, bool sparse = false) -> out",
 	KernelKey: "weight",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "lookup_table_v2", Names: embeddingNames, Export: export.Ignoring("sparse")},
 		{Type: "lookup_table", Names: embeddingNames, Import: func(m *legacy.Import) {
 			m.Args["x"] = m.B.Value("squeeze", m.Input("Ids"), []int{-1}) // its ids end in an axis of 1

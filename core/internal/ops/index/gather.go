@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -13,9 +14,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var gather = op.Def{
+var gather = declare.Op{
 	Signature: "gather(Tensor x, Tensor index, Scalar(int) axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
+	Legacy:    []declare.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
@@ -23,9 +24,9 @@ var gather = op.Def{
 	Shard:     shardGather,
 }
 
-var indexSelect = op.Def{
+var indexSelect = declare.Op{
 	Signature: "index_select(Tensor x, Tensor index, int axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
+	Legacy:    []declare.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
 	Decompose: decomposeGather,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
@@ -70,9 +71,9 @@ func lowerGather(l *lowering.Call) error {
 	return nil
 }
 
-var gatherND = op.Def{
+var gatherND = declare.Op{
 	Signature: "gather_nd(Tensor x, Tensor index) -> out",
-	Legacy:    []op.Legacy{{Type: "gather_nd", Export: exportGatherND}},
+	Legacy:    []declare.Legacy{{Type: "gather_nd", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := addressedShape(m, m.Declared("out").Rank())
 		m.Set("out", m.DType("x"), shape)
@@ -118,9 +119,9 @@ func addressedRows(c *op.Call) (rows []int, width int, err error) {
 	return rows, x[depth:].Len(), nil
 }
 
-var multiplex = op.Def{
+var multiplex = declare.Op{
 	Signature: "multiplex(Tensor[] inputs, Tensor index) -> out",
-	Legacy:    []op.Legacy{{Type: "multiplex", Names: op.Names{"inputs": "X", "index": "Ids"}}},
+	Legacy:    []declare.Legacy{{Type: "multiplex", Names: op.Names{"inputs": "X", "index": "Ids"}}},
 	InferMeta: func(m *op.Meta) error {
 		items := m.Types("inputs")
 		if len(items) == 0 || items[0].Rank() == 0 {

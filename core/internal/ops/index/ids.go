@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var shardIndex = op.Def{
+var shardIndex = declare.Op{
 	Signature: "shard_index(Tensor input, int index_num, int nshards, int shard_id, int ignore_value = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "shard_index", Names: op.Names{"input": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "shard_index", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error {
 		if shard, shards := m.Int("shard_id"), m.Int("nshards"); shard < 0 || shard >= shards {
 			return fmt.Errorf("shard_id is %d, want from 0 to %d", shard, shards-1)
@@ -34,9 +35,9 @@ var shardIndex = op.Def{
 }
 
 // gatherTree follows each beam of a search from its last step back to its first.
-var gatherTree = op.Def{
+var gatherTree = declare.Op{
 	Signature: "gather_tree(Tensor ids, Tensor parents) -> out",
-	Legacy:    []op.Legacy{{Type: "gather_tree"}},
+	Legacy:    []declare.Legacy{{Type: "gather_tree"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "ids")
 		return cmp.Or(infermeta.WantRank(m, "ids", 3), wantIndices(m, "parents"), infermeta.WantShape(m, "parents", m.Shape("ids")...))
@@ -60,9 +61,9 @@ var gatherTree = op.Def{
 
 // tdmChild lists the children of nodes in a tree of items, and says which are leaves. A row of tree_info holds
 // a node's item (0 unless it is a leaf), its layer, its parent and its children. Node 0 is padding.
-var tdmChild = op.Def{
+var tdmChild = declare.Op{
 	Signature: "tdm_child(Tensor x, Tensor tree_info, int child_nums, DataType dtype = int32) -> child, leaf_mask",
-	Legacy:    []op.Legacy{{Type: "tdm_child"}},
+	Legacy:    []declare.Legacy{{Type: "tdm_child"}},
 	InferMeta: func(m *op.Meta) error {
 		count, info := m.Int("child_nums"), m.Shape("tree_info")
 		if count < 1 || len(info) != 2 || info[1] != tensor.Unknown && info[1] < firstChild+count {

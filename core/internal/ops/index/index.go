@@ -2,13 +2,14 @@
 package index
 
 import (
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		embedding, gather, indexSelect, gatherND, indexSample, takeAlongAxis, multiplex,
 		repeatInterleave, repeatInterleaveByTensor,
 		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv,

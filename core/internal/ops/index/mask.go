@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -14,7 +15,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var maskedFill = op.Def{
+var maskedFill = declare.Op{
 	Signature: "masked_fill(Tensor x, Tensor mask, Tensor value) -> out",
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    export.As(exportMaskedFill),
@@ -52,9 +53,9 @@ func runMaskedFill(c *op.Call) error {
 	return nil
 }
 
-var maskedSelect = op.Def{
+var maskedSelect = declare.Op{
 	Signature: "masked_select(Tensor x, Tensor mask) -> out",
-	Legacy:    []op.Legacy{{Type: "masked_select", Names: op.Names{"out": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "masked_select", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DType("x"), infermeta.UnknownShape(1))
 		_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
@@ -71,9 +72,9 @@ var maskedSelect = op.Def{
 	Gradient: adjoint.Picking,
 }
 
-var nonzero = op.Def{
+var nonzero = declare.Op{
 	Signature: "nonzero(Tensor condition) -> out",
-	Legacy:    []op.Legacy{{Type: "where_index"}},
+	Legacy:    []declare.Legacy{{Type: "where_index"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", tensor.Int64, tensor.Shape{tensor.Unknown, m.Type("condition").Rank()})
 		return nil

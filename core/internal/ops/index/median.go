@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -12,13 +13,13 @@ import (
 
 var (
 	median    = middleOf("median", false, nil)
-	nanmedian = middleOf("nanmedian", true, []op.Legacy{{Type: "nanmedian", Names: op.Names{"medians": "MedianIndex"}}})
+	nanmedian = middleOf("nanmedian", true, []declare.Legacy{{Type: "nanmedian", Names: op.Names{"medians": "MedianIndex"}}})
 )
 
 // middleOf declares a median over some axes, or over all if none is named. The mode avg gives the mean of the two
 // middle elements and both their positions; min gives the lower one.
-func middleOf(name string, skipNaN bool, forms []op.Legacy) op.Def {
-	return op.Def{
+func middleOf(name string, skipNaN bool, forms []declare.Legacy) declare.Op {
+	return declare.Op{
 		Signature: name + `(Tensor x, const IntArray axis = {}, bool keepdim = true, str mode = "avg") -> out, medians`,
 		Legacy:    forms,
 		InferMeta: inferMedian,

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -14,9 +15,9 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var repeatInterleave = op.Def{
+var repeatInterleave = declare.Op{
 	Signature: "repeat_interleave(Tensor x, int repeats, int axis = 0, int64 output_size = -1) -> out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:     "repeat_interleave",
 		Names:    op.Names{"repeats": "Repeats", "axis": "dim"},
 		Defaults: ir.Attrs{"Repeats": ir.Int32(0)},
@@ -45,9 +46,9 @@ var repeatInterleave = op.Def{
 	Gradient: adjoint.Picking,
 }
 
-var repeatInterleaveByTensor = op.Def{
+var repeatInterleaveByTensor = declare.Op{
 	Signature: "repeat_interleave_with_tensor_index(Tensor x, Tensor repeats, int axis = 0, int64 output_size = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "repeat_interleave", WriteOnly: true, Names: op.Names{"repeats": "RepeatsTensor", "axis": "dim"}}},
+	Legacy:    []declare.Legacy{{Type: "repeat_interleave", WriteOnly: true, Names: op.Names{"repeats": "RepeatsTensor", "axis": "dim"}}},
 	InferMeta: func(m *op.Meta) error {
 		axis, err := axisOf(m, "x")
 		if err != nil {

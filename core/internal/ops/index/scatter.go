@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var scatter = op.Def{
+var scatter = declare.Op{
 	Signature: "scatter(Tensor x, Tensor index, Tensor updates, bool overwrite = true) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
+	Legacy:    []declare.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
 	InferMeta: inferScatter,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		axis := along(c.Shape("x"), 0)
@@ -44,9 +45,9 @@ func inferScatter(m *op.Meta) error {
 	return infermeta.WantShape(m, "updates", slices.Concat(count, x[1:])...)
 }
 
-var scatterNDAdd = op.Def{
+var scatterNDAdd = declare.Op{
 	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
-	Legacy:    []op.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
+	Legacy:    []declare.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		shape, err := addressedShape(m, m.Type("updates").Rank())
@@ -60,10 +61,10 @@ var scatterNDAdd = op.Def{
 	Gradient: gradScatterNDAdd,
 }
 
-var indexAdd = op.Def{
+var indexAdd = declare.Op{
 	Signature: "index_add(Tensor x, Tensor index, Tensor add_value, int axis = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "index_add", Export: exportAlongAxis("Index")}},
+	Legacy:    []declare.Legacy{{Type: "index_add", Export: exportAlongAxis("Index")}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		axis, err := axisOf(m, "x")
@@ -82,10 +83,10 @@ var indexAdd = op.Def{
 	Gradient: gradIndexAdd,
 }
 
-var indexPut = op.Def{
+var indexPut = declare.Op{
 	Signature: "index_put(Tensor x, Tensor[] indices, Tensor value, bool accumulate = false) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "index_put", Names: op.Names{"x": "x", "indices": "indices", "value": "value", "out": "out"}}},
+	Legacy:    []declare.Legacy{{Type: "index_put", Names: op.Names{"x": "x", "indices": "indices", "value": "value", "out": "out"}}},
 	InferMeta: inferIndexPut,
 	Kernels:   onHost(tensor.AllDTypes, runIndexPut),
 	Gradient:  gradIndexPut,

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var segmentPool = op.Def{
+var segmentPool = declare.Op{
 	Signature: `segment_pool(Tensor x, Tensor segment_ids, str pooltype = "SUM") -> out, intermediate summed_ids`,
-	Legacy:    []op.Legacy{{Type: "segment_pool"}},
+	Legacy:    []declare.Legacy{{Type: "segment_pool"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("summed_ids", m.DType("x"), tensor.Shape{tensor.Unknown, 1})
 		return inferPooledRows(m, tensor.Unknown, "pooltype", "segment_ids", "x")
@@ -35,10 +36,10 @@ var segmentPool = op.Def{
 	}),
 }
 
-var sendURecv = op.Def{
+var sendURecv = declare.Op{
 	Signature: `send_u_recv(Tensor x, Tensor src_index, Tensor dst_index, str reduce_op = "SUM", IntArray out_size = {0}) ` +
 		"-> out, intermediate dst_count",
-	Legacy: []op.Legacy{{Type: "graph_send_recv", Names: op.Names{
+	Legacy: []declare.Legacy{{Type: "graph_send_recv", Names: op.Names{
 		"src_index": "Src_index", "dst_index": "Dst_index", "out_size": "Out_size|out_size", "dst_count": "Dst_count",
 	}}},
 	InferMeta: func(m *op.Meta) error {

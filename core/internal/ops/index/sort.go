@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,9 +18,9 @@ const sortable = tensor.Reals | tensor.Bools
 
 var topkNames = op.Names{"k": "K|k"}
 
-var topk = op.Def{
+var topk = declare.Op{
 	Signature: "topk(Tensor x, Scalar(int) k = 1, int axis = -1, bool largest = true, bool sorted = true) -> out, indices",
-	Legacy:    []op.Legacy{{Type: "top_k_v2", Names: topkNames}, {Type: "top_k", Names: topkNames}},
+	Legacy:    []declare.Legacy{{Type: "top_k_v2", Names: topkNames}, {Type: "top_k", Names: topkNames}},
 	InferMeta: func(m *op.Meta) error {
 		k, err := infermeta.Size(m, "k")
 		return cmp.Or(err, setChosen(m, k, k, true))
@@ -31,9 +32,9 @@ var topk = op.Def{
 	Gradient: gradChosen,
 }
 
-var argsort = op.Def{
+var argsort = declare.Op{
 	Signature: "argsort(Tensor x, int axis = -1, bool descending = false, bool stable = false) -> out, indices",
-	Legacy:    []op.Legacy{{Type: "argsort"}},
+	Legacy:    []declare.Legacy{{Type: "argsort"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		m.Set("indices", tensor.Int64, m.Shape("x"))
@@ -46,9 +47,9 @@ var argsort = op.Def{
 	Gradient: gradChosen,
 }
 
-var kthvalue = op.Def{
+var kthvalue = declare.Op{
 	Signature: "kthvalue(Tensor x, int64 k = 1, int axis = -1, bool keepdim = false) -> out, indices",
-	Legacy:    []op.Legacy{{Type: "kthvalue"}},
+	Legacy:    []declare.Legacy{{Type: "kthvalue"}},
 	InferMeta: func(m *op.Meta) error {
 		if k := m.Int("k"); k < 1 {
 			return fmt.Errorf("k is %d, want 1 or more", k)
@@ -62,9 +63,9 @@ var kthvalue = op.Def{
 	Gradient: gradChosen,
 }
 
-var mode = op.Def{
+var mode = declare.Op{
 	Signature: "mode(Tensor x, int axis = -1, bool keepdim = false) -> out, indices",
-	Legacy:    []op.Legacy{{Type: "mode"}},
+	Legacy:    []declare.Legacy{{Type: "mode"}},
 	InferMeta: func(m *op.Meta) error { return setChosen(m, 1, 1, m.Bool("keepdim")) },
 	Kernels:   onHost(sortable, func(c *op.Call) error { return chooseAlong(c, false, commonest) }),
 	Gradient:  gradChosen,
@@ -107,9 +108,9 @@ func setChosen(m *op.Meta, need, count int, keepAxis bool) error {
 	return nil
 }
 
-var searchsorted = op.Def{
+var searchsorted = declare.Op{
 	Signature: "searchsorted(Tensor sorted_sequence, Tensor values, bool out_int32 = false, bool right = false) -> out",
-	Legacy:    []op.Legacy{{Type: "searchsorted"}},
+	Legacy:    []declare.Legacy{{Type: "searchsorted"}},
 	InferMeta: func(m *op.Meta) error {
 		sorted, values, dtype := m.Shape("sorted_sequence"), m.Shape("values"), tensor.Int64
 		if m.Bool("out_int32") {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -14,10 +15,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var unique = op.Def{
+var unique = declare.Op{
 	Signature: "unique(Tensor x, bool return_index = false, bool return_inverse = false, bool return_counts = false, " +
 		"int[] axis = {}, DataType dtype = int64, bool is_sorted = false) -> out, indices, inverse, counts",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "unique", Names: op.Names{"inverse": "Index"}, Export: exportUnique},
 		{Type: "unique_with_counts", Names: op.Names{"inverse": "Index", "counts": "Count"}},
 	},
@@ -43,10 +44,10 @@ func saveUnique(b *ir.Builder, in *op.Args) ir.Named {
 	}
 }
 
-var uniqueConsecutive = op.Def{
+var uniqueConsecutive = declare.Op{
 	Signature: "unique_consecutive(Tensor x, bool return_inverse = false, bool return_counts = false, " +
 		"int[] axis = {}, DataType dtype = int64) -> out, index, counts",
-	Legacy:    []op.Legacy{{Type: "unique_consecutive"}},
+	Legacy:    []declare.Legacy{{Type: "unique_consecutive"}},
 	InferMeta: func(m *op.Meta) error { return inferUnique(m, "index") },
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		s := slabsOf(c)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -15,7 +16,7 @@ import (
 
 // This file has the products that add something to their result.
 
-var linear = op.Def{
+var linear = declare.Op{
 	Signature: "linear_v2(Tensor input, Tensor weight, Tensor bias, bool transpose_weight = false) -> out",
 	Traits:    op.Unsaved,
 	InferMeta: func(m *op.Meta) error {
@@ -37,13 +38,13 @@ var linear = op.Def{
 }
 
 var (
-	addmm   = scaledSum("addmm", 2, op.Legacy{Type: "addmm", Names: op.Names{"alpha": "Alpha", "beta": "Beta"}})
+	addmm   = scaledSum("addmm", 2, declare.Legacy{Type: "addmm", Names: op.Names{"alpha": "Alpha", "beta": "Beta"}})
 	baddbmm = scaledSum("baddbmm", 3)
 )
 
 // scaledSum declares beta·input + alpha·x·y for factors of one rank.
-func scaledSum(name string, rank int, forms ...op.Legacy) op.Def {
-	return op.Def{
+func scaledSum(name string, rank int, forms ...declare.Legacy) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor input, Tensor x, Tensor y, float beta = 1, float alpha = 1) -> out",
 		InPlace:   op.Names{"out": "input"},
 		Legacy:    forms,

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 )
 
-var cholesky = op.Def{
+var cholesky = declare.Op{
 	Signature: "cholesky(Tensor x, bool upper = false) -> out",
-	Legacy:    []op.Legacy{{Type: "cholesky"}},
+	Legacy:    []declare.Legacy{{Type: "cholesky"}},
 	InferMeta: inferSquare,
 	Kernels: onMatrices(func(c *op.Call) error {
 		out, upper := op.Out[complex128](c, "out"), c.Bool("upper")
@@ -23,9 +24,9 @@ var cholesky = op.Def{
 }
 
 // choleskySolve has the right-hand sides in x, and the factors in y.
-var choleskySolve = op.Def{
+var choleskySolve = declare.Op{
 	Signature: "cholesky_solve(Tensor x, Tensor y, bool upper = false) -> out",
-	Legacy:    []op.Legacy{{Type: "cholesky_solve"}},
+	Legacy:    []declare.Legacy{{Type: "cholesky_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "y", "x", false) },
 	Kernels: onMatrices(func(c *op.Call) error {
 		upper := c.Bool("upper")

@@ -5,14 +5,15 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var det = op.Def{
+var det = declare.Op{
 	Signature: "det(Tensor x) -> out",
-	Legacy:    []op.Legacy{{Type: "determinant", Names: op.Names{"x": "Input"}}},
+	Legacy:    []declare.Legacy{{Type: "determinant", Names: op.Names{"x": "Input"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantSquare(m, "x")
 		m.Set("out", m.DType("x"), x.batch)
@@ -32,9 +33,9 @@ var det = op.Def{
 }
 
 // slogdet stacks the signs on the logarithms.
-var slogdet = op.Def{
+var slogdet = declare.Op{
 	Signature: "slogdet(Tensor x) -> out",
-	Legacy:    []op.Legacy{{Type: "slogdeterminant", Names: op.Names{"x": "Input"}}},
+	Legacy:    []declare.Legacy{{Type: "slogdeterminant", Names: op.Names{"x": "Input"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantSquare(m, "x")
 		m.Set("out", m.DType("x"), slices.Concat(tensor.Shape{2}, x.batch))
@@ -47,7 +48,7 @@ var slogdet = op.Def{
 	Gradient: gradSlogdet,
 }
 
-var slogdetV2 = op.Def{
+var slogdetV2 = declare.Op{
 	Signature: "slogdet_v2(Tensor x) -> sign, logdet",
 	Traits:    op.Unsaved,
 	InferMeta: func(m *op.Meta) error {

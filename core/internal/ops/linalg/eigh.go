@@ -5,23 +5,24 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
-var eigh = hermitianOp(op.Def{
+var eigh = hermitianOp(declare.Op{
 	Signature: `eigh(Tensor x, str UPLO = "L") -> eigenvalues, eigenvectors`,
-	Legacy:    []op.Legacy{{Type: "eigh"}},
+	Legacy:    []declare.Legacy{{Type: "eigh"}},
 }, "UPLO")
 
-var eigvalsh = hermitianOp(op.Def{
+var eigvalsh = hermitianOp(declare.Op{
 	Signature: `eigvalsh(Tensor x, str uplo = "L", bool is_test = false) -> eigenvalues, eigenvectors`,
-	Legacy:    []op.Legacy{{Type: "eigvalsh", Names: op.Names{"uplo": "UPLO"}}},
+	Legacy:    []declare.Legacy{{Type: "eigvalsh", Names: op.Names{"uplo": "UPLO"}}},
 }, "uplo")
 
 // hermitianOp completes a declaration, given the attribute that tells which half of x is read.
 // The sign of each eigenvector is left open, as in LAPACK.
-func hermitianOp(def op.Def, half string) op.Def {
+func hermitianOp(def declare.Op, half string) declare.Op {
 	def.InferMeta = func(m *op.Meta) error {
 		if given := m.Str(half); given != "L" && given != "U" {
 			return fmt.Errorf(`%s is %q, want "L" or "U"`, half, given)

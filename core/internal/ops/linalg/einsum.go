@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -14,9 +15,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var einsum = op.Def{
+var einsum = declare.Op{
 	Signature: "einsum(Tensor[] x, str equation) -> out, intermediate Tensor[] inner_cache, intermediate Tensor[] xshape",
-	Legacy:    []op.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
+	Legacy:    []declare.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
 	InferMeta: inferEinsum,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		q, err := einsumEquation(l.Args)
@@ -70,9 +71,9 @@ func (q *equation) yield(l *lowering.Call, operands ...driver.Tensor) error {
 	return err
 }
 
-var bilinear = op.Def{
+var bilinear = declare.Op{
 	Signature: "bilinear(Tensor x, Tensor y, Tensor weight, Tensor? bias) -> out",
-	Legacy:    []op.Legacy{{Type: "bilinear_tensor_product"}},
+	Legacy:    []declare.Legacy{{Type: "bilinear_tensor_product"}},
 	InferMeta: func(m *op.Meta) error {
 		if err := cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "weight", 3)); err != nil {
 			return err
@@ -105,9 +106,9 @@ func lowerBilinear(l *lowering.Call) error {
 	return err
 }
 
-var kron = op.Def{
+var kron = declare.Op{
 	Signature: "kron(Tensor x, Tensor y) -> out",
-	Legacy:    []op.Legacy{{Type: "kron"}},
+	Legacy:    []declare.Legacy{{Type: "kron"}},
 	InferMeta: func(m *op.Meta) error {
 		x, y := sameRank(m.Shape("x"), m.Shape("y"))
 		for axis := range x {

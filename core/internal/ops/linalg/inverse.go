@@ -1,18 +1,21 @@
 package linalg
 
-import "github.com/pir/pir/core/op"
+import (
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/op"
+)
 
-var inverse = op.Def{
+var inverse = declare.Op{
 	Signature: "inverse(Tensor x) -> out",
-	Legacy:    []op.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
+	Legacy:    []declare.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
 	InferMeta: inferSquare,
 	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, -1) }),
 	Gradient:  gradInverse,
 }
 
-var matrixPower = op.Def{
+var matrixPower = declare.Op{
 	Signature: "matrix_power(Tensor x, int n) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_power"}},
+	Legacy:    []declare.Legacy{{Type: "matrix_power"}},
 	InferMeta: inferSquare,
 	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, c.Int("n")) }),
 }

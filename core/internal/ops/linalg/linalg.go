@@ -4,11 +4,11 @@ package linalg
 import (
 	"slices"
 
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/declare"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	products := []op.Def{matmul, matmulWithFlatten, bmm, mv, dot, multiDot, linear, addmm, baddbmm, einsum, bilinear, kron, cross}
+func Defs() []declare.Op {
+	products := []declare.Op{matmul, matmulWithFlatten, bmm, mv, dot, multiDot, linear, addmm, baddbmm, einsum, bilinear, kron, cross}
 	return slices.Concat(products, factorizations())
 }

@@ -4,14 +4,15 @@ import (
 	"errors"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var lu = op.Def{
+var lu = declare.Op{
 	Signature: "lu(Tensor x, bool pivot = true) -> out, pivots, infos",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "lu", Names: op.Names{"pivot": "pivots", "pivots": "Pivots"}}},
+	Legacy:    []declare.Legacy{{Type: "lu", Names: op.Names{"pivot": "pivots", "pivots": "Pivots"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantMatrices(m, "x")
 		m.SetLike("out", "x")

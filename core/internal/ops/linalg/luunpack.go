@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
 // luUnpack takes the results out and pivots of lu. It gives all three factors, whichever are asked for.
-var luUnpack = op.Def{
+var luUnpack = declare.Op{
 	Signature: "lu_unpack(Tensor x, Tensor y, bool unpack_ludata = true, bool unpack_pivots = true) -> pmat, l, u",
-	Legacy:    []op.Legacy{{Type: "lu_unpack", Names: op.Names{"y": "Pivots"}}},
+	Legacy:    []declare.Legacy{{Type: "lu_unpack", Names: op.Names{"y": "Pivots"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantMatrices(m, "x")
 		m.Set("pmat", m.DType("x"), x.of(x.rows, x.rows))

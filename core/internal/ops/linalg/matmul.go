@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -15,9 +16,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var matmul = op.Def{
+var matmul = declare.Op{
 	Signature: "matmul(Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}, Export: export.RefuseEmpty},
 		{
 			Type: "matmul", Names: op.Names{"transpose_x": "transpose_X", "transpose_y": "transpose_Y"},

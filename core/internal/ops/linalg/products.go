@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -20,9 +21,9 @@ var plainProduct = lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error 
 	return multiply(l, out, x, y, transposes{}, driver.Epilogue{})
 })
 
-var bmm = op.Def{
+var bmm = declare.Op{
 	Signature: "bmm(Tensor x, Tensor y) -> out",
-	Legacy:    []op.Legacy{{Type: "bmm"}},
+	Legacy:    []declare.Legacy{{Type: "bmm"}},
 	InferMeta: func(m *op.Meta) error { return inferStacks(m, 3) },
 	Decompose: decomposeProduct,
 	Kernels:   []op.Kernel{plainProduct},
@@ -37,9 +38,9 @@ func inferStacks(m *op.Meta, rank int) error {
 	return cmp.Or(infermeta.WantShape(m, "y", want...), setProduct(m, "x", "y", transposes{}))
 }
 
-var mv = op.Def{
+var mv = declare.Op{
 	Signature: "mv(Tensor x, Tensor vec) -> out",
-	Legacy:    []op.Legacy{{Type: "mv"}},
+	Legacy:    []declare.Legacy{{Type: "mv"}},
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setProduct(m, "x", "vec", transposes{}))
 	},
@@ -47,9 +48,9 @@ var mv = op.Def{
 	Kernels:   []op.Kernel{plainProduct},
 }
 
-var dot = op.Def{
+var dot = declare.Op{
 	Signature: "dot(Tensor x, Tensor y) -> out",
-	Legacy:    []op.Legacy{{Type: "dot"}},
+	Legacy:    []declare.Legacy{{Type: "dot"}},
 	InferMeta: func(m *op.Meta) error {
 		x := m.Shape("x")
 		if err := cmp.Or(infermeta.WantRank(m, "x", 1, 2), infermeta.WantShape(m, "y", x...), wantDTypeOf(m, "x", "y")); err != nil {
@@ -66,9 +67,9 @@ var dot = op.Def{
 	Gradient: gradDot,
 }
 
-var multiDot = op.Def{
+var multiDot = declare.Op{
 	Signature: "multi_dot(Tensor[] x) -> out",
-	Legacy:    []op.Legacy{{Type: "multi_dot"}},
+	Legacy:    []declare.Legacy{{Type: "multi_dot"}},
 	InferMeta: inferMultiDot,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, lowerMultiDot)},
 	Gradient:  gradMultiDot,
@@ -120,9 +121,9 @@ func lowerMultiDot(l *lowering.Call) error {
 }
 
 // matmulWithFlatten takes each factor as a matrix, whose rows are its first num_col_dims dimensions.
-var matmulWithFlatten = op.Def{
+var matmulWithFlatten = declare.Op{
 	Signature: "matmul_with_flatten(Tensor x, Tensor y, int x_num_col_dims = 1, int y_num_col_dims = 1) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "mul", Defaults: ir.Attrs{"x_num_col_dims": ir.Int32(1), "y_num_col_dims": ir.Int32(1)}, Import: importMul},
 		{Type: "fc", Names: op.Names{"x": "Input", "y": "W"}, Defaults: ir.Attrs{"in_num_col_dims": ir.Int32(1)}, Import: importFC},
 	},
@@ -179,9 +180,9 @@ func importFC(m *legacy.Import) {
 	m.SetOutput("Out", out)
 }
 
-var cross = op.Def{
+var cross = declare.Op{
 	Signature: "cross(Tensor x, Tensor y, int axis = 9) -> out",
-	Legacy:    []op.Legacy{{Type: "cross", Names: op.Names{"axis": "dim"}}},
+	Legacy:    []declare.Legacy{{Type: "cross", Names: op.Names{"axis": "dim"}}},
 	InferMeta: func(m *op.Meta) error {
 		_, err := crossAxis(m.Args)
 		return cmp.Or(err, infermeta.WantShape(m, "y", m.Shape("x")...), wantDTypeOf(m, "x", "y"), infermeta.Unchanged(m))

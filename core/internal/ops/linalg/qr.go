@@ -5,13 +5,14 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var qr = op.Def{
+var qr = declare.Op{
 	Signature: `qr(Tensor x, str mode = "reduced") -> q, r`,
-	Legacy:    []op.Legacy{{Type: "qr"}},
+	Legacy:    []declare.Legacy{{Type: "qr"}},
 	InferMeta: inferQR,
 	Kernels:   onMatrices(runQR),
 }

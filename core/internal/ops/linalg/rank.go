@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/strided"
@@ -9,21 +10,21 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var matrixRank = op.Def{
+var matrixRank = declare.Op{
 	Signature: "matrix_rank(Tensor x, float tol = 0, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_rank", Export: exportMatrixRank, Import: importMatrixRank}},
+	Legacy:    []declare.Legacy{{Type: "matrix_rank", Export: exportMatrixRank, Import: importMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, tensor.Scalar(c.Float("tol"))) }),
 }
 
-var matrixRankTol = op.Def{
+var matrixRankTol = declare.Op{
 	Signature: "matrix_rank_tol(Tensor x, Tensor atol, bool use_default_tol = true, bool hermitian = false) -> out",
-	Legacy:    []op.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}, Export: exportMatrixRank}},
+	Legacy:    []declare.Legacy{{Type: "matrix_rank", WriteOnly: true, Names: op.Names{"atol": "TolTensor"}, Export: exportMatrixRank}},
 	InferMeta: inferRank,
 	Kernels:   onMatrices(func(c *op.Call) error { return rankByDefaultOr(c, c.Tensor("atol")) }),
 }
 
-var matrixRankAtolRtol = op.Def{
+var matrixRankAtolRtol = declare.Op{
 	Signature: "matrix_rank_atol_rtol(Tensor x, Tensor atol, Tensor? rtol, bool hermitian = false) -> out",
 	InferMeta: inferRank,
 	Kernels: onMatrices(func(c *op.Call) error {

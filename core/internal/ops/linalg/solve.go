@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var solve = op.Def{
+var solve = declare.Op{
 	Signature: "solve(Tensor x, Tensor y) -> out",
-	Legacy:    []op.Legacy{{Type: "solve"}},
+	Legacy:    []declare.Legacy{{Type: "solve"}},
 	InferMeta: inferSolve,
 	Kernels: onMatrices(func(c *op.Call) error {
 		y := c.Tensor("y")
@@ -24,9 +25,9 @@ var solve = op.Def{
 	Gradient: gradSolve,
 }
 
-var triangularSolve = op.Def{
+var triangularSolve = declare.Op{
 	Signature: "triangular_solve(Tensor x, Tensor y, bool upper = true, bool transpose = false, bool unitriangular = false) -> out",
-	Legacy:    []op.Legacy{{Type: "triangular_solve"}},
+	Legacy:    []declare.Legacy{{Type: "triangular_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "x", "y", false) },
 	Kernels: onMatrices(func(c *op.Call) error {
 		upper, transpose, unit := c.Bool("upper"), c.Bool("transpose"), c.Bool("unitriangular")

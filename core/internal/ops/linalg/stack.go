@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // factorizations lists the ops that factor, invert or solve each matrix of a stack.
-func factorizations() []op.Def {
-	return []op.Def{
+func factorizations() []declare.Op {
+	return []declare.Op{
 		lu, luUnpack, det, slogdet, slogdetV2, inverse, solve, triangularSolve, matrixPower,
 		cholesky, choleskySolve, qr, svd, svdvals, eigh, eigvalsh,
 		matrixRank, matrixRankTol, matrixRankAtolRtol,

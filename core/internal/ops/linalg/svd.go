@@ -3,14 +3,15 @@ package linalg
 import (
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
 // svd leaves the sign of each pair of singular vectors open, as LAPACK does.
-var svd = op.Def{
+var svd = declare.Op{
 	Signature: "svd(Tensor x, bool full_matrices = false) -> u, s, vh",
-	Legacy:    []op.Legacy{{Type: "svd", Names: op.Names{"vh": "VH"}}},
+	Legacy:    []declare.Legacy{{Type: "svd", Names: op.Names{"vh": "VH"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantMatrices(m, "x")
 		left, right := x.shorterSide(), x.shorterSide()
@@ -25,7 +26,7 @@ var svd = op.Def{
 	Kernels: onMatrices(runSVD),
 }
 
-var svdvals = op.Def{
+var svdvals = declare.Op{
 	Signature: "svdvals(Tensor x) -> s",
 	InferMeta: func(m *op.Meta) error {
 		x, err := wantMatrices(m, "x")

@@ -6,26 +6,27 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var crossEntropyWithSoftmax = op.Def{
+var crossEntropyWithSoftmax = declare.Op{
 	Signature: `cross_entropy_with_softmax(Tensor input, Tensor label, bool soft_label = false, bool use_softmax = true,
 		bool numeric_stable_mode = true, int ignore_index = -100, int axis = -1) -> softmax, loss`,
 	InPlace:   op.Names{"softmax": "input"},
-	Legacy:    []op.Legacy{{Type: "softmax_with_cross_entropy", Names: op.Names{"input": "Logits"}}},
+	Legacy:    []declare.Legacy{{Type: "softmax_with_cross_entropy", Names: op.Names{"input": "Logits"}}},
 	InferMeta: inferCrossEntropy,
 	Kernels:   onFloats(runCrossEntropy),
 	Gradient:  gradCrossEntropy,
 }
 
 // crossEntropy takes probabilities along the last axis, which a hard label may lack.
-var crossEntropy = op.Def{
+var crossEntropy = declare.Op{
 	Signature: "legacy.cross_entropy(Tensor x, Tensor label, bool soft_label = false, int ignore_index = -100) -> y",
-	Legacy:    []op.Legacy{{Type: "cross_entropy"}, {Type: "cross_entropy2"}},
+	Legacy:    []declare.Legacy{{Type: "cross_entropy"}, {Type: "cross_entropy2"}},
 	InferMeta: inferLegacyCrossEntropy,
 	Decompose: decomposeCrossEntropy,
 }

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
-var labelSmooth = op.Def{
+var labelSmooth = declare.Op{
 	Signature: "label_smooth(Tensor label, Tensor? prior_dist, float epsilon = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "label_smooth", Names: op.Names{"label": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "label_smooth", Names: op.Names{"label": "X"}}},
 	InferMeta: inferLabelSmooth,
 	Kernels:   onFloats(smoothLabels),
 	Gradient:  gradLabelSmooth,

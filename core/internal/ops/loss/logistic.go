@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -20,10 +21,10 @@ const leastCount = 1e-5
 
 var logisticNames = op.Names{"pos_weight": "pos_weight"}
 
-var sigmoidCrossEntropy = op.Def{
+var sigmoidCrossEntropy = declare.Op{
 	Signature: logisticType + logisticParams,
 	InPlace:   op.Names{"out": "x"},
-	Legacy: []op.Legacy{{Type: logisticType, Names: logisticNames, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: logisticType, Names: logisticNames, Import: func(m *legacy.Import) {
 		if m.Input("pos_weight") != nil {
 			m.SetOutput("Out", m.B.Value("legacy."+logisticType, m.Args))
 		}
@@ -36,9 +37,9 @@ var sigmoidCrossEntropy = op.Def{
 }
 
 // legacySigmoidCrossEntropy follows Paddle 2.6, whose pos_weight misses a term where x is negative.
-var legacySigmoidCrossEntropy = op.Def{
+var legacySigmoidCrossEntropy = declare.Op{
 	Signature: "legacy." + logisticType + logisticParams,
-	Legacy:    []op.Legacy{{Type: logisticType, Names: logisticNames, WriteOnly: true}},
+	Legacy:    []declare.Legacy{{Type: logisticType, Names: logisticNames, WriteOnly: true}},
 	InferMeta: inferLogistic,
 	Decompose: decomposeLogistic(false),
 	Kernels: onFloats(func(c *op.Call) error {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		bceLoss, hingeLoss, huberLoss, logLoss, kldivLoss, sigmoidCrossEntropy, legacySigmoidCrossEntropy,
 		crossEntropyWithSoftmax, crossEntropy, nllLoss, labelSmooth,
 	}

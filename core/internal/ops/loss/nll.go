@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
-var nllLoss = op.Def{
+var nllLoss = declare.Op{
 	Signature: `nll_loss(Tensor input, Tensor label, Tensor? weight, int64 ignore_index = -100, str reduction = "mean") -> out, total_weight`,
-	Legacy:    []op.Legacy{{Type: "nll_loss", Names: op.Names{"input": "X", "total_weight": "Total_weight"}}},
+	Legacy:    []declare.Legacy{{Type: "nll_loss", Names: op.Names{"input": "X", "total_weight": "Total_weight"}}},
 	InferMeta: inferNLL,
 	Kernels:   onFloats(negativeLogLikelihood),
 	Gradient:  gradNLL,

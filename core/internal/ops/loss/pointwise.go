@@ -6,22 +6,23 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 )
 
-var bceLoss = op.Def{
+var bceLoss = declare.Op{
 	Signature: "bce_loss(Tensor input, Tensor label) -> out",
 	InPlace:   op.Names{"out": "input"},
-	Legacy:    []op.Legacy{{Type: "bce_loss", Names: op.Names{"input": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "bce_loss", Names: op.Names{"input": "X"}}},
 	InferMeta: inferPointwise,
 	Decompose: decomposeBCE,
 	Kernels:   onFloats(binaryCrossEntropy),
 }
 
-var hingeLoss = op.Def{
+var hingeLoss = declare.Op{
 	Signature: "hinge_loss(Tensor logits, Tensor labels) -> out",
-	Legacy:    []op.Legacy{{Type: "hinge_loss", Names: op.Names{"out": "Loss"}}},
+	Legacy:    []declare.Legacy{{Type: "hinge_loss", Names: op.Names{"out": "Loss"}}},
 	InferMeta: inferPointwise,
 	Kernels: onFloats(func(c *op.Call) error {
 		pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 { return max(1-x*(2*label-1), 0) })
@@ -30,17 +31,17 @@ var hingeLoss = op.Def{
 	Gradient: gradHinge,
 }
 
-var huberLoss = op.Def{
+var huberLoss = declare.Op{
 	Signature: "huber_loss(Tensor input, Tensor label, float delta) -> out, intermediate residual",
-	Legacy:    []op.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
 	InferMeta: inferPointwise,
 	Decompose: decomposeHuber,
 	Kernels:   onFloats(huber),
 }
 
-var logLoss = op.Def{
+var logLoss = declare.Op{
 	Signature: "log_loss(Tensor input, Tensor label, float epsilon) -> out",
-	Legacy:    []op.Legacy{{Type: "log_loss", Names: op.Names{"input": "Predicted", "label": "Labels", "out": "Loss"}}},
+	Legacy:    []declare.Legacy{{Type: "log_loss", Names: op.Names{"input": "Predicted", "label": "Labels", "out": "Loss"}}},
 	InferMeta: inferPointwise,
 	Decompose: decomposeLogLoss,
 	Kernels: onFloats(func(c *op.Call) error {
@@ -52,9 +53,9 @@ var logLoss = op.Def{
 	}),
 }
 
-var kldivLoss = op.Def{
+var kldivLoss = declare.Op{
 	Signature: `kldiv_loss(Tensor x, Tensor label, str reduction = "mean", bool log_target = false) -> out`,
-	Legacy:    []op.Legacy{{Type: "kldiv_loss", Names: op.Names{"label": "Target", "out": "Loss"}}},
+	Legacy:    []declare.Legacy{{Type: "kldiv_loss", Names: op.Names{"label": "Target", "out": "Loss"}}},
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(
 			infermeta.WantShape(m, "label", m.Shape("x")...),

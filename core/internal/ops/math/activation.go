@@ -3,6 +3,7 @@ package math
 import (
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -11,7 +12,7 @@ import (
 
 var activations = []unary{
 	{name: "relu", inPlace: true, formula: activation(driver.Relu, 0, 0), gradient: gradRelu},
-	{name: "relu6", gradient: gradRelu6, formula: activation(driver.Clip, 0, 6), legacy: []op.Legacy{
+	{name: "relu6", gradient: gradRelu6, formula: activation(driver.Clip, 0, 6), legacy: []declare.Legacy{
 		{Type: "relu6", Import: importRelu6, Defaults: ir.Attrs{"threshold": ir.Float32(6)}},
 		{Type: "soft_relu", Import: importSoftRelu, Defaults: ir.Attrs{"threshold": ir.Float32(40)}},
 	}},
@@ -22,7 +23,7 @@ var activations = []unary{
 	},
 	{
 		name: "leaky_relu", attrs: "float negative_slope = 0.02", inPlace: true,
-		legacy:   []op.Legacy{{Type: "leaky_relu", Names: op.Names{"negative_slope": "alpha"}}},
+		legacy:   []declare.Legacy{{Type: "leaky_relu", Names: op.Names{"negative_slope": "alpha"}}},
 		formula:  withAttrs(func(in *op.Args, x term) term { return x.activate(driver.LeakyRelu, in.Float("negative_slope"), 0) }),
 		gradient: gradLeakyRelu,
 	},
@@ -37,7 +38,7 @@ var activations = []unary{
 	{name: "hardswish", legacy: was("hard_swish"), formula: activation(driver.HardSwish, 1.0/6, 0.5), gradient: gradHardswish},
 	{name: "sigmoid", gradient: gradSigmoid, inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
 	{name: "silu", gradient: gradSilu, inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
-	{name: "swish", gradient: gradSilu, formula: of1(term.swish), legacy: []op.Legacy{
+	{name: "swish", gradient: gradSilu, formula: of1(term.swish), legacy: []declare.Legacy{
 		{Type: "swish", Import: importSwish, Defaults: ir.Attrs{"beta": ir.Float32(1)}},
 	}},
 	{name: "gelu", gradient: gradGelu, attrs: "bool approximate = false", formula: withAttrs(func(in *op.Args, x term) term {
@@ -65,7 +66,7 @@ var activations = []unary{
 		return scaled.above(in.Float("threshold")).choose(x, softplus(scaled).times(1/beta))
 	})},
 	{
-		name: "mish", decompose: decomposeMish, attrs: "float lambda = 20", legacy: []op.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
+		name: "mish", decompose: decomposeMish, attrs: "float lambda = 20", legacy: []declare.Legacy{{Type: "mish", Names: op.Names{"lambda": "threshold"}}},
 		formula: withAttrs(func(in *op.Args, x term) term {
 			return x.mul(x.above(in.Float("lambda")).choose(x, softplus(x)).tanh())
 		}),
@@ -86,7 +87,7 @@ var activations = []unary{
 	// Paddle multiplies by masks in the next two, so an infinity on the masked side gives NaN.
 	{
 		name: "softshrink", attrs: "float threshold = 0.5",
-		legacy: []op.Legacy{{Type: "softshrink", Names: op.Names{"threshold": "lambda"}}},
+		legacy: []declare.Legacy{{Type: "softshrink", Names: op.Names{"threshold": "lambda"}}},
 		formula: withAttrs(func(in *op.Args, x term) term {
 			t := in.Float("threshold")
 			return x.above(t).mul(x.plus(-t)).add(x.below(-t).mul(x.plus(t)))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/sharding"
 	"github.com/pir/pir/core/ir"
@@ -32,7 +33,7 @@ var arithmetic = []binary{
 		gradient: gradMultiply,
 	},
 	{
-		name: "divide", inPlace: true, legacy: []op.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
+		name: "divide", inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
 		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
 		complex:  func(x, y complex128) complex128 { return x / y },
 		gradient: gradDivide,
@@ -72,7 +73,7 @@ var arithmetic = []binary{
 		gradient: gradCopysign,
 	},
 	{
-		name: "atan2", legacy: []op.Legacy{{Type: "atan2", Names: op.Names{"x": "X1", "y": "X2"}}}, real: math.Atan2,
+		name: "atan2", legacy: []declare.Legacy{{Type: "atan2", Names: op.Names{"x": "X1", "y": "X2"}}}, real: math.Atan2,
 		infer: broadcasting(func(dtype tensor.DType) tensor.DType {
 			if integers.Has(dtype) {
 				return tensor.Float64
@@ -182,8 +183,8 @@ func importDivide(m *legacy.Import) {
 var lastAxes = ir.Attrs{"axis": ir.Int32(-1)}
 
 // aligned returns the legacy form of an op with the attribute axis.
-func aligned(legacyType string) []op.Legacy {
-	return []op.Legacy{{Type: legacyType, Defaults: lastAxes, Import: alignOperands, Export: exportRow}}
+func aligned(legacyType string) []declare.Legacy {
+	return []declare.Legacy{{Type: legacyType, Defaults: lastAxes, Import: alignOperands, Export: exportRow}}
 }
 
 // alignOperands reshapes the operand of lower rank, whose dimensions a legacy op matches with the other's from axis on.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -16,9 +17,9 @@ import (
 
 // This file has the element-wise ops of more than two tensors.
 
-var addN = op.Def{
+var addN = declare.Op{
 	Signature: "add_n(Tensor[] inputs) -> out",
-	Legacy:    []op.Legacy{{Type: "sum", Names: op.Names{"inputs": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "sum", Names: op.Names{"inputs": "X"}}},
 	InferMeta: inferAddN,
 	Decompose: decomposeAddN,
 	Kernels: []op.Kernel{
@@ -64,7 +65,7 @@ func sumOfAll(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
 	return true
 }
 
-var lerp = op.Def{
+var lerp = declare.Op{
 	Signature: "lerp(Tensor x, Tensor y, Tensor weight) -> out",
 	InPlace:   overwritesX,
 	Legacy:    was("lerp"),
@@ -79,7 +80,7 @@ func interpolate(_ *op.Args, e *driver.Expr, operands []driver.Term) bool {
 	return true
 }
 
-var where = op.Def{
+var where = declare.Op{
 	Signature: "where(Tensor condition, Tensor x, Tensor y) -> out",
 	Traits:    op.Elementwise,
 	InPlace:   overwritesX,

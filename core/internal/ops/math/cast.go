@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -14,21 +15,21 @@ import (
 
 var castNames = op.Names{"dtype": "out_dtype"}
 
-var cast = op.Def{
+var cast = declare.Op{
 	Signature: "cast(Tensor x, DataType dtype) -> out",
 	Traits:    op.Elementwise,
 	InPlace:   overwritesX,
-	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
+	Legacy:    []declare.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
 
 // truncatingCast is Paddle 2's cast to a 16-bit float, which drops the bits that Paddle 3 rounds.
-var truncatingCast = op.Def{
+var truncatingCast = declare.Op{
 	Signature: "legacy.cast(Tensor x, DataType dtype) -> out",
 	Traits:    op.Elementwise,
-	Legacy:    []op.Legacy{{Type: "cast", Names: castNames, WriteOnly: true, Export: exportTruncatingCast}},
+	Legacy:    []declare.Legacy{{Type: "cast", Names: castNames, WriteOnly: true, Export: exportTruncatingCast}},
 	InferMeta: inferCast,
 	KernelKey: "out",
 	Kernels: []op.Kernel{

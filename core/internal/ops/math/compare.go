@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -42,7 +43,7 @@ var comparisons = []comparison{
 	{"greater_equal", greater | same, func(x, y term) term { return y.less(x).add(x.equal(y)) }},
 }
 
-func (row comparison) def() op.Def {
+func (row comparison) def() declare.Op {
 	def := rowDef(row.name, "Tensor x, Tensor y", "", aligned(row.name), true)
 	def.InferMeta = broadcasting(toBool)
 	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
@@ -113,7 +114,7 @@ func order(x, y float64) outcome {
 	}
 }
 
-var equalAll = op.Def{
+var equalAll = declare.Op{
 	Signature: "equal_all(Tensor x, Tensor y) -> out",
 	Legacy:    was("equal_all"),
 	InferMeta: func(m *op.Meta) error {
@@ -130,7 +131,7 @@ var equalAll = op.Def{
 
 const closenessParams = "(Tensor x, Tensor y, Scalar(double) rtol = 1e-5, Scalar(double) atol = 1e-8, bool equal_nan = false) -> out"
 
-var closeness = []op.Def{
+var closeness = []declare.Op{
 	{
 		Signature: "isclose" + closenessParams,
 		Legacy:    closenessLegacy("isclose"),
@@ -164,8 +165,8 @@ func runIsClose(c *op.Call) error {
 }
 
 // closenessLegacy returns a form whose tolerances are text.
-func closenessLegacy(legacyType string) []op.Legacy {
-	return []op.Legacy{{
+func closenessLegacy(legacyType string) []declare.Legacy {
+	return []declare.Legacy{{
 		Type:   legacyType,
 		Names:  op.Names{"x": "Input", "y": "Other", "rtol": "Rtol", "atol": "Atol"},
 		Export: exportCloseness,

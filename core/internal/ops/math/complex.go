@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -24,7 +25,7 @@ var complexParts = []unary{
 	},
 }
 
-var makeComplex = op.Def{
+var makeComplex = declare.Op{
 	Signature: "complex(Tensor x, Tensor y) -> out",
 	Traits:    op.Elementwise,
 	Legacy:    was("complex"),
@@ -33,7 +34,7 @@ var makeComplex = op.Def{
 	Gradient:  gradComplex,
 }
 
-var asComplex = op.Def{
+var asComplex = declare.Op{
 	Signature: "as_complex(Tensor x) -> out",
 	Legacy:    was("as_complex"),
 	InferMeta: func(m *op.Meta) error {
@@ -48,7 +49,7 @@ var asComplex = op.Def{
 	Gradient: gradAsComplex,
 }
 
-var asReal = op.Def{
+var asReal = declare.Op{
 	Signature: "as_real(Tensor x) -> out",
 	Legacy:    was("as_real"),
 	InferMeta: func(m *op.Meta) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/internal/strided"
@@ -119,7 +120,7 @@ type unary struct {
 	name string
 	// attrs is the rest of the signature's parameters.
 	attrs   string
-	legacy  []op.Legacy
+	legacy  []declare.Legacy
 	inPlace bool
 	dtype   dtypeRule
 	// formula or else real serves floats, and the integers that no other kernel takes, which become floats.
@@ -131,7 +132,7 @@ type unary struct {
 	gradient  func(*op.Backward)
 }
 
-func (u unary) def() op.Def {
+func (u unary) def() declare.Op {
 	def := rowDef(u.name, "Tensor x", u.attrs, u.legacy, u.inPlace)
 	def.InferMeta, def.Formula, def.Decompose = broadcasting(u.dtype), u.formula, u.decompose
 	def.Kernels, def.Gradient = slices.Clone(u.kernels), u.gradient
@@ -152,11 +153,11 @@ func (u unary) def() op.Def {
 }
 
 // rowDef returns what all the rows of all the tables share.
-func rowDef(name, operands, attrs string, forms []op.Legacy, inPlace bool) op.Def {
+func rowDef(name, operands, attrs string, forms []declare.Legacy, inPlace bool) declare.Op {
 	if attrs != "" {
 		operands += ", " + attrs
 	}
-	def := op.Def{Signature: name + "(" + operands + ") -> out", Traits: op.Elementwise, Legacy: forms}
+	def := declare.Op{Signature: name + "(" + operands + ") -> out", Traits: op.Elementwise, Legacy: forms}
 	if forms == nil {
 		def.Legacy = was(name)
 	}
@@ -173,7 +174,7 @@ func rowDef(name, operands, attrs string, forms []op.Legacy, inPlace bool) op.De
 // A binary is a row in a table of functions of two tensors, which are broadcast and promoted.
 type binary struct {
 	name    string
-	legacy  []op.Legacy
+	legacy  []declare.Legacy
 	inPlace bool
 	traits  op.Traits
 	// infer replaces the usual rule.
@@ -190,7 +191,7 @@ type binary struct {
 	shard     func(*op.Args, *spmd.Rule)
 }
 
-func (b binary) def() op.Def {
+func (b binary) def() declare.Op {
 	def := rowDef(b.name, "Tensor x, Tensor y", "", b.legacy, b.inPlace)
 	def.InferMeta, def.Formula, def.Decompose, def.KernelKey = b.inferMeta, b.formula, b.decompose, "out"
 	def.Traits |= b.traits

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -28,7 +29,7 @@ func exportRow(in *op.Args, m *legacy.Export) {
 }
 
 // truncDivideLegacy leaves floats to the decomposition: the legacy op truncates only integers.
-var truncDivideLegacy = []op.Legacy{{Type: "elementwise_div", WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) {
+var truncDivideLegacy = []declare.Legacy{{Type: "elementwise_div", WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) {
 	if !tensor.Ints.Has(in.Op.Result(0).Type.DType) {
 		m.Refuse("it truncates only integers")
 	}
@@ -83,7 +84,7 @@ func exportSwiglu(b *ir.Builder, in *op.Args) *ir.Value {
 }
 
 // extremeLegacy is the form of maximum or minimum, for which Paddle 2.6.2 gives y if x is NaN.
-func extremeLegacy(legacyType string) []op.Legacy {
+func extremeLegacy(legacyType string) []declare.Legacy {
 	forms := aligned(legacyType)
 	forms[0].Export = func(in *op.Args, m *legacy.Export) {
 		x, y := in.Value("x"), in.Value("y")
@@ -104,7 +105,7 @@ func extremeLegacy(legacyType string) []op.Legacy {
 }
 
 // hardShrinkLegacy moves the threshold to the next float: Paddle 3 keeps an x that equals it, and Paddle 2 does not.
-var hardShrinkLegacy = []op.Legacy{{
+var hardShrinkLegacy = []declare.Legacy{{
 	Type: "hard_shrink", Defaults: ir.Attrs{"threshold": ir.Float32(0.5)},
 	Import: func(m *legacy.Import) {
 		m.Args["threshold"] = ir.Float32(math.Nextafter32(float32(m.Float("threshold")), math.MaxFloat32))

@@ -61,7 +61,7 @@ func (x term) isNumber() term       { return x.apply(driver.Equal, x) }
 // choose is yes where x is not zero, and no elsewhere.
 func (x term) choose(yes, no term) term { return x.apply(driver.Select, yes, no) }
 
-// A formula is the type of [op.Def.Formula].
+// A formula is the type of [declare.Op.Formula].
 type formula = func(in *op.Args, e *driver.Expr, x []driver.Term) bool
 
 // of1 makes a formula of a function of one operand.

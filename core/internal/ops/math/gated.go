@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -18,7 +19,7 @@ import (
 
 // This file has the activations that read more than one element for each that they give.
 
-var prelu = op.Def{
+var prelu = declare.Op{
 	Signature: `prelu(Tensor x, Tensor alpha, str data_format = "NCHW", str mode = "all") -> out`,
 	Legacy:    was("prelu"),
 	InferMeta: func(m *op.Meta) error {
@@ -61,7 +62,7 @@ func slopeShape(in *op.Args) (tensor.Shape, error) {
 	return nil, fmt.Errorf("mode is %q and x has the shape %v, want all, element with a batch, or channel with a batch and channels", mode, x)
 }
 
-var rrelu = op.Def{
+var rrelu = declare.Op{
 	Signature: "rrelu(Tensor x, float lower = 0.125, float upper = 0.3333333333333333, bool is_test = false) -> out, intermediate noise",
 	Traits:    op.Random,
 	Legacy:    was("rrelu"),
@@ -92,7 +93,7 @@ var rrelu = op.Def{
 	Gradient: gradRrelu,
 }
 
-var maxout = op.Def{
+var maxout = declare.Op{
 	Signature: "maxout(Tensor x, int groups, int axis = 1) -> out",
 	Legacy:    was("maxout"),
 	InferMeta: func(m *op.Meta) error {
@@ -129,7 +130,7 @@ func setPart(m *op.Meta, axis, parts int) error {
 }
 
 // swiglu is swish(x)·y. Without y, the two are the halves of x's last axis.
-var swiglu = op.Def{
+var swiglu = declare.Op{
 	Signature: "swiglu(Tensor x, Tensor? y) -> out",
 	Legacy:    export.As(exportSwiglu),
 	InferMeta: func(m *op.Meta) error {

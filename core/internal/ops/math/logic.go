@@ -3,6 +3,7 @@ package math
 import (
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -43,7 +44,7 @@ func classifier(name string, test func(float64) bool, join func(x, y bool) bool)
 }
 
 // A negative count is a huge one, and shifts every bit out.
-var shifts = []op.Def{
+var shifts = []declare.Op{
 	shift("bitwise_left_shift", func(x int64, count uint64, _ bool, _ int) int64 { return x << count }),
 	shift("bitwise_right_shift", func(x int64, count uint64, arithmetic bool, bits int) int64 {
 		if arithmetic {
@@ -53,7 +54,7 @@ var shifts = []op.Def{
 	}),
 }
 
-func shift(name string, f func(x int64, count uint64, arithmetic bool, bits int) int64) op.Def {
+func shift(name string, f func(x int64, count uint64, arithmetic bool, bits int) int64) declare.Op {
 	def := rowDef(name, "Tensor x, Tensor y", "bool is_arithmetic = true", noLegacy, true)
 	def.InferMeta = broadcasting(nil)
 	def.Kernels = []op.Kernel{op.OnHost(tensor.Ints, func(c *op.Call) error {

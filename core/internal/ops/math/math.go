@@ -7,12 +7,13 @@ package math
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	defs := []op.Def{
+func Defs() []declare.Op {
+	defs := []declare.Op{
 		scale, increment, clip, cast, truncatingCast, addN, lerp, where, equalAll,
 		prelu, rrelu, maxout, swiglu, makeComplex, asComplex, asReal,
 	}
@@ -32,7 +33,7 @@ func Defs() []op.Def {
 var overwritesX = op.Names{"out": "x"}
 
 // was returns the legacy form of an op that has only changed its name.
-func was(legacyType string) []op.Legacy { return []op.Legacy{{Type: legacyType}} }
+func was(legacyType string) []declare.Legacy { return []declare.Legacy{{Type: legacyType}} }
 
 // noLegacy marks a row that Paddle 2 lacks. A row that says nothing had its present name.
-var noLegacy = []op.Legacy{}
+var noLegacy = []declare.Legacy{}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -13,10 +14,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var scale = op.Def{
+var scale = declare.Op{
 	Signature: "scale(Tensor x, Scalar scale = 1.0, const Scalar bias = 0.0, bool bias_after_scale = true) -> out",
 	InPlace:   overwritesX,
-	Legacy:    []op.Legacy{{Type: "scale", Names: op.Names{"scale": "ScaleTensor|scale"}}},
+	Legacy:    []declare.Legacy{{Type: "scale", Names: op.Names{"scale": "ScaleTensor|scale"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		if sizes, ok := infermeta.Contents(m.Type("x")); ok && fixed(m.Args, "scale") {
@@ -84,10 +85,10 @@ func wantSingle(m *op.Meta, operands ...string) error {
 	return nil
 }
 
-var increment = op.Def{
+var increment = declare.Op{
 	Signature: "increment(Tensor x, float value = 1) -> out",
 	InPlace:   overwritesX,
-	Legacy:    []op.Legacy{{Type: "increment", Names: op.Names{"value": "step"}}},
+	Legacy:    []declare.Legacy{{Type: "increment", Names: op.Names{"value": "step"}}},
 	InferMeta: func(m *op.Meta) error { return cmp.Or(wantSingle(m, "x"), infermeta.Unchanged(m)) },
 	Formula:   withAttrs(func(in *op.Args, x term) term { return x.plus(in.Float("value")) }),
 	Kernels: []op.Kernel{op.OnHost(tensor.Ints, func(c *op.Call) error {
@@ -97,10 +98,10 @@ var increment = op.Def{
 	Gradient: adjoint.Identity,
 }
 
-var clip = op.Def{
+var clip = declare.Op{
 	Signature: "clip(Tensor x, Scalar min, Scalar max) -> out",
 	InPlace:   overwritesX,
-	Legacy:    []op.Legacy{{Type: "clip", Names: op.Names{"min": "Min|min", "max": "Max|max"}}},
+	Legacy:    []declare.Legacy{{Type: "clip", Names: op.Names{"min": "Min|min", "max": "Max|max"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		if err := wantSingle(m, "min", "max"); err != nil || !fixed(m.Args, "min", "max") {

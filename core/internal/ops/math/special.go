@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -14,7 +15,7 @@ var specials = []unary{
 	// Past ±1 Paddle gives an infinity, not NaN.
 	{name: "erfinv", gradient: gradErfinv, inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
 	{name: "lgamma", inPlace: true, dtype: toFloat, real: logGamma, gradient: gradLgamma},
-	{name: "gammaln", gradient: gradLgamma, inPlace: true, legacy: []op.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
+	{name: "gammaln", gradient: gradLgamma, inPlace: true, legacy: []declare.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
 	{name: "digamma", inPlace: true, dtype: toFloat, real: digamma, gradient: gradDigamma},
 	{name: "polygamma", gradient: gradPolygamma, attrs: "int n", inPlace: true, legacy: lowerCase("polygamma"), dtype: toFloat, kernels: []op.Kernel{
 		op.OnHost(tensor.Reals, func(c *op.Call) error {
@@ -32,12 +33,12 @@ var specials = []unary{
 }
 
 // lowerCase returns the legacy form of an op so new that its slots have Paddle 3's names.
-func lowerCase(legacyType string, others ...string) []op.Legacy {
+func lowerCase(legacyType string, others ...string) []declare.Legacy {
 	names := op.Names{"x": "x", "out": "out"}
 	for _, name := range others {
 		names[name] = name
 	}
-	return []op.Legacy{{Type: legacyType, Names: names}}
+	return []declare.Legacy{{Type: legacyType, Names: names}}
 }
 
 // epsilon is where the series of this file stop.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -32,7 +33,7 @@ var elementary = []unary{
 	},
 	{
 		name: "pow", attrs: "const Scalar y = 1.0", inPlace: true,
-		legacy: []op.Legacy{{Type: "pow", Names: op.Names{"y": "factor"}, Import: importPow}},
+		legacy: []declare.Legacy{{Type: "pow", Names: op.Names{"y": "factor"}, Import: importPow}},
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 			_, isComplex := in.Attr("y").(ir.Complex)
 			return !isComplex && raise(term{e, x[0]}, in.Float("y"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
@@ -15,9 +16,9 @@ import (
 )
 
 // affineGrid gives the grid that applies a matrix to each image's coordinates.
-var affineGrid = op.Def{
+var affineGrid = declare.Op{
 	Signature: "affine_grid(Tensor input, IntArray output_shape = {}, bool align_corners = true) -> output",
-	Legacy:    []op.Legacy{{Type: "affine_grid", Names: op.Names{"input": "Theta", "output_shape": "OutputShape|output_shape"}}},
+	Legacy:    []declare.Legacy{{Type: "affine_grid", Names: op.Names{"input": "Theta", "output_shape": "OutputShape|output_shape"}}},
 	InferMeta: inferAffineGrid,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerAffineGrid)},
 	Gradient:  gradAffineGrid,

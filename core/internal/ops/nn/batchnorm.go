@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -12,14 +13,14 @@ import (
 )
 
 // batchNorm declares batch_norm, or sync_batch_norm_, which is the same in one process.
-func batchNorm(name string, legacyTypes ...string) op.Def {
-	var forms []op.Legacy
+func batchNorm(name string, legacyTypes ...string) declare.Op {
+	var forms []declare.Legacy
 	for _, legacyType := range legacyTypes {
-		forms = append(forms, op.Legacy{
+		forms = append(forms, declare.Legacy{
 			Type: legacyType, Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout, Export: exportBatchNorm,
 		})
 	}
-	return op.Def{
+	return declare.Op{
 		Signature: name + `(Tensor x, Tensor mean, Tensor variance, Tensor? scale, Tensor? bias, bool is_test = false,
 			float momentum = 0.9, float epsilon = 1e-5, str data_format = "NCHW", bool use_global_stats = false,
 			bool trainable_statistics = false) -> out, mean_out, variance_out, saved_mean, saved_variance, reserve_space`,
@@ -33,10 +34,10 @@ func batchNorm(name string, legacyTypes ...string) op.Def {
 	}
 }
 
-var affineChannel = op.Def{
+var affineChannel = declare.Op{
 	Signature: `affine_channel(Tensor x, Tensor scale, Tensor bias, str data_layout = "AnyLayout") -> out`,
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "affine_channel"}},
+	Legacy:    []declare.Legacy{{Type: "affine_channel"}},
 	InferMeta: func(m *op.Meta) error {
 		_, err := inferPerChannel(m, "scale", "bias")
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -26,7 +27,7 @@ var (
 	Conv2DTranspose = Convolution{axes: 2, transposed: true}
 )
 
-func convolutions() []op.Def {
+func convolutions() []declare.Op {
 	const (
 		slides2D = `int[] strides = {1, 1}, int[] paddings = {0, 0}, `
 		slides3D = `int[] strides = {1, 1, 1}, int[] paddings = {0, 0, 0}, `
@@ -35,7 +36,7 @@ func convolutions() []op.Def {
 		rest3D   = padding + `int groups = 1, int[] dilations = {1, 1, 1}, `
 		grown2D  = slides2D + `int[] output_padding = {}, IntArray output_size = {}, ` + rest2D
 	)
-	return []op.Def{
+	return []declare.Op{
 		Conv2D.declare("conv2d", slides2D+padding+`int[] dilations = {1, 1}, int groups = 1, str data_format = "NCHW"`),
 		Conv2D.declare("depthwise_conv2d", slides2D+rest2D),
 		Convolution{axes: 3}.declare("conv3d", slides3D+rest3D+`str data_format = "NCDHW"`),
@@ -46,10 +47,10 @@ func convolutions() []op.Def {
 	}
 }
 
-func (c Convolution) declare(name, attributes string) op.Def {
-	return op.Def{
+func (c Convolution) declare(name, attributes string) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
-		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
+		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
 		InferMeta: c.infer,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error { return c.Lower(l, driver.Epilogue{}) })},
 		Gradient:  adjoint.Of(c.gradient),

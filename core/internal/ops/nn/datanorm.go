@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -15,10 +16,10 @@ const minShows = 1e-7
 
 // dataNorm standardises the features of a click model by running sums. If slot_dim is above zero, the features come
 // in slots of that many whose first counts shows, and a slot with none gives zeros.
-var dataNorm = op.Def{
+var dataNorm = declare.Op{
 	Signature: `legacy.data_norm(Tensor x, Tensor batch_size, Tensor batch_sum, Tensor batch_square_sum, Tensor? scale_w, Tensor? bias,
 		int slot_dim = -1, bool enable_scale_and_shift = false) -> y, means, scales`,
-	Legacy:    []op.Legacy{{Type: "data_norm", Names: op.Names{"scale_w": "scale_w", "bias": "bias"}}},
+	Legacy:    []declare.Legacy{{Type: "data_norm", Names: op.Names{"scale_w": "scale_w", "bias": "bias"}}},
 	InferMeta: inferDataNorm,
 	Decompose: decomposeDataNorm,
 }

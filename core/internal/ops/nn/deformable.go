@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -12,10 +13,10 @@ import (
 )
 
 // deformableConv is a convolution whose taps are moved by offset and weighed by mask, differently at each position.
-var deformableConv = op.Def{
+var deformableConv = declare.Op{
 	Signature: `deformable_conv(Tensor x, Tensor offset, Tensor filter, Tensor? mask, int[] strides = {1, 1}, int[] paddings = {0, 0},
 		int[] dilations = {1, 1}, int deformable_groups = 1, int groups = 1, int im2col_step = 64) -> out`,
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "deformable_conv", Names: op.Names{"x": "Input", "out": "Output"}},
 		{Type: "deformable_conv_v1", Names: op.Names{"x": "Input", "mask": "-", "out": "Output"}},
 	},

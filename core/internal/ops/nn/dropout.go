@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/mersenne"
 	"github.com/pir/pir/core/internal/strided"
@@ -12,11 +13,11 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var dropout = op.Def{
+var dropout = declare.Op{
 	Signature: `dropout(Tensor x, Tensor? seed_tensor, Scalar p = 0.5, bool is_test = false, str mode = "downgrade_in_infer",
 		int seed = 0, bool fix_seed = false) -> out, intermediate mask`,
 	Traits: op.Random,
-	Legacy: []op.Legacy{{Type: "dropout", Names: op.Names{"seed_tensor": "Seed", "p": "dropout_prob", "mode": "dropout_implementation"}}},
+	Legacy: []declare.Legacy{{Type: "dropout", Names: op.Names{"seed_tensor": "Seed", "p": "dropout_prob", "mode": "dropout_implementation"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		m.Set("mask", tensor.Uint8, m.Shape("x"))

@@ -3,6 +3,7 @@ package nn
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/prim"
@@ -14,7 +15,7 @@ import (
 
 // gradient.depthwise_filter gives the gradient of the filter of a convolution that has a group for each channel, in and out.
 // It reads only the filter's shape. As a convolution, this has a huge window and few outputs, which suits no kernel.
-var depthwiseFilterGradient = op.Def{
+var depthwiseFilterGradient = declare.Op{
 	Signature: `gradient.depthwise_filter(Tensor x, Tensor filter, Tensor out_grad, int[] strides = {1, 1}, int[] paddings = {0, 0},
 		int[] dilations = {1, 1}, int groups = 1, str data_format = "NHWC") -> out`,
 	InferMeta: func(m *op.Meta) error {

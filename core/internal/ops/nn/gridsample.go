@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/op"
@@ -12,9 +13,9 @@ import (
 )
 
 // gridSample reads x at the points of grid, whose coordinates run from -1 to 1 and come in the order width, height, depth.
-var gridSample = op.Def{
+var gridSample = declare.Op{
 	Signature: "grid_sample" + gridSampleParams,
-	Legacy: []op.Legacy{{Type: "grid_sampler", Names: gridSampleNames, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "grid_sampler", Names: gridSampleNames, Import: func(m *legacy.Import) {
 		if m.Str("mode") == "nearest" {
 			m.SetOutput("Output", m.B.Value("legacy.grid_sample", m.Args))
 		}
@@ -25,9 +26,9 @@ var gridSample = op.Def{
 }
 
 // Of two pixels that are equally near, Paddle 2 takes the one further from 0, and Paddle 3 the even one.
-var legacyGridSample = op.Def{
+var legacyGridSample = declare.Op{
 	Signature: "legacy.grid_sample" + gridSampleParams,
-	Legacy:    []op.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
+	Legacy:    []declare.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
 	InferMeta: inferGridSample,
 	Kernels:   sampleGrid(math.Round),
 	Gradient:  gradGridSample,

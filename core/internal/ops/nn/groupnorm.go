@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/sharding"
@@ -11,10 +12,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var groupNorm = op.Def{
+var groupNorm = declare.Op{
 	Signature: `group_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5, int groups = -1, str data_format = "NCHW")
 		-> out, intermediate mean, intermediate variance`,
-	Legacy: []op.Legacy{{Type: "group_norm", Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout}},
+	Legacy: []declare.Legacy{{Type: "group_norm", Names: op.Names{"out": "Y", "data_format": "data_layout"}, Import: importLayout}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := inferPerChannel(m, "scale", "bias")
 		if err != nil {
@@ -38,10 +39,10 @@ var groupNorm = op.Def{
 	Shard: sharding.ByBatch,
 }
 
-var instanceNorm = op.Def{
+var instanceNorm = declare.Op{
 	Signature: `instance_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5)
 		-> out, intermediate saved_mean, intermediate saved_variance`,
-	Legacy: []op.Legacy{{Type: "instance_norm", Names: op.Names{"out": "Y"}}},
+	Legacy: []declare.Legacy{{Type: "instance_norm", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		x, err := inferPerChannel(m, "scale", "bias")
 		planes := tensor.Shape{infermeta.Product(x.batch, x.channels)}

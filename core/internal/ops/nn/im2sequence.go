@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/strided"
@@ -14,10 +15,10 @@ import (
 
 // im2sequence lays out the patches as rows, with a sequence for each image. If there are several images,
 // y may give their true sizes, which out_stride shrinks.
-var im2sequence = op.Def{
+var im2sequence = declare.Op{
 	Signature: `im2sequence(Tensor x, Tensor? y, int[] kernels, int[] strides = {1, 1}, int[] paddings = {0, 0, 0, 0},
 		int[] out_stride = {1, 1}) -> out`,
-	Legacy:    []op.Legacy{{Type: "im2sequence"}},
+	Legacy:    []declare.Legacy{{Type: "im2sequence"}},
 	InferMeta: inferIm2Sequence,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerIm2Sequence)},
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -30,16 +31,16 @@ var interpolationByMethod = map[string]interpolation{
 	"bicubic":   {[]int{4}, resampling.cubic},
 }
 
-func interpolations() []op.Def {
+func interpolations() []declare.Op {
 	names := op.Names{"scale_tensor": "Scale", "data_format": "data_layout"}
-	var defs []op.Def
+	var defs []declare.Op
 	for method := range interpolationByMethod {
 		name := method + "_interp"
-		defs = append(defs, op.Def{
+		defs = append(defs, declare.Op{
 			Signature: name + `(Tensor x, Tensor? out_size, Tensor[]? size_tensor, Tensor? scale_tensor, str data_format = "NCHW",
 				int out_d = 0, int out_h = 0, int out_w = 0, float[] scale = {}, str interp_method = "bilinear",
 				bool align_corners = true, int align_mode = 1) -> out`,
-			Legacy: []op.Legacy{
+			Legacy: []declare.Legacy{
 				{Type: name + "_v2", Names: names, Import: importLayout, Export: exportInterpolation},
 				{Type: name, Names: names, Import: importFirstInterpolation},
 			},

@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -11,10 +12,10 @@ import (
 )
 
 // lrn divides x by (k + alpha·Σx²)^beta, summed over n neighbouring channels. Paddle does not divide alpha by n.
-var lrn = op.Def{
+var lrn = declare.Op{
 	Signature: `lrn(Tensor x, int n = 5, float k = 2, float alpha = 1e-4, float beta = 0.75, str data_format = "AnyLayout")
 		-> out, intermediate mid_out`,
-	Legacy: []op.Legacy{{Type: "lrn"}},
+	Legacy: []declare.Legacy{{Type: "lrn"}},
 	InferMeta: func(m *op.Meta) error {
 		if n := m.Int("n"); n < 1 || n%2 == 0 {
 			return fmt.Errorf("n is %d, want an odd number above zero", n)

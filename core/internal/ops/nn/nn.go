@@ -4,12 +4,13 @@ package nn
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return slices.Concat(convolutions(), interpolations(), []op.Def{
+func Defs() []declare.Op {
+	return slices.Concat(convolutions(), interpolations(), []declare.Op{
 		pool2D, pool3D, lpPool2D, pooling(2).withIndex(), pooling(3).withIndex(), pooling(2).fractional(), pooling(3).fractional(),
 		depthwiseFilterGradient, unpool2D, unpool3D,
 		batchNorm("batch_norm", "batch_norm", "sync_batch_norm"), batchNorm("sync_batch_norm_"), affineChannel, layerNorm, groupNorm, instanceNorm,

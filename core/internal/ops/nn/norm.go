@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -11,10 +12,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var layerNorm = op.Def{
+var layerNorm = declare.Op{
 	Signature: `layer_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5, int begin_norm_axis = 1)
 		-> out, intermediate mean, intermediate variance`,
-	Legacy: []op.Legacy{{Type: "layer_norm", Names: op.Names{"out": "Y"}}},
+	Legacy: []declare.Legacy{{Type: "layer_norm", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		rows, err := inferRows(m, "scale", "bias")
 		m.Set("mean", lowering.ComputeType(m.DType("x")), rows)
@@ -37,8 +38,8 @@ var layerNorm = op.Def{
 }
 
 // rmsNorm declares rms_norm, which Paddle 3.3 calls fused_rms_norm_quant.
-func rmsNorm(name string, traits op.Traits) op.Def {
-	return op.Def{
+func rmsNorm(name string, traits op.Traits) declare.Op {
+	return declare.Op{
 		Signature: name + `(Tensor x, Tensor? bias, Tensor? residual, Tensor norm_weight, Tensor? norm_bias, float epsilon = 1e-6,
 			int begin_norm_axis = 1, float quant_scale = -1, int quant_round_type = 0, float quant_max_bound = 0,
 			float quant_min_bound = 0) -> out, residual_out, intermediate inv_var`,

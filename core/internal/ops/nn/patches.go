@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -13,9 +14,9 @@ import (
 const patchAttributes = "int[] kernel_sizes, int[] strides = {1, 1}, int[] paddings = {0, 0, 0, 0}, int[] dilations = {1, 1}"
 
 // unfold lays out the patches of images as columns: [batch, channels·taps, positions].
-var unfold = op.Def{
+var unfold = declare.Op{
 	Signature: "unfold(Tensor x, " + patchAttributes + ") -> out",
-	Legacy:    []op.Legacy{{Type: "unfold", Names: op.Names{"out": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "unfold", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		g, err := inputPatches(m.Args, "kernel_sizes")
 		m.Set("out", m.DType("x"), g.columnsShape())
@@ -33,9 +34,9 @@ var unfold = op.Def{
 }
 
 // fold adds up the columns of unfold into images.
-var fold = op.Def{
+var fold = declare.Op{
 	Signature: "fold(Tensor x, int[] output_sizes, " + patchAttributes + ") -> out",
-	Legacy:    []op.Legacy{{Type: "fold", Names: op.Names{"out": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "fold", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		g, err := foldedPatches(m.Args)
 		if err != nil {

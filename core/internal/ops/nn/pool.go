@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/memory"
@@ -21,19 +22,19 @@ const (
 	poolOptions  = `str pooling_type = "", bool global_pooling = false, bool adaptive = false, str padding_algorithm = "EXPLICIT"`
 )
 
-var pool2D = op.Def{
+var pool2D = declare.Op{
 	Signature: "pool2d(Tensor x, IntArray kernel_size, " + poolSlides2D + poolOptions + ") -> out",
-	Legacy:    []op.Legacy{{Type: "pool2d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
+	Legacy:    []declare.Legacy{{Type: "pool2d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(2).inferPool,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(2).lowerPool)},
 	Gradient:  adjoint.Of(pooling(2).gradient),
 	Shard:     shardPlanes,
 }
 
-var pool3D = op.Def{
+var pool3D = declare.Op{
 	Signature: `pool3d(Tensor x, int64[] kernel_size, int64[] strides = {1, 1, 1}, int64[] paddings = {0, 0, 0},
 		bool ceil_mode = false, bool exclusive = true, str data_format = "NCDHW", ` + poolOptions + ") -> out",
-	Legacy:    []op.Legacy{{Type: "pool3d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
+	Legacy:    []declare.Legacy{{Type: "pool3d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(3).inferPool,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(3).lowerPool)},
 	Gradient:  adjoint.Of(pooling(3).gradient),

@@ -8,25 +8,26 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
-var lpPool2D = op.Def{
+var lpPool2D = declare.Op{
 	Signature: "lp_pool2d(Tensor x, const IntArray kernel_size, " + poolSlides2D + poolOptions + ", float norm_type = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "lp_pool2d"}},
+	Legacy:    []declare.Legacy{{Type: "lp_pool2d"}},
 	InferMeta: pooling(2).infer,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runLpPool)},
 }
 
 // withIndex declares the max pooling that also says where in its image each maximum lies.
-func (p pooling) withIndex() op.Def {
+func (p pooling) withIndex() declare.Op {
 	name := fmt.Sprintf("max_pool%dd_with_index", p)
-	return op.Def{
+	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, int[] kernel_size, int[] strides = %s, int[] paddings = %s, bool global_pooling = false,
 			bool adaptive = false, bool ceil_mode = false) -> out, mask`, name, p.each("1"), p.each("0")),
-		Legacy: []op.Legacy{{Type: name, Names: op.Names{"kernel_size": "ksize"}}},
+		Legacy: []declare.Legacy{{Type: name, Names: op.Names{"kernel_size": "ksize"}}},
 		InferMeta: func(m *op.Meta) error {
 			g, err := p.geometry(m.Args)
 			setMaxima(m, g.out)
@@ -44,8 +45,8 @@ func (p pooling) withIndex() op.Def {
 }
 
 // fractional declares the max pooling whose boxes are a fraction apart, from a start that random_u, or else chance, chooses.
-func (p pooling) fractional() op.Def {
-	return op.Def{
+func (p pooling) fractional() declare.Op {
+	return declare.Op{
 		Signature: fmt.Sprintf(`fractional_max_pool%dd(Tensor x, int[] output_size, int[] kernel_size = %s, float random_u = 0,
 			bool return_mask = true) -> out, mask`, p, p.each("0")),
 		Traits:    op.Random,

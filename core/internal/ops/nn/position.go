@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -17,9 +18,9 @@ const longestWave = 10000
 
 // addPositionEncoding gives alpha·x + beta·encoding, for x[batch, time, features] or for rows that a LoD divides.
 // The encoding has sines of the time in the first half of the features, and cosines in the second.
-var addPositionEncoding = op.Def{
+var addPositionEncoding = declare.Op{
 	Signature: "add_position_encoding(Tensor x, float alpha = 1, float beta = 1) -> out",
-	Legacy:    []op.Legacy{{Type: "add_position_encoding"}},
+	Legacy:    []declare.Legacy{{Type: "add_position_encoding"}},
 	InferMeta: func(m *op.Meta) error {
 		if x := m.Shape("x"); len(x) > 0 && x[len(x)-1]%2 == 1 {
 			return fmt.Errorf("x has the shape %v, want an even number of features", x)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -13,9 +14,9 @@ import (
 
 // spectralNorm divides a weight, seen as a matrix with a row for each index of dim, by its largest singular value.
 // It estimates that by power iteration from the vectors u and v.
-var spectralNorm = op.Def{
+var spectralNorm = declare.Op{
 	Signature: "spectral_norm(Tensor weight, Tensor u, Tensor v, int dim = 0, int power_iters = 1, float eps = 1e-12) -> out",
-	Legacy:    []op.Legacy{{Type: "spectral_norm"}},
+	Legacy:    []declare.Legacy{{Type: "spectral_norm"}},
 	InferMeta: func(m *op.Meta) error {
 		shape, dim := m.Shape("weight"), m.Int("dim")
 		if dim < 0 || dim >= len(shape) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -12,18 +13,18 @@ import (
 
 // The unpooling ops put each value of x back at the pixel where max pooling found it.
 var (
-	unpool2D = op.Def{
+	unpool2D = declare.Op{
 		Signature: `unpool(Tensor x, Tensor indices, int[] ksize, int[] strides = {1, 1}, int[] padding = {0, 0},
 			IntArray output_size = {0, 0}, str data_format = "NCHW") -> out`,
-		Legacy:    []op.Legacy{{Type: "unpool", Names: op.Names{"padding": "paddings"}, Defaults: maxUnpooling}},
+		Legacy:    []declare.Legacy{{Type: "unpool", Names: op.Names{"padding": "paddings"}, Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 2, "padding") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
 		Gradient:  gradUnpool,
 	}
-	unpool3D = op.Def{
+	unpool3D = declare.Op{
 		Signature: `unpool3d(Tensor x, Tensor indices, int[] ksize, int[] strides = {1, 1, 1}, int[] paddings = {0, 0, 0},
 			int[] output_size = {0, 0, 0}, str data_format = "NCDHW") -> out`,
-		Legacy:    []op.Legacy{{Type: "unpool3d", Defaults: maxUnpooling}},
+		Legacy:    []declare.Legacy{{Type: "unpool3d", Defaults: maxUnpooling}},
 		InferMeta: func(m *op.Meta) error { return inferUnpool(m, 3, "paddings") },
 		Kernels:   []op.Kernel{op.OnHost(tensor.Reals, runUnpool)},
 		Gradient:  gradUnpool,

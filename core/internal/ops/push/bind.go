@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -32,7 +33,7 @@ func Find(program *ir.Program) []*ir.Op {
 // Bind makes a program's push ops reach the tables, and returns the registry that it needs from then on.
 // It must come before in-place ops are made plain, since it adds some.
 func Bind(program *ir.Program, registry *op.Registry, tables Tables) (*op.Registry, error) {
-	registry, err := registry.With(normalize, sendDense(tables), sendRows(tables))
+	registry, err := registry.With(declare.Defs(normalize, sendDense(tables), sendRows(tables))...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,7 +18,7 @@ type Tables interface {
 }
 
 // table.normalize turns a sum over the batch into a mean: (x - B·offset)/B + B·offset.
-var normalize = op.Def{
+var normalize = declare.Op{
 	Signature: "table.normalize(Tensor x, Tensor[] ids, double offset) -> out",
 	InPlace:   op.Names{"out": "x"},
 	InferMeta: infermeta.Unchanged,
@@ -48,7 +49,7 @@ func batchSize(ids *tensor.Tensor) (int, error) {
 	return size, nil
 }
 
-func sendDense(tables Tables) op.Def {
+func sendDense(tables Tables) declare.Op {
 	return sender("table.push_dense(Tensor[] ids, Tensor[] gradients, int table_id, str[] parameters)", func(c *op.Call) error {
 		if _, err := batchSize(c.Tensors("ids")[0]); err != nil {
 			return err
@@ -64,7 +65,7 @@ func sendDense(tables Tables) op.Def {
 	})
 }
 
-func sendRows(tables Tables) op.Def {
+func sendRows(tables Tables) declare.Op {
 	const signature = "table.push_sparse_v2(Tensor[] ids, Tensor[] gradients, int table_id, int embedding_dim, int padding_id, bool scaled)"
 	return sender(signature, func(c *op.Call) error {
 		rows, gradients, err := pickRows(c)
@@ -75,8 +76,8 @@ func sendRows(tables Tables) op.Def {
 	})
 }
 
-func sender(signature string, send func(*op.Call) error) op.Def {
-	return op.Def{Signature: signature, Traits: op.SideEffect, InferMeta: requireIDs, Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, send)}}
+func sender(signature string, send func(*op.Call) error) declare.Op {
+	return declare.Op{Signature: signature, Traits: op.SideEffect, InferMeta: requireIDs, Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, send)}}
 }
 
 func requireIDs(m *op.Meta) error {

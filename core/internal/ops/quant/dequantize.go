@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -11,14 +12,14 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-func dequantizers() []op.Def {
-	return []op.Def{wholeDequantizer("fake_dequantize_max_abs"), wholeDequantizer("dequantize_abs_max"), channelDequantizer}
+func dequantizers() []declare.Op {
+	return []declare.Op{wholeDequantizer("fake_dequantize_max_abs"), wholeDequantizer("dequantize_abs_max"), channelDequantizer}
 }
 
-func wholeDequantizer(name string) op.Def {
-	return op.Def{
+func wholeDequantizer(name string) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, Tensor scale, float max_range) -> out",
-		Legacy:    []op.Legacy{{Type: name}},
+		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: func(m *op.Meta) error {
 			m.Set("out", m.DType("scale"), m.Shape("x"))
 			return cmp.Or(infermeta.WantDType(m, "scale", tensor.Floats), wantScales(m.Args, "scale", m.Shape("scale"), wholeTensor))
@@ -40,10 +41,10 @@ func dequantize(l *lowering.Call, scales driver.Tensor, axis int, top float64) {
 }
 
 // channelDequantizer takes the scales of a weight's channels and, if x is a layer's result, that of the layer's input.
-var channelDequantizer = op.Def{
+var channelDequantizer = declare.Op{
 	Signature: `fake_channel_wise_dequantize_max_abs(Tensor x, Tensor[] scales, int[] quant_bits = {8}, int quant_axis = 0,
 		int x_num_col_dims = 1) -> out`,
-	Legacy:    []op.Legacy{{Type: "fake_channel_wise_dequantize_max_abs"}},
+	Legacy:    []declare.Legacy{{Type: "fake_channel_wise_dequantize_max_abs"}},
 	InferMeta: inferChannelDequantize,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerChannelDequantize)},
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -23,7 +24,7 @@ type quantizer struct {
 	scale func(l *lowering.Call, x driver.Tensor) (driver.Tensor, error)
 }
 
-func absMaxQuantizers() []op.Def {
+func absMaxQuantizers() []declare.Op {
 	const (
 		whole    = "int bit_length = 8, int round_type = 1"
 		channels = whole + ", int quant_axis = 0"
@@ -31,7 +32,7 @@ func absMaxQuantizers() []op.Def {
 	measure := func(l *lowering.Call, x driver.Tensor) (driver.Tensor, error) {
 		return absMax(l, x, quantAxis(l.Args)), nil
 	}
-	return declare(
+	return quantizerOps(
 		quantizer{name: "fake_quantize_abs_max", params: whole, scale: measure},
 		quantizer{name: "fake_quantize_dequantize_abs_max", params: whole, scale: measure, restores: true},
 		quantizer{name: "fake_channel_wise_quantize_abs_max", params: channels + ", bool is_test = false", scale: measure},
@@ -40,7 +41,7 @@ func absMaxQuantizers() []op.Def {
 }
 
 // trackingQuantizers follow the scale while a model trains, and afterwards use the one that they are given.
-func trackingQuantizers() []op.Def {
+func trackingQuantizers() []declare.Op {
 	const options = "int bit_length = 8, bool is_test = false, int round_type = 1"
 	average := quantizer{
 		name:   "fake_quantize_moving_average_abs_max",
@@ -55,16 +56,16 @@ func trackingQuantizers() []op.Def {
 		params: "Tensor in_scale, Tensor? iter, int window_size = 10000, " + options, results: ", out_scales",
 		inPlace: average.inPlace, scale: rangeScale, infer: inferRange,
 	}
-	return append(declare(average, restored, ranged), scaleObserver)
+	return append(quantizerOps(average, restored, ranged), scaleObserver)
 }
 
-func declare(quantizers ...quantizer) []op.Def {
-	defs := make([]op.Def, len(quantizers))
+func quantizerOps(quantizers ...quantizer) []declare.Op {
+	defs := make([]declare.Op, len(quantizers))
 	for i, q := range quantizers {
-		defs[i] = op.Def{
+		defs[i] = declare.Op{
 			Signature: q.name + "(Tensor x, " + q.params + ") -> out, out_scale" + q.results,
 			InPlace:   q.inPlace,
-			Legacy:    []op.Legacy{{Type: q.name}},
+			Legacy:    []declare.Legacy{{Type: q.name}},
 			InferMeta: q.inferMeta,
 			Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, q.lower)},
 		}
@@ -139,11 +140,11 @@ func rangeScale(l *lowering.Call, x driver.Tensor) (driver.Tensor, error) {
 }
 
 // scaleObserver only records the scale of x, for a later step of quantisation.
-var scaleObserver = op.Def{
+var scaleObserver = declare.Op{
 	Signature: `moving_average_abs_max_scale(Tensor x, Tensor? in_accum, Tensor? in_state, float moving_rate = 0.9, bool is_test = false)
 		-> out, out_scale, out_state, out_accum`,
 	InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum"},
-	Legacy:  []op.Legacy{{Type: "moving_average_abs_max_scale"}},
+	Legacy:  []declare.Legacy{{Type: "moving_average_abs_max_scale"}},
 	Save:    saveAverage,
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -21,18 +22,18 @@ const (
 // trainingRate is the weight of the past in quantize_linear's moving average.
 const trainingRate = 0.9
 
-var quantizeLinear = linear("quantize_linear", op.Legacy{Type: "quantize_linear", Import: importBounds, Export: exportBounds})
+var quantizeLinear = linear("quantize_linear", declare.Legacy{Type: "quantize_linear", Import: importBounds, Export: exportBounds})
 
 // dequantizeLinear quantises too, whatever its name says: Paddle 3 binds it to the kernel of quantize_linear.
 // The legacy op does dequantise, and is translated to the ops that do.
 var dequantizeLinear = linear("dequantize_linear",
-	op.Legacy{Type: "quantize_linear", Export: exportBounds, WriteOnly: true},
-	op.Legacy{Type: "dequantize_linear", Import: importDequantizeLinear},
+	declare.Legacy{Type: "quantize_linear", Export: exportBounds, WriteOnly: true},
+	declare.Legacy{Type: "dequantize_linear", Import: importDequantizeLinear},
 )
 
 // linear declares an op that quantises by a given scale. Paddle ignores zero_point and qmin.
-func linear(name string, forms ...op.Legacy) op.Def {
-	return op.Def{
+func linear(name string, forms ...declare.Legacy) declare.Op {
+	return declare.Op{
 		Signature: name + `(Tensor x, Tensor scale, Tensor zero_point, Tensor? in_accum, Tensor? in_state, int quant_axis = 0,
 			int bit_length = 8, int qmin = -128, int qmax = 127, int round_type = 0, bool is_test = true, bool only_observer = false)
 			-> y, out_state, out_accum, out_scale`,

@@ -4,10 +4,10 @@ package quant
 import (
 	"slices"
 
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/declare"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return slices.Concat(absMaxQuantizers(), trackingQuantizers(), dequantizers(), []op.Def{quantizeLinear, dequantizeLinear})
+func Defs() []declare.Op {
+	return slices.Concat(absMaxQuantizers(), trackingQuantizers(), dequantizers(), []declare.Op{quantizeLinear, dequantizeLinear})
 }

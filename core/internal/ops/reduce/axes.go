@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
@@ -96,10 +97,10 @@ func reducedRank(m *op.Meta) int {
 func inferReduced(m *op.Meta) error { return setReduced(m, m.DType("x")) }
 
 // legacyReduction returns the form that the legacy reduce_* ops share.
-func legacyReduction(legacyType string) []op.Legacy {
+func legacyReduction(legacyType string) []declare.Legacy {
 	names := op.Names{"axis": "dim", "keepdim": "keep_dim", "dtype": "out_dtype"}
 	defaults := ir.Attrs{"dim": ir.Array{ir.Int32(0)}}
-	return []op.Legacy{{Type: legacyType, Names: names, Defaults: defaults, Import: importReduceAll, Export: exportReduction}}
+	return []declare.Legacy{{Type: legacyType, Names: names, Defaults: defaults, Import: importReduceAll, Export: exportReduction}}
 }
 
 // importReduceAll lets reduce_all override the axes, as Paddle 2 does.

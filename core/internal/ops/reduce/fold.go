@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -20,7 +21,7 @@ const (
 	fixedAxes   = "(Tensor x, int64[] axis = {}, bool keepdim = false) -> out"
 )
 
-var folds = []op.Def{
+var folds = []declare.Op{
 	{
 		Signature: "sum(Tensor x, IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
 		Legacy:    legacySum(),
@@ -49,7 +50,7 @@ var folds = []op.Def{
 	},
 	{
 		Signature: "mean_all(Tensor x) -> out",
-		Legacy:    []op.Legacy{{Type: "mean"}},
+		Legacy:    []declare.Legacy{{Type: "mean"}},
 		InferMeta: inferReduced,
 		Decompose: decomposeMean,
 		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
@@ -72,7 +73,7 @@ var folds = []op.Def{
 	quantifier("all", driver.Prod, spmd.Min, decomposeAll),
 	{
 		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
-		Legacy:    []op.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
+		Legacy:    []declare.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
 		Gradient:  gradLogSumExp,
@@ -106,7 +107,7 @@ func inferSum(m *op.Meta) error {
 	return setReduced(m, cmp.Or(m.DataType("dtype"), sumDType(m.DType("x"))))
 }
 
-func legacySum() []op.Legacy {
+func legacySum() []declare.Legacy {
 	forms := legacyReduction("reduce_sum")
 	forms[0].Import = func(m *legacy.Import) {
 		importReduceAll(m)
@@ -131,10 +132,10 @@ func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
 	e.Apply(driver.Select, e.Apply(driver.Equal, x, x), x, e.Constant(otherwise))
 }
 
-func extreme(name, params string, reduction driver.Reduction, across spmd.Reduction) op.Def {
+func extreme(name, params string, reduction driver.Reduction, across spmd.Reduction) declare.Op {
 	forms := legacyReduction("reduce_" + name)
 	forms[0].Export = exportExtreme
-	return op.Def{
+	return declare.Op{
 		Signature: name + params,
 		Legacy:    forms,
 		InferMeta: func(m *op.Meta) error {
@@ -154,8 +155,8 @@ func extreme(name, params string, reduction driver.Reduction, across spmd.Reduct
 }
 
 // quantifier declares any or all, as arithmetic on ones and zeros that vectors can do.
-func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, rule prim.Rule) op.Def {
-	return op.Def{
+func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, rule prim.Rule) declare.Op {
+	return declare.Op{
 		Signature: name + fixedAxes,
 		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },

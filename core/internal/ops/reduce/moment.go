@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -10,7 +11,7 @@ import (
 // Paddle's Python turns unbiased into the correction, and its kernels read only that.
 const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool unbiased = true, double correction = 1) -> out"
 
-var moments = []op.Def{
+var moments = []declare.Op{
 	{
 		Signature: "variance" + fixedAxes,
 		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,

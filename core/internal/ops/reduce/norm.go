@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -12,10 +13,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var norms = []op.Def{
+var norms = []declare.Op{
 	{
 		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
-		Legacy:    []op.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
+		Legacy:    []declare.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
 		InferMeta: inferReduced,
 		Decompose: decomposePNorm,
 		Kernels: reducing(tensor.Floats, func(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
@@ -36,14 +37,14 @@ var norms = []op.Def{
 	{
 		Signature: "l1_norm(Tensor x) -> out",
 		InPlace:   op.Names{"out": "x"},
-		Legacy:    []op.Legacy{{Type: "l1_norm"}},
+		Legacy:    []declare.Legacy{{Type: "l1_norm"}},
 		InferMeta: inferReduced,
 		Decompose: decomposeNormOfOrder(1),
 		Kernels:   reducing(tensor.Floats, by(driver.SumAbs)),
 	},
 	{
 		Signature: "squared_l2_norm(Tensor x) -> out",
-		Legacy:    []op.Legacy{{Type: "squared_l2_norm"}},
+		Legacy:    []declare.Legacy{{Type: "squared_l2_norm"}},
 		InferMeta: func(m *op.Meta) error {
 			m.Set("out", m.DType("x"), tensor.Shape{1})
 			return nil
@@ -53,7 +54,7 @@ var norms = []op.Def{
 	},
 	{
 		Signature: "dist(Tensor x, Tensor y, float p = 2) -> out",
-		Legacy:    []op.Legacy{{Type: "dist"}},
+		Legacy:    []declare.Legacy{{Type: "dist"}},
 		InferMeta: func(m *op.Meta) error {
 			_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("y"))
 			return cmp.Or(err, inferReduced(m))
@@ -63,7 +64,7 @@ var norms = []op.Def{
 	},
 	{
 		Signature: "norm(Tensor x, int axis, float epsilon = 1e-10, bool is_test = false) -> out, norm",
-		Legacy:    []op.Legacy{{Type: "norm"}},
+		Legacy:    []declare.Legacy{{Type: "norm"}},
 		InferMeta: func(m *op.Meta) error {
 			axes, err := axesOf(m.Args)
 			if !m.Bool("is_test") {
@@ -77,7 +78,7 @@ var norms = []op.Def{
 	{
 		Signature: "renorm(Tensor x, float p, int axis, float max_norm) -> out",
 		InPlace:   op.Names{"out": "x"},
-		Legacy:    []op.Legacy{{Type: "renorm"}},
+		Legacy:    []declare.Legacy{{Type: "renorm"}},
 		InferMeta: inferAlongAxis,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			kept, err := axesOf(l.Args)
@@ -87,7 +88,7 @@ var norms = []op.Def{
 	},
 	{
 		Signature: "clip_by_norm(Tensor x, float max_norm) -> out",
-		Legacy:    []op.Legacy{{Type: "clip_by_norm"}},
+		Legacy:    []declare.Legacy{{Type: "clip_by_norm"}},
 		InferMeta: infermeta.Unchanged,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			limitNorm(l, 2, allAxes)

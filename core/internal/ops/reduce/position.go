@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -13,12 +14,12 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var positions = []op.Def{position("argmax", "arg_max", driver.ArgMax), position("argmin", "arg_min", driver.ArgMin)}
+var positions = []declare.Op{position("argmax", "arg_max", driver.ArgMax), position("argmin", "arg_min", driver.ArgMin)}
 
-func position(name, legacyType string, reduction driver.Reduction) op.Def {
-	return op.Def{
+func position(name, legacyType string, reduction driver.Reduction) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, Scalar(int64) axis, bool keepdims = false, bool flatten = false, DataType dtype = int64) -> out",
-		Legacy: []op.Legacy{{Type: legacyType, Export: export.RefuseEmpty, Import: func(m *legacy.Import) {
+		Legacy: []declare.Legacy{{Type: legacyType, Export: export.RefuseEmpty, Import: func(m *legacy.Import) {
 			if m.Int("dtype") < 0 {
 				m.Args["dtype"] = tensor.Int64
 			}

@@ -5,8 +5,8 @@ package reduce
 import (
 	"slices"
 
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/declare"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def { return slices.Concat(folds, moments, norms, positions, scans, softmaxes) }
+func Defs() []declare.Op { return slices.Concat(folds, moments, norms, positions, scans, softmaxes) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -12,11 +13,11 @@ import (
 
 const scanFlags = "bool flatten = false, bool exclusive = false, bool reverse = false) -> out"
 
-var scans = []op.Def{
+var scans = []declare.Op{
 	{
 		Signature: "cumsum(Tensor x, Scalar(int) axis = -1, " + scanFlags,
 		InPlace:   op.Names{"out": "x"},
-		Legacy:    []op.Legacy{{Type: "cumsum"}},
+		Legacy:    []declare.Legacy{{Type: "cumsum"}},
 		InferMeta: inferScan("axis"),
 		Kernels: []op.Kernel{
 			scanning(tensor.Floats, "axis", 0, plus[float64]),
@@ -29,7 +30,7 @@ var scans = []op.Def{
 	{
 		Signature: "cumprod(Tensor x, int dim, bool exclusive = false, bool reverse = false) -> out",
 		InPlace:   op.Names{"out": "x"},
-		Legacy:    []op.Legacy{{Type: "cumprod"}},
+		Legacy:    []declare.Legacy{{Type: "cumprod"}},
 		InferMeta: inferScan("dim"),
 		Kernels: []op.Kernel{
 			scanning(tensor.Floats, "dim", 1, times[float64]),
@@ -41,7 +42,7 @@ var scans = []op.Def{
 	},
 	{
 		Signature: "logcumsumexp(Tensor x, int axis = -1, " + scanFlags,
-		Legacy:    []op.Legacy{{Type: "logcumsumexp"}},
+		Legacy:    []declare.Legacy{{Type: "logcumsumexp"}},
 		InferMeta: inferScan("axis"),
 		// Paddle starts from the lowest float, not from -inf.
 		Kernels: []op.Kernel{
@@ -121,10 +122,10 @@ func scanning[T number](dtypes tensor.DTypes, axisName string, identity T, combi
 }
 
 // runningExtreme declares cummax, for which a better element compares as +1, or cummin.
-func runningExtreme(name string, better int) op.Def {
-	return op.Def{
+func runningExtreme(name string, better int) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, int axis = -1, DataType dtype = int64) -> out, indices",
-		Legacy:    []op.Legacy{{Type: name, Names: op.Names{"x": "x", "out": "out", "indices": "indices"}}},
+		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "x", "out": "out", "indices": "indices"}}},
 		InferMeta: func(m *op.Meta) error {
 			dtype, err := indexDType(m)
 			m.Set("indices", dtype, m.Shape("x"))

@@ -3,6 +3,7 @@ package reduce
 import (
 	"cmp"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
@@ -10,13 +11,13 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var softmaxes = []op.Def{softmax("softmax", false, op.Names{"out": "x"}), softmax("log_softmax", true, nil)}
+var softmaxes = []declare.Op{softmax("softmax", false, op.Names{"out": "x"}), softmax("log_softmax", true, nil)}
 
-func softmax(name string, log bool, inPlace op.Names) op.Def {
-	return op.Def{
+func softmax(name string, log bool, inPlace op.Names) declare.Op {
+	return declare.Op{
 		Signature: name + "(Tensor x, int axis = -1) -> out",
 		InPlace:   inPlace,
-		Legacy:    []op.Legacy{{Type: name}},
+		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: inferAlongAxis,
 		Decompose: decomposeSoftmax(log),
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {

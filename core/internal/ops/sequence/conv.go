@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -13,10 +14,10 @@ import (
 )
 
 // sequenceConv multiplies each row's context, its neighbours in its sequence, by a filter.
-var sequenceConv = op.Def{
+var sequenceConv = declare.Op{
 	Signature: `sequence_conv(Tensor x, Tensor? padding_data, Tensor filter, int context_length, bool padding_trainable = false,
 		int context_start = 0, int context_stride = 1) -> out`,
-	Legacy: []op.Legacy{{Type: "sequence_conv", Names: op.Names{
+	Legacy: []declare.Legacy{{Type: "sequence_conv", Names: op.Names{
 		"context_length": "contextLength", "padding_trainable": "paddingTrainable",
 		"context_start": "contextStart", "context_stride": "contextStride",
 	}}},
@@ -25,9 +26,9 @@ var sequenceConv = op.Def{
 }
 
 // rowConv weighs each feature with its next values in the sequence. A batch without a LoD is [batch, time, features].
-var rowConv = op.Def{
+var rowConv = declare.Op{
 	Signature: "row_conv(Tensor x, Tensor filter) -> out",
-	Legacy:    []op.Legacy{{Type: "row_conv"}},
+	Legacy:    []declare.Legacy{{Type: "row_conv"}},
 	InferMeta: func(m *op.Meta) error {
 		if err := infermeta.WantRank(m, "x", 2, 3); err != nil {
 			return err

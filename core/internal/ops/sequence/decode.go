@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -13,18 +14,18 @@ import (
 // A tie between paths is broken by the last bit of their scores, so decoding works in the operands' own precision.
 type score interface{ float32 | float64 }
 
-var viterbiDecode = op.Def{
+var viterbiDecode = declare.Op{
 	Signature: "viterbi_decode(Tensor potentials, Tensor transition_params, Tensor lengths, bool include_bos_eos_tag = true) -> scores, path",
-	Legacy:    []op.Legacy{{Type: "viterbi_decode", Names: op.Names{"potentials": "Input", "transition_params": "Transition", "lengths": "Length"}}},
+	Legacy:    []declare.Legacy{{Type: "viterbi_decode", Names: op.Names{"potentials": "Input", "transition_params": "Transition", "lengths": "Length"}}},
 	InferMeta: inferViterbi,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float32), runViterbi[float32]), op.OnHost(tensor.Only(tensor.Float64), runViterbi[float64]),
 	},
 }
 
-var crfDecoding = op.Def{
+var crfDecoding = declare.Op{
 	Signature: "crf_decoding(Tensor emission, Tensor transition, Tensor? label, Tensor? length) -> viterbi_path",
-	Legacy:    []op.Legacy{{Type: "crf_decoding"}},
+	Legacy:    []declare.Legacy{{Type: "crf_decoding"}},
 	InferMeta: inferCRF,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float32), runCRF[float32]), op.OnHost(tensor.Only(tensor.Float64), runCRF[float64]),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -80,10 +81,10 @@ func wantRows(in *op.Args, operand string) error {
 }
 
 // lodReset divides x by the LoD of y, the offsets in y, or target_lod.
-var lodReset = op.Def{
+var lodReset = declare.Op{
 	Signature: "lod_reset(Tensor x, Tensor? y, int[] target_lod = {}, bool append = false) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "lod_reset"}},
+	Legacy:    []declare.Legacy{{Type: "lod_reset"}},
 	InferMeta: inferLoDReset,
 	Kernels:   []op.Kernel{lowering.View},
 	Save:      saveLoDReset,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
@@ -16,19 +17,19 @@ import (
 // The recurrent ops of Paddle 1.x. Their input is already the input's share of the gates, with a row for each time step.
 // The batch_ results are working memory for Paddle's own gradient kernels: here they hold zeros.
 var (
-	lstm = op.Def{
+	lstm = declare.Op{
 		Signature: `lstm(Tensor input, Tensor? h0, Tensor? c0, Tensor weight, Tensor bias, bool use_peepholes = true,
 			bool is_reverse = false, bool is_test = false, str gate_activation = "sigmoid", str cell_activation = "tanh",
 			str candidate_activation = "tanh") -> hidden, cell, intermediate batch_gate, intermediate batch_cell_pre_act`,
-		Legacy:    []op.Legacy{{Type: "lstm", Export: export.Ignoring("is_test")}},
+		Legacy:    []declare.Legacy{{Type: "lstm", Export: export.Ignoring("is_test")}},
 		InferMeta: inferLSTM,
 		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerLSTM)},
 	}
-	gru = op.Def{
+	gru = declare.Op{
 		Signature: `gru(Tensor input, Tensor? h0, Tensor weight, Tensor? bias, str activation = "tanh", str gate_activation = "sigmoid",
 			bool is_reverse = false, bool origin_mode = false, bool is_test = false)
 			-> intermediate batch_gate, intermediate batch_reset_hidden_prev, intermediate batch_hidden, hidden`,
-		Legacy: []op.Legacy{{Type: "gru", Export: export.Ignoring("is_test")}},
+		Legacy: []declare.Legacy{{Type: "gru", Export: export.Ignoring("is_test")}},
 		InferMeta: func(m *op.Meta) error {
 			m.SetLike("batch_gate", "input")
 			return cmp.Or(
@@ -38,10 +39,10 @@ var (
 		},
 		Kernels: []op.Kernel{lowering.Kernel(wideFloats, lowerGRU)},
 	}
-	gruUnit = op.Def{
+	gruUnit = declare.Op{
 		Signature: `gru_unit(Tensor input, Tensor hidden_prev, Tensor weight, Tensor? bias, int activation = 2, int gate_activation = 1,
 			bool origin_mode = false) -> intermediate gate, intermediate reset_hidden_prev, hidden`,
-		Legacy:    []op.Legacy{{Type: "gru_unit"}},
+		Legacy:    []declare.Legacy{{Type: "gru_unit"}},
 		InferMeta: inferGRUUnit,
 		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerGRUUnit)},
 	}

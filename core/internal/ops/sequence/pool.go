@@ -5,22 +5,23 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var sequencePool = op.Def{
+var sequencePool = declare.Op{
 	Signature: `sequence_pool(Tensor x, bool is_test = false, str pooltype = "AVERAGE", float pad_value = 0) -> out, intermediate max_index`,
-	Legacy:    []op.Legacy{{Type: "sequence_pool", Export: export.Ignoring("is_test")}},
+	Legacy:    []declare.Legacy{{Type: "sequence_pool", Export: export.Ignoring("is_test")}},
 	InferMeta: inferSequencePool,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSequencePool)},
 }
 
-var sequenceSoftmax = op.Def{
+var sequenceSoftmax = declare.Op{
 	Signature: "sequence_softmax(Tensor x) -> out",
-	Legacy:    []op.Legacy{{Type: "sequence_softmax"}},
+	Legacy:    []declare.Legacy{{Type: "sequence_softmax"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		return wantColumn(m, "x")

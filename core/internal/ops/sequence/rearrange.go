@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -45,7 +46,7 @@ func sequencesFrom(spans []span) arrangement {
 // A rearrangement is an op that only moves rows. Infer-meta and the kernel both ask it which.
 type rearrangement struct {
 	signature string
-	legacy    op.Legacy
+	legacy    declare.Legacy
 	// reads names the operands whose contents arrange needs.
 	reads   []string
 	arrange func(in *op.Args) (arrangement, error)
@@ -55,31 +56,31 @@ type rearrangement struct {
 	padded bool
 }
 
-func rearrangements() []op.Def {
-	var defs []op.Def
+func rearrangements() []declare.Op {
+	var defs []declare.Op
 	for _, r := range []rearrangement{
-		{signature: "sequence_expand(Tensor x, Tensor y, int ref_level = -1)", legacy: op.Legacy{Type: "sequence_expand"}, arrange: expand},
-		{signature: "legacy.sequence_expand_as(Tensor x, Tensor y)", legacy: op.Legacy{Type: "sequence_expand_as"}, arrange: expandAs},
-		{signature: "legacy.sequence_concat(Tensor[] x)", legacy: op.Legacy{Type: "sequence_concat"}, arrange: concat},
+		{signature: "sequence_expand(Tensor x, Tensor y, int ref_level = -1)", legacy: declare.Legacy{Type: "sequence_expand"}, arrange: expand},
+		{signature: "legacy.sequence_expand_as(Tensor x, Tensor y)", legacy: declare.Legacy{Type: "sequence_expand_as"}, arrange: expandAs},
+		{signature: "legacy.sequence_concat(Tensor[] x)", legacy: declare.Legacy{Type: "sequence_concat"}, arrange: concat},
 		{
-			signature: "legacy.sequence_reverse(Tensor x)", legacy: op.Legacy{Type: "sequence_reverse", Names: op.Names{"out": "Y"}},
+			signature: "legacy.sequence_reverse(Tensor x)", legacy: declare.Legacy{Type: "sequence_reverse", Names: op.Names{"out": "Y"}},
 			arrange: reverse, sameRows: true,
 		},
 		{
-			signature: "legacy.sequence_slice(Tensor x, Tensor offset, Tensor length)", legacy: op.Legacy{Type: "sequence_slice"},
+			signature: "legacy.sequence_slice(Tensor x, Tensor offset, Tensor length)", legacy: declare.Legacy{Type: "sequence_slice"},
 			reads: []string{"offset", "length"}, arrange: slice,
 		},
 		{
-			signature: "legacy.sequence_erase(Tensor x, int[] tokens)", legacy: op.Legacy{Type: "sequence_erase"},
+			signature: "legacy.sequence_erase(Tensor x, int[] tokens)", legacy: declare.Legacy{Type: "sequence_erase"},
 			reads: []string{"x"}, arrange: erase,
 		},
 		{
-			signature: "legacy.sequence_unpad(Tensor x, Tensor length)", legacy: op.Legacy{Type: "sequence_unpad"},
+			signature: "legacy.sequence_unpad(Tensor x, Tensor length)", legacy: declare.Legacy{Type: "sequence_unpad"},
 			reads: []string{"length"}, arrange: unpad, padded: true,
 		},
 	} {
-		defs = append(defs, op.Def{
-			Signature: r.signature + " -> out", Legacy: []op.Legacy{r.legacy},
+		defs = append(defs, declare.Op{
+			Signature: r.signature + " -> out", Legacy: []declare.Legacy{r.legacy},
 			InferMeta: r.infer, Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, r.run)},
 		})
 	}

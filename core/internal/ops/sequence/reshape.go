@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -13,25 +14,25 @@ import (
 )
 
 // sequencePad gives the sequences one length: padded_length, or that of the longest.
-var sequencePad = op.Def{
+var sequencePad = declare.Op{
 	Signature: "legacy.sequence_pad(Tensor x, Tensor pad_value, int padded_length = -1) -> out, length",
-	Legacy:    []op.Legacy{{Type: "sequence_pad"}},
+	Legacy:    []declare.Legacy{{Type: "sequence_pad"}},
 	InferMeta: inferSequencePad,
 	Kernels:   []op.Kernel{op.OnHost(tensor.AllDTypes, runSequencePad)},
 }
 
 // sequenceReshape cuts the values of each sequence into rows of another width.
-var sequenceReshape = op.Def{
+var sequenceReshape = declare.Op{
 	Signature: "legacy.sequence_reshape(Tensor x, int new_dim) -> out",
-	Legacy:    []op.Legacy{{Type: "sequence_reshape"}},
+	Legacy:    []declare.Legacy{{Type: "sequence_reshape"}},
 	InferMeta: inferSequenceReshape,
 	Kernels:   []op.Kernel{lowering.View},
 }
 
 // sequenceEnumerate follows each id by the next ones in its sequence.
-var sequenceEnumerate = op.Def{
+var sequenceEnumerate = declare.Op{
 	Signature: "legacy.sequence_enumerate(Tensor x, int win_size, int pad_value = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "sequence_enumerate"}},
+	Legacy:    []declare.Legacy{{Type: "sequence_enumerate"}},
 	InferMeta: func(m *op.Meta) error {
 		if err := cmp.Or(wantColumn(m, "x"), infermeta.WantSizes("win_size", m.Int("win_size"))); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -19,12 +20,12 @@ import (
 
 // rnn runs x[time, batch, features] through layers of cells. Its weight_list has the input and the hidden weight
 // of each direction of each layer, and then their biases in the same order.
-var rnn = op.Def{
+var rnn = declare.Op{
 	Signature: `rnn(Tensor x, Tensor[] pre_state, Tensor[] weight_list, Tensor? sequence_length, Tensor? dropout_state_in,
 		float dropout_prob = 0, bool is_bidirec = false, int input_size = 10, int hidden_size = 100, int num_layers = 1,
 		str mode = "RNN_TANH", int seed = 0, bool is_test = false) -> out, dropout_state_out, Tensor[] state, intermediate reserve`,
 	InPlace: op.Names{"dropout_state_out": "dropout_state_in"},
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type: "rnn", Names: op.Names{"x": "Input", "dropout_state_in": "-", "dropout_state_out": "DropoutState"},
 		Import: func(m *legacy.Import) { m.Args["dropout_state_in"] = m.B.Value("full", []int{0}, 0, tensor.Uint8) },
 		Export: export.Ignoring("dropout_state_in"),

@@ -3,7 +3,7 @@
 package sequence
 
 import (
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -11,7 +11,7 @@ import (
 const wideFloats = tensor.Floats &^ tensor.Halves
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
+func Defs() []declare.Op {
 	return append(rearrangements(),
 		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding,
 		lodReset, sequencePad, sequencePool, sequenceSoftmax, sequenceReshape, sequenceEnumerate, sequenceConv, rowConv,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -39,9 +40,9 @@ func namedDiagonal(in *op.Args, w strided.Window) (strided.Window, error) {
 	return diagonalOf(w, in.Int("offset"), in.Int("axis1"), in.Int("axis2"))
 }
 
-var diagonal = op.Def{
+var diagonal = declare.Op{
 	Signature: "diagonal(Tensor x, int offset = 0, int axis1 = 0, int axis2 = 1) -> out",
-	Legacy:    []op.Legacy{{Type: "diagonal", Names: op.Names{"x": "Input"}}},
+	Legacy:    []declare.Legacy{{Type: "diagonal", Names: op.Names{"x": "Input"}}},
 	InferMeta: func(m *op.Meta) error {
 		line, err := namedDiagonal(m.Args, strided.Over(m.Shape("x")))
 		m.Set("out", m.DType("x"), line.Shape)
@@ -55,9 +56,9 @@ var diagonal = op.Def{
 	Gradient: adjoint.Picking,
 }
 
-var trace = op.Def{
+var trace = declare.Op{
 	Signature: "trace(Tensor x, int offset = 0, int axis1 = 0, int axis2 = 1) -> out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:  "trace",
 		Names: op.Names{"x": "Input"},
 		Import: func(m *legacy.Import) {
@@ -98,9 +99,9 @@ func legacyTraceOffset(offset, axis1, axis2, rank int) int {
 }
 
 // diag makes a matrix of a vector, and a vector of a matrix.
-var diag = op.Def{
+var diag = declare.Op{
 	Signature: "diag(Tensor x, int offset = 0, float padding_value = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "diag_v2"}, {Type: "diag", Names: op.Names{"x": "Diagonal"}}},
+	Legacy:    []declare.Legacy{{Type: "diag_v2"}, {Type: "diag", Names: op.Names{"x": "Diagonal"}}},
 	InferMeta: func(m *op.Meta) error {
 		x := m.Shape("x")
 		if len(x) < 2 {
@@ -138,9 +139,9 @@ func lowerOntoDiagonal(l *lowering.Call, values driver.Tensor, rowAxis, columnAx
 	return err
 }
 
-var diagEmbed = op.Def{
+var diagEmbed = declare.Op{
 	Signature: "diag_embed(Tensor input, int offset = 0, int dim1 = -2, int dim2 = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "diag_embed"}},
+	Legacy:    []declare.Legacy{{Type: "diag_embed"}},
 	InferMeta: func(m *op.Meta) error {
 		x := m.Shape("input")
 		axes, err := infermeta.Axes([]int{m.Int("dim1"), m.Int("dim2")}, len(x)+1)
@@ -158,10 +159,10 @@ var diagEmbed = op.Def{
 	Gradient: gradDiagEmbed,
 }
 
-var fillDiagonalTensor = op.Def{
+var fillDiagonalTensor = declare.Op{
 	Signature: "fill_diagonal_tensor(Tensor x, Tensor y, int64 offset = 0, int dim1 = 0, int dim2 = 1) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "fill_diagonal_tensor"}},
+	Legacy:    []declare.Legacy{{Type: "fill_diagonal_tensor"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		line, err := diagonalOf(strided.Over(m.Shape("x")), m.Int("offset"), m.Int("dim1"), m.Int("dim2"))
@@ -177,10 +178,10 @@ var fillDiagonalTensor = op.Def{
 	Gradient: gradOverwrite("y"),
 }
 
-var fillDiagonal = op.Def{
+var fillDiagonal = declare.Op{
 	Signature: "fill_diagonal(Tensor x, float value = 0, int offset = 0, bool wrap = false) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "fill_diagonal"}},
+	Legacy:    []declare.Legacy{{Type: "fill_diagonal"}},
 	InferMeta: inferMatrices,
 	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
 		out, offset := c.Result("out"), c.Int("offset")

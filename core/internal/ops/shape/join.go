@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -14,9 +15,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var concat = op.Def{
+var concat = declare.Op{
 	Signature: "concat(Tensor[] x, Scalar(int) axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
+	Legacy:    []declare.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
 	InferMeta: inferConcat,
 	Kernels: lowered(func(l *lowering.Call) error {
 		axis, err := infermeta.Axis(l.Int("axis"), l.ResultType("out").Rank())
@@ -58,9 +59,9 @@ func inferConcat(m *op.Meta) error {
 	return nil
 }
 
-var stack = op.Def{
+var stack = declare.Op{
 	Signature: "stack(Tensor[] x, int axis = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
 	InferMeta: inferStack,
 	Decompose: decomposeStack,
 	Kernels: lowered(func(l *lowering.Call) error {

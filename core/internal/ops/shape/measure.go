@@ -3,6 +3,7 @@ package shape
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
@@ -10,15 +11,15 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var shape32 = op.Def{
+var shape32 = declare.Op{
 	Signature: "shape(Tensor input) -> out",
-	Legacy:    []op.Legacy{{Type: "shape"}},
+	Legacy:    []declare.Legacy{{Type: "shape"}},
 	InferMeta: inferShape(tensor.Int32),
 	Kernels:   []op.Kernel{infermeta.Inferred},
 	Shard:     shardShape,
 }
 
-var shape64 = op.Def{
+var shape64 = declare.Op{
 	Signature: "shape64(Tensor input) -> out",
 	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("cast", b.Value("shape", in.Value("input")), tensor.Int64)
@@ -36,9 +37,9 @@ func inferShape(dtype tensor.DType) func(*op.Meta) error {
 	}
 }
 
-var numel = op.Def{
+var numel = declare.Op{
 	Signature: "numel(Tensor x) -> size",
-	Legacy:    []op.Legacy{{Type: "size", Names: op.Names{"x": "Input", "size": "Out"}}},
+	Legacy:    []declare.Legacy{{Type: "size", Names: op.Names{"x": "Input", "size": "Out"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("size", tensor.Int64, nil)
 		m.SetInts("size", asContents(m.Shape("x").Len()))
@@ -48,9 +49,9 @@ var numel = op.Def{
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }
 
-var isEmpty = op.Def{
+var isEmpty = declare.Op{
 	Signature: "is_empty(Tensor x) -> out",
-	Legacy:    []op.Legacy{{Type: "is_empty"}},
+	Legacy:    []declare.Legacy{{Type: "is_empty"}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", tensor.Bool, nil)
 		if count := m.Shape("x").Len(); count != tensor.Unknown {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -14,9 +15,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var pad = op.Def{
+var pad = declare.Op{
 	Signature: "pad(Tensor x, int[] paddings, Scalar pad_value = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "pad"}},
+	Legacy:    []declare.Legacy{{Type: "pad"}},
 	InferMeta: func(m *op.Meta) error {
 		if got, want := len(m.Ints("paddings")), 2*m.Type("x").Rank(); got != want {
 			return fmt.Errorf("there are %d paddings, want %d for the shape %v", got, want, m.Shape("x"))
@@ -27,9 +28,9 @@ var pad = op.Def{
 	Gradient: gradPad,
 }
 
-var pad3d = op.Def{
+var pad3d = declare.Op{
 	Signature: `pad3d(Tensor x, IntArray paddings, str mode = "constant", float pad_value = 0, str data_format = "NCDHW") -> out`,
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "pad3d", Names: op.Names{"paddings": "Paddings|paddings", "pad_value": "value"}},
 		{Type: "pad2d", Names: op.Names{"paddings": "Paddings|paddings"}, Import: importPad2d},
 	},

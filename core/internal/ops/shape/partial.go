@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -13,18 +14,18 @@ import (
 
 // These ops take the same range of columns from each of some matrices, and join or add the parts.
 
-var partialConcat = op.Def{
+var partialConcat = declare.Op{
 	Signature: "partial_concat(Tensor[] x, int start_index = 0, int length = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "partial_concat"}},
+	Legacy:    []declare.Legacy{{Type: "partial_concat"}},
 	InferMeta: func(m *op.Meta) error { return inferColumns(m, len(m.Types("x"))) },
 	Decompose: func(b *ir.Builder, in *op.Args) []*ir.Value {
 		return []*ir.Value{b.Value("concat", columnsOf(b, in), 1)}
 	},
 }
 
-var partialSum = op.Def{
+var partialSum = declare.Op{
 	Signature: "partial_sum(Tensor[] x, int start_index = 0, int length = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "partial_sum"}},
+	Legacy:    []declare.Legacy{{Type: "partial_sum"}},
 	InferMeta: func(m *op.Meta) error { return inferColumns(m, 1) },
 	Decompose: func(b *ir.Builder, in *op.Args) []*ir.Value { return []*ir.Value{b.Value("add_n", columnsOf(b, in))} },
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -15,10 +16,10 @@ import (
 
 var transposeNames = op.Names{"perm": "axis"}
 
-var transpose = op.Def{
+var transpose = declare.Op{
 	Signature: "transpose(Tensor x, int[] perm) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "transpose2", Names: transposeNames}, {Type: "transpose", Names: transposeNames}},
+	Legacy:    []declare.Legacy{{Type: "transpose2", Names: transposeNames}, {Type: "transpose", Names: transposeNames}},
 	InferMeta: func(m *op.Meta) error {
 		perm, err := permutation(m.Args)
 		if err == nil {
@@ -50,18 +51,18 @@ func distinct(axes []int) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(axes)))) == len(axes)
 }
 
-var flip = op.Def{
+var flip = declare.Op{
 	Signature: "flip(Tensor x, int[] axis) -> out",
-	Legacy:    []op.Legacy{{Type: "flip"}},
+	Legacy:    []declare.Legacy{{Type: "flip"}},
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
 	Gradient:  adjoint.Symmetric,
 	Shard:     shardAround,
 }
 
-var reverse = op.Def{
+var reverse = declare.Op{
 	Signature: "reverse(Tensor x, IntArray axis) -> out",
-	Legacy:    []op.Legacy{{Type: "reverse"}},
+	Legacy:    []declare.Legacy{{Type: "reverse"}},
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
 	Gradient:  adjoint.Symmetric,
@@ -91,9 +92,9 @@ func lowerFlip(l *lowering.Call) error {
 	return nil
 }
 
-var roll = op.Def{
+var roll = declare.Op{
 	Signature: "roll(Tensor x, IntArray shifts = {}, int64[] axis = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "roll", Names: op.Names{"shifts": "ShiftsTensor|shifts"}}},
+	Legacy:    []declare.Legacy{{Type: "roll", Names: op.Names{"shifts": "ShiftsTensor|shifts"}}},
 	InferMeta: func(m *op.Meta) error {
 		want := max(len(m.Ints("axis")), 1)
 		if got := len(peek(m.Args, "shifts", want)); got != want {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -14,18 +15,18 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var expand = op.Def{
+var expand = declare.Op{
 	Signature: "expand(Tensor x, IntArray shape = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: export.RefuseEmpty}},
+	Legacy:    []declare.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: export.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
 	Gradient:  gradExpand,
 	Shard:     shardExpand,
 }
 
-var expandAs = op.Def{
+var expandAs = declare.Op{
 	Signature: "expand_as(Tensor x, Tensor? y, int64[] target_shape = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "expand_as_v2", Export: exportExpandAs}},
+	Legacy:    []declare.Legacy{{Type: "expand_as_v2", Export: exportExpandAs}},
 	InferMeta: func(m *op.Meta) error {
 		if m.Has("y") {
 			return inferExpand(m, asContents(m.Shape("y")...))
@@ -61,9 +62,9 @@ func lowerExpand(l *lowering.Call) error {
 	return nil
 }
 
-var tile = op.Def{
+var tile = declare.Op{
 	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}, Export: export.RefuseEmpty},
 		{Type: "expand", Names: op.Names{"repeat_times": "ExpandTimes|expand_times_tensor[]|expand_times"}},
 		{Type: "expand_as", Import: func(m *legacy.Import) {
@@ -99,9 +100,9 @@ func aligned(a, b []int) (longA, longB []int) {
 	return extend(a), extend(b)
 }
 
-var broadcastTensors = op.Def{
+var broadcastTensors = declare.Op{
 	Signature: "broadcast_tensors(Tensor[] input) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "broadcast_tensors", Names: op.Names{"input": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "broadcast_tensors", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error {
 		var shapes []tensor.Shape
 		for _, item := range m.Types("input") {
@@ -121,9 +122,9 @@ var broadcastTensors = op.Def{
 	Gradient: gradBroadcastTensors,
 }
 
-var meshgrid = op.Def{
+var meshgrid = declare.Op{
 	Signature: "meshgrid(Tensor[] inputs) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "meshgrid", Names: op.Names{"inputs": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "meshgrid", Names: op.Names{"inputs": "X"}}},
 	InferMeta: func(m *op.Meta) error {
 		items := m.Types("inputs")
 		if len(items) > tensor.MaxRank {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
@@ -16,10 +17,10 @@ import (
 
 var reshapeNames = op.Names{"shape": "ShapeTensor[]|Shape|shape"}
 
-var reshape = op.Def{
+var reshape = declare.Op{
 	Signature: "reshape(Tensor x, IntArray shape) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
+	Legacy:    []declare.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
@@ -75,10 +76,10 @@ func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 	return out, nil
 }
 
-var flatten = op.Def{
+var flatten = declare.Op{
 	Signature: "flatten(Tensor x, int start_axis = 1, int stop_axis = 1) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "flatten_contiguous_range"},
 		{Type: "flatten2", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},
 		{Type: "flatten", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},

@@ -3,6 +3,7 @@ package shape
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -15,11 +16,11 @@ import (
 
 var setValueBounds = boundNames{steps: "steps", dropped: "decrease_axes"}
 
-var setValue = op.Def{
+var setValue = declare.Op{
 	Signature: "set_value(Tensor x, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
 		"int64[] decrease_axes = {}, int64[] none_axes = {}, int64[] shape = {}, Scalar[] values = {}) -> out",
 	InPlace: op.Names{"out": "x"},
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:   "set_value",
 		Names:  setValueNames("values"),
 		Import: importSetValue,
@@ -30,11 +31,11 @@ var setValue = op.Def{
 	Gradient:  gradSetValue,
 }
 
-var setValueWithTensor = op.Def{
+var setValueWithTensor = declare.Op{
 	Signature: "set_value_with_tensor(Tensor x, Tensor values, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
 		"int64[] decrease_axes = {}, int64[] none_axes = {}) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "set_value", WriteOnly: true, Names: setValueNames("ValueTensor"), Export: exportSetValue}},
+	Legacy:    []declare.Legacy{{Type: "set_value", WriteOnly: true, Names: setValueNames("ValueTensor"), Export: exportSetValue}},
 	InferMeta: inferSetValue,
 	Kernels:   setValueKernels,
 	Gradient:  gradOverwrite("values"),

@@ -2,14 +2,15 @@
 package shape
 
 import (
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 // Defs returns the family's declarations.
-func Defs() []op.Def {
-	return []op.Def{
+func Defs() []declare.Op {
+	return []declare.Op{
 		shape32, shape64, numel, isEmpty,
 		reshape, flatten, squeeze, unsqueeze, transpose, flip, reverse, roll,
 		concat, stack, partialConcat, partialSum, split, splitWithNum, unstack, unbind,

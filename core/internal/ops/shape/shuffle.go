@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -78,7 +79,7 @@ func shuffleGroups(x image, groups int) (shuffle, error) {
 }
 
 // shuffling declares a shuffle that has one positive integer attribute, and perhaps a data_format.
-func shuffling(name, factor string, hasFormat bool, plan func(x image, factor int) (shuffle, error)) op.Def {
+func shuffling(name, factor string, hasFormat bool, plan func(x image, factor int) (shuffle, error)) declare.Op {
 	planFor := func(in *op.Args) (shuffle, error) {
 		x, err := imageOf(in)
 		if err != nil || in.Int(factor) <= 0 {
@@ -90,9 +91,9 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 	if hasFormat {
 		attrs += `, str data_format = "NCHW"`
 	}
-	return op.Def{
+	return declare.Op{
 		Signature: name + "(Tensor x, " + attrs + ") -> out",
-		Legacy:    []op.Legacy{{Type: name}},
+		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: func(m *op.Meta) error {
 			s, err := planFor(m.Args)
 			m.Set("out", m.DType("x"), s.out)
@@ -107,9 +108,9 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 	}
 }
 
-var temporalShift = op.Def{
+var temporalShift = declare.Op{
 	Signature: `temporal_shift(Tensor x, int seg_num, float shift_ratio = 0.25, str data_format = "NCHW") -> out`,
-	Legacy:    []op.Legacy{{Type: "temporal_shift"}},
+	Legacy:    []declare.Legacy{{Type: "temporal_shift"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		if ratio := m.Float("shift_ratio"); !(ratio >= 0 && ratio <= 0.5) {

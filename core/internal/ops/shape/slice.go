@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -21,10 +22,10 @@ const (
 
 var sliceBounds = boundNames{dropped: "decrease_axis"}
 
-var slice = op.Def{
+var slice = declare.Op{
 	Signature: "slice(Tensor input, int64[] axes, IntArray starts, IntArray ends, int64[] infer_flags = {}, " +
 		"int64[] decrease_axis = {}) -> out",
-	Legacy:    []op.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
+	Legacy:    []declare.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
 	Gradient:  gradSlice,
@@ -44,9 +45,9 @@ func importArraySlice(m *legacy.Import) {
 
 var stridedBounds = boundNames{steps: "strides"}
 
-var stridedSlice = op.Def{
+var stridedSlice = declare.Op{
 	Signature: "strided_slice(Tensor x, int[] axes, IntArray starts, IntArray ends, IntArray strides) -> out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:   "strided_slice",
 		Names:  op.Names{"x": "Input", "starts": startSlots, "ends": endSlots, "strides": "StridesTensor|StridesTensorList[]|strides"},
 		Import: importStridedSlice,
@@ -125,9 +126,9 @@ func sliceKernels(operand string, names boundNames) []op.Kernel {
 	}
 }
 
-var crop = op.Def{
+var crop = declare.Op{
 	Signature: "crop(Tensor x, IntArray shape = {}, IntArray offsets = {}) -> out",
-	Legacy: []op.Legacy{
+	Legacy: []declare.Legacy{
 		{Type: "crop_tensor", Names: op.Names{"shape": "ShapeTensor[]|Shape|shape", "offsets": "OffsetsTensor[]|Offsets|offsets"}},
 		{Type: "crop", Names: op.Names{"shape": "shape", "offsets": "Offsets|offsets"}, Import: func(m *legacy.Import) {
 			if y := m.Input("Y"); y != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
@@ -18,9 +19,9 @@ import (
 // maxParts bounds the tensors that one op divides its operand into.
 const maxParts = 1 << 16
 
-var split = op.Def{
+var split = declare.Op{
 	Signature: "split(Tensor x, IntArray sections, Scalar(int) axis = 0) -> Tensor[] out",
-	Legacy: []op.Legacy{{
+	Legacy: []declare.Legacy{{
 		Type:     "split",
 		Names:    op.Names{"sections": "SectionsTensorList[]|sections", "axis": "AxisTensor|axis"},
 		Defaults: ir.Attrs{"sections": ir.Array{}},
@@ -65,9 +66,9 @@ func completeSections(sections []int, size int) ([]int, error) {
 	return sizes, nil
 }
 
-var splitWithNum = op.Def{
+var splitWithNum = declare.Op{
 	Signature: "split_with_num(Tensor x, int num, Scalar(int) axis = 0) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}, Export: exportSplit}},
+	Legacy:    []declare.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}, Export: exportSplit}},
 	InferMeta: func(m *op.Meta) error {
 		num := m.Int("num")
 		return inferSplit(m, num, func(size int) ([]int, error) {
@@ -127,9 +128,9 @@ func lowerSplit(l *lowering.Call) error {
 	return nil
 }
 
-var unstack = op.Def{
+var unstack = declare.Op{
 	Signature: "unstack(Tensor x, int axis = 0, int num = 0) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
+	Legacy:    []declare.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("x"), m.Int("num")) },
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
@@ -137,9 +138,9 @@ var unstack = op.Def{
 	Shard:     shardUnstack,
 }
 
-var unbind = op.Def{
+var unbind = declare.Op{
 	Signature: "unbind(Tensor input, int axis = 0) -> Tensor[] out",
-	Legacy:    []op.Legacy{{Type: "unbind", Names: op.Names{"input": "X"}}},
+	Legacy:    []declare.Legacy{{Type: "unbind", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("input"), 0) },
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),

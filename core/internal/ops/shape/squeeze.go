@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -13,10 +14,10 @@ import (
 
 var squeezeNames = op.Names{"axis": "axes"}
 
-var squeeze = op.Def{
+var squeeze = declare.Op{
 	Signature: "squeeze(Tensor x, IntArray axis = {}) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
+	Legacy:    []declare.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
 	InferMeta: inferView(squeezed),
 	Decompose: decomposeSqueeze,
 	Kernels:   []op.Kernel{lowering.View},
@@ -61,10 +62,10 @@ func squeezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 
 var unsqueezeNames = op.Names{"axis": "AxesTensorList[]|AxesTensor|axes"}
 
-var unsqueeze = op.Def{
+var unsqueeze = declare.Op{
 	Signature: "unsqueeze(Tensor x, IntArray axis = {}) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
+	Legacy:    []declare.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
 	InferMeta: inferView(unsqueezed),
 	Decompose: decomposeUnsqueeze,
 	Kernels:   []op.Kernel{lowering.View},

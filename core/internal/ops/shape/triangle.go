@@ -2,16 +2,17 @@ package shape
 
 import (
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var tril = op.Def{
+var tril = declare.Op{
 	Signature: "tril(Tensor x, int diagonal = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy: []op.Legacy{{Type: "tril_triu", Defaults: ir.Attrs{"lower": ir.Bool(true)}, Import: func(m *legacy.Import) {
+	Legacy: []declare.Legacy{{Type: "tril_triu", Defaults: ir.Attrs{"lower": ir.Bool(true)}, Import: func(m *legacy.Import) {
 		if !m.Bool("lower") {
 			m.SetOutput("Out", m.B.Value("triu", m.Args))
 		}
@@ -22,10 +23,10 @@ var tril = op.Def{
 	Shard:     shardMatrices,
 }
 
-var triu = op.Def{
+var triu = declare.Op{
 	Signature: "triu(Tensor x, int diagonal = 0) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []op.Legacy{{Type: "tril_triu", WriteOnly: true, Defaults: ir.Attrs{"lower": ir.Bool(false)}}},
+	Legacy:    []declare.Legacy{{Type: "tril_triu", WriteOnly: true, Defaults: ir.Attrs{"lower": ir.Bool(false)}}},
 	InferMeta: inferMatrices,
 	Kernels:   keepColumns(func(onDiagonal, columns int) (first, end int) { return onDiagonal, columns }),
 	Gradient:  adjoint.Symmetric,

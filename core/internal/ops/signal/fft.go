@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -15,27 +16,27 @@ import (
 
 const fftParams = "(Tensor x, int64[] axes, str normalization, bool forward"
 
-var fftC2C = op.Def{
+var fftC2C = declare.Op{
 	Signature: "fft_c2c" + fftParams + ") -> out",
-	Legacy:    []op.Legacy{{Type: "fft_c2c"}},
+	Legacy:    []declare.Legacy{{Type: "fft_c2c"}},
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, m.DType("x"), func(size int) int { return size })
 	},
 	Kernels: []op.Kernel{op.OnHost(tensor.Complexes, runFFT(false))},
 }
 
-var fftR2C = op.Def{
+var fftR2C = declare.Op{
 	Signature: "fft_r2c" + fftParams + ", bool onesided) -> out",
-	Legacy:    []op.Legacy{{Type: "fft_r2c"}},
+	Legacy:    []declare.Legacy{{Type: "fft_r2c"}},
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, infermeta.ComplexOf(m.DType("x")), func(size int) int { return frequencies(m, size) })
 	},
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runFFT(false))},
 }
 
-var fftC2R = op.Def{
+var fftC2R = declare.Op{
 	Signature: "fft_c2r" + fftParams + ", int64 last_dim_size = 0) -> out",
-	Legacy:    []op.Legacy{{Type: "fft_c2r"}},
+	Legacy:    []declare.Legacy{{Type: "fft_c2r"}},
 	InferMeta: func(m *op.Meta) error {
 		given := m.Int("last_dim_size")
 		return cmp.Or(

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
@@ -13,18 +14,18 @@ import (
 )
 
 // frame turns the last axis into [frame_length, frames], or the first into [frames, frame_length].
-var frame = op.Def{
+var frame = declare.Op{
 	Signature: "frame(Tensor x, int frame_length, int hop_length, int axis = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "frame"}},
+	Legacy:    []declare.Legacy{{Type: "frame"}},
 	InferMeta: inferFrame,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, lowerFrame)},
 	Gradient:  adjoint.Picking,
 }
 
 // overlapAdd takes frames as frame gives them, and adds them where they overlap.
-var overlapAdd = op.Def{
+var overlapAdd = declare.Op{
 	Signature: "overlap_add(Tensor x, int hop_length, int axis = -1) -> out",
-	Legacy:    []op.Legacy{{Type: "overlap_add"}},
+	Legacy:    []declare.Legacy{{Type: "overlap_add"}},
 	InferMeta: inferOverlapAdd,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Ints, addFrames[int64]),

@@ -3,14 +3,15 @@ package signal
 import (
 	"cmp"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
-var stft = op.Def{
+var stft = declare.Op{
 	Signature: "stft(Tensor x, Tensor window, int n_fft, int hop_length, bool normalized, bool onesided) -> out",
-	Legacy:    []op.Legacy{{Type: "stft"}},
+	Legacy:    []declare.Legacy{{Type: "stft"}},
 	InferMeta: inferSTFT,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSTFT)},
 }
