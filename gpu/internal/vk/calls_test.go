@@ -78,7 +78,7 @@ func (w watched) tour(session *core.Session, rows int) error {
 	if _, err := session.Profile(w.Context(), map[string]*tensor.Tensor{"x": ones(rows)}); err != nil {
 		return err
 	}
-	x, err := core.Upload(w.Context(), w.device, ones(rows))
+	x, err := core.Upload(w.Context(), w.asDevice(), ones(rows))
 	if err != nil {
 		return err
 	}
