@@ -26,7 +26,7 @@ func (m *Model) FixInput(name string, shape ...int) error {
 	if declared := port(feeds[i]); len(shape) != len(declared.Shape) || slices.Min(append([]int{0}, shape...)) < tensor.Unknown {
 		return fmt.Errorf("%w: the input %v cannot have the shape %v", ErrInput, declared, tensor.Shape(shape))
 	}
-	declare(feeds[i], slices.Clone(shape))
+	declareShape(feeds[i], slices.Clone(shape))
 	feeds[i].Attrs[fixedAttr] = ir.Bool(true)
 	if err := edited.Infer(m.Registry); err != nil {
 		return fmt.Errorf("%w: the model cannot take %s of shape %v: %w", ErrInput, name, tensor.Shape(shape), err)

@@ -62,7 +62,7 @@ func (s *Session) explain(feeds []*tensor.Tensor, failure error) error {
 	sized := s.source.Clone()
 	given := make([]string, len(feeds))
 	for i, o := range sized.ends(op.Feed) {
-		declare(o, feeds[i].Shape())
+		declareShape(o, feeds[i].Shape())
 		given[i] = s.feeds[i].Name + " of shape " + feeds[i].Shape().String()
 	}
 	if err := sized.Infer(sized.Registry); err != nil {

@@ -47,7 +47,7 @@ func (m *Model) differentiated(options GradientOptions, fixed bool) (*Model, err
 		if fixed {
 			feeds[i].Attrs[fixedAttr] = ir.Bool(true)
 		} else {
-			declare(feeds[i], f.admitted)
+			declareShape(feeds[i], f.admitted)
 		}
 	}
 	differentiate := rewrite.Pass{Name: "differentiate", Run: func(*rewrite.Context) error {
@@ -55,7 +55,7 @@ func (m *Model) differentiated(options GradientOptions, fixed bool) (*Model, err
 			return err
 		}
 		for i, feed := range feeds {
-			declare(feed, declared[i].Shape)
+			declareShape(feed, declared[i].Shape)
 		}
 		return nil
 	}}
@@ -82,7 +82,7 @@ func (m *Model) appendGradients(options GradientOptions, outputs []Port) error {
 		return err
 	}
 	for n, feed := range cotangents {
-		declare(feed, outputs[n].Shape)
+		declareShape(feed, outputs[n].Shape)
 	}
 	if !options.KeepOutputs {
 		for _, fetch := range fetches {

@@ -58,8 +58,8 @@ func port(end *ir.Op) Port {
 	return Port{Name: cmp.Or(string(name), v.Name), DType: v.Type.DType, Shape: slices.Clone(v.Type.Shape)}
 }
 
-// declare changes the shape that a feed op declares.
-func declare(feed *ir.Op, shape tensor.Shape) {
+// declareShape changes the shape that a feed op declares.
+func declareShape(feed *ir.Op, shape tensor.Shape) {
 	v := feed.Result(0)
 	v.Type = ir.TensorOf(v.Type.DType, shape...)
 	if feed.Attrs["shape"] != nil {

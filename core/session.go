@@ -46,8 +46,7 @@ type Options struct {
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
 type Session struct {
-	feeds   []feed
-	outputs []Port
+	feeds []feed
 	// source is the model before any pass, in whose terms errors are given.
 	source     *Model
 	mutable    []string
@@ -62,6 +61,9 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if options.Threads < 0 {
 		return nil, fmt.Errorf("the number of threads is %d, want 0 (the default) or more", options.Threads)
 	}
+	if options.MemoryBudget < 0 {
+		return nil, fmt.Errorf("the memory budget is %d bytes, want 0 (no bound) or more", options.MemoryBudget)
+	}
 	source := model.Clone()
 	if len(options.Fetch) > 0 {
 		if err := source.Cut(nil, options.Fetch); err != nil {
@@ -75,7 +77,7 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{member: member, source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
+	s := &Session{member: member, source: source, feeds: feedsOf(source), mutable: slices.Clone(options.Mutable)}
 	if err := s.compile(source.Clone(), options); err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func NewSession(model *Model, options Options) (*Session, error) {
 func (s *Session) compile(m *Model, options Options) error {
 	var feeds []*ir.Value
 	for i, o := range m.ends(op.Feed) {
-		declare(o, s.feeds[i].admitted)
+		declareShape(o, s.feeds[i].admitted)
 		feeds = append(feeds, o.Result(0))
 	}
 	parameters, err := s.feedMutable(m)
@@ -117,7 +119,7 @@ func (s *Session) compile(m *Model, options Options) error {
 func (s *Session) Inputs() []Port { return s.source.Inputs() }
 
 // Outputs describes the results of a run, in order.
-func (s *Session) Outputs() []Port { return slices.Clone(s.outputs) }
+func (s *Session) Outputs() []Port { return s.source.Outputs() }
 
 // Run computes the outputs from a tensor for each input, by name. It only reads the inputs, and only until it
 // returns; the outputs are the caller's own. It returns within milliseconds of the context's end.

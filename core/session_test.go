@@ -198,8 +198,11 @@ func TestAKernelsPanicIsAnError(t *testing.T) {
 }
 
 func TestMemoryBudget(t *testing.T) {
+	_, err := core.NewSession(affine(t), core.Options{MemoryBudget: -1})
+	require.ErrorContains(t, err, "the memory budget is -1 bytes")
+
 	session := open(t, sample(t), core.Options{MemoryBudget: 4 << 20})
-	_, err := session.Run(t.Context(), line(8000))
+	_, err = session.Run(t.Context(), line(8000))
 	require.ErrorIs(t, err, core.ErrOverBudget)
 
 	inputs := line(320)

@@ -22,7 +22,7 @@ func NewRegistry(defs ...Def) (*Registry, error) { return new(Registry).With(def
 
 // With returns a registry that has r's ops and the given ones.
 func (r *Registry) With(defs ...Def) (*Registry, error) {
-	larger := &Registry{byName: map[string]*Schema{}, byLegacy: map[string]*Schema{}}
+	larger := &Registry{byName: make(map[string]*Schema, len(r.byName)+len(defs)), byLegacy: make(map[string]*Schema, len(r.byLegacy)+len(defs))}
 	maps.Copy(larger.byName, r.byName)
 	maps.Copy(larger.byLegacy, r.byLegacy)
 	for _, def := range defs {
