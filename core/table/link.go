@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/ranks"
 )
 
 // window is the most requests that a rank has on their way to one other. It bounds the memory of a slow table's queue.
@@ -13,24 +14,23 @@ const window = 8
 type link struct {
 	transport driver.Transport
 	rank      int
-	// turn is a mutex that a cancelled call can stop waiting for.
-	turn chan struct{}
+	turn      ranks.Turn
 	// unanswered counts the replies still to be taken, with those that a cancelled call has left behind.
 	unanswered int
 }
 
 func newLink(transport driver.Transport, rank int) *link {
-	return &link{transport: transport, rank: rank, turn: make(chan struct{}, 1)}
+	return &link{transport: transport, rank: rank, turn: ranks.NewTurn()}
 }
 
 // post sends a request without waiting for its reply. After an error it has not been sent.
 func (l *link) post(ctx context.Context, request []byte) error {
-	return l.exclusively(ctx, func() error { return l.send(ctx, request) })
+	return l.turn.Do(ctx, func() error { return l.send(ctx, request) })
 }
 
 // ask sends a request and returns its reply.
 func (l *link) ask(ctx context.Context, request []byte) (reply []byte, err error) {
-	err = l.exclusively(ctx, func() error {
+	err = l.turn.Do(ctx, func() error {
 		if err := l.send(ctx, request); err != nil {
 			return err
 		}
@@ -42,20 +42,10 @@ func (l *link) ask(ctx context.Context, request []byte) (reply []byte, err error
 
 // flush waits until every request has been answered.
 func (l *link) flush(ctx context.Context) error {
-	return l.exclusively(ctx, func() error {
+	return l.turn.Do(ctx, func() error {
 		_, err := l.drain(ctx, 0)
 		return err
 	})
-}
-
-func (l *link) exclusively(ctx context.Context, do func() error) error {
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-		return do()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 func (l *link) send(ctx context.Context, request []byte) error {

@@ -57,14 +57,16 @@ func TestAFlushFindsEveryPushAppliedOnce(t *testing.T) {
 func TestCancelledCallsNeitherLoseNorRepeatPushes(t *testing.T) {
 	counted := counter(t, 2)
 	require.NoError(t, serve(t.Context(), 2, tables{1: counted}, func(ctx context.Context, rank core.Rank, client *table.Client) error {
-		cancelled, cancel := context.WithCancel(ctx)
-		cancel()
 		sent := 0
 		for range 200 {
-			if tick(cancelled, client, 1, rank.ID()) == nil {
+			doomed, cancel := context.WithCancel(ctx)
+			go cancel()
+			if tick(doomed, client, 1, rank.ID()) == nil {
 				sent++
 			}
-			_, _ = client.Pull(cancelled, 1) // may leave its reply behind
+			_, _ = client.Pull(doomed, 1) // may leave its reply behind
+			<-doomed.Done()
+			assert.ErrorIs(t, tick(doomed, client, 1, rank.ID()), context.Canceled)
 			assert.NoError(t, tick(ctx, client, 1, rank.ID()))
 			sent++
 			pulled, err := client.Pull(ctx, 1)

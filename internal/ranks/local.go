@@ -21,15 +21,18 @@ func Run(ctx context.Context, size int, main Main) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(ErrOver)
 
-	job := &localJob{failed: failed, meetings: map[string]*meeting{}, fail: func(err error) { fail(err); cancel(err) }}
-	for range size {
-		job.mailboxes = append(job.mailboxes, NewMailbox(failed, size))
+	job := &localJob{
+		failed: failed, fail: func(err error) { fail(err); cancel(err) },
+		waits: waits{awaited: map[int]int{}}, meetings: map[string]*meeting{},
+	}
+	for id := range size {
+		job.ranks = append(job.ranks, &local{Mailbox: NewMailbox(failed, size), job: job, id: id})
 	}
 	var running sync.WaitGroup
-	for id, mailbox := range job.mailboxes {
+	for id, rank := range job.ranks {
 		running.Go(func() {
-			Serve(ctx, &local{Mailbox: mailbox, job: job, id: id}, main)
-			for _, other := range job.mailboxes {
+			Serve(ctx, rank, main)
+			for _, other := range job.ranks {
 				other.End(id)
 			}
 		})
@@ -40,9 +43,10 @@ func Run(ctx context.Context, size int, main Main) error {
 
 // localJob is what the ranks of one process share.
 type localJob struct {
-	mailboxes []*Mailbox
-	failed    context.Context
-	fail      func(error)
+	ranks  []*local
+	failed context.Context
+	fail   func(error)
+	waits  waits
 
 	mu       sync.Mutex
 	meetings map[string]*meeting // by group: those that still wait for a member
@@ -61,8 +65,23 @@ func (l *local) Send(to int, channel driver.Channel, data []byte) error {
 	if err := l.Reach(to); err != nil {
 		return err
 	}
-	l.job.mailboxes[to].Deliver(channel, driver.Message{From: l.id, Data: data})
+	receiver, message := l.job.ranks[to], driver.Message{From: l.id, Data: data}
+	if channel == driver.OpChannel {
+		l.job.waits.deliver(receiver, message)
+	} else {
+		receiver.Deliver(channel, message)
+	}
 	return nil
+}
+
+func (l *local) Receive(ctx context.Context, from int, channel driver.Channel) (driver.Message, error) {
+	if channel == driver.OpChannel {
+		if err := l.job.waits.begin(l, from); err != nil {
+			return driver.Message{}, err
+		}
+		defer l.job.waits.end(l)
+	}
+	return l.Mailbox.Receive(ctx, from, channel)
 }
 
 func (l *local) Fail(cause error) { l.job.fail(&Failure{Rank: l.id, Err: cause}) }

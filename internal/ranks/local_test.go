@@ -48,3 +48,41 @@ func TestARankDoesNotOutliveItsJob(t *testing.T) {
 	}))
 	assert.ErrorIs(t, kept.Send(0, 1, nil), ranks.ErrOver)
 }
+
+func TestRanksThatWaitInACircleAreTold(t *testing.T) {
+	// Rank 0 waits for the circle, and is no part of it.
+	awaited := []int{2, 3, 1, 2}
+	err := ranks.Run(t.Context(), len(awaited), func(ctx context.Context, rank *ranks.Rank) error {
+		_, _, err := rank.Take(ctx, awaited[rank.ID()], ranks.Intent{Op: "receive"}, false)
+		return err
+	})
+	assert.ErrorIs(t, err, ranks.ErrDisagree)
+	assert.ErrorContains(t, err, "each of the ranks [1 3 2] waits for the next")
+}
+
+func TestRanksThatAreBothTooFarAheadAreTold(t *testing.T) {
+	err := ranks.Run(t.Context(), 2, func(ctx context.Context, rank *ranks.Rank) error {
+		for {
+			if err := rank.Give(ctx, 1-rank.ID(), &ranks.Intent{Op: "send"}, nil); err != nil {
+				return err
+			}
+		}
+	})
+	assert.ErrorContains(t, err, "each of the ranks [0 1] waits for the next")
+}
+
+// All ranks but one wait for their neighbours at any time, and that one keeps changing.
+func TestATokenThatGoesRoundIsNoCircle(t *testing.T) {
+	const size, laps = 3, 2000
+	assert.NoError(t, ranks.Run(t.Context(), size, func(ctx context.Context, rank *ranks.Rank) (err error) {
+		for turn := 0; turn < size*laps && err == nil; turn++ {
+			switch giver, taker := turn%size, (turn+1)%size; rank.ID() {
+			case giver:
+				err = rank.Give(ctx, taker, &ranks.Intent{}, nil)
+			case taker:
+				_, _, err = rank.Take(ctx, giver, ranks.Intent{}, false)
+			}
+		}
+		return err
+	}))
+}

@@ -73,6 +73,16 @@ func (m *Mailbox) Receive(ctx context.Context, from int, channel driver.Channel)
 	}
 }
 
+func (m *Mailbox) holds(from int, channel driver.Channel) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return firstFrom(m.channels[channel], from) >= 0
+}
+
+func firstFrom(queue []driver.Message, from int) int {
+	return slices.IndexFunc(queue, func(held driver.Message) bool { return from == driver.AnyRank || held.From == from })
+}
+
 // take returns a message, or an error, or else something to wait for.
 func (m *Mailbox) take(from int, channel driver.Channel) (driver.Message, <-chan struct{}, error) {
 	sender := from
@@ -85,7 +95,7 @@ func (m *Mailbox) take(from int, channel driver.Channel) (driver.Message, <-chan
 		return driver.Message{}, nil, err
 	}
 	queue := m.channels[channel]
-	if i := slices.IndexFunc(queue, func(held driver.Message) bool { return from == driver.AnyRank || held.From == from }); i >= 0 {
+	if i := firstFrom(queue, from); i >= 0 {
 		message := queue[i]
 		copy(queue[1:], queue[:i]) // costs nothing at the head, however long the queue
 		queue[0], m.channels[channel] = driver.Message{}, queue[1:]

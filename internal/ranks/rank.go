@@ -33,7 +33,7 @@ func Interruption(ctx, job context.Context) error { return cmp.Or(context.Cause(
 // Rank is one rank of a job, for as long as its function runs. All its sessions share it.
 type Rank struct {
 	driver.Transport
-	turn  chan struct{} // full while an op communicates
+	turn  Turn // keeps the ops of concurrent runs apart
 	peers []peer
 }
 
@@ -48,7 +48,7 @@ func Serve(ctx context.Context, transport driver.Transport, main Main) {
 			transport.Fail(err)
 		}
 	}()
-	rank := &Rank{Transport: transport, turn: make(chan struct{}, 1), peers: make([]peer, transport.Size())}
+	rank := &Rank{Transport: transport, turn: NewTurn(), peers: make([]peer, transport.Size())}
 	if err = main(ctx, rank); err == nil {
 		err = rank.settle(ctx)
 	}

@@ -52,7 +52,7 @@ type parcel struct {
 
 // Together waits until the intent's group has come with the same intent, and then does the collective, if there is one.
 func (r *Rank) Together(ctx context.Context, intent *Intent, c *driver.Collective) error {
-	return r.inTurn(ctx, func() error {
+	return r.turn.Do(ctx, func() error {
 		others := slices.DeleteFunc(slices.Clone(intent.Group), func(id int) bool { return id == r.ID() })
 		if err := r.tell(note{joining, intent}, others...); err != nil {
 			return err
@@ -88,7 +88,7 @@ func (r *Rank) agree(ctx context.Context, id int, intent *Intent) error {
 
 // Give sends data, which the caller must not change afterwards, to a rank that will call [Rank.Take].
 func (r *Rank) Give(ctx context.Context, to int, intent *Intent, data []byte) error {
-	return r.inTurn(ctx, func() error {
+	return r.turn.Do(ctx, func() error {
 		p := &r.peers[to]
 		if err := r.await(ctx, to, intent, func() bool { return p.unaskedBytes <= sendWindow || to == r.ID() }); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (r *Rank) Give(ctx context.Context, to int, intent *Intent, data []byte) er
 // Take waits for what a rank gives next, and returns it with the giver's intent.
 // That must be like this rank's, whose shape may have unknown dimensions or, with anyShape, counts for nothing.
 func (r *Rank) Take(ctx context.Context, from int, intent Intent, anyShape bool) (theirs *Intent, data []byte, err error) {
-	err = r.inTurn(ctx, func() error {
+	err = r.turn.Do(ctx, func() error {
 		p := &r.peers[from]
 		if err := r.tell(note{receiving, &intent}, from); err != nil {
 			return err
@@ -151,17 +151,6 @@ func (r *Rank) tell(n note, ids ...int) error {
 		}
 	}
 	return nil
-}
-
-// inTurn keeps the ops of concurrent runs apart.
-func (r *Rank) inTurn(ctx context.Context, do func() error) error {
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-		return do()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // await reads a peer's notes until ready holds, or it is clear that it never will.
