@@ -1,6 +1,10 @@
 package meter
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pir/pir/native/internal/wasmfile"
+)
 
 // Between two calls of the host a module makes so many turns of loops, and moves at most a piece in each.
 const (
@@ -32,13 +36,13 @@ type meter struct {
 // additions returns the entries that a section gains.
 func (m *meter) additions(id byte) [][]byte {
 	switch id {
-	case typeSection:
+	case wasmfile.TypeSection:
 		return [][]byte{{functionType, 0, 0}, {functionType, 3, i32, i32, i32, 0}}
-	case functionSection:
-		return [][]byte{appendNumber(nil, m.firstType), appendNumber(nil, m.firstType+1), appendNumber(nil, m.firstType+1)}
-	case globalSection:
+	case wasmfile.FunctionSection:
+		return [][]byte{wasmfile.AppendNumber(nil, m.firstType), wasmfile.AppendNumber(nil, m.firstType+1), wasmfile.AppendNumber(nil, m.firstType+1)}
+	case wasmfile.GlobalSection:
 		return [][]byte{code{i32, mutable}.constant(turns).op(end)}
-	case codeSection:
+	case wasmfile.CodeSection:
 		return [][]byte{function(m.refill()), function(m.copy()), function(m.fill())}
 	default:
 		return nil
@@ -46,7 +50,7 @@ func (m *meter) additions(id byte) [][]byte {
 }
 
 // function returns the entry of one that has no locals but its parameters.
-func function(body code) []byte { return appendSized(nil, append(code{0}, body.op(end)...)) }
+func function(body code) []byte { return wasmfile.AppendSized(nil, append(code{0}, body.op(end)...)) }
 
 // turn is what each loop starts with.
 func (m *meter) turn() code {
@@ -84,35 +88,35 @@ func (m *meter) fill() code {
 
 // rewriteCode meters each function of the code section.
 func (m *meter) rewriteCode(content []byte) ([]byte, error) {
-	r, turn := &reader{data: content}, m.turn()
-	out := appendNumber(make([]byte, 0, len(content)+len(content)/16), r.number())
+	r, turn := read(content), m.turn()
+	out := wasmfile.AppendNumber(make([]byte, 0, len(content)+len(content)/16), r.Number())
 	var metered code
-	for r.more() {
-		body := &reader{data: r.sized()}
-		if metered = m.appendFunction(metered[:0], body, turn); body.err != nil {
-			return nil, body.err
+	for r.More() {
+		body := read(r.Sized())
+		if metered = m.appendFunction(metered[:0], body, turn); body.Err != nil {
+			return nil, body.Err
 		}
-		out = appendSized(out, metered)
+		out = wasmfile.AppendSized(out, metered)
 	}
-	return out, r.err
+	return out, r.Err
 }
 
 func (m *meter) appendFunction(out code, body *reader, turn code) code {
-	body.skipNumbers(2 * body.number()) // the count and type of each group of locals
+	body.SkipNumbers(2 * body.Number()) // the count and type of each group of locals
 	copied, smallConstant := 0, false
-	for body.more() {
-		start := body.at
+	for body.More() {
+		start := body.At
 		op := body.instruction()
 		switch {
 		case op == loop:
-			out, copied = append(append(out, body.data[copied:body.at]...), turn...), body.at
+			out, copied = append(append(out, body.Data[copied:body.At]...), turn...), body.At
 		case op == memoryCopy && !smallConstant:
-			out, copied = append(out, body.data[copied:start]...).op(call, m.firstFunction+copyFunction), body.at
+			out, copied = append(out, body.Data[copied:start]...).op(call, m.firstFunction+copyFunction), body.At
 		case op == memoryFill && !smallConstant:
-			out, copied = append(out, body.data[copied:start]...).op(call, m.firstFunction+fillFunction), body.at
+			out, copied = append(out, body.Data[copied:start]...).op(call, m.firstFunction+fillFunction), body.At
 		}
 		// Go moves structs so. Two bytes of operand hold less than two pieces.
-		smallConstant = op == i32Const && body.at-start <= 3
+		smallConstant = op == i32Const && body.At-start <= 3
 	}
-	return append(out, body.data[copied:]...)
+	return append(out, body.Data[copied:]...)
 }

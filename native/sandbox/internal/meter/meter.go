@@ -6,29 +6,18 @@
 package meter
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-)
 
-// The sections that the rewriting reads or extends.
-const (
-	typeSection     = 1
-	importSection   = 2
-	functionSection = 3
-	globalSection   = 6
-	codeSection     = 10
+	"github.com/pir/pir/native/internal/wasmfile"
 )
-
-const header = "\x00asm\x01\x00\x00\x00"
 
 // Insert returns a metered copy of a module from Go's toolchain. It only appends to the module's lists,
 // so every index keeps its meaning.
 func Insert(module []byte) ([]byte, error) {
-	sections, err := split(module)
+	sections, err := wasmfile.Split(module)
 	if err != nil {
 		return nil, err
 	}
@@ -36,53 +25,35 @@ func Insert(module []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := append(make([]byte, 0, len(module)+len(module)/16), header...)
-	for _, s := range sections {
-		content := s.content
-		if s.id == codeSection {
-			if content, err = m.rewriteCode(content); err != nil {
+	for i, s := range sections {
+		if s.ID == wasmfile.CodeSection {
+			if s.Content, err = m.rewriteCode(s.Content); err != nil {
 				return nil, err
 			}
 		}
-		out = appendSized(append(out, s.id), extend(content, m.additions(s.id)))
+		sections[i].Content = extend(s.Content, m.additions(s.ID))
 	}
-	return out, nil
-}
-
-type section struct {
-	id      byte
-	content []byte
-}
-
-func split(module []byte) (sections []section, err error) {
-	rest, ok := bytes.CutPrefix(module, []byte(header))
-	if !ok {
-		return nil, errors.New("it is not WebAssembly")
-	}
-	r := &reader{data: rest}
-	for r.more() {
-		sections = append(sections, section{r.byte(), r.sized()})
-	}
-	return sections, r.err
+	return wasmfile.Join(sections...), nil
 }
 
 // newMeter finds the indices that follow the module's own.
-func newMeter(sections []section) (*meter, error) {
-	open := func(id byte) *reader {
-		if i := slices.IndexFunc(sections, func(s section) bool { return s.id == id }); i >= 0 {
-			return &reader{data: sections[i].content}
+func newMeter(sections []wasmfile.Section) (*meter, error) {
+	open := func(id byte) *wasmfile.Reader {
+		if i := slices.IndexFunc(sections, func(s wasmfile.Section) bool { return s.ID == id }); i >= 0 {
+			return &wasmfile.Reader{Data: sections[i].Content}
 		}
-		return &reader{err: fmt.Errorf("it lacks section %d", id)}
+		return &wasmfile.Reader{Err: fmt.Errorf("it lacks section %d", id)}
 	}
-	types, imports, functions, globals := open(typeSection), open(importSection), open(functionSection), open(globalSection)
-	imported := importedFunctions(imports)
+	types, imports := open(wasmfile.TypeSection), open(wasmfile.ImportSection)
+	functions, globals := open(wasmfile.FunctionSection), open(wasmfile.GlobalSection)
+	imported := wasmfile.ImportedFunctions(imports)
 	m := &meter{
 		yield:         slices.Index(imported, "sched_yield"),
-		firstType:     types.number(),
-		firstFunction: len(imported) + functions.number(),
-		counter:       globals.number(),
+		firstType:     types.Count(),
+		firstFunction: len(imported) + functions.Count(),
+		counter:       globals.Count(),
 	}
-	if err := cmp.Or(types.err, imports.err, functions.err, globals.err, open(codeSection).err); err != nil {
+	if err := cmp.Or(types.Err, imports.Err, functions.Err, globals.Err, open(wasmfile.CodeSection).Err); err != nil {
 		return nil, err
 	}
 	if m.yield < 0 {
@@ -91,29 +62,12 @@ func newMeter(sections []section) (*meter, error) {
 	return m, nil
 }
 
-func importedFunctions(r *reader) (names []string) {
-	for count := r.number(); len(names) < count && r.err == nil; {
-		_, name, kind, _ := r.sized(), r.sized(), r.byte(), r.number()
-		if kind != 0 {
-			r.fail(fmt.Errorf("its import %q is not a function", name))
-		}
-		names = append(names, string(name))
-	}
-	return names
-}
-
 // extend adds entries to a section that is a list.
 func extend(content []byte, entries [][]byte) []byte {
 	if len(entries) == 0 {
 		return content
 	}
-	r := &reader{data: content}
-	count := appendNumber(nil, r.number()+len(entries))
-	return slices.Concat(count, content[r.at:], slices.Concat(entries...))
-}
-
-func appendNumber(to []byte, n int) []byte { return binary.AppendUvarint(to, uint64(n)) }
-
-func appendSized(to, content []byte) []byte {
-	return append(appendNumber(to, len(content)), content...)
+	r := &wasmfile.Reader{Data: content}
+	count := wasmfile.AppendNumber(nil, r.Count()+len(entries))
+	return slices.Concat(count, content[r.At:], slices.Concat(entries...))
 }

@@ -12,32 +12,25 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/native/internal/wasmfile"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }
 
-const (
-	memorySection = 5
-	exportSection = 7
-	pageBytes     = 64 << 10
-)
+const pageBytes = 64 << 10
 
 // moduleOf returns a module that exports, as f, a function of three numbers.
 func moduleOf(body code, pages int) []byte {
-	name := func(text string) []byte { return appendSized(nil, []byte(text)) }
-	module := []byte(header)
-	for _, s := range []section{
-		{typeSection, []byte{2, functionType, 0, 1, i32, functionType, 3, i32, i32, i32, 0}},
-		{importSection, slices.Concat([]byte{1}, name(wasi_snapshot_preview1.ModuleName), name("sched_yield"), []byte{0, 0})},
-		{functionSection, []byte{1, 1}},
-		{memorySection, appendNumber([]byte{1, 0}, pages)},
-		{globalSection, []byte{0}},
-		{exportSection, slices.Concat([]byte{1}, name("f"), []byte{0, 1})},
-		{codeSection, append([]byte{1}, function(body)...)},
-	} {
-		module = appendSized(append(module, s.id), s.content)
-	}
-	return module
+	name := func(text string) []byte { return wasmfile.AppendSized(nil, []byte(text)) }
+	return wasmfile.Join([]wasmfile.Section{
+		{ID: wasmfile.TypeSection, Content: []byte{2, functionType, 0, 1, i32, functionType, 3, i32, i32, i32, 0}},
+		{ID: wasmfile.ImportSection, Content: slices.Concat([]byte{1}, name(wasi_snapshot_preview1.ModuleName), name("sched_yield"), []byte{0, 0})},
+		{ID: wasmfile.FunctionSection, Content: []byte{1, 1}},
+		{ID: wasmfile.MemorySection, Content: wasmfile.AppendNumber([]byte{1, 0}, pages)},
+		{ID: wasmfile.GlobalSection, Content: []byte{0}},
+		{ID: wasmfile.ExportSection, Content: slices.Concat([]byte{1}, name("f"), []byte{0, 1})},
+		{ID: wasmfile.CodeSection, Content: append([]byte{1}, function(body)...)},
+	}...)
 }
 
 type instance struct {

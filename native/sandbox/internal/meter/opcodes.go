@@ -1,5 +1,7 @@
 package meter
 
+import "github.com/pir/pir/native/internal/wasmfile"
+
 // An opcode is one byte, or a prefix and a byte.
 type opcode uint16
 
@@ -61,7 +63,7 @@ func (c code) op(op opcode, operands ...int) code {
 	}
 	c = append(c, byte(op))
 	for _, operand := range operands {
-		c = appendNumber(c, operand)
+		c = wasmfile.AppendNumber(c, operand)
 	}
 	return c
 }
