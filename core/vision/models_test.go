@@ -15,16 +15,8 @@ import (
 
 	"github.com/pir/pir/core/vision"
 	"github.com/pir/pir/core/vision/internal/raster"
+	"github.com/pir/pir/internal/modeltest"
 )
-
-// shared returns the path of one of other people's models or pictures, which are not part of the repository.
-func shared(t testing.TB, name string) string {
-	dir := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models")
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("set PIR_MODELS to a folder of real models:", err)
-	}
-	return filepath.Join(dir, name)
-}
 
 func load(t testing.TB, path string, options vision.Options) *vision.Predictor {
 	predictor, err := vision.Load(path, options)
@@ -42,7 +34,7 @@ func decodeFile(t testing.TB, path string) image.Image {
 }
 
 func mobileOCR(t testing.TB, turner *vision.Predictor) *vision.OCR {
-	finder, reader := load(t, shared(t, "pir-ppocrv5-mobile-det"), vision.Options{}), load(t, shared(t, "pir-ppocrv5-mobile-rec"), vision.Options{})
+	finder, reader := load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-det"), vision.Options{}), load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-rec"), vision.Options{})
 	ocr, err := vision.NewOCR(finder, reader, turner)
 	require.NoError(t, err)
 	return ocr
@@ -55,7 +47,7 @@ func TestRealModelsOCRAgreesWithPaddleOCR(t *testing.T) {
 	ocr := mobileOCR(t, nil)
 	for _, page := range pages {
 		t.Run(page, func(t *testing.T) {
-			path := shared(t, "images/"+page)
+			path := modeltest.Shared(t, "images/"+page)
 			got, err := ocr.Read(t.Context(), decodeFile(t, path), vision.OCROptions{})
 			require.NoError(t, err)
 			want := officialLines(t, strings.TrimSuffix(path, filepath.Ext(path))+".ocr.tsv")
@@ -117,8 +109,8 @@ func covers(box [4][2]int, x, y int) float64 {
 }
 
 func TestRealModelsOCRTurnsLines(t *testing.T) {
-	ocr := mobileOCR(t, load(t, shared(t, "ppocr-cls-v2"), vision.Options{Task: vision.Classify}))
-	upright := raster.From(decodeFile(t, shared(t, "images/5ghz.jpg")))
+	ocr := mobileOCR(t, load(t, modeltest.Shared(t, "ppocr-cls-v2"), vision.Options{Task: vision.Classify}))
+	upright := raster.From(decodeFile(t, modeltest.Shared(t, "images/5ghz.jpg")))
 	for _, turn := range []raster.Orientation{raster.Upright, raster.HalfTurn, raster.TurnLeft, raster.TurnRight} {
 		lines, err := ocr.Read(t.Context(), upright.Orient(turn), vision.OCROptions{})
 		require.NoError(t, err)
@@ -128,21 +120,21 @@ func TestRealModelsOCRTurnsLines(t *testing.T) {
 }
 
 func TestRealModelsOCRWithoutTheirFiles(t *testing.T) {
-	finder := load(t, shared(t, "ppocrv4-det"), vision.Options{Task: vision.FindText})
-	ocr, err := vision.NewOCR(finder, load(t, shared(t, "ppocrv4-rec"), vision.Options{Task: vision.ReadText}), nil)
+	finder := load(t, modeltest.Shared(t, "ppocrv4-det"), vision.Options{Task: vision.FindText})
+	ocr, err := vision.NewOCR(finder, load(t, modeltest.Shared(t, "ppocrv4-rec"), vision.Options{Task: vision.ReadText}), nil)
 	require.NoError(t, err)
-	keys, err := os.ReadFile(shared(t, "ppocrv4-rec/ppocr_keys_v1.txt"))
+	keys, err := os.ReadFile(modeltest.Shared(t, "ppocrv4-rec/ppocr_keys_v1.txt"))
 	require.NoError(t, err)
 	dictionary, err := vision.ReadLabels(strings.NewReader(string(keys)))
 	require.NoError(t, err)
-	lines, err := ocr.Read(t.Context(), decodeFile(t, shared(t, "images/5ghz.jpg")), vision.OCROptions{Dictionary: dictionary})
+	lines, err := ocr.Read(t.Context(), decodeFile(t, modeltest.Shared(t, "images/5ghz.jpg")), vision.OCROptions{Dictionary: dictionary})
 	require.NoError(t, err)
 	require.Len(t, lines, 1)
 	assert.Equal(t, "5GHz频段流数多一倍", lines[0].Text)
 }
 
 func TestRealModelsBlazeFaceFindsTheFaces(t *testing.T) {
-	result, err := load(t, shared(t, "blazeface"), vision.Options{}).Predict(t.Context(), decodeFile(t, shared(t, "images/faces.jpg")))
+	result, err := load(t, modeltest.Shared(t, "blazeface"), vision.Options{}).Predict(t.Context(), decodeFile(t, modeltest.Shared(t, "images/faces.jpg")))
 	require.NoError(t, err)
 	require.Len(t, result.Objects, 14)
 	rightmost := slices.MaxFunc(result.Objects, func(a, b vision.Object) int { return cmp.Compare(a.Box[0], b.Box[0]) })
@@ -151,8 +143,8 @@ func TestRealModelsBlazeFaceFindsTheFaces(t *testing.T) {
 }
 
 func TestRealModelsHumanSegFindsThePerson(t *testing.T) {
-	picture := decodeFile(t, shared(t, "images/portrait_heng.jpg"))
-	result, err := load(t, shared(t, "humanseg-v2-portrait"), vision.Options{}).Predict(t.Context(), picture)
+	picture := decodeFile(t, modeltest.Shared(t, "images/portrait_heng.jpg"))
+	result, err := load(t, modeltest.Shared(t, "humanseg-v2-portrait"), vision.Options{}).Predict(t.Context(), picture)
 	require.NoError(t, err)
 	require.Equal(t, picture.Bounds(), result.Mask.Rect)
 	for place, class := range map[image.Point]uint8{{570, 110}: 1, {570, 400}: 1, {300, 700}: 1, {330, 300}: 0, {830, 300}: 0, {570, 30}: 0} {
@@ -164,7 +156,7 @@ func BenchmarkOCR(b *testing.B) {
 	ocr := mobileOCR(b, nil)
 	for b.Loop() {
 		for _, page := range pages {
-			_, err := ocr.Read(b.Context(), decodeFile(b, shared(b, "images/"+page)), vision.OCROptions{})
+			_, err := ocr.Read(b.Context(), decodeFile(b, modeltest.Shared(b, "images/"+page)), vision.OCROptions{})
 			require.NoError(b, err)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"strconv"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/npzfile"
 )
 
 // Runner is a model that is ready to run.
@@ -100,15 +101,7 @@ func (c Case) Judged() bool { return c.Has("expected.npz") }
 
 // Arrays reads one of the case's .npz files.
 func (c Case) Arrays(file string) (map[string]*tensor.Tensor, error) {
-	data, err := fs.ReadFile(c.FS, path.Join(c.Dir, file))
-	if err != nil {
-		return nil, err
-	}
-	arrays, err := tensor.ReadNPZ(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return arrays, nil
+	return npzfile.Read(c.FS, path.Join(c.Dir, file))
 }
 
 // Check runs the case's model on its inputs, and compares the results with the expected values.

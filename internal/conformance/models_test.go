@@ -1,7 +1,6 @@
 package conformance_test
 
 import (
-	"cmp"
 	"hash/crc32"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/modeltest"
 )
 
 func TestSampleModel(t *testing.T) {
@@ -25,11 +25,7 @@ func TestSampleModel(t *testing.T) {
 
 // realModels returns other people's models, which are not part of the repository.
 func realModels(t testing.TB) []conformance.Case {
-	dir := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models")
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("set PIR_MODELS to a folder of real models:", err)
-	}
-	cases, err := conformance.Find(os.DirFS(dir), ".")
+	cases, err := conformance.Find(os.DirFS(modeltest.Shared(t, "")), ".")
 	require.NoError(t, err)
 	return cases
 }

@@ -1,4 +1,4 @@
-// Package modeltest saves and loads models in memory, for tests.
+// Package modeltest finds real models for tests, and saves and loads models in memory.
 package modeltest
 
 import (

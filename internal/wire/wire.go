@@ -17,27 +17,40 @@ import (
 // Version is the release of the guests and of the npm package. A host takes no guest of another.
 const Version = "0.1.0"
 
+// Call is what a request asks for.
+type Call string
+
+// The calls. A guest loads one model, and then runs it.
+const (
+	TellVersion Call = "version"
+	Parse       Call = "parse" // the model at Path, among the files in Arrays
+	Load        Call = "load"  // the same, and compile it with Options
+	Run         Call = "run"   // on the feeds in Arrays
+)
+
 // Request is one call. Which of its fields count depends on the call.
 type Request struct {
-	Call string `json:"call"`
-	// Handles name models and sessions in the guest.
-	Handles []int        `json:"handles,omitempty"`
-	Path    string       `json:"path,omitempty"`
-	Passes  []string     `json:"passes,omitempty"`
-	Options core.Options `json:"options"`
-	// TimeoutMS, unless it is 0, bounds a run.
-	TimeoutMS float64 `json:"timeoutMs,omitempty"`
-	Arrays    []Array `json:"arrays,omitempty"`
+	Call    Call
+	Path    string
+	Options Options
+	Arrays  []Array
+}
+
+// Options are those of package sandbox.
+type Options struct {
+	Passes        []string
+	Fetch         []string
+	MemoryBudget  int64
+	Unoptimized   bool
+	CheckNumerics bool
 }
 
 // Reply answers a request.
 type Reply struct {
-	Error   *Error  `json:"error,omitempty"`
-	Handle  int     `json:"handle,omitempty"`
-	Text    string  `json:"text,omitempty"`
-	Inputs  []Port  `json:"inputs,omitempty"`
-	Outputs []Port  `json:"outputs,omitempty"`
-	Arrays  []Array `json:"arrays,omitempty"`
+	Error           *Error
+	Version         string
+	Inputs, Outputs []Port
+	Arrays          []Array
 }
 
 // Timeout returns a context that ends after so many milliseconds, unless they are 0.

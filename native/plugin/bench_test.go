@@ -1,10 +1,7 @@
 package plugin_test
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -14,6 +11,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/modeltest"
 	"github.com/pir/pir/native/plugin"
 )
 
@@ -29,7 +27,7 @@ func BenchmarkOverhead(b *testing.B) {
 }
 
 func measureOverhead(b *testing.B) {
-	path := filepath.Join(cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models"), "pir-ppocrv5-mobile-rec")
+	path := modeltest.Shared(b, "pir-ppocrv5-mobile-rec")
 	model, err := core.Load(path, faultyDefs(b, plugin.Options{})...)
 	require.NoError(b, err)
 	inputs := feed(make([]float32, 64)...)

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"runtime"
 	"testing"
 	"time"
@@ -11,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/modeltest"
 )
 
 func BenchmarkStart(b *testing.B) {
@@ -32,7 +31,7 @@ func BenchmarkStart(b *testing.B) {
 // goroutine to stop, while a guest loads a model and runs it. A guest outlives its deadline by no more than that.
 func BenchmarkStall(b *testing.B) {
 	box := newSandbox(b, Config{})
-	detector := cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models") + "/pir-ppocrv5-mobile-det"
+	detector := modeltest.Shared(b, "pir-ppocrv5-mobile-det")
 	image := feeds{"x": tensor.Must(tensor.Zeros(tensor.Float32, 1, 3, 640, 640))}
 	reportStall(b, "detector", func() *Session { return load(b, box, detector) }, image)
 	reportStall(b, "softmax", func() *Session { return loadOneOp(b, box, softmaxOp) }, line(100e6))

@@ -9,15 +9,11 @@ import (
 	"github.com/pir/pir/internal/wire"
 )
 
-// loadRequest reads, without looking into them, the files that may belong to the model at a path.
-func loadRequest(fsys fs.FS, name string, limit int64) (*wire.Request, error) {
-	info, err := fs.Stat(fsys, name)
+// withFiles returns a request with the files that may belong to the model at a path. It does not look into them.
+func withFiles(call wire.Call, fsys fs.FS, name string, limit int64) (*wire.Request, error) {
+	dir, graph, err := locate(fsys, name)
 	if err != nil {
 		return nil, err
-	}
-	dir, graph := name, ""
-	if !info.IsDir() {
-		dir, graph = path.Dir(name), path.Base(name)
 	}
 	entries, err := fs.ReadDir(fsys, dir)
 	if err != nil {
@@ -28,7 +24,7 @@ func loadRequest(fsys fs.FS, name string, limit int64) (*wire.Request, error) {
 	if !fs.ValidPath(inside) {
 		inside = "model"
 	}
-	request := &wire.Request{Call: "load", Path: path.Join(inside, graph)}
+	request := &wire.Request{Call: call, Path: path.Join(inside, graph)}
 	for _, entry := range entries {
 		file := path.Join(dir, entry.Name())
 		info, err := fs.Stat(fsys, file)
@@ -50,9 +46,27 @@ func loadRequest(fsys fs.FS, name string, limit int64) (*wire.Request, error) {
 	return request, nil
 }
 
-// belongs keeps the other files beside a graph file from the guest. A folder, or a Paddle 1.x graph with its
-// file for each parameter, needs all but the arrays that cases keep there.
+// locate splits a model's path into a folder and what is named in it: nothing, a file, or a path into a .tar file.
+func locate(fsys fs.FS, name string) (dir, graph string, err error) {
+	info, err := fs.Stat(fsys, name)
+	if err == nil && info.IsDir() {
+		return name, "", nil
+	}
+	if err == nil {
+		return path.Dir(name), path.Base(name), nil
+	}
+	for archive := path.Dir(name); archive != path.Dir(archive); archive = path.Dir(archive) {
+		if info, err := fs.Stat(fsys, archive); err == nil && !info.IsDir() {
+			return path.Dir(archive), path.Join(path.Base(archive), strings.TrimPrefix(name, archive)), nil
+		}
+	}
+	return "", "", err
+}
+
+// belongs keeps the other files beside a graph file or an archive from the guest. A folder, or a Paddle 1.x graph
+// with its file for each parameter, needs all but the arrays that cases keep there.
 func belongs(file, graph string) bool {
+	graph, _, _ = strings.Cut(graph, "/")
 	if path.Ext(graph) == "" {
 		return path.Ext(file) != ".npz"
 	}

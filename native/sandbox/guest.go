@@ -9,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 
@@ -26,12 +27,13 @@ type guest struct {
 	end   context.CancelCauseFunc
 }
 
-func (s *Sandbox) start() *guest {
+// start returns a new guest, which ends when its owner does: the sandbox, or one of its sessions.
+func (s *Sandbox) start(owner context.Context) *guest {
 	stdin, requests := io.Pipe()
 	replies, stdout := io.Pipe()
 	g := &guest{requests: requests, replies: replies, memoryLimit: s.config.MemoryLimit}
 	g.alive, g.end = context.WithCancelCause(context.Background())
-	forget := context.AfterFunc(s.open, g.stop)
+	forget := context.AfterFunc(owner, g.stop)
 	context.AfterFunc(g.alive, func() {
 		forget()
 		_, _ = requests.Close(), replies.Close() // closing a pipe cannot fail
@@ -77,6 +79,20 @@ func (g *guest) overLimit() error {
 }
 
 func (g *guest) stop() { g.end(core.ErrClosed) }
+
+// callWithin is call with a time limit, unless that is 0.
+func (g *guest) callWithin(ctx context.Context, limit time.Duration, request *wire.Request) (*wire.Reply, error) {
+	if limit == 0 {
+		return g.call(ctx, request)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	reply, err := g.call(limited, request)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fmt.Errorf("the sandbox's time limit of %v is reached: %w", limit, err)
+	}
+	return reply, err
+}
 
 // call returns as soon as the context ends. The guest then ends too, at its next checkpoint.
 func (g *guest) call(ctx context.Context, request *wire.Request) (*wire.Reply, error) {

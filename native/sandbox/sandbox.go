@@ -5,7 +5,8 @@
 //	session, err := box.Load(ctx, "upload/model", sandbox.Options{})
 //	outputs, err := session.Run(ctx, inputs)
 //
-// The guest itself is trusted: it is the file that "make guests" builds from this version of the module.
+// The guest itself is trusted: it is pir-wasi.wasm of this version of the module, which comes with each release,
+// and which "make wasi-guest" builds.
 package sandbox
 
 import (
@@ -27,9 +28,9 @@ import (
 
 // The bounds of Config.MemoryLimit, and its default.
 const (
-	MinMemoryLimit     = 32 << 20
-	MaxMemoryLimit     = 4 << 30
-	DefaultMemoryLimit = 2 << 30
+	minMemoryLimit     = 32 << 20
+	maxMemoryLimit     = 4 << 30
+	defaultMemoryLimit = 2 << 30
 )
 
 const pageSize = 64 << 10
@@ -47,6 +48,7 @@ var (
 // Config holds a sandbox's limits.
 type Config struct {
 	// MemoryLimit bounds the bytes of each session: its files, weights and activations.
+	// It is 32 MiB to 4 GiB, and 2 GiB by default.
 	MemoryLimit int64
 	// Timeout, unless it is 0, bounds each load and each run, as the deadline of their context does.
 	Timeout time.Duration
@@ -70,9 +72,12 @@ type Sandbox struct {
 
 // New compiles a guest, which takes seconds unless the cache has it.
 func New(ctx context.Context, guest []byte, config Config) (*Sandbox, error) {
-	config.MemoryLimit = cmp.Or(config.MemoryLimit, DefaultMemoryLimit)
-	if config.MemoryLimit < MinMemoryLimit || config.MemoryLimit > MaxMemoryLimit {
-		return nil, fmt.Errorf("the memory limit is %d bytes, want %d MiB to %d MiB", config.MemoryLimit, MinMemoryLimit>>20, MaxMemoryLimit>>20)
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, defaultMemoryLimit)
+	if config.MemoryLimit < minMemoryLimit || config.MemoryLimit > maxMemoryLimit {
+		return nil, fmt.Errorf("the memory limit is %d bytes, want %d MiB to %d MiB", config.MemoryLimit, minMemoryLimit>>20, maxMemoryLimit>>20)
+	}
+	if config.Timeout < 0 {
+		return nil, fmt.Errorf("the time limit is %v, want 0 or more", config.Timeout)
 	}
 	s := &Sandbox{config: config, cache: wazero.NewCompilationCache()}
 	if config.CacheDir != "" {
@@ -101,25 +106,17 @@ func (s *Sandbox) compile(ctx context.Context, code []byte) (err error) {
 	if err != nil {
 		return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrGuest, err))
 	}
-	g := s.start()
+	g := s.start(s.open)
 	defer g.stop()
-	switch reply, err := g.call(ctx, &wire.Request{Call: "version"}); {
+	switch reply, err := g.call(ctx, &wire.Request{Call: wire.TellVersion}); {
 	case errors.Is(err, ErrTrap):
 		return fmt.Errorf("%w: it does not answer as pir's WASI guest does: %w", ErrGuest, err)
 	case err != nil:
 		return err
-	case reply.Text != wire.Version:
-		return fmt.Errorf("%w: its version is %s, want %s", ErrGuest, reply.Text, wire.Version)
+	case reply.Version != wire.Version:
+		return fmt.Errorf("%w: its version is %s, want %s", ErrGuest, reply.Version, wire.Version)
 	}
 	return nil
-}
-
-// bound adds the sandbox's timeout to a context.
-func (s *Sandbox) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	if s.config.Timeout > 0 {
-		return context.WithTimeout(ctx, s.config.Timeout)
-	}
-	return ctx, func() {}
 }
 
 // Close ends every session, and frees the compiled code. Calls in progress fail with core.ErrClosed.

@@ -19,15 +19,24 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/exampletest"
+	"github.com/pir/pir/internal/modeltest"
 	"github.com/pir/pir/internal/wire"
 )
 
 type feeds = map[string]*tensor.Tensor
 
+const builtGuest = "../../build/pir-wasi.wasm"
+
+func TestMain(m *testing.M) {
+	_, missing := os.Stat(builtGuest)
+	exampletest.Main(m, missing)
+}
+
 func guestPath(t testing.TB) string {
-	path := cmp.Or(os.Getenv("PIR_GUEST"), "../../build/pir-wasi.wasm")
+	path := cmp.Or(os.Getenv("PIR_GUEST"), builtGuest)
 	if _, err := os.Stat(path); err != nil {
-		t.Skip("run make guests:", err)
+		t.Skip("run make wasi-guest:", err)
 	}
 	return path
 }
@@ -86,27 +95,26 @@ func requireResult(t *testing.T, session *Session, inputs feeds, want float32) {
 	require.Equal(t, []float32{want}, tensor.Values[float32](outputs[0]))
 }
 
-func TestModelsGivePaddlesAnswers(t *testing.T) {
+func TestTheSampleGivesPaddlesAnswers(t *testing.T) { checkModels(t, "../../examples/sample") }
+
+func TestRealModelsGivePaddlesAnswers(t *testing.T) { checkModels(t, modeltest.Shared(t, "")) }
+
+func checkModels(t *testing.T, dir string) {
 	box := newSandbox(t, Config{})
-	for _, dir := range []string{"../../examples/sample", cmp.Or(os.Getenv("PIR_MODELS"), "../../../shared/models")} {
-		if _, err := os.Stat(dir); err != nil {
-			t.Skip("set PIR_MODELS to a folder of real models:", err)
-		}
-		cases, err := conformance.Find(os.DirFS(dir), ".")
-		require.NoError(t, err)
-		for _, c := range cases {
-			t.Run(c.Name, func(t *testing.T) {
-				t.Parallel()
-				if !c.Judged() || c.Has("params.tsv") { // it lacks answers or weights
-					require.NoError(t, box.Parse(t.Context(), c.FS, c.Dir))
-					return
-				}
-				session, err := box.LoadFS(t.Context(), c.FS, c.Dir, Options{})
-				require.NoError(t, err)
-				require.NoError(t, c.Check(t.Context(), session))
-				require.NoError(t, session.Close())
-			})
-		}
+	cases, err := conformance.Find(os.DirFS(dir), ".")
+	require.NoError(t, err)
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			if !c.Judged() || c.Has("params.tsv") { // it lacks answers or weights
+				require.NoError(t, box.Parse(t.Context(), c.FS, c.Dir))
+				return
+			}
+			session, err := box.LoadFS(t.Context(), c.FS, c.Dir, Options{})
+			require.NoError(t, err)
+			require.NoError(t, c.Check(t.Context(), session))
+			require.NoError(t, session.Close())
+		})
 	}
 }
 
@@ -124,6 +132,11 @@ func TestASessionIsLikeANativeOne(t *testing.T) {
 	require.NoError(t, session.Close())
 	_, err = session.Run(t.Context(), ones(1))
 	require.ErrorIs(t, err, core.ErrClosed)
+
+	session, err = box.Load(t.Context(), "testdata/square.pir", Options{Passes: []string{"dce"}, Fetch: []string{"x"}})
+	require.NoError(t, err)
+	requireResult(t, session, ones(1), 1)
+	assert.Equal(t, "x", session.Outputs()[0].Name)
 
 	_, err = box.Load(t.Context(), "testdata/absent.json", Options{})
 	require.ErrorIs(t, err, fs.ErrNotExist)
@@ -151,6 +164,14 @@ func TestADeadlineEndsTheGuest(t *testing.T) {
 	}
 }
 
+func TestTheTimeLimitIsNamed(t *testing.T) {
+	session := load(t, newSandbox(t, Config{}), "testdata/endless.pir")
+	session.box.config.Timeout = 50 * time.Millisecond // too short for a load on a busy machine
+	_, err := session.Run(t.Context(), feeds{"go": tensor.Scalar(true)})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.ErrorContains(t, err, "time limit of 50ms")
+}
+
 func TestTheMemoryLimitHolds(t *testing.T) {
 	session := load(t, newSandbox(t, Config{MemoryLimit: 64 << 20}), "testdata/square.pir")
 	for _, n := range []int{5000, 50000, 20 << 20, 15 << 20} {
@@ -171,9 +192,16 @@ func TestACrashIsAnError(t *testing.T) {
 
 func TestOnlyAModelsFilesAreCopied(t *testing.T) {
 	fsys := fstest.MapFS{"home/a.json": {}, "home/a.pdiparams": {}, "home/b.pdiparams": {}, "home/diary.txt": {}}
-	request, err := loadRequest(fsys, "home/a.json", MinMemoryLimit)
+	request, err := withFiles(wire.Load, fsys, "home/a.json", minMemoryLimit)
 	require.NoError(t, err)
 	require.Equal(t, []wire.Array{wire.FromFile("home/a.json", []byte{}), wire.FromFile("home/a.pdiparams", []byte{})}, request.Arrays)
+}
+
+func TestAPathIntoAnArchiveSendsTheArchive(t *testing.T) {
+	request, err := withFiles(wire.Load, fstest.MapFS{"home/all.tar": {}, "home/diary.txt": {}}, "home/all.tar/v5/det", minMemoryLimit)
+	require.NoError(t, err)
+	require.Equal(t, "home/all.tar/v5/det", request.Path)
+	require.Equal(t, []wire.Array{wire.FromFile("home/all.tar", []byte{})}, request.Arrays)
 }
 
 func TestOtherGuestsAreRefused(t *testing.T) {

@@ -2,10 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -13,11 +15,15 @@ import (
 	"github.com/pir/pir/internal/wire"
 )
 
-// Options say how a session runs. A guest has one thread, whatever Threads says.
+// Options say how a session runs. It always has one thread, on the CPU.
 type Options struct {
-	core.Options
 	// Passes names built-in passes to apply first.
 	Passes []string
+	// Fetch, MemoryBudget, Unoptimized and CheckNumerics are as in [core.Options].
+	Fetch         []string
+	MemoryBudget  int64
+	Unoptimized   bool
+	CheckNumerics bool
 }
 
 // Session is used as a [core.Session] is, but its runs take turns. After a crash, an exhausted memory limit or a
@@ -25,15 +31,13 @@ type Options struct {
 type Session struct {
 	box             *Sandbox
 	load            *wire.Request
-	options         Options
 	inputs, outputs []wire.Port
 	// open ends when the session is closed.
 	open  context.Context
 	close context.CancelFunc
-	// turn guards the fields below it.
-	turn   chan struct{}
-	guest  *guest
-	handle int
+	// turn guards guest.
+	turn  *semaphore.Weighted
+	guest *guest
 }
 
 // Load opens the model at a path, as [core.Load] does, and compiles it, both inside a new guest.
@@ -44,63 +48,43 @@ func (s *Sandbox) Load(ctx context.Context, path string, options Options) (*Sess
 
 // LoadFS is like Load in any file system. The guest gets copies of the model's files, and no way to open others.
 func (s *Sandbox) LoadFS(ctx context.Context, fsys fs.FS, path string, options Options) (*Session, error) {
-	if options.Device != nil {
-		return nil, errors.New("a sandboxed session cannot use a Device")
-	}
-	ctx, cancel := s.bound(ctx)
-	defer cancel()
-	load, err := loadRequest(fsys, path, s.config.MemoryLimit)
+	load, err := withFiles(wire.Load, fsys, path, s.config.MemoryLimit)
 	if err != nil {
 		return nil, err
 	}
-	session := &Session{box: s, load: load, options: options, turn: make(chan struct{}, 1)}
+	options.Passes, options.Fetch = slices.Clone(options.Passes), slices.Clone(options.Fetch) // a new guest gets them again
+	load.Options = wire.Options(options)
+	session := &Session{box: s, load: load, turn: semaphore.NewWeighted(1)}
 	session.open, session.close = context.WithCancel(s.open)
-	compiled, err := session.restart(ctx)
+	loaded, err := session.restart(ctx)
 	if err != nil {
 		session.close()
 		return nil, err
 	}
-	session.inputs, session.outputs = compiled.Inputs, compiled.Outputs
+	session.inputs, session.outputs = loaded.Inputs, loaded.Outputs
 	return session, nil
 }
 
 // Parse returns the error that [core.LoadFS] would, without asking that the model can run.
 func (s *Sandbox) Parse(ctx context.Context, fsys fs.FS, path string) error {
-	ctx, cancel := s.bound(ctx)
-	defer cancel()
-	load, err := loadRequest(fsys, path, s.config.MemoryLimit)
+	parse, err := withFiles(wire.Parse, fsys, path, s.config.MemoryLimit)
 	if err != nil {
 		return err
 	}
-	g := s.start()
+	g := s.start(s.open)
 	defer g.stop()
-	_, err = g.call(ctx, load)
+	_, err = g.callWithin(ctx, s.config.Timeout, parse)
 	return err
 }
 
+// restart loads the model into a new guest.
 func (s *Session) restart(ctx context.Context) (*wire.Reply, error) {
-	g := s.box.start()
-	forget := context.AfterFunc(s.open, g.stop)
-	context.AfterFunc(g.alive, func() { forget() })
-	compiled, err := s.compile(ctx, g)
+	s.guest = s.box.start(s.open)
+	loaded, err := s.guest.callWithin(ctx, s.box.config.Timeout, s.load)
 	if err != nil {
-		g.stop()
-		return nil, err
+		s.guest.stop()
 	}
-	s.guest, s.handle = g, compiled.Handle
-	return compiled, nil
-}
-
-func (s *Session) compile(ctx context.Context, g *guest) (*wire.Reply, error) {
-	loaded, err := g.call(ctx, s.load)
-	if err != nil {
-		return nil, err
-	}
-	model := []int{loaded.Handle}
-	if _, err := g.call(ctx, &wire.Request{Call: "apply", Handles: model, Passes: s.options.Passes}); err != nil {
-		return nil, err
-	}
-	return g.call(ctx, &wire.Request{Call: "compile", Handles: model, Options: s.options.Options})
+	return loaded, err
 }
 
 // Inputs returns the feeds that a run needs.
@@ -111,7 +95,7 @@ func (s *Session) Outputs() []core.Port { return wire.ToPorts(s.outputs) }
 
 // Run computes the outputs from a tensor for each input, by name. It returns as soon as the context ends.
 func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-	request := &wire.Request{Call: "run"}
+	request := &wire.Request{Call: wire.Run}
 	for name, t := range inputs {
 		if t != nil {
 			request.Arrays = append(request.Arrays, wire.FromTensor(name, t))
@@ -135,27 +119,19 @@ func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]
 
 // call waits for the session's turn, which does not count against Config.Timeout.
 func (s *Session) call(ctx context.Context, request *wire.Request) (*wire.Reply, error) {
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case s.open.Err() != nil:
+	defer s.turn.Release(1)
+	if s.open.Err() != nil {
 		return nil, core.ErrClosed
-	case s.guest.alive.Err() != nil:
-		ctx, cancel := s.box.bound(ctx)
-		defer cancel()
+	}
+	if s.guest.alive.Err() != nil {
 		if _, err := s.restart(ctx); err != nil {
 			return nil, err
 		}
 	}
-	ctx, cancel := s.box.bound(ctx)
-	defer cancel()
-	request.Handles = []int{s.handle}
-	return s.guest.call(ctx, request)
+	return s.guest.callWithin(ctx, s.box.config.Timeout, request)
 }
 
 // Close ends the guest. A run in progress fails with core.ErrClosed, as later ones do.

@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/osfs"
 )
 
 // A wasiRuntime runs the guest with one folder, as /work, and returns what it wrote to its standard error.
@@ -56,9 +57,7 @@ func checkStandalone(t *testing.T, run wasiRuntime) {
 }
 
 func readNPZ(t *testing.T, path string) feeds {
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	arrays, err := tensor.ReadNPZ(bytes.NewReader(data), int64(len(data)))
+	arrays, err := npzfile.Read(osfs.FS{}, path)
 	require.NoError(t, err)
 	return arrays
 }

@@ -5,20 +5,14 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"runtime/debug"
-	"strconv"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/osfs"
 	"github.com/pir/pir/internal/wire"
-	"github.com/pir/pir/wasm/internal/service"
 )
 
 func main() {
@@ -38,27 +32,6 @@ func main() {
 	}
 }
 
-func serve(memoryLimit string) error {
-	limit, err := strconv.ParseInt(memoryLimit, 10, 64)
-	if err != nil {
-		return err
-	}
-	// Collect early enough to leave room for the program's own data, and for holes in the heap.
-	debug.SetMemoryLimit(limit / 4 * 3)
-	s := service.New()
-	for {
-		var request wire.Request
-		if err := wire.Read(os.Stdin, &request, limit); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := wire.Write(os.Stdout, s.Answer(&request)); err != nil {
-			return err
-		}
-	}
-}
-
 func run(modelPath, inputPath, outputPath string) error {
 	model, err := core.Load(modelPath)
 	if err != nil {
@@ -68,21 +41,13 @@ func run(modelPath, inputPath, outputPath string) error {
 	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(inputPath)
+	inputs, err := npzfile.Read(osfs.FS{}, inputPath)
 	if err != nil {
 		return err
-	}
-	inputs, err := tensor.ReadNPZ(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return fmt.Errorf("%s: %w", inputPath, err)
 	}
 	outputs, err := session.Run(context.Background(), inputs)
 	if err != nil {
 		return err
 	}
-	keys := make([]string, len(outputs))
-	for i := range keys {
-		keys[i] = strconv.Itoa(i)
-	}
-	return atomicfile.Write(atomicfile.File{Path: outputPath, Write: func(w io.Writer) error { return tensor.WriteNPZ(w, keys, outputs) }})
+	return npzfile.Write(outputPath, outputs)
 }

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/osfs"
 )
 
 // readInputs reads the feeds from an .npz file, if one is named.
@@ -21,13 +18,9 @@ func readInputs(path string, feeds []core.Port) (map[string]*tensor.Tensor, erro
 		}
 		return nil, nil
 	}
-	data, err := os.ReadFile(path)
+	inputs, err := npzfile.Read(osfs.FS{}, path)
 	if err != nil {
 		return nil, err
-	}
-	inputs, err := tensor.ReadNPZ(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, feed := range feeds {
 		if given := inputs[feed.Name]; given != nil {
@@ -48,13 +41,4 @@ func widened(t *tensor.Tensor, want tensor.DType) *tensor.Tensor {
 		return t.As(want)
 	}
 	return t
-}
-
-// writeOutputs saves arrays under the keys "0", "1", ..., as a case's expected.npz has them.
-func writeOutputs(path string, outputs []*tensor.Tensor) error {
-	keys := make([]string, len(outputs))
-	for i := range keys {
-		keys[i] = strconv.Itoa(i)
-	}
-	return atomicfile.Write(atomicfile.File{Path: path, Write: func(w io.Writer) error { return tensor.WriteNPZ(w, keys, outputs) }})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/npzfile"
 )
 
 type runCommand struct {
@@ -59,7 +60,7 @@ func (r *runCommand) runWith(c *console, options core.Options) error {
 		return err
 	}
 	if r.Output != "" {
-		if err := writeOutputs(r.Output, outputs); err != nil {
+		if err := npzfile.Write(r.Output, outputs); err != nil {
 			return err
 		}
 	}

@@ -71,5 +71,7 @@ func (f *sessionFlags) openSandboxed(ctx context.Context, fsys fs.FS, path strin
 	if err := f.startSandbox(ctx); err != nil {
 		return nil, err
 	}
-	return f.box.LoadFS(ctx, fsys, path, sandbox.Options{Options: options, Passes: f.Passes})
+	return f.box.LoadFS(ctx, fsys, path, sandbox.Options{
+		Passes: f.Passes, Fetch: options.Fetch, MemoryBudget: options.MemoryBudget, Unoptimized: options.Unoptimized, CheckNumerics: options.CheckNumerics,
+	})
 }

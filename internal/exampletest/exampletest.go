@@ -1,0 +1,22 @@
+// Package exampletest lets a package's examples be skipped as tests are, where what they need is not installed.
+package exampletest
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+)
+
+// Main runs a package's tests, and its examples unless something is missing.
+func Main(m *testing.M, missing error) {
+	if flag.Parse(); missing != nil {
+		fmt.Println("--- SKIP: the examples:", missing)
+		skip := flag.Lookup("test.skip").Value
+		pattern := "^Example"
+		if skip.String() != "" {
+			pattern += "|" + skip.String()
+		}
+		_ = skip.Set(pattern) // it takes any string
+	}
+	m.Run()
+}
