@@ -10,7 +10,6 @@ import (
 	"flag"
 	"log"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/pir/pir/core/vision"
@@ -40,13 +39,11 @@ func main() {
 }
 
 func load(model string, task vision.Task) *vision.Predictor {
-	var err error
-	if strings.HasPrefix(model, hub.Prefix) {
-		if model, err = hub.Fetch(context.Background(), model, nil); err != nil {
-			log.Fatal(err)
-		}
+	path, err := hub.Fetch(context.Background(), model, hub.Options{})
+	if err != nil {
+		log.Fatal(err)
 	}
-	predictor, err := vision.Load(model, vision.Options{Task: task})
+	predictor, err := vision.Load(path, vision.Options{Task: task})
 	if err != nil {
 		log.Fatal(err)
 	}

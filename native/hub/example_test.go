@@ -10,7 +10,7 @@ import (
 )
 
 func ExampleFetch() {
-	folder, err := hub.Fetch(context.Background(), "hf:PaddlePaddle/PP-OCRv5_mobile_det", nil)
+	folder, err := hub.Fetch(context.Background(), "hf:PaddlePaddle/PP-OCRv5_mobile_rec", hub.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -18,5 +18,6 @@ func ExampleFetch() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(model.Inputs())
+	fmt.Println(model.Inputs()[0].Name, "in", model.Format)
+	// Output: x in PIR JSON version 3
 }

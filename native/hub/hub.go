@@ -15,27 +15,38 @@ import (
 	"strings"
 
 	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/native/internal/cachedir"
 )
 
-// Prefix starts the name of a model on the hub.
-const Prefix = "hf:"
+// prefix starts the name of a model on the hub.
+const prefix = "hf:"
 
 var (
-	modelName = regexp.MustCompile(`^` + Prefix + `(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./+-]*))?$`)
+	modelName = regexp.MustCompile(`^` + prefix + `(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./+-]*))?$`)
 	commitID  = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
+// Options hold for one call of [Fetch].
+type Options struct {
+	// Progress, unless it is nil, is told the bytes so far and their total, as long as there is something to download.
+	Progress func(done, total int64)
+}
+
 // Fetch returns the folder of the model hf:OWNER/NAME[@REVISION], which it downloads unless the cache has it.
-// If the hub cannot be reached, the last download of that revision serves. Progress, unless it is nil,
-// is told the bytes so far and their total.
+// If the hub cannot be reached, the last download of that revision serves. A name that does not start with hf: is
+// a path already, and is returned as it is.
 //
 // HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE mean what they do to the hub's own tools. The cache is the folder
 // PIR_CACHE, or else pir in [os.UserCacheDir].
-func Fetch(ctx context.Context, model string, progress func(done, total int64)) (string, error) {
+func Fetch(ctx context.Context, model string, options Options) (string, error) {
+	if !strings.HasPrefix(model, prefix) {
+		return model, nil
+	}
 	parts := modelName.FindStringSubmatch(model)
 	if parts == nil {
-		return "", fmt.Errorf("the model's name is %q, want %sOWNER/NAME or %[2]sOWNER/NAME@REVISION", model, Prefix)
+		return "", fmt.Errorf("the model's name is %q, want %sOWNER/NAME or %[2]sOWNER/NAME@REVISION", model, prefix)
 	}
+	progress := options.Progress
 	if progress == nil {
 		progress = func(_, _ int64) {}
 	}
@@ -47,10 +58,11 @@ func Fetch(ctx context.Context, model string, progress func(done, total int64)) 
 }
 
 func fetch(ctx context.Context, repo, revision string, progress func(done, total int64)) (string, error) {
-	c, err := openCache(repo)
+	dir, err := cachedir.Of("hub", filepath.FromSlash(repo))
 	if err != nil {
 		return "", err
 	}
+	c := cache(dir)
 	cached := c.lookUp(revision)
 	offline := slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE")))
 	switch {
@@ -78,18 +90,6 @@ func fetch(ctx context.Context, repo, revision string, progress func(done, total
 
 // cache is a repository's folder. It holds a folder for each commit, and a file for each revision that names one.
 type cache string
-
-func openCache(repo string) (cache, error) {
-	root := os.Getenv("PIR_CACHE")
-	if root == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("set PIR_CACHE to a folder for downloads: %w", err)
-		}
-		root = filepath.Join(user, "pir")
-	}
-	return cache(filepath.Join(root, "hub", filepath.FromSlash(repo))), nil
-}
 
 func (c cache) folder(commit string) string { return filepath.Join(string(c), commit) }
 

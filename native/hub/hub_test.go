@@ -3,6 +3,7 @@ package hub_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -20,6 +21,27 @@ import (
 
 const model = "hf:PaddlePaddle/reader"
 
+// TestMain gives the example a hub that has the sample model.
+func TestMain(m *testing.M) {
+	files, err := hubtest.FilesOf("../../examples/sample/reader")
+	if err != nil {
+		log.Fatal(err)
+	}
+	cache, err := os.MkdirTemp("", "hub")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache) //nolint:errcheck // it is temporary
+	mock := hubtest.New(files)
+	defer mock.Close()
+	for name, value := range mock.Environment(cache) {
+		if err := os.Setenv(name, value); err != nil {
+			log.Fatal(err)
+		}
+	}
+	m.Run()
+}
+
 func start(t *testing.T) *hubtest.Hub {
 	return hubtest.Start(t, map[string]string{
 		"inference.json": "graph", "inference.pdiparams": "weights",
@@ -30,7 +52,7 @@ func start(t *testing.T) *hubtest.Hub {
 // fetch returns the files of a model, as "name=contents ...".
 func fetch(t *testing.T, name string) string {
 	t.Helper()
-	folder, err := hub.Fetch(t.Context(), name, nil)
+	folder, err := hub.Fetch(t.Context(), name, hub.Options{})
 	assert.NoError(t, err)
 	entries, err := os.ReadDir(folder)
 	assert.NoError(t, err)
@@ -48,13 +70,19 @@ const whole = "inference.json=graph inference.pdiparams=weights"
 func TestFetchDownloadsOnce(t *testing.T) {
 	mock := start(t)
 	var last [2]int64
-	_, err := hub.Fetch(t.Context(), model, func(done, total int64) { last = [2]int64{done, total} })
+	_, err := hub.Fetch(t.Context(), model, hub.Options{Progress: func(done, total int64) { last = [2]int64{done, total} }})
 	require.NoError(t, err)
 	assert.Equal(t, [2]int64{12, 12}, last)
 	for _, revision := range []string{"", "@main", "@refs/pr/1", "@" + mock.Commit} {
 		assert.Equal(t, whole, fetch(t, model+revision))
 	}
 	assert.EqualValues(t, 2, mock.Downloads.Load())
+}
+
+func TestFetchLeavesAPathAlone(t *testing.T) {
+	path, err := hub.Fetch(t.Context(), "models/hf:reader", hub.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "models/hf:reader", path)
 }
 
 func TestFetchFollowsABranch(t *testing.T) {
@@ -67,7 +95,7 @@ func TestFetchFollowsABranch(t *testing.T) {
 	t.Setenv("HF_HUB_OFFLINE", "0")
 	assert.Contains(t, fetch(t, model), "=better")
 	assert.Equal(t, whole, fetch(t, model+"@"+old))
-	mock.Server.Close()
+	mock.Close()
 	assert.Contains(t, fetch(t, model), "=better")
 }
 
@@ -82,7 +110,7 @@ func TestFetchFromManyCallers(t *testing.T) {
 
 func TestFetchSendsTheTokenToTheHubAlone(t *testing.T) {
 	start(t).Token = "made-up"
-	_, err := hub.Fetch(t.Context(), model, nil)
+	_, err := hub.Fetch(t.Context(), model, hub.Options{})
 	require.ErrorContains(t, err, "HF_TOKEN")
 	t.Setenv("HF_TOKEN", "made-up")
 	assert.Equal(t, whole, fetch(t, model))
@@ -101,7 +129,7 @@ func TestABrokenDownloadLeavesNothing(t *testing.T) {
 			mock := start(t)
 			sound := mock.Send
 			mock.Send = send
-			_, err := hub.Fetch(t.Context(), model, nil)
+			_, err := hub.Fetch(t.Context(), model, hub.Options{})
 			require.ErrorContains(t, err, message)
 			assertEmptyCache(t)
 			mock.Send = sound
@@ -113,7 +141,7 @@ func TestABrokenDownloadLeavesNothing(t *testing.T) {
 func TestAnInterruptedDownloadLeavesNothing(t *testing.T) {
 	start(t)
 	ctx, interrupt := context.WithCancel(t.Context())
-	_, err := hub.Fetch(ctx, model, func(_, _ int64) { interrupt() })
+	_, err := hub.Fetch(ctx, model, hub.Options{Progress: func(_, _ int64) { interrupt() }})
 	require.ErrorIs(t, err, context.Canceled)
 	assertEmptyCache(t)
 }
@@ -128,7 +156,7 @@ func TestFetchExplains(t *testing.T) {
 	mock := start(t)
 	fails := func(name, message string) {
 		t.Helper()
-		_, err := hub.Fetch(t.Context(), name, nil)
+		_, err := hub.Fetch(t.Context(), name, hub.Options{})
 		assert.ErrorContains(t, err, message)
 	}
 	for _, name := range []string{"hf:reader", "hf:../reader", "hf:a/b/c", model + "@", model + "@.."} {
@@ -140,7 +168,7 @@ func TestFetchExplains(t *testing.T) {
 	fails(model, "holds no Paddle inference model")
 	mock.Commit = "../.."
 	fails(model, "the reply does not describe a model")
-	mock.Server.Close()
+	mock.Close()
 	fails(model, "the hub cannot be reached")
 	t.Setenv("HF_HUB_OFFLINE", "true")
 	fails(model, "HF_HUB_OFFLINE forbids")

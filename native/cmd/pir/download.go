@@ -3,7 +3,6 @@ package main
 import (
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -20,17 +19,14 @@ func (m *modelArg) download(c *console) error { return c.download(&m.Model) }
 
 func (c *console) download(models ...*string) error {
 	for _, model := range models {
-		if !strings.HasPrefix(*model, hub.Prefix) {
-			continue
-		}
 		var bar *progressbar.ProgressBar
-		folder, err := hub.Fetch(c.ctx, *model, func(done, total int64) {
+		folder, err := hub.Fetch(c.ctx, *model, hub.Options{Progress: func(done, total int64) {
 			if bar == nil {
 				c.logf("downloading %s (%.1f MB)\n", *model, float64(total)/1e6)
 				bar = c.progressBar(total, progressbar.OptionShowBytes(true))
 			}
 			_ = bar.Set64(done)
-		})
+		}})
 		if bar != nil {
 			_ = bar.Clear()
 		}

@@ -89,10 +89,8 @@ func TestOCRReportsAndDrawsBoxes(t *testing.T) {
 }
 
 func TestModelsComeFromTheHub(t *testing.T) {
-	files := map[string]string{}
-	for _, name := range []string{"inference.json", "inference.pdiparams", "inference.yml"} {
-		files[name] = contentsOf(t, filepath.Join(sampleModel, name))
-	}
+	files, err := hubtest.FilesOf(sampleModel)
+	require.NoError(t, err)
 	hubtest.Start(t, files)
 	status, out, log := invoke(t, "ocr", "--det", inkFinder, samplePicture)
 	assert.Equal(t, done, status)

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/native/internal/cachedir"
 	"github.com/pir/pir/native/sandbox"
 )
 
@@ -46,8 +46,8 @@ func (f *sandboxFlags) startSandbox(ctx context.Context) error {
 	}
 	config := sandbox.Config{MemoryLimit: int64(f.SandboxMemory) * 1e6, Timeout: f.SandboxTimeout}
 	// Without a cache it only starts more slowly.
-	if cache, err := os.UserCacheDir(); err == nil && os.MkdirAll(filepath.Join(cache, "pir"), 0o700) == nil {
-		config.CacheDir = filepath.Join(cache, "pir", "sandbox")
+	if dir, err := cachedir.Of("sandbox"); err == nil && os.MkdirAll(dir, 0o700) == nil {
+		config.CacheDir = dir
 	}
 	f.box, err = sandbox.New(ctx, guest, config)
 	return err
@@ -62,7 +62,7 @@ func findGuest() ([]byte, error) {
 		return guest, nil
 	}
 	if embeddedGuest == nil {
-		return nil, errors.New(`this build has no guest for --sandbox: run "make guests" in a clone and set PIR_GUEST to its build/pir-wasi.wasm, or build pir with "make dist"`)
+		return nil, errors.New(`this build has no guest for --sandbox: run "make wasi-guest" in a clone and set PIR_GUEST to its build/pir-wasi.wasm, or build pir with "make dist"`)
 	}
 	return embeddedGuest, nil
 }

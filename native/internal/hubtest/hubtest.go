@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -24,48 +26,86 @@ type Hub struct {
 	// Send writes a file's contents.
 	Send func(w http.ResponseWriter, contents string)
 
-	Server *httptest.Server
 	// Downloads counts the files that were asked for.
 	Downloads atomic.Int32
+
+	server, storage *httptest.Server
 }
 
-// Start points the environment at a new hub and an empty cache.
+// Start points the environment at a new hub and an empty cache, for as long as a test runs.
 func Start(t *testing.T, files map[string]string) *Hub {
-	h := &Hub{Commit: strings.Repeat("a", 40), Files: files, Send: func(w http.ResponseWriter, contents string) { _, _ = fmt.Fprint(w, contents) }}
-	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "" {
-			t.Error("the token reached the storage server")
-		}
-		h.Send(w, h.Files[r.URL.Path[1:]])
-	}))
-	t.Cleanup(storage.Close)
+	h := New(files)
+	t.Cleanup(h.Close)
+	for name, value := range h.Environment(t.TempDir()) {
+		t.Setenv(name, value)
+	}
+	return h
+}
 
+// FilesOf returns the contents of a folder's files, by name.
+func FilesOf(dir string) (map[string]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{}
+	for _, entry := range entries {
+		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		files[entry.Name()] = string(data)
+	}
+	return files, nil
+}
+
+// New starts a hub.
+func New(files map[string]string) *Hub {
+	h := &Hub{Commit: strings.Repeat("a", 40), Files: files, Send: func(w http.ResponseWriter, contents string) { _, _ = fmt.Fprint(w, contents) }}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /api/models/PaddlePaddle/{name}/revision/{revision}", h.list)
-	routes.HandleFunc("GET /PaddlePaddle/{name}/resolve/{commit}/{file}", func(w http.ResponseWriter, r *http.Request) {
-		h.Downloads.Add(1)
-		if name := r.PathValue("file"); r.PathValue("commit") != h.Commit {
-			refuse(w, http.StatusNotFound, "RevisionNotFound")
-		} else if isLarge(name) {
-			http.Redirect(w, r, storage.URL+"/"+name, http.StatusFound)
-		} else {
-			h.Send(w, h.Files[name])
-		}
-	})
-	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	routes.HandleFunc("GET /PaddlePaddle/{name}/resolve/{commit}/{file}", h.resolve)
+	h.storage = httptest.NewServer(http.HandlerFunc(h.sendLarge))
+	h.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, route := routes.Handler(r); route == "" || h.Token != "" && r.Header.Get("Authorization") != "Bearer "+h.Token {
 			refuse(w, http.StatusUnauthorized, "RepoNotFound")
 			return
 		}
 		routes.ServeHTTP(w, r)
 	}))
-	t.Cleanup(h.Server.Close)
-
-	t.Setenv("HF_ENDPOINT", h.Server.URL)
-	t.Setenv("HF_TOKEN", "")
-	t.Setenv("HF_HUB_OFFLINE", "")
-	t.Setenv("PIR_CACHE", t.TempDir())
 	return h
+}
+
+// Environment returns the variables that lead to this hub, without a token, and to a cache.
+func (h *Hub) Environment(cache string) map[string]string {
+	return map[string]string{"HF_ENDPOINT": h.server.URL, "HF_TOKEN": "", "HF_HUB_OFFLINE": "", "PIR_CACHE": cache}
+}
+
+// Close stops the hub.
+func (h *Hub) Close() {
+	h.server.Close()
+	h.storage.Close()
+}
+
+func (h *Hub) resolve(w http.ResponseWriter, r *http.Request) {
+	h.Downloads.Add(1)
+	switch name := r.PathValue("file"); {
+	case r.PathValue("commit") != h.Commit:
+		refuse(w, http.StatusNotFound, "RevisionNotFound")
+	case isLarge(name):
+		http.Redirect(w, r, h.storage.URL+"/"+name, http.StatusFound)
+	default:
+		h.Send(w, h.Files[name])
+	}
+}
+
+// sendLarge refuses a request that has brought the hub's token along.
+func (h *Hub) sendLarge(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") != "" {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	h.Send(w, h.Files[r.URL.Path[1:]])
 }
 
 func isLarge(name string) bool { return strings.HasSuffix(name, ".pdiparams") }
