@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/core/custom"
 )
 
-// Version changes whenever a host could misread a plug-in.
+// Version changes whenever a host could misread a plug-in. A host must then go on taking the earlier ones.
 const Version = 1
 
 // The kinds of request.

@@ -1,7 +1,6 @@
 package pluginabi_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"math"
@@ -125,20 +124,14 @@ func TestHostWithstandsNoise(t *testing.T) {
 }
 
 func TestLimitsOnReplies(t *testing.T) {
-	words := func(values ...int) (data []byte) {
-		for _, v := range values {
-			data = binary.LittleEndian.AppendUint64(data, uint64(v))
-		}
-		return data
-	}
 	for want, c := range map[string]struct {
 		kind  byte
 		reply []byte
 	}{
 		"reply has 2097152 bytes":       {0, make([]byte, 2<<20)},
-		"past the plug-in's memory cap": {1, slices.Concat(words(0, 1, 4), []byte("int8\x00\x00\x00\x00"), words(1, memoryCap+1))},
-		"a list has 65537 items":        {2, append(words(0, 1<<16+1), make([]byte, 1<<20)...)},
-		"aaaa":                          {3, append(words(1<<20), bytes.Repeat([]byte("a"), 1<<20)...)},
+		"past the plug-in's memory cap": {1, message("", 1, "int8", 1, memoryCap+1)},
+		"a list has 65537 items":        {2, message("", 1<<16+1, make([]byte, 1<<20))},
+		"aaaa":                          {3, message(strings.Repeat("a", 1<<20))},
 	} {
 		err := use(t.Context(), func(kind byte, honest []byte) []byte {
 			if kind == c.kind {

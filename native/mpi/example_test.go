@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/native/mpi"
 )
 
-// Start the program with mpirun -np 2. The function would also do for [core.RunRanks].
+// Under mpirun -np 2 the program is two ranks, and by itself it is one. The function would also do for [core.RunRanks].
 func Example() {
 	world, err := mpi.Open()
 	if err != nil {
@@ -23,4 +23,5 @@ func Example() {
 	if err := errors.Join(err, world.Close()); err != nil {
 		log.Fatal(err)
 	}
+	// Output: rank 0 of 1
 }

@@ -13,10 +13,20 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/exampletest"
 	"github.com/pir/pir/internal/mpitest"
 	"github.com/pir/pir/internal/ranks"
 	"github.com/pir/pir/internal/transporttest"
 )
+
+// TestMain keeps the example, which starts MPI without a launcher, from starting a daemon or using the network.
+func TestMain(m *testing.M) {
+	_, missing := load()
+	if os.Getenv("OMPI_COMM_WORLD_RANK") == "" {
+		missing = errors.Join(missing, os.Setenv("OMPI_MCA_ess_singleton_isolated", "1"), os.Setenv("OMPI_MCA_pml", "ob1"), os.Setenv("OMPI_MCA_btl", "self"))
+	}
+	exampletest.Main(m, missing)
+}
 
 // onRanks runs the calling test again under mpirun, where it does work, and returns what that printed.
 // On a rank it reports false.

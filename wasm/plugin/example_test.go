@@ -1,13 +1,30 @@
-//go:build wasip1
-
 package plugin_test
 
 import (
-	"github.com/pir/pir/examples/customop/cube"
+	"fmt"
+
+	"github.com/pir/pir/core/custom"
+	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/wasm/plugin"
 )
 
-// A plug-in calls Register in an init function of its package main, whose function main is never run.
-func ExampleRegister() {
-	plugin.Register(cube.Ops...)
+var double = custom.Op{
+	Name: "double", Inputs: []string{"X"}, Outputs: []string{"Out"},
+	Kernel: func(c *custom.Call) error {
+		out := tensor.Values[float32](c.Out("Out"))
+		for i, x := range tensor.Values[float32](c.In("X")) {
+			out[i] = 2 * x
+		}
+		return nil
+	},
+}
+
+func init() { plugin.Register(double) }
+
+// The declaration and the init function are all of a plug-in, but for its empty main.
+// A test on any platform can check the declaration as the host will.
+func Example() {
+	defs, err := custom.Defs(double)
+	fmt.Println(len(defs), err)
+	// Output: 1 <nil>
 }

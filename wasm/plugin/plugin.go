@@ -1,42 +1,17 @@
-//go:build wasip1
-
 // Package plugin makes a Go program a plug-in of custom ops. The program calls [Register] in an init function,
 // has an empty main, and is built with:
 //
 //	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o ops.wasm
+//
+// It also compiles for any other platform, so that the ops can be tested there.
 package plugin
 
 import (
-	"slices"
-	"unsafe"
-
 	"github.com/pir/pir/core/custom"
 	"github.com/pir/pir/internal/pluginabi"
 )
 
-// An instance serves one call at a time. The host reads and writes the two messages between calls.
-var (
-	guest          pluginabi.Guest
-	request, reply []byte
-)
+var guest pluginabi.Guest
 
 // Register adds ops to the plug-in. The host checks them when it opens the plug-in.
 func Register(ops ...custom.Op) { guest.Ops = append(guest.Ops, ops...) }
-
-//go:wasmexport pir_abi_version
-func abiVersion() uint32 { return pluginabi.Version }
-
-//go:wasmexport pir_reserve
-func reserve(size uint32) uint32 {
-	request = slices.Grow(request[:0], int(size))[:size]
-	return address(request)
-}
-
-//go:wasmexport pir_call
-func call(size uint32) uint64 {
-	reply = nil // so that its memory can hold the next
-	reply = guest.Serve(request[:size])
-	return uint64(address(reply))<<32 | uint64(len(reply))
-}
-
-func address(data []byte) uint32 { return uint32(uintptr(unsafe.Pointer(unsafe.SliceData(data)))) }

@@ -1,5 +1,3 @@
-//go:build wasip1
-
 // Guest is the cube op as a plug-in.
 package main
 

@@ -1,5 +1,3 @@
-//go:build wasip1
-
 // Guest is the conformance cases' custom ops as a plug-in.
 package main
 
