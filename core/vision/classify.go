@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -22,7 +23,7 @@ func classify(r *recipe, _ *frame, outputs []*tensor.Tensor, result *Result) err
 	classes := make([]Class, len(scores))
 	for id, score := range scores {
 		if math.IsNaN(float64(score)) {
-			return fmt.Errorf("the score of class %d is NaN", id)
+			return fmt.Errorf("%w: the score of class %d is NaN", core.ErrNotFinite, id)
 		}
 		classes[id] = r.class(id, score)
 	}

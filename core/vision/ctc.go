@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -47,6 +49,9 @@ func readText(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) err
 	previous := 0
 	for scores := tensor.Values[float32](outputs[0]); len(scores) > 0; scores = scores[classes:] {
 		class := argmax(scores[:classes])
+		if math.IsNaN(float64(scores[class])) { // or it would pass for the blank
+			return fmt.Errorf("%w: a score is NaN", core.ErrNotFinite)
+		}
 		if class != 0 && class != previous {
 			if class > len(r.labels) {
 				text.WriteByte(' ')

@@ -17,14 +17,14 @@ import (
 	"github.com/pir/pir/core/vision/internal/raster"
 )
 
-// Limits on a picture. MaxPixels also holds for every size that it takes on its way to a model.
+// Limits on a picture. maxPixels also holds for every size that it takes on its way to a model.
 const (
-	MaxPixels    = 1 << 26
-	maxFileBytes = 8 * MaxPixels
+	maxPixels    = 1 << 26
+	maxFileBytes = 8 * maxPixels
 )
 
 // Decode reads a JPEG, PNG, WebP, BMP or TIFF picture, and turns it as its EXIF orientation says.
-// A picture of more than [MaxPixels] is refused before it is decoded.
+// A picture of more than 67,108,864 pixels is refused before it is decoded.
 func Decode(r io.Reader) (image.Image, error) {
 	var file bytes.Buffer
 	r = io.LimitReader(r, maxFileBytes)
@@ -54,10 +54,10 @@ func unreadable(err error) error {
 
 // checkSize takes floats, in which a product cannot overflow.
 func checkSize(width, height float64) error {
-	if width >= 1 && height >= 1 && width*height <= MaxPixels {
+	if width >= 1 && height >= 1 && width*height <= maxPixels {
 		return nil
 	}
-	return fmt.Errorf("a picture of %.0fx%.0f is outside the limits of 1 to %d pixels", width, height, MaxPixels)
+	return fmt.Errorf("a picture of %.0fx%.0f is outside the limits of 1 to %d pixels", width, height, maxPixels)
 }
 
 // exif returns the part of a file that is laid out as TIFF is, or nil.

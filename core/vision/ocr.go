@@ -113,10 +113,18 @@ func (o *OCR) Read(ctx context.Context, picture image.Image, options OCROptions)
 		return nil, err
 	}
 	lines := found.Lines
+	if err := o.readLines(ctx, pixels, reading, lines, options); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" || float64(l.Score) < options.MinScore }), nil
+}
+
+// readLines reads in parallel, and stops at the first failure.
+func (o *OCR) readLines(ctx context.Context, pixels *raster.Image, reading *recipe, lines []Line, options OCROptions) error {
 	workers := cmp.Or(max(options.Workers, 0), runtime.GOMAXPROCS(0))
 	advance := track(options.Progress, len(lines))
 	var failure atomic.Pointer[error]
-	err = parallel.Run(ctx, workers, len(lines), parallel.Func(func(_, i int) {
+	err := parallel.Run(ctx, workers, len(lines), parallel.Func(func(_, i int) {
 		if failure.Load() != nil {
 			return
 		}
@@ -125,10 +133,10 @@ func (o *OCR) Read(ctx context.Context, picture image.Image, options OCROptions)
 		}
 		advance()
 	}))
-	if failure.CompareAndSwap(nil, &err); *failure.Load() != nil {
-		return nil, *failure.Load()
+	if first := failure.Load(); first != nil {
+		return *first
 	}
-	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" || float64(l.Score) < options.MinScore }), nil
+	return err
 }
 
 // track reports that none of the lines has been read, and returns what reports one more.

@@ -34,6 +34,7 @@ var ErrNoTask = errors.New("the model has no inference.yml, infer_cfg.yml or dep
 // Options describe a model that has no .yml file, or override the file. What is left zero comes from the file or,
 // without one, is what Paddle's own models for the task use.
 type Options struct {
+	// Task is needed without a file. With one, it must be the file's.
 	Task Task `json:"task"`
 	// Width and Height are the size to which a picture is stretched. A line of text keeps its proportions,
 	// and is padded to Width if it is shorter.
@@ -53,7 +54,7 @@ type Options struct {
 }
 
 // override lays the options over a recipe.
-func (o Options) override(r *recipe) (err error) {
+func (o Options) override(r *recipe) error {
 	if o.Width != 0 || o.Height != 0 {
 		if err := checkSides(o.Width, o.Height); err != nil {
 			return err

@@ -118,12 +118,14 @@ func (r *recipe) setNorm(mean, std []float64, levels float64) error {
 		r.std = perChannel(std, levels)
 	}
 	for c := range raster.Channels {
-		if v := (r.mean[c] + 1) / r.std[c] * r.std[c]; math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Errorf("a mean of %v and a deviation of %v give no finite values", mean, std)
+		if !finite(r.mean[c]) || !finite(r.std[c]) || r.std[c] == 0 {
+			return fmt.Errorf("a mean of %.3g and a deviation of %.3g give no finite values", r.mean[c]/levels, r.std[c]/levels)
 		}
 	}
 	return nil
 }
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func perChannel(values []float64, levels float64) (all [raster.Channels]float64) {
 	for c := range all {

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"image"
 	"strings"
+
+	"github.com/pir/pir/core"
 )
 
 // Result is a model's answer. Places are in pixels of the picture that was given, from its top left corner.
 type Result struct {
+	// Task says which of the other fields are set.
 	Task Task `json:"task"`
 	// Classes has the likeliest classes for Classify and, for Segment, each class's share of the pixels.
 	Classes []Class `json:"classes,omitzero"`
@@ -21,7 +24,9 @@ type Result struct {
 
 // Class is one of a model's classes, with its score.
 type Class struct {
-	ID    int     `json:"id"`
+	// ID is its number among the model's classes.
+	ID int `json:"id"`
+	// Label is its name or, if it has none, its number.
 	Label string  `json:"label"`
 	Score float32 `json:"score"`
 }
@@ -40,6 +45,26 @@ type Line struct {
 	Score float32 `json:"score"`
 	// Box holds the x and y of the corners, clockwise from the top left.
 	Box [4][2]int `json:"box"`
+}
+
+// checkFinite refuses the answer of a model that has gone wrong, which could be neither drawn nor written as JSON.
+func (r *Result) checkFinite() error {
+	var numbers []float32
+	for _, c := range r.Classes {
+		numbers = append(numbers, c.Score)
+	}
+	for _, o := range r.Objects {
+		numbers = append(append(numbers, o.Score), o.Box[:]...)
+	}
+	for _, line := range r.Lines {
+		numbers = append(numbers, line.Score)
+	}
+	for _, v := range numbers {
+		if !finite(float64(v)) {
+			return fmt.Errorf("%w: the model gives %v for a score or a box", core.ErrNotFinite, v)
+		}
+	}
+	return nil
 }
 
 // String gives the answer as text, with a row for each thing found and tabs between its fields.

@@ -94,7 +94,10 @@ func (p *Predictor) predict(ctx context.Context, pixels *raster.Image, r *recipe
 		return nil, err
 	}
 	result := &Result{Task: r.task}
-	if err := tasks[r.task].answer(r, f, outputs, result); err != nil {
+	if err = tasks[r.task].answer(r, f, outputs, result); err == nil {
+		err = result.checkFinite()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.task, err)
 	}
 	return result, nil

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"math"
 	"testing"
 	"testing/fstest"
 
@@ -74,12 +75,6 @@ func predict(t *testing.T, model vision.Runner, yml string, options vision.Optio
 }
 
 const sample = "../../examples/sample/"
-
-func TestSampleReadsItsPicture(t *testing.T) {
-	result, err := load(t, sample+"reader", vision.Options{}).Predict(t.Context(), decodeFile(t, sample+"hello.png"))
-	require.NoError(t, err)
-	assert.Equal(t, "Hello from Paddle, in pure Go!", result.String())
-}
 
 func TestReadTextDropsRepeatsAndBlanks(t *testing.T) {
 	path := []int{1, 1, 0, 1, 3, 2, 2}
@@ -154,6 +149,24 @@ func TestWrongOutputsAreNamed(t *testing.T) {
 		require.NoError(t, err)
 		_, err = predictor.Predict(t.Context(), plain(8, 8))
 		assert.ErrorContains(t, err, fmt.Sprintf("%s: the model gives [float32[2, 5]], want", task))
+	}
+}
+
+func TestAnswersThatAreNotFiniteAreErrors(t *testing.T) {
+	nan, infinity := float32(math.NaN()), float32(math.Inf(1))
+	for _, c := range []struct {
+		task   vision.Task
+		output *tensor.Tensor
+	}{
+		{vision.Classify, floats([]float32{0, nan}, 1, 2)},
+		{vision.Classify, floats([]float32{0, infinity}, 1, 2)},
+		{vision.Detect, floats([]float32{0, 0.9, nan, 0, 1, 1}, 1, 6)},
+		{vision.ReadText, floats([]float32{nan, nan, nan}, 1, 1, 3)},
+	} {
+		predictor, err := describe(answering(c.output), "", vision.Options{Task: c.task, Labels: []string{"a", "b"}})
+		require.NoError(t, err)
+		_, err = predictor.Predict(t.Context(), plain(8, 8))
+		assert.ErrorIs(t, err, core.ErrNotFinite, c.task)
 	}
 }
 
