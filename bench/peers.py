@@ -191,6 +191,8 @@ def compare(args: argparse.Namespace, model: Model, threads: int) -> Row:
         for engine in footprints
     }
     times = interleave(commands, threads, args.seconds, args.rounds)
+    for engine in commands.keys() - times.keys():
+        log(f"{model.title}: {engine} ended during its turns")
     by_engine = {engine: Measurement(statistics.median(times[engine]), *footprints[engine]) for engine in times}
     return Row(model.title, threads, by_engine)
 
@@ -266,8 +268,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.1, metavar="S", help="length of a turn (default 0.1)")
     parser.add_argument("--rounds", type=count, default=15, metavar="N", help="turns for each engine (default 15)")
     args = parser.parse_intermixed_args()
-    if not shutil.which(args.pir):
-        parser.error(f"--pir {args.pir}: no such command")
+    for command in (args.pir, args.turn):
+        if not shutil.which(command):
+            parser.error(f"{command}: no such command")
     return args
 
 

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 
 class TurnError(Exception):
@@ -28,16 +28,17 @@ def start(command: Sequence[object], threads: int) -> subprocess.Popen[str]:
     return subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, preexec_fn=pin)
 
 
-def take_turn(name: str, engine: subprocess.Popen[str], seconds: float) -> list[float]:
+def take_turn(engine: subprocess.Popen[str], seconds: float) -> list[float]:
     assert engine.stdin
     assert engine.stdout
     engine.send_signal(signal.SIGCONT)
-    print(seconds, file=engine.stdin, flush=True)
+    with suppress(BrokenPipeError):  # Then no answer comes either.
+        os.write(engine.stdin.fileno(), f"{seconds}\n".encode())
     answer = engine.stdout.readline()
+    if not answer:
+        raise TurnError
     # Otherwise its idle threads would spin through the next engine's turn.
     engine.send_signal(signal.SIGSTOP)
-    if not answer:
-        raise TurnError(f"{name} has ended")
     times: list[float] = json.loads(answer)
     return times
 
@@ -45,15 +46,20 @@ def take_turn(name: str, engine: subprocess.Popen[str], seconds: float) -> list[
 def interleave(
     commands: Mapping[str, Sequence[object]], threads: int, seconds: float, rounds: int
 ) -> dict[str, list[float]]:
-    """The times of each engine's runs."""
+    """The times of each engine's runs. One that ends early is absent, and the others go on."""
     times: dict[str, list[float]] = {name: [] for name in commands}
+    engines = {}
     with ExitStack() as stack:
-        engines = {}
-        for name, command in commands.items():
-            engines[name] = stack.enter_context(start(command, threads))
-            stack.callback(engines[name].kill)
-            take_turn(name, engines[name], seconds)
-        for _ in range(rounds):
-            for name, engine in engines.items():
-                times[name] += take_turn(name, engine, seconds)
+        # In round 0 each engine starts, alone, and takes a turn that does not count.
+        for number in range(1 + rounds):
+            for name in list(times):
+                if number == 0:
+                    engines[name] = stack.enter_context(start(commands[name], threads))
+                    stack.callback(engines[name].kill)
+                try:
+                    turn = take_turn(engines[name], seconds)
+                except TurnError:
+                    del times[name]
+                else:
+                    times[name] += turn if number > 0 else []
     return times

@@ -24,7 +24,11 @@ func main() {
 	calls := flag.Int("calls", 2000, "how many sizes to go through")
 	least, most := flag.Int("least", 384, "the least height and width"), flag.Int("most", 896, "the greatest height and width")
 	flag.Parse()
-	if err := measure(flag.Arg(0), *calls, sizes(*least, *most)); err != nil {
+	all := sizes(*least, *most)
+	if flag.NArg() != 1 || len(all) == 0 || *calls < 2*len(all) {
+		log.Fatalf("want one MODEL, and -calls enough to go twice through the sizes, of which there are %d", len(all))
+	}
+	if err := measure(flag.Arg(0), *calls, all); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,7 +14,8 @@ import (
 	"time"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/osfs"
 )
 
 func must[T any](value T, err error) T {
@@ -29,8 +29,7 @@ func main() {
 	if len(os.Args) != 4 {
 		log.Fatal("usage: turn MODEL INPUTS.npz THREADS")
 	}
-	archive := must(os.ReadFile(os.Args[2]))
-	inputs := must(tensor.ReadNPZ(bytes.NewReader(archive), int64(len(archive))))
+	inputs := must(npzfile.Read(osfs.FS{}, os.Args[2]))
 	session := must(core.NewSession(must(core.Load(os.Args[1])), core.Options{Threads: must(strconv.Atoi(os.Args[3]))}))
 	run := func() float64 {
 		start := time.Now()
