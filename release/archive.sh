@@ -11,9 +11,10 @@ name=pir-$version-$target
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-mkdir -p "$stage/$name/sample"
+mkdir -p "$stage/$name"/{sample,docs}
 go build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$version" -o "$stage/$name/" ./native/cmd/pir
-cp -R LICENSE README.md docs "$stage/$name/"
+cp LICENSE README.md "$stage/$name/"
+cp docs/*.{md,png} "$stage/$name/docs/"
 cp -R examples/sample/{reader,hello.png} "$stage/$name/sample/"
 
 {

@@ -35,10 +35,14 @@ func Write(files ...File) error {
 }
 
 func (f File) stage(temporary string) error {
-	if info, err := os.Stat(f.Path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it exists and is not a regular file")
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(f.Path); err == nil {
+		if !info.Mode().IsRegular() {
+			return errors.New("it exists and is not a regular file")
+		}
+		mode = info.Mode().Perm() | 0o600 // a private file stays private
 	}
-	out, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	out, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

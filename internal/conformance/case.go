@@ -36,24 +36,28 @@ type Case struct {
 }
 
 // Find returns the cases at a path: a case's folder, a zip archive, or a folder with those anywhere below it.
+// It follows a link to a case, but not one to a folder of them, and opens no archive inside another.
 func Find(fsys fs.FS, root string) ([]Case, error) {
+	_, inArchive := fsys.(*zip.Reader)
 	var cases []Case
 	tolerances := indexes{}
 	err := fs.WalkDir(fsys, root, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case !entry.IsDir() && path.Ext(name) == ".zip":
+		case !entry.IsDir() && !inArchive && path.Ext(name) == ".zip":
 			packed, err := findInArchive(fsys, name)
 			cases = append(cases, packed...)
 			return err
-		case entry.IsDir() && isCase(fsys, name):
+		case entry.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 && isCase(fsys, name):
 			tolerance, err := tolerances.lookUp(fsys, name)
 			if err != nil {
 				return err
 			}
 			cases = append(cases, Case{Name: name, FS: fsys, Dir: name, Tolerance: tolerance})
-			return fs.SkipDir
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
 		}
 		return nil
 	})
@@ -125,6 +129,9 @@ func (c Case) judge(outputs []*tensor.Tensor, file string) error {
 	expected, err := c.Arrays(file)
 	if err != nil {
 		return err
+	}
+	if len(expected) == 0 && len(outputs) > 0 {
+		return fmt.Errorf("%s holds no arrays", file)
 	}
 	for _, key := range slices.Sorted(maps.Keys(expected)) {
 		i, err := strconv.Atoi(key)

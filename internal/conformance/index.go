@@ -12,6 +12,7 @@ import (
 // indexes holds the rows of each index.tsv that has been read: by folder, case and column.
 type indexes map[string]map[string]map[string]string
 
+// lookUp returns the tolerance of the case in a folder.
 func (known indexes) lookUp(fsys fs.FS, dir string) (Tolerance, error) {
 	file := path.Join(dir, "..", "index.tsv")
 	if known[file] == nil && dir != "." {
