@@ -82,6 +82,25 @@ type Conv struct {
 	Epilogue
 }
 
+// Pointwise reports whether each position reads all its own channels, and no other position.
+func (s *Conv) Pointwise() bool {
+	return s.Groups == 1 && s.Size.Len() == 1 && s.Stride.Len() == 1 && s.Pad == Extent{} && s.Input == s.Output
+}
+
+// AsProduct returns the product that a [Conv.Pointwise] convolution is: of its positions by its filter.
+func (s *Conv) AsProduct() *Product {
+	filter := View{Buffer: s.Filter, Strides: []int{1, s.InChannels}}
+	if s.Transposed {
+		filter.Strides = []int{s.OutChannels, 1}
+	}
+	return &Product{
+		DType: s.DType, M: s.Batch * s.Output.Len(), N: s.OutChannels, K: s.InChannels, Epilogue: s.Epilogue,
+		A:   View{Buffer: s.X, Strides: []int{s.InChannels, 1}},
+		B:   filter,
+		Out: View{Buffer: s.Out, Strides: []int{s.OutChannels, 1}},
+	}
+}
+
 // Buffers implements [Step].
 func (s *Conv) Buffers() (reads, writes []Buffer) {
 	return []Buffer{s.X, s.Filter, s.Gain, s.Bias, s.Residual}, []Buffer{s.Out}

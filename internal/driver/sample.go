@@ -59,6 +59,14 @@ type Taps struct {
 // Len returns the number of output positions.
 func (t Taps) Len() int { return len(t.Index) / t.Width }
 
+// WeightOf returns the weight that goes with Index[i].
+func (t Taps) WeightOf(i int) float64 {
+	if t.Width == 1 {
+		return 1
+	}
+	return t.Weight[i]
+}
+
 // Resize resamples X[Batch, Input..., Channels] along depth, height and width.
 // Channel-first data is resized with its channels counted into Batch. DType is float32 or float64.
 type Resize struct {

@@ -39,6 +39,22 @@ func TestMapAtTheEdges(t *testing.T) {
 	}
 }
 
+// A whole quotient that came out a little short would lose 1 to a floor or a cast.
+func TestWholeQuotientsAreExact(t *testing.T) {
+	const n = 300
+	r := newRig(t)
+	var counting []float32
+	for i := range n {
+		counting = append(counting, float32(1+i))
+	}
+	x := r.holding(counting...)
+	views := []driver.View{{Buffer: x, Strides: []int{0, 1}}, {Buffer: x, Strides: []int{1, 0}}}
+	var e driver.Expr
+	a, b := e.Input(0), e.Input(1)
+	e.Apply(driver.Div, e.Apply(driver.Mul, a, b), b)
+	r.compare(&driver.Map{DType: f32, Shape: tensor.Shape{n, n}, Expr: e, Inputs: views, Out: r.dense(n, n)}, 0)
+}
+
 func TestLargestMap(t *testing.T) {
 	r := newRig(t)
 	step := &driver.Map{DType: f32, Shape: tensor.Shape{300}, Out: r.dense(300)}

@@ -12,6 +12,11 @@ compile() {
 
 for source in glsl/*.comp; do
   name=$(basename "$source" .comp)
+  if grep -q tile.glsl "$source"; then
+    compile "$name.4x1" vulkan1.0 -DHEIGHT=4 -DWIDTH=1 "$source"
+    compile "$name.8x2" vulkan1.0 -DHEIGHT=8 -DWIDTH=2 "$source"
+    continue
+  fi
   compile "$name" vulkan1.0 "$source"
   if grep -q team.glsl "$source"; then
     compile "$name.subgroups" vulkan1.1 -DSUBGROUPS "$source"

@@ -43,25 +43,29 @@ func (p *Program) formula(s *driver.Map) bool {
 		return false
 	}
 	views := append([]driver.View{s.Out}, s.Inputs...)
-	rank, at := p.walk(s.Shape, views...)
-	d := Dispatch{
-		Kernel: Kernel{"map", words(len(views), len(s.Expr))},
-		Push:   words(s.Shape.Len(), rank, at, len(p.Table)), Groups: ceilDiv(s.Shape.Len(), Threads),
-	}
+	var buffers []driver.Buffer
 	for _, view := range views {
-		d.Buffers = append(d.Buffers, view.Buffer)
+		buffers = append(buffers, view.Buffer)
 	}
+	rank, viewsAt := p.walk(s.Shape, views...)
+	kernel, numbersAt := Kernel{"map", words(len(views), len(s.Expr))}, len(p.Table)
 	for _, in := range s.Expr {
-		a, b, number := int(in.A), int(in.B), in.Value
-		if in.Opcode == driver.Input {
-			a = in.Index
-		}
-		if in.Opcode == driver.Activate {
-			b, number = int(in.Activation.Kind), in.Activation.Alpha
-		}
+		code, number := encode(in)
+		kernel.Constants = append(kernel.Constants, code)
 		p.store(float(number), float(in.Activation.Beta))
-		d.Constants = append(d.Constants, int32(int(in.Opcode)|a<<8|b<<16|int(in.C)<<24))
 	}
-	p.dispatch(d)
+	p.perElement(kernel, s.Shape.Len(), buffers, rank, viewsAt, numbersAt)
 	return true
+}
+
+// encode returns an instruction as map.comp reads it, and the first of its two numbers.
+func encode(in driver.Instruction) (code int32, number float64) {
+	a, b, number := int(in.A), int(in.B), in.Value
+	switch in.Opcode {
+	case driver.Input:
+		a = in.Index
+	case driver.Activate:
+		b, number = int(in.Activation.Kind), in.Activation.Alpha
+	}
+	return int32(int(in.Opcode) | a<<8 | b<<16 | int(in.C)<<24), number
 }

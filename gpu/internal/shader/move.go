@@ -17,11 +17,6 @@ func inParts(dtype tensor.DType) (size, parts int) {
 	return size, dtype.Size() / size
 }
 
-// elementwise dispatches a thread for each of count elements. Its push constants start with that.
-func (p *Program) elementwise(kernel Kernel, count int, buffers []driver.Buffer, push ...int) {
-	p.dispatch(Dispatch{Kernel: kernel, Buffers: buffers, Push: append(words(count), words(push...)...), Groups: ceilDiv(count, Threads)})
-}
-
 func (p *Program) copy(s *driver.Copy) bool {
 	size, parts := inParts(s.DType)
 	ofParts := func(view driver.View) driver.View {
@@ -34,13 +29,13 @@ func (p *Program) copy(s *driver.Copy) bool {
 	}
 	shape := append(slices.Clone(s.Shape), parts)
 	rank, at := p.walk(shape, ofParts(s.To), ofParts(s.From))
-	p.elementwise(Kernel{"copy", words(size)}, shape.Len(), []driver.Buffer{s.To.Buffer, s.From.Buffer}, rank, at)
+	p.perElement(Kernel{"copy", words(size)}, shape.Len(), []driver.Buffer{s.To.Buffer, s.From.Buffer}, rank, at)
 	return true
 }
 
 func (p *Program) compare(s *driver.Compare) bool {
 	rank, at := p.walk(s.Shape, s.Out, s.X, s.Y)
-	p.elementwise(Kernel{Shader: "compare"}, s.Shape.Len(), []driver.Buffer{s.Out.Buffer, s.X.Buffer, s.Y.Buffer}, rank, at, bitSet(s.Results[:]...))
+	p.perElement(Kernel{Shader: "compare"}, s.Shape.Len(), []driver.Buffer{s.Out.Buffer, s.X.Buffer, s.Y.Buffer}, rank, at, bitSet(s.Results[:]...))
 	return true
 }
 
@@ -64,7 +59,7 @@ var numberKinds = map[tensor.DType]numberKind{
 func (p *Program) cast(s *driver.Cast) bool {
 	from, readable := numberKinds[s.From]
 	to, writable := numberKinds[s.To]
-	p.elementwise(Kernel{Shader: "cast"}, s.Len, []driver.Buffer{s.Out, s.X}, int(from), s.From.Size(), int(to), s.To.Size())
+	p.perElement(Kernel{Shader: "cast"}, s.Len, []driver.Buffer{s.Out, s.X}, int(from), s.From.Size(), int(to), s.To.Size())
 	return readable && writable
 }
 
@@ -81,7 +76,7 @@ func (p *Program) gather(s *driver.Gather) bool {
 	count, faultAt := s.Outer*s.Count*s.Inner*parts, faultWords*len(p.gathers)
 	p.gathers = append(p.gathers, numberedGather{s, len(p.Ends)})
 	p.reserve(Faults, faultAt+faultWords)
-	p.elementwise(Kernel{"gather", words(size)}, count, []driver.Buffer{s.Out, s.X, s.Indices, Faults},
+	p.perElement(Kernel{"gather", words(size)}, count, []driver.Buffer{s.Out, s.X, s.Indices, Faults},
 		s.Extent, s.Inner*parts, s.Count, flag(s.Wraps), flag(s.Padded), int(s.Padding), int(s.Padding>>32), faultAt)
 	return count > 0 || s.Count == 0 // without threads, nothing would check the indices
 }

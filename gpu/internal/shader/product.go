@@ -1,13 +1,14 @@
 package shader
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
-// tile is a shape that tile.glsl takes: the rows, and the quads of columns, that each thread sums.
+// tile is a shape that compile.sh builds tile.glsl for: the rows, and the quads of columns, that each thread sums.
 type tile struct{ height, width int }
 
 var largeTile, smallTile = tile{8, 2}, tile{4, 1}
@@ -30,7 +31,7 @@ func (t tile) count(rows, columns int) int {
 }
 
 func (t tile) kernel(shader string, constants ...int) Kernel {
-	return Kernel{shader, append(words(constants...), words(t.height, t.width)...)}
+	return Kernel{fmt.Sprintf("%s.%dx%d", shader, t.height, t.width), words(constants...)}
 }
 
 // tiled covers some matrices. A large tile does the work of four small ones with half their loads,
@@ -79,19 +80,11 @@ func (p *Program) product(s *driver.Product) bool {
 	return s.K <= maxTerms
 }
 
-// pointwise is a convolution in which each position reads only itself.
-func (p *Program) pointwise(s *driver.Conv) bool {
-	rows := s.Batch * s.Output.Len()
-	return p.product(&driver.Product{
-		M: rows, N: s.OutChannels, K: s.InChannels, Epilogue: s.Epilogue,
-		A: driver.Dense(s.X, tensor.Shape{rows, s.InChannels}), Out: driver.Dense(s.Out, tensor.Shape{rows, s.OutChannels}),
-		B: driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)}),
-	})
-}
-
 func (p *Program) conv(s *driver.Conv) bool {
-	if s.Groups == 1 && s.Size.Len() == 1 && s.Stride.Len() == 1 && s.Pad == (driver.Extent{}) && s.Input == s.Output {
-		return p.pointwise(s)
+	if s.Pointwise() {
+		product := s.AsProduct()
+		product.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
+		return p.product(product)
 	}
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
 	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))

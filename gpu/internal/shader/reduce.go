@@ -55,7 +55,8 @@ func (p *Program) reduce(s *driver.Reduce, divisor int) bool {
 		chunk := t.size * maxShare
 		chunks, to := max(1, ceilDiv(axis.Extent, chunk)), s.Out
 		if chunks > 1 {
-			if to = ScratchA; from == ScratchA {
+			to = ScratchA
+			if from == ScratchA {
 				to = ScratchB
 			}
 			p.reserve(to, 2*axis.Outer*chunks*axis.Inner)

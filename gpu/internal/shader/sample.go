@@ -6,13 +6,10 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// sampled returns a dispatch of a shader that includes sample.glsl.
-func sampled(shader string, out, x driver.Buffer, batch, channels int, input, output driver.Extent, push []int) Dispatch {
-	count := batch * output.Len() * channels
-	return Dispatch{
-		Kernel: Kernel{Shader: shader}, Buffers: []driver.Buffer{out, x}, Groups: ceilDiv(count, Threads),
-		Push: words(slices.Concat([]int{count, channels}, input[:], output[:], push)...),
-	}
+// sample dispatches a shader that includes sample.glsl.
+func (p *Program) sample(shader string, out, x driver.Buffer, batch, channels int, input, output driver.Extent, push []int) {
+	push = slices.Concat([]int{channels}, input[:], output[:], push)
+	p.perElement(Kernel{Shader: shader}, batch*output.Len()*channels, []driver.Buffer{out, x}, push...)
 }
 
 func (p *Program) pool(s *driver.Pool) bool {
@@ -32,7 +29,7 @@ func (p *Program) pool(s *driver.Pool) bool {
 		axis := driver.Axis{Outer: s.Batch, Extent: box.Len(), Inner: s.Channels}
 		return p.reduce(&driver.Reduce{Reduction: driver.Mean, Axis: axis, X: s.X, Out: s.Out}, s.Spans[0][0].Count*s.Spans[1][0].Count*s.Spans[2][0].Count)
 	}
-	p.dispatch(sampled("pool", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(push, flag(s.Average))))
+	p.sample("pool", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(push, flag(s.Average)))
 	return box.Len() <= maxTurns/2
 }
 
@@ -42,13 +39,9 @@ func (p *Program) resize(s *driver.Resize) bool {
 	for axis, taps := range s.Taps {
 		starts, widths[axis] = append(starts, len(p.Table)), taps.Width
 		for i, index := range taps.Index {
-			weight := 1.0
-			if taps.Width > 1 {
-				weight = taps.Weight[i]
-			}
-			p.store(index, float(weight))
+			p.store(index, float(taps.WeightOf(i)))
 		}
 	}
-	p.dispatch(sampled("resize", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(starts, widths[:]...)))
+	p.sample("resize", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(starts, widths[:]...))
 	return widths.Len() <= maxTurns/2
 }

@@ -4,7 +4,6 @@ package shader
 
 import (
 	"embed"
-	"math"
 
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -51,7 +50,8 @@ type Target struct {
 	Breadth int
 }
 
-// Kernel is a shader with values for its specialization constants. They never hold a size.
+// Kernel is a shader with values for its specialization constants. They never hold the size of a tensor,
+// which would cost a pipeline for each, nor that of an array: MoltenVK before 1.3 silently keeps the default there.
 type Kernel struct {
 	Shader    string
 	Constants []int32
@@ -147,6 +147,11 @@ func (p *Program) dispatch(d Dispatch) {
 	p.Dispatches = append(p.Dispatches, d)
 }
 
+// perElement dispatches a thread for each of count elements. Its push constants start with that.
+func (p *Program) perElement(kernel Kernel, count int, buffers []driver.Buffer, push ...int) {
+	p.dispatch(Dispatch{Kernel: kernel, Buffers: buffers, Push: append(words(count), words(push...)...), Groups: ceilDiv(count, Threads)})
+}
+
 // store appends to the table, and returns where.
 func (p *Program) store(values ...int) int {
 	p.Table = append(p.Table, words(values...)...)
@@ -156,39 +161,6 @@ func (p *Program) store(values ...int) int {
 // reserve makes one of the program's own buffers hold that many words.
 func (p *Program) reserve(buffer driver.Buffer, count int) {
 	p.Sizes[buffer] = max(p.Sizes[buffer], word*count)
-}
-
-func words(values ...int) []int32 {
-	converted := make([]int32, len(values))
-	for i, value := range values {
-		converted[i] = int32(value)
-	}
-	return converted
-}
-
-func float(value float64) int { return int(int32(math.Float32bits(float32(value)))) }
-
-func flag(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-// bitSet has a bit for each flag, from the lowest.
-func bitSet(flags ...bool) (bits int) {
-	for i, set := range flags {
-		bits |= flag(set) << i
-	}
-	return bits
-}
-
-// present has a bit for each buffer that is not None.
-func present(buffers ...driver.Buffer) (bits int) {
-	for i, buffer := range buffers {
-		bits |= flag(buffer != driver.None) << i
-	}
-	return bits
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -7,11 +7,26 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
+
+func TestNoArrayHasASpecializedLength(t *testing.T) {
+	paths, err := filepath.Glob("spirv/*.spv")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	array := regexp.MustCompile(`OpTypeArray %\w+ (%\w+)`)
+	for _, path := range paths {
+		text, err := exec.CommandContext(t.Context(), "spirv-dis", path).Output()
+		require.NoError(t, err)
+		for _, match := range array.FindAllStringSubmatch(string(text), -1) {
+			require.False(t, strings.Contains(string(text), match[1]+" = OpSpecConstant"), path)
+		}
+	}
+}
 
 func TestBinariesAreCurrentAndValid(t *testing.T) {
 	dir := t.TempDir()

@@ -5,7 +5,6 @@
 #include "common.glsl"
 
 #include "window.glsl"
-#define HEIGHT_ID 2
 #include "tile.glsl"
 
 int group, left;

@@ -46,7 +46,7 @@ int code[64] = int[](
 const int INPUT = 0, CONSTANT = 1, ACTIVATE = 2, NEG = 3, ABS = 4, SQRT = 5, EXP = 6, LOG = 7, ERF = 8, FLOOR = 9,
     ADD = 10, SUB = 11, MUL = 12, DIV = 13, MAX = 14, MIN = 15, LESS = 16, EQUAL = 17;
 
-float terms[LENGTH];
+float terms[64];
 
 float fetch(int index) {
     switch (index) {
@@ -74,18 +74,18 @@ float evaluate(int instruction, int numbers) {
     case NEG: return -a;
     case ABS: return abs(a);
     case SQRT: return squareRoot(a);
-    case EXP: return exp(a);
+    case EXP: return exponential(a);
     case LOG: return logarithm(a);
     case ERF: return errorFunction(a);
     case FLOOR: return floor(a);
     case MAX: return maxOrNaN(a, b);
     case MIN: return minOrNaN(a, b);
+    case DIV: return quotient(a, b);
     case LESS: return float(a < b);
     case EQUAL: return float(a == b);
     case ADD: value = a + b; break;
     case SUB: value = a - b; break;
     case MUL: value = a * b; break;
-    case DIV: value = a / b; break;
     default: return a == 0 ? terms[instruction >> 24] : b;
     }
     return value;

@@ -1,4 +1,20 @@
-// GLSL leaves these undefined at the edges of their domains, and bounds only their absolute error near a root.
+// highHalf keeps 12 of a float's 24 digits, so that the product of two halves is exact.
+float highHalf(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
+
+// A GPU multiplies by a reciprocal, so 41 / 41 may fall short of 1, and a floor or a cast then gives 0.
+// The remainder mends that. It is worked out in halves, since fma need not be fused.
+float quotient(float a, float b) {
+    precise float q = a / b;
+    precise float qHigh = highHalf(q), qLow = q - qHigh, bHigh = highHalf(b), bLow = b - bHigh;
+    precise float remainder = a - qHigh * bHigh - qHigh * bLow - qLow * bHigh - qLow * bLow;
+    precise float mended = q + remainder / b;
+    // Vulkan keeps q within 2.5 units in the last place. A longer step comes of an overflow or an underflow above.
+    return floatBitsToUint(mended) - floatBitsToUint(q) + 3 <= 6 ? mended : q;
+}
+
+// GLSL leaves the next functions undefined at the edges of their domains, and bounds only their absolute error near a root.
+
+float exponential(float x) { return isNaN(x) ? x : exp(x); }
 
 float squareRoot(float x) { return x < 0 ? NAN : sqrt(x); }
 
@@ -36,7 +52,7 @@ float activate(int kind, float x, float a, float b) {
     case LEAKY_RELU: return x > 0 ? x : a * x;
     case HARD_SIGMOID: return clampOrNaN(a * x + b, 0, 1);
     case HARD_SWISH: return x * clampOrNaN(a * x + b, 0, 1);
-    case SIGMOID: return 1 / (1 + exp(-x));
+    case SIGMOID: return 1 / (1 + exponential(-x));
     case SWISH: return x / (1 + exp(-x));
     case TANH: return hyperbolicTangent(x);
     case GELU: return x * (1 + errorFunction(x * 0.70710678119)) / 2;

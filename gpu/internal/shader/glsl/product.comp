@@ -4,7 +4,6 @@
 #include "common.glsl"
 
 #include "matrices.glsl"
-#define HEIGHT_ID 0
 #include "tile.glsl"
 
 bool leftRunsAlongTerms() { return aRow != 1; }

@@ -24,8 +24,8 @@ void main() {
     float largest = -INFINITY, sum = 0;
     for (int at = first; at < end; at += stride) largest = maxOrNaN(largest, x[at]);
     largest = together(MAXIMUM, largest);
-    for (int at = first; at < end; at += stride) sum += exp(shifted(at, largest));
+    for (int at = first; at < end; at += stride) sum += exponential(shifted(at, largest));
     sum = together(SUM, sum);
     float logSum = logarithm(sum);
-    for (int at = first; at < end; at += stride) result[at] = logarithmic ? shifted(at, largest) - logSum : exp(shifted(at, largest)) / sum;
+    for (int at = first; at < end; at += stride) result[at] = logarithmic ? shifted(at, largest) - logSum : exponential(shifted(at, largest)) / sum;
 }

@@ -1,8 +1,7 @@
 // A workgroup multiplies a tile of ROWS by COLUMNS, DEPTH terms at a time, through at most 13 KiB of shared memory.
 // Its threads stand 16 down by 8 across, and each sums HEIGHT rows by WIDTH quads in registers. A thread's rows and
 // quads lie far apart, so that neighbours read neighbouring banks and write neighbouring results.
-layout(constant_id = HEIGHT_ID) const int HEIGHT = 8;
-layout(constant_id = HEIGHT_ID + 1) const int WIDTH = 2;
+// compile.sh makes a build for each pair of HEIGHT and WIDTH.
 const int DOWN = 16, ACROSS = 8, DEPTH = 16;
 const int ROWS = DOWN * HEIGHT, QUADS = ACROSS * WIDTH, COLUMNS = 4 * QUADS;
 
