@@ -11,13 +11,6 @@ import (
 	"github.com/pir/pir/gpu"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Each run's result is the next one's input, and stays on the GPU meanwhile.
 func Example() {
 	ctx := context.Background()

@@ -30,11 +30,13 @@ var (
 
 // Info describes a GPU.
 type Info struct {
+	// Name is the one that its driver gives.
 	Name string
 	// Kind is discrete, integrated, virtual, other or software.
 	Kind string
 }
 
+// String returns the name, with the kind in brackets.
 func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Kind) }
 
 func infoOf(adapter vk.Adapter) Info { return Info{Name: adapter.Name, Kind: adapter.Kind} }
@@ -70,7 +72,7 @@ type Device struct {
 
 type hardware = hidden.Part[driver.Hardware]
 
-// Open opens a GPU.
+// Open opens a GPU, which the caller must close. If there is none, the error says what to install.
 func Open(options Options) (*Device, error) {
 	instance, err := vk.NewInstance(options.Validate)
 	if err != nil {

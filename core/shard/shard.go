@@ -16,6 +16,7 @@ import (
 
 // Plan says how to divide a model.
 type Plan struct {
+	// Mesh arranges the ranks.
 	Mesh Mesh
 	// Placements has, for some tensors, a placement along each dimension of the mesh. A key names a parameter, an
 	// input, an output, a legacy variable, or a value of the text form ("%12"). Other tensors follow from these.

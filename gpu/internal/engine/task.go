@@ -113,7 +113,7 @@ func (t *task) inArena(id driver.Buffer) vk.Range { return within(t.arena, t.pla
 
 // ready records the commands, unless those of the last run still serve.
 func (t *task) ready(timed bool) (err error) {
-	if err := t.grow(&t.arena, t.arenaSize); err != nil {
+	if err := t.grow(&t.arena, t.arenaSize, false); err != nil {
 		return err
 	}
 	wanted := setting{t.arena, timed}

@@ -9,7 +9,7 @@ import (
 // Adapter is a physical device that can run compute shaders.
 type Adapter struct {
 	Name string
-	// Kind is one of Kinds.
+	// Kind is one of kinds.
 	Kind string
 	// MaxRange is the most bytes in one binding, and MaxBindings the most storage buffers in one shader.
 	MaxRange, MaxBindings int
@@ -32,8 +32,8 @@ func (a Adapter) Portable() Adapter {
 	return a
 }
 
-// Kinds lists the kinds of adapter, best first.
-var Kinds = []string{"discrete", "integrated", "virtual", "other", "software"}
+// kinds lists the kinds of adapter, best first.
+var kinds = []string{"discrete", "integrated", "virtual", "other", "software"}
 
 var kindNames = map[uint32]string{0: "other", 1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
 
@@ -53,7 +53,7 @@ func (in *Instance) Adapters() ([]Adapter, error) {
 	if len(adapters) == 0 {
 		return nil, errors.New("no Vulkan device was found: " + advice())
 	}
-	slices.SortStableFunc(adapters, func(a, b Adapter) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
+	slices.SortStableFunc(adapters, func(a, b Adapter) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
 	return adapters, nil
 }
 

@@ -82,6 +82,8 @@ func (a *api) do(name string, args ...any) uintptr {
 		case unsafe.Pointer:
 			pinner.Pin(arg)
 			words[i] = uintptr(arg)
+		default:
+			panic(fmt.Sprintf("vk: argument %d of %s is a %T", i, name, arg))
 		}
 	}
 	return invoke(a.function(name), words...)
