@@ -2,6 +2,8 @@ package passes
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -46,10 +48,14 @@ func repeatable(c *rewrite.Context, o *ir.Op) bool {
 	return c.Pure(o) && !c.Registry.Lookup(o.Name).Traits.Has(op.Random)
 }
 
+// fingerprint is the same for two ops only if they have the same name and operands, and attributes of the same types and bits.
 func fingerprint(o *ir.Op) string {
 	key := fmt.Appendf(nil, "%s %d", o.Name, len(o.Results()))
 	for _, operand := range o.Operands() {
 		key = fmt.Appendf(key, " %p", operand)
 	}
-	return string(fmt.Appendf(key, " %#v", o.Attrs)) // which sorts the names, and keeps every digit
+	for _, name := range slices.Sorted(maps.Keys(o.Attrs)) {
+		key = fmt.Appendf(key, " %q:%s", name, ir.AttrText(o.Attrs[name]))
+	}
+	return string(key)
 }

@@ -28,7 +28,7 @@ func joinFormulas(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 			continue
 		}
 		inner, ok := formulaOf(r.Registry.Args(source))
-		if ok && x.NumUses() == count(outer.inputs, x) && len(inner.expr)+len(outer.expr) <= maxFormula {
+		if ok && x.NumUses() == outer.reads(x) && len(inner.expr)+len(outer.expr) <= maxFormula {
 			var joined formula
 			joined.inline(outer, map[*ir.Value]driver.Term{x: joined.inline(inner, nil)})
 			return by(r.Value(fused.MapOp, joined.inputs, fused.Encode(joined.expr)))
@@ -49,14 +49,14 @@ func (f *formula) inline(other formula, computed map[*ir.Value]driver.Term) driv
 		}
 		var isComputed bool
 		if terms[i], isComputed = computed[other.inputs[instruction.Index]]; !isComputed {
-			terms[i] = f.read(other.inputs[instruction.Index])
+			terms[i] = f.termFor(other.inputs[instruction.Index])
 		}
 	}
 	return terms[len(terms)-1]
 }
 
-// read returns the term for an input, which it adds if it is new.
-func (f *formula) read(input *ir.Value) driver.Term {
+// termFor returns the term for an input, which it adds if it is new.
+func (f *formula) termFor(input *ir.Value) driver.Term {
 	if index := slices.Index(f.inputs, input); index >= 0 {
 		return driver.Term(slices.Index(f.expr, driver.Instruction{Opcode: driver.Input, Index: index}))
 	}
@@ -64,6 +64,12 @@ func (f *formula) read(input *ir.Value) driver.Term {
 	return f.expr.Input(len(f.inputs) - 1)
 }
 
-func count(values []*ir.Value, v *ir.Value) int {
-	return len(values) - len(slices.DeleteFunc(slices.Clone(values), func(other *ir.Value) bool { return other == v }))
+// reads counts the inputs that are v.
+func (f formula) reads(v *ir.Value) (count int) {
+	for _, input := range f.inputs {
+		if input == v {
+			count++
+		}
+	}
+	return count
 }

@@ -99,16 +99,20 @@ func (e *epilogue) absorbBefore(r *rewrite.Rewriter, l line) bool {
 	for c := range gain {
 		gain[c], bias[c] = gain[c]*l.gain[c], bias[c]*l.gain[c]+l.bias[c]
 	}
+	if !(line{gain: gain, bias: bias}).moderate() {
+		return false
+	}
 	e.setVector(r, "gain", gain, 1)
 	e.setVector(r, "bias", bias, 0)
 	return true
 }
 
 func (e *epilogue) absorbAfter(l line) bool {
-	if !l.uniform() {
+	scale, shift := e.number("scale", 1)*l.gain[0], e.number("shift", 0)*l.gain[0]+l.bias[0]
+	if !l.uniform() || !(line{gain: []float64{scale}, bias: []float64{shift}}).moderate() {
 		return false
 	}
-	e.args["scale"], e.args["shift"] = e.number("scale", 1)*l.gain[0], e.number("shift", 0)*l.gain[0]+l.bias[0]
+	e.args["scale"], e.args["shift"] = scale, shift
 	return true
 }
 

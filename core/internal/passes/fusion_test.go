@@ -40,6 +40,13 @@ func TestFuseEpilogue(t *testing.T) {
 		{"not a gain after the residual", "fused.matmul multiply", func(g *graph) {
 			g.Fetch(g.Value("multiply", g.Value("add", product(g), g.Feed(2, 4)), g.Weight(4)))
 		}},
+		{"not gains whose product overflows", "scale fused.matmul scale", func(g *graph) {
+			x := g.Value("matmul", g.Value("scale", g.Feed(2, 3), 1e-30), g.Weight(3, 4))
+			for range 3 {
+				x = g.Value("scale", x, 1e20)
+			}
+			g.Fetch(x)
+		}},
 		{"not a division by the sums", "matmul divide", func(g *graph) { g.Fetch(g.Value("divide", g.Weight(4), product(g))) }},
 	})
 }

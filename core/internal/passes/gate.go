@@ -26,13 +26,15 @@ func gated(multiply *op.Args) (images, gate *ir.Value) {
 	if !is(multiply, "pd_op.multiply") {
 		return nil, nil
 	}
-	perChannel := func(v *ir.Value) bool { return v.Type.Rank() == 4 && v.Type.Shape[1] == 1 && v.Type.Shape[2] == 1 }
+	perChannel := func(v *ir.Value) bool {
+		return v.Type.Rank() == imageRank && v.Type.Shape[1] == 1 && v.Type.Shape[2] == 1
+	}
 	if images, gate = multiply.Value("x"), multiply.Value("y"); perChannel(images) {
 		images, gate = gate, images
 	}
 	dtype := images.Type.DType
 	wide := dtype == gate.Type.DType && (dtype == tensor.Float32 || dtype == tensor.Float64)
-	if !wide || !perChannel(gate) || perChannel(images) || images.Type.Rank() != 4 {
+	if !wide || !perChannel(gate) || perChannel(images) || images.Type.Rank() != imageRank {
 		return nil, nil
 	}
 	return images, gate

@@ -26,7 +26,7 @@ var hoist = rewrite.Pass{Name: "hoist", KeepsTypes: true, Run: func(c *rewrite.C
 	return nil
 }}
 
-// safeToRunEarly admits the ops that no data can make fail, since a loop may make no trip at all.
+// safeToRunEarly admits the ops that no contents of their operands can make fail, since a loop may make no trip at all.
 func safeToRunEarly(c *rewrite.Context, o *ir.Op) bool {
 	if len(o.Regions()) > 0 || !repeatable(c, o) {
 		return false

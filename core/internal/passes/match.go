@@ -12,16 +12,16 @@ import (
 // by is the replacement of an op of which only the first result is used.
 func by(v *ir.Value) []*ir.Value { return []*ir.Value{v} }
 
-// onlyFirstUsed reports whether nothing reads any result of o but the first.
-func onlyFirstUsed(o *ir.Op) bool {
-	return !slices.ContainsFunc(o.Results()[1:], func(v *ir.Value) bool { return v.NumUses() > 0 })
+// unread reports whether nothing reads any of the values.
+func unread(values []*ir.Value) bool {
+	return !slices.ContainsFunc(values, func(v *ir.Value) bool { return v.NumUses() > 0 })
 }
 
 // absorbable returns the arguments of the op that gives v, if fusing it into reader would neither compute it twice
 // nor move it into a loop.
 func absorbable(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) *op.Args {
 	source := v.Op()
-	if source == nil || source.Block() != reader.Block() || v.Index() != 0 || v.NumUses() != 1 || !onlyFirstUsed(source) {
+	if source == nil || source.Block() != reader.Block() || v.Index() != 0 || v.NumUses() != 1 || !unread(source.Results()[1:]) {
 		return nil
 	}
 	return r.Registry.Args(source)

@@ -52,6 +52,14 @@ func TestCommonSubexpressions(t *testing.T) {
 			x := g.Feed(3)
 			g.Fetch(g.Value("add", g.Value("exp", g.Value("scale", x, 2)), g.Value("exp", g.Value("scale", x, 2))))
 		}},
+		{"not numbers that only print alike", "cast multiply multiply subtract scale", func(g *graph) {
+			x := g.Value("cast", g.Feed(3), tensor.Float64)
+			times := func(factor ir.Attr) *ir.Value {
+				attrs := ir.Attrs{"shape": ir.IntArray{1}, "value": factor, "dtype": ir.DataType(tensor.Float64)}
+				return g.Value("multiply", x, g.Insert(ir.NewOp("pd_op.full", nil, attrs)).Result(0))
+			}
+			g.Fetch(g.Value("scale", g.Value("subtract", times(ir.Float32(0.1)), times(ir.Float64(0.1))), 1e9))
+		}},
 		{"not other attributes", "softmax softmax add", func(g *graph) {
 			x := g.Feed(3, 3)
 			g.Fetch(g.Value("add", g.Value("softmax", x, 0), g.Value("softmax", x, 1)))

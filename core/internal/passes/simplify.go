@@ -1,10 +1,8 @@
 package passes
 
 import (
-	"math"
 	"slices"
 
-	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -46,7 +44,7 @@ func dropScale(_ *rewrite.Rewriter, in *op.Args) []*ir.Value {
 
 func dropDropout(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	switch {
-	case !in.Bool("is_test") || !onlyFirstUsed(in.Op):
+	case !in.Bool("is_test") || !unread(in.Op.Results()[1:]):
 		return nil
 	case in.Str("mode") == "upscale_in_train":
 		return by(in.Value("x"))
@@ -61,9 +59,9 @@ func splitCombine(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	return nil
 }
 
-func sliceCombine(_ *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if source := in.Value("x").Op(); source != nil && source.Name == ir.CombineOp {
-		return by(source.Operand(in.Int("index")))
+func sliceCombine(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	if combine := r.Producer(in.Value("x"), ir.CombineOp); combine != nil {
+		return by(combine.Op.Operand(in.Int("index")))
 	}
 	return nil
 }
@@ -85,45 +83,4 @@ func joinReshapes(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 		return nil
 	}
 	return rebuild(r, in, ir.Named{"x": first.Value("x")})
-}
-
-// foldBatchNorm writes a batch norm with fixed statistics as x·gain + bias, which a product or a convolution can absorb.
-func foldBatchNorm(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	fixed := in.Bool("use_global_stats") || in.Bool("is_test") && !in.Bool("trainable_statistics")
-	dtype, rank := in.DType("x"), in.Type("x").Rank()
-	if !fixed || rank < 2 || lowering.ComputeType(dtype) != dtype || !in.Known("mean", "variance", "scale", "bias") {
-		return nil
-	}
-	gain, bias := in.Floats("variance"), in.Floats("mean")
-	scale, shift := floatsOr(in, "scale", 1, len(gain)), floatsOr(in, "bias", 0, len(gain))
-	for c := range gain {
-		gain[c] = scale[c] / math.Sqrt(gain[c]+in.Float("epsilon"))
-		bias[c] = shift[c] - bias[c]*gain[c]
-	}
-	channelAxis := 1
-	if in.Layout() == op.ChannelsLast {
-		channelAxis = rank - 1
-	}
-	if in.Shape("x")[channelAxis] != len(gain) { // broadcasting would take channel counts that batch_norm refuses
-		return nil
-	}
-	shape := slices.Repeat([]int{1}, rank)
-	shape[channelAxis] = len(gain)
-	perChannel := func(values []float64) *ir.Value {
-		return r.Constant(tensor.Must(tensor.New(values, shape...)).As(dtype))
-	}
-	out := r.Value("add", r.Value("multiply", in.Value("x"), perChannel(gain)), perChannel(bias))
-	values := []*ir.Value{out, in.Value("mean"), in.Value("variance")}
-	if slices.ContainsFunc(in.Op.Results()[len(values):], func(v *ir.Value) bool { return v.NumUses() > 0 }) {
-		return nil
-	}
-	return values
-}
-
-// floatsOr returns the contents of an optional operand, or n times a value if it is absent.
-func floatsOr(in *op.Args, operand string, absent float64, n int) []float64 {
-	if in.Has(operand) {
-		return in.Floats(operand)
-	}
-	return slices.Repeat([]float64{absent}, n)
 }
