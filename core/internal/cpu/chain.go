@@ -21,7 +21,8 @@ const (
 func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) int {
 	b, weights := &builder{Device: d, constants: constants}, 0
 	for i, s := range convs {
-		if weights += s.InChannels / s.Groups * s.OutChannels * s.Size.Len(); weights > chainFloats || !b.chainable(s) {
+		weights += s.InChannels / s.Groups * s.OutChannels * s.Size.Len()
+		if weights > chainFloats || !b.chainable(s) {
 			return i
 		}
 		if i > 0 && (!follows(s, convs[i-1]) || s.Batch*s.Input.Len()*s.InChannels < chainedFloats || d.repeatsTooMuch(convs[:i+1])) {
@@ -101,7 +102,8 @@ func (d *Device) prepareChain(s *driver.Chain, constants driver.Constants) drive
 		if !conv.Transposed {
 			links[i].ringRows = min(conv.Input[1], (conv.Size[1]-1)*conv.Dilation[1]+1)
 		}
-		if scratch = max(scratch, links[i].maker.scratch); i > 0 {
+		scratch = max(scratch, links[i].maker.scratch)
+		if i > 0 {
 			rings += wholeLines(links[i].ringRows * conv.Input[2] * conv.InChannels)
 		}
 	}
@@ -109,7 +111,8 @@ func (d *Device) prepareChain(s *driver.Chain, constants driver.Constants) drive
 	strips, height := d.stripsOf(last), last.Output[1]
 	b.addStage(rings*floatSize+scratch, stage{last.Batch * strips, func(frame *driver.Frame, scratch []byte, part int) {
 		work := strip{links: links, frame: frame, scratch: scratch[rings*floatSize:], rings: elements[float32](scratch), image: part / strips}
-		for row := part % strips * height / strips; row < (part%strips+1)*height/strips && parallel.Checkpoint(frame.Context) == nil; row++ {
+		first, end := part%strips*height/strips, (part%strips+1)*height/strips
+		for row := first; row < end && parallel.Checkpoint(frame.Context) == nil; row++ {
 			work.make(len(links)-1, row)
 		}
 	}})

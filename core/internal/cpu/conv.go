@@ -22,7 +22,7 @@ func (d *Device) prepareConv(s *driver.Conv, constants driver.Constants) (driver
 	case directMethod:
 		b.direct(s, slidesOf(s), 0)
 	case pointwiseMethod:
-		b.product(pointwise(s))
+		b.product(s.AsProduct())
 	case winogradMethod:
 		b.winograd(s, b.winogradSide(s))
 	case phaseMethod:
@@ -58,7 +58,7 @@ func (b *builder) method(s *driver.Conv) method {
 		return depthwiseMethod
 	case s.Transposed:
 		return phaseMethod
-	case s.Groups == 1 && s.Size == unit && s.Stride == unit && s.Pad == driver.Extent{} && s.Input == s.Output:
+	case s.Pointwise():
 		return pointwiseMethod
 	case b.winogradSide(s) > 0:
 		return winogradMethod
@@ -82,7 +82,7 @@ func (b *builder) rowMaker(s *driver.Conv) rowMaker {
 
 func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
-	packed, _ := b.packMatrices(pointwise(s).B, nil, byGain(s.Gain), shape)
+	packed, _ := b.packMatrices(s.AsProduct().B, nil, byGain(s.Gain), shape)
 	return rowMaker{make: func(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
 		p := &kernel.Product{
 			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,
@@ -91,20 +91,4 @@ func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
 		target.divert(&p.Output, frame, row*len(out), 0, out)
 		shape.set.Multiply(p)
 	}}
-}
-
-// pointwise returns the product that a 1×1 convolution is.
-func pointwise(s *driver.Conv) *driver.Product {
-	return &driver.Product{
-		DType: s.DType, M: s.Batch * s.Output.Len(), N: s.OutChannels, K: s.InChannels, Epilogue: s.Epilogue,
-		A:   driver.View{Buffer: s.X, Strides: []int{s.InChannels, 1}},
-		B:   driver.View{Buffer: s.Filter, Strides: []int{1, s.InChannels}},
-		Out: driver.View{Buffer: s.Out, Strides: []int{s.OutChannels, 1}},
-	}
-}
-
-// inside returns the range of i below count for which start + i·step lies in [0, extent).
-func inside(start, step, count, extent int) (first, end int) {
-	first = min(count, ceilDiv(max(0, -start), step))
-	return first, max(first, min(count, ceilDiv(max(0, extent-start), step)))
 }

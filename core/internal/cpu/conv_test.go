@@ -32,10 +32,6 @@ func (r *rig) checkConv(t *rapid.T, s *driver.Conv, constants func() driver.Cons
 	r.expectEverywhere(t, s, constants(), double.values(s.Out), 2*sumMagnitude(s.InChannels/s.Groups*s.Size.Len()))
 }
 
-func drawOf(t *rapid.T, name string, choices ...int) int {
-	return rapid.SampledFrom(choices).Draw(t, name)
-}
-
 // checkWindows checks convolutions over any window, whose channels a function draws.
 func checkWindows(t *testing.T, channels func(t *rapid.T, s *driver.Conv)) {
 	t.Helper()

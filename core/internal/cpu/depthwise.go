@@ -48,7 +48,8 @@ func (d *depthwiser) makeRow(frame *driver.Frame, scratch []byte, in sheet, row 
 		}
 		for pixel := 0; pixel < x.outputs; pixel += k.Pixels {
 			start, shared := pixel*x.stride-x.pad, pixel == first && end > first
-			if k.Pixels, k.OutStride = 1, x.outStride; shared {
+			k.Pixels, k.OutStride = 1, x.outStride
+			if shared {
 				k.Pixels = end - first
 			}
 			if shared && sliding {

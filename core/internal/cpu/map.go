@@ -69,7 +69,8 @@ func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
 func readInStep(step *driver.Map) []driver.Buffer {
 	buffers, outOfStep := make([]driver.Buffer, len(step.Inputs)), map[driver.Buffer]bool{}
 	for i, input := range step.Inputs {
-		if buffers[i] = input.Buffer; !input.Equal(step.Out, step.Shape) {
+		buffers[i] = input.Buffer
+		if !input.Equal(step.Out, step.Shape) {
 			outOfStep[input.Buffer] = true
 		}
 	}
@@ -84,7 +85,8 @@ func (m *mapper[T]) assignHomes(expr driver.Expr) {
 	readers := make([]int, len(expr))
 	for _, c := range m.calls {
 		for _, operand := range c.operands {
-			if readers[operand]++; readers[operand] == 1 && expr[operand].Opcode < driver.Activate {
+			readers[operand]++
+			if readers[operand] == 1 && expr[operand].Opcode < driver.Activate {
 				m.homes[operand] = m.leafHome(expr[operand])
 			}
 		}
@@ -92,7 +94,8 @@ func (m *mapper[T]) assignHomes(expr driver.Expr) {
 	var free []int
 	for _, c := range m.calls {
 		for _, operand := range c.operands {
-			if readers[operand]--; readers[operand] == 0 && expr[operand].Opcode >= driver.Activate {
+			readers[operand]--
+			if readers[operand] == 0 && expr[operand].Opcode >= driver.Activate {
 				free = append(free, m.homes[operand].number)
 			}
 		}
@@ -144,6 +147,7 @@ type mapTile[T kernel.Float] struct {
 }
 
 func (m *mapper[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
+	// After the registers come the offsets and the footprints.
 	books := scratch[m.registerBytes():]
 	t := mapTile[T]{
 		mapper: m, frame: frame, scratch: elements[T](scratch), pitch: m.registerLength(),

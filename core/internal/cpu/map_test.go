@@ -67,7 +67,7 @@ func (r *rig) naiveMap(step *driver.Map) []float64 {
 		for i, in := range step.Expr {
 			switch in.Opcode {
 			case driver.Input:
-				terms[i] = inputs[in.Index][addressOf(step.Inputs[in.Index], step.Shape, element)]
+				terms[i] = inputs[in.Index][batchOffset(step.Inputs[in.Index], step.Shape, element)]
 			case driver.Constant:
 				terms[i] = in.Value
 			default:
@@ -77,7 +77,7 @@ func (r *rig) naiveMap(step *driver.Map) []float64 {
 				terms[i] = float64(float32(terms[i]))
 			}
 		}
-		want[addressOf(step.Out, step.Shape, element)] = terms[len(terms)-1]
+		want[batchOffset(step.Out, step.Shape, element)] = terms[len(terms)-1]
 	}
 	return want
 }
@@ -147,7 +147,7 @@ func TestCopyMovesWhatItAddresses(t *testing.T) {
 		from, to, size := r.tensors[step.From.Buffer].Bytes(), r.tensors[step.To.Buffer].Bytes(), r.dtype.Size()
 		want := bytes.Clone(to)
 		for element := range step.Shape.Len() {
-			copy(want[addressOf(step.To, step.Shape, element)*size:][:size], from[addressOf(step.From, step.Shape, element)*size:])
+			copy(want[batchOffset(step.To, step.Shape, element)*size:][:size], from[batchOffset(step.From, step.Shape, element)*size:])
 		}
 		r.run(t, step)
 		require.True(t, bytes.Equal(want, to))

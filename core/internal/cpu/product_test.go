@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"bytes"
-	"context"
 	"math"
 	"slices"
 	"testing"
@@ -10,91 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pir/pir/core/internal/kernel"
-	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
-
-// constants makes constants of some buffers.
-func (r *rig) constants(names ...driver.Buffer) driver.Constants {
-	return func(name driver.Buffer) *tensor.Tensor {
-		if name != driver.None && slices.Contains(names, name) {
-			return r.tensors[name]
-		}
-		return nil
-	}
-}
-
-func (r *rig) prepareOn(t require.TestingT, device *Device, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
-	task, err := device.Prepare(step, constants)
-	require.NoError(t, err)
-	scratch := memory.Aligned(task.Scratch())
-	copy(scratch, bytes.Repeat([]byte{0xff}, len(scratch)))
-	frame := &driver.Frame{Context: context.Background(), Scratch: scratch}
-	for _, t := range r.tensors {
-		frame.Memory = append(frame.Memory, slices.Clip(t.Bytes()))
-	}
-	return task, frame
-}
-
-// doubled returns a copy of the rig in float64.
-func (r *rig) doubled() *rig {
-	double := &rig{dtype: tensor.Float64, random: r.random}
-	for _, t := range r.tensors {
-		double.add(t.As(tensor.Float64))
-	}
-	return double
-}
-
-// expectEverywhere runs a step on each instruction set, where one thread and three must give the same bits.
-func (r *rig) expectEverywhere(t require.TestingT, step driver.Step, constants driver.Constants, want []float64, magnitude float64) {
-	_, writes := step.Buffers()
-	out := r.tensors[writes[0]].Bytes()
-	before := bytes.Clone(out)
-	for _, set := range kernel.Available() {
-		var results [][]byte
-		for _, threads := range []int{1, 3} {
-			copy(out, before)
-			task, frame := r.prepareOn(t, &Device{threads: threads, set: set}, step, constants)
-			require.NoError(t, task.Run(frame))
-			results = append(results, bytes.Clone(out))
-		}
-		r.expect(t, writes[0], want, magnitude)
-		require.True(t, bytes.Equal(results[0], results[1]), "on %v the result depends on the number of threads", set)
-	}
-}
-
-// drawEpilogue draws one for an output of some columns, whose buffer has the given length.
-func (r *rig) drawEpilogue(t *rapid.T, columns, length int) driver.Epilogue {
-	optional := func(name string, n int) driver.Buffer {
-		if rapid.Bool().Draw(t, name) {
-			return r.noise(n)
-		}
-		return driver.None
-	}
-	kind := driver.ActivationKind(rapid.IntRange(0, int(driver.GeluTanh)).Draw(t, "activation"))
-	return driver.Epilogue{
-		Gain: optional("gain", columns), Bias: optional("bias", columns), Residual: optional("residual", length),
-		Activation: driver.Activation{Kind: kind, Alpha: 0.25, Beta: 6},
-		Affine:     rapid.Bool().Draw(t, "affine"), Scale: rapid.SampledFrom([]float64{0.75, -0.5}).Draw(t, "scale"), Shift: 2,
-	}
-}
-
-// drawConstants makes constants of some of the buffers.
-func (r *rig) drawConstants(t *rapid.T, names ...driver.Buffer) driver.Constants {
-	return r.constants(names[:rapid.IntRange(0, len(names)).Draw(t, "constants")]...)
-}
-
-// drawRows adds a buffer and a view of it whose columns are adjacent.
-func (r *rig) drawRows(t *rapid.T, shape tensor.Shape) driver.View {
-	last := len(shape) - 1
-	view, width := r.drawView(t, shape[:last], false), shape[last]+rapid.IntRange(0, 1).Draw(t, "gap")
-	for d := range view.Strides {
-		view.Strides[d] *= width
-	}
-	return driver.View{Buffer: r.noise(r.tensors[view.Buffer].Len() * width), Offset: view.Offset * width, Strides: append(view.Strides, 1)}
-}
 
 // sumMagnitude bounds the numbers that go into a finished sum of some products of noise.
 func sumMagnitude(terms int) float64 { return 100 * math.Sqrt(float64(terms+1)) }

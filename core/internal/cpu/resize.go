@@ -28,9 +28,7 @@ func resizeTask[T kernel.Float](d *Device, step *driver.Resize) (driver.Task, er
 	for axis, taps := range step.Taps {
 		r.weights[axis] = make([]T, len(taps.Index))
 		for i := range r.weights[axis] {
-			if r.weights[axis][i] = 1; taps.Width > 1 {
-				r.weights[axis][i] = T(taps.Weight[i])
-			}
+			r.weights[axis][i] = T(taps.WeightOf(i))
 		}
 	}
 	scratch := r.rowTaps*sizeOf[int]() + (r.rowTaps+step.Input[2]*step.Channels)*sizeOf[T]()

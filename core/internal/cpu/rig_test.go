@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -52,13 +54,56 @@ func (r *rig) prepare(t require.TestingT, step driver.Step, threads int) (driver
 	device, err := New(0)
 	require.NoError(t, err)
 	device.threads = threads
-	task, err := device.Prepare(step, func(driver.Buffer) *tensor.Tensor { return nil })
+	return r.prepareOn(t, device, step, r.constants())
+}
+
+// constants makes constants of some buffers.
+func (r *rig) constants(names ...driver.Buffer) driver.Constants {
+	return func(name driver.Buffer) *tensor.Tensor {
+		if name != driver.None && slices.Contains(names, name) {
+			return r.tensors[name]
+		}
+		return nil
+	}
+}
+
+func (r *rig) prepareOn(t require.TestingT, device *Device, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
+	task, err := device.Prepare(step, constants)
 	require.NoError(t, err)
-	frame := &driver.Frame{Context: context.Background(), Scratch: bytes.Repeat([]byte{0xff}, task.Scratch())}
+	scratch := memory.Aligned(task.Scratch())
+	copy(scratch, bytes.Repeat([]byte{0xff}, len(scratch)))
+	frame := &driver.Frame{Context: context.Background(), Scratch: scratch}
 	for _, t := range r.tensors {
-		frame.Memory = append(frame.Memory, t.Bytes()[:len(t.Bytes()):len(t.Bytes())])
+		frame.Memory = append(frame.Memory, slices.Clip(t.Bytes()))
 	}
 	return task, frame
+}
+
+// doubled returns a copy of the rig in float64.
+func (r *rig) doubled() *rig {
+	double := &rig{dtype: tensor.Float64, random: r.random}
+	for _, t := range r.tensors {
+		double.add(t.As(tensor.Float64))
+	}
+	return double
+}
+
+// expectEverywhere runs a step on each instruction set, where one thread and three must give the same bits.
+func (r *rig) expectEverywhere(t require.TestingT, step driver.Step, constants driver.Constants, want []float64, magnitude float64) {
+	_, writes := step.Buffers()
+	out := r.tensors[writes[0]].Bytes()
+	before := bytes.Clone(out)
+	for _, set := range kernel.Available() {
+		var results [][]byte
+		for _, threads := range []int{1, 3} {
+			copy(out, before)
+			task, frame := r.prepareOn(t, &Device{threads: threads, set: set}, step, constants)
+			require.NoError(t, task.Run(frame))
+			results = append(results, bytes.Clone(out))
+		}
+		r.expect(t, writes[0], want, magnitude)
+		require.True(t, bytes.Equal(results[0], results[1]), "on %v the result depends on the number of threads", set)
+	}
 }
 
 // run runs a step on three threads and on one, which must give the same bits.
@@ -109,61 +154,6 @@ func (r *rig) expect(t require.TestingT, b driver.Buffer, want []float64, magnit
 			require.Failf(t, "wrong value", "element %d of %d is %v; want %v", i, len(want), got[i], w)
 		}
 	}
-}
-
-// drawShape favours the sizes at which loops change their course, and keeps the volume small.
-func drawShape(t *rapid.T, rank, volume int) tensor.Shape {
-	sizes := rapid.SampledFrom([]int{3, 2, 1, 5, 8, 17, 24, 40, 67, 130, 300, 1025, 2100, 70000, 0})
-	shape := make(tensor.Shape, rank)
-	for _, d := range rapid.Permutation(indices(rank)).Draw(t, "order") {
-		shape[d] = min(sizes.Draw(t, "size"), volume)
-		volume /= max(1, shape[d])
-	}
-	return shape
-}
-
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
-// drawView adds a buffer and a view of it that may be permuted, padded, reversed and, for an input, broadcast.
-func (r *rig) drawView(t *rapid.T, shape tensor.Shape, input bool) driver.View {
-	view, size, order := driver.View{Strides: make([]int, len(shape))}, 1, indices(len(shape))
-	if rapid.Bool().Draw(t, "permuted") {
-		order = rapid.Permutation(order).Draw(t, "order")
-	}
-	for i := range order {
-		d := order[len(order)-1-i]
-		switch kind := rapid.SampledFrom([]string{"dense", "broadcast", "dense", "padded", "reversed"}).Draw(t, "kind"); {
-		case kind == "broadcast" && input:
-			continue
-		case kind == "padded":
-			size++
-			view.Strides[d] = size
-		case kind == "reversed":
-			view.Strides[d] = -size
-			view.Offset += max(0, shape[d]-1) * size
-		default:
-			view.Strides[d] = size
-		}
-		size *= shape[d]
-	}
-	view.Buffer = r.noise(size)
-	return view
-}
-
-// addressOf returns where a view holds the element with the given row-major number.
-func addressOf(view driver.View, shape tensor.Shape, element int) int {
-	address := view.Offset
-	for d := len(shape) - 1; d >= 0; d-- {
-		address += element % shape[d] * view.Strides[d]
-		element /= shape[d]
-	}
-	return address
 }
 
 func (r *rig) benchmark(b *testing.B, step driver.Step) {

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -9,6 +8,12 @@ import (
 type progression struct{ first, step, count int }
 
 func (p progression) at(i int) int { return p.first + i*p.step }
+
+// inside returns the range of i below count for which start + i·step lies in [0, extent).
+func inside(start, step, count, extent int) (first, end int) {
+	first = min(count, ceilDiv(max(0, -start), step))
+	return first, max(first, min(count, ceilDiv(max(0, extent-start), step)))
+}
 
 // A slide is how a window moves along one axis.
 type slide struct {
@@ -51,43 +56,4 @@ func (a *boxAxis) positions() int { return a.runs * a.length }
 // source returns the input position that a position of the box holds, for the box that starts at an output.
 func (a *boxAxis) source(output, position int) int {
 	return output*a.stride - a.pad + position/a.length*a.dilation + position%a.length*a.step
-}
-
-type filterLayout struct {
-	matrixShape
-	groups     int
-	size       driver.Extent
-	transposed bool
-	taps       [3]progression
-}
-
-// filterPacking packs a matrix for each group, with a row for each of the given taps and each input channel.
-func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packing {
-	ins, outs, all := s.InChannels/s.Groups, shape.columns, s.Size.Len()
-	layout := filterLayout{shape, s.Groups, s.Size, s.Transposed, taps}
-	counts := driver.Extent{taps[0].count, taps[1].count, taps[2].count}
-	pack := func(packed, weights, gain, scratch []float32, part int) {
-		group := part / shape.panels()
-		column, columns := shape.panel(part % shape.panels())
-		panel, width := packed[group*shape.size()+column*shape.rows:], shape.set.Padded(columns)
-		weights, gain = weights[group*ins*outs*all:], gainOf(gain, group*outs+column, columns)
-		x, tapStep := kernel.Plane[float32]{Data: weights[column*all:], Row: outs * all, Column: all}, 1
-		if !layout.transposed {
-			// Turning all the taps at once is much faster than picking each out.
-			shape.set.Pack(scratch, kernel.Plane[float32]{Data: weights[column*ins*all:], Row: 1, Column: ins * all}, ins*all, ones[:columns])
-			x, tapStep = kernel.Plane[float32]{Data: scratch, Row: all * width, Column: 1}, width
-		}
-		for i := range counts.Len() {
-			tap := 0
-			for axis, k := range position(counts, i) {
-				tap = tap*layout.size[axis] + taps[axis].at(k)
-			}
-			x.Offset = tap * tapStep
-			shape.set.Pack(panel[i*ins*width:], x, ins, gain)
-		}
-	}
-	return packing{
-		weights: s.Filter, gain: s.Gain, layout: layout, pack: pack,
-		size: s.Groups * shape.size(), parts: s.Groups * shape.panels(), scratch: ins * all * shape.widest(),
-	}
 }

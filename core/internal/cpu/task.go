@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"sync"
-	"unsafe"
 
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
@@ -89,27 +88,6 @@ func (j *job) Do(worker, part int) {
 func (j *job) release() {
 	*j = job{}
 	jobs.Put(j)
-}
-
-// elements views memory as a slice of T.
-func elements[T any](memory []byte) []T {
-	if len(memory) < sizeOf[T]() {
-		return nil
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(memory)/sizeOf[T]())
-}
-
-// buffer returns the elements of one of a frame's buffers, or nil for None.
-func buffer[T any](frame *driver.Frame, name driver.Buffer) []T {
-	if name == driver.None {
-		return nil
-	}
-	return elements[T](frame.Memory[name])
-}
-
-func sizeOf[T any]() int {
-	var zero T
-	return int(unsafe.Sizeof(zero))
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

@@ -49,7 +49,8 @@ func phaseOf(s slide, phase int) slide {
 		if reach%s.stride != 0 {
 			continue
 		}
-		switch result.taps.count++; result.taps.count {
+		result.taps.count++
+		switch result.taps.count {
 		case 1:
 			result.taps.first, result.pad = k, reach/s.stride
 		case 2:

@@ -10,25 +10,6 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// forEachSet runs a test for every instruction set that this processor has.
-func forEachSet(t *testing.T, test func(t *testing.T, set Set)) {
-	t.Helper()
-	for _, set := range Available() {
-		t.Run(set.String(), func(t *testing.T) { test(t, set) })
-	}
-}
-
-func TestChoose(t *testing.T) {
-	t.Setenv("PIR_CPU", "portable")
-	set, err := Choose()
-	require.NoError(t, err)
-	require.Equal(t, Portable, set)
-
-	t.Setenv("PIR_CPU", "mmx")
-	_, err = Choose()
-	require.ErrorContains(t, err, `PIR_CPU is "mmx"`)
-}
-
 func TestActivateFollowsItsDefinition(t *testing.T) {
 	x := []float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), 1e30, -1e30, 1e-20, 1000, -1000}
 	for v := float32(-100); v < 100; v += 0.0137 {

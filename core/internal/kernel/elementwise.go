@@ -59,13 +59,6 @@ func operate[T Float](opcode driver.Opcode, dst, x, y, z []T) {
 	}
 }
 
-func pick[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 func (s Set) activateEach(f driver.Activation, dst, x []float32) {
 	s.Activate(dst, x[:len(dst)], f, 1, float32(NegativeZero))
 }

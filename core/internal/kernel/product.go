@@ -62,7 +62,8 @@ func (s Set) multiplyPanels(p *Product) {
 		args.lastLanes = args.columns + s.Lanes() - args.width
 		args.b, args.out = p.B[column*len(taps)*p.Depth:], p.Out[column:end]
 		args.bias, args.addend, args.addendStride = from(bias, column), from(residual, column), residualStride
-		if args.nextSweep = args.columns; column+args.columns == p.Columns {
+		args.nextSweep = args.columns
+		if column+args.columns == p.Columns { // the next sweep is the first of the next band of rows
 			args.nextSweep = p.Rows*p.OutStride - column
 		}
 		if len(taps)*p.Depth <= s.blockLimit() {

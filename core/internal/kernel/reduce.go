@@ -46,9 +46,9 @@ func (r *Reducers[T]) Rows(reduction driver.Reduction, dst, x []T, width int, sc
 		return
 	}
 	whole, leaves := width/leafLength, (width-1)/leafLength+1
-	for first, rows := 0, 0; first < len(dst); first += rows {
-		group := x[first*width:]
-		if rows = 1; first+streams <= len(dst) {
+	for first := 0; first < len(dst); {
+		group, rows := x[first*width:], 1
+		if first+streams <= len(dst) {
 			rows = streams
 			for leaf := range whole {
 				r.rows(reduction, scratch[leaf:], group[leaf*leafLength:], rows, leafLength, leaves, width)
@@ -60,6 +60,7 @@ func (r *Reducers[T]) Rows(reduction driver.Reduction, dst, x []T, width int, sc
 			r.rows(reduction, scratch[whole:], group[whole*leafLength:], rows, width%leafLength, leaves, width)
 		}
 		r.Rows(OfPartials(reduction), dst[first:first+rows], scratch, leaves, scratch[rows*leaves:])
+		first += rows
 	}
 }
 

@@ -33,7 +33,15 @@ func (e *emitter) Memory(in simd.Instruction) {
 	case simd.OpStoreFirst:
 		e.VMOVSS(xmm(in.In[0]), e.address(in.Address))
 	default:
-		[...]func(operand.Op){e.PREFETCHT1, e.PREFETCHT0}[in.Imm](e.address(in.Address))
+		e.prefetch(in)
+	}
+}
+
+func (e *emitter) prefetch(in simd.Instruction) {
+	if near := in.Imm == 1; near {
+		e.PREFETCHT0(e.address(in.Address))
+	} else {
+		e.PREFETCHT1(e.address(in.Address))
 	}
 }
 

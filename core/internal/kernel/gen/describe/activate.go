@@ -41,11 +41,6 @@ func activation(b *simd.Builder, kind driver.ActivationKind, x simd.Vec, alpha, 
 	}
 }
 
-// splatter returns a function that reads a float among the arguments.
-func splatter(b *simd.Builder, field string) func() simd.Vec {
-	return func() simd.Vec { return b.Splat(simd.Field(field)) }
-}
-
 var activateKernel = simd.Kernel{
 	Name:     "activate",
 	Variants: upTo(int(driver.GeluTanh)),

@@ -5,7 +5,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // A variant of correlateKernel is its number of rows, which share each load of y.
 var correlateKernel = simd.Kernel{
 	Name:     "correlate",
-	Variants: func(simd.Target) []int { return []int{1, 2, 3, 4, 5} },
+	Variants: only(1, 2, 3, 4, 5),
 	Body: func(b *simd.Builder, rows int) {
 		// Two vectors of each row fill the smallest register file.
 		sweepGroups(b, b.Arg("channels"), 2, func(a access, offset simd.Int, vectors int) {

@@ -67,17 +67,6 @@ func hold(b *simd.Builder, array simd.Address, indices []int) func(index int) si
 	}
 }
 
-// ifPresent runs then if an argument that is a slice is not empty.
-func ifPresent(b *simd.Builder, field string, then func()) {
-	b.If(b.Len(field).Is(simd.Greater, simd.Imm(0)), then)
-}
-
-// wholeOrPart runs body with access to whole vectors, or to as many lanes as an argument says if that is fewer.
-func wholeOrPart(b *simd.Builder, field string, body func(a access)) {
-	lanes := b.Arg(field)
-	b.IfElse(lanes.Is(simd.GreaterEqual, simd.Imm(b.Lanes)), func() { body(access{b: b}) }, func() { body(access{b, lanes}) })
-}
-
 // loadBias returns the vector at an offset in the argument bias, or zero if there is none.
 func loadBias(a access, offset simd.Int) simd.Vec {
 	b := a.b
@@ -85,22 +74,3 @@ func loadBias(a access, offset simd.Int) simd.Vec {
 	ifPresent(b, "bias", func() { b.Set(bias, a.load(b.Arg("bias").At(0).Plus(offset))) })
 	return bias
 }
-
-// copies returns n registers that start as x.
-func copies(b *simd.Builder, x simd.Vec, n int) []simd.Vec {
-	all := []simd.Vec{x}
-	for len(all) < n {
-		all = append(all, b.Var())
-		b.Set(all[len(all)-1], x)
-	}
-	return all
-}
-
-// advanceArg adds to an int or a pointer among the arguments, and returns the sum.
-func advanceArg(b *simd.Builder, field string, by simd.Int) simd.Int {
-	sum := b.AddInt(b.Arg(field), by)
-	b.StoreInt(simd.Field(field), sum)
-	return sum
-}
-
-func floats(n int) simd.Int { return simd.Imm(n * simd.FloatSize) }

@@ -12,6 +12,10 @@ const (
 	exponentBias = 127
 	// rounder, added to a small number, leaves the nearest integer in the low bits of the sum.
 	rounder = 3 << (mantissaBits - 1)
+	// smallestNormal is the least float32 that has all its digits.
+	smallestNormal = 0x1p-126
+	// ln2High has so few bits that its product with an exponent is exact, with or without a fused multiply-add.
+	ln2High = 0.693359375
 )
 
 func abs(b *simd.Builder, x simd.Vec) simd.Vec { return b.And(x, b.Bits(signBit-1)) }
@@ -29,6 +33,11 @@ func clamp(b *simd.Builder, x simd.Vec, low, high float32) simd.Vec {
 	return b.Min(b.Const(high), x)
 }
 
+// keepingNaN returns the result of b.Max(x, y) or b.Min(x, y), made NaN if x is; it is already if y is.
+func keepingNaN(b *simd.Builder, extreme, x simd.Vec) simd.Vec {
+	return b.Select(x, simd.NotEqual, x, x, extreme)
+}
+
 // polynomial takes its coefficients from the highest power down.
 func polynomial(b *simd.Builder, x simd.Vec, coefficients ...float32) simd.Vec {
 	sum := b.Const(coefficients[0])
@@ -40,8 +49,6 @@ func polynomial(b *simd.Builder, x simd.Vec, coefficients ...float32) simd.Vec {
 
 // splitExp writes exp(x) as fraction·2ⁿ. The low bits of biased hold n + exponentBias.
 func splitExp(b *simd.Builder, x simd.Vec) (fraction, biased simd.Vec) {
-	// ln2High has so few bits that its product with n is exact, with or without a fused multiply-add.
-	const ln2High = 0.693359375
 	offset := b.Const(rounder + exponentBias)
 	biased = b.MulAdd(b.Const(math.Log2E), x, offset)
 	n := b.Sub(biased, offset)
@@ -64,6 +71,24 @@ func exp(b *simd.Builder, x simd.Vec) simd.Vec {
 func quickExp(b *simd.Builder, x simd.Vec) simd.Vec {
 	fraction, biased := splitExp(b, clamp(b, x, -88, 89))
 	return b.Mul(fraction, b.ShiftLeft(biased, mantissaBits))
+}
+
+// log is right over the whole range, subnormal operands included.
+func log(b *simd.Builder, x simd.Vec) simd.Vec {
+	ifSubnormal := func(yes, no simd.Vec) simd.Vec { return b.Select(x, simd.Less, b.Const(smallestNormal), yes, no) }
+	// x is (1 + f)·2ⁿ, with 1 + f between √½ and √2.
+	normal := ifSubnormal(b.Mul(x, b.Const(1<<mantissaBits)), x)
+	exponent := b.ShiftRight(b.SubBits(normal, b.Const(1/math.Sqrt2)), mantissaBits)
+	f := b.Sub(b.SubBits(normal, b.ShiftLeft(exponent, mantissaBits)), b.Const(1))
+	n := b.Sub(b.ToFloat(exponent), ifSubnormal(b.Const(mantissaBits), b.Const(0)))
+	series := polynomial(b, f, 7.0376836292e-2, -1.1514610310e-1, 1.1676998740e-1, -1.2420140846e-1, 1.4249322787e-1,
+		-1.6668057665e-1, 2.0000714765e-1, -2.4999993993e-1, 3.3333331174e-1, -0.5)
+	y := b.MulAdd(series, b.Mul(f, f), b.Mul(n, b.Const(math.Ln2-ln2High)))
+	y = b.MulAdd(n, b.Const(ln2High), b.Add(y, f))
+	infinity, zero := float32(math.Inf(1)), b.Const(0)
+	y = b.Select(x, simd.Less, b.Const(infinity), y, x)
+	y = b.Select(x, simd.Less, zero, b.Const(float32(math.NaN())), y)
+	return b.Select(x, simd.Equal, zero, b.Const(-infinity), y)
 }
 
 // logistic returns numerator / (1 + exp(-x)).

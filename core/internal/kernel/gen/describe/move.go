@@ -15,7 +15,7 @@ var transposeKernel = simd.Kernel{
 	Body: func(b *simd.Builder, _ int) {
 		dst, x, columns := b.Arg("dst"), b.Arg("x"), b.Arg("columns")
 		dstStride, xStride := b.Stride("dstStride"), b.Stride("xStride")
-		vectorSize := simd.Imm(b.Lanes * simd.FloatSize)
+		vectorSize := floats(b.Lanes)
 		b.Loop(func() simd.Condition {
 			to, from, rows := b.Copy(dst), b.Copy(x), b.Arg("rows")
 			b.Loop(func() simd.Condition {
@@ -47,4 +47,22 @@ func upToLanes(b *simd.Builder, n, pointer, stride simd.Int, visit func(row int)
 		}
 	}
 	from(0)
+}
+
+// packKernel flushes subnormal weights to zero, since they slow many processors down.
+var packKernel = simd.Kernel{
+	Name: "pack",
+	Body: func(b *simd.Builder, _ int) {
+		out, x, gain, rows := b.Arg("out"), b.Arg("x"), b.Arg("gain"), b.Arg("rows")
+		outStride, stride := b.Stride("outStride"), b.Stride("stride")
+		b.Consume(rows, 1, func() {
+			sweep(b, b.Len("gain"), func(a access, offset simd.Int) {
+				weight := b.Mul(a.load(x.At(0).Plus(offset)), a.load(gain.At(0).Plus(offset)))
+				weight = b.Select(abs(b, weight), simd.Less, b.Const(smallestNormal), b.Const(0), weight)
+				b.Store(out.At(0).Plus(offset), weight)
+			})
+			b.Advance(out, outStride)
+			b.Advance(x, stride)
+		})
+	},
 }

@@ -35,16 +35,6 @@ var boxKernel = simd.Kernel{
 	},
 }
 
-// walk calls visit count times, at least once, and advances a pointer each time. It uses up both registers.
-func walk(b *simd.Builder, pointer, count, step simd.Int, visit func(pointer simd.Int)) {
-	b.Loop(func() simd.Condition {
-		visit(pointer)
-		b.Advance(pointer, step)
-		b.Advance(count, simd.Imm(-1))
-		return count.Is(simd.Greater, simd.Imm(0))
-	})
-}
-
 // blendKernel has a variant for the taps of nearest, linear and cubic sampling.
 var blendKernel = simd.Kernel{
 	Name:     "blend",
@@ -66,7 +56,7 @@ var blendKernel = simd.Kernel{
 			})
 			b.Advance(dst, pixelSize)
 			b.Advance(index, simd.Imm(taps*simd.IntSize))
-			b.Advance(weight, simd.Imm(taps*simd.FloatSize))
+			b.Advance(weight, floats(taps))
 		})
 	},
 }

@@ -216,23 +216,3 @@ func (t *tile) add() {
 }
 
 func (t *tile) store() { t.eachSum("out", "outStride", access.store) }
-
-// smallestNormal is the float32 below which arithmetic is slow on many processors.
-const smallestNormal = 0x1p-126
-
-var packKernel = simd.Kernel{
-	Name: "pack",
-	Body: func(b *simd.Builder, _ int) {
-		out, x, gain, rows := b.Arg("out"), b.Arg("x"), b.Arg("gain"), b.Arg("rows")
-		outStride, stride := b.Stride("outStride"), b.Stride("stride")
-		b.Consume(rows, 1, func() {
-			sweep(b, b.Len("gain"), func(a access, offset simd.Int) {
-				weight := b.Mul(a.load(x.At(0).Plus(offset)), a.load(gain.At(0).Plus(offset)))
-				weight = b.Select(abs(b, weight), simd.Less, b.Const(smallestNormal), b.Const(0), weight)
-				b.Store(out.At(0).Plus(offset), weight)
-			})
-			b.Advance(out, outStride)
-			b.Advance(x, stride)
-		})
-	},
-}

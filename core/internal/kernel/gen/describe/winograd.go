@@ -6,7 +6,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // interpolates at ±1 and a side of 4 at ±near and ±far, as package kernel's file winograd.go has it.
 const near, far = 0.625, 1.5
 
-func winogradSides(simd.Target) []int { return []int{2, 4} }
+var winogradSides = only(2, 4)
 
 // spreader returns the function that turns a line of the input patch into its values at the points
 // 0, +p, -p, ... and infinity.

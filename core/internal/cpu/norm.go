@@ -1,0 +1,73 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/internal/driver"
+)
+
+// normBatchSize is the number of values that go through the passes of a norm together. They stay in L1, and
+// no pass over a short row has to wait for the sum of that same row.
+const normBatchSize = 2048
+
+func normTask[T kernel.Float](d *Device, step *driver.Norm) (driver.Task, error) {
+	n := &norm[T]{Norm: *step, loops: kernel.LoopsOf[T](d.set), batch: ceilDiv(normBatchSize, max(1, step.Width))}
+	scratch := (2*n.batch + kernel.RowScratch(n.Width)) * sizeOf[T]()
+	return d.newTask(0, scratch, inParts(n.Rows, max(1, n.Width), n.run)), nil
+}
+
+type norm[T kernel.Float] struct {
+	driver.Norm
+	loops *kernel.Loops[T]
+	// batch counts rows.
+	batch int
+}
+
+func (n *norm[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
+	x, out, work := buffer[T](frame, n.X), buffer[T](frame, n.Out), elements[T](scratch)
+	gain, bias := buffer[T](frame, n.Gain), buffer[T](frame, n.Bias)
+	for ; first < end; first += n.batch {
+		rows := min(n.batch, end-first)
+		means, variances, dst := work[:rows], work[rows:2*rows], out[first*n.Width:]
+		centered := n.center(dst, x[first*n.Width:], means, work[2*rows:])
+		n.loops.Rows(driver.SumSquares, variances, centered, n.Width, work[2*rows:])
+		divideFloats(variances, n.Width)
+		for r, variance := range variances {
+			row := dst[r*n.Width:][:n.Width]
+			n.loops.Affine(row, centered[r*n.Width:], T(1/math.Sqrt(float64(variance)+n.Epsilon)), 0)
+			n.adjust(row, gain, bias)
+		}
+		if n.Mean != driver.None {
+			copy(buffer[T](frame, n.Mean)[first:], means)
+		}
+		if n.Variance != driver.None {
+			copy(buffer[T](frame, n.Variance)[first:], variances)
+		}
+	}
+}
+
+// center returns the rows less their means. Squaring those differences keeps the variance from cancelling.
+func (n *norm[T]) center(dst, x, means, scratch []T) []T {
+	if n.RMS {
+		clear(means)
+		return x
+	}
+	n.loops.Rows(driver.Sum, means, x, n.Width, scratch)
+	divideFloats(means, n.Width)
+	for r, mean := range means {
+		n.loops.Affine(dst[r*n.Width:][:n.Width], x[r*n.Width:], 1, -mean)
+	}
+	return dst
+}
+
+func (n *norm[T]) adjust(row, gain, bias []T) {
+	switch {
+	case gain != nil && bias != nil:
+		n.loops.MulAdd(row, row, gain, bias)
+	case gain != nil:
+		n.loops.Operate(driver.Mul, row, row, gain, nil)
+	case bias != nil:
+		n.loops.Operate(driver.Add, row, row, bias, nil)
+	}
+}
