@@ -16,7 +16,7 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/hidden", "internal/osfs", "internal/settingsfile", "internal/stderr", "internal/tarfs", "internal/wrongfile", "core/internal/memory", "core/internal/guardpage", "core/internal/abort", "core/internal/mersenne", "core/internal/parallel"},
+	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/hidden", "internal/osfs", "internal/settingsfile", "internal/stderr", "internal/tarfs", "internal/turn", "internal/wrongfile", "core/internal/memory", "core/internal/guardpage", "core/internal/abort", "core/internal/mersenne", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},

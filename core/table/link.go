@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/ranks"
+	"github.com/pir/pir/internal/turn"
 )
 
 // window is the most requests that a rank has on their way to one other. It bounds the memory of a slow table's queue.
@@ -14,13 +14,13 @@ const window = 8
 type link struct {
 	transport driver.Transport
 	rank      int
-	turn      ranks.Turn
+	turn      turn.Lock
 	// unanswered counts the replies still to be taken, with those that a cancelled call has left behind.
 	unanswered int
 }
 
 func newLink(transport driver.Transport, rank int) *link {
-	return &link{transport: transport, rank: rank, turn: ranks.NewTurn()}
+	return &link{transport: transport, rank: rank, turn: turn.NewLock()}
 }
 
 // post sends a request without waiting for its reply. After an error it has not been sent.

@@ -15,7 +15,7 @@ import (
 	"github.com/pir/pir/core/custom"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/examples/customop/cube"
+	"github.com/pir/pir/examples/customop/internal/cube"
 	"github.com/pir/pir/native/plugin"
 )
 
@@ -64,7 +64,7 @@ func declare(ctx context.Context, args []string) ([]op.Def, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.Defs(), nil
+	return p.Defs(), nil // the plug-in stays open for as long as the process runs
 }
 
 func show(ctx context.Context, model *core.Model, inputs map[string]*tensor.Tensor) error {

@@ -28,8 +28,8 @@ const (
 
 // Options limit a plug-in.
 type Options struct {
-	// Memory is the most bytes that one instance may have: 1 GiB by default, and at most 4 GiB.
-	Memory int64
+	// MemoryLimit is the most bytes that one instance may have: 1 GiB by default, and at most 4 GiB.
+	MemoryLimit int64
 	// Timeout is the longest that one call may take: 30 seconds by default. A run's context can end it sooner.
 	Timeout time.Duration
 }
@@ -47,11 +47,11 @@ type Plugin struct {
 
 // Open compiles a module, and checks the ops that it declares.
 func Open(ctx context.Context, module []byte, options Options) (*Plugin, error) {
-	if options.Memory < 0 || options.Memory > maxMemory || options.Timeout < 0 {
+	if options.MemoryLimit < 0 || options.MemoryLimit > maxMemory || options.Timeout < 0 {
 		return nil, fmt.Errorf("the plug-in's limits are %+v, want no negative one, and at most 4 GiB", options)
 	}
-	options = Options{cmp.Or(options.Memory, defaultMemory), cmp.Or(options.Timeout, defaultTimeout)}
-	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithMemoryLimitPages(uint32(options.Memory / pageSize))
+	options = Options{cmp.Or(options.MemoryLimit, defaultMemory), cmp.Or(options.Timeout, defaultTimeout)}
+	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithMemoryLimitPages(uint32(options.MemoryLimit / pageSize))
 	instances := runtime.GOMAXPROCS(0)
 	p := &Plugin{
 		options: options, runtime: wazero.NewRuntimeWithConfig(ctx, config),
@@ -64,11 +64,11 @@ func Open(ctx context.Context, module []byte, options Options) (*Plugin, error) 
 }
 
 func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
-	if module, err = boundTables(module); err == nil {
+	if module, err = vet(module); err == nil {
 		p.compiled, err = p.runtime.CompileModule(ctx, module)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot compile the plug-in as WebAssembly: %w", err)
+		return fmt.Errorf("cannot compile the plug-in: %w", err)
 	}
 	if err := checkExports(p.compiled); err != nil {
 		return fmt.Errorf("the module is not a plug-in: %w", err)
@@ -76,7 +76,7 @@ func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, p.runtime); err != nil {
 		return err
 	}
-	ops, err := pluginabi.Host{Call: p.call, Memory: p.options.Memory}.Ops(ctx)
+	ops, err := pluginabi.Host{Call: p.call, Memory: p.options.MemoryLimit}.Ops(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,8 +92,8 @@ func (p *Plugin) Close() error { return p.runtime.Close(context.Background()) }
 
 // call carries one request to an instance.
 func (p *Plugin) call(ctx context.Context, request []byte) ([]byte, error) {
-	if int64(len(request)) >= p.options.Memory {
-		return nil, fmt.Errorf("its arguments take %d bytes, past the plug-in's memory cap of %d", len(request), p.options.Memory)
+	if int64(len(request)) >= p.options.MemoryLimit {
+		return nil, fmt.Errorf("its arguments take %d bytes, past the plug-in's memory cap of %d", len(request), p.options.MemoryLimit)
 	}
 	select {
 	case p.turns <- struct{}{}:

@@ -39,7 +39,7 @@ func feed(x ...float32) map[string]*tensor.Tensor {
 }
 
 func TestSessionOutlivesFaults(t *testing.T) {
-	model, err := core.NewModel(faultyDefs(t, plugin.Options{Memory: 64 << 20, Timeout: 3 * time.Second})...)
+	model, err := core.NewModel(faultyDefs(t, plugin.Options{MemoryLimit: 64 << 20, Timeout: 3 * time.Second})...)
 	require.NoError(t, err)
 	session := withFaulty(t, model)
 	doubles := func(x float32) {

@@ -14,9 +14,9 @@ const (
 	maxFunctionLocals = 50_000  // as in browsers
 )
 
-// boundTables returns a module that is safe to compile: its tables cannot grow past the limit, and each list has
+// vet returns a module that is safe to compile: its tables cannot grow past the limit, and each list has
 // the length that it announces, since the compiler makes room for a list before it reads it.
-func boundTables(module []byte) ([]byte, error) {
+func vet(module []byte) ([]byte, error) {
 	sections, err := wasmfile.Split(module)
 	if err != nil {
 		return nil, err

@@ -23,13 +23,13 @@ func TestTablesAreBounded(t *testing.T) {
 		"\x01\x70\x01\x05\x09":    "\x01\x70\x01\x05\x09",
 		"\x01\x70\x01\x05" + huge: "\x01\x70\x01\x05" + limit,
 	} {
-		bounded, err := boundTables(moduleOf(wasmfile.TableSection, tables))
+		bounded, err := vet(moduleOf(wasmfile.TableSection, tables))
 		require.NoError(t, err)
 		require.Equal(t, moduleOf(wasmfile.TableSection, want), bounded)
 	}
-	_, err := boundTables(moduleOf(wasmfile.TableSection, "\x01\x70\x00"+huge))
+	_, err := vet(moduleOf(wasmfile.TableSection, "\x01\x70\x00"+huge))
 	require.ErrorContains(t, err, "past the limit")
-	_, err = boundTables(moduleOf(wasmfile.TableSection, "\x01\x70"))
+	_, err = vet(moduleOf(wasmfile.TableSection, "\x01\x70"))
 	require.ErrorIs(t, err, wasmfile.ErrMalformed)
 }
 
@@ -45,13 +45,13 @@ func TestListsThatAreNotThereAreRefused(t *testing.T) {
 		"a body":      moduleOf(wasmfile.CodeSection, "\x01"+huge),
 		"data":        moduleOf(wasmfile.DataSection, "\x01\x01"+huge),
 	} {
-		_, err := boundTables(module)
+		_, err := vet(module)
 		assert.ErrorIs(t, err, wasmfile.ErrMalformed, name)
 	}
-	_, err := boundTables(moduleOf(wasmfile.CodeSection, "\x01\x08\x01"+huge+"\x7f\x0b"))
+	_, err := vet(moduleOf(wasmfile.CodeSection, "\x01\x08\x01"+huge+"\x7f\x0b"))
 	assert.ErrorContains(t, err, "locals are past the limit")
 
-	bounded, err := boundTables(moduleOf(wasmfile.CustomSection, "\x04name\x01\x05"+huge))
+	bounded, err := vet(moduleOf(wasmfile.CustomSection, "\x04name\x01\x05"+huge))
 	require.NoError(t, err)
 	assert.Equal(t, wasmfile.Join(), bounded)
 }

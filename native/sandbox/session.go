@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/turn"
 	"github.com/pir/pir/internal/wire"
 )
 
@@ -36,7 +35,7 @@ type Session struct {
 	open  context.Context
 	close context.CancelFunc
 	// turn guards guest.
-	turn  *semaphore.Weighted
+	turn  turn.Lock
 	guest *guest
 }
 
@@ -54,7 +53,7 @@ func (s *Sandbox) LoadFS(ctx context.Context, fsys fs.FS, path string, options O
 	}
 	options.Passes, options.Fetch = slices.Clone(options.Passes), slices.Clone(options.Fetch) // a new guest gets them again
 	load.Options = wire.Options(options)
-	session := &Session{box: s, load: load, turn: semaphore.NewWeighted(1)}
+	session := &Session{box: s, load: load, turn: turn.NewLock()}
 	session.open, session.close = context.WithCancel(s.open)
 	loaded, err := session.restart(ctx)
 	if err != nil {
@@ -101,7 +100,11 @@ func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]
 			request.Arrays = append(request.Arrays, wire.FromTensor(name, t))
 		}
 	}
-	reply, err := s.call(ctx, request)
+	var reply *wire.Reply
+	err := s.turn.Do(ctx, func() (err error) { // the wait does not count against Config.Timeout
+		reply, err = s.call(ctx, request)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -117,12 +120,8 @@ func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]
 	return outputs, nil
 }
 
-// call waits for the session's turn, which does not count against Config.Timeout.
+// call starts a new guest if the last one has ended.
 func (s *Session) call(ctx context.Context, request *wire.Request) (*wire.Reply, error) {
-	if err := s.turn.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.turn.Release(1)
 	if s.open.Err() != nil {
 		return nil, core.ErrClosed
 	}

@@ -2,7 +2,7 @@
 package main
 
 import (
-	"github.com/pir/pir/examples/customop/cube"
+	"github.com/pir/pir/examples/customop/internal/cube"
 	"github.com/pir/pir/wasm/plugin"
 )
 
