@@ -22,7 +22,7 @@ const (
 // checkDictionary accepts any dictionary while the number of classes is unknown.
 func checkDictionary(dictionary []string, classes int) error {
 	if len(dictionary) == 0 {
-		return errors.New("the model names no dictionary, so one must be given")
+		return errors.New("the model has no .yml file with its dictionary, so that must be given: a list with one character on each line")
 	}
 	extra := classes - len(dictionary)
 	if extra == 1 && slices.Contains(dictionary, "") { // it would pass for the space, and shift every entry after it

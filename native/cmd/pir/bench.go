@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,12 +14,12 @@ import (
 
 type benchCommand struct {
 	modelArg
-	sessionFlags
+	Inputs      string `placeholder:"IN.npz" help:"An array for each feed, by name."`
+	Seconds     amount `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
+	Concurrency count  `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
+	Profile     bool   `help:"Also give the time and speed of each step."`
 	jsonFlag
-	Inputs      string  `placeholder:"IN.npz" help:"An array for each feed, by name."`
-	Seconds     float64 `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
-	Concurrency int     `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
-	Profile     bool    `help:"Also give the time and speed of each step."`
+	sessionFlags
 }
 
 type benchReport struct {
@@ -36,13 +37,20 @@ type benchReport struct {
 // minRuns is how often each caller runs, however short the time.
 const minRuns = 3
 
+// maxConcurrency is more callers than any machine has threads.
+const maxConcurrency = 10_000
+
+func (b *benchCommand) validate() error {
+	switch {
+	case b.Concurrency > maxConcurrency:
+		return fmt.Errorf("--concurrency is %d, want 1 to %d", b.Concurrency, maxConcurrency)
+	case b.Profile && b.Sandbox:
+		return errors.New("--profile does not go with --sandbox")
+	}
+	return b.sessionFlags.validate()
+}
+
 func (b *benchCommand) Run(c *console) error {
-	if b.Concurrency < 1 || !(b.Seconds >= 0) {
-		return fmt.Errorf("%w: --concurrency must be 1 or more, and --seconds 0 or more", errUsage)
-	}
-	if b.Profile && b.Sandbox {
-		return fmt.Errorf("%w: --profile does not go with --sandbox", errUsage)
-	}
 	started := time.Now()
 	session, err := b.open(c, b.Model, b.options())
 	if err != nil {
@@ -73,8 +81,9 @@ func (b *benchCommand) Run(c *console) error {
 	return nil
 }
 
-func (b *benchCommand) duration() time.Duration {
-	return time.Duration(b.Seconds * float64(time.Second))
+// goesOn reports whether a caller that has made some runs since it started makes another.
+func (b *benchCommand) goesOn(runs int, started time.Time) bool {
+	return runs < minRuns || time.Since(started).Seconds() < float64(b.Seconds)
 }
 
 func (b *benchCommand) measure(c *console, session runner, inputs map[string]*tensor.Tensor, report *benchReport) error {
@@ -83,7 +92,7 @@ func (b *benchCommand) measure(c *console, session runner, inputs map[string]*te
 	var callers sync.WaitGroup
 	for i := range b.Concurrency {
 		callers.Go(func() {
-			for failures[i] == nil && (len(times[i]) < minRuns || time.Since(started) < b.duration()) {
+			for failures[i] == nil && b.goesOn(len(times[i]), started) {
 				before := time.Now()
 				_, failures[i] = session.Run(c.ctx, inputs)
 				times[i] = append(times[i], time.Since(before))
@@ -95,7 +104,7 @@ func (b *benchCommand) measure(c *console, session runner, inputs map[string]*te
 	report.Runs, report.RequestsPerSecond = len(all), float64(len(all))/time.Since(started).Seconds()
 	slices.Sort(all)
 	report.MinMS, report.MedianMS, report.P99MS = milliseconds(all[0]), milliseconds(all[len(all)/2]), milliseconds(all[len(all)*99/100])
-	return errors.Join(slices.Compact(failures)...)
+	return cmp.Or(failures...)
 }
 
 func (r *benchReport) print(c *console) {

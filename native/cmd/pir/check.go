@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +16,11 @@ import (
 
 type checkCommand struct {
 	Dirs []string `arg:"" name:"dir" help:"Case folders, folders of them, or zip archives of them."`
-	sessionFlags
-	rankFlags `group:"Ranks"`
+	Rtol *amount  `placeholder:"R" help:"The relative tolerance, in place of the one in index.tsv."`
+	Atol *amount  `placeholder:"A" help:"The absolute tolerance, in place of the one in index.tsv."`
 	jsonFlag
-	Rtol *float64 `help:"The relative tolerance, in place of the one in index.tsv."`
-	Atol *float64 `help:"The absolute tolerance, in place of the one in index.tsv."`
+	sessionFlags
+	rankFlags `group:"Ranks:"`
 }
 
 // The outcomes of a case.
@@ -36,8 +37,12 @@ type caseReport struct {
 	Error  string `json:"error,omitempty"`
 }
 
+func (k *checkCommand) validate() error {
+	return cmp.Or(k.sessionFlags.validate(), k.rankFlags.validate(k.Sandbox))
+}
+
 func (k *checkCommand) Run(c *console) error {
-	return k.withTeam(k.Sandbox, func(t *team) error {
+	return k.withTeam(func(t *team) error {
 		if t != nil && t.here[0] > 0 { // every process learns each outcome, and the first reports it
 			c = &console{ctx: c.ctx, out: io.Discard, log: c.log}
 		}
@@ -67,26 +72,26 @@ func (k *checkCommand) checkAll(c *console, t *team) error {
 }
 
 func (k *checkCommand) sumUp(c *console, reports []caseReport) (err error) {
-	count := map[string]int{}
+	tally := map[string]int{}
 	for _, report := range reports {
-		count[report.Status]++
+		tally[report.Status]++
 	}
 	if k.JSON {
 		err = c.printJSON(reports)
 	} else {
-		c.printf("%d passed, %d failed", count[passedCase], count[failedCase])
-		if count[loadedCase] > 0 {
-			c.printf(", %d without expected values", count[loadedCase])
+		c.printf("%d passed, %d failed", tally[passedCase], tally[failedCase])
+		if tally[loadedCase] > 0 {
+			c.printf(", %d without expected values", tally[loadedCase])
 		}
-		if count[skippedCase] > 0 {
-			c.printf(", %d for more ranks", count[skippedCase])
+		if tally[skippedCase] > 0 {
+			c.printf(", %d for more ranks", tally[skippedCase])
 		}
 		c.printf("\n")
 	}
 	switch {
-	case count[failedCase] > 0:
-		return fmt.Errorf("%d of %d cases failed", count[failedCase], len(reports))
-	case count[skippedCase] == len(reports):
+	case tally[failedCase] > 0:
+		return fmt.Errorf("%d of %d cases failed", tally[failedCase], len(reports))
+	case tally[skippedCase] == len(reports):
 		return errors.New("every case needs more ranks")
 	}
 	return err
@@ -138,10 +143,10 @@ func (k *checkCommand) find(rank int) ([]conformance.Case, error) {
 
 func (k *checkCommand) withTolerance(one conformance.Case) conformance.Case {
 	if k.Rtol != nil {
-		one.Tolerance.Relative = *k.Rtol
+		one.Tolerance.Relative = float64(*k.Rtol)
 	}
 	if k.Atol != nil {
-		one.Tolerance.Absolute, one.Tolerance.Scaled = *k.Atol, false
+		one.Tolerance.Absolute, one.Tolerance.Scaled = float64(*k.Atol), false
 	}
 	return one
 }
@@ -151,11 +156,11 @@ func (k *checkCommand) judge(c *console, t *team, views rankedCase) caseReport {
 	one, status := views.on(0), passedCase
 	var err error
 	switch ranks := one.Ranks(); {
-	case t != nil && ranks > t.size:
+	case t != nil && ranks > t.size, k.Sandbox && ranks > 0:
 		return caseReport{one.Name, skippedCase, fmt.Sprintf("needs %d ranks", ranks)}
 	case t != nil && (ranks > 0 || one.Judged()):
 		err = k.checkOn(c, t, views)
-	case ranks > 0 && !k.Sandbox:
+	case ranks > 0:
 		err = k.checkOn(c, localTeam(ranks, nil), views)
 	case one.Judged():
 		err = k.check(c, one)

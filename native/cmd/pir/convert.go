@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,17 +12,18 @@ import (
 
 type convertCommand struct {
 	modelArg
-	Out string `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
-	passFlags
-	shapeFlag
+	Out   string   `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
 	Feed  []string `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
 	Fetch []string `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
+	shapeFlag
+	passFlags
+}
+
+func (v *convertCommand) validate() error {
+	return cmp.Or(checkGraphName(v.Out), v.passFlags.validate())
 }
 
 func (v *convertCommand) Run(c *console) error {
-	if err := checkGraphName(v.Out); err != nil {
-		return err
-	}
 	model, err := core.Load(v.Model, v.customOps...)
 	if err != nil {
 		return err
@@ -42,7 +44,7 @@ func (v *convertCommand) Run(c *console) error {
 
 func checkGraphName(path string) error {
 	if !slices.Contains([]string{".json", ".pdmodel", ".pir"}, strings.ToLower(filepath.Ext(path))) {
-		return fmt.Errorf("%w: %s must end in .json, .pdmodel or .pir", errUsage, path)
+		return fmt.Errorf("%s must end in .json, .pdmodel or .pir", path)
 	}
 	return nil
 }

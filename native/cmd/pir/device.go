@@ -10,23 +10,15 @@ import (
 
 // deviceFlags belongs to the commands that run a model.
 type deviceFlags struct {
-	Device string `enum:"cpu,vulkan" default:"cpu" help:"Where to run: ${enum}."`
+	Device string `enum:"cpu,vulkan" default:"cpu" placeholder:"cpu|vulkan" help:"Where to run (default: ${default})."`
 	GPU    string `name:"gpu" placeholder:"NAME" help:"Which GPU --device vulkan uses: its number, or a part of its name (default: the best)."`
 
 	opened core.Device
 }
 
-// deviceUser is a command with deviceFlags.
-type deviceUser interface {
-	withDevice(c *console, run func() error) error
-}
-
 // withDevice keeps the chosen device open during run.
 func (f *deviceFlags) withDevice(c *console, run func() error) error {
 	if f.Device == "cpu" {
-		if f.GPU != "" {
-			return fmt.Errorf("%w: --gpu needs --device vulkan", errUsage)
-		}
 		return run()
 	}
 	device, err := gpu.Open(gpu.Options{Choice: f.GPU})

@@ -4,16 +4,15 @@ import "github.com/pir/pir/core"
 
 type gradCommand struct {
 	modelArg
-	pluginFlag
 	Out         string   `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
 	Of          []string `placeholder:"NAME" sep:"none" help:"Give the gradient of this input or parameter, in place of those of the float inputs. Repeatable."`
 	KeepOutputs bool     `help:"Also give the model's own outputs, in front of the gradients."`
+	pluginFlag
 }
 
+func (g *gradCommand) validate() error { return checkGraphName(g.Out) }
+
 func (g *gradCommand) Run(*console) error {
-	if err := checkGraphName(g.Out); err != nil {
-		return err
-	}
 	model, err := core.Load(g.Model, g.customOps...)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pir/pir/core"
@@ -13,20 +12,12 @@ import (
 
 // shapeFlag belongs to the commands that can fix the sizes of inputs.
 type shapeFlag struct {
-	Shape map[string]string `placeholder:"NAME=1,3,640,640" mapsep:"none" help:"Fix an input's shape. Repeatable."`
+	Shape []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Fix an input's shape. Repeatable."`
 }
 
 func (f *shapeFlag) fix(model *core.Model) error {
-	for _, name := range slices.Sorted(maps.Keys(f.Shape)) {
-		var shape []int
-		for _, field := range strings.FieldsFunc(f.Shape[name], func(r rune) bool { return strings.ContainsRune(",x ", r) }) {
-			size, err := strconv.Atoi(field)
-			if err != nil {
-				return fmt.Errorf("%w: --shape %s has the size %q, want a whole number", errUsage, name, field)
-			}
-			shape = append(shape, size)
-		}
-		if err := model.FixInput(name, shape...); err != nil {
+	for _, shape := range f.Shape {
+		if err := model.FixInput(shape.name, shape.sizes...); err != nil {
 			return err
 		}
 	}

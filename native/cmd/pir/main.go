@@ -2,13 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -35,24 +35,10 @@ const (
 	wrongUsage = 2
 )
 
-// errUsage marks an error in the command line that only the command itself can see.
-var errUsage = errors.New("wrong usage")
+// usageError is a mistake in the command line.
+type usageError struct{ error }
 
-// console is what a command runs in. Results go to out; progress and notes to log.
-type console struct {
-	ctx      context.Context
-	out, log io.Writer
-}
-
-func (c *console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.out, format, args...) }
-
-func (c *console) logf(format string, args ...any) { _, _ = fmt.Fprintf(c.log, format, args...) }
-
-func (c *console) printJSON(report any) error {
-	encoder := json.NewEncoder(c.out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(report)
-}
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
 	paceCollector()
@@ -61,41 +47,80 @@ func main() {
 	os.Exit(execute(&console{ctx: ctx, out: os.Stdout, log: os.Stderr}, os.Args[1:]))
 }
 
+// execute runs a command line, and returns the exit status.
 func execute(c *console, args []string) int {
+	out := &strictWriter{w: c.out}
+	command, err := parseAndRun(&console{ctx: c.ctx, out: out, log: c.log}, args)
+	switch err = cmp.Or(err, out.err); {
+	case err == nil:
+		return done
+	case errors.As(err, new(usageError)):
+		c.logf("pir: %v (see %s --help)\n", err, command)
+		return wrongUsage
+	case errors.Is(err, context.Canceled) && c.ctx.Err() != nil:
+		c.logf("pir: interrupted\n")
+	default:
+		c.logf("pir: %v\n", err)
+	}
+	return failed
+}
+
+// parseAndRun also returns as much of the command's name as it has understood.
+func parseAndRun(c *console, args []string) (command string, err error) {
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
 	answered := false // by --help or --version
 	parser := kong.Must(&commands{}, kong.Name("pir"), kong.Description("Inspect, rewrite and run Paddle's models."),
 		kong.Vars{"version": version()}, kong.Writers(c.out, c.log),
 		kong.Exit(func(int) { answered = true }), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	parsed, err := parser.Parse(args)
+	if mistake, ok := errors.AsType[*kong.ParseError](err); ok {
+		parsed = mistake.Context
+	}
+	if command = "pir"; parsed != nil && parsed.Selected() != nil {
+		command += " " + parsed.Selected().Name
+	}
 	switch {
 	case answered:
-		return done
+		return command, nil
+	case len(args) == 0:
+		parser.Stdout = c.log
+		return command, cmp.Or(parsed.PrintUsage(false), usagef("a command is needed"))
 	case err != nil:
-		c.logf("pir: %v (see pir --help)\n", err)
-		return wrongUsage
+		return command, usageError{err}
 	}
-	if err := runSelected(c, parsed); err != nil {
-		c.logf("pir: %v\n", err)
-		if errors.Is(err, errUsage) {
-			return wrongUsage
-		}
-		return failed
-	}
-	return done
+	return command, runSelected(c, parsed)
 }
 
+// A command has those of these steps that the flags which it embeds bring along.
+type (
+	validator  interface{ validate() error }
+	downloader interface{ download(*console) error }
+	pluginUser interface{ openPlugins(context.Context) error }
+	deviceUser interface {
+		withDevice(c *console, run func() error) error
+	}
+)
+
 func runSelected(c *console, parsed *kong.Context) error {
-	if command, ok := parsed.Selected().Target.Addr().Interface().(downloader); ok {
+	selected := parsed.Selected().Target.Addr().Interface()
+	if command, ok := selected.(validator); ok {
+		if err := command.validate(); err != nil {
+			return usageError{err}
+		}
+	}
+	if command, ok := selected.(downloader); ok {
 		if err := command.download(c); err != nil {
 			return err
 		}
 	}
-	if command, ok := parsed.Selected().Target.Addr().Interface().(pluginUser); ok {
+	if command, ok := selected.(pluginUser); ok {
 		if err := command.openPlugins(c.ctx); err != nil {
 			return err
 		}
 	}
-	if command, ok := parsed.Selected().Target.Addr().Interface().(deviceUser); ok {
+	if command, ok := selected.(deviceUser); ok {
 		return command.withDevice(c, func() error { return parsed.Run(c) })
 	}
 	return parsed.Run(c)

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,6 +68,14 @@ func TestCheckFailsOnOtherValues(t *testing.T) {
 	status, out, _ := invoke(t, "check", dir)
 	require.Equal(t, failed, status)
 	require.Contains(t, out, "want float32[1]")
+}
+
+func TestCheckFollowsALinkToACase(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink(copySample(t), filepath.Join(dir, "linked")); err != nil {
+		t.Skip("this user cannot make links:", err)
+	}
+	require.Contains(t, succeed(t, "check", dir), "1 passed")
 }
 
 func TestCheckReadsAnArchive(t *testing.T) {
@@ -151,7 +161,15 @@ func TestFailuresGiveOneLine(t *testing.T) {
 		{wrongUsage, "unknown pass", []string{"print", sampleModel, "--passes", "nothing"}},
 		{wrongUsage, "--threads", []string{"run", sampleModel, "--threads=-1"}},
 		{wrongUsage, "must end in", []string{"convert", sampleModel, "model.onnx"}},
-		{wrongUsage, "expected", []string{"run"}},
+		{wrongUsage, "(see pir run --help)", []string{"run"}},
+		{wrongUsage, "give arrays with --inputs", []string{"run", sampleModel, sampleInputs}},
+		{wrongUsage, "--trace needs --passes", []string{"print", sampleModel, "--trace"}},
+		{wrongUsage, "--gpu needs --device vulkan", []string{"bench", sampleModel, "--gpu=0"}},
+		{wrongUsage, "do not go with --sandbox", []string{"run", sampleModel, "--sandbox", "--passes=decompose", "--decompose-strict"}},
+		{wrongUsage, "want a number, 0 or more", []string{"check", sampleModel, "--atol=nan"}},
+		{wrongUsage, "want a number, 0 or more", []string{"bench", sampleModel, "--seconds=inf"}},
+		{wrongUsage, "as in x=1,3,640,640", []string{"info", sampleModel, "--shape=1,3"}},
+		{wrongUsage, "--unclip-ratio is 0", []string{"ocr", "--det", inkFinder, "--rec", sampleModel, samplePicture, "--unclip-ratio=0"}},
 	} {
 		status, out, log := invoke(t, c.args...)
 		require.Equal(t, c.status, status, c.args)
@@ -162,8 +180,27 @@ func TestFailuresGiveOneLine(t *testing.T) {
 }
 
 func TestHelp(t *testing.T) {
-	require.Contains(t, succeed(t, "--help"), "convert")
-	require.Contains(t, succeed(t, "run", "--help"), "--inputs")
+	require.Equal(t, succeed(t, "run", "--help"), succeed(t, "help", "run"))
+	status, out, log := invoke(t)
+	require.Equal(t, wrongUsage, status)
+	require.Empty(t, out)
+	require.Contains(t, log, succeed(t, "help"))
+}
+
+func TestResultsThatCannotBeWrittenFailTheCommand(t *testing.T) {
+	reader, closed := io.Pipe()
+	require.NoError(t, reader.Close())
+	var log strings.Builder
+	require.Equal(t, failed, execute(&console{ctx: t.Context(), out: closed, log: &log}, []string{"info", sampleModel}))
+	require.Contains(t, log.String(), "closed pipe")
+}
+
+func TestAnInterruptIsNamed(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	var log strings.Builder
+	require.Equal(t, failed, execute(&console{ctx: ctx, out: io.Discard, log: &log}, []string{"run", sampleModel, "--inputs", sampleInputs}))
+	require.Equal(t, "pir: interrupted\n", log.String())
 }
 
 func TestVersionNamesTheBuild(t *testing.T) {

@@ -15,21 +15,28 @@ type ocrCommand struct {
 	Cls    string   `placeholder:"MODEL" help:"A model that tells which lines are upside down, so that they are turned."`
 	Dict   string   `placeholder:"FILE" help:"The dictionary, one entry on each line (default: the one in the .yml of --rec)."`
 
-	MinSide      uint16  `placeholder:"N" help:"Raise a picture's short side to this, to find text (default: 64)."`
-	MaxSide      uint16  `placeholder:"N" help:"Then hold its long side to this (default: 4000)."`
+	MinSide      count   `placeholder:"N" help:"Raise a picture's short side to this, to find text (default: 64)."`
+	MaxSide      count   `placeholder:"N" help:"Then hold its long side to this (default: 4000)."`
 	Threshold    share   `placeholder:"T" help:"The score above which a pixel is text (default: 0.3)."`
 	BoxThreshold share   `placeholder:"T" help:"The least mean score of a box (default: 0.6)."`
-	UnclipRatio  float64 `placeholder:"R" help:"The margin around text (default: 1.5)."`
+	UnclipRatio  *amount `placeholder:"R" help:"The margin around text (default: 1.5)."`
 	MinScore     share   `placeholder:"T" help:"The least score of a line (default: 0)."`
 	drawFlag
-	sessionFlags
 	jsonFlag
+	sessionFlags
 }
 
 // lineReport is a line of one file.
 type lineReport struct {
 	File string `json:"file"`
 	vision.Line
+}
+
+func (o *ocrCommand) validate() error {
+	if o.UnclipRatio != nil && *o.UnclipRatio == 0 { // which vision would take for the default
+		return errors.New("--unclip-ratio is 0, want more than that")
+	}
+	return o.sessionFlags.validate()
 }
 
 func (o *ocrCommand) Run(c *console) error {
@@ -43,7 +50,10 @@ func (o *ocrCommand) Run(c *console) error {
 	}
 	options := vision.OCROptions{
 		MinSide: int(o.MinSide), MaxSide: int(o.MaxSide), Threshold: float64(o.Threshold), BoxThreshold: float64(o.BoxThreshold),
-		UnclipRatio: o.UnclipRatio, Workers: o.Threads, MinScore: float64(o.MinScore),
+		Workers: o.Threads, MinScore: float64(o.MinScore),
+	}
+	if o.UnclipRatio != nil {
+		options.UnclipRatio = float64(*o.UnclipRatio)
 	}
 	if err := pipeline.Check(options); err != nil {
 		return err

@@ -28,7 +28,7 @@ type opReport struct {
 	Shard     bool     `json:"shard"`
 	Primitive bool     `json:"primitive"`
 	// DTypes are those that any kernel takes.
-	DTypes string `json:"dtypes"`
+	DTypes []string `json:"dtypes"`
 }
 
 func (o *opsCommand) Run(c *console) error {
@@ -84,14 +84,14 @@ func describeOp(schema *op.Schema) opReport {
 		Name: schema.Name, Signature: schema.String(), InPlace: len(schema.InPlace) > 0,
 		Legacy: append([]string{}, schema.LegacyTypes()...), Kernels: formatted(schema.Kernels), Decompose: schema.Decompose != nil,
 		Gradient: schema.Gradient != nil, Primitive: schema.Traits.Has(op.Primitive),
-		Shard: shard.HasRule(schema),
+		Shard: shard.HasRule(schema), DTypes: []string{},
 	}
 	var dtypes tensor.DTypes
 	for _, kernel := range schema.Kernels {
 		dtypes |= kernel.DTypes
 	}
 	if dtypes != 0 {
-		report.DTypes = dtypes.String()
+		report.DTypes = strings.Split(dtypes.String(), ", ")
 	}
 	return report
 }

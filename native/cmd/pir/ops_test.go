@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -12,8 +10,6 @@ import (
 
 	"github.com/pir/pir/core/tensor"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/ops.md")
 
 const opsPage = `# Ops
 
@@ -62,21 +58,14 @@ func opsMarkdown(reports []opReport) string {
 			count[fact]++
 		}
 		fmt.Fprintf(&rows, "| %s | ~%s~ | %s | %s | %s |\n", name, strings.TrimPrefix(r.Signature, r.Name),
-			strings.Join(r.Legacy, ", "), cmp.Or(dtypeFamilies.Replace(r.DTypes), "none"), strings.Join(facts, ", "))
+			strings.Join(r.Legacy, ", "), cmp.Or(dtypeFamilies.Replace(strings.Join(r.DTypes, ", ")), "none"), strings.Join(facts, ", "))
 	}
 	page := fmt.Sprintf(opsPage, len(reports), len(primitives), count["decompose"], count["gradient"], strings.Join(primitives, " "), &rows)
 	return strings.ReplaceAll(page, "~", "`")
 }
 
 func TestOpsPageIsCurrent(t *testing.T) {
-	const path = "../../../docs/ops.md"
-	page := opsMarkdown(decoded[[]opReport](t, "ops"))
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(page), 0o666))
-	}
-	saved, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, page, strings.ReplaceAll(string(saved), "\r\n", "\n"), "run go generate ./native/cmd/pir")
+	requireGolden(t, "../../../docs/ops.md", opsMarkdown(decoded[[]opReport](t, "ops")))
 }
 
 func TestOpsShowsRulesAndPrimitives(t *testing.T) {

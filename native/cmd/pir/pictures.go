@@ -45,11 +45,11 @@ func (f *drawFlag) album(args []string) (*album, error) {
 	switch {
 	case f.Draw == "":
 	case len(a.paths) != 1:
-		return nil, fmt.Errorf("%w: --draw takes one picture, not %d", errUsage, len(a.paths))
+		return nil, usagef("--draw takes one picture, not %d", len(a.paths))
 	case !strings.EqualFold(filepath.Ext(f.Draw), ".png"):
-		return nil, fmt.Errorf("%w: --draw is %s, want a .png file", errUsage, f.Draw)
+		return nil, usagef("--draw is %s, want a .png file", f.Draw)
 	case sameFile(f.Draw, a.paths[0]):
-		return nil, fmt.Errorf("%w: --draw would overwrite the picture itself", errUsage)
+		return nil, usagef("--draw would overwrite the picture itself")
 	}
 	return a, nil
 }

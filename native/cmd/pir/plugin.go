@@ -16,11 +16,6 @@ type pluginFlag struct {
 	customOps []op.Def
 }
 
-// pluginUser is a command with a pluginFlag.
-type pluginUser interface {
-	openPlugins(ctx context.Context) error
-}
-
 // openPlugins sets customOps. The plug-ins last as long as the process.
 func (f *pluginFlag) openPlugins(ctx context.Context) error {
 	for _, path := range f.Plugin {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
 	"path/filepath"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/pir/pir/core/vision"
@@ -18,43 +16,14 @@ import (
 // pictureFlags describe a model that has no .yml file, or override the file.
 type pictureFlags struct {
 	drawFlag
-	Task      *string   `enum:"classify,detect,segment,find-text,read-text" help:"The kind of answer: ${enum}."`
+	Task      *string   `enum:"classify,detect,segment,find-text,read-text" help:"The kind of answer: classify, detect, segment, find-text or read-text."`
 	Size      size      `placeholder:"WxH" help:"The size to which a picture is brought."`
-	Mean      []float64 `placeholder:"R,G,B" help:"What is taken from values of 0 to 1."`
-	Std       []float64 `placeholder:"R,G,B" help:"What they are then divided by."`
-	Channels  *string   `enum:"rgb,bgr" help:"The order of the model's channels, and so of --mean and --std: ${enum}."`
+	Mean      []float64 `placeholder:"M" help:"What is subtracted from values of 0 to 1: one number, or one for each channel."`
+	Std       []float64 `placeholder:"S" help:"What they are then divided by."`
+	Channels  *string   `enum:"rgb,bgr" placeholder:"rgb|bgr" help:"The order of the model's channels, and so of --mean and --std."`
 	Labels    string    `placeholder:"FILE" help:"The labels or the dictionary, one entry on each line."`
-	Top       uint16    `placeholder:"K" help:"How many classes to give."`
+	Top       count     `placeholder:"K" help:"How many classes to give."`
 	Threshold share     `placeholder:"T" help:"The least score of a box."`
-}
-
-// size is WIDTHxHEIGHT, or one number for both.
-type size struct{ width, height int }
-
-func (s *size) UnmarshalText(text []byte) error {
-	first, second, both := strings.Cut(strings.ToLower(string(text)), "x")
-	if !both {
-		second = first
-	}
-	width, errWidth := strconv.Atoi(first)
-	height, errHeight := strconv.Atoi(second)
-	if errWidth != nil || errHeight != nil || min(width, height) < 1 {
-		return fmt.Errorf("the size is %q, want WIDTHxHEIGHT, as in 224x224", text)
-	}
-	*s = size{width, height}
-	return nil
-}
-
-// share is a number from 0 to 1. A 0 that is given becomes the next number up, since to vision 0 means the default.
-type share float64
-
-func (s *share) UnmarshalText(text []byte) error {
-	value, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || !(value >= 0 && value <= 1) {
-		return fmt.Errorf("the value is %q, want a number from 0 to 1", text)
-	}
-	*s = share(max(value, math.SmallestNonzeroFloat64))
-	return nil
 }
 
 func (f *pictureFlags) visionOptions() (vision.Options, error) {
@@ -76,13 +45,15 @@ func newPredictor(runner vision.Runner, model string, options vision.Options) (*
 	return vision.New(runner, osfs.FS{}, filepath.ToSlash(filepath.Clean(model)), options)
 }
 
-// checkPictureUsage keeps the flags for pictures apart from those for arrays.
-func (r *runCommand) checkPictureUsage() error {
+// validatePictures keeps the flags for pictures apart from those for arrays.
+func (r *runCommand) validatePictures() error {
 	switch {
 	case len(r.Images) == 0 && !reflect.ValueOf(r.pictureFlags).IsZero():
-		return fmt.Errorf("%w: the flags for pictures need an IMAGE", errUsage)
+		return errors.New("the flags for pictures need an IMAGE")
 	case len(r.Images) > 0 && (r.Inputs != "" || r.Output != "" || len(r.Fetch) > 0):
-		return fmt.Errorf("%w: --inputs, --output and --fetch do not go with pictures", errUsage)
+		return errors.New("--inputs, --output and --fetch do not go with pictures")
+	case len(r.Images) == 1 && strings.EqualFold(filepath.Ext(r.Images[0]), ".npz"):
+		return fmt.Errorf("%s is taken for a picture: give arrays with --inputs", r.Images[0])
 	}
 	return nil
 }

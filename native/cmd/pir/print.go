@@ -1,6 +1,10 @@
 package main
 
-import "io"
+import (
+	"io"
+
+	"github.com/pir/pir/core"
+)
 
 type printCommand struct {
 	modelArg
@@ -8,8 +12,11 @@ type printCommand struct {
 }
 
 func (p *printCommand) Run(c *console) error {
-	model, err := p.load(c, p.Model)
+	model, err := core.Load(p.Model, p.customOps...)
 	if err != nil {
+		return err
+	}
+	if err := p.rewrite(c, model); err != nil {
 		return err
 	}
 	_, err = io.WriteString(c.out, model.String())

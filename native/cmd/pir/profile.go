@@ -31,7 +31,7 @@ type stepReport struct {
 // profile takes each step's least time over several runs, since noise only adds.
 func (b *benchCommand) profile(c *console, session *core.Session, inputs map[string]*tensor.Tensor) (*profileReport, error) {
 	var best []core.Timing
-	for run, started := 0, time.Now(); run < minRuns || time.Since(started) < b.duration(); run++ {
+	for run, started := 0, time.Now(); b.goesOn(run, started); run++ {
 		timings, err := session.Profile(c.ctx, inputs)
 		if err != nil {
 			return nil, err

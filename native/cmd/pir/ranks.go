@@ -16,9 +16,9 @@ import (
 
 // rankFlags belongs to the commands that can run on several ranks.
 type rankFlags struct {
-	Ranks *int     `placeholder:"N" xor:"ranks" help:"Run on N ranks in this process. {rank} in a file name stands for each one's number."`
-	MPI   bool     `name:"mpi" xor:"ranks" help:"Run as one of the ranks that mpirun or srun has started."`
-	Ring  []string `placeholder:"ID=a,b" sep:"none" help:"The ranks that a ring_id stands for (default: all). Repeatable."`
+	Ranks count  `placeholder:"N" xor:"ranks" help:"Run on N ranks in this process. {rank} in a file name stands for each one's number."`
+	MPI   bool   `name:"mpi" xor:"ranks" help:"Run as one of the ranks that mpirun or srun has started."`
+	Ring  []ring `placeholder:"ID=a,b" sep:"none" help:"The ranks that a ring_id stands for (default: all). Repeatable."`
 }
 
 // placeholder stands for a rank's number in a file name.
@@ -28,7 +28,7 @@ func forRank(name string, id int) string {
 	return strings.ReplaceAll(name, placeholder, strconv.Itoa(id))
 }
 
-func (f *rankFlags) distributed() bool { return f.Ranks != nil || f.MPI }
+func (f *rankFlags) distributed() bool { return f.Ranks > 0 || f.MPI }
 
 // team is the ranks of a command.
 type team struct {
@@ -39,28 +39,35 @@ type team struct {
 	run   func(ctx context.Context, main func(context.Context, core.Rank) error) error
 }
 
-// withTeam keeps the ranks that the flags ask for ready during use. Without such flags the team is nil.
-func (f *rankFlags) withTeam(sandboxed bool, use func(*team) error) error {
-	rings, err := f.rings()
+func (f *rankFlags) validate(sandboxed bool) error {
 	switch {
-	case err != nil:
-		return err
-	case !f.distributed() && len(rings) > 0:
-		return fmt.Errorf("%w: --ring needs --ranks or --mpi", errUsage)
-	case !f.distributed():
-		return use(nil)
-	case sandboxed:
-		return fmt.Errorf("%w: --ranks and --mpi do not go with --sandbox", errUsage)
+	case !f.distributed() && len(f.Ring) > 0:
+		return errors.New("--ring needs --ranks or --mpi")
+	case f.distributed() && sandboxed:
+		return errors.New("--ranks and --mpi do not go with --sandbox")
+	case f.Ranks > ranks.MaxLocal:
+		return fmt.Errorf("--ranks is %d, want 1 to %d", f.Ranks, ranks.MaxLocal)
+	}
+	return nil
+}
+
+// withTeam keeps the ranks that the flags ask for ready during use. Without such flags the team is nil.
+func (f *rankFlags) withTeam(use func(*team) error) error {
+	rings := map[int][]int{}
+	for _, r := range f.Ring {
+		rings[r.id] = r.ranks
+	}
+	switch {
 	case f.MPI:
 		world, err := mpi.Open()
 		if err != nil {
 			return fmt.Errorf("--mpi: %w", err)
 		}
 		return errors.Join(use(&team{world.Size(), []int{world.ID()}, rings, world.Run}), world.Close())
-	case *f.Ranks < 1 || *f.Ranks > ranks.MaxLocal:
-		return fmt.Errorf("%w: --ranks is %d, want 1 to %d", errUsage, *f.Ranks, ranks.MaxLocal)
+	case f.Ranks > 0:
+		return use(localTeam(int(f.Ranks), rings))
 	}
-	return use(localTeam(*f.Ranks, rings))
+	return use(nil)
 }
 
 func localTeam(size int, rings map[int][]int) *team {
@@ -71,23 +78,6 @@ func localTeam(size int, rings map[int][]int) *team {
 		t.here = append(t.here, id)
 	}
 	return t
-}
-
-func (f *rankFlags) rings() (map[int][]int, error) {
-	rings := map[int][]int{}
-	for _, text := range f.Ring {
-		id, members, _ := strings.Cut(text, "=")
-		var numbers []int
-		for _, field := range append([]string{id}, strings.Split(members, ",")...) {
-			number, err := strconv.Atoi(field)
-			if err != nil {
-				return nil, fmt.Errorf("%w: --ring is %q, want an id and its ranks, as in 1=0,2", errUsage, text)
-			}
-			numbers = append(numbers, number)
-		}
-		rings[numbers[0]] = numbers[1:]
-	}
-	return rings, nil
 }
 
 // runRanks is pir run on each rank. Their results are printed at the end, each line marked with its rank.
@@ -113,17 +103,23 @@ func (r *runCommand) runRanks(c *console, t *team) error {
 	return nil
 }
 
-// onRank returns the command with a rank's own file names. An output that all would share is left to rank 0.
+// onRank returns the command with a rank's own file names.
 func (r *runCommand) onRank(id int) *runCommand {
 	own := *r
-	own.Model, own.Inputs, own.Output, own.Images = forRank(r.Model, id), forRank(r.Inputs, id), forRank(r.Output, id), nil
+	own.Model, own.Inputs, own.Labels = forRank(r.Model, id), forRank(r.Inputs, id), forRank(r.Labels, id)
+	own.Output, own.Draw, own.Images = outputForRank(r.Output, id), outputForRank(r.Draw, id), nil
 	for _, image := range r.Images {
 		own.Images = append(own.Images, forRank(image, id))
 	}
-	if id > 0 && own.Output == r.Output {
-		own.Output = ""
-	}
 	return &own
+}
+
+// outputForRank leaves a file that all ranks would share to rank 0.
+func outputForRank(name string, id int) string {
+	if id > 0 && !strings.Contains(name, placeholder) {
+		return ""
+	}
+	return forRank(name, id)
 }
 
 // onRank returns a rank's console. Progress and notes are much the same on all, so only those of rank 0 are shown.

@@ -54,6 +54,13 @@ func TestRunOnRanksWritesWhatCheckAccepts(t *testing.T) {
 	require.Contains(t, succeed(t, "check", dir, "--rtol=0", "--atol=0"), "1 passed")
 }
 
+func TestEachRankDrawsItsOwnPicture(t *testing.T) {
+	dir := t.TempDir()
+	succeed(t, "run", sampleModel, samplePicture, "--ranks=2", "--draw", filepath.Join(dir, "{rank}.png"))
+	require.FileExists(t, filepath.Join(dir, "0.png"))
+	require.FileExists(t, filepath.Join(dir, "1.png"))
+}
+
 func TestRingsReachTheOps(t *testing.T) {
 	dir := unpackCase(t, "pir_r2_broadcast_root0_f32")
 	broadcast := func(flags ...string) string {
@@ -73,7 +80,8 @@ func TestRanksRefuse(t *testing.T) {
 	}{
 		{"run", failed, "it needs other ranks"},
 		{"run --ranks=3", failed, "nranks is 2, and ring 0 has 3 ranks"},
-		{"run --ranks=0", wrongUsage, "--ranks is 0, want 1 to 1024"},
+		{"run --ranks=0", wrongUsage, "want a whole number from 1"},
+		{"run --ranks=1025", wrongUsage, "--ranks is 1025, want 1 to 1024"},
 		{"run --ranks=2 --mpi", wrongUsage, "can't be used together"},
 		{"run --ranks=2 --ring=1", wrongUsage, "as in 1=0,2"},
 		{"run --ring=0=1", wrongUsage, "--ring needs --ranks or --mpi"},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,15 +12,15 @@ import (
 
 type runCommand struct {
 	modelArg
-	Images []string `arg:"" optional:"" name:"image" help:"Pictures, or folders of them."`
-	sessionFlags
-	rankFlags `group:"Ranks"`
-	jsonFlag
-	pictureFlags  `group:"Pictures"`
+	Images        []string `arg:"" optional:"" name:"image" help:"Pictures, or folders of them."`
 	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
 	Output        string   `placeholder:"OUT.npz" help:"Save the results, under the keys 0, 1, ... in fetch order."`
 	Fetch         []string `placeholder:"NAME" sep:"none" help:"Give this value in place of the outputs: a variable's name, or %N as pir print shows it. Repeatable."`
 	CheckNumerics bool     `help:"Stop at the first op that gives a NaN or an infinity."`
+	jsonFlag
+	pictureFlags `group:"Pictures:"`
+	sessionFlags
+	rankFlags `group:"Ranks:"`
 }
 
 // outputReport describes a result. Values are text, since JSON has no NaN or complex numbers.
@@ -30,11 +31,12 @@ type outputReport struct {
 	First []string `json:"first"`
 }
 
+func (r *runCommand) validate() error {
+	return cmp.Or(r.validatePictures(), r.sessionFlags.validate(), r.rankFlags.validate(r.Sandbox))
+}
+
 func (r *runCommand) Run(c *console) error {
-	if err := r.checkPictureUsage(); err != nil {
-		return err
-	}
-	return r.withTeam(r.Sandbox, func(t *team) error {
+	return r.withTeam(func(t *team) error {
 		if t == nil {
 			return r.runWith(c, r.options())
 		}
@@ -64,8 +66,12 @@ func (r *runCommand) runWith(c *console, options core.Options) error {
 			return err
 		}
 	}
+	return r.report(c, session.Outputs(), outputs)
+}
+
+func (r *runCommand) report(c *console, ports []core.Port, outputs []*tensor.Tensor) error {
 	reports := make([]outputReport, len(outputs))
-	for i, port := range session.Outputs() {
+	for i, port := range ports {
 		t := outputs[i]
 		reports[i] = outputReport{port.Name, t.DType().String(), append([]int{}, t.Shape()...), firstValues(t)}
 		if !r.JSON {

@@ -19,18 +19,26 @@ var embeddedGuest []byte
 // sandboxFlags belongs to the commands that run a model.
 type sandboxFlags struct {
 	Sandbox        bool          `help:"Parse and run the model inside WebAssembly, with no files, environment or network."`
-	SandboxMemory  uint16        `placeholder:"MB" help:"The most memory for a sandboxed model (default: 2147)."`
-	SandboxTimeout time.Duration `placeholder:"30s" help:"The most time for a sandboxed load or run (default: no limit)."`
+	SandboxMemory  count         `placeholder:"MB" help:"The most memory for a sandboxed model (default: 2147)."`
+	SandboxTimeout time.Duration `placeholder:"TIME" help:"The most time for a sandboxed load or run, as in 30s (default: no limit)."`
 
 	box *sandbox.Sandbox
 }
 
-func (f *sandboxFlags) validate() error {
+func (f *sessionFlags) validateSandbox() error {
 	switch {
 	case !f.Sandbox && (f.SandboxMemory != 0 || f.SandboxTimeout != 0):
 		return errors.New("--sandbox-memory and --sandbox-timeout need --sandbox")
+	case !f.Sandbox:
+		return nil
 	case f.SandboxTimeout < 0:
 		return fmt.Errorf("--sandbox-timeout is %v, want more than 0", f.SandboxTimeout)
+	case f.Device != "cpu":
+		return fmt.Errorf("--device %s does not go with --sandbox", f.Device)
+	case f.Trace || f.tunesDecompose():
+		return errors.New("--trace and the --decompose flags do not go with --sandbox")
+	case len(f.Plugin) > 0:
+		return errors.New("--plugin does not go with --sandbox, which cannot call out to another module; without it, the plug-in alone is sandboxed")
 	}
 	return nil
 }
@@ -44,7 +52,7 @@ func (f *sandboxFlags) startSandbox(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config := sandbox.Config{MemoryLimit: int64(f.SandboxMemory) * 1e6, Timeout: f.SandboxTimeout}
+	config := sandbox.Config{MemoryLimit: f.SandboxMemory.megabytes(), Timeout: f.SandboxTimeout}
 	// Without a cache it only starts more slowly.
 	if dir, err := cachedir.Of("sandbox"); err == nil && os.MkdirAll(dir, 0o700) == nil {
 		config.CacheDir = dir

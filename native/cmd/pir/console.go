@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+// console is what a command runs in. Results go to out; progress and notes to log.
+type console struct {
+	ctx      context.Context
+	out, log io.Writer
+}
+
+// printf leaves a failure to [strictWriter].
+func (c *console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.out, format, args...) }
+
+func (c *console) logf(format string, args ...any) { _, _ = fmt.Fprintf(c.log, format, args...) }
+
+func (c *console) printJSON(report any) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}
+
+// progressBar returns a bar that shows only on a terminal, and only if there is more than one thing to count.
+func (c *console) progressBar(total int64, options ...progressbar.Option) *progressbar.ProgressBar {
+	terminal := false
+	if file, ok := c.log.(*os.File); ok {
+		info, err := file.Stat()
+		terminal = err == nil && info.Mode()&fs.ModeCharDevice != 0
+	}
+	if !terminal || total < 2 {
+		return progressbar.DefaultSilent(total)
+	}
+	return progressbar.NewOptions64(total, append(options, progressbar.OptionSetWriter(c.log), progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(20*time.Millisecond), progressbar.OptionSetRenderBlankState(true))...)
+}
+
+// strictWriter keeps its first failure, so that results lost to a full disk fail the command.
+type strictWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (s *strictWriter) Write(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.w.Write(p)
+	}
+	return n, s.err
+}
