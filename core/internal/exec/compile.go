@@ -5,6 +5,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/pir/pir/core/ir"
@@ -54,11 +55,15 @@ type block struct {
 	yielded []register
 	// lastUse holds, for each register that the block or its regions read, the last node that does.
 	lastUse map[register]int
-	local   map[register]bool
+	// definedBy holds, for each of the block's own registers, the node that gives it a value.
+	definedBy map[register]int
 }
 
-// forever is the last use of a value that outlives its block.
-const forever = math.MaxInt
+// The positions outside a block's nodes: that at which its arguments are defined, and the last use of what outlives it.
+const (
+	entry   = -1
+	forever = math.MaxInt
+)
 
 type node struct {
 	op       *ir.Op
@@ -66,6 +71,8 @@ type node struct {
 	operands []register
 	results  []register
 	regions  []*block
+	// reads holds the operands, and what the regions read from outside.
+	reads []register
 }
 
 // Compile prepares a program whose ops are all declared, and none in place. Runs take a tensor for each of feeds,
@@ -103,24 +110,25 @@ type compiler struct {
 }
 
 func (c *compiler) compileBlock(source *ir.Block, args []*ir.Value) *block {
-	b := &block{args: c.number(args), yielded: c.number(source.Yielded()), lastUse: map[register]int{}, local: map[register]bool{}}
-	b.define(b.args)
+	b := &block{args: c.number(args), yielded: c.number(source.Yielded()), lastUse: map[register]int{}, definedBy: map[register]int{}}
+	mark(b.definedBy, b.args, entry)
 	for o := range source.Ops() {
 		schema := c.Registry.Lookup(o.Name)
 		if o.Name == ir.YieldOp || schema.Traits.Has(op.Feed) || c.takeConstant(o) {
 			continue
 		}
 		n := &node{op: o, schema: schema, operands: c.number(o.Operands()), results: c.number(o.Results())}
-		b.use(n.operands, len(b.nodes))
+		n.reads = slices.Clip(n.operands)
 		for _, region := range o.Regions() {
 			inner := c.compileBlock(region.Block(), region.Block().Args())
 			n.regions = append(n.regions, inner)
-			b.use(inner.captured(), len(b.nodes))
+			n.reads = append(n.reads, inner.captured()...)
 		}
-		b.define(n.results)
+		mark(b.lastUse, n.reads, len(b.nodes))
+		mark(b.definedBy, n.results, len(b.nodes))
 		b.nodes = append(b.nodes, n)
 	}
-	b.use(b.yielded, forever)
+	mark(b.lastUse, b.yielded, forever)
 	c.nodes += len(b.nodes)
 	return b
 }
@@ -148,15 +156,9 @@ func (c *compiler) number(values []*ir.Value) []register {
 	return registers
 }
 
-func (b *block) define(registers []register) {
+func mark(positions map[register]int, registers []register, position int) {
 	for _, r := range registers {
-		b.local[r] = true
-	}
-}
-
-func (b *block) use(registers []register, position int) {
-	for _, r := range registers {
-		b.lastUse[r] = position
+		positions[r] = position
 	}
 }
 
@@ -164,7 +166,7 @@ func (b *block) use(registers []register, position int) {
 func (b *block) captured() []register {
 	var outer []register
 	for r := range b.lastUse {
-		if !b.local[r] {
+		if _, own := b.definedBy[r]; !own {
 			outer = append(outer, r)
 		}
 	}
@@ -175,4 +177,26 @@ func (b *block) captured() []register {
 func (b *block) liveAt(r register, position int) bool {
 	last, used := b.lastUse[r]
 	return used && last >= position
+}
+
+// received returns the registers that get their values just before the node at start.
+func (b *block) received(start int) []register {
+	if start == 0 {
+		return b.args
+	}
+	return b.nodes[start-1].results
+}
+
+// dying returns the block's registers that a plan for the nodes from start to end finds with a value, and that no
+// later node reads. It looks only at those nodes and at the one before, so a chain of plans takes linear time.
+func (b *block) dying(start, end int) []register {
+	touched := slices.Clone(b.received(start))
+	for _, n := range b.nodes[max(start-1, 0):end] {
+		touched = append(touched, n.reads...)
+	}
+	dead := slices.DeleteFunc(touched, func(r register) bool {
+		position, own := b.definedBy[r]
+		return !own || position >= start || b.liveAt(r, end)
+	})
+	return slices.Compact(slices.Sorted(slices.Values(dead)))
 }

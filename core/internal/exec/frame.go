@@ -21,6 +21,7 @@ func (r *run) bind(p *plan) error {
 	}
 	arena := r.lease.arena
 	r.frame.Scratch = arena[p.arena:]
+	clear(r.frame.Memory)
 	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
 	for id, b := range p.buffers {
 		var bytes []byte

@@ -21,8 +21,6 @@ type plan struct {
 	first, last bool
 	imports     []port
 	exports     []port
-	// live holds the types of the values that are read after end.
-	live map[register]ir.Type
 	// dead lists the block's registers that held a value before the plan and are not read after it.
 	dead []register
 }

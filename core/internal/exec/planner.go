@@ -17,10 +17,9 @@ type planner struct {
 	*builder
 	ctx   context.Context
 	block *block
-	// entering holds the types of the values that exist when the plan starts.
-	entering map[register]ir.Type
+	// typeOf gives the type of a value that exists when the plan starts.
+	typeOf   func(register) ir.Type
 	bindings map[register]binding
-	defined  []register
 }
 
 // errDynamic marks a node that can be planned only when its operands have been computed.
@@ -29,8 +28,8 @@ var errDynamic = errors.New("depends on data")
 // foldLimit is the most elements that a result may have to be computed while planning.
 const foldLimit = 1024
 
-func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering map[register]ir.Type) (*plan, error) {
-	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, entering: entering, bindings: map[register]binding{}}
+func (e *Executable) makePlan(ctx context.Context, b *block, start int, typeOf func(register) ir.Type) (*plan, error) {
+	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, typeOf: typeOf, bindings: map[register]binding{}}
 	p.accelerator = e.Accelerator
 	for p.end = start; p.end < len(b.nodes); p.end++ {
 		n := b.nodes[p.end]
@@ -43,7 +42,8 @@ func (e *Executable) makePlan(ctx context.Context, b *block, start int, entering
 		}
 	}
 	p.first, p.last = b == e.body && start == 0, b == e.body && p.end == len(b.nodes)
-	if err := p.close(); err != nil {
+	p.dead = b.dying(start, p.end)
+	if err := p.exportLive(b.nodes[start:p.end]); err != nil {
 		return nil, err
 	}
 	if err := p.chain(); err != nil {
@@ -77,9 +77,8 @@ func (p *planner) planNode(n *node) error {
 	if len(results) < len(n.results) && n.op.Name == ir.SplitOp {
 		return fmt.Errorf("the vector has %d items, want %d", len(results), len(n.results))
 	}
-	for i, r := range n.results[:min(len(results), len(n.results))] {
-		p.bindings[r] = results[i]
-		p.defined = append(p.defined, r)
+	for i, r := range n.results {
+		p.bindings[r] = itemOrZero(results, i)
 	}
 	p.checkNumerics(n, results)
 	return nil
@@ -90,10 +89,7 @@ func (p *planner) lookUp(r register) binding {
 	if value, bound := p.bindings[r]; bound {
 		return value
 	}
-	t, isConstant := p.executable.constants[r]
-	if !isConstant {
-		t = p.entering[r]
-	}
+	t := p.typeOf(r)
 	value := unbound(t)
 	for i, leaf := range t.Tensors() {
 		if leaf.Const == nil {
@@ -199,28 +195,21 @@ func (p *planner) dispatch(args *op.Args, operands []binding, types []ir.Type) (
 	return nil, errDynamic
 }
 
-// close records which values leave the plan and which die in it.
-func (p *planner) close() error {
-	p.live = map[register]ir.Type{}
-	for r, t := range p.entering {
-		switch {
-		case p.block.liveAt(r, p.end):
-			p.live[r] = t
-		case p.block.local[r]:
-			p.dead = append(p.dead, r)
+// exportLive makes those results of the plan's nodes that later ones read leave the plan.
+func (p *planner) exportLive(nodes []*node) error {
+	for _, n := range nodes {
+		for _, r := range n.results {
+			if !p.block.liveAt(r, p.end) {
+				continue
+			}
+			value := p.bindings[r]
+			if err := p.materialize(value); err != nil {
+				lastReader := p.block.nodes[min(p.block.lastUse[r], len(p.block.nodes)-1)]
+				return &ir.OpError{Op: lastReader.op, Err: err}
+			}
+			p.export(value)
+			p.exports = append(p.exports, port{r, value})
 		}
-	}
-	for _, r := range p.defined {
-		if !p.block.liveAt(r, p.end) {
-			continue
-		}
-		value := p.bindings[r]
-		if err := p.materialize(value); err != nil {
-			return &ir.OpError{Op: p.block.nodes[min(p.block.lastUse[r], len(p.block.nodes)-1)].op, Err: err}
-		}
-		p.export(value)
-		p.exports = append(p.exports, port{r, value})
-		p.live[r] = value.typ
 	}
 	return nil
 }
@@ -250,4 +239,12 @@ func mapped[S, D any](items []S, convert func(S) D) []D {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+// itemOrZero serves an op that gives fewer results than it has: the others are absent.
+func itemOrZero[T any](items []T, i int) (item T) {
+	if i < len(items) {
+		return items[i]
+	}
+	return item
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/internal/memory"
@@ -17,7 +16,7 @@ import (
 // run is the state of one call. It is kept for later calls, so that a warm one allocates only its results.
 type run struct {
 	*Executable
-	values  []op.Datum // by register
+	values  []value // by register
 	pool    *arenaPool
 	lease   lease
 	frame   driver.Frame
@@ -26,6 +25,13 @@ type run struct {
 
 	background background
 	residence
+}
+
+// value is what a register holds.
+type value struct {
+	op.Datum
+	// planned is the type that the plan which made the value gave it, if a plan did. It may know some of the contents.
+	planned *ir.Type
 }
 
 // Run computes the fetches from a tensor for each feed. The results share no memory with anything else.
@@ -65,8 +71,8 @@ func (r *run) stop(err *error) {
 	}
 	r.background.abandon()
 	clear(r.values)
-	clear(r.frame.Memory[:cap(r.frame.Memory)])
-	r.values, r.frame.Context, r.frame.Scratch, r.observe = r.values[:0], nil, nil, nil
+	clear(r.frame.Memory)
+	r.values, r.frame, r.observe = r.values[:0], driver.Frame{Memory: r.frame.Memory[:0]}, nil
 	r.vacate()
 	r.pool.release(&r.lease)
 	r.runs.Put(r)
@@ -80,15 +86,14 @@ func (r *run) runBlock(b *block, outer *plan, region int, args []op.Datum) ([]op
 	if len(args) != len(b.args) {
 		return nil, fmt.Errorf("the block got %d arguments, want %d", len(args), len(b.args))
 	}
-	p, err := r.advance(b, 0, outer, region, b.args, args)
+	p, err := r.advance(b, 0, outer, region, args)
 	for err == nil && p.end < len(b.nodes) {
 		n := b.nodes[p.end]
 		var results []op.Datum
 		if results, err = r.runAlone(n, p); err != nil {
 			return nil, &ir.OpError{Op: n.op, Err: err}
 		}
-		count := min(len(results), len(n.results))
-		p, err = r.advance(b, p.end+1, p, afterNode, n.results[:count], results[:count])
+		p, err = r.advance(b, p.end+1, p, afterNode, results)
 	}
 	if err != nil {
 		return nil, err
@@ -96,27 +101,19 @@ func (r *run) runBlock(b *block, outer *plan, region int, args []op.Datum) ([]op
 	return mapped(b.yielded, r.read), nil
 }
 
-// bytesPerLiveValue is what a plan keeps for each value that is read after it.
-const bytesPerLiveValue = 256
-
-// advance stores new values, then finds or makes the plan that starts with them, and runs it.
-func (r *run) advance(b *block, start int, previous *plan, way int, registers []register, values []op.Datum) (*plan, error) {
+// advance stores the values that a block receives before the node at start, then finds or makes the plan that starts
+// there, and runs it.
+func (r *run) advance(b *block, start int, previous *plan, way int, received []op.Datum) (*plan, error) {
 	r.key = appendOrigin(r.key[:0], previous.id, way)
-	for i, reg := range registers {
-		r.values[reg] = values[i]
+	for i, reg := range b.received(start) {
+		r.values[reg] = value{Datum: itemOrZero(received, i)}
 		if r.kinds[reg] != ir.TensorArray { // whose length changes all the time, and which no plan looks into
-			r.key = appendShapes(r.key, values[i])
+			r.key = appendShapes(r.key, r.values[reg].Datum)
 		}
 	}
 	p := r.plans.get(r.key)
 	if p == nil {
-		memory.Need(len(previous.live), bytesPerLiveValue)
-		entering := map[register]ir.Type{}
-		maps.Copy(entering, previous.live)
-		for i, reg := range registers {
-			entering[reg] = withoutContents(values[i].Type(r.kinds[reg]))
-		}
-		made, err := r.makePlan(r.frame.Context, b, start, entering)
+		made, err := r.makePlan(r.frame.Context, b, start, r.typeOf)
 		if err != nil {
 			return nil, err
 		}
@@ -135,11 +132,12 @@ func (r *run) runPlan(p *plan) error {
 	if err := r.runTasks(p); err != nil {
 		return err
 	}
-	for _, out := range p.exports {
-		r.values[out.register] = r.view(out.binding)
+	for i := range p.exports {
+		out := &p.exports[i]
+		r.values[out.register] = value{r.view(out.binding), &out.typ}
 	}
 	for _, reg := range p.dead {
-		r.values[reg] = op.Datum{}
+		r.values[reg] = value{}
 	}
 	return nil
 }
@@ -161,7 +159,19 @@ func (r *run) read(reg register) op.Datum {
 	if t, isConstant := r.constants[reg]; isConstant {
 		return op.DatumOf(t)
 	}
-	return r.values[reg]
+	return r.values[reg].Datum
+}
+
+// typeOf returns what the next plan may rely on of a value. It is the same in each run that comes to that plan:
+// the key names the plans before it, and so what they made and the shapes that they were chosen by.
+func (r *run) typeOf(reg register) ir.Type {
+	if t, isConstant := r.constants[reg]; isConstant {
+		return t
+	}
+	if t := r.values[reg].planned; t != nil {
+		return *t
+	}
+	return withoutContents(r.values[reg].Type(r.kinds[reg]))
 }
 
 // withoutContents keeps only what a plan's key holds.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -27,6 +28,23 @@ func longModel(b *testing.B, ops int) (*core.Model, map[string]*tensor.Tensor) {
 		y = g.Value("add", g.Value("tanh", y), x)
 	}
 	g.Fetch(y)
+	require.NoError(b, g.Err())
+	return g.Model, g.Inputs
+}
+
+// dynamicModel has about that many ops. The sizes of a third of their results depend on data, and all of those are
+// read at the end.
+func dynamicModel(b *testing.B, ops int) (*core.Model, map[string]*tensor.Tensor) {
+	const opsPerLayer = 3
+	g := newGraph(b)
+	x := g.Feed(4)
+	y := x
+	var selected []*ir.Value
+	for range ops / opsPerLayer {
+		y = g.Value("cos", y)
+		selected = append(selected, g.Value("masked_select", y, g.Value("greater_than", y, x)))
+	}
+	g.Fetch(g.Value("concat", selected, 0))
 	require.NoError(b, g.Err())
 	return g.Model, g.Inputs
 }
@@ -72,15 +90,21 @@ func processorTime(b *testing.B) time.Duration {
 func BenchmarkScaling(b *testing.B) {
 	stages := []struct {
 		name    string
+		model   func(b *testing.B, ops int) (*core.Model, map[string]*tensor.Tensor)
 		prepare stage
 	}{
-		{"load-json", loading("m.json")}, {"load-legacy", loading("m.pdmodel")}, {"verify", verifying},
-		{"decompose", applying("decompose")}, {"optimize", applying("optimize")}, {"plan", planning},
+		{"load-json", longModel, loading("m.json")},
+		{"load-legacy", longModel, loading("m.pdmodel")},
+		{"verify", longModel, verifying},
+		{"decompose", longModel, applying("decompose")},
+		{"optimize", longModel, applying("optimize")},
+		{"plan", longModel, planning},
+		{"plan-dynamic", dynamicModel, planning},
 	}
 	for _, s := range stages {
 		b.Run(s.name, func(b *testing.B) {
 			milliseconds := func(ops int) float64 {
-				model, inputs := longModel(b, ops)
+				model, inputs := s.model(b, ops)
 				work := s.prepare(b, model, inputs)
 				runtime.GC()
 				start := processorTime(b)
