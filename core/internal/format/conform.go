@@ -84,11 +84,11 @@ func lacks(registry *op.Registry, o *ir.Op) string {
 // arrangeEnds puts the parameters and feeds first and the fetches last, each in the order of its columns, since
 // Paddle 3 goes by their positions. It has only one op for feeds, data.
 func arrangeEnds(program *ir.Program, registry *op.Registry) error {
-	var parameters, feeds, fetches []*ir.Op
+	var weights, feeds, fetches []*ir.Op
 	for o := range program.Body.Walk() {
 		switch {
 		case o.Name == ir.ParameterOp:
-			parameters = append(parameters, o)
+			weights = append(weights, o)
 		case hasTrait(registry, o, op.Feed):
 			feeds = append(feeds, o)
 		case hasTrait(registry, o, op.Fetch) && o.Block() == program.Body:
@@ -96,7 +96,7 @@ func arrangeEnds(program *ir.Program, registry *op.Registry) error {
 		}
 	}
 	slices.SortStableFunc(feeds, byColumn)
-	for _, o := range slices.Backward(append(parameters, feeds...)) {
+	for _, o := range slices.Backward(append(weights, feeds...)) {
 		program.Body.Insert(o, program.Body.First())
 	}
 	if !slices.IsSortedFunc(fetches, byColumn) {

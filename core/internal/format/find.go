@@ -90,7 +90,7 @@ func startsLikeProgram(fsys fs.FS, name string) bool {
 // noModel says why the files that might be taken for a model are none.
 func noModel(fsys fs.FS, folder string, suspects []string) error {
 	const maxNamed = 3
-	message := "the folder holds no model (a Paddle .json, .pdmodel, __model__ or .pir file)"
+	message := "the folder holds no model (a Paddle " + graphKinds + " file)"
 	for _, name := range suspects[:min(len(suspects), maxNamed)] {
 		cause := withFile(fsys, path.Join(folder, name), func(*openFile) error {
 			return errors.New("this is not a Paddle program, or it is cut off")

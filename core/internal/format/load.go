@@ -35,6 +35,9 @@ const (
 	weightsExt = ".pdiparams"
 )
 
+// graphKinds is how messages list the files that can hold a program.
+const graphKinds = ".json, .pdmodel, __model__ or .pir"
+
 // Model is a program, and where it came from.
 type Model struct {
 	Program *ir.Program
@@ -72,7 +75,7 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 
 func (m *Model) readGraph(file *openFile, registry *op.Registry) error {
 	if extension(m.Graph) == weightsExt || path.Base(m.Graph) == legacyWeights {
-		return errors.New("this is a model's weights: give its graph file (.json, .pdmodel or __model__) or its folder")
+		return fmt.Errorf("this is a model's weights: give its graph file (%s) or its folder", graphKinds)
 	}
 	if file.size > MaxGraphBytes {
 		return fmt.Errorf("a graph file of %d bytes is past the limit of %d MiB", file.size, MaxGraphBytes>>20)
@@ -105,6 +108,9 @@ func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
 
 func (m *Model) decodeLegacy(data []byte, registry *op.Registry) error {
 	desc, err := programdesc.Read(data)
+	if err != nil && data[0] != programdesc.FirstByte {
+		return fmt.Errorf("this is not a Paddle graph file (%s): it starts with %.40q", graphKinds, data)
+	}
 	if err != nil {
 		return err
 	}

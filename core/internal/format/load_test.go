@@ -128,6 +128,8 @@ func TestWrongFiles(t *testing.T) {
 		{"m/config.json": `{"layers": 2}`},
 		{"m/a.pdmodel": pointer},
 		{"m/a.pdmodel": legacy[:10]},
+		{"m/a.pdmodel": "Entry not found"},
+		{"m/inference.yml": "Global:\n"},
 		{"m/a.pdmodel": legacy, "m/a.pdiparams": ""},
 		{"m/a.pdmodel": legacy, "m/a.pdiparams": weights(t, 1, 2)[:55]},
 		{"m/a.onnx": onnx},

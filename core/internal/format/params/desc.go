@@ -47,6 +47,9 @@ func parseDesc(data []byte) (ir.Type, error) {
 		}
 		data = data[n:]
 	}
+	if code < 0 {
+		return ir.Type{}, errDamagedDesc
+	}
 	if legacy.DType(code) == tensor.Undefined {
 		return ir.Type{}, fmt.Errorf("the file has the data type number %d, want one of %v", code, tensor.AllDTypes)
 	}

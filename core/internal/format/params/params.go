@@ -23,10 +23,17 @@ type Declared struct {
 
 var errCutOff = errors.New("the file is cut off")
 
+// quotedBytes is how much of a file of another kind is shown. Often it is a server's complaint.
+const quotedBytes = 40
+
 // Read returns the given parameters, which a file of size bytes holds in that order.
 // Each is read straight into its tensor, once its header is seen to fit both the declaration and the file.
 func Read(r io.Reader, size int64, declared []Declared) ([]*tensor.Tensor, error) {
-	in := &input{r: bufio.NewReader(r), left: size}
+	buffered := bufio.NewReader(r)
+	if head, _ := buffered.Peek(quotedBytes); len(head) > 0 && head[0] != 0 { // a failure to read shows again below
+		return nil, fmt.Errorf("this is not a Paddle weights file: it starts with %q", head)
+	}
+	in := &input{r: buffered, left: size}
 	tensors := make([]*tensor.Tensor, len(declared))
 	for i, param := range declared {
 		if in.left == 0 {
@@ -92,7 +99,7 @@ func fits(want, found ir.Type) bool {
 
 func (in *input) version() {
 	if version := in.uint32(); version != 0 && in.err == nil {
-		in.err = fmt.Errorf("this is not a Paddle weights file, or it is damaged: a tensor has the version %d, want 0", version)
+		in.err = fmt.Errorf("the file is damaged: a tensor has the version %d, want 0", version)
 	}
 }
 

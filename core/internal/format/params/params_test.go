@@ -78,12 +78,14 @@ func TestAnotherModelsWeights(t *testing.T) {
 
 func TestDamagedFiles(t *testing.T) {
 	for message, data := range map[string][]byte{
-		"not a Paddle weights file":   []byte("some other file, of some length"),
-		"LoD levels are past":         slices.Concat(make([]byte, 4), bytes.Repeat([]byte{0xff}, 8)),
-		"data type number 32":         withDesc("\x08\x20"),
-		"description cannot be read":  withDesc("\x08"),
-		"takes 17179869184 bytes":     withDesc("\x08\x05\x10\x80\x80\x80\x80\x10"),
-		"is past the limit of 64 GiB": withDesc("\x08\x05\x10\x80\x80\x80\x80\x80\x10"),
+		`starts with "Entry not found"`: []byte("Entry not found"),
+		"has the version 256":           append([]byte{0, 1}, make([]byte, 30)...),
+		"or it is damaged":              make([]byte, 100),
+		"LoD levels are past":           slices.Concat(make([]byte, 4), bytes.Repeat([]byte{0xff}, 8)),
+		"data type number 32":           withDesc("\x08\x20"),
+		"description cannot be read":    withDesc("\x08"),
+		"takes 17179869184 bytes":       withDesc("\x08\x05\x10\x80\x80\x80\x80\x10"),
+		"is past the limit of 64 GiB":   withDesc("\x08\x05\x10\x80\x80\x80\x80\x80\x10"),
 	} {
 		_, err := read(data, floats("any", tensor.Unknown))
 		assert.ErrorContains(t, err, message)

@@ -10,6 +10,9 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
+// FirstByte starts every program that Paddle saves: it is the tag of the first block.
+const FirstByte = 0x0a
+
 // Read decodes a program.
 func Read(data []byte) (*Program, error) {
 	r := new(reader)
