@@ -38,21 +38,38 @@ func (c *countdown) Err() error {
 }
 
 func TestSixteenCallersGetALoneCallersAnswers(t *testing.T) {
-	lone := open(t, sample(t), core.Options{Threads: 1})
-	inputs, want := make([]feeds, 12), make([][]float32, 12)
+	t.Run("one plan", func(t *testing.T) {
+		shareSession(t, sample(t), func(size int) feeds { return line(16 + 5*size) })
+	})
+	t.Run("a chain of plans", func(t *testing.T) { shareSession(t, selecting(t, 12), ramp) })
+}
+
+// ramp returns an input for [selecting].
+func ramp(size int) feeds {
+	values := make([]float32, size)
+	for i := range values {
+		values[i] = float32(i)
+	}
+	return feeds{"x": tensor.Vector(values...)}
+}
+
+func shareSession(t *testing.T, model *core.Model, input func(size int) feeds) {
+	const sizes = 12
+	lone := open(t, model, core.Options{Threads: 1})
+	inputs, want := make([]feeds, sizes), make([][]float32, sizes)
 	for i := range inputs {
-		inputs[i] = line(16 + 5*i)
+		inputs[i] = input(i)
 		want[i] = first(t, lone, inputs[i])
 	}
 	for _, options := range []core.Options{{}, {MemoryBudget: 2 << 20}} {
-		shared := open(t, sample(t), options)
+		shared := open(t, model, options)
 		var callers sync.WaitGroup
 		var cancelled atomic.Int64
 		for caller := range uint64(16) {
 			callers.Go(func() {
 				random := rand.New(rand.NewPCG(caller, 0))
 				for range *rounds {
-					i, ctx := random.IntN(len(inputs)), t.Context()
+					i, ctx := random.IntN(sizes), t.Context()
 					if random.IntN(2) == 0 {
 						ctx = cancelledAt(t, random.IntN(100))
 					}
@@ -94,8 +111,10 @@ func liveHeap() int {
 	return int(heap.HeapAlloc)
 }
 
+// slack is how much the live heap may grow in a test that wants it flat.
+const slack = 256 << 10
+
 func TestMemoryAndGoroutinesAreFlat(t *testing.T) {
-	const slack = 256 << 10
 	model, rows := affine(t), 0
 	serve := func(session *core.Session, runs int) {
 		for range runs {
@@ -113,7 +132,6 @@ func TestMemoryAndGoroutinesAreFlat(t *testing.T) {
 }
 
 func TestCloseLetsGoOfEverything(t *testing.T) {
-	const slack = 256 << 10
 	model := sample(t)
 	use := func() *core.Session {
 		session := open(t, model, core.Options{})
@@ -123,9 +141,11 @@ func TestCloseLetsGoOfEverything(t *testing.T) {
 	}
 	use() // which starts the process's workers
 	heap, goroutines := liveHeap(), runtime.NumGoroutine()
+	var closed *core.Session
 	for range *rounds {
-		use()
+		closed = use()
 	}
 	assert.Less(t, liveHeap(), heap+slack)
 	assert.LessOrEqual(t, runtime.NumGoroutine(), goroutines)
+	runtime.KeepAlive(closed) // as a caller may
 }

@@ -16,13 +16,13 @@ func layOut(buffers []buffer, tasks []task) int {
 	for i, t := range tasks {
 		t.eachBuffer(func(id driver.Buffer) {
 			if b := &buffers[id]; b.storage == inArena && !alive[id] {
-				alive[id], b.offset = true, space.take(aligned(b.size))
+				alive[id], b.offset = true, space.take(b.footprint())
 			}
 		})
 		t.eachBuffer(func(id driver.Buffer) {
-			if alive[id] && lastTask[id] == i {
+			if b := &buffers[id]; alive[id] && lastTask[id] == i {
 				alive[id] = false
-				space.release(gap{buffers[id].offset, buffers[id].offset + aligned(buffers[id].size)})
+				space.release(gap{b.offset, b.offset + b.footprint()})
 				space.trim()
 			}
 		})
@@ -39,13 +39,9 @@ func lastTasks(buffers []buffer, tasks []task) []int {
 	return last
 }
 
-func (t *task) eachBuffer(visit func(driver.Buffer)) {
-	for _, id := range t.reads {
-		visit(id)
-	}
-	for _, id := range t.writes {
-		visit(id)
-	}
+// renumbered returns what layOut needs of tasks, with other numbers for their buffers.
+func renumbered(tasks []task, number func(driver.Buffer) driver.Buffer) []task {
+	return mapped(tasks, func(t task) task { return task{reads: mapped(t.reads, number), writes: mapped(t.writes, number)} })
 }
 
 // freeList holds the gaps below end, in order, with no two adjacent.
@@ -58,7 +54,7 @@ type gap struct{ start, end int }
 
 func (g gap) size() int { return g.end - g.start }
 
-// take uses the smallest gap that fits. If none does it grows the arena, from a gap at its end if there is one.
+// take returns the offset of so many bytes: in the smallest gap that fits, or else at the end.
 func (f *freeList) take(size int) int {
 	best := -1
 	for i, g := range f.gaps {
@@ -67,17 +63,23 @@ func (f *freeList) take(size int) int {
 		}
 	}
 	if best < 0 {
-		f.release(gap{f.end, f.end + size})
-		if best = len(f.gaps) - 1; size == 0 {
-			return 0
-		}
-		f.end = f.gaps[best].start + size
-		f.gaps[best].end = f.end
+		return f.grow(size)
 	}
 	offset := f.gaps[best].start
-	if f.gaps[best].start += size; f.gaps[best].start == f.gaps[best].end {
+	f.gaps[best].start += size
+	if f.gaps[best].size() == 0 {
 		f.gaps = slices.Delete(f.gaps, best, best+1)
 	}
+	return offset
+}
+
+// grow moves the end up, by less than size if there is a gap just below it.
+func (f *freeList) grow(size int) (offset int) {
+	offset = f.end
+	if last := len(f.gaps) - 1; last >= 0 && f.gaps[last].end == f.end {
+		offset, f.gaps = f.gaps[last].start, f.gaps[:last]
+	}
+	f.end = offset + size
 	return offset
 }
 
@@ -109,4 +111,7 @@ func (f *freeList) trim() {
 	}
 }
 
-func aligned(size int) int { return (size + memory.CacheLine - 1) &^ (memory.CacheLine - 1) }
+// footprint is the room that a buffer takes in an arena.
+func (b *buffer) footprint() int { return roundUp(b.size, memory.CacheLine) }
+
+func roundUp(size, multiple int) int { return (size + multiple - 1) / multiple * multiple }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
@@ -18,16 +17,20 @@ type background struct {
 	pending []*errand // the oldest first
 }
 
+// errand is one of those kernels. Its error may be read once done is closed.
 type errand struct {
 	done chan struct{}
 	err  error
 }
 
+// inOrderAttr is false for an op that may go on beside those that follow it. An op without it may not.
+const inOrderAttr = "use_calc_stream"
+
 // communication returns the task of a kernel with the trait op.Communicates.
 func communication(kernel op.Kernel, args *op.Args, operands, results []binding, types []ir.Type) task {
-	t := task{op: args.Op, reads: buffersOf(operands), writes: buffersOf(results), communicates: true}
-	overlaps := overlapping(args)
-	t.overlaps, t.host = overlaps, func(r *run) error {
+	overlaps := args.Schema.Param(inOrderAttr) != nil && !args.Bool(inOrderAttr)
+	t := task{op: args.Op, reads: buffersOf(operands), writes: buffersOf(results), communicates: true, overlaps: overlaps}
+	t.host = func(r *run) error {
 		host, in, out := &runtime{run: r}, r.viewAll(operands), r.viewAll(results)
 		if !overlaps {
 			return hidden.Of(&kernel).Run(host, *args, in, types, out)
@@ -38,11 +41,6 @@ func communication(kernel op.Kernel, args *op.Args, operands, results []binding,
 		return nil
 	}
 	return t
-}
-
-func overlapping(args *op.Args) (overlaps bool) {
-	_ = abort.Guard(func() error { overlaps = !args.Bool("use_calc_stream"); return nil }) // an op without it does not overlap
-	return overlaps
 }
 
 // start runs work when all before it have succeeded.
@@ -72,10 +70,10 @@ func (e *errand) wait() error {
 	return e.err
 }
 
-// finishOldest waits for the first of the pending kernels.
-func (b *background) finishOldest() error {
-	oldest := b.pending[0]
-	b.pending = b.pending[1:]
+// finishOldest is the task that waits for the first of the pending kernels.
+func finishOldest(r *run) error {
+	oldest := r.background.pending[0]
+	r.background.pending = r.background.pending[1:]
 	return oldest.wait()
 }
 
@@ -110,7 +108,7 @@ func (b *builder) awaitBackground() {
 	await := func(count int) {
 		for ; finished < count; finished++ {
 			t := started[finished]
-			ordered = append(ordered, task{op: t.op, reads: slices.Concat(t.reads, t.writes), host: func(r *run) error { return r.background.finishOldest() }})
+			ordered = append(ordered, task{op: t.op, reads: slices.Concat(t.reads, t.writes), host: finishOldest})
 		}
 	}
 	readyAfter := make([]int, len(b.buffers)) // how many background tasks must have finished

@@ -4,7 +4,6 @@
 package exec
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -43,36 +42,6 @@ type Executable struct {
 	runs  sync.Pool
 	// arenas serves runs. evalArenas serves single ops and has no budget, since their caller may hold an arena.
 	arenas, evalArenas *arenaPool
-}
-
-// register numbers a value of the program. The zero register is the absent operand.
-type register int32
-
-// block is an ir.Block with its values numbered and its constants taken out.
-type block struct {
-	args    []register
-	nodes   []*node
-	yielded []register
-	// lastUse holds, for each register that the block or its regions read, the last node that does.
-	lastUse map[register]int
-	// definedBy holds, for each of the block's own registers, the node that gives it a value.
-	definedBy map[register]int
-}
-
-// The positions outside a block's nodes: that at which its arguments are defined, and the last use of what outlives it.
-const (
-	entry   = -1
-	forever = math.MaxInt
-)
-
-type node struct {
-	op       *ir.Op
-	schema   *op.Schema
-	operands []register
-	results  []register
-	regions  []*block
-	// reads holds the operands, and what the regions read from outside.
-	reads []register
 }
 
 // Compile prepares a program whose ops are all declared, and none in place. Runs take a tensor for each of feeds,
@@ -160,43 +129,4 @@ func mark(positions map[register]int, registers []register, position int) {
 	for _, r := range registers {
 		positions[r] = position
 	}
-}
-
-// captured returns the registers that the block reads from the blocks around it.
-func (b *block) captured() []register {
-	var outer []register
-	for r := range b.lastUse {
-		if _, own := b.definedBy[r]; !own {
-			outer = append(outer, r)
-		}
-	}
-	return outer
-}
-
-// liveAt reports whether the node at position, or a later one, reads a register.
-func (b *block) liveAt(r register, position int) bool {
-	last, used := b.lastUse[r]
-	return used && last >= position
-}
-
-// received returns the registers that get their values just before the node at start.
-func (b *block) received(start int) []register {
-	if start == 0 {
-		return b.args
-	}
-	return b.nodes[start-1].results
-}
-
-// dying returns the block's registers that a plan for the nodes from start to end finds with a value, and that no
-// later node reads. It looks only at those nodes and at the one before, so a chain of plans takes linear time.
-func (b *block) dying(start, end int) []register {
-	touched := slices.Clone(b.received(start))
-	for _, n := range b.nodes[max(start-1, 0):end] {
-		touched = append(touched, n.reads...)
-	}
-	dead := slices.DeleteFunc(touched, func(r register) bool {
-		position, own := b.definedBy[r]
-		return !own || position >= start || b.liveAt(r, end)
-	})
-	return slices.Compact(slices.Sorted(slices.Values(dead)))
 }

@@ -29,7 +29,8 @@ func checkFinite(results []op.Datum) error {
 			}
 			for at, v := range tensor.Values[complex128](t) {
 				if cmplx.IsNaN(v) || cmplx.IsInf(v) {
-					return fmt.Errorf("result %d, %v, is %w: element %d is %v", i, t, ErrNotFinite, at, real(v)+imag(v))
+					culprit := real(v) + imag(v) // whichever part is not finite
+					return fmt.Errorf("result %d, %v, is %w: element %d is %v", i, t, ErrNotFinite, at, culprit)
 				}
 			}
 		}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pir/pir/core/op"
@@ -106,17 +105,19 @@ func light(t task) bool {
 }
 
 // takeBack gives the CPU steps that are not worth a cut.
-func (b *builder) takeBack(phase []task) (err error) {
+func (b *builder) takeBack(phase []task) error {
 	for _, t := range phase {
-		err = cmp.Or(err, b.prepare(t))
+		if err := b.prepare(t); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // addBatch joins tasks. A buffer that was written before goes in even if they only write it: they may write a part.
 func (b *builder) addBatch(members []task, written []bool, usedLater func(driver.Buffer) bool) error {
 	work := &driver.Batch{Places: map[driver.Buffer]driver.Place{}}
-	remote, leaving := make([]buffer, len(b.buffers)), make([]bool, len(b.buffers))
+	leaving := map[driver.Buffer]bool{}
 	for _, t := range members {
 		work.Steps = append(work.Steps, t.step)
 		t.eachBuffer(func(id driver.Buffer) {
@@ -125,7 +126,6 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 			}
 			local := b.buffers[id]
 			work.Places[id] = driver.Place{Size: local.size}
-			remote[id].size = (local.size + driver.BatchAlignment - 1) &^ (driver.BatchAlignment - 1)
 			if written[id] || local.storage == constant || local.storage == imported {
 				work.Inputs = append(work.Inputs, id)
 			}
@@ -136,14 +136,27 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 			}
 		}
 	}
-	work.Arena = layOut(remote, slices.Concat([]task{{writes: work.Inputs}}, members, []task{{reads: work.Outputs}}))
-	for id, place := range work.Places {
-		work.Places[id] = driver.Place{Offset: remote[id].offset, Size: place.Size}
-	}
+	layOutBatch(work, members)
 	loaded, err := b.accelerator.Load(work, b.weight)
 	if err != nil {
 		return err
 	}
 	b.tasks = append(b.tasks, task{op: members[0].op, batch: &batch{loaded, members}, reads: work.Inputs, writes: work.Outputs})
 	return nil
+}
+
+// layOutBatch gives a batch's places their offsets in its arena. It numbers their buffers anew, so that the time
+// does not depend on the size of the plan.
+func layOutBatch(work *driver.Batch, members []task) {
+	remote := []buffer{driver.None: {storage: constant}}
+	numbers := map[driver.Buffer]driver.Buffer{} // None for what has no place
+	for id, place := range work.Places {
+		numbers[id] = driver.Buffer(len(remote))
+		remote = append(remote, buffer{size: roundUp(place.Size, driver.BatchAlignment)})
+	}
+	tasks := slices.Concat([]task{{writes: work.Inputs}}, members, []task{{reads: work.Outputs}})
+	work.Arena = layOut(remote, renumbered(tasks, func(id driver.Buffer) driver.Buffer { return numbers[id] }))
+	for id, place := range work.Places {
+		work.Places[id] = driver.Place{Offset: remote[numbers[id]].offset, Size: place.Size}
+	}
 }

@@ -10,10 +10,7 @@ import (
 // That saves memory, and the result is written to lines that are already in the cache.
 func layOutOverwriting(buffers []buffer, tasks []task) int {
 	hosts := findHosts(buffers, tasks)
-	hostOf := func(id driver.Buffer) driver.Buffer { return hosts[id] }
-	size := layOut(buffers, mapped(tasks, func(t task) task {
-		return task{reads: mapped(t.reads, hostOf), writes: mapped(t.writes, hostOf)}
-	}))
+	size := layOut(buffers, renumbered(tasks, func(id driver.Buffer) driver.Buffer { return hosts[id] }))
 	for id, host := range hosts {
 		buffers[id].offset = buffers[host].offset
 	}

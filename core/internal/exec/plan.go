@@ -68,4 +68,14 @@ type task struct {
 	communicates, overlaps bool
 }
 
+func (t *task) eachBuffer(visit func(driver.Buffer)) {
+	for _, id := range t.reads {
+		visit(id)
+	}
+	for _, id := range t.writes {
+		visit(id)
+	}
+}
+
+// unbound returns a value whose tensors have no buffers yet.
 func unbound(t ir.Type) binding { return binding{t, make([]driver.Buffer, len(t.Tensors()))} }

@@ -228,23 +228,3 @@ func small(t ir.Type) bool {
 func settled(t ir.Type) bool {
 	return t.Kind != ir.TensorArray && all(t.Tensors(), func(leaf ir.Type) bool { return leaf.Const != nil })
 }
-
-func all[T any](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
-func mapped[S, D any](items []S, convert func(S) D) []D {
-	converted := make([]D, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-// itemOrZero serves an op that gives fewer results than it has: the others are absent.
-func itemOrZero[T any](items []T, i int) (item T) {
-	if i < len(items) {
-		return items[i]
-	}
-	return item
-}
