@@ -72,6 +72,18 @@ func (in *input) tensor(want ir.Type) (*tensor.Tensor, error) {
 	if !fits(want, found) {
 		return nil, fmt.Errorf("the file has %v, the program wants %v: are these another model's weights?", found, want)
 	}
+	t, err := in.elements(found)
+	if err == nil && quantised(want, found) {
+		t, err = widened(t, want.DType)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.WithLoD(lod...)
+}
+
+// elements reads those of a tensor whose header has been read.
+func (in *input) elements(found ir.Type) (*tensor.Tensor, error) {
 	size, err := found.Shape.Bytes(found.DType)
 	if err != nil {
 		return nil, err
@@ -89,12 +101,30 @@ func (in *input) tensor(want ir.Type) (*tensor.Tensor, error) {
 	if t.DType() == tensor.Bool && slices.ContainsFunc(t.Bytes(), func(b byte) bool { return b > 1 }) {
 		return nil, errors.New("a bool is neither 0 nor 1")
 	}
-	return t.WithLoD(lod...)
+	return t, nil
 }
 
 // fits also lets a single number have any rank, as it does in files from before Paddle had 0-D tensors.
 func fits(want, found ir.Type) bool {
+	if quantised(want, found) {
+		found.DType = want.DType
+	}
 	return want.Admits(found) || want.DType == found.DType && want.Shape.Len() == 1 && found.Shape.Len() == 1
+}
+
+// quantised reports whether the file has int8 for a weight that is declared as floats. Paddle's quantisation-aware
+// training saves weights so, and Paddle never compares the two.
+func quantised(want, found ir.Type) bool {
+	return found.DType == tensor.Int8 && tensor.Floats.Has(want.DType)
+}
+
+// widened is like [tensor.Tensor.As], which would panic for want of memory.
+func widened(t *tensor.Tensor, dtype tensor.DType) (*tensor.Tensor, error) {
+	wide, err := tensor.Zeros(dtype, t.Shape()...)
+	if err != nil {
+		return nil, err
+	}
+	return wide, wide.CopyFrom(t)
 }
 
 func (in *input) version() {

@@ -64,6 +64,16 @@ func TestDeclarationsThatFit(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestQuantisedWeightsBecomeTheFloatsThatAreDeclared(t *testing.T) {
+	tensors, err := read(write(t, tensor.Vector[int8](-128, 127)), w)
+	require.NoError(t, err)
+	assert.Equal(t, tensor.Float32, tensors[0].DType())
+	assert.Equal(t, []int{-128, 127}, tensors[0].Ints())
+
+	_, err = read(write(t, tensor.Vector[int8](1, 2, 3)), w)
+	assert.ErrorContains(t, err, "the file has tensor<3xi8>")
+}
+
 func TestAnotherModelsWeights(t *testing.T) {
 	for message, declared := range map[string][]params.Declared{
 		"parameter w: the file has tensor<2xf32>, the program wants tensor<3xf32>": {b, floats("w", 3)},
