@@ -11,6 +11,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -81,6 +83,32 @@ func TestAShortProgramWithManyValuesIsRefused(t *testing.T) {
 			%parts = "split_with_num"(%x) {num:65536}` + strings.Repeat("\n"+`"builtin.split"(%parts)`, 1000)
 		_, err := ir.Parse(text, core.Registry())
 		assert.ErrorIs(t, err, core.ErrOutOfMemory)
+	})
+}
+
+// TestGarbageDoesNotHideThatTheHeapIsFull leaves much free memory, in small pieces with garbage between them.
+func TestGarbageDoesNotHideThatTheHeapIsFull(t *testing.T) {
+	underCap(t, func() {
+		const piece = 4 << 20
+		debug.SetGCPercent(-1)
+		fill := func(size int) (tensors []*tensor.Tensor) {
+			for {
+				zeros, err := tensor.Zeros(tensor.Uint8, size)
+				if err != nil {
+					return tensors
+				}
+				tensors = append(tensors, zeros)
+			}
+		}
+		pieces := fill(piece)
+		for i := range pieces {
+			if i%4 != 0 {
+				pieces[i] = nil
+			}
+		}
+		runtime.GC()
+		runtime.KeepAlive(pieces)
+		assert.NotEmpty(t, fill(6*piece))
 	})
 }
 

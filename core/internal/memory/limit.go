@@ -75,7 +75,7 @@ func grant(size int, use func()) error {
 	if size < 0 || size >= checkEvery || unchecked.Add(int64(size)) >= checkEvery {
 		checking.Lock()
 		defer checking.Unlock()
-		if size < 0 || size > ceiling() || !fits(size) && !fitsAfterCollecting(size) {
+		if size < 0 || size > ceiling() || !fits(size) {
 			return fmt.Errorf("%w: the process cannot have another %d MiB", ErrExhausted, (uint(size)-1)>>20+1)
 		}
 		unchecked.Store(0)
@@ -84,15 +84,19 @@ func grant(size int, use func()) error {
 	return nil
 }
 
+// fits collects the garbage before it says no.
 func fits(size int) bool {
 	var heap runtime.MemStats
-	runtime.ReadMemStats(&heap)
-	// The heap's free memory may be in pieces, so only half of it is counted on.
-	reusable := size+checkEvery <= int(heap.HeapIdle)/2
-	return int(heap.HeapAlloc)+size <= ceiling()-min(spare, ceiling()/8) && (reusable || canMap(size+spare))
-}
-
-func fitsAfterCollecting(size int) bool {
+	belowCeiling := func() bool {
+		runtime.ReadMemStats(&heap)
+		return int(heap.HeapAlloc)+size <= ceiling()-min(spare, ceiling()/8)
+	}
+	canGrow := canMap(size + spare)
+	if canGrow && belowCeiling() {
+		return true
+	}
 	runtime.GC()
-	return fits(size)
+	// A heap that cannot grow must use its free memory, which Go never unmaps. That may be in pieces, so only half
+	// of it is counted on, and only now that no garbage lies between them.
+	return belowCeiling() && (canGrow || size+checkEvery <= int(heap.HeapIdle)/2)
 }
