@@ -33,23 +33,13 @@ func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) i
 }
 
 func (b *builder) chainable(s *driver.Conv) bool {
-	flat := s.Input[0] == 1 && s.Output[0] == 1 && s.Size[0] == 1 && s.Pad[0] == 0
-	return s.DType == tensor.Float32 && flat && s.Output[2] >= narrowestChained && (!s.Transposed || expands(s)) &&
+	return s.DType == tensor.Float32 && flat(s) && s.Output[2] >= narrowestChained && (!s.Transposed || expands(s)) &&
 		slices.Contains([]method{directMethod, pointwiseMethod, depthwiseMethod, expandMethod}, b.method(s))
 }
 
 // follows reports whether a convolution sees its input in the shape that another one wrote.
 func follows(s, before *driver.Conv) bool {
 	return s.Batch == before.Batch && s.Input == before.Output && s.InChannels == before.OutChannels
-}
-
-// inputRows returns the rows of an image that some rows of its output are made from.
-func inputRows(s *driver.Conv, first, end int) (from, to int) {
-	if s.Transposed {
-		return first / s.Size[1], ceilDiv(end, s.Size[1])
-	}
-	from, to = first*s.Stride[1]-s.Pad[1], (end-1)*s.Stride[1]-s.Pad[1]+(s.Size[1]-1)*s.Dilation[1]+1
-	return min(max(from, 0), s.Input[1]), min(max(to, 0), s.Input[1])
 }
 
 // stripsOf returns the number of strips that each image of a chain's output is cut into.
@@ -98,10 +88,7 @@ func (d *Device) prepareChain(s *driver.Chain, constants driver.Constants) drive
 	b, links := &builder{Device: d, constants: constants}, make([]link, len(s.Convs))
 	rings, scratch := 0, 0
 	for i, conv := range s.Convs {
-		links[i] = link{Conv: conv, maker: b.rowMaker(conv), ringOffset: rings, ringRows: 1}
-		if !conv.Transposed {
-			links[i].ringRows = min(conv.Input[1], (conv.Size[1]-1)*conv.Dilation[1]+1)
-		}
+		links[i] = link{Conv: conv, maker: b.rowMaker(conv), ringOffset: rings, ringRows: windowRows(conv)}
 		scratch = max(scratch, links[i].maker.scratch)
 		if i > 0 {
 			rings += wholeLines(links[i].ringRows * conv.Input[2] * conv.InChannels)

@@ -27,8 +27,10 @@ func (d *Device) prepareConv(s *driver.Conv, constants driver.Constants) (driver
 		b.winograd(s, b.winogradSide(s))
 	case phaseMethod:
 		b.transposed(s)
-	case depthwiseMethod, expandMethod:
-		b.byRows(s, b.rowMaker(s))
+	case depthwiseMethod:
+		b.depthwise(s)
+	case expandMethod:
+		b.byRows(s, b.expandingRows(s))
 	}
 	return b.task(), nil
 }
@@ -72,7 +74,7 @@ func (b *builder) rowMaker(s *driver.Conv) rowMaker {
 	case pointwiseMethod:
 		return b.pointwiseRows(s)
 	case depthwiseMethod:
-		return b.depthwiseRows(s)
+		return b.depthwiseRows(s, s.InChannels)
 	case expandMethod:
 		return b.expandingRows(s)
 	default:
@@ -91,4 +93,9 @@ func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
 		target.divert(&p.Output, frame, row*len(out), 0, out)
 		shape.set.Multiply(p)
 	}}
+}
+
+// flat reports whether a convolution is of images, with nothing to do along the depth.
+func flat(s *driver.Conv) bool {
+	return s.Input[0] == 1 && s.Output[0] == 1 && s.Size[0] == 1 && s.Pad[0] == 0
 }

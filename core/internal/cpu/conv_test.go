@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -67,6 +68,24 @@ func TestDepthwiseConvOverAnyWindow(t *testing.T) {
 	checkWindows(t, func(t *rapid.T, s *driver.Conv) {
 		s.Groups = drawOf(t, "channels", 16, 19, 8, 40, 5)
 		s.InChannels, s.OutChannels, s.Transposed = s.Groups, s.Groups, drawOf(t, "transposed", 0, 1, 0) == 1
+	})
+}
+
+func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
+	const channels = 512
+	rapid.Check(t, func(t *rapid.T) {
+		r := drawRig(t, tensor.Float32)
+		s := &driver.Conv{Batch: drawOf(t, "batch", 1, 2), InChannels: channels, OutChannels: channels, Groups: channels}
+		s.Window = driver.Window{Input: driver.Extent{1, drawOf(t, "height", 5, 2), 17}, Size: unit, Stride: unit, Dilation: unit}
+		var padAfter driver.Extent
+		s.Size[1], s.Stride[1] = drawOf(t, "rows", 3, 2, 5), drawOf(t, "stride down", 1, 2, 4)
+		s.Size[2], s.Stride[2] = drawOf(t, "columns", 3, 5), drawOf(t, "stride across", 1, 2)
+		for axis := 1; axis < 3; axis++ {
+			s.Pad[axis], padAfter[axis] = drawOf(t, "pad", 1, 0, 3), drawOf(t, "pad after", 1, 0, 3)
+		}
+		r.fit(s, padAfter)
+		require.True(t, (&builder{Device: &Device{set: kernel.AVX2}}).crowded(s))
+		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.Gain, s.Bias) })
 	})
 }
 

@@ -5,21 +5,23 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// A depthwiser runs a convolution in which each channel is a group, on its input in place.
+// A depthwiser runs a convolution in which each channel is a group.
 type depthwiser struct {
 	set  kernel.Set
 	step *driver.Conv
 	// phases has, for each axis, slides that take turns at the outputs.
 	phases [3][]slide
+	// pitch is the number of floats from one pixel of the input to the next.
+	pitch  int
 	packed region
 	target *target
 }
 
 type depthwiseLayout struct{ channels, taps int }
 
-func (b *builder) depthwiseRows(s *driver.Conv) rowMaker {
+func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowMaker {
 	set, _ := b.set.ForDepthwise(s.Groups)
-	d := &depthwiser{set: set, step: s, phases: phasesOf(s), target: newTarget(s.Out, &s.Epilogue)}
+	d := &depthwiser{set: set, step: s, phases: phasesOf(s), pitch: pitch, target: newTarget(s.Out, &s.Epilogue)}
 	channels, taps := s.InChannels, s.Size.Len()
 	d.packed = b.packed(packing{
 		weights: s.Filter, gain: s.Gain, layout: depthwiseLayout{channels, taps}, size: set.Padded(channels) * taps, parts: 1,
@@ -53,10 +55,10 @@ func (d *depthwiser) makeRow(frame *driver.Frame, scratch []byte, in sheet, row 
 				k.Pixels = end - first
 			}
 			if shared && sliding {
-				k.Width, k.Stride, k.Step, k.Column, k.Columns = x.taps.count, x.stride, s.InChannels, start, s.Input[2]
+				k.Width, k.Stride, k.Step, k.Column, k.Columns = x.taps.count, x.stride, d.pitch, start, s.Input[2]
 				k.Lines = d.appendRows(lines[:0], in, row, 0, 0)
 			} else {
-				k.Width, k.Stride, k.Step, k.Column, k.Columns, k.Lines = 1, 1, x.stride*s.InChannels, 0, k.Pixels, lines[:0]
+				k.Width, k.Stride, k.Step, k.Column, k.Columns, k.Lines = 1, 1, x.stride*d.pitch, 0, k.Pixels, lines[:0]
 				for i, stop := inside(start, x.dilation, x.taps.count, s.Input[2]); i < stop; i++ {
 					k.Lines = d.appendRows(k.Lines, in, row, start+i*x.dilation, x.taps.at(i))
 				}
@@ -79,7 +81,7 @@ func (d *depthwiser) appendRows(lines []kernel.Line, in sheet, row, column, tap 
 		firstRow := (plane/s.Output[0]*s.Input[0]+front+i*z.dilation)*s.Input[1] + top
 		for j, endY := inside(top, y.dilation, y.taps.count, s.Input[1]); j < endY; j++ {
 			lines = append(lines, kernel.Line{
-				Offset: in.offset(firstRow+j*y.dilation) + column*s.InChannels,
+				Offset: in.offset(firstRow+j*y.dilation) + column*d.pitch,
 				Tap:    (z.taps.at(i)*s.Size[1]+y.taps.at(j))*s.Size[2] + tap,
 			})
 		}

@@ -21,6 +21,23 @@ func (s sheet) offset(row int) int { return row % s.rows * s.rowSize }
 
 func (s sheet) row(row int) []float32 { return s.data[s.offset(row):][:s.rowSize] }
 
+// inputRows returns the rows of an image that some rows of its output are made from.
+func inputRows(s *driver.Conv, first, end int) (from, to int) {
+	if s.Transposed {
+		return first / s.Size[1], ceilDiv(end, s.Size[1])
+	}
+	from, to = first*s.Stride[1]-s.Pad[1], (end-1)*s.Stride[1]-s.Pad[1]+(s.Size[1]-1)*s.Dilation[1]+1
+	return min(max(from, 0), s.Input[1]), min(max(to, 0), s.Input[1])
+}
+
+// windowRows returns the most rows of an image that one row of its output is made from.
+func windowRows(s *driver.Conv) int {
+	if s.Transposed {
+		return 1
+	}
+	return min(s.Input[1], (s.Size[1]-1)*s.Dilation[1]+1)
+}
+
 // A rowMaker runs a convolution one row of its output at a time. It needs some bytes of scratch.
 type rowMaker struct {
 	scratch int

@@ -20,7 +20,7 @@ func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
 		fetchCost, transformCost = 12, 16
 	)
 	if s.Groups != 1 || s.Size != (driver.Extent{1, 3, 3}) || s.Stride != unit || s.Dilation != unit ||
-		s.Input[0] != 1 || s.Output[0] != 1 || s.Pad[0] != 0 || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.Gain) {
+		!flat(s) || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.Gain) {
 		return 0
 	}
 	weights, channels := s.InChannels*b.set.Padded(s.OutChannels), b.set.Padded(s.InChannels)+b.set.Padded(s.OutChannels)
