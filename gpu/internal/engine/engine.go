@@ -11,6 +11,7 @@ import (
 
 	"github.com/pir/pir/gpu/internal/shader"
 	"github.com/pir/pir/gpu/internal/vk"
+	"github.com/pir/pir/internal/turn"
 )
 
 var errClosed = errors.New("the GPU is closed")
@@ -23,8 +24,8 @@ type Engine struct {
 	target   shader.Target
 	maxRange int
 
-	// turn is a lock that a context can interrupt. It guards the fields below, and every call to Vulkan.
-	turn     chan struct{}
+	// turn guards the fields below, and every call to Vulkan.
+	turn     turn.Lock
 	instance *vk.Instance
 	device   *vk.Device // nil once closed
 	// broken is the error of all further work, once the device is closed or lost.
@@ -49,7 +50,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	e := &Engine{
 		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"])},
 		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
-		turn:     make(chan struct{}, 1), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
+		turn:     turn.NewLock(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}
 	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
 		if *commands, err = device.NewCommands(0, 0); err != nil {
@@ -62,36 +63,32 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 
 // Close frees the device and the instance.
 func (e *Engine) Close() error {
-	e.turn <- struct{}{}
-	defer func() { <-e.turn }()
-	if e.device == nil {
-		return nil
-	}
-	e.device.Close()
-	e.device, e.broken = nil, errClosed
-	return e.instance.Close()
+	return e.turn.Do(context.Background(), func() error {
+		if e.device == nil {
+			return nil
+		}
+		e.device.Close()
+		e.device, e.broken = nil, errClosed
+		return e.instance.Close()
+	})
 }
 
 // alone does work while the device is idle and nobody else uses it.
 func (e *Engine) alone(ctx context.Context, work func() error) error {
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if e.broken != nil {
-		return e.broken
-	}
-	err := e.device.Wait(ctx) // for a run that was cancelled
-	if err == nil {
-		e.sweep()
-		err = work()
-	}
-	if errors.Is(err, vk.ErrLost) {
-		e.broken = vk.ErrLost
-	}
-	return cmp.Or(e.instance.Complaint(), err)
+	return e.turn.Do(ctx, func() error {
+		if e.broken != nil {
+			return e.broken
+		}
+		err := e.device.Wait(ctx) // for a run that was cancelled
+		if err == nil {
+			e.sweep()
+			err = work()
+		}
+		if errors.Is(err, vk.ErrLost) {
+			e.broken = vk.ErrLost
+		}
+		return cmp.Or(e.instance.Complaint(), err)
+	})
 }
 
 // discard frees garbage when the device is next idle. Any goroutine may call it.
