@@ -45,6 +45,24 @@ func TestStopGradient(t *testing.T) {
 	}
 }
 
+func TestAStopOnControlFlowCutsOnlyIfItIsItsOwn(t *testing.T) {
+	const prefix = `%x = "data"() {name:"x",shape:[1],dtype:float64,stop_gradient:[false]}
+		%zeros = "full"() {shape:[1],value:0,dtype:float64,stop_gradient:[true]}
+		%yes = "full"() {shape:[1],value:1,dtype:bool}  %no = "logical_not"(%yes)
+		`
+	const oneTurn = `{stop_gradient:[true]} { ^%sum  %next = "add"(%sum, %x) {stop_gradient:[false]}  "cf.yield"(%no, %next) }`
+	for flow, want := range map[string]float64{
+		`(%y) = "while"(cond=%yes, inputs=%zeros) ` + oneTurn:                                  1,
+		`(%y) = "while"(cond=%yes, inputs=%x) ` + oneTurn:                                      0,
+		`%y = "if"(%no) {stop_gradient:[true]} { "cf.yield"(%zeros) } else { "cf.yield"(%x) }`: 1,
+		`%y = "if"(%no) {stop_gradient:[true]} { "cf.yield"(%x) } else { "cf.yield"(%x) }`:     0,
+	} {
+		backward := gradientOf(t, parse(t, prefix+flow+fetchY), core.GradientOptions{})
+		got := runner(t, backward)(arrays{"x": tensor.Vector(3.0), "cotangent.0": tensor.Vector(1.0)})
+		require.Equal(t, []float64{want}, tensor.Values[float64](got[0]), flow)
+	}
+}
+
 func TestABackwardModelTakesOtherSizesThanTheDeclaredOnes(t *testing.T) {
 	backward := gradientOf(t, modelOf(t, call("mean", call("multiply", x(3), x(3)))), core.GradientOptions{})
 	require.Equal(t, "x0: float64[3]", backward.Inputs()[0].String())

@@ -28,7 +28,6 @@ func stopFlag(v *ir.Value) ir.Attr {
 // SettleStops leaves stop_gradient true only where it cuts a gradient. Paddle also sets it on all that is computed
 // from stopped values alone, as from the feeds of most saved models; that must not hide a gradient that is asked for.
 func SettleStops(p *ir.Program, registry *op.Registry) {
-	flows := func(v *ir.Value) bool { return v != nil && Continuous(v.Type) && stopFlag(v) == ir.Bool(false) }
 	settled := map[*ir.Op]ir.Array{}
 	for o := range p.Body.Walk() {
 		if o.Name == ir.ParameterOp || len(o.Results()) == 0 {
@@ -36,12 +35,28 @@ func SettleStops(p *ir.Program, registry *op.Registry) {
 		}
 		fed := slices.ContainsFunc(activity{registry: registry}.inputs(o), flows)
 		for _, v := range o.Results() {
-			settled[o] = append(settled[o], ir.Bool(fed && stopFlag(v) == ir.Bool(true)))
+			cuts := fed && stopFlag(v) == ir.Bool(true) && !startsStopped(v)
+			settled[o] = append(settled[o], ir.Bool(cuts))
 		}
 	}
 	for o, flags := range settled {
 		o.Attrs[stopAttr] = flags
 	}
+}
+
+// flows reports whether a value is marked as one that has a gradient.
+func flows(v *ir.Value) bool { return v != nil && Continuous(v.Type) && stopFlag(v) == ir.Bool(false) }
+
+// startsStopped reports whether a result of while or if may owe its flag to one of its sources alone: Paddle copies
+// that of the first value, such as the zeros from which a sum starts, whatever is added later.
+func startsStopped(result *ir.Value) bool {
+	switch o := result.Op(); o.Name {
+	case control.WhileOp:
+		return !flows(o.Operand(1 + result.Index()))
+	case control.IfOp:
+		return slices.ContainsFunc(o.Regions(), func(branch *ir.Region) bool { return !flows(branch.Block().Yielded()[result.Index()]) })
+	}
+	return false
 }
 
 // Protect makes the ops that have no plain form overwrite a copy, since the backward ops may read the original.
