@@ -10,7 +10,7 @@ JS_BUILD = GOOS=js $(WASM_BUILD) -gcflags=./...=-l $(patsubst %,-gcflags=%=,$(JS
 js-guest:
 	$(JS_BUILD) -o js/dist/pir.wasm ./wasm/bridge
 	$(JS_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
-	node js/shrink.mjs js/dist/pir.wasm js/dist/ocr.wasm
+	node js/postlink/main.mjs js/dist/pir.wasm js/dist/ocr.wasm
 
 npm: js-guest js/node_modules/.package-lock.json
 	cd js && npx tsc

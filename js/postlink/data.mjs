@@ -1,45 +1,15 @@
-// node shrink.mjs FILE.wasm... rewrites the data of Go programs so that it gzips better. It leaves their code alone.
-import { readFileSync, writeFileSync } from "node:fs";
+// Rewrites the data of a Go program so that it gzips better.
+import { opcode, Reader, sized } from "./binary.mjs";
 
-const preambleSize = 8;
-const dataSection = 11;
-const [activeSegment, i32Const, end] = [0x00, 0x41, 0x0b];
-
-class Reader {
-  constructor(bytes, position = 0) {
-    Object.assign(this, { bytes, position });
-  }
-
-  take(size) {
-    this.position += size;
-    return this.bytes.subarray(this.position - size, this.position);
-  }
-
-  /** Reads a LEB128 number that is not negative. */
-  number() {
-    const [byte] = this.take(1);
-    return byte < 0x80 ? byte : byte - 0x80 + 0x80 * this.number();
-  }
-
-  expect(byte) {
-    if (this.take(1)[0] !== byte) {
-      throw new Error(`byte ${this.position - 1} of the data section is not what Go's linker writes`);
-    }
-  }
-}
-
-function leb128(n) {
-  return n < 0x80 ? [n] : [0x80 | (n & 0x7f), ...leb128(n >>> 7)];
-}
+const activeSegment = 0x00;
 
 /** Returns the initial memory. Go's linker writes it in 100,000 segments, whose addresses gzip worse than the zeros between. */
 function joinSegments(section) {
   const reader = new Reader(section);
-  const segments = Array.from({ length: reader.number() }, () => {
-    reader.expect(activeSegment);
-    reader.expect(i32Const);
+  const segments = reader.vector(() => {
+    reader.expect(activeSegment, opcode.i32Const);
     const address = reader.number();
-    reader.expect(end);
+    reader.expect(opcode.end);
     return { address, bytes: reader.take(reader.number()) };
   });
   const memory = Buffer.alloc(segments.reduce((size, { address, bytes }) => Math.max(size, address + bytes.length), 0));
@@ -84,20 +54,9 @@ function dropLines(memory) {
   });
 }
 
-function shrinkData(section) {
+/** Returns a data section of one segment. */
+export function shrinkData(section) {
   const memory = joinSegments(section);
   dropLines(memory);
-  return Buffer.concat([Buffer.of(1, activeSegment, i32Const, 0, end, ...leb128(memory.length)), memory]);
-}
-
-for (const file of process.argv.slice(2)) {
-  const reader = new Reader(readFileSync(file));
-  const parts = [reader.take(preambleSize)];
-  while (reader.position < reader.bytes.length) {
-    const [id] = reader.take(1);
-    const section = reader.take(reader.number());
-    const contents = id === dataSection ? shrinkData(section) : section;
-    parts.push(Buffer.of(id, ...leb128(contents.length)), contents);
-  }
-  writeFileSync(file, Buffer.concat(parts));
+  return Buffer.concat([Buffer.of(1, activeSegment, opcode.i32Const, 0, opcode.end), sized(memory)]);
 }

@@ -1,0 +1,115 @@
+// The binary format of WebAssembly, as far as Go writes it.
+
+export const opcode = {
+  block: 0x02,
+  loop: 0x03,
+  if: 0x04,
+  end: 0x0b,
+  br: 0x0c,
+  brIf: 0x0d,
+  brTable: 0x0e,
+  localGet: 0x20,
+  localSet: 0x21,
+  globalGet: 0x23,
+  i32Const: 0x41,
+};
+
+/**
+ * What follows an opcode, as [first opcode, last opcode, how many numbers, how many bytes]. Any other stands alone.
+ * The bytes 0xfc and 0xfd each start a second set of opcodes.
+ */
+const immediates = {
+  plain: [
+    [0x02, 0x04, 0, 1], // blocks
+    [0x0c, 0x0d, 1, 0], // branches
+    [0x10, 0x10, 1, 0], // call
+    [0x11, 0x11, 2, 0], // call_indirect
+    [0x20, 0x24, 1, 0], // locals and globals
+    [0x28, 0x3e, 2, 0], // loads and stores
+    [0x3f, 0x42, 1, 0], // the memory's size, and integers
+    [0x43, 0x43, 0, 4], // f32.const
+    [0x44, 0x44, 0, 8], // f64.const
+  ],
+  252: [
+    [10, 10, 2, 0], // memory.copy
+    [11, 11, 1, 0], // memory.fill
+  ],
+  253: [
+    [0, 11, 2, 0], // loads and stores of vectors
+    [12, 13, 0, 16], // v128.const and shuffle
+    [21, 34, 0, 1], // lanes
+    [84, 91, 2, 1], // loads and stores of lanes
+    [92, 93, 2, 0], // loads that fill with zeros
+  ],
+};
+
+export class Reader {
+  constructor(bytes, position = 0) {
+    this.bytes = bytes;
+    this.position = position;
+  }
+
+  get done() {
+    return this.position >= this.bytes.length;
+  }
+
+  byte() {
+    return this.bytes[this.position++];
+  }
+
+  take(size) {
+    this.position += size;
+    return this.bytes.subarray(this.position - size, this.position);
+  }
+
+  /** Reads a LEB128 number that is not negative. */
+  number() {
+    const byte = this.byte();
+    return byte < 0x80 ? byte : byte - 0x80 + 0x80 * this.number();
+  }
+
+  /** Reads a count, and that many items. */
+  vector(item) {
+    return Array.from({ length: this.number() }, item);
+  }
+
+  /** Passes over some bytes if they are next, and tells whether they were. */
+  accept(...bytes) {
+    const found = bytes.every((byte, i) => this.bytes[this.position + i] === byte);
+    this.position += found ? bytes.length : 0;
+    return found;
+  }
+
+  expect(...bytes) {
+    if (!this.accept(...bytes)) {
+      throw new Error(`byte ${this.position} of a section is not what Go's linker writes`);
+    }
+  }
+
+  /** Passes over an instruction, and returns its first byte. */
+  instruction() {
+    const first = this.byte();
+    if (first === opcode.brTable) {
+      this.vector(() => this.number());
+      this.number();
+      return first;
+    }
+    const code = first in immediates ? this.number() : first;
+    const ranges = immediates[first] ?? immediates.plain;
+    const [, , numbers = 0, bytes = 0] = ranges.find(([low, high]) => low <= code && code <= high) ?? [];
+    for (let i = 0; i < numbers; i++) {
+      this.number();
+    }
+    this.position += bytes;
+    return first;
+  }
+}
+
+export function leb128(n) {
+  return n < 0x80 ? [n] : [0x80 | (n & 0x7f), ...leb128(n >>> 7)];
+}
+
+/** Puts the length in front of some bytes. */
+export function sized(bytes) {
+  return Buffer.concat([Buffer.from(leb128(bytes.length)), bytes]);
+}
