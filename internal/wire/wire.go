@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -51,14 +50,6 @@ type Reply struct {
 	Version         string
 	Inputs, Outputs []Port
 	Arrays          []Array
-}
-
-// Timeout returns a context that ends after so many milliseconds, unless they are 0.
-func Timeout(ms float64) (context.Context, context.CancelFunc) {
-	if ms > 0 {
-		return context.WithTimeout(context.Background(), time.Duration(min(ms*float64(time.Millisecond), 1<<62)))
-	}
-	return context.WithCancel(context.Background())
 }
 
 // Port is a [core.Port] whose dtype goes by name.

@@ -13,7 +13,6 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/table"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/wire"
 )
 
 // maxRanks bounds a cluster, whose ranks share one thread and one memory.
@@ -84,9 +83,9 @@ func (o tableOptions) newTable() (*table.Table, error) {
 	return table.Sparse(names[0], o.Values[names[0]], optimizer)
 }
 
-func (c *cluster) inputs() []wire.Port { return wire.FromPorts(c.model.Inputs()) }
+func (c *cluster) inputs() []core.Port { return c.model.Inputs() }
 
-func (c *cluster) outputs() []wire.Port { return wire.FromPorts(c.model.Outputs()) }
+func (c *cluster) outputs() []core.Port { return c.model.Outputs() }
 
 func (c *cluster) pull(id int) (feeds, error) {
 	if c.tables[id] == nil {

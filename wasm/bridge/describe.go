@@ -12,14 +12,13 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/wire"
 )
 
-// The types of this file are documented in js/src/program.ts.
+// The types of this file are documented in js/src/program.ts and model.ts.
 
 type modelInfo struct {
 	Format          string
-	Inputs, Outputs []wire.Port
+	Inputs, Outputs []core.Port
 	Parameters      int
 	Ops             map[string]int
 	Unsupported     map[string]string
@@ -28,7 +27,7 @@ type modelInfo struct {
 
 func (m *model) info() modelInfo {
 	info := modelInfo{
-		Format: m.Format, Inputs: wire.FromPorts(m.Inputs()), Outputs: wire.FromPorts(m.Outputs()),
+		Format: m.Format, Inputs: m.Inputs(), Outputs: m.Outputs(),
 		Ops: map[string]int{}, Unsupported: map[string]string{},
 	}
 	counted := map[string]bool{}
@@ -171,11 +170,11 @@ func elementsText(t *tensor.Tensor) string {
 	var elements any
 	switch t.DType() {
 	case tensor.Float16, tensor.BFloat16, tensor.Float32:
-		elements = tensor.Values[float32](t.As(tensor.Float32))
+		elements = tensor.Values[float32](t)
 	case tensor.Float64:
 		elements = tensor.Values[float64](t)
 	case tensor.Complex64, tensor.Complex128:
-		elements = tensor.Values[complex128](t.As(tensor.Complex128))
+		elements = tensor.Values[complex128](t)
 	case tensor.Bool:
 		elements = tensor.Values[bool](t)
 	default:

@@ -37,14 +37,20 @@ type rawTensor struct {
 	Bytes []byte
 }
 
+var (
+	tensorType = reflect.TypeFor[*tensor.Tensor]()
+	dtypeType  = reflect.TypeFor[tensor.DType]()
+	bytesType  = reflect.TypeFor[[]byte]()
+)
+
 func (e *encoder) value(v reflect.Value) {
 	switch v.Type() {
-	case reflect.TypeFor[*tensor.Tensor]():
+	case tensorType:
 		t := v.Interface().(*tensor.Tensor)
 		e.other(js.Global().Call("toTensor", encode(rawTensor{t.DType(), t.Shape(), t.LoD(), t.Bytes()})))
-	case reflect.TypeFor[tensor.DType]():
+	case dtypeType:
 		e.string(v.Interface().(tensor.DType).String())
-	case reflect.TypeFor[[]byte]():
+	case bytesType:
 		array := js.Global().Get("Uint8Array").New(v.Len())
 		js.CopyBytesToJS(array, v.Bytes())
 		e.other(array)

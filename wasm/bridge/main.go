@@ -24,12 +24,13 @@ var calls = map[string]any{
 	"clone": (*model).clone, "edit": (*model).edit, "infer": (*model).infer, "apply": (*model).apply, "gradient": (*model).gradient,
 	"convert": (*model).convert, "compile": (*model).compile, "distribute": (*model).distribute,
 
-	"inputs": (*session).inputs, "outputs": (*session).outputs, "run": (*session).run, "profile": (*session).profile,
+	"inputs": (*session).Inputs, "outputs": (*session).Outputs, "run": (*session).run, "profile": (*session).profile,
 
 	"clusterInputs": (*cluster).inputs, "clusterOutputs": (*cluster).outputs, "runCluster": (*cluster).run, "pull": (*cluster).pull,
 }
 
 func main() {
+	delayFirstCollection()
 	js.Global().Set("call", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		value, err := call(args[0].String(), args[1:])
 		if err != nil {

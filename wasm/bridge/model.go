@@ -10,12 +10,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall/js"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/tarfs"
-	"github.com/pir/pir/internal/wire"
 	"github.com/pir/pir/wasm/internal/memfs"
 )
 
@@ -28,8 +28,9 @@ type model struct {
 	sideFiles fs.FS
 }
 
-func load(files map[string][]byte, name string) (*model, error) {
-	fsys := memfs.New(files)
+func load(files map[string]js.Value, name string) (*model, error) {
+	defer releaseLarge(files)
+	fsys := newHostFS(files)
 	loaded, err := core.LoadFS(fsys, name, customDefs...)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (m *model) weight(name string) (*tensor.Tensor, error) {
 	return m.Params[name], nil
 }
 
-func (m *model) infer(shapes map[string][]int) ([]wire.Port, error) {
+func (m *model) infer(shapes map[string][]int) ([]core.Port, error) {
 	sized := m.Clone()
 	for _, name := range slices.Sorted(maps.Keys(shapes)) {
 		if err := sized.FixInput(name, shapes[name]...); err != nil {
@@ -111,7 +112,7 @@ func (m *model) infer(shapes map[string][]int) ([]wire.Port, error) {
 	}
 	m.Model = sized
 	m.changed()
-	return wire.FromPorts(m.Outputs()), nil
+	return m.Outputs(), nil
 }
 
 func (m *model) apply(names []string) error {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/wire"
 )
 
 type session struct {
@@ -45,7 +44,11 @@ func warn(message string) {
 type runOptions struct{ TimeoutMs float64 }
 
 func (o runOptions) context() (context.Context, context.CancelFunc) {
-	return wire.Timeout(o.TimeoutMs)
+	if o.TimeoutMs > 0 {
+		const longest = 1 << 62 // Infinity is no Duration
+		return context.WithTimeout(context.Background(), time.Duration(min(o.TimeoutMs*float64(time.Millisecond), longest)))
+	}
+	return context.WithCancel(context.Background())
 }
 
 type feeds = map[string]*tensor.Tensor
@@ -60,10 +63,6 @@ func (m *model) compile(options sessionOptions) (*session, error) {
 	}
 	return s, err
 }
-
-func (s *session) inputs() []wire.Port { return wire.FromPorts(s.Inputs()) }
-
-func (s *session) outputs() []wire.Port { return wire.FromPorts(s.Outputs()) }
 
 func (s *session) run(inputs feeds, options runOptions) ([]*tensor.Tensor, error) {
 	ctx, cancel := options.context()
