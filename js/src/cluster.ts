@@ -2,6 +2,7 @@ import { Resident } from "./guest.js";
 import type { Feeds, RunOptions, SessionOptions } from "./session.js";
 import type { Port, Tensor, TensorLike } from "./tensor.js";
 
+/** What {@link Model.distribute} takes. */
 export interface ClusterOptions extends SessionOptions {
   /** From 1 to 64. */
   ranks: number;

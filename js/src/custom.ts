@@ -1,5 +1,6 @@
 import type { Tensor, TensorLike, TensorType } from "./tensor.js";
 
+/** The value of a custom op's attribute. */
 export type Attribute = boolean | number | string | boolean[] | number[] | string[];
 
 type Marked<Mark extends string> = `${string}@${Mark}${string}`;

@@ -1,16 +1,15 @@
-/** What kind of failure a {@link PirError} is, where it has a kind. */
+/** What kind of failure a {@link PirError} is, where it has a kind. Later versions may add more. */
 export type ErrorCode =
-  | "input"
-  | "unsupported"
-  | "not-finite"
-  | "over-budget"
+  | "input" // an argument or a feed does not fit
+  | "unsupported" // the model has an op that cannot run
+  | "not-finite" // see SessionOptions.checkNumerics
+  | "over-budget" // see SessionOptions.memoryBudget
   | "out-of-memory"
-  | "out-of-memory"
-  | "not-found"
-  | "timeout"
-  | "no-task"
-  | "closed"
-  | "crashed";
+  | "not-found" // a file or a weight is missing
+  | "timeout" // see RunOptions.timeoutMs
+  | "no-task" // see VisionOptions
+  | "closed" // the object was disposed
+  | "crashed"; // the instance has stopped for good
 
 /** A failure inside pir, with Go's message. */
 export class PirError extends Error {
@@ -26,4 +25,9 @@ export class PirError extends Error {
     this.line = details.line;
     this.column = details.column;
   }
+}
+
+/** Returns the error for an argument that does not fit, worded as Go's are. */
+export function badInput(problem: string): PirError {
+  return new PirError(`bad input: ${problem}`, { code: "input" });
 }

@@ -1,4 +1,4 @@
-import { PirError } from "./error.js";
+import { badInput, PirError } from "./error.js";
 import { defineGo, type Go } from "./go.js";
 import { type FileSource, readBytes } from "./source.js";
 import { fromTensor, toTensor } from "./tensor.js";
@@ -9,10 +9,15 @@ export type WasmSource = FileSource | WebAssembly.Module;
 /** The number by which JavaScript knows an object that stays in Go. */
 export type Handle = number;
 
+interface Reply {
+  value?: unknown;
+  error?: Pick<PirError, "message" | "code" | "line" | "column">;
+}
+
 /** What the Go side, wasm/bridge, adds to its global object. */
 interface Bridge {
   Go: new () => Go;
-  call(name: string, ...args: unknown[]): { value?: unknown; error?: PirError };
+  call(name: string, ...args: unknown[]): Reply;
 }
 
 /** Parses JSON in which {"$":i} stands for one of the values that it cannot hold. */
@@ -71,7 +76,7 @@ export class Guest {
 
   call<Result>(name: string, ...args: unknown[]): Result {
     this.#checkAlive();
-    const reply = this.#bridge.call(name, ...args);
+    const reply = this.#enter(name, args);
     this.#checkAlive();
     if (reply.error) {
       throw new PirError(reply.error.message, reply.error);
@@ -82,6 +87,18 @@ export class Guest {
   dispose(handle: Handle): void {
     if (!this.#go.exited) {
       this.call("dispose", handle);
+    }
+  }
+
+  /** A throw that passes through Go, such as a stack overflow, leaves it unfit to go on. */
+  #enter(name: string, args: unknown[]): Reply {
+    try {
+      return this.#bridge.call(name, ...args);
+    } catch (cause) {
+      this.#lastWords ||= helpers.show(cause);
+      this.#go.exited = true;
+      this.#go.exit(1);
+      return {};
     }
   }
 
@@ -108,7 +125,7 @@ export abstract class Resident {
   /** @internal */
   static handleIn(guest: Guest, object: Resident): Handle {
     if (!(#guest in Object(object)) || object.#guest !== guest) {
-      throw new PirError("bad input: want a model that this instance has loaded", { code: "input" });
+      throw badInput("want a model that this instance has loaded");
     }
     return object.#handle;
   }

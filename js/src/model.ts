@@ -5,12 +5,13 @@ import { Session, type SessionOptions } from "./session.js";
 import type { Port, Tensor } from "./tensor.js";
 import { Predictor, type VisionOptions } from "./vision.js";
 
+/** A summary of a model. */
 export interface ModelInfo {
   /** How the model was saved, as in "PIR JSON version 3". */
   format: string;
   inputs: Port[];
   outputs: Port[];
-  /** The number of weights. */
+  /** How many elements the weights have. */
   parameters: number;
   /** How often each op occurs. */
   ops: Record<string, number>;
@@ -20,6 +21,7 @@ export interface ModelInfo {
   flops?: number;
 }
 
+/** What {@link Model.gradient} takes. */
 export interface GradientOptions {
   /** The inputs and parameters whose gradients are wanted, in place of all the float inputs. */
   of?: string[];
@@ -29,6 +31,7 @@ export interface GradientOptions {
 
 /** A program and its weights. */
 export class Model extends Resident {
+  /** Returns its format, inputs, outputs and ops. */
   info(): ModelInfo {
     return this.call("info");
   }

@@ -3,6 +3,7 @@ import type { Model } from "./model.js";
 import type { RunOptions } from "./session.js";
 import { type Line, type Picture, pixelsOf } from "./vision.js";
 
+/** What {@link Pir.ocr} takes. */
 export interface OCRModels {
   /** Finds text. */
   det: Model;

@@ -6,6 +6,7 @@ import type { Signature } from "./program.js";
 import { type FileSource, type ModelSource, readBytes, readModel } from "./source.js";
 import type { Tensor } from "./tensor.js";
 
+/** What {@link Pir.create} takes. */
 export interface PirOptions {
   /** Loads ocr.wasm in place of pir.wasm. It is larger, and adds {@link Model.predictor} and {@link Pir.ocr}. */
   vision?: boolean;

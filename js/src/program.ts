@@ -7,6 +7,7 @@ export interface Program {
   ops: Op[];
 }
 
+/** An operation of a program. */
 export interface Op {
   /** Its place in the order of the text, from 0. Ops in regions count too. */
   id: number;
@@ -30,6 +31,7 @@ export interface Region {
   ops: Op[];
 }
 
+/** A result of an op, or an argument of a region. */
 export interface Value {
   /** As in the printed form: "%12", or "%arg_0" for a region's argument. */
   label: string;

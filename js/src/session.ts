@@ -1,6 +1,7 @@
 import { Resident } from "./guest.js";
 import type { Port, Tensor, TensorLike } from "./tensor.js";
 
+/** What {@link Model.compile} takes. */
 export interface SessionOptions {
   /** Values to return in place of the outputs: a variable's name, or a {@link Value.label}. */
   fetch?: string[];
@@ -12,6 +13,7 @@ export interface SessionOptions {
   memoryBudget?: number;
 }
 
+/** What every call that runs a model takes. */
 export interface RunOptions {
   /** Fails the call with the code "timeout" once it has taken this long. */
   timeoutMs?: number;

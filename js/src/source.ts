@@ -1,4 +1,4 @@
-import { PirError } from "./error.js";
+import { badInput, PirError } from "./error.js";
 import { bytesOf } from "./tensor.js";
 
 /** A file's contents, or where to get them. In Node a string that is no URL is a path. */
@@ -59,7 +59,14 @@ export async function readBytes(source: FileSource): Promise<Uint8Array> {
   if (source instanceof Blob) {
     return new Uint8Array(await source.arrayBuffer());
   }
-  return ArrayBuffer.isView(source) ? bytesOf(source) : new Uint8Array(source);
+  if (ArrayBuffer.isView(source)) {
+    return bytesOf(source);
+  }
+  // By its length, since a buffer from another realm is no instance of this one's class.
+  if (typeof source?.byteLength !== "number") {
+    throw badInput("a file must be bytes, a Blob, a URL or a path");
+  }
+  return new Uint8Array(source);
 }
 
 /** Splits a location into its path, and the query that may follow it. */
@@ -70,7 +77,11 @@ function split(location: URL | string): [path: string, query: string] {
 }
 
 function nameOf(source: File | URL | string): string {
-  return isLocation(source) ? (split(source)[0].split(/[/\\]/).at(-1) as string) : source.name;
+  const name = isLocation(source) ? split(source)[0].split(/[/\\]/).at(-1) : source?.name;
+  if (name === undefined) {
+    throw badInput('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
+  }
+  return name;
 }
 
 type NamedBytes = [name: string, bytes: Uint8Array];
@@ -95,21 +106,20 @@ async function readBeside(graph: URL | string, extension: string): Promise<Named
 
 /** Returns a model's files. `beside` has the extensions of those that a graph file implies. */
 export async function readModel(source: ModelSource, beside: string[]): Promise<NamedBytes[]> {
-  if (!source) {
-    throw new TypeError("a model's source must be a URL, a path, a File, a list of those, or files by name");
-  }
-  if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
-    throw new TypeError('bytes need a file name, as in { "model.json": graph, "model.pdiparams": weights }');
+  if (!isLocation(source) && !(typeof source === "object" && source)) {
+    throw badInput("a model's source must be a URL, a path, a File, a list of those, or files by name");
   }
   const listed = isLocation(source) && isPath(source) ? await listLocal(source) : [];
   if (listed.length > 0) {
     return readModel(listed, beside);
   }
-  if (isLocation(source) || source instanceof Blob) {
+  if (isLocation(source)) {
+    const implied = /\.(json|pdmodel|pir)$/i.test(nameOf(source)) ? beside : [];
     const graph = await readFile(nameOf(source), source);
-    const implies = isLocation(source) && /\.(json|pdmodel|pir)$/i.test(nameOf(source));
-    const others = implies ? await Promise.all(beside.map((extension) => readBeside(source, extension))) : [];
-    return [graph, ...others.flat()];
+    return [graph, ...(await Promise.all(implied.map((extension) => readBeside(source, extension)))).flat()];
+  }
+  if (source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
+    return readModel([source as File], beside);
   }
   const named =
     Symbol.iterator in source ? Array.from(source, (file) => [nameOf(file), file] as const) : Object.entries(source);

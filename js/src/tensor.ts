@@ -14,12 +14,14 @@ const arrayTypes = {
   complex128: Float64Array,
 };
 
+/** The type of a tensor's elements. */
 export type DType = keyof typeof arrayTypes;
 
 /** Elements in row-major order. A 16-bit float is its bits, and a complex number is two elements. */
 export type TensorData =
   Float32Array | Float64Array | Int8Array | Int16Array | Int32Array | BigInt64Array | Uint8Array | Uint16Array;
 
+/** A dense tensor. It is a copy, which pir does not keep. */
 export interface Tensor {
   dtype: DType;
   shape: number[];

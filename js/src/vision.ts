@@ -1,4 +1,4 @@
-import { PirError } from "./error.js";
+import { badInput } from "./error.js";
 import { Resident } from "./guest.js";
 import type { RunOptions } from "./session.js";
 import { bytesOf, type Tensor } from "./tensor.js";
@@ -31,16 +31,19 @@ export interface Picture {
   data: Uint8ClampedArray | Uint8Array;
 }
 
+/** A class that a model tells apart. Without labels, `label` is the id as text. */
 export interface Class {
   id: number;
   label: string;
   score: number;
 }
 
+/** An object, and the box around it. */
 export interface DetectedObject extends Class {
   box: [left: number, top: number, right: number, bottom: number];
 }
 
+/** A line of text. */
 export interface Line {
   text: string;
   score: number;
@@ -63,13 +66,14 @@ export interface Answer {
 
 export function pixelsOf(picture: Picture): Picture {
   if (!ArrayBuffer.isView(picture?.data)) {
-    throw new PirError("bad input: a picture must be { width, height, data: RGBA bytes }", { code: "input" });
+    throw badInput("a picture must be { width, height, data: RGBA bytes }");
   }
   return { width: picture.width, height: picture.height, data: bytesOf(picture.data) };
 }
 
 /** A compiled model, with the steps before and after it. */
 export class Predictor extends Resident {
+  /** Prepares the picture, runs the model, and decodes its outputs. */
   predict(picture: Picture, options?: RunOptions): Answer {
     return this.call("predict", pixelsOf(picture), options);
   }

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { judge, sample } from "../judge.mjs";
 import { root } from "../project.mjs";
-import { graph, PirError, pir, reader } from "./setup.mjs";
+import { graph, Pir, PirError, pir, reader } from "./setup.mjs";
 
 const identity = (dtype) =>
   pir.parse(`%x = "data"() {name:"x",shape:[-1],dtype:${dtype}}
@@ -15,12 +16,13 @@ test("the sample gives Paddle's answers", async () => {
   assert.equal(await judge(pir, reader, sample), 1);
 });
 
-test("a model loads from a path, a folder, a URL, Files and bytes", async () => {
+test("a model loads from a path, a folder, a URL, Files, bytes and a .tar", async () => {
   const bytes = sample.files.map((name) => [name, readFileSync(join(reader, name))]);
   const want = (await pir.load(graph)).info();
   assert.ok(want.parameters > 0 && want.ops["pd_op.conv2d"] > 0);
   const files = bytes.map(([name, contents]) => new File([contents], name));
-  for (const source of [reader, pathToFileURL(graph), files, Object.fromEntries(bytes)]) {
+  const archive = new File([execFileSync("tar", ["-c", "-C", reader, ...sample.files], { maxBuffer: 1e7 })], "m.tar");
+  for (const source of [reader, pathToFileURL(graph), files, Object.fromEntries(bytes), archive]) {
     assert.deepEqual((await pir.load(source)).info(), want);
   }
 });
@@ -63,7 +65,11 @@ test("every kind of array crosses both ways", () => {
 test("failures are Errors with Go's message", async () => {
   await assert.rejects(pir.load(join(reader, "absent.json")), { code: "not-found" });
   await assert.rejects(pir.load({ "model.json": new Blob(["{"]) }), PirError);
-  await assert.rejects(pir.load(new Uint8Array(4)), /need a file name/);
+  for (const nameless of [new Uint8Array(4), new Blob(["{"]), [new Blob(["{"])]]) {
+    await assert.rejects(pir.load(nameless), { code: "input", message: /need a file name/ });
+  }
+  await assert.rejects(pir.load({ "model.json": 5 }), { code: "input", message: /must be bytes/ });
+  await assert.rejects(pir.load(5), { code: "input" });
   const session = identity("float32").compile();
   assert.throws(() => session.run({}), { code: "input", message: /missing feed x/ });
   assert.throws(() => session.run({ x: { shape: [2], data: Float32Array.of(1) } }), /holds 2 values/);
@@ -89,4 +95,25 @@ test("options of the wrong type are named", () => {
   assert.throws(() => model.infer({ x: [1.5] }), /x: item 0: found number "1.5", want a whole number/);
   assert.throws(() => model.infer({ x: [1n] }), /found bigint/);
   assert.throws(() => model.predictor(), /vision: true/);
+});
+
+test("weights of more than the first heap load, and leave the instance working", async () => {
+  const elements = 20_000_000;
+  const header = [...new Uint8Array(16), 7, 0, 0, 0, 0x08, 5, 0x10, 0x80, 0xda, 0xc4, 0x09]; // float32[20000000]
+  const weights = new Uint8Array(header.length + 4 * elements);
+  weights.set(header);
+  new DataView(weights.buffer).setFloat32(weights.length - 4, 2.5, true);
+  const text = `%w = "builtin.parameter"() {parameter_name:"w"} -> tensor<${elements}xf32>`;
+  const model = await pir.load({ "big.pir": new Blob([text]), "big.pdiparams": weights });
+  assert.equal(model.weight("w").data.at(-1), 2.5);
+  model.dispose();
+});
+
+test("a throw that passes through Go ends the instance, with its cause", async () => {
+  const doomed = await Pir.create();
+  const model = doomed.parse(identity("float32").print());
+  const options = Object.defineProperty({}, "fetch", { get: () => assert.fail("no luck") });
+  assert.throws(() => model.compile(options), { code: "crashed", message: /no luck/ });
+  assert.throws(() => doomed.passes(), { code: "crashed" });
+  model.dispose();
 });
