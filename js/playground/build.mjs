@@ -15,10 +15,8 @@ const copies = {
 };
 
 /** Returns the licences of the packages that went into the bundles, and that of Go's runtime. */
-async function licences({ inputs }) {
-  const folders = new Set(
-    Object.keys(inputs).flatMap((path) => /^node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-  );
+async function licences(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const files = ["../../LICENSE", "../dist/LICENSE-Go", ...[...folders].map((folder) => `${folder}/LICENSE`)];
   const texts = await Promise.all(
     files.map(async (file) => `== ${file.replace(/^(\.\.\/|dist\/|node_modules\/)+/, "")}\n\n${await readFile(file)}`),
@@ -41,17 +39,9 @@ const headStart = {
 
 process.chdir(import.meta.dirname);
 await rm(outdir, { recursive: true, force: true });
-const { metafile } = await build({
+const options = {
   absWorkingDir: import.meta.dirname,
-  entryPoints: [
-    { in: "src/main.tsx", out: "page" },
-    { in: "src/styles/index.css", out: "page" },
-    { in: "src/engine/head-start.ts", out: "head-start" },
-    { in: "src/engine/worker.ts", out: "engine" },
-    { in: "src/graph/layout/worker.ts", out: "layout" },
-  ],
   outdir,
-  plugins: [headStart],
   bundle: true,
   format: "esm",
   minify: true,
@@ -59,6 +49,26 @@ const { metafile } = await build({
   define: { CATALOG: JSON.stringify(await catalog()) },
   loader: { ".pir": "text" },
   logLevel: "warning",
-});
-await writeFile(`${outdir}/LICENSES.txt`, await licences(metafile));
+};
+const bundles = await Promise.all([
+  build({
+    ...options,
+    entryPoints: { page: "src/main.tsx" },
+    splitting: true,
+    plugins: [headStart],
+  }),
+  build({
+    ...options,
+    entryPoints: {
+      page: "src/styles/index.css",
+      "head-start": "src/engine/head-start.ts",
+      engine: "src/engine/worker.ts",
+      layout: "src/graph/layout/worker.ts",
+    },
+  }),
+]);
+await writeFile(
+  `${outdir}/LICENSES.txt`,
+  await licences(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);
 await Promise.all(Object.entries(copies).map(([from, to]) => cp(from, `${outdir}/${to}`, { recursive: true })));

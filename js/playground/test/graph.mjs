@@ -101,8 +101,7 @@ scenario("the panel shows an op, and a weight's statistics and histogram", async
 scenario("of 5,000 ops only those in view are drawn", async () => {
   await user.open(write("generated.pir", generatedProgram(5000)));
   await shows(user.status, /5,002 ops/);
-  await page.getByRole("searchbox").fill("fetch");
-  await page.keyboard.press("Enter");
+  await user.find("fetch");
   await shows(user.titles.last(), ["fetch y"]);
   assert.ok((await user.titles.count()) < 100);
 });

@@ -19,6 +19,23 @@ function cutOff(page) {
     );
 }
 
+/** Spreads two fingers to twice their distance around a card, which must grow as much and stay between them. */
+async function pinchesAround(page, card) {
+  const centreOf = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
+  const before = await card.boundingBox();
+  const [x, y] = centreOf(before);
+  const devTools = await page.context().newCDPSession(page);
+  const touch = (type, ...offsets) =>
+    devTools.send("Input.dispatchTouchEvent", { type, touchPoints: offsets.map((dx, id) => ({ id, x: x + dx, y })) });
+  await touch("touchStart", -40, 40);
+  await touch("touchMove", -40, 60);
+  await touch("touchMove", -40, 120);
+  await touch("touchEnd");
+  await eventually(async () => ((await card.boundingBox()).width / before.width).toFixed(1), "2.0");
+  const [movedX, movedY] = centreOf(await card.boundingBox());
+  assert.ok(Math.hypot(movedX - (x + 40), movedY - y) < 3, `it went from ${[x, y]} to ${[movedX, movedY]}`);
+}
+
 scenario("the empty page says what to do, in the system's theme or the other", async () => {
   await page.getByText("Drop a model here").waitFor();
   await eventually(() => background(page), light);
@@ -31,7 +48,7 @@ scenario("the empty page says what to do, in the system's theme or the other", a
   assert.deepEqual(await cutOff(page), []);
 });
 
-scenario("every view fits a phone", async () => {
+scenario("every view fits a phone, whose fingers tap and pinch", async () => {
   const visitor = await visit(server.url, phone);
   assert.deepEqual(await cutOff(visitor.page), []);
   await visitor.example("Reductions", "reductions");
@@ -41,6 +58,8 @@ scenario("every view fits a phone", async () => {
     await visitor.tab(tab);
     assert.deepEqual(await cutOff(visitor.page), [], tab);
   }
+  await pinchesAround(visitor.page, visitor.graph.locator(".card .body").first());
+  await visitor.button("Fit").tap();
   await visitor.titles.getByText("mean").tap();
   await shows(visitor.inspector.locator("td"), ["3", "5"]);
   await visitor.page.close();

@@ -31,7 +31,7 @@ scenario("a picture gives text, a heat map, any tensor on a click, and each op's
   await user.tags.nth(2).click();
   await shows(user.section("%45 in the last run"), /float32 1×16×16×170/);
   await user.inspector.getByRole("slider").fill("5");
-  await shows(user.inspector.locator(".slice"), ["[0, 5, :, :]"]);
+  await shows(user.inspector.locator(".slider"), ["[0, 5, :, :]"]);
 });
 
 scenario("a picture gives classes, boxes or a mask", async () => {
@@ -107,6 +107,27 @@ scenario("collectives run on a chosen number of ranks, side by side", async () =
   await shows(user.cells("total").first(), ["18"]);
   await user.titles.getByText("mean").click();
   await shows(user.inspector.locator("td"), ["1", "1", "2", "1"]);
+});
+
+scenario("a tensor inside a region shows turn by turn, or says that it was never computed", async () => {
+  await user.example("Loops", "loop");
+  await user.tab("Run");
+  await page.getByLabel("Values of n").fill("6"); // and then 3, 10, 5, 16, 8, 4, 2
+  await user.run();
+  await shows(user.cells("steps"), ["8"]);
+  const [turn, cells] = [user.inspector.locator(".slider"), user.inspector.locator("td")];
+  await user.find("floor_divide");
+  await shows(turn, ["turn 1 of 6"]);
+  await user.inspector.getByRole("slider").fill("2");
+  await shows(cells, ["8"]);
+  await user.button("m").click();
+  await shows(turn, ["turn 1 of 8"]);
+  await shows(cells, ["6"]);
+
+  await page.getByLabel("Values of n").fill("4");
+  await user.run();
+  await user.find("scale");
+  await shows(user.inspector, /The run never came this way/);
 });
 
 scenario("long work shows progress and can be stopped", async () => {

@@ -69,6 +69,12 @@ export class User {
       .click();
   }
 
+  /** Selects the first op that a search finds. */
+  async find(words) {
+    await this.page.getByRole("searchbox").fill(words);
+    await this.page.keyboard.press("Enter");
+  }
+
   async closeAll() {
     const buttons = this.page.getByRole("navigation").getByRole("button", { name: /^Close/ });
     while ((await buttons.count()) > 0) {

@@ -9,7 +9,7 @@ import { textForm } from "./language.ts";
 import { lineOf, type Marks, marks, setMarks } from "./marks.ts";
 import { quietAttributes } from "./quiet.ts";
 
-interface Props extends Marks {
+export interface EditorProps extends Marks {
   text: string;
   /** The line that is at the top to begin with. */
   firstLine?: number;
@@ -45,7 +45,7 @@ function scrollToTop(state: EditorState, line: number) {
   return EditorView.scrollIntoView(lineOf(state, line).from, { y: "start" });
 }
 
-function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLine }: Props): void {
+function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLine }: EditorProps): void {
   if (docChanged && !transactions.some((transaction) => transaction.annotation(Transaction.remote))) {
     onEdit?.(state.doc.toString());
   }
@@ -55,14 +55,13 @@ function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLin
 }
 
 /** The text form, in CodeMirror. */
-export function Editor(props: Props) {
+export function Editor(props: EditorProps) {
   const { text, selectedLine, failure, focus } = props;
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView | null>(null);
   const latest = useRef(props);
   latest.current = props;
 
-  // CodeMirror takes a while to start, which the graph need not wait for.
   useEffect(() => {
     const { text, firstLine, onEdit } = latest.current;
     const listener = EditorView.updateListener.of((update) => report(update, latest.current));

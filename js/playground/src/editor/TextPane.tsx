@@ -1,9 +1,19 @@
 import { useMemo } from "preact/hooks";
 import type { Stage } from "../engine/recipe.ts";
+import { openScene } from "../graph/useScene.ts";
+import { useAwaited } from "../hooks.ts";
 import { titleOf } from "../passes/Stepper.tsx";
+import { Message } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
 import { tab } from "../state/workspace.ts";
-import { Editor } from "./Editor.tsx";
+import type { EditorProps } from "./Editor.tsx";
+
+/** CodeMirror is most of the page's code and is slow to start, so it comes after the graph. */
+function Editor({ stage, ...props }: EditorProps & { stage?: Stage }) {
+  const laidOut = useMemo(() => Promise.allSettled([stage && openScene(stage)]), []);
+  const { value: loaded, failure } = useAwaited(() => laidOut.then(() => import("./Editor.tsx")), []);
+  return loaded ? <loaded.Editor {...props} /> : failure && <Message failure={failure} />;
+}
 
 /** Ties an editor's lines to the selection. */
 function useLines(project: Project, stage: Stage | undefined) {
@@ -34,7 +44,7 @@ function Derived({ project, stage }: { project: Project; stage: Stage }) {
           {stage.depth > 0 ? "Edit the source" : "Edit its translation"}
         </button>
       </p>
-      <Editor text={stage.text} {...useLines(project, stage)} />
+      <Editor stage={stage} text={stage.text} {...useLines(project, stage)} />
     </div>
   );
 }
@@ -47,6 +57,7 @@ export function TextPane({ project }: { project: Project }) {
     <>
       <div class="text" hidden={derived}>
         <Editor
+          stage={stage}
           text={project.recipe.value.text ?? source?.text ?? ""}
           failure={obstacle?.depth === 0 ? obstacle : undefined}
           onEdit={(text) => project.edit(text)}

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { type Remote, wrap } from "comlink";
 import type { PirError } from "paddle-pir";
 import type { Engine } from "./engine.ts";
-import { takeWorker } from "./head-start.ts";
+import { takeWorker, wasm } from "./head-start.ts";
 import type { Start } from "./worker.ts";
 
 /** An error as it arrives from a worker. */
@@ -56,6 +56,11 @@ export class EngineClient {
     }
   }
 
+  /** Starts the engine ahead of its first work. */
+  prepare(): void {
+    this.#running ??= this.#start();
+  }
+
   /** Frees the models of a project. */
   forget(project: number): void {
     void this.#running?.engine.then((engine) => engine.forget(project));
@@ -70,7 +75,7 @@ export class EngineClient {
   #start() {
     const worker = takeWorker();
     worker.onerror = ({ message }) => this.#end(new Error(message || "engine.js could not be started"));
-    return { worker, engine: wrap<Start>(worker)() };
+    return { worker, engine: wasm.then((module) => wrap<Start>(worker)(module)) };
   }
 
   #end(reason: Error): void {
@@ -85,3 +90,4 @@ export class EngineClient {
 /** Opens and rewrites models. It is apart from the runner, so that editing goes on during a run. */
 export const compiler = new EngineClient();
 export const runner = new EngineClient();
+compiler.prepare();

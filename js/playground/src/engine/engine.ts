@@ -5,6 +5,7 @@ import { profile, type Results, runAlone, runOnRanks, using } from "./execute.ts
 import { type Feeds, makeFeeds, pickFeeds } from "./feeds.ts";
 import type { Recipe, Stage } from "./recipe.ts";
 import { stagesOf } from "./stages.ts";
+import { type History, watch } from "./watch.ts";
 import { Workbench } from "./workbench.ts";
 
 /** An answer, with the size of the picture to which its coordinates refer. */
@@ -59,6 +60,10 @@ export class Engine {
   async run(recipe: Recipe, feeds: Feeds[], onRanks: boolean, fetch?: string[]): Promise<Results> {
     const model = await this.#model(recipe);
     return onRanks ? runOnRanks(model, feeds, fetch) : runAlone(model, feeds[0] as Feeds, fetch);
+  }
+
+  async watch(recipe: Recipe, feeds: Feeds, label: string): Promise<History> {
+    return watch(this.#pir, await this.#model(recipe), feeds, label);
   }
 
   async profile(recipe: Recipe, feeds: Feeds): Promise<Map<number, number>> {

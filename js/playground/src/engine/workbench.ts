@@ -15,8 +15,8 @@ function derive(model: Model, change: (copy: Model) => void): Model {
 
 /** An edit may have removed an input whose size was typed. */
 function fixShapes(model: Model, shapes: Recipe["shapes"]): void {
-  const inputs = model.info().inputs.map(({ name }) => name);
-  const fixed = Object.entries(shapes).filter(([name]) => inputs.includes(name));
+  const isInput = (name: string) => model.info().inputs.some((input) => input.name === name);
+  const fixed = Object.entries(shapes).filter(([name]) => isInput(name));
   if (fixed.length > 0) {
     model.infer(Object.fromEntries(fixed));
   }

@@ -6,17 +6,10 @@ import { Engine } from "./engine.ts";
 const thrown = transferHandlers.get("throw") as TransferHandler<{ value: Error }, unknown>;
 thrown.serialize = ({ value }) => [{ isError: true, value: { ...value, message: value.message } }, []];
 
-async function compile(): Promise<WebAssembly.Module> {
-  const response = await fetch("ocr.wasm");
-  if (!response.ok) {
-    throw new Error(`ocr.wasm: HTTP ${response.status}`);
-  }
-  const streams = response.headers.get("Content-Type") === "application/wasm";
-  return streams ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+async function start(wasm: WebAssembly.Module) {
+  return proxy(new Engine(await Pir.create({ vision: true, wasm })));
 }
 
-const started = compile().then(async (wasm) => proxy(new Engine(await Pir.create({ vision: true, wasm }))));
+export type Start = typeof start;
 
-export type Start = () => typeof started;
-
-expose(() => started);
+expose(start);

@@ -32,7 +32,8 @@ export function attachGestures(element: HTMLElement, camera: Camera, onTap: (tar
     const other = [...pointers.values()].find((point) => point !== from);
     pointers.set(event.pointerId, to);
     if (other) {
-      camera.zoom(distance(to, other) / Math.max(distance(from, other), 1), other);
+      const between = { x: (from.x + other.x) / 2, y: (from.y + other.y) / 2 };
+      camera.zoom(distance(to, other) / Math.max(distance(from, other), 1), between);
     }
     camera.pan((to.x - from.x) / pointers.size, (to.y - from.y) / pointers.size);
     press &&= { ...press, travel: press.travel + distance(from, to) };

@@ -13,10 +13,8 @@ export function Inspector({ project }: { project: Project }) {
   if (!op) {
     return null;
   }
-  const index = indexOf(stage);
-  const value = index.definition(selection.value)?.value;
+  const value = indexOf(stage).definition(selection.value)?.value;
   const shown = value ?? op.results[0];
-  const inRegion = index.ancestors(op).length > 0 || (shown && !op.results.includes(shown));
   const outcome = project.run.outcome.value;
   const ms = outcome?.stage === stage && !value ? outcome.times?.get(op.id) : undefined;
   const close = () => {
@@ -37,8 +35,8 @@ export function Inspector({ project }: { project: Project }) {
       <div class="scroll" key={`${stage.depth} ${op.id} ${shown?.label}`}>
         {op.parameter !== undefined && <Weight stage={stage} name={op.parameter} />}
         {details}
-        {op.parameter === undefined && shown?.dtype && !inRegion && stage.depth >= 0 && (
-          <Intermediate project={project} stage={stage} value={shown} />
+        {op.parameter === undefined && shown?.dtype && stage.depth >= 0 && (
+          <Intermediate project={project} stage={stage} label={shown.label} />
         )}
       </div>
     </aside>

@@ -89,6 +89,12 @@ export class ProgramIndex {
     return parent ? [parent, ...this.ancestors(parent)] : [];
   }
 
+  /** Whether a value is a region's argument, or is computed inside one. */
+  isInRegion(label: string): boolean {
+    const given = this.definition(label);
+    return given !== undefined && (this.#parents.has(given.op) || !given.op.results.includes(given.value));
+  }
+
   /** Returns the op that a line of the text belongs to. */
   opAtLine(line: number): Op | undefined {
     return this.ops.find((op) => op.line === line);

@@ -49,6 +49,31 @@ export function Segments<T>({ label, choices, value, onChange }: SegmentsProps<T
   );
 }
 
+interface SliderProps {
+  label: string;
+  /** Says which is chosen. */
+  text: string;
+  count: number;
+  value: number;
+  onChange(value: number): void;
+}
+
+/** Chooses one of `count` things, by its place. */
+export function Slider({ label, text, count, value, onChange }: SliderProps) {
+  return (
+    <label class="slider">
+      <code>{text}</code>
+      <input
+        type="range"
+        aria-label={label}
+        max={count - 1}
+        value={value}
+        onInput={({ currentTarget }) => onChange(currentTarget.valueAsNumber)}
+      />
+    </label>
+  );
+}
+
 export function Section({
   title,
   aside,

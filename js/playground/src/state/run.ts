@@ -1,11 +1,12 @@
 import { signal } from "@preact/signals";
-import { proxy } from "comlink";
+import { proxy, type Remote } from "comlink";
 import type { Task } from "paddle-pir";
 import { type Failure, runner, Stopped } from "../engine/client.ts";
-import type { Seen } from "../engine/engine.ts";
+import type { Engine, Seen } from "../engine/engine.ts";
 import type { Result, Results } from "../engine/execute.ts";
 import type { Feeds } from "../engine/feeds.ts";
 import type { Recipe, Stage } from "../engine/recipe.ts";
+import type { History } from "../engine/watch.ts";
 import { hasCollectives, isPicture } from "../program/roles.ts";
 import type { Seed } from "./project.ts";
 
@@ -55,7 +56,7 @@ export class RunState {
   readonly showsTimes = signal(true);
   readonly outcome = signal<Outcome | undefined>(undefined);
   #requests = 0;
-  #fetching?: Promise<Results>;
+  #fetching?: Promise<unknown>;
 
   constructor({ typed = [], archives = [] }: Pick<Seed, "typed" | "archives">) {
     this.archives = signal(archives);
@@ -121,17 +122,27 @@ export class RunState {
     }
   }
 
-  /** Runs again on the same inputs, as far as one value. Of the requests that wait for their turn, only the last runs. */
+  /** Runs again on the same inputs, as far as one value. */
   async fetch({ stage, feeds = [] }: Outcome, label: string): Promise<Result> {
+    const fetch = (engine: Remote<Engine>) => engine.run(runnable(stage), feeds, hasCollectives(stage), [label]);
+    return (await this.#inTurn(label, fetch)).outputs[0] as Result;
+  }
+
+  /** Runs again on the same inputs, and looks on at a value inside a region. */
+  watch({ stage, feeds = [] }: Outcome, label: string): Promise<History> {
+    return this.#inTurn(label, (engine) => engine.watch(runnable(stage), feeds[0] ?? {}, label));
+  }
+
+  /** Of the requests that wait for their turn, only the last runs. */
+  async #inTurn<T>(label: string, work: (engine: Remote<Engine>) => Promise<T>): Promise<T> {
     const request = ++this.#requests;
     await this.#fetching?.catch(() => {});
     if (request !== this.#requests) {
       throw new Stopped();
     }
-    this.#fetching = runner.use({ label: `Computing ${label}` }, (engine) =>
-      engine.run(runnable(stage), feeds, hasCollectives(stage), [label]),
-    );
-    return (await this.#fetching).outputs[0] as Result;
+    const fetching = runner.use({ label: `Computing ${label}` }, work);
+    this.#fetching = fetching;
+    return fetching;
   }
 
   async #measure(stage: Stage, feeds: Feeds[], note: (part: Partial<Outcome>) => void): Promise<void> {

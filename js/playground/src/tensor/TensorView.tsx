@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import { formatShape } from "../program/format.ts";
-import { Segments } from "../shell/controls.tsx";
+import { Segments, Slider } from "../shell/controls.tsx";
 import { sizeOf } from "./elements.ts";
 import { Grid } from "./Grid.tsx";
 import { HeatMap } from "./HeatMap.tsx";
@@ -39,16 +39,7 @@ export function TensorView({ name, tensors }: { name?: string; tensors: Summariz
         {rows * columns > 4 && <Segments label="Show as" choices={looks} value={look} onChange={setLook} />}
       </figcaption>
       {count > 1 && (
-        <label class="slice">
-          <code>{subscriptOf(shape, plane)}</code>
-          <input
-            type="range"
-            aria-label="Slice"
-            max={count - 1}
-            value={plane}
-            onInput={({ currentTarget }) => setPlane(currentTarget.valueAsNumber)}
-          />
-        </label>
+        <Slider label="Slice" text={subscriptOf(shape, plane)} count={count} value={plane} onChange={setPlane} />
       )}
       <div class="ranks">
         {tensors.map((tensor, rank) => (
