@@ -104,16 +104,21 @@ func (in *input) elements(found ir.Type) (*tensor.Tensor, error) {
 	return t, nil
 }
 
-// fits also lets a single number have any rank, as it does in files from before Paddle had 0-D tensors.
+// fits is lenient about dimensions of 1. Paddle never compares a weight with its declaration, and files from before
+// it had 0-D tensors, or from its quantisers, differ in those.
 func fits(want, found ir.Type) bool {
 	if quantised(want, found) {
 		found.DType = want.DType
 	}
-	return want.Admits(found) || want.DType == found.DType && want.Shape.Len() == 1 && found.Shape.Len() == 1
+	return want.Admits(found) || want.DType == found.DType && slices.Equal(squeezed(want.Shape), squeezed(found.Shape))
+}
+
+func squeezed(shape tensor.Shape) tensor.Shape {
+	return slices.DeleteFunc(slices.Clone(shape), func(size int) bool { return size == 1 })
 }
 
 // quantised reports whether the file has int8 for a weight that is declared as floats. Paddle's quantisation-aware
-// training saves weights so, and Paddle never compares the two.
+// training saves weights so.
 func quantised(want, found ir.Type) bool {
 	return found.DType == tensor.Int8 && tensor.Floats.Has(want.DType)
 }

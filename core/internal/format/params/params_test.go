@@ -60,6 +60,8 @@ func TestLoDSurvives(t *testing.T) {
 func TestDeclarationsThatFit(t *testing.T) {
 	_, err := read(fromPaddle(t), floats("b"), floats("w", tensor.Unknown))
 	require.NoError(t, err)
+	_, err = read(fromPaddle(t), b, floats("w", 1, 2))
+	require.NoError(t, err)
 	_, err = read(append(withDesc("\x08\x05\x12\x02\x01\x02"), make([]byte, 8)...), floats("packed", 1, 2))
 	require.NoError(t, err)
 }
