@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -55,9 +56,9 @@ func (r Rule) GiveBroadcast(operand string, gradient prim.Term) {
 		return
 	}
 	var others []tensor.Shape
-	for _, p := range r.Schema.Params {
-		if p.Role == op.OneTensor && r.Has(p.Name) && r.Value(p.Name) != r.Value(operand) {
-			others = append(others, r.Shape(p.Name))
+	for _, name := range lowering.TensorOperands(r.Args) {
+		if r.Value(name) != r.Value(operand) {
+			others = append(others, r.Shape(name))
 		}
 	}
 	r.Give(operand, gradient.SumTo(r.In(operand), others...))

@@ -31,6 +31,8 @@ func each(names string, args ...any) list {
 var (
 	mask        = constant(tensor.Bool, is{2, 3}, 1, 0, 1, 0, 0, 1)
 	complexPair = call("as_complex", x(3, 2))
+	// lateAxis is 1, which only the run can tell.
+	lateAxis = call("cast", call("floor", within(1.2, 1.8, 1)), tensor.Int32)
 	// someZeros has rows with no, one and two zeros.
 	someZeros = call("multiply", x(3, 3), constant(tensor.Float64, is{3, 3}, 1, 1, 1, 1, 0, 1, 0, 1, 0))
 )
@@ -64,6 +66,7 @@ func mathCalls() list {
 func reduceCalls() list {
 	return slices.Concat(
 		each("sum mean prod max min amax amin logsumexp frobenius_norm variance", x(2, 3, 4), is{0, -1}),
+		each("sum mean max", x(2, 3, 2), lateAxis),
 		each("mean prod max amin", x(2, 3), is{1}, true),
 		each("sum mean prod max mean_all softmax log_softmax cumsum cummax", x()),
 		each("sum mean_all softmax log_softmax cumsum logcumsumexp cummax cummin squared_l2_norm", x(2, 3)),
@@ -72,7 +75,7 @@ func reduceCalls() list {
 			call("prod", someZeros, is{1}), call("cumprod", someZeros, 1), call("cumprod", someZeros, 1, true, true),
 			call("cumsum", x(2, 3), 1, false, true), call("reduce_as", x(2, 3, 4), x(3, 1)),
 			call("p_norm", x(2, 3)), call("p_norm", x(2, 3), 1), call("p_norm", x(2, 3), 3, 0), call("p_norm", x(2, 3), math.Inf(-1)),
-			call("p_norm", x(2, 3), 0), call("p_norm", x(2, 3), named{"porder": -1.5, "asvector": true}),
+			call("p_norm", x(2, 3), 0), call("p_norm", x(2, 3), named{"porder": -1.5, "asvector": true}), call("renorm", x(3, 4), 3, 0, 0.9),
 		})
 }
 
@@ -82,6 +85,7 @@ func shapeCalls() list {
 		each("flip reverse unsqueeze", x(2, 3), is{-1}),
 		each("pixel_shuffle pixel_unshuffle channel_shuffle shuffle_channel temporal_shift", x(2, 4, 2, 2), 2),
 		each("concat stack", list{x(2, 3), x(2, 3)}, -1),
+		each("concat", list{x(2, 3), x(2, 1)}, lateAxis),
 		list{
 			call("reshape", x(2, 3), is{3, -1}), call("transpose", x(2, 3, 4), is{-1, 0, 1}), call("roll", x(2, 3), is{1, -2}, is{0, 1}),
 			call("roll", x(2, 3), is{2}), call("expand", x(3, 1), is{2, 3, 2}), call("expand_as", x(1, 2), x(3, 2)),
@@ -101,6 +105,7 @@ func indexCalls() list {
 	along, pairs := constant(tensor.Int64, is{2, 3}, 0, 2, 0, 3, 3, -1), constant(tensor.Int64, is{3, 2}, 0, 1, 1, 2, 0, 1)
 	calls := slices.Concat(
 		each("gather index_select", x(2, 3, 2), ints(2, 0, 2), 1),
+		each("gather", x(2, 3), ints(2, 0, 2), lateAxis),
 		each("topk argsort kthvalue", x(2, 4)),
 		list{
 			call("gather", x(3, 2), constant(tensor.Int32, is{}, 1)), call("gather_nd", x(2, 3, 2), pairs), call("mode", x(2, 1)),
@@ -110,6 +115,9 @@ func indexCalls() list {
 			call("index_put", x(3, 2), list{ints(2, 0)}, x(2)), call("index_put", x(3, 2), list{ints(2, 2)}, x(2), true),
 			call("masked_select", x(2, 3), mask), call("masked_fill", x(2, 3), mask, x()),
 			call("repeat_interleave", x(2, 3), 2, 1), call("repeat_interleave_with_tensor_index", x(2, 3), ints(2, 1)),
+			call("median", x(2, 4), is{1}), call("nanmedian", x(2, 2, 3), is{0, 2}, false, "min"),
+			call("multiplex", list{x(2, 3), x(2, 3)}, constant(tensor.Int32, is{2, 1}, 1, 0)),
+			call("segment_pool", x(3, 2), ints(0, 0, 2), "MEAN"), call("send_u_recv", x(3, 2), ints(0, 1, 1), ints(2, 2, 0), "MAX"),
 		})
 	for _, reduce := range []string{"assign", "add", "mul", "mean", "amax"} {
 		calls = append(calls, call("put_along_axis", x(2, 4), along, x(2, 3), 1, reduce), call("put_along_axis", x(2, 4), along, x(2, 3), 1, reduce, false))
@@ -224,6 +232,7 @@ func otherCalls() list {
 		call("cholesky", call("add", call("diag", within(2, 3, 2)), call("scale", call("expand", x(), is{2, 2}), 0.5))),
 		call("label_smooth", x(2, 3), nil, 0.25), call("hinge_loss", within(-2, 2, 4, 1), constant(tensor.Float64, is{4, 1}, 0, 1, 1, 0)),
 		call("norm", x(2, 3), 1), call("frame", x(2, 7), 3, 2), call("overlap_add", x(2, 3, 4), 2),
+		call("fft_c2r", call("fft_c2c", call("fft_r2c", x(3, 5), is{0, 1}, "ortho", true, true), is{0}, "forward", false), is{1}, "backward", false, 6),
 	})
 }
 

@@ -58,6 +58,11 @@ func Axes(axes []int, rank int) ([]int, error) {
 	return counted, nil
 }
 
+// Distinct reports whether no axis is named twice.
+func Distinct(axes []int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(axes)))) == len(axes)
+}
+
 // UnknownShape returns a shape of which only the rank is known.
 func UnknownShape(rank int) tensor.Shape { return slices.Repeat(tensor.Shape{tensor.Unknown}, rank) }
 

@@ -1,6 +1,8 @@
 package lowering
 
 import (
+	"errors"
+
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -142,14 +144,35 @@ func (l *Call) Map(out driver.Tensor, formula driver.Expr, inputs ...driver.Tens
 
 // Compute is like [Call.Map] for the formula that build makes of a term for each input. It returns out.
 func (l *Call) Compute(out driver.Tensor, build func(e *driver.Expr, x []driver.Term), inputs ...driver.Tensor) driver.Tensor {
-	var formula driver.Expr
-	terms := make([]driver.Term, len(inputs))
-	for i := range inputs {
+	formula, terms := NewFormula(len(inputs))
+	build(formula, terms)
+	l.Map(out, *formula, inputs...)
+	return out
+}
+
+// Evaluate writes to the first result a formula of inputs, which are converted to a float type.
+// It returns errors.ErrUnsupported if the op's attributes have no formula.
+func (l *Call) Evaluate(dtype tensor.DType, build func(*op.Args, *driver.Expr, []driver.Term) bool, inputs ...driver.Tensor) error {
+	formula, terms := NewFormula(len(inputs))
+	if !tensor.Floats.Has(dtype) || !build(l.Args, formula, terms) {
+		return errors.ErrUnsupported
+	}
+	dtype = ComputeType(dtype)
+	converted := make([]driver.Tensor, len(inputs))
+	for i, input := range inputs {
+		converted[i] = l.Cast(input, dtype)
+	}
+	l.Map(l.OutAs(l.Schema.Results[0].Name, dtype), *formula, converted...)
+	return nil
+}
+
+// NewFormula starts a formula, and returns a term for each of its inputs.
+func NewFormula(inputs int) (*driver.Expr, []driver.Term) {
+	formula, terms := new(driver.Expr), make([]driver.Term, inputs)
+	for i := range terms {
 		terms[i] = formula.Input(i)
 	}
-	build(&formula, terms)
-	l.Map(out, formula, inputs...)
-	return out
+	return formula, terms
 }
 
 func (l *Call) resultIndex(name string) int {

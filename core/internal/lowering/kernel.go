@@ -46,25 +46,26 @@ var View = Kernel(tensor.AllDTypes, func(l *Call) error {
 // ByFormula is the first kernel of every op that has a Formula.
 var ByFormula = Kernel(tensor.Floats, func(l *Call) error {
 	dtype := l.resultTypes[0].DType
-	var formula driver.Expr
 	var inputs []driver.Tensor
-	var terms []driver.Term
-	for _, p := range l.Schema.Params {
-		if p.Role != op.OneTensor || !l.Has(p.Name) {
-			continue
-		}
-		if l.DType(p.Name) != dtype {
+	for _, name := range TensorOperands(l.Args) {
+		if l.DType(name) != dtype {
 			return errors.ErrUnsupported
 		}
-		terms = append(terms, formula.Input(len(inputs)))
-		inputs = append(inputs, l.InAs(p.Name, ComputeType(dtype)))
+		inputs = append(inputs, l.In(name))
 	}
-	if !declare.Of(l.Schema).Formula(l.Args, &formula, terms) {
-		return errors.ErrUnsupported
-	}
-	l.Map(l.OutAs(l.Schema.Results[0].Name, ComputeType(dtype)), formula, inputs...)
-	return nil
+	return l.Evaluate(dtype, declare.Of(l.Schema).Formula, inputs...)
 })
+
+// TensorOperands returns the names of the op's single tensors that are there. They are the inputs of its formula.
+func TensorOperands(in *op.Args) []string {
+	var names []string
+	for _, p := range in.Schema.Params {
+		if p.Role == op.OneTensor && in.Has(p.Name) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
 
 // ComputeType returns the dtype in which steps do arithmetic on the given one.
 func ComputeType(dtype tensor.DType) tensor.DType {

@@ -4,25 +4,21 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/internal/driver"
 )
 
 // ByFormula is the rule of an op that has a Formula. It cannot differ from the kernel, which comes from the same.
 var ByFormula = One(func(in Args) Term {
-	var formula driver.Expr
 	var inputs []Term
-	var reads []driver.Term
-	for _, p := range in.Schema.Params {
-		if p.Role == op.OneTensor && in.Has(p.Name) {
-			reads = append(reads, formula.Input(len(inputs)))
-			inputs = append(inputs, in.In(p.Name).As(in.Out().DType).Wide())
-		}
+	for _, name := range lowering.TensorOperands(in.Args) {
+		inputs = append(inputs, in.In(name).As(in.Out().DType).Wide())
 	}
-	if !declare.Of(in.Schema).Formula(in.Args, &formula, reads) {
+	formula, reads := lowering.NewFormula(len(inputs))
+	if !declare.Of(in.Schema).Formula(in.Args, formula, reads) {
 		return Term{}
 	}
-	return Evaluate(formula, inputs, Activate)
+	return Evaluate(*formula, inputs, Activate)
 })
 
 var opOfOpcode = map[driver.Opcode]string{

@@ -62,8 +62,8 @@ func (in Args) Number(name string, dtype tensor.DType) Term {
 // Out returns the type of the op's first result.
 func (in Args) Out() ir.Type { return in.Op.Result(0).Type }
 
-// Build adds an op, with the arguments of [ir.Builder.Op], and returns its first result.
-func (in Args) Build(name string, args ...any) Term { return Of(in.B, in.B.Value(name, args...)) }
+// Build adds an op, as the function [Build] does.
+func (in Args) Build(name string, args ...any) Term { return Build(in.B, name, args...) }
 
 // Sizes returns a constant list of sizes.
 func (in Args) Sizes(sizes ...int) Term { return ints(in.B, sizes) }

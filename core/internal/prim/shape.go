@@ -59,7 +59,7 @@ func Concat(axis int, items ...Term) Term {
 	if len(items) == 1 {
 		return items[0]
 	}
-	return Of(items[0].b, items[0].b.Value("concat", Values(items), axis))
+	return Build(items[0].b, "concat", items, axis)
 }
 
 // Reshape gives x the sizes in some lists, one after another.
@@ -146,3 +146,72 @@ func (x Term) Sum(axes []int, keep bool) Term {
 
 // Mean is like [Term.Sum], for floats.
 func (x Term) Mean(axes []int, keep bool) Term { return x.Sum(axes, keep).Div(x.Count(axes)) }
+
+// Axis returns an axis counted from the front.
+func (x Term) Axis(axis int) int {
+	if axis < 0 {
+		return axis + max(x.Rank(), 1)
+	}
+	return axis
+}
+
+// Axes returns all the axes of x.
+func (x Term) Axes() []int { return Span(0, x.Rank()) }
+
+// Sizes returns a constant list of sizes.
+func (x Term) Sizes(sizes ...int) Term { return ints(x.b, sizes) }
+
+// Expand repeats x over the shape of y.
+func (x Term) Expand(y Term) Term {
+	if y.Rank() == 0 {
+		return x
+	}
+	y.Value = x.Apply("expand", y.Shape()).Value
+	return y
+}
+
+// Slice returns the part of x from start up to end along an axis.
+func (x Term) Slice(axis int, start, end Term) Term {
+	return x.Apply("slice", []int{axis}, start, end, []int{1})
+}
+
+// Swap exchanges two axes.
+func (x Term) Swap(a, b int) Term {
+	perm := x.Axes()
+	perm[x.Axis(a)], perm[x.Axis(b)] = x.Axis(b), x.Axis(a)
+	return x.Transpose(perm)
+}
+
+// SumTo undoes the broadcast of an operand to the shape of x. Others are the shapes that it was broadcast with:
+// often they show which axes to add, and the rest is left to the run.
+func (x Term) SumTo(operand Term, others ...tensor.Shape) Term {
+	added := x.Rank() - operand.Rank()
+	var axes []int
+	for axis, size := range operand.Value.Type.Shape {
+		back := operand.Rank() - axis
+		widened := slices.ContainsFunc(others, func(s tensor.Shape) bool { return len(s) >= back && s[len(s)-back] != 1 })
+		if widened && size == tensor.Unknown {
+			return x.Apply("reduce_as", operand)
+		}
+		if widened && size == 1 {
+			axes = append(axes, added+axis)
+		}
+	}
+	return x.Sum(axes, true).Sum(Span(0, added), false)
+}
+
+// Positions numbers the elements of x in row-major order, from 1.
+func (x Term) Positions() Term {
+	one := x.Sizes(1)
+	return one.Apply("arange", x.Volume(x.Axes()).Plus(1), one, tensor.Int64).Reshape(x.Shape())
+}
+
+// Untile adds up the copies of y's shape that x is made of. It takes one axis at a time, which keeps the rank low.
+func (x Term) Untile(y Term) Term {
+	x = x.Sum(Span(0, x.Rank()-y.Rank()), false)
+	for axis := range y.Rank() {
+		copies := x.Dim(axis).Zip("floor_divide", y.Dim(axis).Nonzero()) // a -1 says nothing if x is empty
+		x = x.Reshape(x.Dims(0, axis), copies, y.Dim(axis), x.Dims(axis+1, x.Rank())).Sum([]int{axis}, false)
+	}
+	return x
+}

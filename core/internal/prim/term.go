@@ -2,7 +2,6 @@ package prim
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
@@ -89,64 +88,50 @@ func (x Term) Wide() Term {
 // Number returns a 0-D constant of x's dtype.
 func (x Term) Number(c float64) Term { return Of(x.b, x.b.Value("full", []int{}, c, x.DType())) }
 
-// Add returns x + y.
-func (x Term) Add(y Term) Term { return x.Zip("add", y) }
-
-// Sub returns x - y.
-func (x Term) Sub(y Term) Term { return x.Zip("subtract", y) }
-
-// Mul returns x·y.
-func (x Term) Mul(y Term) Term { return x.Zip("multiply", y) }
-
-// Div returns x/y.
-func (x Term) Div(y Term) Term { return x.Zip("divide", y) }
-
-// Square returns x·x.
-func (x Term) Square() Term { return x.Mul(x) }
-
-// Plus returns x + c.
-func (x Term) Plus(c float64) Term {
-	if c == 0 {
-		return x
+// Build is like [ir.Builder.Value], and also takes terms and lists of them.
+func Build(b *ir.Builder, name string, args ...any) Term {
+	plain := make([]any, len(args))
+	for i, arg := range args {
+		plain[i] = unwrap(arg)
 	}
-	return x.Add(x.Number(c))
+	return Of(b, b.Value(name, plain...))
 }
 
-// Times returns x·c. Unlike scale, it does not round c to float32.
-func (x Term) Times(c float64) Term {
-	if c == 1 {
-		return x
-	}
-	return x.Mul(x.Number(c))
-}
-
-// From returns c - x.
-func (x Term) From(c float64) Term { return x.Number(c).Sub(x) }
-
-// Is compares x with a number, by the op of that name.
-func (x Term) Is(comparison string, c float64) Term { return x.Zip(comparison, x.Number(c)) }
-
-// Choose is yes where x is true, and no elsewhere. It broadcasts the three itself, since Paddle's where does not.
-func (x Term) Choose(yes, no Term) Term {
-	operands := []Term{x.As(tensor.Bool), yes, no}
-	shaped := slices.DeleteFunc(slices.Clone(operands), func(t Term) bool { return t.like == nil })
-	if len(shaped) == 0 {
-		return operands[0].Apply("where", yes, no)
-	}
-	whole := shaped[0]
-	for _, other := range shaped[1:] {
-		if other.like != whole.like {
-			whole = whole.As(tensor.Bool).Zip("logical_or", other.As(tensor.Bool)) // only for its shape
+func unwrap(arg any) any {
+	switch a := arg.(type) {
+	case Term:
+		return a.Value
+	case []Term:
+		return Values(a)
+	case ir.Named:
+		named := ir.Named{}
+		for name, value := range a {
+			named[name] = unwrap(value)
 		}
+		return named
 	}
-	for i, operand := range operands {
-		if operand.like != whole.like {
-			operands[i] = operand.Apply("expand", Of(x.b, whole.like).Shape())
-		}
-	}
-	whole.Value = operands[0].Apply("where", operands[1], operands[2]).Value
-	return whole
+	return arg
 }
 
-// Unless is x, but for the number c where the condition is true.
-func (x Term) Unless(condition Term, c float64) Term { return condition.Choose(x.Number(c), x) }
+// Terms is the inverse of [Values].
+func Terms(b *ir.Builder, list []*ir.Value) []Term {
+	terms := make([]Term, len(list))
+	for i, v := range list {
+		terms[i] = Of(b, v)
+	}
+	return terms
+}
+
+// Builder returns what x's methods add ops with.
+func (x Term) Builder() *ir.Builder { return x.b }
+
+// Sibling returns another result of the op that gives x.
+func (x Term) Sibling(index int) Term {
+	if x.Value.Op() == nil {
+		return x // the builder has failed
+	}
+	return Of(x.b, x.Value.Op().Result(index))
+}
+
+// Zeros returns zeros of x's dtype and shape.
+func (x Term) Zeros() Term { return x.Map("full_like", 0, x.DType()) }

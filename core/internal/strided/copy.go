@@ -1,6 +1,8 @@
 package strided
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
@@ -66,4 +68,14 @@ func Move(target *tensor.Tensor, to Window, source *tensor.Tensor, from Window) 
 		}
 	}
 	move(0, to.Offset, from.Offset)
+}
+
+// Spread returns t broadcast to a shape, or cut down to it where it is larger. It may return t itself.
+func Spread(t *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
+	if slices.Equal(t.Shape(), shape) {
+		return t
+	}
+	out := tensor.Must(tensor.Zeros(t.DType(), shape...))
+	Move(out, Over(shape), t, Over(t.Shape()))
+	return out
 }

@@ -27,6 +27,20 @@ var branch = declare.Op{
 	}),
 }
 
+// pyLayer is a PyLayer of Python. A saved one has only its forward part, whose body reads the operands from outside.
+var pyLayer = declare.Op{
+	Signature: "pylayer(Any... x) -> Any... out",
+	InferMeta: func(m *op.Meta) error {
+		m.SetList("out", m.InferRegion(0, nil))
+		return nil
+	},
+	Kernels: onHost(func(c *op.Call) error {
+		results, err := c.RunRegion(0)
+		c.SetData("out", results)
+		return err
+	}),
+}
+
 // select_input gives the operand of x whose position is in mask.
 var selectInput = declare.Op{
 	Signature: "select_input(Tensor mask, Any... x) -> Any out",

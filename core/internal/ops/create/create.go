@@ -9,7 +9,8 @@ func Defs() []declare.Op {
 		full, fullInPlace, fullIntArray, fullWithTensor, fullLike, fullBatchSizeLike, fill, empty, emptyLike,
 		assign, assignOut, assignValue, assignValueInPlace, shareData,
 		memcpy("memcpy"), memcpy("memcpy_d2h"), memcpy("memcpy_h2d"),
-		arange, linspace, logspace, eye, trilIndices, triuIndices, oneHot, sequenceMask,
+		arange, closedRange, linspace, logspace, eye, trilIndices, triuIndices, oneHot, sequenceMask,
 		uniform, uniformBatchSizeLike, gaussian, truncatedGaussian, randint, randperm, bernoulli, multinomial,
+		exponential, gumbelSoftmax,
 	}
 }

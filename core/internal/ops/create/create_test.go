@@ -3,6 +3,9 @@ package create_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
@@ -38,4 +41,12 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		call("eye", -3).Gives("num_rows holds -3"),
 		call("randint", 2, 2, []int{1}).Gives("low is 2, want less than high"),
 	)
+}
+
+func TestExponentialNumbersHaveTheMeanOfTheirRate(t *testing.T) {
+	draws, err := optest.Run(t.Context(), "exponential_", tensor.Must(tensor.Zeros(tensor.Float32, 10000)), 4)
+	require.NoError(t, err)
+	mean, err := optest.Run(t.Context(), "mean", draws[0])
+	require.NoError(t, err)
+	assert.InDelta(t, 0.25, tensor.Values[float64](mean[0])[0], 0.025) // ten deviations
 }

@@ -27,3 +27,14 @@ var decomposeOneHot = prim.One(func(in prim.Args) prim.Term {
 	x := in.In("x").As(tensor.Int64)
 	return x.Unsqueeze(x.Rank()).Zip("equal", upTo(in, "num_classes"))
 })
+
+var decomposeGumbelSoftmax = prim.One(func(in prim.Args) prim.Term {
+	const leastDraw = 1e-5 // as in Paddle
+	x, axis := in.Wide("x"), in.Int("axis")
+	noise := in.Build("uniform", x.Shape(), x.DType(), leastDraw, 1).Map("log").Neg().Map("log").Neg()
+	soft := x.Add(noise).Times(1/in.Float("temperature")).Map("softmax", axis)
+	if !in.Bool("hard") || x.Rank() == 0 {
+		return soft
+	}
+	return soft.Zeros().Apply("put_along_axis", soft.Apply("argmax", axis, true), x.Number(1), axis)
+})

@@ -24,19 +24,38 @@ var arange = declare.Op{
 			}
 		},
 	}},
-	InferMeta: func(m *op.Meta) (err error) {
+	InferMeta: inferRange(math.Ceil),
+	Kernels:   rangeKernels,
+}
+
+// closedRange includes its end.
+var closedRange = declare.Op{
+	Signature: "range_v2(Tensor start, Tensor end, Tensor step, DataType dtype, Place place = any) -> out",
+	KernelKey: "out",
+	InferMeta: inferRange(func(steps float64) float64 { return math.Floor(steps) + 1 }),
+	Kernels:   rangeKernels,
+}
+
+var rangeKernels = []op.Kernel{
+	op.OnHost(tensor.Ints, runRange[int64]),
+	op.OnHost(tensor.Only(tensor.Float64), runRange[float64]),
+	op.OnHost(tensor.Floats, runRange[float32]),
+}
+
+// inferRange takes the function that gives the length from the number of steps between start and end.
+func inferRange(lengthOf func(steps float64) float64) func(*op.Meta) error {
+	return func(m *op.Meta) error {
 		length := tensor.Unknown
 		if m.Known("start", "end", "step") {
-			length, err = rangeLength(m.Args)
+			steps, err := countSteps(m.Args)
+			if err != nil {
+				return err
+			}
+			length = int(max(lengthOf(steps), 0))
 		}
 		m.Set("out", m.DataType("dtype"), tensor.Shape{length})
-		return err
-	},
-	Kernels: []op.Kernel{
-		op.OnHost(tensor.Ints, runRange[int64]),
-		op.OnHost(tensor.Only(tensor.Float64), runRange[float64]),
-		op.OnHost(tensor.Floats, runRange[float32]),
-	},
+		return nil
+	}
 }
 
 // bound returns a number as T, after rounding it to the result's dtype as Paddle does.
@@ -44,7 +63,7 @@ func bound[T int64 | float32 | float64](in *op.Args, name string) T {
 	return tensor.Values[T](in.Scalar(name).As(in.DataType("dtype")))[0]
 }
 
-func rangeLength(in *op.Args) (int, error) {
+func countSteps(in *op.Args) (float64, error) {
 	start, end, step := bound[float64](in, "start"), bound[float64](in, "end"), bound[float64](in, "step")
 	steps := (end - start) / step
 	switch dtype := in.DataType("dtype"); {
@@ -56,7 +75,7 @@ func rangeLength(in *op.Args) (int, error) {
 	if step == 0 || !(steps <= tensor.MaxBytes) {
 		return 0, fmt.Errorf("the range from %v to %v in steps of %v has no end, or is too long", start, end, step)
 	}
-	return int(max(math.Ceil(steps), 0)), nil
+	return steps, nil
 }
 
 // runRange adds the step again and again, so rounding errors pile up as they do in Paddle.

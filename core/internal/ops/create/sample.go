@@ -69,6 +69,34 @@ var bernoulli = declare.Op{
 	Gradient: adjoint.Zero,
 }
 
+var exponential = declare.Op{
+	Signature: "exponential_(Tensor x, float lam = 1) -> out",
+	Traits:    op.Random,
+	InPlace:   op.Names{"out": "x"},
+	Legacy:    []declare.Legacy{{Type: "exponential", Names: op.Names{"lam": "lambda"}}},
+	InferMeta: infermeta.Unchanged,
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
+		rate := c.Float("lam")
+		inPieces(c, op.Out[float64](c, "out"), func(piece []float64) {
+			for i := range piece {
+				piece[i] = rand.ExpFloat64() / rate
+			}
+		})
+		return nil
+	})},
+}
+
+var gumbelSoftmax = declare.Op{
+	Signature: "gumbel_softmax(Tensor x, float temperature = 1, bool hard = false, int axis = -1) -> out",
+	Traits:    op.Random,
+	Legacy:    []declare.Legacy{{Type: "gumbel_softmax"}},
+	InferMeta: func(m *op.Meta) error {
+		_, err := infermeta.Axis(m.Int("axis"), m.Type("x").Rank())
+		return cmp.Or(err, infermeta.Unchanged(m))
+	},
+	Decompose: decomposeGumbelSoftmax,
+}
+
 var multinomial = declare.Op{
 	Signature: "multinomial(Tensor x, Scalar(int) num_samples = 1, bool replacement = false) -> out",
 	Traits:    op.Random,

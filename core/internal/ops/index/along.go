@@ -66,7 +66,7 @@ var putAlongAxis = declare.Op{
 		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
 		if err == nil {
 			w := write{rows: elements, width: 1, merge: merges[c.Str("reduce")], forget: !c.Bool("include_self")}
-			w.over(c, c.Tensor("arr"), spread(c.Tensor("values"), c.Shape("indices")))
+			w.over(c, c.Tensor("arr"), strided.Spread(c.Tensor("values"), c.Shape("indices")))
 		}
 		return err
 	}),

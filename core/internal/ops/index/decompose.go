@@ -10,7 +10,7 @@ import (
 // decomposeGather brings the axis to the front, where gather_nd picks, and back.
 var decomposeGather = prim.One(func(in prim.Args) prim.Term {
 	x, index := in.In("x"), in.In("index")
-	axis := (in.Int("axis") + x.Rank()) % x.Rank()
+	axis := x.Axis(in.Int("axis"))
 	x = x.Transpose(slices.Concat([]int{axis}, prim.Span(0, axis), prim.Span(axis+1, x.Rank())))
 	if index.Rank() == 0 {
 		return x.Apply("gather_nd", index.ReshapeTo(1))

@@ -144,4 +144,5 @@ var multiplex = declare.Op{
 		}
 		return err
 	}),
+	Gradient: gradMultiplex,
 }

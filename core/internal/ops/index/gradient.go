@@ -1,6 +1,8 @@
 package index
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
@@ -8,6 +10,10 @@ import (
 )
 
 var gradGather = adjoint.Of(func(r adjoint.Rule) {
+	if !r.Known("axis") {
+		r.GivePicked("x", nil)
+		return
+	}
 	x, list := r.In("x"), r.In("index").ReshapeTo(-1)
 	axis := x.Axis(r.Int("axis"))
 	d := r.D("out").Reshape(x.Dims(0, axis), list.Shape(), x.Dims(axis+1, x.Rank()))
@@ -40,6 +46,32 @@ var gradChosen = adjoint.Of(func(r adjoint.Rule) {
 		indices, d = indices.Unsqueeze(axis), d.Unsqueeze(axis)
 	}
 	r.Give("x", adjoint.Scatter(x, indices, d, axis))
+})
+
+// gradMedian divides the gradient among the one or two middle elements of each lane.
+var gradMedian = adjoint.Of(func(r adjoint.Rule) {
+	x := r.In("x")
+	kept, reduced, err := medianAxes(r.Args)
+	r.B.Fail(err)
+	perm, lanes, count := slices.Concat(kept, reduced), x.Volume(kept), 1
+	if r.Str("mode") == "avg" {
+		count = 2
+	}
+	middles := r.Out("medians").Reshape(lanes, x.Sizes(count))
+	found := middles.Is("greater_equal", 0).As(x.DType())
+	shares := r.D("out").Reshape(lanes, x.Sizes(1)).Times(1 / float64(count)).Mul(found)
+	moved := x.Transpose(perm)
+	dx := adjoint.Scatter(moved.Reshape(lanes, x.Volume(reduced)), middles, shares, 1)
+	r.Give("x", dx.Reshape(moved.Shape()).Transpose(adjoint.Inverse(perm)))
+})
+
+var gradMultiplex = adjoint.Of(func(r adjoint.Rule) {
+	d := r.D("out")
+	choices, gradients := r.In("index").Along(0, d.Rank()), make([]prim.Term, len(r.Types("inputs")))
+	for i := range gradients {
+		gradients[i] = d.Unless(choices.Is("not_equal", float64(i)), 0)
+	}
+	r.Give("inputs", gradients...)
 })
 
 var gradPutAlongAxis = adjoint.Of(func(r adjoint.Rule) {

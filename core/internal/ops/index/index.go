@@ -12,7 +12,7 @@ func Defs() []declare.Op {
 	return []declare.Op{
 		embedding, gather, indexSelect, gatherND, indexSample, takeAlongAxis, multiplex,
 		repeatInterleave, repeatInterleaveByTensor,
-		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv,
+		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv, sendUERecv, sendUV,
 		maskedFill, maskedSelect, nonzero,
 		topk, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
 		bincount, histogram, accuracy, shardIndex, gatherTree, tdmChild,

@@ -1,7 +1,6 @@
 package index_test
 
 import (
-	"cmp"
 	"slices"
 	"testing"
 
@@ -9,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/ops/optest"
-	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -74,14 +73,17 @@ func TestIndicesOutOfRangeAreErrors(t *testing.T) {
 	}
 }
 
-func TestTopKIsTheStartOfAStableSort(t *testing.T) {
+func TestTopKIsTheStartOfASort(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		values := rapid.SliceOfN(rapid.Int64Range(-20, 20), 1, 300).Draw(r, "values")
 		k := rapid.IntRange(1, len(values)).Draw(r, "k")
-		want := strided.Over(tensor.Shape{len(values)}).Offsets()
-		slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
-		results, err := optest.Run(t.Context(), "topk", tensor.Vector(values...), k)
+		results, err := optest.Run(t.Context(), "topk", tensor.Vector(values...), k, 0, false)
 		require.NoError(r, err)
-		assert.Equal(r, want[:k], results[1].Ints())
+		want, positions := slices.Sorted(slices.Values(values))[:k], results[1].Ints()
+		assert.Equal(r, want, tensor.Values[int64](results[0]))
+		assert.True(r, infermeta.Distinct(positions))
+		for i, position := range positions {
+			assert.Equal(r, want[i], values[position])
+		}
 	})
 }

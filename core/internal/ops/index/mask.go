@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -37,17 +38,16 @@ func lowerMaskedFill(l *lowering.Call) error {
 	if value.Shape.Len() == 1 {
 		value = value.Reshaped()
 	}
-	var formula driver.Expr
-	formula.Apply(driver.Select, formula.Input(0), formula.Input(1), formula.Input(2))
-	l.Map(l.OutAs("out", dtype), formula, l.InAs("mask", dtype), value, l.InAs("x", dtype))
+	choose := func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Select, x...) }
+	l.Compute(l.OutAs("out", dtype), choose, l.InAs("mask", dtype), value, l.InAs("x", dtype))
 	return nil
 }
 
 func runMaskedFill(c *op.Call) error {
 	out := c.Result("out")
-	copy(out.Bytes(), spread(c.Tensor("x"), out.Shape()).Bytes())
-	values, size := spread(c.Tensor("value").As(out.DType()), out.Shape()).Bytes(), out.DType().Size()
-	for _, element := range trueElements(spread(c.Tensor("mask"), out.Shape())) {
+	copy(out.Bytes(), strided.Spread(c.Tensor("x"), out.Shape()).Bytes())
+	values, size := strided.Spread(c.Tensor("value").As(out.DType()), out.Shape()).Bytes(), out.DType().Size()
+	for _, element := range trueElements(strided.Spread(c.Tensor("mask"), out.Shape())) {
 		copy(out.Bytes()[element*size:][:size], values[element*size:])
 	}
 	return nil
@@ -64,8 +64,8 @@ var maskedSelect = declare.Op{
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		shape, err := infermeta.Broadcast(c.Shape("x"), c.Shape("mask"))
 		if err == nil {
-			elements := trueElements(spread(c.Tensor("mask"), shape))
-			takeRows(c, c.Allocate("out", len(elements)), spread(c.Tensor("x"), shape), elements, 1)
+			elements := trueElements(strided.Spread(c.Tensor("mask"), shape))
+			takeRows(c, c.Allocate("out", len(elements)), strided.Spread(c.Tensor("x"), shape), elements, 1)
 		}
 		return err
 	}),

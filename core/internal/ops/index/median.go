@@ -24,6 +24,7 @@ func middleOf(name string, skipNaN bool, forms []declare.Legacy) declare.Op {
 		Legacy:    forms,
 		InferMeta: inferMedian,
 		Kernels:   onHost(tensor.Reals, func(c *op.Call) error { return runMedian(c, skipNaN) }),
+		Gradient:  gradMedian,
 	}
 }
 
@@ -90,18 +91,23 @@ func runMedian(c *op.Call, skipNaN bool) error {
 
 // middlePair returns the positions of the two middle elements, which may be the same, or -1 if there is none.
 func middlePair(keys []int64, skipNaN bool) [2]int64 {
-	lane := make([]entry, 0, len(keys))
+	lane, numbers := make([]entry, len(keys)), 0
 	for position, key := range keys {
-		switch {
-		case key != nanKey:
-			lane = append(lane, entry{key, position})
-		case !skipNaN:
+		lane[position] = entry{key, position}
+		if key != nanKey {
+			numbers++
+		} else if !skipNaN {
 			return [2]int64{int64(position), int64(position)}
 		}
 	}
-	if len(lane) == 0 {
+	if numbers == 0 {
 		return [2]int64{-1, -1}
 	}
-	slices.SortFunc(lane, byKey)
-	return [2]int64{int64(lane[(len(lane)-1)/2].position), int64(lane[len(lane)/2].position)}
+	// Paddle sorts the lower half, or all if it skips NaNs. That decides which of equal elements it names.
+	k := len(lane)
+	if !skipNaN {
+		k = k/2 + 1
+	}
+	lane = smallest(lane, k, true)
+	return [2]int64{int64(lane[(numbers-1)/2].position), int64(lane[numbers/2].position)}
 }

@@ -1,9 +1,7 @@
 package index
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
@@ -37,32 +35,6 @@ func keysOf(t *tensor.Tensor) []int64 {
 type entry struct {
 	key      int64
 	position int
-}
-
-// byKey puts equal elements in the order in which they came. Paddle leaves that to its C++ library, unless asked.
-func byKey(a, b entry) int {
-	if a.key != b.key {
-		return cmp.Compare(a.key, b.key)
-	}
-	return a.position - b.position
-}
-
-// smallest returns the k first entries in sorted order. It spoils the lane.
-func smallest(lane []entry, k int) []entry {
-	// Whenever the candidates fill their room they are cut back to the best k, and the worst of those bars the door.
-	room := 2*k + 32
-	candidates, barred := lane[:0], false
-	for _, e := range lane {
-		if barred && e.key >= candidates[k-1].key {
-			continue
-		}
-		if candidates = append(candidates, e); len(candidates) == room {
-			slices.SortFunc(candidates, byKey)
-			candidates, barred = candidates[:k], true
-		}
-	}
-	slices.SortFunc(candidates, byKey)
-	return candidates[:k]
 }
 
 // chooseAlong fills the results out and indices with the entries that choose picks from each lane of x.

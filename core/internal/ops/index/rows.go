@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -63,16 +62,6 @@ func takeRows(c *op.Call, out, x *tensor.Tensor, rows []int, width int) {
 			copy(to[i*size:][:size], from[rows[i]*size:])
 		}
 	})
-}
-
-// spread returns t broadcast to a shape, or cut down to it where it is larger.
-func spread(t *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
-	if slices.Equal(t.Shape(), shape) {
-		return t
-	}
-	out := tensor.Must(tensor.Zeros(t.DType(), shape...))
-	strided.Move(out, strided.Over(shape), t, strided.Over(t.Shape()))
-	return out
 }
 
 // tensorOf returns indices or counts as a tensor of rank 1.

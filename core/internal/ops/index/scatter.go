@@ -122,7 +122,7 @@ func runIndexPut(c *op.Call) error {
 	if c.Bool("accumulate") {
 		w.merge = add
 	}
-	w.over(c, c.Tensor("x"), spread(c.Tensor("value"), shape))
+	w.over(c, c.Tensor("x"), strided.Spread(c.Tensor("value"), shape))
 	return nil
 }
 

@@ -26,8 +26,8 @@ var topk = declare.Op{
 		return cmp.Or(err, setChosen(m, k, k, true))
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
-		k := c.Int("k")
-		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k) })
+		k, sorted := c.Int("k"), c.Bool("sorted")
+		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k, sorted) })
 	}),
 	Gradient: gradChosen,
 }
@@ -42,9 +42,20 @@ var argsort = declare.Op{
 		return err
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
-		return chooseAlong(c, c.Bool("descending"), func(lane []entry) []entry { return smallest(lane, len(lane)) })
+		arrange := sortLane
+		if c.Bool("stable") {
+			arrange = sortStably
+		}
+		return chooseAlong(c, c.Bool("descending"), func(lane []entry) []entry {
+			arrange(lane)
+			return lane
+		})
 	}),
 	Gradient: gradChosen,
+}
+
+func sortStably(lane []entry) {
+	slices.SortFunc(lane, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), a.position-b.position) })
 }
 
 var kthvalue = declare.Op{
@@ -58,7 +69,7 @@ var kthvalue = declare.Op{
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k := c.Int("k")
-		return chooseAlong(c, false, func(lane []entry) []entry { return smallest(lane, k)[k-1:] })
+		return chooseAlong(c, false, func(lane []entry) []entry { return smallest(lane, k, false)[k-1:] })
 	}),
 	Gradient: gradChosen,
 }
@@ -71,9 +82,9 @@ var mode = declare.Op{
 	Gradient:  gradChosen,
 }
 
-// commonest picks the last occurrence of the smallest of the most frequent values.
+// commonest picks an occurrence of the smallest of the most frequent values.
 func commonest(lane []entry) []entry {
-	slices.SortFunc(lane, byKey)
+	sortLane(lane)
 	best, longest, start := 0, 0, 0
 	for i, e := range lane {
 		if e.key != lane[start].key {

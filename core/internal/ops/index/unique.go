@@ -8,7 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -108,7 +108,7 @@ func slabsOf(c *op.Call) slabs {
 	return s
 }
 
-func (s slabs) inOrder() []int { return strided.Over(tensor.Shape{s.Extent}).Offsets() }
+func (s slabs) inOrder() []int { return prim.Span(0, s.Extent) }
 
 func (s slabs) compare(a, b int) int {
 	for first := 0; first < len(s.keys); first += s.Extent * s.Inner {

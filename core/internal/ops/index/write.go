@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -71,11 +72,7 @@ func (w write) into(out, updates *tensor.Tensor) {
 
 // parts returns the real and imaginary parts of complex numbers, in the same memory.
 func parts(t *tensor.Tensor) *tensor.Tensor {
-	dtype := tensor.Float64
-	if t.DType() == tensor.Complex64 {
-		dtype = tensor.Float32
-	}
-	return tensor.Must(tensor.FromBytes(dtype, t.Bytes(), t.Len(), 2))
+	return tensor.Must(tensor.FromBytes(infermeta.RealOf(t.DType()), t.Bytes(), t.Len(), 2))
 }
 
 func mergeRows[T int64 | float64](w write, out, updates *tensor.Tensor) {

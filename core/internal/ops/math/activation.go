@@ -81,7 +81,7 @@ var activations = []unary{
 	{name: "stanh", gradient: gradStanh, attrs: "float scale_a = 0.67, float scale_b = 1.7159", formula: withAttrs(func(in *op.Args, x term) term {
 		return x.times(in.Float("scale_a")).tanh().times(in.Float("scale_b"))
 	})},
-	{name: "hardshrink", gradient: gradShrink, attrs: "float threshold = 0.5", legacy: hardShrinkLegacy, formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "hardshrink", gradient: gradHardshrink, attrs: "float threshold = 0.5", legacy: hardShrinkLegacy, formula: withAttrs(func(in *op.Args, x term) term {
 		return x.abs().below(in.Float("threshold")).choose(x.number(0), x)
 	})},
 	// Paddle multiplies by masks in the next two, so an infinity on the masked side gives NaN.
@@ -92,7 +92,7 @@ var activations = []unary{
 			t := in.Float("threshold")
 			return x.above(t).mul(x.plus(-t)).add(x.below(-t).mul(x.plus(t)))
 		}),
-		gradient: gradShrink,
+		gradient: gradSoftshrink,
 	},
 	{
 		name: "thresholded_relu", attrs: "float threshold = 1, float value = 0", inPlace: true,

@@ -24,7 +24,7 @@ var addN = declare.Op{
 	Decompose: decomposeAddN,
 	Kernels: []op.Kernel{
 		lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
-			return evaluate(l, l.ResultType("out").DType, sumOfAll, l.Ins("inputs")...)
+			return l.Evaluate(l.ResultType("out").DType, sumOfAll, l.Ins("inputs")...)
 		}),
 		op.OnHost(tensor.Numbers, func(c *op.Call) error {
 			inputs := c.Tensors("inputs")

@@ -66,7 +66,8 @@ var (
 	gradLogsigmoid = slope(func(at point) prim.Term { return at.x.Neg().Map("sigmoid") })
 	gradSoftsign   = slope(func(at point) prim.Term { return at.x.Map("abs").Plus(1).Square().Reciprocal() })
 	gradTanhShrink = slope(func(at point) prim.Term { return at.x.Map("tanh").Square() })
-	gradShrink     = slope(func(at point) prim.Term { return at.x.Map("abs").Above(at.Float("threshold")) })
+	gradSoftshrink = slope(func(at point) prim.Term { return at.x.Map("abs").Above(at.Float("threshold")) })
+	gradHardshrink = slope(func(at point) prim.Term { return at.x.Map("abs").Below(at.Float("threshold")).From(1) })
 
 	gradThresholdedRelu = slope(func(at point) prim.Term { return at.x.Above(at.Float("threshold")) })
 	gradHardsigmoid     = slope(func(at point) prim.Term { return between(at.y, 0, 1).Times(at.Float("slope")) })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/spmd"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/ir"
@@ -43,16 +44,6 @@ func toFloat(dtype tensor.DType) tensor.DType {
 	return dtype
 }
 
-func tensorOperands(in *op.Args) []string {
-	var names []string
-	for _, p := range in.Schema.Params {
-		if p.Role == op.OneTensor && in.Has(p.Name) {
-			names = append(names, p.Name)
-		}
-	}
-	return names
-}
-
 // broadcasting returns the infer-meta of an op whose Tensor operands are broadcast and promoted.
 func broadcasting(rule dtypeRule) func(*op.Meta) error {
 	if rule == nil {
@@ -61,7 +52,7 @@ func broadcasting(rule dtypeRule) func(*op.Meta) error {
 	return func(m *op.Meta) error {
 		var shapes []tensor.Shape
 		var dtype tensor.DType
-		for _, name := range tensorOperands(m.Args) {
+		for _, name := range lowering.TensorOperands(m.Args) {
 			shapes, dtype = append(shapes, m.Shape(name)), promote(dtype, m.DType(name))
 		}
 		shape, err := infermeta.Broadcast(shapes...)
@@ -72,13 +63,7 @@ func broadcasting(rule dtypeRule) func(*op.Meta) error {
 
 // spread returns an operand's elements as T, repeated over a shape.
 func spread[T tensor.Element](c *op.Call, operand string, shape tensor.Shape) []T {
-	x := c.Tensor(operand).As(tensor.DTypeOf[T]())
-	if x.Len() == shape.Len() {
-		return tensor.Values[T](x)
-	}
-	repeated := tensor.Must(tensor.New(make([]T, shape.Len()), shape...))
-	strided.Move(repeated, strided.Over(shape), x, strided.Over(x.Shape()))
-	return tensor.Values[T](repeated)
+	return tensor.Values[T](strided.Spread(c.Tensor(operand).As(tensor.DTypeOf[T]()), shape))
 }
 
 // elementCost is the work of a call through a function value, in elements touched.

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -16,7 +17,7 @@ import (
 // exportRow brings the operands to the dtype in which Paddle 3 computes: 2.6.2 does not promote.
 func exportRow(in *op.Args, m *legacy.Export) {
 	var dtype tensor.DType
-	for _, name := range tensorOperands(in) {
+	for _, name := range lowering.TensorOperands(in) {
 		dtype = promote(dtype, in.DType(name))
 	}
 	if result := in.Op.Result(0).Type.DType; integers.Has(dtype) && tensor.Floats.Has(result) {

@@ -1,7 +1,6 @@
 package math
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/pir/pir/core/internal/lowering"
@@ -85,36 +84,16 @@ func of2(f func(x, y term) term) formula {
 	}
 }
 
-// evaluate emits a formula of inputs, converted to a float type, into the result out.
-// It returns errors.ErrUnsupported if the op's attributes have no formula.
-func evaluate(l *lowering.Call, dtype tensor.DType, f formula, inputs ...driver.Tensor) error {
-	var expr driver.Expr
-	terms := make([]driver.Term, len(inputs))
-	for i := range inputs {
-		terms[i] = expr.Input(i)
-	}
-	if !tensor.Floats.Has(dtype) || !f(l.Args, &expr, terms) {
-		return errors.ErrUnsupported
-	}
-	dtype = lowering.ComputeType(dtype)
-	converted := make([]driver.Tensor, len(inputs))
-	for i, input := range inputs {
-		converted[i] = l.Cast(input, dtype)
-	}
-	l.Map(l.OutAs("out", dtype), expr, converted...)
-	return nil
-}
-
 // converting returns the kernel that applies a formula to operands which are not all of the result's dtype.
 func converting(dtypes tensor.DTypes, f formula) op.Kernel {
 	return lowering.Kernel(dtypes, func(l *lowering.Call) error {
 		var inputs []driver.Tensor
 		dtype := l.ResultType("out").DType
-		for _, name := range tensorOperands(l.Args) {
+		for _, name := range lowering.TensorOperands(l.Args) {
 			inputs = append(inputs, l.In(name))
 			dtype = promote(dtype, l.DType(name))
 		}
-		return evaluate(l, dtype, f, inputs...)
+		return l.Evaluate(dtype, f, inputs...)
 	})
 }
 

@@ -38,7 +38,7 @@ var prelu = declare.Op{
 		if err != nil {
 			return err
 		}
-		return evaluate(l, l.DType("x"), of2(leak), l.In("x"), l.In("alpha").Reshaped(shape...))
+		return l.Evaluate(l.DType("x"), of2(leak), l.In("x"), l.In("alpha").Reshaped(shape...))
 	})},
 	Gradient: gradPrelu,
 	Shard:    shardPrelu,
@@ -147,16 +147,16 @@ var swiglu = declare.Op{
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		gate := of2(func(x, y term) term { return x.swish().mul(y) })
 		if l.Has("y") {
-			return evaluate(l, l.DType("x"), gate, l.In("x"), l.In("y"))
+			return l.Evaluate(l.DType("x"), gate, l.In("x"), l.In("y"))
 		}
 		dtype := lowering.ComputeType(l.DType("x"))
 		x, out := strided.Of(l.InAs("x", dtype)), l.OutAs("out", dtype)
 		last := len(x.Shape) - 1
 		half := out.Shape[last]
 		halves := []driver.View{x.Narrow(last, 0, half).View, x.Narrow(last, half, half).View}
-		var expr driver.Expr
-		gate(l.Args, &expr, []driver.Term{expr.Input(0), expr.Input(1)})
-		l.Emit(&driver.Map{DType: dtype, Shape: out.Shape, Expr: expr, Inputs: halves, Out: out.Dense()})
+		expr, terms := lowering.NewFormula(len(halves))
+		gate(l.Args, expr, terms)
+		l.Emit(&driver.Map{DType: dtype, Shape: out.Shape, Expr: *expr, Inputs: halves, Out: out.Dense()})
 		return nil
 	})},
 	Shard: shardSwiglu,

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -18,6 +19,11 @@ type axisSet uint64
 const allAxes = ^axisSet(0)
 
 func (s axisSet) has(axis int) bool { return s>>axis&1 != 0 }
+
+// list returns, in order, the axes of the set that a tensor of some rank has.
+func (s axisSet) list(rank int) []int {
+	return slices.DeleteFunc(prim.Span(0, rank), func(axis int) bool { return !s.has(axis) })
+}
 
 // newAxisSet reads a list of axes. As in Paddle, an empty one means all.
 func newAxisSet(list []int, rank int) (axisSet, error) {
@@ -68,6 +74,12 @@ func axesOf(in *op.Args) (axisSet, error) {
 		return allAxes, nil
 	}
 	return newAxisSet(in.Ints("axis"), len(in.Shape("x")))
+}
+
+// reducedAxes is axesOf as a list, for an op that infer-meta has checked.
+func reducedAxes(in *op.Args) []int {
+	set, _ := axesOf(in)
+	return set.list(in.Type("x").Rank())
 }
 
 // setReduced gives the result out a dtype, and x's shape less the axes.

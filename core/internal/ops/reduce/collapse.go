@@ -69,11 +69,7 @@ func collapsed(l *lowering.Call, reduction driver.Reduction, x driver.Tensor, ax
 
 // axesLast returns x as a matrix with a row for each element of the result.
 func axesLast(l *lowering.Call, x driver.Tensor, axes axisSet) driver.Tensor {
-	order := make(tensor.Shape, len(x.Shape))
-	for axis := range order {
-		order[axis] = axis
-	}
-	perm := slices.Concat(axes.reduced(order, false), (^axes).reduced(order, false))
+	perm := slices.Concat((^axes).list(len(x.Shape)), axes.list(len(x.Shape)))
 	return l.Transposed(x, perm).Reshaped(axes.reduced(x.Shape, false).Len(), axes.count(x.Shape))
 }
 

@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"math"
-	"slices"
 
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/prim"
@@ -15,10 +14,7 @@ type composer func(in prim.Args, x prim.Term, axes []int, keep bool) prim.Term
 // rule returns the decomposition of an op that reduces x over the axes that it names.
 func (f composer) rule() prim.Rule {
 	return prim.One(func(in prim.Args) prim.Term {
-		x := in.Wide("x")
-		set, _ := axesOf(in.Args) // infer-meta has refused bad ones
-		axes := slices.DeleteFunc(prim.Span(0, x.Rank()), func(axis int) bool { return !set.has(axis) })
-		return f(in, x, axes, keepsAxes(in.Args))
+		return f(in, in.Wide("x"), reducedAxes(in.Args), keepsAxes(in.Args))
 	})
 }
 
@@ -74,7 +70,7 @@ var decomposePNorm = composer(func(in prim.Args, x prim.Term, axes []int, keep b
 
 var decomposeDist = prim.One(func(in prim.Args) prim.Term {
 	difference := in.Wide("x").Sub(in.Wide("y"))
-	return composeNorm(difference, in.Float("p"), prim.Span(0, difference.Rank()), false)
+	return composeNorm(difference, in.Float("p"), difference.Axes(), false)
 })
 
 func decomposeNormOfOrder(p float64) prim.Rule {

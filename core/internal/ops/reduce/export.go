@@ -3,6 +3,7 @@ package reduce
 import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -29,4 +30,9 @@ func exportExtreme(in *op.Args, m *legacy.Export) {
 	}
 	extreme := b.Value(in.Schema.Name, x, axis, in.Bool("keepdim"))
 	m.Replace(b.Value("add", extreme, b.Value("sum", export.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
+}
+
+// exportReduceAs adds along each axis in turn all that target lacks of it, which may be nothing.
+func exportReduceAs(b *ir.Builder, in *op.Args) *ir.Value {
+	return prim.Of(b, in.Value("x")).Untile(prim.Of(b, in.Value("target"))).Value
 }

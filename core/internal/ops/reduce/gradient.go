@@ -12,28 +12,50 @@ import (
 
 // folding is a reduction of x, with its result and the gradient of that. Those two keep the axes, with a size of 1.
 type folding struct {
-	*op.Args
-	axes      []int
+	adjoint.Rule
 	x, out, d prim.Term
 }
 
 // unfolding makes a rule of a function that gives the gradient of x.
 func unfolding(gradient func(f folding) prim.Term) func(*op.Backward) {
 	return adjoint.Of(func(r adjoint.Rule) {
-		set, err := axesOf(r.Args)
-		r.B.Fail(err)
-		x := r.In("x")
-		f := folding{r.Args, slices.DeleteFunc(x.Axes(), func(axis int) bool { return !set.has(axis) }), x, r.Out("out"), r.D("out")}
-		if f.d.Rank() > 0 && f.d.Rank() < x.Rank() {
-			f.out, f.d = f.out.Apply("unsqueeze", f.axes), f.d.Apply("unsqueeze", f.axes)
+		f := folding{r, r.In("x"), r.Out("out"), r.D("out")}
+		switch {
+		case f.d.Rank() == 0 || keepsAxes(r.Args):
+		case f.axesKnown():
+			f.out, f.d = f.out.Apply("unsqueeze", f.axes()), f.d.Apply("unsqueeze", f.axes())
+		default:
+			kept := f.sum(f.x).Shape()
+			f.out, f.d = f.out.Reshape(kept), f.d.Reshape(kept)
 		}
 		r.Give("x", gradient(f))
 	})
 }
 
+func (f folding) axesKnown() bool { return reducesAll(f.Args) || f.Known("axis") }
+
+// axes ends the rule with an error unless they are known.
+func (f folding) axes() []int { return reducedAxes(f.Args) }
+
+// sum adds along the axes, known or not, and keeps them.
+func (f folding) sum(x prim.Term) prim.Term {
+	if f.axesKnown() {
+		return x.Sum(f.axes(), true)
+	}
+	return x.Apply("sum", f.In("axis"), nil, true)
+}
+
+// count returns the number of elements that are combined into each one of the result.
+func (f folding) count() prim.Term {
+	if f.axesKnown() {
+		return f.x.Wide().Count(f.axes())
+	}
+	return f.sum(f.x.Wide().Zeros().Plus(1))
+}
+
 var (
 	gradSum       = unfolding(func(f folding) prim.Term { return f.d.Expand(f.x) })
-	gradMean      = unfolding(func(f folding) prim.Term { return f.d.Wide().Div(f.x.Wide().Count(f.axes)).Expand(f.x) })
+	gradMean      = unfolding(func(f folding) prim.Term { return f.d.Wide().Div(f.count()).Expand(f.x) })
 	gradLogSumExp = unfolding(func(f folding) prim.Term { return f.d.Mul(f.x.Sub(f.out).Map("exp")) })
 	gradEuclidean = unfolding(func(f folding) prim.Term { return f.d.Div(f.out.Nonzero()).Mul(f.x.Conj()) })
 	gradExtreme   = unfolding(func(f folding) prim.Term { return f.shared(f.x) })
@@ -42,15 +64,16 @@ var (
 // shared divides the gradient equally among the values that equal the result, as Paddle does.
 func (f folding) shared(values prim.Term) prim.Term {
 	ties := values.Holds("equal", f.out)
-	return f.d.Div(ties.Sum(f.axes, true).Nonzero()).Mul(ties)
+	return f.d.Div(f.sum(ties).Nonzero()).Mul(ties)
 }
 
 // gradProd multiplies the elements before each by those after it. Dividing the product would fail at zeros.
 var gradProd = unfolding(func(f folding) prim.Term {
-	kept := slices.DeleteFunc(f.x.Axes(), func(axis int) bool { return slices.Contains(f.axes, axis) })
-	perm := slices.Concat(kept, f.axes)
+	axes := f.axes()
+	kept := slices.DeleteFunc(f.x.Axes(), func(axis int) bool { return slices.Contains(axes, axis) })
+	perm := slices.Concat(kept, axes)
 	moved := f.x.Transpose(perm)
-	rows := moved.Reshape(moved.Dims(0, len(kept)), f.x.Volume(f.axes))
+	rows := moved.Reshape(moved.Dims(0, len(kept)), f.x.Volume(axes))
 	others := rows.Map("cumprod", len(kept), true, false).Mul(rows.Map("cumprod", len(kept), true, true))
 	return f.d.Mul(others.Reshape(moved.Shape()).Transpose(adjoint.Inverse(perm)))
 })
@@ -125,7 +148,10 @@ var gradNorm = adjoint.Through(prim.Many(func(in prim.Args) []prim.Term {
 	return []prim.Term{x.Div(length), length}
 }))
 
-// exportReduceAs adds along each axis in turn all that target lacks of it, which may be nothing.
-func exportReduceAs(b *ir.Builder, in *op.Args) *ir.Value {
-	return prim.Of(b, in.Value("x")).Untile(prim.Of(b, in.Value("target"))).Value
-}
+// gradRenorm limits the sums before it takes their roots, which have no slope at 0.
+var gradRenorm = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	x, p, limit := in.Wide("x"), in.Float("p"), in.Float("max_norm")
+	others := slices.DeleteFunc(x.Axes(), func(axis int) bool { return axis == x.Axis(in.Int("axis")) })
+	sums := x.Map("abs").Map("pow", p).Sum(others, true).Zip("maximum", x.Number(math.Pow(limit, p)))
+	return x.Mul(sums.Map("pow", -1/p).Times(limit))
+}))

@@ -85,6 +85,7 @@ var norms = []declare.Op{
 			limitNorm(l, l.Float("p"), ^kept)
 			return err
 		})},
+		Gradient: gradRenorm,
 	},
 	{
 		Signature: "clip_by_norm(Tensor x, float max_norm) -> out",

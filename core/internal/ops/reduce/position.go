@@ -29,7 +29,11 @@ func position(name, legacyType string, reduction driver.Reduction) declare.Op {
 				return fmt.Errorf("axis has the shape %v, want one element", axis)
 			}
 			dtype, err := indexDType(m)
-			return cmp.Or(err, setReduced(m, dtype))
+			err = cmp.Or(err, setReduced(m, dtype))
+			if m.Type("x").Rank() == 0 && m.Bool("keepdims") && !m.Bool("flatten") {
+				m.Set("out", dtype, tensor.Shape{1}) // Paddle keeps an axis that was never there
+			}
+			return err
 		},
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Bools|tensor.Reals, func(l *lowering.Call) error {
 			axes, err := axesOf(l.Args)

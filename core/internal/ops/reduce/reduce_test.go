@@ -26,6 +26,7 @@ func TestInferenceWithUnknownDimensions(t *testing.T) {
 		call("prod", floats(2, 3), optest.Ints(-1), true).Gives("tensor<-1x-1xf32>"),
 		call("argmax", floats(2, 3), optest.Ints(1)).Gives("tensor<-1xi64>"),
 		call("argmin", floats(-1, 3), 0, true, true).Gives("tensor<1x1xi64>"),
+		call("argmin", floats(), 0, true).Gives("tensor<1xi64>"),
 		call("cumsum", floats(-1, 3), optest.Ints(1), true).Gives("tensor<-1xf32>"),
 		call("reduce_as", floats(-1, 3, -1), floats(-1, 1)).Gives("tensor<-1x1xf32>"),
 	)

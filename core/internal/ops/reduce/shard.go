@@ -8,12 +8,6 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// reducedAxes lists the axes of x that an op reduces.
-func reducedAxes(in *op.Args) []int {
-	set, _ := axesOf(in) // infer-meta has checked them
-	return (^set).reduced(tensor.Shape(spmd.Numbered(in.Type("x").Rank())), false)
-}
-
 // shardOthers is the rule of a reduction whose parts cannot be combined: only the axes that it leaves are cut.
 func shardOthers(in *op.Args, r *spmd.Rule) {
 	reduced := reducedAxes(in)

@@ -81,7 +81,7 @@ func (b bounds) apply(w strided.Window, added []int) (strided.Window, error) {
 		return w, fmt.Errorf("there are %d starts, %d ends and %d steps for %d axes", len(b.starts), len(b.ends), len(b.steps), n)
 	}
 	axes, err := infermeta.Axes(b.axes, rank)
-	if err != nil || len(axes) > rank || !distinct(axes) {
+	if err != nil || len(axes) > rank || !infermeta.Distinct(axes) {
 		return w, fmt.Errorf("axes is %v, want distinct axes of the shape %v", tensor.Shape(b.axes), w.Shape)
 	}
 	dropped, err := infermeta.Axes(b.dropped, rank)

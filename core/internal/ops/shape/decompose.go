@@ -77,7 +77,7 @@ var decomposeMeshgrid = prim.One(func(in prim.Args) prim.Term {
 	lines := in.List("inputs")
 	sizes := make([]prim.Term, len(lines))
 	for i, line := range lines {
-		sizes[i] = line.Volume(prim.Span(0, line.Rank()))
+		sizes[i] = line.Volume(line.Axes())
 	}
 	for i, line := range lines {
 		lines[i] = line.Along(i, len(lines)).Apply("expand", prim.Concat(0, sizes...))
@@ -87,7 +87,7 @@ var decomposeMeshgrid = prim.One(func(in prim.Args) prim.Term {
 
 var decomposeNumel = prim.One(func(in prim.Args) prim.Term {
 	x := in.In("x")
-	return x.Volume(prim.Span(0, x.Rank())).ReshapeTo()
+	return x.Volume(x.Axes()).ReshapeTo()
 })
 
 var decomposeDiag = prim.One(func(in prim.Args) prim.Term {

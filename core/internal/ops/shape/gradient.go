@@ -45,12 +45,15 @@ var gradTile = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Untile(r
 
 var gradConcat = adjoint.Of(func(r adjoint.Rule) {
 	d, items := r.D("out"), r.In("x").Items()
+	if !r.Known("axis") {
+		for i, item := range items {
+			items[i] = item.Shape().Apply("gather", r.In("axis").ReshapeTo(1))
+		}
+		r.Give("x", d.Apply("split", items, r.In("axis")).Items()...)
+		return
+	}
 	axis, start := d.Axis(r.Int("axis")), d.Sizes(0)
 	for i, item := range items {
-		if item.Rank() != d.Rank() { // an empty one, which concat skips
-			items[i] = item.Zeros()
-			continue
-		}
 		end := start.Add(item.Dim(axis))
 		items[i], start = d.Slice(axis, start, end), end
 	}

@@ -41,14 +41,10 @@ var transpose = declare.Op{
 func permutation(in *op.Args) ([]int, error) {
 	rank := in.Type("x").Rank()
 	perm, err := infermeta.Axes(in.Ints("perm"), rank)
-	if err != nil || len(perm) != rank || !distinct(perm) {
+	if err != nil || len(perm) != rank || !infermeta.Distinct(perm) {
 		return nil, fmt.Errorf("perm is %v, want each axis of the shape %v once", tensor.Shape(in.Ints("perm")), in.Shape("x"))
 	}
 	return perm, nil
-}
-
-func distinct(axes []int) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(axes)))) == len(axes)
 }
 
 var flip = declare.Op{

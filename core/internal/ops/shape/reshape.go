@@ -44,8 +44,10 @@ func inferView(rule func(m *op.Meta, x tensor.Shape) (tensor.Shape, error)) func
 func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 	wanted := infermeta.Sizes(m, "shape")
 	out, open := slices.Clone(wanted), slices.Index(wanted, -1)
-	if x.Len() == 0 && open < 0 && slices.Contains(wanted, 0) && slices.Min(wanted) == 0 {
-		return out, nil // for an empty tensor, Paddle takes a 0 at its word
+	// For an empty tensor Paddle takes a 0 at its word, and so any tensor must be empty that has no dimension to copy.
+	empty := x.Len() == 0 || !x.Known() && slices.Contains(wanted[min(len(x), len(wanted)):], 0)
+	if empty && open < 0 && slices.Contains(wanted, 0) {
+		return out, infermeta.WantSizes("shape", wanted...)
 	}
 	// Copied dimensions cancel, known or not.
 	supply, demand := slices.Clone(x), tensor.Shape{}
@@ -61,7 +63,7 @@ func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 		}
 	}
 	have, want := supply.Len(), demand.Len()
-	if have < 0 || want < 0 {
+	if have < 0 || !demand.Known() {
 		return out, nil
 	}
 	if _, err := demand.Bytes(tensor.Bool); err != nil {

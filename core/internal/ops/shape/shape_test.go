@@ -32,6 +32,8 @@ func TestSizesTravel(t *testing.T) {
 func TestUnknownDimensionsLoseNothingThatIsKnown(t *testing.T) {
 	optest.Infers(t,
 		call("reshape", floats(-1, 5, 6), []int{0, -1}).Gives("tensor<-1x30xf32>"),
+		call("reshape", floats(-1), sizes(unknown, 0)).Gives("tensor<-1x0xf32>"),
+		call("reshape", floats(-1, -1), []int{0, 0, 0}).Gives("tensor<0x0x0xf32>"),
 		call("flatten", floats(-1, 5, 6), 1, -1).Gives("tensor<-1x30xf32>"),
 		call("squeeze", floats(-1, -1, 1), []int{1}).Gives("tensor<-1x1xf32>"),
 		call("squeeze", floats(-1, 1, 3)).Gives("tensor<-1x3xf32>"),

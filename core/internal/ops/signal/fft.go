@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/memory"
@@ -22,7 +23,8 @@ var fftC2C = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, m.DType("x"), func(size int) int { return size })
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Complexes, runFFT(false))},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, runFFT(false))},
+	Gradient: adjoint.Symmetric,
 }
 
 var fftR2C = declare.Op{
@@ -31,7 +33,8 @@ var fftR2C = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return inferFFT(m, infermeta.ComplexOf(m.DType("x")), func(size int) int { return frequencies(m, size) })
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runFFT(false))},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runFFT(false))},
+	Gradient: gradR2C,
 }
 
 var fftC2R = declare.Op{
@@ -43,7 +46,8 @@ var fftC2R = declare.Op{
 			infermeta.WantSizes("last_dim_size", given),
 			inferFFT(m, infermeta.RealOf(m.DType("x")), func(size int) int { return cmp.Or(given, 2*(size-1)) }))
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Complexes, runFFT(true))},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, runFFT(true))},
+	Gradient: gradC2R,
 }
 
 // The values of the attribute normalization: the direction that is divided by the length, or both by its root.
@@ -71,7 +75,7 @@ func inferFFT(m *op.Meta, dtype tensor.DType, resize func(int) int) error {
 	if err != nil {
 		return err
 	}
-	if len(x) == 0 || len(axes) == 0 || len(slices.Compact(slices.Sorted(slices.Values(axes)))) < len(axes) {
+	if len(x) == 0 || len(axes) == 0 || !infermeta.Distinct(axes) {
 		return fmt.Errorf("axes is %v, want one or more distinct axes of the shape %v", m.Ints("axes"), x)
 	}
 	last := axes[len(axes)-1]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -13,7 +14,7 @@ var stft = declare.Op{
 	Signature: "stft(Tensor x, Tensor window, int n_fft, int hop_length, bool normalized, bool onesided) -> out",
 	Legacy:    []declare.Legacy{{Type: "stft"}},
 	InferMeta: inferSTFT,
-	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSTFT)},
+	Decompose: decomposeSTFT,
 }
 
 func inferSTFT(m *op.Meta) error {
@@ -27,13 +28,12 @@ func inferSTFT(m *op.Meta) error {
 	return err
 }
 
-func runSTFT(c *op.Call) error {
-	length, normalization := c.Int("n_fft"), scaleBackward
-	if c.Bool("normalized") {
+var decomposeSTFT = prim.One(func(in prim.Args) prim.Term {
+	normalization := scaleBackward
+	if in.Bool("normalized") {
 		normalization = scaleBoth
 	}
-	frames := c.Eval("frame", c.Tensor("x"), length, c.Int("hop_length"))
-	window := tensor.Must(c.Tensor("window").As(frames.DType()).Reshape(length, 1))
-	c.Set("out", c.Eval("fft_r2c", c.Eval("multiply", frames, window), []int{1}, normalization, true, c.Bool("onesided")))
-	return nil
-}
+	frames := in.In("x").Apply("frame", in.Int("n_fft"), in.Int("hop_length"))
+	window := in.In("window").As(frames.DType()).Along(1, frames.Rank())
+	return frames.Mul(window).Apply("fft_r2c", []int{1}, normalization, true, in.Bool("onesided"))
+})
