@@ -90,7 +90,7 @@ func Open(options Options) (*Device, error) {
 		return nil, errors.Join(err, instance.Close())
 	}
 	device := &Device{info: infoOf(adapter), engine: opened}
-	*hidden.Of(device) = opened
+	*hidden.Of(&device.hardware) = opened
 	return device, nil
 }
 
