@@ -1,6 +1,10 @@
 package core
 
 import (
+	"errors"
+	"fmt"
+	"reflect"
+
 	"github.com/pir/pir/internal/driver"
 	"github.com/pir/pir/internal/hidden"
 )
@@ -12,4 +16,11 @@ type Device interface {
 
 type accelerated = hidden.Holder[driver.Hardware]
 
-func acceleratorOf(device Device) driver.Accelerator { return (*hidden.Of(device)).Accelerator() }
+var errNoDevice = errors.New("there is no device")
+
+func acceleratorOf(device Device) (driver.Accelerator, error) {
+	if device == nil || reflect.ValueOf(device).IsZero() { // the nil pointer of a failed gpu.Open is no nil interface
+		return nil, fmt.Errorf("%w: it is %#v", errNoDevice, device)
+	}
+	return (*hidden.Of(device)).Accelerator(), nil
+}

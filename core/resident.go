@@ -10,10 +10,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var (
-	errNoDevice       = errors.New("a resident tensor needs a device")
-	errResidentClosed = errors.New("the tensor is closed")
-)
+var errResidentClosed = errors.New("the tensor is closed")
 
 // Resident is a tensor in the memory of a [Device], which any session on that device can read. It never changes,
 // and is safe for concurrent use. It also reserves its size in host memory, for when the CPU needs its elements.
@@ -31,13 +28,14 @@ func newResident(held *exec.Resident) *Resident {
 
 // Upload copies a tensor to a device.
 func Upload(ctx context.Context, device Device, t *tensor.Tensor) (*Resident, error) {
-	if device == nil {
-		return nil, errNoDevice
+	accelerator, err := acceleratorOf(device)
+	if err != nil {
+		return nil, err
 	}
 	if t == nil {
 		return nil, fmt.Errorf("%w: the tensor is nil", ErrInput)
 	}
-	held, err := exec.Upload(ctx, acceleratorOf(device), t.Clone())
+	held, err := exec.Upload(ctx, accelerator, t.Clone())
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +78,7 @@ func (s *Session) RunResident(ctx context.Context, inputs map[string]*Resident) 
 	}
 	err = s.call(ctx, mirrors, func(ctx context.Context, executable *exec.Executable, feeds []*tensor.Tensor) error {
 		if executable.Accelerator == nil {
-			return errNoDevice
+			return fmt.Errorf("%w in the session's options", errNoDevice)
 		}
 		for _, resident := range residents {
 			if !resident.On(executable.Accelerator) {

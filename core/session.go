@@ -109,7 +109,9 @@ func (s *Session) compile(m *Model, options Options) error {
 		return err
 	}
 	if options.Device != nil {
-		config.Accelerator = acceleratorOf(options.Device)
+		if config.Accelerator, err = acceleratorOf(options.Device); err != nil {
+			return err
+		}
 	}
 	s.executable.Store(exec.Compile(m.Program, append(feeds, parameters...), m.ends(op.Fetch), config))
 	return nil

@@ -14,6 +14,8 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 type feeds = map[string]*tensor.Tensor
@@ -174,6 +176,11 @@ func TestAnEndlessLoopIsCancelled(t *testing.T) {
 	_, err := session.Run(cancelledAt(t, 1000), feeds{"go": tensor.Scalar(true)})
 	require.Equal(t, context.Canceled, err)
 	require.Equal(t, []float32{0}, first(t, session, feeds{"go": tensor.Scalar(false)}))
+}
+
+func TestTheNilDeviceOfAFailedOpenIsAnError(t *testing.T) {
+	_, err := core.NewSession(affine(t), core.Options{Device: (*hidden.Part[driver.Hardware])(nil)})
+	require.ErrorContains(t, err, "there is no device")
 }
 
 func TestARunAfterCloseFails(t *testing.T) {

@@ -53,7 +53,7 @@ func TestResidentsThatCannotServe(t *testing.T) {
 	device := open(t)
 	session, inputs := compile(t, device, ir.AnyPlace, double), upload(t, device, 1)
 	_, err := compile(t, nil, ir.GPU, double).RunResident(t.Context(), inputs)
-	require.ErrorContains(t, err, "needs a device")
+	require.ErrorContains(t, err, "there is no device")
 	_, err = session.RunResident(t.Context(), upload(t, open(t), 1))
 	require.ErrorContains(t, err, "on another device")
 	_, err = session.RunResident(t.Context(), nil)

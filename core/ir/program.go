@@ -28,6 +28,14 @@ func (p *Program) Clone() *Program {
 	return clone
 }
 
+// AddParameter makes t the weight of that name, and returns it as the result of a new op at the start of the program.
+func (p *Program) AddParameter(name string, t *tensor.Tensor) *Value {
+	p.Params[name] = t
+	op := NewOp(ParameterOp, nil, Attrs{"parameter_name": String(name)}, ConstOf(t))
+	p.Body.Insert(op, p.Body.First())
+	return op.Result(0)
+}
+
 // ParameterName returns the name of the weight that op reads, if it is a builtin.parameter.
 func (op *Op) ParameterName() (string, bool) {
 	name, ok := op.Attrs["parameter_name"].(String)

@@ -82,7 +82,7 @@ func (a *Args) known(p *Param) bool { return a.data != nil || settled(a.typeAt(p
 
 func settled(t ir.Type) bool {
 	if t.Kind == ir.Tensor {
-		return t.Const != nil || t.Shape.Len() == 0 && t.Shape.Known()
+		return t.Const != nil || t.Shape.Len() == 0 && t.Shape.Known() && t.DType != tensor.Undefined
 	}
 	return !slices.ContainsFunc(t.Items, func(item ir.Type) bool { return !settled(item) })
 }

@@ -90,10 +90,7 @@ func (c *Context) Constant(t *tensor.Tensor) *ir.Value {
 		name = fmt.Sprintf("constant_%d", c.constants)
 		c.constants++
 	}
-	c.Program.Params[name] = t
-	parameter := ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String(name)}, ir.ConstOf(t))
-	c.Program.Body.Insert(parameter, c.Program.Body.First())
-	return parameter.Result(0)
+	return c.Program.AddParameter(name, t)
 }
 
 // Pure reports whether an op does nothing but give its results: it is declared, is not in place,

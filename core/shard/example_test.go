@@ -6,7 +6,6 @@ import (
 	"log"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 )
@@ -18,9 +17,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	b, w := model.Builder(), tensor.Must(tensor.New([]float32{1, 2, 3, 4, 5, 6, 7, 8}, 4, 2))
-	model.Params["w"] = w
-	weight := b.Insert(ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String("w")}, ir.ConstOf(w)))
-	b.Op("fetch", b.Value("matmul", b.Value("data", "x", []int{4}, tensor.Float32), weight.Result(0)), "y", 0)
+	b.Op("fetch", b.Value("matmul", b.Value("data", "x", []int{4}, tensor.Float32), model.AddParameter("w", w)), "y", 0)
 
 	plan := shard.Plan{Mesh: shard.Mesh{2}, Placements: map[string][]shard.Placement{"w": {shard.Split(0)}}}
 	err = core.RunRanks(context.Background(), plan.Mesh.Size(), func(ctx context.Context, rank core.Rank) error {

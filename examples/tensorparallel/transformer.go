@@ -70,8 +70,5 @@ func (t transformer) weight(name string, shape ...int) *ir.Value {
 	for i := range values {
 		values[i] = float32(t.random.NormFloat64() / math.Sqrt(float64(shape[0])))
 	}
-	t.model.Params[name] = tensor.Must(tensor.New(values, shape...))
-	parameter := ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String(name)}, ir.ConstOf(t.model.Params[name]))
-	t.Insert(parameter)
-	return parameter.Result(0)
+	return t.model.AddParameter(name, tensor.Must(tensor.New(values, shape...)))
 }

@@ -71,11 +71,7 @@ func network() (*core.Model, error) {
 		for i := range values {
 			values[i] = random.Float32() - 0.5
 		}
-		model.Params[name] = tensor.Must(tensor.New(values, shape...))
-		attrs := ir.Attrs{"parameter_name": ir.String(name)}
-		o := ir.NewOp(ir.ParameterOp, nil, attrs, ir.TensorOf(tensor.Float32, shape...))
-		model.Body.Append(o)
-		return o.Result(0)
+		return model.AddParameter(name, tensor.Must(tensor.New(values, shape...)))
 	}
 	layer := func(name string, x *ir.Value, inputs, outputs int) *ir.Value {
 		return b.Value("add", b.Value("matmul", x, parameter(name+".w", inputs, outputs)), parameter(name+".b", outputs))

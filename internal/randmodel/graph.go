@@ -36,11 +36,7 @@ func (g *Graph) Feed(shape ...int) *ir.Value {
 
 // Constant adds a parameter at the start of the program.
 func (g *Graph) Constant(t *tensor.Tensor) *ir.Value {
-	name := fmt.Sprint("w", len(g.Model.Params))
-	g.Model.Params[name] = t
-	parameter := ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String(name)}, ir.ConstOf(t))
-	g.Model.Body.Insert(parameter, g.Model.Body.First())
-	return parameter.Result(0)
+	return g.Model.AddParameter(fmt.Sprint("w", len(g.Model.Params)), t)
 }
 
 // Weight adds a parameter of noise.

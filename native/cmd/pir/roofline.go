@@ -24,9 +24,7 @@ func (r roofline) share(step stepReport) float64 { return max(step.GFLOPS/r.GFLO
 func measureRoofline(c *console, options core.Options) (roofline, error) {
 	const rows, depth, summed = 3072, 192, 1 << 25
 	product, err := fastest(c, options, []int{rows, depth}, func(model *core.Model, b *ir.Builder, x *ir.Value) *ir.Value {
-		model.Params["w"] = ones(depth, depth)
-		w := b.Insert(ir.NewOp(ir.ParameterOp, nil, ir.Attrs{"parameter_name": ir.String("w")}, ir.ConstOf(model.Params["w"])))
-		return b.Value("sum", b.Value("matmul", x, w.Result(0)))
+		return b.Value("sum", b.Value("matmul", x, model.AddParameter("w", ones(depth, depth))))
 	})
 	if err != nil {
 		return roofline{}, err
