@@ -21,6 +21,9 @@ var serving sync.Map
 //
 // It returns nil when work has done so on every rank and all pushes are applied. An error ends the job on every rank.
 func Serve(ctx context.Context, rank core.Rank, hosted map[int]*Table, work func(*Client) error) error {
+	if rank == nil {
+		return errors.New("tables need a rank: core.RunRanks gives one, also for a job of one")
+	}
 	transport := ranks.Of(rank)
 	if _, busy := serving.LoadOrStore(transport, true); busy {
 		return errors.New("this rank serves tables already")

@@ -79,6 +79,10 @@ func TestCancelledCallsNeitherLoseNorRepeatPushes(t *testing.T) {
 	}))
 }
 
+func TestServeNeedsARank(t *testing.T) {
+	assert.ErrorContains(t, table.Serve(t.Context(), nil, nil, nil), "core.RunRanks")
+}
+
 func TestARankCanServeAgain(t *testing.T) {
 	counted := counter(t, 1)
 	require.NoError(t, core.RunRanks(t.Context(), 3, func(ctx context.Context, rank core.Rank) error {
