@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { desktop, generatedProgram, launch, serve, view } from "./test/harness.mjs";
 
 const [netron, model] = process.argv.slice(2);
-const rounds = 5;
+const rounds = 9;
 const generatedOps = 5000;
 const frames = 300;
 const pixelsPerFrame = 40;
@@ -29,27 +29,37 @@ async function draw(browser, { url, selector }) {
   return { page, ms: Number((await drawn).text().split(" ")[1]) };
 }
 
-async function compareDrawing(browser) {
-  const ours = { ...(await view(model)), selector: ".card", times: [] };
-  const theirs = {
-    ...(await serve("stderr", netron, "--host", "127.0.0.1", model)),
-    selector: "body.default .graph-node",
-    times: [],
-  };
+/** Runs something while a server is up. */
+async function during(started, work) {
+  const server = await started;
   try {
-    for (let round = 0; round < rounds; round++) {
-      for (const viewer of [ours, theirs]) {
-        const { page, ms } = await draw(browser, viewer);
-        viewer.times.push(ms);
-        await page.close();
-      }
-    }
+    return await work(server.url);
   } finally {
-    ours.stop();
-    theirs.stop();
+    server.stop();
   }
-  const [pir, peer] = [Math.min(...ours.times), Math.min(...theirs.times)];
-  console.log(`drawing: pir ${pir.toFixed(0)} ms, Netron ${peer.toFixed(0)} ms, ratio ${(pir / peer).toFixed(2)}`);
+}
+
+function quantile(times, share) {
+  return times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))];
+}
+
+/** The viewers take turns, so that a busy machine slows them alike. */
+async function compareDrawing(browser, ourURL, netronURL) {
+  const ours = { url: ourURL, selector: ".card", times: [] };
+  const theirs = { url: netronURL, selector: "body.default .graph-node", times: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const viewer of [ours, theirs]) {
+      const { page, ms } = await draw(browser, viewer);
+      viewer.times.push(ms);
+      await page.close();
+    }
+  }
+  for (const [name, share] of Object.entries({ best: 0, median: 0.5 })) {
+    const [pir, peer] = [quantile(ours.times, share), quantile(theirs.times, share)];
+    console.log(
+      `drawing, ${name}: pir ${pir.toFixed(0)} ms, Netron ${peer.toFixed(0)} ms, ratio ${(pir / peer).toFixed(2)}`,
+    );
+  }
 }
 
 /** Runs in the page: scrolls down and back up, a step for each frame, and returns the times between frames. */
@@ -62,33 +72,30 @@ async function pan(viewport, { frames, pixelsPerFrame }) {
   return times.slice(1).map((time, i) => time - times[i]);
 }
 
-async function timePanning(browser) {
-  const folder = mkdtempSync(join(tmpdir(), "pir-"));
-  writeFileSync(join(folder, "generated.pir"), generatedProgram(generatedOps));
-  const server = await view(folder);
-  try {
-    const { page, ms } = await draw(browser, { ...server, selector: ".card" });
-    console.log(`${generatedOps} ops: drawn in ${ms.toFixed(0)} ms`);
-    for (const [scale, keys] of [
-      ["full size", ""],
-      ["0.45", "---"],
-      ["0.09", "------"],
-    ]) {
-      await page.locator(".viewport").pressSequentially(keys);
-      const times = (await page.locator(".viewport").evaluate(pan, { frames, pixelsPerFrame })).sort((a, b) => a - b);
-      const at = (share) => times[Math.floor(share * (times.length - 1))].toFixed(1);
-      console.log(`  panning at ${scale}: median frame ${at(0.5)} ms, 95% ${at(0.95)} ms, worst ${at(1)} ms`);
-    }
-  } finally {
-    server.stop();
-    rmSync(folder, { recursive: true });
+async function timePanning(browser, url) {
+  const { page, ms } = await draw(browser, { url, selector: ".card" });
+  console.log(`${generatedOps} ops: drawn in ${ms.toFixed(0)} ms`);
+  for (const [scale, keys] of [
+    ["full size", ""],
+    ["0.45", "---"],
+    ["0.09", "------"],
+  ]) {
+    await page.locator(".viewport").pressSequentially(keys);
+    const times = await page.locator(".viewport").evaluate(pan, { frames, pixelsPerFrame });
+    const at = (share) => quantile(times, share).toFixed(1);
+    console.log(`  panning at ${scale}: median frame ${at(0.5)} ms, 95% ${at(0.95)} ms, worst ${at(1)} ms`);
   }
 }
 
+const folder = mkdtempSync(join(tmpdir(), "pir-"));
+writeFileSync(join(folder, "generated.pir"), generatedProgram(generatedOps));
 const browser = await launch();
 try {
-  await compareDrawing(browser);
-  await timePanning(browser);
+  await during(view(model), (ours) =>
+    during(serve("stderr", netron, "--host", "127.0.0.1", model), (theirs) => compareDrawing(browser, ours, theirs)),
+  );
+  await during(view(folder), (url) => timePanning(browser, url));
 } finally {
   await browser.close();
+  rmSync(folder, { recursive: true });
 }

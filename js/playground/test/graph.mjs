@@ -34,6 +34,19 @@ scenario("cards lie below what they read, and never on each other", async () => 
   );
 });
 
+scenario("a chain with side branches runs straight down", async () => {
+  const links = Array.from({ length: 4 }, (_, i) => [
+    `%bias${i} = "data"() {name: "bias${i}", shape: [1], dtype: float32}`,
+    `%v${i + 2} = "add"(%v${i + 1}, %bias${i})`,
+  ]);
+  const start = ['%v0 = "data"() {name: "x", shape: [1], dtype: float32}', '%v1 = "tanh"(%v0)'];
+  await user.open(write("chain.pir", [...start, ...links.flat()].join("\n")));
+  const adds = user.titles.getByText("add");
+  await shows(adds, ["add", "add", "add", "add"]);
+  const lefts = await adds.evaluateAll((all) => all.map((title) => title.getBoundingClientRect().x));
+  assert.equal(new Set(lefts).size, 1);
+});
+
 scenario("regions collapse and open", async () => {
   await user.example("Loops", "loop");
   await shows(user.graph.locator(".frame"), ["body", "then", "else"]);

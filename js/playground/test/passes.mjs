@@ -35,6 +35,17 @@ scenario("passes are chosen, ordered, stepped through and removed", async () => 
   await shows(steps, ["source", "cse"]);
 });
 
+scenario("a diff puts many parameters away until they are asked for", async () => {
+  await user.example("The sample reader", "reader");
+  await user.tab("Passes");
+  await user.pick("Add a pass", "optimize");
+  await shows(page.locator(".diff .added"), /"fused\.conv2d"/);
+  const parameters = page.locator(".diff .removed", { hasText: "builtin.parameter" });
+  await shows(parameters, []);
+  await page.getByRole("button", { name: /^Show \d+ parameters/ }).click();
+  await shows(parameters, /batch_norm/);
+});
+
 scenario("a legacy model's first step is its translation", async () => {
   await user.example("A legacy program", "legacy");
   await shows(steps, ["as saved", "translate"]);

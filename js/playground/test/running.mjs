@@ -22,7 +22,7 @@ scenario("a picture gives text, a heat map, any tensor on a click, and each op's
   await shows(found, /^Hello from Paddle, in pure Go!/);
   await user.section("Outputs").getByRole("img", { name: "Heat map" }).waitFor();
 
-  await shows(user.section("Time").getByRole("listitem"), /conv2d %\d+[\d.]+ [mµ]s/);
+  await shows(user.section("Time").getByRole("listitem"), /conv2d → %\d+[\d.]+ [mµ]s/);
   const heats = await user.graph
     .locator(".card.timed .head")
     .evaluateAll((heads) => heads.map((head) => head.style.fillOpacity));

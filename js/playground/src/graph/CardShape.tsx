@@ -1,5 +1,5 @@
 import { formatTime } from "../program/format.ts";
-import { hueOf, type Paint } from "./paint.ts";
+import { hueOf, type Paint, timeOf } from "./paint.ts";
 import { type Card, metrics } from "./scene.ts";
 
 interface Props {
@@ -54,8 +54,9 @@ function Toggle({ card }: Pick<Props, "card">) {
 
 /** An op in the graph. */
 export function CardShape({ card, paint, slowest, selected }: Props) {
-  const ms = paint.times?.get(card.op);
-  const heat = paint.times && { fillOpacity: leastHeat + (mostHeat - leastHeat) * Math.sqrt((ms ?? 0) / slowest) };
+  const ms = timeOf(card, paint);
+  const share = Math.min((ms ?? 0) / slowest, 1);
+  const heat = paint.times && { fillOpacity: leastHeat + (mostHeat - leastHeat) * Math.sqrt(share) };
   const chosen = selected !== undefined && (card.op === selected || card.absorbed.includes(selected));
   const indent = card.open === undefined ? padding : padding + toggleWidth;
   const centred = card.open === undefined && card.rows.length === 0;
@@ -82,7 +83,7 @@ export function CardShape({ card, paint, slowest, selected }: Props) {
       ))}
       {card.open !== undefined && <Toggle card={card} />}
       {ms !== undefined && (
-        <text class="time" x={card.width / 2 + 26} y={-4}>
+        <text class="time" x={card.width / 2 + 26} y={-6}>
           {formatTime(ms)}
         </text>
       )}

@@ -40,7 +40,7 @@ function targetOf(scene: Scene, { op, value, from }: Selection): Rect | undefine
   return scene.tags.find((tag) => tag.value === value) ?? cardOf(scene, op);
 }
 
-/** Starts at the first change or the first op, and follows the selection. After an edit it stays where it is. */
+/** Starts at the first change or the first input, and follows the selection. After an edit it stays where it is. */
 function useCamera(laid: { stage: Stage; scene: Scene } | undefined, paint: Paint, selection?: Selection): Camera {
   const camera = useMemo(() => new Camera(), []);
   const begun = useRef<string>("");
@@ -56,7 +56,8 @@ function useCamera(laid: { stage: Stage; scene: Scene } | undefined, paint: Pain
       camera.pan(0, 0);
     } else {
       const topmost = scene.cards.toSorted((a, b) => a.y - b.y);
-      camera.begin(topmost.find((card) => isMarked(card, paint)) ?? topmost[0]);
+      const input = topmost.find(({ family }) => family === "port");
+      camera.begin(topmost.find((card) => isMarked(card, paint)) ?? input ?? topmost[0]);
     }
     begun.current = subject;
   }, [laid, size]);

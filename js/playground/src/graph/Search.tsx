@@ -2,7 +2,7 @@ import { Search as Lens } from "lucide-preact";
 import type { Op } from "paddle-pir";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Stage } from "../engine/recipe.ts";
-import { count, formatType } from "../program/format.ts";
+import { count, formatType, nameOf } from "../program/format.ts";
 import { shortName } from "../program/ops.ts";
 import { indexOf, type Project } from "../state/project.ts";
 
@@ -23,7 +23,7 @@ function search(ops: Op[], query: string): Op[] {
 }
 
 function describe({ parameter, results: [first] }: Op): string {
-  return parameter ?? (first ? `${first.name ?? first.label}  ${formatType(first)}` : "");
+  return parameter ?? (first ? `${nameOf(first)}  ${formatType(first)}` : "");
 }
 
 /** Finds ops by name, value, parameter or type. */
@@ -33,7 +33,9 @@ export function Search({ project, stage }: { project: Project; stage: Stage }) {
   const list = useRef<HTMLDivElement>(null);
   const found = useMemo(() => search(indexOf(stage).ops, query), [stage, query]);
   const listed = found.slice(0, maxListed);
-  useEffect(() => list.current?.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
+  useEffect(() => {
+    list.current?.children[active]?.scrollIntoView({ block: "nearest" });
+  }, [active]);
 
   const go = (op: Op | undefined) => {
     if (op) {

@@ -9,7 +9,7 @@ export interface Size {
 const maxScale = 3;
 /** The least scale at which text can be read. */
 const readableScale = 0.8;
-/** The least scale that is accepted to show a scene's whole width. */
+/** The least scale that is accepted to show a short scene's whole width. */
 const narrowScale = 0.65;
 const margin = 32;
 /** What is drawn reaches to a grid of this many pixels, so that panning seldom changes it. */
@@ -63,9 +63,11 @@ export class Camera {
       return;
     }
     const across = Math.min((width - 2 * margin) / scene.width, 1);
-    const [scale, middle] = across >= narrowScale ? [across, scene.width / 2] : [1, centreOf(first).x];
-    const top = Math.min(margin, Math.max(height / 4 - first.y * scale, height - margin - scene.height * scale));
-    this.#move(width / 2 - middle * scale, top, scale);
+    const showsWidth = across === 1 || (across >= narrowScale && scene.height * across <= 2 * height);
+    const [scale, middle] = showsWidth ? [across, scene.width / 2] : [1, centreOf(first).x];
+    const lowest = height - margin - scene.height * scale;
+    const top = first.y * scale < height / 2 ? margin : Math.max(height / 4 - first.y * scale, lowest);
+    this.#move(width / 2 - middle * scale, Math.min(top, margin), scale);
   }
 
   /** Brings something into view, if it is not there or is too small to read. */

@@ -19,3 +19,11 @@ export function hueOf(card: Card, { marked, times }: Paint): string {
   }
   return times ? "timed" : card.family;
 }
+
+/** Returns the milliseconds of a card's op. A closed card has those of its regions too. */
+export function timeOf({ op, absorbed, open }: Card, { times }: Paint): number | undefined {
+  if (times && open === false) {
+    return [op, ...absorbed].reduce((sum, id) => sum + (times.get(id) ?? 0), 0);
+  }
+  return times?.get(op);
+}

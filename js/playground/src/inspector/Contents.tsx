@@ -1,10 +1,12 @@
 // The elements of a weight, or of a value in the last run.
+import type { Value } from "paddle-pir";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { compiler } from "../engine/client.ts";
 import type { Stage } from "../engine/recipe.ts";
 import type { History } from "../engine/watch.ts";
 import { type Awaited, useAwaited } from "../hooks.ts";
+import { nameOf } from "../program/format.ts";
 import { hasCollectives } from "../program/roles.ts";
 import { Message, Section, Slider } from "../shell/controls.tsx";
 import { runShown } from "../state/actions.ts";
@@ -70,40 +72,41 @@ interface RunProps {
   project: Project;
   outcome: Outcome;
   label: string;
+  title: string;
 }
 
-function Fetched({ project, outcome, label }: RunProps) {
+function Fetched({ project, outcome, label, title }: RunProps) {
   const result = useAwaited(() => project.run.fetch(outcome, label), [outcome.feeds, label]);
-  return (
-    <Pending title={`${label} in the last run`} show={({ tensors }) => <Tensors tensors={tensors} />} {...result} />
-  );
+  return <Pending title={title} show={({ tensors }) => <Tensors tensors={tensors} />} {...result} />;
 }
 
-function Watched({ project, outcome, label }: RunProps) {
+function Watched({ project, outcome, label, title }: RunProps) {
   const history = useAwaited(() => project.run.watch(outcome, label), [outcome.feeds, label]);
-  return <Pending title={`${label} in the last run`} show={(seen) => <Turns key={seen} {...seen} />} {...history} />;
+  return <Pending title={title} show={(seen) => <Turns key={seen} {...seen} />} {...history} />;
 }
 
 /** What a value held in the last run, or how to find out. */
-export function Intermediate({ project, stage, label }: { project: Project; stage: Stage; label: string }) {
-  const outcome = project.run.outcome.value;
-  const inRegion = indexOf(stage).isInRegion(label);
+export function Intermediate({ project, stage, value }: { project: Project; stage: Stage; value: Value }) {
+  const [outcome, name] = [project.run.outcome.value, nameOf(value)];
+  const inRegion = indexOf(stage).isInRegion(value.label);
   if (inRegion && hasCollectives(stage)) {
-    return <p class="hint">{`On several ranks a region keeps its tensors to itself. Yield ${label} to see it.`}</p>;
+    return <p class="hint">{`On ranks, nothing inside a region can be watched. Yield ${name} to see it.`}</p>;
   }
   if (outcome?.stage === stage && outcome.feeds) {
     const Shown = inRegion ? Watched : Fetched;
-    return <Shown project={project} outcome={outcome} label={label} />;
+    return <Shown project={project} outcome={outcome} label={value.label} title={`${name} in the last run`} />;
   }
   if (outcome?.stage === stage && outcome.seen) {
-    return <p class="hint">{`OCR keeps no tensors. Run with another task to see what ${label} holds.`}</p>;
+    return <p class="hint">{`OCR keeps no tensors. Run with another task to see what ${name} holds.`}</p>;
   }
   return (
     <p class="hint">
       <button type="button" class="link" onClick={runShown}>
         Run the program
       </button>
-      {` to see what ${label} holds.`}
+      {" to see what "}
+      <code>{name}</code>
+      {" holds."}
     </p>
   );
 }

@@ -2,7 +2,7 @@
 import type { Op, Value } from "paddle-pir";
 import type { Stage } from "../engine/recipe.ts";
 import { operandName, signatureOf } from "../program/catalog.ts";
-import { formatType } from "../program/format.ts";
+import { formatType, nameOf } from "../program/format.ts";
 import { isBookkeeping, shortName, untyped } from "../program/ops.ts";
 import { type Fact, Facts, Section } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
@@ -32,7 +32,7 @@ function ValueLink({ label, ...props }: Props & { label: string | null }) {
   const target = op.parameter === undefined ? value.label : undefined;
   return (
     <>
-      <Jump {...props} op={op} value={target} text={op.parameter ?? value.name ?? value.label} />{" "}
+      <Jump {...props} op={op} value={target} text={op.parameter ?? nameOf(value)} />{" "}
       <small>{value.constant && target ? value.constant : formatType(value)}</small>
     </>
   );

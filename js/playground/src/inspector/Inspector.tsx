@@ -36,7 +36,7 @@ export function Inspector({ project }: { project: Project }) {
         {op.parameter !== undefined && <Weight stage={stage} name={op.parameter} />}
         {details}
         {op.parameter === undefined && shown?.dtype && stage.depth >= 0 && (
-          <Intermediate project={project} stage={stage} label={shown.label} />
+          <Intermediate project={project} stage={stage} value={shown} />
         )}
       </div>
     </aside>

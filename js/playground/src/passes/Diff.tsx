@@ -8,6 +8,8 @@ import { comparing } from "../state/workspace.ts";
 /** How many kept lines stay on each side of a change. */
 const context = 2;
 const pageLines = 400;
+/** A folding pass replaces hundreds of parameters, which would bury the ops. More than this are put away. */
+const maxParameters = 8;
 const signs = { kept: " ", added: "+", removed: "−" };
 
 /** Replaces each run of kept lines that is far from any change by its length. */
@@ -44,10 +46,19 @@ function Line({ project, stage, line }: { project: Project; stage: Stage; line: 
 
 /** What a step did, as text. Labels are numbered anew by each pass, so a line whose labels alone differ is kept. */
 export function Diff({ project, stage }: { project: Project; stage: Stage }) {
-  const lines = useMemo(() => abridge(stage.diff ?? []), [stage]);
   const [shown, setShown] = useState(pageLines);
+  const [withParameters, setWithParameters] = useState(false);
+  const { diff = [] } = stage;
+  const parameters = diff.filter(({ kind, isParameter }) => isParameter && kind !== "kept").length;
+  const hides = parameters > maxParameters && !withParameters;
+  const lines = useMemo(() => abridge(diff.filter(({ isParameter }) => !(hides && isParameter))), [stage, hides]);
   return (
     <div class="diff">
+      {hides && (
+        <button type="button" class="link" onClick={() => setWithParameters(true)}>
+          {`Show ${count(parameters, "parameter")} added or removed`}
+        </button>
+      )}
       {lines
         .slice(0, shown)
         .map((line) =>

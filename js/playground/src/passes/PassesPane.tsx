@@ -10,9 +10,11 @@ import { titleOf } from "./Stepper.tsx";
 
 const purposes = new Map(
   Object.entries({
+    optimize: "All that a session does before it runs",
+    decompose: "Rewrites ops into primitives",
+    differentiate: "Replaces the program by its gradient",
     functionalize: "Makes in-place ops plain",
     dce: "Removes ops that nothing reads",
-    decompose: "Rewrites ops into primitives",
     expand: "Decomposes only the ops that have no kernel",
     fold: "Computes ops on constants",
     simplify: "Drops copies, idle casts and dropout",
@@ -24,16 +26,17 @@ const purposes = new Map(
     "fuse-epilogue": "Moves biases and activations into products",
     "fuse-elementwise": "Joins chains of element-wise ops",
     fuse: "The three fusions",
-    optimize: "All that a session does before it runs",
-    differentiate: "Replaces the program by its gradient",
   }),
 );
+
+/** The steps that are most often wanted come first. */
+const offered = new Set(["optimize", "decompose", differentiate, ...catalog.passes]);
 
 /** Chooses and orders passes, and shows what the one in view did. */
 export function PassesPane({ project }: { project: Project }) {
   const stage = project.stage.value;
   const { passes } = project.recipe.value;
-  const items = [...catalog.passes, differentiate].map((name) => ({
+  const items = [...offered].map((name) => ({
     title: name,
     detail: purposes.get(name),
     act: () => project.setPasses([...passes, name], passes.length + 1),

@@ -7,6 +7,7 @@ export interface DiffLine {
   kind: "kept" | "added" | "removed";
   op: number;
   text: string;
+  isParameter: boolean;
 }
 
 /** Aligning two programs takes the square of their distance. Past this, one simply replaces the other. */
@@ -54,7 +55,9 @@ export function diffPrograms(before: Op[], after: Op[]): DiffLine[] {
     oldAt += added ? 0 : count;
     currentAt += removed ? 0 : count;
     const kind: DiffLine["kind"] = removed ? "removed" : added ? "added" : "kept";
-    return index.ops.slice(start, start + count).map((op) => ({ kind, op: op.id, text: lineOf(op, index) }));
+    return index.ops
+      .slice(start, start + count)
+      .map((op) => ({ kind, op: op.id, text: lineOf(op, index), isParameter: op.parameter !== undefined }));
   });
 }
 

@@ -20,6 +20,11 @@ export function formatType({ type, shape }: Value): string {
   return element && shape ? `${element === "b" ? "bool" : element} ${formatShape(shape)}` : type;
 }
 
+/** Returns what a person knows a value by: its name, if it has one. */
+export function nameOf({ name, label }: Value): string {
+  return name ?? label;
+}
+
 /** Writes a number with about four digits. */
 export function formatNumber(value: number): string {
   if (Number.isSafeInteger(value) || !Number.isFinite(value)) {

@@ -98,6 +98,7 @@ export function RunPane({ project }: { project: Project }) {
   return (
     <div class="scroll">
       {stage ? <Setup project={project} stage={stage} /> : <p class="hint">There is no program to run yet.</p>}
+      {stage && !outcome && <p class="hint">A run shows its answer here, and each op's time in the graph.</p>}
       {outcome && <Report project={project} outcome={outcome} />}
     </div>
   );

@@ -1,10 +1,15 @@
+import type { Op } from "paddle-pir";
 import type { Stage } from "../engine/recipe.ts";
-import { formatPercent, formatTime } from "../program/format.ts";
+import { formatPercent, formatTime, nameOf } from "../program/format.ts";
 import { shortName } from "../program/ops.ts";
 import { Bar, Section } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
 
 const listed = 8;
+
+function describe({ name, results: [first] }: Op): string {
+  return first ? `${shortName(name)} → ${nameOf(first)}` : shortName(name);
+}
 
 /** The slowest ops of a run. */
 export function Times({ project, stage, times }: { project: Project; stage: Stage; times: Map<number, number> }) {
@@ -28,7 +33,6 @@ export function Times({ project, stage, times }: { project: Project; stage: Stag
       <p class="hint">{`${formatTime(total)} for the ops as they stand, with nothing folded or fused.`}</p>
       <ul class="findings">
         {slowest.slice(0, listed).map(([id, ms]) => {
-          const op = indexOf(stage).ops[id];
           const select = () => {
             project.selection.value = { depth: stage.depth, op: id, from: "elsewhere" };
           };
@@ -36,7 +40,7 @@ export function Times({ project, stage, times }: { project: Project; stage: Stag
             <li>
               <button type="button" onClick={select}>
                 <Bar
-                  name={`${shortName(op?.name ?? "")} ${op?.results[0]?.name ?? op?.results[0]?.label ?? ""}`}
+                  name={describe(indexOf(stage).ops[id] as Op)}
                   figure={`${formatTime(ms)} · ${formatPercent(ms / (total || 1))}`}
                   share={ms / (slowest[0]?.[1] || 1)}
                   colour="var(--heat)"

@@ -1,4 +1,5 @@
 import { BookOpen, Download, FolderOpen, Link, Moon, Sun, X } from "lucide-preact";
+import { useEffect, useRef } from "preact/hooks";
 import { examples } from "../examples/examples.ts";
 import { chooseFiles, chooseFolder, download, openExample, share } from "../state/actions.ts";
 import type { Project } from "../state/project.ts";
@@ -19,8 +20,12 @@ const formats = [
 ];
 
 function Projects() {
+  const list = useRef<HTMLElement>(null);
+  useEffect(() => {
+    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [current.value]);
   return (
-    <nav class="projects" aria-label="Open models">
+    <nav ref={list} class="projects" aria-label="Open models">
       {projects.value.map((project) => (
         <span key={project.id} aria-current={project === current.value}>
           <button

@@ -2,7 +2,7 @@
 import type { Op } from "paddle-pir";
 import { operandName, signatureOf } from "../../program/catalog.ts";
 import { familyOf } from "../../program/family.ts";
-import { count, ellipsize, formatType } from "../../program/format.ts";
+import { count, ellipsize, formatType, nameOf } from "../../program/format.ts";
 import {
   type Definition,
   flatten,
@@ -75,7 +75,7 @@ function rowsOf(op: Op, index: ProgramIndex): Row[] {
       .filter((source) => isConstant(source.op))
       .map(({ op: source, value }) => ({
         op: source.id,
-        name: operandName(op.name, position) ?? value.name ?? value.label,
+        name: operandName(op.name, position) ?? nameOf(value),
         text: (source.parameter === undefined ? value.constant : undefined) ?? formatType(value),
       })),
   );

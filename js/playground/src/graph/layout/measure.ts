@@ -1,6 +1,6 @@
 // Gives each op of a block its size and its place, from the innermost region outwards.
 import type { Op, Value } from "paddle-pir";
-import { ellipsize, formatType } from "../../program/format.ts";
+import { ellipsize, formatType, nameOf } from "../../program/format.ts";
 import { range } from "../range.ts";
 import { type Card, metrics, type Rect, type Tag } from "../scene.ts";
 import { type Context, type Folded, fold, isFolded } from "./fold.ts";
@@ -108,7 +108,7 @@ export function measureBlock(ops: Op[], context: Context): Block {
     for (const label of reads) {
       const outer = nets.has(label) ? undefined : context.index.definition(label);
       if (outer) {
-        add(measureNode([tagOf(outer.op, outer.value, `${ellipsize(outer.value.name ?? label, maxTagText)}: `)]));
+        add(measureNode([tagOf(outer.op, outer.value, `${ellipsize(nameOf(outer.value), maxTagText)}: `)]));
       }
       nets.get(label)?.to.push(node);
     }

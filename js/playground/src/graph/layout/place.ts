@@ -12,12 +12,29 @@ interface Block {
   /** The blocks right after this one in some layer, with the distance that each must keep. */
   next: Map<Block, number>;
   waitingFor: number;
+  /** The blocks that a wire joins it to. */
+  tied: Block[];
+}
+
+function measureDepths(vertices: Vertex[]): void {
+  for (const vertex of vertices) {
+    vertex.depth = range([0, ...vertex.above.map(({ depth }) => depth)])[1] + Number(!vertex.isLane);
+  }
+}
+
+/** Only the longest path to a node goes straight on. Were a side branch to pull at it, a long chain would lean. */
+function isTrunk(upper: Vertex, lower: Vertex): boolean {
+  return lower.isLane || upper.depth + 1 === lower.depth;
 }
 
 /** A wire leaves a node sideways if the node has a successor of its own, and likewise for a lane that goes on. */
 function mayAlign(upper: Vertex, lower: Vertex): boolean {
-  const hasOwnKind = (vertex: Vertex, side: Side) => vertex[side].some(({ isLane }) => isLane === vertex.isLane);
-  return upper.isLane === lower.isLane || !(hasOwnKind(upper, "below") || hasOwnKind(lower, "above"));
+  if (!isTrunk(upper, lower) || upper.isLane === lower.isLane) {
+    return isTrunk(upper, lower);
+  }
+  const goesOn = upper.below.some((other) => other.isLane === upper.isLane && isTrunk(upper, other));
+  const isContinued = lower.above.some((other) => other.isLane === lower.isLane && isTrunk(other, lower));
+  return !goesOn && !isContinued;
 }
 
 /** Returns the lane on `side` that a lane continues. */
@@ -43,7 +60,7 @@ function alignLayer(layer: Vertex[], side: Side, direction: number, blocks: Map<
     const medians = neighbours.slice((neighbours.length - 1) >> 1, (neighbours.length >> 1) + 1);
     const partner = medians.find((other) => taken < place(other) && place(other) < (limits[i] as number));
     taken = partner ? place(partner) : taken;
-    blocks.set(vertex, (partner && blocks.get(partner)) ?? { x: 0, next: new Map(), waitingFor: 0 });
+    blocks.set(vertex, (partner && blocks.get(partner)) ?? { x: 0, next: new Map(), waitingFor: 0, tied: [] });
   }
 }
 
@@ -57,7 +74,16 @@ function keepApart(layer: Vertex[], blocks: Map<Vertex, Block>): void {
   }
 }
 
-/** Pushes every block as far back as it goes, then closes the gaps that this leaves. */
+function tie(blocks: Map<Vertex, Block>): void {
+  for (const [vertex, block] of blocks) {
+    for (const other of vertex.below.map((lower) => blocks.get(lower) as Block).filter((other) => other !== block)) {
+      block.tied.push(other);
+      other.tied.push(block);
+    }
+  }
+}
+
+/** Pushes every block as far back as it goes, and then lets it come towards those that it is tied to. */
 function pack(blocks: Set<Block>): void {
   const sorted = [...blocks].filter((block) => block.waitingFor === 0);
   for (const block of sorted) {
@@ -68,8 +94,10 @@ function pack(blocks: Set<Block>): void {
       }
     }
   }
-  for (const block of sorted.toReversed().filter(({ next }) => next.size > 0)) {
-    [block.x] = range([...block.next].map(([next, distance]) => next.x - distance));
+  for (const block of sorted.toReversed()) {
+    const [limit] = range([...block.next].map(([next, distance]) => next.x - distance));
+    const wish = block.tied.reduce((sum, { x }) => sum + x, 0) / block.tied.length;
+    block.x = block.tied.length > 0 ? Math.max(block.x, Math.min(wish, limit)) : block.x;
   }
 }
 
@@ -81,6 +109,7 @@ function placeTowards(layers: Vertex[][], side: Side, direction: number): number
     alignLayer(directed, side, direction, blocks);
     keepApart(directed, blocks);
   }
+  tie(blocks);
   pack(new Set(blocks.values()));
   return layers.flat().map((vertex) => direction * (blocks.get(vertex) as Block).x);
 }
@@ -88,6 +117,7 @@ function placeTowards(layers: Vertex[][], side: Side, direction: number): number
 /** Sets the x of every vertex, from a left edge at 0, and returns the width of the whole. */
 export function placeHorizontally(layers: Vertex[][]): number {
   const vertices = layers.flat();
+  measureDepths(vertices);
   const placements = [1, -1].flatMap((direction) =>
     (["above", "below"] as const).map((side) => placeTowards(layers, side, direction)),
   );

@@ -4,6 +4,8 @@ export interface Vertex {
   width: number;
   above: Vertex[];
   below: Vertex[];
+  /** How many nodes the longest path to it passes, itself among them. */
+  depth: number;
   /** The place in the layer, from the left. */
   order: number;
   /** The centre. */
@@ -13,7 +15,7 @@ export interface Vertex {
 export type Side = "above" | "below";
 
 export function addVertex(layer: Vertex[], width: number, isLane: boolean): Vertex {
-  const vertex = { isLane, width, above: [], below: [], order: layer.length, x: 0 };
+  const vertex = { isLane, width, above: [], below: [], depth: 0, order: layer.length, x: 0 };
   layer.push(vertex);
   return vertex;
 }
