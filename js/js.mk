@@ -8,9 +8,9 @@ JS_HOT := ./core/tensor ./core/vision/... ./internal/driver $(addprefix ./core/i
 JS_BUILD = GOOS=js $(WASM_BUILD) -gcflags=./...=-l $(patsubst %,-gcflags=%=,$(JS_HOT))
 
 js-guest:
-	$(JS_BUILD) -o js/dist/pir.wasm ./wasm/bridge
-	$(JS_BUILD) -tags ocr -o js/dist/ocr.wasm ./wasm/bridge
-	node js/postlink/main.mjs js/dist/pir.wasm js/dist/ocr.wasm
+	$(JS_BUILD) -o build/js/pir.wasm ./wasm/bridge
+	$(JS_BUILD) -tags ocr -o build/js/ocr.wasm ./wasm/bridge
+	node js/postlink/main.mjs js/dist build/js/pir.wasm build/js/ocr.wasm
 
 npm: js-guest js/node_modules/.package-lock.json
 	cd js && npx tsc

@@ -1,5 +1,6 @@
-// node main.mjs FILE.wasm... rewrites Go programs in place, so that they gzip better, and start and run faster.
-import { readFileSync, writeFileSync } from "node:fs";
+// node main.mjs FOLDER FILE.wasm... copies Go programs into a folder, rewritten to gzip better and to start sooner.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { Reader, sized } from "./binary.mjs";
 import { shrinkData } from "./data.mjs";
 import { straightenJumps } from "./jumps.mjs";
@@ -8,7 +9,9 @@ const preambleSize = 8;
 const [codeSection, dataSection] = [10, 11];
 const rewrites = { [codeSection]: straightenJumps, [dataSection]: shrinkData };
 
-for (const file of process.argv.slice(2)) {
+const [folder, ...files] = process.argv.slice(2);
+mkdirSync(folder, { recursive: true });
+for (const file of files) {
   const reader = new Reader(readFileSync(file));
   const parts = [reader.take(preambleSize)];
   while (!reader.done) {
@@ -16,5 +19,5 @@ for (const file of process.argv.slice(2)) {
     const section = reader.take(reader.number());
     parts.push(Buffer.of(id), sized(rewrites[id]?.(section) ?? section));
   }
-  writeFileSync(file, Buffer.concat(parts));
+  writeFileSync(join(folder, basename(file)), Buffer.concat(parts));
 }
