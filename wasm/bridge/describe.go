@@ -167,24 +167,31 @@ func (d *describer) values(values []*ir.Value) []valueInfo {
 
 // elementsText writes a 0-D tensor as a number, and any other as a flat list.
 func elementsText(t *tensor.Tensor) string {
-	var elements any
+	var text string
 	switch t.DType() {
 	case tensor.Float16, tensor.BFloat16, tensor.Float32:
-		elements = tensor.Values[float32](t)
+		text = list(tensor.Values[float32](t))
 	case tensor.Float64:
-		elements = tensor.Values[float64](t)
+		text = list(tensor.Values[float64](t))
 	case tensor.Complex64, tensor.Complex128:
-		elements = tensor.Values[complex128](t)
+		text = list(tensor.Values[complex128](t))
 	case tensor.Bool:
-		elements = tensor.Values[bool](t)
+		text = list(tensor.Values[bool](t))
 	default:
-		elements = t.Ints()
+		text = list(t.Ints())
 	}
-	text := strings.ReplaceAll(fmt.Sprint(elements), " ", ", ")
 	if len(t.Shape()) == 0 {
-		return strings.Trim(text, "[]")
+		return text
 	}
-	return text
+	return "[" + text + "]"
+}
+
+func list[T any](elements []T) string {
+	words := make([]string, len(elements))
+	for i, element := range elements {
+		words[i] = fmt.Sprint(element)
+	}
+	return strings.Join(words, ", ")
 }
 
 type signatureInfo struct {

@@ -97,6 +97,8 @@ func (e *encoder) string(s string) {
 	e.text = append(e.text, '"')
 	for _, c := range []byte(s) {
 		switch {
+		case c == '\n':
+			e.text = append(e.text, `\n`...)
 		case c < ' ':
 			e.text = fmt.Appendf(e.text, `\u%04x`, c)
 		case c == '"' || c == '\\':

@@ -48,7 +48,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("Cache-Control", "no-store") // the browser keeps no copy of the model, and the next port is another
 	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 	// An isolated page gets the finer clock that timing each op needs.
 	w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")

@@ -55,7 +55,9 @@ func TestServesThePageAndTheModel(t *testing.T) {
 		assert.Equal(t, "a picture", get(site, "/sample/hello.png").Body.String())
 		assert.JSONEq(t, `{"name": "reader", "files": ["inference.json", "inference.pdiparams", "inference.yml"]}`,
 			get(site, "/model.json").Body.String())
-		assert.Equal(t, weights, get(site, "/model/inference.pdiparams").Body.Bytes())
+		reply := get(site, "/model/inference.pdiparams")
+		assert.Equal(t, weights, reply.Body.Bytes())
+		assert.Equal(t, "no-store", reply.Header().Get("Cache-Control"))
 	}
 }
 
