@@ -39,7 +39,7 @@ export interface TensorType {
   shape: number[];
 }
 
-/** An input or an output of a model. */
+/** An input or an output of a model. One that could not be inferred has the dtype "undefined". */
 export interface Port extends TensorType {
   name: string;
 }

@@ -128,6 +128,10 @@ scenario("a tensor inside a region shows turn by turn, or says that it was never
   await user.run();
   await user.find("scale");
   await shows(user.inspector, /The run never came this way/);
+
+  await user.find("while");
+  await page.keyboard.press("Enter");
+  await shows(user.graph.locator(".card", { hasText: "while 10 ops" }).locator(".time"), /^[1-9][\d.]* [mµ]s$/);
 });
 
 scenario("long work shows progress and can be stopped", async () => {

@@ -1,6 +1,6 @@
 import { formatTime } from "../program/format.ts";
 import { hueOf, type Paint, timeOf } from "./paint.ts";
-import { type Card, metrics } from "./scene.ts";
+import { type Card, metrics, rowsWidth } from "./scene.ts";
 
 interface Props {
   card: Card;
@@ -12,8 +12,6 @@ interface Props {
 
 const { padding, titleHeight, rowHeight, toggleWidth } = metrics;
 const radius = 7;
-/** An open region may be far wider than the window. */
-const maxRowWidth = 420;
 const [leastHeat, mostHeat] = [0.04, 0.8];
 
 function headPath({ width, height }: Card): string {
@@ -25,7 +23,8 @@ function headPath({ width, height }: Card): string {
 }
 
 function Rows({ card, paint, selected }: Omit<Props, "slowest">) {
-  const width = Math.min(card.width, maxRowWidth);
+  // An open region is as wide as its ops, which would part each name from its text.
+  const width = card.open ? rowsWidth(card.rows) + 2 * padding : card.width;
   return card.rows.map(({ op, name, text }, i) => {
     const mark = paint.marked?.ops.has(op) && op !== card.op ? paint.marked.kind : "";
     const chosen = op === selected && op !== card.op ? "selected" : "";

@@ -75,6 +75,15 @@ export const metrics = {
   frameTitleHeight: 24,
 };
 
+/** Returns a text's width in cells: East Asian characters take two. */
+export function cells(text: string): number {
+  return text.length + (text.match(/[\u2e80-\uffef]/g)?.length ?? 0);
+}
+
+export function rowsWidth(rows: Row[]): number {
+  return Math.max(0, ...rows.map(({ name, text }) => cells(name) + 2 + cells(text))) * metrics.smallAdvance;
+}
+
 export function overlaps(a: Rect, b: Rect): boolean {
   return a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height && b.y <= a.y + a.height;
 }

@@ -6,7 +6,6 @@ import { compiler } from "../engine/client.ts";
 import type { Stage } from "../engine/recipe.ts";
 import type { History } from "../engine/watch.ts";
 import { type Awaited, useAwaited } from "../hooks.ts";
-import { nameOf } from "../program/format.ts";
 import { hasCollectives } from "../program/roles.ts";
 import { Message, Section, Slider } from "../shell/controls.tsx";
 import { runShown } from "../state/actions.ts";
@@ -87,7 +86,8 @@ function Watched({ project, outcome, label, title }: RunProps) {
 
 /** What a value held in the last run, or how to find out. */
 export function Intermediate({ project, stage, value }: { project: Project; stage: Stage; value: Value }) {
-  const [outcome, name] = [project.run.outcome.value, nameOf(value)];
+  const outcome = project.run.outcome.value;
+  const name = value.name ? `%${value.name}` : value.label;
   const inRegion = indexOf(stage).isInRegion(value.label);
   if (inRegion && hasCollectives(stage)) {
     return <p class="hint">{`On ranks, nothing inside a region can be watched. Yield ${name} to see it.`}</p>;
@@ -104,9 +104,7 @@ export function Intermediate({ project, stage, value }: { project: Project; stag
       <button type="button" class="link" onClick={runShown}>
         Run the program
       </button>
-      {" to see what "}
-      <code>{name}</code>
-      {" holds."}
+      {` to see what ${name} holds.`}
     </p>
   );
 }

@@ -2,7 +2,7 @@
 import type { Op, Value } from "paddle-pir";
 import { ellipsize, formatType, nameOf } from "../../program/format.ts";
 import { range } from "../range.ts";
-import { type Card, metrics, type Rect, type Tag } from "../scene.ts";
+import { type Card, cells, metrics, type Rect, rowsWidth, type Tag } from "../scene.ts";
 import { type Context, type Folded, fold, isFolded } from "./fold.ts";
 import { type Band, type Item, layOut, type Net } from "./layered.ts";
 
@@ -32,11 +32,6 @@ const maxTagText = 40;
 const minCardWidth = 64;
 const minFrameWidth = 72;
 
-/** Returns a text's width in cells: East Asian characters take two. */
-function cells(text: string): number {
-  return text.length + (text.match(/[\u2e80-\uffef]/g)?.length ?? 0);
-}
-
 export function frameSize({ width, height }: Block): Pick<Rect, "width" | "height"> {
   return {
     width: Math.max(width, minFrameWidth) + 2 * metrics.framePadding,
@@ -56,7 +51,7 @@ function measureCard(card: Folded["card"], regions: Block[]): Omit<Card, "x" | "
   const [, inner] = range([
     cells(card.title) * titleAdvance + note + (card.open === undefined ? 0 : toggleWidth),
     frames.reduce((sum, { width }) => sum + width + padding, -padding),
-    ...card.rows.map(({ name, text }) => (cells(name) + 2 + cells(text)) * smallAdvance),
+    rowsWidth(card.rows),
   ]);
   const [, body] = range([0, ...frames.map(({ height }) => height + 2 * padding)]);
   const width = 2 * Math.ceil(Math.max(inner + 2 * padding, minCardWidth) / 2);
