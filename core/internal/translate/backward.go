@@ -74,7 +74,7 @@ func (t *importer) seeds(n *node, results map[string][]*ir.Value) []autodiff.See
 }
 
 // forwardNode returns the forward op of a *_grad op. Which of the slots that are passed on were outputs only
-// its declaration knows, so each counts as both.
+// its declaration knows, so each counts as both. XShape never has a value, and is often not even written.
 func (t *importer) forwardNode(n *node, form *declare.Legacy) *node {
 	desc := *n.Op
 	desc.Type = form.Type
@@ -85,7 +85,7 @@ func (t *importer) forwardNode(n *node, form *declare.Legacy) *node {
 		result, isGradient := strings.CutSuffix(slot, gradientMark)
 		if forward.outputs[result] = variables; isGradient && len(variables) > 0 {
 			incoming = variables[0]
-		} else if !slices.ContainsFunc(variables, func(v *variable) bool { return v.droppedBy != "" }) {
+		} else if slot != "XShape" && !slices.ContainsFunc(variables, func(v *variable) bool { return v.droppedBy != "" }) {
 			forward.inputs[slot] = slices.Clone(variables)
 		}
 	}

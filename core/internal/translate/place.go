@@ -123,6 +123,9 @@ func (m *opExport) fits(attr ir.Attr, t programdesc.AttrType) bool {
 		return t == programdesc.Scalar
 	}
 	x, _ := ir.AsFloat(attr)
+	if t == programdesc.Int || t == programdesc.Long {
+		return x == math.Trunc(x)
+	}
 	result := m.in.Op.Result(0)
 	wide := result != nil && tensor.Only(tensor.Int32, tensor.Int64, tensor.Float64, tensor.Complex128).Has(result.Type.DType)
 	return t != programdesc.Float || !wide || float64(float32(x)) == x || math.IsNaN(x)

@@ -96,3 +96,17 @@ func TestOnlyLiteralsBecomeAttributes(t *testing.T) {
 	assert.Equal(t, written.Blocks[0].Ops[2].Outputs["Out"], byTensor.Inputs["Shape"], "a feed's declared sizes are not fixed")
 	assert.Equal(t, []string{"out"}, byTensor.Outputs["Out"])
 }
+
+func TestAttributesThatTheTargetCannotHold(t *testing.T) {
+	_, err := translate.ToLegacy(parse(t, `%counts = "histogram"(%x) {bins:4,min:-1.5,max:2}`), ops.Registry())
+	require.ErrorContains(t, err, "no place for this min")
+
+	written, err := translate.ToLegacy(parse(t, `
+		%ones = "full"() {shape:[3],value:1,dtype:float32}
+		%y, %a, %b, %c, %d, %e = "batch_norm"(%x, %ones, %ones) {is_test:true,epsilon:0.01}
+		%out = "fetch"(%y) {name:"out",col:0}`), ops.Registry())
+	require.NoError(t, err)
+	for _, o := range written.Blocks[0].Ops {
+		assert.NotEqual(t, "batch_norm", o.Type, "it is written as its decomposition")
+	}
+}

@@ -152,3 +152,21 @@ func FuzzToPIR(f *testing.F) {
 		}
 	})
 }
+
+func TestFormsThatPaddleReadsItsOwnWay(t *testing.T) {
+	images := desc.VarType{Kind: desc.Dense, DType: tensor.Float32, Dims: tensor.Shape{2, 3, 4, 1}}
+	levels := desc.VarType{Kind: desc.Dense, DType: tensor.Int8, Dims: tensor.Shape{1}}
+	translated := func(x desc.VarType, line string, with attrs) string {
+		p := legacyProgram([]*desc.Op{legacyOp("feed -> Out=x", nil), legacyOp(line, with), legacyOp("fetch X=y", nil)})
+		p.Blocks[0].Vars = append(p.Blocks[0].Vars, &desc.Var{Name: "x", Type: x})
+		program, err := translate.ToPIR(p, ops.Registry())
+		require.NoError(t, err, line)
+		return program.String()
+	}
+	assert.Contains(t, translated(images, "affine_channel X=x Scale=a Bias=b -> Out=y",
+		attrs{"data_layout": {Type: desc.String, Value: ir.String("AnyLayout")}}), `data_layout:"NHWC"`)
+	assert.NotContains(t, translated(levels, "dequantize_linear X=x Scale=a ZeroPoint=b -> Y=y",
+		attrs{"only_observer": {Type: desc.Boolean, Value: ir.Bool(true)}}), "pd_op.cast")
+	assert.NotContains(t, translated(images, "transpose2_grad Out@GRAD=x XShape=t -> X@GRAD=y",
+		attrs{"axis": {Type: desc.Ints, Value: ir.IntArray{0, 1, 2, 3}}}), `name:"t"`, "an XShape that nothing writes is no input")
+}

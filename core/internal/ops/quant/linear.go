@@ -55,16 +55,18 @@ func importDequantizeLinear(m *legacy.Import) {
 		b.Fail(errors.New("it needs the inputs X and Scale"))
 		return
 	}
+	if m.Bool("only_observer") {
+		m.SetOutput("Y", y)
+		return
+	}
 	if y.Type.DType != scale.Type.DType {
 		y = b.Value("cast", y, scale.Type.DType)
 	}
 	bits := cmp.Or(m.Int("bit_length"), 8)
 	top := cmp.Or(m.Float("qmax"), topOf(bits))
-	switch axis := m.Int("quant_axis"); {
-	case m.Bool("only_observer"):
-	case axis < 0:
+	if axis := m.Int("quant_axis"); axis < 0 {
 		y = b.Value("fake_dequantize_max_abs", y, scale, top)
-	default:
+	} else {
 		if top != topOf(bits) {
 			scale = b.Value("scale", scale, topOf(bits)/top)
 		}
@@ -111,7 +113,7 @@ func lowerQuantizeLinear(l *lowering.Call) error {
 }
 
 func exportBounds(in *op.Args, m *legacy.Export) {
-	if top := float64(topOf(in.Int("bit_length"))); in.Float("qmax") != top || in.Float("qmin") != -top-1 {
+	if top := topOf(in.Int("bit_length")); in.Float("qmax") != top || in.Float("qmin") != -top-1 {
 		m.Refuse("qmin and qmax are not those of bit_length")
 	}
 	m.Handle("qmin", "qmax")
