@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/internal/ops"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/tensor"
 )
 
-func floats(shape ...int) ir.Type { return ir.TensorOf(tensor.Float32, shape...) }
+var floats = optest.Floats
 
 func TestShapesFollowTheRanks(t *testing.T) {
 	for name, want := range map[string]ir.Type{

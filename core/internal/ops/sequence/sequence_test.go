@@ -111,3 +111,17 @@ func TestRunsWithoutALoDSayWhatIsMissing(t *testing.T) {
 		assert.ErrorContains(t, err, "has no LoD", name)
 	}
 }
+
+func TestCTCAlignDropsRepeatsAndBlanks(t *testing.T) {
+	choices := tensor.Must(tensor.New([]int32{1, 1, 0, 1, 1, 2, 2, 0}, 2, 4))
+	padded, err := optest.Run(t.Context(), "ctc_align", choices, tensor.Vector[int32](4, 2), ir.Named{"padding_value": -1})
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, -1, -1, 1, 2, -1, -1}, padded[0].Ints())
+	assert.Equal(t, []int{2, 2}, padded[1].Ints())
+
+	column := tensor.Must(tensor.Must(choices.Reshape(8, 1)).WithLoD([]int{0, 4, 8}))
+	joined, err := optest.Run(t.Context(), "ctc_align", column, ir.Named{"merge_repeated": false})
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1, 1, 2, 2}, joined[0].Ints())
+	assert.Equal(t, [][]int{{0, 3, 6}}, joined[0].LoD())
+}
