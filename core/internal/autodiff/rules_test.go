@@ -243,7 +243,7 @@ var unmeasurable = strings.Fields(`pd_op.bernoulli pd_op.uniform_random_batch_si
 
 func TestRulesMatchDifferences(t *testing.T) {
 	var models []*core.Model
-	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls()) {
+	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls(), spectrumCalls(), samplingCalls()) {
 		m := modelOf(t, e)
 		models = append(models, m)
 		if !seeded.Sampled(i) {

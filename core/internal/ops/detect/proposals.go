@@ -38,6 +38,7 @@ var generateProposalsV1 = declare.Op{
 	Kernels:   generateProposals.Kernels,
 }
 
+// takesScale reports whether the op is [generateProposalsV1].
 func takesScale(in *op.Args) bool { return in.Schema.Param("pixel_offset") == nil }
 
 func inferProposals(m *op.Meta) error {
@@ -85,12 +86,12 @@ func propose[T float](c *op.Call) error {
 		}
 		offsets = append(offsets, len(probs))
 	}
-	for result, rows := range map[string]*tensor.Tensor{"rpn_rois": table(rois, 4), "rpn_roi_probs": table(probs, 1)} {
-		if takesScale(c.Args) {
-			rows = divided(rows, offsets)
-		}
-		c.Set(result, rows)
+	roiRows, probRows := table(rois, 4), table(probs, 1)
+	if takesScale(c.Args) {
+		roiRows, probRows = divided(roiRows, offsets), divided(probRows, offsets)
 	}
+	c.Set("rpn_rois", roiRows)
+	c.Set("rpn_roi_probs", probRows)
 	c.Set("rpn_rois_num", countsOf(offsets))
 	return nil
 }

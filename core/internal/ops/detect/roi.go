@@ -58,10 +58,13 @@ func readRegions[T float](c *op.Call) (*regions[T], error) {
 	return r, nil
 }
 
+// binCost is about how many pixels a bin touches.
+const binCost = 16
+
 // each calls pool for every region, with the position of its first bin in the result.
 func (r *regions[T]) each(c *op.Call, pool func(region, firstBin int)) {
 	if bins := c.ResultType("out").Shape[1:].Len(); bins > 0 {
-		c.For(len(r.imageOf), 16*bins, func(start, end int) {
+		c.For(len(r.imageOf), binCost*bins, func(start, end int) {
 			for region := start; region < end; region++ {
 				pool(region, region*bins)
 			}

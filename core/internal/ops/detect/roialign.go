@@ -9,15 +9,18 @@ import (
 	"github.com/pir/pir/core/op"
 )
 
+const alignAttrs = "float spatial_scale = 1, int sampling_ratio = -1, bool aligned = false"
+
 var roiAlign = declare.Op{
-	Signature: "roi_align" + regionParams + "float spatial_scale = 1, int sampling_ratio = -1, bool aligned = false) -> out",
+	Signature: "roi_align" + regionParams + alignAttrs + ") -> out",
 	Legacy:    []declare.Legacy{{Type: "roi_align", Names: regionNames}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)
 		return err
 	},
-	Kernels: inOwnPrecision(alignRegions[float32], alignRegions[float64]),
+	Kernels:  inOwnPrecision(alignRegions[float32], alignRegions[float64]),
+	Gradient: gradROIAlign,
 }
 
 // maxSamples bounds the samples along one side of a bin.
@@ -29,15 +32,11 @@ func alignRegions[T float](c *op.Call) error {
 	if err != nil {
 		return err
 	}
-	out, aligned, ratio := op.Out[T](c, "out"), c.Bool("aligned"), c.Int("sampling_ratio")
-	down, across := make([]sampling[T], len(r.imageOf)), make([]sampling[T], len(r.imageOf))
-	for region := range r.imageOf {
-		b := r.scaled(boxAt(r.boxes, region))
-		down[region], across[region] = sample(b.y1, b.y2, r.rows, ratio, aligned), sample(b.x1, b.x2, r.columns, ratio, aligned)
-		if most := max(down[region].samples, across[region].samples); most > maxSamples {
-			return fmt.Errorf("box %d would take more than %d samples along a bin", region, maxSamples)
-		}
+	down, across, err := r.samplings(c)
+	if err != nil {
+		return err
 	}
+	out := op.Out[T](c, "out")
 	r.each(c, func(region, bin int) {
 		rows, columns := down[region].taps(r.height), across[region].taps(r.width)
 		samples := T(down[region].samples) * T(across[region].samples)
@@ -52,6 +51,20 @@ func alignRegions[T float](c *op.Call) error {
 		}
 	})
 	return nil
+}
+
+// samplings returns those of each region's rows, and of its columns.
+func (r *regions[T]) samplings(c *op.Call) (down, across []sampling[T], err error) {
+	aligned, ratio := c.Bool("aligned"), c.Int("sampling_ratio")
+	down, across = make([]sampling[T], len(r.imageOf)), make([]sampling[T], len(r.imageOf))
+	for region := range r.imageOf {
+		b := r.scaled(boxAt(r.boxes, region))
+		down[region], across[region] = sample(b.y1, b.y2, r.rows, ratio, aligned), sample(b.x1, b.x2, r.columns, ratio, aligned)
+		if max(down[region].samples, across[region].samples) > maxSamples {
+			return nil, nil, fmt.Errorf("box %d would take more than %d samples along a bin", region, maxSamples)
+		}
+	}
+	return down, across, nil
 }
 
 // sampling divides one side of a region into bins, each with evenly spaced samples.

@@ -28,14 +28,7 @@ var choleskySolve = declare.Op{
 	Signature: "cholesky_solve(Tensor x, Tensor y, bool upper = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "cholesky_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "y", "x", false) },
-	Kernels: onMatrices(func(c *op.Call) error {
-		upper := c.Bool("upper")
-		return solveEach(c, c.Tensor("y"), c.Tensor("x"), func(factor, b matrix) error {
-			triangle{matrix: factor.adjointIf(upper)}.solve(c, b)
-			triangle{matrix: factor.adjointIf(!upper), isUpper: true}.solve(c, b)
-			return nil
-		})
-	}),
+	Decompose: decomposeCholeskySolve,
 }
 
 func (m matrix) adjointIf(wanted bool) matrix {

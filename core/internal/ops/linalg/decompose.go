@@ -25,3 +25,16 @@ var decomposeSlogdet = prim.Many(func(in prim.Args) []prim.Term {
 	}
 	return both
 })
+
+// decomposeCholeskySolve divides by the lower of the factor and its adjoint, and then by the upper.
+var decomposeCholeskySolve = prim.One(func(in prim.Args) prim.Term {
+	solution, upper := in.Wide("x"), in.Bool("upper")
+	for _, adjoint := range []bool{upper, !upper} {
+		factor := in.Wide("y")
+		if adjoint {
+			factor = factor.Conj()
+		}
+		solution = factor.Apply("triangular_solve", solution, upper, adjoint)
+	}
+	return solution
+})

@@ -41,6 +41,7 @@ func hermitianOp(def declare.Op, half string) declare.Op {
 			return nil
 		})
 	})
+	def.Gradient = gradEigh
 	return def
 }
 

@@ -18,6 +18,7 @@ var matrixPower = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "matrix_power"}},
 	InferMeta: inferSquare,
 	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, c.Int("n")) }),
+	Gradient:  gradMatrixPower,
 }
 
 func raiseMatrices(c *op.Call, exponent int) error {

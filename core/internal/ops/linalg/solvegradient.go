@@ -39,6 +39,28 @@ var gradInverse = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", inverse.Apply("matmul", r.D("out"), true).Apply("matmul", inverse, false, true).Neg())
 })
 
+var gradMatrixPower = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	x, n := in.In("x"), in.Int("n")
+	switch {
+	case n == 0:
+		return x.Zeros() // as flat as the identity
+	case n < 0:
+		return composePower(x.Apply("inverse"), -n)
+	}
+	return composePower(x, n)
+}))
+
+// composePower is [matrix.power] for an exponent above zero.
+func composePower(x prim.Term, exponent int) prim.Term {
+	switch {
+	case exponent == 1:
+		return x
+	case exponent%2 == 0:
+		return composePower(x.Apply("matmul", x), exponent/2)
+	}
+	return composePower(x, exponent-1).Apply("matmul", x)
+}
+
 var (
 	gradDet     = adjoint.Of(func(r adjoint.Rule) { giveDeterminant(r, r.D("out").Mul(r.Out("out"))) })
 	gradSlogdet = adjoint.Of(func(r adjoint.Rule) {

@@ -3,8 +3,10 @@ package linalg
 import (
 	"math/cmplx"
 
+	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 )
 
@@ -23,7 +25,8 @@ var svd = declare.Op{
 		m.Set("vh", m.DType("x"), x.of(right, x.columns))
 		return err
 	},
-	Kernels: onMatrices(runSVD),
+	Kernels:  onMatrices(runSVD),
+	Gradient: gradSVD,
 }
 
 var svdvals = declare.Op{
@@ -41,6 +44,7 @@ var svdvals = declare.Op{
 			return nil
 		})
 	}),
+	Gradient: adjoint.Through(prim.One(func(in prim.Args) prim.Term { return in.In("x").Apply("svd").Sibling(1) })),
 }
 
 func runSVD(c *op.Call) error {

@@ -71,11 +71,11 @@ func lowerAffineGrid(l *lowering.Call) error {
 	return nil
 }
 
-// gridLine returns the coordinates of count pixels.
+// gridLine returns the coordinates of count pixels. As in Paddle, that of a lone pixel with aligned corners is NaN.
 func gridLine(count int, alignCorners bool) []float64 {
 	length := count
 	if alignCorners {
-		length = max(count-1, 1)
+		length--
 	}
 	line := memory.Make[float64](count)
 	for i := range line {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/legacy"
 	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/strided"
 	"github.com/pir/pir/core/op"
@@ -37,7 +38,7 @@ func batchNorm(name string, legacyTypes ...string) declare.Op {
 var affineChannel = declare.Op{
 	Signature: `affine_channel(Tensor x, Tensor scale, Tensor bias, str data_layout = "AnyLayout") -> out`,
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []declare.Legacy{{Type: "affine_channel"}},
+	Legacy:    []declare.Legacy{{Type: "affine_channel", Import: importAffineChannel}},
 	InferMeta: func(m *op.Meta) error {
 		_, err := inferPerChannel(m, "scale", "bias")
 		return err
@@ -48,6 +49,13 @@ var affineChannel = declare.Op{
 		scaleChannels(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.InAs("scale", dtype), l.InAs("bias", dtype))
 		return nil
 	})},
+}
+
+// importAffineChannel differs from [importLayout]: this op reads all but NCHW as channels last.
+func importAffineChannel(m *legacy.Import) {
+	if m.Str("data_layout") != "NCHW" {
+		m.Args["data_layout"] = "NHWC"
+	}
 }
 
 // inferPerChannel makes out like x, and checks that the operands have a value for each of its channels.
@@ -146,10 +154,8 @@ func inverseDeviation(l *lowering.Call, variance driver.Tensor) driver.Tensor {
 
 // channelAxis sees a shape as what comes before the channels, the channels, and what comes after.
 func channelAxis(in *op.Args, shape tensor.Shape) driver.Axis {
-	if in.Layout() == op.ChannelsLast {
-		return driver.Along(shape, len(shape)-1, len(shape))
-	}
-	return driver.Along(shape, 1, 2)
+	axis := channelDim(in, len(shape))
+	return driver.Along(shape, axis, axis+1)
 }
 
 // scaleChannels writes x·gain + shift. Each of gain and shift has a value for each channel, or is absent.

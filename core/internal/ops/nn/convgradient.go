@@ -190,7 +190,7 @@ func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term
 	for axis := 2; axis < filter.Rank(); axis++ {
 		taps = taps.Slice(axis, wide.Sizes(0), filter.Dim(axis))
 	}
-	return taps
+	return taps.Reshape(filter.Shape()) // which fails, rather than give too few taps, if the window overhangs the padded image
 }
 
 // smallFilter is the most weights at which a product for each row of pixels, whose operands stay in the cache,

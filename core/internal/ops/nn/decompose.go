@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/prim"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -34,10 +33,8 @@ func scaleAndShift(in prim.Args, y prim.Term, scale, shift string, lay func(prim
 
 // channelsOf returns the axis of x's channels, and the function that lays a vector along it.
 func channelsOf(in prim.Args) (int, func(prim.Term) prim.Term) {
-	axis, rank := 1, in.Type("x").Rank()
-	if in.Layout() == op.ChannelsLast {
-		axis = rank - 1
-	}
+	rank := in.Type("x").Rank()
+	axis := channelDim(in.Args, rank)
 	return axis, func(v prim.Term) prim.Term { return v.Along(axis, rank) }
 }
 
@@ -76,7 +73,7 @@ var decomposeBatchNorm = prim.Many(func(in prim.Args) []prim.Term {
 
 var decomposeGroupNorm = prim.Many(func(in prim.Args) []prim.Term {
 	x, groups := in.Wide("x"), in.Sizes(in.Int("groups"))
-	axis, _ := channelsOf(in)
+	axis := channelDim(in.Args, x.Rank())
 	y, m := composeGroups(in, x, groups, x.Dim(axis).Zip("floor_divide", groups))
 	return []prim.Term{y, m.mean.View(0, axis), m.variance.View(0, axis)}
 })

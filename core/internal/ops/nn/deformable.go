@@ -22,6 +22,7 @@ var deformableConv = declare.Op{
 	},
 	InferMeta: inferDeformableConv,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runDeformableConv)},
+	Gradient:  gradDeformableConv,
 }
 
 func inferDeformableConv(m *op.Meta) error {

@@ -32,7 +32,7 @@ var depthwiseFilterGradient = declare.Op{
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, lowerDepthwiseFilterGradient).For(op.ChannelsLast)},
 	Decompose: prim.One(func(in prim.Args) prim.Term {
 		g, err := Conv2D.geometry(in.Args)
-		in.In("x").Builder().Fail(err)
+		in.B.Fail(err)
 		return sliding{window: g.window, last: g.in.channelsLast}.correlate(in.In("x"), in.In("out_grad"), in.In("filter"), in.Int("groups"))
 	}),
 }

@@ -6,15 +6,12 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/op"
 )
 
 // gradBatchNorm gives the running statistics no gradient, and takes none from them, as in Paddle.
 var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
-	x, d, channels := r.In("x").Wide(), r.D("out").Wide(), 1
-	if r.Layout() == op.ChannelsLast {
-		channels = x.Rank() - 1
-	}
+	x, d := r.In("x").Wide(), r.D("out").Wide()
+	channels := channelDim(r.Args, x.Rank())
 	others := slices.Delete(x.Axes(), channels, channels+1)
 	perChannel := func(name string) prim.Term { return r.In(name).As(x.DType()).Along(channels, x.Rank()) }
 	centered, variance := x.Sub(perChannel("mean")), perChannel("variance")
@@ -49,14 +46,18 @@ var gradDropout = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", d)
 })
 
-var gradUnfold = adjoint.Of(func(r adjoint.Rule) {
-	x := r.In("x")
-	size := x.Value.Type.Shape[2:]
-	if !size.Known() {
-		r.Refuse("for images of unknown size")
+// gradUnfold cannot use fold, which takes the images' size as an attribute. A filter for each tap picks the patches.
+var gradUnfold = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	g, err := inputPatches(in.Args, "kernel_sizes")
+	if err != nil {
+		in.B.Fail(err)
+		return prim.Term{}
 	}
-	r.Give("x", r.D("out").Apply("fold", []int(size), r.Ints("kernel_sizes"), r.Ints("strides"), r.Ints("paddings"), r.Ints("dilations")))
-})
+	x, taps := in.Wide("x"), g.window.taps()
+	filters := in.Build("eye", taps, taps, x.DType()).ReshapeTo(taps, 1, g.window[0].size, g.window[1].size)
+	patches := sliding{window: g.window}.convolve("", x.Reshape(in.Sizes(-1, 1), x.Dims(2, 4)), filters, 1, ir.Named{})
+	return patches.Reshape(x.Dim(0), in.Sizes(-1), patches.Volume([]int{2, 3}))
+}))
 
 var gradFold = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", r.D("out").Apply("unfold", r.Ints("kernel_sizes"), r.Ints("strides"), r.Ints("paddings"), r.Ints("dilations")))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -26,6 +27,14 @@ func imagesOf(in *op.Args, shape tensor.Shape) images {
 		return images{batch: shape[0], channels: shape[last], size: shape[1:last], channelsLast: true}
 	}
 	return images{batch: shape[0], channels: shape[1], size: shape[2:]}
+}
+
+// channelDim returns the dimension that holds the channels, in the op's layout.
+func channelDim(in *op.Args, rank int) int {
+	if in.Layout() == op.ChannelsLast {
+		return rank - 1
+	}
+	return 1
 }
 
 // inputImages returns the operand x, which must have that many axes besides batch and channels.
@@ -66,20 +75,12 @@ func extentOf(values []int, fill int) driver.Extent {
 
 // toChannelsLast returns the permutation that moves dimension 1 to the end.
 func toChannelsLast(rank int) []int {
-	perm := []int{0}
-	for axis := 2; axis < rank; axis++ {
-		perm = append(perm, axis)
-	}
-	return append(perm, 1)
+	return slices.Concat([]int{0}, prim.Span(2, rank), []int{1})
 }
 
 // toChannelsFirst is the inverse of toChannelsLast.
 func toChannelsFirst(rank int) []int {
-	perm := []int{0, rank - 1}
-	for axis := 1; axis < rank-1; axis++ {
-		perm = append(perm, axis)
-	}
-	return perm
+	return slices.Concat([]int{0, rank - 1}, prim.Span(1, rank-1))
 }
 
 // importLayout replaces AnyLayout, which legacy kernels read as channels first, by the signature's default.

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -31,32 +32,52 @@ var interpolationByMethod = map[string]interpolation{
 	"bicubic":   {[]int{4}, resampling.cubic},
 }
 
+// antialiasedByMethod is the same for interp_antialias.
+var antialiasedByMethod = map[string]interpolation{
+	"bilinear": {[]int{4}, func(a resampling) driver.Taps { return a.antialiased(1, func(d float64) float64 { return 1 - d }) }},
+	"bicubic":  {[]int{4}, func(a resampling) driver.Taps { return a.antialiased(2, keys(-0.5)) }},
+}
+
+const antialiasOp = "interp_antialias"
+
+func methodsOf(in *op.Args) map[string]interpolation {
+	if in.Schema.Name == "pd_op."+antialiasOp {
+		return antialiasedByMethod
+	}
+	return interpolationByMethod
+}
+
 func interpolations() []declare.Op {
 	names := op.Names{"scale_tensor": "Scale", "data_format": "data_layout"}
-	var defs []declare.Op
+	defs := []declare.Op{interpolating(antialiasOp, op.Unsaved)}
 	for method := range interpolationByMethod {
 		name := method + "_interp"
-		defs = append(defs, declare.Op{
-			Signature: name + `(Tensor x, Tensor? out_size, Tensor[]? size_tensor, Tensor? scale_tensor, str data_format = "NCHW",
-				int out_d = 0, int out_h = 0, int out_w = 0, float[] scale = {}, str interp_method = "bilinear",
-				bool align_corners = true, int align_mode = 1) -> out`,
-			Legacy: []declare.Legacy{
-				{Type: name + "_v2", Names: names, Import: importLayout, Export: exportInterpolation},
-				{Type: name, Names: names, Import: importFirstInterpolation},
-			},
-			InferMeta: inferInterpolation,
-			Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
-			Gradient:  gradInterpolation,
-			Shard:     shardPlanes,
-		})
+		defs = append(defs, interpolating(name, 0,
+			declare.Legacy{Type: name + "_v2", Names: names, Import: importLayout, Export: exportInterpolation},
+			declare.Legacy{Type: name, Names: names, Import: importFirstInterpolation},
+		))
 	}
 	return defs
 }
 
+func interpolating(name string, traits op.Traits, forms ...declare.Legacy) declare.Op {
+	return declare.Op{
+		Signature: name + `(Tensor x, Tensor? out_size, Tensor[]? size_tensor, Tensor? scale_tensor, str data_format = "NCHW",
+			int out_d = 0, int out_h = 0, int out_w = 0, float[] scale = {}, str interp_method = "bilinear",
+			bool align_corners = true, int align_mode = 1) -> out`,
+		Traits:    traits,
+		Legacy:    forms,
+		InferMeta: inferInterpolation,
+		Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
+		Gradient:  gradInterpolation,
+		Shard:     shardPlanes,
+	}
+}
+
 func inferInterpolation(m *op.Meta) error {
-	method, known := interpolationByMethod[m.Str("interp_method")]
+	method, known := methodsOf(m.Args)[m.Str("interp_method")]
 	if !known {
-		return fmt.Errorf("interp_method is %q, want nearest, linear, bilinear, trilinear or bicubic", m.Str("interp_method"))
+		return fmt.Errorf("interp_method is %q, want one of %q", m.Str("interp_method"), slices.Sorted(maps.Keys(methodsOf(m.Args))))
 	}
 	if err := infermeta.WantRank(m, "x", method.ranks...); err != nil {
 		return err
@@ -154,7 +175,7 @@ func lowerInterpolation(l *lowering.Call) error {
 		if scales != nil {
 			a.scale = float32(scales[i])
 		}
-		step.Taps[len(step.Taps)-len(in.size)+i] = interpolationByMethod[l.Str("interp_method")].taps(a)
+		step.Taps[len(step.Taps)-len(in.size)+i] = methodsOf(l.Args)[l.Str("interp_method")].taps(a)
 	}
 	l.Emit(step)
 	return nil

@@ -15,7 +15,7 @@ func Defs() []declare.Op {
 		depthwiseFilterGradient, unpool2D, unpool3D,
 		batchNorm("batch_norm", "batch_norm", "sync_batch_norm"), batchNorm("sync_batch_norm_"), affineChannel, layerNorm, groupNorm, instanceNorm,
 		rmsNorm("rms_norm", 0), rmsNorm("fused_rms_norm_quant", op.Unsaved),
-		lrn, dataNorm, spectralNorm,
+		lrn, dataNorm, spectralNorm, softmaxMask, causalSoftmax,
 		deformableConv, gridSample, legacyGridSample, affineGrid, unfold, fold, im2sequence, dropout, addPositionEncoding,
 	})
 }

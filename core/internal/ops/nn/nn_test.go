@@ -1,10 +1,13 @@
 package nn_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
@@ -87,4 +90,35 @@ func TestUnpoolChecksItsIndices(t *testing.T) {
 	x, indices := tensor.Must(tensor.New([]float32{1}, 1, 1, 1, 1)), tensor.Must(tensor.New([]int32{4}, 1, 1, 1, 1))
 	_, err := optest.Run(t.Context(), "unpool", x, indices, []int{2, 2})
 	assert.ErrorContains(t, err, "indices holds 4, want 0 to 3")
+}
+
+// The expected values are those of Paddle 3.3.1.
+func TestAntialiasingWidensTheKernel(t *testing.T) {
+	x := tensor.Must(tensor.New([]float32{0, 1, 4, 9, 16, 25, 36}, 1, 1, 1, 7))
+	for method, want := range map[string][]float32{"bilinear": {1.28571, 9.94118, 27.00000}, "bicubic": {0.67742, 9.36386, 28.06452}} {
+		out, err := optest.Run(t.Context(), "interp_antialias", x, ir.Named{"out_h": 1, "out_w": 3, "interp_method": method, "align_corners": false})
+		require.NoError(t, err)
+		assert.InDeltaSlice(t, want, tensor.Values[float32](out[0]), 1e-4, method)
+	}
+}
+
+func TestCausalSoftmaxHidesLaterKeys(t *testing.T) {
+	model, err := core.NewModel()
+	require.NoError(t, err)
+	b := model.Builder()
+	scores := b.Value("assign_value", []int{1, 1, 2, 2}, tensor.Float32, []float64{1, 9, 2, 2})
+	b.Op("fetch", b.Value("fused_softmax_mask_upper_triangle", scores), "out", 0)
+	require.NoError(t, b.Err())
+	session, err := core.NewSession(model, core.Options{})
+	require.NoError(t, err)
+	out, err := session.Run(t.Context(), nil)
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, []float32{1, 0, 0.5, 0.5}, tensor.Values[float32](out[0]), 1e-6)
+}
+
+func TestALonePixelHasNoAlignedCoordinate(t *testing.T) {
+	identity := tensor.Must(tensor.New([]float64{1, 0, 0, 0, 1, 0}, 1, 2, 3))
+	out, err := optest.Run(t.Context(), "affine_grid", identity, []int{1, 1, 1, 1})
+	require.NoError(t, err)
+	assert.True(t, math.IsNaN(tensor.Values[float64](out[0])[0]))
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
@@ -59,6 +58,36 @@ func composeLocation(in prim.Args, coordinate, last prim.Term) prim.Term {
 	return at
 }
 
+// gradDeformableConv reads the patches with grid_sample, for which each deformable group is an image of its own.
+var gradDeformableConv = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	g, err := Conv2D.geometry(in.Args)
+	if err != nil {
+		in.B.Fail(err)
+		return prim.Term{}
+	}
+	x, filter, offset := in.Wide("x"), in.Wide("filter"), in.Wide("offset")
+	images, taps, positions := x.Dim(0).Times(in.Float("deformable_groups")), filter.Dims(2, 4), offset.Dims(2, 4)
+	shifts := offset.Reshape(images, taps, in.Sizes(2), positions).Apply("unbind", 3).Items()
+	// steps counts along one axis of a shift, which is [image, tap row, tap column, row, column].
+	steps := func(shift prim.Term, axis, step int) prim.Term {
+		return in.Sizes(0).Apply("arange", shift.Dim(axis), in.Sizes(1), x.DType()).Times(float64(step)).Along(axis, shift.Rank())
+	}
+	coordinates := make([]prim.Term, 2)
+	for i, shift := range shifts {
+		w := g.window[i]
+		pixel := shift.Add(steps(shift, 1+i, w.dilation)).Add(steps(shift, 3+i, w.stride)).Plus(float64(-w.before))
+		coordinates[1-i] = pixel.Times(2).Plus(1).Div(x.Count([]int{2 + i})).Plus(-1).Reshape(images, in.Sizes(1, -1, 1))
+	}
+	planes := x.Reshape(images, in.Sizes(-1), x.Dims(2, 4))
+	patches := planes.Apply("grid_sample", prim.Concat(3, coordinates...), "bilinear", "zeros", false)
+	if in.Has("mask") {
+		patches = patches.Mul(in.Wide("mask").Reshape(images, in.Sizes(1, 1, -1)))
+	}
+	groups, depth := in.Sizes(in.Int("groups"), -1), filter.Volume([]int{1, 2, 3})
+	columns := patches.Reshape(x.Dim(0), groups, offset.Volume([]int{2, 3}))
+	return filter.Reshape(groups, depth).Apply("matmul", columns).Reshape(x.Dim(0), filter.Dim(0), positions)
+}))
+
 var gradAffineGrid = adjoint.Of(func(r adjoint.Rule) {
 	theta, d := r.In("input"), r.D("output").Apply("flatten", 1, -2)
 	axes := r.Out("output").Rank() - 2
@@ -67,10 +96,7 @@ var gradAffineGrid = adjoint.Of(func(r adjoint.Rule) {
 })
 
 var gradLRN = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
-	x, channels, n := in.Wide("x"), 1, in.Int("n")
-	if in.Layout() == op.ChannelsLast {
-		channels = 3
-	}
+	x, channels, n := in.Wide("x"), channelDim(in.Args, 4), in.Int("n")
 	squares := x.Square().Swap(channels, 3)
 	sums := squares.Apply("pool2d", []int{1, n}, ir.Named{"paddings": []int{0, n / 2}, "exclusive": false, "pooling_type": "avg"})
 	return x.Mul(sums.Swap(channels, 3).Times(float64(n)*in.Float("alpha")).Plus(in.Float("k")).Map("pow", -in.Float("beta")))

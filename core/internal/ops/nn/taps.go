@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/pir/pir/core/internal/memory"
@@ -23,7 +24,13 @@ func (a resampling) step() float32 {
 		return 0
 	case a.alignCorners:
 		return float32(a.input-1) / float32(a.output-1)
-	case a.scale > 0:
+	}
+	return a.shrinkage()
+}
+
+// shrinkage is the width of an output pixel, in input pixels.
+func (a resampling) shrinkage() float32 {
+	if a.scale > 0 {
 		return float32(1 / float64(a.scale))
 	}
 	return float32(a.input) / float32(a.output)
@@ -68,21 +75,47 @@ func (a resampling) linear() driver.Taps {
 }
 
 func (a resampling) cubic() driver.Taps {
+	weight := keys(-0.75)
 	return a.taps(4, func(o int, weights []float64) int {
 		position := a.position(o, true)
 		first := math.Floor(position) - 1
 		for k := range weights {
-			weights[k] = cubicWeight(math.Abs(first + float64(k) - position))
+			weights[k] = weight(math.Abs(first + float64(k) - position))
 		}
 		return int(first)
 	})
 }
 
-// cubicWeight is Keys' cubic convolution kernel, for a distance of at most 2.
-func cubicWeight(d float64) float64 {
-	const a = -0.75
-	if d <= 1 {
-		return ((a+2)*d-(a+3))*d*d + 1
+// keys returns Keys' cubic convolution kernel, for a distance of at most 2, that has the slope a at 1.
+func keys(a float64) func(d float64) float64 {
+	return func(d float64) float64 {
+		if d <= 1 {
+			return ((a+2)*d-(a+3))*d*d + 1
+		}
+		return a * (((d-5)*d+8)*d - 4)
 	}
-	return a * (((d-5)*d+8)*d - 4)
+}
+
+// antialiased stretches a kernel of that radius as much as the image shrinks. Only the pixels inside the image count.
+func (a resampling) antialiased(radius float64, weight func(distance float64) float64) driver.Taps {
+	step := float64(a.step())
+	if !a.alignCorners { // this op takes even a lone sample in the middle
+		step = float64(a.shrinkage())
+	}
+	stretch := max(step, 1)
+	reach := radius * stretch
+	return a.taps(int(min(math.Ceil(2*reach), float64(a.input))), func(o int, weights []float64) int {
+		centre, total := step*(float64(o)+0.5), 0.0
+		first := max(int(centre-reach+0.5), 0)
+		for k := range weights {
+			if distance := math.Abs(float64(first+k) + 0.5 - centre); distance < reach && first+k < a.input {
+				weights[k] = weight(distance / stretch)
+				total += weights[k]
+			}
+		}
+		for k := range weights {
+			weights[k] /= cmp.Or(total, 1)
+		}
+		return first
+	})
 }
