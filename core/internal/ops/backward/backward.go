@@ -83,7 +83,7 @@ func (g gradientOp) operand(in prim.Args, p *op.Param) prim.Term {
 	case p.Optional:
 		return prim.Term{}
 	case g.standIn != nil:
-		return g.standIn(in)
+		return g.standIn(in, p.Name)
 	}
 	return in.In(g.seed() + suffix)
 }
@@ -119,7 +119,7 @@ func (g gradientOp) decompose(b *ir.Builder, args *op.Args) []*ir.Value {
 	if d.Type.Kind == ir.Vector {
 		seed.Gradients = b.Split(d)
 	}
-	gradients, err := autodiff.Gradients(b, g.registry, []*ir.Op{forward}, slices.DeleteFunc(slices.Clone(sources), isNil), []autodiff.Seed{seed})
+	gradients, err := autodiff.Gradients(b, g.registry, withCombines(forward), slices.Concat(sources...), []autodiff.Seed{seed})
 	if err != nil {
 		return nil // the builder has it
 	}
@@ -128,21 +128,25 @@ func (g gradientOp) decompose(b *ir.Builder, args *op.Args) []*ir.Value {
 			forward.Result(i).ReplaceWith(args.Value(result.Name))
 		}
 	}
-	for i, source := range sources {
-		if source != nil {
-			sources[i], gradients = gradients[0], gradients[1:]
+	results := make([]*ir.Value, len(sources))
+	for i, tensors := range sources {
+		switch {
+		case len(tensors) == 0:
+		case args.Schema.Results[i].Role == op.TensorList:
+			results[i] = b.Combine(gradients[:len(tensors)]...)
+		default:
+			results[i] = gradients[0]
 		}
+		gradients = gradients[len(tensors):]
 	}
-	return sources
+	return results
 }
 
-func isNil(v *ir.Value) bool { return v == nil }
-
-// arguments returns those of the forward op, and for each result of this one the operand whose gradient it is,
-// or nil if nothing reads it. Each is a value of its own, though the op may read one value twice.
-func (g gradientOp) arguments(in prim.Args) (arguments ir.Named, sources []*ir.Value) {
+// arguments returns those of the forward op, and for each result of this one the tensors whose gradients it holds,
+// or none if nothing reads it. Each is a value of its own, though the op may read one value twice.
+func (g gradientOp) arguments(in prim.Args) (arguments ir.Named, sources [][]*ir.Value) {
 	arguments, gives := ir.Named{}, strings.Fields(g.gives)
-	sources = make([]*ir.Value, len(gives))
+	sources = make([][]*ir.Value, len(gives))
 	for i, p := range g.forward.Params {
 		if p.Role >= op.Mutable {
 			if in.Schema.Param(p.Name) != nil {
@@ -152,16 +156,35 @@ func (g gradientOp) arguments(in prim.Args) (arguments ir.Named, sources []*ir.V
 		}
 		operand := g.operand(in, &g.forward.Params[i])
 		if at := slices.Index(gives, p.Name); at >= 0 && operand.Value != nil && in.Op.Result(at).NumUses() > 0 {
-			if p.Role == op.TensorList {
-				operand = in.Vector(operand.Items())
-			} else {
-				operand = operand.Map("assign")
-			}
-			sources[at] = operand.Value
+			operand, sources[at] = copied(in, operand)
 		}
 		arguments[p.Name] = operand.Value
 	}
 	return arguments, sources
+}
+
+// copied returns a copy of a tensor or a vector, and the tensors in it. A gradient must be asked of those,
+// since a decomposition reads past the vector.
+func copied(in prim.Args, operand prim.Term) (prim.Term, []*ir.Value) {
+	if operand.Value.Type.Kind != ir.Vector {
+		operand = operand.Map("assign")
+		return operand, []*ir.Value{operand.Value}
+	}
+	items := operand.Items()
+	for i, item := range items {
+		items[i] = item.Map("assign")
+	}
+	return in.Vector(items), prim.Values(items)
+}
+
+// withCombines returns the ops that make the vectors which an op reads, and then the op.
+func withCombines(o *ir.Op) (ops []*ir.Op) {
+	for _, v := range o.Operands() {
+		if source := v.Op(); source != nil && source.Name == ir.CombineOp {
+			ops = append(ops, source)
+		}
+	}
+	return append(ops, o)
 }
 
 // build adds the forward op. What Paddle drops of it shows in the incoming gradient.
@@ -171,6 +194,8 @@ func (g gradientOp) build(in prim.Args, arguments ir.Named) *ir.Op {
 		arguments["dtype"] = d.DType()
 	case "split_with_num":
 		arguments["num"] = len(d.Value.Type.Items)
+	case "expand_as":
+		arguments["y"] = d.Value
 	case "reshape", "flatten":
 		return in.B.Op("reshape", arguments["x"], d.Shape().Value)
 	}
