@@ -71,6 +71,8 @@ func (t *importer) translateOp(n *node) error {
 		return t.loop(n)
 	case n.isBranch():
 		return t.branch(n)
+	case n.Type == "pylayer" && len(n.bodies) > 0: // a layer with a gradient of its own, which a second body may hold
+		return t.translateBlock(n.bodies[0])
 	}
 	if schema, form := declare.LookupLegacy(t.registry, n.Type); schema != nil && len(n.bodies) == 0 {
 		return t.declaredOp(n, schema, form)

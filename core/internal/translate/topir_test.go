@@ -82,6 +82,10 @@ func TestStructure(t *testing.T) {
 				legacyOp("less_than X=x Y=y -> Out=c", nil),
 			},
 		)},
+		{"a pylayer is its forward body", legacyProgram(
+			[]*desc.Op{feed, legacyOp("pylayer Input=x -> Out=y", attrs{"blocks": {Type: desc.BlockIndices, Value: ir.IntArray{1}}}), fetch},
+			[]*desc.Op{legacyOp("exp X=x -> Out=y", nil)},
+		)},
 		{"an unknown op keeps its body", legacyProgram(
 			[]*desc.Op{feed, legacyOp("recurrent X=x -> Out=y", body(1)), fetch},
 			[]*desc.Op{legacyOp("exp X=a -> Out=b", nil)},
