@@ -1,5 +1,5 @@
 // Package wire is what the WASI guest and its host say to each other: JSON, with arrays beside it as raw bytes.
-// The browser's guest shares its ports and errors, and is built without the stream, which needs encoding/json.
+// The browser's guest shares only its errors, and is built without the stream, which needs encoding/json.
 package wire
 
 import (
