@@ -151,6 +151,15 @@ func TestEveryParameterCanBeMutable(t *testing.T) {
 	require.InDeltaSlice(t, want, first(t, open(t, model, core.Options{Mutable: names}), line(64)), 1e-3)
 }
 
+func TestADeadOpNeedsNoKernel(t *testing.T) {
+	model := parse(t, `
+		%x = "data"() {name:"x",shape:[1,1],dtype:float32}
+		%unread = "cholesky_solve"(%x, %x)
+		%out = "fetch"(%x) {name:"y",col:0}`)
+	require.Empty(t, model.Registry.Lookup("cholesky_solve").Kernels)
+	require.Equal(t, []float32{2}, first(t, open(t, model, core.Options{Unoptimized: true}), feeds{"x": matrix(1, 2)}))
+}
+
 func TestCheckNumericsNamesTheFirstOp(t *testing.T) {
 	session := open(t, parse(t, `
 		%x = "data"() {name:"x",shape:[2],dtype:float32}

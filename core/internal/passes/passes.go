@@ -30,8 +30,8 @@ var portable = []rewrite.Pass{
 // fusions give ops of the dialect fused. Each takes the ops that the next would take less well.
 var fusions = []rewrite.Pass{fuseAttention, fuseEpilogue, fuseElementwise}
 
-// Required returns the passes without which a program cannot run.
-func Required() []rewrite.Pass { return []rewrite.Pass{expand} }
+// Required returns the passes without which a program cannot run. Dead code goes first, since no rule expands a dead op.
+func Required() []rewrite.Pass { return []rewrite.Pass{DeadCode, expand} }
 
 // Optimize returns the passes of a session, in order. Dead code goes first, since a rule counts a dead op as a reader.
 func Optimize() []rewrite.Pass {
