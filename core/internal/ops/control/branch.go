@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
 
@@ -59,6 +60,7 @@ var selectInput = declare.Op{
 		return nil
 	}),
 	Gradient: gradSelect,
+	Save:     saveSelect,
 }
 
 func inferSelect(m *op.Meta) error {
@@ -89,4 +91,19 @@ func selected(in *op.Args) (int, error) {
 		return 0, fmt.Errorf("mask is %d, want 0 to %d", i, choices-1)
 	}
 	return i, nil
+}
+
+// saveSelect gives the choices one dtype, as Paddle 3 wants. Where a variable is set on one path only,
+// Paddle 2 has a constant of any dtype hold its place on the other.
+func saveSelect(b *ir.Builder, in *op.Args) ir.Named {
+	choices, out := slices.Clone(in.Op.Operands()[1:]), in.Op.Result(0)
+	if i := slices.IndexFunc(choices, func(v *ir.Value) bool { return v.Type.Const == nil }); i >= 0 {
+		out.Type.DType = choices[i].Type.DType
+	}
+	for i, choice := range choices {
+		if choice.Type.Const != nil && choice.Type.DType != out.Type.DType {
+			choices[i] = b.Value("cast", choice, out.Type.DType)
+		}
+	}
+	return ir.Named{"x": choices}
 }

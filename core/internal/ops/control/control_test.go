@@ -3,6 +3,7 @@ package control_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/internal/ops"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -164,4 +166,15 @@ func TestDeepLoopsAreInferredInLinearTime(t *testing.T) {
 	p, err := ir.Parse(text.String(), ops.Registry())
 	require.NoError(t, err)
 	assert.Equal(t, ir.TensorOf(tensor.Int64, -1), p.Body.Last().Result(0).Type)
+}
+
+func TestSavedChoicesShareTheDTypeOfTheComputedOne(t *testing.T) {
+	out, err := optest.Convert(t, ".json", prelude+`
+		%unset = "full"() {shape:[1],value:0,dtype:float32}
+		%mask = "cast"(%some) {dtype:int32}
+		%out = "select_input"(%mask, %unset, %n)`)
+	require.NoError(t, err)
+	for _, v := range append(slices.Clone(out.Op().Operands()[1:]), out) {
+		assert.Equal(t, tensor.Int64, v.Type.DType)
+	}
 }

@@ -50,3 +50,9 @@ func TestExponentialNumbersHaveTheMeanOfTheirRate(t *testing.T) {
 	require.NoError(t, err)
 	assert.InDelta(t, 0.25, tensor.Values[float64](mean[0])[0], 0.025) // ten deviations
 }
+
+func TestAFractionStaysTrueAsLegacy(t *testing.T) {
+	out, err := optest.Convert(t, ".pdmodel", `%out = "assign_value"() {shape:[2],dtype:bool,values:[-0.7,0.0]}`)
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 0}, out.Type.Const.Ints())
+}

@@ -36,6 +36,9 @@ func exportAssignValue(in *op.Args, m *legacy.Export) {
 	switch name, has := valueAttrs[dtype]; {
 	case has:
 		m.Attrs[name] = values
+		if dtype == tensor.Bool { // which are stored as integers, and so would lose a fraction
+			m.Attrs[name] = ir.IntArray(in.Op.Result(0).Type.Const.Ints())
+		}
 		m.Handle("values")
 	case !tensor.Complexes.Has(dtype):
 		// The values are rounded first, since Paddle 2.6.2 would truncate them.

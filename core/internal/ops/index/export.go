@@ -6,6 +6,7 @@ import (
 	"github.com/pir/pir/core/internal/export"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -40,10 +41,24 @@ func countedFromFront(m *legacy.Export, index *ir.Value, sizes func() *ir.Value)
 		return index
 	}
 	size := sizes()
-	if index.Type.Rank() == 0 {
+	switch {
+	case index.Type.Rank() == 0:
 		size = m.B.Value("reshape", size, []int{})
+	case !index.Type.Shape.Known():
+		size = repeatedFor(prim.Of(m.B, index), prim.Of(m.B, size)).Value
 	}
 	return m.B.Value("remainder", index, size)
+}
+
+// repeatedFor gives one size, or one for each coordinate, the shape of the indices. There may be none of those,
+// as where a detector finds no box, and Paddle 2.6.2 cannot broadcast to an empty tensor.
+func repeatedFor(index, sizes prim.Term) prim.Term {
+	if sizes.Value.Type.Shape.Len() == 1 {
+		return index.Filled(sizes)
+	}
+	column := prim.Concat(0, index.Dims(0, index.Rank()-1), index.Sizes(1))
+	zeros := index.Number(0).Apply("full_with_tensor", column, index.DType())
+	return sizes.ReshapeTo(1, -1).Apply("gather_nd", zeros)
 }
 
 // exportMaskedFill brings the operands to one shape first, as the legacy where needs.

@@ -1,6 +1,7 @@
 package index_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -86,4 +87,18 @@ func TestTopKIsTheStartOfASort(t *testing.T) {
 			assert.Equal(r, want[i], values[position])
 		}
 	})
+}
+
+// Paddle 2.6.2 cannot broadcast to an empty tensor.
+func TestLegacyIndicesMeetSizesOfTheirOwnShape(t *testing.T) {
+	for _, depth := range []int{1, 2} {
+		out, err := optest.Convert(t, ".pdmodel", fmt.Sprintf(`
+			%%x = "data"() {name:"x",shape:[3,4],dtype:float32}
+			%%index = "data"() {name:"index",shape:[-1,%d],dtype:int64}
+			%%out = "gather_nd"(%%x, %%index)`, depth))
+		require.NoError(t, err)
+		wrapping := out.Op().Operand(1).Op()
+		require.Equal(t, "pd_op.remainder", wrapping.Name)
+		assert.Equal(t, tensor.Shape{-1, depth}, wrapping.Operand(1).Type.Shape)
+	}
 }

@@ -24,8 +24,9 @@ var decomposeMean = composer(func(_ prim.Args, x prim.Term, axes []int, keep boo
 		return x.Sum(axes, keep)
 	case tensor.Ints.Has(x.DType()):
 		x = x.As(tensor.Int64)
-		sum := x.Sum(axes, keep)
-		return sum.Map("abs").Zip("floor_divide", x.Count(axes)).Mul(sum.Map("sign"))
+		sum, count := x.Sum(axes, keep), x.Count(axes)
+		mean := sum.Map("abs").Zip("floor_divide", count.Nonzero()).Mul(sum.Map("sign"))
+		return mean.Unless(count.Is("equal", 0), math.MinInt64) // what Paddle makes of NaN
 	}
 	return x.Mean(axes, keep)
 }).rule()

@@ -56,7 +56,21 @@ func exportFarEnds(in *op.Args, m *legacy.Export) {
 	}
 }
 
+// refuseFarStarts knows that Paddle 2.6.2 moves a start that lies before the first element onto it.
+func refuseFarStarts(in *op.Args, m *legacy.Export) {
+	if !m.Constant(in.Value("starts")) || !m.Constant(in.Value("strides")) {
+		return
+	}
+	x, starts, steps := in.Shape("x"), in.Ints("starts"), in.Ints("strides")
+	for i, axis := range in.Ints("axes") {
+		if size := x[wrap(axis, len(x))]; steps[i] < 0 && size != tensor.Unknown && starts[i] < -size {
+			m.Refuse("it steps backward from before the first element, which it would take there")
+		}
+	}
+}
+
 func exportStridedSlice(in *op.Args, m *legacy.Export) {
+	refuseFarStarts(in, m)
 	exportOpenEnds("strides")(in, m)
 	exportFarEnds(in, m)
 	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends", "strides")

@@ -38,7 +38,10 @@ var pad3d = declare.Op{
 		if err := infermeta.WantRank(m, "x", 5); err != nil {
 			return err
 		}
-		m.Known("paddings")
+		if format := m.Str("data_format"); format != "NCDHW" && format != "NDHWC" {
+			return fmt.Errorf("data_format is %q, want NCDHW or NDHWC", format)
+		}
+		m.Known("paddings") // the op waits for them, and meanwhile takes what is known
 		paddings := peek(m.Args, "paddings", 6)
 		if len(paddings) != 6 {
 			return fmt.Errorf("there are %d paddings, want 6", len(paddings))

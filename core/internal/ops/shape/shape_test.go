@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 )
@@ -33,6 +35,7 @@ func TestUnknownDimensionsLoseNothingThatIsKnown(t *testing.T) {
 	optest.Infers(t,
 		call("reshape", floats(-1, 5, 6), []int{0, -1}).Gives("tensor<-1x30xf32>"),
 		call("reshape", floats(-1), sizes(unknown, 0)).Gives("tensor<-1x0xf32>"),
+		call("reshape", floats(-1, 5, 0, 2), sizes(unknown, 1, 5, 0, 2)).Gives("tensor<-1x1x5x0x2xf32>"),
 		call("reshape", floats(-1, -1), []int{0, 0, 0}).Gives("tensor<0x0x0xf32>"),
 		call("flatten", floats(-1, 5, 6), 1, -1).Gives("tensor<-1x30xf32>"),
 		call("squeeze", floats(-1, -1, 1), []int{1}).Gives("tensor<-1x1xf32>"),
@@ -70,8 +73,19 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		call("tile", x, []int{-2}).Gives("repeat_times holds -2"),
 		call("roll", x, []int{1, 2}, one).Gives("there are 2 shifts, want 1"),
 		call("pad3d", floats(1, 1, 1, 2, 2), []int{2, 0, 0, 0, 0, 0}, "reflect").Gives("too short for reflect paddings of 2 and 0"),
+		call("pad3d", floats(1, 1, 1, 2, 2), make([]int, 6), "constant", 0, "NHWC").Gives(`data_format is "NHWC"`),
 		call("diagonal", x, 0, 1, -1).Gives("want two distinct axes"),
 		call("pixel_unshuffle", floats(1, 1, 4, 5), 2).Gives("a dimension of 5 cannot be divided"),
 		call("tril", floats(3)).Gives("want a rank of 2 or more"),
 	)
+}
+
+func TestAFarStartIsNotWrittenAsLegacy(t *testing.T) {
+	_, err := optest.Convert(t, ".pdmodel", `
+		%x = "data"() {name:"x",shape:[5],dtype:float32}
+		%start = "full_int_array"() {value:[-9]}
+		%end = "full_int_array"() {value:[1]}
+		%step = "full_int_array"() {value:[-1]}
+		%out = "strided_slice"(%x, %start, %end, %step) {axes:[0]}`)
+	assert.ErrorContains(t, err, "from before the first element")
 }

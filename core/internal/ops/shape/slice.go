@@ -137,7 +137,7 @@ var crop = declare.Op{
 		}},
 	},
 	InferMeta: func(m *op.Meta) error {
-		m.Known("shape", "offsets")
+		m.Known("shape", "offsets") // the op waits for them, and meanwhile takes what is known
 		rank := m.Type("x").Rank()
 		part, err := cropped(strided.Over(m.Shape("x")), peek(m.Args, "shape", rank), peek(m.Args, "offsets", rank))
 		m.Set("out", m.DType("x"), part.Shape)
