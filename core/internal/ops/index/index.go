@@ -14,7 +14,7 @@ func Defs() []declare.Op {
 		repeatInterleave, repeatInterleaveByTensor,
 		scatter, scatterNDAdd, indexAdd, indexPut, putAlongAxis, segmentPool, sendURecv, sendUERecv, sendUV,
 		maskedFill, maskedSelect, nonzero,
-		topk, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
+		topk, legacyTopK, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
 		bincount, histogram, accuracy, shardIndex, gatherTree, tdmChild,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
@@ -87,6 +88,22 @@ func TestTopKIsTheStartOfASort(t *testing.T) {
 			assert.Equal(r, want[i], values[position])
 		}
 	})
+}
+
+// The positions are those that Paddle 2.6.2 gives.
+func TestLegacyTopKOrdersTiesByAHeap(t *testing.T) {
+	x := tensor.Vector[float32](1, 3, 3, 0, 3, 3, 1, 3, 2, 3, 3, 0, 1, 3, 3, 3, 2, 1, 3, 3)
+	for _, want := range [][]int{{1}, {4, 1, 2}, {1, 4, 9, 10, 5, 7, 2}} {
+		model, err := core.NewModel()
+		require.NoError(t, err)
+		b := model.Builder()
+		b.Op("fetch", b.Op("legacy.top_k", b.Value("data", "x", []int{-1}, tensor.Float32), len(want)).Result(1), "indices", 0)
+		session, err := core.NewSession(model, core.Options{})
+		require.NoError(t, err)
+		outputs, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": x})
+		require.NoError(t, err)
+		assert.Equal(t, want, outputs[0].Ints())
+	}
 }
 
 // Paddle 2.6.2 cannot broadcast to an empty tensor.

@@ -9,10 +9,12 @@ import "math/bits"
 // sortLane is std::sort.
 func sortLane(lane []entry) { introsort(lane, depthLimit(lane)) }
 
+// Paddle's topk takes a heap to choose fewer than one in so many.
+const fewIn = 64
+
 // smallest returns the k first entries of the sorted lane, which it spoils. Unless they are to be sorted,
 // only the last of them need be in its place.
 func smallest(lane []entry, k int, sorted bool) []entry {
-	const fewIn = 64 // Paddle takes a heap for less than one in so many
 	if k*fewIn < len(lane) {
 		selectByHeap(lane, k)
 		sortHeap(lane[:k])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -20,16 +21,35 @@ var topkNames = op.Names{"k": "K|k"}
 
 var topk = declare.Op{
 	Signature: "topk(Tensor x, Scalar(int) k = 1, int axis = -1, bool largest = true, bool sorted = true) -> out, indices",
-	Legacy:    []declare.Legacy{{Type: "top_k_v2", Names: topkNames}, {Type: "top_k", Names: topkNames}},
+	Legacy:    []declare.Legacy{{Type: "top_k_v2", Names: topkNames}},
 	InferMeta: func(m *op.Meta) error {
 		k, err := infermeta.Size(m, "k")
-		return cmp.Or(err, setChosen(m, k, k, true))
+		return cmp.Or(err, setChosen(m, m.Int("axis"), k, k, true))
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k, sorted := c.Int("k"), c.Bool("sorted")
 		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k, sorted) })
 	}),
 	Gradient: gradChosen,
+}
+
+// The top_k of Paddle 1 always takes a heap, and so orders ties as topk does only in a long lane.
+var legacyTopK = declare.Op{
+	Signature: "legacy.top_k(Tensor x, Scalar(int) k = 1) -> out, indices",
+	Legacy:    []declare.Legacy{{Type: "top_k", Names: topkNames}},
+	InferMeta: func(m *op.Meta) error {
+		if x := m.Type("x"); x.Rank() == 0 || !tensor.Floats.Has(x.DType) {
+			return fmt.Errorf("x is %v, want floats of rank 1 or more", x)
+		}
+		k, err := infermeta.Size(m, "k")
+		return cmp.Or(err, setChosen(m, -1, k, k, true))
+	},
+	Decompose: prim.Many(func(in prim.Args) []prim.Term {
+		x, extra := in.In("x"), in.Number("k", tensor.Int64).Times(fewIn).ReshapeTo(1)
+		losers := x.Number(math.Inf(-1)).Apply("expand", prim.Concat(0, x.Dims(0, x.Rank()-1), extra))
+		out := prim.Concat(-1, x, losers).Apply("topk", in.In("k"))
+		return []prim.Term{out, out.Sibling(1)}
+	}),
 }
 
 var argsort = declare.Op{
@@ -65,7 +85,7 @@ var kthvalue = declare.Op{
 		if k := m.Int("k"); k < 1 {
 			return fmt.Errorf("k is %d, want 1 or more", k)
 		}
-		return setChosen(m, m.Int("k"), 1, m.Bool("keepdim"))
+		return setChosen(m, m.Int("axis"), m.Int("k"), 1, m.Bool("keepdim"))
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k := c.Int("k")
@@ -77,7 +97,7 @@ var kthvalue = declare.Op{
 var mode = declare.Op{
 	Signature: "mode(Tensor x, int axis = -1, bool keepdim = false) -> out, indices",
 	Legacy:    []declare.Legacy{{Type: "mode"}},
-	InferMeta: func(m *op.Meta) error { return setChosen(m, 1, 1, m.Bool("keepdim")) },
+	InferMeta: func(m *op.Meta) error { return setChosen(m, m.Int("axis"), 1, 1, m.Bool("keepdim")) },
 	Kernels:   onHost(sortable, func(c *op.Call) error { return chooseAlong(c, false, commonest) }),
 	Gradient:  gradChosen,
 }
@@ -98,9 +118,9 @@ func commonest(lane []entry) []entry {
 }
 
 // setChosen sets the results of an op that gives count elements of each lane, and needs lanes of a least length.
-func setChosen(m *op.Meta, need, count int, keepAxis bool) error {
+func setChosen(m *op.Meta, axis, need, count int, keepAxis bool) error {
 	x := m.Shape("x")
-	axis, err := infermeta.Axis(m.Int("axis"), len(x))
+	axis, err := infermeta.Axis(axis, len(x))
 	if err != nil {
 		return err
 	}
