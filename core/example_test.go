@@ -39,7 +39,7 @@ func ExampleDecompose() {
 	}
 	b := model.Builder()
 	b.Op("fetch", b.Value("softmax", b.Value("square", b.Value("data", "x", []int{4}, tensor.Float32))), "y", 0)
-	err = model.Apply(nil, core.Decompose(core.DecomposeOptions{Deny: []string{"softmax"}, Strict: true}))
+	err = model.Apply(core.Decompose(core.DecomposeOptions{Deny: []string{"softmax"}, Strict: true}))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -111,7 +111,7 @@ func (m *mutant) try(ctx context.Context) error {
 	var err error
 	switch m.random.IntN(8) {
 	case 0:
-		err = m.Apply(nil, core.Decompose(core.DecomposeOptions{}))
+		err = m.Apply(core.Decompose(core.DecomposeOptions{}))
 	case 1:
 		_, err = core.Encode(m.Model, pick(m, "m.json", "m.pdmodel", "m.pir"))
 	case 2:

@@ -37,8 +37,11 @@ func Passes(names ...string) ([]rewrite.Pass, error) {
 }
 
 // Apply rewrites the program with passes, in order, after making its in-place ops plain. After an error the
-// model is as it was. Trace may be nil.
-func (m *Model) Apply(trace func(rewrite.Event), sequence ...rewrite.Pass) error {
+// model is as it was.
+func (m *Model) Apply(sequence ...rewrite.Pass) error { return m.ApplyTraced(nil, sequence...) }
+
+// ApplyTraced is like [Model.Apply], and tells trace of each step.
+func (m *Model) ApplyTraced(trace func(rewrite.Event), sequence ...rewrite.Pass) error {
 	rewritten := m.Clone()
 	// Once passes have run, a second functionalize would take shared values for overwritten ones.
 	sequence = slices.DeleteFunc(slices.Clone(sequence), func(pass rewrite.Pass) bool { return pass.Name == passes.Functionalize.Name })

@@ -60,7 +60,7 @@ func after(t *testing.T, model *core.Model, pass string) *core.Model {
 	sequence, err := core.Passes(pass)
 	require.NoError(t, err)
 	model = model.Clone()
-	require.NoError(t, model.Apply(nil, sequence...))
+	require.NoError(t, model.Apply(sequence...))
 	kept := model.String()
 	require.NoError(t, model.Infer(model.Registry))
 	require.Equal(t, model.String(), kept, "%s leaves stale types", pass)

@@ -69,7 +69,7 @@ func TestAVectorAndItsItemsAreOne(t *testing.T) {
 			gives(t, model, c.want...)
 			optimize, err := core.Passes("optimize")
 			require.NoError(t, err)
-			require.NoError(t, model.Apply(nil, optimize...))
+			require.NoError(t, model.Apply(optimize...))
 			gives(t, model, c.want...)
 		})
 	}

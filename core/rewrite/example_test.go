@@ -33,7 +33,7 @@ func ExampleGreedy() {
 	x := b.Value("data", "x", []int{-1, 8}, tensor.Float32)
 	b.Op("fetch", b.Value("multiply", x, b.Value("sigmoid", x)), "y", 0)
 
-	err = model.Apply(func(event rewrite.Event) {
+	err = model.ApplyTraced(func(event rewrite.Event) {
 		if event.Op != nil {
 			fmt.Println(event.Rule, "replaces", event.Op.Name)
 		}

@@ -19,7 +19,7 @@ import (
 // decomposed returns a copy after the pass, and the reason for each op that it keeps, by name.
 func decomposed(t *testing.T, model *core.Model) (*core.Model, map[string]string) {
 	model, kept := model.Clone(), map[string]string{}
-	require.NoError(t, model.Apply(func(event rewrite.Event) {
+	require.NoError(t, model.ApplyTraced(func(event rewrite.Event) {
 		if event.Note != "" {
 			kept[event.Op.Name] = event.Note
 		}
@@ -82,7 +82,7 @@ func TestSampleAfterFusionAndDecompose(t *testing.T) {
 	model := withOpenSizes(t, load(t, cases[0]))
 	optimize, err := core.Passes("optimize")
 	require.NoError(t, err)
-	require.NoError(t, model.Apply(nil, optimize...))
+	require.NoError(t, model.Apply(optimize...))
 	require.Contains(t, model.String(), `"fused.`)
 	model, _ = decomposed(t, model)
 	require.NotContains(t, model.String(), `"fused.`)

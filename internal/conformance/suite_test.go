@@ -114,7 +114,7 @@ func checkInference(t *testing.T, model *core.Model, inputs map[string]*tensor.T
 		}
 		require.NoError(t, model.FixInput(input.Name, input.Shape...))
 	}
-	require.NoError(t, model.Apply(nil))
+	require.NoError(t, model.Apply())
 	b, fetches := model.Builder(), len(model.Outputs())
 	var sources []*ir.Op
 	guessed := map[*ir.Op]bool{}

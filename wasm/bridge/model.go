@@ -123,7 +123,7 @@ func (m *model) apply(names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.Apply(nil, passes...); err != nil {
+	if err := m.Apply(passes...); err != nil {
 		return err
 	}
 	m.changed()

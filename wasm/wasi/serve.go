@@ -75,7 +75,7 @@ func (s *server) load(request *wire.Request) (*wire.Reply, error) {
 	}
 	model, err := parse(request)
 	if err == nil && len(passes) > 0 {
-		err = model.Apply(nil, passes...)
+		err = model.Apply(passes...)
 	}
 	if err != nil {
 		return nil, err

@@ -31,17 +31,17 @@ func TestDecomposeLists(t *testing.T) {
 	} {
 		g := newGraph(t)
 		g.Fetch(g.Value("silu_", g.Value("square", g.Feed(3))))
-		require.NoError(t, g.Model.Apply(nil, core.Decompose(options)))
+		require.NoError(t, g.Model.Apply(core.Decompose(options)))
 		require.Equal(t, want, summary(g.Model.Body))
 	}
-	require.ErrorIs(t, newGraph(t).Model.Apply(nil, core.Decompose(core.DecomposeOptions{Deny: []string{"sillu"}})), ir.ErrUnknownOp)
+	require.ErrorIs(t, newGraph(t).Model.Apply(core.Decompose(core.DecomposeOptions{Deny: []string{"sillu"}})), ir.ErrUnknownOp)
 }
 
 // sameAfterDecompose compares a graph's results before and after the strict pass.
 func sameAfterDecompose(t *testing.T, g *graph) {
 	require.NoError(t, g.Err())
 	want := run(t, g.Model, g.Inputs, core.Options{Unoptimized: true})
-	require.NoError(t, g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{Strict: true})))
+	require.NoError(t, g.Model.Apply(core.Decompose(core.DecomposeOptions{Strict: true})))
 	for i, got := range run(t, g.Model, g.Inputs, core.Options{Unoptimized: true}) {
 		require.NoError(t, conformance.Tolerance{Relative: 1e-5, Absolute: 1e-6}.Compare(got, want[i]), "output %d", i)
 	}
@@ -123,11 +123,11 @@ func TestRuleMayLeaveAnIntermediateResultEmpty(t *testing.T) {
 	}
 	g := newGraph(t, twice)
 	g.Fetch(g.Value("custom_op.twice", g.Feed(3)))
-	require.NoError(t, g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{})))
+	require.NoError(t, g.Model.Apply(core.Decompose(core.DecomposeOptions{})))
 	require.Equal(t, "add", summary(g.Model.Body))
 
 	g = newGraph(t, twice)
 	g.Fetch(g.Op("custom_op.twice", g.Feed(3)).Results()...)
-	err := g.Model.Apply(nil, core.Decompose(core.DecomposeOptions{}))
+	err := g.Model.Apply(core.Decompose(core.DecomposeOptions{}))
 	require.ErrorContains(t, err, "rule custom_op.twice: it gives nothing for result 1, which is used")
 }

@@ -26,7 +26,7 @@ func afterEachPass(t *testing.T, build func(g *graph), check func(t *testing.T, 
 			build(g)
 			require.NoError(t, g.Err())
 			before := g.Model.Clone()
-			require.NoError(t, g.Model.Apply(nil, sequence...))
+			require.NoError(t, g.Model.Apply(sequence...))
 			check(t, g, before)
 		})
 	}

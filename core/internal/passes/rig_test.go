@@ -56,11 +56,11 @@ func check(t *testing.T, passes []string, cases []rewriting) {
 
 			sequence, err := core.Passes(passes...)
 			require.NoError(t, err)
-			require.NoError(t, model.Apply(nil, sequence...))
+			require.NoError(t, model.Apply(sequence...))
 			require.Equal(t, c.want, summary(model.Body), model.String())
 			same(run(t, model, g.Inputs, core.Options{Unoptimized: true}))
 
-			require.NoError(t, model.Apply(nil, core.Decompose(core.DecomposeOptions{})))
+			require.NoError(t, model.Apply(core.Decompose(core.DecomposeOptions{})))
 			require.NotContains(t, summary(model.Body), "fused.")
 			same(run(t, model, g.Inputs, core.Options{Unoptimized: true}))
 		})

@@ -65,7 +65,7 @@ func applying(name string) stage {
 		sequence, err := core.Passes(name)
 		require.NoError(b, err)
 		copied := *model // Apply leaves the program that it is given as it is
-		return func() error { return copied.Apply(nil, sequence...) }
+		return func() error { return copied.Apply(sequence...) }
 	}
 }
 

@@ -51,7 +51,7 @@ func (f *passFlags) rewrite(c *console, model *core.Model) error {
 			passes[i] = core.Decompose(core.DecomposeOptions(f.Decompose))
 		}
 	}
-	return model.Apply(func(event rewrite.Event) {
+	return model.ApplyTraced(func(event rewrite.Event) {
 		switch {
 		case event.Pass == decomposePass && event.Note != "":
 			c.logf("%s keeps %s: %s\n", event.Pass, event.Op.Name, event.Note)
