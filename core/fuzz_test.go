@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -50,7 +51,7 @@ func loadAndRun(ctx context.Context, files fstest.MapFS, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond) // a loop may now be endless
 	defer cancel()
 	_, err = session.Guarded().Run(ctx, zerosFor(session.Inputs()))
-	return err
+	return errors.Join(err, session.Close())
 }
 
 // zerosFor leaves out the feeds whose size is unknown or large.

@@ -4,6 +4,7 @@ package core_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -129,7 +130,7 @@ func (m *mutant) try(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_, err = session.Guarded().Run(ctx, m.inputs)
-	return err
+	return errors.Join(err, session.Close())
 }
 
 // differentiate puts the backward model in the mutant's place, and gives it zeros for its new feeds.

@@ -19,6 +19,8 @@ const (
 	checkEvery = 32 << 20
 	// spare is kept free for what is allocated between two looks, and because the heap grows in large steps.
 	spare = 128 << 20
+	// freeFactor is how many times a block's size must be free in a heap that cannot grow.
+	freeFactor = 4
 )
 
 var (
@@ -96,7 +98,7 @@ func fits(size int) bool {
 		return true
 	}
 	runtime.GC()
-	// A heap that cannot grow must use its free memory, which Go never unmaps. That may be in pieces, so only half
-	// of it is counted on, and only now that no garbage lies between them.
-	return belowCeiling() && (canGrow || size+checkEvery <= int(heap.HeapIdle)/2)
+	// A heap that cannot grow must use its free memory, which Go never unmaps. That may be in pieces, so it is
+	// counted on only now that no garbage lies between them, and only if there is several times as much as is needed.
+	return belowCeiling() && (canGrow || size <= (int(heap.HeapIdle)-2*checkEvery)/freeFactor)
 }
