@@ -34,7 +34,11 @@ func Size(m *op.Meta, name string) (int, error) {
 	if !m.Known(name) {
 		return tensor.Unknown, nil
 	}
-	return m.Int(name), WantSizes(name, m.Int(name))
+	size := m.Int(name)
+	if size < 0 { // even if it looks like ir.UnknownInt
+		return 0, fmt.Errorf("%s holds %d, want no negative size", name, size)
+	}
+	return size, nil
 }
 
 // WantSizes checks that no size that is known is negative.

@@ -46,6 +46,8 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		call("index_add", x, ints(2), x, 1).Gives("add_value has the shape [2, 3], want [2, 2]"),
 		call("index_put", x, []ir.Type{ir.TensorOf(tensor.Bool, 3)}, floats()).Gives("indices[0] is tensor<3xb>"),
 		call("masked_select", x, x).Gives("mask is float32, want bool"),
+		call("topk", floats(), 0).Gives("k is 0, want 1"),
+		call("topk", floats(), ir.ConstOf(tensor.Vector[int64](ir.UnknownInt))).Gives("want no negative size"),
 		call("topk", x, 4).Gives("x has the shape [2, 3], want at least 4 along axis 1"),
 		call("searchsorted", x, floats(3, 1)).Gives("values has the shape [3, 1], want [2, -1]"),
 		call("segment_pool", x, ints(3)).Gives("want an index for each row of x"),

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -128,6 +129,8 @@ func setChosen(m *op.Meta, axis, need, count int, keepAxis bool) error {
 		return fmt.Errorf("x has the shape %v, want at least %d along axis %d", x, need, axis)
 	}
 	switch {
+	case len(x) == 0 && count == 0:
+		return errors.New("k is 0, want 1 for an x without dimensions")
 	case len(x) == 0:
 	case keepAxis:
 		x = infermeta.With(x, axis, count)

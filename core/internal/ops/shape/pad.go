@@ -124,8 +124,11 @@ func inferPad(m *op.Meta, paddings []int, mode string) error {
 		if size == tensor.Unknown || before == ir.UnknownInt || after == ir.UnknownInt {
 			continue
 		}
-		out[axis] = before + size + after
 		widest := max(before, after)
+		if widest > tensor.MaxBytes || min(before, after) < -tensor.MaxBytes { // their sum might overflow
+			return fmt.Errorf("the paddings of axis %d are %d and %d, longer than any tensor", axis, before, after)
+		}
+		out[axis] = before + size + after
 		if out[axis] < 0 || widest > 0 && (mode == "reflect" && widest >= size || mode != constantMode && size == 0) {
 			return fmt.Errorf("axis %d of the shape %v is too short for %s paddings of %d and %d", axis, x, mode, before, after)
 		}

@@ -57,6 +57,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		call("reshape", x, []int{4, -1}).Gives("x has the shape [2, 3], which cannot become [4, -1]"),
 		call("reshape", x, []int{-1, -1}).Gives("may have one -1"),
 		call("reshape", x, []int{1 << 40, 1 << 40}).Gives("past the limit"),
+		call("pad3d", floats(1, 1, 2, 2, 2), []int{math.MaxInt, math.MaxInt, 0, 0, 0, 0}).Gives("longer than any tensor"),
 		call("flatten", x, 1, 0).Gives("start_axis 1 lies after stop_axis 0"),
 		call("unsqueeze", x, []int{3}).Gives("axis 3 is out of range"),
 		call("transpose", x, []int{1, -1}).Gives("perm is [1, -1], want each axis of the shape [2, 3] once"),
