@@ -82,10 +82,15 @@ func exportAlongAxis(slot string) func(*op.Args, *legacy.Export) {
 	}
 }
 
-// exportUnique knows that Paddle 2.6.2 counts only when it sorts, and otherwise has unique_with_counts.
+// exportUnique knows that Paddle 2.6.2 does much only when it sorts. To count without sorting it has unique_with_counts.
 func exportUnique(in *op.Args, m *legacy.Export) {
-	if counts := m.Outputs["Counts"]; !in.Bool("is_sorted") && counts != nil && counts.NumUses() > 0 {
-		m.Type, m.Outputs["Count"] = "unique_with_counts", counts
+	used := func(slot string) bool { return m.Outputs[slot] != nil && m.Outputs[slot].NumUses() > 0 }
+	switch {
+	case in.Bool("is_sorted"):
+	case len(in.Ints("axis")) > 0 || used("Indices"):
+		m.Refuse("its unique takes an axis, and gives the first indices, only when it sorts")
+	case used("Counts"):
+		m.Type, m.Outputs["Count"] = "unique_with_counts", m.Outputs["Counts"]
 		m.Attrs = ir.Attrs{"dtype": m.Attrs["dtype"]}
 	}
 }

@@ -121,3 +121,10 @@ func TestLegacyIndicesMeetSizesOfTheirOwnShape(t *testing.T) {
 		assert.Equal(t, tensor.Shape{-1, depth}, wrapping.Operand(1).Type.Shape)
 	}
 }
+
+func TestAnUnsortedUniqueOfRowsIsNotWrittenAsLegacy(t *testing.T) {
+	_, err := optest.Convert(t, ".pdmodel", `
+		%x = "data"() {name:"x",shape:[5,2],dtype:int64}
+		%out, %indices, %inverse, %counts = "unique"(%x) {axis:[0],is_sorted:false}`)
+	assert.ErrorContains(t, err, "only when it sorts")
+}
