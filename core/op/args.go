@@ -130,7 +130,11 @@ func (a *Args) Int(name string) int {
 	if a.Type(name).Kind != ir.Absent {
 		return a.Scalar(name).Ints()[0]
 	}
-	return read(a, name, ir.AsInt)
+	n := read(a, name, ir.AsInt)
+	if a.param(name).Type == "int" { // a file may hold it wider
+		return int(saturated(n))
+	}
+	return n
 }
 
 // Float returns a real number.

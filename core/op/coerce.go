@@ -15,7 +15,7 @@ var attrTypes = map[string]func(ir.Attr) (ir.Attr, bool){
 	"bool": func(a ir.Attr) (ir.Attr, bool) { n, ok := ir.AsInt(a); return ir.Bool(n != 0), ok },
 	"int": func(a ir.Attr) (ir.Attr, bool) {
 		n, ok := ir.AsInt(a)
-		return ir.Int32(min(max(n, math.MinInt32), math.MaxInt32)), ok
+		return saturated(n), ok
 	},
 	"int64":    func(a ir.Attr) (ir.Attr, bool) { n, ok := ir.AsInt(a); return ir.Int64(n), ok },
 	"float":    func(a ir.Attr) (ir.Attr, bool) { f, ok := ir.AsFloat(a); return ir.Float32(f), ok },
@@ -50,6 +50,9 @@ func (r *Registry) Coerce(opName, attrName string, attr ir.Attr) (ir.Attr, error
 	}
 	return coerced, nil
 }
+
+// saturated returns the nearest number that an attribute of the type int can hold.
+func saturated(n int) ir.Int32 { return ir.Int32(min(max(n, math.MinInt32), math.MaxInt32)) }
 
 // Coerce turns an attribute, or a plain Go value, into an attribute of the parameter's type.
 func (p *Param) Coerce(value any) (ir.Attr, error) {

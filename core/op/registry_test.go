@@ -1,6 +1,7 @@
 package op_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,6 +64,12 @@ func TestInferMetaByName(t *testing.T) {
 	require.ErrorContains(t, err, "the operand y is missing")
 	_, err = core.Registry().InferMeta("nothing", x)
 	require.ErrorIs(t, err, ir.ErrUnknownOp)
+}
+
+// Kernels and rules count on this to negate and add such numbers.
+func TestAnIntHas32BitsWhateverAFileHolds(t *testing.T) {
+	power := ir.NewOp("pd_op.matrix_power", nil, ir.Attrs{"n": ir.Int64(math.MinInt64)})
+	require.Equal(t, math.MinInt32, core.Registry().Args(power).Int("n"))
 }
 
 func TestAMissListsTheKernels(t *testing.T) {

@@ -56,6 +56,9 @@ func (x Term) Choose(yes, no Term) Term {
 			whole = whole.As(tensor.Bool).Zip("logical_or", other.As(tensor.Bool)) // only for its shape
 		}
 	}
+	if x.b.Err() != nil { // whole then has no shape
+		return whole
+	}
 	for i, operand := range operands {
 		if operand.like != whole.like {
 			operands[i] = operand.Apply("expand", Of(x.b, whole.like).Shape())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/export"
@@ -130,7 +131,7 @@ var sliceArray = declare.Op{
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")
-		clamped := func(name string) int { return min(max(fromEnd(c.Ints(name)[0], len(array)), 0), len(array)) }
+		clamped := func(name string) int { return min(position(c, name), len(array)) }
 		start := clamped("starts")
 		c.SetList("out", array[start:max(start, clamped("ends"))])
 		return nil
@@ -145,9 +146,18 @@ var sliceArrayDense = declare.Op{
 	}),
 	InferMeta: inferElement,
 	Kernels: onHost(func(c *op.Call) error {
-		return readElement(c, max(fromEnd(c.Ints("starts")[0], len(c.Tensors("array"))), 0))
+		return readElement(c, position(c, "starts"))
 	}),
 	Gradient: gradSliceArrayDense,
+}
+
+// position reads a slice's start or end: the first of a list, which may count from the array's end.
+func position(c *op.Call, name string) int {
+	list := c.Ints(name)
+	if len(list) == 0 {
+		abort.With("%s is empty, want one position", name)
+	}
+	return max(fromEnd(list[0], len(c.Tensors("array"))), 0)
 }
 
 func legacySlice(adjust func(*op.Args, *legacy.Export)) []declare.Legacy {

@@ -121,6 +121,7 @@ func TestRefusals(t *testing.T) {
 		"element 0 of the array was never written":  empty + `%a = "array_write_"(%array, %n, %n) %out = "array_read"(%a, %zero)`,
 		"want 0 to 16777215":                        empty + `%i = "full"() {shape:[1],value:1e12,dtype:int64} %a = "array_write_"(%array, %n, %i) %out = "array_length"(%a)`,
 		"the array is empty":                        empty + `%out, %sizes = "array_to_tensor"(%array)`,
+		"starts is empty":                           counted + `%out = "slice_array_dense"(%array) {starts:[]}`,
 		"want a tensor array":                       `%out = "array_length"(%n)`,
 		"mask is 2, want 0 to 1":                    `%out = "select_input"(%n, %zero, %one)`,
 		"does not hold":                             `%out = "less_than"(%n, %zero) "assert"(%out)`,

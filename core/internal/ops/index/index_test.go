@@ -128,3 +128,13 @@ func TestAnUnsortedUniqueOfRowsIsNotWrittenAsLegacy(t *testing.T) {
 		%out, %indices, %inverse, %counts = "unique"(%x) {axis:[0],is_sorted:false}`)
 	assert.ErrorContains(t, err, "only when it sorts")
 }
+
+func TestADecompositionThatCannotBeBuiltIsARefusal(t *testing.T) {
+	_, err := optest.Convert(t, ".pdmodel", `
+		%x = "data"() {name:"x",shape:[2,3],dtype:undefined}
+		%mask = "data"() {name:"mask",shape:[3],dtype:bool}
+		%value = "full"() {shape:[],value:1}
+		%out = "masked_fill"(%x, %mask, %value)`)
+	require.ErrorContains(t, err, "masked_fill")
+	assert.NotContains(t, err.Error(), "runtime error")
+}

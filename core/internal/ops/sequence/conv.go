@@ -3,7 +3,6 @@ package sequence
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/infermeta"
@@ -53,9 +52,6 @@ func inferSequenceConv(m *op.Meta) error {
 	x, length := m.Shape("x"), m.Int("context_length")
 	if length < 1 || m.Int("context_stride") != 1 {
 		return fmt.Errorf("context_length is %d and context_stride is %d, want at least 1, and 1", length, m.Int("context_stride"))
-	}
-	if start := m.Int("context_start"); start < math.MinInt32 || start > math.MaxInt32 {
-		return fmt.Errorf("context_start is %d, want a 32-bit integer", start)
 	}
 	if before, after := margins(m.Args); m.Bool("padding_trainable") && !m.Shape("padding_data").Admits(tensor.Shape{before + after, x[1]}) {
 		return fmt.Errorf("padding_data is %v, want the shape [%d, %d]", m.Type("padding_data"), before+after, x[1])

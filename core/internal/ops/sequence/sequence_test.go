@@ -96,14 +96,6 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	)
 }
 
-// A file may hold a wider number than the builder would take.
-func TestAFarContextIsRefused(t *testing.T) {
-	_, err := ir.Parse(`
-		%x = "data"() {name:"x",shape:[3,1],dtype:float32}
-		%y = "sequence_conv"(%x, %x, %x) {context_length:3,context_start:(Int64)9223372036854775807}`, ops.Registry())
-	assert.ErrorContains(t, err, "want a 32-bit integer")
-}
-
 func TestRunsWithoutALoDSayWhatIsMissing(t *testing.T) {
 	zeros := func(shape ...int) *tensor.Tensor { return tensor.Must(tensor.Zeros(tensor.Float32, shape...)) }
 	x := zeros(3, 6)
