@@ -18,9 +18,9 @@ type Args struct {
 	Schema *Schema
 	Op     *ir.Op
 
-	types []ir.Type
-	data  []Datum // while a kernel runs on the host
-	hiddenReads
+	types       []ir.Type
+	data        []Datum // while a kernel runs on the host
+	hiddenReads         //lint:ignore U1000 hidden.Of reads it
 }
 
 type hiddenReads = hidden.Part[reads]

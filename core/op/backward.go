@@ -15,7 +15,7 @@ type Backward struct {
 	// B builds the gradients. Its error, if it has one, is the rule's.
 	B *ir.Builder
 
-	hiddenTape
+	hiddenTape //lint:ignore U1000 hidden.Of reads it
 }
 
 type hiddenTape = hidden.Part[tape]

@@ -49,7 +49,7 @@ type Def struct {
 	// differentiated in turn. An op without it is differentiated through its decomposition.
 	Gradient func(g *Backward)
 
-	hiddenExtras
+	hiddenExtras //lint:ignore U1000 hidden.Of reads it
 }
 
 type hiddenExtras = hidden.Part[extras]

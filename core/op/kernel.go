@@ -47,7 +47,7 @@ type Kernel struct {
 	Layout  Layout
 	DTypes  tensor.DTypes
 
-	hiddenBody
+	hiddenBody //lint:ignore U1000 hidden.Of reads it
 }
 
 type hiddenBody = hidden.Part[body]
