@@ -100,3 +100,11 @@ func TestRefusals(t *testing.T) {
 	_, err := modelOf(t, call("sin", x(2))).Gradient(core.GradientOptions{Of: []string{"w"}})
 	require.ErrorContains(t, err, "the model has no input or parameter w")
 }
+
+func TestASplitMayListMoreResultsThanItems(t *testing.T) {
+	m := parse(t, `
+		%x = "data"() {name:"x",shape:[1],dtype:float64}
+		%parts = "unbind"(%x)
+		%y, %spare = "builtin.split"(%parts) -> tensor<f64>, tensor<f64>`+fetchY)
+	require.Equal(t, tensor.Shape{1}, gradientOf(t, m, core.GradientOptions{}).Outputs()[0].Shape)
+}

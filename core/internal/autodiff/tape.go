@@ -129,7 +129,9 @@ func (t *tape) step(o *ir.Op) {
 		items := make([]*ir.Value, len(o.Operand(0).Type.Items))
 		first, _ := ir.AsInt(o.Attrs["index"])
 		for i, result := range o.Results() {
-			items[first+i] = t.Gradients(result)[0]
+			if t.reached(result) { // a file may list more results than there are items
+				items[first+i] = t.Gradients(result)[0]
+			}
 		}
 		t.Add(o.Operand(0), items...)
 	case control.IfOp:

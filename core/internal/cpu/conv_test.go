@@ -144,3 +144,13 @@ func TestHugeDilationNeedsLittleMemory(t *testing.T) {
 	require.Less(t, task.Scratch(), 1<<16)
 	require.NoError(t, task.Run(frame))
 }
+
+func TestAnEmptyFilterOfAnySizeGivesZeros(t *testing.T) {
+	r, huge := newRig(tensor.Float64, 0), driver.Extent{1, 1 << 30, 1 << 30}
+	s := &driver.Conv{
+		DType: tensor.Float64, Batch: 1, OutChannels: 1, Groups: 1, X: r.of(), Filter: r.of(), Out: r.noise(1),
+		Window: driver.Window{Input: huge, Output: unit, Size: huge, Stride: unit, Dilation: unit},
+	}
+	r.run(t, s)
+	require.Equal(t, []float64{0}, r.values(s.Out))
+}

@@ -70,6 +70,9 @@ func addScaled[T kernel.Number](sums []T, factor T, x []T, offset, stride int) {
 
 func plainConv[T kernel.Float](d *Device, s *driver.Conv) driver.Task {
 	ins, outs, taps := s.InChannels/s.Groups, s.OutChannels/s.Groups, s.Size.Len()
+	if ins == 0 { // an empty filter may have any size
+		taps = 0
+	}
 	inStride, outStride := taps, ins*taps
 	if s.Transposed {
 		inStride, outStride = outs*taps, taps

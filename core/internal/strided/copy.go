@@ -23,7 +23,7 @@ func Fill(l *lowering.Call, to Window, value *tensor.Tensor) {
 
 // Number returns an argument that is one number, be it an attribute or an operand, in a dtype.
 func Number(l *lowering.Call, name string, dtype tensor.DType) Window {
-	if t := l.Type(name); t.Kind == ir.Tensor && t.Const == nil {
+	if t := l.Type(name); t.Kind == ir.Tensor && t.Const == nil && t.Shape.Len() == 1 {
 		return Of(l.InAs(name, dtype).Reshaped())
 	}
 	return Of(l.Constant(l.Scalar(name).As(dtype)).Reshaped())

@@ -5,9 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/tensor"
 )
 
 const unknown = ir.UnknownInt
@@ -89,4 +92,17 @@ func TestAFarStartIsNotWrittenAsLegacy(t *testing.T) {
 		%step = "full_int_array"() {value:[-1]}
 		%out = "strided_slice"(%x, %start, %end, %step) {axes:[0]}`)
 	assert.ErrorContains(t, err, "from before the first element")
+}
+
+func TestAFedPadValueMustBeOneNumber(t *testing.T) {
+	model, err := core.NewModel()
+	require.NoError(t, err)
+	b := model.Builder()
+	x := b.Value("data", "x", []int{tensor.Unknown}, tensor.Float32)
+	b.Op("fetch", b.Value("pad", x, []int{1, 0}, x), "y", 0)
+	require.NoError(t, b.Err())
+	session, err := core.NewSession(model, core.Options{})
+	require.NoError(t, err)
+	_, err = session.Run(t.Context(), map[string]*tensor.Tensor{"x": tensor.Vector[float32]()})
+	assert.ErrorContains(t, err, "pad_value is not a single number")
 }
