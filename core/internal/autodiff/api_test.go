@@ -90,9 +90,10 @@ func TestRefusals(t *testing.T) {
 	random := flowInputs + `%y = "if"(%yes) { %p = "dropout"(%x)  "cf.yield"(%p) } else { "cf.yield"(%x) }` + fetchY
 	for want, m := range map[string]*core.Model{
 		"pd_op.nextafter (op 2): it has no gradient rule": modelOf(t, call("nextafter", x(2), x(2))),
-		"the model has no float input":                    modelOf(t, call("full", []int{2}, 1)),
-		"the model has no float output":                   modelOf(t, call("isnan", x(2))),
-		"pd_op.dropout (op 0, giving p): it is random":    parse(t, random),
+		"want 2 values":                                modelOf(t, call("pool2d", x(1, 1, 4, 4), is{2, 2}, is{1, 1, 1}, named{"pooling_type": "max", "adaptive": true})),
+		"the model has no float input":                 modelOf(t, call("full", []int{2}, 1)),
+		"the model has no float output":                modelOf(t, call("isnan", x(2))),
+		"pd_op.dropout (op 0, giving p): it is random": parse(t, random),
 	} {
 		_, err := m.Gradient(core.GradientOptions{})
 		require.ErrorContains(t, err, want)
@@ -107,4 +108,10 @@ func TestASplitMayListMoreResultsThanItems(t *testing.T) {
 		%parts = "unbind"(%x)
 		%y, %spare = "builtin.split"(%parts) -> tensor<f64>, tensor<f64>`+fetchY)
 	require.Equal(t, tensor.Shape{1}, gradientOf(t, m, core.GradientOptions{}).Outputs()[0].Shape)
+}
+
+func TestAChoiceMayBeAbsentButIsNotSaved(t *testing.T) {
+	m := parse(t, flowInputs+`%y = "select_input"(%zero, %x, <<NULL VALUE>>)`+fetchY)
+	_, err := core.Encode(gradientOf(t, m, core.GradientOptions{}), "m.json")
+	require.ErrorContains(t, err, "one of its choices is absent")
 }

@@ -96,6 +96,10 @@ func selected(in *op.Args) (int, error) {
 // saveSelect gives the choices one dtype, as Paddle 3 wants. Where a variable is set on one path only,
 // Paddle 2 has a constant of any dtype hold its place on the other.
 func saveSelect(b *ir.Builder, in *op.Args) ir.Named {
+	if slices.Contains(in.Op.Operands(), nil) {
+		b.Fail(errors.New("one of its choices is absent"))
+		return nil
+	}
 	choices, out := slices.Clone(in.Op.Operands()[1:]), in.Op.Result(0)
 	if i := slices.IndexFunc(choices, func(v *ir.Value) bool { return v.Type.Const == nil }); i >= 0 {
 		out.Type.DType = choices[i].Type.DType

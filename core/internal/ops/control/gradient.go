@@ -13,6 +13,9 @@ var gradSelect = adjoint.Of(func(r adjoint.Rule) {
 	mask, choices := r.In("mask"), r.Op.Operands()[1:]
 	gradients := make([]prim.Term, len(choices))
 	for i, choice := range prim.Terms(r.B, choices) {
+		if choice.Value == nil {
+			continue
+		}
 		chosen := mask.Is("equal", float64(i)).As(tensor.Int32)
 		gradients[i] = chosen.Apply("select_input", []prim.Term{adjoint.Nothing(choice), r.D("out")})
 	}

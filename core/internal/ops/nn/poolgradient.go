@@ -85,7 +85,9 @@ func (p pooling) unpoolMaxima(r adjoint.Rule) prim.Term {
 	s, paddings := sliding{window: make(window, p), last: r.Layout() == op.ChannelsLast}, make([]int, p)
 	switch {
 	case r.Bool("adaptive"): // with room for every box, of which the first are taken
-		for i, stride := range r.Ints("strides") {
+		strides, err := perAxis(r.Args, "strides", int(p), 1)
+		r.B.Fail(err)
+		for i, stride := range strides {
 			s.window[i].after = kernel[i] * (stride + 1)
 		}
 	case !global:
