@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/internal/ops/optest"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -44,4 +45,8 @@ func TestGradientOps(t *testing.T) {
 		require.NoError(t, err, name)
 		assert.Equal(t, c.want, tensor.Values[float32](got[0]), name)
 	}
+}
+
+func TestAPermutationOutOfRangeIsNamed(t *testing.T) {
+	optest.Rejects(t, optest.Call("transpose_grad", optest.Floats(2, 3), []int{0, 7}).Gives("axis 7 is out of range"))
 }

@@ -2,6 +2,7 @@ package backward
 
 import (
 	"github.com/pir/pir/core/internal/adjoint"
+	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/prim"
 )
 
@@ -85,7 +86,7 @@ var forms = []form{
 	},
 	{tensors: "residual @out", gives: "input label", forwards: "huber_loss", standIn: withResidual},
 
-	undoing("transpose", "x", func(in prim.Args, d prim.Term) prim.Term { return d.Transpose(adjoint.Inverse(in.Ints("perm"))) }),
+	undoing("transpose", "x", transposeBack),
 	undoing("unbind", "input", restack),
 	undoing("unstack", "x", restack),
 	undoing("split_with_num", "x", func(in prim.Args, d prim.Term) prim.Term { return d.Apply("concat", in.Int("axis")) }),
@@ -104,6 +105,15 @@ var forms = []form{
 func undoing(forwards, operand string, undo func(in prim.Args, d prim.Term) prim.Term) form {
 	standIn := func(in prim.Args, _ string) prim.Term { return undo(in, in.In("out_grad")) }
 	return form{forwards: forwards, tensors: "@out", gives: operand, standIn: standIn}
+}
+
+func transposeBack(in prim.Args, d prim.Term) prim.Term {
+	perm, err := infermeta.Axes(in.Ints("perm"), len(in.Ints("perm")))
+	if err != nil {
+		in.B.Fail(err)
+		return d
+	}
+	return d.Transpose(adjoint.Inverse(perm))
 }
 
 // withResidual gives an input and a label whose difference is the saved one.
