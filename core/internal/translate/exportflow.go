@@ -100,6 +100,7 @@ func (e *exporter) inBody(o *programdesc.Op, fill func()) {
 	parent := e.index
 	e.index = len(e.desc.Blocks)
 	e.desc.Blocks = append(e.desc.Blocks, &programdesc.Block{Parent: parent})
+	e.bodies[o] = e.block()
 	o.Attrs[subBlock] = programdesc.Attr{Type: programdesc.BlockIndex, Value: ir.Int32(e.index)}
 	fill()
 	e.index = parent

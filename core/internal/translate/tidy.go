@@ -24,8 +24,8 @@ func (e *exporter) tidyBlock(b *programdesc.Block) map[string]bool {
 		if e.literals[o] && !slices.ContainsFunc(namesIn(o.Outputs), func(name string) bool { return used[name] }) {
 			continue
 		}
-		if body, hasBody := o.Attrs[subBlock].Value.(ir.Int32); hasBody {
-			listOuter(o, e.tidyBlock(e.desc.Blocks[body]))
+		if body := e.bodies[o]; body != nil {
+			listOuter(o, e.tidyBlock(body))
 		}
 		for _, name := range slices.Concat(namesIn(o.Inputs), namesIn(o.Outputs)) {
 			used[name] = true

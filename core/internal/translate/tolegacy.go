@@ -27,6 +27,8 @@ type exporter struct {
 	written   map[*ir.Op]bool
 	// literals are the ops that only compute a constant. They are dropped if attributes took their place.
 	literals map[*programdesc.Op]bool
+	// bodies holds the blocks that were written for ops. An unknown op's attribute sub_block may be any number.
+	bodies map[*programdesc.Op]*programdesc.Block
 	// refusals holds the first reason for each name of op that cannot be written.
 	refusals map[string]error
 	feeds    int
@@ -44,6 +46,7 @@ func ToLegacy(program *ir.Program, registry *op.Registry) (*programdesc.Program,
 		desc:      &programdesc.Program{Version: targetVersion, Blocks: []*programdesc.Block{{Parent: -1}}},
 		variables: map[*ir.Value][]string{}, constants: map[*ir.Value]bool{}, written: map[*ir.Op]bool{},
 		literals: map[*programdesc.Op]bool{}, refusals: map[string]error{},
+		bodies: map[*programdesc.Op]*programdesc.Block{},
 	}
 	e.namer = newNamer(program, registry)
 	e.block().Vars = []*programdesc.Var{

@@ -137,6 +137,19 @@ func TestAnUnknownOpIsWrittenBackAsItWas(t *testing.T) {
 	assert.Equal(t, unknown, written.Blocks[0].Ops[2])
 }
 
+func TestAPlainAttributeNamedSubBlockIsNoBody(t *testing.T) {
+	for _, number := range []int{0, 7} {
+		source := legacyProgram([]*desc.Op{
+			legacyOp("feed -> Out=x", nil), legacyOp("other X=x -> Out=y", attrs{"sub_block": integer(number)}), legacyOp("fetch X=y", nil),
+		})
+		p, err := translate.ToPIR(source, ops.Registry())
+		require.NoError(t, err)
+		written, err := translate.ToLegacy(p, ops.Registry())
+		require.NoError(t, err)
+		assert.Equal(t, integer(number), written.Blocks[0].Ops[1].Attrs["sub_block"])
+	}
+}
+
 func FuzzToPIR(f *testing.F) {
 	f.Add(desc.Write(legacyProgram(
 		[]*desc.Op{legacyOp("feed -> Out=x", nil), legacyOp("while Condition=c", body(1)), legacyOp("fetch X=y", nil)},
