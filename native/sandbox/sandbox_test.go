@@ -95,6 +95,18 @@ func requireResult(t *testing.T, session *Session, inputs feeds, want float32) {
 	require.Equal(t, []float32{want}, tensor.Values[float32](outputs[0]))
 }
 
+func TestNoPassesAreAppliedUnlessNamed(t *testing.T) {
+	text := `
+		%x = "data"() {name:"x",shape:[1,1],dtype:float32}
+		%unread = "sign"(%x)
+		%y = "exp"(%x)
+		%out = "fetch"(%y) {name:"y",col:0}`
+	files := fstest.MapFS{"m.pir": {Data: []byte(text)}}
+	session, err := newSandbox(t, Config{}).LoadFS(t.Context(), files, "m.pir", Options{Fetch: []string{"unread"}})
+	require.NoError(t, err)
+	requireResult(t, session, ones(1), 1)
+}
+
 func TestTheSampleGivesPaddlesAnswers(t *testing.T) { checkModels(t, "../../examples/sample") }
 
 func TestRealModelsGivePaddlesAnswers(t *testing.T) { checkModels(t, modeltest.Shared(t, "")) }
