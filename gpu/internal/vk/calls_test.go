@@ -4,6 +4,7 @@ package vk_test
 
 import (
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -136,6 +137,8 @@ func TestACollectedSessionFreesItsWeights(t *testing.T) {
 }
 
 func TestEveryCallMayRunOutOfMemory(t *testing.T) {
+	// A collected resident leaves a spare buffer, and by giving that up the engine would get past the first failure.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	w := watch(t)
 	for i, function := range []string{
 		"vkCreateComputePipelines", "vkCreateBuffer", "vkAllocateMemory", "vkBindBufferMemory", "vkMapMemory", "vkCreateBufferView",
