@@ -46,7 +46,8 @@ type Options struct {
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
 type Session struct {
-	feeds []feed
+	feeds   []feed
+	outputs []Port
 	// source is the model before any pass, in whose terms errors are given.
 	source     *Model
 	mutable    []string
@@ -77,7 +78,7 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{member: member, source: source, feeds: feedsOf(source), mutable: slices.Clone(options.Mutable)}
+	s := &Session{member: member, source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
 	if err := s.compile(source.Clone(), options); err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func (s *Session) compile(m *Model, options Options) error {
 func (s *Session) Inputs() []Port { return s.source.Inputs() }
 
 // Outputs describes the results of a run, in order.
-func (s *Session) Outputs() []Port { return s.source.Outputs() }
+func (s *Session) Outputs() []Port { return slices.Clone(s.outputs) }
 
 // Run computes the outputs from a tensor for each input, by name. It only reads the inputs, and only until it
 // returns; the outputs are the caller's own. It returns within milliseconds of the context's end.

@@ -21,10 +21,7 @@ func foldBatchNorm(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 		return nil
 	}
 	gain, bias := gainAndBias(in)
-	channelAxis := 1
-	if in.Layout() == op.ChannelsLast {
-		channelAxis = rank - 1
-	}
+	channelAxis := nn.ChannelDim(in, rank)
 	if in.Shape("x")[channelAxis] != len(gain) { // broadcasting would take channel counts that batch_norm refuses
 		return nil
 	}

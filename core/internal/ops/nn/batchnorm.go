@@ -154,7 +154,7 @@ func inverseDeviation(l *lowering.Call, variance driver.Tensor) driver.Tensor {
 
 // channelAxis sees a shape as what comes before the channels, the channels, and what comes after.
 func channelAxis(in *op.Args, shape tensor.Shape) driver.Axis {
-	axis := channelDim(in, len(shape))
+	axis := ChannelDim(in, len(shape))
 	return driver.Along(shape, axis, axis+1)
 }
 

@@ -34,7 +34,7 @@ func scaleAndShift(in prim.Args, y prim.Term, scale, shift string, lay func(prim
 // channelsOf returns the axis of x's channels, and the function that lays a vector along it.
 func channelsOf(in prim.Args) (int, func(prim.Term) prim.Term) {
 	rank := in.Type("x").Rank()
-	axis := channelDim(in.Args, rank)
+	axis := ChannelDim(in.Args, rank)
 	return axis, func(v prim.Term) prim.Term { return v.Along(axis, rank) }
 }
 
@@ -73,7 +73,7 @@ var decomposeBatchNorm = prim.Many(func(in prim.Args) []prim.Term {
 
 var decomposeGroupNorm = prim.Many(func(in prim.Args) []prim.Term {
 	x, groups := in.Wide("x"), in.Sizes(in.Int("groups"))
-	axis := channelDim(in.Args, x.Rank())
+	axis := ChannelDim(in.Args, x.Rank())
 	y, m := composeGroups(in, x, groups, x.Dim(axis).Zip("floor_divide", groups))
 	return []prim.Term{y, m.mean.View(0, axis), m.variance.View(0, axis)}
 })

@@ -11,7 +11,7 @@ import (
 // gradBatchNorm gives the running statistics no gradient, and takes none from them, as in Paddle.
 var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
 	x, d := r.In("x").Wide(), r.D("out").Wide()
-	channels := channelDim(r.Args, x.Rank())
+	channels := ChannelDim(r.Args, x.Rank())
 	others := slices.Delete(x.Axes(), channels, channels+1)
 	perChannel := func(name string) prim.Term { return r.In(name).As(x.DType()).Along(channels, x.Rank()) }
 	centered, variance := x.Sub(perChannel("mean")), perChannel("variance")

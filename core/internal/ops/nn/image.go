@@ -29,8 +29,8 @@ func imagesOf(in *op.Args, shape tensor.Shape) images {
 	return images{batch: shape[0], channels: shape[1], size: shape[2:]}
 }
 
-// channelDim returns the dimension that holds the channels, in the op's layout.
-func channelDim(in *op.Args, rank int) int {
+// ChannelDim returns the dimension that holds the channels, in the op's layout.
+func ChannelDim(in *op.Args, rank int) int {
 	if in.Layout() == op.ChannelsLast {
 		return rank - 1
 	}

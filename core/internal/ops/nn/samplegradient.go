@@ -96,7 +96,7 @@ var gradAffineGrid = adjoint.Of(func(r adjoint.Rule) {
 })
 
 var gradLRN = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
-	x, channels, n := in.Wide("x"), channelDim(in.Args, 4), in.Int("n")
+	x, channels, n := in.Wide("x"), ChannelDim(in.Args, 4), in.Int("n")
 	squares := x.Square().Swap(channels, 3)
 	sums := squares.Apply("pool2d", []int{1, n}, ir.Named{"paddings": []int{0, n / 2}, "exclusive": false, "pooling_type": "avg"})
 	return x.Mul(sums.Swap(channels, 3).Times(float64(n)*in.Float("alpha")).Plus(in.Float("k")).Map("pow", -in.Float("beta")))
