@@ -59,7 +59,7 @@ test-arm64:
 GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms|OneSubmit)
 .PHONY: test-gpu bench-gpu
 test-gpu:
-	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/parity
+	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/cpu/parity
 	go test $(TESTFLAGS) -tags vulkan -timeout 30m ./internal/conformance -run '$(GPU_TESTS)'
 
 # The commands in the README and the manual. It needs Open MPI, a Vulkan device and PIR_MODELS.

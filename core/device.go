@@ -14,13 +14,13 @@ type Device interface {
 	accelerated
 }
 
-type accelerated = hidden.Holder[driver.Hardware]
+type accelerated = hidden.Holder[driver.Device]
 
 var errNoDevice = errors.New("there is no device")
 
-func acceleratorOf(device Device) (driver.Accelerator, error) {
+func deviceSessionOf(device Device) (driver.DeviceSession, error) {
 	if device == nil || reflect.ValueOf(device).IsZero() { // the nil pointer of a failed gpu.Open is no nil interface
 		return nil, fmt.Errorf("%w: it is %#v", errNoDevice, device)
 	}
-	return (*hidden.Of(device)).Accelerator(), nil
+	return (*hidden.Of(device)).NewSession(), nil
 }

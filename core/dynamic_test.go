@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // selecting returns a model that picks, for each of 0, 1, ... count-1, the elements of its input that are greater,

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // FuzzRun takes a model's bytes through its parser, the verifier, the passes and the executor.

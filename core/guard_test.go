@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/cpu"
-	"github.com/pir/pir/core/internal/guardpage"
+	"github.com/pir/pir/core/internal/memory/guardpage"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -12,14 +12,14 @@ import (
 // In an arena, a kernel that left its buffer would only hit the next.
 func (s *Session) Guarded() *Session {
 	executable := s.executable.Load()
-	executable.Device = guardedDevice{executable.Device.(*cpu.Device)}
+	executable.Backend = guardedBackend{executable.Backend.(*cpu.Backend)}
 	return s
 }
 
-type guardedDevice struct{ *cpu.Device }
+type guardedBackend struct{ *cpu.Backend }
 
-func (d guardedDevice) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
-	task, err := d.Device.Prepare(step, constants)
+func (d guardedBackend) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
+	task, err := d.Backend.Prepare(step, constants)
 	return guardedTask{task, step}, err
 }
 

@@ -16,13 +16,13 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/atomicfile", "internal/compact", "internal/hidden", "internal/osfs", "internal/settingsfile", "internal/stderr", "internal/tarfs", "internal/turn", "internal/wrongfile", "core/internal/memory", "core/internal/guardpage", "core/internal/abort", "core/internal/mersenne", "core/internal/parallel"},
+	{"core/tensor", "internal/ctxlock", "internal/files", "internal/hidden", "internal/ranks/compact", "core/internal/memory", "core/internal/abort", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
-	{"core/op", "core/internal/declare", "core/internal/legacy", "core/internal/spmd"},
-	{"core/rewrite", "core/custom", "core/internal/infermeta", "core/internal/lowering", "core/internal/strided", "core/internal/prim", "core/internal/adjoint", "core/internal/sharding"},
-	{"core/internal/ops", "core/internal/format", "core/internal/translate", "core/internal/autodiff", "core/internal/export"},
+	{"core/op", "core/internal/declare"},
+	{"core/rewrite", "core/custom", "core/internal/rules"},
+	{"core/internal/ops", "core/internal/format", "core/internal/autodiff"},
 	{"core/internal/exec", "core/internal/ops/optest"},
 	{"core/internal/passes"},
 	{"core"},

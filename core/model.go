@@ -8,8 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/ops"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
-	"github.com/pir/pir/internal/osfs"
-	"github.com/pir/pir/internal/tarfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // Model is a program, with the registry that gives its ops their meaning.
@@ -37,7 +36,7 @@ func NewModel(custom ...op.Def) (*Model, error) {
 // Load reads a model's folder, a .tar file of that, or its graph file (.json, .pdmodel, __model__ or .pir) and the
 // weights beside it. Unknown ops and missing weights do not stop it: [NewSession] reports them.
 func Load(path string, custom ...op.Def) (*Model, error) {
-	return LoadFS(osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), custom...)
+	return LoadFS(files.OS{}, filepath.ToSlash(filepath.Clean(path)), custom...)
 }
 
 // LoadFS is like [Load] in any file system, such as an embed.FS or a zip archive.
@@ -46,7 +45,7 @@ func LoadFS(fsys fs.FS, path string, custom ...op.Def) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fsys, path, err = tarfs.Enter(fsys, path); err != nil {
+	if fsys, path, err = files.EnterTar(fsys, path); err != nil {
 		return nil, err
 	}
 	loaded, err := format.Load(fsys, path, m.Registry)

@@ -70,8 +70,8 @@ func (m *Model) execConfig(options Options) (exec.Config, error) {
 	if options.Threads > 0 {
 		threads = min(threads, options.Threads)
 	}
-	device, err := cpu.New(threads)
+	backend, err := cpu.New(threads)
 	return exec.Config{
-		Registry: m.Registry, Device: device, Threads: threads, CheckNumerics: options.CheckNumerics, MemoryBudget: options.MemoryBudget,
+		Registry: m.Registry, Backend: backend, Threads: threads, CheckNumerics: options.CheckNumerics, MemoryBudget: options.MemoryBudget,
 	}, err
 }

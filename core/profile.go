@@ -32,7 +32,7 @@ func (s *Session) Profile(ctx context.Context, inputs map[string]*tensor.Tensor)
 	}
 	timings := make([]Timing, len(events))
 	for i, event := range events {
-		timings[i] = Timing{Op: event.Op.Name, Line: event.Op.Line, Device: event.Accelerator, Time: event.Time, Bytes: event.Bytes}
+		timings[i] = Timing{Op: event.Op.Name, Line: event.Op.Line, Device: event.Device, Time: event.Time, Bytes: event.Bytes}
 		if event.Step != nil {
 			timings[i].Step, timings[i].FLOPs = event.Step.Describe(), event.Step.FLOPs()
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/conformance"
 	"github.com/pir/pir/internal/modeltest"
-	"github.com/pir/pir/internal/randmodel"
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/modeltest/randmodel"
+	"github.com/pir/pir/internal/testenv"
 )
 
 var (
@@ -25,7 +25,7 @@ var (
 // TestRandomPrograms compares each way to run a program with the plainest: no passes, no assembly and one thread.
 func TestRandomPrograms(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
-		if !seeded.Sampled(int(seed)) {
+		if !testenv.Sampled(int(seed)) {
 			continue
 		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

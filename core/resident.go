@@ -28,7 +28,7 @@ func newResident(held *exec.Resident) *Resident {
 
 // Upload copies a tensor to a device.
 func Upload(ctx context.Context, device Device, t *tensor.Tensor) (*Resident, error) {
-	accelerator, err := acceleratorOf(device)
+	accelerator, err := deviceSessionOf(device)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +77,11 @@ func (s *Session) RunResident(ctx context.Context, inputs map[string]*Resident) 
 		return nil, err
 	}
 	err = s.call(ctx, mirrors, func(ctx context.Context, executable *exec.Executable, feeds []*tensor.Tensor) error {
-		if executable.Accelerator == nil {
+		if executable.Device == nil {
 			return fmt.Errorf("%w in the session's options", errNoDevice)
 		}
 		for _, resident := range residents {
-			if !resident.On(executable.Accelerator) {
+			if !resident.On(executable.Device) {
 				return fmt.Errorf("%w: %v is on another device than the session", ErrInput, resident.Mirror)
 			}
 		}

@@ -10,8 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/format"
-	"github.com/pir/pir/internal/atomicfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // Save writes a model as the path's extension says: .json for Paddle 3.2, .pdmodel for Paddle 2.6, or .pir for the
@@ -24,14 +23,14 @@ func Save(model *Model, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	files := make([]atomicfile.File, len(encoded))
+	outputs := make([]files.Output, len(encoded))
 	for i, file := range encoded {
-		files[i] = atomicfile.File{Path: filepath.Join(dir, file.Name), Write: file.Write}
+		outputs[i] = files.Output{Path: filepath.Join(dir, file.Name), Write: file.Write}
 	}
-	if other := sharerOfWeights(path); other != "" && len(files) > 1 && wouldChange(files[1]) {
-		return fmt.Errorf("cannot save %s: that would change %s, which %s needs too; choose another name", path, files[1].Path, other)
+	if other := sharerOfWeights(path); other != "" && len(outputs) > 1 && wouldChange(outputs[1]) {
+		return fmt.Errorf("cannot save %s: that would change %s, which %s needs too; choose another name", path, outputs[1].Path, other)
 	}
-	return atomicfile.Write(files...)
+	return files.WriteAtomic(outputs...)
 }
 
 // sharerOfWeights returns a graph file whose weights have the same name as those of path, if there is one.
@@ -39,15 +38,15 @@ func sharerOfWeights(path string) string {
 	own := filepath.Ext(path)
 	for _, extension := range []string{".json", ".pdmodel", ".pir"} {
 		other := strings.TrimSuffix(path, own) + extension
-		if _, err := fs.Stat(osfs.FS{}, other); err == nil && !strings.EqualFold(extension, own) {
+		if _, err := fs.Stat(files.OS{}, other); err == nil && !strings.EqualFold(extension, own) {
 			return other
 		}
 	}
 	return ""
 }
 
-func wouldChange(file atomicfile.File) bool {
-	existing, err := osfs.FS{}.Open(file.Path)
+func wouldChange(file files.Output) bool {
+	existing, err := files.OS{}.Open(file.Path)
 	if err != nil {
 		return false
 	}

@@ -110,7 +110,7 @@ func (s *Session) compile(m *Model, options Options) error {
 		return err
 	}
 	if options.Device != nil {
-		if config.Accelerator, err = acceleratorOf(options.Device); err != nil {
+		if config.Device, err = deviceSessionOf(options.Device); err != nil {
 			return err
 		}
 	}

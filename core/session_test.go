@@ -188,7 +188,7 @@ func TestAnEndlessLoopIsCancelled(t *testing.T) {
 }
 
 func TestTheNilDeviceOfAFailedOpenIsAnError(t *testing.T) {
-	_, err := core.NewSession(affine(t), core.Options{Device: (*hidden.Part[driver.Hardware])(nil)})
+	_, err := core.NewSession(affine(t), core.Options{Device: (*hidden.Part[driver.Device])(nil)})
 	require.ErrorContains(t, err, "there is no device")
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/ops/push"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/stderr"
+	"github.com/pir/pir/internal/files"
 )
 
 // Tables is where a session's push ops send their gradients. The Client of package table is one.
@@ -31,7 +31,7 @@ func (m *Model) bindTables(options Options) (err error) {
 
 func (o Options) warn(message string) {
 	if o.Warn == nil {
-		o.Warn = stderr.WarnOnce
+		o.Warn = files.WarnOnce
 	}
 	o.Warn(message)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/hidden"
-	"github.com/pir/pir/internal/tarfs"
 )
 
 // Untranslated reads a legacy model as [LoadFS] does, but keeps each op as it was saved, under the name legacy.TYPE.
@@ -25,7 +25,7 @@ func Untranslated(fsys fs.FS, path string) (*ir.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fsys, path, err = tarfs.Enter(fsys, path); err != nil {
+	if fsys, path, err = files.EnterTar(fsys, path); err != nil {
 		return nil, err
 	}
 	loaded, err := format.Load(fsys, path, registry)

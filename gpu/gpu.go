@@ -70,7 +70,7 @@ type Device struct {
 	hardware
 }
 
-type hardware = hidden.Part[driver.Hardware]
+type hardware = hidden.Part[driver.Device]
 
 // Open opens a GPU, which the caller must close. If there is none, the error says what to install.
 func Open(options Options) (*Device, error) {

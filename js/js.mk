@@ -4,7 +4,7 @@
 
 # Inlining is a tenth of the download, so it is off outside the packages in which a run spends its time.
 # The last pattern that fits a package counts.
-JS_HOT := ./core/tensor ./core/vision/... ./internal/driver $(addprefix ./core/internal/,cpu kernel memory parallel strided)
+JS_HOT := ./core/tensor ./core/vision/... ./internal/driver $(addprefix ./core/internal/,cpu kernel memory parallel rules/strided)
 JS_BUILD = GOOS=js $(WASM_BUILD) -gcflags=./...=-l $(patsubst %,-gcflags=%=,$(JS_HOT))
 
 js-guest:

@@ -32,8 +32,8 @@ endif
 test-wasi: bin/bundle bin/wazero
 	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit -env $(WASM_GC)'
 
-bin/bundle: $(wildcard internal/bundle/link/*.go)
-	go build -o $@ ./internal/bundle/link
+bin/bundle: $(wildcard internal/testenv/bundle/link/*.go)
+	go build -o $@ ./internal/testenv/bundle/link
 
 test-sandbox: wasi-guest
 	go test $(TESTFLAGS) ./native/sandbox

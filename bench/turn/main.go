@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/internal/npzfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/npzfile"
 )
 
 func must[T any](value T, err error) T {
@@ -29,7 +29,7 @@ func main() {
 	if len(os.Args) != 4 {
 		log.Fatal("usage: turn MODEL INPUTS.npz THREADS")
 	}
-	inputs := must(npzfile.Read(osfs.FS{}, os.Args[2]))
+	inputs := must(npzfile.Read(files.OS{}, os.Args[2]))
 	session := must(core.NewSession(must(core.Load(os.Args[1])), core.Options{Threads: must(strconv.Atoi(os.Args[3]))}))
 	run := func() float64 {
 		start := time.Now()

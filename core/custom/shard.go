@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/op"
 )
 

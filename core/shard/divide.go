@@ -9,8 +9,7 @@ import (
 
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/sharding"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -81,7 +80,7 @@ func HasRule(schema *op.Schema) bool { return ruleOf(schema) != nil }
 func ruleOf(schema *op.Schema) func(*op.Args, *spmd.Rule) {
 	rule := declare.Of(schema).Shard
 	if rule == nil && schema.Traits.Has(op.Elementwise) {
-		return sharding.Elementwise
+		return spmd.Elementwise
 	}
 	return rule
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // TestAnyPlanGivesThePlainAnswers places any values of a random program anyhow, on any mesh.

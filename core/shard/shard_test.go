@@ -15,9 +15,9 @@ import (
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
+	"github.com/pir/pir/internal/conformance/shardtest"
 	"github.com/pir/pir/internal/modeltest"
-	"github.com/pir/pir/internal/randmodel"
-	"github.com/pir/pir/internal/shardtest"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 type (

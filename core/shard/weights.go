@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

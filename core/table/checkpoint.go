@@ -10,14 +10,13 @@ import (
 	"github.com/pir/pir/core/internal/format/params"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/atomicfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // Save writes the parameters, the optimizer's state and the version to a .pdiparams file. Pushes wait meanwhile.
 // Whatever happens to the process, the path holds either the earlier file or the new one.
 func (t *Table) Save(path string) error {
-	return atomicfile.Write(atomicfile.File{Path: path, Write: func(w io.Writer) error {
+	return files.WriteAtomic(files.Output{Path: path, Write: func(w io.Writer) error {
 		t.mutex.RLock()
 		defer t.mutex.RUnlock()
 		_, tensors := t.state()
@@ -27,7 +26,7 @@ func (t *Table) Save(path string) error {
 
 // Resume takes the state from a file that a table with the same parameters and the same kind of optimizer saved.
 // After an error the table is as it was; for a missing file that is fs.ErrNotExist.
-func (t *Table) Resume(path string) error { return t.ResumeFS(osfs.FS{}, path) }
+func (t *Table) Resume(path string) error { return t.ResumeFS(files.OS{}, path) }
 
 // ResumeFS is like [Table.Resume] in any file system.
 func (t *Table) ResumeFS(fsys fs.FS, path string) error {

@@ -3,8 +3,8 @@ package table
 import (
 	"context"
 
+	"github.com/pir/pir/internal/ctxlock"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/turn"
 )
 
 // window is the most requests that a rank has on their way to one other. It bounds the memory of a slow table's queue.
@@ -14,13 +14,13 @@ const window = 8
 type link struct {
 	transport driver.Transport
 	rank      int
-	turn      turn.Lock
+	turn      ctxlock.Lock
 	// unanswered counts the replies still to be taken, with those that a cancelled call has left behind.
 	unanswered int
 }
 
 func newLink(transport driver.Transport, rank int) *link {
-	return &link{transport: transport, rank: rank, turn: turn.NewLock()}
+	return &link{transport: transport, rank: rank, turn: ctxlock.New()}
 }
 
 // post sends a request without waiting for its reply. After an error it has not been sent.

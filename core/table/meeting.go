@@ -3,8 +3,8 @@ package table
 import (
 	"context"
 
-	"github.com/pir/pir/internal/compact"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/ranks/compact"
 )
 
 // attendance is what a rank brings to a meeting: the layouts of the tables that it hosts, by table_id.

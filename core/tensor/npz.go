@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/memory"
-	"github.com/pir/pir/internal/wrongfile"
+	"github.com/pir/pir/internal/files"
 )
 
 const (
@@ -90,9 +90,9 @@ func unpackedSize(archive *zip.Reader) int {
 }
 
 func whyNoArchive(r io.ReaderAt) error {
-	start := make([]byte, wrongfile.HeadSize)
+	start := make([]byte, files.HeadSize)
 	n, _ := r.ReadAt(start, 0)
-	if err := wrongfile.Check(start[:n]); err != nil {
+	if err := files.CheckPlaceholder(start[:n]); err != nil {
 		return err
 	}
 	switch head := string(start[:min(n, len(npyMagic))]); {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pir/pir/core/vision/internal/raster"
-	"github.com/pir/pir/internal/wrongfile"
+	"github.com/pir/pir/internal/files"
 )
 
 // Task is the kind of answer that a model gives.
@@ -126,5 +126,5 @@ func readUnicode(r io.Reader) (string, error) {
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", errors.New("the file is not Unicode text: save it as UTF-8")
 	}
-	return string(data), wrongfile.Check(data)
+	return string(data), files.CheckPlaceholder(data)
 }

@@ -12,8 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/pir/pir/internal/settingsfile"
-	"github.com/pir/pir/internal/tarfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // settings is a model's .yml file. Its keys, not its name, tell the toolkit: PaddleX saves all three kinds as inference.yml.
@@ -65,7 +64,7 @@ func findSettings(fsys fs.FS, model string) (*settings, error) {
 	if fsys == nil {
 		return nil, nil
 	}
-	fsys, folder, err := tarfs.Enter(fsys, model)
+	fsys, folder, err := files.EnterTar(fsys, model)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +73,7 @@ func findSettings(fsys fs.FS, model string) (*settings, error) {
 	} else if !info.IsDir() {
 		folder = path.Dir(folder)
 	}
-	for _, name := range settingsfile.Names {
+	for _, name := range files.SettingsNames {
 		s := &settings{path: path.Join(folder, name)}
 		if err := s.read(fsys); err == nil {
 			return s, nil

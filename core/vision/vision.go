@@ -16,7 +16,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/core/vision/internal/raster"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // Runner runs a model, as a [*core.Session] does.
@@ -43,7 +43,7 @@ func Load(path string, options Options) (*Predictor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(session, osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), options)
+	return New(session, files.OS{}, filepath.ToSlash(filepath.Clean(path)), options)
 }
 
 // New returns a predictor over a runner. It looks for the model's .yml file at fsys and path, which are as for

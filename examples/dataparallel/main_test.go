@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/internal/mpitest"
+	"github.com/pir/pir/internal/testenv"
 )
 
 const (
@@ -87,7 +87,7 @@ func underMPI(t *testing.T, job training, workers int, victim string) *exec.Cmd 
 	t.Setenv(roleVariable, victim)
 	program, err := os.Executable()
 	require.NoError(t, err)
-	command := mpitest.Command(t, workers, mpitest.TCP, program, "-mpi", "-steps", strconv.Itoa(job.steps), "-checkpoint", checkpointName)
+	command := testenv.MPIRun(t, workers, testenv.TCP, program, "-mpi", "-steps", strconv.Itoa(job.steps), "-checkpoint", checkpointName)
 	command.Dir = filepath.Dir(job.checkpoint)
 	return command
 }

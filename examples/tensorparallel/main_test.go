@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pir/pir/internal/mpitest"
+	"github.com/pir/pir/internal/testenv"
 )
 
 // TestMain lets mpirun start this binary as the command.
@@ -30,7 +30,7 @@ func Example() {
 }
 
 func TestUnderMPI(t *testing.T) {
-	output, err := mpitest.Command(t, 2, mpitest.SharedMemory, os.Args[0], "-mpi").CombinedOutput()
+	output, err := testenv.MPIRun(t, 2, testenv.SharedMemory, os.Args[0], "-mpi").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.Contains(t, string(output), "each of 2 ranks holds 177072 of 343968 weights, and takes part in 6 all-reduces")
 }

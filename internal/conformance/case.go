@@ -18,7 +18,7 @@ import (
 	"strconv"
 
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/files/npzfile"
 )
 
 // Runner is a model that is ready to run.

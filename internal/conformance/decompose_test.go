@@ -13,7 +13,7 @@ import (
 	"github.com/pir/pir/core/rewrite"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 )
 
 // decomposed returns a copy after the pass, and the reason for each op that it keeps, by name.
@@ -42,7 +42,7 @@ func withOpenSizes(t *testing.T, model *core.Model) *core.Model {
 func TestCasesAfterDecompose(t *testing.T) {
 	var cases []conformance.Case
 	for i, c := range allCases(t) {
-		if seeded.Sampled(i) || path.Dir(c.Name) == "decompose.zip" {
+		if testenv.Sampled(i) || path.Dir(c.Name) == "decompose.zip" {
 			cases = append(cases, c)
 		}
 	}

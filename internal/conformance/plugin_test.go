@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/op"
-	"github.com/pir/pir/internal/plugintest"
+	"github.com/pir/pir/internal/testenv"
 	"github.com/pir/pir/native/plugin"
 )
 
 func pluginDefs(t *testing.T) []op.Def {
-	p, err := plugin.Open(t.Context(), plugintest.Build(t, "./customops/guest"), plugin.Options{})
+	p, err := plugin.Open(t.Context(), testenv.BuildPlugin(t, "./customops/guest"), plugin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	return p.Defs()

@@ -14,7 +14,7 @@ import (
 	"github.com/pir/pir/core/shard"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/shardtest"
+	"github.com/pir/pir/internal/conformance/shardtest"
 )
 
 type placements = map[string][]shard.Placement

@@ -13,7 +13,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/shard"
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 )
 
 var everyAxis = flag.Bool("every-axis", false, "shard every case along every axis of its feeds, not each op's case along one")
@@ -21,7 +21,7 @@ var everyAxis = flag.Bool("every-axis", false, "shard every case along every axi
 // TestShardedCases holds the sharding rules to Paddle's answers, by splitting the feeds that meet a rule.
 func TestShardedCases(t *testing.T) {
 	for n, c := range allCases(t) {
-		if !seeded.Sampled(n) || !c.Judged() || !*everyAxis && !strings.HasPrefix(c.Name, "ops-pir") && !strings.HasPrefix(c.Name, "ops-more") {
+		if !testenv.Sampled(n) || !c.Judged() || !*everyAxis && !strings.HasPrefix(c.Name, "ops-pir") && !strings.HasPrefix(c.Name, "ops-more") {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {

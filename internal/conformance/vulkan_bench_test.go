@@ -48,17 +48,17 @@ func eachBenchmarkModel(t testing.TB, use func(name string, model *core.Model, i
 }
 
 // idleGPU takes the steps that a GPU would, and skips them: a software device needs a minute for the five models.
-type idleGPU struct{ driver.Hardware }
+type idleGPU struct{ driver.Device }
 
-type idleAccelerator struct{ driver.Accelerator }
+type idleSession struct{ driver.DeviceSession }
 
-func (g idleGPU) Accelerator() driver.Accelerator { return idleAccelerator{g.Hardware.Accelerator()} }
+func (g idleGPU) NewSession() driver.DeviceSession { return idleSession{g.Device.NewSession()} }
 
-func (a idleAccelerator) Load(*driver.Batch, driver.Constants) (driver.BatchTask, error) {
+func (a idleSession) Load(*driver.Batch, driver.Constants) (driver.BatchTask, error) {
 	return a, nil
 }
 
-func (idleAccelerator) Run(context.Context, *driver.Call) error { return nil }
+func (idleSession) Run(context.Context, *driver.Call) error { return nil }
 
 func TestVulkanOneSubmit(t *testing.T) {
 	device := validatedGPU(t)

@@ -17,7 +17,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // validatedGPU returns a device on which any message of the validation layer fails a run, or else the test's end.

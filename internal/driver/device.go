@@ -1,84 +1,80 @@
-// Package driver is the seam between the compiler and the hardware: heavy ops lower to a closed set of
-// plain-data steps, and a Device runs those without knowing any op.
 package driver
 
 import (
 	"context"
-
-	"github.com/pir/pir/core/tensor"
+	"time"
 )
 
-// Buffer names a piece of memory in a plan.
-type Buffer int32
-
-// None is the Buffer of an absent optional operand.
-const None Buffer = 0
-
-// View addresses elements of a buffer: the one at index i is at Offset + Σ i[d]·Strides[d].
-// Both count elements, not bytes. A stride of 0 repeats an element; a negative one runs backwards.
-type View struct {
-	Buffer  Buffer
-	Offset  int
-	Strides []int
-}
-
-// Dense returns the row-major view of a whole buffer.
-func Dense(buffer Buffer, shape tensor.Shape) View {
-	return View{Buffer: buffer, Strides: shape.Strides()}
-}
-
-// Broadcast returns the view that repeats a dense buffer of the given shape over a larger rank,
-// with their last dimensions aligned.
-func Broadcast(buffer Buffer, shape tensor.Shape, rank int) View {
-	strides := make([]int, rank)
-	for i, stride := range shape.Strides() {
-		if shape[i] != 1 {
-			strides[rank-len(shape)+i] = stride
-		}
-	}
-	return View{Buffer: buffer, Strides: strides}
-}
-
-// Step is one piece of work: a pointer to one of the structs of this package.
-// A step overwrites what it writes, and but for an [Overwriter] that does not overlap what it reads. Any extent may be zero.
-type Step interface {
-	// Buffers lists what the step reads and what it writes. The lists may hold None.
-	Buffers() (reads, writes []Buffer)
-	// Describe names the kind of step and its sizes, for a profile.
-	Describe() string
-	// FLOPs counts the arithmetic, with a multiply-add as two.
-	FLOPs() int64
-}
-
-// Constants returns the contents of a buffer that stays the same for the device's whole life, or else nil.
-// A device may keep a rearranged copy, keyed by the tensor's address.
-type Constants func(Buffer) *tensor.Tensor
-
-// Device turns steps into tasks. It is safe for concurrent use.
+// Device is an open device. Each session that uses it takes a DeviceSession of its own.
 type Device interface {
-	// Prepare is called for each step of each plan, so all but the first call for a constant must be cheap.
-	Prepare(step Step, constants Constants) (Task, error)
+	NewSession() DeviceSession
 }
 
-// Task is a step that is ready to run. Several frames may run one task at once.
-type Task interface {
-	// Scratch returns the bytes of working memory that Run needs, for all its threads together.
-	Scratch() int
-	// Run does the work. It looks at the frame's context every few milliseconds and returns its error.
-	Run(frame *Frame) error
+// DeviceSession is a device with memory of its own. It takes whole batches of steps, and leaves the rest to a
+// [Backend]. One serves one session, whose weights it keeps, and is safe for concurrent use.
+type DeviceSession interface {
+	// Name is how a profile marks its work.
+	Name() string
+	// Supports reports whether a batch may hold a step, none of whose buffers has more than largest bytes.
+	Supports(step Step, largest int) bool
+	// Load readies a batch.
+	Load(batch *Batch, constants Constants) (BatchTask, error)
+	// Upload copies bytes to the device.
+	Upload(ctx context.Context, contents []byte) (Remote, error)
+	// Reaches reports whether its batches can read a remote.
+	Reaches(remote Remote) bool
 }
 
-// Overwriter is a [Task] that may be given the memory of an operand for its result.
-type Overwriter interface {
-	// Overwrites returns that result, and the operands of which any one may share its memory.
-	Overwrites() (out Buffer, operands []Buffer)
+// Remote is bytes in a device's memory, which never change. It is safe for concurrent use.
+type Remote interface {
+	// Download copies them to memory of their size.
+	Download(ctx context.Context, memory []byte) error
+	// Free gives the memory back, without waiting. Later uses fail.
+	Free()
 }
 
-// Frame is the memory of one run.
-type Frame struct {
-	Context context.Context
-	// Memory holds each Buffer's bytes, aligned for its type. Nothing past their end may be touched.
-	Memory [][]byte
-	// Scratch is aligned to 64 bytes, and holds whatever the last task left there.
-	Scratch []byte
+// BatchAlignment divides the offsets of a batch. No GPU asks for more.
+const BatchAlignment = 256
+
+// Batch is steps that run in order on a [DeviceSession].
+type Batch struct {
+	Steps []Step
+	// Inputs are copied in before the first step, and Outputs out after the last.
+	Inputs, Outputs []Buffer
+	// Places says where each buffer that is not among the Constants lies in an arena of that many bytes.
+	Places map[Buffer]Place
+	Arena  int
 }
+
+// Place is a range of bytes.
+type Place struct{ Offset, Size int }
+
+// BatchTask is a batch that is ready to run.
+type BatchTask interface {
+	// Run does the work. It returns within milliseconds of the context's end.
+	Run(ctx context.Context, call *Call) error
+}
+
+// Call is one run of a batch.
+type Call struct {
+	// Inputs and Outputs are in the order of the batch's.
+	Inputs, Outputs []Operand
+	// Times, unless it is nil, receives the time of each step by the device's clock.
+	Times []time.Duration
+}
+
+// Operand is where an input of a batch comes from, or where an output goes.
+type Operand struct {
+	Memory []byte
+	// Remote, unless it is nil, takes the place of Memory. A run that succeeds sets it for each output that Stays.
+	Remote Remote
+	Stays  bool
+}
+
+// StepError is the failure of one of a batch's steps.
+type StepError struct {
+	Step int
+	Err  error
+}
+
+func (e *StepError) Error() string { return e.Err.Error() }

@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/driver"
 	"github.com/pir/pir/internal/ranks"
-	"github.com/pir/pir/internal/transporttest"
+	"github.com/pir/pir/internal/ranks/transporttest"
 )
 
 func TestTransport(t *testing.T) {

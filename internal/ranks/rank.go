@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pir/pir/internal/ctxlock"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/turn"
 )
 
 // ErrEnded is the error of waiting for a rank that has finished its work.
@@ -34,7 +34,7 @@ func Interruption(ctx, job context.Context) error { return cmp.Or(context.Cause(
 // Rank is one rank of a job, for as long as its function runs. All its sessions share it.
 type Rank struct {
 	driver.Transport
-	turn  turn.Lock // keeps the ops of concurrent runs apart
+	turn  ctxlock.Lock // keeps the ops of concurrent runs apart
 	peers []peer
 }
 
@@ -49,7 +49,7 @@ func Serve(ctx context.Context, transport driver.Transport, main Main) {
 			transport.Fail(err)
 		}
 	}()
-	rank := &Rank{Transport: transport, turn: turn.NewLock(), peers: make([]peer, transport.Size())}
+	rank := &Rank{Transport: transport, turn: ctxlock.New(), peers: make([]peer, transport.Size())}
 	if err = main(ctx, rank); err == nil {
 		err = rank.settle(ctx)
 	}

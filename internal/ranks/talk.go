@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/internal/compact"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/ranks/compact"
 )
 
 // A rank tells its partners of each op before it waits for them. Since it does one op at a time, a partner that

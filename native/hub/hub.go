@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/native/internal/cachedir"
 )
 
@@ -133,7 +133,7 @@ func (c cache) store(commit string, fill func(folder string) error) error {
 }
 
 func (c cache) remember(revision, commit string) error {
-	return atomicfile.Write(atomicfile.File{Path: c.pointer(revision), Write: func(w io.Writer) error {
+	return files.WriteAtomic(files.Output{Path: c.pointer(revision), Write: func(w io.Writer) error {
 		_, err := io.WriteString(w, commit)
 		return err
 	}})

@@ -13,10 +13,9 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/exampletest"
-	"github.com/pir/pir/internal/mpitest"
 	"github.com/pir/pir/internal/ranks"
-	"github.com/pir/pir/internal/transporttest"
+	"github.com/pir/pir/internal/ranks/transporttest"
+	"github.com/pir/pir/internal/testenv"
 )
 
 // TestMain keeps the example, which starts MPI without a launcher, from starting a daemon or using the network.
@@ -25,23 +24,23 @@ func TestMain(m *testing.M) {
 	if os.Getenv("OMPI_COMM_WORLD_RANK") == "" {
 		missing = errors.Join(missing, os.Setenv("OMPI_MCA_ess_singleton_isolated", "1"), os.Setenv("OMPI_MCA_pml", "ob1"), os.Setenv("OMPI_MCA_btl", "self"))
 	}
-	exampletest.Main(m, missing)
+	testenv.RunExamples(m, missing)
 }
 
 // onRanks runs the calling test again under mpirun, where it does work, and returns what that printed.
 // On a rank it reports false.
-func onRanks(t *testing.T, size int, medium mpitest.Medium, work func(w *World)) (output string, launched bool, err error) {
+func onRanks(t *testing.T, size int, medium testenv.Medium, work func(w *World)) (output string, launched bool, err error) {
 	if os.Getenv("OMPI_COMM_WORLD_RANK") != "" {
 		w, err := Open()
 		require.NoError(t, err)
 		work(w)
 		return "", false, w.Close()
 	}
-	printed, err := mpitest.Command(t, size, medium, os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput()
+	printed, err := testenv.MPIRun(t, size, medium, os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput()
 	return string(printed), true, err
 }
 
-func passOnRanks(t *testing.T, size int, medium mpitest.Medium, work func(w *World)) {
+func passOnRanks(t *testing.T, size int, medium testenv.Medium, work func(w *World)) {
 	output, launched, err := onRanks(t, size, medium, work)
 	require.NoError(t, err, output)
 	if launched {
@@ -50,18 +49,18 @@ func passOnRanks(t *testing.T, size int, medium mpitest.Medium, work func(w *Wor
 }
 
 func TestTransportInSharedMemoryAndSmallPieces(t *testing.T) {
-	passOnRanks(t, 3, mpitest.SharedMemory, func(w *World) {
+	passOnRanks(t, 3, testenv.SharedMemory, func(w *World) {
 		pieceBytes = 5000
 		transporttest.Run(t, w.Size(), w.Run)
 	})
 }
 
 func TestTransportOverTCP(t *testing.T) {
-	passOnRanks(t, 2, mpitest.TCP, func(w *World) { transporttest.Run(t, w.Size(), w.Run) })
+	passOnRanks(t, 2, testenv.TCP, func(w *World) { transporttest.Run(t, w.Size(), w.Run) })
 }
 
 func TestMisuse(t *testing.T) {
-	passOnRanks(t, 2, mpitest.SharedMemory, func(w *World) {
+	passOnRanks(t, 2, testenv.SharedMemory, func(w *World) {
 		assert.Panics(t, func() { _ = (*World)(nil).ID() }, "Go still handles faults")
 		_, err := Open()
 		assert.ErrorContains(t, err, "only once")
@@ -80,7 +79,7 @@ func waitForever(ctx context.Context, rank core.Rank) error {
 // endsEarly wants a job whose ranks would never return by themselves to be ended, with a message.
 func endsEarly(t *testing.T, want string, main func(context.Context, core.Rank) error) {
 	t.Parallel()
-	output, _, err := onRanks(t, 2, mpitest.TCP, func(w *World) { _ = w.Run(t.Context(), main) })
+	output, _, err := onRanks(t, 2, testenv.TCP, func(w *World) { _ = w.Run(t.Context(), main) })
 	require.Error(t, err)
 	require.Contains(t, output, want)
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/plugintest"
+	"github.com/pir/pir/internal/testenv"
 	"github.com/pir/pir/native/plugin"
 )
 
 func faultyDefs(tb testing.TB, options plugin.Options) []op.Def {
-	p, err := plugin.Open(tb.Context(), plugintest.Build(tb, "./testdata/faulty"), options)
+	p, err := plugin.Open(tb.Context(), testenv.BuildPlugin(tb, "./testdata/faulty"), options)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { require.NoError(tb, p.Close()) })
 	return p.Defs()

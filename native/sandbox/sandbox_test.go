@@ -19,8 +19,8 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/exampletest"
 	"github.com/pir/pir/internal/modeltest"
+	"github.com/pir/pir/internal/testenv"
 	"github.com/pir/pir/internal/wire"
 )
 
@@ -30,7 +30,7 @@ const builtGuest = "../../build/pir-wasi.wasm"
 
 func TestMain(m *testing.M) {
 	_, missing := os.Stat(builtGuest)
-	exampletest.Main(m, missing)
+	testenv.RunExamples(m, missing)
 }
 
 func guestPath(t testing.TB) string {

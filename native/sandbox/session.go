@@ -9,8 +9,8 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/osfs"
-	"github.com/pir/pir/internal/turn"
+	"github.com/pir/pir/internal/ctxlock"
+	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/wire"
 )
 
@@ -35,14 +35,14 @@ type Session struct {
 	open  context.Context
 	close context.CancelFunc
 	// turn guards guest.
-	turn  turn.Lock
+	turn  ctxlock.Lock
 	guest *guest
 }
 
 // Load opens the model at a path, as [core.Load] does, and compiles it, both inside a new guest.
 // It follows links, so a folder from a stranger is better given to LoadFS through an [os.Root].
 func (s *Sandbox) Load(ctx context.Context, path string, options Options) (*Session, error) {
-	return s.LoadFS(ctx, osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), options)
+	return s.LoadFS(ctx, files.OS{}, filepath.ToSlash(filepath.Clean(path)), options)
 }
 
 // LoadFS is like Load in any file system. The guest gets copies of the model's files, and no way to open others.
@@ -53,7 +53,7 @@ func (s *Sandbox) LoadFS(ctx context.Context, fsys fs.FS, path string, options O
 	}
 	options.Passes, options.Fetch = slices.Clone(options.Passes), slices.Clone(options.Fetch) // a new guest gets them again
 	load.Options = wire.Options(options)
-	session := &Session{box: s, load: load, turn: turn.NewLock()}
+	session := &Session{box: s, load: load, turn: ctxlock.New()}
 	session.open, session.close = context.WithCancel(s.open)
 	loaded, err := session.restart(ctx)
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/tetratelabs/wazero"
 
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/npzfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/npzfile"
 )
 
 // A wasiRuntime runs the guest with one folder, as /work, and returns what it wrote to its standard error.
@@ -57,7 +57,7 @@ func checkStandalone(t *testing.T, run wasiRuntime) {
 }
 
 func readNPZ(t *testing.T, path string) feeds {
-	arrays, err := npzfile.Read(osfs.FS{}, path)
+	arrays, err := npzfile.Read(files.OS{}, path)
 	require.NoError(t, err)
 	return arrays
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/tarfs"
+	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/wasm/internal/memfs"
 )
 
@@ -28,9 +28,9 @@ type model struct {
 	sideFiles fs.FS
 }
 
-func load(files map[string]js.Value, name string) (*model, error) {
-	defer releaseLarge(files)
-	fsys := newHostFS(files)
+func load(given map[string]js.Value, name string) (*model, error) {
+	defer releaseLarge(given)
+	fsys := newHostFS(given)
 	loaded, err := core.LoadFS(fsys, name, customDefs...)
 	if err != nil {
 		return nil, err
@@ -42,20 +42,20 @@ func load(files map[string]js.Value, name string) (*model, error) {
 }
 
 func (m *model) readSideFiles(fsys fs.FS) (fs.FS, error) {
-	fsys, _, err := tarfs.Enter(fsys, m.GraphFile)
+	fsys, _, err := files.EnterTar(fsys, m.GraphFile)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(fsys, path.Dir(m.GraphFile))
-	files := map[string][]byte{}
+	contents := map[string][]byte{}
 	for _, entry := range entries {
 		name := path.Join(path.Dir(m.GraphFile), entry.Name())
 		wanted := slices.Contains([]string{".yml", ".yaml"}, path.Ext(name)) || m.isLegacy() && name == m.GraphFile
 		if wanted && err == nil {
-			files[entry.Name()], err = fs.ReadFile(fsys, name)
+			contents[entry.Name()], err = fs.ReadFile(fsys, name)
 		}
 	}
-	return memfs.New(files), err
+	return memfs.New(contents), err
 }
 
 func (m *model) isLegacy() bool { return strings.HasPrefix(m.Format, "ProgramDesc") }

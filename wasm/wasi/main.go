@@ -10,8 +10,8 @@ import (
 	"os"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/internal/npzfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/npzfile"
 	"github.com/pir/pir/internal/wire"
 )
 
@@ -41,7 +41,7 @@ func run(modelPath, inputPath, outputPath string) error {
 	if err != nil {
 		return err
 	}
-	inputs, err := npzfile.Read(osfs.FS{}, inputPath)
+	inputs, err := npzfile.Read(files.OS{}, inputPath)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/nn"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 )
 
 type (
@@ -246,7 +246,7 @@ func TestRulesMatchDifferences(t *testing.T) {
 	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls(), spectrumCalls(), samplingCalls()) {
 		m := modelOf(t, e)
 		models = append(models, m)
-		if !seeded.Sampled(i) {
+		if !testenv.Sampled(i) {
 			continue
 		}
 		t.Run(m.Body.Last().Operand(0).Op().Name, func(t *testing.T) {

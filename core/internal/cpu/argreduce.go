@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-func (d *Device) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
+func (d *Backend) prepareArgReduce(step *driver.Reduce) (driver.Task, error) {
 	switch step.DType {
 	case tensor.Float32:
 		return argReduceTask(d, *step, &kernel.LoopsOf[float32](d.set).Reducers), nil
@@ -33,7 +33,7 @@ type argReducer[T kernel.Real] struct {
 	x, out  driver.Buffer
 }
 
-func argReduceTask[T kernel.Real](d *Device, step driver.Reduce, reducers *kernel.Reducers[T]) *task {
+func argReduceTask[T kernel.Real](d *Backend, step driver.Reduce, reducers *kernel.Reducers[T]) *task {
 	a := &argReducer[T]{strips: newStrips(step.Axis, stripWidth), reducers: reducers, extreme: driver.Minimum, x: step.X, out: step.Out}
 	if step.Reduction == driver.ArgMax {
 		a.extreme = driver.Maximum

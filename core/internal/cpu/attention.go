@@ -10,7 +10,7 @@ import (
 
 // An attender runs attention for a band of one head's queries at a time, so that their scores stay in the cache.
 type attender struct {
-	*Device
+	*Backend
 	step                 *driver.Attention
 	heads                tensor.Shape
 	band                 int
@@ -18,12 +18,12 @@ type attender struct {
 	keysView, valuesView driver.View
 }
 
-func (d *Device) prepareAttention(s *driver.Attention, constants driver.Constants) driver.Task {
-	b, heads := &builder{Device: d, constants: constants}, tensor.Shape{s.Batch, s.Heads}
+func (d *Backend) prepareAttention(s *driver.Attention, constants driver.Constants) driver.Task {
+	b, heads := &builder{Backend: d, constants: constants}, tensor.Shape{s.Batch, s.Heads}
 	if heads.Len() == 0 || s.Queries == 0 || s.ValueDepth == 0 {
 		return b.task()
 	}
-	a := &attender{Device: d, step: s, heads: heads}
+	a := &attender{Backend: d, step: s, heads: heads}
 	if s.Keys > 0 {
 		turned := s.K
 		turned.Strides = slices.Clone(s.K.Strides)

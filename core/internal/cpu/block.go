@@ -24,7 +24,7 @@ type blocks struct {
 }
 
 // cut divides one of count products. It has a number of rows, each of which brings some floats into the cache.
-func (d *Device) cut(count, rows, rowFloats int, right matrixShape) blocks {
+func (d *Backend) cut(count, rows, rowFloats int, right matrixShape) blocks {
 	b := blocks{matrixShape: right, groupPanels: right.panels()}
 	limit := min(mostRows, max(fewestRows, bandFloats/(rowFloats+min(right.columns, 4*right.set.PanelWidth()))))
 	b.bandRows = min(rows, roundUp(evenShare(rows, limit), rowUnit))
@@ -46,7 +46,7 @@ func (d *Device) cut(count, rows, rowFloats int, right matrixShape) blocks {
 }
 
 // partsWanted is enough parts for the threads to finish together.
-func (d *Device) partsWanted() int { return 1 + 12*(d.threads-1) }
+func (d *Backend) partsWanted() int { return 1 + 12*(d.threads-1) }
 
 // evenShare returns the size of nearly equal pieces of n, as few as a limit allows.
 func evenShare(n, limit int) int { return ceilDiv(n, ceilDiv(n, limit)) }

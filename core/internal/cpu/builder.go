@@ -6,7 +6,7 @@ const floatSize = 4
 
 // A builder collects the stages and the scratch of a float32 task whose operands need packing.
 type builder struct {
-	*Device
+	*Backend
 	constants driver.Constants
 	// shared counts floats, and private bytes.
 	shared, private int

@@ -20,7 +20,7 @@ type caster struct {
 
 type castPair struct{ from, to *tensor.Tensor }
 
-func (d *Device) prepareCast(step *driver.Cast) (driver.Task, error) {
+func (d *Backend) prepareCast(step *driver.Cast) (driver.Task, error) {
 	if step.From.Size() == 0 || step.To.Size() == 0 {
 		return nil, fmt.Errorf("the CPU cannot run the step %s", step.Describe())
 	}

@@ -18,8 +18,8 @@ const (
 )
 
 // ChainLength implements [driver.Chainer].
-func (d *Device) ChainLength(convs []*driver.Conv, constants driver.Constants) int {
-	b, weights := &builder{Device: d, constants: constants}, 0
+func (d *Backend) ChainLength(convs []*driver.Conv, constants driver.Constants) int {
+	b, weights := &builder{Backend: d, constants: constants}, 0
 	for i, s := range convs {
 		weights += s.InChannels / s.Groups * s.OutChannels * s.Size.Len()
 		if weights > chainFloats || !b.chainable(s) {
@@ -43,7 +43,7 @@ func follows(s, before *driver.Conv) bool {
 }
 
 // stripsOf returns the number of strips that each image of a chain's output is cut into.
-func (d *Device) stripsOf(last *driver.Conv) int {
+func (d *Backend) stripsOf(last *driver.Conv) int {
 	if d.threads == 1 {
 		return 1
 	}
@@ -52,7 +52,7 @@ func (d *Device) stripsOf(last *driver.Conv) int {
 }
 
 // repeatsTooMuch reports whether strips overlap by more than a chain can win back.
-func (d *Device) repeatsTooMuch(convs []*driver.Conv) bool {
+func (d *Backend) repeatsTooMuch(convs []*driver.Conv) bool {
 	const tolerated = 1.04
 	last := convs[len(convs)-1]
 	strips, once, repeated := d.stripsOf(last), 0.0, 0.0
@@ -84,8 +84,8 @@ type strip struct {
 	next [driver.MaxChain]int
 }
 
-func (d *Device) prepareChain(s *driver.Chain, constants driver.Constants) driver.Task {
-	b, links := &builder{Device: d, constants: constants}, make([]link, len(s.Convs))
+func (d *Backend) prepareChain(s *driver.Chain, constants driver.Constants) driver.Task {
+	b, links := &builder{Backend: d, constants: constants}, make([]link, len(s.Convs))
 	rings, scratch := 0, 0
 	for i, conv := range s.Convs {
 		links[i] = link{Conv: conv, maker: b.rowMaker(conv), ringOffset: rings, ringRows: windowRows(conv)}

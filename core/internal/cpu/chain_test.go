@@ -46,7 +46,7 @@ func TestChainGivesTheBitsOfItsConvs(t *testing.T) {
 			s.Batch, s.X, s.Out = batch, out, r.noise(batch*r.tensors[s.Out].Len())
 			s.Epilogue, out = r.drawEpilogue(t, s.OutChannels, r.tensors[s.Out].Len()), s.Out
 		}
-		device := &Device{threads: drawOf(t, "threads", 1, 3), set: rapid.SampledFrom(kernel.Available()).Draw(t, "set")}
+		device := &Backend{threads: drawOf(t, "threads", 1, 3), set: rapid.SampledFrom(kernel.Available()).Draw(t, "set")}
 		for _, s := range chain.Convs {
 			task, frame := r.prepareOn(t, device, s, r.filtersOf(chain))
 			require.NoError(t, task.Run(frame))
@@ -78,7 +78,7 @@ func TestChainsEndWhereTheyStopPaying(t *testing.T) {
 	} {
 		r := newRig(tensor.Float32, 0)
 		chain := r.chainOf(c.layers...)
-		require.Equal(t, c.want, (&Device{threads: c.threads}).ChainLength(chain.Convs, r.filtersOf(chain)), name)
+		require.Equal(t, c.want, (&Backend{threads: c.threads}).ChainLength(chain.Convs, r.filtersOf(chain)), name)
 	}
 }
 

@@ -8,14 +8,14 @@ import (
 
 var unit = driver.Extent{1, 1, 1}
 
-func (d *Device) prepareConv(s *driver.Conv, constants driver.Constants) (driver.Task, error) {
+func (d *Backend) prepareConv(s *driver.Conv, constants driver.Constants) (driver.Task, error) {
 	switch {
 	case s.DType == tensor.Float64:
 		return plainConv[float64](d, s), nil
 	case s.DType != tensor.Float32:
 		return nil, unsupported(s, s.DType)
 	}
-	b := &builder{Device: d, constants: constants}
+	b := &builder{Backend: d, constants: constants}
 	switch b.method(s) {
 	case plainMethod:
 		return plainConv[float32](d, s), nil

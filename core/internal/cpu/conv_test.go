@@ -84,7 +84,7 @@ func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
 			s.Pad[axis], padAfter[axis] = drawOf(t, "pad", 1, 0, 3), drawOf(t, "pad after", 1, 0, 3)
 		}
 		r.fit(s, padAfter)
-		require.True(t, (&builder{Device: &Device{set: kernel.AVX2}}).crowded(s))
+		require.True(t, (&builder{Backend: &Backend{set: kernel.AVX2}}).crowded(s))
 		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.Gain, s.Bias) })
 	})
 }

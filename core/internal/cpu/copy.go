@@ -8,7 +8,7 @@ import (
 // copyTileSize is small enough that a transposed tile's cache lines stay in L1 until they are used up.
 const copyTileSize = 4096
 
-func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
+func (d *Backend) prepareCopy(step *driver.Copy) (driver.Task, error) {
 	// Only the size matters: moving a float changes none of its bits.
 	switch step.DType.Size() {
 	case 1:
@@ -25,7 +25,7 @@ func (d *Device) prepareCopy(step *driver.Copy) (driver.Task, error) {
 	return nil, unsupported(step, step.DType)
 }
 
-func copyTask[T any](d *Device, step driver.Copy) *task {
+func copyTask[T any](d *Backend, step driver.Copy) *task {
 	const to, from = 0, 1
 	n, mover := newNest(step.Shape, step.To, step.From), kernel.MoverOf[T](d.set)
 	n.cut(copyTileSize)

@@ -19,7 +19,7 @@ type correlator[T kernel.Float] struct {
 	bandRows, bands, size int
 }
 
-func correlationTask[T kernel.Float](d *Device, s *driver.Correlation) (driver.Task, error) {
+func correlationTask[T kernel.Float](d *Backend, s *driver.Correlation) (driver.Task, error) {
 	c := &correlator[T]{Correlation: s, loops: kernel.LoopsOf[T](d.set), size: s.Size.Len() * s.Channels}
 	// With at least a pixel for each tap, the sums of whole bands take no more memory than Y.
 	c.bandRows = ceilDiv(max(bandPixels, s.Size.Len()), max(1, s.Output[2]))

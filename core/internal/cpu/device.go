@@ -13,8 +13,8 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// Device implements [driver.Device].
-type Device struct {
+// Backend implements [driver.Backend].
+type Backend struct {
 	threads int
 	set     kernel.Set
 	// packings maps a packingKey to the function that returns its packed constant.
@@ -24,7 +24,7 @@ type Device struct {
 
 // New returns a device that spreads each step over at most the given number of threads.
 // Zero, or more than GOMAXPROCS, means GOMAXPROCS.
-func New(threads int) (*Device, error) {
+func New(threads int) (*Backend, error) {
 	if threads < 0 {
 		return nil, fmt.Errorf("the number of threads is %d; want 1 or more, or 0 for every core", threads)
 	}
@@ -35,11 +35,11 @@ func New(threads int) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{threads: threads, set: set}, nil
+	return &Backend{threads: threads, set: set}, nil
 }
 
-// Prepare implements [driver.Device].
-func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
+// Prepare implements [driver.Backend].
+func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
 	switch step := step.(type) {
 	case *driver.Product:
 		return d.prepareProduct(step, constants)
@@ -76,7 +76,7 @@ func (d *Device) Prepare(step driver.Step, constants driver.Constants) (driver.T
 }
 
 // byFloat prepares a step that comes in single and double precision.
-func byFloat[S driver.Step](d *Device, step S, dtype tensor.DType, single, double func(*Device, S) (driver.Task, error)) (driver.Task, error) {
+func byFloat[S driver.Step](d *Backend, step S, dtype tensor.DType, single, double func(*Backend, S) (driver.Task, error)) (driver.Task, error) {
 	switch dtype {
 	case tensor.Float32:
 		return single(d, step)

@@ -12,7 +12,7 @@ type gatherTask struct {
 	step driver.Gather
 }
 
-func (d *Device) prepareGather(step driver.Gather) driver.Task {
+func (d *Backend) prepareGather(step driver.Gather) driver.Task {
 	size := step.Inner * step.DType.Size()
 	moves := inParts(step.Outer*step.Count, step.Inner, func(frame *driver.Frame, _ []byte, first, end int) {
 		x, indices, out := frame.Memory[step.X], buffer[int64](frame, step.Indices), frame.Memory[step.Out]
@@ -41,7 +41,7 @@ func (t *gatherTask) Run(frame *driver.Frame) error {
 	return t.task.Run(frame)
 }
 
-func (d *Device) prepareCompare(step driver.Compare) driver.Task {
+func (d *Backend) prepareCompare(step driver.Compare) driver.Task {
 	n := newNest(step.Shape, step.Out, step.X, step.Y)
 	n.cut(copyTileSize)
 	return d.newTask(0, 0, inParts(n.tiles(), n.tileSize(), func(frame *driver.Frame, _ []byte, first, end int) {

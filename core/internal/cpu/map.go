@@ -45,7 +45,7 @@ type gather struct{ register, view int }
 // A footprint tells which tile a gather's register holds. A broadcast view repeats its tiles, and is gathered once.
 type footprint struct{ offset, rows, columns int }
 
-func mapTask[T kernel.Float](d *Device, step *driver.Map) (driver.Task, error) {
+func mapTask[T kernel.Float](d *Backend, step *driver.Map) (driver.Task, error) {
 	calls, err := selectCalls(step.Expr)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", step.Describe(), err)

@@ -134,7 +134,7 @@ func TestMapRefusesBadExpressions(t *testing.T) {
 		"there is no input 2": {{Opcode: driver.Input, Index: 2}},
 		"unknown opcode":      {{Opcode: driver.Constant}, {Opcode: 99}},
 	} {
-		_, err := new(Device).Prepare(&driver.Map{DType: tensor.Float32, Expr: expr}, nil)
+		_, err := new(Backend).Prepare(&driver.Map{DType: tensor.Float32, Expr: expr}, nil)
 		require.ErrorContains(t, err, message)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // no pass over a short row has to wait for the sum of that same row.
 const normBatchSize = 2048
 
-func normTask[T kernel.Float](d *Device, step *driver.Norm) (driver.Task, error) {
+func normTask[T kernel.Float](d *Backend, step *driver.Norm) (driver.Task, error) {
 	n := &norm[T]{Norm: *step, loops: kernel.LoopsOf[T](d.set), batch: ceilDiv(normBatchSize, max(1, step.Width))}
 	scratch := (2*n.batch + kernel.RowScratch(n.Width)) * sizeOf[T]()
 	return d.newTask(0, scratch, inParts(n.Rows, max(1, n.Width), n.run)), nil

@@ -41,7 +41,7 @@ func (b *builder) packed(p packing) region {
 	}
 	entry, found := b.packings.Load(key)
 	if !found {
-		device := b.Device
+		device := b.Backend
 		entry, _ = b.packings.LoadOrStore(key, sync.OnceValue(func() []float32 { return device.packConstant(p, key) }))
 	}
 	result, _ := entry.(func() []float32)
@@ -53,7 +53,7 @@ func (b *builder) constant(buffers ...driver.Buffer) bool {
 	return !slices.ContainsFunc(buffers, func(name driver.Buffer) bool { return name != driver.None && b.constants(name) == nil })
 }
 
-func (d *Device) packConstant(p packing, key packingKey) []float32 {
+func (d *Backend) packConstant(p packing, key packingKey) []float32 {
 	var gain []float32
 	if key.gain != nil {
 		gain = elements[float32](key.gain.Bytes())

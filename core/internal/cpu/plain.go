@@ -41,7 +41,7 @@ func batchOffset(view driver.View, batch tensor.Shape, matrix int) int {
 	return offset
 }
 
-func plainProduct[T kernel.Number](d *Device, s *driver.Product, finish finisher[T]) driver.Task {
+func plainProduct[T kernel.Number](d *Backend, s *driver.Product, finish finisher[T]) driver.Task {
 	rank := len(s.Batch)
 	return d.newTask(0, 0, inParts(s.Batch.Len()*s.M, s.N*(s.K+1), func(frame *driver.Frame, _ []byte, first, end int) {
 		a, b, out := buffer[T](frame, s.A.Buffer), buffer[T](frame, s.B.Buffer), buffer[T](frame, s.Out.Buffer)
@@ -68,7 +68,7 @@ func addScaled[T kernel.Number](sums []T, factor T, x []T, offset, stride int) {
 	}
 }
 
-func plainConv[T kernel.Float](d *Device, s *driver.Conv) driver.Task {
+func plainConv[T kernel.Float](d *Backend, s *driver.Conv) driver.Task {
 	ins, outs, taps := s.InChannels/s.Groups, s.OutChannels/s.Groups, s.Size.Len()
 	if ins == 0 { // an empty filter may have any size
 		taps = 0

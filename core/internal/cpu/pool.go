@@ -37,7 +37,7 @@ func runsOf(spans []driver.Span) []spanRun {
 	return runs
 }
 
-func poolTask[T kernel.Float](d *Device, step *driver.Pool) (driver.Task, error) {
+func poolTask[T kernel.Float](d *Backend, step *driver.Pool) (driver.Task, error) {
 	p := &pool[T]{Pool: *step, loops: kernel.LoopsOf[T](d.set), runs: runsOf(step.Spans[2])}
 	if !step.Average {
 		p.reduction, p.start = driver.Maximum, lowest[T]()

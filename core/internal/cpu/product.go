@@ -9,13 +9,13 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-func (d *Device) prepareProduct(s *driver.Product, constants driver.Constants) (driver.Task, error) {
+func (d *Backend) prepareProduct(s *driver.Product, constants driver.Constants) (driver.Task, error) {
 	switch s.DType {
 	case tensor.Float32:
 		if s.Out.Strides[len(s.Batch)] < 0 {
 			return plainProduct(d, s, finishFloats[float32]), nil
 		}
-		b := &builder{Device: d, constants: constants}
+		b := &builder{Backend: d, constants: constants}
 		b.product(joinBatch(*s))
 		return b.task(), nil
 	case tensor.Float64:

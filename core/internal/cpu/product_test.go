@@ -60,7 +60,7 @@ func TestEpilogueFollowsItsFormula(t *testing.T) {
 }
 
 func TestConstantsArePackedOnceAndFlushed(t *testing.T) {
-	r, device, one := newRig(tensor.Float32, 0), &Device{threads: 1}, tensor.Shape{1, 2}
+	r, device, one := newRig(tensor.Float32, 0), &Backend{threads: 1}, tensor.Shape{1, 2}
 	s := &driver.Product{
 		DType: r.dtype, M: 1, N: 2, K: 1,
 		A: driver.Dense(r.of(1e30), tensor.Shape{1, 1}), B: driver.Dense(r.of(1e-40, 1e-30), one), Out: driver.Dense(r.noise(2), one),

@@ -17,7 +17,7 @@ const (
 	minChunkRows = 128
 )
 
-func (d *Device) prepareReduce(step *driver.Reduce) (driver.Task, error) {
+func (d *Backend) prepareReduce(step *driver.Reduce) (driver.Task, error) {
 	if step.Reduction > driver.ArgMin {
 		return nil, fmt.Errorf("%s: unknown reduction %d", step.Describe(), step.Reduction)
 	}
@@ -39,7 +39,7 @@ func (d *Device) prepareReduce(step *driver.Reduce) (driver.Task, error) {
 	return nil, unsupported(step, step.DType)
 }
 
-func reduceTask[T kernel.Number](d *Device, step *driver.Reduce, reducers *kernel.Reducers[T], divide func([]T, int)) (driver.Task, error) {
+func reduceTask[T kernel.Number](d *Backend, step *driver.Reduce, reducers *kernel.Reducers[T], divide func([]T, int)) (driver.Task, error) {
 	reduction := step.Reduction
 	if reduction == driver.Mean {
 		reduction = driver.Sum

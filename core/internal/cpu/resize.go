@@ -18,7 +18,7 @@ type resizer[T kernel.Float] struct {
 	rowTaps int
 }
 
-func resizeTask[T kernel.Float](d *Device, step *driver.Resize) (driver.Task, error) {
+func resizeTask[T kernel.Float](d *Backend, step *driver.Resize) (driver.Task, error) {
 	for axis, taps := range step.Taps {
 		if i := slices.IndexFunc(taps.Index, func(index int) bool { return index < 0 || index >= step.Input[axis] }); i >= 0 {
 			return nil, fmt.Errorf("%s: a tap lies at %d; want a position below %d", step.Describe(), taps.Index[i], step.Input[axis])

@@ -67,7 +67,7 @@ func (r *rig) constants(names ...driver.Buffer) driver.Constants {
 	}
 }
 
-func (r *rig) prepareOn(t require.TestingT, device *Device, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
+func (r *rig) prepareOn(t require.TestingT, device *Backend, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
 	task, err := device.Prepare(step, constants)
 	require.NoError(t, err)
 	scratch := memory.Aligned(task.Scratch())
@@ -97,7 +97,7 @@ func (r *rig) expectEverywhere(t require.TestingT, step driver.Step, constants d
 		var results [][]byte
 		for _, threads := range []int{1, 3} {
 			copy(out, before)
-			task, frame := r.prepareOn(t, &Device{threads: threads, set: set}, step, constants)
+			task, frame := r.prepareOn(t, &Backend{threads: threads, set: set}, step, constants)
 			require.NoError(t, task.Run(frame))
 			results = append(results, bytes.Clone(out))
 		}

@@ -12,7 +12,7 @@ const (
 	softmaxNarrowRow  = 32
 )
 
-func softmaxTask[T kernel.Float](d *Device, step *driver.Softmax) (driver.Task, error) {
+func softmaxTask[T kernel.Float](d *Backend, step *driver.Softmax) (driver.Task, error) {
 	s := &softmax[T]{Softmax: *step, strips: newStrips(step.Axis, softmaxStripWidth), loops: kernel.LoopsOf[T](d.set)}
 	if step.Inner == 1 {
 		return d.newTask(0, 0, inParts(step.Outer, step.Extent, s.rows)), nil

@@ -32,7 +32,7 @@ type task struct {
 	spent []driver.Buffer
 }
 
-func (d *Device) newTask(shared, private int, stages ...stage) *task {
+func (d *Backend) newTask(shared, private int, stages ...stage) *task {
 	threads := 1
 	for _, s := range stages {
 		threads = max(threads, min(d.threads, s.parts))

@@ -4,8 +4,8 @@ package declare
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
@@ -59,6 +59,11 @@ type Legacy struct {
 	Export func(in *op.Args, m *legacy.Export)
 	// WriteOnly marks a form whose Type is read as another op, or is empty because Export replaces the op.
 	WriteOnly bool
+}
+
+// WrittenAs returns the legacy form of an op that is written as other ops, which rule builds.
+func WrittenAs(rule func(b *ir.Builder, in *op.Args) *ir.Value) []Legacy {
+	return []Legacy{{WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) { m.Replace(rule(m.B, in)) }}}
 }
 
 // Def returns the op as a registry takes it. [Of] finds the rest again.

@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// batch is tasks that an accelerator runs as one.
+// batch is tasks that a device runs as one.
 type batch struct {
 	driver.BatchTask
 	members []task
@@ -34,7 +34,7 @@ func (r *run) runBatch(p *plan, whole *task) error {
 		if failed, ok := errors.AsType[*driver.StepError](err); ok {
 			return &ir.OpError{Op: members[failed.Step].op, Err: failed.Err}
 		}
-		return fmt.Errorf("on the %s device: %w", r.Accelerator.Name(), err)
+		return fmt.Errorf("on the %s device: %w", r.Device.Name(), err)
 	}
 	for _, out := range call.Outputs {
 		if out.Remote != nil {
@@ -49,15 +49,15 @@ func (r *run) runBatch(p *plan, whole *task) error {
 
 // reportBatch reports each step and then the cut, with the time that no step accounts for.
 func (r *run) reportBatch(p *plan, whole *task, times []time.Duration, rest time.Duration) {
-	name := r.Accelerator.Name()
+	name := r.Device.Name()
 	for i, t := range whole.batch.members {
-		r.observe(Event{Op: t.op, Step: t.step, Accelerator: name, Bytes: p.traffic(&t), Time: times[i]})
+		r.observe(Event{Op: t.op, Step: t.step, Device: name, Bytes: p.traffic(&t), Time: times[i]})
 		rest -= times[i]
 	}
-	r.observe(Event{Op: whole.op, Step: cut(fmt.Sprintf("submit of %d", len(times))), Accelerator: name, Bytes: p.traffic(whole), Time: max(rest, 0)})
+	r.observe(Event{Op: whole.op, Step: cut(fmt.Sprintf("submit of %d", len(times))), Device: name, Bytes: p.traffic(whole), Time: max(rest, 0)})
 }
 
-// cut stands in a profile for passing work or data between the CPU and an accelerator.
+// cut stands in a profile for passing work or data between the CPU and a device.
 type cut string
 
 func (cut) Buffers() (reads, writes []driver.Buffer) { return nil, nil }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -18,8 +18,8 @@ type builder struct {
 	*plan
 	executable *Executable
 	held       map[*tensor.Tensor]driver.Buffer
-	// accelerator is nil for a plan that runs only once, which would not repay it.
-	accelerator driver.Accelerator
+	// device is nil for a plan that runs only once, which would not repay it.
+	device driver.DeviceSession
 }
 
 func newBuilder(e *Executable) *builder {
@@ -118,7 +118,7 @@ func (b *builder) emit(source *ir.Op, step driver.Step) error {
 
 // prepare adds a step's task, for the device.
 func (b *builder) prepare(t task) error {
-	prepared, err := b.executable.Device.Prepare(t.step, b.weight)
+	prepared, err := b.executable.Backend.Prepare(t.step, b.weight)
 	if err != nil {
 		return fmt.Errorf("%s: %v", t.step.Describe(), err) //nolint:errorlint // a device's refusal is no kernel's decline
 	}

@@ -4,8 +4,8 @@ import "github.com/pir/pir/internal/driver"
 
 // chain joins neighbouring convolutions that hand a result to each other alone, where the device gains by it.
 func (b *builder) chain() error {
-	chainer, ok := b.executable.Device.(driver.Chainer)
-	if !ok || b.executable.Accelerator != nil {
+	chainer, ok := b.executable.Backend.(driver.Chainer)
+	if !ok || b.executable.Device != nil {
 		return nil
 	}
 	tasks, uses := b.tasks, make([]int, len(b.buffers))

@@ -27,7 +27,7 @@ func TestOnlyPrivateResultsAreChained(t *testing.T) {
 		"also a residual": {func(_ *builder, convs []*driver.Conv) { convs[2].Residual = convs[0].Out }, 2},
 		"side by side":    {func(_ *builder, convs []*driver.Conv) { convs[1].X, convs[2].X = convs[0].X, convs[0].X }, 3},
 	} {
-		b := newBuilder(&Executable{Config: Config{Device: eagerChainer{}}})
+		b := newBuilder(&Executable{Config: Config{Backend: eagerChainer{}}})
 		convs := []*driver.Conv{{X: b.Temp(4), Out: b.Temp(4)}}
 		for i := range 2 {
 			convs = append(convs, &driver.Conv{X: convs[i].Out, Out: b.Temp(4)})

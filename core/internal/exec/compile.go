@@ -16,9 +16,9 @@ import (
 // Config is what an Executable runs with.
 type Config struct {
 	Registry *op.Registry
-	Device   driver.Device
-	// Accelerator, unless it is nil, takes the steps that it supports from the Device.
-	Accelerator driver.Accelerator
+	Backend  driver.Backend
+	// Device, unless it is nil, takes the steps that it supports from the Backend.
+	Device driver.DeviceSession
 	// Threads is how many host kernels may use.
 	Threads int
 	// CheckNumerics makes the first result that holds a NaN or an infinity an error.

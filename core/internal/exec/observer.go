@@ -12,8 +12,8 @@ type Event struct {
 	Op *ir.Op
 	// Step is nil for a host kernel.
 	Step driver.Step
-	// Accelerator names the one that did the work, if any.
-	Accelerator string
+	// Device names the one that did the work, if any.
+	Device string
 	// Bytes is the size of the buffers that it read and wrote.
 	Bytes int64
 	Time  time.Duration

@@ -7,19 +7,19 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// offloads reports whether the accelerator will take a step, which the device then need not prepare.
+// offloads reports whether the device will take a step, which the device then need not prepare.
 func (b *builder) offloads(t *task) bool {
-	if b.accelerator == nil {
+	if b.device == nil {
 		return false
 	}
 	largest := 0
 	t.eachBuffer(func(id driver.Buffer) { largest = max(largest, b.buffers[id].size) })
-	return b.accelerator.Supports(t.step, largest)
+	return b.device.Supports(t.step, largest)
 }
 
-// offload makes one task of each of the accelerator's phases.
+// offload makes one task of each of the device's phases.
 func (b *builder) offload() error {
-	if b.accelerator == nil {
+	if b.device == nil {
 		return nil
 	}
 	phases, lastPhase := b.phases(), make([]int, len(b.buffers))
@@ -52,7 +52,7 @@ func (b *builder) offload() error {
 	return nil
 }
 
-// phases divides the tasks into lists that take turns between the CPU and the accelerator. Each task joins the
+// phases divides the tasks into lists that take turns between the CPU and the device. Each task joins the
 // earliest phase that what it depends on allows, which makes the fewest cuts.
 func (b *builder) phases() (phases [][]task) {
 	lastWrite, lastUse := make([]int, len(b.buffers)), make([]int, len(b.buffers))
@@ -137,7 +137,7 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 		}
 	}
 	layOutBatch(work, members)
-	loaded, err := b.accelerator.Load(work, b.weight)
+	loaded, err := b.device.Load(work, b.weight)
 	if err != nil {
 		return err
 	}

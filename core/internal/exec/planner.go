@@ -30,7 +30,7 @@ const foldLimit = 1024
 
 func (e *Executable) makePlan(ctx context.Context, b *block, start int, typeOf func(register) ir.Type) (*plan, error) {
 	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, typeOf: typeOf, bindings: map[register]binding{}}
-	p.accelerator = e.Accelerator
+	p.device = e.Device
 	for p.end = start; p.end < len(b.nodes); p.end++ {
 		n := b.nodes[p.end]
 		err := p.planNode(n)

@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// Resident is a tensor in an accelerator's memory. It is safe for concurrent use.
+// Resident is a tensor in a device's memory. It is safe for concurrent use.
 type Resident struct {
 	// Mirror stands for the tensor in a run. Its elements are right only after [Resident.Fill].
 	Mirror *tensor.Tensor
@@ -22,11 +22,11 @@ type Resident struct {
 	filled bool
 }
 
-// Upload copies a tensor, which becomes the mirror and must not change, to an accelerator.
-func Upload(ctx context.Context, accelerator driver.Accelerator, t *tensor.Tensor) (r *Resident, err error) {
+// Upload copies a tensor, which becomes the mirror and must not change, to a device.
+func Upload(ctx context.Context, device driver.DeviceSession, t *tensor.Tensor) (r *Resident, err error) {
 	r = &Resident{Mirror: t, memory: t.Bytes(), filled: true}
 	if len(r.memory) > 0 {
-		r.remote, err = accelerator.Upload(ctx, r.memory)
+		r.remote, err = device.Upload(ctx, r.memory)
 	}
 	return r, err
 }
@@ -43,19 +43,19 @@ func (r *Resident) Fill(ctx context.Context) error {
 	return err
 }
 
-// On reports whether an accelerator can read it.
-func (r *Resident) On(accelerator driver.Accelerator) bool {
-	return r.remote == nil || accelerator.Reaches(r.remote)
+// On reports whether a device can read it.
+func (r *Resident) On(device driver.DeviceSession) bool {
+	return r.remote == nil || device.Reaches(r.remote)
 }
 
-// Free gives back the accelerator's memory.
+// Free gives back the device's memory.
 func (r *Resident) Free() {
 	if r.remote != nil {
 		r.remote.Free()
 	}
 }
 
-// residence is a run's knowledge of which host memory stands for an accelerator's.
+// residence is a run's knowledge of which host memory stands for a device's.
 type residence struct {
 	// residents is keyed by the mirrors' memory, which every view of a tensor shares.
 	residents map[span]*Resident
@@ -90,7 +90,7 @@ func (s *residence) vacate() {
 	*s = residence{}
 }
 
-// RunResident is [Executable.Run] whose results stay on the accelerator. The feeds may be mirrors of the residents.
+// RunResident is [Executable.Run] whose results stay on the device. The feeds may be mirrors of the residents.
 func (e *Executable) RunResident(ctx context.Context, feeds []*tensor.Tensor, residents []*Resident) (results []*Resident, err error) {
 	r := e.start(ctx, e.arenas)
 	defer r.stop(&err)
@@ -118,16 +118,16 @@ func (e *Executable) RunResident(ctx context.Context, feeds []*tensor.Tensor, re
 }
 
 func (r *run) upload(t *tensor.Tensor) (*Resident, error) {
-	resident, err := Upload(r.frame.Context, r.Accelerator, t)
+	resident, err := Upload(r.frame.Context, r.Device, t)
 	if err == nil {
 		r.adopt(resident)
 	}
 	return resident, err
 }
 
-// placeFeeds puts each feed whose place is the GPU on the accelerator, where every batch of the run then finds it.
+// placeFeeds puts each feed whose place is the GPU on the device, where every batch of the run then finds it.
 func (r *run) placeFeeds(feeds []*tensor.Tensor) error {
-	if r.Accelerator == nil {
+	if r.Device == nil {
 		return nil
 	}
 	for i, source := range r.feeds {
@@ -140,7 +140,7 @@ func (r *run) placeFeeds(feeds []*tensor.Tensor) error {
 			return &ir.OpError{Op: source, Err: err}
 		}
 		if r.observe != nil {
-			r.observe(Event{Op: source, Step: cut("upload"), Accelerator: r.Accelerator.Name(), Bytes: int64(len(feeds[i].Bytes())), Time: time.Since(started)})
+			r.observe(Event{Op: source, Step: cut("upload"), Device: r.Device.Name(), Bytes: int64(len(feeds[i].Bytes())), Time: time.Since(started)})
 		}
 	}
 	return nil

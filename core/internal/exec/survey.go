@@ -3,7 +3,7 @@ package exec
 import (
 	"strings"
 
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pir/pir/core/internal/format/pirjson"
 	"github.com/pir/pir/core/internal/format/programdesc"
+	"github.com/pir/pir/core/internal/format/translate"
 	"github.com/pir/pir/core/internal/memory"
-	"github.com/pir/pir/core/internal/translate"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )

@@ -19,7 +19,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 )
 
 // The conformance suite shows that inferred types are right. These tests show that they know each size that Paddle saved.
@@ -65,7 +65,7 @@ func checkPrecision(t *testing.T, dir string) {
 	require.NoError(t, err)
 	guesses := slices.Concat(slices.Collect(maps.Values(savedGuesses))...)
 	for i, c := range cases {
-		if !seeded.Sampled(i) {
+		if !testenv.Sampled(i) {
 			continue
 		}
 		model, err := format.Load(c.FS, c.Dir, ops.Registry())

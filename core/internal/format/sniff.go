@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/pir/pir/internal/wrongfile"
+	"github.com/pir/pir/internal/files"
 )
 
 // openFile is a file whose start can be looked at before it is read.
@@ -20,7 +20,7 @@ type openFile struct {
 }
 
 func (f *openFile) head() []byte {
-	head, _ := f.Peek(wrongfile.HeadSize) // a failure to read shows again when the file is read
+	head, _ := f.Peek(files.HeadSize) // a failure to read shows again when the file is read
 	return head
 }
 
@@ -41,7 +41,7 @@ func withFile(fsys fs.FS, name string, use func(*openFile) error) (err error) {
 	}
 	defer func() { err = cmp.Or(err, plain.Close()) }()
 	file := &openFile{Reader: bufio.NewReader(plain), size: info.Size()}
-	if err := wrongfile.Check(toUTF8(file.head())); err != nil {
+	if err := files.CheckPlaceholder(toUTF8(file.head())); err != nil {
 		return err
 	}
 	if cause := mistaken(file.head()); cause != "" {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/pir/pir/core/internal/guardpage"
+	"github.com/pir/pir/core/internal/memory/guardpage"
 	"github.com/pir/pir/core/tensor"
 )
 

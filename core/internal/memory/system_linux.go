@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // installed returns the machine's memory and swap, or the limit of the process's container if that is lower.
@@ -19,7 +19,7 @@ func installed() int {
 		size = int(info.Totalram+info.Totalswap) * int(info.Unit)
 	}
 	return min(size, groupLimit(func(name string) string {
-		text, _ := fs.ReadFile(osfs.FS{}, name) // a file that is not there sets no limit
+		text, _ := fs.ReadFile(files.OS{}, name) // a file that is not there sets no limit
 		return string(text)
 	}))
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/lowering"
 	"github.com/pir/pir/core/internal/ops/backward"
 	"github.com/pir/pir/core/internal/ops/builtin"
 	"github.com/pir/pir/core/internal/ops/collective"
@@ -25,6 +24,7 @@ import (
 	"github.com/pir/pir/core/internal/ops/sequence"
 	"github.com/pir/pir/core/internal/ops/shape"
 	"github.com/pir/pir/core/internal/ops/signal"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 )
 

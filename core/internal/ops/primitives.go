@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // graph adds the layers that many tests need.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pir/pir/gpu/internal/shader"
 	"github.com/pir/pir/gpu/internal/vk"
-	"github.com/pir/pir/internal/turn"
+	"github.com/pir/pir/internal/ctxlock"
 )
 
 var errClosed = errors.New("the GPU is closed")
@@ -25,7 +25,7 @@ type Engine struct {
 	maxRange int
 
 	// turn guards the fields below, and every call to Vulkan.
-	turn     turn.Lock
+	turn     ctxlock.Lock
 	instance *vk.Instance
 	device   *vk.Device // nil once closed
 	// broken is the error of all further work, once the device is closed or lost.
@@ -50,7 +50,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	e := &Engine{
 		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"])},
 		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
-		turn:     turn.NewLock(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
+		turn:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}
 	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
 		if *commands, err = device.NewCommands(0, 0); err != nil {

@@ -24,7 +24,7 @@ func open(t testing.TB, validate bool) *accelerator {
 	e, err := Open(instance, adapters[0])
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, e.Close()) })
-	return e.Accelerator().(*accelerator)
+	return e.NewSession().(*accelerator)
 }
 
 const (

@@ -26,7 +26,7 @@ func (e *Engine) newRemote(buffer *vk.Buffer) *remote {
 	return r
 }
 
-// Upload implements [driver.Accelerator]. The contents must not be empty.
+// Upload implements [driver.DeviceSession]. The contents must not be empty.
 func (e *Engine) Upload(ctx context.Context, contents []byte) (uploaded driver.Remote, err error) {
 	err = e.alone(ctx, func() error {
 		buffer, err := e.recycle(len(contents))
@@ -43,7 +43,7 @@ func (e *Engine) Upload(ctx context.Context, contents []byte) (uploaded driver.R
 	return uploaded, err
 }
 
-// Reaches implements [driver.Accelerator].
+// Reaches implements [driver.DeviceSession].
 func (e *Engine) Reaches(other driver.Remote) bool {
 	r, ok := other.(*remote)
 	return ok && r.engine == e

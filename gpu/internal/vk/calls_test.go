@@ -17,7 +17,7 @@ import (
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
 	"github.com/pir/pir/internal/hidden"
-	"github.com/pir/pir/internal/randmodel"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // watched is a device whose calls to Vulkan can be counted and failed. The validation layer finds what Close leaves behind.
@@ -39,7 +39,7 @@ func watch(t *testing.T) watched {
 }
 
 func (w watched) asDevice() core.Device {
-	device := new(hidden.Part[driver.Hardware])
+	device := new(hidden.Part[driver.Device])
 	*hidden.Of(device) = w.device
 	return device
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/npzfile"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/npzfile"
 )
 
 // readInputs reads the feeds from an .npz file, if one is named.
@@ -18,7 +18,7 @@ func readInputs(path string, feeds []core.Port) (map[string]*tensor.Tensor, erro
 		}
 		return nil, nil
 	}
-	inputs, err := npzfile.Read(osfs.FS{}, path)
+	inputs, err := npzfile.Read(files.OS{}, path)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/conformance"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 type checkCommand struct {
@@ -132,7 +132,7 @@ func (k *checkCommand) find(rank int) ([]conformance.Case, error) {
 		if name := filepath.Base(dir); name == "." || name == ".." { // its real name is its row in index.tsv
 			dir, _ = filepath.Abs(dir)
 		}
-		found, err := conformance.Find(osfs.FS{}, filepath.ToSlash(filepath.Clean(forRank(dir, rank))))
+		found, err := conformance.Find(files.OS{}, filepath.ToSlash(filepath.Clean(forRank(dir, rank))))
 		if err != nil {
 			return nil, err
 		}

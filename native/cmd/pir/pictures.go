@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/vision"
-	"github.com/pir/pir/internal/atomicfile"
+	"github.com/pir/pir/internal/files"
 )
 
 var pictureExtensions = []string{".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
@@ -117,7 +117,7 @@ func (a *album) answerOne(path string, ask func(image.Image) (*vision.Result, er
 	if a.draw == "" {
 		return result, nil
 	}
-	return result, atomicfile.Write(atomicfile.File{Path: a.draw, Write: func(w io.Writer) error { return png.Encode(w, result.Draw(picture)) }})
+	return result, files.WriteAtomic(files.Output{Path: a.draw, Write: func(w io.Writer) error { return png.Encode(w, result.Draw(picture)) }})
 }
 
 // print heads each of several answers with its file, as head and tail do.

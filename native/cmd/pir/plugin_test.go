@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pir/pir/internal/plugintest"
+	"github.com/pir/pir/internal/testenv"
 )
 
 func TestPluginFlag(t *testing.T) {
 	const suite = "../../../internal/conformance/"
 	path := filepath.Join(t.TempDir(), "ops.wasm")
-	require.NoError(t, os.WriteFile(path, plugintest.Build(t, suite+"customops/guest"), 0o600))
+	require.NoError(t, os.WriteFile(path, testenv.BuildPlugin(t, suite+"customops/guest"), 0o600))
 	status, report, _ := invoke(t, "check", suite+"testdata/custom.zip")
 	require.Equal(t, failed, status)
 	require.Contains(t, report, "custom_op.my_relu (unknown op); a custom op must be declared, or come from a plug-in")

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/vision"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // pictureFlags describe a model that has no .yml file, or override the file.
@@ -42,7 +42,7 @@ func readLabels(path string) ([]string, error) {
 }
 
 func newPredictor(runner vision.Runner, model string, options vision.Options) (*vision.Predictor, error) {
-	return vision.New(runner, osfs.FS{}, filepath.ToSlash(filepath.Clean(model)), options)
+	return vision.New(runner, files.OS{}, filepath.ToSlash(filepath.Clean(model)), options)
 }
 
 // validatePictures keeps the flags for pictures apart from those for arrays.

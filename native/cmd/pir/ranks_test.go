@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/mpitest"
+	"github.com/pir/pir/internal/testenv"
 )
 
 const collectiveCases = "../../../internal/conformance/testdata/collective.zip"
@@ -103,7 +103,7 @@ func TestCheckUnderMPI(t *testing.T) {
 		fmt.Print(succeed(t, "check", "--mpi", collectiveCases))
 		return
 	}
-	out, err := mpitest.Command(t, 4, mpitest.SharedMemory, os.Args[0], "-test.run=^TestCheckUnderMPI$").CombinedOutput()
+	out, err := testenv.MPIRun(t, 4, testenv.SharedMemory, os.Args[0], "-test.run=^TestCheckUnderMPI$").CombinedOutput()
 	require.NoError(t, err, string(out))
 	require.Equal(t, 1, strings.Count(string(out), "91 passed, 0 failed\n"), string(out))
 }

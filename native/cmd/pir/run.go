@@ -7,7 +7,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/npzfile"
+	"github.com/pir/pir/internal/files/npzfile"
 )
 
 type runCommand struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/vision"
-	"github.com/pir/pir/internal/osfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // sessionFlags belongs to the commands that run a model.
@@ -45,7 +45,7 @@ type runner interface {
 
 // open loads, rewrites and compiles a model.
 func (f *sessionFlags) open(c *console, path string, options core.Options) (runner, error) {
-	return f.openFS(c, osfs.FS{}, filepath.ToSlash(filepath.Clean(path)), options)
+	return f.openFS(c, files.OS{}, filepath.ToSlash(filepath.Clean(path)), options)
 }
 
 func (f *sessionFlags) openFS(c *console, fsys fs.FS, path string, options core.Options) (runner, error) {

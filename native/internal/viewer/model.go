@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/internal/osfs"
-	"github.com/pir/pir/internal/settingsfile"
-	"github.com/pir/pir/internal/tarfs"
+	"github.com/pir/pir/internal/files"
 )
 
 // model is the files that make up a model, whatever else lies beside them.
@@ -22,7 +20,7 @@ type model struct {
 }
 
 func findModel(name string) (*model, error) {
-	fsys, name, err := tarfs.Enter(osfs.FS{}, filepath.ToSlash(filepath.Clean(name)))
+	fsys, name, err := files.EnterTar(files.OS{}, filepath.ToSlash(filepath.Clean(name)))
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +29,7 @@ func findModel(name string) (*model, error) {
 		return nil, err
 	}
 	folder := path.Dir(loaded.GraphFile)
-	names := append([]string{path.Base(loaded.GraphFile)}, settingsfile.Names...)
+	names := append([]string{path.Base(loaded.GraphFile)}, files.SettingsNames...)
 	if loaded.WeightsFile == folder { // Paddle 1.x: a file for each parameter
 		for parameter := range loaded.Params {
 			names = append(names, parameter)

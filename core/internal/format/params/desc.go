@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/autodiff"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )

@@ -1,9 +1,9 @@
 package backward
 
 import (
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 )
 
 // form is the shape that the *_grad ops of some forward ops have in Paddle.

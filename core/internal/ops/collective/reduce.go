@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )

@@ -7,11 +7,10 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/abort"
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -26,7 +25,7 @@ var gap = tensor.Vector[float32]()
 var createArray = declare.Op{
 	Signature: "create_array(DataType dtype) -> Any out",
 	// A legacy array starts out empty.
-	Legacy: []declare.Legacy{{WriteOnly: true, Export: export.AsNamed}},
+	Legacy: []declare.Legacy{{WriteOnly: true, Export: legacy.AsNamed}},
 	InferMeta: func(m *op.Meta) error {
 		declared := m.Declared("out")
 		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: cmp.Or(m.DataType("dtype"), declared.DType), Shape: declared.Shape})
@@ -127,7 +126,7 @@ var arrayPop = declare.Op{
 
 var sliceArray = declare.Op{
 	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
-	Legacy:    legacySlice(export.AsNamed),
+	Legacy:    legacySlice(legacy.AsNamed),
 	InferMeta: inferSameArray,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")

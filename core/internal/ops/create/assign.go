@@ -3,13 +3,12 @@ package create
 import (
 	"fmt"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/sharding"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,13 +27,13 @@ var assign = declare.Op{
 	InferMeta: inferCopy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
-	Shard:     sharding.Additive,
+	Shard:     spmd.Additive,
 }
 
 var assignOut = declare.Op{
 	Signature: "assign_out_(Tensor x, Tensor output) -> out",
 	InPlace:   op.Names{"out": "output"},
-	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("assign", in.Value("x"))
 	}),
 	InferMeta: inferCopy,

@@ -1,7 +1,7 @@
 package create
 
 import (
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/tensor"
 )
 

@@ -5,8 +5,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -49,7 +48,7 @@ func exportAssignValue(in *op.Args, m *legacy.Export) {
 
 // asPlain is the legacy form of an op that is another one, but for an operand that it overwrites.
 func asPlain(name string, attrs ...string) []declare.Legacy {
-	return export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+	return declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		args := ir.Named{}
 		for _, attr := range attrs {
 			args[attr] = in.Attr(attr)
@@ -60,7 +59,7 @@ func asPlain(name string, attrs ...string) []declare.Legacy {
 
 // exportRange gives the bounds the result's dtype, which the legacy op takes from them.
 func exportRange(in *op.Args, m *legacy.Export) {
-	export.CastInputs(m, in.DataType("dtype"), "Start", "End", "Step")
+	legacy.CastInputs(m, in.DataType("dtype"), "Start", "End", "Step")
 	m.Handle("dtype")
 }
 

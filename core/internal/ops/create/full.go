@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/sharding"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -51,7 +50,7 @@ func inferFull(m *op.Meta) error {
 
 var fullIntArray = declare.Op{
 	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
-	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("assign_value", []int{len(in.Ints("value"))}, in.Attr("dtype"), in.Attr("value"))
 	}),
 	InferMeta: func(m *op.Meta) error {
@@ -73,7 +72,7 @@ var fullLike = declare.Op{
 	Decompose: decomposeFullLike,
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
-	Shard:     sharding.Elementwise,
+	Shard:     spmd.Elementwise,
 }
 
 var fill = declare.Op{
@@ -122,7 +121,7 @@ var empty = declare.Op{
 
 var emptyLike = declare.Op{
 	Signature: "empty_like(Tensor x, DataType dtype = undefined, Place place = any) -> out",
-	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("full_like", in.Value("x"), 0, in.Attr("dtype"))
 	}),
 	InferMeta: func(m *op.Meta) error {

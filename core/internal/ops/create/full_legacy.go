@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )

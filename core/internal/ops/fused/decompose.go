@@ -1,7 +1,7 @@
 package fused
 
 import (
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"

@@ -3,7 +3,7 @@ package index
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/tensor"
 )
 

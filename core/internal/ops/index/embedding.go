@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -18,7 +17,7 @@ var embedding = declare.Op{
 	Signature: "embedding(Tensor x, Tensor weight, int64 padding_idx = -1, bool sparse = false) -> out",
 	KernelKey: "weight",
 	Legacy: []declare.Legacy{
-		{Type: "lookup_table_v2", Names: embeddingNames, Export: export.Ignoring("sparse")},
+		{Type: "lookup_table_v2", Names: embeddingNames, Export: legacy.Ignoring("sparse")},
 		{Type: "lookup_table", Names: embeddingNames, Import: func(m *legacy.Import) {
 			m.Args["x"] = m.B.Value("squeeze", m.Input("Ids"), []int{-1}) // its ids end in an axis of 1
 		}},

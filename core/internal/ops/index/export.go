@@ -3,10 +3,9 @@ package index
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,18 +19,18 @@ func exportGather(in *op.Args, m *legacy.Export) {
 		rank := m.B.Value("full", []int{}, x.Type.Rank(), in.DType("axis"))
 		m.Inputs["Axis"] = m.B.Value("remainder", in.Value("axis"), rank)
 		size := m.B.Value("index_select", m.B.Value("shape", x), m.B.Value("reshape", m.Inputs["Axis"], []int{1}))
-		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Cast(m.B, size, index.Type.DType) })
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Cast(m.B, size, index.Type.DType) })
 		return
 	}
 	axis, _ := infermeta.Axis(in.Int("axis"), x.Type.Rank())
 	m.Attrs["axis"] = ir.Int32(axis)
-	m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
+	m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
 }
 
 func exportGatherND(in *op.Args, m *legacy.Export) {
 	index := in.Value("index")
 	if depth := index.Type.Shape[index.Type.Rank()-1]; depth > 0 {
-		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, in.Value("x"), 0, depth, index.Type.DType) })
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Sizes(m.B, in.Value("x"), 0, depth, index.Type.DType) })
 	}
 }
 
@@ -64,7 +63,7 @@ func repeatedFor(index, sizes prim.Term) prim.Term {
 // exportMaskedFill brings the operands to one shape first, as the legacy where needs.
 func exportMaskedFill(b *ir.Builder, in *op.Args) *ir.Value {
 	mask := b.Value("logical_or", in.Value("mask"), b.Value("full_like", in.Value("x"), 0, tensor.Bool))
-	shape, value := b.Value("shape", mask), export.Cast(b, in.Value("value"), in.DType("x"))
+	shape, value := b.Value("shape", mask), legacy.Cast(b, in.Value("value"), in.DType("x"))
 	return b.Value("where", mask, b.Value("expand", value, shape), b.Value("expand", in.Value("x"), shape))
 }
 
@@ -78,7 +77,7 @@ func exportAlongAxis(slot string) func(*op.Args, *legacy.Export) {
 		if in.Schema.Param("axis") != nil {
 			axis, _ = infermeta.Axis(in.Int("axis"), x.Type.Rank())
 		}
-		m.Inputs[slot] = countedFromFront(m, index, func() *ir.Value { return export.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
+		m.Inputs[slot] = countedFromFront(m, index, func() *ir.Value { return legacy.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
 	}
 }
 

@@ -3,8 +3,8 @@ package index
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

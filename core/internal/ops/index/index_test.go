@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/ops/optest"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -19,7 +18,7 @@ import (
 var maskedFill = declare.Op{
 	Signature: "masked_fill(Tensor x, Tensor mask, Tensor value) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    export.As(exportMaskedFill),
+	Legacy:    declare.WrittenAs(exportMaskedFill),
 	InferMeta: func(m *op.Meta) error {
 		shape, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
 		if err == nil && (m.Type("value").Rank() > max(len(shape), 1) || !infermeta.BroadcastsTo(m.Shape("value"), shape)) {

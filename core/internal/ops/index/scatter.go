@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

@@ -3,8 +3,8 @@ package linalg
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )

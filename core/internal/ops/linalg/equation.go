@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/tensor"
 )
 

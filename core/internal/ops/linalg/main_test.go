@@ -3,7 +3,7 @@ package linalg_test
 import (
 	"testing"
 
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 )
 
-func TestMain(m *testing.M) { seeded.Main(m) }
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }

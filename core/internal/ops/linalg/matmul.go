@@ -6,10 +6,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -19,7 +18,7 @@ import (
 var matmul = declare.Op{
 	Signature: "matmul(Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false) -> out",
 	Legacy: []declare.Legacy{
-		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}, Export: export.RefuseEmpty},
+		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}, Export: legacy.RefuseEmpty},
 		{
 			Type: "matmul", Names: op.Names{"transpose_x": "transpose_X", "transpose_y": "transpose_Y"},
 			Defaults: ir.Attrs{"alpha": ir.Float32(1)}, Import: importMatmul,

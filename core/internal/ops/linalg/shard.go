@@ -1,7 +1,7 @@
 package linalg
 
 import (
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/op"
 )
 

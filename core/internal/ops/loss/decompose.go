@@ -1,7 +1,7 @@
 package loss
 
 import (
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 )
 
 // operands returns the prediction and the label, in one dtype.

@@ -1,8 +1,8 @@
 package loss
 
 import (
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 )
 
 var gradCrossEntropy = adjoint.Of(func(r adjoint.Rule) {

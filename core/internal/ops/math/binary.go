@@ -6,10 +6,10 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/sharding"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,12 +20,12 @@ var arithmetic = []binary{
 	{
 		name: "add", inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
-		gradient: gradAdd, shard: sharding.Additive,
+		gradient: gradAdd, shard: spmd.Additive,
 	},
 	{
 		name: "subtract", inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
-		gradient: gradSubtract, shard: sharding.Additive,
+		gradient: gradSubtract, shard: spmd.Additive,
 	},
 	{
 		name: "multiply", inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),

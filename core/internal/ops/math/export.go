@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,9 +22,9 @@ func exportRow(in *op.Args, m *legacy.Export) {
 	if result := in.Op.Result(0).Type.DType; integers.Has(dtype) && tensor.Floats.Has(result) {
 		dtype = result
 	}
-	export.CastInputs(m, dtype, slices.Sorted(maps.Keys(m.Inputs))...)
+	legacy.CastInputs(m, dtype, slices.Sorted(maps.Keys(m.Inputs))...)
 	if len(m.Inputs) > 1 {
-		export.RefuseEmpty(in, m)
+		legacy.RefuseEmpty(in, m)
 	}
 }
 
@@ -73,7 +72,7 @@ func exportRound(b *ir.Builder, in *op.Args) *ir.Value {
 
 // exportCloseness gives the tolerances as tensors, where the legacy attributes are text.
 func exportCloseness(_ *op.Args, m *legacy.Export) {
-	export.CastInputs(m, tensor.Float64, "Rtol", "Atol")
+	legacy.CastInputs(m, tensor.Float64, "Rtol", "Atol")
 }
 
 func exportSwiglu(b *ir.Builder, in *op.Args) *ir.Value {
@@ -97,7 +96,7 @@ func extremeLegacy(legacyType string) []declare.Legacy {
 		case isNumber(y):
 			m.Inputs["X"], m.Inputs["Y"] = y, x
 		default:
-			m.Replace(m.B.Value("add", m.B.Value(in.Schema.Name, x, y), export.NaNs(m.B, x)))
+			m.Replace(m.B.Value("add", m.B.Value(in.Schema.Name, x, y), legacy.NaNs(m.B, x)))
 			return
 		}
 		exportRow(in, m)

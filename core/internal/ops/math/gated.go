@@ -7,11 +7,10 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/mersenne"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -132,7 +131,7 @@ func setPart(m *op.Meta, axis, parts int) error {
 // swiglu is swish(x)·y. Without y, the two are the halves of x's last axis.
 var swiglu = declare.Op{
 	Signature: "swiglu(Tensor x, Tensor? y) -> out",
-	Legacy:    export.As(exportSwiglu),
+	Legacy:    declare.WrittenAs(exportSwiglu),
 	InferMeta: func(m *op.Meta) error {
 		switch x := m.Shape("x"); {
 		case m.Has("y"):

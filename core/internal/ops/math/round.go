@@ -3,10 +3,10 @@ package math
 import (
 	"math"
 
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -25,9 +25,9 @@ var roundings = []unary{
 		gradient: adjoint.Zero,
 	},
 	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
-	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: export.As(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
+	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: declare.WrittenAs(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
 	{
-		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: export.As(exportRound),
+		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: declare.WrittenAs(exportRound),
 		kernels:  []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
 		gradient: adjoint.Zero,
 	},

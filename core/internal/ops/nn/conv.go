@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -50,7 +50,7 @@ func convolutions() []declare.Op {
 func (c Convolution) declare(name, attributes string) declare.Op {
 	return declare.Op{
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
-		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: export.RefuseEmpty}},
+		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: legacy.RefuseEmpty}},
 		InferMeta: c.infer,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error { return c.Lower(l, driver.Epilogue{}) })},
 		Gradient:  adjoint.Of(c.gradient),

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

@@ -3,7 +3,7 @@ package nn
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/tensor"
 )
 

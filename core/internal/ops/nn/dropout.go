@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/mersenne"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"

@@ -1,7 +1,7 @@
 package nn
 
 import (
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )

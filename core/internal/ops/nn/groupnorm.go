@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/sharding"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -36,7 +36,7 @@ var groupNorm = declare.Op{
 		l.Forward("variance", variance)
 		return nil
 	})},
-	Shard: sharding.ByBatch,
+	Shard: spmd.ByBatch,
 }
 
 var instanceNorm = declare.Op{
@@ -59,7 +59,7 @@ var instanceNorm = declare.Op{
 		}
 		return nil
 	})},
-	Shard: sharding.ByBatch,
+	Shard: spmd.ByBatch,
 }
 
 // normalizeGroups writes out, and returns the moments of each group of channels in each image.

@@ -7,10 +7,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -208,6 +207,6 @@ func importFirstInterpolation(m *legacy.Import) {
 }
 
 func exportInterpolation(_ *op.Args, m *legacy.Export) {
-	export.CastInputs(m, tensor.Int32, "OutSize", "SizeTensor")
-	export.CastInputs(m, tensor.Float32, "Scale")
+	legacy.CastInputs(m, tensor.Int32, "OutSize", "SizeTensor")
+	legacy.CastInputs(m, tensor.Float32, "Scale")
 }

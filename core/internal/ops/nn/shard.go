@@ -3,8 +3,7 @@ package nn
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/sharding"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/op"
 )
 
@@ -25,7 +24,7 @@ func imageAxes(in *op.Args, channels int) spmd.Axes {
 // shard cuts the batch and, unless there are groups, the filters, or the channels that they sum over.
 func (c Convolution) shard(in *op.Args, r *spmd.Rule) {
 	if in.Int("groups") != 1 {
-		sharding.ByBatch(in, r)
+		spmd.ByBatch(in, r)
 		return
 	}
 	filter := spmd.Axes{filterLabel, channelLabel}
@@ -38,7 +37,7 @@ func (c Convolution) shard(in *op.Args, r *spmd.Rule) {
 }
 
 // shardPlanes is the rule of an op that treats each channel of each image by itself.
-func shardPlanes(in *op.Args, r *spmd.Rule) { sharding.Alike(in, r, imageAxes(in, channelLabel)) }
+func shardPlanes(in *op.Args, r *spmd.Rule) { spmd.Alike(in, r, imageAxes(in, channelLabel)) }
 
 // shardBatchNorm cuts the batch only where the statistics do not come from it.
 func shardBatchNorm(in *op.Args, r *spmd.Rule) {
@@ -57,7 +56,7 @@ func shardBatchNorm(in *op.Args, r *spmd.Rule) {
 
 func shardLayerNorm(in *op.Args, r *spmd.Rule) {
 	rows := normAxis(in)
-	sharding.Alike(in, r, spmd.Leading(rows, in.Type("x").Rank()))
+	spmd.Alike(in, r, spmd.Leading(rows, in.Type("x").Rank()))
 	r.Out("mean", spmd.Numbered(rows))
 	r.Out("variance", spmd.Numbered(rows))
 }
@@ -65,7 +64,7 @@ func shardLayerNorm(in *op.Args, r *spmd.Rule) {
 func shardRMSNorm(in *op.Args, r *spmd.Rule) {
 	rows := normAxis(in)
 	x := spmd.Leading(rows, in.Type("x").Rank())
-	sharding.Alike(in, r, x)
+	spmd.Alike(in, r, x)
 	r.In("residual", x)
 	r.Out("residual_out", x)
 	r.Out("inv_var", spmd.Numbered(rows))
@@ -75,7 +74,7 @@ func shardRMSNorm(in *op.Args, r *spmd.Rule) {
 func shardDropout(in *op.Args, r *spmd.Rule) {
 	if in.Bool("is_test") {
 		axes := spmd.Numbered(in.Type("x").Rank())
-		sharding.Alike(in, r, axes)
+		spmd.Alike(in, r, axes)
 		r.Out("mask", axes)
 	}
 }

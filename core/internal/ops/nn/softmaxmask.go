@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 )
 

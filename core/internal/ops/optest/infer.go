@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pir/pir/core/internal/infermeta"
 	"github.com/pir/pir/core/internal/ops"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

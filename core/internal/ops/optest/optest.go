@@ -21,7 +21,7 @@ func Run(ctx context.Context, name string, args ...any) ([]*tensor.Tensor, error
 	if err != nil {
 		return nil, err
 	}
-	data, err := exec.New(exec.Config{Registry: ops.Registry(), Device: device, Threads: 1}).Fold(ctx, built)
+	data, err := exec.New(exec.Config{Registry: ops.Registry(), Backend: device, Threads: 1}).Fold(ctx, built)
 	results := make([]*tensor.Tensor, len(data))
 	for i, datum := range data {
 		results[i] = datum.Tensor

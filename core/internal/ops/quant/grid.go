@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )

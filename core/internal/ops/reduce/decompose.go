@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/kernel"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/tensor"
 )
 

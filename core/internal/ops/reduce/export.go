@@ -1,9 +1,8 @@
 package reduce
 
 import (
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -11,7 +10,7 @@ import (
 
 // exportReduction says with reduce_all that no axes means all, which readers other than Paddle need.
 func exportReduction(in *op.Args, m *legacy.Export) {
-	export.RefuseEmpty(in, m)
+	legacy.RefuseEmpty(in, m)
 	if m.Constant(in.Value("axis")) && len(in.Ints("axis")) == 0 {
 		m.Attrs["reduce_all"] = ir.Bool(true)
 	}
@@ -29,7 +28,7 @@ func exportExtreme(in *op.Args, m *legacy.Export) {
 		axis = in.Ints("axis")
 	}
 	extreme := b.Value(in.Schema.Name, x, axis, in.Bool("keepdim"))
-	m.Replace(b.Value("add", extreme, b.Value("sum", export.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
+	m.Replace(b.Value("add", extreme, b.Value("sum", legacy.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
 }
 
 // exportReduceAs adds along each axis in turn all that target lacks of it, which may be nothing.

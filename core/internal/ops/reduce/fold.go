@@ -5,12 +5,11 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/prim"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -81,7 +80,7 @@ var folds = []declare.Op{
 	},
 	{
 		Signature: "reduce_as(Tensor x, Tensor target) -> out",
-		Legacy:    export.As(exportReduceAs),
+		Legacy:    declare.WrittenAs(exportReduceAs),
 		InferMeta: func(m *op.Meta) error {
 			x, target := m.Shape("x"), m.Shape("target")
 			if len(target) > len(x) || !infermeta.BroadcastsTo(target, x) {

@@ -2,7 +2,7 @@ package reduce
 
 import (
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"

@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -16,7 +16,7 @@ import (
 var norms = []declare.Op{
 	{
 		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
-		Legacy:    []declare.Legacy{{Type: "p_norm", Export: export.RefuseEmpty}},
+		Legacy:    []declare.Legacy{{Type: "p_norm", Export: legacy.RefuseEmpty}},
 		InferMeta: inferReduced,
 		Decompose: decomposePNorm,
 		Kernels: reducing(tensor.Floats, func(l *lowering.Call, out, x driver.Tensor, axes axisSet) {

@@ -5,10 +5,9 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -19,7 +18,7 @@ var positions = []declare.Op{position("argmax", "arg_max", driver.ArgMax), posit
 func position(name, legacyType string, reduction driver.Reduction) declare.Op {
 	return declare.Op{
 		Signature: name + "(Tensor x, Scalar(int64) axis, bool keepdims = false, bool flatten = false, DataType dtype = int64) -> out",
-		Legacy: []declare.Legacy{{Type: legacyType, Export: export.RefuseEmpty, Import: func(m *legacy.Import) {
+		Legacy: []declare.Legacy{{Type: legacyType, Export: legacy.RefuseEmpty, Import: func(m *legacy.Import) {
 			if m.Int("dtype") < 0 {
 				m.Args["dtype"] = tensor.Int64
 			}

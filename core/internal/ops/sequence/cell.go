@@ -1,8 +1,8 @@
 package sequence
 
 import (
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )

@@ -3,8 +3,8 @@ package sequence
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 )
 
 var gradRNN = adjoint.Through(prim.Many(composeRNN))

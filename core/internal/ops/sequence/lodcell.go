@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -21,7 +21,7 @@ var (
 		Signature: `lstm(Tensor input, Tensor? h0, Tensor? c0, Tensor weight, Tensor bias, bool use_peepholes = true,
 			bool is_reverse = false, bool is_test = false, str gate_activation = "sigmoid", str cell_activation = "tanh",
 			str candidate_activation = "tanh") -> hidden, cell, intermediate batch_gate, intermediate batch_cell_pre_act`,
-		Legacy:    []declare.Legacy{{Type: "lstm", Export: export.Ignoring("is_test")}},
+		Legacy:    []declare.Legacy{{Type: "lstm", Export: legacy.Ignoring("is_test")}},
 		InferMeta: inferLSTM,
 		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerLSTM)},
 	}
@@ -29,7 +29,7 @@ var (
 		Signature: `gru(Tensor input, Tensor? h0, Tensor weight, Tensor? bias, str activation = "tanh", str gate_activation = "sigmoid",
 			bool is_reverse = false, bool origin_mode = false, bool is_test = false)
 			-> intermediate batch_gate, intermediate batch_reset_hidden_prev, intermediate batch_hidden, hidden`,
-		Legacy: []declare.Legacy{{Type: "gru", Export: export.Ignoring("is_test")}},
+		Legacy: []declare.Legacy{{Type: "gru", Export: legacy.Ignoring("is_test")}},
 		InferMeta: func(m *op.Meta) error {
 			m.SetLike("batch_gate", "input")
 			return cmp.Or(

@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
 
 var sequencePool = declare.Op{
 	Signature: `sequence_pool(Tensor x, bool is_test = false, str pooltype = "AVERAGE", float pad_value = 0) -> out, intermediate max_index`,
-	Legacy:    []declare.Legacy{{Type: "sequence_pool", Export: export.Ignoring("is_test")}},
+	Legacy:    []declare.Legacy{{Type: "sequence_pool", Export: legacy.Ignoring("is_test")}},
 	InferMeta: inferSequencePool,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSequencePool)},
 }

@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/memory"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,7 +27,7 @@ var rnn = declare.Op{
 	Legacy: []declare.Legacy{{
 		Type: "rnn", Names: op.Names{"x": "Input", "dropout_state_in": "-", "dropout_state_out": "DropoutState"},
 		Import: func(m *legacy.Import) { m.Args["dropout_state_in"] = m.B.Value("full", []int{0}, 0, tensor.Uint8) },
-		Export: export.Ignoring("dropout_state_in"),
+		Export: legacy.Ignoring("dropout_state_in"),
 	}},
 	InferMeta: inferRNN,
 	Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerRNN)},

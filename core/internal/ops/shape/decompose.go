@@ -3,8 +3,8 @@ package shape
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/prim"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )

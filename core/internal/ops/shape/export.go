@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

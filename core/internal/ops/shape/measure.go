@@ -4,8 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -21,7 +20,7 @@ var shape32 = declare.Op{
 
 var shape64 = declare.Op{
 	Signature: "shape64(Tensor input) -> out",
-	Legacy: export.As(func(b *ir.Builder, in *op.Args) *ir.Value {
+	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("cast", b.Value("shape", in.Value("input")), tensor.Int64)
 	}),
 	InferMeta: inferShape(tensor.Int64),

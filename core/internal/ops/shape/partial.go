@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
+	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
-	"github.com/pir/pir/core/internal/strided"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,7 +16,7 @@ import (
 
 var expand = declare.Op{
 	Signature: "expand(Tensor x, IntArray shape = {}) -> out",
-	Legacy:    []declare.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: export.RefuseEmpty}},
+	Legacy:    []declare.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: legacy.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
 	Gradient:  gradExpand,
@@ -65,7 +64,7 @@ func lowerExpand(l *lowering.Call) error {
 var tile = declare.Op{
 	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
 	Legacy: []declare.Legacy{
-		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}, Export: export.RefuseEmpty},
+		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}, Export: legacy.RefuseEmpty},
 		{Type: "expand", Names: op.Names{"repeat_times": "ExpandTimes|expand_times_tensor[]|expand_times"}},
 		{Type: "expand_as", Import: func(m *legacy.Import) {
 			m.Args["repeat_times"] = m.B.Value("floor_divide", m.B.Value("shape", m.Input("target_tensor")), m.B.Value("shape", m.Input("X")))

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/export"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/legacy"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -20,7 +19,7 @@ var reshapeNames = op.Names{"shape": "ShapeTensor[]|Shape|shape"}
 var reshape = declare.Op{
 	Signature: "reshape(Tensor x, IntArray shape) -> out",
 	InPlace:   op.Names{"out": "x"},
-	Legacy:    []declare.Legacy{{Type: "reshape2", Names: reshapeNames, Export: export.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
+	Legacy:    []declare.Legacy{{Type: "reshape2", Names: reshapeNames, Export: legacy.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,

@@ -3,7 +3,7 @@ package shape
 
 import (
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )

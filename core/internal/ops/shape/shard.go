@@ -3,8 +3,7 @@ package shape
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/sharding"
-	"github.com/pir/pir/core/internal/spmd"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -126,5 +125,5 @@ func shardExpand(in *op.Args, r *spmd.Rule) {
 
 // shardMatrices cuts a stack of matrices, and not the matrices.
 func shardMatrices(in *op.Args, r *spmd.Rule) {
-	sharding.Alike(in, r, firstAxes(in).Keeping(-2, -1))
+	spmd.Alike(in, r, firstAxes(in).Keeping(-2, -1))
 }

@@ -3,10 +3,10 @@ package shape
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/infermeta"
-	"github.com/pir/pir/core/internal/lowering"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

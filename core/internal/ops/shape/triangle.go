@@ -1,9 +1,9 @@
 package shape
 
 import (
-	"github.com/pir/pir/core/internal/adjoint"
 	"github.com/pir/pir/core/internal/declare"
-	"github.com/pir/pir/core/internal/legacy"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"

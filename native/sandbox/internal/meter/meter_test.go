@@ -11,11 +11,11 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 	"pgregory.net/rapid"
 
-	"github.com/pir/pir/internal/seeded"
+	"github.com/pir/pir/internal/testenv"
 	"github.com/pir/pir/native/internal/wasmfile"
 )
 
-func TestMain(m *testing.M) { seeded.Main(m) }
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
 
 const pageBytes = 64 << 10
 

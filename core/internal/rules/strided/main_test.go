@@ -1,0 +1,9 @@
+package strided_test
+
+import (
+	"testing"
+
+	"github.com/pir/pir/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }

@@ -1,9 +1,0 @@
-package strided_test
-
-import (
-	"testing"
-
-	"github.com/pir/pir/internal/seeded"
-)
-
-func TestMain(m *testing.M) { seeded.Main(m) }
