@@ -68,7 +68,7 @@ func (s *Softmax) Describe() string { return "softmax " + s.String() }
 // FLOPs implements [Step].
 func (s *Softmax) FLOPs() int64 { return volume(5, s.Outer, s.Extent, s.Inner) }
 
-// Norm computes Out = (X - mean) / sqrt(variance + Epsilon) · Gain + Bias for each row of X[Rows, Width].
+// Norm computes Out = (X - mean) / sqrt(variance + Epsilon) · ChannelScale + Bias for each row of X[Rows, Width].
 // If RMS, the mean is taken to be 0. DType is float32 or float64.
 type Norm struct {
 	DType       tensor.DType
@@ -76,15 +76,15 @@ type Norm struct {
 	Epsilon     float64
 	RMS         bool
 	X, Out      Buffer
-	// Gain and Bias hold a value for each column, or are None.
-	Gain, Bias Buffer
+	// ChannelScale and Bias hold a value for each column, or are None.
+	ChannelScale, Bias Buffer
 	// Mean and Variance receive a value for each row, or are None.
 	Mean, Variance Buffer
 }
 
 // Buffers implements [Step].
 func (s *Norm) Buffers() (reads, writes []Buffer) {
-	return []Buffer{s.X, s.Gain, s.Bias}, []Buffer{s.Out, s.Mean, s.Variance}
+	return []Buffer{s.X, s.ChannelScale, s.Bias}, []Buffer{s.Out, s.Mean, s.Variance}
 }
 
 // Describe implements [Step].

@@ -30,7 +30,7 @@ func (d *Backend) prepareAttention(s *driver.Attention, constants driver.Constan
 		slices.Reverse(turned.Strides[2:])
 		a.keys, a.keysView = b.packMatrices(turned, heads, scaling{factor: float32(s.Scale)}, matrixShape{d.set, s.Depth, s.Keys})
 	}
-	a.values, a.valuesView = b.packMatrices(s.V, heads, byGain(driver.None), matrixShape{d.set, s.Keys, s.ValueDepth})
+	a.values, a.valuesView = b.packMatrices(s.V, heads, byChannelScale(driver.None), matrixShape{d.set, s.Keys, s.ValueDepth})
 	const scoreFloats = 4 << 10
 	a.band = min(s.Queries, roundUp(evenShare(s.Queries, max(2*rowUnit, scoreFloats/(s.Keys+1))), rowUnit))
 	if s.Out.Strides[2] < 0 {

@@ -22,7 +22,7 @@ func (d *Backend) prepareConv(s *driver.Conv, constants driver.Constants) (drive
 	case directMethod:
 		b.direct(s, slidesOf(s), 0)
 	case pointwiseMethod:
-		b.product(s.AsProduct())
+		b.product(s.AsGEMM())
 	case winogradMethod:
 		b.winograd(s, b.winogradSide(s))
 	case phaseMethod:
@@ -84,7 +84,7 @@ func (b *builder) rowMaker(s *driver.Conv) rowMaker {
 
 func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
-	packed, _ := b.packMatrices(s.AsProduct().B, nil, byGain(s.Gain), shape)
+	packed, _ := b.packMatrices(s.AsGEMM().B, nil, byChannelScale(s.ChannelScale), shape)
 	return rowMaker{make: func(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
 		p := &kernel.Product{
 			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,

@@ -46,7 +46,7 @@ func checkWindows(t *testing.T, channels func(t *rapid.T, s *driver.Conv)) {
 		}
 		channels(t, s)
 		r.fit(s, padAfter)
-		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.Gain, s.Bias) })
+		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.ChannelScale, s.Bias) })
 	})
 }
 
@@ -85,7 +85,7 @@ func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
 		}
 		r.fit(s, padAfter)
 		require.True(t, (&builder{Backend: &Backend{set: kernel.AVX2}}).crowded(s))
-		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.Gain, s.Bias) })
+		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.ChannelScale, s.Bias) })
 	})
 }
 
@@ -96,7 +96,7 @@ func TestTransposedConvThatExpands(t *testing.T) {
 		s := &driver.Conv{Batch: 2, Transposed: true, Window: driver.Window{Input: input, Size: size, Stride: size, Dilation: unit}}
 		drawGroups(t, s)
 		r.fit(s, driver.Extent{})
-		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.Gain, s.Bias) })
+		r.checkConv(t, s, func() driver.Constants { return r.drawConstants(t, s.Filter, s.ChannelScale, s.Bias) })
 	})
 }
 
@@ -109,12 +109,12 @@ func TestLargeConvs(t *testing.T) {
 	for i, l := range layers {
 		r := newRig(tensor.Float32, uint64(i))
 		s := r.convOf(l)
-		s.Residual, s.Gain = r.noise(r.tensors[s.Out].Len()), r.noise(s.OutChannels)
+		s.Residual, s.ChannelScale = r.noise(r.tensors[s.Out].Len()), r.noise(s.OutChannels)
 		s.Activation = driver.Activation{Kind: []driver.ActivationKind{driver.Relu, driver.Swish}[i%2]}
 		exact, double := *s, r.doubled()
 		exact.DType = double.dtype
 		double.run(t, &exact)
-		r.expectEverywhere(t, s, r.constants(s.Filter, s.Gain), double.values(s.Out), 2*sumMagnitude(l.ins*s.Size.Len()))
+		r.expectEverywhere(t, s, r.constants(s.Filter, s.ChannelScale), double.values(s.Out), 2*sumMagnitude(l.ins*s.Size.Len()))
 	}
 }
 

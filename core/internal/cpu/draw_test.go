@@ -62,7 +62,7 @@ func (r *rig) drawEpilogue(t *rapid.T, columns, length int) driver.Epilogue {
 	}
 	kind := driver.ActivationKind(rapid.IntRange(0, int(driver.GeluTanh)).Draw(t, "activation"))
 	return driver.Epilogue{
-		Gain: optional("gain", columns), Bias: optional("bias", columns), Residual: optional("residual", length),
+		ChannelScale: optional("channelScale", columns), Bias: optional("bias", columns), Residual: optional("residual", length),
 		Activation: driver.Activation{Kind: kind, Alpha: 0.25, Beta: 6},
 		Affine:     rapid.Bool().Draw(t, "affine"), Scale: rapid.SampledFrom([]float64{0.75, -0.5}).Draw(t, "scale"), Shift: 2,
 	}

@@ -18,11 +18,11 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 	ins, outs, all := s.InChannels/s.Groups, shape.columns, s.Size.Len()
 	layout := filterLayout{shape, s.Groups, s.Size, s.Transposed, taps}
 	counts := driver.Extent{taps[0].count, taps[1].count, taps[2].count}
-	pack := func(packed, weights, gain, scratch []float32, part int) {
+	pack := func(packed, weights, channelScale, scratch []float32, part int) {
 		group := part / shape.panels()
 		column, columns := shape.panel(part % shape.panels())
 		panel, width := packed[group*shape.size()+column*shape.rows:], shape.set.Padded(columns)
-		weights, gain = weights[group*ins*outs*all:], gainOf(gain, group*outs+column, columns)
+		weights, channelScale = weights[group*ins*outs*all:], channelScaleOf(channelScale, group*outs+column, columns)
 		x, tapStep := kernel.Plane[float32]{Data: weights[column*all:], Row: outs * all, Column: all}, 1
 		if !layout.transposed {
 			// Turning all the taps at once is much faster than picking each out.
@@ -35,11 +35,11 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 				tap = tap*layout.size[axis] + taps[axis].at(k)
 			}
 			x.Offset = tap * tapStep
-			shape.set.Pack(panel[i*ins*width:], x, ins, gain)
+			shape.set.Pack(panel[i*ins*width:], x, ins, channelScale)
 		}
 	}
 	return packing{
-		weights: s.Filter, gain: s.Gain, layout: layout, pack: pack,
+		weights: s.Filter, channelScale: s.ChannelScale, layout: layout, pack: pack,
 		size: s.Groups * shape.size(), parts: s.Groups * shape.panels(), scratch: ins * all * shape.widest(),
 	}
 }

@@ -26,7 +26,7 @@ type norm[T kernel.Float] struct {
 
 func (n *norm[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 	x, out, work := buffer[T](frame, n.X), buffer[T](frame, n.Out), elements[T](scratch)
-	gain, bias := buffer[T](frame, n.Gain), buffer[T](frame, n.Bias)
+	channelScale, bias := buffer[T](frame, n.ChannelScale), buffer[T](frame, n.Bias)
 	for ; first < end; first += n.batch {
 		rows := min(n.batch, end-first)
 		means, variances, dst := work[:rows], work[rows:2*rows], out[first*n.Width:]
@@ -36,7 +36,7 @@ func (n *norm[T]) run(frame *driver.Frame, scratch []byte, first, end int) {
 		for r, variance := range variances {
 			row := dst[r*n.Width:][:n.Width]
 			n.loops.Affine(row, centered[r*n.Width:], T(1/math.Sqrt(float64(variance)+n.Epsilon)), 0)
-			n.adjust(row, gain, bias)
+			n.adjust(row, channelScale, bias)
 		}
 		if n.Mean != driver.None {
 			copy(buffer[T](frame, n.Mean)[first:], means)
@@ -61,12 +61,12 @@ func (n *norm[T]) center(dst, x, means, scratch []T) []T {
 	return dst
 }
 
-func (n *norm[T]) adjust(row, gain, bias []T) {
+func (n *norm[T]) adjust(row, channelScale, bias []T) {
 	switch {
-	case gain != nil && bias != nil:
-		n.loops.MulAdd(row, row, gain, bias)
-	case gain != nil:
-		n.loops.Operate(driver.Mul, row, row, gain, nil)
+	case channelScale != nil && bias != nil:
+		n.loops.MulAdd(row, row, channelScale, bias)
+	case channelScale != nil:
+		n.loops.Operate(driver.Mul, row, row, channelScale, nil)
 	case bias != nil:
 		n.loops.Operate(driver.Add, row, row, bias, nil)
 	}

@@ -12,32 +12,32 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// A packing rearranges weights, and multiplies them by their gain if they have one.
+// A packing rearranges weights, and multiplies them by their per-channel scale if they have one.
 type packing struct {
-	weights, gain driver.Buffer
+	weights, channelScale driver.Buffer
 	// layout is comparable, and tells this arrangement from any other of the same weights.
 	layout               any
 	size, parts, scratch int
-	pack                 func(packed, weights, gain, scratch []float32, part int)
+	pack                 func(packed, weights, channelScale, scratch []float32, part int)
 }
 
 type packingKey struct {
-	weights, gain *tensor.Tensor
-	layout        any
+	weights, channelScale *tensor.Tensor
+	layout                any
 }
 
 // packed returns where the result of a packing will be. Constants are packed once for the device, others on each run.
 func (b *builder) packed(p packing) region {
-	if !b.constant(p.weights, p.gain) {
+	if !b.constant(p.weights, p.channelScale) {
 		r := b.reserve(p.size)
 		b.add(p.parts, p.scratch, func(frame *driver.Frame, scratch []float32, part int) {
-			p.pack(r.in(frame), buffer[float32](frame, p.weights), buffer[float32](frame, p.gain), scratch, part)
+			p.pack(r.in(frame), buffer[float32](frame, p.weights), buffer[float32](frame, p.channelScale), scratch, part)
 		})
 		return r
 	}
 	key := packingKey{weights: b.constants(p.weights), layout: p.layout}
-	if p.gain != driver.None {
-		key.gain = b.constants(p.gain)
+	if p.channelScale != driver.None {
+		key.channelScale = b.constants(p.channelScale)
 	}
 	entry, found := b.packings.Load(key)
 	if !found {
@@ -54,27 +54,27 @@ func (b *builder) constant(buffers ...driver.Buffer) bool {
 }
 
 func (d *Backend) packConstant(p packing, key packingKey) []float32 {
-	var gain []float32
-	if key.gain != nil {
-		gain = elements[float32](key.gain.Bytes())
+	var channelScale []float32
+	if key.channelScale != nil {
+		channelScale = elements[float32](key.channelScale.Bytes())
 	}
 	packed, weights := elements[float32](d.store.Take(p.size*floatSize)), elements[float32](key.weights.Bytes())
 	scratch := elements[float32](memory.Aligned(min(d.threads, p.parts) * p.scratch * floatSize))
 	// Only cancellation makes this fail.
 	_ = parallel.Run(context.Background(), d.threads, p.parts, parallel.Func(func(worker, part int) {
-		p.pack(packed, weights, gain, scratch[worker*p.scratch:], part)
+		p.pack(packed, weights, channelScale, scratch[worker*p.scratch:], part)
 	}))
 	return packed
 }
 
-// ones is the gain of any panel or vector that has none.
+// ones is the per-channel scale of any panel or vector that has none.
 var ones = slices.Repeat([]float32{1}, 128)
 
-func gainOf(gain []float32, column, columns int) []float32 {
-	if gain == nil {
+func channelScaleOf(channelScale []float32, column, columns int) []float32 {
+	if channelScale == nil {
 		return ones[:columns]
 	}
-	return gain[column:][:columns]
+	return channelScale[column:][:columns]
 }
 
 // A matrixShape is the size of a packed right side of a product.
@@ -99,15 +99,15 @@ func (m matrixShape) panel(number int) (column, columns int) {
 }
 
 // packPanel packs one panel of x into a matrix.
-func (m matrixShape) packPanel(matrix []float32, x kernel.Plane[float32], gain []float32, number int) {
+func (m matrixShape) packPanel(matrix []float32, x kernel.Plane[float32], channelScale []float32, number int) {
 	column, columns := m.panel(number)
 	x.Offset += column * x.Column
-	m.set.Pack(matrix[column*m.rows:], x, m.rows, gainOf(gain, column, columns))
+	m.set.Pack(matrix[column*m.rows:], x, m.rows, channelScaleOf(channelScale, column, columns))
 }
 
 // pack packs all of x into a matrix.
-func (m matrixShape) pack(matrix []float32, x kernel.Plane[float32], gain []float32) {
+func (m matrixShape) pack(matrix []float32, x kernel.Plane[float32], channelScale []float32) {
 	for number := range m.panels() {
-		m.packPanel(matrix, x, gain, number)
+		m.packPanel(matrix, x, channelScale, number)
 	}
 }

@@ -12,10 +12,10 @@ import (
 type finisher[T kernel.Number] func(frame *driver.Frame, epilogue *driver.Epilogue, row []T, offset int)
 
 func finishFloats[T kernel.Float](frame *driver.Frame, e *driver.Epilogue, row []T, offset int) {
-	gain, bias, residual := buffer[T](frame, e.Gain), buffer[T](frame, e.Bias), buffer[T](frame, e.Residual)
+	channelScale, bias, residual := buffer[T](frame, e.ChannelScale), buffer[T](frame, e.Bias), buffer[T](frame, e.Residual)
 	for i, sum := range row {
-		if gain != nil {
-			sum *= gain[i]
+		if channelScale != nil {
+			sum *= channelScale[i]
 		}
 		if bias != nil {
 			sum += bias[i]
@@ -41,7 +41,7 @@ func batchOffset(view driver.View, batch tensor.Shape, matrix int) int {
 	return offset
 }
 
-func plainProduct[T kernel.Number](d *Backend, s *driver.Product, finish finisher[T]) driver.Task {
+func plainGEMM[T kernel.Number](d *Backend, s *driver.GEMM, finish finisher[T]) driver.Task {
 	rank := len(s.Batch)
 	return d.newTask(0, 0, inParts(s.Batch.Len()*s.M, s.N*(s.K+1), func(frame *driver.Frame, _ []byte, first, end int) {
 		a, b, out := buffer[T](frame, s.A.Buffer), buffer[T](frame, s.B.Buffer), buffer[T](frame, s.Out.Buffer)

@@ -178,10 +178,10 @@ func TestNormStandardizesRows(t *testing.T) {
 			DType: r.dtype, Rows: rows, Width: width, Epsilon: 0.5, RMS: rapid.Bool().Draw(t, "rms"),
 			X: r.noise(shape.Len()), Out: r.noise(shape.Len()), Mean: r.noise(rows), Variance: r.noise(rows),
 		}
-		gain, bias := slices.Repeat([]float64{1}, width), make([]float64, width)
-		if rapid.Bool().Draw(t, "gain") {
-			step.Gain = r.noise(width)
-			gain = r.values(step.Gain)
+		channelScale, bias := slices.Repeat([]float64{1}, width), make([]float64, width)
+		if rapid.Bool().Draw(t, "channelScale") {
+			step.ChannelScale = r.noise(width)
+			channelScale = r.values(step.ChannelScale)
 		}
 		if rapid.Bool().Draw(t, "bias") {
 			step.Bias = r.noise(width)
@@ -193,7 +193,7 @@ func TestNormStandardizesRows(t *testing.T) {
 			variance := sumOf(row, func(v float64) float64 { return (v - mean) * (v - mean) }) / float64(width)
 			means, variances = append(means, mean), append(variances, variance)
 			for i, v := range row {
-				want = append(want, (v-mean)/math.Sqrt(variance+step.Epsilon)*gain[i]+bias[i])
+				want = append(want, (v-mean)/math.Sqrt(variance+step.Epsilon)*channelScale[i]+bias[i])
 			}
 		})
 		r.run(t, step)

@@ -89,7 +89,7 @@ func (b *builder) expandingRows(s *driver.Conv) rowMaker {
 	shape := matrixShape{b.set, s.InChannels, width * s.OutChannels}
 	e := &expander{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
 	e.packed = b.packed(packing{
-		weights: s.Filter, gain: s.Gain, layout: patchLayout{shape, s.Size},
+		weights: s.Filter, channelScale: s.ChannelScale, layout: patchLayout{shape, s.Size},
 		size: patchRows * shape.size(), parts: patchRows, scratch: shape.rows * shape.columns, pack: e.pack,
 	})
 	if s.Bias != driver.None {
@@ -105,12 +105,12 @@ func (b *builder) expandingRows(s *driver.Conv) rowMaker {
 	return rowMaker{make: e.makeRow}
 }
 
-func (e *expander) pack(packed, weights, gain, scratch []float32, patchRow int) {
+func (e *expander) pack(packed, weights, channelScale, scratch []float32, patchRow int) {
 	outs, width, taps := e.step.OutChannels, e.step.Size[2], e.step.Size.Len()
 	for i := range e.rows {
 		for column := range e.columns {
 			k, o := column/outs, column%outs
-			scratch[i*e.columns+column] = weights[(i*outs+o)*taps+patchRow*width+k] * gainOf(gain, o, 1)[0]
+			scratch[i*e.columns+column] = weights[(i*outs+o)*taps+patchRow*width+k] * channelScaleOf(channelScale, o, 1)[0]
 		}
 	}
 	e.matrixShape.pack(packed[patchRow*e.size():], kernel.Plane[float32]{Data: scratch, Row: e.columns, Column: 1}, nil)

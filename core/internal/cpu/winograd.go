@@ -20,7 +20,7 @@ func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
 		fetchCost, transformCost = 12, 16
 	)
 	if s.Groups != 1 || s.Size != (driver.Extent{1, 3, 3}) || s.Stride != unit || s.Dilation != unit ||
-		!flat(s) || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.Gain) {
+		!flat(s) || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.ChannelScale) {
 		return 0
 	}
 	weights, channels := s.InChannels*b.set.Padded(s.OutChannels), b.set.Padded(s.InChannels)+b.set.Padded(s.OutChannels)
@@ -56,7 +56,7 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 	w := &winograd{step: s, side: side, matrixShape: matrixShape{b.set, s.InChannels, s.OutChannels}, target: newTarget(s.Out, &s.Epilogue)}
 	w.down, w.across = ceilDiv(s.Output[1], int(side)), ceilDiv(s.Output[2], int(side))
 	w.packed = b.packed(packing{
-		weights: s.Filter, gain: s.Gain, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
+		weights: s.Filter, channelScale: s.ChannelScale, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
 		size: side.Points() * pointStride(w.size()), parts: w.panels(), scratch: winogradTaps * w.rows * w.widest(),
 	})
 	if tiles := s.Batch * w.down * w.across; tiles <= winogradStaged {
@@ -159,11 +159,11 @@ func (w *winograd) transformOutput(frame *driver.Frame, points, work []float32, 
 
 // packFilter makes one panel of each point's matrix. The taps of one input channel, packed, are themselves a
 // panel, so evaluating them at the points is a product.
-func (w *winograd) packFilter(packed, weights, gain, taps []float32, panel int) {
+func (w *winograd) packFilter(packed, weights, channelScale, taps []float32, panel int) {
 	column, columns := w.panel(panel)
 	filterSize, width := w.rows*winogradTaps, w.set.Padded(columns)
 	x := kernel.Plane[float32]{Data: weights, Offset: column * filterSize, Row: 1, Column: filterSize}
-	w.set.Pack(taps, x, filterSize, gainOf(gain, column, columns))
+	w.set.Pack(taps, x, filterSize, channelScaleOf(channelScale, column, columns))
 	p := kernel.Product{
 		A: w.side.FilterMatrix(), Rows: w.side.Points(), RowStride: winogradTaps, Depth: winogradTaps,
 		Columns: width, OutStride: pointStride(w.size()),

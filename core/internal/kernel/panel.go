@@ -34,24 +34,24 @@ func (s Set) tileRows(vectors int) int {
 	return min(maxTileRows, (sets[s].registers-1)/vectors-1)
 }
 
-// Pack writes rows of a panel that has len(gain) columns: those of x, times their gain. It flushes subnormal
+// Pack writes rows of a panel that has len(per-channel scale) columns: those of x, times their per-channel scale. It flushes subnormal
 // weights to zero, since they slow many processors down.
-func (s Set) Pack(panel []float32, x Plane[float32], rows int, gain []float32) {
+func (s Set) Pack(panel []float32, x Plane[float32], rows int, channelScale []float32) {
 	if rows == 0 {
 		return
 	}
-	width := s.Padded(len(gain))
-	args := &packArgs{out: panel[:rows*width], x: panel, gain: gain, rows: rows, outStride: width, stride: width}
+	width := s.Padded(len(channelScale))
+	args := &packArgs{out: panel[:rows*width], x: panel, channelScale: channelScale, rows: rows, outStride: width, stride: width}
 	if x.Column == 1 && x.Row >= 0 {
-		args.x, args.stride = x.Data[x.Offset:][:(rows-1)*x.Row+len(gain)], x.Row
+		args.x, args.stride = x.Data[x.Offset:][:(rows-1)*x.Row+len(channelScale)], x.Row
 	} else {
-		singleLoops[s].Move(Plane[float32]{Data: panel, Row: width, Column: 1}, x, rows, len(gain))
+		singleLoops[s].Move(Plane[float32]{Data: panel, Row: width, Column: 1}, x, rows, len(channelScale))
 	}
 	args.run(s)
 }
 
 type packArgs struct {
-	out, x, gain            []float32
+	out, x, channelScale    []float32
 	rows, outStride, stride int
 }
 
@@ -59,12 +59,12 @@ func (args *packArgs) portable() {
 	const smallestNormal = 0x1p-126
 	for r := range args.rows {
 		row := args.out[r*args.outStride:][:args.outStride]
-		for c, gain := range args.gain {
-			row[c] = args.x[r*args.stride+c] * gain
+		for c, channelScale := range args.channelScale {
+			row[c] = args.x[r*args.stride+c] * channelScale
 			if math.Abs(float64(row[c])) < smallestNormal {
 				row[c] = 0
 			}
 		}
-		clear(row[len(args.gain):])
+		clear(row[len(args.channelScale):])
 	}
 }

@@ -11,7 +11,7 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    packArgs_out+0(R15), AX
 	MOVQ    packArgs_x+0(R15), BX
-	MOVQ    packArgs_gain+0(R15), CX
+	MOVQ    packArgs_channelScale+0(R15), CX
 	MOVQ    packArgs_rows+0(R15), DX
 	MOVQ    packArgs_outStride+0(R15), SI
 	IMUL3Q  $+4, SI, SI
@@ -23,7 +23,7 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-8
 
 l2:
 	MOVQ    args+0(FP), R15
-	MOVQ    packArgs_gain+8(R15), R8
+	MOVQ    packArgs_channelScale+8(R15), R8
 	MOVQ    $+0, R9
 	CMPQ    R8, $+16
 	JLT     l3

@@ -10,7 +10,7 @@ TEXT ·packNEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R25
 	MOVD (packArgs_out+0)(R26), R0
 	MOVD (packArgs_x+0)(R26), R1
-	MOVD (packArgs_gain+0)(R26), R2
+	MOVD (packArgs_channelScale+0)(R26), R2
 	MOVD (packArgs_rows+0)(R26), R3
 	MOVD (packArgs_outStride+0)(R26), R4
 	MOVD $4, R17
@@ -22,7 +22,7 @@ TEXT ·packNEON(SB), NOSPLIT, $0-8
 	BLT l1
 
 l2:
-	MOVD (packArgs_gain+8)(R26), R6
+	MOVD (packArgs_channelScale+8)(R26), R6
 	MOVD $0, R7
 	CMP $4, R6
 	BLT l3

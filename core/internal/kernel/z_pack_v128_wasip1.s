@@ -10,7 +10,7 @@ TEXT ·packV128(SB), NOSPLIT, $0-8
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(packArgs__size-1); Drop; Get SP; I64Load $(packArgs_out+0); Set R0
 	Get SP; I64Load $(packArgs_x+0); Set R1
-	Get SP; I64Load $(packArgs_gain+0); Set R2
+	Get SP; I64Load $(packArgs_channelScale+0); Set R2
 	Get SP; I64Load $(packArgs_rows+0); Set R3
 	Get SP; I64Load $(packArgs_outStride+0); Set R4
 	Get R4; I64Const $4; I64Mul; Set R4
@@ -18,7 +18,7 @@ TEXT ·packV128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $4; I64Mul; Set R5
 	Get R3; I64Const $1; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(packArgs__size-1); Drop; Get SP; I64Load $(packArgs_gain+8); Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(packArgs__size-1); Drop; Get SP; I64Load $(packArgs_channelScale+8); Set R6
 	I64Const $0; Set R7
 	Get R6; I64Const $4; I64GeS; If
 	Loop

@@ -91,9 +91,9 @@ func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
 }
 
 func (e *epilogue) absorbBefore(r *rewrite.Rewriter, l line) bool {
-	gain, constantGain := e.vector("gain", 1)
+	gain, constantChannelScale := e.vector("gain", 1)
 	bias, constantBias := e.vector("bias", 0)
-	if !constantGain || !constantBias || e.args["residual"] != nil && !allEqual(l.gain, 1) {
+	if !constantChannelScale || !constantBias || e.args["residual"] != nil && !allEqual(l.gain, 1) {
 		return false
 	}
 	for c := range gain {

@@ -57,7 +57,7 @@ func programOf(a *accelerator, step driver.Step) *shader.Program {
 func square(n int) driver.Step {
 	shape := tensor.Shape{n, n}
 	x := driver.Dense(operand, shape)
-	return &driver.Product{DType: tensor.Float32, M: n, N: n, K: n, A: x, B: x, Out: driver.Dense(result, shape)}
+	return &driver.GEMM{DType: tensor.Float32, M: n, N: n, K: n, A: x, B: x, Out: driver.Dense(result, shape)}
 }
 
 func TestRunAfterOneThatWasAbandoned(t *testing.T) {

@@ -50,9 +50,9 @@ func finished(e driver.Epilogue, aligned bool, out, a, b driver.Buffer) Dispatch
 	if !e.Affine {
 		e.Scale, e.Shift = 1, 0
 	}
-	flags := present(e.Gain, e.Bias, e.Residual) | flag(aligned)<<3
+	flags := present(e.ChannelScale, e.Bias, e.Residual) | flag(aligned)<<3
 	return Dispatch{
-		Buffers: []driver.Buffer{out, a, b, e.Gain, e.Bias, e.Residual},
+		Buffers: []driver.Buffer{out, a, b, e.ChannelScale, e.Bias, e.Residual},
 		Push:    words(flags, int(e.Activation.Kind), float(e.Activation.Alpha), float(e.Activation.Beta), float(e.Scale), float(e.Shift)),
 	}
 }
@@ -63,7 +63,7 @@ func inQuads(view driver.View, columns int) bool {
 	return view.Strides[last] == 1 && !slices.ContainsFunc(append([]int{columns, view.Offset}, view.Strides[:last]...), func(n int) bool { return n%4 != 0 })
 }
 
-func (p *Program) product(s *driver.Product) bool {
+func (p *Program) product(s *driver.GEMM) bool {
 	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
 	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "product")
 	p.Spare = append(p.Spare, d.Kernel, rowKernel)
@@ -82,7 +82,7 @@ func (p *Program) product(s *driver.Product) bool {
 
 func (p *Program) conv(s *driver.Conv) bool {
 	if s.Pointwise() {
-		product := s.AsProduct()
+		product := s.AsGEMM()
 		product.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
 		return p.product(product)
 	}
@@ -114,7 +114,7 @@ func (p *Program) attention(s *driver.Attention) bool {
 	scores, weights := driver.Dense(ScratchA, shape), driver.Dense(ScratchB, shape)
 	keys := s.K
 	keys.Strides = []int{s.K.Strides[0], s.K.Strides[1], s.K.Strides[3], s.K.Strides[2]}
-	served := p.product(&driver.Product{
+	served := p.product(&driver.GEMM{
 		Batch: batch, M: s.Queries, N: s.Keys, K: s.Depth, A: s.Q, B: keys, Out: scores, Epilogue: driver.Epilogue{Affine: true, Scale: s.Scale},
 	})
 	if s.Mask.Buffer != driver.None {
@@ -124,5 +124,5 @@ func (p *Program) attention(s *driver.Attention) bool {
 		scores, weights = weights, scores
 	}
 	return served && p.softmax(&driver.Softmax{Axis: driver.Along(shape, 3, 4), X: scores.Buffer, Out: weights.Buffer}) &&
-		p.product(&driver.Product{Batch: batch, M: s.Queries, N: s.ValueDepth, K: s.Keys, A: weights, B: s.V, Out: s.Out})
+		p.product(&driver.GEMM{Batch: batch, M: s.Queries, N: s.ValueDepth, K: s.Keys, A: weights, B: s.V, Out: s.Out})
 }

@@ -79,7 +79,7 @@ func (p *Program) softmax(s *driver.Softmax) bool {
 
 func (p *Program) norm(s *driver.Norm) bool {
 	t := teamsAlong(driver.Axis{Outer: s.Rows, Extent: s.Width, Inner: 1})
-	buffers := []driver.Buffer{s.Out, s.X, s.Gain, s.Bias, s.Mean, s.Variance}
+	buffers := []driver.Buffer{s.Out, s.X, s.ChannelScale, s.Bias, s.Mean, s.Variance}
 	p.dispatch(t.dispatch(p.teamKernel("norm"), 1, buffers, present(buffers[2:]...), flag(s.RMS), float(s.Epsilon)))
 	return s.Width/t.size <= maxTurns
 }

@@ -114,7 +114,7 @@ func (p *Program) add(step driver.Step) bool {
 		return p.compare(s)
 	case *driver.Map:
 		return s.DType == tensor.Float32 && p.formula(s)
-	case *driver.Product:
+	case *driver.GEMM:
 		return s.DType == tensor.Float32 && p.product(s)
 	case *driver.Conv:
 		return s.DType == tensor.Float32 && p.conv(s)

@@ -72,26 +72,26 @@ func TestLargestMap(t *testing.T) {
 
 func (r *rig) epilogue(channels, size int) driver.Epilogue {
 	return driver.Epilogue{
-		Gain: r.noise(channels), Bias: r.noise(channels), Residual: r.noise(size),
+		ChannelScale: r.noise(channels), Bias: r.noise(channels), Residual: r.noise(size),
 		Activation: driver.Activation{Kind: driver.LeakyRelu, Alpha: 0.1}, Affine: true, Scale: 0.5, Shift: 2,
 	}
 }
 
-func TestProduct(t *testing.T) {
+func TestGEMM(t *testing.T) {
 	r := newRig(t)
 	for _, size := range [][3]int{{1, 1, 1}, {129, 33, 9}, {5, 70, 64}, {8, 36, 17}, {3, 4, 0}, {9, 4, 0}, {0, 4, 2}, {250, 60, 20}, {127, 63, 35}} {
 		m, n, k := size[0], size[1], size[2]
 		turned := driver.View{Buffer: r.noise(3*n*k + 1), Offset: 1, Strides: []int{0, n * k, 1, k}}
-		r.compare(&driver.Product{
+		r.compare(&driver.GEMM{
 			DType: f32, Batch: tensor.Shape{2, 3}, M: m, N: n, K: k, A: r.dense(2, 3, m, k), B: turned, Out: r.dense(2, 3, m, n), Epilogue: r.epilogue(n, 6*m*n),
 		}, 1e-5)
 		for _, a := range []driver.View{r.dense(2, m, k), {Buffer: r.noise(m, k), Strides: []int{0, 1, m}}} {
-			r.compare(&driver.Product{DType: f32, Batch: tensor.Shape{2}, M: m, N: n, K: k, A: a, B: r.dense(2, k, n), Out: r.dense(2, m, n)}, 1e-5)
+			r.compare(&driver.GEMM{DType: f32, Batch: tensor.Shape{2}, M: m, N: n, K: k, A: a, B: r.dense(2, k, n), Out: r.dense(2, m, n)}, 1e-5)
 		}
 	}
 	const deepest = 1 << 17
 	for _, m := range []int{1, 9} {
-		r.compare(&driver.Product{DType: f32, M: m, N: 2, K: deepest, A: r.dense(m, deepest), B: r.dense(deepest, 2), Out: r.dense(m, 2)}, 1e-4)
+		r.compare(&driver.GEMM{DType: f32, M: m, N: 2, K: deepest, A: r.dense(m, deepest), B: r.dense(deepest, 2), Out: r.dense(m, 2)}, 1e-4)
 	}
 }
 
@@ -175,7 +175,7 @@ func (r *rig) compareSoftmaxAndNorm() {
 			r.compare(&driver.Softmax{DType: f32, Log: other, Axis: a, X: r.noise(size), Out: r.noise(size)}, 1e-6)
 			r.compare(&driver.Norm{
 				DType: f32, Rows: rows, Width: a.Extent, Epsilon: 1e-3, RMS: other, X: r.noise(size), Out: r.noise(size),
-				Gain: r.noise(a.Extent), Bias: r.noise(a.Extent), Mean: r.noise(rows), Variance: r.noise(rows),
+				ChannelScale: r.noise(a.Extent), Bias: r.noise(a.Extent), Mean: r.noise(rows), Variance: r.noise(rows),
 			}, 1e-5)
 		}
 		x := r.holding(0, -inf, -100, 1, nan, 2, -inf, -inf, -inf)

@@ -19,7 +19,7 @@ import (
 )
 
 // summing is an op whose sums an epilogue finishes: out = activation(sum·gain + bias + residual)·scale + shift.
-// Gain and bias have a value for each index of the last axis; the residual is broadcast, as by add.
+// ChannelScale and bias have a value for each index of the last axis; the residual is broadcast, as by add.
 type summing struct {
 	shape func(in *op.Args) (tensor.Shape, error)
 	lower func(l *lowering.Call, epilogue driver.Epilogue) error
@@ -72,7 +72,7 @@ func (s summing) lowerWhole(l *lowering.Call) error {
 		return errors.ErrUnsupported
 	}
 	epilogue := finish(l.Args)
-	epilogue.Gain, epilogue.Bias, epilogue.Residual = l.In("gain").Buffer, l.In("bias").Buffer, l.In("residual").Buffer
+	epilogue.ChannelScale, epilogue.Bias, epilogue.Residual = l.In("gain").Buffer, l.In("bias").Buffer, l.In("residual").Buffer
 	return s.lower(l, epilogue)
 }
 

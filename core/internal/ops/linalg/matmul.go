@@ -142,7 +142,7 @@ func multiply(l *lowering.Call, out, x, y driver.Tensor, t transposes, epilogue 
 		p.a.batch, p.b.batch, p.batch = nil, nil, nil
 	}
 	rank := len(p.batch)
-	l.Emit(&driver.Product{
+	l.Emit(&driver.GEMM{
 		DType: out.DType, Batch: p.batch, M: p.a.rows, N: p.b.columns, K: p.a.columns,
 		A: p.a.over(x.Buffer, rank), B: p.b.over(y.Buffer, rank),
 		Out:      driver.Dense(out.Buffer, slices.Concat(p.batch, tensor.Shape{p.a.rows, p.b.columns})),

@@ -64,7 +64,7 @@ func lowerAffineGrid(l *lowering.Call) error {
 		strided.Copy(l, strided.Of(plain).At(axes, axes-1-axis), strided.Of(line.Reshaped(infermeta.With(slices.Repeat([]int{1}, axes), axis, count)...)))
 	}
 	_, matrices := theta.Permuted([]int{0, 2, 1})
-	l.Emit(&driver.Product{
+	l.Emit(&driver.GEMM{
 		DType: dtype, Batch: theta.Shape[:1], M: size.Len(), K: axes + 1, N: axes,
 		A: plain.Reshaped(size.Len(), axes+1).Broadcast(3), B: matrices, Out: out.Reshaped(theta.Shape[0], size.Len(), axes).Dense(),
 	})

@@ -112,6 +112,6 @@ func rowNorm(l *lowering.Call, x driver.Tensor, gain, bias string) *driver.Norm 
 	axis := normAxis(l.Args)
 	return &driver.Norm{
 		DType: x.DType, Rows: x.Shape[:axis].Len(), Width: x.Shape[axis:].Len(), Epsilon: l.Float("epsilon"),
-		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, Gain: l.InAs(gain, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
+		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, ChannelScale: l.InAs(gain, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
 	}
 }

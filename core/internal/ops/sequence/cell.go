@@ -71,7 +71,7 @@ func (t tick) update(l *lowering.Call, next, previous strided.Window, build func
 
 // multiply emits out = a·b + bias.
 func multiply(l *lowering.Call, out, a, b strided.Window, bias driver.Buffer) {
-	l.Emit(&driver.Product{
+	l.Emit(&driver.GEMM{
 		DType: out.DType, M: a.Shape[0], K: a.Shape[1], N: b.Shape[1],
 		A: a.View, B: b.View, Out: out.View, Epilogue: driver.Epilogue{Bias: bias},
 	})

@@ -53,11 +53,11 @@ func upToLanes(b *simd.Builder, n, pointer, stride simd.Int, visit func(row int)
 var packKernel = simd.Kernel{
 	Name: "pack",
 	Body: func(b *simd.Builder, _ int) {
-		out, x, gain, rows := b.Arg("out"), b.Arg("x"), b.Arg("gain"), b.Arg("rows")
+		out, x, channelScale, rows := b.Arg("out"), b.Arg("x"), b.Arg("channelScale"), b.Arg("rows")
 		outStride, stride := b.Stride("outStride"), b.Stride("stride")
 		b.Consume(rows, 1, func() {
-			sweep(b, b.Len("gain"), func(a access, offset simd.Int) {
-				weight := b.Mul(a.load(x.At(0).Plus(offset)), a.load(gain.At(0).Plus(offset)))
+			sweep(b, b.Len("channelScale"), func(a access, offset simd.Int) {
+				weight := b.Mul(a.load(x.At(0).Plus(offset)), a.load(channelScale.At(0).Plus(offset)))
 				weight = b.Select(abs(b, weight), simd.Less, b.Const(smallestNormal), b.Const(0), weight)
 				b.Store(out.At(0).Plus(offset), weight)
 			})

@@ -97,7 +97,7 @@ var typicalSteps = map[string]func(r *rig) driver.Step{
 	"softmax/short":         func(r *rig) driver.Step { return r.softmaxOf(3840, 40, 1) },
 	"softmax/channels":      func(r *rig) driver.Step { return r.softmaxOf(1, 24, 6400) },
 	"norm": func(r *rig) driver.Step {
-		return &driver.Norm{DType: r.dtype, Rows: 1280, Width: 120, X: r.noise(153600), Out: r.noise(153600), Gain: r.noise(120), Bias: r.noise(120)}
+		return &driver.Norm{DType: r.dtype, Rows: 1280, Width: 120, X: r.noise(153600), Out: r.noise(153600), ChannelScale: r.noise(120), Bias: r.noise(120)}
 	},
 	"pool/2x2":        func(r *rig) driver.Step { return r.poolOf(80, 24, 2) },
 	"pool/3x3":        func(r *rig) driver.Step { return r.poolOf(48, 64, 3) },

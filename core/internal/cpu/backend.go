@@ -41,8 +41,8 @@ func New(threads int) (*Backend, error) {
 // Prepare implements [driver.Backend].
 func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
 	switch step := step.(type) {
-	case *driver.Product:
-		return d.prepareProduct(step, constants)
+	case *driver.GEMM:
+		return d.prepareGEMM(step, constants)
 	case *driver.Conv:
 		return d.prepareConv(step, constants)
 	case *driver.Chain:

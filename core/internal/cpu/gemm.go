@@ -9,28 +9,28 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-func (d *Backend) prepareProduct(s *driver.Product, constants driver.Constants) (driver.Task, error) {
+func (d *Backend) prepareGEMM(s *driver.GEMM, constants driver.Constants) (driver.Task, error) {
 	switch s.DType {
 	case tensor.Float32:
 		if s.Out.Strides[len(s.Batch)] < 0 {
-			return plainProduct(d, s, finishFloats[float32]), nil
+			return plainGEMM(d, s, finishFloats[float32]), nil
 		}
 		b := &builder{Backend: d, constants: constants}
 		b.product(joinBatch(*s))
 		return b.task(), nil
 	case tensor.Float64:
-		return plainProduct(d, s, finishFloats[float64]), nil
+		return plainGEMM(d, s, finishFloats[float64]), nil
 	case tensor.Int64:
-		return plainProduct[int64](d, s, nil), nil
+		return plainGEMM[int64](d, s, nil), nil
 	case tensor.Complex128:
-		return plainProduct[complex128](d, s, nil), nil
+		return plainGEMM[complex128](d, s, nil), nil
 	default:
 		return nil, unsupported(s, s.DType)
 	}
 }
 
 // joinBatch counts among the rows those dimensions of the batch that share B and continue the rows.
-func joinBatch(s driver.Product) *driver.Product {
+func joinBatch(s driver.GEMM) *driver.GEMM {
 	for last := len(s.Batch) - 1; last >= 0; last-- {
 		a, out, dropped := s.A.Strides, s.Out.Strides, last
 		switch {
@@ -63,13 +63,13 @@ type productLayout struct {
 	factor              float32
 }
 
-// A scaling multiplies the columns of a matrix as they are packed: each by its gain, or if that is None all by a factor.
+// A scaling multiplies the columns of a matrix as they are packed: each by its per-channel scale, or if that is None all by a factor.
 type scaling struct {
-	gain   driver.Buffer
-	factor float32
+	channelScale driver.Buffer
+	factor       float32
 }
 
-func byGain(gain driver.Buffer) scaling { return scaling{gain, 1} }
+func byChannelScale(channelScale driver.Buffer) scaling { return scaling{channelScale, 1} }
 
 // packMatrices packs each different matrix of a view. The view that it returns finds those in the region.
 func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling, shape matrixShape) (region, driver.View) {
@@ -90,13 +90,13 @@ func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling,
 		factors = slices.Repeat([]float32{by.factor}, shape.columns)
 	}
 	packed := b.packed(packing{
-		weights: view.Buffer, gain: by.gain, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
-		pack: func(packed, weights, gain, _ []float32, part int) {
-			if gain == nil {
-				gain = factors
+		weights: view.Buffer, channelScale: by.channelScale, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
+		pack: func(packed, weights, channelScale, _ []float32, part int) {
+			if channelScale == nil {
+				channelScale = factors
 			}
 			for i := part * run; i < min(count*panels, (part+1)*run); i++ {
-				shape.packPanel(packed[i/panels*shape.size():], matrixIn(weights, view, distinct, i/panels), gain, i%panels)
+				shape.packPanel(packed[i/panels*shape.size():], matrixIn(weights, view, distinct, i/panels), channelScale, i%panels)
 			}
 		},
 	})
@@ -124,24 +124,24 @@ func readRows(set kernel.Set, p *kernel.Product, x kernel.Plane[float32], row in
 
 // A multiplier runs a float32 product.
 type multiplier struct {
-	step *driver.Product
+	step *driver.GEMM
 	blocks
 	packed     region
 	packedView driver.View
 	target     *target
 }
 
-func (b *builder) product(s *driver.Product) {
+func (b *builder) product(s *driver.GEMM) {
 	count := s.Batch.Len()
 	if count == 0 || s.M == 0 || s.N == 0 {
 		return
 	}
 	m := &multiplier{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
-	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.Gain, s.Bias, driver.None}, s.Residual) {
+	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.ChannelScale, s.Bias, driver.None}, s.Residual) {
 		b.out, b.spent = s.Out.Buffer, []driver.Buffer{s.Residual}
 	}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
-	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byGain(s.Gain), m.matrixShape)
+	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), m.matrixShape)
 	scratch := 0
 	if !adjacent(s.A) {
 		scratch = m.bandRows * s.K

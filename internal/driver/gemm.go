@@ -6,14 +6,14 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// Epilogue finishes each sum of a Product or a Conv while it is still in a register:
+// Epilogue finishes each sum of a GEMM or a Conv while it is still in a register:
 //
-//	out = Activation(sum·Gain + Bias + Residual)·Scale + Shift
+//	out = Activation(sum·ChannelScale + Bias + Residual)·Scale + Shift
 //
 // The zero value changes nothing. Only float32 and float64 steps have one.
 type Epilogue struct {
-	// Gain and Bias hold a value for each output column or channel, or are None.
-	Gain, Bias Buffer
+	// ChannelScale and Bias hold a value for each output column or channel, or are None.
+	ChannelScale, Bias Buffer
 	// Residual is laid out as the output is, or is None.
 	Residual   Buffer
 	Activation Activation
@@ -22,10 +22,10 @@ type Epilogue struct {
 	Scale, Shift float64
 }
 
-// Product multiplies matrices: for each index of Batch, Out[M,N] = A[M,K] · B[K,N].
+// GEMM multiplies matrices: for each index of Batch, Out[M,N] = A[M,K] · B[K,N].
 // The views have a stride for each batch dimension, then for rows and columns. Out's columns are adjacent.
 // DType is float32, float64, int64 or complex128.
-type Product struct {
+type GEMM struct {
 	DType     tensor.DType
 	Batch     tensor.Shape
 	M, N, K   int
@@ -34,17 +34,17 @@ type Product struct {
 }
 
 // Buffers implements [Step].
-func (s *Product) Buffers() (reads, writes []Buffer) {
-	return []Buffer{s.A.Buffer, s.B.Buffer, s.Gain, s.Bias, s.Residual}, []Buffer{s.Out.Buffer}
+func (s *GEMM) Buffers() (reads, writes []Buffer) {
+	return []Buffer{s.A.Buffer, s.B.Buffer, s.ChannelScale, s.Bias, s.Residual}, []Buffer{s.Out.Buffer}
 }
 
 // Describe implements [Step].
-func (s *Product) Describe() string {
+func (s *GEMM) Describe() string {
 	return fmt.Sprintf("product %d of %dx%dx%d", s.Batch.Len(), s.M, s.K, s.N)
 }
 
 // FLOPs implements [Step].
-func (s *Product) FLOPs() int64 { return 2 * volume(s.Batch.Len(), s.M, s.N, s.K) }
+func (s *GEMM) FLOPs() int64 { return 2 * volume(s.Batch.Len(), s.M, s.N, s.K) }
 
 // Extent is a size along depth, height and width. Work on images has a depth of 1.
 type Extent [3]int
@@ -87,13 +87,13 @@ func (s *Conv) Pointwise() bool {
 	return s.Groups == 1 && s.Size.Len() == 1 && s.Stride.Len() == 1 && s.Pad == Extent{} && s.Input == s.Output
 }
 
-// AsProduct returns the product that a [Conv.Pointwise] convolution is: of its positions by its filter.
-func (s *Conv) AsProduct() *Product {
+// AsGEMM returns the product that a [Conv.Pointwise] convolution is: of its positions by its filter.
+func (s *Conv) AsGEMM() *GEMM {
 	filter := View{Buffer: s.Filter, Strides: []int{1, s.InChannels}}
 	if s.Transposed {
 		filter.Strides = []int{s.OutChannels, 1}
 	}
-	return &Product{
+	return &GEMM{
 		DType: s.DType, M: s.Batch * s.Output.Len(), N: s.OutChannels, K: s.InChannels, Epilogue: s.Epilogue,
 		A:   View{Buffer: s.X, Strides: []int{s.InChannels, 1}},
 		B:   filter,
@@ -103,7 +103,7 @@ func (s *Conv) AsProduct() *Product {
 
 // Buffers implements [Step].
 func (s *Conv) Buffers() (reads, writes []Buffer) {
-	return []Buffer{s.X, s.Filter, s.Gain, s.Bias, s.Residual}, []Buffer{s.Out}
+	return []Buffer{s.X, s.Filter, s.ChannelScale, s.Bias, s.Residual}, []Buffer{s.Out}
 }
 
 // Describe implements [Step].

@@ -15,10 +15,10 @@ import (
 // sumMagnitude bounds the numbers that go into a finished sum of some products of noise.
 func sumMagnitude(terms int) float64 { return 100 * math.Sqrt(float64(terms+1)) }
 
-func TestProductMatchesPlainLoops(t *testing.T) {
+func TestGEMMMatchesPlainLoops(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, size := drawRig(t, tensor.Float32), drawShape(t, 3, 200_000)
-		s := driver.Product{DType: r.dtype, M: size[0], N: size[1], K: size[2], Batch: drawShape(t, rapid.IntRange(0, 2).Draw(t, "rank"), 6)}
+		s := driver.GEMM{DType: r.dtype, M: size[0], N: size[1], K: size[2], Batch: drawShape(t, rapid.IntRange(0, 2).Draw(t, "rank"), 6)}
 		matrices := func(rows, columns int) tensor.Shape { return append(slices.Clone(s.Batch), rows, columns) }
 		s.A, s.B, s.Out = r.drawView(t, matrices(s.M, s.K), true), r.drawView(t, matrices(s.K, s.N), true), r.drawRows(t, matrices(s.M, s.N))
 		s.Epilogue = r.drawEpilogue(t, s.N, r.tensors[s.Out.Buffer].Len())
@@ -30,14 +30,14 @@ func TestProductMatchesPlainLoops(t *testing.T) {
 		for _, value := range want {
 			largest = max(largest, math.Abs(value))
 		}
-		r.expectEverywhere(t, &s, r.drawConstants(t, s.B.Buffer, s.Gain), want, 4*sumMagnitude(s.K)+10*largest)
+		r.expectEverywhere(t, &s, r.drawConstants(t, s.B.Buffer, s.ChannelScale), want, 4*sumMagnitude(s.K)+10*largest)
 	})
 }
 
-func TestProductOfEachType(t *testing.T) {
+func TestGEMMOfEachType(t *testing.T) {
 	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int64, tensor.Complex128} {
 		r, square := newRig(dtype, 0), tensor.Shape{2, 2}
-		s := &driver.Product{
+		s := &driver.GEMM{
 			DType: dtype, M: 2, N: 2, K: 2,
 			A: driver.Dense(r.of(1, 2, 3, 4), square), B: driver.Dense(r.of(5, 6, 7, 8), square), Out: driver.Dense(r.noise(4), square),
 		}
@@ -48,11 +48,11 @@ func TestProductOfEachType(t *testing.T) {
 
 func TestEpilogueFollowsItsFormula(t *testing.T) {
 	r := newRig(tensor.Float32, 0)
-	s := &driver.Product{
+	s := &driver.GEMM{
 		DType: r.dtype, M: 1, N: 3, K: 1,
 		A: driver.Dense(r.of(2), tensor.Shape{1, 1}), B: driver.Dense(r.of(3, -3, math.NaN()), tensor.Shape{1, 3}), Out: driver.Dense(r.noise(3), tensor.Shape{1, 3}),
 		Epilogue: driver.Epilogue{
-			Gain: r.of(10, 10, 10), Bias: r.of(1, 1, 1), Residual: r.of(4, 4, 4),
+			ChannelScale: r.of(10, 10, 10), Bias: r.of(1, 1, 1), Residual: r.of(4, 4, 4),
 			Activation: driver.Activation{Kind: driver.Relu}, Affine: true, Scale: 2, Shift: 7,
 		},
 	}
@@ -61,7 +61,7 @@ func TestEpilogueFollowsItsFormula(t *testing.T) {
 
 func TestConstantsArePackedOnceAndFlushed(t *testing.T) {
 	r, device, one := newRig(tensor.Float32, 0), &Backend{threads: 1}, tensor.Shape{1, 2}
-	s := &driver.Product{
+	s := &driver.GEMM{
 		DType: r.dtype, M: 1, N: 2, K: 1,
 		A: driver.Dense(r.of(1e30), tensor.Shape{1, 1}), B: driver.Dense(r.of(1e-40, 1e-30), one), Out: driver.Dense(r.noise(2), one),
 	}
