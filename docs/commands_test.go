@@ -18,7 +18,7 @@ const setUp = `
 	ln -s "$CHECKOUT/build" build
 	sample=examples/sample
 	ln -s $sample/reader MODEL
-	ln -s $sample/hello.png picture.png
+	ln -s $sample/hello.png image.png
 	for name in in in.0 in.1 in.2 in.3; do cp $sample/reader/inputs.npz $name.npz; done
 	for name in model rank0 rank1 rank2 rank3; do pir convert MODEL $name.json; done
 	ln -s "$PIR_MODELS/pir-ppocrv5-mobile-det" PP-OCRv5_mobile_det
