@@ -75,6 +75,28 @@ var assignValue = declare.Op{
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }
 
+func exportAssignValue(in *op.Args, m *legacy.Export) {
+	dtype, values := in.DataType("dtype"), ir.AsArray(in.Attr("values"))
+	switch name, has := valueAttrs[dtype]; {
+	case has:
+		m.Attrs[name] = values
+		if dtype == tensor.Bool { // which are stored as integers, and so would lose a fraction
+			m.Attrs[name] = ir.IntArray(in.Op.Result(0).Type.Const.Ints())
+		}
+		m.Handle("values")
+	case !tensor.Complexes.Has(dtype):
+		// The values are rounded first, since Paddle 2.6.2 would truncate them.
+		rounded := tensor.Values[float64](in.Op.Result(0).Type.Const)
+		m.Replace(m.B.Value("cast", m.B.Value("assign_value", in.Ints("shape"), tensor.Float32, rounded), dtype))
+	}
+}
+
+// valueAttrs holds the attribute of assign_value for each dtype that has one.
+var valueAttrs = map[tensor.DType]string{
+	tensor.Bool: "bool_values", tensor.Int32: "int32_values", tensor.Int64: "int64_values",
+	tensor.Float32: "fp32_values", tensor.Float64: "fp64_values",
+}
+
 var assignValueInPlace = declare.Op{
 	Signature: "assign_value_(Tensor output, int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
 	InPlace:   op.Names{"out": "output"},

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -48,6 +52,8 @@ func inferFull(m *op.Meta) error {
 	return cmp.Or(infermeta.WantSizes("shape", shape...), setFilled(m, m.DataType("dtype"), shape))
 }
 
+var gradFullWithTensor = adjoint.Of(func(r adjoint.Rule) { r.Give("value", r.D("out").Apply("sum").Reshape(r.In("value").Shape())) })
+
 var fullIntArray = declare.Op{
 	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
 	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
@@ -73,6 +79,17 @@ var fullLike = declare.Op{
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
 	Shard:     spmd.Elementwise,
+}
+
+var decomposeFullLike = prim.One(func(in prim.Args) prim.Term {
+	return in.In("x").Filled(in.Number("value", in.Out().DType))
+})
+
+// exportFullLike goes through fill_constant if a float attribute cannot hold the value.
+func exportFullLike(in *op.Args, m *legacy.Export) {
+	if m.Unwritten["value"] {
+		m.Replace(m.B.Value("full_with_tensor", in.Value("value"), m.B.Value("shape", in.Value("x")), in.Op.Result(0).Type.DType))
+	}
 }
 
 var fill = declare.Op{
@@ -109,6 +126,12 @@ func batchSizeLike(m *op.Meta) (tensor.Shape, error) {
 		shape[to] = len(input.LoD[levels-1]) - 1 // a batch of sequences counts those, not its rows
 	}
 	return shape, err
+}
+
+// exportFull writes the value as text too, which keeps all its digits.
+func exportFull(in *op.Args, m *legacy.Export) {
+	m.Attrs["str_value"] = ir.String(strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(in.Float("value"), 'g', -1, 64)), "+"))
+	m.Handle("value")
 }
 
 // The contents of an empty tensor are unspecified. Here they are zeros, so that a run can be repeated.

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -60,6 +61,11 @@ func importOneHot(m *legacy.Import) {
 	}
 	m.SetOutput("Out", out)
 }
+
+var decomposeOneHot = prim.One(func(in prim.Args) prim.Term {
+	x := in.In("x").As(tensor.Int64)
+	return x.Unsqueeze(x.Rank()).Zip("equal", upTo(in, "num_classes"))
+})
 
 var sequenceMask = declare.Op{
 	Signature: "sequence_mask(Tensor x, Scalar(int) max_len = -1, DataType out_dtype = int64) -> y",

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -38,6 +39,15 @@ var (
 	trilIndices = triangleIndices("tril_indices", "rows", "cols", true)
 	triuIndices = triangleIndices("triu_indices", "row", "col", false)
 )
+
+var decomposeEye = prim.One(func(in prim.Args) prim.Term {
+	rows := upTo(in, "num_rows")
+	columns := rows
+	if in.Int("num_columns") != -1 {
+		columns = upTo(in, "num_columns")
+	}
+	return rows.Along(0, 2).Zip("equal", columns)
+})
 
 // triangleIndices declares an op that lists the rows, and then the columns, of the elements on one side of a diagonal.
 func triangleIndices(name, rows, columns string, lower bool) declare.Op {

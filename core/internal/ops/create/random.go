@@ -117,3 +117,11 @@ func runTruncatedGaussian(c *op.Call) error {
 	})
 	return nil
 }
+
+func exportTruncatedGaussian(in *op.Args, m *legacy.Export) {
+	mean, reach := in.Float("mean"), 2*in.Float("std")
+	if float32(in.Float("a")) != float32(mean-reach) || float32(in.Float("b")) != float32(mean+reach) {
+		m.Refuse("it always cuts at two deviations")
+	}
+	m.Handle("a", "b")
+}

@@ -28,6 +28,12 @@ var arange = declare.Op{
 	Kernels:   rangeKernels,
 }
 
+// exportRange gives the bounds the result's dtype, which the legacy op takes from them.
+func exportRange(in *op.Args, m *legacy.Export) {
+	legacy.CastInputs(m, in.DataType("dtype"), "Start", "End", "Step")
+	m.Handle("dtype")
+}
+
 // closedRange includes its end.
 var closedRange = declare.Op{
 	Signature: "range_v2(Tensor start, Tensor end, Tensor step, DataType dtype, Place place = any) -> out",

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -96,6 +97,17 @@ var gumbelSoftmax = declare.Op{
 	},
 	Decompose: decomposeGumbelSoftmax,
 }
+
+var decomposeGumbelSoftmax = prim.One(func(in prim.Args) prim.Term {
+	const leastDraw = 1e-5 // as in Paddle
+	x, axis := in.Wide("x"), in.Int("axis")
+	noise := in.Build("uniform", x.Shape(), x.DType(), leastDraw, 1).Map("log").Neg().Map("log").Neg()
+	soft := x.Add(noise).Times(1/in.Float("temperature")).Map("softmax", axis)
+	if !in.Bool("hard") || x.Rank() == 0 {
+		return soft
+	}
+	return soft.Zeros().Apply("put_along_axis", soft.Apply("argmax", axis, true), x.Number(1), axis)
+})
 
 var multinomial = declare.Op{
 	Signature: "multinomial(Tensor x, Scalar(int) num_samples = 1, bool replacement = false) -> out",

@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -31,6 +34,10 @@ var takeAlongAxis = declare.Op{
 	Gradient: gradTakeAlongAxis,
 }
 
+var gradTakeAlongAxis = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("arr", adjoint.Scatter(r.In("arr"), r.In("indices"), r.D("out"), r.Int("axis")))
+})
+
 var indexSample = declare.Op{
 	Signature: "index_sample(Tensor x, Tensor index) -> out",
 	Legacy:    []declare.Legacy{{Type: "index_sample"}},
@@ -45,6 +52,10 @@ var indexSample = declare.Op{
 		return err
 	}),
 }
+
+var decomposeIndexSample = prim.One(func(in prim.Args) prim.Term {
+	return in.In("x").Apply("take_along_axis", in.In("index"), 1)
+})
 
 var putAlongAxis = declare.Op{
 	Signature: `put_along_axis(Tensor arr, Tensor indices, Tensor values, int axis, str reduce = "assign", bool include_self = true) -> out`,
@@ -101,3 +112,35 @@ func alignedElements(shape tensor.Shape, indices *tensor.Tensor, axis int, check
 	}
 	return elements, nil
 }
+
+var gradPutAlongAxis = adjoint.Of(func(r adjoint.Rule) {
+	if r.Str("reduce") == "assign" {
+		r.GiveOverwritten("arr", "values")
+		return
+	}
+	arr, indices, d, axis := r.In("arr"), r.In("indices"), r.D("out"), r.Int("axis")
+	values := r.In("values").Expand(indices)
+	// Own is 1 where an element of arr takes part in the result.
+	own := arr.Zeros().Plus(1)
+	if !r.Bool("include_self") {
+		own = own.Apply("put_along_axis", indices, values.Zeros(), axis, "assign")
+	}
+	take := func(x prim.Term) prim.Term { return x.Apply("take_along_axis", indices, axis) }
+	tally := func(x, y prim.Term) prim.Term { return x.Apply("put_along_axis", indices, y, axis, "add") }
+	out, shares := r.Out("out"), values.Zeros().Plus(1)
+	switch r.Str("reduce") {
+	case "mean":
+		d = d.Div(tally(own, shares))
+	case "amax", "amin":
+		own, shares = own.Mul(arr.Holds("equal", out)), values.Holds("equal", take(out))
+		d = d.Div(tally(own, shares))
+	case "mul", "multiply":
+		// The product of the others is that of the nonzero ones, less this one, unless another is zero.
+		zeros := tally(own.Mul(arr.IsZero()), values.IsZero())
+		d = d.Mul(r.With(ir.Named{"arr": arr.Nonzero(), "values": values.Nonzero()}))
+		own = own.Mul(zeros.Holds("equal", arr.IsZero())).Div(arr.Nonzero())
+		shares = take(zeros).Holds("equal", values.IsZero()).Div(values.Nonzero())
+	}
+	r.Give("arr", d.Mul(own))
+	r.Give("values", take(d).Mul(shares).SumTo(r.In("values"), r.Shape("indices")))
+})

@@ -6,8 +6,12 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +26,20 @@ var gather = declare.Op{
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
 	Shard:     shardGather,
+}
+
+func exportGather(in *op.Args, m *legacy.Export) {
+	x, index := in.Value("x"), in.Value("index")
+	if !m.Constant(in.Value("axis")) {
+		rank := m.B.Value("full", []int{}, x.Type.Rank(), in.DType("axis"))
+		m.Inputs["Axis"] = m.B.Value("remainder", in.Value("axis"), rank)
+		size := m.B.Value("index_select", m.B.Value("shape", x), m.B.Value("reshape", m.Inputs["Axis"], []int{1}))
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Cast(m.B, size, index.Type.DType) })
+		return
+	}
+	axis, _ := infermeta.Axis(in.Int("axis"), x.Type.Rank())
+	m.Attrs["axis"] = ir.Int32(axis)
+	m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Sizes(m.B, x, axis, axis+1, index.Type.DType) })
 }
 
 var indexSelect = declare.Op{
@@ -69,6 +87,43 @@ func lowerGather(l *lowering.Call) error {
 		X: x.Buffer, Indices: index.Buffer, Out: l.Out("out").Buffer,
 	})
 	return nil
+}
+
+// decomposeGather brings the axis to the front, where gather_nd picks, and back.
+var decomposeGather = prim.One(func(in prim.Args) prim.Term {
+	x, index := in.In("x"), in.In("index")
+	axis := x.Axis(in.Int("axis"))
+	x = x.Transpose(slices.Concat([]int{axis}, prim.Span(0, axis), prim.Span(axis+1, x.Rank())))
+	if index.Rank() == 0 {
+		return x.Apply("gather_nd", index.ReshapeTo(1))
+	}
+	back := slices.Insert(prim.Span(1, x.Rank()), axis, 0)
+	return x.Apply("gather_nd", index.ReshapeTo(-1, 1)).Transpose(back)
+})
+
+var gradGather = adjoint.Of(func(r adjoint.Rule) {
+	if !r.Known("axis") {
+		r.GivePicked("x", nil)
+		return
+	}
+	x, list := r.In("x"), r.In("index").ReshapeTo(-1)
+	axis := x.Axis(r.Int("axis"))
+	d := r.D("out").Reshape(x.Dims(0, axis), list.Shape(), x.Dims(axis+1, x.Rank()))
+	r.Give("x", x.Zeros().Apply("index_add", list, d, axis))
+})
+
+// shardGather cuts a list of indices, or the axes of x that they do not pick from.
+func shardGather(in *op.Args, r *spmd.Rule) {
+	rank := in.Type("x").Rank()
+	axis, _ := infermeta.Axis(in.Int("axis"), rank) // infer-meta has checked it
+	x := spmd.Numbered(rank).Keeping(axis)
+	r.In("x", x)
+	if indexRank := in.Type("index").Rank(); indexRank > 0 {
+		r.In("index", slices.Concat(spmd.Axes{axis}, spmd.Leading(0, indexRank-1)))
+		r.Out("out", spmd.Numbered(rank))
+		return
+	}
+	r.Out("out", x.Dropping(axis))
 }
 
 var gatherND = declare.Op{
@@ -119,6 +174,10 @@ func addressedRows(c *op.Call) (rows []int, width int, err error) {
 	return rows, x[depth:].Len(), nil
 }
 
+var gradGatherND = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.In("x").Zeros().Apply("scatter_nd_add", r.In("index"), r.D("out")))
+})
+
 var multiplex = declare.Op{
 	Signature: "multiplex(Tensor[] inputs, Tensor index) -> out",
 	Legacy:    []declare.Legacy{{Type: "multiplex", Names: op.Names{"inputs": "X", "index": "Ids"}}},
@@ -145,4 +204,20 @@ var multiplex = declare.Op{
 		return err
 	}),
 	Gradient: gradMultiplex,
+}
+
+var gradMultiplex = adjoint.Of(func(r adjoint.Rule) {
+	d := r.D("out")
+	choices, gradients := r.In("index").Along(0, d.Rank()), make([]prim.Term, len(r.Types("inputs")))
+	for i := range gradients {
+		gradients[i] = d.Unless(choices.Is("not_equal", float64(i)), 0)
+	}
+	r.Give("inputs", gradients...)
+})
+
+func exportGatherND(in *op.Args, m *legacy.Export) {
+	index := in.Value("index")
+	if depth := index.Type.Shape[index.Type.Rank()-1]; depth > 0 {
+		m.Inputs["Index"] = countedFromFront(m, index, func() *ir.Value { return legacy.Sizes(m.B, in.Value("x"), 0, depth, index.Type.DType) })
+	}
 }

@@ -6,10 +6,13 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -50,6 +53,21 @@ func runMaskedFill(c *op.Call) error {
 		copy(out.Bytes()[element*size:][:size], values[element*size:])
 	}
 	return nil
+}
+
+var decomposeMaskedFill = prim.One(func(in prim.Args) prim.Term {
+	x, value := in.In("x"), in.In("value")
+	if value.Rank() > in.Out().Rank() {
+		value = value.ReshapeTo()
+	}
+	return in.In("mask").Choose(value.As(x.DType()), x)
+})
+
+// exportMaskedFill brings the operands to one shape first, as the legacy where needs.
+func exportMaskedFill(b *ir.Builder, in *op.Args) *ir.Value {
+	mask := b.Value("logical_or", in.Value("mask"), b.Value("full_like", in.Value("x"), 0, tensor.Bool))
+	shape, value := b.Value("shape", mask), legacy.Cast(b, in.Value("value"), in.DType("x"))
+	return b.Value("where", mask, b.Value("expand", value, shape), b.Value("expand", in.Value("x"), shape))
 }
 
 var maskedSelect = declare.Op{

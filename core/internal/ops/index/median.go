@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -111,3 +112,20 @@ func middlePair(keys []int64, skipNaN bool) [2]int64 {
 	lane = smallest(lane, k, true)
 	return [2]int64{int64(lane[(numbers-1)/2].position), int64(lane[numbers/2].position)}
 }
+
+// gradMedian divides the gradient among the one or two middle elements of each lane.
+var gradMedian = adjoint.Of(func(r adjoint.Rule) {
+	x := r.In("x")
+	kept, reduced, err := medianAxes(r.Args)
+	r.B.Fail(err)
+	perm, lanes, count := slices.Concat(kept, reduced), x.Volume(kept), 1
+	if r.Str("mode") == "avg" {
+		count = 2
+	}
+	middles := r.Out("medians").Reshape(lanes, x.Sizes(count))
+	found := middles.Is("greater_equal", 0).As(x.DType())
+	shares := r.D("out").Reshape(lanes, x.Sizes(1)).Times(1 / float64(count)).Mul(found)
+	moved := x.Transpose(perm)
+	dx := adjoint.Scatter(moved.Reshape(lanes, x.Volume(reduced)), middles, shares, 1)
+	r.Give("x", dx.Reshape(moved.Shape()).Transpose(adjoint.Inverse(perm)))
+})

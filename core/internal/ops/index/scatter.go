@@ -7,8 +7,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -45,6 +48,17 @@ func inferScatter(m *op.Meta) error {
 	return infermeta.WantShape(m, "updates", slices.Concat(count, x[1:])...)
 }
 
+// gradScatter gives every update its row's gradient, as Paddle does, even one that a later update overwrites.
+var gradScatter = adjoint.Of(func(r adjoint.Rule) {
+	updates, d := r.In("updates"), r.D("out")
+	r.Give("x", r.With(ir.Named{"x": d, "updates": updates.Zeros()}))
+	rows := d.Apply("gather", r.In("index").ReshapeTo(-1), 0)
+	if updates.Rank() == d.Rank() {
+		rows = prim.Concat(0, rows, updates.Zeros().Slice(0, rows.Dim(0), updates.Dim(0))) // rows to spare
+	}
+	r.Give("updates", rows.Reshape(updates.Shape()))
+})
+
 var scatterNDAdd = declare.Op{
 	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
 	Legacy:    []declare.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
@@ -60,6 +74,11 @@ var scatterNDAdd = declare.Op{
 	}),
 	Gradient: gradScatterNDAdd,
 }
+
+var gradScatterNDAdd = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.D("out"))
+	r.Give("updates", r.D("out").Apply("gather_nd", r.In("index")))
+})
 
 var indexAdd = declare.Op{
 	Signature: "index_add(Tensor x, Tensor index, Tensor add_value, int axis = 0) -> out",
@@ -82,6 +101,11 @@ var indexAdd = declare.Op{
 	}),
 	Gradient: gradIndexAdd,
 }
+
+var gradIndexAdd = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.D("out"))
+	r.Give("add_value", r.D("out").Apply("gather", r.In("index").ReshapeTo(-1), r.Int("axis")))
+})
 
 var indexPut = declare.Op{
 	Signature: "index_put(Tensor x, Tensor[] indices, Tensor value, bool accumulate = false) -> out",
@@ -154,3 +178,18 @@ func indexedRows(x tensor.Shape, indices []*tensor.Tensor) (rows []int, shape, r
 	}
 	return rows, shape, x, nil
 }
+
+var gradIndexPut = adjoint.Of(func(r adjoint.Rule) {
+	d, value := r.D("out"), r.In("value")
+	r.Give("x", r.With(ir.Named{"x": d, "value": value.Zeros()}))
+	var coordinates []prim.Term
+	for _, index := range r.In("indices").Items() {
+		if index.DType() == tensor.Bool {
+			coordinates = append(coordinates, index.Apply("nonzero").Apply("unstack", 1, index.Rank()).Items()...)
+		} else {
+			coordinates = append(coordinates, index.As(tensor.Int64))
+		}
+	}
+	written := d.Apply("gather_nd", r.Build("broadcast_tensors", coordinates).Apply("stack", -1))
+	r.Give("value", written.SumTo(value, written.Value.Type.Shape))
+})

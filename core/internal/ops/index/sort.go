@@ -10,6 +10,7 @@ import (
 	"sort"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
@@ -141,6 +142,16 @@ func setChosen(m *op.Meta, axis, need, count int, keepAxis bool) error {
 	m.Set("indices", tensor.Int64, x)
 	return nil
 }
+
+// gradChosen is the rule of the ops that give some elements along an axis, and their indices.
+var gradChosen = adjoint.Of(func(r adjoint.Rule) {
+	x, indices, d := r.In("x"), r.Out("indices"), r.D("out")
+	axis := x.Axis(r.Int("axis"))
+	if d.Rank() < x.Rank() {
+		indices, d = indices.Unsqueeze(axis), d.Unsqueeze(axis)
+	}
+	r.Give("x", adjoint.Scatter(x, indices, d, axis))
+})
 
 var searchsorted = declare.Op{
 	Signature: "searchsorted(Tensor sorted_sequence, Tensor values, bool out_int32 = false, bool right = false) -> out",

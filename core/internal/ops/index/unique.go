@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
@@ -41,6 +42,19 @@ func saveUnique(b *ir.Builder, in *op.Args) ir.Named {
 	return ir.Named{
 		"return_inverse": in.Bool("return_inverse") || used("inverse"),
 		"return_counts":  in.Bool("return_counts") || used("counts"),
+	}
+}
+
+// exportUnique knows that Paddle 2.6.2 does much only when it sorts. To count without sorting it has unique_with_counts.
+func exportUnique(in *op.Args, m *legacy.Export) {
+	used := func(slot string) bool { return m.Outputs[slot] != nil && m.Outputs[slot].NumUses() > 0 }
+	switch {
+	case in.Bool("is_sorted"):
+	case len(in.Ints("axis")) > 0 || used("Indices"):
+		m.Refuse("its unique takes an axis, and gives the first indices, only when it sorts")
+	case used("Counts"):
+		m.Type, m.Outputs["Count"] = "unique_with_counts", m.Outputs["Counts"]
+		m.Attrs = ir.Attrs{"dtype": m.Attrs["dtype"]}
 	}
 }
 

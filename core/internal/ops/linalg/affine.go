@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -81,3 +82,11 @@ func multiplyAdd(l *lowering.Call, out, x, y driver.Tensor, t transposes, alpha 
 	}, product, addend)
 	return err
 }
+
+var decomposeScaledSum = prim.One(func(in prim.Args) prim.Term {
+	product := in.Wide("x").Apply("matmul", in.Wide("y")).Times(in.Float("alpha"))
+	if in.Float("beta") == 0 { // which hides even a NaN
+		return product
+	}
+	return product.Add(in.Wide("input").Times(in.Float("beta")))
+})

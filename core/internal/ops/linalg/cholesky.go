@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 )
 
@@ -55,3 +56,16 @@ func factorCholesky(c *op.Call, a matrix) (matrix, error) {
 	}
 	return lower, nil
 }
+
+// decomposeCholeskySolve divides by the lower of the factor and its adjoint, and then by the upper.
+var decomposeCholeskySolve = prim.One(func(in prim.Args) prim.Term {
+	solution, upper := in.Wide("x"), in.Bool("upper")
+	for _, adjoint := range []bool{upper, !upper} {
+		factor := in.Wide("y")
+		if adjoint {
+			factor = factor.Conj()
+		}
+		solution = factor.Apply("triangular_solve", solution, upper, adjoint)
+	}
+	return solution
+})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -88,3 +89,11 @@ func logDeterminants(c *op.Call, signs, logarithms []complex128) error {
 		return nil
 	})
 }
+
+var decomposeSlogdet = prim.Many(func(in prim.Args) []prim.Term {
+	both := in.In("x").Apply("slogdet").Apply("unbind").Items()
+	if tensor.Complexes.Has(in.DType("x")) {
+		both[1] = both[1].Map("real")
+	}
+	return both
+})

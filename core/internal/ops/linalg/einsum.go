@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -71,6 +74,59 @@ func (q *equation) yield(l *lowering.Call, operands ...driver.Tensor) error {
 	return err
 }
 
+// gradEinsum contracts, for each operand, the gradient with the others.
+var gradEinsum = adjoint.Of(func(r adjoint.Rule) {
+	q, err := einsumEquation(r.Args)
+	if err != nil {
+		r.B.Fail(err)
+		return
+	}
+	operands := r.In("x").Items()
+	gradients := make([]prim.Term, len(operands))
+	for i, x := range operands {
+		labels := slices.Concat(q.inputs[:i], q.inputs[i+1:], [][]label{q.output})
+		factors := slices.Concat(operands[:i], operands[i+1:], []prim.Term{r.D("out")})
+		var shared []label // those of x that some factor has too
+		var view []int
+		for axis, name := range q.inputs[i] {
+			if slices.Index(q.inputs[i], name) == axis && slices.Contains(slices.Concat(labels...), name) {
+				shared, view = append(shared, name), append(view, len(shared))
+			} else {
+				view = append(view, prim.NewAxis)
+			}
+		}
+		gradient := onDiagonals(r.Build("einsum", factors, spell(labels, shared)).View(view...).Add(x.Zeros()), x, q.inputs[i])
+		gradients[i] = gradient.SumTo(x, gradient.Value.Type.Shape)
+	}
+	r.Give("x", gradients...)
+})
+
+// onDiagonals clears a gradient of x wherever two axes that have one label differ.
+func onDiagonals(gradient, x prim.Term, labels []label) prim.Term {
+	position := func(axis int) prim.Term {
+		return x.Sizes(0).Apply("arange", x.Dim(axis), x.Sizes(1), tensor.Int64).Along(axis, x.Rank())
+	}
+	for axis, name := range labels {
+		if first := slices.Index(labels, name); first < axis {
+			gradient = gradient.Mul(position(first).Zip("equal", position(axis)).As(x.DType()))
+		}
+	}
+	return gradient
+}
+
+// spell writes an equation in letters alone.
+func spell(inputs [][]label, output []label) string {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	distinct := slices.Compact(slices.Sorted(slices.Values(slices.Concat(inputs...))))
+	terms := make([]string, len(inputs)+1)
+	for i, labels := range append(inputs, output) {
+		for _, name := range labels {
+			terms[i] += string(letters[slices.Index(distinct, name)])
+		}
+	}
+	return strings.Join(terms[:len(inputs)], ",") + "->" + terms[len(inputs)]
+}
+
 var bilinear = declare.Op{
 	Signature: "bilinear(Tensor x, Tensor y, Tensor weight, Tensor? bias) -> out",
 	Legacy:    []declare.Legacy{{Type: "bilinear_tensor_product"}},
@@ -106,6 +162,14 @@ func lowerBilinear(l *lowering.Call) error {
 	return err
 }
 
+var gradBilinear = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	out := prim.Build(in.B, "einsum", []prim.Term{in.In("x"), in.In("weight"), in.In("y")}, "bi,oij,bj->bo")
+	if in.Has("bias") {
+		return out.Add(in.In("bias"))
+	}
+	return out
+}))
+
 var kron = declare.Op{
 	Signature: "kron(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "kron"}},
@@ -140,3 +204,24 @@ func lowerKron(l *lowering.Call) error {
 	}
 	return q.yield(l, l.In("x").Reshaped(x...), l.In("y").Reshaped(y...))
 }
+
+// gradKron sees the result as having, for each axis, that of x and then that of y.
+var gradKron = adjoint.Of(func(r adjoint.Rule) {
+	d := r.D("out")
+	var sizes [2][]prim.Term // of x and of y, with 1 for the other's axes
+	var pairs []prim.Term
+	var axes [2][]int
+	names := [2]string{"x", "y"}
+	for axis := range 2 * d.Rank() {
+		side, size := axis%2, d.Sizes(1)
+		if own := axis/2 - d.Rank() + r.Type(names[side]).Rank(); own >= 0 {
+			size = r.In(names[side]).Dim(own)
+		}
+		pairs, axes[side] = append(pairs, size), append(axes[side], axis)
+		sizes[side], sizes[1-side] = append(sizes[side], size), append(sizes[1-side], d.Sizes(1))
+	}
+	for side, name := range names {
+		other := r.In(names[1-side]).Reshape(sizes[1-side]...)
+		r.Give(name, d.Reshape(pairs...).Mul(other).Sum(axes[1-side], false).Reshape(r.In(name).Shape()))
+	}
+})

@@ -7,8 +7,11 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -158,4 +161,61 @@ func importMatmul(m *legacy.Import) {
 	if alpha := m.Float("alpha"); alpha != 1 {
 		m.SetOutput("Out", m.B.Value("scale", m.Output("Out"), alpha))
 	}
+}
+
+var gradMatmul = adjoint.Of(func(r adjoint.Rule) {
+	x, y, d := r.In("x"), r.In("y"), r.D("out")
+	flipX, flipY := r.Bool("transpose_x") && x.Rank() > 1, r.Bool("transpose_y") && y.Rank() > 1
+	if y.Rank() == 1 {
+		y, d = y.Apply("unsqueeze", []int{1}), d.Apply("unsqueeze", []int{d.Rank()})
+	}
+	if x.Rank() == 1 {
+		x, d = x.Apply("unsqueeze", []int{0}), d.Apply("unsqueeze", []int{d.Rank() - 1})
+	}
+	give := func(name string, operand, other, gradient prim.Term) {
+		gradient = gradient.SumTo(operand, append(slices.Clone(other.Value.Type.Shape[:other.Rank()-2]), 1, 1))
+		if r.Type(name).Rank() == 1 {
+			gradient = gradient.ReshapeTo(-1)
+		}
+		r.Give(name, gradient)
+	}
+	if flipX {
+		give("x", x, y, y.Apply("matmul", d, flipY, true))
+	} else {
+		give("x", x, y, d.Apply("matmul", y, false, !flipY))
+	}
+	if y.Rank() == 2 && x.Rank() > 2 && !flipX { // one product over all the rows, in place of one for each batch and a sum
+		x, d = x.Apply("flatten", 0, x.Rank()-2), d.Apply("flatten", 0, d.Rank()-2)
+	}
+	if flipY {
+		give("y", y, x, d.Apply("matmul", x, true, flipX))
+	} else {
+		give("y", y, x, x.Apply("matmul", d, !flipX, false))
+	}
+})
+
+// shardMatmul leaves a partial sum where the inner axis is cut.
+func shardMatmul(in *op.Args, r *spmd.Rule) {
+	x, y := in.Shape("x"), in.Shape("y")
+	batch := spmd.Numbered(max(len(x), len(y), 2) - 2)
+	rows, inner, columns := len(batch), len(batch)+1, len(batch)+2
+	factor := func(shape []int, transposed bool, first, second int) spmd.Axes {
+		if len(shape) == 1 {
+			return spmd.Axes{inner}
+		}
+		if transposed {
+			first, second = second, first
+		}
+		return append(batch.Broadcast(shape[:len(shape)-2]), first, second)
+	}
+	r.In("x", factor(x, in.Bool("transpose_x"), rows, inner))
+	r.In("y", factor(y, in.Bool("transpose_y"), inner, columns))
+	out := batch
+	if len(x) > 1 {
+		out = append(out, rows)
+	}
+	if len(y) > 1 {
+		out = append(out, columns)
+	}
+	r.Out("out", out)
 }

@@ -7,8 +7,10 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -48,6 +50,11 @@ var mv = declare.Op{
 	Kernels:   []op.Kernel{plainProduct},
 }
 
+// decomposeProduct serves the ops that are matmul of their two operands.
+var decomposeProduct = prim.One(func(in prim.Args) prim.Term {
+	return in.In(in.Schema.Params[0].Name).Apply("matmul", in.In(in.Schema.Params[1].Name))
+})
+
 var dot = declare.Op{
 	Signature: "dot(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "dot"}},
@@ -66,6 +73,8 @@ var dot = declare.Op{
 	})},
 	Gradient: gradDot,
 }
+
+var gradDot = adjoint.Through(prim.One(func(in prim.Args) prim.Term { return in.In("x").Mul(in.In("y")).Sum([]int{-1}, false) }))
 
 var multiDot = declare.Op{
 	Signature: "multi_dot(Tensor[] x) -> out",
@@ -119,6 +128,14 @@ func lowerMultiDot(l *lowering.Call) error {
 	l.Forward("out", chain[0])
 	return nil
 }
+
+var gradMultiDot = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	chain := in.List("x")
+	for _, next := range chain[1:] {
+		chain[0] = chain[0].Apply("matmul", next)
+	}
+	return chain[0].Reshape(prim.Of(in.B, in.Op.Result(0)).Shape())
+}))
 
 // matmulWithFlatten takes each factor as a matrix, whose rows are its first num_col_dims dimensions.
 var matmulWithFlatten = declare.Op{
@@ -180,6 +197,14 @@ func importFC(m *legacy.Import) {
 	m.SetOutput("Out", out)
 }
 
+var gradMatmulWithFlatten = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	x, y, xSplit, ySplit := in.In("x"), in.In("y"), in.Int("x_num_col_dims"), in.Int("y_num_col_dims")
+	matrix := func(t prim.Term, split int) prim.Term {
+		return t.Apply("flatten", split, -1).Apply("flatten", 0, split-1)
+	}
+	return matrix(x, xSplit).Apply("matmul", matrix(y, ySplit)).Reshape(x.Dims(0, xSplit), y.Dims(ySplit, y.Rank()))
+}))
+
 var cross = declare.Op{
 	Signature: "cross(Tensor x, Tensor y, int axis = 9) -> out",
 	Legacy:    []declare.Legacy{{Type: "cross", Names: op.Names{"axis": "dim"}}},
@@ -211,3 +236,8 @@ func crossAxis(in *op.Args) (int, error) {
 	}
 	return 0, fmt.Errorf("x has the shape %v and axis is %d, want an axis of size 3", x, named)
 }
+
+var gradCross = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.With(ir.Named{"x": r.In("y"), "y": r.D("out")}))
+	r.Give("y", r.With(ir.Named{"x": r.D("out"), "y": r.In("x")}))
+})

@@ -7,7 +7,9 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +24,33 @@ var crossEntropyWithSoftmax = declare.Op{
 	Kernels:   onFloats(runCrossEntropy),
 	Gradient:  gradCrossEntropy,
 }
+
+var gradCrossEntropy = adjoint.Of(func(r adjoint.Rule) {
+	p, labels, d := r.Out("softmax"), r.In("label"), r.D("loss")
+	axis := []int{p.Axis(r.Int("axis"))}
+	if r.Bool("soft_label") {
+		r.Give("label", p.Nonzero().Map("log").Mul(d).Neg())
+	} else {
+		counted := labels.Holds("not_equal", labels.Number(float64(r.Int("ignore_index"))))
+		labels = adjoint.Scatter(p, labels.Mul(counted), counted.As(p.DType()), axis[0])
+	}
+	weights := labels.Mul(d)
+	var dx prim.Term
+	if r.Bool("use_softmax") {
+		dx = p.Mul(weights.Sum(axis, true)).Sub(weights)
+	} else {
+		dx = weights.Div(p.Add(labels.IsZero())).Neg()
+	}
+	r.Give("input", dx)
+	if !r.Reached("softmax") {
+		return
+	}
+	dp := r.D("softmax")
+	if r.Bool("use_softmax") {
+		dp = dp.Sub(dp.Mul(p).Sum(axis, true)).Mul(p)
+	}
+	r.Give("input", dp)
+})
 
 // crossEntropy takes probabilities along the last axis, which a hard label may lack.
 var crossEntropy = declare.Op{

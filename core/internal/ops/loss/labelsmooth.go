@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 )
@@ -39,3 +40,5 @@ func smoothLabels(c *op.Call) error {
 	}
 	return nil
 }
+
+var gradLabelSmooth = adjoint.Of(func(r adjoint.Rule) { r.Give("label", r.D("out").Times(1-r.Float("epsilon"))) })

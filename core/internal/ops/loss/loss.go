@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -56,4 +57,10 @@ func reduce(c *op.Call, losses []float64, count float64) {
 	if reduction != reduceSum && count != 0 {
 		out[0] /= count
 	}
+}
+
+// operands returns the prediction and the label, in one dtype.
+func operands(in prim.Args) (prediction, label prim.Term) {
+	prediction = in.Wide(in.Schema.Params[0].Name)
+	return prediction, in.In(in.Schema.Params[1].Name).As(prediction.DType())
 }

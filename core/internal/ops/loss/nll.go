@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 )
@@ -47,3 +48,16 @@ func negativeLogLikelihood(c *op.Call) error {
 	}
 	return err
 }
+
+var gradNLL = adjoint.Of(func(r adjoint.Rule) {
+	input, labels, d := r.In("input"), r.In("label"), r.D("out")
+	counted := labels.Holds("not_equal", labels.Number(float64(r.Int("ignore_index"))))
+	labels, weights := labels.Mul(counted), counted.As(d.DType())
+	if r.Has("weight") {
+		weights = weights.Mul(r.In("weight").Apply("gather", labels.ReshapeTo(-1), 0).Reshape(labels.Shape()))
+	}
+	if r.Str("reduction") == "mean" {
+		d = d.Div(r.Out("total_weight").Nonzero())
+	}
+	r.Give("input", adjoint.Scatter(input, labels.Unsqueeze(1), weights.Mul(d).Neg().Unsqueeze(1), 1))
+})

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 )
 
@@ -20,6 +22,16 @@ var bceLoss = declare.Op{
 	Kernels:   onFloats(binaryCrossEntropy),
 }
 
+var decomposeBCE = prim.One(func(in prim.Args) prim.Term {
+	p, label := operands(in)
+	// The logarithm never sees its pole, where even a gradient of 0 would become NaN.
+	floored := func(log string, x prim.Term, pole float64) prim.Term {
+		atPole := x.Is("equal", pole)
+		return x.Unless(atPole, 1).Map(log).Unless(atPole, lowestLog).Zip("maximum", x.Number(lowestLog))
+	}
+	return label.Plus(-1).Mul(floored("log1p", p.Times(-1), -1)).Sub(label.Mul(floored("log", p, 0)))
+})
+
 var hingeLoss = declare.Op{
 	Signature: "hinge_loss(Tensor logits, Tensor labels) -> out",
 	Legacy:    []declare.Legacy{{Type: "hinge_loss", Names: op.Names{"out": "Loss"}}},
@@ -31,6 +43,10 @@ var hingeLoss = declare.Op{
 	Gradient: gradHinge,
 }
 
+var gradHinge = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("logits", r.D("out").Mul(r.Out("out").Above(0)).Mul(r.In("labels").Times(2).From(1)))
+})
+
 var huberLoss = declare.Op{
 	Signature: "huber_loss(Tensor input, Tensor label, float delta) -> out, intermediate residual",
 	Legacy:    []declare.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
@@ -38,6 +54,13 @@ var huberLoss = declare.Op{
 	Decompose: decomposeHuber,
 	Kernels:   onFloats(huber),
 }
+
+var decomposeHuber = prim.Many(func(in prim.Args) []prim.Term {
+	x, label := operands(in)
+	delta, residual := in.Float("delta"), label.Sub(x)
+	distance := residual.Map("abs")
+	return []prim.Term{distance.Is("less_equal", delta).Choose(residual.Square().Times(0.5), distance.Plus(-delta/2).Times(delta)), residual}
+})
 
 var logLoss = declare.Op{
 	Signature: "log_loss(Tensor input, Tensor label, float epsilon) -> out",
@@ -52,6 +75,12 @@ var logLoss = declare.Op{
 		return nil
 	}),
 }
+
+var decomposeLogLoss = prim.One(func(in prim.Args) prim.Term {
+	p, label := operands(in)
+	epsilon := in.Float("epsilon")
+	return label.Plus(-1).Mul(p.From(1).Plus(epsilon).Map("log")).Sub(label.Mul(p.Plus(epsilon).Map("log")))
+})
 
 var kldivLoss = declare.Op{
 	Signature: `kldiv_loss(Tensor x, Tensor label, str reduction = "mean", bool log_target = false) -> out`,
@@ -141,3 +170,23 @@ func divergence(c *op.Call) error {
 	reduce(c, losses, float64(count))
 	return nil
 }
+
+var decomposeKLDiv = prim.One(func(in prim.Args) prim.Term {
+	x, target := operands(in)
+	losses := target.Map("exp").Mul(target.Sub(x))
+	if !in.Bool("log_target") {
+		absent := target.Is("less_equal", 0)
+		losses = target.Mul(target.Unless(absent, 1).Map("log").Sub(x)).Unless(absent, 0)
+	}
+	all := prim.Span(0, x.Rank())
+	counted := all
+	switch in.Str("reduction") {
+	case reduceNone:
+		return losses
+	case reduceSum:
+		return losses.Sum(all, false)
+	case reduceBatchMean:
+		counted = all[:min(len(all), 1)]
+	}
+	return losses.Sum(all, false).Div(x.Count(counted).Zip("maximum", x.Number(1)))
+})

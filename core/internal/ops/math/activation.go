@@ -1,10 +1,12 @@
 package math
 
 import (
+	"math"
 	"math/cmplx"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
@@ -140,3 +142,92 @@ func importSoftRelu(m *legacy.Import) {
 	limit := m.Float("threshold")
 	m.SetOutput("Out", m.B.Value("log1p", m.B.Value("exp", m.B.Value("hardtanh", m.Input("X"), -limit, limit))))
 }
+
+// The next rules differ from the formulas: no exponential that is not chosen may overflow, or its gradient would be NaN.
+
+var decomposeElu = prim.One(func(in prim.Args) prim.Term { return exponentialUnit(in.Wide("x"), 1, in.Float("alpha")) })
+
+var decomposeCelu = prim.One(func(in prim.Args) prim.Term {
+	return exponentialUnit(in.Wide("x"), 1/in.Float("alpha"), in.Float("alpha"))
+})
+
+var decomposeSelu = prim.One(func(in prim.Args) prim.Term {
+	return exponentialUnit(in.Wide("x"), 1, in.Float("alpha")).Times(in.Float("scale"))
+})
+
+func exponentialUnit(x prim.Term, rate, alpha float64) prim.Term {
+	positive := x.Is("greater_than", 0)
+	return positive.Choose(x, x.Unless(positive, 0).Times(rate).Map("exp").Plus(-1).Times(alpha))
+}
+
+var decomposeSoftplus = prim.One(func(in prim.Args) prim.Term {
+	return softRamp(in.Wide("x"), in.Float("beta"), in.Float("threshold"))
+})
+
+var decomposeMish = prim.One(func(in prim.Args) prim.Term {
+	x := in.Wide("x")
+	return x.Mul(softRamp(x, 1, in.Float("lambda")).Map("tanh"))
+})
+
+func softRamp(x prim.Term, beta, threshold float64) prim.Term {
+	scaled := x.Times(beta)
+	linear := scaled.Is("greater_than", threshold)
+	return linear.Choose(x, scaled.Unless(linear, 0).Map("exp").Plus(1).Map("log").Times(1/beta))
+}
+
+var gradHardswish = slope(func(at point) prim.Term {
+	return at.x.Map("abs").Below(3).Mul(at.x).Add(at.x.Plus(3).Map("hardtanh", 0, 6)).Times(1.0 / 6)
+})
+
+var gradSilu = slope(func(at point) prim.Term {
+	gate := at.x.Map("sigmoid")
+	return gate.Mul(at.x.Mul(gate.From(1)).Plus(1))
+})
+
+var gradGelu = slope(func(at point) prim.Term {
+	const root2OverPi, cubic = math.Sqrt2 / math.SqrtPi, 0.044715
+	x := at.x
+	if !at.Bool("approximate") {
+		density := x.Square().Times(-0.5).Map("exp").Times(root2OverPi)
+		return x.Times(1 / math.Sqrt2).Map("erf").Plus(1).Add(x.Mul(density)).Times(0.5)
+	}
+	t := x.Square().Times(cubic).Plus(1).Mul(x).Times(root2OverPi).Map("tanh")
+	inner := x.Square().Times(3 * cubic).Plus(1).Times(root2OverPi)
+	return t.Square().From(1).Mul(inner).Mul(x).Add(t).Plus(1).Times(0.5)
+})
+
+var gradSelu = slope(func(at point) prim.Term {
+	return unitSlope(at.y, at.Float("scale"), at.y.Plus(at.Float("scale")*at.Float("alpha")))
+})
+
+var gradSoftplus = slope(func(at point) prim.Term {
+	scaled := at.x.Times(at.Float("beta"))
+	return scaled.Map("sigmoid").Unless(scaled.Is("greater_than", at.Float("threshold")), 1)
+})
+
+var gradMish = slope(func(at point) prim.Term {
+	t := at.x.Map("softplus", 1, at.Float("lambda")).Map("tanh")
+	return t.Square().From(1).Mul(at.x).Mul(at.x.Map("sigmoid")).Add(t)
+})
+
+var gradStanh = slope(func(at point) prim.Term {
+	a := at.Float("scale_a")
+	return at.x.Times(a).Map("tanh").Square().From(1).Times(a * at.Float("scale_b"))
+})
+
+var gradLogit = slope(func(at point) prim.Term {
+	eps := at.Float("eps")
+	outside := at.x.Is("less_than", eps).Zip("logical_or", at.x.Is("greater_than", 1-eps))
+	return at.x.Mul(at.x.From(1)).Reciprocal().Unless(outside, 0)
+})
+
+// hardShrinkLegacy moves the threshold to the next float: Paddle 3 keeps an x that equals it, and Paddle 2 does not.
+var hardShrinkLegacy = []declare.Legacy{{
+	Type: "hard_shrink", Defaults: ir.Attrs{"threshold": ir.Float32(0.5)},
+	Import: func(m *legacy.Import) {
+		m.Args["threshold"] = ir.Float32(math.Nextafter32(float32(m.Float("threshold")), math.MaxFloat32))
+	},
+	Export: func(in *op.Args, m *legacy.Export) {
+		m.Attrs["threshold"] = ir.Float32(math.Nextafter32(float32(in.Float("threshold")), 0))
+	},
+}}

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -208,3 +209,86 @@ func alignOperands(m *legacy.Import) {
 	}
 	m.Args[name] = m.B.Value("reshape", short, append(shape, slices.Repeat([]int{1}, trailing)...))
 }
+
+// truncDivideLegacy leaves floats to the decomposition: the legacy op truncates only integers.
+var truncDivideLegacy = []declare.Legacy{{Type: "elementwise_div", WriteOnly: true, Export: func(in *op.Args, m *legacy.Export) {
+	if !tensor.Ints.Has(in.Op.Result(0).Type.DType) {
+		m.Refuse("it truncates only integers")
+	}
+	exportRow(in, m)
+}}}
+
+// extremeLegacy is the form of maximum or minimum, for which Paddle 2.6.2 gives y if x is NaN.
+func extremeLegacy(legacyType string) []declare.Legacy {
+	forms := aligned(legacyType)
+	forms[0].Export = func(in *op.Args, m *legacy.Export) {
+		x, y := in.Value("x"), in.Value("y")
+		isNumber := func(v *ir.Value) bool {
+			return integers.Has(v.Type.DType) || m.Constant(v) && !slices.ContainsFunc(tensor.Values[float64](v.Type.Const), math.IsNaN)
+		}
+		switch {
+		case m.Nested || isNumber(x):
+		case isNumber(y):
+			m.Inputs["X"], m.Inputs["Y"] = y, x
+		default:
+			m.Replace(m.B.Value("add", m.B.Value(in.Schema.Name, x, y), legacy.NaNs(m.B, x)))
+			return
+		}
+		exportRow(in, m)
+	}
+	return forms
+}
+
+var (
+	gradAdd      = partials(func(o operation) (dx, dy prim.Term) { return o.d, o.d })
+	gradSubtract = partials(func(o operation) (dx, dy prim.Term) { return o.d, o.d.Neg() })
+	gradMultiply = partials(func(o operation) (dx, dy prim.Term) { return o.d.Mul(o.y), o.d.Mul(o.x) })
+	gradDivide   = partials(func(o operation) (dx, dy prim.Term) { return o.d.Div(o.y), o.d.Mul(o.out).Div(o.y).Neg() })
+
+	gradRemainder = partials(func(o operation) (dx, dy prim.Term) { return o.d, o.d.Mul(o.x.Zip("floor_divide", o.y)).Neg() })
+	gradHeaviside = partials(func(o operation) (dx, dy prim.Term) { return o.d.Zeros(), o.d.Mul(o.x.IsZero()) })
+	gradCopysign  = partials(func(o operation) (dx, dy prim.Term) { return o.d.Mul(o.out.Mul(o.x).Map("sign")), o.d.Zeros() })
+
+	gradMaximum, gradMinimum = gradExtreme("greater_than"), gradExtreme("less_than")
+	gradFmax, gradFmin       = gradSkippingNaN("greater_equal"), gradSkippingNaN("less_equal")
+)
+
+var gradElementwisePow = partials(func(o operation) (dx, dy prim.Term) {
+	// Where x is 0 neither 0·x⁻¹ nor xʸ·log x may give NaN.
+	lowered := o.x.Zip("elementwise_pow", o.y.Nonzero().Plus(-1).Unless(o.y.Is("equal", 0), 1))
+	return o.d.Mul(o.y).Mul(lowered), o.d.Mul(o.out).Mul(o.x.Nonzero().Map("log"))
+})
+
+var gradAtan2 = partials(func(o operation) (dx, dy prim.Term) {
+	scaled := o.d.Div(o.x.Square().Add(o.y.Square()))
+	return scaled.Mul(o.y), scaled.Mul(o.x).Neg()
+})
+
+// gradExtreme gives each side half at a tie, as Paddle does.
+func gradExtreme(wins string) func(*op.Backward) {
+	return partials(func(o operation) (dx, dy prim.Term) {
+		tie := o.x.Holds("equal", o.y).Times(0.5)
+		return o.d.Mul(o.x.Holds(wins, o.y).Add(tie)), o.d.Mul(o.y.Holds(wins, o.x).Add(tie))
+	})
+}
+
+// gradSkippingNaN gives x all at a tie, as Paddle does.
+func gradSkippingNaN(wins string) func(*op.Backward) {
+	return partials(func(o operation) (dx, dy prim.Term) {
+		first := o.x.Zip(wins, o.y).Zip("logical_or", o.y.Map("isnan")).As(o.d.DType())
+		return o.d.Mul(first), o.d.Mul(first.From(1))
+	})
+}
+
+// partials makes a rule of a function that gives the gradients of x and y, before their broadcast is undone.
+func partials(of func(o operation) (dx, dy prim.Term)) func(*op.Backward) {
+	return adjoint.Of(func(r adjoint.Rule) {
+		out := r.Out("out")
+		dx, dy := of(operation{r.In("x").As(out.DType()), r.In("y").As(out.DType()), out, r.D("out")})
+		r.GiveBroadcast("x", dx)
+		r.GiveBroadcast("y", dy)
+	})
+}
+
+// operation is a function of two tensors, in the dtype of its result, and the gradient of that.
+type operation struct{ x, y, out, d prim.Term }

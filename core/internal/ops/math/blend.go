@@ -7,8 +7,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -65,6 +68,27 @@ func sumOfAll(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
 	return true
 }
 
+var decomposeAddN = prim.One(func(in prim.Args) prim.Term {
+	inputs := in.List("inputs")
+	sum := inputs[0].Wide()
+	for _, input := range inputs[1:] {
+		sum = sum.Add(input.Wide())
+	}
+	return sum
+})
+
+var gradAddN = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("inputs", slices.Repeat([]prim.Term{r.D("out")}, len(r.Types("inputs")))...)
+})
+
+func shardAddN(in *op.Args, r *spmd.Rule) {
+	inputs := in.Types("inputs")
+	axes := spmd.Numbered(inputs[0].Rank())
+	r.In("inputs", slices.Repeat([]spmd.Axes{axes}, len(inputs))...)
+	r.Out("out", axes)
+	r.Linear = true
+}
+
 var lerp = declare.Op{
 	Signature: "lerp(Tensor x, Tensor y, Tensor weight) -> out",
 	InPlace:   overwritesX,
@@ -111,3 +135,10 @@ func runWhere[T tensor.Element](c *op.Call) error {
 	}
 	return nil
 }
+
+var gradWhere = adjoint.Of(func(r adjoint.Rule) {
+	d, condition := r.D("out"), r.In("condition")
+	condition = condition.Expand(d) // Paddle's where does not broadcast
+	r.GiveBroadcast("x", condition.Apply("where", d, d.Zeros()))
+	r.GiveBroadcast("y", condition.Apply("where", d.Zeros(), d))
+})

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -23,6 +24,13 @@ var cast = declare.Op{
 	InferMeta: inferCast,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
+}
+
+func exportCast(in *op.Args, m *legacy.Export) {
+	if from, to := in.DType("x"), in.DataType("dtype"); losesBits(from, to) {
+		m.Refuse("it truncates to %v, where Paddle 3 rounds", to)
+	}
+	exportTruncatingCast(in, m)
 }
 
 // truncatingCast is Paddle 2's cast to a 16-bit float, which drops the bits that Paddle 3 rounds.
@@ -75,4 +83,8 @@ func truncateToFloat16(x float32) float32 {
 
 func dropBits(x float32, count int) float32 {
 	return math.Float32frombits(math.Float32bits(x) >> count << count)
+}
+
+func exportTruncatingCast(in *op.Args, m *legacy.Export) {
+	m.Attrs["in_dtype"] = ir.DataType(in.DType("x"))
 }

@@ -184,3 +184,8 @@ func closenessLegacy(legacyType string) []declare.Legacy {
 		},
 	}}
 }
+
+// exportCloseness gives the tolerances as tensors, where the legacy attributes are text.
+func exportCloseness(_ *op.Args, m *legacy.Export) {
+	legacy.CastInputs(m, tensor.Float64, "Rtol", "Atol")
+}

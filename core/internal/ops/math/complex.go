@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -25,6 +26,19 @@ var complexParts = []unary{
 	},
 }
 
+func gradConj(g *op.Backward) { g.Set("x", prim.Of(g.B, g.Grad("out")).Conj().Value) }
+
+func gradImag(g *op.Backward) {
+	dy := prim.Of(g.B, g.Grad("out"))
+	g.Set("x", dy.Zeros().Zip("complex", dy).Value)
+}
+
+func gradAngle(g *op.Backward) {
+	if x, dy := prim.Of(g.B, g.Value("x")), prim.Of(g.B, g.Grad("out")); tensor.Complexes.Has(x.DType()) {
+		g.Set("x", dy.Zeros().Zip("complex", dy.Div(x.Map("abs").Square().Nonzero())).Mul(x).Value)
+	}
+}
+
 var makeComplex = declare.Op{
 	Signature: "complex(Tensor x, Tensor y) -> out",
 	Traits:    op.Elementwise,
@@ -32,6 +46,12 @@ var makeComplex = declare.Op{
 	InferMeta: broadcasting(infermeta.ComplexOf),
 	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
 	Gradient:  gradComplex,
+}
+
+func gradComplex(g *op.Backward) {
+	r, dy := adjoint.Rule{Backward: g}, prim.Of(g.B, g.Grad("out"))
+	r.GiveBroadcast("x", dy.Map("real"))
+	r.GiveBroadcast("y", dy.Map("imag"))
 }
 
 var asComplex = declare.Op{
@@ -49,6 +69,8 @@ var asComplex = declare.Op{
 	Gradient: gradAsComplex,
 }
 
+func gradAsComplex(g *op.Backward) { g.Set("x", g.B.Value("as_real", g.Grad("out"))) }
+
 var asReal = declare.Op{
 	Signature: "as_real(Tensor x) -> out",
 	Legacy:    was("as_real"),
@@ -64,3 +86,5 @@ func copyBytes(c *op.Call) error {
 	copy(c.Result("out").Bytes(), c.Tensor("x").Bytes())
 	return nil
 }
+
+func gradAsReal(g *op.Backward) { g.Set("x", g.B.Value("as_complex", g.Grad("out"))) }

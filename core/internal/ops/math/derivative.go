@@ -6,7 +6,6 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
-	"github.com/pir/pir/core/tensor"
 )
 
 // This file has the derivatives of the functions of one tensor. At a corner each takes the side that Paddle does.
@@ -76,60 +75,6 @@ var (
 	gradCelu            = slope(func(at point) prim.Term { return unitSlope(at.x, 1, at.y.Times(1/at.Float("alpha")).Plus(1)) })
 )
 
-var gradPow = slope(func(at point) prim.Term {
-	exponent := at.Float("y")
-	if exponent == 0 {
-		return at.x.Number(0)
-	}
-	return at.x.Map("pow", exponent-1).Times(exponent)
-})
-
-var gradHardswish = slope(func(at point) prim.Term {
-	return at.x.Map("abs").Below(3).Mul(at.x).Add(at.x.Plus(3).Map("hardtanh", 0, 6)).Times(1.0 / 6)
-})
-
-var gradSilu = slope(func(at point) prim.Term {
-	gate := at.x.Map("sigmoid")
-	return gate.Mul(at.x.Mul(gate.From(1)).Plus(1))
-})
-
-var gradGelu = slope(func(at point) prim.Term {
-	const root2OverPi, cubic = math.Sqrt2 / math.SqrtPi, 0.044715
-	x := at.x
-	if !at.Bool("approximate") {
-		density := x.Square().Times(-0.5).Map("exp").Times(root2OverPi)
-		return x.Times(1 / math.Sqrt2).Map("erf").Plus(1).Add(x.Mul(density)).Times(0.5)
-	}
-	t := x.Square().Times(cubic).Plus(1).Mul(x).Times(root2OverPi).Map("tanh")
-	inner := x.Square().Times(3 * cubic).Plus(1).Times(root2OverPi)
-	return t.Square().From(1).Mul(inner).Mul(x).Add(t).Plus(1).Times(0.5)
-})
-
-var gradSelu = slope(func(at point) prim.Term {
-	return unitSlope(at.y, at.Float("scale"), at.y.Plus(at.Float("scale")*at.Float("alpha")))
-})
-
-var gradSoftplus = slope(func(at point) prim.Term {
-	scaled := at.x.Times(at.Float("beta"))
-	return scaled.Map("sigmoid").Unless(scaled.Is("greater_than", at.Float("threshold")), 1)
-})
-
-var gradMish = slope(func(at point) prim.Term {
-	t := at.x.Map("softplus", 1, at.Float("lambda")).Map("tanh")
-	return t.Square().From(1).Mul(at.x).Mul(at.x.Map("sigmoid")).Add(t)
-})
-
-var gradStanh = slope(func(at point) prim.Term {
-	a := at.Float("scale_a")
-	return at.x.Times(a).Map("tanh").Square().From(1).Times(a * at.Float("scale_b"))
-})
-
-var gradLogit = slope(func(at point) prim.Term {
-	eps := at.Float("eps")
-	outside := at.x.Is("less_than", eps).Zip("logical_or", at.x.Is("greater_than", 1-eps))
-	return at.x.Mul(at.x.From(1)).Reciprocal().Unless(outside, 0)
-})
-
 // between is 1 where x lies strictly between the bounds, and 0 elsewhere.
 func between(x prim.Term, low, high float64) prim.Term { return x.Above(low).Mul(x.Below(high)) }
 
@@ -144,34 +89,3 @@ func besselSlope(at point, order0 string) prim.Term {
 }
 
 // The functions of complex numbers below are not holomorphic, so they take the gradients as they come.
-
-func gradConj(g *op.Backward) { g.Set("x", prim.Of(g.B, g.Grad("out")).Conj().Value) }
-
-func gradImag(g *op.Backward) {
-	dy := prim.Of(g.B, g.Grad("out"))
-	g.Set("x", dy.Zeros().Zip("complex", dy).Value)
-}
-
-func gradAngle(g *op.Backward) {
-	if x, dy := prim.Of(g.B, g.Value("x")), prim.Of(g.B, g.Grad("out")); tensor.Complexes.Has(x.DType()) {
-		g.Set("x", dy.Zeros().Zip("complex", dy.Div(x.Map("abs").Square().Nonzero())).Mul(x).Value)
-	}
-}
-
-func gradComplex(g *op.Backward) {
-	r, dy := adjoint.Rule{Backward: g}, prim.Of(g.B, g.Grad("out"))
-	r.GiveBroadcast("x", dy.Map("real"))
-	r.GiveBroadcast("y", dy.Map("imag"))
-}
-
-func gradAsComplex(g *op.Backward) { g.Set("x", g.B.Value("as_real", g.Grad("out"))) }
-
-func gradAsReal(g *op.Backward) { g.Set("x", g.B.Value("as_complex", g.Grad("out"))) }
-
-// gradSign keeps the part of the gradient that turns a complex number.
-func gradSign(g *op.Backward) {
-	if x, y := prim.Of(g.B, g.Value("x")), prim.Of(g.B, g.Result("out")); tensor.Complexes.Has(x.DType()) {
-		turn := prim.Of(g.B, g.Grad("out")).Mul(y.Conj()).Map("imag").Div(x.Map("abs").Nonzero())
-		g.Set("x", turn.Zeros().Zip("complex", turn).Mul(y).Value)
-	}
-}

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"maps"
+
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -233,4 +236,19 @@ func (b binary) passSizes(m *op.Meta) {
 		}
 	}
 	m.SetInts("out", sizes)
+}
+
+// exportRow brings the operands to the dtype in which Paddle 3 computes: 2.6.2 does not promote.
+func exportRow(in *op.Args, m *legacy.Export) {
+	var dtype tensor.DType
+	for _, name := range lowering.TensorOperands(in) {
+		dtype = promote(dtype, in.DType(name))
+	}
+	if result := in.Op.Result(0).Type.DType; integers.Has(dtype) && tensor.Floats.Has(result) {
+		dtype = result
+	}
+	legacy.CastInputs(m, dtype, slices.Sorted(maps.Keys(m.Inputs))...)
+	if len(m.Inputs) > 1 {
+		legacy.RefuseEmpty(in, m)
+	}
 }

@@ -7,10 +7,14 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -61,6 +65,50 @@ func slopeShape(in *op.Args) (tensor.Shape, error) {
 	return nil, fmt.Errorf("mode is %q and x has the shape %v, want all, element with a batch, or channel with a batch and channels", mode, x)
 }
 
+var decomposePrelu = prim.One(func(in prim.Args) prim.Term {
+	x, slope := in.Wide("x"), in.Wide("alpha")
+	switch mode, rank := in.Str("mode"), x.Rank(); {
+	case mode == "all":
+		slope = slope.ReshapeTo()
+	case mode == "element":
+		slope = slope.Reshape(x.Dims(1, rank))
+	case in.Layout() == op.ChannelsLast:
+		slope = slope.Along(rank-1, rank)
+	default:
+		slope = slope.Along(1, rank)
+	}
+	return x.Is("greater_than", 0).Choose(x, x.Mul(slope.As(x.DType())))
+})
+
+var gradPrelu = adjoint.Of(func(r adjoint.Rule) {
+	x, alpha, d := r.In("x"), r.In("alpha"), r.D("out")
+	slopes, shared := alpha.ReshapeTo(-1), x.Axes()
+	switch channels := x.Rank() - 1; r.Str("mode") {
+	case "all":
+		slopes = alpha.ReshapeTo()
+	case "element":
+		slopes, shared = alpha.Reshape(x.Dims(1, x.Rank())), shared[:1]
+	default:
+		if r.Layout() != op.ChannelsLast {
+			channels = 1
+		}
+		slopes, shared = slopes.Along(channels, x.Rank()), slices.Delete(shared, channels, channels+1)
+	}
+	passes := x.Above(0)
+	r.Give("x", d.Mul(passes.From(1).Mul(slopes).Add(passes)))
+	r.Give("alpha", d.Mul(passes.From(1).Mul(x)).Sum(shared, false).Reshape(alpha.Shape()))
+})
+
+// shardPrelu keeps whole the axes along which the slope varies.
+func shardPrelu(in *op.Args, r *spmd.Rule) {
+	rank := in.Type("x").Rank()
+	if in.Shape("alpha").Len() == 1 {
+		spmd.Alike(in, r, spmd.Numbered(rank))
+	} else if rank > 1 {
+		spmd.ByBatch(in, r)
+	}
+}
+
 var rrelu = declare.Op{
 	Signature: "rrelu(Tensor x, float lower = 0.125, float upper = 0.3333333333333333, bool is_test = false) -> out, intermediate noise",
 	Traits:    op.Random,
@@ -91,6 +139,8 @@ var rrelu = declare.Op{
 	})},
 	Gradient: gradRrelu,
 }
+
+var gradRrelu = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Mul(r.Out("noise"))) })
 
 var maxout = declare.Op{
 	Signature: "maxout(Tensor x, int groups, int axis = 1) -> out",
@@ -128,6 +178,15 @@ func setPart(m *op.Meta, axis, parts int) error {
 	return nil
 }
 
+// gradMaxout gives all to the first maximum of each group, as Paddle does.
+var gradMaxout = adjoint.Of(func(r adjoint.Rule) {
+	x, d := r.In("x"), r.D("out")
+	within := x.Axis(r.Int("axis")) + 1
+	groups := x.Reshape(d.Dims(0, within), x.Sizes(r.Int("groups")), d.Dims(within, d.Rank()))
+	dx := groups.Zeros().Apply("put_along_axis", groups.Apply("argmax", within, true), d.Unsqueeze(within), within, "add")
+	r.Give("x", dx.Reshape(x.Shape()))
+})
+
 // swiglu is swish(x)·y. Without y, the two are the halves of x's last axis.
 var swiglu = declare.Op{
 	Signature: "swiglu(Tensor x, Tensor? y) -> out",
@@ -159,4 +218,29 @@ var swiglu = declare.Op{
 		return nil
 	})},
 	Shard: shardSwiglu,
+}
+
+var decomposeSwiglu = prim.One(func(in prim.Args) prim.Term {
+	x, y := in.In("x"), in.In("y")
+	if !in.Has("y") {
+		halves := x.Apply("split_with_num", 2, x.Rank()-1).Items()
+		x, y = halves[0], halves[1]
+	}
+	return prim.Activate(x.Wide(), driver.Activation{Kind: driver.Swish}).Mul(y.Wide())
+})
+
+func exportSwiglu(b *ir.Builder, in *op.Args) *ir.Value {
+	halves := []*ir.Value{in.Value("x"), in.Value("y")}
+	if !in.Has("y") {
+		halves = b.Split(b.Value("split_with_num", in.Value("x"), 2, -1))
+	}
+	return b.Value("multiply", b.Value("silu", halves[0]), halves[1])
+}
+
+func shardSwiglu(in *op.Args, r *spmd.Rule) {
+	if in.Has("y") {
+		spmd.Elementwise(in, r)
+		return
+	}
+	spmd.Alike(in, r, spmd.Numbered(in.Type("x").Rank()).Keeping(-1))
 }

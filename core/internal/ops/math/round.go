@@ -70,3 +70,26 @@ func roundAway(b *ir.Builder, in *op.Args) []*ir.Value {
 	nudge := b.Value("multiply", b.Value("sign", x), b.Value("full", []int{}, nearHalf, dtype))
 	return []*ir.Value{b.Value("trunc", b.Value("add", x, nudge))}
 }
+
+// exportRound takes halves to the even number by rounding x/2, since the legacy op takes them away from zero.
+func exportRound(b *ir.Builder, in *op.Args) *ir.Value {
+	x := in.Value("x")
+	if integers.Has(x.Type.DType) {
+		return b.Value("assign", x)
+	}
+	number := func(value float64) *ir.Value { return b.Value("full", []int{}, value, x.Type.DType) }
+	toEven := func(x *ir.Value) *ir.Value {
+		away := b.Value("legacy.round", x)
+		isHalf := b.Value("equal", b.Value("abs", b.Value("subtract", away, x)), number(0.5))
+		return b.Value("where", isHalf, b.Value("scale", b.Value("legacy.round", b.Value("scale", x, 0.5)), 2), away)
+	}
+	if in.Schema.Param("decimals") == nil || in.Int("decimals") == 0 {
+		return toEven(x)
+	}
+	apply, undo, decimals := "multiply", "divide", in.Int("decimals")
+	if decimals < 0 {
+		apply, undo, decimals = undo, apply, -decimals
+	}
+	factor := number(math.Pow10(decimals))
+	return b.Value(undo, toEven(b.Value(apply, x, factor)), factor)
+}

@@ -6,8 +6,11 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -85,6 +88,13 @@ func wantSingle(m *op.Meta, operands ...string) error {
 	return nil
 }
 
+var gradScale = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.With(ir.Named{"x": r.D("out"), "bias": 0})) })
+
+func shardScale(in *op.Args, r *spmd.Rule) {
+	spmd.Elementwise(in, r)
+	r.Linear = in.Float("bias") == 0
+}
+
 var increment = declare.Op{
 	Signature: "increment(Tensor x, float value = 1) -> out",
 	InPlace:   overwritesX,
@@ -147,3 +157,21 @@ func integerBound(in *op.Args, name string) int64 {
 	}
 	return number[int64](in, name)
 }
+
+// decomposeClip keeps x itself on the bounds, where Paddle passes the gradient.
+var decomposeClip = prim.One(func(in prim.Args) prim.Term {
+	x := in.In("x")
+	for _, bound := range [][2]string{{"min", "less_than"}, {"max", "greater_than"}} {
+		// The bound of an integer may lie outside its range, so the two meet as float64 unless both are integers.
+		dtype := lowering.ComputeType(x.DType())
+		if dtype == tensor.Int64 && !tensor.Ints.Has(in.Type(bound[0]).DType) {
+			dtype = tensor.Float64
+		}
+		limit := in.Number(bound[0], dtype)
+		x = x.As(dtype).Zip(bound[1], limit).Choose(limit.As(x.DType()), x)
+	}
+	return x
+})
+
+// gradClip passes the gradient on the bounds too, as Paddle does.
+var gradClip = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Mul(r.In("x").Holds("equal", r.Out("out")))) })

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -120,4 +121,20 @@ func importPow(m *legacy.Import) {
 	}
 	exponent := m.B.Value("cast", m.B.Value("reshape", factor, []int{}), x.Type.DType)
 	m.SetOutput("Out", m.B.Value("elementwise_pow", x, exponent))
+}
+
+var gradPow = slope(func(at point) prim.Term {
+	exponent := at.Float("y")
+	if exponent == 0 {
+		return at.x.Number(0)
+	}
+	return at.x.Map("pow", exponent-1).Times(exponent)
+})
+
+// gradSign keeps the part of the gradient that turns a complex number.
+func gradSign(g *op.Backward) {
+	if x, y := prim.Of(g.B, g.Value("x")), prim.Of(g.B, g.Result("out")); tensor.Complexes.Has(x.DType()) {
+		turn := prim.Of(g.B, g.Grad("out")).Mul(y.Conj()).Map("imag").Div(x.Map("abs").Nonzero())
+		g.Set("x", turn.Zeros().Zip("complex", turn).Mul(y).Value)
+	}
 }

@@ -2,11 +2,15 @@ package nn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -34,6 +38,98 @@ func batchNorm(name string, legacyTypes ...string) declare.Op {
 		Shard:     shardBatchNorm,
 	}
 }
+
+var decomposeBatchNorm = prim.Many(func(in prim.Args) []prim.Term {
+	x := in.Wide("x")
+	axis, lay := channelsOf(in)
+	mean, variance := in.In("mean").As(x.DType()), in.In("variance").As(x.DType())
+	zeros, reserve := mean.Filled(x.Number(0)), in.Build("full", []int{0}, 0, tensor.Uint8)
+	if UsesRunningStatistics(in.Args) {
+		y := x.Sub(lay(mean)).Mul(lay(gainFor(in, variance)))
+		return []prim.Term{scaleAndShift(in, y, "scale", "bias", lay), in.In("mean"), in.In("variance"), zeros, zeros, reserve}
+	}
+	others := slices.Delete(prim.Span(0, x.Rank()), axis, axis+1)
+	batch, momentum := momentsOf(x, others), in.Float("momentum")
+	gain := gainFor(in, batch.variance)
+	updated := func(average, sample prim.Term) prim.Term {
+		return average.Times(momentum).Add(sample.ReshapeTo(-1).Times(1 - momentum))
+	}
+	results := []prim.Term{
+		scaleAndShift(in, batch.centred.Mul(gain), "scale", "bias", lay),
+		updated(mean, batch.mean), updated(variance, batch.variance), batch.mean.ReshapeTo(-1), gain.ReshapeTo(-1), reserve,
+	}
+	if !slices.ContainsFunc(others, func(other int) bool { return in.Shape("x")[other] > 1 }) {
+		single := x.Count(others).Is("equal", 1) // Paddle passes a batch of one value through
+		for i, passed := range []prim.Term{x, mean, variance, zeros, zeros} {
+			results[i] = single.Choose(passed, results[i])
+		}
+	}
+	return results
+})
+
+// exportBatchNorm names one variable for each running statistic and its update, as Paddle 2.6.2 demands.
+// If the op does update them, that is a copy.
+func exportBatchNorm(in *op.Args, m *legacy.Export) {
+	if float32(in.Float("epsilon")) > maxLegacyEpsilon {
+		m.Refuse("its batch_norm takes no epsilon above %v", maxLegacyEpsilon)
+		return
+	}
+	if UsesRunningStatistics(in) && in.Op.Result(3).NumUses()+in.Op.Result(4).NumUses() > 0 {
+		m.Refuse("it saves no statistics in inference")
+		return
+	}
+	for _, slot := range []string{"Mean", "Variance"} {
+		if !UsesRunningStatistics(in) {
+			m.Inputs[slot] = m.B.Value("assign", m.Inputs[slot])
+		}
+		if updated := m.Outputs[slot+"Out"]; updated != nil {
+			updated.ReplaceWith(m.Inputs[slot])
+		}
+		m.Outputs[slot+"Out"] = m.Inputs[slot]
+	}
+}
+
+// gradBatchNorm gives the running statistics no gradient, and takes none from them, as in Paddle.
+var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
+	x, d := r.In("x").Wide(), r.D("out").Wide()
+	channels := ChannelDim(r.Args, x.Rank())
+	others := slices.Delete(x.Axes(), channels, channels+1)
+	perChannel := func(name string) prim.Term { return r.In(name).As(x.DType()).Along(channels, x.Rank()) }
+	centered, variance := x.Sub(perChannel("mean")), perChannel("variance")
+	if !UsesRunningStatistics(r.Args) {
+		centered = x.Sub(x.Mean(others, true))
+		variance = centered.Square().Mean(others, true)
+	}
+	gain := variance.Plus(r.Float("epsilon")).Map("rsqrt")
+	standard := centered.Mul(gain)
+	r.Give("scale", d.Mul(standard).Sum(others, false))
+	r.Give("bias", d.Sum(others, false))
+	if !UsesRunningStatistics(r.Args) {
+		d = d.Sub(d.Mean(others, true)).Sub(standard.Mul(d.Mul(standard).Mean(others, true)))
+	}
+	if r.Has("scale") {
+		gain = gain.Mul(perChannel("scale"))
+	}
+	r.Give("x", d.Mul(gain))
+})
+
+// shardBatchNorm cuts the batch only where the statistics do not come from it.
+func shardBatchNorm(in *op.Args, r *spmd.Rule) {
+	if !UsesRunningStatistics(in) {
+		return
+	}
+	shardPlanes(in, r)
+	for _, operand := range []string{"mean", "variance", "scale", "bias"} {
+		r.In(operand, spmd.Axes{channelLabel})
+	}
+	for _, result := range []string{"mean_out", "variance_out", "saved_mean", "saved_variance"} {
+		r.Out(result, spmd.Axes{channelLabel})
+	}
+	r.Reduction = spmd.Same
+}
+
+// maxLegacyEpsilon is the largest that the batch_norm of Paddle 2.6.2 accepts.
+const maxLegacyEpsilon = 1e-3
 
 var affineChannel = declare.Op{
 	Signature: `affine_channel(Tensor x, Tensor scale, Tensor bias, str data_layout = "AnyLayout") -> out`,
@@ -180,3 +276,8 @@ func orConstant(l *lowering.Call, x driver.Tensor, value float64, dtype tensor.D
 func UsesRunningStatistics(in *op.Args) bool {
 	return in.Bool("use_global_stats") || in.Bool("is_test") && !in.Bool("trainable_statistics")
 }
+
+var decomposeAffineChannel = prim.One(func(in prim.Args) prim.Term {
+	_, lay := channelsOf(in)
+	return scaleAndShift(in, in.Wide("x"), "scale", "bias", lay)
+})

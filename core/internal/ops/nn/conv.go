@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -193,4 +194,19 @@ func optionalPerAxis(in *op.Args, name string, count int) ([]int, error) {
 		return nil, nil
 	}
 	return perAxis(in, name, count, 0)
+}
+
+// shard cuts the batch and, unless there are groups, the filters, or the channels that they sum over.
+func (c Convolution) shard(in *op.Args, r *spmd.Rule) {
+	if in.Int("groups") != 1 {
+		spmd.ByBatch(in, r)
+		return
+	}
+	filter := spmd.Axes{filterLabel, channelLabel}
+	if c.transposed {
+		slices.Reverse(filter)
+	}
+	r.In("x", imageAxes(in, channelLabel))
+	r.In("filter", append(filter, spmd.Leading(0, c.axes)...))
+	r.Out("out", imageAxes(in, filterLabel))
 }

@@ -5,9 +5,13 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -80,4 +84,47 @@ func dropoutSeed(c *op.Args) int {
 		return c.Int("seed")
 	}
 	return 0
+}
+
+// decomposeDropout draws the numbers that the kernel draws, so a seed gives the same mask.
+var decomposeDropout = prim.Many(func(in prim.Args) []prim.Term {
+	x := in.In("x")
+	if in.Bool("is_test") {
+		if !upscales(in.Args) {
+			x = x.Wide().Times(1 - in.Float("p"))
+		}
+		return []prim.Term{x, x.Filled(in.Build("full", []int{}, 1, tensor.Uint8))}
+	}
+	p := in.Float("p")
+	if !(p >= 0 && p <= 1) {
+		return nil // the kernel reports it
+	}
+	kept := x.Shape().Apply("uniform", tensor.Float32, 0, 1, dropoutSeed(in.Args)).Is("greater_equal", p)
+	if upscales(in.Args) && p < 1 {
+		x = x.Wide().Times(1 / (1 - p))
+	}
+	return []prim.Term{kept.Choose(x, x.Number(0)), kept}
+})
+
+// gradDropout reads the op's own mask, since its decomposition would draw another.
+var gradDropout = adjoint.Of(func(r adjoint.Rule) {
+	d := r.D("out")
+	if r.Bool("is_test") {
+		r.Give("x", r.With(ir.Named{"x": d}))
+		return
+	}
+	d = d.Mul(r.Out("mask").As(d.DType()))
+	if upscales(r.Args) && r.Float("p") < 1 {
+		d = d.Times(1 / (1 - r.Float("p")))
+	}
+	r.Give("x", d)
+})
+
+// shardDropout leaves training replicated, since a mask of pieces would not be the one that the seed gives.
+func shardDropout(in *op.Args, r *spmd.Rule) {
+	if in.Bool("is_test") {
+		axes := spmd.Numbered(in.Type("x").Rank())
+		spmd.Alike(in, r, axes)
+		r.Out("mask", axes)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -38,6 +39,13 @@ var groupNorm = declare.Op{
 	})},
 	Shard: spmd.ByBatch,
 }
+
+var decomposeGroupNorm = prim.Many(func(in prim.Args) []prim.Term {
+	x, groups := in.Wide("x"), in.Sizes(in.Int("groups"))
+	axis := ChannelDim(in.Args, x.Rank())
+	y, m := composeGroups(in, x, groups, x.Dim(axis).Zip("floor_divide", groups))
+	return []prim.Term{y, m.mean.View(0, axis), m.variance.View(0, axis)}
+})
 
 var instanceNorm = declare.Op{
 	Signature: `instance_norm(Tensor x, Tensor? scale, Tensor? bias, float epsilon = 1e-5)
@@ -92,4 +100,19 @@ func standardize(l *lowering.Call, x driver.Tensor) (y, mean, variance driver.Te
 		X: x.Buffer, Out: y.Buffer, Mean: mean.Buffer, Variance: variance.Buffer,
 	})
 	return y, mean, variance
+}
+
+var decomposeInstanceNorm = prim.Many(func(in prim.Args) []prim.Term {
+	x := in.Wide("x")
+	y, m := composeGroups(in, x, x.Dim(1), in.Sizes(1))
+	return []prim.Term{y, m.mean.ReshapeTo(-1), gainFor(in, m.variance).ReshapeTo(-1)}
+})
+
+// composeGroups normalises each image's groups of channels, given their number and size.
+func composeGroups(in prim.Args, x, groups, size prim.Term) (prim.Term, moments) {
+	axis, lay := channelsOf(in)
+	grouped := x.Reshape(x.Dims(0, axis), groups, size, x.Dims(axis+1, x.Rank()))
+	m := momentsOf(grouped, append(prim.Span(1, axis), prim.Span(axis+1, grouped.Rank())...))
+	y := m.centred.Mul(gainFor(in, m.variance)).Reshape(x.Shape())
+	return scaleAndShift(in, y, "scale", "bias", lay), m
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -90,3 +91,20 @@ func importLayout(m *legacy.Import) {
 		delete(m.Args, "data_layout")
 	}
 }
+
+// The labels of an image's axes. Its pixels are never cut, since windows overlap.
+const (
+	batchLabel = iota
+	channelLabel
+	filterLabel
+)
+
+// imageAxes labels an image of the rank of x, in the op's layout.
+func imageAxes(in *op.Args, channels int) spmd.Axes {
+	im := imagesOf(in, in.Shape("x"))
+	im.batch, im.channels, im.size = batchLabel, channels, slices.Repeat([]int{spmd.Whole}, len(im.size))
+	return spmd.Axes(im.shape())
+}
+
+// shardPlanes is the rule of an op that treats each channel of each image by itself.
+func shardPlanes(in *op.Args, r *spmd.Rule) { spmd.Alike(in, r, imageAxes(in, channelLabel)) }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -35,6 +37,20 @@ var layerNorm = declare.Op{
 		return nil
 	})},
 	Shard: shardLayerNorm,
+}
+
+var decomposeLayerNorm = prim.Many(func(in prim.Args) []prim.Term {
+	x, axis := in.Wide("x"), normAxis(in.Args)
+	m, rows := momentsOf(x, prim.Span(axis, x.Rank())), prim.Span(0, axis)
+	y := scaleAndShift(in, m.centred.Mul(gainFor(in, m.variance)), "scale", "bias", asRow(x, axis))
+	return []prim.Term{y, m.mean.View(rows...), m.variance.View(rows...)}
+})
+
+func shardLayerNorm(in *op.Args, r *spmd.Rule) {
+	rows := normAxis(in)
+	spmd.Alike(in, r, spmd.Leading(rows, in.Type("x").Rank()))
+	r.Out("mean", spmd.Numbered(rows))
+	r.Out("variance", spmd.Numbered(rows))
 }
 
 // rmsNorm declares rms_norm, which Paddle 3.3 calls fused_rms_norm_quant.
@@ -113,5 +129,39 @@ func rowNorm(l *lowering.Call, x driver.Tensor, gain, bias string) *driver.Norm 
 	return &driver.Norm{
 		DType: x.DType, Rows: x.Shape[:axis].Len(), Width: x.Shape[axis:].Len(), Epsilon: l.Float("epsilon"),
 		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, ChannelScale: l.InAs(gain, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
+	}
+}
+
+var decomposeRMSNorm = prim.Many(func(in prim.Args) []prim.Term {
+	x, axis := in.Wide("x"), normAxis(in.Args)
+	lay := asRow(x, axis)
+	var sum prim.Term
+	if in.Has("residual") { // without one, Paddle ignores bias
+		x = x.Add(in.In("residual").As(x.DType()))
+		if in.Has("bias") {
+			x = x.Add(lay(in.In("bias").As(x.DType())))
+		}
+		sum = x
+	}
+	gain := gainFor(in, x.Square().Mean(prim.Span(axis, x.Rank()), true))
+	return []prim.Term{scaleAndShift(in, x.Mul(gain), "norm_weight", "norm_bias", lay), sum, gain.View(prim.Span(0, axis)...)}
+})
+
+func shardRMSNorm(in *op.Args, r *spmd.Rule) {
+	rows := normAxis(in)
+	x := spmd.Leading(rows, in.Type("x").Rank())
+	spmd.Alike(in, r, x)
+	r.In("residual", x)
+	r.Out("residual_out", x)
+	r.Out("inv_var", spmd.Numbered(rows))
+}
+
+// asRow returns the function that gives a vector the shape of the rows of x.
+func asRow(x prim.Term, axis int) func(prim.Term) prim.Term {
+	return func(v prim.Term) prim.Term {
+		if v.Rank() == 1 && axis == x.Rank()-1 {
+			return v
+		}
+		return v.Reshape(x.Dims(axis, x.Rank()))
 	}
 }

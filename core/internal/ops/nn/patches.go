@@ -4,9 +4,12 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -32,6 +35,19 @@ var unfold = declare.Op{
 	})},
 	Gradient: gradUnfold,
 }
+
+// gradUnfold cannot use fold, which takes the images' size as an attribute. A filter for each tap picks the patches.
+var gradUnfold = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	g, err := inputPatches(in.Args, "kernel_sizes")
+	if err != nil {
+		in.B.Fail(err)
+		return prim.Term{}
+	}
+	x, taps := in.Wide("x"), g.window.taps()
+	filters := in.Build("eye", taps, taps, x.DType()).ReshapeTo(taps, 1, g.window[0].size, g.window[1].size)
+	patches := sliding{window: g.window}.convolve("", x.Reshape(in.Sizes(-1, 1), x.Dims(2, 4)), filters, 1, ir.Named{})
+	return patches.Reshape(x.Dim(0), in.Sizes(-1), patches.Volume([]int{2, 3}))
+}))
 
 // fold adds up the columns of unfold into images.
 var fold = declare.Op{
@@ -146,3 +162,7 @@ func runFold(c *op.Call) error {
 	})
 	return nil
 }
+
+var gradFold = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.D("out").Apply("unfold", r.Ints("kernel_sizes"), r.Ints("strides"), r.Ints("paddings"), r.Ints("dilations")))
+})

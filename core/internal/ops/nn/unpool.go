@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -80,3 +81,6 @@ func runUnpool(c *op.Call) error {
 	}
 	return nil
 }
+
+// maxUnpooling is the only kind of unpooling, which a legacy op must name all the same.
+var maxUnpooling = ir.Attrs{"unpooling_type": ir.String("max")}

@@ -3,13 +3,17 @@ package reduce
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -131,6 +135,84 @@ func unlessNaN(e *driver.Expr, x driver.Term, otherwise float64) {
 	e.Apply(driver.Select, e.Apply(driver.Equal, x, x), x, e.Constant(otherwise))
 }
 
+var decomposeMean = composer(func(_ prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	switch {
+	case x.DType() == tensor.Bool:
+		return x.Sum(axes, keep)
+	case tensor.Ints.Has(x.DType()):
+		x = x.As(tensor.Int64)
+		sum, count := x.Sum(axes, keep), x.Count(axes)
+		mean := sum.Map("abs").Zip("floor_divide", count.Nonzero()).Mul(sum.Map("sign"))
+		return mean.Unless(count.Is("equal", 0), math.MinInt64) // what Paddle makes of NaN
+	}
+	return x.Mean(axes, keep)
+}).rule()
+
+var decomposeNansum = composer(func(in prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	if tensor.Floats.Has(x.DType()) {
+		x = x.Unless(x.Map("isnan"), 0)
+	}
+	return x.As(in.Out().DType).Wide().Sum(axes, keep)
+}).rule()
+
+var decomposeAny = composer(func(_ prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	return x.As(tensor.Bool).Sum(axes, keep)
+}).rule()
+
+var decomposeAll = composer(func(_ prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	return x.As(tensor.Bool).Map("logical_not").Sum(axes, keep).Is("equal", 0)
+}).rule()
+
+// exportReduceAs adds along each axis in turn all that target lacks of it, which may be nothing.
+func exportReduceAs(b *ir.Builder, in *op.Args) *ir.Value {
+	return prim.Of(b, in.Value("x")).Untile(prim.Of(b, in.Value("target"))).Value
+}
+
+var gradSum = unfolding(func(f folding) prim.Term { return f.d.Expand(f.x) })
+
+var gradMean = unfolding(func(f folding) prim.Term { return f.d.Wide().Div(f.count()).Expand(f.x) })
+
+var gradLogSumExp = unfolding(func(f folding) prim.Term { return f.d.Mul(f.x.Sub(f.out).Map("exp")) })
+
+// gradProd multiplies the elements before each by those after it. Dividing the product would fail at zeros.
+var gradProd = unfolding(func(f folding) prim.Term {
+	axes := f.axes()
+	kept := slices.DeleteFunc(f.x.Axes(), func(axis int) bool { return slices.Contains(axes, axis) })
+	perm := slices.Concat(kept, axes)
+	moved := f.x.Transpose(perm)
+	rows := moved.Reshape(moved.Dims(0, len(kept)), f.x.Volume(axes))
+	others := rows.Map("cumprod", len(kept), true, false).Mul(rows.Map("cumprod", len(kept), true, true))
+	return f.d.Mul(others.Reshape(moved.Shape()).Transpose(adjoint.Inverse(perm)))
+})
+
+var gradReduceAs = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Expand(r.In("x"))) })
+
+// shardMean relies on the pieces being equal. Means of integers are truncated, so they do not add up.
+func shardMean(in *op.Args, r *spmd.Rule) {
+	if !tensor.Floats.Has(in.DType("x")) {
+		shardOthers(in, r)
+		return
+	}
+	shardSum(in, r)
+	r.Local = func(p *spmd.Piece) *ir.Value {
+		pieces := infermeta.Product(p.Counts(reducedAxes(in))...)
+		if pieces == 1 {
+			return p.Build()
+		}
+		return p.B.Value("scale", p.Build(), p.B.Value("full", []int{1}, 1/float64(pieces), tensor.Float64))
+	}
+}
+
+func shardSum(in *op.Args, r *spmd.Rule) {
+	dtype := in.Op.Result(0).Type.DType
+	if dtype == tensor.Bool {
+		shardBy(spmd.Max)(in, r)
+		return
+	}
+	shardBy(spmd.Sum)(in, r)
+	r.Linear = dtype == in.DType("x")
+}
+
 func extreme(name, params string, reduction driver.Reduction, across spmd.Reduction) declare.Op {
 	forms := legacyReduction("reduce_" + name)
 	forms[0].Export = exportExtreme
@@ -152,6 +234,23 @@ func extreme(name, params string, reduction driver.Reduction, across spmd.Reduct
 		Shard:    shardBy(across),
 	}
 }
+
+// exportExtreme adds the NaNs that Paddle 2.6.2's max and min may pass over.
+func exportExtreme(in *op.Args, m *legacy.Export) {
+	x, b := in.Value("x"), m.B
+	if m.Nested || !tensor.Floats.Has(x.Type.DType) {
+		exportReduction(in, m)
+		return
+	}
+	var axis any = in.Value("axis")
+	if m.Constant(in.Value("axis")) {
+		axis = in.Ints("axis")
+	}
+	extreme := b.Value(in.Schema.Name, x, axis, in.Bool("keepdim"))
+	m.Replace(b.Value("add", extreme, b.Value("sum", legacy.NaNs(b, x), axis, tensor.Undefined, in.Bool("keepdim"))))
+}
+
+var gradExtreme = unfolding(func(f folding) prim.Term { return f.shared(f.x) })
 
 // quantifier declares any or all, as arithmetic on ones and zeros that vectors can do.
 func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, rule prim.Rule) declare.Op {
@@ -193,4 +292,13 @@ func lowerReduceAs(l *lowering.Call) error {
 		by(driver.Sum).lower(l, widened(l, l.In("x")), axes)
 	}
 	return nil
+}
+
+// shardBy returns the rule of a reduction that the ranks can each do a part of, and then finish together.
+func shardBy(reduction spmd.Reduction) func(*op.Args, *spmd.Rule) {
+	return func(in *op.Args, r *spmd.Rule) {
+		shardOthers(in, r)
+		r.In("x", spmd.Numbered(in.Type("x").Rank()))
+		r.Reduction = reduction
+	}
 }

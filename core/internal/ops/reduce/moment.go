@@ -3,6 +3,7 @@ package reduce
 import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -45,4 +46,18 @@ func deviation(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 	squared := l.Temp(out.DType, out.Shape)
 	variance(l, squared, x, axes)
 	l.Compute(out, applying(driver.Sqrt), squared)
+}
+
+var decomposeVariance = composer(composeVariance).rule()
+
+var decomposeStd = composer(func(in prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	return composeVariance(in, x, axes, keep).Map("sqrt")
+}).rule()
+
+func composeVariance(in prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	freedom := x.Count(axes)
+	if in.Schema.Param("correction") != nil {
+		freedom = freedom.Plus(-in.Float("correction")).Zip("maximum", x.Number(0))
+	}
+	return x.Sub(x.Mean(axes, true)).Square().Sum(axes, keep).Div(freedom)
 }

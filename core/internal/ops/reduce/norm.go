@@ -3,11 +3,14 @@ package reduce
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -179,3 +182,69 @@ func limitNorm(l *lowering.Call, p float64, axes axisSet) {
 	}, length)
 	l.Compute(l.OutAs("out", x.DType), applying(driver.Mul), x, factor)
 }
+
+var decomposeSquaredNorm = composer(func(_ prim.Args, x prim.Term, axes []int, _ bool) prim.Term {
+	return x.Square().Sum(axes, false).ReshapeTo(1)
+}).rule()
+
+var decomposePNorm = composer(func(in prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+	return composeNorm(x, in.Float("porder"), axes, keep)
+}).rule()
+
+var decomposeDist = prim.One(func(in prim.Args) prim.Term {
+	difference := in.Wide("x").Sub(in.Wide("y"))
+	return composeNorm(difference, in.Float("p"), difference.Axes(), false)
+})
+
+func decomposeNormOfOrder(p float64) prim.Rule {
+	return composer(func(_ prim.Args, x prim.Term, axes []int, keep bool) prim.Term {
+		return composeNorm(x, p, axes, keep)
+	}).rule()
+}
+
+// composeNorm follows normOfOrder. Paddle's own rule forgets the magnitudes in the infinite orders.
+func composeNorm(x prim.Term, p float64, axes []int, keep bool) prim.Term {
+	switch {
+	case p == 1, x.Value.Type.Shape.Len() == 0:
+		return x.Map("abs").Sum(axes, keep)
+	case p == 2:
+		return x.Square().Sum(axes, keep).Map("sqrt")
+	case p == 0:
+		return x.Is("not_equal", 0).As(x.DType()).Sum(axes, keep)
+	case math.IsInf(p, 1):
+		return x.Map("abs").Unless(x.Map("isnan"), 0).Apply("max", axes, keep)
+	case math.IsInf(p, -1):
+		return x.Map("abs").Unless(x.Map("isnan"), math.Inf(1)).Apply("min", axes, keep)
+	}
+	return x.Map("abs").Map("pow", p).Sum(axes, keep).Map("pow", 1/p)
+}
+
+var gradEuclidean = unfolding(func(f folding) prim.Term { return f.d.Div(f.out.Nonzero()).Mul(f.x.Conj()) })
+
+var gradPNorm = unfolding(func(f folding) prim.Term {
+	size, sign := f.x.Map("abs"), f.x.Map("sign").Conj()
+	switch p := f.Float("porder"); {
+	case p == 0:
+		return f.x.Zeros()
+	case math.IsInf(p, 0):
+		return f.shared(size).Mul(sign)
+	case p == 2:
+		return f.d.Div(f.out.Nonzero()).Mul(f.x.Conj())
+	default:
+		return f.d.Mul(sign).Mul(size.Nonzero().Div(f.out.Nonzero()).Map("pow", p-1))
+	}
+})
+
+var gradNorm = adjoint.Through(prim.Many(func(in prim.Args) []prim.Term {
+	x := in.Wide("x")
+	length := x.Square().Sum([]int{in.Int("axis")}, true).Plus(in.Float("epsilon")).Map("sqrt")
+	return []prim.Term{x.Div(length), length}
+}))
+
+// gradRenorm limits the sums before it takes their roots, which have no slope at 0.
+var gradRenorm = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
+	x, p, limit := in.Wide("x"), in.Float("p"), in.Float("max_norm")
+	others := slices.DeleteFunc(x.Axes(), func(axis int) bool { return axis == x.Axis(in.Int("axis")) })
+	sums := x.Map("abs").Map("pow", p).Sum(others, true).Zip("maximum", x.Number(math.Pow(limit, p)))
+	return x.Mul(sums.Map("pow", -1/p).Times(limit))
+}))

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -121,6 +123,38 @@ func scanning[T number](dtypes tensor.DTypes, axisName string, identity T, combi
 	})
 }
 
+var gradCumsum = adjoint.Of(func(r adjoint.Rule) { r.Give("x", backwards(r, r.D("out")).Reshape(r.In("x").Shape())) })
+
+// gradLogCumSumExp sums d·exp(x - out) in logarithms, the positive and the negative parts apart, so that nothing overflows.
+var gradLogCumSumExp = adjoint.Of(func(r adjoint.Rule) {
+	x, d := r.In("x"), r.D("out")
+	// The offset keeps the logarithms, and so the higher gradients, finite where d is 0.
+	offset := d.Map("abs").Apply("max").Nonzero()
+	part := func(weights prim.Term) prim.Term {
+		terms := weights.Add(offset).Map("log").Sub(r.Out("out"))
+		return backwards(r, terms).Reshape(x.Shape()).Add(x).Map("exp")
+	}
+	r.Give("x", part(d.Map("abs")).Sub(part(d.Map("abs").Sub(d))))
+})
+
+// gradCumprod divides by x where no zero has come yet, and leaves the first zero out of the products instead.
+// Later elements change nothing.
+var gradCumprod = adjoint.Of(func(r adjoint.Rule) {
+	x, d, axis, reverse := r.In("x"), r.D("out"), r.Int("dim"), r.Bool("reverse")
+	ahead := func(products prim.Term) prim.Term {
+		return d.Mul(products).Map("cumsum", axis, false, r.Bool("exclusive"), !reverse)
+	}
+	zero := x.IsZero()
+	first := zero.Map("cumsum", axis, false, true, reverse).IsZero().Mul(zero)
+	plain := ahead(r.Out("out")).Div(x.Nonzero()).Mul(zero.From(1))
+	r.Give("x", plain.Add(first.Mul(ahead(r.With(ir.Named{"x": x.Add(first)})).Div(x.Nonzero()))))
+})
+
+// backwards runs a scan in the other direction.
+func backwards(r adjoint.Rule, x prim.Term) prim.Term {
+	return r.With(ir.Named{"x": x, "reverse": !r.Bool("reverse")})
+}
+
 // runningExtreme declares cummax, for which a better element compares as +1, or cummin.
 func runningExtreme(name string, better int) declare.Op {
 	return declare.Op{
@@ -159,3 +193,7 @@ func runExtremes[T int64 | float64](c *op.Call, better int) error {
 	})
 	return nil
 }
+
+var gradRunningExtreme = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", adjoint.Scatter(r.In("x"), r.Out("indices"), r.D("out"), r.Int("axis")))
+})

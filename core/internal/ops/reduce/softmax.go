@@ -4,8 +4,11 @@ import (
 	"cmp"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -45,4 +48,30 @@ func lineOf(in *op.Args, name string) (driver.Axis, error) {
 	}
 	axis, err := infermeta.Axis(in.Int(name), len(x))
 	return driver.Along(x, axis, min(axis+1, len(x))), err
+}
+
+func decomposeSoftmax(log bool) prim.Rule {
+	return composer(func(_ prim.Args, x prim.Term, axes []int, _ bool) prim.Term {
+		if x.Value.Type.Shape.Len() == 0 {
+			return x // which has no maximum
+		}
+		shifted := x.Sub(x.Apply("max", axes, true)).Zip("maximum", x.Number(kernel.SoftmaxFloor))
+		powers := shifted.Map("exp")
+		if log {
+			return shifted.Sub(powers.Sum(axes, true).Map("log"))
+		}
+		return powers.Div(powers.Sum(axes, true))
+	}).rule()
+}
+
+// gradSoftmax ignores the clamp at -64, as Paddle does.
+func gradSoftmax(log bool) func(*op.Backward) {
+	return adjoint.Of(func(r adjoint.Rule) {
+		y, d, axis := r.Out("out"), r.D("out"), []int{r.Int("axis")}
+		if log {
+			r.Give("x", d.Sub(y.Map("exp").Mul(d.Sum(axis, true))))
+		} else {
+			r.Give("x", d.Sub(d.Mul(y).Sum(axis, true)).Mul(y))
+		}
+	})
 }

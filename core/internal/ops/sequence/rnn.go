@@ -8,8 +8,10 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -232,4 +234,31 @@ func (u *unrolling) pass(x driver.Tensor, hidden strided.Window, index int, back
 func transposed(matrix driver.Tensor) strided.Window {
 	shape, view := matrix.Permuted([]int{1, 0})
 	return strided.Window{View: view, DType: matrix.DType, Shape: shape}
+}
+
+var gradRNN = adjoint.Through(prim.Many(composeRNN))
+
+// composeRNN writes each direction of each layer as a loop over time.
+func composeRNN(in prim.Args) []prim.Term {
+	s := rnnShapeOf(in.Args)
+	if !in.Bool("is_test") && in.Float("dropout_prob") > 0 && s.layers > 1 {
+		return nil // the kernel does not keep its masks
+	}
+	x, finals := in.In("x"), make([][]prim.Term, s.states)
+	for layer := range s.layers {
+		var outputs []prim.Term
+		for direction := range s.directions {
+			output, state := s.composeCell(in, x, layer*s.directions+direction, direction == 1)
+			outputs = append(outputs, output)
+			for i := range finals {
+				finals[i] = append(finals[i], state[i])
+			}
+		}
+		x = prim.Concat(2, outputs...)
+	}
+	states := make([]prim.Term, s.states)
+	for i, parts := range finals {
+		states[i] = prim.Concat(0, parts...)
+	}
+	return []prim.Term{x, {}, in.Vector(states)}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -98,6 +99,12 @@ func legacyTraceOffset(offset, axis1, axis2, rank int) int {
 	return offset
 }
 
+var gradTrace = adjoint.Of(func(r adjoint.Rule) {
+	x, where := r.In("x"), []any{r.Int("offset"), r.Int("axis1"), r.Int("axis2")}
+	spread := r.D("out").Unsqueeze(x.Rank() - 2).Expand(x.Apply("diagonal", where...))
+	r.Give("x", x.Zeros().Apply("fill_diagonal_tensor", append([]any{spread}, where...)...))
+})
+
 // diag makes a matrix of a vector, and a vector of a matrix.
 var diag = declare.Op{
 	Signature: "diag(Tensor x, int offset = 0, float padding_value = 0) -> out",
@@ -139,6 +146,21 @@ func lowerOntoDiagonal(l *lowering.Call, values driver.Tensor, rowAxis, columnAx
 	return err
 }
 
+var decomposeDiag = prim.One(func(in prim.Args) prim.Term {
+	x, offset, padding := in.In("x"), in.Int("offset"), in.Float("padding_value")
+	if x.Rank() == 2 {
+		return x.Apply("diagonal", offset)
+	}
+	x = x.Along(0, 1)
+	matrix := x.Apply("diag_embed", offset)
+	if padding == 0 {
+		return matrix
+	}
+	return x.Filled(x.Number(1)).Apply("diag_embed", offset).Choose(matrix, x.Number(padding))
+})
+
+var gradDiag = adjoint.Of(func(r adjoint.Rule) { r.GivePicked("x", ir.Named{"padding_value": 0}) })
+
 var diagEmbed = declare.Op{
 	Signature: "diag_embed(Tensor input, int offset = 0, int dim1 = -2, int dim2 = -1) -> out",
 	Legacy:    []declare.Legacy{{Type: "diag_embed"}},
@@ -158,6 +180,10 @@ var diagEmbed = declare.Op{
 	}),
 	Gradient: gradDiagEmbed,
 }
+
+var gradDiagEmbed = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("input", r.D("out").Apply("diagonal", r.Int("offset"), r.Int("dim1"), r.Int("dim2")))
+})
 
 var fillDiagonalTensor = declare.Op{
 	Signature: "fill_diagonal_tensor(Tensor x, Tensor y, int64 offset = 0, int dim1 = 0, int dim2 = 1) -> out",
@@ -209,3 +235,5 @@ func inferMatrices(m *op.Meta) error {
 	}
 	return nil
 }
+
+var gradFillDiagonal = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.With(ir.Named{"x": r.D("out"), "value": 0})) })

@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -57,6 +60,28 @@ func inferConcat(m *op.Meta) error {
 	}
 	setJoined(m, shape, axis)
 	return nil
+}
+
+var gradConcat = adjoint.Of(func(r adjoint.Rule) {
+	d, items := r.D("out"), r.In("x").Items()
+	if !r.Known("axis") {
+		for i, item := range items {
+			items[i] = item.Shape().Apply("gather", r.In("axis").ReshapeTo(1))
+		}
+		r.Give("x", d.Apply("split", items, r.In("axis")).Items()...)
+		return
+	}
+	axis, start := d.Axis(r.Int("axis")), d.Sizes(0)
+	for i, item := range items {
+		end := start.Add(item.Dim(axis))
+		items[i], start = d.Slice(axis, start, end), end
+	}
+	r.Give("x", items...)
+})
+
+func shardConcat(in *op.Args, r *spmd.Rule) {
+	axes := spmd.Numbered(in.Types("x")[0].Rank()).Keeping(in.Int("axis"))
+	moving(in, r, axes, axes)
 }
 
 var stack = declare.Op{
@@ -145,4 +170,27 @@ func lowerJoin(l *lowering.Call, axis int, items []driver.Tensor) {
 		strided.Copy(l, out.Narrow(axis, start, item.Shape[axis]), strided.Of(item))
 		start += item.Shape[axis]
 	}
+}
+
+var decomposeStack = prim.One(func(in prim.Args) prim.Term {
+	items, axis := in.List("x"), wrap(in.Int("axis"), in.Out().Rank())
+	for i, item := range items {
+		items[i] = item.Unsqueeze(axis)
+	}
+	return prim.Concat(axis, items...)
+})
+
+var gradStack = adjoint.Of(func(r adjoint.Rule) { r.Give("x", unstacked(r.D("out"), r.Int("axis"), len(r.Types("x")))...) })
+
+func unstacked(x prim.Term, axis, count int) []prim.Term {
+	items := x.Apply("split_with_num", count, x.Axis(axis)).Items()
+	for i, item := range items {
+		items[i] = item.View(slices.Delete(x.Axes(), x.Axis(axis), x.Axis(axis)+1)...)
+	}
+	return items
+}
+
+func shardStack(in *op.Args, r *spmd.Rule) {
+	rank := in.Types("x")[0].Rank()
+	moving(in, r, spmd.Numbered(rank), slices.Insert(spmd.Numbered(rank), wrap(in.Int("axis"), rank+1), spmd.Whole))
 }

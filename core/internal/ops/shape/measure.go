@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -36,6 +38,16 @@ func inferShape(dtype tensor.DType) func(*op.Meta) error {
 	}
 }
 
+// shardShape gives the sizes of the whole tensor, without gathering it.
+func shardShape(in *op.Args, r *spmd.Rule) {
+	axes := firstAxes(in)
+	r.In("input", axes)
+	r.Local = func(p *spmd.Piece) *ir.Value {
+		sizes := p.Build()
+		return p.B.Value("multiply", sizes, p.B.Value("full_int_array", p.Counts(axes), sizes.Type.DType))
+	}
+}
+
 var numel = declare.Op{
 	Signature: "numel(Tensor x) -> size",
 	Legacy:    []declare.Legacy{{Type: "size", Names: op.Names{"x": "Input", "size": "Out"}}},
@@ -47,6 +59,11 @@ var numel = declare.Op{
 	Decompose: decomposeNumel,
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }
+
+var decomposeNumel = prim.One(func(in prim.Args) prim.Term {
+	x := in.In("x")
+	return x.Volume(x.Axes()).ReshapeTo()
+})
 
 var isEmpty = declare.Op{
 	Signature: "is_empty(Tensor x) -> out",

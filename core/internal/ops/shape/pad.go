@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
@@ -27,6 +28,16 @@ var pad = declare.Op{
 	Kernels:  lowered(func(l *lowering.Call) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
 	Gradient: gradPad,
 }
+
+var gradPad = adjoint.Of(func(r adjoint.Rule) {
+	d, paddings := r.D("out"), r.Ints("paddings")
+	for axis := range d.Rank() {
+		if start := d.Sizes(paddings[2*axis]); paddings[2*axis] != 0 || paddings[2*axis+1] != 0 {
+			d = d.Slice(axis, start, start.Add(r.In("x").Dim(axis)))
+		}
+	}
+	r.Give("x", d)
+})
 
 var pad3d = declare.Op{
 	Signature: `pad3d(Tensor x, IntArray paddings, str mode = "constant", float pad_value = 0, str data_format = "NCDHW") -> out`,
@@ -186,3 +197,5 @@ func padFromBorders(l *lowering.Call, x driver.Tensor, paddings []int, fill bord
 	}
 	return x
 }
+
+var gradPad3d = adjoint.Of(func(r adjoint.Rule) { r.GivePicked("x", ir.Named{"pad_value": 0}) })

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -45,6 +47,13 @@ func permutation(in *op.Args) ([]int, error) {
 		return nil, fmt.Errorf("perm is %v, want each axis of the shape %v once", tensor.Shape(in.Ints("perm")), in.Shape("x"))
 	}
 	return perm, nil
+}
+
+var gradTranspose = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Transpose(adjoint.Inverse(r.Ints("perm")))) })
+
+func shardTranspose(in *op.Args, r *spmd.Rule) {
+	perm, _ := permutation(in) // infer-meta has checked it
+	moving(in, r, firstAxes(in), perm)
 }
 
 var flip = declare.Op{
@@ -129,3 +138,22 @@ func lowerRoll(l *lowering.Call) error {
 
 // wrap returns n modulo size, which is never negative.
 func wrap(n, size int) int { return (n%size + size) % size }
+
+var gradRoll = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.With(ir.Named{"x": r.D("out"), "shifts": sizeList(r, "shifts").Neg()}))
+})
+
+// sizeList returns an IntArray as one tensor, whether or not it is known.
+func sizeList(r adjoint.Rule, name string) prim.Term {
+	if r.Known(name) {
+		return r.In(r.First()).Sizes(r.Ints(name)...)
+	}
+	items := []prim.Term{r.In(name)}
+	if r.Type(name).Kind == ir.Vector {
+		items = r.In(name).Items()
+	}
+	for i, item := range items {
+		items[i] = item.ReshapeTo(-1).As(tensor.Int64)
+	}
+	return prim.Concat(0, items...)
+}

@@ -6,8 +6,11 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -21,6 +24,17 @@ var expand = declare.Op{
 	Kernels:   lowered(lowerExpand),
 	Gradient:  gradExpand,
 	Shard:     shardExpand,
+}
+
+// shardExpand cuts the axes that x has in full.
+func shardExpand(in *op.Args, r *spmd.Rule) {
+	sizes, counted := in.PartialInts("shape")
+	if !counted {
+		return
+	}
+	out := spmd.Numbered(len(sizes))
+	repeating(in, r, out)
+	r.Local = func(p *spmd.Piece) *ir.Value { return buildDivided(p, sizes, out) }
 }
 
 var expandAs = declare.Op{
@@ -61,6 +75,15 @@ func lowerExpand(l *lowering.Call) error {
 	return nil
 }
 
+// exportExpandAs avoids expand_as_v2, which takes its sizes from an attribute even if it has Y.
+func exportExpandAs(in *op.Args, m *legacy.Export) {
+	if in.Has("y") {
+		m.Replace(m.B.Value("expand", in.Value("x"), m.B.Value("shape", in.Value("y"))))
+	}
+}
+
+var gradExpand = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").SumTo(r.In("x"), r.Result("out").Type.Shape)) })
+
 var tile = declare.Op{
 	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
 	Legacy: []declare.Legacy{
@@ -99,6 +122,26 @@ func aligned(a, b []int) (longA, longB []int) {
 	return extend(a), extend(b)
 }
 
+var gradTile = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").Untile(r.In("x"))) })
+
+// shardTile cuts the axes that are not repeated.
+func shardTile(in *op.Args, r *spmd.Rule) {
+	_, times := aligned(in.Shape("x"), in.Ints("repeat_times"))
+	out := spmd.Numbered(len(times))
+	for axis, count := range times {
+		if count != 1 {
+			out[axis] = spmd.Whole
+		}
+	}
+	repeating(in, r, out)
+}
+
+// repeating labels an op that repeats x. A partial sum is better completed before it grows.
+func repeating(in *op.Args, r *spmd.Rule, out spmd.Axes) {
+	r.In("x", out.Broadcast(in.Shape("x")))
+	r.Out("out", out)
+}
+
 var broadcastTensors = declare.Op{
 	Signature: "broadcast_tensors(Tensor[] input) -> Tensor[] out",
 	Legacy:    []declare.Legacy{{Type: "broadcast_tensors", Names: op.Names{"input": "X"}}},
@@ -120,6 +163,14 @@ var broadcastTensors = declare.Op{
 	}),
 	Gradient: gradBroadcastTensors,
 }
+
+var gradBroadcastTensors = adjoint.Of(func(r adjoint.Rule) {
+	gradients := r.Ds("out")
+	for i, item := range r.In("input").Items() {
+		gradients[i] = gradients[i].SumTo(item, gradients[i].Value.Type.Shape)
+	}
+	r.Give("input", gradients...)
+})
 
 var meshgrid = declare.Op{
 	Signature: "meshgrid(Tensor[] inputs) -> Tensor[] out",
@@ -158,3 +209,15 @@ func setAllTo(m *op.Meta, items []ir.Type, shape tensor.Shape) {
 	}
 	m.SetList("out", outs)
 }
+
+var decomposeMeshgrid = prim.One(func(in prim.Args) prim.Term {
+	lines := in.List("inputs")
+	sizes := make([]prim.Term, len(lines))
+	for i, line := range lines {
+		sizes[i] = line.Volume(line.Axes())
+	}
+	for i, line := range lines {
+		lines[i] = line.Along(i, len(lines)).Apply("expand", prim.Concat(0, sizes...))
+	}
+	return in.Vector(lines)
+})

@@ -6,9 +6,11 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -119,4 +121,27 @@ func importFlattenToMatrix(m *legacy.Import) {
 		return
 	}
 	m.SetOutput("Out", m.B.Value("flatten", x, 0, axis-1))
+}
+
+var decomposeFlatten = prim.One(func(in prim.Args) prim.Term {
+	x := in.In("x")
+	if x.Rank() == 0 {
+		return x.ReshapeTo(1)
+	}
+	first, end := wrap(in.Int("start_axis"), x.Rank()), wrap(in.Int("stop_axis"), x.Rank())+1
+	return x.Reshape(x.Dims(0, first), x.Volume(prim.Span(first, end)), x.Dims(end, x.Rank()))
+})
+
+// shardFlatten cuts only the outermost of the axes that it joins.
+func shardFlatten(in *op.Args, r *spmd.Rule) {
+	x, shape := firstAxes(in), in.Shape("x")
+	if len(x) == 0 {
+		return
+	}
+	first, last := wrap(in.Int("start_axis"), len(x)), wrap(in.Int("stop_axis"), len(x))
+	outer := first
+	for outer < last && shape[outer] == 1 {
+		outer++
+	}
+	moving(in, r, x.Keeping(x[outer+1:last+1]...), slices.Concat(x[:first], x[outer:outer+1], x[last+1:]))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
@@ -30,6 +31,10 @@ var setValue = declare.Op{
 	Kernels:   setValueKernels,
 	Gradient:  gradSetValue,
 }
+
+var gradSetValue = adjoint.Of(func(r adjoint.Rule) {
+	r.Give("x", r.With(ir.Named{"x": r.D("out"), "shape": []int{1}, "values": []float64{0}}))
+})
 
 var setValueWithTensor = declare.Op{
 	Signature: "set_value_with_tensor(Tensor x, Tensor values, IntArray starts, IntArray ends, IntArray steps, int64[] axes, " +
@@ -124,4 +129,9 @@ func setValueNames(values string) op.Names {
 		"x": "Input", "values": values,
 		"starts": "StartsTensorList[]|starts", "ends": "EndsTensorList[]|ends", "steps": "StepsTensorList[]|steps",
 	}
+}
+
+func exportSetValue(in *op.Args, m *legacy.Export) {
+	exportOpenEnds("steps")(in, m)
+	m.Attrs["dtype"] = ir.DataType(in.DType("x"))
 }

@@ -2,10 +2,12 @@ package shape
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -44,6 +46,34 @@ func importArraySlice(m *legacy.Import) {
 }
 
 var stridedBounds = boundNames{steps: "strides"}
+
+// exportSlice moves an end that lies before its start, which Paddle 2.6.2 refuses.
+func exportSlice(in *op.Args, m *legacy.Export) {
+	isConstant := m.Constant(in.Value("starts")) && m.Constant(in.Value("ends"))
+	if !isConstant || len(in.Ints("infer_flags")) != len(in.Ints("axes")) {
+		m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends")
+	}
+	if !isConstant {
+		return
+	}
+	ends := in.Ints("ends")
+	for i, start := range in.Ints("starts") {
+		if (start < 0) == (ends[i] < 0) {
+			ends[i] = max(ends[i], start)
+		}
+	}
+	m.Attrs["ends"] = ir.IntArray(ends)
+}
+
+// gradSlice writes the gradient into zeros.
+var gradSlice = adjoint.Of(func(r adjoint.Rule) {
+	x, axes := r.In("input"), r.Ints("axes")
+	for i, axis := range axes {
+		axes[i] = x.Axis(axis)
+	}
+	steps := slices.Repeat([]int{1}, len(axes))
+	r.Give("input", x.Zeros().Apply("set_value_with_tensor", r.D("out"), r.Arg("starts"), r.Arg("ends"), steps, axes, r.Ints("decrease_axis")))
+})
 
 var stridedSlice = declare.Op{
 	Signature: "strided_slice(Tensor x, int[] axes, IntArray starts, IntArray ends, IntArray strides) -> out",
@@ -123,6 +153,62 @@ func sliceKernels(operand string, names boundNames) []op.Kernel {
 			}
 			return err
 		}),
+	}
+}
+
+func exportStridedSlice(in *op.Args, m *legacy.Export) {
+	refuseFarStarts(in, m)
+	exportOpenEnds("strides")(in, m)
+	exportFarEnds(in, m)
+	m.Attrs["infer_flags"] = inferFlags(in, m, "starts", "ends", "strides")
+}
+
+// inferFlags has 1 for each axis if the bounds are attributes, and otherwise -1.
+func inferFlags(in *op.Args, m *legacy.Export, bounds ...string) ir.IntArray {
+	flag := 1
+	if slices.ContainsFunc(bounds, func(name string) bool { return !m.Constant(in.Value(name)) }) {
+		flag = -1
+	}
+	return slices.Repeat(ir.IntArray{flag}, len(in.Ints("axes")))
+}
+
+func shardSlice(names boundNames) func(*op.Args, *spmd.Rule) {
+	return func(in *op.Args, r *spmd.Rule) {
+		b := names.peek(in)
+		x := firstAxes(in).Keeping(slices.Concat(b.axes, b.dropped)...)
+		moving(in, r, x, x.Dropping(b.dropped...))
+	}
+}
+
+// exportFarEnds writes -1 for the end of a backward step that lies before the first element:
+// given any other, the strided_slice of Paddle 2.6.2 stops one element short.
+func exportFarEnds(in *op.Args, m *legacy.Export) {
+	if !m.Constant(in.Value("ends")) {
+		return
+	}
+	x, ends, fixedSteps := in.Shape("x"), in.Ints("ends"), m.Constant(in.Value("strides"))
+	for i, axis := range in.Ints("axes") {
+		switch size := x[wrap(axis, len(x))]; {
+		case ends[i] >= -1, ends[i] >= -size, fixedSteps && in.Ints("strides")[i] > 0:
+		case fixedSteps && (size != tensor.Unknown || ends[i] <= -math.MaxInt32):
+			ends[i] = -1
+			m.Attrs["ends"] = ir.IntArray(ends)
+		default:
+			m.Refuse("it may step backward past the first element, which it would leave out there")
+		}
+	}
+}
+
+// refuseFarStarts knows that Paddle 2.6.2 moves a start that lies before the first element onto it.
+func refuseFarStarts(in *op.Args, m *legacy.Export) {
+	if !m.Constant(in.Value("starts")) || !m.Constant(in.Value("strides")) {
+		return
+	}
+	x, starts, steps := in.Shape("x"), in.Ints("starts"), in.Ints("strides")
+	for i, axis := range in.Ints("axes") {
+		if size := x[wrap(axis, len(x))]; steps[i] < 0 && size != tensor.Unknown && starts[i] < -size {
+			m.Refuse("it steps backward from before the first element, which it would take there")
+		}
 	}
 }
 

@@ -8,8 +8,11 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -128,6 +131,15 @@ func lowerSplit(l *lowering.Call) error {
 	return nil
 }
 
+// exportSplit counts the axis from the front, as Paddle 2.6.2 needs where it splits into equal parts.
+func exportSplit(in *op.Args, m *legacy.Export) {
+	if m.Constant(in.Value("axis")) {
+		m.Attrs["axis"] = ir.Int32(wrap(in.Int("axis"), in.Type("x").Rank()))
+	}
+}
+
+var gradSplit = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.Build("concat", r.Ds("out"), r.Arg("axis"))) })
+
 var unstack = declare.Op{
 	Signature: "unstack(Tensor x, int axis = 0, int num = 0) -> Tensor[] out",
 	Legacy:    []declare.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
@@ -190,4 +202,25 @@ func setParts(m *op.Meta, x ir.Type, axis int, parts []ir.Type) {
 		}
 	}
 	m.SetList("out", parts)
+}
+
+var decomposeUnstack = prim.One(func(in prim.Args) prim.Term {
+	x, count := in.In(in.Schema.Params[0].Name), len(in.Out().Items)
+	if count == 0 {
+		return in.Vector(nil)
+	}
+	axis := wrap(in.Int("axis"), x.Rank())
+	shape := prim.Concat(0, x.Dims(0, axis), x.Dims(axis+1, x.Rank()))
+	parts := x.Apply("split_with_num", count, axis).Items()
+	for i, part := range parts {
+		parts[i] = part.Reshape(shape)
+	}
+	return in.Vector(parts)
+})
+
+var gradUnstack = adjoint.Of(func(r adjoint.Rule) { r.Give(r.First(), r.Build("stack", r.Ds("out"), r.Int("axis"))) })
+
+func shardUnstack(in *op.Args, r *spmd.Rule) {
+	x, axis := firstAxes(in), in.Int("axis")
+	moving(in, r, x.Keeping(axis), x.Dropping(axis))
 }

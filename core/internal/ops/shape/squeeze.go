@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -62,6 +64,39 @@ func squeezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 
 var unsqueezeNames = op.Names{"axis": "AxesTensorList[]|AxesTensor|axes"}
 
+var decomposeSqueeze = prim.One(func(in prim.Args) prim.Term {
+	x, shape := in.In("x"), in.Shape("x")
+	axes, _ := infermeta.Axes(in.Ints("axis"), len(shape)) // infer-meta has refused bad ones
+	var kept []int
+	droppedAt := slices.Repeat([]int{-1}, len(shape)) // the size at which each axis goes
+	certain := true
+	for axis, size := range shape {
+		if len(axes) == 0 || slices.Contains(axes, axis) {
+			droppedAt[axis], certain = 1, certain && size != tensor.Unknown
+		}
+		if size != 1 || droppedAt[axis] != 1 {
+			kept = append(kept, axis)
+		}
+	}
+	if certain {
+		return x.View(kept...)
+	}
+	// Only the run can tell which axes go. Until then the result keeps the rank that it declares.
+	sizes := x.Shape()
+	sizes = sizes.Apply("masked_select", sizes.Zip("not_equal", in.Sizes(droppedAt...)))
+	reshape := ir.NewOp("pd_op.reshape", []*ir.Value{x.Value, sizes.Value}, nil, in.Out().Bare())
+	in.B.Insert(reshape)
+	return prim.Of(in.B, reshape.Result(0))
+})
+
+// shardSqueeze needs the axes to be named and known to be 1: the size of a piece may be 1 where the whole's is not.
+func shardSqueeze(in *op.Args, r *spmd.Rule) {
+	x, shape, axes := firstAxes(in), in.Shape("x"), in.Ints("axis")
+	if len(x) > 0 && len(axes) > 0 && !slices.ContainsFunc(axes, func(axis int) bool { return shape[wrap(axis, len(x))] != 1 }) {
+		moving(in, r, x, x.Dropping(axes...))
+	}
+}
+
 var unsqueeze = declare.Op{
 	Signature: "unsqueeze(Tensor x, IntArray axis = {}) -> out",
 	InPlace:   op.Names{"out": "x"},
@@ -91,4 +126,20 @@ func unsqueezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 		out = slices.Insert(out, at, 1)
 	}
 	return out, nil
+}
+
+var decomposeUnsqueeze = prim.One(func(in prim.Args) prim.Term {
+	axes := prim.Span(0, in.Type("x").Rank())
+	for _, axis := range in.Ints("axis") {
+		axes = slices.Insert(axes, wrap(axis, len(axes)+1), prim.NewAxis)
+	}
+	return in.In("x").View(axes...)
+})
+
+func shardUnsqueeze(in *op.Args, r *spmd.Rule) {
+	out := firstAxes(in)
+	for _, axis := range in.Ints("axis") {
+		out = slices.Insert(out, wrap(axis, len(out)+1), spmd.Whole)
+	}
+	moving(in, r, firstAxes(in), out)
 }

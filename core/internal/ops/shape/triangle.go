@@ -3,6 +3,7 @@ package shape
 import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -50,4 +51,9 @@ func keepColumns(kept func(onDiagonal, columns int) (first, end int)) []op.Kerne
 		})
 		return nil
 	})}
+}
+
+// shardMatrices cuts a stack of matrices, and not the matrices.
+func shardMatrices(in *op.Args, r *spmd.Rule) {
+	spmd.Alike(in, r, firstAxes(in).Keeping(-2, -1))
 }

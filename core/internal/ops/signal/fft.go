@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -36,6 +37,14 @@ var fftR2C = declare.Op{
 	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runFFT(false))},
 	Gradient: gradR2C,
 }
+
+// The matrix of a Fourier transform is symmetric, so each gradient is a transform in the same direction.
+
+var gradR2C = adjoint.Of(func(r adjoint.Rule) {
+	x, axes := r.In("x"), r.Ints("axes")
+	spectrum := resized(r.D("out"), x, x.Axis(axes[len(axes)-1]))
+	r.Give("x", spectrum.Apply("fft_c2c", axes, r.Str("normalization"), r.Bool("forward")).Map("real"))
+})
 
 var fftC2R = declare.Op{
 	Signature: "fft_c2r" + fftParams + ", int64 last_dim_size = 0) -> out",
@@ -165,4 +174,19 @@ func scaleOf(c *op.Call, length int) float64 {
 		return 1 / float64(length)
 	}
 	return 1
+}
+
+// gradC2R counts twice each frequency that stands for its mirror image too: all but 0 and the middle one.
+var gradC2R = adjoint.Of(func(r adjoint.Rule) {
+	x, d, axes := r.In("x"), r.D("out"), r.Ints("axes")
+	last := x.Axis(axes[len(axes)-1])
+	half := d.Apply("fft_r2c", axes, r.Str("normalization"), r.Bool("forward"), true)
+	frequencies := r.Build("arange", 0, half.Dim(last), 1, tensor.Int64)
+	alone := frequencies.Times(2).Zip("remainder", d.Dim(last)).IsZero()
+	r.Give("x", resized(half.Mul(alone.From(2).As(x.DType()).Along(last, x.Rank())), x, last))
+})
+
+// resized cuts x, or lengthens it with zeros, to the size that like has along an axis.
+func resized(x, like prim.Term, axis int) prim.Term {
+	return prim.Concat(axis, x, like.Zeros().As(x.DType())).Slice(axis, x.Sizes(0), like.Dim(axis))
 }

@@ -7,33 +7,6 @@ import (
 	"github.com/pir/pir/core/internal/rules/prim"
 )
 
-var gradRNN = adjoint.Through(prim.Many(composeRNN))
-
-// composeRNN writes each direction of each layer as a loop over time.
-func composeRNN(in prim.Args) []prim.Term {
-	s := rnnShapeOf(in.Args)
-	if !in.Bool("is_test") && in.Float("dropout_prob") > 0 && s.layers > 1 {
-		return nil // the kernel does not keep its masks
-	}
-	x, finals := in.In("x"), make([][]prim.Term, s.states)
-	for layer := range s.layers {
-		var outputs []prim.Term
-		for direction := range s.directions {
-			output, state := s.composeCell(in, x, layer*s.directions+direction, direction == 1)
-			outputs = append(outputs, output)
-			for i := range finals {
-				finals[i] = append(finals[i], state[i])
-			}
-		}
-		x = prim.Concat(2, outputs...)
-	}
-	states := make([]prim.Term, s.states)
-	for i, parts := range finals {
-		states[i] = prim.Concat(0, parts...)
-	}
-	return []prim.Term{x, {}, in.Vector(states)}
-}
-
 // composeCell returns the outputs of one cell at all times, and its last state, with a leading axis of 1.
 func (s rnnShape) composeCell(in prim.Args, x prim.Term, cell int, backwards bool) (output prim.Term, state []prim.Term) {
 	weights, biases := in.List("weight_list")[2*cell:], in.List("weight_list")[2*(s.cells()+cell):]
