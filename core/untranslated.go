@@ -8,7 +8,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/files"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Untranslated reads a legacy model as [LoadFS] does, but keeps each op as it was saved, under the name legacy.TYPE.
@@ -17,7 +16,7 @@ func Untranslated(fsys fs.FS, path string) (*ir.Program, error) {
 	var defs []op.Def
 	for _, schema := range Registry().All() {
 		if def := schema.Def; !strings.HasPrefix(schema.Name, "legacy.") {
-			hidden.Of(&def).Translated = nil
+			def.Extension = nil // which holds the legacy forms
 			defs = append(defs, def)
 		}
 	}

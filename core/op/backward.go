@@ -6,7 +6,6 @@ import (
 
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Backward is what a Gradient rule works on: the op's arguments, its results, and the gradients of those.
@@ -15,14 +14,17 @@ type Backward struct {
 	// B builds the gradients. Its error, if it has one, is the rule's.
 	B *ir.Builder
 
-	hiddenTape //lint:ignore U1000 hidden.Of reads it
+	tape Tape
 }
 
-type hiddenTape = hidden.Part[tape]
+// NewBackward returns what the reverse pass hands to the Gradient rule of an op.
+func NewBackward(in *Args, b *ir.Builder, tape Tape) *Backward {
+	return &Backward{Args: in, B: b, tape: tape}
+}
 
-// tape is what the reverse pass offers a Gradient rule. It keeps a gradient for each tensor of a value:
+// Tape is what the reverse pass offers a Gradient rule. It keeps a gradient for each tensor of a value:
 // one for a tensor, and one for each item of a vector.
-type tape interface {
+type Tape interface {
 	// Wants reports whether the gradient of v is asked for.
 	Wants(v *ir.Value) bool
 	// Gradients returns a new slice with the gradients that have reached v, with nil where none has.
@@ -33,12 +35,10 @@ type tape interface {
 	Through(in *Args, compose func(b *ir.Builder, in *Args) []*ir.Value)
 }
 
-func (g *Backward) tape() tape { return *hidden.Of(g) }
-
 // Through differentiates the op as compose builds it from others. That is a rule like [Def.Decompose],
 // which need not be fast or exact enough to stand for the op's kernel.
 func (g *Backward) Through(compose func(b *ir.Builder, in *Args) []*ir.Value) {
-	g.tape().Through(g.Args, compose)
+	g.tape.Through(g.Args, compose)
 }
 
 // Result returns one of the op's results.
@@ -46,7 +46,7 @@ func (g *Backward) Result(name string) *ir.Value { return g.Op.Result(g.resultIn
 
 // Reached reports whether any gradient has reached a result. It has for at least one of the op's results.
 func (g *Backward) Reached(result string) bool {
-	return slices.ContainsFunc(g.tape().Gradients(g.Result(result)), func(gradient *ir.Value) bool { return gradient != nil })
+	return slices.ContainsFunc(g.tape.Gradients(g.Result(result)), func(gradient *ir.Value) bool { return gradient != nil })
 }
 
 // Grad returns the gradient of a result, which has its dtype and shape: zeros if none has reached it.
@@ -55,7 +55,7 @@ func (g *Backward) Grad(result string) *ir.Value { return g.Grads(result)[0] }
 // Grads is like [Backward.Grad] for a Tensor[] result.
 func (g *Backward) Grads(result string) []*ir.Value {
 	v := g.Result(result)
-	gradients, items := g.tape().Gradients(v), []*ir.Value{v}
+	gradients, items := g.tape.Gradients(v), []*ir.Value{v}
 	for i, gradient := range gradients {
 		if gradient != nil {
 			continue
@@ -69,7 +69,7 @@ func (g *Backward) Grads(result string) []*ir.Value {
 }
 
 // Wants reports whether an operand is there, and its gradient is asked for.
-func (g *Backward) Wants(operand string) bool { return g.tape().Wants(g.Value(operand)) }
+func (g *Backward) Wants(operand string) bool { return g.tape.Wants(g.Value(operand)) }
 
 // Set gives an operand its gradient, or a Tensor[] or Any... operand one for each item, where nil stands for zeros.
 // That of an operand that is never set is zero. A gradient has its operand's shape, and is cast to its dtype.
@@ -85,7 +85,7 @@ func (g *Backward) Set(operand string, gradients ...*ir.Value) {
 }
 
 func (g *Backward) add(operand string, v *ir.Value, gradients []*ir.Value) {
-	if !g.tape().Wants(v) || g.B.Err() != nil {
+	if !g.tape.Wants(v) || g.B.Err() != nil {
 		return
 	}
 	types := []ir.Type{v.Type}
@@ -108,5 +108,5 @@ func (g *Backward) add(operand string, v *ir.Value, gradients []*ir.Value) {
 			cast[i] = g.B.Value("cast", gradient, types[i].DType)
 		}
 	}
-	g.tape().Add(v, cast...)
+	g.tape.Add(v, cast...)
 }

@@ -5,7 +5,6 @@ package op
 
 import (
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Def declares an op.
@@ -49,16 +48,16 @@ type Def struct {
 	// differentiated in turn. An op without it is differentiated through its decomposition.
 	Gradient func(g *Backward)
 
-	hiddenExtras //lint:ignore U1000 hidden.Of reads it
+	// Extension holds the rest of a built-in op's declaration, such as its legacy forms. A custom op leaves it nil.
+	Extension Extension
 }
 
-type hiddenExtras = hidden.Part[extras]
-
-// extras is what the internal package declare adds to a declaration.
-type extras struct {
-	// LegacyTypes are the ProgramDesc ops that the op is read from or written as. Translated are those it is read from.
-	LegacyTypes, Translated []string
-	Declaration             any
+// Extension is what a layer above this package adds to a [Def]. A registry needs only its legacy names.
+type Extension interface {
+	// LegacyTypes returns the ProgramDesc ops that the op is read from or written as.
+	LegacyTypes() []string
+	// ReadFrom reports whether a ProgramDesc op of one of those types translates to the op.
+	ReadFrom(legacyType string) bool
 }
 
 // Traits is a set of facts about an op that passes and the planner rely on.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Registry is a set of declared ops. It never changes, so it is safe for concurrent use.
@@ -49,7 +48,10 @@ func (r *Registry) add(def Def) error {
 		}
 		r.byName[name] = s
 	}
-	for _, legacyType := range hidden.Of(s).Translated {
+	for _, legacyType := range s.LegacyTypes() {
+		if !s.Extension.ReadFrom(legacyType) {
+			continue
+		}
 		if other := r.byLegacy[legacyType]; other != nil {
 			return fmt.Errorf("the legacy op %s belongs to %s already", legacyType, other.Name)
 		}

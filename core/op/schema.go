@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/ir"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Schema is a registered declaration, with its signature taken apart. It must not be changed.
@@ -56,7 +55,12 @@ func (s *Schema) ResultIndex(name string) int {
 }
 
 // LegacyTypes returns the types of the ProgramDesc ops that this op is read from or written as.
-func (s *Schema) LegacyTypes() []string { return slices.Clone(hidden.Of(s).LegacyTypes) }
+func (s *Schema) LegacyTypes() []string {
+	if s.Extension == nil {
+		return nil
+	}
+	return s.Extension.LegacyTypes()
+}
 
 // Overwrites returns the operand that result i of op overwrites, or nil if op is not the in-place form.
 func (s *Schema) Overwrites(op *ir.Op, i int) *ir.Value {

@@ -14,7 +14,6 @@ import (
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // ErrNoRule is the error for an op that a gradient must pass, and that has neither a rule nor a decomposition.
@@ -155,8 +154,7 @@ func (t *tape) apply(o *ir.Op) error {
 	var err error
 	switch {
 	case in.Schema.Gradient != nil:
-		g := &op.Backward{Args: in, B: within.b}
-		*hidden.Of(g) = within
+		g := op.NewBackward(in, within.b, within)
 		err = abort.Guard(func() error { in.Schema.Gradient(g); return within.b.Err() })
 	case in.Schema.Decompose != nil:
 		err = abort.Guard(func() error { within.Through(in, in.Schema.Decompose); return within.b.Err() })

@@ -9,7 +9,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Op is all that is known of an op.
@@ -70,22 +69,35 @@ func WrittenAs(rule func(b *ir.Builder, in *op.Args) *ir.Value) []Legacy {
 func (o *Op) Def() op.Def {
 	def := op.Def{
 		Signature: o.Signature, Traits: o.Traits, InPlace: o.InPlace, InferMeta: o.InferMeta,
-		Kernels: o.Kernels, KernelKey: o.KernelKey, Decompose: o.Decompose, Gradient: o.Gradient,
+		Kernels: o.Kernels, KernelKey: o.KernelKey, Decompose: o.Decompose, Gradient: o.Gradient, Extension: o,
 	}
 	if o.Formula != nil {
 		def.Traits |= op.Elementwise
 	}
-	extras := hidden.Of(&def)
-	extras.Declaration = o
+	return def
+}
+
+// LegacyTypes implements [op.Extension].
+func (o *Op) LegacyTypes() []string {
+	var types []string
 	for _, form := range o.Legacy {
-		if form.Type != "" && !slices.Contains(extras.LegacyTypes, form.Type) {
-			extras.LegacyTypes = append(extras.LegacyTypes, form.Type)
-		}
-		if !form.WriteOnly {
-			extras.Translated = append(extras.Translated, form.Type)
+		if form.Type != "" && !slices.Contains(types, form.Type) {
+			types = append(types, form.Type)
 		}
 	}
-	return def
+	return types
+}
+
+// ReadFrom implements [op.Extension].
+func (o *Op) ReadFrom(legacyType string) bool { return o.formRead(legacyType) != nil }
+
+func (o *Op) formRead(legacyType string) *Legacy {
+	for i := range o.Legacy {
+		if form := &o.Legacy[i]; form.Type == legacyType && !form.WriteOnly {
+			return form
+		}
+	}
+	return nil
 }
 
 // Defs calls [Op.Def] for each op.
@@ -99,7 +111,7 @@ func Defs(ops ...Op) []op.Def {
 
 // Of returns an op's declaration, for the fields that its schema lacks. It is empty if the op came as a plain op.Def.
 func Of(schema *op.Schema) *Op {
-	if o, ok := hidden.Of(schema).Declaration.(*Op); ok {
+	if o, ok := schema.Extension.(*Op); ok {
 		return o
 	}
 	return &plain
@@ -113,6 +125,5 @@ func LookupLegacy(registry *op.Registry, legacyType string) (*op.Schema, *Legacy
 	if schema == nil {
 		return nil, nil
 	}
-	forms := Of(schema).Legacy
-	return schema, &forms[slices.IndexFunc(forms, func(form Legacy) bool { return form.Type == legacyType && !form.WriteOnly })]
+	return schema, Of(schema).formRead(legacyType)
 }
