@@ -21,8 +21,8 @@ type Options struct {
 	// Threads is the most threads that one run uses. The default, and the limit, is GOMAXPROCS.
 	Threads int
 	// MemoryBudget, unless it is 0, bounds the bytes of activations of all runs together. A run that does not fit
-	// beside the others waits for them; one that cannot fit at all fails with ErrOverBudget. Weights, inputs and
-	// results whose size depends on data do not count.
+	// beside the others waits for them; one that cannot fit at all fails with ErrOverBudget. Weights and inputs
+	// do not count.
 	MemoryBudget int64
 	// Fetch names values to return in place of the model's outputs, as for [Model.Cut].
 	Fetch []string

@@ -14,11 +14,11 @@ import (
 type background struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	pending []*errand // the oldest first
+	pending []*asyncTask // the oldest first
 }
 
-// errand is one of those kernels. Its error may be read once done is closed.
-type errand struct {
+// asyncTask is one of those kernels. Its error may be read once done is closed.
+type asyncTask struct {
 	done chan struct{}
 	err  error
 }
@@ -48,26 +48,26 @@ func (b *background) start(ctx context.Context, work func(ctx context.Context) e
 	if b.cancel == nil {
 		b.ctx, b.cancel = context.WithCancel(ctx)
 	}
-	var previous *errand
+	var previous *asyncTask
 	if len(b.pending) > 0 {
 		previous = b.pending[len(b.pending)-1]
 	}
-	e := &errand{done: make(chan struct{})}
-	b.pending = append(b.pending, e)
+	t := &asyncTask{done: make(chan struct{})}
+	b.pending = append(b.pending, t)
 	go func(ctx context.Context) {
-		defer close(e.done)
+		defer close(t.done)
 		if previous != nil {
-			e.err = previous.wait()
+			t.err = previous.wait()
 		}
-		if e.err == nil {
-			e.err = work(ctx)
+		if t.err == nil {
+			t.err = work(ctx)
 		}
 	}(b.ctx)
 }
 
-func (e *errand) wait() error {
-	<-e.done
-	return e.err
+func (t *asyncTask) wait() error {
+	<-t.done
+	return t.err
 }
 
 // finishOldest is the task that waits for the first of the pending kernels.
@@ -83,8 +83,8 @@ func (b *background) abandon() {
 		return
 	}
 	b.cancel()
-	for _, e := range b.pending {
-		<-e.done
+	for _, t := range b.pending {
+		<-t.done
 	}
 	*b = background{}
 }

@@ -20,6 +20,8 @@ type block struct {
 	lastUse map[register]int
 	// definedBy holds, for each of the block's own registers, the node that gives it a value.
 	definedBy map[register]int
+	// unreadArgs die as the block starts, and ownYielded as it ends.
+	unreadArgs, ownYielded []register
 }
 
 // The positions outside a block's nodes: that at which its arguments are defined, and the last use of what outlives it.
@@ -37,13 +39,16 @@ type node struct {
 	regions  []*block
 	// reads holds the operands, and what the regions read from outside.
 	reads []register
+	// dead holds the registers that die with the node, if it runs alone.
+	dead []register
+	site
 }
 
 // captured returns the registers that the block reads from the blocks around it.
 func (b *block) captured() []register {
 	var outer []register
 	for r := range b.lastUse {
-		if _, own := b.definedBy[r]; !own {
+		if !b.owns(r) {
 			outer = append(outer, r)
 		}
 	}
@@ -56,24 +61,37 @@ func (b *block) liveAt(r register, position int) bool {
 	return used && last >= position
 }
 
-// received returns the registers that get their values just before the node at start.
-func (b *block) received(start int) []register {
-	if start == 0 {
-		return b.args
+// readsOf returns the registers that the nodes from start to end read, and that none of them defines.
+func (b *block) readsOf(start, end int) []register {
+	var reads []register
+	for _, n := range b.nodes[start:end] {
+		for _, r := range n.reads {
+			if position, own := b.definedBy[r]; !own || position < start {
+				reads = append(reads, r)
+			}
+		}
 	}
-	return b.nodes[start-1].results
+	return slices.Compact(slices.Sorted(slices.Values(reads)))
 }
 
-// dying returns the block's registers that a plan for the nodes from start to end finds with a value, and that no
-// later node reads. It looks only at those nodes and at the one before, so a chain of plans takes linear time.
+// dying returns the block's registers that the nodes from start to end find with a value, and that no later node reads.
 func (b *block) dying(start, end int) []register {
-	touched := slices.Clone(b.received(start))
-	for _, n := range b.nodes[max(start-1, 0):end] {
-		touched = append(touched, n.reads...)
+	return slices.DeleteFunc(b.readsOf(start, end), func(r register) bool { return !b.owns(r) || b.liveAt(r, end) })
+}
+
+func (b *block) owns(r register) bool {
+	_, own := b.definedBy[r]
+	return own
+}
+
+// findDeaths lists the registers to empty where no plan does it: after a node that runs alone, and at the block's ends.
+func (b *block) findDeaths() {
+	unread := func(registers []register) []register {
+		return slices.DeleteFunc(slices.Clone(registers), func(r register) bool { return b.liveAt(r, 0) })
 	}
-	dead := slices.DeleteFunc(touched, func(r register) bool {
-		position, own := b.definedBy[r]
-		return !own || position >= start || b.liveAt(r, end)
-	})
-	return slices.Compact(slices.Sorted(slices.Values(dead)))
+	for i, n := range b.nodes {
+		n.dead = append(b.dying(i, i+1), unread(n.results)...)
+	}
+	b.unreadArgs = unread(b.args)
+	b.ownYielded = slices.DeleteFunc(slices.Clone(b.yielded), func(r register) bool { return !b.owns(r) })
 }

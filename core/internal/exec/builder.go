@@ -152,12 +152,17 @@ func (b *builder) call(kernel op.Kernel, args *op.Args, operands []binding, type
 	return results, nil
 }
 
-// export makes a value's memory outlive the plan.
-func (b *builder) export(value binding) {
+// export makes a value's memory outlive the plan and, if it is fetched, the run.
+func (b *builder) export(value binding, fetched bool) {
 	for _, id := range value.buffers {
-		if b.buffers[id].storage == inArena {
-			b.buffers[id].storage = exported
-			b.exported += b.buffers[id].size
+		buf := &b.buffers[id]
+		if buf.storage != inArena {
+			continue
+		}
+		if buf.storage, buf.fetched = exported, fetched; fetched {
+			b.exported += buf.size
+		} else {
+			b.exported += sizeClass(buf.size)
 		}
 	}
 }

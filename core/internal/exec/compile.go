@@ -1,11 +1,13 @@
-// Package exec runs programs. A block runs as a chain of plans: each is made for the real shapes of what flows
-// into it, and holds ready tasks over one arena. A plan ends before an op whose shapes depend on data, or that
-// has regions; that op is evaluated alone, and the shapes that it gives choose the next plan.
+// Package exec runs programs. A block runs as a chain of plans: each is made for, and cached by, the real shapes of
+// the values that it reads, and holds ready tasks over one arena. A plan ends before an op whose shapes depend on data,
+// or that has regions, and that op is evaluated alone. In a loop, the ops whose shapes change on every iteration get
+// plans of their own, so that the others keep theirs.
 package exec
 
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -23,7 +25,7 @@ type Config struct {
 	Threads int
 	// CheckNumerics makes the first result that holds a NaN or an infinity an error.
 	CheckNumerics bool
-	// MemoryBudget, unless it is 0, bounds the bytes that the plans of all runs work in together.
+	// MemoryBudget, unless it is 0, bounds the bytes of the activations of all runs together.
 	MemoryBudget int64
 }
 
@@ -38,10 +40,14 @@ type Executable struct {
 	constants map[register]ir.Type
 	weights   map[*tensor.Tensor]bool
 
-	plans *planCache
-	runs  sync.Pool
-	// arenas serves runs. evalArenas serves single ops and has no budget, since their caller may hold an arena.
-	arenas, evalArenas *arenaPool
+	// hasEffects says that running the program twice is not the same as running it once.
+	hasEffects bool
+
+	plans, varyingPlans *planCache
+	lastStretch         atomic.Uint64
+	runs                sync.Pool
+	// runPool serves runs. evalPool serves single ops and has no budget, since their caller may hold a part of it.
+	runPool, evalPool *memoryPool
 }
 
 // Compile prepares a program whose ops are all declared, and none in place. Runs take a tensor for each of feeds,
@@ -54,7 +60,8 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 		c.fetches = append(c.fetches, result)
 		c.body.lastUse[result] = forever
 	}
-	c.plans = newPlanCache(c.nodes)
+	c.body.findDeaths()
+	c.plans, c.varyingPlans = newPlanCache(c.nodes), newPlanCache(c.nodes)
 	return c.Executable
 }
 
@@ -62,14 +69,14 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 func New(config Config) *Executable {
 	return &Executable{
 		Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, weights: map[*tensor.Tensor]bool{},
-		arenas: newArenaPool(config.MemoryBudget), evalArenas: newArenaPool(0),
+		runPool: newMemoryPool(config.MemoryBudget), evalPool: newMemoryPool(0),
 	}
 }
 
-// Close lets go of the idle arenas, which a timer would otherwise keep for a while.
+// Close lets go of the idle memory, which a timer would otherwise keep for a while.
 func (e *Executable) Close() {
-	e.arenas.close()
-	e.evalArenas.close()
+	e.runPool.close()
+	e.evalPool.close()
 }
 
 type compiler struct {
@@ -88,8 +95,10 @@ func (c *compiler) compileBlock(source *ir.Block, args []*ir.Value) *block {
 		}
 		n := &node{op: o, schema: schema, operands: c.number(o.Operands()), results: c.number(o.Results())}
 		n.reads = slices.Clip(n.operands)
+		c.hasEffects = c.hasEffects || schema.Traits.Has(op.SideEffect|op.Random) && !schema.Traits.Has(op.Fetch)
 		for _, region := range o.Regions() {
 			inner := c.compileBlock(region.Block(), region.Block().Args())
+			inner.findDeaths()
 			n.regions = append(n.regions, inner)
 			n.reads = append(n.reads, inner.captured()...)
 		}

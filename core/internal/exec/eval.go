@@ -18,13 +18,26 @@ func (e *Executable) Fold(ctx context.Context, o *ir.Op) ([]op.Datum, error) {
 
 // evaluate takes a run of its own, since the caller's arena may be in use.
 func (e *Executable) evaluate(ctx context.Context, o *ir.Op, operands []op.Datum) (results []op.Datum, err error) {
-	r := e.start(ctx, e.evalArenas)
+	r := e.start(ctx, e.evalPool)
 	defer r.stop(&err)
 	return r.eval(&runtime{run: r}, o, operands)
 }
 
-// runAlone evaluates the node at which a plan ends.
-func (r *run) runAlone(n *node, after *plan) ([]op.Datum, error) {
+// runAlone evaluates a node that no plan can hold.
+func (r *run) runAlone(n *node) error {
+	held := len(r.holds)
+	results, err := r.evalNode(n)
+	if err == nil {
+		r.store(n, results, held)
+		err = r.provide(demand{}, false) // what a host kernel allocates is counted once it is there
+	}
+	if err != nil {
+		return &ir.OpError{Op: n.op, Err: err}
+	}
+	return nil
+}
+
+func (r *run) evalNode(n *node) ([]op.Datum, error) {
 	if n.schema.Traits.Has(op.Fetch) {
 		return nil, errors.New("a tensor array cannot be fetched: join it into a tensor first")
 	}
@@ -36,11 +49,36 @@ func (r *run) runAlone(n *node, after *plan) ([]op.Datum, error) {
 		r.observe = nil // the op is reported once, whatever its steps
 		defer func() { r.observe = observe; observe.alone(started, n.op) }()
 	}
-	results, err := r.eval(&runtime{run: r, node: n, after: after}, n.op, mapped(n.operands, r.read))
+	results, err := r.eval(&runtime{run: r, node: n, held: len(r.holds)}, n.op, mapped(n.operands, r.read))
 	if err == nil && r.CheckNumerics {
 		err = checkFinite(results)
 	}
 	return results, err
+}
+
+// store puts the results of a node in its registers. They may share memory with its operands, or with the holds from
+// held on: what its regions yielded.
+func (r *run) store(n *node, results []op.Datum, held int) {
+	for _, reg := range n.operands {
+		if r.kinds[reg] != ir.TensorArray {
+			eachMemory(r.read(reg), r.hold)
+		}
+	}
+	sources := r.holds[held:]
+	for i, reg := range n.results {
+		result := itemOrZero(results, i)
+		switch {
+		case r.kinds[reg] != ir.TensorArray:
+			eachMemory(result, func(memory []byte) { r.adoptResult(memory, sources) })
+		case !n.loops(): // a loop hands on its arrays as its body made them
+			for _, source := range sources {
+				r.escape(source)
+			}
+		}
+		r.set(reg, value{Datum: result})
+	}
+	r.unset(n.dead)
+	r.releaseHeld(held)
 }
 
 func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, error) {
@@ -116,7 +154,7 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 		return nil, err
 	}
 	for _, result := range results {
-		b.export(result)
+		b.export(result, r.pool == r.evalPool)
 	}
 	p, err := b.finish()
 	if err != nil {

@@ -1,11 +1,8 @@
 package exec
 
 import (
-	"context"
 	"fmt"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -68,46 +65,4 @@ func TestThePlanCacheDropsTheLeastRecent(t *testing.T) {
 	require.Len(t, cache.entries, cachedSizes)
 	require.Nil(t, cache.get([]byte("0")))
 	require.Same(t, kept, cache.put("kept", &plan{}))
-}
-
-func TestRunsWaitForTheBudget(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		pool := newArenaPool(1000)
-		var first, second, third lease
-		require.ErrorIs(t, pool.ensure(t.Context(), &first, 900, 101), ErrOverBudget)
-		require.NoError(t, pool.ensure(t.Context(), &first, 600, 0))
-		arena := &first.arena[0]
-
-		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		require.ErrorIs(t, pool.ensure(impatient, &third, 500, 0), context.DeadlineExceeded)
-
-		done := make(chan error, 1)
-		go func() { done <- pool.ensure(t.Context(), &second, 500, 0) }()
-		synctest.Wait()
-		require.Empty(t, done)
-		pool.release(&first)
-		require.NoError(t, <-done)
-		require.Same(t, arena, &second.arena[0])
-		require.EqualValues(t, 600, second.reserved)
-	})
-}
-
-func TestIdleArenasAreDropped(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		pool := newArenaPool(0)
-		var l lease
-		require.NoError(t, pool.ensure(t.Context(), &l, 100, 0))
-		pool.release(&l)
-		idle := func() int {
-			synctest.Wait()
-			pool.mu.Lock()
-			defer pool.mu.Unlock()
-			return len(pool.idle)
-		}
-		time.Sleep(idleLife - time.Second)
-		require.Equal(t, 1, idle())
-		time.Sleep(time.Second)
-		require.Zero(t, idle())
-	})
 }

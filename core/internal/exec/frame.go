@@ -3,7 +3,6 @@ package exec
 import (
 	"slices"
 
-	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -11,29 +10,27 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// hugeResult is the size from which a result is worth huge pages, though it is written once: they fault less often.
-const hugeResult = 32 << 20
-
-// bind points the frame at the memory of a plan's buffers, but for the imported ones.
+// bind points the frame at the memory of a plan's buffers, but for the imported ones. The run holds a reference to
+// each exported one until [run.releaseHeld].
 func (r *run) bind(p *plan) error {
-	if err := r.pool.ensure(r.frame.Context, &r.lease, p.arena+p.scratch, p.exported); err != nil {
+	if err := r.provide(demand{p.arena + p.scratch, p.exported}, p.first && p.last); err != nil {
 		return err
 	}
-	arena := r.lease.arena
-	r.frame.Scratch = arena[p.arena:]
+	r.frame.Scratch = r.arena[p.arena:]
 	clear(r.frame.Memory)
 	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
-	for id, b := range p.buffers {
+	for id := range p.buffers {
 		var bytes []byte
-		switch {
+		switch b := &p.buffers[id]; {
 		case b.contents != nil:
 			bytes = b.contents.Bytes()
-		case b.storage == exported && b.size >= hugeResult:
-			bytes = memory.Lasting(b.size)
+		case b.fetched:
+			bytes, r.loose = allocateResult(b.size), r.loose+b.size
 		case b.storage == exported:
-			bytes = memory.Aligned(b.size)
+			bytes = r.allocate(b.size)
+			r.holds = append(r.holds, bytes)
 		case b.storage == inArena && b.offset+b.size <= p.arena: // one that no task uses has no place
-			bytes = arena[b.offset : b.offset+b.size : b.offset+b.size]
+			bytes = r.arena[b.offset : b.offset+b.size : b.offset+b.size]
 		}
 		r.frame.Memory[id] = bytes
 	}

@@ -52,7 +52,7 @@ func (b *builder) offload() error {
 	return nil
 }
 
-// phases divides the tasks into lists that take turns between the CPU and the device. Each task joins the
+// phases divides the tasks into lists that alternate between the CPU and the device. Each task joins the
 // earliest phase that what it depends on allows, which makes the fewest cuts.
 func (b *builder) phases() (phases [][]task) {
 	lastWrite, lastUse := make([]int, len(b.buffers)), make([]int, len(b.buffers))
@@ -63,7 +63,7 @@ func (b *builder) phases() (phases [][]task) {
 			phase = lastEffect
 		}
 		phase = max(phase, latest(lastWrite, t.reads), latest(lastUse, t.writes))
-		if acceleratorsTurn := phase%2 == 1; acceleratorsTurn != t.offloaded {
+		if onDevice := phase%2 == 1; onDevice != t.offloaded {
 			phase++
 		}
 		if inOrder {

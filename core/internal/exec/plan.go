@@ -13,8 +13,8 @@ type plan struct {
 	// The bytes that the plan needs: in the arena for buffers and for its tasks' own use, and for what it exports.
 	arena, scratch, exported int
 
-	// id stands for this plan, and so for every shape before it, in the keys of the plans that follow.
-	id uint64
+	// operands holds the types that it was made for, which keeps alive the tensors whose addresses are in its key.
+	operands []ir.Type
 	// end is the node before which the plan stops.
 	end int
 	// first and last say that a run starts or ends with the plan.
@@ -32,13 +32,15 @@ const (
 	inArena  storage = iota
 	constant         // a tensor that the plan holds
 	imported         // a tensor of an earlier plan, or a feed
-	exported         // made anew for each run, since it outlives the plan
+	exported         // outlives the plan
 )
 
 type buffer struct {
 	storage      storage
 	size, offset int
 	contents     *tensor.Tensor
+	// fetched marks an exported buffer that leaves the run too, and so is made anew each time.
+	fetched bool
 }
 
 // binding is a value in a plan: its type, and a buffer for each of its tensors.
@@ -52,6 +54,8 @@ type binding struct {
 type port struct {
 	register register
 	binding
+	// key stands for the type of a value that leaves, in the keys of the plans that read it.
+	key []byte
 }
 
 // task is a prepared step, a call of a host kernel or a batch.

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,13 +11,11 @@ import (
 	"github.com/pir/pir/internal/hidden"
 )
 
-// planner makes the plan for a stretch of a block.
+// planner makes the plan for a stretch of a block, for the values that a run has at its start.
 type planner struct {
 	*builder
-	ctx   context.Context
-	block *block
-	// typeOf gives the type of a value that exists when the plan starts.
-	typeOf   func(register) ir.Type
+	run      *run
+	block    *block
 	bindings map[register]binding
 }
 
@@ -28,20 +25,38 @@ var errDynamic = errors.New("depends on data")
 // foldLimit is the most elements that a result may have to be computed while planning.
 const foldLimit = 1024
 
-func (e *Executable) makePlan(ctx context.Context, b *block, start int, typeOf func(register) ir.Type) (*plan, error) {
-	p := &planner{builder: newBuilder(e), ctx: ctx, block: b, typeOf: typeOf, bindings: map[register]binding{}}
-	p.device = e.Device
-	for p.end = start; p.end < len(b.nodes); p.end++ {
-		n := b.nodes[p.end]
-		err := p.planNode(n)
+// makePlan plans the nodes from start on, for as long as they all vary or all do not.
+func (r *run) makePlan(b *block, start int) (_ *plan, varying bool, _ error) {
+	p := &planner{builder: newBuilder(r.Executable), run: r, block: b, bindings: map[register]binding{}}
+	p.device = r.Device
+	for p.end = start; p.end < len(b.nodes) && plannable(b.nodes[p.end]); p.end++ {
+		n, imports := b.nodes[p.end], len(p.imports)
+		types := mapped(n.operands, p.typeOf)
+		varies := b != r.body && r.varies(n, types)
+		if p.end > start && varies != varying {
+			break
+		}
+		err := p.planNode(n, types)
 		if errors.Is(err, errDynamic) {
+			p.imports = p.imports[:imports] // the plan's key says nothing of this node's operands
 			break
 		}
 		if err != nil {
-			return nil, &ir.OpError{Op: n.op, Err: err}
+			return nil, false, &ir.OpError{Op: n.op, Err: err}
 		}
+		varying = varies
 	}
-	p.first, p.last = b == e.body && start == 0, b == e.body && p.end == len(b.nodes)
+	made, err := p.close(start)
+	return made, varying, err
+}
+
+func plannable(n *node) bool {
+	return len(n.regions) == 0 && !slices.ContainsFunc(n.op.Operands(), isArray) && !slices.ContainsFunc(n.op.Results(), isArray)
+}
+
+func (p *planner) close(start int) (*plan, error) {
+	b := p.block
+	p.first, p.last = b == p.run.body && start == 0, b == p.run.body && p.end == len(b.nodes)
 	p.dead = b.dying(start, p.end)
 	if err := p.exportLive(b.nodes[start:p.end]); err != nil {
 		return nil, err
@@ -52,16 +67,7 @@ func (e *Executable) makePlan(ctx context.Context, b *block, start int, typeOf f
 	return p.finish()
 }
 
-func (p *planner) planNode(n *node) error {
-	if len(n.regions) > 0 || slices.ContainsFunc(n.op.Operands(), isArray) || slices.ContainsFunc(n.op.Results(), isArray) {
-		return errDynamic
-	}
-	operands := make([]binding, len(n.operands))
-	types := make([]ir.Type, len(n.operands))
-	for i, r := range n.operands {
-		operands[i] = p.lookUp(r)
-		types[i] = operands[i].typ
-	}
+func (p *planner) planNode(n *node, types []ir.Type) error {
 	args := n.schema.Args(n.op, types)
 	resultTypes, err := args.Infer(p.executable.Registry)
 	if err != nil {
@@ -70,7 +76,7 @@ func (p *planner) planNode(n *node) error {
 	if hidden.Of(args).WantedContents || !all(resultTypes, sized) {
 		return errDynamic
 	}
-	results, err := p.compute(args, operands, resultTypes)
+	results, err := p.compute(args, mapped(n.operands, p.lookUp), resultTypes)
 	if err != nil {
 		return err
 	}
@@ -82,6 +88,13 @@ func (p *planner) planNode(n *node) error {
 	}
 	p.checkNumerics(n, results)
 	return nil
+}
+
+func (p *planner) typeOf(r register) ir.Type {
+	if value, bound := p.bindings[r]; bound {
+		return value.typ
+	}
+	return p.run.typeOf(r)
 }
 
 // lookUp returns a value, which enters the plan if this is its first use.
@@ -97,7 +110,7 @@ func (p *planner) lookUp(r register) binding {
 		}
 	}
 	if !settled(t) {
-		p.imports = append(p.imports, port{r, value})
+		p.imports = append(p.imports, port{register: r, binding: value})
 	}
 	p.bindings[r] = value
 	return value
@@ -148,7 +161,7 @@ func regroup(args *op.Args, operands []binding, types []ir.Type) ([]binding, boo
 
 // fold computes a small op now. That is how arithmetic on shapes is settled.
 func (p *planner) fold(o *ir.Op, operands []binding, types []ir.Type) ([]binding, error) {
-	data, err := p.executable.evaluate(p.ctx, o, mapped(operands, func(value binding) op.Datum { return op.DatumOf(value.typ) }))
+	data, err := p.executable.evaluate(p.run.frame.Context, o, mapped(operands, func(value binding) op.Datum { return op.DatumOf(value.typ) }))
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +187,7 @@ func (p *planner) fetch(o *ir.Op, x binding) ([]binding, error) {
 			return nil, err
 		}
 	}
-	p.export(result)
+	p.export(result, true)
 	return []binding{result}, nil
 }
 
@@ -207,8 +220,8 @@ func (p *planner) exportLive(nodes []*node) error {
 				lastReader := p.block.nodes[min(p.block.lastUse[r], len(p.block.nodes)-1)]
 				return &ir.OpError{Op: lastReader.op, Err: err}
 			}
-			p.export(value)
-			p.exports = append(p.exports, port{r, value})
+			p.export(value, false)
+			p.exports = append(p.exports, port{r, value, appendType(nil, value.typ)})
 		}
 	}
 	return nil

@@ -2,11 +2,10 @@ package exec
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
+	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -14,100 +13,136 @@ import (
 	"github.com/pir/pir/core/internal/memory"
 )
 
-// ErrOverBudget is the error of a run that alone needs more than Config.MemoryBudget.
-var ErrOverBudget = errors.New("over the memory budget")
+const (
+	// idleLife is how long a workspace is kept after the last run that needed it.
+	idleLife = 10 * time.Second
+	// oversize is how many times larger than a run's need a workspace may be, and still count as needed by it.
+	oversize = 4
+)
 
-// idleLife is how long arenas are kept after the last run.
-const idleLife = 10 * time.Second
-
-// arenaPool lends arenas to runs. Those that are lent and those that are idle together stay within the budget:
-// the idle ones were once all lent at the same time, and are dropped before a new one is made.
-type arenaPool struct {
-	budget int64
-	lent   *semaphore.Weighted
-
-	mu      sync.Mutex
-	idle    [][]byte // smallest first
-	sweeper *time.Timer
-	closed  bool
+// workspace is the memory that one run leaves to the next.
+type workspace struct {
+	// arena holds the temporaries of one plan at a time.
+	arena []byte
+	// free holds the slabs that no value is in, by size. Together they have spare bytes.
+	free  map[int][]*slab
+	spare int
+	// expires is when the pool lets go of it, unless a run needs it first.
+	expires time.Time
 }
 
-// lease is an arena, with the part of the budget that its run holds.
-type lease struct {
-	arena    []byte
-	reserved int64
+func (w *workspace) size() int { return len(w.arena) + w.spare }
+
+// sizeClass rounds a size up to one of four steps in each doubling, so that what keeps growing is seldom made anew.
+func sizeClass(size int) int {
+	return roundUp(size, max(memory.CacheLine, 1<<bits.Len(uint(size))>>3))
 }
 
-func newArenaPool(budget int64) *arenaPool {
-	if budget <= 0 {
-		budget = math.MaxInt64
-	}
-	return &arenaPool{budget: budget, lent: semaphore.NewWeighted(budget)}
+// memoryPool lends workspaces to runs. What the runs have reserved and the idle workspaces stay within the budget together.
+type memoryPool struct {
+	// budget is 0 for none, and then nothing is reserved.
+	budget     int
+	unreserved *semaphore.Weighted
+	// lastPeak is what the latest run needed, which is the best guess for one whose first plan does not tell.
+	lastPeak atomic.Int64
+
+	mu       sync.Mutex
+	reserved int
+	idle     []*workspace // smallest arena first
+	sweeper  *time.Timer
+	closed   bool
 }
 
-// ensure makes a lease hold an arena of size bytes, and extra bytes more of the budget. A run gives back what it
-// has before it waits, so runs cannot block each other for good; an arena holds nothing between two plans.
-func (p *arenaPool) ensure(ctx context.Context, l *lease, size, extra int) error {
-	if len(l.arena) >= size && l.reserved >= int64(len(l.arena)+extra) {
-		return nil
-	}
-	p.release(l)
-	need := int64(size) + int64(extra)
-	if need > p.budget {
-		return fmt.Errorf("%w: the run needs %d bytes, and the budget is %d", ErrOverBudget, need, p.budget)
-	}
-	if err := p.lent.Acquire(ctx, need); err != nil {
+func newMemoryPool(budget int64) *memoryPool {
+	return &memoryPool{budget: int(min(budget, forever)), unreserved: semaphore.NewWeighted(budget)}
+}
+
+// reserve waits for a part of the budget.
+func (p *memoryPool) reserve(ctx context.Context, size int) error {
+	if err := p.unreserved.Acquire(ctx, int64(size)); err != nil {
 		return err
 	}
-	l.reserved = need // to be given back even if the memory is refused
-	if l.arena = p.takeIdle(size); l.arena == nil {
-		l.arena = memory.Lasting(size)
-	}
-	l.reserved = int64(len(l.arena) + extra)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.reserved += size
 	return nil
 }
 
-// takeIdle returns the smallest idle arena that is large enough, if the budget covers what it has to spare.
-func (p *arenaPool) takeIdle(size int) []byte {
+// tryReserve takes a part of the budget if that needs no waiting.
+func (p *memoryPool) tryReserve(size int) bool {
+	if !p.unreserved.TryAcquire(int64(size)) {
+		return false
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	i := p.position(size)
-	if i == len(p.idle) || !p.lent.TryAcquire(int64(len(p.idle[i])-size)) {
-		p.idle = nil
-		return nil
-	}
-	arena := p.idle[i]
-	p.idle = slices.Delete(p.idle, i, i+1)
-	return arena
+	p.reserved += size
+	p.evict()
+	return true
 }
 
-func (p *arenaPool) position(size int) int {
-	i, _ := slices.BinarySearchFunc(p.idle, size, func(arena []byte, size int) int { return len(arena) - size })
+// evict drops the idle workspaces for which the budget no longer has room.
+func (p *memoryPool) evict() {
+	room := p.budget - p.reserved
+	p.idle = slices.DeleteFunc(p.idle, func(w *workspace) bool {
+		if p.budget > 0 && w.size() > room {
+			return true
+		}
+		room -= w.size()
+		return false
+	})
+}
+
+// take returns the idle workspace with the smallest arena that is large enough, or else with the largest.
+func (p *memoryPool) take(arena int) *workspace {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return &workspace{}
+	}
+	i := min(p.position(arena), len(p.idle)-1)
+	w := p.idle[i]
+	p.idle = slices.Delete(p.idle, i, i+1)
+	p.evict()
+	return w
+}
+
+func (p *memoryPool) position(arena int) int {
+	i, _ := slices.BinarySearchFunc(p.idle, arena, func(w *workspace, arena int) int { return len(w.arena) - arena })
 	return i
 }
 
-func (p *arenaPool) release(l *lease) {
-	p.mu.Lock()
-	if len(l.arena) > 0 && !p.closed {
-		p.idle = slices.Insert(p.idle, p.position(len(l.arena)), l.arena)
-		if p.sweeper == nil {
-			p.sweeper = time.AfterFunc(idleLife, p.dropIdle)
-		}
-		p.sweeper.Reset(idleLife)
+// put takes back a run's reservation and its workspace, of which it needed peak bytes.
+func (p *memoryPool) put(w *workspace, peak, reserved int) {
+	now := time.Now()
+	if peak >= w.size()/oversize {
+		w.expires = now.Add(idleLife)
 	}
-	p.mu.Unlock()
-	p.lent.Release(l.reserved)
-	*l = lease{}
-}
-
-func (p *arenaPool) dropIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = nil
+	p.reserved -= reserved
+	if !p.closed && w.size() > 0 && now.Before(w.expires) {
+		p.idle = slices.Insert(p.idle, p.position(len(w.arena)), w)
+		if p.sweeper == nil {
+			p.sweeper = time.AfterFunc(w.expires.Sub(now), p.sweep)
+		}
+	}
+	p.unreserved.Release(int64(reserved))
 }
 
-// close drops the idle arenas at once, and those that are still lent as they come back.
-func (p *arenaPool) close() {
+// sweep drops the workspaces that have expired, and comes back when the next one does.
+func (p *memoryPool) sweep() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	p.idle = slices.DeleteFunc(p.idle, func(w *workspace) bool { return !now.Before(w.expires) })
+	if p.sweeper = nil; len(p.idle) > 0 {
+		next := slices.MinFunc(p.idle, func(a, b *workspace) int { return a.expires.Compare(b.expires) })
+		p.sweeper = time.AfterFunc(next.expires.Sub(now), p.sweep)
+	}
+}
+
+// close drops the idle workspaces at once, and those that are still lent as they come back.
+func (p *memoryPool) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle, p.closed = nil, true

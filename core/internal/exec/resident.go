@@ -92,7 +92,7 @@ func (s *residence) vacate() {
 
 // RunResident is [Executable.Run] whose results stay on the device. The feeds may be mirrors of the residents.
 func (e *Executable) RunResident(ctx context.Context, feeds []*tensor.Tensor, residents []*Resident) (results []*Resident, err error) {
-	r := e.start(ctx, e.arenas)
+	r := e.start(ctx, e.runPool)
 	defer r.stop(&err)
 	r.resultsStay = true
 	for _, resident := range residents {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/memory"
-	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -16,28 +15,24 @@ import (
 // run is the state of one call. It is kept for later calls, so that a warm one allocates only its results.
 type run struct {
 	*Executable
-	values  []value // by register
-	pool    *arenaPool
-	lease   lease
+	inputs []*tensor.Tensor
+	values []value // by register
+	// holds is a stack of references to memory that is on its way to a register.
+	holds   [][]byte
+	planned map[*node]history
 	frame   driver.Frame
 	key     []byte
 	observe Observer
 
+	lease
 	background background
 	residence
-}
-
-// value is what a register holds.
-type value struct {
-	op.Datum
-	// planned is the type that the plan which made the value gave it, if a plan did. It may know some of the contents.
-	planned *ir.Type
 }
 
 // Run computes the fetches from a tensor for each feed. The results share no memory with anything else.
 // The observer may be nil.
 func (e *Executable) Run(ctx context.Context, feeds []*tensor.Tensor, observe Observer) (results []*tensor.Tensor, err error) {
-	r := e.start(ctx, e.arenas)
+	r := e.start(ctx, e.runPool)
 	defer r.stop(&err)
 	r.observe = observe
 	return r.runBody(feeds)
@@ -47,20 +42,31 @@ func (r *run) runBody(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	if err := r.placeFeeds(feeds); err != nil {
 		return nil, err
 	}
-	r.values = slices.Grow(r.values, len(r.kinds))[:len(r.kinds)]
-	args := mapped(feeds, func(t *tensor.Tensor) op.Datum { return op.Datum{Tensor: t} })
-	if _, err := r.runBlock(r.body, &plan{}, 0, args); err != nil {
-		return nil, err
+	r.inputs, r.values = feeds, slices.Grow(r.values, len(r.kinds))[:len(r.kinds)]
+	for {
+		for i, reg := range r.body.args {
+			r.values[reg] = value{Datum: op.Datum{Tensor: feeds[i]}}
+		}
+		err := r.runNodes(r.body)
+		if r.starved {
+			r.reset()
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.pool.lastPeak.Store(int64(r.peak))
+		return mapped(r.fetches, func(fetch register) *tensor.Tensor { return r.values[fetch].Tensor }), nil
 	}
-	return mapped(r.fetches, func(fetch register) *tensor.Tensor { return r.values[fetch].Tensor }), nil
 }
 
-func (e *Executable) start(ctx context.Context, pool *arenaPool) *run {
+func (e *Executable) start(ctx context.Context, pool *memoryPool) *run {
 	r, ok := e.runs.Get().(*run)
 	if !ok {
-		r = &run{Executable: e}
+		r = &run{Executable: e, planned: map[*node]history{}}
+		r.live = map[*byte]*slab{}
 	}
-	r.frame.Context, r.pool = ctx, pool
+	r.frame.Context, r.pool, r.wanted = ctx, pool, 0
 	return r
 }
 
@@ -69,80 +75,77 @@ func (r *run) stop(err *error) {
 	if cause := recover(); cause != nil {
 		*err = cmp.Or(memory.Exhausted(cause), fmt.Errorf("internal error: %v", cause))
 	}
-	r.background.abandon()
-	clear(r.values)
-	clear(r.frame.Memory)
-	r.values, r.frame, r.observe = r.values[:0], driver.Frame{Memory: r.frame.Memory[:0]}, nil
+	r.reset()
+	r.inputs, r.values, r.frame.Context, r.observe = nil, r.values[:0], nil, nil
 	r.vacate()
-	r.pool.release(&r.lease)
 	r.runs.Put(r)
 }
 
-// afterNode is the way from a plan to the next one of the same block. The ways into regions are their numbers.
-const afterNode = -1
-
-// runBlock runs a block that is reached from the end of the plan outer, and returns what it yields.
-func (r *run) runBlock(b *block, outer *plan, region int, args []op.Datum) ([]op.Datum, error) {
-	if len(args) != len(b.args) {
-		return nil, fmt.Errorf("the block got %d arguments, want %d", len(args), len(b.args))
-	}
-	p, err := r.advance(b, 0, outer, region, args)
-	for err == nil && p.end < len(b.nodes) {
-		n := b.nodes[p.end]
-		var results []op.Datum
-		if results, err = r.runAlone(n, p); err != nil {
-			return nil, &ir.OpError{Op: n.op, Err: err}
-		}
-		p, err = r.advance(b, p.end+1, p, afterNode, results)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return mapped(b.yielded, r.read), nil
+// reset drops all that the run has computed.
+func (r *run) reset() {
+	r.background.abandon()
+	clear(r.values)
+	clear(r.holds)
+	clear(r.planned)
+	clear(r.frame.Memory)
+	r.holds, r.frame.Scratch = r.holds[:0], nil
+	r.closeLease()
 }
 
-// advance stores the values that a block receives before the node at start, then finds or makes the plan that starts
-// there, and runs it.
-func (r *run) advance(b *block, start int, previous *plan, way int, received []op.Datum) (*plan, error) {
-	r.key = appendOrigin(r.key[:0], previous.id, way)
-	for i, reg := range b.received(start) {
-		r.values[reg] = value{Datum: itemOrZero(received, i)}
-		if r.kinds[reg] != ir.TensorArray { // whose length changes all the time, and which no plan looks into
-			r.key = appendShapes(r.key, r.values[reg].Datum)
-		}
-	}
-	p := r.plans.get(r.key)
-	if p == nil {
-		made, err := r.makePlan(r.frame.Context, b, start, r.typeOf)
+// runNodes runs a block whose arguments are set.
+func (r *run) runNodes(b *block) error {
+	for at := 0; at < len(b.nodes); {
+		p, err := r.planAt(b, at)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		p = r.plans.put(string(r.key), made)
+		if p.end > at {
+			at, err = p.end, r.runPlan(p)
+		} else {
+			at, err = at+1, r.runAlone(b.nodes[at])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return p, r.runPlan(p)
+	return nil
 }
 
 func (r *run) runPlan(p *plan) error {
+	held := len(r.holds)
 	if err := r.bind(p); err != nil {
 		return err
 	}
-	for _, in := range p.imports {
-		r.bindImport(in)
+	for i := range p.imports {
+		r.bindImport(&p.imports[i])
 	}
 	if err := r.runTasks(p); err != nil {
 		return err
 	}
 	for i := range p.exports {
 		out := &p.exports[i]
-		r.values[out.register] = value{r.view(out.binding), &out.typ}
+		r.set(out.register, value{r.view(out.binding), out})
 	}
-	for _, reg := range p.dead {
-		r.values[reg] = value{}
-	}
+	r.unset(p.dead)
+	r.releaseHeld(held)
 	return nil
 }
 
-func (r *run) bindImport(in port) {
+// hold keeps memory from being recycled until [run.releaseHeld].
+func (r *run) hold(memory []byte) {
+	r.retain(memory)
+	r.holds = append(r.holds, memory)
+}
+
+// releaseHeld gives up all but the first so many holds.
+func (r *run) releaseHeld(keep int) {
+	for _, memory := range r.holds[keep:] {
+		r.release(memory)
+	}
+	r.holds = slices.Delete(r.holds, keep, len(r.holds))
+}
+
+func (r *run) bindImport(in *port) {
 	value := r.values[in.register]
 	for i, id := range in.buffers {
 		t := value.Tensor
@@ -153,29 +156,4 @@ func (r *run) bindImport(in port) {
 			r.frame.Memory[id] = t.Bytes()
 		}
 	}
-}
-
-func (r *run) read(reg register) op.Datum {
-	if t, isConstant := r.constants[reg]; isConstant {
-		return op.DatumOf(t)
-	}
-	return r.values[reg].Datum
-}
-
-// typeOf returns what the next plan may rely on of a value. It is the same in each run that comes to that plan:
-// the key names the plans before it, and so what they made and the shapes that they were chosen by.
-func (r *run) typeOf(reg register) ir.Type {
-	if t, isConstant := r.constants[reg]; isConstant {
-		return t
-	}
-	if t := r.values[reg].planned; t != nil {
-		return *t
-	}
-	return withoutContents(r.values[reg].Type(r.kinds[reg]))
-}
-
-// withoutContents keeps only what a plan's key holds.
-func withoutContents(t ir.Type) ir.Type {
-	t.Const, t.Items = nil, mapped(t.Items, withoutContents)
-	return t
 }
