@@ -123,12 +123,22 @@ func (j *job) Fail(cause error) {
 	}
 	j.speaking.Lock()
 	defer j.speaking.Unlock()
-	j.announce(letter{kind: failure, body: []byte(cause.Error())})
+	j.announceFailure()
 }
 
+// announceFailure tells every rank of the job's failure, if it has one.
+func (j *job) announceFailure() {
+	if f, failed := errors.AsType[*ranks.Failure](context.Cause(j.failed)); failed {
+		j.announce(letter{kind: failure, culprit: f.Rank, body: []byte(f.Err.Error())})
+	}
+}
+
+// end passes a failure on first. Only the letters of one sender keep their order, so a rank could otherwise
+// hear that this one has ended before it hears why, and take that for the job's failure.
 func (j *job) end(how kind) {
 	j.speaking.Lock()
 	defer j.speaking.Unlock()
+	j.announceFailure()
 	j.announce(letter{kind: how})
 	j.ended = true
 }
@@ -178,7 +188,7 @@ func (j *job) read(from int, l letter) {
 	case message:
 		j.Deliver(l.channel, driver.Message{From: from, Data: l.body})
 	case failure:
-		j.fail(&ranks.Failure{Rank: from, Err: errors.New(string(l.body))})
+		j.fail(&ranks.Failure{Rank: l.culprit, Err: errors.New(string(l.body))})
 	case closed:
 		j.deserted = true
 		j.fail(&ranks.Failure{Rank: from, Err: errClosed})

@@ -60,7 +60,7 @@ func (l *link) start() error {
 	l.call("MPI_Comm_rank", l.world(), uintptr(unsafe.Pointer(&rank)))
 	l.call("MPI_Comm_size", l.world(), uintptr(unsafe.Pointer(&size)))
 	l.rank, l.size, l.communicators = int(rank), int(size), map[string]uintptr{}
-	return nil
+	return checkLauncher(l.size)
 }
 
 const abortTime = 200 * time.Millisecond
@@ -79,6 +79,7 @@ func (l *link) abort() {
 type letter struct {
 	kind    kind
 	channel driver.Channel
+	culprit int // the rank that failed
 	body    []byte
 }
 
@@ -94,6 +95,7 @@ const (
 type envelope struct {
 	kind    kind
 	channel driver.Channel
+	culprit int64
 	length  int64
 }
 
@@ -103,7 +105,7 @@ func (e *envelope) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(e
 func (l *link) send(to, tag int, sent letter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.post(to, tag, (&envelope{sent.kind, sent.channel, int64(len(sent.body))}).bytes())
+	l.post(to, tag, (&envelope{sent.kind, sent.channel, int64(sent.culprit), int64(len(sent.body))}).bytes())
 	for piece := range slices.Chunk(sent.body, pieceBytes) {
 		l.post(to, bodyTag, piece)
 	}
@@ -145,7 +147,7 @@ func (l *link) receive(tag int) (from int, received letter, arrived bool) {
 	for piece := range slices.Chunk(body, pieceBytes) {
 		l.fill(piece, from, bodyTag)
 	}
-	return from, letter{e.kind, e.channel, body}, true
+	return from, letter{e.kind, e.channel, int(e.culprit), body}, true
 }
 
 func (l *link) fill(data []byte, from, tag int) {

@@ -15,9 +15,12 @@ import (
 
 // openLibrary loads Open MPI, globally since its plug-ins look for its symbols.
 func openLibrary() (lookUp func(name string) (uintptr, error), err error) {
-	names, advice := []string{"libmpi.so.40"}, "on Debian: apt install openmpi-bin"
+	names, advice := []string{"libmpi.so.40", "libmpi.so.80"}, "on Debian: apt install openmpi-bin"
 	if runtime.GOOS == "darwin" {
-		names, advice = []string{"libmpi.40.dylib", "/opt/homebrew/lib/libmpi.40.dylib", "/usr/local/lib/libmpi.40.dylib"}, "brew install open-mpi"
+		names, advice = nil, "brew install open-mpi"
+		for _, folder := range []string{"", "/opt/homebrew/lib/", "/usr/local/lib/"} {
+			names = append(names, folder+"libmpi.40.dylib", folder+"libmpi.80.dylib")
+		}
 	}
 	if chosen := os.Getenv("PIR_MPI"); chosen != "" {
 		names = []string{chosen}

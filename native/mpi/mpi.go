@@ -28,6 +28,7 @@ type World struct {
 var opened atomic.Bool
 
 // Open starts MPI, which a process can do only once. Every rank must call it, and [World.Close] before it exits.
+// It fails if a launcher has started another number of processes than Open MPI finds.
 func Open() (*World, error) {
 	library, err := load()
 	if err != nil {

@@ -71,6 +71,22 @@ func TestMisuse(t *testing.T) {
 	})
 }
 
+// Rank 1's word of its failure reaches rank 0 at once, and is still on its way to rank 2, which waits for rank 0.
+func TestAFailureIsHeardBeforeTheEndsThatItCauses(t *testing.T) {
+	passOnRanks(t, 3, testenv.SharedMemory, func(w *World) {
+		assert.EqualError(t, w.Run(t.Context(), func(ctx context.Context, rank core.Rank) error {
+			switch rank.ID() {
+			case 1:
+				ranks.Of(rank).Transport.(*job).post(0, letter{kind: failure, culprit: 1, body: []byte("out of paper")})
+			case 2:
+				return ranks.Of(rank).Together(ctx, &ranks.Intent{Op: "sum", Group: []int{0, 2}}, nil)
+			}
+			<-ctx.Done()
+			return nil
+		}), "rank 1: out of paper")
+	})
+}
+
 func waitForever(ctx context.Context, rank core.Rank) error {
 	_, err := ranks.Of(rank).Receive(ctx, driver.AnyRank, 1)
 	return err
