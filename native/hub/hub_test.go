@@ -1,13 +1,10 @@
 package hub_test
 
 import (
-	"context"
 	"fmt"
 	"log"
-	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -100,12 +97,13 @@ func TestFetchFollowsABranch(t *testing.T) {
 }
 
 func TestFetchFromManyCallers(t *testing.T) {
-	start(t)
+	mock := start(t)
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() { assert.Equal(t, whole, fetch(t, model)) })
 	}
 	callers.Wait()
+	assert.EqualValues(t, 2, mock.Downloads.Load())
 }
 
 func TestFetchSendsTheTokenToTheHubAlone(t *testing.T) {
@@ -116,40 +114,34 @@ func TestFetchSendsTheTokenToTheHubAlone(t *testing.T) {
 	assert.Equal(t, whole, fetch(t, model))
 }
 
-func TestABrokenDownloadLeavesNothing(t *testing.T) {
-	for message, send := range map[string]func(http.ResponseWriter, string){
-		"the checksum is": func(w http.ResponseWriter, contents string) { _, _ = fmt.Fprint(w, strings.ToUpper(contents)) },
-		"unexpected EOF": func(w http.ResponseWriter, contents string) {
-			w.Header().Set("Content-Length", strconv.Itoa(len(contents)))
-			_, _ = fmt.Fprint(w, contents[:2])
-		},
-		"503": func(w http.ResponseWriter, _ string) { w.WriteHeader(http.StatusServiceUnavailable) },
+func TestFetchReadsTheTokenOfALogin(t *testing.T) {
+	for variable, path := range map[string]string{
+		"HOME": ".cache/huggingface/token", "XDG_CACHE_HOME": "huggingface/token", "HF_HOME": "token", "HF_TOKEN_PATH": "",
 	} {
-		t.Run(message, func(t *testing.T) {
-			mock := start(t)
-			sound := mock.Send
-			mock.Send = send
+		t.Run(variable, func(t *testing.T) {
+			start(t).Token = "made-up"
+			for _, name := range []string{"XDG_CACHE_HOME", "HF_HOME", "HF_TOKEN_PATH"} {
+				t.Setenv(name, "")
+			}
+			place := filepath.Join(t.TempDir(), "place")
+			t.Setenv(variable, place)
+			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(place, path)), 0o700))
+			require.NoError(t, os.WriteFile(filepath.Join(place, path), []byte("made-up\r\n"), 0o600))
+			t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
 			_, err := hub.Fetch(t.Context(), model, hub.Options{})
-			require.ErrorContains(t, err, message)
-			assertEmptyCache(t)
-			mock.Send = sound
+			require.ErrorContains(t, err, "401")
+			t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "")
 			assert.Equal(t, whole, fetch(t, model))
 		})
 	}
 }
 
-func TestAnInterruptedDownloadLeavesNothing(t *testing.T) {
-	start(t)
-	ctx, interrupt := context.WithCancel(t.Context())
-	_, err := hub.Fetch(ctx, model, hub.Options{Progress: func(_, _ int64) { interrupt() }})
-	require.ErrorIs(t, err, context.Canceled)
-	assertEmptyCache(t)
-}
-
-func assertEmptyCache(t *testing.T) {
-	left, err := os.ReadDir(filepath.Join(os.Getenv("PIR_CACHE"), "hub", "PaddlePaddle", "reader"))
-	require.NoError(t, err)
-	assert.Empty(t, left)
+func TestANewCommitDownloadsOnlyWhatHasChanged(t *testing.T) {
+	mock := start(t)
+	fetch(t, model)
+	mock.Commit, mock.Files["inference.json"] = strings.Repeat("b", 40), "GRAPH"
+	assert.Equal(t, "inference.json=GRAPH inference.pdiparams=weights", fetch(t, model))
+	assert.EqualValues(t, 3, mock.Downloads.Load())
 }
 
 func TestFetchExplains(t *testing.T) {

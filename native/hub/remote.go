@@ -1,34 +1,31 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
+	"sync"
 	"time"
 )
 
-// patience is how long the hub may stay silent.
-const patience = 30 * time.Second
-
 var (
 	errUnreachable = errors.New("the hub cannot be reached")
-	errSilent      = fmt.Errorf("nothing came for %v", patience)
+	errSilent      = errors.New("nothing came")
+	errNoRevision  = errors.New("the model has no such revision")
+	errCannotSeek  = errors.New("the hub does not send the rest of the file")
 )
 
-// remote is a repository on the hub.
+// remote is a repository on the hub, for one call of [Fetch].
 type remote struct {
-	endpoint, token, repo string
-}
-
-func newRemote(repo string) remote {
-	endpoint := cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co")
-	return remote{strings.TrimRight(endpoint, "/"), strings.TrimSpace(os.Getenv("HF_TOKEN")), repo}
+	settings
+	Options
+	repo string
+	// waitLeft is how much longer it may wait to try again.
+	waitLeft time.Duration
 }
 
 // client keeps the token from the storage hosts to which the hub sends downloads. Go alone would give it to subdomains.
@@ -43,42 +40,92 @@ var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Re
 	return nil
 }}
 
-// get copies at most limit bytes of a reply to w.
-func (r remote) get(ctx context.Context, path string, w io.Writer, limit int64) error {
+// silences holds when each endpoint last stayed silent, so that a process with several models waits for it once.
+var silences sync.Map
+
+func (r *remote) wasJustSilent() bool {
+	const remembered = 5 * time.Minute
+	when, ok := silences.Load(r.endpoint)
+	return ok && time.Since(when.(time.Time)) < remembered
+}
+
+// part is the bytes of a reply from start up to at most end.
+type part struct {
+	path       string
+	start, end int64
+	patience   time.Duration
+}
+
+// get makes one attempt to copy a part to w.
+func (r *remote) get(ctx context.Context, p part, w io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })
+	watchdog := time.AfterFunc(p.patience, func() { cancel(fmt.Errorf("%w for %v", errSilent, p.patience)) })
 	defer watchdog.Stop()
+	response, err := r.open(ctx, p)
+	if err == nil {
+		defer response.Body.Close() //nolint:errcheck // it was only read
+		alive := meter(func(int) { watchdog.Reset(p.patience) })
+		_, err = io.Copy(io.MultiWriter(w, alive), io.LimitReader(response.Body, p.end-p.start))
+	}
+	switch cause := context.Cause(ctx); {
+	case err == nil:
+		silences.Delete(r.endpoint)
+	case errors.Is(cause, errSilent):
+		silences.Store(r.endpoint, time.Now())
+		return fmt.Errorf("%w: %w", errUnreachable, cause)
+	case isBrokenConnection(err):
+		return &transient{error: err}
+	}
+	return err
+}
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.endpoint+path, nil)
+// open returns a reply whose body starts where the part does.
+func (r *remote) open(ctx context.Context, p part) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.endpoint+p.path, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if r.token != "" {
 		request.Header.Set("Authorization", "Bearer "+r.token)
 	}
+	if p.start > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", p.start))
+	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok { // whose address may hold a signature
-		return fmt.Errorf("%w at %s: %w", errUnreachable, request.URL.Host, failure.Err)
+		return nil, fmt.Errorf("%w at %s: %w", errUnreachable, request.URL.Host, failure.Err)
 	}
-	defer response.Body.Close() //nolint:errcheck // it was only read
-	if response.StatusCode != http.StatusOK {
-		return refusal(response)
+	switch status := response.StatusCode; {
+	case status == http.StatusOK && p.start == 0,
+		status == http.StatusPartialContent && strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", p.start)):
+		return response, nil
+	case status == http.StatusOK, status == http.StatusPartialContent, status == http.StatusRequestedRangeNotSatisfiable:
+		err = errCannotSeek
+	default:
+		err = refusal(response)
 	}
-	_, err = io.Copy(io.MultiWriter(w, meter(func(int) { watchdog.Reset(patience) })), io.LimitReader(response.Body, limit))
-	return err
+	_ = response.Body.Close() // it was not read
+	if response.StatusCode == http.StatusUnauthorized && r.token != "" {
+		r.token = "" // one that has expired must not bar a public model
+		return r.open(ctx, p)
+	}
+	return nil, err
 }
 
 func refusal(response *http.Response) error {
+	const logIn = `set HF_TOKEN or run "hf auth login"`
 	switch status := response.StatusCode; {
 	case response.Header.Get("X-Error-Code") == "RevisionNotFound":
-		return errors.New("the model has no such revision")
+		return errNoRevision
 	case response.Header.Get("X-Error-Code") == "GatedRepo":
-		return errors.New("the model is gated: accept its terms on the hub, and set HF_TOKEN")
+		return errors.New("the model is gated: accept its terms on the hub, and " + logIn)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound:
-		return fmt.Errorf("the hub says %s: check the name or, for a private model, HF_TOKEN", response.Status)
-	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
-		return fmt.Errorf("%w: it says %s", errUnreachable, response.Status)
+		return fmt.Errorf("the hub says %s: check the name or, for a private model, %s", response.Status, logIn)
+	case status == http.StatusProxyAuthRequired:
+		return fmt.Errorf("%w: a proxy says %s", errUnreachable, response.Status)
+	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return &transient{error: fmt.Errorf("%w: it says %s", errUnreachable, response.Status), wait: askedWait(response)}
 	}
 	return fmt.Errorf("the hub says %s", response.Status)
 }

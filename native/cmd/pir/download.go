@@ -12,7 +12,8 @@ func (m *modelArg) download(c *console) error { return c.download(&m.Model) }
 func (c *console) download(models ...*string) error {
 	for _, model := range models {
 		var bar *progressbar.ProgressBar
-		folder, err := hub.Fetch(c.ctx, *model, hub.Options{Progress: func(done, total int64) {
+		warn := func(err error) { c.logf("%v\n", err) }
+		folder, err := hub.Fetch(c.ctx, *model, hub.Options{Warn: warn, Progress: func(done, total int64) {
 			if bar == nil {
 				c.logf("downloading %s (%.1f MB)\n", *model, float64(total)/1e6)
 				bar = c.progressBar(total, progressbar.OptionShowBytes(true))

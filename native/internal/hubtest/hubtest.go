@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Hub serves one commit of every repository of the owner PaddlePaddle, as the revisions main and refs/pr/1.
@@ -23,8 +24,10 @@ type Hub struct {
 	Files map[string]string
 	// Token, unless it is empty, makes the repositories private.
 	Token string
-	// Send writes a file's contents.
-	Send func(w http.ResponseWriter, contents string)
+	// Send answers a request for a file. At first it is [SendRange].
+	Send func(w http.ResponseWriter, r *http.Request, contents string)
+	// Intercept, unless it is nil, sees each request to the hub first, and reports whether it has answered.
+	Intercept func(w http.ResponseWriter, r *http.Request) bool
 
 	// Downloads counts the files that were asked for.
 	Downloads atomic.Int32
@@ -61,12 +64,15 @@ func FilesOf(dir string) (map[string]string, error) {
 
 // New starts a hub.
 func New(files map[string]string) *Hub {
-	h := &Hub{Commit: strings.Repeat("a", 40), Files: files, Send: func(w http.ResponseWriter, contents string) { _, _ = fmt.Fprint(w, contents) }}
+	h := &Hub{Commit: strings.Repeat("a", 40), Files: files, Send: SendRange}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /api/models/PaddlePaddle/{name}/revision/{revision}", h.list)
 	routes.HandleFunc("GET /PaddlePaddle/{name}/resolve/{commit}/{file}", h.resolve)
 	h.storage = httptest.NewServer(http.HandlerFunc(h.sendLarge))
 	h.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if h.Intercept != nil && h.Intercept(w, r) {
+			return
+		}
 		if _, route := routes.Handler(r); route == "" || h.Token != "" && r.Header.Get("Authorization") != "Bearer "+h.Token {
 			refuse(w, http.StatusUnauthorized, "RepoNotFound")
 			return
@@ -76,9 +82,17 @@ func New(files map[string]string) *Hub {
 	return h
 }
 
+// SendRange sends a file, or the part of it that is asked for.
+func SendRange(w http.ResponseWriter, r *http.Request, contents string) {
+	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(contents))
+}
+
 // Environment returns the variables that lead to this hub, without a token, and to a cache.
 func (h *Hub) Environment(cache string) map[string]string {
-	return map[string]string{"HF_ENDPOINT": h.server.URL, "HF_TOKEN": "", "HF_HUB_OFFLINE": "", "PIR_CACHE": cache}
+	return map[string]string{
+		"HF_ENDPOINT": h.server.URL, "HF_HUB_OFFLINE": "", "TRANSFORMERS_OFFLINE": "", "PIR_CACHE": cache,
+		"HF_TOKEN": "", "HUGGING_FACE_HUB_TOKEN": "", "HF_TOKEN_PATH": filepath.Join(cache, "token"), "HF_HUB_DISABLE_IMPLICIT_TOKEN": "",
+	}
 }
 
 // Close stops the hub.
@@ -95,7 +109,7 @@ func (h *Hub) resolve(w http.ResponseWriter, r *http.Request) {
 	case isLarge(name):
 		http.Redirect(w, r, h.storage.URL+"/"+name, http.StatusFound)
 	default:
-		h.Send(w, h.Files[name])
+		h.Send(w, r, h.Files[name])
 	}
 }
 
@@ -105,7 +119,7 @@ func (h *Hub) sendLarge(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	h.Send(w, h.Files[r.URL.Path[1:]])
+	h.Send(w, r, h.Files[r.URL.Path[1:]])
 }
 
 func isLarge(name string) bool { return strings.HasSuffix(name, ".pdiparams") }

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -12,8 +11,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"math"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -43,9 +42,13 @@ type file struct {
 }
 
 // list returns the files of a revision that belong to its model.
-func (r remote) list(ctx context.Context, revision string) (*listing, error) {
+func (r *remote) list(ctx context.Context, revision string) (*listing, error) {
 	var reply bytes.Buffer
-	if err := r.get(ctx, "/api/models/"+r.repo+"/revision/"+url.PathEscape(revision)+"?blobs=true", &reply, maxListingBytes); err != nil {
+	address := "/api/models/" + r.repo + "/revision/" + url.PathEscape(revision) + "?blobs=true"
+	if err := r.retry(ctx, func() (bool, error) {
+		reply.Reset()
+		return false, r.get(ctx, part{path: address, end: maxListingBytes, patience: r.listingPatience}, &reply)
+	}); err != nil {
 		return nil, err
 	}
 	var l listing
@@ -61,7 +64,20 @@ func (r remote) list(ctx context.Context, revision string) (*listing, error) {
 	if !anyName && !slices.ContainsFunc(l.Files, func(f file) bool { return f.is(".pdmodel", ".pir", ".pdiparams") }) {
 		return nil, errors.New("the repository's top folder holds no Paddle inference model")
 	}
-	return &l, nil
+	return &l, l.checkFiles()
+}
+
+func (l *listing) checkFiles() error {
+	var total int64
+	for _, f := range l.Files {
+		if _, sum := f.checksum(); sum == "" || f.Size < 0 {
+			return fmt.Errorf("the hub gives no size and checksum for %s", f.Name)
+		}
+		if total += min(f.Size, maxModelBytes+1); total > maxModelBytes {
+			return fmt.Errorf("the model is past the limit of %d GiB", maxModelBytes>>30)
+		}
+	}
+	return nil
 }
 
 func (f file) is(extensions ...string) bool { return slices.Contains(extensions, path.Ext(f.Name)) }
@@ -76,40 +92,15 @@ func (f file) checksum() (hash.Hash, string) {
 	return blob, f.BlobID
 }
 
-func (r remote) download(ctx context.Context, l *listing, folder string, progress func(done, total int64)) error {
-	var done, total int64
-	for _, f := range l.Files {
-		if _, sum := f.checksum(); sum == "" || f.Size < 0 {
-			return fmt.Errorf("the hub gives no size and checksum for %s", f.Name)
-		}
-		if total += min(f.Size, maxModelBytes+1); total > maxModelBytes {
-			return fmt.Errorf("the model is past the limit of %d GiB", maxModelBytes>>30)
-		}
-	}
-	count := meter(func(n int) {
-		done += int64(n)
-		progress(min(done, total), total)
-	})
-	for _, f := range l.Files {
-		if err := r.save(ctx, l.Commit, f, folder, count); err != nil {
-			return fmt.Errorf("downloading %s: %w", f.Name, err)
-		}
-	}
-	return nil
-}
+var errChecksum = errors.New("the checksum")
 
-func (r remote) save(ctx context.Context, commit string, f file, folder string, count meter) error {
-	out, err := os.Create(filepath.Join(folder, f.Name))
-	if err != nil {
-		return err
-	}
+func (f file) verify(contents io.ReaderAt) error {
 	digest, want := f.checksum()
-	err = r.get(ctx, "/"+r.repo+"/resolve/"+commit+"/"+url.PathEscape(f.Name), io.MultiWriter(out, digest, count), f.Size+1)
-	if err := cmp.Or(err, out.Sync(), out.Close()); err != nil {
+	if _, err := io.Copy(digest, io.NewSectionReader(contents, 0, math.MaxInt64)); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(digest.Sum(nil)); got != want {
-		return fmt.Errorf("the checksum is %s, want %s", got, want)
+		return fmt.Errorf("%w is %s, want %s", errChecksum, got, want)
 	}
 	return nil
 }
