@@ -11,6 +11,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/pir/pir/internal/pluginabi"
+	"github.com/pir/pir/native/internal/wasmhost"
 )
 
 // What a plug-in exports.
@@ -57,10 +58,12 @@ type instance struct {
 	reserve, serve api.Function
 	address, room  uint32 // of the place for requests
 	log            []byte
+	releaseMemory  func()
 }
 
 func (in *instance) start(ctx context.Context, p *Plugin) error {
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions("_initialize").WithStderr(in)
+	ctx, in.releaseMemory = wasmhost.WithMappedMemory(ctx)
 	module, err := p.runtime.InstantiateModule(ctx, p.compiled, config)
 	if err != nil {
 		return err
@@ -111,6 +114,7 @@ func (in *instance) close() {
 	if in.module != nil {
 		_ = in.module.Close(context.Background()) // it has no files whose closing could fail
 	}
+	in.releaseMemory()
 }
 
 // Write takes the instance's standard error.

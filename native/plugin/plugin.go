@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -17,14 +18,16 @@ import (
 	"github.com/pir/pir/core/custom"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/pluginabi"
+	"github.com/pir/pir/native/internal/meter"
+	"github.com/pir/pir/native/internal/wasmhost"
 )
 
 const (
 	defaultMemory  = 1 << 30
 	defaultTimeout = 30 * time.Second
-	maxMemory      = 1 << 32
-	pageSize       = 1 << 16
 )
+
+var errClosed = errors.New("the plug-in is closed")
 
 // Options limit a plug-in.
 type Options struct {
@@ -43,20 +46,26 @@ type Plugin struct {
 	defs     []op.Def
 	turns    chan struct{} // holds a token for each call under way
 	idle     chan *instance
+	// open ends when the plug-in is closed, and the calls under way with it.
+	open  context.Context
+	close context.CancelFunc
+	// calling is held for reading by each call, so that its code and memory outlive it.
+	calling sync.RWMutex
 }
 
 // Open compiles a module, and checks the ops that it declares.
 func Open(ctx context.Context, module []byte, options Options) (*Plugin, error) {
-	if options.MemoryLimit < 0 || options.MemoryLimit > maxMemory || options.Timeout < 0 {
+	if options.MemoryLimit < 0 || options.MemoryLimit > wasmhost.MaxMemory || options.Timeout < 0 {
 		return nil, fmt.Errorf("the plug-in's limits are %+v, want no negative one, and at most 4 GiB", options)
 	}
 	options = Options{cmp.Or(options.MemoryLimit, defaultMemory), cmp.Or(options.Timeout, defaultTimeout)}
-	config := wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithMemoryLimitPages(uint32(options.MemoryLimit / pageSize))
+	config := wasmhost.Capped(options.MemoryLimit).WithCloseOnContextDone(true)
 	instances := runtime.GOMAXPROCS(0)
 	p := &Plugin{
 		options: options, runtime: wazero.NewRuntimeWithConfig(ctx, config),
 		turns: make(chan struct{}, instances), idle: make(chan *instance, instances),
 	}
+	p.open, p.close = context.WithCancel(context.Background())
 	if err := p.load(ctx, module); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -65,6 +74,9 @@ func Open(ctx context.Context, module []byte, options Options) (*Plugin, error) 
 
 func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
 	if module, err = vet(module); err == nil {
+		module, err = meter.AddCheckpoints(module)
+	}
+	if err == nil {
 		p.compiled, err = p.runtime.CompileModule(ctx, module)
 	}
 	if err != nil {
@@ -87,8 +99,16 @@ func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
 // Defs returns the plug-in's ops, for core.Load. They work until [Plugin.Close].
 func (p *Plugin) Defs() []op.Def { return slices.Clone(p.defs) }
 
-// Close frees the plug-in's code and memory. No run that uses its ops may be under way.
-func (p *Plugin) Close() error { return p.runtime.Close(context.Background()) }
+// Close frees the plug-in's code and memory. Calls under way fail, as later ones do.
+func (p *Plugin) Close() error {
+	p.close()
+	p.calling.Lock()
+	defer p.calling.Unlock()
+	for len(p.idle) > 0 {
+		(<-p.idle).close()
+	}
+	return p.runtime.Close(context.Background())
+}
 
 // call carries one request to an instance.
 func (p *Plugin) call(ctx context.Context, request []byte) ([]byte, error) {
@@ -101,8 +121,14 @@ func (p *Plugin) call(ctx context.Context, request []byte) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	p.calling.RLock()
+	defer p.calling.RUnlock()
+	if p.open.Err() != nil {
+		return nil, errClosed
+	}
 	limited, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
+	defer context.AfterFunc(p.open, cancel)()
 	in := p.draw()
 	reply, err := in.call(limited, p, request)
 	if err == nil && limited.Err() == nil { // a context that ends closes the instance, even as the call returns
@@ -113,6 +139,8 @@ func (p *Plugin) call(ctx context.Context, request []byte) ([]byte, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case p.open.Err() != nil:
+		return nil, errClosed
 	case limited.Err() != nil:
 		return nil, fmt.Errorf("the plug-in took longer than %v: %w", p.options.Timeout, limited.Err())
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/testenv"
+	"github.com/pir/pir/native/internal/wasmfile"
 	"github.com/pir/pir/native/plugin"
 )
 
@@ -84,7 +85,7 @@ type function struct {
 
 // module assembles a module with one page of zeros for its memory.
 func module(functions ...function) []byte {
-	sized := func(data ...byte) []byte { return append([]byte{byte(len(data))}, data...) }
+	sized := func(data ...byte) []byte { return wasmfile.AppendSized(nil, data) }
 	n := byte(len(functions))
 	kinds, bodies, exports := []byte{n}, []byte{n}, slices.Concat([]byte{n + 1}, sized([]byte("memory")...), []byte{2, 0})
 	for i, f := range functions {

@@ -43,7 +43,7 @@ func limitTables(r *wasmfile.Reader) []byte {
 	count := r.Count()
 	limited := wasmfile.AppendNumber(nil, count)
 	for range count {
-		kind, flags, least, most := valueType(r), r.Byte(), r.Number(), maxTableEntries/count
+		kind, flags, least, most := r.ValueType(), r.Byte(), r.Number(), maxTableEntries/count
 		switch {
 		case flags > hasMaximum:
 			r.Fail(wasmfile.ErrMalformed)
@@ -87,16 +87,6 @@ func skipItem(section byte, r *wasmfile.Reader) {
 	}
 }
 
-// valueType refuses the types of later versions, which take more than a byte.
-func valueType(r *wasmfile.Reader) byte {
-	const lowest = 0x6f // externref
-	kind := r.Byte()
-	if kind < lowest {
-		r.Fail(wasmfile.ErrMalformed)
-	}
-	return kind
-}
-
 func skipFunctionType(r *wasmfile.Reader) {
 	const function = 0x60
 	if r.Byte() != function {
@@ -104,7 +94,7 @@ func skipFunctionType(r *wasmfile.Reader) {
 	}
 	for range 2 { // parameters, then results
 		for range r.Items() {
-			valueType(r)
+			r.ValueType()
 		}
 	}
 }
@@ -132,7 +122,7 @@ func skipElements(r *wasmfile.Reader) {
 	skipPlace(r, flags)
 	switch typed := flags&(passive|hasIndex) != 0; {
 	case typed && flags&ofExpressions != 0:
-		valueType(r)
+		r.ValueType()
 	case typed:
 		r.Byte()
 	}
@@ -161,7 +151,7 @@ func countLocals(r *wasmfile.Reader) {
 		body, own := &wasmfile.Reader{Data: r.Sized()}, int64(0)
 		for range body.Items() {
 			own += int64(body.Number())
-			valueType(body)
+			body.ValueType()
 		}
 		if total += own; body.Err != nil {
 			r.Fail(body.Err)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/wire"
+	"github.com/pir/pir/native/internal/wasmhost"
 )
 
 // guest is one instance, which runs on a goroutine of its own and takes one call at a time.
@@ -61,7 +62,7 @@ func (g *guest) serve(s *Sandbox, stdin io.Reader, stdout io.Writer) error {
 	config := wazero.NewModuleConfig().WithName("").WithArgs("pir", "serve", strconv.FormatInt(g.memoryLimit, 10)).
 		WithStdin(inPieces{stdin}).WithStdout(stdout).WithStderr(stderr).
 		WithOsyield(checkpoint).WithSysNanotime().WithSysNanosleep().WithRandSource(rand.Reader)
-	ctx, release := withMappedMemory(context.Background(), g.memoryLimit)
+	ctx, release := wasmhost.WithMappedMemory(context.Background())
 	defer release()
 	module, err := s.runtime.InstantiateModule(ctx, s.compiled, config)
 	if err == nil {
@@ -80,11 +81,12 @@ func (g *guest) overLimit() error {
 
 func (g *guest) stop() { g.end(core.ErrClosed) }
 
-// callWithin is call with a time limit, unless that is 0.
+// callWithin is call with a time limit. With 0 that is the context's deadline, or else the default.
 func (g *guest) callWithin(ctx context.Context, limit time.Duration, request *wire.Request) (*wire.Reply, error) {
-	if limit == 0 {
+	if _, hasDeadline := ctx.Deadline(); hasDeadline && limit == 0 {
 		return g.call(ctx, request)
 	}
+	limit = cmp.Or(limit, defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	reply, err := g.call(limited, request)

@@ -23,17 +23,18 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/pir/pir/internal/wire"
-	"github.com/pir/pir/native/sandbox/internal/meter"
+	"github.com/pir/pir/native/internal/meter"
+	"github.com/pir/pir/native/internal/wasmhost"
 )
 
 // The bounds of Config.MemoryLimit, and its default.
 const (
 	minMemoryLimit     = 32 << 20
-	maxMemoryLimit     = 4 << 30
+	maxMemoryLimit     = wasmhost.MaxMemory
 	defaultMemoryLimit = 2 << 30
 )
 
-const pageSize = 64 << 10
+var defaultTimeout = time.Minute
 
 // Errors for errors.Is, beside those of package core. A missed deadline is context.DeadlineExceeded.
 var (
@@ -50,9 +51,10 @@ type Config struct {
 	// MemoryLimit bounds the bytes of each session: its files, weights and activations.
 	// It is 32 MiB to 4 GiB, and 2 GiB by default.
 	MemoryLimit int64
-	// Timeout, unless it is 0, bounds each load and each run, as the deadline of their context does.
+	// Timeout bounds each load and each run, as the deadline of their context does.
+	// If it is 0, one whose context has no deadline gets a minute.
 	Timeout time.Duration
-	// CacheDir, unless it is empty, keeps the guest's compiled code between processes.
+	// CacheDir, unless it is empty, keeps the guest's compiled code between processes. Damaged code is compiled again.
 	// Whoever can write there can run code in this process.
 	CacheDir string
 }
@@ -79,33 +81,36 @@ func New(ctx context.Context, guest []byte, config Config) (*Sandbox, error) {
 	if config.Timeout < 0 {
 		return nil, fmt.Errorf("the time limit is %v, want 0 or more", config.Timeout)
 	}
-	s := &Sandbox{config: config, cache: wazero.NewCompilationCache()}
-	if config.CacheDir != "" {
-		var err error
-		if s.cache, err = wazero.NewCompilationCacheWithDir(config.CacheDir); err != nil {
-			return nil, err
-		}
+	s := &Sandbox{config: config}
+	if err := s.compile(ctx, guest); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrGuest, err))
 	}
 	s.open, s.close = context.WithCancel(context.Background())
-	s.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
-		WithCompilationCache(s.cache).WithMemoryLimitPages(uint32(config.MemoryLimit/pageSize)))
-	if err := s.compile(ctx, guest); err != nil {
+	if err := s.checkVersion(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Sandbox) compile(ctx context.Context, code []byte) (err error) {
-	if _, err := wasi_snapshot_preview1.Instantiate(ctx, s.runtime); err != nil {
+func (s *Sandbox) compile(ctx context.Context, guest []byte) error {
+	metered, err := meter.Insert(guest)
+	if err != nil {
 		return err
 	}
-	if code, err = meter.Insert(code); err != nil {
-		return fmt.Errorf("%w: %w", ErrGuest, err)
-	}
-	s.compiled, err = s.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
-	if err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrGuest, err))
-	}
+	s.cache, err = wasmhost.WithCache(ctx, s.config.CacheDir, metered, func(cache wazero.CompilationCache) (err error) {
+		s.runtime = wazero.NewRuntimeWithConfig(ctx, wasmhost.Capped(s.config.MemoryLimit).WithCompilationCache(cache))
+		if _, err = wasi_snapshot_preview1.Instantiate(ctx, s.runtime); err == nil {
+			s.compiled, err = s.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), metered)
+		}
+		if err != nil {
+			return errors.Join(err, s.runtime.Close(ctx))
+		}
+		return nil
+	})
+	return err
+}
+
+func (s *Sandbox) checkVersion(ctx context.Context) error {
 	g := s.start(s.open)
 	defer g.stop()
 	switch reply, err := g.call(ctx, &wire.Request{Call: wire.TellVersion}); {

@@ -184,6 +184,19 @@ func TestTheTimeLimitIsNamed(t *testing.T) {
 	require.ErrorContains(t, err, "time limit of 50ms")
 }
 
+func TestThereIsATimeLimitByDefault(t *testing.T) {
+	session, endless := load(t, newSandbox(t, Config{}), "testdata/endless.pir"), feeds{"go": tensor.Scalar(true)}
+	defer func(usual time.Duration) { defaultTimeout = usual }(defaultTimeout)
+	defaultTimeout = 20 * time.Millisecond
+	_, err := session.Run(t.Context(), endless)
+	require.ErrorContains(t, err, "time limit of 20ms")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	_, err = session.Run(ctx, endless)
+	require.EqualError(t, err, context.DeadlineExceeded.Error(), "a deadline takes the place of the default")
+}
+
 func TestTheMemoryLimitHolds(t *testing.T) {
 	session := load(t, newSandbox(t, Config{MemoryLimit: 64 << 20}), "testdata/square.pir")
 	for _, n := range []int{5000, 50000, 20 << 20, 15 << 20} {

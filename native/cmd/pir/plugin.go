@@ -16,7 +16,7 @@ type pluginFlag struct {
 	customOps []op.Def
 }
 
-// openPlugins sets customOps. The plug-ins last as long as the process.
+// openPlugins sets customOps. The plug-ins last as long as the context.
 func (f *pluginFlag) openPlugins(ctx context.Context) error {
 	for _, path := range f.Plugin {
 		module, err := os.ReadFile(path)
@@ -27,6 +27,8 @@ func (f *pluginFlag) openPlugins(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
+		// A call that infers types has no context of its own, and only this can interrupt it.
+		context.AfterFunc(ctx, func() { _ = opened.Close() })
 		f.customOps = append(f.customOps, opened.Defs()...)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pir/pir/core"
-	"github.com/pir/pir/native/internal/cachedir"
+	"github.com/pir/pir/native/internal/wasmhost"
 	"github.com/pir/pir/native/sandbox"
 )
 
@@ -20,7 +20,7 @@ var embeddedGuest []byte
 type sandboxFlags struct {
 	Sandbox        bool          `help:"Parse and run the model inside WebAssembly, with no files, environment or network."`
 	SandboxMemory  count         `placeholder:"MB" help:"The most memory for a sandboxed model (default: 2147)."`
-	SandboxTimeout time.Duration `placeholder:"TIME" help:"The most time for a sandboxed load or run, as in 30s (default: no limit)."`
+	SandboxTimeout time.Duration `placeholder:"TIME" help:"The most time for a sandboxed load or run, as in 30s (default: 1m)."`
 
 	box *sandbox.Sandbox
 }
@@ -52,12 +52,9 @@ func (f *sandboxFlags) startSandbox(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config := sandbox.Config{MemoryLimit: f.SandboxMemory.megabytes(), Timeout: f.SandboxTimeout}
-	// Without a cache it only starts more slowly.
-	if dir, err := cachedir.Of("sandbox"); err == nil && os.MkdirAll(dir, 0o700) == nil {
-		config.CacheDir = dir
-	}
-	f.box, err = sandbox.New(ctx, guest, config)
+	f.box, err = sandbox.New(ctx, guest, sandbox.Config{
+		MemoryLimit: f.SandboxMemory.megabytes(), Timeout: f.SandboxTimeout, CacheDir: wasmhost.CacheDir("sandbox"),
+	})
 	return err
 }
 

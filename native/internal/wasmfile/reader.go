@@ -82,6 +82,16 @@ func (r *Reader) Items() iter.Seq[int] {
 	}
 }
 
+// ValueType reads one. It refuses the types that came after WebAssembly 2.0, which take more than a byte.
+func (r *Reader) ValueType() byte {
+	const externRef, i32 = 0x6f, 0x7f
+	kind := r.Byte()
+	if kind < externRef || kind > i32 {
+		r.Fail(ErrMalformed)
+	}
+	return kind
+}
+
 // SkipNumbers passes n numbers of any width and sign.
 func (r *Reader) SkipNumbers(n int) {
 	for n > 0 && r.Err == nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The ids of sections.
@@ -53,6 +54,33 @@ func Join(sections ...Section) []byte {
 		module = AppendSized(append(module, s.ID), s.Content)
 	}
 	return module
+}
+
+// Has reports whether a module has a section.
+func Has(sections []Section, id byte) bool {
+	return slices.ContainsFunc(sections, func(s Section) bool { return s.ID == id })
+}
+
+// Open returns a reader of a section that is a list. One that the module lacks reads as an empty list.
+func Open(sections []Section, id byte) *Reader {
+	for _, s := range sections {
+		if s.ID == id {
+			return &Reader{Data: s.Content}
+		}
+	}
+	return &Reader{Data: []byte{0}}
+}
+
+// WithList adds a section that is an empty list, in its place before the code, unless the module has that section.
+func WithList(sections []Section, id byte) []Section {
+	if Has(sections, id) {
+		return sections
+	}
+	at := slices.IndexFunc(sections, func(s Section) bool { return s.ID > id })
+	if at < 0 {
+		at = len(sections)
+	}
+	return slices.Insert(sections, at, Section{id, []byte{0}})
 }
 
 // AppendNumber writes a count, a size or an index.
