@@ -3,57 +3,39 @@ package core
 import (
 	"bytes"
 	"fmt"
-	"hash/fnv"
-	"io"
-	"io/fs"
 	"path/filepath"
-	"strings"
 
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // Save writes a model as the path's extension says: .json for Paddle 3.2, .pdmodel for Paddle 2.6, or .pir for the
-// text form. The weights go to a .pdiparams file beside it, unless that would change those of a graph file that
-// differs only in its extension. Ops that the format lacks are named in the error, and after any error no file
-// has been made or changed.
-func Save(model *Model, path string) error {
-	dir, name := filepath.Split(path)
-	encoded, err := format.Encode(model.Program, model.Registry, name)
+// text form. It makes the folder if need be. The weights go to a .pdiparams file beside it, unless that would change
+// another model in the folder. Ops that the format lacks are named in the error. After an error, or a kill at any
+// point, the path holds the whole of the old model or of the new one.
+func Save(model *Model, path string) error { return SaveWithSettings(model, path, "", nil) }
+
+// SaveWithSettings is like [Save], and saves with the model the contents of its .yml file, such as inference.yml.
+// Where the folder has other models or other settings, they go to path+".yml" instead, which only this model reads.
+// An empty name stands for no settings.
+func SaveWithSettings(model *Model, path, name string, settings []byte) error {
+	graph := filepath.ToSlash(filepath.Clean(path))
+	encoded, err := format.Encode(model.Program, model.Registry, graph)
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	outputs := make([]files.Output, len(encoded))
-	for i, file := range encoded {
-		outputs[i] = files.Output{Path: filepath.Join(dir, file.Name), Write: file.Write}
+	var outputs []files.Output
+	for _, file := range encoded {
+		outputs = append(outputs, files.Output{Path: file.Name, Write: file.Write})
 	}
-	if other := sharerOfWeights(path); other != "" && len(outputs) > 1 && wouldChange(outputs[1]) {
-		return fmt.Errorf("cannot save %s: that would change %s, which %s needs too; choose another name", path, outputs[1].Path, other)
+	if stale := modelfile.FindWeights(files.OS{}, graph); stale != "" && format.LacksWeights(model.Program) {
+		return fmt.Errorf("cannot save %s: the model has no weights, and would take those in %s for its own; choose another name", path, stale)
 	}
-	return files.WriteAtomic(outputs...)
-}
-
-// sharerOfWeights returns a graph file whose weights have the same name as those of path, if there is one.
-func sharerOfWeights(path string) string {
-	own := filepath.Ext(path)
-	for _, extension := range []string{".json", ".pdmodel", ".pir"} {
-		other := strings.TrimSuffix(path, own) + extension
-		if _, err := fs.Stat(files.OS{}, other); err == nil && !strings.EqualFold(extension, own) {
-			return other
-		}
+	if name != "" {
+		outputs = append(outputs, modelfile.Settings(graph, name, settings))
 	}
-	return ""
-}
-
-func wouldChange(file files.Output) bool {
-	existing, err := files.OS{}.Open(file.Path)
-	if err != nil {
-		return false
-	}
-	defer existing.Close()                        //nolint:errcheck // it was only read
-	before, after := fnv.New128a(), fnv.New128a() // package crypto would weigh on the browser's download
-	_, err = io.Copy(before, existing)
-	return err != nil || file.Write(after) != nil || !bytes.Equal(before.Sum(nil), after.Sum(nil))
+	return modelfile.Save(outputs[0], outputs[1:]...)
 }
 
 // Encode returns the contents of the files that [Save] would write for a file name, by their names.

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // settings is a model's .yml file. Its keys, not its name, tell the toolkit: PaddleX saves all three kinds as inference.yml.
@@ -64,24 +64,21 @@ func findSettings(fsys fs.FS, model string) (*settings, error) {
 	if fsys == nil {
 		return nil, nil
 	}
-	fsys, folder, err := files.EnterTar(fsys, model)
+	fsys, model, err := files.EnterTar(fsys, model)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := fs.Stat(fsys, folder); err != nil {
+	if _, err := fs.Stat(fsys, model); err != nil {
 		return nil, err
-	} else if !info.IsDir() {
-		folder = path.Dir(folder)
 	}
-	for _, name := range files.SettingsNames {
-		s := &settings{path: path.Join(folder, name)}
-		if err := s.read(fsys); err == nil {
-			return s, nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s: %w", s.path, err)
-		}
+	s := &settings{path: modelfile.FindSettings(fsys, model)}
+	if s.path == "" {
+		return nil, nil
 	}
-	return nil, nil
+	if err := s.read(fsys); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	return s, nil
 }
 
 func (s *settings) read(fsys fs.FS) error {

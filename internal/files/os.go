@@ -17,3 +17,10 @@ func (OS) Open(name string) (fs.File, error) {
 	}
 	return file, nil
 }
+
+// Same reports whether two paths lead to one file, by any links.
+func Same(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

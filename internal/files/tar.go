@@ -20,7 +20,7 @@ const (
 // EnterTar returns its arguments, unless name is a .tar file or a path into one. Then it returns a file system in which
 // that file is a folder, and descends from it for as long as a folder holds nothing but one other.
 func EnterTar(fsys fs.FS, name string) (fs.FS, string, error) {
-	file := findArchive(fsys, name)
+	file := FindArchive(fsys, name)
 	if file == "" {
 		return fsys, name, nil
 	}
@@ -34,7 +34,8 @@ func EnterTar(fsys fs.FS, name string) (fs.FS, string, error) {
 	return a, name, nil
 }
 
-func findArchive(fsys fs.FS, name string) string {
+// FindArchive returns the .tar file that name is or leads into, or "".
+func FindArchive(fsys fs.FS, name string) string {
 	for ; name != path.Dir(name); name = path.Dir(name) {
 		if strings.EqualFold(path.Ext(name), ".tar") {
 			if info, err := fs.Stat(fsys, name); err == nil && info.Mode().IsRegular() {

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // File is one file of a model that is ready to be saved.
@@ -24,9 +25,9 @@ type File struct {
 // Encode returns the graph file of that name, in the format that its extension stands for, and then the weights file
 // beside it, unless the program has no weights. It does not change the program.
 func Encode(program *ir.Program, registry *op.Registry, name string) ([]File, error) {
-	encode := encoders[extension(name)]
+	encode := encoders[modelfile.Extension(name)]
 	if encode == nil {
-		return nil, fmt.Errorf("the extension is %q, want %s, %s or %s", extension(name), jsonExt, legacyExt, textExt)
+		return nil, fmt.Errorf("the extension is %q, want %s, %s or %s", modelfile.Extension(name), modelfile.JSONExt, modelfile.LegacyExt, modelfile.TextExt)
 	}
 	if err := program.Verify(nil); err != nil {
 		return nil, err
@@ -48,21 +49,21 @@ func Encode(program *ir.Program, registry *op.Registry, name string) ([]File, er
 		return nil, err
 	}
 	if len(weights) > 0 {
-		files = append(files, File{Name: WeightsPath(name), Write: func(w io.Writer) error { return params.Write(w, weights) }})
+		files = append(files, File{Name: modelfile.WeightsPath(name), Write: func(w io.Writer) error { return params.Write(w, weights) }})
 	}
 	return files, nil
 }
 
 // encoders holds, by extension, the function that gives a graph file's contents. It may change the program.
 var encoders = map[string]func(*ir.Program, *op.Registry) ([]byte, error){
-	textExt: func(program *ir.Program, _ *op.Registry) ([]byte, error) { return []byte(program.String()), nil },
-	jsonExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
+	modelfile.TextExt: func(program *ir.Program, _ *op.Registry) ([]byte, error) { return []byte(program.String()), nil },
+	modelfile.JSONExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
 		if err := conform(program, registry); err != nil {
 			return nil, err
 		}
 		return pirjson.Write(program)
 	},
-	legacyExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
+	modelfile.LegacyExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
 		desc, err := translate.ToLegacy(program, registry)
 		if err != nil {
 			return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // MaxGraphBytes is the size of the largest graph file. Weights do not count.
@@ -25,14 +26,6 @@ const MaxGraphBytes = pirjson.MaxBytes
 const (
 	graphExpansion   = 64
 	bytesPerLegacyOp = 2048
-)
-
-// The extensions of a model's files.
-const (
-	jsonExt    = ".json"
-	legacyExt  = ".pdmodel"
-	textExt    = ".pir"
-	weightsExt = ".pdiparams"
 )
 
 // graphKinds is how messages list the files that can hold a program.
@@ -64,7 +57,7 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 	if err := model.loadWeights(fsys); err != nil {
 		return nil, err
 	}
-	if extension(graph) == textExt && model.Weights == "" && len(parameters(model.Program)) > 0 {
+	if modelfile.Extension(graph) == modelfile.TextExt && model.Weights == "" && len(parameters(model.Program)) > 0 {
 		return model, nil // parsing has inferred it, and kept the sizes that the missing weights would tell
 	}
 	if err := model.Program.Infer(registry); err != nil {
@@ -74,7 +67,7 @@ func Load(fsys fs.FS, name string, registry *op.Registry) (*Model, error) {
 }
 
 func (m *Model) readGraph(file *openFile, registry *op.Registry) error {
-	if extension(m.Graph) == weightsExt || path.Base(m.Graph) == legacyWeights {
+	if modelfile.Extension(m.Graph) == modelfile.WeightsExt || path.Base(m.Graph) == modelfile.LegacyWeights {
 		return fmt.Errorf("this is a model's weights: give its graph file (%s) or its folder", graphKinds)
 	}
 	if file.size > MaxGraphBytes {
@@ -92,13 +85,13 @@ func (m *Model) readGraph(file *openFile, registry *op.Registry) error {
 
 // decode goes by the extension, except that JSON is recognised under any name.
 func (m *Model) decode(data []byte, registry *op.Registry) (err error) {
-	switch ext := extension(m.Graph); {
-	case ext == jsonExt || bytes.HasPrefix(data, []byte(`{"base_code"`)):
+	switch ext := modelfile.Extension(m.Graph); {
+	case ext == modelfile.JSONExt || bytes.HasPrefix(data, []byte(`{"base_code"`)):
 		var version int
-		m.Program, version, err = pirjson.Read(toUTF8(data))
+		m.Program, version, err = pirjson.Read(modelfile.ToUTF8(data))
 		m.Format = fmt.Sprintf("PIR JSON version %d", version)
-	case ext == textExt:
-		m.Program, err = ir.Parse(string(toUTF8(data)), registry)
+	case ext == modelfile.TextExt:
+		m.Program, err = ir.Parse(string(modelfile.ToUTF8(data)), registry)
 		m.Format = "PIR text"
 	default:
 		err = m.decodeLegacy(data, registry)

@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // openFile is a file whose start can be looked at before it is read.
@@ -41,7 +39,7 @@ func withFile(fsys fs.FS, name string, use func(*openFile) error) (err error) {
 	}
 	defer func() { err = cmp.Or(err, plain.Close()) }()
 	file := &openFile{Reader: bufio.NewReader(plain), size: info.Size()}
-	if err := files.CheckPlaceholder(toUTF8(file.head())); err != nil {
+	if err := files.CheckPlaceholder(modelfile.ToUTF8(file.head())); err != nil {
 		return err
 	}
 	if cause := mistaken(file.head()); cause != "" {
@@ -77,10 +75,4 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
-}
-
-// toUTF8 drops a byte-order mark, and decodes the UTF-16 that Windows PowerShell writes.
-func toUTF8(text []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // what cannot be decoded is replaced
-	return decoded
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pir/pir/core/internal/format/params"
 	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // parameters returns each parameter of a program once, in the order of a weights file: sorted by name.
@@ -23,15 +24,21 @@ func parameters(program *ir.Program) []params.Declared {
 	return slices.CompactFunc(declared, func(a, b params.Declared) bool { return a.Name == b.Name })
 }
 
+// LacksWeights reports whether a program has parameters, and the weights of none.
+func LacksWeights(program *ir.Program) bool {
+	declared := parameters(program)
+	return len(declared) > 0 && !slices.ContainsFunc(declared, func(param params.Declared) bool { return program.Params[param.Name] != nil })
+}
+
 func (m *Model) loadWeights(fsys fs.FS) error {
 	declared := parameters(m.Program)
 	if len(declared) == 0 {
 		return nil
 	}
-	if m.Weights = findWeights(fsys, m.Graph); m.Weights != "" {
+	if m.Weights = modelfile.FindWeights(fsys, m.Graph); m.Weights != "" {
 		return m.readWeights(fsys, m.Weights, declared)
 	}
-	if extension(m.Graph) != "" {
+	if modelfile.Extension(m.Graph) != "" {
 		return nil
 	}
 	return m.loadSeparateWeights(fsys, declared)
@@ -46,7 +53,7 @@ func (m *Model) loadSeparateWeights(fsys fs.FS, declared []params.Declared) erro
 			return inFile(m.Graph, fmt.Errorf("the parameter name %q is not that of a file within the model's folder", param.Name))
 		}
 	}
-	if !slices.ContainsFunc(declared, func(param params.Declared) bool { return exists(fsys, path.Join(folder, param.Name)) }) {
+	if !slices.ContainsFunc(declared, func(param params.Declared) bool { return modelfile.Exists(fsys, path.Join(folder, param.Name)) }) {
 		return nil
 	}
 	m.Weights = folder

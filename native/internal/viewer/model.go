@@ -9,6 +9,7 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 // model is the files that make up a model, whatever else lies beside them.
@@ -29,7 +30,7 @@ func findModel(name string) (*model, error) {
 		return nil, err
 	}
 	folder := path.Dir(loaded.GraphFile)
-	names := append([]string{path.Base(loaded.GraphFile)}, files.SettingsNames...)
+	names := []string{path.Base(loaded.GraphFile)}
 	if loaded.WeightsFile == folder { // Paddle 1.x: a file for each parameter
 		for parameter := range loaded.Params {
 			names = append(names, parameter)
@@ -43,6 +44,9 @@ func findModel(name string) (*model, error) {
 		if file := path.Join(folder, name); isFile(fsys, file) {
 			m.files[name] = file
 		}
+	}
+	if settings := modelfile.FindSettings(fsys, loaded.GraphFile); settings != "" {
+		m.files[modelfile.UsualName(path.Base(settings))] = settings
 	}
 	return m, nil
 }
