@@ -16,8 +16,10 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/files/modelfile"
 	"github.com/pir/pir/internal/files/npzfile"
 )
 
@@ -45,6 +47,8 @@ func Find(fsys fs.FS, root string) ([]Case, error) {
 		switch {
 		case err != nil:
 			return err
+		case entry.IsDir() && name != root && strings.HasSuffix(name, ".tmp") && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir // the stage of a save
 		case !entry.IsDir() && !inArchive && path.Ext(name) == ".zip":
 			packed, err := findInArchive(fsys, name)
 			cases = append(cases, packed...)
@@ -54,8 +58,9 @@ func Find(fsys fs.FS, root string) ([]Case, error) {
 			if err != nil {
 				return err
 			}
-			cases = append(cases, Case{Name: name, FS: fsys, Dir: name, Tolerance: tolerance})
-			if entry.IsDir() {
+			found := Case{Name: name, FS: fsys, Dir: name, Tolerance: tolerance}
+			cases = append(cases, found)
+			if entry.IsDir() && (found.Judged() || found.Ranks() > 0) { // a mere model may have cases below it
 				return fs.SkipDir
 			}
 		}
@@ -86,12 +91,10 @@ func findInArchive(fsys fs.FS, name string) ([]Case, error) {
 	return cases, nil
 }
 
+// isCase takes a folder with a model for a case even if it has no expected values, so that none is passed over in silence.
 func isCase(fsys fs.FS, dir string) bool {
-	entries, _ := fs.ReadDir(fsys, dir) // the walk reports a folder that cannot be read
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		name := entry.Name()
-		return name == "expected.npz" || name == "inputs.0.npz" || name == "__model__" || name == "model.json" || path.Ext(name) == ".pdmodel"
-	})
+	c := Case{FS: fsys, Dir: dir}
+	return c.Judged() || c.Has("inputs.npz") || c.Has(rankFile("inputs", 0)) || c.Has("model.json") || len(modelfile.Graphs(fsys, dir)) > 0
 }
 
 // Has reports whether the case has a file.

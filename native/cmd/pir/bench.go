@@ -14,7 +14,7 @@ import (
 
 type benchCommand struct {
 	modelArg
-	Inputs      string `placeholder:"IN.npz" help:"An array for each feed, by name."`
+	Inputs      string `placeholder:"IN.npz" reads:"file" help:"An array for each feed, by name."`
 	Seconds     amount `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
 	Concurrency count  `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
 	Profile     bool   `help:"Also give the time and speed of each step."`

@@ -58,43 +58,46 @@ func (k *checkCommand) checkAll(c *console, t *team) error {
 	if err := k.startSandbox(c.ctx); err != nil {
 		return err
 	}
-	reports := make([]caseReport, len(cases))
-	for i, one := range cases {
-		reports[i] = k.judge(c, t, one)
+	tally, list := map[string]int{}, c.jsonList()
+	for _, one := range cases {
+		report := k.judge(c, t, one)
 		if c.ctx.Err() != nil {
-			return c.ctx.Err()
+			break
 		}
-		if !k.JSON {
-			reports[i].print(c)
-		}
-	}
-	return k.sumUp(c, reports)
-}
-
-func (k *checkCommand) sumUp(c *console, reports []caseReport) (err error) {
-	tally := map[string]int{}
-	for _, report := range reports {
 		tally[report.Status]++
+		if k.JSON {
+			list.add(report)
+		} else {
+			report.print(c)
+		}
 	}
 	if k.JSON {
-		err = c.printJSON(reports)
+		err = list.close()
 	} else {
-		c.printf("%d passed, %d failed", tally[passedCase], tally[failedCase])
-		if tally[loadedCase] > 0 {
-			c.printf(", %d without expected values", tally[loadedCase])
-		}
-		if tally[skippedCase] > 0 {
-			c.printf(", %d for more ranks", tally[skippedCase])
-		}
-		c.printf("\n")
+		printTally(c, tally)
 	}
+	return cmp.Or(c.ctx.Err(), verdict(tally, len(cases)), err)
+}
+
+func printTally(c *console, tally map[string]int) {
+	c.printf("%d passed, %d failed", tally[passedCase], tally[failedCase])
+	if tally[loadedCase] > 0 {
+		c.printf(", %d without expected values", tally[loadedCase])
+	}
+	if tally[skippedCase] > 0 {
+		c.printf(", %d for more ranks", tally[skippedCase])
+	}
+	c.printf("\n")
+}
+
+func verdict(tally map[string]int, cases int) error {
 	switch {
 	case tally[failedCase] > 0:
-		return fmt.Errorf("%d of %d cases failed", tally[failedCase], len(reports))
-	case tally[skippedCase] == len(reports):
+		return fmt.Errorf("%d of %d cases failed", tally[failedCase], cases)
+	case tally[skippedCase] == cases:
 		return errors.New("every case needs more ranks")
 	}
-	return err
+	return nil
 }
 
 // rankedCase is a case as each rank sees it: one for all, or with {rank} in a folder's name one for each.

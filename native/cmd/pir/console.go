@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -46,12 +47,23 @@ func (c *console) progressBar(total int64, options ...progressbar.Option) *progr
 // strictWriter keeps its first failure, so that results lost to a full disk fail the command.
 type strictWriter struct {
 	w   io.Writer
-	err error
+	err atomic.Pointer[error] // an interrupted command may still be writing
 }
 
-func (s *strictWriter) Write(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.w.Write(p)
+func (s *strictWriter) Write(p []byte) (int, error) {
+	if err := s.failure(); err != nil {
+		return 0, err
 	}
-	return n, s.err
+	n, err := s.w.Write(p)
+	if err != nil {
+		s.err.Store(&err)
+	}
+	return n, err
+}
+
+func (s *strictWriter) failure() error {
+	if err := s.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }

@@ -3,16 +3,19 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/files"
+	"github.com/pir/pir/internal/files/modelfile"
 )
 
 type convertCommand struct {
 	modelArg
-	Out   string   `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
+	Out   string   `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir. The weights and the .yml file go beside it."`
 	Feed  []string `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
 	Fetch []string `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
 	shapeFlag
@@ -39,7 +42,24 @@ func (v *convertCommand) Run(c *console) error {
 	if err := v.rewrite(c, model); err != nil {
 		return err
 	}
-	return core.Save(model, v.Out)
+	name, settings, err := readSettings(model.GraphFile)
+	if err = cmp.Or(c.ctx.Err(), err); err != nil {
+		return err
+	}
+	return core.SaveWithSettings(model, v.Out, name, settings)
+}
+
+// readSettings returns the name and the contents of a graph's .yml file, if it has one.
+func readSettings(graph string) (name string, contents []byte, err error) {
+	fsys, graph, err := files.EnterTar(files.OS{}, graph)
+	if err != nil {
+		return "", nil, err
+	}
+	if name = modelfile.FindSettings(fsys, graph); name == "" {
+		return "", nil, nil
+	}
+	contents, err = fs.ReadFile(fsys, name)
+	return filepath.Base(name), contents, err
 }
 
 func checkGraphName(path string) error {

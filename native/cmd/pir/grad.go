@@ -4,7 +4,7 @@ import "github.com/pir/pir/core"
 
 type gradCommand struct {
 	modelArg
-	Out         string   `arg:"" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
+	Out         string   `arg:"" writes:"graph" help:"The graph file to write: .json, .pdmodel or .pir. The weights go beside it."`
 	Of          []string `placeholder:"NAME" sep:"none" help:"Give the gradient of this input or parameter, in place of those of the float inputs. Repeatable."`
 	KeepOutputs bool     `help:"Also give the model's own outputs, in front of the gradients."`
 	pluginFlag

@@ -16,80 +16,72 @@ import (
 	"github.com/pir/pir/internal/files"
 )
 
-var pictureExtensions = []string{".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+var imageExtensions = []string{".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
 
-// drawFlag belongs to the commands that take pictures.
+// drawFlag belongs to the commands that take images.
 type drawFlag struct {
-	Draw string `placeholder:"OUT.png" help:"Save the picture with its boxes or mask drawn on it."`
+	Draw string `placeholder:"OUT.png" writes:"file" help:"Save the image with its boxes or mask drawn on it."`
 }
 
-// album is the pictures that a command was given.
-type album struct {
+// batch is the images that a command was given.
+type batch struct {
 	paths []string
 	// single says that one file was named, so that its answer needs no heading.
 	single bool
 	draw   string
 }
 
-// album puts the pictures of each folder in its place. A file that is missing is reported when its turn comes.
-func (f *drawFlag) album(args []string) (*album, error) {
-	a := &album{draw: f.Draw}
+// batch puts the images of each folder in its place. A file that is missing is reported when its turn comes.
+func (f *drawFlag) batch(args []string) (*batch, error) {
+	b := &batch{draw: f.Draw}
 	for _, arg := range args {
-		paths, err := picturesAt(arg)
+		paths, err := imagesAt(arg)
 		if err != nil {
 			return nil, err
 		}
-		a.paths = append(a.paths, paths...)
+		b.paths = append(b.paths, paths...)
 	}
-	a.single = len(args) == 1 && a.paths[0] == args[0]
+	b.single = len(args) == 1 && b.paths[0] == args[0]
 	switch {
 	case f.Draw == "":
-	case len(a.paths) != 1:
-		return nil, usagef("--draw takes one picture, not %d", len(a.paths))
+	case len(b.paths) != 1:
+		return nil, usagef("--draw takes one image, not %d", len(b.paths))
 	case !strings.EqualFold(filepath.Ext(f.Draw), ".png"):
 		return nil, usagef("--draw is %s, want a .png file", f.Draw)
-	case sameFile(f.Draw, a.paths[0]):
-		return nil, usagef("--draw would overwrite the picture itself")
 	}
-	return a, nil
+	return b, nil
 }
 
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
-func picturesAt(path string) (paths []string, err error) {
+func imagesAt(path string) (paths []string, err error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(pictureExtensions, strings.ToLower(filepath.Ext(name))) {
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(imageExtensions, strings.ToLower(filepath.Ext(name))) {
 			paths = append(paths, filepath.Join(path, name))
 		}
 	}
 	if err == nil && paths == nil {
-		err = fmt.Errorf("%s: the folder holds no pictures (%s)", path, strings.Join(pictureExtensions, ", "))
+		err = fmt.Errorf("%s: the folder holds no images (%s)", path, strings.Join(imageExtensions, ", "))
 	}
 	return paths, err
 }
 
-// answer reports a picture that fails, and goes on with the rest.
-func (a *album) answer(c *console, ask func(image.Image) (*vision.Result, error), show func(path string, result *vision.Result)) error {
-	bar := c.progressBar(int64(len(a.paths)))
+// answer reports an image that fails, and goes on with the rest.
+func (b *batch) answer(c *console, ask func(image.Image) (*vision.Result, error), show func(path string, result *vision.Result)) error {
+	bar := c.progressBar(int64(len(b.paths)))
 	failures := 0
-	for _, path := range a.paths {
-		result, err := a.answerOne(path, ask)
+	for _, path := range b.paths {
+		result, err := b.answerOne(path, ask)
 		_ = bar.Clear()
 		switch {
 		case c.ctx.Err() != nil:
 			return c.ctx.Err()
 		case err == nil:
 			show(path, result)
-		case a.single:
+		case b.single:
 			return err
 		default:
 			failures++
@@ -100,29 +92,29 @@ func (a *album) answer(c *console, ask func(image.Image) (*vision.Result, error)
 	}
 	_ = bar.Clear()
 	if failures > 0 {
-		return fmt.Errorf("%d of %d pictures failed", failures, len(a.paths))
+		return fmt.Errorf("%d of %d images failed", failures, len(b.paths))
 	}
 	return nil
 }
 
-func (a *album) answerOne(path string, ask func(image.Image) (*vision.Result, error)) (*vision.Result, error) {
-	picture, err := readFile(path, vision.Decode)
+func (b *batch) answerOne(path string, ask func(image.Image) (*vision.Result, error)) (*vision.Result, error) {
+	img, err := readFile(path, vision.Decode)
 	if err != nil {
 		return nil, err
 	}
-	result, err := ask(picture)
+	result, err := ask(img)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if a.draw == "" {
+	if b.draw == "" {
 		return result, nil
 	}
-	return result, files.WriteAtomic(files.Output{Path: a.draw, Write: func(w io.Writer) error { return png.Encode(w, result.Draw(picture)) }})
+	return result, files.WriteAtomic(files.Output{Path: b.draw, Write: func(w io.Writer) error { return png.Encode(w, result.Draw(img)) }})
 }
 
 // print heads each of several answers with its file, as head and tail do.
-func (a *album) print(c *console, path string, result *vision.Result) {
-	if !a.single {
+func (b *batch) print(c *console, path string, result *vision.Result) {
+	if !b.single {
 		c.printf("==> %s <==\n", path)
 	}
 	if text := result.String(); text != "" {

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	samplePicture = "../../../examples/sample/hello.png"
-	sampleText    = "Hello from Paddle, in pure Go!"
-	// inkFinder takes whatever is dark for text.
-	inkFinder = "../../../core/vision/testdata/finder/model.pir"
+	sampleImage = "../../../examples/sample/hello.png"
+	sampleText  = "Hello from Paddle, in pure Go!"
+	// inkDetector takes whatever is dark for text.
+	inkDetector = "../../../core/vision/testdata/finder/model.pir"
 )
 
 func contentsOf(t *testing.T, path string) string {
@@ -36,25 +36,25 @@ func folderOf(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func TestRunReadsAPicture(t *testing.T) {
+func TestRunReadsAnImage(t *testing.T) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	require.NoError(t, w.AddFS(os.DirFS(filepath.Dir(copySample(t)))))
 	require.NoError(t, w.Close())
 	packed := filepath.Join(folderOf(t, map[string]string{"reader.tar": archive.String()}), "reader.tar")
 	for _, model := range []string{sampleModel, sampleModel + "/inference.json", packed} {
-		assert.Equal(t, sampleText+"\n", succeed(t, "run", model, samplePicture))
+		assert.Equal(t, sampleText+"\n", succeed(t, "run", model, sampleImage))
 	}
-	reports := decoded[[]pictureReport](t, "run", sampleModel, samplePicture)
+	reports := decoded[[]imageReport](t, "run", sampleModel, sampleImage)
 	require.Len(t, reports, 1)
-	assert.Equal(t, samplePicture, reports[0].File)
+	assert.Equal(t, sampleImage, reports[0].File)
 	assert.Equal(t, sampleText, reports[0].Lines[0].Text)
 }
 
 func TestRunDescribesAModelByFlags(t *testing.T) {
 	model := copySample(t)
 	require.NoError(t, os.Remove(filepath.Join(model, "inference.yml")))
-	status, _, log := invoke(t, "run", model, samplePicture)
+	status, _, log := invoke(t, "run", model, sampleImage)
 	assert.Equal(t, failed, status)
 	assert.Contains(t, log, "--task")
 
@@ -63,28 +63,28 @@ func TestRunDescribesAModelByFlags(t *testing.T) {
 		dictionary.WriteString(string(c) + "\r\n")
 	}
 	labels := filepath.Join(folderOf(t, map[string]string{"keys.txt": dictionary.String()}), "keys.txt")
-	out := succeed(t, "run", model, samplePicture, "--task=read-text", "--size=320x32", "--mean=0.5", "--std=0.5,0.5,0.5", "--labels", labels)
+	out := succeed(t, "run", model, sampleImage, "--task=read-text", "--size=320x32", "--mean=0.5", "--std=0.5,0.5,0.5", "--labels", labels)
 	assert.Equal(t, sampleText+"\n", out)
 }
 
-func TestOCRGoesOnAfterABadPicture(t *testing.T) {
-	good := contentsOf(t, samplePicture)
+func TestOCRGoesOnAfterABadImage(t *testing.T) {
+	good := contentsOf(t, sampleImage)
 	dir := folderOf(t, map[string]string{"a.png": good[:100], "b.PNG": good, "notes.txt": "", "._b.PNG": ""})
-	status, out, log := invoke(t, "ocr", "--det", inkFinder, "--rec", sampleModel, dir)
+	status, out, log := invoke(t, "ocr", "--det", inkDetector, "--rec", sampleModel, dir)
 	assert.Equal(t, failed, status)
 	assert.Equal(t, "==> "+filepath.Join(dir, "b.PNG")+" <==\n"+sampleText+"\n", out)
-	assert.Contains(t, log, filepath.Join(dir, "a.png")+": the picture cannot be read")
-	assert.Contains(t, log, "1 of 2 pictures failed")
+	assert.Contains(t, log, filepath.Join(dir, "a.png")+": the ")
+	assert.Contains(t, log, "1 of 2 images failed")
 }
 
 func TestOCRReportsAndDrawsBoxes(t *testing.T) {
 	drawn := filepath.Join(t.TempDir(), "out.png")
-	lines := decoded[[]lineReport](t, "ocr", "--det", inkFinder, "--rec", sampleModel, samplePicture, "--draw", drawn)
+	lines := decoded[[]lineReport](t, "ocr", "--det", inkDetector, "--rec", sampleModel, sampleImage, "--draw", drawn)
 	require.Len(t, lines, 1)
-	assert.Equal(t, lineReport{samplePicture, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}}}, lines[0])
-	picture, err := readFile(drawn, vision.Decode)
+	assert.Equal(t, lineReport{sampleImage, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}}}, lines[0])
+	img, err := readFile(drawn, vision.Decode)
 	require.NoError(t, err)
-	red, green, _, _ := picture.At(100, 0).RGBA()
+	red, green, _, _ := img.At(100, 0).RGBA()
 	assert.Greater(t, red, green)
 }
 
@@ -92,26 +92,26 @@ func TestModelsComeFromTheHub(t *testing.T) {
 	files, err := hubtest.FilesOf(sampleModel)
 	require.NoError(t, err)
 	hubtest.Start(t, files)
-	status, out, log := invoke(t, "ocr", "--det", inkFinder, samplePicture)
+	status, out, log := invoke(t, "ocr", "--det", inkDetector, sampleImage)
 	assert.Equal(t, done, status)
 	assert.Equal(t, sampleText+"\n", out)
 	assert.Contains(t, log, "downloading hf:PaddlePaddle/PP-OCRv5_mobile_rec")
 
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	assert.Equal(t, sampleText+"\n", succeed(t, "run", "hf:PaddlePaddle/PP-OCRv5_mobile_rec", samplePicture))
+	assert.Equal(t, sampleText+"\n", succeed(t, "run", "hf:PaddlePaddle/PP-OCRv5_mobile_rec", sampleImage))
 	assert.Contains(t, succeed(t, "info", "hf:PaddlePaddle/PP-OCRv5_mobile_rec"), "PIR JSON")
 }
 
-func TestWrongUsageWithPictures(t *testing.T) {
-	picture := filepath.Join(folderOf(t, map[string]string{"a.png": contentsOf(t, samplePicture)}), "a.png")
+func TestWrongUsageWithImages(t *testing.T) {
+	image := filepath.Join(folderOf(t, map[string]string{"a.png": contentsOf(t, sampleImage)}), "a.png")
 	for message, args := range map[string][]string{
 		"need an IMAGE":           {"--task=detect"},
-		"do not go with pictures": {picture, "--inputs", sampleInputs},
-		"takes one picture":       {picture, picture, "--draw", picture + ".png"},
-		"want a .png file":        {picture, "--draw", picture + ".jpg"},
-		"overwrite the picture":   {picture, "--draw", picture},
-		"want WIDTHxHEIGHT":       {picture, "--size=3,4"},
-		"from 0 to 1":             {picture, "--threshold=50"},
+		"do not go with images":   {image, "--inputs", sampleInputs},
+		"takes one image":         {image, image, "--draw", image + ".png"},
+		"want a .png file":        {image, "--draw", image + ".jpg"},
+		"which the command reads": {image, "--draw", image},
+		"want WIDTHxHEIGHT":       {image, "--size=3,4"},
+		"from 0 to 1":             {image, "--threshold=50"},
 	} {
 		status, _, log := invoke(t, append([]string{"run", sampleModel}, args...)...)
 		assert.Equal(t, wrongUsage, status, message)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/internal/files"
 )
 
 // shapeFlag belongs to the commands that can fix the sizes of inputs.
@@ -32,13 +33,15 @@ type infoCommand struct {
 }
 
 type infoReport struct {
-	Format     string         `json:"format"`
-	Graph      string         `json:"graph"`
-	Weights    string         `json:"weights"`
-	Inputs     []portReport   `json:"inputs"`
-	Outputs    []portReport   `json:"outputs"`
-	Parameters parameterCount `json:"parameters"`
-	Ops        map[string]int `json:"ops"`
+	Format  string `json:"format"`
+	Graph   string `json:"graph"`
+	Weights string `json:"weights"`
+	// WeightsPointer is the Git LFS pointer that lies in the place of the weights.
+	WeightsPointer string         `json:"weights_pointer,omitempty"`
+	Inputs         []portReport   `json:"inputs"`
+	Outputs        []portReport   `json:"outputs"`
+	Parameters     parameterCount `json:"parameters"`
+	Ops            map[string]int `json:"ops"`
 	// FLOPs is for a batch of one if the batch is unknown, and null if another dimension is.
 	FLOPs       *int64              `json:"flops"`
 	Unsupported []unsupportedReport `json:"unsupported"`
@@ -62,7 +65,7 @@ type unsupportedReport struct {
 }
 
 func (i *infoCommand) Run(c *console) error {
-	model, err := core.Load(i.Model, i.customOps...)
+	model, pointer, err := loadDespitePointers(i.Model, i.customOps)
 	if err != nil {
 		return err
 	}
@@ -70,6 +73,7 @@ func (i *infoCommand) Run(c *console) error {
 		return err
 	}
 	report := describe(model)
+	report.WeightsPointer = pointer
 	if i.JSON {
 		return c.printJSON(report)
 	}
@@ -126,7 +130,11 @@ func (r *infoReport) print(c *console, model *core.Model) {
 	line := func(label string, value any) { c.printf("%-11s %v\n", label, value) }
 	line("format", r.Format)
 	line("graph", r.Graph)
-	line("weights", cmp.Or(r.Weights, "none"))
+	if r.WeightsPointer != "" {
+		line("weights", fmt.Sprintf("none: %s: %v", r.WeightsPointer, files.ErrLFSPointer))
+	} else {
+		line("weights", cmp.Or(r.Weights, "none"))
+	}
 	for _, p := range model.Inputs() {
 		line("input", p)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -16,8 +15,8 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Tell the version and the build."`
 
-	Run     runCommand     `cmd:"" help:"Run a model on pictures or on arrays."`
-	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in pictures."`
+	Run     runCommand     `cmd:"" help:"Run a model on images or on arrays."`
+	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in images."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
 	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program or as text."`
@@ -42,23 +41,21 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() {
 	paceCollector()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	os.Exit(execute(&console{ctx: ctx, out: os.Stdout, log: os.Stderr}, os.Args[1:]))
+	exit(execute(&console{ctx: interruptContext(), out: os.Stdout, log: os.Stderr}, os.Args[1:]))
 }
 
 // execute runs a command line, and returns the exit status.
 func execute(c *console, args []string) int {
 	out := &strictWriter{w: c.out}
 	command, err := parseAndRun(&console{ctx: c.ctx, out: out, log: c.log}, args)
-	switch err = cmp.Or(err, out.err); {
+	switch err = cmp.Or(err, out.failure()); {
 	case err == nil:
 		return done
 	case errors.As(err, new(usageError)):
 		c.logf("pir: %v (see %s --help)\n", err, command)
 		return wrongUsage
 	case errors.Is(err, context.Canceled) && c.ctx.Err() != nil:
-		c.logf("pir: interrupted\n")
+		c.logf(interrupted)
 	default:
 		c.logf("pir: %v\n", err)
 	}
@@ -115,6 +112,9 @@ func runSelected(c *console, parsed *kong.Context) error {
 			return err
 		}
 	}
+	if err := protectInputs(selected); err != nil {
+		return err
+	}
 	if command, ok := selected.(pluginUser); ok {
 		if err := command.openPlugins(c.ctx); err != nil {
 			return err
@@ -122,6 +122,9 @@ func runSelected(c *console, parsed *kong.Context) error {
 	}
 	if command, ok := selected.(deviceUser); ok {
 		return command.withDevice(c, func() error { return parsed.Run(c) })
+	}
+	if _, ok := selected.(pluginUser); ok { // it loads a model and does not run it, so nothing in it watches the context
+		return c.untilInterrupted(func() error { return parsed.Run(c) })
 	}
 	return parsed.Run(c)
 }

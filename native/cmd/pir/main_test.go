@@ -169,7 +169,7 @@ func TestFailuresGiveOneLine(t *testing.T) {
 		{wrongUsage, "want a number, 0 or more", []string{"check", sampleModel, "--atol=nan"}},
 		{wrongUsage, "want a number, 0 or more", []string{"bench", sampleModel, "--seconds=inf"}},
 		{wrongUsage, "as in x=1,3,640,640", []string{"info", sampleModel, "--shape=1,3"}},
-		{wrongUsage, "--unclip-ratio is 0", []string{"ocr", "--det", inkFinder, "--rec", sampleModel, samplePicture, "--unclip-ratio=0"}},
+		{wrongUsage, "--unclip-ratio is 0", []string{"ocr", "--det", inkDetector, "--rec", sampleModel, sampleImage, "--unclip-ratio=0"}},
 	} {
 		status, out, log := invoke(t, c.args...)
 		require.Equal(t, c.status, status, c.args)

@@ -9,13 +9,13 @@ import (
 )
 
 type ocrCommand struct {
-	Images []string `arg:"" name:"image" help:"Pictures, or folders of them."`
-	Det    string   `placeholder:"MODEL" default:"hf:PaddlePaddle/PP-OCRv5_mobile_det" help:"The model that finds text (default: ${default})."`
-	Rec    string   `placeholder:"MODEL" default:"hf:PaddlePaddle/PP-OCRv5_mobile_rec" help:"The model that reads it (default: ${default})."`
-	Cls    string   `placeholder:"MODEL" help:"A model that tells which lines are upside down, so that they are turned."`
-	Dict   string   `placeholder:"FILE" help:"The dictionary, one entry on each line (default: the one in the .yml of --rec)."`
+	Images []string `arg:"" name:"image" reads:"images" help:"Images, or folders of them."`
+	Det    string   `placeholder:"MODEL" reads:"model" default:"hf:PaddlePaddle/PP-OCRv5_mobile_det" help:"The text detector (default: ${default})."`
+	Rec    string   `placeholder:"MODEL" reads:"model" default:"hf:PaddlePaddle/PP-OCRv5_mobile_rec" help:"The text recognizer (default: ${default})."`
+	Cls    string   `placeholder:"MODEL" reads:"model" help:"An orientation classifier, to turn the lines that are upside down."`
+	Dict   string   `placeholder:"FILE" reads:"file" help:"The dictionary, one entry on each line (default: the one in the .yml of --rec)."`
 
-	MinSide      count   `placeholder:"N" help:"Raise a picture's short side to this, to find text (default: 64)."`
+	MinSide      count   `placeholder:"N" help:"Raise an image's short side to this, to find text (default: 64)."`
 	MaxSide      count   `placeholder:"N" help:"Then hold its long side to this (default: 4000)."`
 	Threshold    share   `placeholder:"T" help:"The score above which a pixel is text (default: 0.3)."`
 	BoxThreshold share   `placeholder:"T" help:"The least mean score of a box (default: 0.6)."`
@@ -40,7 +40,7 @@ func (o *ocrCommand) validate() error {
 }
 
 func (o *ocrCommand) Run(c *console) error {
-	pictures, err := o.album(o.Images)
+	images, err := o.batch(o.Images)
 	if err != nil {
 		return err
 	}
@@ -58,20 +58,20 @@ func (o *ocrCommand) Run(c *console) error {
 	if err := pipeline.Check(options); err != nil {
 		return err
 	}
-	read := func(picture image.Image) (*vision.Result, error) {
-		lines, err := pipeline.Read(c.ctx, picture, options)
+	read := func(img image.Image) (*vision.Result, error) {
+		lines, err := pipeline.Read(c.ctx, img, options)
 		return &vision.Result{Task: vision.ReadText, Lines: lines}, err
 	}
 	if !o.JSON {
-		return pictures.answer(c, read, func(path string, result *vision.Result) { pictures.print(c, path, result) })
+		return images.answer(c, read, func(path string, result *vision.Result) { images.print(c, path, result) })
 	}
-	reports := []lineReport{}
-	err = pictures.answer(c, read, func(path string, result *vision.Result) {
+	reports := c.jsonList()
+	err = images.answer(c, read, func(path string, result *vision.Result) {
 		for _, line := range result.Lines {
-			reports = append(reports, lineReport{path, line})
+			reports.add(lineReport{path, line})
 		}
 	})
-	return errors.Join(err, c.printJSON(reports))
+	return errors.Join(err, reports.close())
 }
 
 func (o *ocrCommand) pipeline(c *console) (*vision.OCR, error) {
@@ -82,21 +82,24 @@ func (o *ocrCommand) pipeline(c *console) (*vision.OCR, error) {
 	if err := c.download(&o.Det, &o.Rec, &o.Cls); err != nil {
 		return nil, err
 	}
-	finder, err := o.predictor(c, "--det", o.Det, vision.Options{Task: vision.FindText})
+	if err := protectInputs(o); err != nil { // again, now that the models have paths
+		return nil, err
+	}
+	detector, err := o.predictor(c, "--det", o.Det, vision.Options{Task: vision.FindText})
 	if err != nil {
 		return nil, err
 	}
-	reader, err := o.predictor(c, "--rec", o.Rec, vision.Options{Task: vision.ReadText, Labels: dictionary})
+	recognizer, err := o.predictor(c, "--rec", o.Rec, vision.Options{Task: vision.ReadText, Labels: dictionary})
 	if err != nil {
 		return nil, err
 	}
-	var turner *vision.Predictor
+	var classifier *vision.Predictor
 	if o.Cls != "" {
-		if turner, err = o.predictor(c, "--cls", o.Cls, vision.Options{Task: vision.Classify}); err != nil {
+		if classifier, err = o.predictor(c, "--cls", o.Cls, vision.Options{Task: vision.Classify}); err != nil {
 			return nil, err
 		}
 	}
-	return vision.NewOCR(finder, reader, turner)
+	return vision.NewOCR(detector, recognizer, classifier)
 }
 
 func (o *ocrCommand) predictor(c *console, flag, model string, options vision.Options) (predictor *vision.Predictor, err error) {

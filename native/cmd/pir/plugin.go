@@ -11,7 +11,7 @@ import (
 
 // pluginFlag belongs to the commands that load a model.
 type pluginFlag struct {
-	Plugin []string `placeholder:"FILE.wasm" sep:"none" help:"Load custom ops from this plug-in. Repeatable."`
+	Plugin []string `placeholder:"FILE.wasm" sep:"none" reads:"file" help:"Load custom ops from this plug-in. Repeatable."`
 
 	customOps []op.Def
 }

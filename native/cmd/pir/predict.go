@@ -13,20 +13,20 @@ import (
 	"github.com/pir/pir/internal/files"
 )
 
-// pictureFlags describe a model that has no .yml file, or override the file.
-type pictureFlags struct {
+// imageFlags describe a model that has no .yml file, or override the file.
+type imageFlags struct {
 	drawFlag
 	Task      *string   `enum:"classify,detect,segment,find-text,read-text" help:"The kind of answer: classify, detect, segment, find-text or read-text."`
-	Size      size      `placeholder:"WxH" help:"The size to which a picture is brought."`
+	Size      size      `placeholder:"WxH" help:"The size to which an image is brought."`
 	Mean      []float64 `placeholder:"M" help:"What is subtracted from values of 0 to 1: one number, or one for each channel."`
 	Std       []float64 `placeholder:"S" help:"What they are then divided by."`
 	Channels  *string   `enum:"rgb,bgr" placeholder:"rgb|bgr" help:"The order of the model's channels, and so of --mean and --std."`
-	Labels    string    `placeholder:"FILE" help:"The labels or the dictionary, one entry on each line."`
+	Labels    string    `placeholder:"FILE" reads:"file" help:"The labels or the dictionary, one entry on each line."`
 	Top       count     `placeholder:"K" help:"How many classes to give."`
 	Threshold share     `placeholder:"T" help:"The least score of a box."`
 }
 
-func (f *pictureFlags) visionOptions() (vision.Options, error) {
+func (f *imageFlags) visionOptions() (vision.Options, error) {
 	labels, err := readLabels(f.Labels)
 	return vision.Options{
 		Task: vision.Task(*cmp.Or(f.Task, new(""))), Width: f.Size.width, Height: f.Size.height, Mean: f.Mean, Std: f.Std,
@@ -45,27 +45,27 @@ func newPredictor(runner vision.Runner, model string, options vision.Options) (*
 	return vision.New(runner, files.OS{}, filepath.ToSlash(filepath.Clean(model)), options)
 }
 
-// validatePictures keeps the flags for pictures apart from those for arrays.
-func (r *runCommand) validatePictures() error {
+// validateImages keeps the flags for images apart from those for arrays.
+func (r *runCommand) validateImages() error {
 	switch {
-	case len(r.Images) == 0 && !reflect.ValueOf(r.pictureFlags).IsZero():
-		return errors.New("the flags for pictures need an IMAGE")
+	case len(r.Images) == 0 && !reflect.ValueOf(r.imageFlags).IsZero():
+		return errors.New("the flags for images need an IMAGE")
 	case len(r.Images) > 0 && (r.Inputs != "" || r.Output != "" || len(r.Fetch) > 0):
-		return errors.New("--inputs, --output and --fetch do not go with pictures")
+		return errors.New("--inputs, --output and --fetch do not go with images")
 	case len(r.Images) == 1 && strings.EqualFold(filepath.Ext(r.Images[0]), ".npz"):
-		return fmt.Errorf("%s is taken for a picture: give arrays with --inputs", r.Images[0])
+		return fmt.Errorf("%s is taken for an image: give arrays with --inputs", r.Images[0])
 	}
 	return nil
 }
 
-// pictureReport is the answer for one file.
-type pictureReport struct {
+// imageReport is the answer for one file.
+type imageReport struct {
 	File string `json:"file"`
 	*vision.Result
 }
 
-func (r *runCommand) runPictures(c *console, runner vision.Runner) error {
-	pictures, err := r.album(r.Images)
+func (r *runCommand) runImages(c *console, runner vision.Runner) error {
+	images, err := r.batch(r.Images)
 	if err != nil {
 		return err
 	}
@@ -79,18 +79,11 @@ func (r *runCommand) runPictures(c *console, runner vision.Runner) error {
 	} else if err != nil {
 		return err
 	}
-	reports := []pictureReport{}
-	predict := func(picture image.Image) (*vision.Result, error) { return predictor.Predict(c.ctx, picture) }
-	err = pictures.answer(c, predict, func(path string, result *vision.Result) {
-		if r.JSON {
-			result.Mask = nil // which JSON does not show
-			reports = append(reports, pictureReport{path, result})
-		} else {
-			pictures.print(c, path, result)
-		}
-	})
-	if r.JSON {
-		return errors.Join(err, c.printJSON(reports))
+	predict := func(img image.Image) (*vision.Result, error) { return predictor.Predict(c.ctx, img) }
+	if !r.JSON {
+		return images.answer(c, predict, func(path string, result *vision.Result) { images.print(c, path, result) })
 	}
-	return err
+	reports := c.jsonList()
+	err = images.answer(c, predict, func(path string, result *vision.Result) { reports.add(imageReport{path, result}) })
+	return errors.Join(err, reports.close())
 }

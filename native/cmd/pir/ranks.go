@@ -88,10 +88,7 @@ func (r *runCommand) runRanks(c *console, t *team) error {
 		options.Rank, options.Rings = rank, t.rings
 		return r.onRank(rank.ID()).runWith(c.onRank(ctx, rank, &printed[rank.ID()]), options)
 	})
-	if err != nil {
-		return err
-	}
-	for _, id := range t.here {
+	for _, id := range t.here { // after a failure or an interrupt too
 		for line := range strings.Lines(printed[id].String()) {
 			if r.JSON {
 				c.printf("{\"rank\":%d,\"result\":%s}\n", id, strings.TrimSpace(line))
@@ -100,7 +97,7 @@ func (r *runCommand) runRanks(c *console, t *team) error {
 			}
 		}
 	}
-	return nil
+	return err
 }
 
 // onRank returns the command with a rank's own file names.

@@ -54,9 +54,9 @@ func TestRunOnRanksWritesWhatCheckAccepts(t *testing.T) {
 	require.Contains(t, succeed(t, "check", dir, "--rtol=0", "--atol=0"), "1 passed")
 }
 
-func TestEachRankDrawsItsOwnPicture(t *testing.T) {
+func TestEachRankDrawsItsOwnImage(t *testing.T) {
 	dir := t.TempDir()
-	succeed(t, "run", sampleModel, samplePicture, "--ranks=2", "--draw", filepath.Join(dir, "{rank}.png"))
+	succeed(t, "run", sampleModel, sampleImage, "--ranks=2", "--draw", filepath.Join(dir, "{rank}.png"))
 	require.FileExists(t, filepath.Join(dir, "0.png"))
 	require.FileExists(t, filepath.Join(dir, "1.png"))
 }

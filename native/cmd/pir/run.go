@@ -12,13 +12,13 @@ import (
 
 type runCommand struct {
 	modelArg
-	Images        []string `arg:"" optional:"" name:"image" help:"Pictures, or folders of them."`
-	Inputs        string   `placeholder:"IN.npz" help:"An array for each feed, by name."`
-	Output        string   `placeholder:"OUT.npz" help:"Save the results, under the keys 0, 1, ... in fetch order."`
+	Images        []string `arg:"" optional:"" name:"image" reads:"images" help:"Images, or folders of them."`
+	Inputs        string   `placeholder:"IN.npz" reads:"file" help:"An array for each feed, by name."`
+	Output        string   `placeholder:"OUT.npz" writes:"file" help:"Save the results, under the keys 0, 1, ... in fetch order."`
 	Fetch         []string `placeholder:"NAME" sep:"none" help:"Give this value in place of the outputs: a variable's name, or %N as pir print shows it. Repeatable."`
 	CheckNumerics bool     `help:"Stop at the first op that gives a NaN or an infinity."`
 	jsonFlag
-	pictureFlags `group:"Pictures:"`
+	imageFlags `group:"Images:"`
 	sessionFlags
 	rankFlags `group:"Ranks:"`
 }
@@ -32,13 +32,20 @@ type outputReport struct {
 }
 
 func (r *runCommand) validate() error {
-	return cmp.Or(r.validatePictures(), r.sessionFlags.validate(), r.rankFlags.validate(r.Sandbox))
+	return cmp.Or(r.validateImages(), r.sessionFlags.validate(), r.rankFlags.validate(r.Sandbox))
 }
 
 func (r *runCommand) Run(c *console) error {
 	return r.withTeam(func(t *team) error {
 		if t == nil {
 			return r.runWith(c, r.options())
+		}
+		ranked := make([]any, t.size)
+		for id := range ranked {
+			ranked[id] = r.onRank(id)
+		}
+		if err := protectInputs(ranked...); err != nil {
+			return err
 		}
 		return r.runRanks(c, t)
 	})
@@ -51,7 +58,7 @@ func (r *runCommand) runWith(c *console, options core.Options) error {
 		return err
 	}
 	if len(r.Images) > 0 {
-		return r.runPictures(c, session)
+		return r.runImages(c, session)
 	}
 	inputs, err := readInputs(r.Inputs, session.Inputs())
 	if err != nil {
