@@ -2,12 +2,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Reader, sized } from "./binary.mjs";
-import { shrinkData } from "./data.mjs";
+import { joinSegments } from "./data.mjs";
 import { straightenJumps } from "./jumps.mjs";
 
 const preambleSize = 8;
 const [codeSection, dataSection] = [10, 11];
-const rewrites = { [codeSection]: straightenJumps, [dataSection]: shrinkData };
+const rewrites = { [codeSection]: straightenJumps, [dataSection]: joinSegments };
 
 const [folder, ...files] = process.argv.slice(2);
 mkdirSync(folder, { recursive: true });

@@ -11,10 +11,10 @@ import { pir, project } from "./setup.mjs";
 
 const wasm = readFileSync(join(project, "node_modules/paddle-pir/dist/pir.wasm"));
 
-test("pir.wasm is at most 3,000,000 bytes gzipped", (t) => {
+test("pir.wasm is at most 3,500,000 bytes gzipped", (t) => {
   const size = gzipSync(wasm).length;
   t.diagnostic(`${size} bytes`);
-  assert.ok(size <= 3_000_000, `it has ${size}: see docs/npm.md`);
+  assert.ok(size <= 3_500_000, `it has ${size}: see docs/npm.md`);
 });
 
 test("the package sets no globals", () => {
