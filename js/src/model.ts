@@ -96,7 +96,7 @@ export class Model extends Resident {
     return this.make(Cluster, "distribute", options);
   }
 
-  /** Compiles the model for pictures, as its .yml file and the options say. It needs an instance with `vision`. */
+  /** Compiles the model for images, as its .yml file and the options say. It needs an instance with `vision`. */
   predictor(options?: VisionOptions): Predictor {
     return this.make(Predictor, "predictor", options);
   }

@@ -5,11 +5,11 @@ import { type Line, type Picture, pixelsOf } from "./vision.js";
 
 /** What {@link Pir.ocr} takes. */
 export interface OCRModels {
-  /** Finds text. */
+  /** The text detector. */
   det: Model;
-  /** Reads it. */
+  /** The text recognizer. */
   rec: Model;
-  /** Tells which lines are upside down. */
+  /** The orientation classifier, which tells which lines are upside down. */
   cls?: Model;
   /** Takes the place of the dictionary in the .yml of `rec`. */
   dictionary?: string[];
@@ -27,10 +27,10 @@ export interface OCROptions extends RunOptions {
   onProgress?: (read: number, found: number) => void;
 }
 
-/** Finds the lines of text in a picture and reads them. */
+/** Finds the lines of text in an image and reads them. */
 export class OCR extends Resident {
   /** Returns the lines in reading order. */
-  read(picture: Picture, options?: OCROptions): Line[] {
-    return this.call("read", pixelsOf(picture), options);
+  read(image: Picture, options?: OCROptions): Line[] {
+    return this.call("read", pixelsOf(image), options);
   }
 }

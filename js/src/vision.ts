@@ -9,7 +9,7 @@ export type Task = "classify" | "detect" | "segment" | "find-text" | "read-text"
 /** Describes a model that has no .yml file, or overrides the file. With neither a file nor a task, the code is "no-task". */
 export interface VisionOptions {
   task?: Task;
-  /** The size to which a picture is stretched. */
+  /** The size to which an image is stretched. */
   width?: number;
   height?: number;
   /** Normalise values from 0 to 1: one number, or one for each channel. */
@@ -51,7 +51,7 @@ export interface Line {
   box: [x: number, y: number][];
 }
 
-/** Places are in pixels of the picture. */
+/** Places are in pixels of the image. */
 export interface Answer {
   task: Task;
   /** The likeliest classes or, for "segment", each class's share of the pixels. */
@@ -64,22 +64,22 @@ export interface Answer {
   mask?: { width: number; height: number; data: Uint8Array };
 }
 
-export function pixelsOf(picture: Picture): Picture {
-  if (!ArrayBuffer.isView(picture?.data)) {
-    throw badInput("a picture must be { width, height, data: RGBA bytes }");
+export function pixelsOf(image: Picture): Picture {
+  if (!ArrayBuffer.isView(image?.data)) {
+    throw badInput("an image must be { width, height, data: RGBA bytes }");
   }
-  return { width: picture.width, height: picture.height, data: bytesOf(picture.data) };
+  return { width: image.width, height: image.height, data: bytesOf(image.data) };
 }
 
 /** A compiled model, with the steps before and after it. */
 export class Predictor extends Resident {
-  /** Prepares the picture, runs the model, and decodes its outputs. */
-  predict(picture: Picture, options?: RunOptions): Answer {
-    return this.call("predict", pixelsOf(picture), options);
+  /** Prepares the image, runs the model, and decodes its outputs. */
+  predict(image: Picture, options?: RunOptions): Answer {
+    return this.call("predict", pixelsOf(image), options);
   }
 
   /** Returns the feeds that {@link predict} would run the model on. */
-  prepare(picture: Picture): Record<string, Tensor> {
-    return this.call("prepare", pixelsOf(picture));
+  prepare(image: Picture): Record<string, Tensor> {
+    return this.call("prepare", pixelsOf(image));
   }
 }

@@ -38,10 +38,10 @@ await page.evaluate(async () => {
   const { Pir } = await import("/pir/index.js");
   [globalThis.pir, globalThis.seeing] = await Promise.all([Pir.create(), Pir.create({ vision: true })]);
   globalThis.pixelsAt = async (url) => {
-    const picture = await createImageBitmap(await (await fetch(url)).blob());
-    const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
-    canvas.drawImage(picture, 0, 0);
-    return canvas.getImageData(0, 0, picture.width, picture.height);
+    const image = await createImageBitmap(await (await fetch(url)).blob());
+    const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+    canvas.drawImage(image, 0, 0);
+    return canvas.getImageData(0, 0, image.width, image.height);
   };
   globalThis.judge = (await import("/test/judge.mjs")).judge;
 });

@@ -49,7 +49,7 @@ func call(name string, args []js.Value) (value js.Value, err error) {
 		}
 	}()
 	if calls[name] == nil {
-		return value, errors.New("pictures need the larger ocr.wasm: use Pir.create({ vision: true })")
+		return value, errors.New("images need the larger ocr.wasm: use Pir.create({ vision: true })")
 	}
 	function := reflect.ValueOf(calls[name])
 	in := make([]reflect.Value, len(args))

@@ -25,15 +25,15 @@ func init() {
 	})
 }
 
-// picture holds RGBA bytes.
-type picture struct {
+// bitmap holds RGBA bytes.
+type bitmap struct {
 	Width, Height int
 	Data          []byte
 }
 
-func (p picture) image() (image.Image, error) {
+func (p bitmap) image() (image.Image, error) {
 	if p.Width < 1 || p.Height < 1 || 4*float64(p.Width)*float64(p.Height) != float64(len(p.Data)) {
-		return nil, fmt.Errorf("%w: a picture of %d by %d pixels has %d bytes, want 4 for each", core.ErrInput, p.Width, p.Height, len(p.Data))
+		return nil, fmt.Errorf("%w: an image of %d by %d pixels has %d bytes, want 4 for each", core.ErrInput, p.Width, p.Height, len(p.Data))
 	}
 	return &image.NRGBA{Pix: p.Data, Stride: 4 * p.Width, Rect: image.Rect(0, 0, p.Width, p.Height)}, nil
 }
@@ -75,10 +75,10 @@ func (m *model) predictor(options vision.Options) (*predictor, error) {
 type answer struct {
 	vision.Result
 	// ClassMap has a byte for each pixel.
-	ClassMap *picture `json:"mask,omitzero"`
+	ClassMap *bitmap `json:"mask,omitzero"`
 }
 
-func (p *predictor) predict(source picture, options runOptions) (*answer, error) {
+func (p *predictor) predict(source bitmap, options runOptions) (*answer, error) {
 	pixels, err := source.image()
 	if err != nil {
 		return nil, err
@@ -91,12 +91,12 @@ func (p *predictor) predict(source picture, options runOptions) (*answer, error)
 	}
 	a := &answer{Result: *result}
 	if mask := result.Mask; mask != nil {
-		a.ClassMap = &picture{mask.Rect.Dx(), mask.Rect.Dy(), mask.Pix}
+		a.ClassMap = &bitmap{mask.Rect.Dx(), mask.Rect.Dy(), mask.Pix}
 	}
 	return a, nil
 }
 
-func (p *predictor) prepare(source picture) (inputs feeds, err error) {
+func (p *predictor) prepare(source bitmap) (inputs feeds, err error) {
 	p.runner.into = &inputs
 	defer func() { p.runner.into = nil }()
 	if _, err := p.predict(source, runOptions{}); !errors.Is(err, errIntercepted) {
@@ -116,13 +116,13 @@ type ocrModels struct {
 }
 
 func newOCR(models ocrModels) (*ocr, error) {
-	finder, errFinder := part(models.Det, vision.Options{Task: vision.FindText})
-	reader, errReader := part(models.Rec, vision.Options{Task: vision.ReadText, Labels: models.Dictionary})
-	turner, errTurner := part(models.Cls, vision.Options{Task: vision.Classify})
-	if err := errors.Join(errFinder, errReader, errTurner); err != nil {
+	detector, errDetector := part(models.Det, vision.Options{Task: vision.FindText})
+	recognizer, errRecognizer := part(models.Rec, vision.Options{Task: vision.ReadText, Labels: models.Dictionary})
+	classifier, errClassifier := part(models.Cls, vision.Options{Task: vision.Classify})
+	if err := errors.Join(errDetector, errRecognizer, errClassifier); err != nil {
 		return nil, err
 	}
-	pipeline, err := vision.NewOCR(finder, reader, turner)
+	pipeline, err := vision.NewOCR(detector, recognizer, classifier)
 	return &ocr{OCR: pipeline}, err
 }
 
@@ -144,7 +144,7 @@ type readOptions struct {
 	OnProgress js.Value
 }
 
-func (o *ocr) read(source picture, options readOptions) ([]vision.Line, error) {
+func (o *ocr) read(source bitmap, options readOptions) ([]vision.Line, error) {
 	pixels, err := source.image()
 	if err != nil {
 		return nil, err

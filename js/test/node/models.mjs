@@ -6,38 +6,41 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { judge, sample } from "../judge.mjs";
 import { root } from "../project.mjs";
-import { graph, Pir, PirError, pir, reader } from "./setup.mjs";
+import { graph, Pir, PirError, pir, recognizer } from "./setup.mjs";
 
 const identity = (dtype) =>
   pir.parse(`%x = "data"() {name:"x",shape:[-1],dtype:${dtype}}
   %y = "fetch"(%x) {name:"y",col:0}`);
 
 test("the sample gives Paddle's answers", async () => {
-  assert.equal(await judge(pir, reader, sample), 1);
+  assert.equal(await judge(pir, recognizer, sample), 1);
 });
 
 test("a model loads from a path, a folder, a URL, Files, bytes and a .tar", async () => {
-  const bytes = sample.files.map((name) => [name, readFileSync(join(reader, name))]);
+  const bytes = sample.files.map((name) => [name, readFileSync(join(recognizer, name))]);
   const want = (await pir.load(graph)).info();
   assert.ok(want.parameters > 0 && want.ops["pd_op.conv2d"] > 0);
   const files = bytes.map(([name, contents]) => new File([contents], name));
-  const archive = new File([execFileSync("tar", ["-c", "-C", reader, ...sample.files], { maxBuffer: 1e7 })], "m.tar");
-  for (const source of [reader, pathToFileURL(graph), files, Object.fromEntries(bytes), archive]) {
+  const archive = new File(
+    [execFileSync("tar", ["-c", "-C", recognizer, ...sample.files], { maxBuffer: 1e7 })],
+    "m.tar",
+  );
+  for (const source of [recognizer, pathToFileURL(graph), files, Object.fromEntries(bytes), archive]) {
     assert.deepEqual((await pir.load(source)).info(), want);
   }
 });
 
 test("inference settles shapes", async () => {
   const model = await pir.load(graph);
-  const inputs = Object.entries(await pir.readNPZ(join(reader, "inputs.npz")));
+  const inputs = Object.entries(await pir.readNPZ(join(recognizer, "inputs.npz")));
   const [output] = model.infer(Object.fromEntries(inputs.map(([name, { shape }]) => [name, shape])));
-  assert.deepEqual(output.shape, (await pir.readNPZ(join(reader, "expected.npz")))[0].shape);
+  assert.deepEqual(output.shape, (await pir.readNPZ(join(recognizer, "expected.npz")))[0].shape);
   assert.ok(model.info().flops > 0);
 });
 
 test("a rewritten and converted model gives the same answers", async () => {
   const model = await pir.load(graph);
-  const inputs = await pir.readNPZ(join(reader, "inputs.npz"));
+  const inputs = await pir.readNPZ(join(recognizer, "inputs.npz"));
   const want = model.compile().run(inputs);
   const files = model.convert("out.pdmodel");
   assert.deepEqual(Object.keys(files), ["out.pdiparams", "out.pdmodel"]);
@@ -63,7 +66,7 @@ test("every kind of array crosses both ways", () => {
 });
 
 test("failures are Errors with Go's message", async () => {
-  await assert.rejects(pir.load(join(reader, "absent.json")), { code: "not-found" });
+  await assert.rejects(pir.load(join(recognizer, "absent.json")), { code: "not-found" });
   await assert.rejects(pir.load({ "model.json": new Blob(["{"]) }), PirError);
   for (const nameless of [new Uint8Array(4), new Blob(["{"]), [new Blob(["{"])]]) {
     await assert.rejects(pir.load(nameless), { code: "input", message: /need a file name/ });

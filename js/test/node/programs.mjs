@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { graph, pir, reader, vector } from "./setup.mjs";
+import { graph, pir, recognizer, vector } from "./setup.mjs";
 
 const loop = `# Doubles x for as long as go is true.
 %go = "data"() {name:"go",shape:[],dtype:bool}
@@ -77,7 +77,7 @@ test("errors carry their place", () => {
 
 test("edited text keeps the weights", async () => {
   const model = await pir.load(graph);
-  const inputs = await pir.readNPZ(join(reader, "inputs.npz"));
+  const inputs = await pir.readNPZ(join(recognizer, "inputs.npz"));
   const want = model.compile().run(inputs);
   assert.deepEqual(model.edit(model.print()).compile().run(inputs), want);
   const changed = model.edit(model.print().replace('"pd_op.relu"', '"pd_op.tanh"'));
@@ -96,7 +96,7 @@ test("weights and intermediate values can be read", async () => {
   assert.throws(() => model.weight("absent"), { code: "not-found" });
   const relu = ops.find((op) => op.name === "pd_op.relu");
   const session = model.compile({ fetch: [relu.operands[0], relu.results[0].label] });
-  const [before, after] = session.run(await pir.readNPZ(join(reader, "inputs.npz")));
+  const [before, after] = session.run(await pir.readNPZ(join(recognizer, "inputs.npz")));
   assert.deepEqual(
     after.data,
     before.data.map((x) => Math.max(x, 0)),
@@ -127,7 +127,7 @@ test("a legacy model shows its ops before translation", async () => {
 
 test("times belong to the model's own ops", async () => {
   const model = await pir.load(graph);
-  const inputs = await pir.readNPZ(join(reader, "inputs.npz"));
+  const inputs = await pir.readNPZ(join(recognizer, "inputs.npz"));
   const { ops } = model.program();
   const convolutions = ops.filter((op) => op.name === "pd_op.conv2d").map((op) => op.id);
   const alone = model.compile({ unoptimized: true }).profile(inputs);

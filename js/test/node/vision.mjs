@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { root } from "../project.mjs";
-import { pir, reader, seeing } from "./setup.mjs";
+import { pir, recognizer, vision } from "./setup.mjs";
 
-/** Returns a white picture with two black bars. */
+/** Returns a white image with two black bars. */
 function bars() {
   const [width, height] = [128, 96];
   const data = new Uint8ClampedArray(4 * width * height).fill(255);
@@ -16,10 +16,10 @@ function bars() {
   return { width, height, data };
 }
 
-const finder = join(root, "core/vision/testdata/finder");
+const detector = join(root, "core/vision/testdata/finder");
 
 test("a predictor follows the model's .yml, also after an edit", async () => {
-  const model = await seeing.load(reader);
+  const model = await vision.load(recognizer);
   const predictor = model.edit(model.print()).predictor();
   assert.equal(predictor.predict(bars()).task, "read-text");
   assert.equal(model.compile().run(predictor.prepare(bars())).length, 1);
@@ -27,7 +27,7 @@ test("a predictor follows the model's .yml, also after an edit", async () => {
 });
 
 test("options describe a model without one", () => {
-  const model = seeing.parse(`%x = "data"() {name:"x",shape:[1,3,-1,-1],dtype:float32}
+  const model = vision.parse(`%x = "data"() {name:"x",shape:[1,3,-1,-1],dtype:float32}
     %grey = "mean"(%x) {axis:[1],keepdim:true}
     %ink = "scale"(%grey) {scale:-1}
     %both = "builtin.combine"(%grey, %ink)
@@ -43,11 +43,11 @@ test("options describe a model without one", () => {
 });
 
 test("OCR tells its progress, and stops at a throw", async () => {
-  const ocr = seeing.ocr({ det: await seeing.load(finder), rec: await seeing.load(reader) });
+  const ocr = vision.ocr({ det: await vision.load(detector), rec: await vision.load(recognizer) });
   const steps = [];
   ocr.read(bars(), { onProgress: (read, found) => steps.push(`${read}/${found}`) });
   assert.deepEqual(steps, ["0/2", "1/2", "2/2"]);
   assert.throws(() => ocr.read(bars(), { onProgress: () => assert.fail("enough") }), /enough/);
-  const foreign = await pir.load(reader);
-  assert.throws(() => seeing.ocr({ det: foreign, rec: foreign }), /this instance/);
+  const foreign = await pir.load(recognizer);
+  assert.throws(() => vision.ocr({ det: foreign, rec: foreign }), /this instance/);
 });
