@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# archive.sh VERSION OS-ARCH[-static] FOLDER builds the command, and packs it with the sample and the licences.
+# archive.sh VERSION OS-ARCH[-static] FOLDER builds the command, and packs it with the manual, the examples and the licences.
 set -euo pipefail
 version=$1 target=$2 out=$(cd "$3" && pwd)
 IFS=- read -r GOOS GOARCH linking <<<"$target"
@@ -11,11 +11,14 @@ name=pir-$version-$target
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-mkdir -p "$stage/$name"/{sample,docs}
+mkdir "$stage/$name"
 go build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$version" -o "$stage/$name/" ./native/cmd/pir
-cp LICENSE README.md "$stage/$name/"
-cp docs/*.{md,png} "$stage/$name/docs/"
-cp -R examples/sample/{reader,hello.png} "$stage/$name/sample/"
+
+# Files keep the paths that they have in a clone, so that the manual's commands and links hold in both.
+{
+  printf '%s\n' README.md CHANGELOG.md LICENSE docs/*.{md,png} examples
+  grep -ohE '\]\(\.\./[^)#]+' docs/*.md | cut -c6-
+} | xargs git ls-files | tar -c -T - | tar -x -C "$stage/$name"
 
 {
   echo "Go $(go env GOROOT)"

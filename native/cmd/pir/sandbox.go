@@ -13,9 +13,6 @@ import (
 	"github.com/pir/pir/native/sandbox"
 )
 
-// embeddedGuest is set in the binaries of make dist.
-var embeddedGuest []byte
-
 // sandboxFlags belongs to the commands that run a model.
 type sandboxFlags struct {
 	Sandbox        bool          `help:"Parse and run the model inside WebAssembly, with no files, environment or network."`
@@ -66,10 +63,10 @@ func findGuest() ([]byte, error) {
 		}
 		return guest, nil
 	}
-	if embeddedGuest == nil {
-		return nil, errors.New(`this build has no guest for --sandbox: run "make wasi-guest" in a clone and set PIR_GUEST to its build/pir-wasi.wasm, or build pir with "make dist"`)
+	if embedded == nil {
+		return nil, errors.New(`this build has no guest for --sandbox: install pir with "make install" in a clone, or set PIR_GUEST to the file that "make wasi-guest" writes`)
 	}
-	return embeddedGuest, nil
+	return embeddedGuest()
 }
 
 func (f *sessionFlags) openSandboxed(ctx context.Context, fsys fs.FS, path string, options core.Options) (runner, error) {

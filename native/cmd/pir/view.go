@@ -17,9 +17,6 @@ import (
 	"github.com/pir/pir/native/internal/viewer"
 )
 
-// embeddedPage is set in the binaries of make dist.
-var embeddedPage fs.FS
-
 type viewCommand struct {
 	Model     string `arg:"" optional:"" help:"The model to open: a folder, .tar or graph file, or hf:OWNER/NAME[@REVISION]."`
 	Port      uint16 `placeholder:"N" help:"The port to listen at, on 127.0.0.1 (default: any free one)."`
@@ -64,8 +61,8 @@ func findPage() (fs.FS, error) {
 		}
 		return os.DirFS(folder), nil
 	}
-	if embeddedPage != nil {
-		return embeddedPage, nil
+	if embedded != nil {
+		return fs.Sub(embedded, "playground")
 	}
 	executable, _ := os.Executable()
 	for _, clone := range []string{filepath.Dir(filepath.Dir(executable)), "."} { // as bin/pir, or under go run
@@ -73,7 +70,7 @@ func findPage() (fs.FS, error) {
 			return os.DirFS(folder), nil
 		}
 	}
-	return nil, errors.New(`this build has no playground: run "make playground-page" in a clone and set PIR_PLAYGROUND to its build/playground, or build pir with "make dist"`)
+	return nil, errors.New(`this build has no playground: install pir with "make install" in a clone, or set PIR_PLAYGROUND to the folder that "make playground-page" writes`)
 }
 
 func isPage(folder string) bool {

@@ -19,7 +19,7 @@ type Site struct {
 	start  string
 }
 
-// New returns the site of a page and of the model at a path, which may be empty.
+// New returns the site of a page and of the model at a path, which may be empty. A file of the page may be stored as NAME.gz.
 func New(page fs.FS, modelPath string) (*Site, error) {
 	site := &Site{routes: http.NewServeMux(), start: "/"}
 	site.routes.HandleFunc("GET /{file...}", func(w http.ResponseWriter, r *http.Request) { servePage(w, r, page) })
@@ -61,12 +61,19 @@ func servePage(w http.ResponseWriter, r *http.Request, page fs.FS) {
 	if name == "" {
 		name = "index.html"
 	}
+	switch path.Ext(name) { // Windows' registry may call a script text, and browsers refuse a module of the wrong type
+	case ".js":
+		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	case ".wasm":
+		w.Header().Set("Content-Type", "application/wasm")
+	}
+	if isFile(page, name+".gz") {
+		name += ".gz"
+		w.Header().Set("Content-Encoding", "gzip")
+	}
 	if !isFile(page, name) {
 		http.NotFound(w, r)
 		return
-	}
-	if path.Ext(name) == ".js" { // Windows' registry may call it text, and a module must not be
-		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 	}
 	http.ServeFileFS(w, r, page, name)
 }

@@ -89,3 +89,12 @@ func TestRefusesWhatIsNoModel(t *testing.T) {
 	_, err := viewer.New(page, t.TempDir())
 	assert.ErrorContains(t, err, "the folder holds no model")
 }
+
+func TestServesAGzippedFileAsItIs(t *testing.T) {
+	site, err := viewer.New(fstest.MapFS{"ocr.wasm.gz": {Data: []byte("compressed")}}, "")
+	require.NoError(t, err)
+	reply := get(site, "/ocr.wasm")
+	assert.Equal(t, "compressed", reply.Body.String())
+	assert.Equal(t, "gzip", reply.Header().Get("Content-Encoding"))
+	assert.Equal(t, "application/wasm", reply.Header().Get("Content-Type"))
+}
