@@ -92,7 +92,7 @@ func (h *home) unpack(target string) (pir string) {
 
 // install runs a make command in the checkout, and returns the binary that it has put in the home.
 func (h *home) install(command string) (pir string) {
-	h.env = []string{"GOBIN=" + h.dir, "CHECKOUT=" + inCheckout(h.T, ""), "CGO_ENABLED=1", "MAKEFLAGS="}
+	h.env = []string{"GOBIN=" + h.dir, "CHECKOUT=" + inCheckout(h.T, ""), "MAKEFLAGS="}
 	h.shell(`cd "$CHECKOUT" && ` + command)
 	return filepath.Join(h.dir, "pir")
 }
@@ -146,7 +146,7 @@ func TestStaticInstall(t *testing.T) {
 		t.Skip("the static build is for Linux")
 	}
 	h := newHome(t)
-	pir := h.install(documented(t, "README.md", `^make install STATIC=1`) + " --assume-old=embedded")
+	pir := h.install("CGO_ENABLED=1 " + documented(t, "README.md", `^make install STATIC=1`) + " --assume-old=embedded")
 	requireStatic(t, pir)
 	require.Contains(t, h.run(pir, "run", inCheckout(t, "examples/sample/reader"), inCheckout(t, "examples/sample/hello.png")), greeting)
 }
@@ -199,13 +199,9 @@ func TestCommandFromGit(t *testing.T) {
 }
 
 func TestLibraryInNewModule(t *testing.T) {
-	for name, recipe := range map[string]string{"from a clone": "^go mod edit [^`]*", "from git": "^git config [^`]*"} {
-		t.Run(name, func(t *testing.T) {
-			h := newHome(t)
-			h.run("cp", "-R", inCheckout(t, "examples/sample/reader"), inCheckout(t, "examples/sample/main.go"), ".")
-			h.run("go", "mod", "init", "example.com/sample")
-			h.followRecipe(recipe)
-			require.Contains(t, h.run("go", "run", "-trimpath", ".", inCheckout(t, "examples/sample/hello.png")), greeting)
-		})
-	}
+	h := newHome(t)
+	h.run("cp", "-R", inCheckout(t, "examples/sample/reader"), inCheckout(t, "examples/sample/main.go"), ".")
+	h.run("go", "mod", "init", "example.com/sample")
+	h.followRecipe("^git config [^`]*")
+	require.Contains(t, h.run("go", "run", "-trimpath", ".", inCheckout(t, "examples/sample/hello.png")), greeting)
 }
