@@ -81,7 +81,8 @@ const (
 	// Unsaved ops are in the dialect pd_op but not in Paddle 3.2.2, for which JSON is written: they are saved
 	// as their decomposition, or not at all. The same holds for every op of a dialect that Paddle lacks.
 	Unsaved
-	// Primitive ops are those that decomposition ends in. None has a Decompose rule.
+	// Primitive ops are those that decomposition ends in. None has a Decompose rule. The built-in ones are
+	// Paddle's, less the ops that have a rule here, plus the constants and the few ops that rules need.
 	Primitive
 	// ReadsByName ops also read the values that their attribute input_names lists. Passes keep those, and their names.
 	ReadsByName

@@ -38,6 +38,18 @@ type Op struct {
 	// Shard labels the axes along which the op can be divided among ranks. An [op.Elementwise] op needs none;
 	// any other op without it runs replicated.
 	Shard func(in *op.Args, r *spmd.Rule)
+
+	// NHWC builds the op again on the NHWC form of its operand x, which is an NCHW image, and returns the results.
+	// The first is in NHWC if it is an image, and any other is as it was. It returns nil if these arguments do not
+	// allow that. An [op.Elementwise] op needs no rule; any other op without one gets a transpose before it.
+	NHWC func(b *ir.Builder, in *op.Args) []*ir.Value
+	// PrefersNHWC says that the op is worth a transpose on each side. Other ops only follow their operand's layout.
+	PrefersNHWC bool
+	// WithEpilogue names the op that does the same and then scales, adds and activates along the last axis.
+	WithEpilogue string
+	// Speculatable says that no contents of its operands can make the op fail, so that it may be hoisted out of a
+	// loop that might not run. An op with a Formula need not say so.
+	Speculatable bool
 }
 
 // Legacy says how an op is written in a ProgramDesc.

@@ -25,12 +25,13 @@ import (
 	"github.com/pir/pir/core/internal/ops/shape"
 	"github.com/pir/pir/core/internal/ops/signal"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 )
 
 // Registry returns the built-in ops.
 var Registry = sync.OnceValue(func() *op.Registry {
-	registry, err := op.NewRegistry(declare.Defs(markPrimitives(addFormulaKernels(slices.Concat(
+	registry, err := op.NewRegistry(declare.Defs(deriveFromFormulas(slices.Concat(
 		builtin.Defs(),
 		control.Defs(),
 		collective.Defs(),
@@ -48,7 +49,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		quant.Defs(),
 		detect.Defs(),
 		fused.Defs(),
-	)))...)...)
+	))...)...)
 	if err == nil {
 		registry, err = registry.With(backward.Defs(registry)...)
 	}
@@ -58,10 +59,17 @@ var Registry = sync.OnceValue(func() *op.Registry {
 	return registry
 })
 
-func addFormulaKernels(defs []declare.Op) []declare.Op {
-	for i, def := range defs {
-		if def.Formula != nil {
-			defs[i].Kernels = slices.Concat([]op.Kernel{lowering.ByFormula}, def.Kernels)
+// deriveFromFormulas gives each op that has a formula the kernel that evaluates it and, unless the op is primitive
+// or has a rule of its own, the decomposition that spells it out.
+func deriveFromFormulas(defs []declare.Op) []declare.Op {
+	for i := range defs {
+		def := &defs[i]
+		if def.Formula == nil {
+			continue
+		}
+		def.Kernels = slices.Concat([]op.Kernel{lowering.ByFormula}, def.Kernels)
+		if def.Decompose == nil && !def.Traits.Has(op.Primitive) {
+			def.Decompose = prim.ByFormula
 		}
 	}
 	return defs

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -89,5 +90,5 @@ func absorbOutputTranspose(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if perm[headsRank-1] != headsRank-1 { // a row of the result must stay in one piece
 		return nil
 	}
-	return rebuild(r, attention, ir.Named{"out_perm": ir.AsArray(ir.IntArray(perm))})
+	return prim.Rebuild(r.Builder, attention, ir.Named{"out_perm": ir.AsArray(ir.IntArray(perm))})
 }

@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/ops/fused"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -13,13 +14,6 @@ import (
 
 // fuseEpilogue moves the scales, biases, residuals and activations after a product or a convolution into it.
 var fuseEpilogue = rewrite.Greedy("fuse-epilogue", rewrite.Rule{Name: "epilogue", Apply: absorbIntoEpilogue})
-
-// fusedForms gives the op with an epilogue that each op becomes.
-var fusedForms = map[string]string{
-	"pd_op.conv2d": fused.ConvOp, "pd_op.depthwise_conv2d": fused.ConvOp, fused.ConvOp: fused.ConvOp,
-	"pd_op.conv2d_transpose": fused.ConvTransposeOp, "pd_op.depthwise_conv2d_transpose": fused.ConvTransposeOp, fused.ConvTransposeOp: fused.ConvTransposeOp,
-	"pd_op.matmul": fused.MatmulOp, fused.MatmulOp: fused.MatmulOp,
-}
 
 func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	f, ok := formulaOf(in)
@@ -47,7 +41,7 @@ type epilogue struct {
 
 // epilogueOf returns nil unless the op can have an epilogue, along a last axis of known size.
 func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
-	if in == nil || fusedForms[in.Op.Name] == "" || in.Layout() == op.ChannelsFirst {
+	if in == nil || declare.Of(in.Schema).WithEpilogue == "" || in.Layout() == op.ChannelsFirst {
 		return nil
 	}
 	out := in.Op.Result(0).Type
@@ -55,7 +49,7 @@ func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
 	if !hasColumns || out.Shape[out.Rank()-1] < 1 || out.Shape[out.Rank()-1] > maxChannels {
 		return nil
 	}
-	e := &epilogue{name: fusedForms[in.Op.Name], args: ir.Named{}, dtype: out.DType, channels: out.Shape[out.Rank()-1]}
+	e := &epilogue{name: declare.Of(in.Schema).WithEpilogue, args: ir.Named{}, dtype: out.DType, channels: out.Shape[out.Rank()-1]}
 	for _, p := range r.Registry.Lookup(e.name).Params {
 		switch {
 		case in.Schema.Param(p.Name) == nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -31,7 +32,7 @@ func formulaOf(in *op.Args) (f formula, ok bool) {
 			return nil
 		}
 		var terms []driver.Term
-		for i, name := range tensorOperands(in) {
+		for i, name := range lowering.TensorOperands(in) {
 			f.inputs, terms = append(f.inputs, in.Value(name)), append(terms, f.expr.Input(i))
 		}
 		ok = declare.Of(in.Schema).Formula(in, &f.expr, terms)

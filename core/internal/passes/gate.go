@@ -3,6 +3,8 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -27,14 +29,14 @@ func gated(multiply *op.Args) (images, gate *ir.Value) {
 		return nil, nil
 	}
 	perChannel := func(v *ir.Value) bool {
-		return v.Type.Rank() == imageRank && v.Type.Shape[1] == 1 && v.Type.Shape[2] == 1
+		return v.Type.Rank() == nhwc.Rank && v.Type.Shape[1] == 1 && v.Type.Shape[2] == 1
 	}
 	if images, gate = multiply.Value("x"), multiply.Value("y"); perChannel(images) {
 		images, gate = gate, images
 	}
 	dtype := images.Type.DType
 	wide := dtype == gate.Type.DType && (dtype == tensor.Float32 || dtype == tensor.Float64)
-	if !wide || !perChannel(gate) || perChannel(images) || images.Type.Rank() != imageRank {
+	if !wide || !perChannel(gate) || perChannel(images) || images.Type.Rank() != nhwc.Rank {
 		return nil, nil
 	}
 	return images, gate
@@ -78,11 +80,11 @@ func squeezeFirst(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if !slices.ContainsFunc(images.Uses(), gates) {
 		return nil
 	}
-	means := rebuild(r, in, ir.Named{"x": conv.Value("x")})
+	means := prim.Rebuild(r.Builder, in, ir.Named{"x": conv.Value("x")})
 	if means == nil {
 		return nil
 	}
-	return rebuild(r, conv, ir.Named{"x": means[0]})
+	return prim.Rebuild(r.Builder, conv, ir.Named{"x": means[0]})
 }
 
 // averagesImages reports whether a pool gives the mean of each channel of each image.

@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/rewrite"
@@ -32,6 +33,7 @@ func safeToRunEarly(c *rewrite.Context, o *ir.Op) bool {
 		return false
 	}
 	t := o.Result(0).Type
-	_, isFormula := formulaOf(c.Registry.Args(o))
-	return t.Const != nil || isFormula || o.Name == "pd_op.matmul" || o.Name == "pd_op.transpose"
+	in := c.Registry.Args(o)
+	_, isFormula := formulaOf(in)
+	return t.Const != nil || isFormula || declare.Of(in.Schema).Speculatable
 }

@@ -3,118 +3,93 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
 	"github.com/pir/pir/core/tensor"
 )
 
-// layout keeps images channel-last. Each convolution gets a transpose before and after it; the one after sinks
-// through every op that can work either way, until it meets the one before the next convolution and both vanish.
-var layout = rewrite.Greedy("layout", layoutRules()...)
-
-var (
-	toChannelsLast  = []int{0, 2, 3, 1}
-	toChannelsFirst = []int{0, 3, 1, 2}
+// layout keeps images in NHWC. Each op that prefers that gets a transpose before and after it; the one after sinks
+// through every op that can work either way, until it meets the one before the next such op and both vanish.
+// An op's declaration says whether it can. The rules with a root are for patterns of several ops.
+var layout = rewrite.Greedy("layout",
+	transposesRule,
+	foldRule,
+	rewrite.Rule{Name: "nhwc", Apply: switchToNHWC},
+	rewrite.Rule{Name: "elementwise", Apply: sinkThroughElementwise},
+	rewrite.Rule{Name: "concat", Root: "concat", Apply: sinkThroughConcat},
+	rewrite.Rule{Name: "split", Root: ir.SplitOp, Apply: sinkThroughSplit},
+	rewrite.Rule{Name: "split", Root: ir.SliceOp, Apply: sinkThroughSplit},
+	rewrite.Rule{Name: "volume", Root: "squeeze", Apply: sinkThroughVolume},
+	rewrite.Rule{Name: "expand", Root: "expand", Apply: sinkThroughExpand},
 )
 
-const imageRank = 4
+// wasNHWC reports whether v is an NHWC image with a transpose after it.
+func wasNHWC(r *rewrite.Rewriter, v *ir.Value) bool {
+	_, perm := untransposed(r, v)
+	return slices.Equal(perm, nhwc.ToNCHW)
+}
 
-func layoutRules() []rewrite.Rule {
-	rules := []rewrite.Rule{transposesRule, foldRule, {Name: "elementwise", Apply: sinkThroughElementwise}}
-	add := func(name string, apply func(*rewrite.Rewriter, *op.Args) []*ir.Value, roots ...string) {
-		for _, root := range roots {
-			rules = append(rules, rewrite.Rule{Name: name, Root: root, Apply: apply})
+// backToNCHW returns the replacement of an op by one that works in NHWC. Only its first result is kept.
+func backToNCHW(r *rewrite.Rewriter, results []*ir.Value) []*ir.Value {
+	if len(results) == 0 || results[0] == nil {
+		return nil
+	}
+	if results[0].Type.Rank() != nhwc.Rank {
+		return results[:1]
+	}
+	return by(r.Value("transpose", results[0], nhwc.ToNCHW))
+}
+
+func switchToNHWC(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	declared := declare.Of(in.Schema)
+	if declared.NHWC == nil || in.Type("x").Rank() != nhwc.Rank || !declared.PrefersNHWC && !wasNHWC(r, in.Value("x")) {
+		return nil
+	}
+	results := declared.NHWC(r.Builder, in)
+	replacement := backToNCHW(r, results)
+	for i := 1; replacement != nil && i < len(in.Op.Results()); i++ {
+		switch old := in.Op.Result(i); {
+		case old.NumUses() == 0:
+			replacement = append(replacement, nil)
+		case i < len(results) && old.Type.Rank() != nhwc.Rank: // statistics are alike in both layouts
+			replacement = append(replacement, results[i])
+		default:
+			return nil
 		}
 	}
-	add("convolution", switchFormat, "conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
-	add("data-format", sinkThroughFormat, "pool2d", "batch_norm", "prelu", "nearest_interp", "bilinear_interp", "bicubic_interp")
-	add("any-order", sinkThroughFirst, "fake_quantize_dequantize_moving_average_abs_max", "fake_quantize_dequantize_abs_max")
-	add("concat", sinkThroughConcat, "concat")
-	add("split", sinkThroughSplit, ir.SplitOp, ir.SliceOp)
-	add("reduction", sinkThroughReduction, "mean", "sum", "max")
-	add("sum-to", sinkThroughReduceAs, "reduce_as")
-	add("expand", sinkThroughExpand, "expand")
-	return rules
-}
-
-// wasChannelsLast reports whether v is a channel-last image with a transpose after it.
-func wasChannelsLast(r *rewrite.Rewriter, v *ir.Value) bool {
-	_, perm := untransposed(r, v)
-	return slices.Equal(perm, toChannelsFirst)
-}
-
-// channelsLast transposes an image, or a tensor of lower rank that is broadcast over one.
-func channelsLast(r *rewrite.Rewriter, v *ir.Value) *ir.Value {
-	if v.Type.Shape.Len() == 1 && v.Type.Rank() < imageRank {
-		return v
-	}
-	if missing := imageRank - v.Type.Rank(); missing > 0 {
-		v = r.Value("unsqueeze", v, []int{0, 1, 2}[:missing])
-	}
-	return r.Value("transpose", v, toChannelsLast)
-}
-
-// rebuildChannelsLast rebuilds an op with changes that make its first result channel-last, and transposes that back.
-func rebuildChannelsLast(r *rewrite.Rewriter, in *op.Args, changes ir.Named) []*ir.Value {
-	results := rebuild(r, in, changes)
-	if results != nil {
-		results[0] = r.Value("transpose", results[0], toChannelsFirst)
-	}
-	return results
-}
-
-func switchFormat(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if in.Layout() != op.ChannelsFirst || in.Type("x").Rank() != imageRank {
-		return nil
-	}
-	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "data_format": ir.String("NHWC")})
-}
-
-func sinkThroughFormat(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	perElement := in.Op.Attrs["mode"] == ir.String("element") // a prelu whose slopes have x's layout
-	if perElement || !wasChannelsLast(r, in.Value("x")) {
-		return nil
-	}
-	return switchFormat(r, in)
-}
-
-// sinkThroughFirst serves ops that treat every element of x alike, and have other results too.
-func sinkThroughFirst(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if !wasChannelsLast(r, in.Value("x")) {
-		return nil
-	}
-	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x"))})
+	return replacement
 }
 
 func sinkThroughElementwise(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if !in.Schema.Traits.Has(op.Elementwise) || in.Op.Result(0).Type.Rank() != imageRank {
+	if !in.Schema.Traits.Has(op.Elementwise) || in.Op.Result(0).Type.Rank() != nhwc.Rank {
 		return nil
 	}
-	operands := tensorOperands(in)
-	if !slices.ContainsFunc(operands, func(name string) bool { return wasChannelsLast(r, in.Value(name)) }) {
+	operands := lowering.TensorOperands(in)
+	if !slices.ContainsFunc(operands, func(name string) bool { return wasNHWC(r, in.Value(name)) }) {
 		return nil
 	}
 	changes := ir.Named{}
 	for _, name := range operands {
-		changes[name] = channelsLast(r, in.Value(name))
+		changes[name] = nhwc.Of(r.Builder, in.Value(name))
 	}
-	return rebuildChannelsLast(r, in, changes)
+	return backToNCHW(r, prim.Rebuild(r.Builder, in, changes))
 }
-
-// movedAxis returns where an axis of a channel-first image lies once channels come last.
-func movedAxis(axis int) int { return toChannelsFirst[(axis+imageRank)%imageRank] }
 
 func sinkThroughConcat(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	items := r.Split(in.Value("x"))
-	if !slices.ContainsFunc(items, func(v *ir.Value) bool { return wasChannelsLast(r, v) }) ||
-		slices.ContainsFunc(items, func(v *ir.Value) bool { return v.Type.Rank() != imageRank }) {
+	if !slices.ContainsFunc(items, func(v *ir.Value) bool { return wasNHWC(r, v) }) ||
+		slices.ContainsFunc(items, func(v *ir.Value) bool { return v.Type.Rank() != nhwc.Rank }) {
 		return nil
 	}
 	for i, item := range items {
-		items[i] = channelsLast(r, item)
+		items[i] = nhwc.Of(r.Builder, item)
 	}
-	return by(r.Value("transpose", r.Value("concat", items, movedAxis(in.Int("axis"))), toChannelsFirst))
+	return backToNCHW(r, by(r.Value("concat", items, nhwc.Axis(in.Int("axis")))))
 }
 
 // sinkThroughSplit has for its root the op that takes the parts out of the split's vector.
@@ -124,50 +99,46 @@ func sinkThroughSplit(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if split == nil {
 		split = r.Producer(in.Value("x"), "split_with_num")
 	}
-	if split == nil || !wasChannelsLast(r, split.Value("x")) || split.Value("axis") == nil {
+	if split == nil || !wasNHWC(r, split.Value("x")) || split.Value("axis") == nil {
 		return nil
 	}
-	axis := r.Value("full", []int{1}, movedAxis(split.Int("axis")), tensor.Int32)
-	vector := rebuild(r, split, ir.Named{"x": channelsLast(r, split.Value("x")), "axis": axis})
-	parts := rebuild(r, in, ir.Named{"x": vector[0]})
+	axis := r.Value("full", []int{1}, nhwc.Axis(split.Int("axis")), tensor.Int32)
+	vector := prim.Rebuild(r.Builder, split, ir.Named{"x": nhwc.Of(r.Builder, split.Value("x")), "axis": axis})
+	parts := prim.Rebuild(r.Builder, in, ir.Named{"x": vector[0]})
 	for i, part := range parts {
-		parts[i] = r.Value("transpose", part, toChannelsFirst)
+		parts[i] = r.Value("transpose", part, nhwc.ToNCHW)
 	}
 	return parts
 }
 
-func sinkThroughReduction(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if !wasChannelsLast(r, in.Value("x")) || in.Value("axis") == nil {
+// sinkThroughVolume serves unsqueeze → pad3d → squeeze, which is how Paddle pads an image: as a volume of depth 1.
+func sinkThroughVolume(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	const depthNCDHW, depthNDHWC = 2, 1
+	atDepth := func(view *op.Args) bool {
+		return view.Known("axis") && slices.Equal(view.Ints("axis"), []int{depthNCDHW})
+	}
+	pad := r.Producer(in.Value("x"), "pad3d")
+	if pad == nil || pad.Layout() != op.ChannelsFirst || !atDepth(in) || in.Shape("x")[depthNCDHW] != 1 {
 		return nil
 	}
-	axes := in.Ints("axis")
-	for i, axis := range axes {
-		axes[i] = movedAxis(axis)
-	}
-	changes := ir.Named{"x": channelsLast(r, in.Value("x")), "axis": r.Value("full_int_array", axes, tensor.Int64)}
-	switch {
-	case in.Bool("keepdim"):
-		return rebuildChannelsLast(r, in, changes)
-	case slices.Contains(axes, movedAxis(2)) && slices.Contains(axes, movedAxis(3)): // the rest are in the same order either way
-		return rebuild(r, in, changes)
-	}
-	return nil
-}
-
-// The last two rules serve backward programs, which undo and redo broadcasts by the shape of another image.
-
-func sinkThroughReduceAs(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	if !wasChannelsLast(r, in.Value("x")) || in.Type("target").Rank() != imageRank {
+	unsqueeze := r.Producer(pad.Value("x"), "unsqueeze")
+	if unsqueeze == nil || !atDepth(unsqueeze) || !wasNHWC(r, unsqueeze.Value("x")) {
 		return nil
 	}
-	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "target": channelsLast(r, in.Value("target"))})
+	volume := r.Value("unsqueeze", nhwc.Of(r.Builder, unsqueeze.Value("x")), []int{depthNDHWC})
+	padded := prim.Rebuild(r.Builder, pad, ir.Named{"x": volume, "data_format": ir.String("NDHWC")})
+	if padded == nil {
+		return nil
+	}
+	return backToNCHW(r, by(r.Value("squeeze", padded[0], []int{depthNDHWC})))
 }
 
+// sinkThroughExpand serves backward programs, which redo a broadcast by the shape of another image.
 func sinkThroughExpand(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	measured := r.Producer(in.Value("shape"), "shape64")
-	if measured == nil || !wasChannelsLast(r, measured.Value("input")) {
+	if measured == nil || !wasNHWC(r, measured.Value("input")) {
 		return nil
 	}
-	shape := r.Value("shape64", channelsLast(r, measured.Value("input")))
-	return rebuildChannelsLast(r, in, ir.Named{"x": channelsLast(r, in.Value("x")), "shape": shape})
+	shape := r.Value("shape64", nhwc.Of(r.Builder, measured.Value("input")))
+	return backToNCHW(r, prim.Rebuild(r.Builder, in, ir.Named{"x": nhwc.Of(r.Builder, in.Value("x")), "shape": shape}))
 }

@@ -1,7 +1,6 @@
 package passes
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/ir"
@@ -29,35 +28,6 @@ func absorbable(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) *op.Args {
 
 // is reports whether in is there and belongs to one of the named ops.
 func is(in *op.Args, names ...string) bool { return in != nil && slices.Contains(names, in.Op.Name) }
-
-// rebuild adds a copy of an op with some operands and attributes changed, and returns its results.
-// Changes holds a *ir.Value for an operand, and an ir.Attr for an attribute.
-func rebuild(r *rewrite.Rewriter, in *op.Args, changes ir.Named) []*ir.Value {
-	operands, attrs := slices.Clone(in.Op.Operands()), maps.Clone(in.Op.Attrs)
-	for name, change := range changes {
-		switch change := change.(type) {
-		case *ir.Value:
-			operands[in.Schema.Param(name).Operand] = change
-		case ir.Attr:
-			attrs[name] = change
-		}
-	}
-	if o := r.Insert(ir.NewOp(in.Op.Name, operands, attrs)); o != nil {
-		return slices.Clone(o.Results())
-	}
-	return nil
-}
-
-// tensorOperands returns the names of the Tensor operands that an op has.
-func tensorOperands(in *op.Args) []string {
-	var names []string
-	for _, p := range in.Schema.Params {
-		if p.Role == op.OneTensor && in.Has(p.Name) {
-			names = append(names, p.Name)
-		}
-	}
-	return names
-}
 
 // permutation returns a transpose's axes counted from the front.
 func permutation(transpose *op.Args) []int {

@@ -17,23 +17,15 @@ var Functionalize = rewrite.Pass{Name: "functionalize", KeepsTypes: true, Run: f
 }}
 
 // portable passes give programs that Paddle can run too.
-var portable = []rewrite.Pass{
-	expand,
-	fold,
-	simplify, // after fold, so that it sees batch norms' statistics as constants
-	layout,   // after simplify, which leaves element-wise ops in place of batch norms
-	commonSubexpressions,
-	foldGates, // after layout, since it looks for channel-last convolutions
-	hoist,
-}
+var portable = []rewrite.Pass{expand, fold, simplify, layout, commonSubexpressions, foldGates, hoist}
 
-// fusions give ops of the dialect fused. Each takes the ops that the next would take less well.
+// fusions give ops of the dialect fused.
 var fusions = []rewrite.Pass{fuseAttention, fuseEpilogue, fuseElementwise}
 
 // Required returns the passes without which a program cannot run. Dead code goes first, since no rule expands a dead op.
 func Required() []rewrite.Pass { return []rewrite.Pass{DeadCode, expand} }
 
-// Optimize returns the passes of a session, in order. Dead code goes first, since a rule counts a dead op as a reader.
+// Optimize returns the passes of a session, in order. See [order] for the reasons.
 func Optimize() []rewrite.Pass {
 	return slices.Concat([]rewrite.Pass{DeadCode}, portable, fusions, []rewrite.Pass{DeadCode})
 }

@@ -126,6 +126,31 @@ func TestLayout(t *testing.T) {
 		{"not one that drops only the rows", "transpose conv2d transpose sum", func(g *graph) {
 			g.Fetch(g.Value("sum", g.conv(g.Feed(2, 3, 4, 5)), []int{0, 2}))
 		}},
+		{"group and instance norms", "transpose conv2d group_norm conv2d group_norm conv2d transpose", func(g *graph) {
+			x := g.Value("group_norm", g.conv(g.Feed(2, 3, 4, 5)), g.Weight(4), g.Weight(4), 1e-5, 2)
+			g.Fetch(g.conv(g.Value("instance_norm", g.conv(x), g.Weight(4))))
+		}},
+		{"a norm whose moments are read", "transpose conv2d group_norm transpose", func(g *graph) {
+			for _, result := range g.Op("group_norm", g.conv(g.Feed(2, 3, 4, 5)), nil, nil, 1e-5, 2).Results() {
+				g.Fetch(result)
+			}
+		}},
+		{"not a norm whose other image is read", "transpose conv2d transpose lrn", func(g *graph) {
+			g.Fetch(g.Op("lrn", g.conv(g.Feed(1, 3, 4, 5)), 3).Result(1))
+		}},
+		{"an image padded as a volume", "transpose conv2d unsqueeze pad3d squeeze conv2d transpose", func(g *graph) {
+			volume := g.Value("unsqueeze", g.conv(g.Feed(2, 3, 4, 5)), []int{2})
+			g.Fetch(g.conv(g.Value("squeeze", g.Value("pad3d", volume, []int{1, 2, 3, 0, 0, 0}, "reflect"), []int{2})))
+		}},
+		{"other ops on images", "transpose conv2d pad lrn affine_channel channel_shuffle temporal_shift pixel_shuffle pixel_unshuffle min transpose", func(g *graph) {
+			x := g.Value("lrn", g.Value("pad", g.conv(g.Feed(2, 3, 4, 5)), []int{0, 0, 3, 1, 0, 1, 2, 0}), 3)
+			x = g.Value("channel_shuffle", g.Value("affine_channel", x, g.Weight(8), g.Weight(8)), 2)
+			x = g.Value("pixel_unshuffle", g.Value("pixel_shuffle", g.Value("temporal_shift", x, 2), 2), 2)
+			g.Fetch(g.Value("min", x, []int{2}, true))
+		}},
+		{"pixels shuffled one way", "transpose conv2d pixel_shuffle transpose", func(g *graph) {
+			g.Fetch(g.Value("pixel_shuffle", g.Value("conv2d", g.Feed(1, 3, 4, 5), g.Weight(8, 3, 1, 1)), 2))
+		}},
 		{"not a pool alone", "pool2d", func(g *graph) {
 			g.Fetch(g.Value("pool2d", g.Feed(1, 3, 4, 4), []int{2, 2}, ir.Named{"pooling_type": "avg"}))
 		}},

@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -82,5 +83,5 @@ func joinReshapes(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if first == nil || !in.Known("shape") || slices.Contains(in.Ints("shape"), 0) { // a 0 copies a size of the first result
 		return nil
 	}
-	return rebuild(r, in, ir.Named{"x": first.Value("x")})
+	return prim.Rebuild(r.Builder, in, ir.Named{"x": first.Value("x")})
 }

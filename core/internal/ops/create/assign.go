@@ -18,6 +18,7 @@ import (
 
 var assign = declare.Op{
 	Signature: "assign(Tensor x) -> out",
+	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "x"},
 	Legacy: []declare.Legacy{{Type: "assign", Import: func(m *legacy.Import) {
 		if array := m.Array("X"); array != nil {
@@ -68,6 +69,7 @@ func inferCopy(m *op.Meta) error {
 
 var assignValue = declare.Op{
 	Signature: "assign_value(int[] shape, DataType dtype, Scalar[] values, Place place = any) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{{Type: "assign_value", Export: exportAssignValue, Import: func(m *legacy.Import) {
 		m.Args["values"] = m.Values()
 	}}},

@@ -25,6 +25,7 @@ const maxInferred = 128
 
 var full = declare.Op{
 	Signature: "full(const IntArray shape, double value, DataType dtype = float32, Place place = cpu) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant, Export: exportFull}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
@@ -41,6 +42,7 @@ var fullInPlace = declare.Op{
 
 var fullWithTensor = declare.Op{
 	Signature: "full_with_tensor(Tensor value, IntArray shape, DataType dtype = float32) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
 	InferMeta: inferFull,
 	Kernels:   fillKernels,
@@ -56,6 +58,7 @@ var gradFullWithTensor = adjoint.Of(func(r adjoint.Rule) { r.Give("value", r.D("
 
 var fullIntArray = declare.Op{
 	Signature: "full_int_array(int64[] value, DataType dtype = int64, Place place = cpu) -> out",
+	Traits:    op.Primitive,
 	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("assign_value", []int{len(in.Ints("value"))}, in.Attr("dtype"), in.Attr("value"))
 	}),
@@ -137,6 +140,7 @@ func exportFull(in *op.Args, m *legacy.Export) {
 // The contents of an empty tensor are unspecified. Here they are zeros, so that a run can be repeated.
 var empty = declare.Op{
 	Signature: "empty(IntArray shape, DataType dtype = float32, Place place = cpu) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "empty", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
 	Kernels:   zeroKernels,

@@ -57,6 +57,7 @@ func triangleIndices(name, rows, columns string, lower bool) declare.Op {
 	}
 	return declare.Op{
 		Signature: fmt.Sprintf("%s(int %s, int %s, int offset = 0, DataType dtype = int64, Place place = any) -> out", name, rows, columns),
+		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"out": "out"}}},
 		InferMeta: func(m *op.Meta) error {
 			height, width, offset := triangle(m.Args)

@@ -18,7 +18,7 @@ import (
 
 var uniform = declare.Op{
 	Signature: "uniform(IntArray shape, DataType dtype = float32, Scalar min = -1, Scalar max = 1, int seed = 0, Place place = any) -> out",
-	Traits:    op.Random,
+	Traits:    op.Random | op.Primitive,
 	Legacy: []declare.Legacy{{Type: "uniform_random", Names: op.Names{"shape": shapeSlots}, Import: func(m *legacy.Import) {
 		if count := m.Int("diag_num"); count > 0 {
 			m.B.Fail(fmt.Errorf("diag_num is %d, want 0", count))
@@ -72,7 +72,7 @@ func inPieces[T any](c *op.Call, out []T, fill func(piece []T)) {
 
 var gaussian = declare.Op{
 	Signature: "gaussian(IntArray shape, float mean = 0, float std = 1, int seed = 0, DataType dtype = float32, Place place = any) -> out",
-	Traits:    op.Random,
+	Traits:    op.Random | op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "gaussian_random", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
 	Kernels: []op.Kernel{

@@ -14,6 +14,7 @@ import (
 
 var arange = declare.Op{
 	Signature: "arange(Scalar(double) start, Scalar(double) end, Scalar(double) step, DataType dtype = float64, Place place = cpu) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{{
 		Type:   "range",
 		Names:  op.Names{"start": "Start|-", "end": "End|-", "step": "Step|-", "dtype": "-"},
@@ -96,6 +97,7 @@ func runRange[T int64 | float32 | float64](c *op.Call) error {
 
 var linspace = declare.Op{
 	Signature: "linspace(Tensor start, Tensor stop, Tensor number, DataType dtype = float32, Place place = any) -> out",
+	Traits:    op.Primitive,
 	KernelKey: "out",
 	Legacy:    []declare.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
 	InferMeta: inferPoints("number"),
@@ -107,6 +109,7 @@ var linspace = declare.Op{
 
 var logspace = declare.Op{
 	Signature: "logspace(Tensor start, Tensor stop, Tensor num, Tensor base, DataType dtype = float32, Place place = any) -> out",
+	Traits:    op.Primitive,
 	KernelKey: "out",
 	Legacy:    []declare.Legacy{{Type: "logspace"}},
 	InferMeta: inferPoints("num"),

@@ -19,7 +19,7 @@ import (
 
 var randint = declare.Op{
 	Signature: "randint(int low, int high, IntArray shape, DataType dtype = int64, Place place = any) -> out",
-	Traits:    op.Random,
+	Traits:    op.Random | op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "randint", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: func(m *op.Meta) error {
 		if low, high := m.Int("low"), m.Int("high"); low >= high {
@@ -54,7 +54,7 @@ var randperm = declare.Op{
 
 var bernoulli = declare.Op{
 	Signature: "bernoulli(Tensor x) -> out",
-	Traits:    op.Random,
+	Traits:    op.Random | op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "bernoulli"}},
 	InferMeta: infermeta.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {

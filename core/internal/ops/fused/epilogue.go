@@ -40,9 +40,10 @@ func (s summing) declare(name, weights, attributes string) declare.Op {
 	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
-		InferMeta: func(m *op.Meta) error { return s.infer(m, weights) },
-		Decompose: decomposeSumming(strings.TrimPrefix(name, "fused.")),
-		Kernels:   []op.Kernel{lowering.Kernel(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
+		InferMeta:    func(m *op.Meta) error { return s.infer(m, weights) },
+		Decompose:    decomposeSumming(strings.TrimPrefix(name, "fused.")),
+		Kernels:      []op.Kernel{lowering.Kernel(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
+		WithEpilogue: name, // it can absorb more
 	}
 }
 

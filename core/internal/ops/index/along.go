@@ -17,6 +17,7 @@ import (
 
 var takeAlongAxis = declare.Op{
 	Signature: "take_along_axis(Tensor arr, Tensor indices, int axis) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{{
 		Type:   "take_along_axis",
 		Names:  op.Names{"arr": "Input", "indices": "Index", "axis": "Axis", "out": "Result"},
@@ -59,6 +60,7 @@ var decomposeIndexSample = prim.One(func(in prim.Args) prim.Term {
 
 var putAlongAxis = declare.Op{
 	Signature: `put_along_axis(Tensor arr, Tensor indices, Tensor values, int axis, str reduce = "assign", bool include_self = true) -> out`,
+	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "arr"},
 	Legacy: []declare.Legacy{{Type: "put_along_axis", Export: exportAlongAxis("Index"), Names: op.Names{
 		"arr": "Input", "indices": "Index", "values": "Value", "out": "Result",

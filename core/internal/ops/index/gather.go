@@ -128,6 +128,7 @@ func shardGather(in *op.Args, r *spmd.Rule) {
 
 var gatherND = declare.Op{
 	Signature: "gather_nd(Tensor x, Tensor index) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "gather_nd", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := addressedShape(m, m.Declared("out").Rank())

@@ -72,6 +72,7 @@ func exportMaskedFill(b *ir.Builder, in *op.Args) *ir.Value {
 
 var maskedSelect = declare.Op{
 	Signature: "masked_select(Tensor x, Tensor mask) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "masked_select", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", m.DType("x"), infermeta.UnknownShape(1))

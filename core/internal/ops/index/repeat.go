@@ -17,6 +17,7 @@ import (
 
 var repeatInterleave = declare.Op{
 	Signature: "repeat_interleave(Tensor x, int repeats, int axis = 0, int64 output_size = -1) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{{
 		Type:     "repeat_interleave",
 		Names:    op.Names{"repeats": "Repeats", "axis": "dim"},

@@ -18,6 +18,7 @@ import (
 
 var scatter = declare.Op{
 	Signature: "scatter(Tensor x, Tensor index, Tensor updates, bool overwrite = true) -> out",
+	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
 	InferMeta: inferScatter,
@@ -61,6 +62,7 @@ var gradScatter = adjoint.Of(func(r adjoint.Rule) {
 
 var scatterNDAdd = declare.Op{
 	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")

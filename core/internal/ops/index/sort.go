@@ -23,6 +23,7 @@ var topkNames = op.Names{"k": "K|k"}
 
 var topk = declare.Op{
 	Signature: "topk(Tensor x, Scalar(int) k = 1, int axis = -1, bool largest = true, bool sorted = true) -> out, indices",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "top_k_v2", Names: topkNames}},
 	InferMeta: func(m *op.Meta) error {
 		k, err := infermeta.Size(m, "k")
@@ -56,6 +57,7 @@ var legacyTopK = declare.Op{
 
 var argsort = declare.Op{
 	Signature: "argsort(Tensor x, int axis = -1, bool descending = false, bool stable = false) -> out, indices",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "argsort"}},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
@@ -82,6 +84,7 @@ func sortStably(lane []entry) {
 
 var kthvalue = declare.Op{
 	Signature: "kthvalue(Tensor x, int64 k = 1, int axis = -1, bool keepdim = false) -> out, indices",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "kthvalue"}},
 	InferMeta: func(m *op.Meta) error {
 		if k := m.Int("k"); k < 1 {
@@ -155,6 +158,7 @@ var gradChosen = adjoint.Of(func(r adjoint.Rule) {
 
 var searchsorted = declare.Op{
 	Signature: "searchsorted(Tensor sorted_sequence, Tensor values, bool out_int32 = false, bool right = false) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "searchsorted"}},
 	InferMeta: func(m *op.Meta) error {
 		sorted, values, dtype := m.Shape("sorted_sequence"), m.Shape("values"), tensor.Int64

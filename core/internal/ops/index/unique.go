@@ -61,6 +61,7 @@ func exportUnique(in *op.Args, m *legacy.Export) {
 var uniqueConsecutive = declare.Op{
 	Signature: "unique_consecutive(Tensor x, bool return_inverse = false, bool return_counts = false, " +
 		"int[] axis = {}, DataType dtype = int64) -> out, index, counts",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "unique_consecutive"}},
 	InferMeta: func(m *op.Meta) error { return inferUnique(m, "index") },
 	Kernels: onHost(sortable, func(c *op.Call) error {

@@ -20,6 +20,7 @@ import (
 
 var einsum = declare.Op{
 	Signature: "einsum(Tensor[] x, str equation) -> out, intermediate Tensor[] inner_cache, intermediate Tensor[] xshape",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
 	InferMeta: inferEinsum,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
@@ -172,6 +173,7 @@ var gradBilinear = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
 
 var kron = declare.Op{
 	Signature: "kron(Tensor x, Tensor y) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "kron"}},
 	InferMeta: func(m *op.Meta) error {
 		x, y := sameRank(m.Shape("x"), m.Shape("y"))

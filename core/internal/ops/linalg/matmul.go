@@ -20,6 +20,7 @@ import (
 
 var matmul = declare.Op{
 	Signature: "matmul(Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{
 		{Type: "matmul_v2", Names: op.Names{"transpose_x": "trans_x", "transpose_y": "trans_y"}, Export: legacy.RefuseEmpty},
 		{
@@ -27,10 +28,12 @@ var matmul = declare.Op{
 			Defaults: ir.Attrs{"alpha": ir.Float32(1)}, Import: importMatmul,
 		},
 	},
-	InferMeta: inferMatmul,
-	Kernels:   []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error { return LowerMatmul(l, driver.Epilogue{}) })},
-	Gradient:  gradMatmul,
-	Shard:     shardMatmul,
+	InferMeta:    inferMatmul,
+	Kernels:      []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error { return LowerMatmul(l, driver.Epilogue{}) })},
+	Gradient:     gradMatmul,
+	Shard:        shardMatmul,
+	WithEpilogue: "fused.matmul",
+	Speculatable: true,
 }
 
 func inferMatmul(m *op.Meta) error {

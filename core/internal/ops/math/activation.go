@@ -38,7 +38,7 @@ var activations = []unary{
 	},
 	// Paddle 2.6.2 ignores the threshold, scale and offset of older files.
 	{name: "hardswish", legacy: was("hard_swish"), formula: activation(driver.HardSwish, 1.0/6, 0.5), gradient: gradHardswish},
-	{name: "sigmoid", gradient: gradSigmoid, inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
+	{name: "sigmoid", primitive: true, gradient: gradSigmoid, inPlace: true, dtype: toFloat, formula: activation(driver.Sigmoid, 0, 0), complex: logistic},
 	{name: "silu", gradient: gradSilu, inPlace: true, formula: of1(term.swish), complex: func(z complex128) complex128 { return z * logistic(z) }},
 	{name: "swish", gradient: gradSilu, formula: of1(term.swish), legacy: []declare.Legacy{
 		{Type: "swish", Import: importSwish, Defaults: ir.Attrs{"beta": ir.Float32(1)}},
@@ -104,7 +104,7 @@ var activations = []unary{
 		}),
 		gradient: gradThresholdedRelu,
 	},
-	{name: "logit", gradient: gradLogit, attrs: "float eps = 1e-6", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
+	{name: "logit", primitive: true, gradient: gradLogit, attrs: "float eps = 1e-6", inPlace: true, formula: withAttrs(func(in *op.Args, x term) term {
 		if eps := in.Float("eps"); eps != 0 {
 			x = x.activate(driver.Clip, eps, 1-eps)
 		}

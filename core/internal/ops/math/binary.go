@@ -19,22 +19,22 @@ import (
 
 var arithmetic = []binary{
 	{
-		name: "add", inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
+		name: "add", primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
 		gradient: gradAdd, shard: spmd.Additive,
 	},
 	{
-		name: "subtract", inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
+		name: "subtract", primitive: true, inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
 		gradient: gradSubtract, shard: spmd.Additive,
 	},
 	{
-		name: "multiply", inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
+		name: "multiply", primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
 		gradient: gradMultiply,
 	},
 	{
-		name: "divide", inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
+		name: "divide", primitive: true, inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
 		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
 		complex:  func(x, y complex128) complex128 { return x / y },
 		gradient: gradDivide,
@@ -45,23 +45,23 @@ var arithmetic = []binary{
 		gradient: adjoint.Zero,
 	},
 	{
-		name: "floor_divide", inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
+		name: "floor_divide", primitive: true, inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
 		integer: func(x, y int64) int64 { return (x - modulo(x, y)) / y }, divides: true,
 		gradient: adjoint.Zero,
 	},
-	{name: "remainder", gradient: gradRemainder, inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
+	{name: "remainder", primitive: true, gradient: gradRemainder, inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
 	{
-		name: "elementwise_pow", legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
+		name: "elementwise_pow", primitive: true, legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 			y := in.Type("y").Const
 			return y != nil && y.Len() == 1 && raise(term{e, x[0]}, in.Float("y"))
 		},
 		gradient: gradElementwisePow,
 	},
-	{name: "maximum", legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, gradient: gradMaximum},
-	{name: "minimum", legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, gradient: gradMinimum},
-	{name: "fmax", legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
-	{name: "fmin", legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
+	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, gradient: gradMaximum},
+	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, gradient: gradMinimum},
+	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
+	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{
 		name: "heaviside", legacy: aligned("elementwise_heaviside"),
 		formula:  step,

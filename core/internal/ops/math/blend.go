@@ -106,7 +106,7 @@ func interpolate(_ *op.Args, e *driver.Expr, operands []driver.Term) bool {
 
 var where = declare.Op{
 	Signature: "where(Tensor condition, Tensor x, Tensor y) -> out",
-	Traits:    op.Elementwise,
+	Traits:    op.Elementwise | op.Primitive,
 	InPlace:   overwritesX,
 	Legacy:    was("where"),
 	InferMeta: func(m *op.Meta) error {

@@ -18,7 +18,7 @@ var castNames = op.Names{"dtype": "out_dtype"}
 
 var cast = declare.Op{
 	Signature: "cast(Tensor x, DataType dtype) -> out",
-	Traits:    op.Elementwise,
+	Traits:    op.Elementwise | op.Primitive,
 	InPlace:   overwritesX,
 	Legacy:    []declare.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,

@@ -45,6 +45,7 @@ var comparisons = []comparison{
 
 func (row comparison) def() declare.Op {
 	def := rowDef(row.name, "Tensor x, Tensor y", "", aligned(row.name), true)
+	def.Traits |= op.Primitive
 	def.InferMeta = broadcasting(toBool)
 	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
 		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality

@@ -16,11 +16,11 @@ import (
 )
 
 var complexParts = []unary{
-	{name: "real", gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
-	{name: "imag", gradient: gradImag, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
-	{name: "conj", kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), lowering.View}, gradient: gradConj},
+	{name: "real", primitive: true, gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
+	{name: "imag", primitive: true, gradient: gradImag, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
+	{name: "conj", primitive: true, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), lowering.View}, gradient: gradConj},
 	{
-		name: "angle", dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
+		name: "angle", primitive: true, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
 		formula:  of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),
 		gradient: gradAngle,
 	},
@@ -41,7 +41,7 @@ func gradAngle(g *op.Backward) {
 
 var makeComplex = declare.Op{
 	Signature: "complex(Tensor x, Tensor y) -> out",
-	Traits:    op.Elementwise,
+	Traits:    op.Elementwise | op.Primitive,
 	Legacy:    was("complex"),
 	InferMeta: broadcasting(infermeta.ComplexOf),
 	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
@@ -56,6 +56,7 @@ func gradComplex(g *op.Backward) {
 
 var asComplex = declare.Op{
 	Signature: "as_complex(Tensor x) -> out",
+	Traits:    op.Primitive,
 	Legacy:    was("as_complex"),
 	InferMeta: func(m *op.Meta) error {
 		x := m.Shape("x")
@@ -73,6 +74,7 @@ func gradAsComplex(g *op.Backward) { g.Set("x", g.B.Value("as_real", g.Grad("out
 
 var asReal = declare.Op{
 	Signature: "as_real(Tensor x) -> out",
+	Traits:    op.Primitive,
 	Legacy:    was("as_real"),
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", infermeta.RealOf(m.DType("x")), slices.Concat(m.Shape("x"), tensor.Shape{2}))

@@ -107,10 +107,11 @@ func pairs[T, R tensor.Element](dtypes tensor.DTypes, f func(x, y T) R) op.Kerne
 type unary struct {
 	name string
 	// attrs is the rest of the signature's parameters.
-	attrs   string
-	legacy  []declare.Legacy
-	inPlace bool
-	dtype   dtypeRule
+	attrs     string
+	legacy    []declare.Legacy
+	inPlace   bool
+	primitive bool
+	dtype     dtypeRule
 	// formula or else real serves floats, and the integers that no other kernel takes, which become floats.
 	formula   formula
 	real      func(float64) float64
@@ -124,6 +125,9 @@ func (u unary) def() declare.Op {
 	def := rowDef(u.name, "Tensor x", u.attrs, u.legacy, u.inPlace)
 	def.InferMeta, def.Formula, def.Decompose = broadcasting(u.dtype), u.formula, u.decompose
 	def.Kernels, def.Gradient = slices.Clone(u.kernels), u.gradient
+	if u.primitive {
+		def.Traits |= op.Primitive
+	}
 	dtypes := tensor.Floats
 	if u.dtype != nil && u.dtype(tensor.Int32) == tensor.Float32 {
 		dtypes |= integers
@@ -161,10 +165,11 @@ func rowDef(name, operands, attrs string, forms []declare.Legacy, inPlace bool) 
 
 // A binary is a row in a table of functions of two tensors, which are broadcast and promoted.
 type binary struct {
-	name    string
-	legacy  []declare.Legacy
-	inPlace bool
-	traits  op.Traits
+	name      string
+	legacy    []declare.Legacy
+	inPlace   bool
+	primitive bool
+	traits    op.Traits
 	// infer replaces the usual rule.
 	infer   func(*op.Meta) error
 	formula formula
@@ -183,6 +188,9 @@ func (b binary) def() declare.Op {
 	def := rowDef(b.name, "Tensor x, Tensor y", "", b.legacy, b.inPlace)
 	def.InferMeta, def.Formula, def.Decompose, def.KernelKey = b.inferMeta, b.formula, b.decompose, "out"
 	def.Traits |= b.traits
+	if b.primitive {
+		def.Traits |= op.Primitive
+	}
 	def.Kernels, def.Gradient, def.Shard = slices.Clone(b.kernels), b.gradient, b.shard
 	if b.formula != nil {
 		def.Kernels = append(def.Kernels, converting(tensor.Floats, b.formula))

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
@@ -45,6 +46,12 @@ var prelu = declare.Op{
 	})},
 	Gradient: gradPrelu,
 	Shard:    shardPrelu,
+	NHWC: func(b *ir.Builder, in *op.Args) []*ir.Value {
+		if in.Str("mode") == "element" { // the slopes have the layout of x
+			return nil
+		}
+		return nhwc.ByFormat(b, in)
+	},
 }
 
 func leak(x, slope term) term { return x.above(0).choose(x, x.mul(slope)) }

@@ -9,8 +9,8 @@ import (
 )
 
 var unaryLogic = []unary{
-	{name: "logical_not", inPlace: true, dtype: toBool, kernels: []op.Kernel{each(tensor.AllDTypes, not)}},
-	{name: "bitwise_not", inPlace: true, kernels: []op.Kernel{
+	{name: "logical_not", primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{each(tensor.AllDTypes, not)}},
+	{name: "bitwise_not", primitive: true, inPlace: true, kernels: []op.Kernel{
 		each(tensor.Bools, not), each(tensor.Ints, func(x int64) int64 { return ^x }),
 	}},
 	classifier("isnan", math.IsNaN, either),
@@ -22,9 +22,9 @@ var binaryLogic = []binary{
 	logical("logical_and", both),
 	logical("logical_or", either),
 	logical("logical_xor", func(x, y bool) bool { return x != y }),
-	{name: "bitwise_and", inPlace: true, integer: func(x, y int64) int64 { return x & y }},
-	{name: "bitwise_or", inPlace: true, integer: func(x, y int64) int64 { return x | y }},
-	{name: "bitwise_xor", inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
+	{name: "bitwise_and", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x & y }},
+	{name: "bitwise_or", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x | y }},
+	{name: "bitwise_xor", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
 }
 
 func not(x bool) bool       { return !x }
@@ -32,12 +32,12 @@ func both(x, y bool) bool   { return x && y }
 func either(x, y bool) bool { return x || y }
 
 func logical(name string, f func(x, y bool) bool) binary {
-	return binary{name: name, inPlace: true, infer: broadcasting(toBool), kernels: []op.Kernel{pairs(tensor.Bools, f)}}
+	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: []op.Kernel{pairs(tensor.Bools, f)}}
 }
 
 // classifier returns the row of a test on a number. join makes one answer of those for a complex number's parts.
 func classifier(name string, test func(float64) bool, join func(x, y bool) bool) unary {
-	return unary{name: name, legacy: was(name + "_v2"), dtype: toBool, kernels: []op.Kernel{
+	return unary{name: name, primitive: true, legacy: was(name + "_v2"), dtype: toBool, kernels: []op.Kernel{
 		each(tensor.Reals|tensor.Bools, test),
 		each(tensor.Complexes, func(z complex128) bool { return join(test(real(z)), test(imag(z))) }),
 	}}

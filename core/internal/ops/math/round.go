@@ -18,16 +18,16 @@ var wholeAlready = lowering.Kernel(integers, func(l *lowering.Call) error {
 })
 
 var roundings = []unary{
-	{name: "floor", inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
+	{name: "floor", primitive: true, inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
 	{
-		name: "ceil", inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
+		name: "ceil", primitive: true, inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
 		kernels:  []op.Kernel{wholeAlready},
 		gradient: adjoint.Zero,
 	},
-	{name: "trunc", inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
+	{name: "trunc", primitive: true, inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
 	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: declare.WrittenAs(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
 	{
-		name: "round", attrs: "int decimals = 0", inPlace: true, legacy: declare.WrittenAs(exportRound),
+		name: "round", primitive: true, attrs: "int decimals = 0", inPlace: true, legacy: declare.WrittenAs(exportRound),
 		kernels:  []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
 		gradient: adjoint.Zero,
 	},

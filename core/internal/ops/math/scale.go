@@ -19,6 +19,7 @@ import (
 
 var scale = declare.Op{
 	Signature: "scale(Tensor x, Scalar scale = 1.0, const Scalar bias = 0.0, bool bias_after_scale = true) -> out",
+	Traits:    op.Primitive,
 	InPlace:   overwritesX,
 	Legacy:    []declare.Legacy{{Type: "scale", Names: op.Names{"scale": "ScaleTensor|scale"}}},
 	InferMeta: func(m *op.Meta) error {

@@ -11,12 +11,12 @@ import (
 )
 
 var specials = []unary{
-	{name: "erf", gradient: gradErf, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.apply(driver.Erf) })},
+	{name: "erf", primitive: true, gradient: gradErf, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.apply(driver.Erf) })},
 	// Past ±1 Paddle gives an infinity, not NaN.
-	{name: "erfinv", gradient: gradErfinv, inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
-	{name: "lgamma", inPlace: true, dtype: toFloat, real: logGamma, gradient: gradLgamma},
+	{name: "erfinv", primitive: true, gradient: gradErfinv, inPlace: true, dtype: toFloat, real: func(x float64) float64 { return math.Erfinv(min(max(x, -1), 1)) }},
+	{name: "lgamma", primitive: true, inPlace: true, dtype: toFloat, real: logGamma, gradient: gradLgamma},
 	{name: "gammaln", gradient: gradLgamma, inPlace: true, legacy: []declare.Legacy{{Type: "lgamma", WriteOnly: true}}, dtype: toFloat, real: logGamma},
-	{name: "digamma", inPlace: true, dtype: toFloat, real: digamma, gradient: gradDigamma},
+	{name: "digamma", primitive: true, inPlace: true, dtype: toFloat, real: digamma, gradient: gradDigamma},
 	{name: "polygamma", gradient: gradPolygamma, attrs: "int n", inPlace: true, legacy: lowerCase("polygamma"), dtype: toFloat, kernels: []op.Kernel{
 		op.OnHost(tensor.Reals, func(c *op.Call) error {
 			n := c.Int("n")

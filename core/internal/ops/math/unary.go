@@ -17,12 +17,12 @@ import (
 
 var elementary = []unary{
 	{
-		name: "abs", inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
+		name: "abs", primitive: true, inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
 		kernels:  []op.Kernel{each(integers, func(x int64) int64 { return max(x, -x) }), each(tensor.Complexes, cmplx.Abs)},
 		gradient: gradAbs,
 	},
 	{
-		name: "sign", formula: of1(func(x term) term { return x.isNumber().choose(x.above(0).sub(x.below(0)), x) }),
+		name: "sign", primitive: true, formula: of1(func(x term) term { return x.isNumber().choose(x.above(0).sub(x.below(0)), x) }),
 		complex: direction, kernels: []op.Kernel{each(tensor.Ints, func(x int64) int64 { return min(max(x, -1), 1) })},
 		gradient: gradSign,
 	},
@@ -33,7 +33,7 @@ var elementary = []unary{
 		gradient: gradSquare,
 	},
 	{
-		name: "pow", attrs: "const Scalar y = 1.0", inPlace: true,
+		name: "pow", primitive: true, attrs: "const Scalar y = 1.0", inPlace: true,
 		legacy: []declare.Legacy{{Type: "pow", Names: op.Names{"y": "factor"}, Import: importPow}},
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 			_, isComplex := in.Attr("y").(ir.Complex)
@@ -45,20 +45,20 @@ var elementary = []unary{
 		})},
 		gradient: gradPow,
 	},
-	{name: "sqrt", inPlace: true, dtype: toFloat, formula: of1(term.sqrt), complex: cmplx.Sqrt, gradient: gradSqrt},
-	{name: "rsqrt", gradient: gradRsqrt, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.sqrt().reciprocal() })},
+	{name: "sqrt", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.sqrt), complex: cmplx.Sqrt, gradient: gradSqrt},
+	{name: "rsqrt", primitive: true, gradient: gradRsqrt, inPlace: true, dtype: toFloat, formula: of1(func(x term) term { return x.sqrt().reciprocal() })},
 	{
 		name: "reciprocal", inPlace: true, dtype: toFloat, formula: of1(term.reciprocal),
 		complex:  func(z complex128) complex128 { return 1 / z },
 		gradient: gradReciprocal,
 	},
-	{name: "exp", inPlace: true, dtype: toFloat, formula: of1(term.exp), complex: cmplx.Exp, gradient: gradExp},
+	{name: "exp", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.exp), complex: cmplx.Exp, gradient: gradExp},
 	{
-		name: "expm1", inPlace: true, dtype: toFloat, real: math.Expm1,
+		name: "expm1", primitive: true, inPlace: true, dtype: toFloat, real: math.Expm1,
 		complex:  func(z complex128) complex128 { return cmplx.Exp(z) - 1 },
 		gradient: gradExpm1,
 	},
-	{name: "log", inPlace: true, dtype: toFloat, formula: of1(term.log), complex: cmplx.Log, gradient: gradLog},
+	{name: "log", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.log), complex: cmplx.Log, gradient: gradLog},
 	{
 		name: "log2", inPlace: true, dtype: toFloat, real: math.Log2,
 		complex:  func(z complex128) complex128 { return cmplx.Log(z) / math.Ln2 },
@@ -66,22 +66,22 @@ var elementary = []unary{
 	},
 	{name: "log10", inPlace: true, dtype: toFloat, real: math.Log10, complex: cmplx.Log10, gradient: gradLog10},
 	{
-		name: "log1p", inPlace: true, dtype: toFloat, real: math.Log1p,
+		name: "log1p", primitive: true, inPlace: true, dtype: toFloat, real: math.Log1p,
 		complex:  func(z complex128) complex128 { return cmplx.Log(1 + z) },
 		gradient: gradLog1p,
 	},
-	{name: "sin", inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin, gradient: gradSin},
-	{name: "cos", inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos, gradient: gradCos},
-	{name: "tan", inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan, gradient: gradTan},
-	{name: "asin", inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin, gradient: gradAsin},
-	{name: "acos", inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos, gradient: gradAcos},
-	{name: "atan", inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan, gradient: gradAtan},
-	{name: "sinh", inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh, gradient: gradSinh},
-	{name: "cosh", inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh, gradient: gradCosh},
-	{name: "tanh", inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh, gradient: gradTanh},
-	{name: "asinh", inPlace: true, dtype: toFloat, real: math.Asinh, complex: cmplx.Asinh, gradient: gradAsinh},
-	{name: "acosh", inPlace: true, dtype: toFloat, real: math.Acosh, complex: cmplx.Acosh, gradient: gradAcosh},
-	{name: "atanh", inPlace: true, dtype: toFloat, real: math.Atanh, complex: cmplx.Atanh, gradient: gradAtanh},
+	{name: "sin", primitive: true, inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin, gradient: gradSin},
+	{name: "cos", primitive: true, inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos, gradient: gradCos},
+	{name: "tan", primitive: true, inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan, gradient: gradTan},
+	{name: "asin", primitive: true, inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin, gradient: gradAsin},
+	{name: "acos", primitive: true, inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos, gradient: gradAcos},
+	{name: "atan", primitive: true, inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan, gradient: gradAtan},
+	{name: "sinh", primitive: true, inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh, gradient: gradSinh},
+	{name: "cosh", primitive: true, inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh, gradient: gradCosh},
+	{name: "tanh", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh, gradient: gradTanh},
+	{name: "asinh", primitive: true, inPlace: true, dtype: toFloat, real: math.Asinh, complex: cmplx.Asinh, gradient: gradAsinh},
+	{name: "acosh", primitive: true, inPlace: true, dtype: toFloat, real: math.Acosh, complex: cmplx.Acosh, gradient: gradAcosh},
+	{name: "atanh", primitive: true, inPlace: true, dtype: toFloat, real: math.Atanh, complex: cmplx.Atanh, gradient: gradAtanh},
 }
 
 func direction(z complex128) complex128 {

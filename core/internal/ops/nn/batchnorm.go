@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
@@ -36,6 +37,7 @@ func batchNorm(name string, legacyTypes ...string) declare.Op {
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerBatchNorm)},
 		Gradient:  gradBatchNorm,
 		Shard:     shardBatchNorm,
+		NHWC:      nhwc.ByFormat,
 	}
 }
 
@@ -145,6 +147,7 @@ var affineChannel = declare.Op{
 		scaleChannels(l, l.OutAs("out", dtype), l.InAs("x", dtype), l.InAs("scale", dtype), l.InAs("bias", dtype))
 		return nil
 	})},
+	NHWC: nhwc.ByFormat,
 }
 
 // importAffineChannel differs from [importLayout]: this op reads all but NCHW as channels last.

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -49,7 +50,7 @@ func convolutions() []declare.Op {
 }
 
 func (c Convolution) declare(name, attributes string) declare.Op {
-	return declare.Op{
+	def := declare.Op{
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
 		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: legacy.RefuseEmpty}},
 		InferMeta: c.infer,
@@ -57,6 +58,13 @@ func (c Convolution) declare(name, attributes string) declare.Op {
 		Gradient:  adjoint.Of(c.gradient),
 		Shard:     c.shard,
 	}
+	if c.axes == 2 {
+		def.NHWC, def.PrefersNHWC, def.WithEpilogue = nhwc.ByFormat, true, "fused.conv2d"
+		if c.transposed {
+			def.WithEpilogue = "fused.conv2d_transpose"
+		}
+	}
+	return def
 }
 
 func (c Convolution) infer(m *op.Meta) error {

@@ -7,7 +7,10 @@ import (
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -38,6 +41,7 @@ var groupNorm = declare.Op{
 		return nil
 	})},
 	Shard: spmd.ByBatch,
+	NHWC:  nhwc.ByFormat,
 }
 
 var decomposeGroupNorm = prim.Many(func(in prim.Args) []prim.Term {
@@ -68,27 +72,65 @@ var instanceNorm = declare.Op{
 		return nil
 	})},
 	Shard: spmd.ByBatch,
+	NHWC: func(b *ir.Builder, in *op.Args) []*ir.Value { // it has no data_format, but is a group norm of single channels
+		channels := in.Shape("x")[1]
+		if channels < 1 {
+			return nil
+		}
+		x := nhwc.Of(b, in.Value("x"))
+		return []*ir.Value{b.Value("group_norm", x, in.Value("scale"), in.Value("bias"), in.Float("epsilon"), channels, "NHWC")}
+	},
 }
 
 // normalizeGroups writes out, and returns the moments of each group of channels in each image.
 func normalizeGroups(l *lowering.Call, groups int) (mean, variance driver.Tensor) {
 	dtype := lowering.ComputeType(l.DType("x"))
-	x, rank := l.InAs("x", dtype), len(l.Shape("x"))
+	x := l.InAs("x", dtype)
 	im := imagesOf(l.Args, x.Shape)
-	if im.channelsLast {
-		x = l.Transposed(x, toChannelsFirst(rank))
+	if im.channelsLast && x.Shape.Len() > 0 {
+		return normalizeGroupsNHWC(l, x.Reshaped(im.batch, im.size.Len(), im.channels), groups)
 	}
 	rows := im.batch * groups
 	y, mean, variance := standardize(l, x.Reshaped(rows, x.Shape.Len()/max(rows, 1)))
 	y = y.Reshaped(x.Shape...)
-	if im.channelsLast {
-		y = l.Transposed(y, toChannelsLast(rank))
-	}
 	if l.Has("scale") || l.Has("bias") {
 		scaleChannels(l, l.OutAs("out", dtype), y, l.InAs("scale", dtype), l.InAs("bias", dtype))
 	} else {
 		l.Forward("out", y)
 	}
+	return mean, variance
+}
+
+// normalizeGroupsNHWC is [normalizeGroups] for x[batch, pixels, channels]. It moves no element: each moment is
+// averaged over the pixels, which vectorises over channels, and then over the channels of a group.
+func normalizeGroupsNHWC(l *lowering.Call, x driver.Tensor, groups int) (mean, variance driver.Tensor) {
+	batch, pixels, channels := x.Shape[0], x.Shape[1], x.Shape[2]
+	average := func(x driver.Tensor, axis driver.Axis) driver.Tensor {
+		out := l.Temp(x.DType, tensor.Shape{axis.Outer, axis.Inner})
+		l.Emit(&driver.Reduce{DType: x.DType, Reduction: driver.Mean, Axis: axis, X: x.Buffer, Out: out.Buffer})
+		return out
+	}
+	byGroup := func(x driver.Tensor) driver.Tensor {
+		byChannel := average(x, driver.Axis{Outer: batch, Extent: pixels, Inner: channels})
+		return average(byChannel, driver.Axis{Outer: batch * groups, Extent: channels / groups, Inner: 1})
+	}
+	perChannel := func(moment driver.Tensor) driver.Tensor {
+		out := l.Temp(x.DType, tensor.Shape{batch * groups, channels / groups})
+		strided.Copy(l, strided.Of(out), strided.Of(moment.Reshaped(batch*groups)).Insert(1, channels/groups, 0))
+		return out.Reshaped(batch, 1, channels)
+	}
+	mean = byGroup(x)
+	centre := perChannel(mean)
+	variance = byGroup(l.Compute(l.Temp(x.DType, x.Shape), func(e *driver.Expr, in []driver.Term) {
+		deviation := e.Apply(driver.Sub, in[0], in[1])
+		e.Apply(driver.Mul, deviation, deviation)
+	}, x, centre))
+	factor := perChannel(inverseDeviation(l, variance))
+	scale, bias := orConstant(l, l.InAs("scale", x.DType), 1, x.DType), orConstant(l, l.InAs("bias", x.DType), 0, x.DType)
+	l.Compute(l.OutAs("out", x.DType).Reshaped(x.Shape...), func(e *driver.Expr, in []driver.Term) {
+		standard := e.Apply(driver.Mul, e.Apply(driver.Sub, in[0], in[1]), in[2])
+		e.Apply(driver.Add, e.Apply(driver.Mul, standard, in[3]), in[4])
+	}, x, centre, factor, scale, bias)
 	return mean, variance
 }
 

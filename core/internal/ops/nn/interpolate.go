@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -70,6 +71,7 @@ func interpolating(name string, traits op.Traits, forms ...declare.Legacy) decla
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
 		Gradient:  gradInterpolation,
 		Shard:     shardPlanes,
+		NHWC:      nhwc.ByFormat,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -26,6 +27,7 @@ var lrn = declare.Op{
 	},
 	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerLRN)},
 	Gradient: gradLRN,
+	NHWC:     nhwc.ByFormat,
 }
 
 func lowerLRN(l *lowering.Call) error {

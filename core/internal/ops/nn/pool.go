@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -29,6 +30,7 @@ var pool2D = declare.Op{
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(2).lowerPool)},
 	Gradient:  adjoint.Of(pooling(2).gradient),
 	Shard:     shardPlanes,
+	NHWC:      nhwc.ByFormat,
 }
 
 var pool3D = declare.Op{

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"strings"
+
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -71,6 +74,9 @@ func quantizerOps(quantizers ...quantizer) []declare.Op {
 		}
 		if q.restores { // As in Paddle, the gradient passes straight through the rounding.
 			defs[i].Gradient = adjoint.Identity
+		}
+		if q.restores && !strings.Contains(q.params, "quant_axis") {
+			defs[i].NHWC = nhwc.AnyOrder
 		}
 	}
 	return defs

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -27,11 +28,13 @@ const (
 var folds = []declare.Op{
 	{
 		Signature: "sum(Tensor x, IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
+		Traits:    op.Primitive,
 		Legacy:    legacySum(),
 		InferMeta: inferSum,
 		Kernels:   reducing(tensor.AllDTypes, by(driver.Sum)),
 		Gradient:  gradSum,
 		Shard:     shardSum,
+		NHWC:      reduceNHWC,
 	},
 	{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
@@ -50,6 +53,7 @@ var folds = []declare.Op{
 		Kernels:   append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
 		Gradient:  gradMean,
 		Shard:     shardMean,
+		NHWC:      reduceNHWC,
 	},
 	{
 		Signature: "mean_all(Tensor x) -> out",
@@ -62,20 +66,23 @@ var folds = []declare.Op{
 	},
 	{
 		Signature: "prod(Tensor x, IntArray axis = {}, bool keepdim = false, bool reduce_all = false) -> out",
+		Traits:    op.Primitive,
 		Legacy:    legacyReduction("reduce_prod"),
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
 		Gradient:  gradProd,
 		Shard:     shardBy(spmd.Prod),
+		NHWC:      reduceNHWC,
 	},
-	extreme("max", mutableAxes, driver.Maximum, spmd.Max),
-	extreme("min", mutableAxes, driver.Minimum, spmd.Min),
-	extreme("amax", fixedAxes, driver.Maximum, spmd.Max),
-	extreme("amin", fixedAxes, driver.Minimum, spmd.Min),
+	extreme("max", mutableAxes, op.Primitive, driver.Maximum, spmd.Max),
+	extreme("min", mutableAxes, op.Primitive, driver.Minimum, spmd.Min),
+	extreme("amax", fixedAxes, 0, driver.Maximum, spmd.Max),
+	extreme("amin", fixedAxes, 0, driver.Minimum, spmd.Min),
 	quantifier("any", driver.Sum, spmd.Max, decomposeAny),
 	quantifier("all", driver.Prod, spmd.Min, decomposeAll),
 	{
 		Signature: "logsumexp(Tensor x, int[] axis = {0}, bool keepdim = false, bool reduce_all = false) -> out",
+		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
@@ -84,6 +91,7 @@ var folds = []declare.Op{
 	},
 	{
 		Signature: "reduce_as(Tensor x, Tensor target) -> out",
+		Traits:    op.Primitive,
 		Legacy:    declare.WrittenAs(exportReduceAs),
 		InferMeta: func(m *op.Meta) error {
 			x, target := m.Shape("x"), m.Shape("target")
@@ -95,6 +103,12 @@ var folds = []declare.Op{
 		},
 		Kernels:  []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerReduceAs)},
 		Gradient: gradReduceAs,
+		NHWC: func(b *ir.Builder, in *op.Args) []*ir.Value {
+			if in.Type("target").Rank() != nhwc.Rank {
+				return nil
+			}
+			return prim.Rebuild(b, in, ir.Named{"x": nhwc.Of(b, in.Value("x")), "target": nhwc.Of(b, in.Value("target"))})
+		},
 	},
 }
 
@@ -213,11 +227,13 @@ func shardSum(in *op.Args, r *spmd.Rule) {
 	r.Linear = dtype == in.DType("x")
 }
 
-func extreme(name, params string, reduction driver.Reduction, across spmd.Reduction) declare.Op {
+func extreme(name, params string, traits op.Traits, reduction driver.Reduction, across spmd.Reduction) declare.Op {
 	forms := legacyReduction("reduce_" + name)
 	forms[0].Export = exportExtreme
 	return declare.Op{
 		Signature: name + params,
+		Traits:    traits,
+		NHWC:      reduceNHWC,
 		Legacy:    forms,
 		InferMeta: func(m *op.Meta) error {
 			if err := inferReduced(m); err != nil || !m.Known("axis") {

@@ -18,6 +18,7 @@ var positions = []declare.Op{position("argmax", "arg_max", driver.ArgMax), posit
 func position(name, legacyType string, reduction driver.Reduction) declare.Op {
 	return declare.Op{
 		Signature: name + "(Tensor x, Scalar(int64) axis, bool keepdims = false, bool flatten = false, DataType dtype = int64) -> out",
+		Traits:    op.Primitive,
 		Legacy: []declare.Legacy{{Type: legacyType, Export: legacy.RefuseEmpty, Import: func(m *legacy.Import) {
 			if m.Int("dtype") < 0 {
 				m.Args["dtype"] = tensor.Int64

@@ -1,12 +1,16 @@
 package reduce
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
 
 // This file has the parts of rules that several ops of the family share.
@@ -102,4 +106,21 @@ func shardLines(axis string) func(*op.Args, *spmd.Rule) {
 			r.Out(result.Name, axes)
 		}
 	}
+}
+
+// reduceNHWC is the NHWC rule of a reduction whose axes are an operand.
+func reduceNHWC(b *ir.Builder, in *op.Args) []*ir.Value {
+	if in.Value("axis") == nil || reducesAll(in) {
+		return nil
+	}
+	axes := in.Ints("axis")
+	for i, axis := range axes {
+		axes[i] = nhwc.Axis(axis)
+	}
+	// Without height and width, the axes that are left have one order in both layouts.
+	dropsPixels := slices.Contains(axes, nhwc.Axis(2)) && slices.Contains(axes, nhwc.Axis(3))
+	if !keepsAxes(in) && !dropsPixels {
+		return nil
+	}
+	return prim.Rebuild(b, in, ir.Named{"x": nhwc.Of(b, in.Value("x")), "axis": b.Value("full_int_array", axes, tensor.Int64)})
 }

@@ -18,6 +18,7 @@ const scanFlags = "bool flatten = false, bool exclusive = false, bool reverse = 
 var scans = []declare.Op{
 	{
 		Signature: "cumsum(Tensor x, Scalar(int) axis = -1, " + scanFlags,
+		Traits:    op.Primitive,
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "cumsum"}},
 		InferMeta: inferScan("axis"),
@@ -31,6 +32,7 @@ var scans = []declare.Op{
 	},
 	{
 		Signature: "cumprod(Tensor x, int dim, bool exclusive = false, bool reverse = false) -> out",
+		Traits:    op.Primitive,
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "cumprod"}},
 		InferMeta: inferScan("dim"),
@@ -44,6 +46,7 @@ var scans = []declare.Op{
 	},
 	{
 		Signature: "logcumsumexp(Tensor x, int axis = -1, " + scanFlags,
+		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: "logcumsumexp"}},
 		InferMeta: inferScan("axis"),
 		// Paddle starts from the lowest float, not from -inf.
@@ -159,6 +162,7 @@ func backwards(r adjoint.Rule, x prim.Term) prim.Term {
 func runningExtreme(name string, better int) declare.Op {
 	return declare.Op{
 		Signature: name + "(Tensor x, int axis = -1, DataType dtype = int64) -> out, indices",
+		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "x", "out": "out", "indices": "indices"}}},
 		InferMeta: func(m *op.Meta) error {
 			dtype, err := indexDType(m)

@@ -43,6 +43,7 @@ func namedDiagonal(in *op.Args, w strided.Window) (strided.Window, error) {
 
 var diagonal = declare.Op{
 	Signature: "diagonal(Tensor x, int offset = 0, int axis1 = 0, int axis2 = 1) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "diagonal", Names: op.Names{"x": "Input"}}},
 	InferMeta: func(m *op.Meta) error {
 		line, err := namedDiagonal(m.Args, strided.Over(m.Shape("x")))
@@ -163,6 +164,7 @@ var gradDiag = adjoint.Of(func(r adjoint.Rule) { r.GivePicked("x", ir.Named{"pad
 
 var diagEmbed = declare.Op{
 	Signature: "diag_embed(Tensor input, int offset = 0, int dim1 = -2, int dim2 = -1) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "diag_embed"}},
 	InferMeta: func(m *op.Meta) error {
 		x := m.Shape("input")

@@ -20,6 +20,7 @@ import (
 
 var concat = declare.Op{
 	Signature: "concat(Tensor[] x, Scalar(int) axis = 0) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
 	InferMeta: inferConcat,
 	Kernels: lowered(func(l *lowering.Call) error {

@@ -14,6 +14,7 @@ import (
 
 var shape32 = declare.Op{
 	Signature: "shape(Tensor input) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "shape"}},
 	InferMeta: inferShape(tensor.Int32),
 	Kernels:   []op.Kernel{infermeta.Inferred},
@@ -22,6 +23,7 @@ var shape32 = declare.Op{
 
 var shape64 = declare.Op{
 	Signature: "shape64(Tensor input) -> out",
+	Traits:    op.Primitive,
 	Legacy: declare.WrittenAs(func(b *ir.Builder, in *op.Args) *ir.Value {
 		return b.Value("cast", b.Value("shape", in.Value("input")), tensor.Int64)
 	}),

@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -18,6 +20,7 @@ import (
 
 var pad = declare.Op{
 	Signature: "pad(Tensor x, int[] paddings, Scalar pad_value = 0) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "pad"}},
 	InferMeta: func(m *op.Meta) error {
 		if got, want := len(m.Ints("paddings")), 2*m.Type("x").Rank(); got != want {
@@ -27,6 +30,13 @@ var pad = declare.Op{
 	},
 	Kernels:  lowered(func(l *lowering.Call) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
 	Gradient: gradPad,
+	NHWC: func(b *ir.Builder, in *op.Args) []*ir.Value {
+		var paddings ir.IntArray
+		for _, axis := range nhwc.FromNCHW {
+			paddings = append(paddings, in.Ints("paddings")[2*axis:][:2]...)
+		}
+		return prim.Rebuild(b, in, ir.Named{"x": nhwc.Of(b, in.Value("x")), "paddings": ir.AsArray(paddings)})
+	},
 }
 
 var gradPad = adjoint.Of(func(r adjoint.Rule) {

@@ -20,6 +20,7 @@ var transposeNames = op.Names{"perm": "axis"}
 
 var transpose = declare.Op{
 	Signature: "transpose(Tensor x, int[] perm) -> out",
+	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "transpose2", Names: transposeNames}, {Type: "transpose", Names: transposeNames}},
 	InferMeta: func(m *op.Meta) error {
@@ -36,8 +37,9 @@ var transpose = declare.Op{
 		}
 		return err
 	}),
-	Gradient: gradTranspose,
-	Shard:    shardTranspose,
+	Gradient:     gradTranspose,
+	Shard:        shardTranspose,
+	Speculatable: true,
 }
 
 func permutation(in *op.Args) ([]int, error) {
@@ -58,6 +60,7 @@ func shardTranspose(in *op.Args, r *spmd.Rule) {
 
 var flip = declare.Op{
 	Signature: "flip(Tensor x, int[] axis) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "flip"}},
 	InferMeta: inferAlongAxes,
 	Kernels:   lowered(lowerFlip),
@@ -99,6 +102,7 @@ func lowerFlip(l *lowering.Call) error {
 
 var roll = declare.Op{
 	Signature: "roll(Tensor x, IntArray shifts = {}, int64[] axis = {}) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "roll", Names: op.Names{"shifts": "ShiftsTensor|shifts"}}},
 	InferMeta: func(m *op.Meta) error {
 		want := max(len(m.Ints("axis")), 1)

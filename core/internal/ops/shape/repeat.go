@@ -19,6 +19,7 @@ import (
 
 var expand = declare.Op{
 	Signature: "expand(Tensor x, IntArray shape = {}) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: legacy.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
 	Kernels:   lowered(lowerExpand),
@@ -86,6 +87,7 @@ var gradExpand = adjoint.Of(func(r adjoint.Rule) { r.Give("x", r.D("out").SumTo(
 
 var tile = declare.Op{
 	Signature: "tile(Tensor x, IntArray repeat_times = {}) -> out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{
 		{Type: "tile", Names: op.Names{"repeat_times": "RepeatTimes|repeat_times_tensor[]|repeat_times"}, Export: legacy.RefuseEmpty},
 		{Type: "expand", Names: op.Names{"repeat_times": "ExpandTimes|expand_times_tensor[]|expand_times"}},

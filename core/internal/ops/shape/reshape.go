@@ -20,6 +20,7 @@ var reshapeNames = op.Names{"shape": "ShapeTensor[]|Shape|shape"}
 
 var reshape = declare.Op{
 	Signature: "reshape(Tensor x, IntArray shape) -> out",
+	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "reshape2", Names: reshapeNames, Export: legacy.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),

@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -88,7 +90,9 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 		return plan(x, in.Int(factor))
 	}
 	attrs := "int " + factor + " = 1"
+	var inNHWC prim.Rule
 	if hasFormat {
+		inNHWC = nhwc.ByFormat
 		attrs += `, str data_format = "NCHW"`
 	}
 	return declare.Op{
@@ -105,6 +109,7 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 			return err
 		}),
 		Gradient: adjoint.Picking,
+		NHWC:     inNHWC,
 	}
 }
 
@@ -122,6 +127,7 @@ var temporalShift = declare.Op{
 	},
 	Kernels:  lowered(lowerTemporalShift),
 	Gradient: adjoint.Picking,
+	NHWC:     nhwc.ByFormat,
 }
 
 // lowerTemporalShift takes some channels from the frame before, as many from the frame after, and leaves the rest.

@@ -27,6 +27,7 @@ var sliceBounds = boundNames{dropped: "decrease_axis"}
 var slice = declare.Op{
 	Signature: "slice(Tensor input, int64[] axes, IntArray starts, IntArray ends, int64[] infer_flags = {}, " +
 		"int64[] decrease_axis = {}) -> out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),

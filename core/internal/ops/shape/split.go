@@ -24,6 +24,7 @@ const maxParts = 1 << 16
 
 var split = declare.Op{
 	Signature: "split(Tensor x, IntArray sections, Scalar(int) axis = 0) -> Tensor[] out",
+	Traits:    op.Primitive,
 	Legacy: []declare.Legacy{{
 		Type:     "split",
 		Names:    op.Names{"sections": "SectionsTensorList[]|sections", "axis": "AxisTensor|axis"},
@@ -71,6 +72,7 @@ func completeSections(sections []int, size int) ([]int, error) {
 
 var splitWithNum = declare.Op{
 	Signature: "split_with_num(Tensor x, int num, Scalar(int) axis = 0) -> Tensor[] out",
+	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "split", WriteOnly: true, Names: op.Names{"axis": "AxisTensor|axis"}, Export: exportSplit}},
 	InferMeta: func(m *op.Meta) error {
 		num := m.Int("num")

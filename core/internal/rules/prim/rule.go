@@ -3,6 +3,9 @@
 package prim
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -70,3 +73,21 @@ func (in Args) Sizes(sizes ...int) Term { return ints(in.B, sizes) }
 
 // Vector makes a Tensor[] of terms.
 func (in Args) Vector(items []Term) Term { return Of(in.B, in.B.Combine(Values(items)...)) }
+
+// Rebuild adds a copy of an op with some operands and attributes changed, and returns its results.
+// Changes holds a *ir.Value for an operand, and an ir.Attr for an attribute.
+func Rebuild(b *ir.Builder, in *op.Args, changes ir.Named) []*ir.Value {
+	operands, attrs := slices.Clone(in.Op.Operands()), maps.Clone(in.Op.Attrs)
+	for name, change := range changes {
+		switch change := change.(type) {
+		case *ir.Value:
+			operands[in.Schema.Param(name).Operand] = change
+		case ir.Attr:
+			attrs[name] = change
+		}
+	}
+	if o := b.Insert(ir.NewOp(in.Op.Name, operands, attrs)); o != nil {
+		return slices.Clone(o.Results())
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package passes
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/rewrite"
+)
+
+// order holds the constraints on the sequence of [Optimize].
+var order = []struct {
+	first, then rewrite.Pass
+	because     string
+}{
+	{DeadCode, expand, "no rule expands a dead op, and rules count one as a reader"},
+	{expand, fold, "an op without a kernel cannot be computed"},
+	{fold, simplify, "a batch norm is folded only if its statistics are constants"},
+	{simplify, layout, "the element-wise ops left of a batch norm work in any layout"},
+	{layout, commonSubexpressions, "layout gives each reader a transpose or a split of its own"},
+	{layout, foldGates, "it looks for NHWC convolutions"},
+	{commonSubexpressions, foldGates, "it counts the readers of a convolution"},
+	{hoist, fuseEpilogue, "a fused matmul is not hoisted"},
+	{hoist, fuseElementwise, "a chain would join loop-invariant ops to the others"},
+	{layout, fuseEpilogue, "an epilogue needs the channels last"},
+	{foldGates, fuseEpilogue, "it looks for plain convolutions, and leaves a matmul that can take an epilogue"},
+	{fuseAttention, fuseEpilogue, "an epilogue would take the scale and the mask of the scores"},
+	{fuseEpilogue, fuseElementwise, "a chain would take the ops that an epilogue gets for nothing"},
+	{fuseElementwise, DeadCode, "the weights that were folded away must be let go"},
+}
+
+func init() {
+	if err := checkOrder(Optimize()); err != nil {
+		panic(err) // a fault in the tables, which every test run meets
+	}
+}
+
+// checkOrder reports the first constraint that a sequence breaks. Of a pass that runs twice, either run may meet one.
+func checkOrder(sequence []rewrite.Pass) error {
+	names := make([]string, len(sequence))
+	for i, pass := range sequence {
+		names[i] = pass.Name
+	}
+	for _, c := range order {
+		for _, name := range []string{c.first.Name, c.then.Name} {
+			if !slices.Contains(names, name) {
+				return fmt.Errorf("the pass %s is missing", name)
+			}
+		}
+		if !slices.Contains(names[slices.Index(names, c.first.Name):], c.then.Name) {
+			return fmt.Errorf("%s must run before %s: %s", c.first.Name, c.then.Name, c.because)
+		}
+	}
+	return nil
+}
