@@ -89,3 +89,9 @@ func TestSaveKeepsAnotherGraphsWeights(t *testing.T) {
 	model.Params["w"] = matrix(1, 2, 3)
 	require.ErrorContains(t, core.Save(model, filepath.Join(dir, "model.json")), "model.pdmodel needs too")
 }
+
+func TestNoNamesGiveNoPasses(t *testing.T) {
+	chosen, err := core.Passes()
+	require.NoError(t, err)
+	require.Empty(t, chosen)
+}

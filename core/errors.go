@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/exec"
 	"github.com/pir/pir/core/internal/memory"
 )
@@ -19,6 +20,8 @@ var (
 	ErrOverBudget = exec.ErrOverBudget
 	// ErrOutOfMemory is a tensor or a run that needs more memory than the process can have.
 	ErrOutOfMemory = memory.ErrExhausted
+	// ErrInternal is a panic inside pir, or inside the functions of an op.Def. Its message holds the stack.
+	ErrInternal = abort.ErrInternal
 	// ErrClosed is a call on a Session after Close.
 	ErrClosed = errors.New("the session is closed")
 )

@@ -55,18 +55,3 @@ func (s *Session) arrange(inputs map[string]*tensor.Tensor) ([]*tensor.Tensor, e
 	}
 	return feeds, nil
 }
-
-// explain finds out whether a run failed for the sizes of its feeds. If so it tells where they stop fitting in
-// the model as the user knows it: the op that failed may be a fused one, with its dimensions in another order.
-func (s *Session) explain(feeds []*tensor.Tensor, failure error) error {
-	sized := s.source.Clone()
-	given := make([]string, len(feeds))
-	for i, o := range sized.ends(op.Feed) {
-		declareShape(o, feeds[i].Shape())
-		given[i] = s.feeds[i].Name + " of shape " + feeds[i].Shape().String()
-	}
-	if err := sized.Infer(sized.Registry); err != nil {
-		return fmt.Errorf("%w: the model cannot take %s: %w", ErrInput, strings.Join(given, " with "), err)
-	}
-	return failure
-}

@@ -17,9 +17,12 @@ import (
 // GradientOptions say what a backward model gives. The zero value gives the gradients of the float inputs.
 type GradientOptions struct {
 	// Of names the inputs and parameters whose gradients are wanted, in place of all the float inputs.
+	// It is an error if a stop_gradient lies on every path from one of them to the outputs.
 	Of []string
 	// KeepOutputs puts the model's own outputs in front of the gradients, so that one run gives both.
 	KeepOutputs bool
+	// IgnoreStopGradient differentiates through the values that the model marks with stop_gradient.
+	IgnoreStopGradient bool
 }
 
 // Gradient returns the backward model, which shares m's weights. It has the same inputs, and cotangent.N with the
@@ -69,6 +72,11 @@ func (m *Model) appendGradients(options GradientOptions, outputs []Port) error {
 		return err
 	}
 	autodiff.SettleStops(m.Program, m.Registry)
+	if options.IgnoreStopGradient {
+		autodiff.ClearStops(m.Program)
+	} else if err := m.checkNotCutOff(options.Of, sources); err != nil {
+		return err
+	}
 	if err := autodiff.FoldBatchNorms(m.Program, m.Registry); err != nil {
 		return err
 	}
@@ -97,6 +105,22 @@ func (m *Model) appendGradients(options GradientOptions, outputs []Port) error {
 	}
 	autodiff.SettleStops(m.Program, m.Registry)
 	return b.Err()
+}
+
+// checkNotCutOff refuses a source that was asked for by name, and whose gradient stop_gradient would make zeros.
+func (m *Model) checkNotCutOff(names []string, sources []*ir.Value) error {
+	var outputs []*ir.Value
+	for _, fetch := range m.ends(op.Fetch) {
+		outputs = append(outputs, fetch.Operand(0))
+	}
+	stops := autodiff.CutOff(m.Registry, outputs)
+	for i, name := range names {
+		if stop := stops[sources[i]]; stop != nil {
+			return &ir.OpError{Op: stop, Err: fmt.Errorf("its stop_gradient cuts %s off from every output; "+
+				"to differentiate through it, use --ignore-stop-gradient or the option IgnoreStopGradient", name)}
+		}
+	}
+	return nil
 }
 
 // named returns v, or else a copy, under the name by which push_dense finds it even when it is no longer fetched.

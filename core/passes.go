@@ -15,12 +15,12 @@ import (
 	"github.com/pir/pir/core/rewrite"
 )
 
-// Passes returns the built-in passes of those names, or all of them if no name is given.
+// AllPasses lists the built-in passes.
+func AllPasses() []rewrite.Pass { return passes.All() }
+
+// Passes returns the built-in passes of those names, and so none for no names.
 func Passes(names ...string) ([]rewrite.Pass, error) {
 	all := passes.All()
-	if len(names) == 0 {
-		return all, nil
-	}
 	chosen := make([]rewrite.Pass, len(names))
 	for i, name := range names {
 		at := slices.IndexFunc(all, func(pass rewrite.Pass) bool { return pass.Name == name })

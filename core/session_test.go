@@ -210,7 +210,9 @@ func TestAKernelsPanicIsAnError(t *testing.T) {
 	})
 	_, err := open(t, model, core.Options{}).Run(t.Context(), feeds{"x": tensor.Vector[float32](1)})
 	require.ErrorContains(t, err, "custom_op.broken")
-	require.ErrorContains(t, err, "boom")
+	require.ErrorIs(t, err, core.ErrInternal)
+	require.ErrorContains(t, err, "internal error: boom")
+	require.ErrorContains(t, err, "session_test.go", "the stack is kept")
 }
 
 func TestMemoryBudget(t *testing.T) {

@@ -18,14 +18,14 @@ type Meta struct {
 // Infer returns the types of the op's results.
 func (a *Args) Infer(dialects ir.Dialects) ([]ir.Type, error) {
 	if err := a.Schema.checkOperands(a); err != nil {
-		return nil, err
+		return nil, abort.Misfit{Err: err}
 	}
 	m := &Meta{Args: a, dialects: dialects, results: make([]ir.Type, len(a.Schema.Results))}
 	if err := abort.Guard(func() error { return a.Schema.InferMeta(m) }); err != nil {
-		return nil, err
+		return nil, abort.Misfit{Err: err}
 	}
 	if err := checkSizes(m.results); err != nil {
-		return nil, err
+		return nil, abort.Misfit{Err: err}
 	}
 	m.shareLoD()
 	return m.results, nil
@@ -68,7 +68,8 @@ func (m *Meta) SetInts(result string, ints []int) {
 }
 
 // Declared returns the type that a result has in the program, which is Absent for a new op. It is a hint, for
-// a rank or a vector's length that unknown dimensions leave open.
+// a rank or a vector's length that unknown dimensions leave open. It must not decide what the op computes: passes
+// build ops anew, and merge those whose operands and attributes are equal.
 func (m *Meta) Declared(result string) ir.Type {
 	if v := m.Op.Result(m.resultIndex(result)); v != nil {
 		return v.Type

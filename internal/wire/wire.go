@@ -115,6 +115,7 @@ type Error struct {
 var categories = map[string]error{
 	"input": core.ErrInput, "unsupported": core.ErrUnsupported, "not-finite": core.ErrNotFinite, "out-of-memory": core.ErrOutOfMemory,
 	"over-budget": core.ErrOverBudget, "closed": core.ErrClosed, "not-found": fs.ErrNotExist, "timeout": context.DeadlineExceeded,
+	"internal": core.ErrInternal,
 }
 
 // FromError prepares an error for the wire.

@@ -130,13 +130,13 @@ func (m *model) apply(names []string) error {
 	return nil
 }
 
-func passNames() ([]string, error) {
-	passes, err := core.Passes()
+func passNames() []string {
+	passes := core.AllPasses()
 	names := make([]string, len(passes))
 	for i, pass := range passes {
 		names[i] = pass.Name
 	}
-	return names, err
+	return names
 }
 
 func (m *model) gradient(options core.GradientOptions) (*model, error) {

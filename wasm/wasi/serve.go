@@ -74,7 +74,7 @@ func (s *server) load(request *wire.Request) (*wire.Reply, error) {
 		return nil, err
 	}
 	model, err := parse(request)
-	if err == nil && len(o.Passes) > 0 { // without names, Passes gives them all
+	if err == nil && len(o.Passes) > 0 {
 		err = model.Apply(passes...)
 	}
 	if err != nil {

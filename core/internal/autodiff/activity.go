@@ -50,7 +50,7 @@ func (a activity) varies(v *ir.Value) bool { return a.active[v] }
 
 // activate reports whether v has become active.
 func (a activity) activate(v *ir.Value) bool {
-	if a.active[v] || !Continuous(v.Type) || stopFlag(v) == ir.Bool(true) && v.Op() != nil {
+	if a.active[v] || !Continuous(v.Type) || isStopped(v) {
 		return false
 	}
 	a.active[v] = true

@@ -63,6 +63,31 @@ func TestAStopOnControlFlowCutsOnlyIfItIsItsOwn(t *testing.T) {
 	}
 }
 
+func TestANamedValueThatIsCutOffIsRefused(t *testing.T) {
+	const prefix = `%x = "data"() {name:"x",shape:[1],dtype:float64,stop_gradient:[false]}
+		%unused = "data"() {name:"unused",shape:[1],dtype:float64}
+		%yes = "full"() {shape:[1],value:1,dtype:bool}  %no = "logical_not"(%yes)
+		%square = "multiply"(%x, %x) {stop_gradient:[true]}
+		`
+	gradient := func(m *core.Model, options core.GradientOptions) []float64 {
+		inputs := arrays{"x": tensor.Vector(3.0), "unused": tensor.Vector(1.0), "cotangent.0": tensor.Vector(1.0)}
+		return tensor.Values[float64](runner(t, gradientOf(t, m, options))(inputs)[0])
+	}
+	for _, rest := range []string{
+		`%y = "assign"(%square)`,
+		`%y = "if"(%yes) { "cf.yield"(%square) } else { "cf.yield"(%square) }`,
+		`(%y) = "while"(cond=%yes, inputs=%square) { ^%v  "cf.yield"(%no, %v) }`,
+	} {
+		m := parse(t, prefix+rest+fetchY)
+		_, err := m.Gradient(core.GradientOptions{Of: []string{"x"}})
+		require.ErrorContains(t, err, "pd_op.multiply (op 4, giving square): its stop_gradient cuts x off", rest)
+		require.Equal(t, []float64{6}, gradient(m, core.GradientOptions{Of: []string{"x"}, IgnoreStopGradient: true}), rest)
+		require.Equal(t, []float64{0}, gradient(m, core.GradientOptions{Of: []string{"unused"}}), rest)
+	}
+	withAnotherPath := parse(t, prefix+`%y = "multiply"(%square, %x)`+fetchY)
+	require.Equal(t, []float64{9}, gradient(withAnotherPath, core.GradientOptions{Of: []string{"x"}}))
+}
+
 func TestABackwardModelTakesOtherSizesThanTheDeclaredOnes(t *testing.T) {
 	backward := gradientOf(t, modelOf(t, call("mean", call("multiply", x(3), x(3)))), core.GradientOptions{})
 	require.Equal(t, "x0: float64[3]", backward.Inputs()[0].String())

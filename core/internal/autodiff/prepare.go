@@ -25,6 +25,8 @@ func stopFlag(v *ir.Value) ir.Attr {
 	return nil
 }
 
+func isStopped(v *ir.Value) bool { return v.Op() != nil && stopFlag(v) == ir.Bool(true) }
+
 // SettleStops leaves stop_gradient true only where it cuts a gradient. Paddle also sets it on all that is computed
 // from stopped values alone, as from the feeds of most saved models; that must not hide a gradient that is asked for.
 func SettleStops(p *ir.Program, registry *op.Registry) {
@@ -41,6 +43,15 @@ func SettleStops(p *ir.Program, registry *op.Registry) {
 	}
 	for o, flags := range settled {
 		o.Attrs[stopAttr] = flags
+	}
+}
+
+// ClearStops lets the gradient through every value that is computed.
+func ClearStops(p *ir.Program) {
+	for o := range p.Body.Walk() {
+		if o.Name != ir.ParameterOp && len(o.Results()) > 0 {
+			o.Attrs[stopAttr] = slices.Repeat(ir.Array{ir.Bool(false)}, len(o.Results()))
+		}
 	}
 }
 

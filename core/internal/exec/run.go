@@ -1,12 +1,10 @@
 package exec
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -73,7 +71,7 @@ func (e *Executable) start(ctx context.Context, pool *memoryPool) *run {
 // stop turns a panic into the call's error, and lets go of all that belongs to the caller.
 func (r *run) stop(err *error) {
 	if cause := recover(); cause != nil {
-		*err = cmp.Or(memory.Exhausted(cause), fmt.Errorf("internal error: %v", cause))
+		*err = abort.Recovered(cause)
 	}
 	r.reset()
 	r.inputs, r.values, r.frame.Context, r.observe = nil, r.values[:0], nil, nil

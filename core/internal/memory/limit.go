@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -88,11 +89,7 @@ func grant(size int, use func()) error {
 
 // fits collects the garbage before it says no.
 func fits(size int) bool {
-	var heap runtime.MemStats
-	belowCeiling := func() bool {
-		runtime.ReadMemStats(&heap)
-		return int(heap.HeapAlloc)+size <= ceiling()-min(spare, ceiling()/8)
-	}
+	belowCeiling := func() bool { return heapBytes("objects")+size <= ceiling()-min(spare, ceiling()/8) }
 	canGrow := canMap(size + spare)
 	if canGrow && belowCeiling() {
 		return true
@@ -100,5 +97,12 @@ func fits(size int) bool {
 	runtime.GC()
 	// A heap that cannot grow must use its free memory, which Go never unmaps. That may be in pieces, so it is
 	// counted on only now that no garbage lies between them, and only if there is several times as much as is needed.
-	return belowCeiling() && (canGrow || size <= (int(heap.HeapIdle)-2*checkEvery)/freeFactor)
+	return belowCeiling() && (canGrow || size <= (heapBytes("free")+heapBytes("released")-2*checkEvery)/freeFactor)
+}
+
+// heapBytes returns the size of one class of the heap's memory. Unlike runtime.ReadMemStats it stops no goroutine.
+func heapBytes(class string) int {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/" + class + ":bytes"}}
+	metrics.Read(sample)
+	return int(sample[0].Value.Uint64())
 }

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/pir/pir/core/internal/abort"
 )
 
 // A team is the threads that work on one job. Teams are recycled.
@@ -18,7 +20,7 @@ type team struct {
 	// done wakes a caller that has gone to sleep before the last worker left.
 	done chan struct{}
 	// failure holds the first panic of a part.
-	failure atomic.Pointer[any]
+	failure atomic.Pointer[abort.Cause]
 }
 
 // A seat is one thread's place in a team. It has a range of the parts, so that successive steps find their data
@@ -90,10 +92,10 @@ func (s *seat) work() {
 	}
 }
 
-// leave is deferred by a worker, and carries its panic to the caller.
+// leave is deferred by a worker, and carries its panic, with its stack, to the caller.
 func (t *team) leave() {
 	if value := recover(); value != nil {
-		failure := value
+		failure := abort.Cause{Err: abort.Recovered(value)}
 		t.failure.CompareAndSwap(nil, &failure)
 	}
 	if t.members.Add(-1) == 0 {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core/internal/abort"
 )
 
 func TestEachPartRunsOnceOnFourCores(t *testing.T) {
@@ -63,12 +65,11 @@ func TestWorkersSleepAndWake(t *testing.T) {
 
 func TestPanicReachesTheCaller(t *testing.T) {
 	withCores(t, 2)
-	require.PanicsWithValue(t, "on a worker", func() {
-		_ = Run(t.Context(), 2, 2, onWorker(func() { panic("on a worker") }))
-	})
-	require.PanicsWithValue(t, "anywhere", func() {
-		_ = Run(t.Context(), 2, 100, Func(func(_, _ int) { panic("anywhere") }))
-	})
+	for parts, job := range map[int]Job{2: onWorker(func() { panic("no luck") }), 100: Func(func(_, _ int) { panic("no luck") })} {
+		err := abort.Guard(func() error { return Run(t.Context(), 2, parts, job) })
+		require.ErrorContains(t, err, "internal error: no luck")
+		require.Regexp(t, `(?s)panic\(.*team_test.go`, err.Error(), "the stack is that of the part")
+	}
 	checkRun(t, 2, 10, func() {})
 }
 

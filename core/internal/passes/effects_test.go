@@ -14,8 +14,7 @@ import (
 
 // afterEachPass checks a new graph after each built-in pass alone, and after all in a row.
 func afterEachPass(t *testing.T, build func(g *graph), check func(t *testing.T, g *graph, before *core.Model)) {
-	all, err := core.Passes()
-	require.NoError(t, err)
+	all := core.AllPasses()
 	for i := range len(all) + 1 {
 		name, sequence := "all", all
 		if i < len(all) {
