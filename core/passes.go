@@ -71,7 +71,11 @@ func (m *Model) execConfig(options Options) (exec.Config, error) {
 		threads = min(threads, options.Threads)
 	}
 	backend, err := cpu.New(threads)
+	if err != nil {
+		return exec.Config{}, err
+	}
+	backend.NoWinograd = options.Unoptimized || options.CheckNumerics
 	return exec.Config{
 		Registry: m.Registry, Backend: backend, Threads: threads, CheckNumerics: options.CheckNumerics, MemoryBudget: options.MemoryBudget,
-	}, err
+	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 	"testing/fstest"
@@ -241,4 +242,16 @@ func TestTimingsHaveTheirOpsLines(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, timings)
 	assert.Equal(t, 3, timings[0].Line)
+}
+
+// TestUnoptimizedConvolutionsTakeThePlainSum uses whole numbers, which that leaves exact and Winograd's transforms do not.
+func TestUnoptimizedConvolutionsTakeThePlainSum(t *testing.T) {
+	model := parse(t, `
+		%x = "data"() {name:"x",shape:[1,32,34,34],dtype:float32}
+		%w = "builtin.parameter"() {parameter_name:"w"} : () -> tensor<32x32x3x3xf32>
+		%y = "conv2d"(%x, %w)
+		%out = "fetch"(%y) {name:"y",col:0}`)
+	model.Params["w"] = tensor.Must(tensor.New(slices.Repeat([]float32{7}, 32*32*9), 32, 32, 3, 3))
+	x := tensor.Must(tensor.New(slices.Repeat([]float32{3}, 32*34*34), 1, 32, 34, 34))
+	require.Equal(t, []float32{3 * 7 * 32 * 9}, slices.Compact(first(t, open(t, model, core.Options{Unoptimized: true}), feeds{"x": x})))
 }

@@ -76,7 +76,7 @@ func TestANamedValueThatIsCutOffIsRefused(t *testing.T) {
 	for _, rest := range []string{
 		`%y = "assign"(%square)`,
 		`%y = "if"(%yes) { "cf.yield"(%square) } else { "cf.yield"(%square) }`,
-		`(%y) = "while"(cond=%yes, inputs=%square) { ^%v  "cf.yield"(%no, %v) }`,
+		`(%y) = "while"(cond=%yes, inputs=%square) { ^%v  %w = "assign"(%v)  "cf.yield"(%no, %w) }`,
 	} {
 		m := parse(t, prefix+rest+fetchY)
 		_, err := m.Gradient(core.GradientOptions{Of: []string{"x"}})

@@ -15,6 +15,9 @@ import (
 
 // Backend implements [driver.Backend].
 type Backend struct {
+	// NoWinograd makes every convolution take the plain sum. It is set before any step is prepared.
+	NoWinograd bool
+
 	threads int
 	set     kernel.Set
 	// packings maps a packingKey to the function that returns its packed constant.

@@ -1,7 +1,10 @@
 package cpu
 
 import (
+	"sync"
+
 	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -19,7 +22,7 @@ func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
 		// Fetching a weight from memory, and transforming a value, take as long as this many multiply-adds.
 		fetchCost, transformCost = 12, 16
 	)
-	if s.Groups != 1 || s.Size != (driver.Extent{1, 3, 3}) || s.Stride != unit || s.Dilation != unit ||
+	if b.NoWinograd || s.Groups != 1 || s.Size != (driver.Extent{1, 3, 3}) || s.Stride != unit || s.Dilation != unit ||
 		!flat(s) || s.FLOPs() < 2*worthwhile || !b.constant(s.Filter, s.ChannelScale) {
 		return 0
 	}
@@ -35,7 +38,7 @@ func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
 }
 
 // A winograd runs a 3×3 convolution in blocks of tiles: it transforms their input, multiplies at each point,
-// and transforms the products back.
+// and transforms the products back. A tile whose input holds a NaN, an infinity or an outlier takes the plain sum.
 type winograd struct {
 	step *driver.Conv
 	side kernel.Winograd
@@ -45,6 +48,8 @@ type winograd struct {
 	inputStride, productStride int
 	packed                     region
 	target                     *target
+	// plain makes a row of a tile by the plain sum. Few models ever need it, so its filter is packed on first use.
+	plain func() *convolver
 }
 
 type winogradLayout struct {
@@ -59,11 +64,22 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 		weights: s.Filter, channelScale: s.ChannelScale, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
 		size: side.Points() * pointStride(w.size()), parts: w.panels(), scratch: winogradTaps * w.rows * w.widest(),
 	})
+	w.plain = b.lazyConvolver(s, driver.Extent{1, 1, int(side)})
 	if tiles := s.Batch * w.down * w.across; tiles <= winogradStaged {
 		w.inStages(b, tiles)
 	} else {
 		w.inBlocks(b, tiles)
 	}
+}
+
+// lazyConvolver keeps only the weights that it will need, and not the planner that knows all constants.
+func (b *builder) lazyConvolver(s *driver.Conv, box driver.Extent) func() *convolver {
+	weights := map[driver.Buffer]*tensor.Tensor{s.Filter: b.constants(s.Filter)}
+	if s.ChannelScale != driver.None {
+		weights[s.ChannelScale] = b.constants(s.ChannelScale)
+	}
+	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) *tensor.Tensor { return weights[name] }}
+	return sync.OnceValue(func() *convolver { return later.newConvolver(s, slidesOf(s), box) })
 }
 
 // pointStride pads the floats of one point to an odd number of lines, which spreads the points over the cache's sets.
@@ -84,14 +100,20 @@ func (w *winograd) inBlocks(b *builder, tiles int) {
 	inputs, products := w.setBlock(block)
 	b.add(ceilDiv(tiles, block), inputs+products+w.work(), func(frame *driver.Frame, scratch []float32, part int) {
 		first, count, work := part*block, min(block, tiles-part*block), scratch[inputs+products:]
+		var suits [winogradBlock]bool
 		for i := range count {
 			w.transformInput(frame, scratch[i*w.rows:], work, first+i)
+			suits[i] = w.suits(frame, scratch[i*w.rows:], work, first+i)
 		}
 		for point := range w.side.Points() {
 			w.multiply(frame, scratch[inputs:], scratch, count, point)
 		}
 		for i := range count {
-			w.transformOutput(frame, scratch[inputs+i*w.columns:], work, first+i)
+			if suits[i] {
+				w.transformOutput(frame, scratch[inputs+i*w.columns:], work, first+i)
+			} else {
+				w.sumPlainly(frame, work, first+i)
+			}
 		}
 	})
 }
@@ -107,7 +129,11 @@ func (w *winograd) inStages(b *builder, tiles int) {
 		w.multiply(frame, products.in(frame), inputs.in(frame), tiles, point)
 	})
 	b.add(tiles, w.work(), func(frame *driver.Frame, work []float32, tile int) {
-		w.transformOutput(frame, products.in(frame)[tile*w.columns:], work, tile)
+		if w.suits(frame, inputs.in(frame)[tile*w.rows:], work, tile) {
+			w.transformOutput(frame, products.in(frame)[tile*w.columns:], work, tile)
+		} else {
+			w.sumPlainly(frame, work, tile)
+		}
 	})
 }
 
@@ -136,6 +162,33 @@ func (w *winograd) transformInput(frame *driver.Frame, points, work []float32, t
 		copyPadded(padded[i*paddedRow:], row, progression{left, 1, patch}, s.InChannels)
 	}
 	w.set.WinogradInput(w.side, points, w.inputStride, padded, paddedRow, s.InChannels, work)
+}
+
+// suits tells from a tile's transformed input whether its transformed output will be accurate.
+func (w *winograd) suits(frame *driver.Frame, points, work []float32, tile int) bool {
+	s := w.step
+	image, top, left := w.locate(tile)
+	// Where the center lies in the padding, the windows hold the nearest pixels instead.
+	middle := func(start, axis int) (first, step int) {
+		return max(0, min(start-s.Pad[axis]+int(w.side)/2, s.Input[axis]-2)), min(1, s.Input[axis]-1)
+	}
+	row, down := middle(top, 1)
+	column, across := middle(left, 2)
+	center := kernel.WinogradCenter{
+		X:         buffer[float32](frame, s.X)[((image*s.Input[1]+row)*s.Input[2]+column)*s.InChannels:],
+		RowStride: down * s.Input[2] * s.InChannels, ColumnStride: across * s.InChannels,
+	}
+	return w.set.WinogradSuits(w.side, points, w.inputStride, center, s.InChannels, work)
+}
+
+func (w *winograd) sumPlainly(frame *driver.Frame, work []float32, tile int) {
+	s, plain := w.step, w.plain()
+	image, top, left := w.locate(tile)
+	for row := top; row < min(top+int(w.side), s.Output[1]); row++ {
+		offset := ((image*s.Output[1]+row)*s.Output[2] + left) * w.columns
+		plain.gather(work, inputSheet(frame, s), image, driver.Extent{0, row, left})
+		plain.multiply(frame, work, min(int(w.side), s.Output[2]-left), 0, w.columns, offset, buffer[float32](frame, s.Out)[offset:])
+	}
 }
 
 func (w *winograd) multiply(frame *driver.Frame, products, inputs []float32, tiles, point int) {

@@ -1,5 +1,11 @@
 package kernel
 
+import (
+	"math"
+
+	"github.com/pir/pir/internal/driver"
+)
+
 // Winograd is the side, 2 or 4, of the output tiles in Winograd's 3×3 convolution. That evaluates each input patch
 // and each filter at a grid of points, multiplies there, and interpolates the tile from the products.
 // The grid is stored column by column.
@@ -108,6 +114,30 @@ func dot(weights, x []float32, stride int) (sum float32) {
 		sum += weight * x[i*stride]
 	}
 	return sum
+}
+
+// WinogradCenter is the 2×2 pixels in the middle of a patch, one of which lies in the window of each output.
+type WinogradCenter struct {
+	X                       []float32
+	RowStride, ColumnStride int
+}
+
+// outlierRatio is how many times the norm of a center pixel that of a corner point may be. In noise it is about 9,
+// and at the limit the rounding errors are about 1e-4 of the outputs.
+const outlierRatio = 256
+
+// WinogradSuits reports whether a patch, of which points holds the evaluation, may take Winograd's way. There each
+// output gets rounding errors from the whole patch, so that a NaN, an infinity or an outlier would spoil outputs whose
+// windows do not hold it. Each pixel has a share in one of the grid's four corners, so those show any such value,
+// and the center shows the least that a window holds.
+func (s Set) WinogradSuits(w Winograd, points []float32, pointStride int, center WinogradCenter, channels int, work []float32) bool {
+	last, squares := w.Patch()-1, work[:8]
+	for i := range 2 {
+		s.reduceRows(driver.SumSquares, squares[2*i:], points[i*last*w.Patch()*pointStride:], 2, channels, 1, last*pointStride)
+		s.reduceRows(driver.SumSquares, squares[4+2*i:], center.X[i*center.RowStride:], 2, channels, 1, center.ColumnStride)
+	}
+	corners := (squares[0] + squares[1] + squares[2] + squares[3]) / (4 * outlierRatio * outlierRatio)
+	return corners <= math.MaxFloat32 && corners <= squares[4] && corners <= squares[5] && corners <= squares[6] && corners <= squares[7]
 }
 
 // WinogradTile is the part of an output tile that lies inside the image.

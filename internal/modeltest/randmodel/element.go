@@ -7,7 +7,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-var elementLayers = []layer{activation, scale, arithmetic, arithmetic, batchNorm, prelu, reduction, selection, inDoublePrecision, overwritten}
+var elementLayers = []layer{activation, scale, arithmetic, arithmetic, batchNorm, prelu, reduction, selection, inDoublePrecision, inIntegers, overwritten}
 
 func activation(n *network, x *ir.Value) *ir.Value {
 	return n.Value(pick(n.Graph,

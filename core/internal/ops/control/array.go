@@ -28,7 +28,11 @@ var createArray = declare.Op{
 	Legacy: []declare.Legacy{{WriteOnly: true, Export: legacy.AsNamed}},
 	InferMeta: func(m *op.Meta) error {
 		declared := m.Declared("out")
-		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: cmp.Or(m.DataType("dtype"), declared.DType), Shape: declared.Shape})
+		dtype := cmp.Or(m.DataType("dtype"), declared.DType)
+		if dtype != m.DataType("dtype") { // for a Python list, only the saved type says it; loading settles that
+			m.Op.Attrs["dtype"] = ir.DataType(dtype)
+		}
+		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: dtype, Shape: declared.Shape})
 		return nil
 	},
 	Kernels: onHost(func(*op.Call) error { return nil }),
@@ -86,10 +90,25 @@ var arrayWrite = declare.Op{
 		if i < 0 || i >= MaxArrayLen {
 			return fmt.Errorf("i is %d, want 0 to %d", i, MaxArrayLen-1)
 		}
-		c.SetList("out", withElement(c.Tensors("array"), i, c.Tensor("x")))
+		array, x := c.Tensors("array"), c.Tensor("x")
+		if other := otherElement(array, i); other != nil && other.DType() != x.DType() {
+			return fmt.Errorf("x is %v, but the array holds %v", x.DType(), other.DType())
+		}
+		c.SetList("out", withElement(array, i, x))
 		return nil
 	}),
 	Gradient: gradArrayWrite,
+}
+
+// otherElement returns an element that a write at i leaves in place, or nil. It is the elements that say what an array
+// holds: Paddle 2 declares float32 for an empty list, whatever is then appended.
+func otherElement(array []*tensor.Tensor, i int) *tensor.Tensor {
+	for at, element := range slices.Backward(array) {
+		if at != i && element != gap {
+			return element
+		}
+	}
+	return nil
 }
 
 // withElement returns an array with x at i, and leaves the given one as it is. Appending takes constant time
@@ -206,7 +225,15 @@ func readElement(c *op.Call, i int) error {
 	case array[i] == gap:
 		return fmt.Errorf("element %d of the array was never written", i)
 	}
-	c.Set("out", array[i])
+	return setElements(c, array[i])
+}
+
+// setElements makes what was taken from an array the result out, which must not convert it.
+func setElements(c *op.Call, taken *tensor.Tensor) error {
+	if want := c.ResultType("out").DType; taken.DType() != want {
+		return fmt.Errorf("the array holds %v, but is read as %v", taken.DType(), want)
+	}
+	c.Set("out", taken)
 	return nil
 }
 
@@ -249,7 +276,9 @@ func joinElements(c *op.Call) error {
 	if c.Bool("use_stack") {
 		join = "stack"
 	}
-	c.Set("out", c.Eval(join, array, axis))
+	if err := setElements(c, c.Eval(join, array, axis)); err != nil {
+		return err
+	}
 	sizes := tensor.Values[int32](c.Allocate("out_index", len(array)))
 	for i, element := range array {
 		sizes[i] = 1

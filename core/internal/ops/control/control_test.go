@@ -179,3 +179,21 @@ func TestSavedChoicesShareTheDTypeOfTheComputedOne(t *testing.T) {
 		assert.Equal(t, tensor.Int64, v.Type.DType)
 	}
 }
+
+func TestAnArrayHoldsOneDType(t *testing.T) {
+	const fraction = `%half = "full"() {shape:[1],value:0.5,dtype:float32}  %array = "create_array"() {dtype:float32}
+	`
+	_, err := run(t.Context(), fraction+`%a = "array_write_"(%array, %half, %zero)
+		%b = "array_write_"(%a, %n, %one)
+		%out = "array_read"(%b, %zero)`, 1)
+	require.ErrorContains(t, err, "x is int64, but the array holds float32")
+
+	_, err = run(t.Context(), fraction+`%none = "logical_not"(%some)
+		"if"(%none) { %a = "array_write_"(%array, %n, %zero)  "cf.yield"() } else { %b = "array_write_"(%array, %half, %zero)  "cf.yield"() }
+		%out = "array_read"(%array, %zero)`, 1)
+	require.ErrorContains(t, err, "the array holds float32, but is read as int64")
+
+	out, err := run(t.Context(), fraction+`%a = "array_write_"(%array, %n, %zero)  %out = "array_read"(%a, %zero)`, 1<<40+1)
+	require.NoError(t, err)
+	require.Equal(t, []int{1<<40 + 1}, out, "an empty array takes the dtype of its first element")
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -44,9 +45,12 @@ var randperm = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "randperm"}},
 	InferMeta: inferPoints("n"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
-		out := op.Out[int64](c, "out")
-		for i, n := range rand.Perm(len(out)) {
-			out[i] = int64(n)
+		out, meter := op.Out[int64](c, "out"), pace.Of(c)
+		for i := range out {
+			meter.Spend(1)
+			other := rand.IntN(i + 1)
+			out[i] = out[other]
+			out[other] = int64(i)
 		}
 		return nil
 	})},
@@ -59,7 +63,9 @@ var bernoulli = declare.Op{
 	InferMeta: infermeta.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 		out := op.Out[bool](c, "out")
+		meter := pace.Of(c)
 		for i, p := range op.In[float64](c, "x") {
+			meter.Spend(1)
 			if !(p >= 0 && p <= 1) {
 				return fmt.Errorf("x holds the probability %v, want from 0 to 1", p)
 			}
@@ -143,28 +149,32 @@ func runMultinomial(c *op.Call) error {
 			return fmt.Errorf("a row of x has %d positive weights, want at least %d", possible, needed)
 		}
 		c.Checkpoint()
-		draw(out[:samples], weights[:classes])
+		draw(c, out[:samples], weights[:classes])
 	}
 	return nil
 }
 
-func drawFreely(out []int64, weights []float64) {
+func drawFreely(c *op.Call, out []int64, weights []float64) {
 	sums := slices.Clone(weights)
 	for i := 1; i < len(sums); i++ {
 		sums[i] += sums[i-1]
 	}
-	for i := range out {
-		class, _ := slices.BinarySearch(sums, (1-rand.Float64())*sums[len(sums)-1])
-		out[i] = int64(class)
-	}
+	inPieces(c, out, func(piece []int64) {
+		for i := range piece {
+			class, _ := slices.BinarySearch(sums, (1-rand.Float64())*sums[len(sums)-1])
+			piece[i] = int64(class)
+		}
+	})
 }
 
 // drawDistinct lets the classes race: each arrives after an exponential time, at the rate of its weight.
-func drawDistinct(out []int64, weights []float64) {
+func drawDistinct(c *op.Call, out []int64, weights []float64) {
 	classes, times := make([]int64, len(weights)), make([]float64, len(weights))
+	meter := pace.Of(c)
 	for i, weight := range weights {
+		meter.Spend(1)
 		classes[i], times[i] = int64(i), rand.ExpFloat64()/weight
 	}
-	slices.SortFunc(classes, func(a, b int64) int { return cmp.Compare(times[a], times[b]) })
+	slices.SortFunc(classes, pace.Comparing(c, func(a, b int64) int { return cmp.Compare(times[a], times[b]) }))
 	copy(out, classes)
 }

@@ -87,7 +87,7 @@ func (s *scoredBoxes[T]) detect(c *op.Call, thin, choose func([]candidate[T]) []
 			c.For(s.classes, boxes, func(first, end int) {
 				for class := first; class < end; class++ {
 					if class != background {
-						byClass[class] = thin(best(s.above(threshold, image, class), limit))
+						byClass[class] = thin(best(c, s.above(threshold, image, class), limit))
 					}
 				}
 			})

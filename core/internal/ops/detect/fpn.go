@@ -123,7 +123,7 @@ func collect(c *op.Call) error {
 		return err
 	}
 	byImage := make([][]float64, images)
-	for _, region := range best(candidates, c.Int("post_nms_topn")) {
+	for _, region := range best(c, candidates, c.Int("post_nms_topn")) {
 		byImage[region.class] = append(byImage[region.class], all[4*region.row:][:4]...)
 	}
 	offsets := []int{0}

@@ -42,7 +42,7 @@ func matchImages(c *op.Call) error {
 	for image := range images {
 		c.Checkpoint()
 		similarities := all[offsets[image]*columns : offsets[image+1]*columns]
-		for column, row := range match(similarities, columns, floor) {
+		for column, row := range match(c, similarities, columns, floor) {
 			if rows[image*columns+column] = int32(row); row >= 0 {
 				scores[image*columns+column] = similarities[row*columns+column]
 			}
@@ -53,7 +53,7 @@ func matchImages(c *op.Call) error {
 
 // match pairs rows and columns greedily, most similar first. Each column that is left then takes its best row,
 // if their similarity reaches floor.
-func match(similarities []float64, columns int, floor float64) (rowOf []int) {
+func match(c *op.Call, similarities []float64, columns int, floor float64) (rowOf []int) {
 	const leastSimilarity = 1e-6
 	var pairs []candidate[float64] // whose class is a column
 	for i, similarity := range similarities {
@@ -61,7 +61,7 @@ func match(similarities []float64, columns int, floor float64) (rowOf []int) {
 			pairs = append(pairs, candidate[float64]{similarity, i % columns, i / columns})
 		}
 	}
-	pairs, rowOf = best(pairs, -1), slices.Repeat([]int{-1}, columns)
+	pairs, rowOf = best(c, pairs, -1), slices.Repeat([]int{-1}, columns)
 	taken := map[int]bool{}
 	for _, pair := range pairs {
 		if rowOf[pair.class] < 0 && !taken[pair.row] {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -34,7 +35,7 @@ func decayByClass[T float](c *op.Call) error {
 	}
 	limit := c.Int("keep_top_k")
 	found, offsets := s.detect(c, decayScores(c, s.boxes), func(survivors []candidate[T]) []candidate[T] {
-		return best(survivors, limit)
+		return best(c, survivors, limit)
 	})
 	out, index := s.tabulate(found)
 	c.Set("out", out)
@@ -53,11 +54,9 @@ func decayScores[T float](c *op.Call, boxes []T) func([]candidate[T]) []candidat
 	}
 	return func(candidates []candidate[T]) []candidate[T] {
 		var kept []candidate[T]
-		mostOverlap := make([]T, len(candidates))
+		mostOverlap, meter := make([]T, len(candidates)), pace.Of(c)
 		for i, next := range candidates {
-			if (i+1)%rowsPerCheckpoint == 0 {
-				c.Checkpoint()
-			}
+			meter.Spend(i)
 			factor := T(1)
 			for j, better := range candidates[:i] { // min and max would not pass over NaN, as Paddle does
 				overlap := boxAt(boxes, next.row).overlap(boxAt(boxes, better.row), pixel)

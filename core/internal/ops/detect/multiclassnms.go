@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -73,8 +74,8 @@ func suppressByClass[T float](c *op.Call) error {
 		return suppress(c, candidates, threshold, eta, limit, overlap)
 	}
 	found, offsets := s.detect(c, thin, func(survivors []candidate[T]) []candidate[T] {
-		survivors = best(survivors, limit)
-		slices.SortStableFunc(survivors, order)
+		survivors = best(c, survivors, limit)
+		slices.SortStableFunc(survivors, pace.Comparing(c, order))
 		return survivors
 	})
 	out, index := s.tabulate(found)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -48,42 +49,44 @@ type candidate[T float] struct {
 }
 
 // best sorts candidates by falling score, and keeps at most limit unless that is negative. Ties keep their order.
-func best[T float](candidates []candidate[T], limit int) []candidate[T] {
+func best[T float](c *op.Call, candidates []candidate[T], limit int) []candidate[T] {
 	if limit > 0 && len(candidates) > limit {
-		lowest := nthHighest(candidates, limit)
-		candidates = slices.DeleteFunc(candidates, func(c candidate[T]) bool { return c.score < lowest })
+		lowest := nthHighest(c, candidates, limit)
+		candidates = slices.DeleteFunc(candidates, func(a candidate[T]) bool { return a.score < lowest })
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(candidates, pace.Comparing(c, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) }))
 	if limit >= 0 && len(candidates) > limit {
 		return candidates[:limit]
 	}
 	return candidates
 }
 
+// quickToSort is the most numbers that are sorted with no checkpoint, which is faster.
+const quickToSort = 1 << 17
+
 // nthHighest counts from 1. Bare numbers sort several times faster than candidates do.
-func nthHighest[T float](candidates []candidate[T], n int) T {
+func nthHighest[T float](c *op.Call, candidates []candidate[T], n int) T {
 	scores := make([]T, len(candidates))
-	for i, c := range candidates {
-		scores[i] = c.score
+	for i := range candidates {
+		scores[i] = candidates[i].score
 	}
-	slices.Sort(scores)
+	if len(scores) <= quickToSort {
+		slices.Sort(scores)
+	} else {
+		slices.SortFunc(scores, pace.Comparing(c, cmp.Compare[T]))
+	}
 	return scores[len(scores)-n]
 }
-
-// rowsPerCheckpoint is how many boxes are compared with all those before them between two checkpoints.
-const rowsPerCheckpoint = 256
 
 // suppress keeps, in place, each candidate that overlaps no earlier survivor by more than threshold, until it has
 // limit of them. With each survivor a threshold above one half shrinks by the factor eta.
 func suppress[T float](c *op.Call, candidates []candidate[T], threshold, eta T, limit int, overlap func(a, b int) T) []candidate[T] {
-	kept := candidates[:0]
-	for i, next := range candidates {
+	kept, meter := candidates[:0], pace.Of(c)
+	for _, next := range candidates {
 		if len(kept) == limit {
 			break
 		}
-		if (i+1)%rowsPerCheckpoint == 0 {
-			c.Checkpoint()
-		}
+		meter.Spend(1 + len(kept))
 		hides := func(earlier candidate[T]) bool {
 			share := overlap(next.row, earlier.row)
 			return share > threshold || math.IsNaN(float64(share)) // two empty boxes give NaN

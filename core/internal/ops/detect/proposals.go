@@ -129,7 +129,7 @@ func (p *proposer[T]) ranked(image int) []candidate[T] {
 	for row := range anchors {
 		anchors[row] = candidate[T]{score: p.scores[(image*p.perCell+row%p.perCell)*p.cells+row/p.perCell], row: row}
 	}
-	return best(anchors, cmp.Or(p.Int("pre_nms_top_n"), -1))
+	return best(p.Call, anchors, cmp.Or(p.Int("pre_nms_top_n"), -1))
 }
 
 // maxGrowth bounds the logarithm of the factor by which an anchor's side grows.

@@ -1,28 +1,32 @@
 package index
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/pir/pir/core/internal/rules/pace"
+)
 
 // Paddle leaves the order of equal elements, and that of an unsorted topk, to GCC's C++ library. A model's answer
 // can depend on it, as where many boxes have one score, so this file takes the steps of that library's
 // introsort, introselect and heap. All take O(n log n) at worst.
 
 // sortLane is std::sort.
-func sortLane(lane []entry) { introsort(lane, depthLimit(lane)) }
+func sortLane(m *pace.Meter, lane []entry) { introsort(m, lane, depthLimit(lane)) }
 
 // Paddle's topk takes a heap to choose fewer than one in so many.
 const fewIn = 64
 
 // smallest returns the k first entries of the sorted lane, which it spoils. Unless they are to be sorted,
 // only the last of them need be in its place.
-func smallest(lane []entry, k int, sorted bool) []entry {
+func smallest(m *pace.Meter, lane []entry, k int, sorted bool) []entry {
 	if k*fewIn < len(lane) {
-		selectByHeap(lane, k)
-		sortHeap(lane[:k])
+		selectByHeap(m, lane, k)
+		sortHeap(m, lane[:k])
 		return lane[:k]
 	}
-	introselect(lane, k-1)
+	introselect(m, lane, k-1)
 	if sorted {
-		sortLane(lane[:k-1])
+		sortLane(m, lane[:k-1])
 	}
 	return lane[:k]
 }
@@ -30,31 +34,31 @@ func smallest(lane []entry, k int, sorted bool) []entry {
 // depthLimit is the number of partitions after which the pivots count as unlucky, and a heap takes over.
 func depthLimit(lane []entry) int { return 2 * (bits.Len(uint(len(lane))) - 1) }
 
-func introsort(lane []entry, depth int) {
+func introsort(m *pace.Meter, lane []entry, depth int) {
 	const short = 16
 	for ; len(lane) > short; depth-- {
 		if depth == 0 {
-			selectByHeap(lane, len(lane))
-			sortHeap(lane)
+			selectByHeap(m, lane, len(lane))
+			sortHeap(m, lane)
 			return
 		}
-		cut := partition(lane)
-		introsort(lane[cut:], depth-1)
+		cut := partition(m, lane)
+		introsort(m, lane[cut:], depth-1)
 		lane = lane[:cut]
 	}
 	insertionSort(lane)
 }
 
 // introselect puts one entry in its sorted place, with none greater before it and none less after it.
-func introselect(lane []entry, place int) {
+func introselect(m *pace.Meter, lane []entry, place int) {
 	const short = 3
 	for depth := depthLimit(lane); len(lane) > short; depth-- {
 		if depth == 0 {
-			selectByHeap(lane, place+1)
+			selectByHeap(m, lane, place+1)
 			lane[0], lane[place] = lane[place], lane[0]
 			return
 		}
-		if cut := partition(lane); cut <= place {
+		if cut := partition(m, lane); cut <= place {
 			lane, place = lane[cut:], place-cut
 		} else {
 			lane = lane[:cut]
@@ -64,11 +68,13 @@ func introselect(lane []entry, place int) {
 }
 
 // partition divides a lane around the median of three of its keys, and returns where the upper part starts.
-func partition(lane []entry) int {
+func partition(m *pace.Meter, lane []entry) int {
 	middle := medianOf(lane, 1, len(lane)/2, len(lane)-1)
 	lane[0], lane[middle] = lane[middle], lane[0]
 	pivot := lane[0].key
+	m.Spend(len(lane))
 	for low, high := 1, len(lane)-1; ; low, high = low+1, high-1 {
+		m.Spend(1)
 		for lane[low].key < pivot {
 			low++
 		}
@@ -105,12 +111,14 @@ func insertionSort(lane []entry) {
 }
 
 // selectByHeap brings the k least entries to the front, as a heap with the greatest of them first.
-func selectByHeap(lane []entry, k int) {
+func selectByHeap(m *pace.Meter, lane []entry, k int) {
 	heap := lane[:k]
 	for parent := k/2 - 1; parent >= 0; parent-- {
+		m.Spend(1)
 		replaceInHeap(heap, parent, heap[parent])
 	}
 	for i := k; i < len(lane); i++ {
+		m.Spend(1)
 		if e := lane[i]; e.key < heap[0].key {
 			lane[i] = heap[0]
 			replaceInHeap(heap, 0, e)
@@ -118,8 +126,9 @@ func selectByHeap(lane []entry, k int) {
 	}
 }
 
-func sortHeap(heap []entry) {
+func sortHeap(m *pace.Meter, heap []entry) {
 	for last := len(heap) - 1; last > 0; last-- {
+		m.Spend(1)
 		e := heap[last]
 		heap[last] = heap[0]
 		replaceInHeap(heap[:last], 0, e)

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -71,10 +72,11 @@ func runMedian(c *op.Call, skipNaN bool) error {
 		return err
 	}
 	x := c.Eval("transpose", c.Tensor("x"), slices.Concat(kept, reduced)).As(tensor.Float64)
-	keys, values, length, count := keysOf(x), tensor.Values[float64](x), x.Len()/len(out), len(medians)/len(out)
+	keys, values, length, count := keysOf(c, x), tensor.Values[float64](x), x.Len()/len(out), len(medians)/len(out)
 	c.For(len(out), length, func(start, end int) {
+		m := pace.Of(c)
 		for i := start; i < end; i++ {
-			pair := middlePair(keys[i*length:][:length], skipNaN)
+			pair := middlePair(m, keys[i*length:][:length], skipNaN)
 			copy(medians[i*count:][:count], pair[:])
 			lane := values[i*length:]
 			switch low, high := pair[0], pair[count-1]; {
@@ -91,9 +93,10 @@ func runMedian(c *op.Call, skipNaN bool) error {
 }
 
 // middlePair returns the positions of the two middle elements, which may be the same, or -1 if there is none.
-func middlePair(keys []int64, skipNaN bool) [2]int64 {
+func middlePair(m *pace.Meter, keys []int64, skipNaN bool) [2]int64 {
 	lane, numbers := make([]entry, len(keys)), 0
 	for position, key := range keys {
+		m.Spend(1)
 		lane[position] = entry{key, position}
 		if key != nanKey {
 			numbers++
@@ -109,7 +112,7 @@ func middlePair(keys []int64, skipNaN bool) [2]int64 {
 	if !skipNaN {
 		k = k/2 + 1
 	}
-	lane = smallest(lane, k, true)
+	lane = smallest(m, lane, k, true)
 	return [2]int64{int64(lane[(numbers-1)/2].position), int64(lane[numbers/2].position)}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -31,7 +32,7 @@ var topk = declare.Op{
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k, sorted := c.Int("k"), c.Bool("sorted")
-		return chooseAlong(c, c.Bool("largest"), func(lane []entry) []entry { return smallest(lane, k, sorted) })
+		return chooseAlong(c, c.Bool("largest"), func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, sorted) })
 	}),
 	Gradient: gradChosen,
 }
@@ -70,16 +71,19 @@ var argsort = declare.Op{
 		if c.Bool("stable") {
 			arrange = sortStably
 		}
-		return chooseAlong(c, c.Bool("descending"), func(lane []entry) []entry {
-			arrange(lane)
+		return chooseAlong(c, c.Bool("descending"), func(m *pace.Meter, lane []entry) []entry {
+			arrange(m, lane)
 			return lane
 		})
 	}),
 	Gradient: gradChosen,
 }
 
-func sortStably(lane []entry) {
-	slices.SortFunc(lane, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), a.position-b.position) })
+func sortStably(m *pace.Meter, lane []entry) {
+	slices.SortFunc(lane, func(a, b entry) int {
+		m.Spend(1)
+		return cmp.Or(cmp.Compare(a.key, b.key), a.position-b.position)
+	})
 }
 
 var kthvalue = declare.Op{
@@ -94,7 +98,7 @@ var kthvalue = declare.Op{
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k := c.Int("k")
-		return chooseAlong(c, false, func(lane []entry) []entry { return smallest(lane, k, false)[k-1:] })
+		return chooseAlong(c, false, func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, false)[k-1:] })
 	}),
 	Gradient: gradChosen,
 }
@@ -108,8 +112,8 @@ var mode = declare.Op{
 }
 
 // commonest picks an occurrence of the smallest of the most frequent values.
-func commonest(lane []entry) []entry {
-	sortLane(lane)
+func commonest(m *pace.Meter, lane []entry) []entry {
+	sortLane(m, lane)
 	best, longest, start := 0, 0, 0
 	for i, e := range lane {
 		if e.key != lane[start].key {
@@ -180,7 +184,7 @@ func runSearchsorted(c *op.Call) error {
 		sorted, values = sorted.As(tensor.Float64), values.As(tensor.Float64)
 	}
 	lanes, right := along(sorted.Shape(), -1), c.Bool("right")
-	bounds, keys, numbers := keysOf(sorted), keysOf(values), tensor.Values[float64](values)
+	bounds, keys, numbers := keysOf(c, sorted), keysOf(c, values), tensor.Values[float64](values)
 	c.For(len(out), bits.Len(uint(lanes.Extent)), func(start, end int) {
 		for i := start; i < end; i++ {
 			lane := bounds[i/(len(out)/lanes.Outer)*lanes.Extent:][:lanes.Extent]

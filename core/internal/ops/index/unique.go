@@ -8,7 +8,9 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -97,7 +99,7 @@ func runUnique(c *op.Call) error {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(s.compare(a, b), a-b) })
 	groups := s.runs(order)
 	if !c.Bool("is_sorted") {
-		slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+		slices.SortFunc(groups, pace.Comparing(c, func(a, b []int) int { return a[0] - b[0] }))
 	}
 	if firsts := s.setResults(c, groups, "inverse"); c.Bool("return_index") {
 		c.Set("indices", tensorOf(firsts))
@@ -111,11 +113,12 @@ type slabs struct {
 	keys  []int64
 	shape tensor.Shape
 	axis  int
+	meter *pace.Meter
 }
 
 func slabsOf(c *op.Call) slabs {
 	x := c.Tensor("x")
-	s := slabs{keys: keysOf(x), shape: tensor.Shape{x.Len()}}
+	s := slabs{keys: keysOf(c, x), shape: tensor.Shape{x.Len()}, meter: pace.Of(c)}
 	if axes, rank := c.Ints("axis"), len(x.Shape()); len(axes) > 0 && rank > 0 {
 		s.shape, s.axis = x.Shape(), (axes[0]+rank)%rank
 	}
@@ -127,6 +130,7 @@ func (s slabs) inOrder() []int { return prim.Span(0, s.Extent) }
 
 func (s slabs) compare(a, b int) int {
 	for first := 0; first < len(s.keys); first += s.Extent * s.Inner {
+		s.meter.Spend(s.Inner)
 		if order := slices.Compare(s.keys[first+a*s.Inner:][:s.Inner], s.keys[first+b*s.Inner:][:s.Inner]); order != 0 {
 			return order
 		}
@@ -136,7 +140,7 @@ func (s slabs) compare(a, b int) int {
 
 // runs cuts a list of slabs wherever one differs from the one before.
 func (s slabs) runs(order []int) [][]int {
-	var groups [][]int
+	groups := memory.Make[[]int](len(order))[:0] // growing it would take long, with no checkpoint
 	start := 0
 	for i := range order {
 		if i+1 == len(order) || s.compare(order[i], order[i+1]) != 0 {
@@ -152,6 +156,7 @@ func (s slabs) setResults(c *op.Call, groups [][]int, inverse string) []int {
 	for i, group := range groups {
 		firsts[i], counts[i] = group[0], len(group)
 		for _, slab := range group {
+			s.meter.Spend(1)
 			groupOf[slab] = i
 		}
 	}

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -15,18 +16,61 @@ type labelled struct {
 	labels []label
 }
 
-// contract emits the steps that evaluate the equation, as a product for each operand after the first.
+// contract emits the steps that evaluate the equation: products of two tensors at a time, until one is left.
 func (q *equation) contract(l *lowering.Call, operands ...driver.Tensor) (driver.Tensor, error) {
 	dtype := lowering.ComputeType(operands[0].DType)
-	result := labelled{l.Cast(operands[0], dtype), q.inputs[0]}
-	for i := 1; i < len(operands); i++ {
-		needed := slices.Concat(q.output, slices.Concat(q.inputs[i+1:]...))
-		var err error
-		if result, err = q.product(l, result, labelled{l.Cast(operands[i], dtype), q.inputs[i]}, needed); err != nil {
+	factors := make([]labelled, len(operands))
+	for i, operand := range operands {
+		factors[i] = labelled{l.Cast(operand, dtype), q.inputs[i]}
+	}
+	for len(factors) > 1 {
+		i, j, needed := q.cheapestPair(factors)
+		product, err := q.product(l, factors[i], factors[j], needed)
+		if err != nil {
 			return driver.Tensor{}, err
 		}
+		factors[i], factors = product, slices.Delete(factors, j, j+1)
 	}
-	return q.project(l, result, q.output), nil
+	return q.project(l, factors[0], q.output), nil
+}
+
+// maxCandidates is how many factors a pair is chosen among, so that choosing stays quick in an equation of thousands.
+const maxCandidates = 32
+
+// cheapestPair returns the two factors whose product adds least to the memory in use, and the labels that it must keep.
+func (q *equation) cheapestPair(factors []labelled) (first, second int, needed []label) {
+	uses := map[label]int{}
+	for _, name := range q.output {
+		uses[name]++
+	}
+	distinct := make([][]label, len(factors))
+	for i, factor := range factors {
+		_, distinct[i] = partition(factor.labels, nil)
+		for _, name := range distinct[i] {
+			uses[name]++
+		}
+	}
+	least := math.Inf(1)
+	for j := range min(len(factors), maxCandidates) {
+		for i := range j {
+			shared, _ := partition(distinct[i], distinct[j])
+			_, kept := partition(slices.Concat(distinct[i], distinct[j]), nil)
+			kept = slices.DeleteFunc(kept, func(name label) bool { return uses[name] == 1 || uses[name] == 2 && slices.Contains(shared, name) })
+			if growth := q.volume(kept) - q.volume(distinct[i]) - q.volume(distinct[j]); j == 1 || growth < least {
+				first, second, needed, least = i, j, kept, growth
+			}
+		}
+	}
+	return first, second, needed
+}
+
+// volume is the number of elements with these labels, as a float since that of a bad pair may overflow.
+func (q *equation) volume(labels []label) float64 {
+	elements := 1.0
+	for _, name := range labels {
+		elements *= float64(q.sizes[name])
+	}
+	return elements
 }
 
 // product multiplies two tensors, and sums over the labels that are not needed.

@@ -1,6 +1,7 @@
 package linalg_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,4 +52,13 @@ func TestEinsumTakesADiagonalIntoAProduct(t *testing.T) {
 	out, err := optest.Run(t.Context(), "einsum", []*tensor.Tensor{x, y, y}, "ii,i,j->j")
 	require.NoError(t, err)
 	assert.Equal(t, []int{4100, 41000}, out[0].Ints())
+}
+
+// Taken from left to right, the first two operands would give a product of 4 TB.
+func TestEinsumChoosesItsOrder(t *testing.T) {
+	const long = 1 << 20
+	ones, tall := tensor.Vector(slices.Repeat([]float32{1}, long)...), tensor.Must(tensor.New(slices.Repeat([]float32{2}, 2*long), long, 2))
+	out, err := optest.Run(t.Context(), "einsum", []*tensor.Tensor{ones, ones, tall, tall}, "i,k,ij,kj->j")
+	require.NoError(t, err)
+	assert.Equal(t, []int{4 * long * long, 4 * long * long}, out[0].Ints())
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
@@ -154,10 +155,16 @@ func integerPower(base, exponent int64) int64 {
 	return power
 }
 
-// inferDivide gives integers a float32 quotient. Older Paddles truncated it, and their programs declare an integer result.
+// inferDivide gives integers a float32 quotient. Older Paddles truncated it, and only the integer result that their
+// programs declare says so. Such an op becomes trunc_divide in its first inference, which is as the program is loaded
+// and the last time that it has that type.
 func inferDivide(m *op.Meta) error {
 	return broadcasting(func(dtype tensor.DType) tensor.DType {
-		if dtype == tensor.Bool || dtype == m.Declared("out").DType {
+		switch {
+		case dtype == tensor.Bool:
+			return dtype
+		case tensor.Ints.Has(dtype) && dtype == m.Declared("out").DType:
+			m.Op.Name = strings.Replace(m.Op.Name, ".divide", ".trunc_divide", 1) // in place or not
 			return dtype
 		}
 		return toFloat(dtype)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -89,13 +90,14 @@ func inferScan(axisName string) func(*op.Meta) error {
 }
 
 // eachLine calls visit, on the session's threads, with the position of the first element of each line along an axis.
-func eachLine(c *op.Call, axis driver.Axis, visit func(first int)) {
+func eachLine(c *op.Call, axis driver.Axis, visit func(m *pace.Meter, first int)) {
 	if axis.Extent == 0 {
 		return
 	}
 	c.For(axis.Outer*axis.Inner, axis.Extent, func(start, end int) {
+		m := pace.Of(c)
 		for line := start; line < end; line++ {
-			visit(line/axis.Inner*axis.Extent*axis.Inner + line%axis.Inner)
+			visit(m, line/axis.Inner*axis.Extent*axis.Inner + line%axis.Inner)
 		}
 	})
 }
@@ -112,9 +114,10 @@ func scanning[T number](dtypes tensor.DTypes, axisName string, identity T, combi
 		if c.Bool("reverse") {
 			offset, step = (axis.Extent-1)*step, -step
 		}
-		eachLine(c, axis, func(first int) {
+		eachLine(c, axis, func(m *pace.Meter, first int) {
 			total := identity
 			for i := range axis.Extent {
+				m.Spend(1)
 				at := first + offset + i*step
 				out[at], total = total, combine(total, x[at])
 				if !exclusive {
@@ -185,9 +188,10 @@ func runExtremes[T int64 | float64](c *op.Call, better int) error {
 		return err
 	}
 	x, out, indices := op.In[T](c, "x"), op.Out[T](c, "out"), op.Out[int64](c, "indices")
-	eachLine(c, axis, func(first int) {
+	eachLine(c, axis, func(m *pace.Meter, first int) {
 		best, index := x[first], 0
 		for i := range axis.Extent {
+			m.Spend(1)
 			at := first + i*axis.Inner
 			if math.IsNaN(float64(x[at])) || !math.IsNaN(float64(best)) && cmp.Compare(x[at], best) != -better {
 				best, index = x[at], i
