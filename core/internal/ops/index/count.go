@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -33,15 +34,17 @@ var bincount = declare.Op{
 		}
 		bins, err := naturals(bins, count)
 		if err == nil {
-			tally(op.Into[float64](c, c.Allocate("out", count)), bins, op.In[float64](c, "weights"))
+			tally(c, op.Into[float64](c, c.Allocate("out", count)), bins, op.In[float64](c, "weights"))
 		}
 		return err
 	}),
 }
 
 // tally adds each element's weight, or 1 if there are no weights, to its bin. A negative bin is none.
-func tally(totals []float64, bins []int, weights []float64) {
+func tally(c *op.Call, totals []float64, bins []int, weights []float64) {
+	meter := pace.Of(c)
 	for i, bin := range bins {
+		meter.Spend(1)
 		switch {
 		case bin < 0:
 		case weights == nil:
@@ -86,7 +89,7 @@ func runHistogram(c *op.Call) error {
 			bins[i] = min(int(place), len(out)-1)
 		}
 	}
-	tally(out, bins, op.In[float64](c, "weight"))
+	tally(c, out, bins, op.In[float64](c, "weight"))
 	if c.Bool("density") {
 		area := 0.0
 		for _, height := range out {

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -65,7 +66,7 @@ func poolRows(c *op.Call, x *tensor.Tensor, targets []int, count int, how string
 		return nil, err
 	}
 	out := c.Allocate("out", infermeta.With(x.Shape(), 0, count)...)
-	write{rows: targets, width: x.Shape()[1:].Len(), merge: merges[how], forget: true}.into(out, x)
+	write{rows: targets, width: x.Shape()[1:].Len(), merge: merges[how], forget: true}.into(pace.Of(c), out, x)
 	sizes := memory.Make[int64](count)
 	for _, target := range targets {
 		sizes[target]++

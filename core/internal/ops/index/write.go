@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -48,25 +49,26 @@ type write struct {
 func (w write) over(c *op.Call, x, updates *tensor.Tensor) {
 	out := c.Result("out")
 	copy(out.Bytes(), x.Bytes())
-	w.into(out, updates)
+	w.into(pace.Of(c), out, updates)
 }
 
-func (w write) into(out, updates *tensor.Tensor) {
+func (w write) into(m *pace.Meter, out, updates *tensor.Tensor) {
 	dtype := out.DType()
 	switch {
 	case w.width == 0 || len(w.rows) == 0:
 	case w.merge == replace:
 		size, from := w.width*dtype.Size(), updates.As(dtype).Bytes()
 		for i, row := range w.rows {
+			m.Spend(w.width)
 			copy(out.Bytes()[row*size:][:size], from[i*size:])
 		}
 	case tensor.Complexes.Has(dtype):
 		w.width *= 2 // the ops that take complex numbers only add them, which goes part by part
-		w.into(parts(out), parts(updates.As(dtype)))
+		w.into(m, parts(out), parts(updates.As(dtype)))
 	case tensor.Floats.Has(dtype):
-		mergeRows[float64](w, out, updates)
+		mergeRows[float64](m, w, out, updates)
 	default:
-		mergeRows[int64](w, out, updates)
+		mergeRows[int64](m, w, out, updates)
 	}
 }
 
@@ -75,10 +77,11 @@ func parts(t *tensor.Tensor) *tensor.Tensor {
 	return tensor.Must(tensor.FromBytes(infermeta.RealOf(t.DType()), t.Bytes(), t.Len(), 2))
 }
 
-func mergeRows[T int64 | float64](w write, out, updates *tensor.Tensor) {
+func mergeRows[T int64 | float64](m *pace.Meter, w write, out, updates *tensor.Tensor) {
 	values, incoming := tensor.Values[T](out), tensor.Values[T](updates)
 	counts := make([]int, len(values)/w.width)
 	for i, row := range w.rows {
+		m.Spend(w.width)
 		to, from := values[row*w.width:][:w.width], incoming[i*w.width:][:w.width]
 		if counts[row]++; counts[row] == 1 && w.forget {
 			copy(to, from)

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/ir"
@@ -66,9 +67,10 @@ func runDropout(c *op.Call) error {
 	case upscales(c.Args):
 		gain = 1 / (1 - p)
 	}
-	source := mersenne.New(dropoutSeed(c.Args))
+	source, meter := mersenne.New(dropoutSeed(c.Args)), pace.Of(c)
 	out, mask := op.Out[float64](c, "out"), op.Out[uint8](c, "mask")
 	for i, x := range op.In[float64](c, "x") {
+		meter.Spend(1)
 		if mersenne.Uniform[float32](source, 0, 1) >= float32(dropped) {
 			out[i], mask[i] = x*gain, 1
 		}
