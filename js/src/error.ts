@@ -9,6 +9,7 @@ export type ErrorCode =
   | "timeout" // see RunOptions.timeoutMs
   | "no-task" // see VisionOptions
   | "closed" // the object was disposed
+  | "internal" // a fault of pir itself; the message holds the stack
   | "crashed"; // the instance has stopped for good
 
 /** A failure inside pir, with Go's message. */

@@ -27,6 +27,8 @@ export interface GradientOptions {
   of?: string[];
   /** Puts the model's own outputs in front of the gradients. */
   keepOutputs?: boolean;
+  /** Differentiates through the values that the model marks with stop_gradient. */
+  ignoreStopGradient?: boolean;
 }
 
 /** A program and its weights. */

@@ -36,11 +36,11 @@ func TestOneLongLaneCanBeCancelled(t *testing.T) {
 	for checkpoint, calls := range map[int][][]any{
 		inSort: {
 			{"unique", x}, {"median", x}, {"nanmedian", x}, {"argsort", x}, {"argsort", x, -1, false, true}, {"mode", x},
-			{"topk", x, length / 2}, {"kthvalue", x, length / 2}, {"multinomial", x, 2}, {"bipartite_match", matrix},
+			{"topk", x, length / 2}, {"multinomial", x, 2}, {"bipartite_match", matrix},
 		},
 		inSweep: {
 			{"unique_consecutive", ids}, {"index_add", x, ids, x}, {"scatter", x, ids, x}, {"bincount", ids},
-			{"logcumsumexp", x}, {"cummax", x}, {"randperm", length}, {"bernoulli", x},
+			{"kthvalue", x, length / 2}, {"logcumsumexp", x}, {"cummax", x}, {"randperm", length}, {"bernoulli", x},
 		},
 	} {
 		for _, call := range calls {

@@ -97,7 +97,7 @@ func eachLine(c *op.Call, axis driver.Axis, visit func(m *pace.Meter, first int)
 	c.For(axis.Outer*axis.Inner, axis.Extent, func(start, end int) {
 		m := pace.Of(c)
 		for line := start; line < end; line++ {
-			visit(m, line/axis.Inner*axis.Extent*axis.Inner + line%axis.Inner)
+			visit(m, line/axis.Inner*axis.Extent*axis.Inner+line%axis.Inner)
 		}
 	})
 }
