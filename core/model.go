@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/core/internal/ops"
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/files"
@@ -19,6 +20,9 @@ type Model struct {
 	Format string
 	// GraphFile and WeightsFile say where it was read from. WeightsFile is empty if no weights were found.
 	GraphFile, WeightsFile string
+
+	// store is what the sessions of the model and of its clones share. A Model made as a literal has none.
+	store *weights.Store
 }
 
 // Registry returns the built-in ops.
@@ -30,7 +34,7 @@ func NewModel(custom ...op.Def) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{Program: ir.NewProgram(), Registry: registry}, nil
+	return &Model{Program: ir.NewProgram(), Registry: registry, store: new(weights.Store)}, nil
 }
 
 // Load reads a model's folder, a .tar file of that, or its graph file (.json, .pdmodel, __model__ or .pir) and the
@@ -56,7 +60,7 @@ func LoadFS(fsys fs.FS, path string, custom ...op.Def) (*Model, error) {
 	return m, nil
 }
 
-// Clone returns a copy that shares only the weights' memory.
+// Clone returns a copy that shares only the weights' memory and their packed forms.
 func (m *Model) Clone() *Model {
 	clone := *m
 	clone.Program = m.Program.Clone()

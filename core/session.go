@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core/internal/exec"
 	"github.com/pir/pir/core/internal/passes"
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -48,7 +50,7 @@ type Options struct {
 type Session struct {
 	feeds   []feed
 	outputs []Port
-	// source is the model before any pass, in whose terms errors are given.
+	// source is the model before any pass, in whose terms errors are given. It lacks the large weights.
 	source     *Model
 	mutable    []string
 	member     membership
@@ -57,7 +59,8 @@ type Session struct {
 }
 
 // NewSession compiles a model. Later changes to the model's program do not reach the session,
-// but the memory of its weights is shared and must not be changed.
+// but the memory of its weights is shared and must not be changed while the session is in use.
+// The sessions of a model share their packed weights, and keep no original that they can recover from those.
 func NewSession(model *Model, options Options) (*Session, error) {
 	if options.Threads < 0 {
 		return nil, fmt.Errorf("the number of threads is %d, want 0 (the default) or more", options.Threads)
@@ -82,6 +85,7 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if err := s.compile(source.Clone(), options); err != nil {
 		return nil, err
 	}
+	weights.Strip(source.Program)
 	return s, nil
 }
 
@@ -109,6 +113,7 @@ func (s *Session) compile(m *Model, options Options) error {
 	if err != nil {
 		return err
 	}
+	config.Weights = cmp.Or(m.store, new(weights.Store)).NewSet(s.source.Params)
 	if options.Device != nil {
 		if config.Device, err = deviceSessionOf(options.Device); err != nil {
 			return err

@@ -72,5 +72,5 @@ func (v *Value) removeUse(position int) {
 	moved := v.uses[last]
 	v.uses[position] = moved
 	moved.Op.usePositions[moved.Index] = position
-	v.uses = v.uses[:last]
+	v.uses = slices.Delete(v.uses, last, last+1) // which lets go of the op, and of the weights in its types
 }

@@ -12,7 +12,7 @@ type Chain struct{ Convs []*Conv }
 // MaxChain is the most convolutions in a [Chain].
 const MaxChain = 16
 
-// Chainer is a [Backend] that per-channel scales by running some convolutions together.
+// Chainer is a [Backend] that gains by running some convolutions together.
 type Chainer interface {
 	// ChainLength returns how many of the first of the convolutions, which could all form a chain, should form one.
 	ChainLength(convs []*Conv, constants Constants) int

@@ -50,10 +50,6 @@ type Step interface {
 	FLOPs() int64
 }
 
-// Constants returns the contents of a buffer that stays the same for the device's whole life, or else nil.
-// A device may keep a rearranged copy, keyed by the tensor's address.
-type Constants func(Buffer) *tensor.Tensor
-
 // Backend turns steps into tasks. It is safe for concurrent use.
 type Backend interface {
 	// Prepare is called for each step of each plan, so all but the first call for a constant must be cheap.

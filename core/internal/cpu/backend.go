@@ -5,7 +5,6 @@ package cpu
 import (
 	"fmt"
 	"runtime"
-	"sync"
 
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
@@ -20,9 +19,8 @@ type Backend struct {
 
 	threads int
 	set     kernel.Set
-	// packings maps a packingKey to the function that returns its packed constant.
-	packings sync.Map
-	store    memory.Store
+	// blocks gives packed weights their memory.
+	blocks memory.Store
 }
 
 // New returns a device that spreads each step over at most the given number of threads.

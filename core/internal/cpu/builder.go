@@ -11,9 +11,9 @@ type builder struct {
 	// shared counts floats, and private bytes.
 	shared, private int
 	stages          []stage
-	// out and spent are as in the task.
-	out   driver.Buffer
-	spent []driver.Buffer
+	// out, spent and prepacked are as in the task.
+	out              driver.Buffer
+	spent, prepacked []driver.Buffer
 }
 
 func (b *builder) addStage(private int, s stage) {
@@ -29,7 +29,7 @@ func (b *builder) add(parts, private int, do func(frame *driver.Frame, scratch [
 
 func (b *builder) task() driver.Task {
 	t := b.newTask(b.shared*floatSize, b.private, b.stages...)
-	t.out, t.spent = b.out, b.spent
+	t.out, t.spent, t.prepacked = b.out, b.spent, b.prepacked
 	return t
 }
 

@@ -24,6 +24,12 @@ func (d *Backend) prepareCast(step *driver.Cast) (driver.Task, error) {
 	if step.From.Size() == 0 || step.To.Size() == 0 {
 		return nil, fmt.Errorf("the CPU cannot run the step %s", step.Describe())
 	}
+	if convert := halfConversions[[2]tensor.DType{step.From, step.To}]; convert != nil {
+		from, to := step.From.Size(), step.To.Size()
+		return d.newTask(0, 0, inParts(step.Len, 1, func(frame *driver.Frame, _ []byte, first, end int) {
+			convert(frame.Memory[step.Out][first*to:end*to], frame.Memory[step.X][first*from:end*from])
+		})), nil
+	}
 	c := &caster{Cast: *step, block: max(1, min(step.Len, castLength))}
 	c.pairs.New = func() any {
 		return &castPair{tensor.Must(tensor.Zeros(c.From, c.block)), tensor.Must(tensor.Zeros(c.To, c.block))}

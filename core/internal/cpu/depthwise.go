@@ -24,7 +24,8 @@ func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowMaker {
 	d := &depthwiser{set: set, step: s, phases: phasesOf(s), pitch: pitch, target: newTarget(s.Out, &s.Epilogue)}
 	channels, taps := s.InChannels, s.Size.Len()
 	d.packed = b.packed(packing{
-		weights: s.Filter, channelScale: s.ChannelScale, layout: depthwiseLayout{channels, taps}, size: set.Padded(channels) * taps, parts: 1,
+		weights: s.Filter, channelScale: s.ChannelScale, layout: depthwiseLayout{channels, taps},
+		holds: channels * taps, size: set.Padded(channels) * taps, parts: 1,
 		pack: func(packed, weights, channelScale, _ []float32, _ int) {
 			for start := 0; start < channels; start += set.Lanes() {
 				channel := min(start, channels-set.Lanes())

@@ -39,7 +39,7 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 		}
 	}
 	return packing{
-		weights: s.Filter, channelScale: s.ChannelScale, layout: layout, pack: pack,
+		weights: s.Filter, channelScale: s.ChannelScale, layout: layout, pack: pack, holds: s.Groups * shape.rows * outs,
 		size: s.Groups * shape.size(), parts: s.Groups * shape.panels(), scratch: ins * all * shape.widest(),
 	}
 }

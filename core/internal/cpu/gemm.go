@@ -86,11 +86,13 @@ func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling,
 	}
 	run := ceilDiv(partSize, 1+shape.size()/panels)
 	var factors []float32
+	holds := count * shape.rows * shape.columns
 	if by.factor != 1 {
-		factors = slices.Repeat([]float32{by.factor}, shape.columns)
+		factors, holds = slices.Repeat([]float32{by.factor}, shape.columns), 0
 	}
 	packed := b.packed(packing{
-		weights: view.Buffer, channelScale: by.channelScale, layout: layout, size: count * shape.size(), parts: ceilDiv(count*panels, run),
+		weights: view.Buffer, channelScale: by.channelScale, layout: layout, holds: holds,
+		size: count * shape.size(), parts: ceilDiv(count*panels, run),
 		pack: func(packed, weights, channelScale, _ []float32, part int) {
 			if channelScale == nil {
 				channelScale = factors

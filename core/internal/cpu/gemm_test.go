@@ -65,8 +65,9 @@ func TestConstantsArePackedOnceAndFlushed(t *testing.T) {
 		DType: r.dtype, M: 1, N: 2, K: 1,
 		A: driver.Dense(r.of(1e30), tensor.Shape{1, 1}), B: driver.Dense(r.of(1e-40, 1e-30), one), Out: driver.Dense(r.noise(2), one),
 	}
+	constants := r.constants(s.B.Buffer)
 	for range 2 {
-		task, frame := r.prepareOn(t, device, s, r.constants(s.B.Buffer))
+		task, frame := r.prepareOn(t, device, s, constants)
 		require.NoError(t, task.Run(frame))
 		r.expect(t, s.Out.Buffer, []float64{0, 1}, 0)
 		clear(r.tensors[s.B.Buffer].Bytes())

@@ -117,11 +117,12 @@ func BenchmarkPrepare(b *testing.B) {
 			b.Run(fmt.Sprintf("%v/again=%t", l, again), func(b *testing.B) {
 				device, err := New(0)
 				require.NoError(b, err)
+				constants := r.constants(s.Filter)
 				for b.Loop() {
 					if !again {
-						device.packings.Clear()
+						constants = r.constants(s.Filter)
 					}
-					_, err = device.Prepare(s, r.constants(s.Filter))
+					_, err = device.Prepare(s, constants)
 				}
 				require.NoError(b, err)
 			})

@@ -3,12 +3,10 @@ package cpu
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/parallel"
-	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -18,15 +16,18 @@ type packing struct {
 	// layout is comparable, and tells this arrangement from any other of the same weights.
 	layout               any
 	size, parts, scratch int
-	pack                 func(packed, weights, channelScale, scratch []float32, part int)
+	// holds counts the weights that it only moves and scales. If that is all of them, it can be undone.
+	holds int
+	pack  func(packed, weights, channelScale, scratch []float32, part int)
 }
 
-type packingKey struct {
-	weights, channelScale *tensor.Tensor
-	layout                any
+// formLayout names a packing in the weight store.
+type formLayout struct {
+	set    kernel.Set
+	layout any
 }
 
-// packed returns where the result of a packing will be. Constants are packed once for the device, others on each run.
+// packed returns where the result of a packing will be. Constants are packed once for the model, others on each run.
 func (b *builder) packed(p packing) region {
 	if !b.constant(p.weights, p.channelScale) {
 		r := b.reserve(p.size)
@@ -35,33 +36,37 @@ func (b *builder) packed(p packing) region {
 		})
 		return r
 	}
-	key := packingKey{weights: b.constants(p.weights), layout: p.layout}
+	weight := b.constants(p.weights)
+	u := &unpacker{packing: p, weight: weight, threads: b.threads}
+	var channelScale driver.Weight
 	if p.channelScale != driver.None {
-		key.channelScale = b.constants(p.channelScale)
+		channelScale = b.constants(p.channelScale)
+		u.scale = floatsOf(channelScale)
 	}
-	entry, found := b.packings.Load(key)
-	if !found {
-		device := b.Backend
-		entry, _ = b.packings.LoadOrStore(key, sync.OnceValue(func() []float32 { return device.packConstant(p, key) }))
+	u.form, _ = weight.Form(formLayout{b.set, p.layout}, channelScale, func() any {
+		return &packedWeight{floats: p.run(b.threads, elements[float32](b.blocks.Take(p.size*floatSize)), floatsOf(weight), u.scale)}
+	}).(*packedWeight)
+	if u.reversible() {
+		weight.Release(u)
 	}
-	result, _ := entry.(func() []float32)
-	return region{kept: result()}
+	if !slices.Contains(b.prepacked, p.weights) {
+		b.prepacked = append(b.prepacked, p.weights)
+	}
+	return region{kept: u.form.floats}
 }
+
+func floatsOf(weight driver.Weight) []float32 { return elements[float32](weight.Read().Bytes()) }
 
 // constant reports whether each buffer is a constant or absent.
 func (b *builder) constant(buffers ...driver.Buffer) bool {
 	return !slices.ContainsFunc(buffers, func(name driver.Buffer) bool { return name != driver.None && b.constants(name) == nil })
 }
 
-func (d *Backend) packConstant(p packing, key packingKey) []float32 {
-	var channelScale []float32
-	if key.channelScale != nil {
-		channelScale = elements[float32](key.channelScale.Bytes())
-	}
-	packed, weights := elements[float32](d.store.Take(p.size*floatSize)), elements[float32](key.weights.Bytes())
-	scratch := elements[float32](memory.Aligned(min(d.threads, p.parts) * p.scratch * floatSize))
+// run does all the parts of a packing, and returns packed.
+func (p packing) run(threads int, packed, weights, channelScale []float32) []float32 {
+	scratch := elements[float32](memory.Aligned(min(threads, p.parts) * p.scratch * floatSize))
 	// Only cancellation makes this fail.
-	_ = parallel.Run(context.Background(), d.threads, p.parts, parallel.Func(func(worker, part int) {
+	_ = parallel.Run(context.Background(), threads, p.parts, parallel.Func(func(worker, part int) {
 		p.pack(packed, weights, channelScale, scratch[worker*p.scratch:], part)
 	}))
 	return packed

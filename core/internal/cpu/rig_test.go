@@ -13,6 +13,7 @@ import (
 
 	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -59,9 +60,10 @@ func (r *rig) prepare(t require.TestingT, step driver.Step, threads int) (driver
 
 // constants makes constants of some buffers.
 func (r *rig) constants(names ...driver.Buffer) driver.Constants {
-	return func(name driver.Buffer) *tensor.Tensor {
+	set := new(weights.Store).NewSet(nil)
+	return func(name driver.Buffer) driver.Weight {
 		if name != driver.None && slices.Contains(names, name) {
-			return r.tensors[name]
+			return set.Add(r.tensors[name])
 		}
 		return nil
 	}

@@ -30,6 +30,8 @@ type task struct {
 	// out may lie over any one of spent, since each element of those is read only to make the same element of out.
 	out   driver.Buffer
 	spent []driver.Buffer
+	// prepacked lists the weights of which it reads only packed forms.
+	prepacked []driver.Buffer
 }
 
 func (d *Backend) newTask(shared, private int, stages ...stage) *task {
@@ -56,6 +58,9 @@ func (t *task) Scratch() int { return t.shared + t.threads*t.private }
 
 // Overwrites implements [driver.Overwriter].
 func (t *task) Overwrites() (driver.Buffer, []driver.Buffer) { return t.out, t.spent }
+
+// Packed implements [driver.Prepacked].
+func (t *task) Packed() []driver.Buffer { return t.prepacked }
 
 // Run implements [driver.Task].
 func (t *task) Run(frame *driver.Frame) error {

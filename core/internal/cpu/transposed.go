@@ -89,7 +89,7 @@ func (b *builder) expandingRows(s *driver.Conv) rowMaker {
 	shape := matrixShape{b.set, s.InChannels, width * s.OutChannels}
 	e := &expander{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
 	e.packed = b.packed(packing{
-		weights: s.Filter, channelScale: s.ChannelScale, layout: patchLayout{shape, s.Size},
+		weights: s.Filter, channelScale: s.ChannelScale, layout: patchLayout{shape, s.Size}, holds: patchRows * shape.rows * shape.columns,
 		size: patchRows * shape.size(), parts: patchRows, scratch: shape.rows * shape.columns, pack: e.pack,
 	})
 	if s.Bias != driver.None {

@@ -37,17 +37,10 @@ func (b *builder) Temp(size int) driver.Buffer { return b.add(buffer{size: size}
 // Constant implements driver.Allocator.
 func (b *builder) Constant(t *tensor.Tensor) driver.Buffer {
 	if b.held[t] == driver.None {
-		b.held[t] = b.add(buffer{storage: constant, size: len(t.Bytes()), contents: t})
+		weight, _ := b.executable.Weights.Find(t)
+		b.held[t] = b.add(buffer{storage: constant, size: len(t.Bytes()), contents: t, weight: weight})
 	}
 	return b.held[t]
-}
-
-// weight is the driver.Constants of the plan. Constants made while planning die with the plan, so are not offered.
-func (b *builder) weight(id driver.Buffer) *tensor.Tensor {
-	if t := b.buffers[id].contents; b.executable.weights[t] {
-		return t
-	}
-	return nil
 }
 
 // materialize gives a buffer to each of a value's tensors that has none.
@@ -107,6 +100,9 @@ func (b *builder) lower(kernel op.Kernel, args *op.Args, operands []binding, typ
 }
 
 func (b *builder) emit(source *ir.Op, step driver.Step) error {
+	if b.widenWeight(step) {
+		return nil
+	}
 	reads, writes := step.Buffers()
 	t := task{op: source, step: step, reads: reads, writes: writes}
 	if t.offloaded = b.offloads(&t); t.offloaded {
@@ -155,6 +151,7 @@ func (b *builder) call(kernel op.Kernel, args *op.Args, operands []binding, type
 // export makes a value's memory outlive the plan and, if it is fetched, the run.
 func (b *builder) export(value binding, fetched bool) {
 	for _, id := range value.buffers {
+		b.pin(id)
 		buf := &b.buffers[id]
 		if buf.storage != inArena {
 			continue
@@ -172,6 +169,7 @@ func (b *builder) finish() (*plan, error) {
 	if err := b.offload(); err != nil {
 		return nil, err
 	}
+	b.pinUnpacked()
 	b.awaitBackground()
 	b.arena = layOutOverwriting(b.buffers, b.tasks)
 	return b.plan, nil

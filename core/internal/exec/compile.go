@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
-	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -21,6 +21,8 @@ type Config struct {
 	Backend  driver.Backend
 	// Device, unless it is nil, takes the steps that it supports from the Backend.
 	Device driver.DeviceSession
+	// Weights takes the constants of a compiled program. If it is nil, they share nothing with any other.
+	Weights *weights.Set
 	// Threads is how many host kernels may use.
 	Threads int
 	// CheckNumerics makes the first result that holds a NaN or an infinity an error.
@@ -38,7 +40,8 @@ type Executable struct {
 	fetches []register
 	// constants holds the type of each register whose contents are the same in every run.
 	constants map[register]ir.Type
-	weights   map[*tensor.Tensor]bool
+	// releasable holds those of them whose types lack their contents.
+	releasable map[register]weights.Weight
 
 	// hasEffects says that running the program twice is not the same as running it once.
 	hasEffects bool
@@ -51,8 +54,11 @@ type Executable struct {
 }
 
 // Compile prepares a program whose ops are all declared, and none in place. Runs take a tensor for each of feeds,
-// and return one for each of the fetch ops. The program must not change afterwards.
+// and return one for each of the fetch ops. The program loses its large weights, and must not change afterwards.
 func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Config) *Executable {
+	if config.Weights == nil {
+		config.Weights = new(weights.Store).NewSet(program.Params)
+	}
 	c := compiler{Executable: New(config), numbers: map[*ir.Value]register{nil: 0}}
 	c.body, c.feeds = c.compileBlock(program.Body, feeds), mapped(feeds, (*ir.Value).Op)
 	for _, fetch := range fetches {
@@ -62,13 +68,14 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 	}
 	c.body.findDeaths()
 	c.plans, c.varyingPlans = newPlanCache(c.nodes), newPlanCache(c.nodes)
+	weights.Strip(program)
 	return c.Executable
 }
 
 // New returns an Executable without a program, for [Executable.Fold].
 func New(config Config) *Executable {
 	return &Executable{
-		Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, weights: map[*tensor.Tensor]bool{},
+		Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, releasable: map[register]weights.Weight{},
 		runPool: newMemoryPool(config.MemoryBudget), evalPool: newMemoryPool(0),
 	}
 }
@@ -109,17 +116,6 @@ func (c *compiler) compileBlock(source *ir.Block, args []*ir.Value) *block {
 	mark(b.lastUse, b.yielded, forever)
 	c.nodes += len(b.nodes)
 	return b
-}
-
-// takeConstant records a weight or a literal, which needs no node.
-func (c *compiler) takeConstant(o *ir.Op) bool {
-	if len(o.Operands()) > 0 || len(o.Results()) != 1 || o.Result(0).Type.Const == nil {
-		return false
-	}
-	t := o.Result(0).Type
-	c.constants[c.number(o.Results())[0]] = t
-	c.weights[t.Const] = true
-	return true
 }
 
 func (c *compiler) number(values []*ir.Value) []register {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -39,6 +40,8 @@ type buffer struct {
 	storage      storage
 	size, offset int
 	contents     *tensor.Tensor
+	// weight is set for a constant of the session. It has no contents if tasks read only its packed forms.
+	weight weights.Weight
 	// fetched marks an exported buffer that leaves the run too, and so is made anew each time.
 	fetched bool
 }

@@ -86,6 +86,7 @@ func (p *planner) planNode(n *node, types []ir.Type) error {
 	for i, r := range n.results {
 		p.bindings[r] = itemOrZero(results, i)
 	}
+	p.shareWeights(results)
 	p.checkNumerics(n, results)
 	return nil
 }
@@ -100,6 +101,10 @@ func (p *planner) typeOf(r register) ir.Type {
 // lookUp returns a value, which enters the plan if this is its first use.
 func (p *planner) lookUp(r register) binding {
 	if value, bound := p.bindings[r]; bound {
+		return value
+	}
+	if value, isWeight := p.bindWeight(r); isWeight {
+		p.bindings[r] = value
 		return value
 	}
 	t := p.typeOf(r)

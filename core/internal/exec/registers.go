@@ -34,6 +34,9 @@ func (r *run) eachCounted(reg register, d op.Datum, visit func([]byte)) {
 }
 
 func (r *run) read(reg register) op.Datum {
+	if w, isWeight := r.releasable[reg]; isWeight {
+		return op.Datum{Tensor: w.Pin()}
+	}
 	if t, isConstant := r.constants[reg]; isConstant {
 		return op.DatumOf(t)
 	}

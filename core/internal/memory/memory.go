@@ -37,19 +37,31 @@ type Store struct {
 	given int
 }
 
+// storeChunk is the size of the blocks that a Store cuts up.
+const storeChunk = 2 << 20
+
 // Take returns zeros that start on a cache line.
 func (s *Store) Take(size int) []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	padded := (size + CacheLine - 1) &^ (CacheLine - 1)
-	// A small model is not worth a huge page.
-	if s.given += padded; s.given < hugePage/2 || padded >= 2*hugePage {
-		return Lasting(size)
+	if s.given += padded; s.given < hugePage/2 || hugePage == 0 { // a small model is not worth a huge page
+		return Aligned(size)
+	}
+	if padded >= storeChunk/16 {
+		return amongHuge(size)
 	}
 	if len(s.free) < padded {
-		s.free = Lasting(4 * hugePage)
+		s.free = amongHuge(storeChunk)
 	}
 	block := s.free[:size:size]
 	s.free = s.free[padded:]
+	return block
+}
+
+// amongHuge is like [Lasting], but wastes nothing on alignment: blocks that follow each other share the huge pages at their ends.
+func amongHuge(size int) []byte {
+	block := Aligned(size)
+	adviseHuge(block)
 	return block
 }

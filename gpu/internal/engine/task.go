@@ -18,6 +18,7 @@ type task struct {
 	program         *shader.Program
 	pipelines       []vk.Pipeline // by dispatch
 	table           []byte
+	weights         map[driver.Buffer]*deviceWeight
 	places          map[driver.Buffer]driver.Place
 	arenaSize       int
 
@@ -157,8 +158,8 @@ func (t *task) record(timed bool) {
 func (t *task) bindings(d shader.Dispatch) []vk.Range {
 	ranges := slices.Repeat([]vk.Range{padded(t.inArena(shader.Table))}, shader.Bindings)
 	for i, id := range d.Buffers {
-		if weight, found := t.weights[t.program.Weights[id]]; found {
-			ranges[1+i] = padded(weight)
+		if weight, found := t.weights[id]; found {
+			ranges[1+i] = padded(weight.contents())
 		} else if t.places[id].Size > 0 {
 			ranges[1+i] = padded(t.inArena(id))
 		}

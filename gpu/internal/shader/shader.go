@@ -141,7 +141,7 @@ func (p *Program) dispatch(d Dispatch) {
 	}
 	for _, id := range d.Buffers {
 		if id > driver.None && p.constants(id) != nil {
-			p.Weights[id] = Weight{tensor: p.constants(id)}
+			p.Weights[id] = Weight{Weight: p.constants(id)}
 		}
 	}
 	p.Dispatches = append(p.Dispatches, d)

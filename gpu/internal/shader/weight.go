@@ -5,36 +5,48 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// Weight is a constant as a shader reads it. Equal weights have the same bytes.
+// Weight is a constant as a shader reads it.
 type Weight struct {
-	tensor *tensor.Tensor
-	// packing is zero unless the tensor is a filter.
+	driver.Weight
+	// packing is zero unless it is a filter.
 	packing packing
 }
+
+// Layout tells this form of the weight on a device from any other.
+func (w Weight) Layout(device any) any { return [2]any{device, w.packing} }
 
 // Size returns the number of its bytes.
 func (w Weight) Size() int {
 	if w.packing == (packing{}) {
-		return len(w.tensor.Bytes())
+		return w.Len() * w.DType().Size()
 	}
 	return word * w.packing.words()
 }
 
-// Fill writes its bytes.
-func (w Weight) Fill(memory []byte) {
+// Pack writes its bytes, given those of its elements.
+func (w Weight) Pack(packed, elements []byte) {
+	w.eachRun(func(from, to, size int) { copy(packed[to:], elements[from:from+size]) })
+}
+
+// Unpack is the inverse of Pack.
+func (w Weight) Unpack(packed []byte) *tensor.Tensor {
+	t := tensor.Must(tensor.Zeros(w.DType(), w.Len()))
+	w.eachRun(func(from, to, size int) { copy(t.Bytes()[from:], packed[to:to+size]) })
+	return t
+}
+
+// eachRun visits the runs of bytes that packing keeps together, with their offsets before and after it.
+func (w Weight) eachRun(visit func(from, to, size int)) {
 	if w.packing == (packing{}) {
-		copy(memory, w.tensor.Bytes())
+		visit(0, 0, w.Size())
 		return
 	}
 	shape, from, to := w.packing.views()
-	source := w.tensor.Bytes()
 	for tap := range shape[0] {
 		for input := range shape[1] {
-			packed := memory[word*(tap*to[0]+input*to[1]):]
 			for group := range shape[2] {
 				for output := range shape[3] {
-					at := word * (tap*from[0] + input*from[1] + group*from[2] + output*from[3])
-					packed = packed[copy(packed, source[at:at+word]):]
+					visit(word*(tap*from[0]+input*from[1]+group*from[2]+output*from[3]), word*(tap*to[0]+input*to[1]+group*to[2]+output), word)
 				}
 			}
 		}
