@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/pir/pir/core/internal/kernel"
-	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -74,11 +73,11 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 
 // lazyConvolver keeps only the weights that it will need, and not the planner that knows all constants.
 func (b *builder) lazyConvolver(s *driver.Conv, box driver.Extent) func() *convolver {
-	weights := map[driver.Buffer]*tensor.Tensor{s.Filter: b.constants(s.Filter)}
+	weights := map[driver.Buffer]driver.Weight{s.Filter: b.constants(s.Filter)}
 	if s.ChannelScale != driver.None {
 		weights[s.ChannelScale] = b.constants(s.ChannelScale)
 	}
-	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) *tensor.Tensor { return weights[name] }}
+	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) driver.Weight { return weights[name] }}
 	return sync.OnceValue(func() *convolver { return later.newConvolver(s, slidesOf(s), box) })
 }
 
