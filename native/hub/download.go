@@ -88,8 +88,9 @@ func (r *remote) save(ctx context.Context, path string, f file, folder string, p
 
 // complete empties a file whose checksum turns out wrong.
 func (r *remote) complete(ctx context.Context, path string, f file, out *partialFile) error {
+	silence := patience
 	rest := func() error {
-		return r.get(ctx, part{path: path, start: out.size, end: f.Size, patience: r.downloadPatience}, out)
+		return r.get(ctx, part{path: path, start: out.size, end: f.Size, patience: silence}, out)
 	}
 	furthest := out.size
 	err := r.retry(ctx, func() (progressed bool, err error) {
@@ -102,7 +103,8 @@ func (r *remote) complete(ctx context.Context, path string, f file, out *partial
 			}
 		}
 		if errors.Is(err, errSilent) { // the hub has just given a listing, so it is only this transfer that has stalled
-			err = &transient{error: err, spent: r.downloadPatience}
+			err = &transient{error: err, spent: silence}
+			silence *= 2 // a mirror may fetch all of a file before it sends any
 		}
 		progressed, furthest = out.size > furthest, max(furthest, out.size)
 		return progressed, err

@@ -1,8 +1,18 @@
 package hub
 
-import "time"
+import (
+	"testing"
+	"time"
+)
 
 func init() { firstPause = time.Millisecond }
 
-// ForgetSilences lets a new hub have the port of one that stayed silent.
-func ForgetSilences() { silences.Clear() }
+// Hurry shortens the silence that is allowed. It forgets silences afterwards, since a new hub may get the same port.
+func Hurry(t *testing.T) {
+	usual := patience
+	patience = time.Second
+	t.Cleanup(func() {
+		patience = usual
+		silences.Clear()
+	})
+}

@@ -98,11 +98,10 @@ func TestARevisionThatIsGoneIsNotServed(t *testing.T) {
 
 func TestASilentHubIsWaitedForOnce(t *testing.T) {
 	mock, models := start(t), []string{model, "hf:PaddlePaddle/detector", "hf:PaddlePaddle/classifier"}
-	t.Cleanup(hub.ForgetSilences)
 	for _, name := range models {
 		fetch(t, name)
 	}
-	t.Setenv("HF_HUB_ETAG_TIMEOUT", "1")
+	hub.Hurry(t)
 	var asked atomic.Int32
 	mock.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
 		asked.Add(1)
@@ -176,7 +175,7 @@ func TestADownloadThatKeepsBreakingIsResumed(t *testing.T) {
 
 func TestAStalledDownloadIsResumed(t *testing.T) {
 	mock := hubtest.Start(t, map[string]string{"inference.pdiparams": "weights"})
-	t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "1")
+	hub.Hurry(t)
 	mock.Send = func(w http.ResponseWriter, r *http.Request, contents string) {
 		if r.Header.Get("Range") != "" {
 			hubtest.SendRange(w, r, contents)

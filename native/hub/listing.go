@@ -47,7 +47,7 @@ func (r *remote) list(ctx context.Context, revision string) (*listing, error) {
 	address := "/api/models/" + r.repo + "/revision/" + url.PathEscape(revision) + "?blobs=true"
 	if err := r.retry(ctx, func() (bool, error) {
 		reply.Reset()
-		return false, r.get(ctx, part{path: address, end: maxListingBytes, patience: r.listingPatience}, &reply)
+		return false, r.get(ctx, part{path: address, end: maxListingBytes, patience: patience}, &reply)
 	}); err != nil {
 		return nil, err
 	}

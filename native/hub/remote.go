@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// patience is how long the hub may stay silent.
+var patience = 10 * time.Second
+
 var (
 	errUnreachable = errors.New("the hub cannot be reached")
 	errSilent      = errors.New("nothing came")

@@ -5,37 +5,25 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // settings is what the environment says, read as huggingface_hub reads it.
 type settings struct {
 	endpoint, token string
 	offline         bool
-	// How long the hub may stay silent.
-	listingPatience, downloadPatience time.Duration
 }
 
 func readSettings() settings {
 	return settings{
-		endpoint:        strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		token:           findToken(),
-		offline:         isTrue(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE"))),
-		listingPatience: patienceOf("HF_HUB_ETAG_TIMEOUT"), downloadPatience: patienceOf("HF_HUB_DOWNLOAD_TIMEOUT"),
+		endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
+		token:    findToken(),
+		offline:  isTrue(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE"))),
 	}
 }
 
 func isTrue(value string) bool {
 	return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(value))
-}
-
-func patienceOf(variable string) time.Duration {
-	if seconds, err := strconv.ParseUint(os.Getenv(variable), 10, 32); err == nil && seconds > 0 {
-		return time.Duration(seconds) * time.Second
-	}
-	return 10 * time.Second
 }
 
 func findToken() string {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/pir/pir/core/custom"
@@ -77,7 +78,7 @@ func (p *Plugin) load(ctx context.Context, module []byte) (err error) {
 		module, err = meter.AddCheckpoints(module)
 	}
 	if err == nil {
-		p.compiled, err = p.runtime.CompileModule(ctx, module)
+		p.compiled, err = p.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), module)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot compile the plug-in: %w", err)
