@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/core/op"
 )
 
-// Sharding labels the axes of an op's tensors with letters, as an einsum equation does: a matrix product takes
+// Sharding labels the axes of an op's tensors with letters, as an einsum equation does: a matmul takes
 // "mk" and "kn", and gives "mn". It promises that if all the axes of one letter are cut into equal pieces, the kernel
 // turns the n-th pieces of the inputs into those of the outputs, or into an addend of an output that lacks the letter.
 // A dot marks an axis that is never cut. With the zero value the op runs replicated.

@@ -44,8 +44,8 @@ type Def struct {
 	// Decompose builds the op from simpler ones, and returns a value for each result; that of an intermediate
 	// result may be nil. It returns nil to leave the op alone. An op without kernels runs through this rule.
 	Decompose func(b *ir.Builder, in *Args) []*ir.Value
-	// Gradient builds the gradients of the op's operands from those of its results, out of ops that can be
-	// differentiated in turn. An op without it is differentiated through its decomposition.
+	// Gradient is the op's VJP: it builds the gradients of the operands from those of the results, out of ops that
+	// can be differentiated in turn. An op without it is differentiated through its decomposition.
 	Gradient func(g *Backward)
 
 	// Extension holds the rest of a built-in op's declaration, such as its legacy forms. A custom op leaves it nil.

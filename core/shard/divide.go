@@ -17,7 +17,7 @@ import (
 
 // division says how the ranks share the work of one op.
 type division struct {
-	seat
+	coordinate
 	in   *op.Args // nil for an op that is not declared
 	rule spmd.Rule
 	// operands and results have the tensors in each, in the op's order.
@@ -43,7 +43,7 @@ type labelled struct {
 
 // divide applies an op's rule to the layouts that its operands have.
 func (p *partitioner) divide(o *ir.Op) (*division, error) {
-	d := &division{seat: p.seat, in: p.registry.Args(o), along: slices.Repeat([]int{spmd.Whole}, len(p.mesh))}
+	d := &division{coordinate: p.coordinate, in: p.registry.Args(o), along: slices.Repeat([]int{spmd.Whole}, len(p.mesh))}
 	for _, operand := range o.Operands() {
 		var items []labelled
 		for _, t := range p.tensors[operand] {
@@ -192,7 +192,7 @@ func (d *division) divides(label, dim int) bool {
 			return false
 		}
 		if t.source != nil {
-			_, pieces := t.source.home().part(d.seat, axis)
+			_, pieces := t.source.home().part(d.coordinate, axis)
 			shown = shown || size != tensor.Unknown || pieces%count == 0
 		}
 	}

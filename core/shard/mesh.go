@@ -36,7 +36,7 @@ func (m Mesh) Rings() map[int][]int {
 	rings := map[int][]int{}
 	for rank := range m.Size() {
 		for dim, count := range m {
-			if ring := (seat{m, rank}).ring(dim); count > 1 && ring != everyRank {
+			if ring := (coordinate{m, rank}).ring(dim); count > 1 && ring != everyRank {
 				rings[ring] = append(rings[ring], rank)
 			}
 		}
@@ -57,35 +57,35 @@ func (m Mesh) check(rank int) error {
 // everyRank is the ring that needs no setting up.
 const everyRank = 0
 
-// seat is a rank's place in a mesh.
-type seat struct {
+// coordinate is a rank's place in a mesh.
+type coordinate struct {
 	mesh Mesh
 	rank int
 }
 
 // stride returns the distance between the ranks that are neighbours along a dimension.
-func (s seat) stride(dim int) int { return tensor.Shape(s.mesh[dim+1:]).Len() }
+func (at coordinate) stride(dim int) int { return tensor.Shape(at.mesh[dim+1:]).Len() }
 
 // index returns the rank's position along a dimension.
-func (s seat) index(dim int) int { return s.rank / s.stride(dim) % s.mesh[dim] }
+func (at coordinate) index(dim int) int { return at.rank / at.stride(dim) % at.mesh[dim] }
 
 // ring returns the ring_id of the ranks that differ from this one only along a dimension.
-func (s seat) ring(dim int) int {
-	size := s.mesh.Size()
-	if s.mesh[dim] == size {
+func (at coordinate) ring(dim int) int {
+	size := at.mesh.Size()
+	if at.mesh[dim] == size {
 		return everyRank
 	}
-	first := s.rank - s.index(dim)*s.stride(dim)
+	first := at.rank - at.index(dim)*at.stride(dim)
 	return 1 + dim*size + first
 }
 
 // part returns which piece this rank has, and of how many, of what is cut along the dimensions that cuts reports.
 // An earlier dimension makes the coarser cut.
-func (s seat) part(cuts func(dim int) bool) (index, count int) {
+func (at coordinate) part(cuts func(dim int) bool) (index, count int) {
 	count = 1
-	for dim, size := range s.mesh {
+	for dim, size := range at.mesh {
 		if cuts(dim) {
-			index, count = index*size+s.index(dim), count*size
+			index, count = index*size+at.index(dim), count*size
 		}
 	}
 	return index, count

@@ -106,7 +106,7 @@ func (p *partitioner) stretch(local *ir.Value, from, to layout) *ir.Value {
 	least := slices.Repeat([]int{1}, local.Type.Rank())
 	for axis, size := range local.Type.Shape {
 		if size == tensor.Unknown && !slices.Contains(from, Split(axis)) {
-			_, least[axis] = to.part(p.seat, axis)
+			_, least[axis] = to.part(p.coordinate, axis)
 		}
 	}
 	if tensor.Shape(least).Len() == 1 {

@@ -16,7 +16,7 @@ import (
 // partitioner writes one rank's program while it walks the model's, once, in order. No choice depends on the rank,
 // so all ranks get the same collectives in the same order.
 type partitioner struct {
-	seat
+	coordinate
 	weights
 	registry *op.Registry
 	planned  map[*ir.Value]layout
@@ -36,10 +36,10 @@ type cursor struct {
 }
 
 // partition replaces a program with that of one rank.
-func partition(c *rewrite.Context, s seat, planned map[*ir.Value]layout) error {
+func partition(c *rewrite.Context, at coordinate, planned map[*ir.Value]layout) error {
 	body := new(ir.Block)
 	p := &partitioner{
-		seat: s, weights: weights{map[string]*spread{}, map[string][]*ir.Op{}},
+		coordinate: at, weights: weights{map[string]*spread{}, map[string][]*ir.Op{}},
 		registry: c.Registry, planned: planned, tensors: map[*ir.Value][]*spread{},
 		body: body, cursor: cursor{body, ir.NewBuilder(c.Registry, body)}, finished: map[*ir.Block]bool{},
 	}
@@ -183,7 +183,7 @@ func (p *partitioner) result(v, local *ir.Value, d *division) error {
 	}
 	tensors := p.spreads(v, local, d.resultLayouts(v))
 	for _, t := range tensors {
-		got, want := t.versions[0].local.Type.Shape, t.home().pieceOf(p.seat, t.whole.Shape)
+		got, want := t.versions[0].local.Type.Shape, t.home().pieceOf(p.coordinate, t.whole.Shape)
 		if d.cuts() && !got.Admits(want) {
 			return fmt.Errorf("its sharding rule promises a piece %v of result %d, but the op gives %v", want, v.Index(), got)
 		}

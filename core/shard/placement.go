@@ -72,7 +72,7 @@ func newLayout(mesh Mesh, t ir.Type, placements []Placement) (layout, error) {
 		}
 	}
 	for axis, size := range t.Shape {
-		if _, count := l.part(seat{mesh: mesh}, axis); size != tensor.Unknown && size%count != 0 {
+		if _, count := l.part(coordinate{mesh: mesh}, axis); size != tensor.Unknown && size%count != 0 {
 			return nil, fmt.Errorf("its axis %d has %d elements, want a multiple of %d ranks", axis, size, count)
 		}
 	}
@@ -80,15 +80,15 @@ func newLayout(mesh Mesh, t ir.Type, placements []Placement) (layout, error) {
 }
 
 // part returns which piece of an axis a rank has, and of how many.
-func (l layout) part(s seat, axis int) (index, count int) {
-	return s.part(func(dim int) bool { return l[dim] == Split(axis) })
+func (l layout) part(at coordinate, axis int) (index, count int) {
+	return at.part(func(dim int) bool { return l[dim] == Split(axis) })
 }
 
 // pieceOf returns the shape that a rank has of a tensor.
-func (l layout) pieceOf(s seat, whole tensor.Shape) tensor.Shape {
+func (l layout) pieceOf(at coordinate, whole tensor.Shape) tensor.Shape {
 	piece := slices.Clone(whole)
 	for axis, size := range whole {
-		if _, count := l.part(s, axis); size != tensor.Unknown {
+		if _, count := l.part(at, axis); size != tensor.Unknown {
 			piece[axis] = size / count
 		}
 	}

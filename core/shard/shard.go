@@ -43,7 +43,7 @@ func (p Plan) Apply(model *core.Model, rank int) (*core.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	pass := rewrite.Pass{Name: "shard", Run: func(c *rewrite.Context) error { return partition(c, seat{p.Mesh, rank}, planned) }}
+	pass := rewrite.Pass{Name: "shard", Run: func(c *rewrite.Context) error { return partition(c, coordinate{p.Mesh, rank}, planned) }}
 	c := &rewrite.Context{Program: local.Program, Registry: local.Registry}
 	// Dead code goes first as well, since collectives that served it could not be removed.
 	if err := c.Run(passes.Functionalize, passes.DeadCode, pass, passes.DeadCode, passes.Isolate(model.Program)); err != nil {

@@ -42,7 +42,7 @@ func (p *partitioner) weightPiece(t *spread, want layout) *ir.Value {
 	if slices.Equal(cuts, p.replicated()) {
 		return p.narrow(whole, cuts, want)
 	}
-	pieceType := ir.TensorOf(t.whole.DType, cuts.pieceOf(p.seat, t.whole.Shape)...)
+	pieceType := ir.TensorOf(t.whole.DType, cuts.pieceOf(p.coordinate, t.whole.Shape)...)
 	if t.whole.Const != nil {
 		pieceType = ir.ConstOf(p.cut(t.whole.Const, cuts))
 	}
@@ -53,10 +53,10 @@ func (p *partitioner) weightPiece(t *spread, want layout) *ir.Value {
 }
 
 // cut copies the rank's piece, so that the whole can be freed.
-func (s seat) cut(whole *tensor.Tensor, l layout) *tensor.Tensor {
+func (at coordinate) cut(whole *tensor.Tensor, l layout) *tensor.Tensor {
 	window := strided.Over(whole.Shape())
-	for axis, size := range l.pieceOf(s, whole.Shape()) {
-		index, _ := l.part(s, axis)
+	for axis, size := range l.pieceOf(at, whole.Shape()) {
+		index, _ := l.part(at, axis)
 		window = window.Narrow(axis, index*size, size)
 	}
 	piece := tensor.Must(tensor.Zeros(whole.DType(), window.Shape...)) // it is smaller than one that exists

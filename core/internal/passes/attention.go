@@ -33,8 +33,8 @@ func matchAttention(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	}
 	for _, candidate := range candidates {
 		scaled, mask := candidate[0], candidate[1]
-		product, scale := unscaled(r, scaled, in.Op)
-		scores := absorbable(r, product, in.Op)
+		matmul, scale := unscaled(r, scaled, in.Op)
+		scores := absorbable(r, matmul, in.Op)
 		if !is(scores, "pd_op.matmul") || !overHeads(scores) || mask != nil && mask.Type.DType != tensor.Float32 {
 			continue
 		}
@@ -58,8 +58,8 @@ func overHeads(matmul *op.Args) bool {
 func unscaled(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) (*ir.Value, float64) {
 	if f, ok := formulaOf(absorbable(r, v, reader)); ok {
 		for _, x := range f.inputs {
-			if l, ok := f.lineIn(x, 1); ok && l.bias[0] == 0 && x.Type.Rank() == headsRank {
-				return x, l.gain[0]
+			if a, ok := f.affineIn(x, 1); ok && a.bias[0] == 0 && x.Type.Rank() == headsRank {
+				return x, a.scale[0]
 			}
 		}
 	}

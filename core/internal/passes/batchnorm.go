@@ -12,7 +12,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// foldBatchNorm writes a batch norm with fixed statistics as x·gain + bias, which a product or a convolution can absorb.
+// foldBatchNorm writes a batch norm with fixed statistics as x·scale + bias, which a matmul or a convolution can absorb.
 func foldBatchNorm(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	dtype, rank := in.DType("x"), in.Type("x").Rank()
 	fixed := nn.UsesRunningStatistics(in) && in.Known("mean", "variance", "scale", "bias")
@@ -20,29 +20,29 @@ func foldBatchNorm(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	if !fixed || rank < 2 || lowering.ComputeType(dtype) != dtype || !unread(savedStatistics) {
 		return nil
 	}
-	gain, bias := gainAndBias(in)
+	scale, bias := scaleAndBias(in)
 	channelAxis := nn.ChannelDim(in, rank)
-	if in.Shape("x")[channelAxis] != len(gain) { // broadcasting would take channel counts that batch_norm refuses
+	if in.Shape("x")[channelAxis] != len(scale) { // broadcasting would take channel counts that batch_norm refuses
 		return nil
 	}
 	shape := slices.Repeat([]int{1}, rank)
-	shape[channelAxis] = len(gain)
+	shape[channelAxis] = len(scale)
 	perChannel := func(values []float64) *ir.Value {
 		return r.Constant(tensor.Must(tensor.New(values, shape...)).As(dtype))
 	}
-	out := r.Value("add", r.Value("multiply", in.Value("x"), perChannel(gain)), perChannel(bias))
+	out := r.Value("add", r.Value("multiply", in.Value("x"), perChannel(scale)), perChannel(bias))
 	return []*ir.Value{out, in.Value("mean"), in.Value("variance")}
 }
 
-// gainAndBias returns those of each channel of a batch norm whose operands are known.
-func gainAndBias(in *op.Args) (gain, bias []float64) {
+// scaleAndBias returns those of each channel of a batch norm whose operands are known.
+func scaleAndBias(in *op.Args) (scale, bias []float64) {
 	mean, variance, epsilon := in.Floats("mean"), in.Floats("variance"), in.Float("epsilon")
-	gain, bias = floatsOr(in, "scale", 1, len(mean)), floatsOr(in, "bias", 0, len(mean))
+	scale, bias = floatsOr(in, "scale", 1, len(mean)), floatsOr(in, "bias", 0, len(mean))
 	for c := range mean {
-		gain[c] /= math.Sqrt(variance[c] + epsilon)
-		bias[c] -= mean[c] * gain[c]
+		scale[c] /= math.Sqrt(variance[c] + epsilon)
+		bias[c] -= mean[c] * scale[c]
 	}
-	return gain, bias
+	return scale, bias
 }
 
 // floatsOr returns the contents of an optional operand, or n times a value if it is absent.

@@ -12,14 +12,14 @@ import (
 
 // commonSubexpressions keeps the first of the pure ops that have one name, operands and attributes.
 var commonSubexpressions = rewrite.Pass{Name: "cse", KeepsTypes: true, Run: func(c *rewrite.Context) error {
-	return mergeTwins(c, c.Program.Body, map[string]*ir.Op{})
+	return mergeDuplicates(c, c.Program.Body, map[string]*ir.Op{})
 }}
 
-// mergeTwins leaves seen as it found it, since a block's ops cannot be read after its end.
-func mergeTwins(c *rewrite.Context, b *ir.Block, seen map[string]*ir.Op) error {
+// mergeDuplicates leaves seen as it found it, since a block's ops cannot be read after its end.
+func mergeDuplicates(c *rewrite.Context, b *ir.Block, seen map[string]*ir.Op) error {
 	for o := range b.Ops() {
 		for _, region := range o.Regions() {
-			if err := mergeTwins(c, region.Block(), seen); err != nil {
+			if err := mergeDuplicates(c, region.Block(), seen); err != nil {
 				return err
 			}
 		}

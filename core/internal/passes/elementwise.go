@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// fuseElementwise joins chains of element-wise ops, so that each makes one trip through memory.
+// fuseElementwise joins chains of element-wise ops, so that each makes one pass through memory.
 var fuseElementwise = rewrite.Greedy("fuse-elementwise", rewrite.Rule{Name: "chain", Apply: joinFormulas})
 
 // maxFormula bounds the instructions of a chain, so that its terms stay in the first-level cache.

@@ -12,7 +12,7 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// fuseEpilogue moves the scales, biases, residuals and activations after a product or a convolution into it.
+// fuseEpilogue moves the scales, biases, residuals and activations after a matmul or a convolution into it.
 var fuseEpilogue = rewrite.Greedy("fuse-epilogue", rewrite.Rule{Name: "epilogue", Apply: absorbIntoEpilogue})
 
 func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
@@ -28,7 +28,7 @@ func absorbIntoEpilogue(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	return nil
 }
 
-// maxChannels bounds the gains and biases that the pass works out. The largest vocabularies are below it.
+// maxChannels bounds the per-channel scales and biases that the pass works out. The largest vocabularies are below it.
 const maxChannels = 1 << 19
 
 // epilogue is a fused op in the making.
@@ -63,11 +63,11 @@ func epilogueOf(r *rewrite.Rewriter, in *op.Args) *epilogue {
 }
 
 // absorb adds a formula of the op's result x, if the order of an epilogue allows:
-// activation(sum·gain + bias + residual)·scale + shift.
+// activation(sum·channelScale + bias + residual)·scale + shift.
 func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
 	activated := e.number("scale", 1) != 1 || e.number("shift", 0) != 0 || e.args["activation"] != nil && e.args["activation"] != ir.String("")
-	if l, ok := f.lineIn(x, e.channels); ok {
-		return !activated && e.absorbBefore(r, l) || e.absorbAfter(l)
+	if fn, ok := f.affineIn(x, e.channels); ok {
+		return !activated && e.absorbBefore(r, fn) || e.absorbAfter(fn)
 	}
 	if activated {
 		return false
@@ -84,26 +84,26 @@ func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
 	return true
 }
 
-func (e *epilogue) absorbBefore(r *rewrite.Rewriter, l line) bool {
-	gain, constantChannelScale := e.vector("gain", 1)
+func (e *epilogue) absorbBefore(r *rewrite.Rewriter, fn affine) bool {
+	scale, constantScale := e.vector("gain", 1)
 	bias, constantBias := e.vector("bias", 0)
-	if !constantChannelScale || !constantBias || e.args["residual"] != nil && !allEqual(l.gain, 1) {
+	if !constantScale || !constantBias || e.args["residual"] != nil && !allEqual(fn.scale, 1) {
 		return false
 	}
-	for c := range gain {
-		gain[c], bias[c] = gain[c]*l.gain[c], bias[c]*l.gain[c]+l.bias[c]
+	for c := range scale {
+		scale[c], bias[c] = scale[c]*fn.scale[c], bias[c]*fn.scale[c]+fn.bias[c]
 	}
-	if !(line{gain: gain, bias: bias}).moderate() {
+	if !(affine{scale: scale, bias: bias}).moderate() {
 		return false
 	}
-	e.setVector(r, "gain", gain, 1)
+	e.setVector(r, "gain", scale, 1)
 	e.setVector(r, "bias", bias, 0)
 	return true
 }
 
-func (e *epilogue) absorbAfter(l line) bool {
-	scale, shift := e.number("scale", 1)*l.gain[0], e.number("shift", 0)*l.gain[0]+l.bias[0]
-	if !l.uniform() || !(line{gain: []float64{scale}, bias: []float64{shift}}).moderate() {
+func (e *epilogue) absorbAfter(fn affine) bool {
+	scale, shift := e.number("scale", 1)*fn.scale[0], e.number("shift", 0)*fn.scale[0]+fn.bias[0]
+	if !fn.uniform() || !(affine{scale: []float64{scale}, bias: []float64{shift}}).moderate() {
 		return false
 	}
 	e.args["scale"], e.args["shift"] = scale, shift
@@ -118,7 +118,7 @@ func (e *epilogue) number(name string, absent float64) float64 {
 	return absent
 }
 
-// vector returns a copy of the gain or the bias, if it is constant.
+// vector returns a copy of the scale or the bias, if it is constant.
 func (e *epilogue) vector(name string, absent float64) ([]float64, bool) {
 	v, given := e.args[name].(*ir.Value)
 	switch {

@@ -23,7 +23,7 @@ var foldGates = group("fold-gates", []rewrite.Pass{
 	),
 })
 
-// gated returns the factors of a product of channel-last images and a gate: a number for each image and channel.
+// gated returns the factors of a product of NHWC images and a gate: a number for each image and channel.
 func gated(multiply *op.Args) (images, gate *ir.Value) {
 	if !is(multiply, "pd_op.multiply") {
 		return nil, nil
@@ -53,7 +53,7 @@ func absorbShortcut(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	return nil
 }
 
-// pointwise returns the arguments of the channel-last 1×1 convolution that gives v, in the block of reader, or else nil.
+// pointwise returns the arguments of the NHWC 1×1 convolution that gives v, in the block of reader, or else nil.
 func pointwise(r *rewrite.Rewriter, v *ir.Value, reader *ir.Op) *op.Args {
 	conv := r.Producer(v, "conv2d")
 	if conv == nil || conv.Op.Block() != reader.Block() || conv.Layout() != op.ChannelsLast || conv.Int("groups") != 1 {
@@ -98,7 +98,7 @@ func averagesImages(pool *op.Args) bool {
 	return pool.Bool("global_pooling")
 }
 
-// exciteWeights makes a gated convolution a product with weights of each image's own.
+// exciteWeights makes a gated convolution a matmul with weights of each image's own.
 func exciteWeights(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	images, gate := gated(in)
 	if images == nil || images.NumUses() != 1 || gate.Type.Const != nil { // an epilogue takes a constant gate for nothing

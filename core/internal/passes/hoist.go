@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/core/rewrite"
 )
 
-// hoist moves arithmetic that is the same on every trip out of while loops.
+// hoist moves loop-invariant arithmetic out of while loops.
 var hoist = rewrite.Pass{Name: "hoist", KeepsTypes: true, Run: func(c *rewrite.Context) error {
 	ops := slices.Collect(c.Program.Body.Walk())
 	for _, loop := range slices.Backward(ops) { // inner loops first, so that an op can leave several
@@ -19,7 +19,7 @@ var hoist = rewrite.Pass{Name: "hoist", KeepsTypes: true, Run: func(c *rewrite.C
 		body := loop.Regions()[0].Block()
 		for o := range body.Ops() {
 			varies := slices.ContainsFunc(o.Operands(), func(v *ir.Value) bool { return v != nil && v.Block() == body })
-			if !varies && safeToRunEarly(c, o) {
+			if !varies && speculatable(c, o) {
 				loop.Block().Insert(o, loop)
 			}
 		}
@@ -27,8 +27,8 @@ var hoist = rewrite.Pass{Name: "hoist", KeepsTypes: true, Run: func(c *rewrite.C
 	return nil
 }}
 
-// safeToRunEarly admits the ops that no contents of their operands can make fail, since a loop may make no trip at all.
-func safeToRunEarly(c *rewrite.Context, o *ir.Op) bool {
+// speculatable admits the ops that no contents of their operands can make fail, since a loop may run for no iteration at all.
+func speculatable(c *rewrite.Context, o *ir.Op) bool {
 	if len(o.Regions()) > 0 || !repeatable(c, o) {
 		return false
 	}

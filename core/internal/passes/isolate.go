@@ -64,7 +64,7 @@ func valuesRead(o *ir.Op) []*ir.Value {
 	return read
 }
 
-// writesOf returns the writes of an op and of its regions, less those that the next trip of a loop would see,
+// writesOf returns the writes of an op and of its regions, less those that the next iteration of a loop would see,
 // or the next run in a folded constant: these get their copies at once.
 func (s isolation) writesOf(o *ir.Op) []write {
 	var writes []write

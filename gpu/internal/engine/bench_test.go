@@ -48,7 +48,7 @@ func (r race) run(b *testing.B, a *accelerator) {
 func BenchmarkKernels(b *testing.B) {
 	a := open(b, false)
 	b.Logf("on %s (%s)", a.device.Name, a.device.Kind)
-	// Lavapipe would take minutes over the large sizes, and cuts the baseline's loop short past 65535 turns.
+	// Lavapipe would take minutes over the large sizes, and cuts the baseline's loop short past 65535 iterations.
 	n, rows, width := 4096, 16, min(1<<24, a.maxRange/64)
 	if a.device.Kind == "software" {
 		n, rows, width = 256, 16, 60000

@@ -24,8 +24,8 @@ type Engine struct {
 	target   shader.Target
 	maxRange int
 
-	// turn guards the fields below, and every call to Vulkan.
-	turn     ctxlock.Lock
+	// lock guards the fields below, and every call to Vulkan.
+	lock     ctxlock.Lock
 	instance *vk.Instance
 	device   *vk.Device // nil once closed
 	// broken is the error of all further work, once the device is closed or lost.
@@ -50,7 +50,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	e := &Engine{
 		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"])},
 		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
-		turn:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
+		lock:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}
 	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
 		if *commands, err = device.NewCommands(0, 0); err != nil {
@@ -63,7 +63,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 
 // Close frees the device and the instance.
 func (e *Engine) Close() error {
-	return e.turn.Do(context.Background(), func() error {
+	return e.lock.Do(context.Background(), func() error {
 		if e.device == nil {
 			return nil
 		}
@@ -75,7 +75,7 @@ func (e *Engine) Close() error {
 
 // alone does work while the device is idle and nobody else uses it.
 func (e *Engine) alone(ctx context.Context, work func() error) error {
-	return e.turn.Do(ctx, func() error {
+	return e.lock.Do(ctx, func() error {
 		if e.broken != nil {
 			return e.broken
 		}

@@ -12,7 +12,7 @@ import (
 
 var errFreed = errors.New("the tensor is closed")
 
-// remote implements [driver.Remote]. Whoever sees its buffer during a turn may use it to the end of that turn.
+// remote implements [driver.Remote]. Whoever sees its buffer under the engine's lock may use it until it lets go.
 type remote struct {
 	engine  *Engine
 	buffer  atomic.Pointer[vk.Buffer] // nil once freed

@@ -22,8 +22,8 @@ var decomposeAttention = prim.One(func(in prim.Args) prim.Term {
 	return scores.Map("softmax", -1).Apply("matmul", heads("v")).Transpose(in.Ints("out_perm"))
 })
 
-// decomposeSumming returns the rule of an op that is the plain one, and then an epilogue.
-func decomposeSumming(plain string) prim.Rule {
+// decomposeEpilogue returns the rule of an op that is the plain one, and then an epilogue.
+func decomposeEpilogue(plain string) prim.Rule {
 	return prim.One(func(in prim.Args) prim.Term {
 		args := ir.Named{}
 		for _, p := range in.Schema.Params {

@@ -18,9 +18,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// summing is an op whose sums an epilogue finishes: out = activation(sum·gain + bias + residual)·scale + shift.
-// ChannelScale and bias have a value for each index of the last axis; the residual is broadcast, as by add.
-type summing struct {
+// epilogueOp is an op whose sums an epilogue finishes: out = activation(sum·gain + bias + residual)·scale + shift.
+// The operands gain, a per-channel scale, and bias have a value for each index of the last axis; the residual is broadcast, as by add.
+type epilogueOp struct {
 	shape func(in *op.Args) (tensor.Shape, error)
 	lower func(l *lowering.Call, epilogue driver.Epilogue) error
 }
@@ -29,25 +29,25 @@ func withEpilogues() []declare.Op {
 	const window = `int[] strides = {1, 1}, int[] paddings = {0, 0}, str padding_algorithm = "EXPLICIT",
 		int[] dilations = {1, 1}, int groups = 1, str data_format = "NHWC"`
 	return []declare.Op{
-		summing{nn.Conv2D.Shape, nn.Conv2D.Lower}.declare(ConvOp, "filter", window),
-		summing{nn.Conv2DTranspose.Shape, nn.Conv2DTranspose.Lower}.declare(ConvTransposeOp, "filter",
+		epilogueOp{nn.Conv2D.Shape, nn.Conv2D.Lower}.declare(ConvOp, "filter", window),
+		epilogueOp{nn.Conv2DTranspose.Shape, nn.Conv2DTranspose.Lower}.declare(ConvTransposeOp, "filter",
 			window+", int[] output_padding = {}, IntArray output_size = {}"),
-		summing{linalg.MatmulShape, linalg.LowerMatmul}.declare(MatmulOp, "y", "bool transpose_x = false, bool transpose_y = false"),
+		epilogueOp{linalg.MatmulShape, linalg.LowerMatmul}.declare(MatmulOp, "y", "bool transpose_x = false, bool transpose_y = false"),
 	}
 }
 
-func (s summing) declare(name, weights, attributes string) declare.Op {
+func (s epilogueOp) declare(name, weights, attributes string) declare.Op {
 	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
 		InferMeta:    func(m *op.Meta) error { return s.infer(m, weights) },
-		Decompose:    decomposeSumming(strings.TrimPrefix(name, "fused.")),
+		Decompose:    decomposeEpilogue(strings.TrimPrefix(name, "fused.")),
 		Kernels:      []op.Kernel{lowering.Kernel(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
 		WithEpilogue: name, // it can absorb more
 	}
 }
 
-func (s summing) infer(m *op.Meta, weights string) error {
+func (s epilogueOp) infer(m *op.Meta, weights string) error {
 	sums, err := s.shape(m.Args)
 	switch {
 	case err != nil:
@@ -68,7 +68,7 @@ func (s summing) infer(m *op.Meta, weights string) error {
 	return cmp.Or(err, infermeta.WantShape(m, "gain", channels), infermeta.WantShape(m, "bias", channels))
 }
 
-func (s summing) lowerWhole(l *lowering.Call) error {
+func (s epilogueOp) lowerWhole(l *lowering.Call) error {
 	if sums, _ := s.shape(l.Args); l.Has("residual") && !slices.Equal(sums, l.Shape("residual")) {
 		return errors.ErrUnsupported
 	}

@@ -15,14 +15,14 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// This file has the products that add something to their result.
+// This file has the matmuls that add something to their result.
 
 var linear = declare.Op{
 	Signature: "linear_v2(Tensor input, Tensor weight, Tensor bias, bool transpose_weight = false) -> out",
 	Traits:    op.Unsaved,
 	InferMeta: func(m *op.Meta) error {
 		t := transposes{y: m.Bool("transpose_weight")}
-		return cmp.Or(setProduct(m, "input", "weight", t), wantAddend(m, "bias", "input", "weight", t))
+		return cmp.Or(setMatmulResult(m, "input", "weight", t), wantAddend(m, "bias", "input", "weight", t))
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		x, weight, out := factors(l, "input", "weight")

@@ -37,7 +37,7 @@ var matmul = declare.Op{
 }
 
 func inferMatmul(m *op.Meta) error {
-	return setProduct(m, "x", "y", transposes{m.Bool("transpose_x"), m.Bool("transpose_y")})
+	return setMatmulResult(m, "x", "y", transposes{m.Bool("transpose_x"), m.Bool("transpose_y")})
 }
 
 // MatmulShape returns the shape of the result of an op that has matmul's operands, attributes and result.
@@ -52,7 +52,7 @@ func LowerMatmul(l *lowering.Call, epilogue driver.Epilogue) error {
 	return multiply(l, out, x, y, transposes{l.Bool("transpose_x"), l.Bool("transpose_y")}, epilogue)
 }
 
-// transposes says which factors of a product are transposed. Those of rank 1 never are.
+// transposes says which operands of a matmul are transposed. Those of rank 1 never are.
 type transposes struct{ x, y bool }
 
 // A stackView is a factor seen as a stack of matrices.
@@ -81,7 +81,7 @@ func (s stackView) over(buffer driver.Buffer, rank int) driver.View {
 	return view
 }
 
-// A pairing is how the factors of a product fit together.
+// A pairing is how the operands of a matmul fit together.
 type pairing struct {
 	a, b       stackView
 	batch, out tensor.Shape
@@ -113,8 +113,8 @@ func pair(x, y tensor.Shape, t transposes) (pairing, error) {
 	return p, nil
 }
 
-// setProduct gives the result out the type of the product of two operands.
-func setProduct(m *op.Meta, x, y string, t transposes) error {
+// setMatmulResult gives the result out the type of the product of two operands.
+func setMatmulResult(m *op.Meta, x, y string, t transposes) error {
 	p, err := pair(m.Shape(x), m.Shape(y), t)
 	m.Set("out", m.DType(x), p.out)
 	return cmp.Or(err, wantDTypeOf(m, x, y))
@@ -136,14 +136,14 @@ func factors(l *lowering.Call, left, right string) (x, y, out driver.Tensor) {
 	return l.InAs(left, dtype), l.InAs(right, dtype), l.OutAs("out", dtype)
 }
 
-// multiply emits the product of x and y. The shape of out does not matter.
+// multiply emits the GEMM of x and y. The shape of out does not matter.
 func multiply(l *lowering.Call, out, x, y driver.Tensor, t transposes, epilogue driver.Epilogue) error {
 	p, err := pair(x.Shape, y.Shape, t)
 	if err != nil {
 		return err
 	}
 	if p.b.batch.Len() == 1 && p.a.columnStride == 1 && p.a.rowStride == p.a.columns {
-		// A stack times one matrix is one tall product, which reads that matrix once.
+		// A stack times one matrix is one tall GEMM, which reads that matrix once.
 		p.a.rows *= p.batch.Len()
 		p.a.batch, p.b.batch, p.batch = nil, nil, nil
 	}
@@ -187,7 +187,7 @@ var gradMatmul = adjoint.Of(func(r adjoint.Rule) {
 	} else {
 		give("x", x, y, d.Apply("matmul", y, false, !flipY))
 	}
-	if y.Rank() == 2 && x.Rank() > 2 && !flipX { // one product over all the rows, in place of one for each batch and a sum
+	if y.Rank() == 2 && x.Rank() > 2 && !flipX { // one matmul over all the rows, in place of one for each batch and a sum
 		x, d = x.Apply("flatten", 0, x.Rank()-2), d.Apply("flatten", 0, d.Rank()-2)
 	}
 	if flipY {

@@ -37,14 +37,14 @@ func inferStacks(m *op.Meta, rank int) error {
 		return err
 	}
 	want := slices.Concat(m.Shape("x")[:rank-2], infermeta.UnknownShape(2))
-	return cmp.Or(infermeta.WantShape(m, "y", want...), setProduct(m, "x", "y", transposes{}))
+	return cmp.Or(infermeta.WantShape(m, "y", want...), setMatmulResult(m, "x", "y", transposes{}))
 }
 
 var mv = declare.Op{
 	Signature: "mv(Tensor x, Tensor vec) -> out",
 	Legacy:    []declare.Legacy{{Type: "mv"}},
 	InferMeta: func(m *op.Meta) error {
-		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setProduct(m, "x", "vec", transposes{}))
+		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setMatmulResult(m, "x", "vec", transposes{}))
 	},
 	Decompose: decomposeProduct,
 	Kernels:   []op.Kernel{plainProduct},

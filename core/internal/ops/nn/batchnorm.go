@@ -47,18 +47,18 @@ var decomposeBatchNorm = prim.Many(func(in prim.Args) []prim.Term {
 	mean, variance := in.In("mean").As(x.DType()), in.In("variance").As(x.DType())
 	zeros, reserve := mean.Filled(x.Number(0)), in.Build("full", []int{0}, 0, tensor.Uint8)
 	if UsesRunningStatistics(in.Args) {
-		y := x.Sub(lay(mean)).Mul(lay(gainFor(in, variance)))
+		y := x.Sub(lay(mean)).Mul(lay(inverseStd(in, variance)))
 		return []prim.Term{scaleAndShift(in, y, "scale", "bias", lay), in.In("mean"), in.In("variance"), zeros, zeros, reserve}
 	}
 	others := slices.Delete(prim.Span(0, x.Rank()), axis, axis+1)
 	batch, momentum := momentsOf(x, others), in.Float("momentum")
-	gain := gainFor(in, batch.variance)
+	factor := inverseStd(in, batch.variance)
 	updated := func(average, sample prim.Term) prim.Term {
 		return average.Times(momentum).Add(sample.ReshapeTo(-1).Times(1 - momentum))
 	}
 	results := []prim.Term{
-		scaleAndShift(in, batch.centred.Mul(gain), "scale", "bias", lay),
-		updated(mean, batch.mean), updated(variance, batch.variance), batch.mean.ReshapeTo(-1), gain.ReshapeTo(-1), reserve,
+		scaleAndShift(in, batch.centred.Mul(factor), "scale", "bias", lay),
+		updated(mean, batch.mean), updated(variance, batch.variance), batch.mean.ReshapeTo(-1), factor.ReshapeTo(-1), reserve,
 	}
 	if !slices.ContainsFunc(others, func(other int) bool { return in.Shape("x")[other] > 1 }) {
 		single := x.Count(others).Is("equal", 1) // Paddle passes a batch of one value through
@@ -102,17 +102,17 @@ var gradBatchNorm = adjoint.Of(func(r adjoint.Rule) {
 		centered = x.Sub(x.Mean(others, true))
 		variance = centered.Square().Mean(others, true)
 	}
-	gain := variance.Plus(r.Float("epsilon")).Map("rsqrt")
-	standard := centered.Mul(gain)
+	factor := variance.Plus(r.Float("epsilon")).Map("rsqrt")
+	standard := centered.Mul(factor)
 	r.Give("scale", d.Mul(standard).Sum(others, false))
 	r.Give("bias", d.Sum(others, false))
 	if !UsesRunningStatistics(r.Args) {
 		d = d.Sub(d.Mean(others, true)).Sub(standard.Mul(d.Mul(standard).Mean(others, true)))
 	}
 	if r.Has("scale") {
-		gain = gain.Mul(perChannel("scale"))
+		factor = factor.Mul(perChannel("scale"))
 	}
-	r.Give("x", d.Mul(gain))
+	r.Give("x", d.Mul(factor))
 })
 
 // shardBatchNorm cuts the batch only where the statistics do not come from it.
@@ -197,12 +197,12 @@ func lowerBatchNorm(l *lowering.Call) error {
 		l.Forward("out", x)
 	default:
 		batchMean, batchVariance := channelMoments(l, x)
-		gain := inverseDeviation(l, batchVariance)
+		factor := inverseDeviation(l, batchVariance)
 		updateAverage(l, "mean_out", mean, batchMean)
 		updateAverage(l, "variance_out", variance, batchVariance)
 		l.Forward("saved_mean", batchMean)
-		l.Forward("saved_variance", gain)
-		normalizeChannels(l, x, batchMean, gain)
+		l.Forward("saved_variance", factor)
+		normalizeChannels(l, x, batchMean, factor)
 	}
 	return nil
 }
@@ -215,17 +215,17 @@ func keepStatistics(l *lowering.Call) {
 	strided.ClearIfWanted(l, "saved_variance")
 }
 
-// normalizeChannels writes out = (x - mean)·gain·scale + bias, with one multiply-add for each element.
-func normalizeChannels(l *lowering.Call, x, mean, gain driver.Tensor) {
+// normalizeChannels writes out = (x - mean)·factor·scale + bias, with one multiply-add for each element.
+func normalizeChannels(l *lowering.Call, x, mean, factor driver.Tensor) {
 	if l.Has("scale") {
-		gain = l.Compute(l.Temp(x.DType, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+		factor = l.Compute(l.Temp(x.DType, factor.Shape), func(e *driver.Expr, in []driver.Term) {
 			e.Apply(driver.Mul, in[0], in[1])
-		}, gain, l.InAs("scale", x.DType))
+		}, factor, l.InAs("scale", x.DType))
 	}
-	shift := l.Compute(l.Temp(x.DType, gain.Shape), func(e *driver.Expr, in []driver.Term) {
+	shift := l.Compute(l.Temp(x.DType, factor.Shape), func(e *driver.Expr, in []driver.Term) {
 		e.Apply(driver.Sub, in[0], e.Apply(driver.Mul, in[1], in[2]))
-	}, orConstant(l, l.InAs("bias", x.DType), 0, x.DType), mean, gain)
-	scaleChannels(l, l.OutAs("out", x.DType), x, gain, shift)
+	}, orConstant(l, l.InAs("bias", x.DType), 0, x.DType), mean, factor)
+	scaleChannels(l, l.OutAs("out", x.DType), x, factor, shift)
 }
 
 // channelMoments returns the mean and the biased variance of each channel.
@@ -257,14 +257,14 @@ func channelAxis(in *op.Args, shape tensor.Shape) driver.Axis {
 	return driver.Along(shape, axis, axis+1)
 }
 
-// scaleChannels writes x·gain + shift. Each of gain and shift has a value for each channel, or is absent.
-func scaleChannels(l *lowering.Call, out, x, gain, shift driver.Tensor) {
+// scaleChannels writes x·factor + shift. Each of factor and shift has a value for each channel, or is absent.
+func scaleChannels(l *lowering.Call, out, x, factor, shift driver.Tensor) {
 	axis := channelAxis(l.Args, x.Shape)
 	shape := tensor.Shape{axis.Outer, axis.Extent, axis.Inner}
-	gain, shift = orConstant(l, gain, 1, x.DType), orConstant(l, shift, 0, x.DType)
+	factor, shift = orConstant(l, factor, 1, x.DType), orConstant(l, shift, 0, x.DType)
 	l.Compute(out.Reshaped(shape...), func(e *driver.Expr, in []driver.Term) {
 		e.Apply(driver.Add, e.Apply(driver.Mul, in[0], in[1]), in[2])
-	}, x.Reshaped(shape...), gain.Reshaped(gain.Shape.Len(), 1), shift.Reshaped(shift.Shape.Len(), 1))
+	}, x.Reshaped(shape...), factor.Reshaped(factor.Shape.Len(), 1), shift.Reshaped(shift.Shape.Len(), 1))
 }
 
 // orConstant returns x, or a single value if x is absent.

@@ -193,11 +193,11 @@ func (s sliding) correlate(wide, narrow, filter prim.Term, groups int) prim.Term
 	return taps.Reshape(filter.Shape()) // which fails, rather than give too few taps, if the window overhangs the padded image
 }
 
-// smallFilter is the most weights at which a product for each row of pixels, whose operands stay in the cache,
-// and the sum of those beat one deep product.
+// smallFilter is the most weights at which a matmul for each row of pixels, whose operands stay in the cache,
+// and the sum of those beat one deep matmul.
 const smallFilter = 2048
 
-// correlatePointwise is a matrix product over the pixels. The images' channels come first.
+// correlatePointwise is a matmul over the pixels. The images' channels come first.
 func correlatePointwise(wide, narrow, filter prim.Term) prim.Term {
 	shape, lastJoined := filter.Value.Type.Shape, -2
 	if shape.Known() && shape.Len() <= smallFilter {

@@ -147,7 +147,7 @@ func standardize(l *lowering.Call, x driver.Tensor) (y, mean, variance driver.Te
 var decomposeInstanceNorm = prim.Many(func(in prim.Args) []prim.Term {
 	x := in.Wide("x")
 	y, m := composeGroups(in, x, x.Dim(1), in.Sizes(1))
-	return []prim.Term{y, m.mean.ReshapeTo(-1), gainFor(in, m.variance).ReshapeTo(-1)}
+	return []prim.Term{y, m.mean.ReshapeTo(-1), inverseStd(in, m.variance).ReshapeTo(-1)}
 })
 
 // composeGroups normalises each image's groups of channels, given their number and size.
@@ -155,6 +155,6 @@ func composeGroups(in prim.Args, x, groups, size prim.Term) (prim.Term, moments)
 	axis, lay := channelsOf(in)
 	grouped := x.Reshape(x.Dims(0, axis), groups, size, x.Dims(axis+1, x.Rank()))
 	m := momentsOf(grouped, append(prim.Span(1, axis), prim.Span(axis+1, grouped.Rank())...))
-	y := m.centred.Mul(gainFor(in, m.variance)).Reshape(x.Shape())
+	y := m.centred.Mul(inverseStd(in, m.variance)).Reshape(x.Shape())
 	return scaleAndShift(in, y, "scale", "bias", lay), m
 }

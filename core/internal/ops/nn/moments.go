@@ -13,7 +13,7 @@ func momentsOf(x prim.Term, axes []int) moments {
 	return moments{mean, centred.Square().Mean(axes, true), centred}
 }
 
-func gainFor(in prim.Args, variance prim.Term) prim.Term {
+func inverseStd(in prim.Args, variance prim.Term) prim.Term {
 	return variance.Plus(in.Float("epsilon")).Map("rsqrt")
 }
 

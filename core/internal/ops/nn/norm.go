@@ -42,7 +42,7 @@ var layerNorm = declare.Op{
 var decomposeLayerNorm = prim.Many(func(in prim.Args) []prim.Term {
 	x, axis := in.Wide("x"), normAxis(in.Args)
 	m, rows := momentsOf(x, prim.Span(axis, x.Rank())), prim.Span(0, axis)
-	y := scaleAndShift(in, m.centred.Mul(gainFor(in, m.variance)), "scale", "bias", asRow(x, axis))
+	y := scaleAndShift(in, m.centred.Mul(inverseStd(in, m.variance)), "scale", "bias", asRow(x, axis))
 	return []prim.Term{y, m.mean.View(rows...), m.variance.View(rows...)}
 })
 
@@ -124,11 +124,11 @@ func inferRows(m *op.Meta, operands ...string) (tensor.Shape, error) {
 }
 
 // rowNorm returns the step that writes out from the rows of x.
-func rowNorm(l *lowering.Call, x driver.Tensor, gain, bias string) *driver.Norm {
+func rowNorm(l *lowering.Call, x driver.Tensor, scale, bias string) *driver.Norm {
 	axis := normAxis(l.Args)
 	return &driver.Norm{
 		DType: x.DType, Rows: x.Shape[:axis].Len(), Width: x.Shape[axis:].Len(), Epsilon: l.Float("epsilon"),
-		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, ChannelScale: l.InAs(gain, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
+		X: x.Buffer, Out: l.OutAs("out", x.DType).Buffer, ChannelScale: l.InAs(scale, x.DType).Buffer, Bias: l.InAs(bias, x.DType).Buffer,
 	}
 }
 
@@ -143,8 +143,8 @@ var decomposeRMSNorm = prim.Many(func(in prim.Args) []prim.Term {
 		}
 		sum = x
 	}
-	gain := gainFor(in, x.Square().Mean(prim.Span(axis, x.Rank()), true))
-	return []prim.Term{scaleAndShift(in, x.Mul(gain), "norm_weight", "norm_bias", lay), sum, gain.View(prim.Span(0, axis)...)}
+	invStd := inverseStd(in, x.Square().Mean(prim.Span(axis, x.Rank()), true))
+	return []prim.Term{scaleAndShift(in, x.Mul(invStd), "norm_weight", "norm_bias", lay), sum, invStd.View(prim.Span(0, axis)...)}
 })
 
 func shardRMSNorm(in *op.Args, r *spmd.Rule) {

@@ -77,7 +77,7 @@ func multiply(l *lowering.Call, out, a, b strided.Window, bias driver.Buffer) {
 	})
 }
 
-// feedback is the product that gives the hidden state's share of each gate.
+// feedback is the matmul that gives the hidden state's share of each gate.
 type feedback struct {
 	weight strided.Window // [hidden, gates·hidden]
 	bias   driver.Buffer
@@ -114,7 +114,7 @@ func (c simpleCell) advance(l *lowering.Call, t tick) {
 	t.update(l, t.next.hidden, t.previous.hidden, func(f *formula) driver.Term { return f.activate(c.activation, c.gate(f, t, 0)) })
 }
 
-// gruCell has the gates reset, update and candidate, and resets after the product.
+// gruCell has the gates reset, update and candidate, and resets after the matmul.
 type gruCell struct{ feedback }
 
 func (c gruCell) advance(l *lowering.Call, t tick) {
@@ -154,7 +154,7 @@ func (c lstmCell) advance(l *lowering.Call, t tick) {
 	})
 }
 
-// earlyResetCell is the GRU of Paddle 1.x: it has the gates update, reset and candidate, and resets before the product.
+// earlyResetCell is the GRU of Paddle 1.x: it has the gates update, reset and candidate, and resets before the matmul.
 type earlyResetCell struct {
 	// Its weight is not one matrix but two, end to end: that of the first two gates, and that of the candidate.
 	gateFeedback, candidateFeedback feedback

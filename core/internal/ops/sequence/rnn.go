@@ -205,7 +205,7 @@ func (u *unrolling) layer(x driver.Tensor, layer int) driver.Tensor {
 	return out
 }
 
-// pass runs one cell through time. The input's share of the gates does not depend on the state, so one product finds all of it.
+// pass runs one cell through time. The input's share of the gates does not depend on the state, so one matmul finds all of it.
 func (u *unrolling) pass(x driver.Tensor, hidden strided.Window, index int, backward bool) {
 	weights, biases, rows := u.weights[2*index:], u.weights[2*(u.cells()+index):], u.steps*u.batch
 	inputs := u.Temp(u.dtype, tensor.Shape{u.steps, u.batch, u.gates * u.hidden})

@@ -11,7 +11,7 @@ import (
 // The gradient of a tensor array is an array that is at least as long. Its elements broadcast to the shapes of
 // the array's, so that zeros can be written without knowing those.
 
-// Repeat builds a loop of count turns, and returns the last state. Body is called once, with the turn and
+// Repeat builds a loop of count iterations, and returns the last state. Body is called once, with the iteration's number and
 // the state as terms of the loop's block, and returns the next state.
 func Repeat(count prim.Term, state []prim.Term, body func(i prim.Term, state []prim.Term) []prim.Term) []prim.Term {
 	b, zero := count.Builder(), count.Sizes(0)

@@ -1,4 +1,4 @@
-// Package adjoint holds what the gradient rules of all families share.
+// Package adjoint holds what the gradient rules of all families share. Each is a vector-Jacobian product (VJP).
 package adjoint
 
 import (
