@@ -71,9 +71,6 @@ const (
 	AllGather
 )
 
-// Reduces reports whether the pattern combines elements.
-func (p Pattern) Reduces() bool { return p <= ReduceScatter }
-
 // Combiner joins two elements of a collective.
 type Combiner uint8
 

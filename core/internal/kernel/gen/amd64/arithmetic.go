@@ -41,7 +41,7 @@ func (e *emitter) Arithmetic(in simd.Instruction) {
 		binary := map[simd.Op]mnemonic{
 			simd.OpAdd: e.VADDPS, simd.OpSub: e.VSUBPS, simd.OpMul: e.VMULPS, simd.OpDiv: e.VDIVPS,
 			simd.OpMax: e.VMAXPS, simd.OpMin: e.VMINPS, simd.OpAnd: e.VANDPS, simd.OpOr: e.VORPS, simd.OpXor: e.VXORPS,
-			simd.OpAddBits: e.VPADDD, simd.OpSubBits: e.VPSUBD,
+			simd.OpSubBits: e.VPSUBD,
 		}
 		binary[in.Op](e.vec(in.In[1]), x, out)
 	}

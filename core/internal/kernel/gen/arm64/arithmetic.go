@@ -32,7 +32,7 @@ const (
 // mnemonics has the binary instructions that the assembler knows, with their arrangements.
 var mnemonics = map[simd.Op][2]string{
 	simd.OpAnd: {"VAND", "B16"}, simd.OpOr: {"VORR", "B16"}, simd.OpXor: {"VEOR", "B16"},
-	simd.OpAddBits: {"VADD", "S4"}, simd.OpSubBits: {"VSUB", "S4"},
+	simd.OpSubBits: {"VSUB", "S4"},
 }
 
 func (e *emitter) Arithmetic(in simd.Instruction) {

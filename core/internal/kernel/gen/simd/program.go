@@ -149,7 +149,6 @@ const (
 	OpAnd
 	OpOr
 	OpXor
-	OpAddBits
 	OpSubBits
 	OpShiftLeft  // by Imm
 	OpShiftRight // by Imm

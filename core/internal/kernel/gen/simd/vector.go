@@ -111,9 +111,6 @@ func (b *Builder) Or(x, y Vec) Vec { return b.apply(OpOr, x, y) }
 // Xor returns x ^ y.
 func (b *Builder) Xor(x, y Vec) Vec { return b.apply(OpXor, x, y) }
 
-// AddBits adds lanes as int32.
-func (b *Builder) AddBits(x, y Vec) Vec { return b.apply(OpAddBits, x, y) }
-
 // SubBits subtracts lanes as int32.
 func (b *Builder) SubBits(x, y Vec) Vec { return b.apply(OpSubBits, x, y) }
 
