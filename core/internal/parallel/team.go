@@ -14,8 +14,8 @@ import (
 type team struct {
 	ctx   context.Context
 	job   Job
-	seats []seat
-	// members counts the caller, and the workers that have been offered a seat and have not left it.
+	slots []slot
+	// members counts the caller, and the workers that have been offered a slot and have not left it.
 	members atomic.Int32
 	// done wakes a caller that has gone to sleep before the last worker left.
 	done chan struct{}
@@ -23,9 +23,9 @@ type team struct {
 	failure atomic.Pointer[abort.Cause]
 }
 
-// A seat is one thread's place in a team. It has a range of the parts, so that successive steps find their data
-// in the same core's cache. Whoever finishes early takes from the other ranges.
-type seat struct {
+// A worker slot is one thread's place in a team. It has a range of the parts, so that successive steps find their data
+// in the same core's cache. A thread that finishes early steals from the other ranges.
+type slot struct {
 	team   *team
 	number int
 	next   atomic.Int64
@@ -42,28 +42,28 @@ func runInTeam(ctx context.Context, pool, size, parts int, job Job) {
 	t, _ := teams.Get().(*team)
 	t.ctx, t.job = ctx, job
 	t.divide(size, parts)
-	t.recruit(pool)
-	defer t.disband()
-	t.seats[0].work()
+	t.dispatch(pool)
+	defer t.join()
+	t.slots[0].work()
 }
 
 func (t *team) divide(size, parts int) {
-	if cap(t.seats) < size {
-		t.seats = make([]seat, size)
+	if cap(t.slots) < size {
+		t.slots = make([]slot, size)
 	}
-	t.seats = t.seats[:size]
-	for i := range t.seats {
-		s := &t.seats[i]
+	t.slots = t.slots[:size]
+	for i := range t.slots {
+		s := &t.slots[i]
 		s.team, s.number, s.offeredTo, s.end = t, i, nil, int64((i+1)*parts/size)
 		s.next.Store(int64(i * parts / size))
 	}
 }
 
-// recruit offers the seats after the caller's to free workers. Some may stay empty.
-func (t *team) recruit(pool int) {
+// dispatch offers the slots after the caller's to free workers. Some may stay empty.
+func (t *team) dispatch(pool int) {
 	t.members.Store(1)
-	vacant := t.seats[1:]
-	for _, w := range hire(pool) {
+	vacant := t.slots[1:]
+	for _, w := range growPool(pool) {
 		if len(vacant) == 0 {
 			return
 		}
@@ -77,10 +77,10 @@ func (t *team) recruit(pool int) {
 }
 
 // work does parts until none is left to start.
-func (s *seat) work() {
+func (s *slot) work() {
 	t := s.team
-	for i := range t.seats {
-		from := &t.seats[(s.number+i)%len(t.seats)]
+	for i := range t.slots {
+		from := &t.slots[(s.number+i)%len(t.slots)]
 		for from.next.Load() < from.end {
 			if t.failure.Load() != nil || Checkpoint(t.ctx) != nil {
 				return
@@ -103,10 +103,10 @@ func (t *team) leave() {
 	}
 }
 
-// disband takes back the offers that nobody has accepted, and waits for the parts that are under way.
-func (t *team) disband() {
-	for i := range t.seats {
-		s := &t.seats[i]
+// join takes back the offers that nobody has accepted, and waits for the parts that are under way.
+func (t *team) join() {
+	for i := range t.slots {
+		s := &t.slots[i]
 		// Parts are left only if the caller is panicking.
 		if s.next.Load() < s.end {
 			s.next.Store(s.end)

@@ -57,7 +57,7 @@ func TestWorkersSleepAndWake(t *testing.T) {
 			finished = true
 		})))
 		require.True(t, finished)
-		for _, w := range hire(1) {
+		for _, w := range growPool(1) {
 			require.Eventually(t, func() bool { return w.mailbox.Load() == asleep }, time.Minute, time.Millisecond)
 		}
 	}

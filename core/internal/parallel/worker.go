@@ -15,18 +15,18 @@ const spinTime = 150 * time.Microsecond
 // The pool grows on demand. Its workers live as long as the process, asleep when there is nothing to do.
 var (
 	workers atomic.Pointer[[]*worker]
-	hiring  sync.Mutex
+	growing sync.Mutex
 	// callers counts the calls of Run that want help.
 	callers atomic.Int32
 )
 
-// hire returns the workers, of which there are at least as many as wanted.
-func hire(wanted int) []*worker {
+// growPool returns the workers, of which there are at least as many as wanted.
+func growPool(wanted int) []*worker {
 	if all := workers.Load(); all != nil && len(*all) >= wanted {
 		return *all
 	}
-	hiring.Lock()
-	defer hiring.Unlock()
+	growing.Lock()
+	defer growing.Unlock()
 	var all []*worker
 	if present := workers.Load(); present != nil {
 		all = *present
@@ -43,16 +43,16 @@ func hire(wanted int) []*worker {
 // A worker takes offers through its mailbox.
 type worker struct {
 	_ cpu.CacheLinePad
-	// mailbox holds a seat on offer, or nil while the worker is free, or one of the marks below.
-	mailbox atomic.Pointer[seat]
+	// mailbox holds a slot on offer, or nil while the worker is free, or one of the marks below.
+	mailbox atomic.Pointer[slot]
 	wake    chan struct{}
 	_       cpu.CacheLinePad
 }
 
-var asleep, busy = new(seat), new(seat)
+var asleep, busy = new(slot), new(slot)
 
-// offer reports whether the worker was free to be offered the seat. It never waits.
-func (w *worker) offer(s *seat) bool {
+// offer reports whether the worker was free to be offered the slot. It never waits.
+func (w *worker) offer(s *slot) bool {
 	if w.mailbox.CompareAndSwap(nil, s) {
 		return true
 	}
@@ -64,7 +64,7 @@ func (w *worker) offer(s *seat) bool {
 }
 
 // withdraw reports whether the offer was taken back before the worker saw it.
-func (w *worker) withdraw(s *seat) bool { return w.mailbox.CompareAndSwap(s, nil) }
+func (w *worker) withdraw(s *slot) bool { return w.mailbox.CompareAndSwap(s, nil) }
 
 func (w *worker) serve() {
 	for {
@@ -73,12 +73,12 @@ func (w *worker) serve() {
 		case s == nil && w.mailbox.CompareAndSwap(nil, asleep):
 			<-w.wake
 		case s != nil && w.mailbox.CompareAndSwap(s, busy):
-			w.fill(s)
+			w.run(s)
 		}
 	}
 }
 
-func (w *worker) fill(s *seat) {
+func (w *worker) run(s *slot) {
 	defer s.team.leave()
 	// The worker must be free by the time that the caller goes on, or it would miss the next step.
 	defer w.mailbox.Store(nil)

@@ -68,7 +68,7 @@ func TestPassesRespectInPlaceOps(t *testing.T) {
 			g.Op("array_write_", a, g.Feed(3), g.number(0))
 			g.Fetch(g.Value("array_length", a), g.Value("array_length", twin))
 		},
-		"a fresh constant on each trip": func(g *graph) {
+		"a fresh constant on each iteration": func(g *graph) {
 			x, total := g.Feed(3), g.Feed(3)
 			g.threeTimes(func(body *ir.Builder) {
 				fresh := body.Value("full", []int{3}, 1)

@@ -62,7 +62,7 @@ func inferProposals(m *op.Meta) error {
 	return cmp.Or(infermeta.WantShape(m, "bbox_deltas", deltas...), infermeta.WantShape(m, "im_shape", scores[0], columns))
 }
 
-// proposer decodes a region proposal network's output, in which scores and deltas are channel-first and anchors are not.
+// proposer decodes a region proposal network's output, in which scores and deltas are NCHW and anchors are not.
 type proposer[T float] struct {
 	*op.Call
 	scores, deltas, anchors, variances []T

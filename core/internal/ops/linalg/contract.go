@@ -25,7 +25,7 @@ func (q *equation) contract(l *lowering.Call, operands ...driver.Tensor) (driver
 	}
 	for len(factors) > 1 {
 		i, j, needed := q.cheapestPair(factors)
-		product, err := q.product(l, factors[i], factors[j], needed)
+		product, err := q.contractPair(l, factors[i], factors[j], needed)
 		if err != nil {
 			return driver.Tensor{}, err
 		}
@@ -73,8 +73,8 @@ func (q *equation) volume(labels []label) float64 {
 	return elements
 }
 
-// product multiplies two tensors, and sums over the labels that are not needed.
-func (q *equation) product(l *lowering.Call, a, b labelled, needed []label) (labelled, error) {
+// contractPair multiplies two tensors, and sums over the labels that are not needed.
+func (q *equation) contractPair(l *lowering.Call, a, b labelled, needed []label) (labelled, error) {
 	shared, onlyA := partition(a.labels, b.labels)
 	_, onlyB := partition(b.labels, a.labels)
 	batch, summed := partition(shared, needed)
@@ -84,7 +84,7 @@ func (q *equation) product(l *lowering.Call, a, b labelled, needed []label) (lab
 		shape := tensor.Shape{q.shapeOf(batch).Len(), q.shapeOf(first).Len(), q.shapeOf(second).Len()}
 		return q.project(l, t, slices.Concat(batch, first, second)).Reshaped(shape...)
 	}
-	// A product reads its right factor either way round, so that is left as it lies.
+	// A GEMM reads its right operand either way round, so that is left as it lies.
 	t := transposes{y: len(b.labels) > 0 && slices.Contains(summed, b.labels[len(b.labels)-1])}
 	first, second := summed, columns
 	if t.y {

@@ -58,21 +58,21 @@ func runDropout(c *op.Call) error {
 	if !(p >= 0 && p <= 1) {
 		return fmt.Errorf("p is %v, want 0 to 1", p)
 	}
-	gain, dropped := 1.0, p
+	scale, dropped := 1.0, p
 	switch test := c.Bool("is_test"); {
 	case test && upscales(c.Args):
 		dropped = 0
 	case test:
-		gain, dropped = 1-p, 0
+		scale, dropped = 1-p, 0
 	case upscales(c.Args):
-		gain = 1 / (1 - p)
+		scale = 1 / (1 - p)
 	}
 	source, meter := mersenne.New(dropoutSeed(c.Args)), pace.Of(c)
 	out, mask := op.Out[float64](c, "out"), op.Out[uint8](c, "mask")
 	for i, x := range op.In[float64](c, "x") {
 		meter.Spend(1)
 		if mersenne.Uniform[float32](source, 0, 1) >= float32(dropped) {
-			out[i], mask[i] = x*gain, 1
+			out[i], mask[i] = x*scale, 1
 		}
 	}
 	return nil
