@@ -109,8 +109,8 @@ func killEverywhere(t *testing.T, kind string, prepare func(dir string), version
 		left[found] = true
 
 		killedAt(t, 1+step%9, kind, dir, 3) // while it clears up after the first
-		if found != 0 && kind != "model without links" {
-			require.Contains(t, []int{found, 3}, version(t, dir))
+		if again := version(t, dir); found != 0 && kind != "model without links" {
+			require.Contains(t, []int{found, 3}, again)
 		}
 		require.False(t, killedAt(t, 0, kind, dir, 4))
 		require.Equal(t, 4, version(t, dir))
@@ -143,6 +143,19 @@ func TestAKilledSaveLeavesAWholeCheckpoint(t *testing.T) {
 		require.NoError(t, resumed.Resume(filepath.Join(dir, "table.pdiparams")))
 		return resumed.Snapshot().Values["w"].Ints()[0]
 	}))
+}
+
+func TestAFailedWriteBringsBackWhatAKillLeftAside(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, saveModel(dir, 1))
+	for step := 1; modelVersion(t, dir) != 0; step++ {
+		require.True(t, killedAt(t, step, "model without links", dir, 2))
+		if modelVersion(t, dir) != 0 {
+			require.NoError(t, saveModel(dir, 1))
+		}
+	}
+	require.Error(t, files.WriteAtomic(writing(filepath.Join(dir, "model.json"), "", io.ErrShortWrite)))
+	require.Equal(t, 1, modelVersion(t, dir))
 }
 
 func TestAWriteInProgressIsNotTakenForALeftover(t *testing.T) {

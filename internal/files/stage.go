@@ -20,13 +20,16 @@ import (
 type stage struct {
 	// folder holds the stage. It is empty or ends in a separator, and is never cleaned, as it may have .. after a link.
 	folder, name string
-	unlock       func()
+	// first is the name of the file by which a reader finds the others.
+	first  string
+	unlock func()
 }
 
 // The entries of a stage.
 const (
 	newFiles     = "new"
 	oldFiles     = "old"
+	asideFiles   = "aside"
 	currentFiles = "current"
 	nextLink     = "next"
 )
@@ -72,7 +75,7 @@ func newStage(path string) (*stage, error) {
 		return nil, err
 	}
 	for slot := 0; ; slot++ {
-		s := &stage{folder: folder, name: fmt.Sprintf(".%s.%d.tmp", name, slot)}
+		s := &stage{folder: folder, name: fmt.Sprintf(".%s.%d.tmp", name, slot), first: name}
 		err := step(os.Mkdir(s.path(), 0o777))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
@@ -170,32 +173,43 @@ func (s *stage) placeLink(target, path string) error {
 	return step(os.Rename(s.path(nextLink), path))
 }
 
-// exchange serves where links cannot be made. The old files step aside as NAME.old, the first one first, so a kill can
-// leave a set without its first file, but never one that is part old and part new.
-func (s *stage) exchange(names []string) (err error) {
-	var aside []string
+// exchange serves where links cannot be made. The old files step aside, the first one first, so a kill can leave a set
+// without its first file, but never one that is part old and part new.
+func (s *stage) exchange(names []string) error {
+	if err := step(os.Mkdir(s.path(asideFiles), 0o777)); err != nil {
+		return err
+	}
 	for _, name := range names {
-		if moved := step(os.Rename(s.folder+name, s.path(name+".old"))); moved == nil {
-			aside = append(aside, name)
-		} else if !errors.Is(moved, fs.ErrNotExist) {
-			err = moved
-			break
+		if err := step(os.Rename(s.folder+name, s.path(asideFiles, name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	if err == nil {
-		syncFolder(s.folder)
-		err = s.moveIn(names)
-	}
-	if err != nil {
-		for _, name := range slices.Backward(aside) {
-			err = errors.Join(err, os.Rename(s.path(name+".old"), s.folder+name))
-		}
-	}
-	return err
+	syncFolder(s.folder)
+	return s.moveIn(names)
 }
 
-// clear replaces each link into the stage by the file that it leads to, and then empties the stage.
+// undoExchange brings back the old files, the first one last, if an exchange did not finish.
+func (s *stage) undoExchange() error {
+	if _, err := os.Lstat(s.folder + s.first); err == nil {
+		return nil
+	}
+	aside, _ := os.ReadDir(s.path(asideFiles)) // there may have been no exchange
+	if i := slices.IndexFunc(aside, func(entry fs.DirEntry) bool { return entry.Name() == s.first }); i >= 0 {
+		aside[i], aside[len(aside)-1] = aside[len(aside)-1], aside[i]
+	}
+	for _, entry := range aside {
+		if err := step(os.Rename(s.path(asideFiles, entry.Name()), s.folder+entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clear leaves the folder with a whole set of files that needs nothing of the stage, and then empties the stage.
 func (s *stage) clear() error {
+	if err := s.undoExchange(); err != nil {
+		return err
+	}
 	staged, _ := os.ReadDir(s.path(newFiles)) // without these there are no links
 	for _, entry := range staged {
 		name := entry.Name()
@@ -214,6 +228,7 @@ func (s *stage) clear() error {
 	return err
 }
 
+// settle replaces a link into the stage by the file that it leads to.
 func (s *stage) settle(name string) error {
 	current := s.path(currentFiles, name)
 	if target, err := os.Readlink(current); err == nil { // the old file was itself a link
