@@ -123,6 +123,11 @@ bench-service: pir turn build/peers/ready build/models
 bench-gradient:
 	go test ./internal/conformance -run '^$$' -bench Gradient -benchtime 100x -cpu 1
 
+# The memory of a model with 1 GiB of weights, and the time of a 16-bit matmul. Linux only.
+.PHONY: bench-weights
+bench-weights: pir
+	go run ./bench/weights bin/pir
+
 # What one plug-in call adds to a run of a text recognizer.
 .PHONY: bench-plugin
 bench-plugin:

@@ -8,7 +8,7 @@ const (
 )
 
 const (
-	// bandFloats is how much of a product's left side and result should stay in the second cache while panels pass.
+	// bandFloats is how much of a GEMM's left operand and result should stay in the L2 cache while panels pass.
 	bandFloats = 48 << 10
 	// rowUnit is a multiple of the heights of the common tiles.
 	rowUnit = 12
@@ -17,13 +17,13 @@ const (
 	mostRows   = 40 * rowUnit
 )
 
-// blocks cuts a product's result into parts: bands of rows, and those into groups of panels.
+// blocks cuts a GEMM's result into parts: bands of rows, and those into groups of panels.
 type blocks struct {
 	matrixShape
 	bandRows, groupPanels int
 }
 
-// cut divides one of count products. It has a number of rows, each of which brings some floats into the cache.
+// cut divides one of count GEMMs. It has a number of rows, each of which brings some floats into the cache.
 func (d *Backend) cut(count, rows, rowFloats int, right matrixShape) blocks {
 	b := blocks{matrixShape: right, groupPanels: right.panels()}
 	limit := min(mostRows, max(fewestRows, bandFloats/(rowFloats+min(right.columns, 4*right.set.PanelWidth()))))

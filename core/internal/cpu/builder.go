@@ -11,9 +11,9 @@ type builder struct {
 	// shared counts floats, and private bytes.
 	shared, private int
 	stages          []stage
-	// out, spent and prepacked are as in the task.
-	out              driver.Buffer
-	spent, prepacked []driver.Buffer
+	// out, overwritable and prepacked are as in the task.
+	out                     driver.Buffer
+	overwritable, prepacked []driver.Buffer
 }
 
 func (b *builder) addStage(private int, s stage) {
@@ -29,11 +29,11 @@ func (b *builder) add(parts, private int, do func(frame *driver.Frame, scratch [
 
 func (b *builder) task() driver.Task {
 	t := b.newTask(b.shared*floatSize, b.private, b.stages...)
-	t.out, t.spent, t.prepacked = b.out, b.spent, b.prepacked
+	t.out, t.overwritable, t.prepacked = b.out, b.overwritable, b.prepacked
 	return t
 }
 
-// A region is floats that the device keeps, or else a piece of the shared scratch.
+// A region is floats that the weight store keeps, or else a piece of the shared scratch.
 type region struct {
 	kept         []float32
 	offset, size int

@@ -69,7 +69,7 @@ func (d *Backend) repeatsTooMuch(convs []*driver.Conv) bool {
 // A link is one convolution of a chain. Unless it is the first, its input is a ring in the thread's scratch.
 type link struct {
 	*driver.Conv
-	maker                rowMaker
+	producer             rowProducer
 	ringOffset, ringRows int
 }
 
@@ -88,8 +88,8 @@ func (d *Backend) prepareChain(s *driver.Chain, constants driver.Constants) driv
 	b, links := &builder{Backend: d, constants: constants}, make([]link, len(s.Convs))
 	rings, scratch := 0, 0
 	for i, conv := range s.Convs {
-		links[i] = link{Conv: conv, maker: b.rowMaker(conv), ringOffset: rings, ringRows: windowRows(conv)}
-		scratch = max(scratch, links[i].maker.scratch)
+		links[i] = link{Conv: conv, producer: b.rowProducer(conv), ringOffset: rings, ringRows: windowRows(conv)}
+		scratch = max(scratch, links[i].producer.scratch)
 		if i > 0 {
 			rings += wholeLines(links[i].ringRows * conv.Input[2] * conv.InChannels)
 		}
@@ -116,18 +116,18 @@ func (s *strip) make(i, row int) {
 		}
 	}
 	number := s.image*l.Output[1] + row
-	l.maker.make(s.frame, s.scratch, s.sheet(i), number, s.sheet(i+1).row(number))
+	l.producer.make(s.frame, s.scratch, s.featureMap(i), number, s.featureMap(i+1).row(number))
 	s.next[i] = row + 1
 }
 
-// sheet returns the input of a link, or after the last one the output.
-func (s *strip) sheet(i int) sheet {
+// featureMap returns the input of a link, or after the last one the output.
+func (s *strip) featureMap(i int) featureMap {
 	switch i {
 	case 0:
-		return inputSheet(s.frame, s.links[0].Conv)
+		return inputMap(s.frame, s.links[0].Conv)
 	case len(s.links):
-		return outputSheet(s.frame, s.links[i-1].Conv)
+		return outputMap(s.frame, s.links[i-1].Conv)
 	}
 	l := &s.links[i]
-	return sheet{s.rings[l.ringOffset:], l.ringRows, l.Input[2] * l.InChannels}
+	return featureMap{s.rings[l.ringOffset:], l.ringRows, l.Input[2] * l.InChannels}
 }

@@ -22,7 +22,7 @@ func (d *Backend) prepareConv(s *driver.Conv, constants driver.Constants) (drive
 	case directMethod:
 		b.direct(s, slidesOf(s), 0)
 	case pointwiseMethod:
-		b.product(s.AsGEMM())
+		b.gemm(s.AsGEMM())
 	case winogradMethod:
 		b.winograd(s, b.winogradSide(s))
 	case phaseMethod:
@@ -68,8 +68,8 @@ func (b *builder) method(s *driver.Conv) method {
 	return directMethod
 }
 
-// rowMaker prepares a convolution whose method is direct, pointwise, depthwise or expand.
-func (b *builder) rowMaker(s *driver.Conv) rowMaker {
+// rowProducer prepares a convolution whose method is direct, pointwise, depthwise or expand.
+func (b *builder) rowProducer(s *driver.Conv) rowProducer {
 	switch b.method(s) {
 	case pointwiseMethod:
 		return b.pointwiseRows(s)
@@ -82,10 +82,10 @@ func (b *builder) rowMaker(s *driver.Conv) rowMaker {
 	}
 }
 
-func (b *builder) pointwiseRows(s *driver.Conv) rowMaker {
+func (b *builder) pointwiseRows(s *driver.Conv) rowProducer {
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
 	packed, _ := b.packMatrices(s.AsGEMM().B, nil, byChannelScale(s.ChannelScale), shape)
-	return rowMaker{make: func(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
+	return rowProducer{make: func(frame *driver.Frame, _ []byte, in featureMap, row int, out []float32) {
 		p := &kernel.Product{
 			A: in.row(row), Rows: s.Input[2], RowStride: shape.rows, Depth: shape.rows,
 			B: packed.in(frame), Columns: shape.columns, OutStride: shape.columns,

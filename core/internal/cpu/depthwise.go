@@ -5,8 +5,8 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// A depthwiser runs a convolution in which each channel is a group.
-type depthwiser struct {
+// A depthwiseConv runs a convolution in which each channel is a group.
+type depthwiseConv struct {
 	set  kernel.Set
 	step *driver.Conv
 	// phases has, for each axis, slides that take turns at the outputs.
@@ -19,9 +19,9 @@ type depthwiser struct {
 
 type depthwiseLayout struct{ channels, taps int }
 
-func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowMaker {
+func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowProducer {
 	set, _ := b.set.ForDepthwise(s.Groups)
-	d := &depthwiser{set: set, step: s, phases: phasesOf(s), pitch: pitch, target: newTarget(s.Out, &s.Epilogue)}
+	d := &depthwiseConv{set: set, step: s, phases: phasesOf(s), pitch: pitch, target: newTarget(s.Out, &s.Epilogue)}
 	channels, taps := s.InChannels, s.Size.Len()
 	d.packed = b.packed(packing{
 		weights: s.Filter, channelScale: s.ChannelScale, layout: depthwiseLayout{channels, taps},
@@ -34,10 +34,10 @@ func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowMaker {
 			}
 		},
 	})
-	return rowMaker{taps * sizeOf[kernel.Line](), d.makeRow}
+	return rowProducer{taps * sizeOf[kernel.Line](), d.makeRow}
 }
 
-func (d *depthwiser) makeRow(frame *driver.Frame, scratch []byte, in sheet, row int, out []float32) {
+func (d *depthwiseConv) makeRow(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
 	s, lines := d.step, elements[kernel.Line](scratch)
 	k := &kernel.Depthwise{X: in.data, Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
 	for phase := range d.phases[2] {
@@ -73,7 +73,7 @@ func (d *depthwiser) makeRow(frame *driver.Frame, scratch []byte, in sheet, row 
 
 // appendRows appends a line for each row of an output row's windows that meets the input.
 // They start at a column of the input, and at a tap along the width of the filter.
-func (d *depthwiser) appendRows(lines []kernel.Line, in sheet, row, column, tap int) []kernel.Line {
+func (d *depthwiseConv) appendRows(lines []kernel.Line, in featureMap, row, column, tap int) []kernel.Line {
 	s := d.step
 	plane := row / s.Output[1]
 	z, front := windowOf(d.phases[0], plane%s.Output[0])

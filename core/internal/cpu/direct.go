@@ -6,9 +6,9 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// A convolver runs any convolution as products whose rows are windows. It copies the input of a box of outputs,
+// A directConv runs any convolution as GEMMs whose rows are windows. It copies the input of a box of outputs,
 // with its padding, and the kernel reads the windows from there: no pixel is copied for each tap.
-type convolver struct {
+type directConv struct {
 	step *driver.Conv
 	matrixShape
 	axes [3]boxAxis
@@ -26,8 +26,8 @@ func (b *builder) filterShape(s *driver.Conv, slides [3]slide) matrixShape {
 	return matrixShape{b.set, taps * s.InChannels / s.Groups, s.OutChannels / s.Groups}
 }
 
-func (b *builder) newConvolver(s *driver.Conv, slides [3]slide, box driver.Extent) *convolver {
-	c := &convolver{step: s, matrixShape: b.filterShape(s, slides), boxSize: s.InChannels, target: newTarget(s.Out, &s.Epilogue)}
+func (b *builder) newDirectConv(s *driver.Conv, slides [3]slide, box driver.Extent) *directConv {
+	c := &directConv{step: s, matrixShape: b.filterShape(s, slides), boxSize: s.InChannels, target: newTarget(s.Out, &s.Epilogue)}
 	for axis := range c.axes {
 		c.axes[axis], c.boxes[axis] = newBoxAxis(slides[axis], box[axis]), ceilDiv(slides[axis].outputs, box[axis])
 		c.boxSize *= c.axes[axis].positions()
@@ -46,7 +46,7 @@ func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
 	if slides[1].outStride == width*slides[2].outStride && cuts.bandRows >= width {
 		box[1] = evenShare(height, cuts.bandRows/width)
 	}
-	c := b.newConvolver(s, slides, box)
+	c := b.newDirectConv(s, slides, box)
 	b.add(s.Batch*c.boxes.Len()*cuts.groups(), c.boxSize, func(frame *driver.Frame, scratch []float32, part int) {
 		number := part / cuts.groups()
 		image, first := number/c.boxes.Len(), position(c.boxes, number%c.boxes.Len())
@@ -56,16 +56,16 @@ func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
 			offset += first[axis] * slides[axis].outStride
 			pixels *= min(box[axis], slides[axis].outputs-first[axis])
 		}
-		c.gather(scratch, inputSheet(frame, s), image, first)
+		c.gather(scratch, inputMap(frame, s), image, first)
 		column, columns := cuts.group(part % cuts.groups())
 		c.multiply(frame, scratch, pixels, column, columns, offset, buffer[float32](frame, s.Out)[offset:])
 	})
 }
 
 // directRows prepares a convolution of images, with a box for each row.
-func (b *builder) directRows(s *driver.Conv) rowMaker {
-	c := b.newConvolver(s, slidesOf(s), driver.Extent{1, 1, s.Output[2]})
-	return rowMaker{c.boxSize * floatSize, func(frame *driver.Frame, scratch []byte, in sheet, row int, out []float32) {
+func (b *builder) directRows(s *driver.Conv) rowProducer {
+	c := b.newDirectConv(s, slidesOf(s), driver.Extent{1, 1, s.Output[2]})
+	return rowProducer{c.boxSize * floatSize, func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
 		box := elements[float32](scratch)
 		c.gather(box, in, row/s.Output[1], driver.Extent{0, row % s.Output[1], 0})
 		c.multiply(frame, box, s.Output[2], 0, c.columns, row*len(out), out)
@@ -73,7 +73,7 @@ func (b *builder) directRows(s *driver.Conv) rowMaker {
 }
 
 // describeWindows returns where in a box the windows and their taps lie.
-func (c *convolver) describeWindows() kernel.Product {
+func (c *directConv) describeWindows() kernel.Product {
 	z, y, x := &c.axes[0], &c.axes[1], &c.axes[2]
 	pixel := c.step.InChannels
 	row := x.positions() * pixel
@@ -103,7 +103,7 @@ func (c *convolver) describeWindows() kernel.Product {
 }
 
 // multiply makes some columns of each group for a box, whose first pixel belongs at an offset in the output.
-func (c *convolver) multiply(frame *driver.Frame, box []float32, pixels, column, columns, offset int, out []float32) {
+func (c *directConv) multiply(frame *driver.Frame, box []float32, pixels, column, columns, offset int, out []float32) {
 	p := c.windows
 	p.Rows, p.Columns = pixels, columns
 	for group := range c.step.Groups {
@@ -115,7 +115,7 @@ func (c *convolver) multiply(frame *driver.Frame, box []float32, pixels, column,
 }
 
 // gather copies the input of the box that starts at an output.
-func (c *convolver) gather(box []float32, in sheet, image int, first driver.Extent) {
+func (c *directConv) gather(box []float32, in featureMap, image int, first driver.Extent) {
 	s, z, y, x := c.step, &c.axes[0], &c.axes[1], &c.axes[2]
 	boxRow := x.positions() * s.InChannels
 	for i := range z.positions() * y.positions() {

@@ -25,7 +25,7 @@ func filterPacking(s *driver.Conv, shape matrixShape, taps [3]progression) packi
 		weights, channelScale = weights[group*ins*outs*all:], channelScaleOf(channelScale, group*outs+column, columns)
 		x, tapStep := kernel.Plane[float32]{Data: weights[column*all:], Row: outs * all, Column: all}, 1
 		if !layout.transposed {
-			// Turning all the taps at once is much faster than picking each out.
+			// Transposing all the taps at once is much faster than picking each out.
 			shape.set.Pack(scratch, kernel.Plane[float32]{Data: weights[column*ins*all:], Row: 1, Column: ins * all}, ins*all, ones[:columns])
 			x, tapStep = kernel.Plane[float32]{Data: scratch, Row: all * width, Column: 1}, width
 		}

@@ -16,7 +16,7 @@ func (d *Backend) prepareGEMM(s *driver.GEMM, constants driver.Constants) (drive
 			return plainGEMM(d, s, finishFloats[float32]), nil
 		}
 		b := &builder{Backend: d, constants: constants}
-		b.product(joinBatch(*s))
+		b.gemm(joinBatch(*s))
 		return b.task(), nil
 	case tensor.Float64:
 		return plainGEMM(d, s, finishFloats[float64]), nil
@@ -56,7 +56,7 @@ func matrixIn(data []float32, view driver.View, batch tensor.Shape, number int) 
 	return kernel.Plane[float32]{Data: data, Offset: batchOffset(view, batch, number), Row: view.Strides[rank], Column: view.Strides[rank+1]}
 }
 
-type productLayout struct {
+type gemmLayout struct {
 	matrixShape
 	offset, row, column int
 	batch               string
@@ -74,7 +74,7 @@ func byChannelScale(channelScale driver.Buffer) scaling { return scaling{channel
 // packMatrices packs each different matrix of a view. The view that it returns finds those in the region.
 func (b *builder) packMatrices(view driver.View, batch tensor.Shape, by scaling, shape matrixShape) (region, driver.View) {
 	rank, distinct := len(batch), slices.Clone(batch)
-	layout := productLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1], factor: by.factor}
+	layout := gemmLayout{matrixShape: shape, offset: view.Offset, row: view.Strides[rank], column: view.Strides[rank+1], factor: by.factor}
 	for d := range distinct {
 		if view.Strides[d] == 0 {
 			distinct[d] = 1
@@ -111,7 +111,7 @@ func adjacent(view driver.View) bool {
 	return view.Strides[last] == 1 && view.Strides[last-1] >= 0
 }
 
-// readRows makes some rows of x the left side of a product, by way of scratch unless they are adjacent.
+// readRows makes some rows of x the left operand of a GEMM, by way of scratch unless they are adjacent.
 func readRows(set kernel.Set, p *kernel.Product, x kernel.Plane[float32], row int, scratch []float32) {
 	x.Offset += row * x.Row
 	switch {
@@ -124,8 +124,8 @@ func readRows(set kernel.Set, p *kernel.Product, x kernel.Plane[float32], row in
 	}
 }
 
-// A multiplier runs a float32 product.
-type multiplier struct {
+// A gemmRunner runs a float32 GEMM.
+type gemmRunner struct {
 	step *driver.GEMM
 	blocks
 	packed     region
@@ -133,14 +133,14 @@ type multiplier struct {
 	target     *target
 }
 
-func (b *builder) product(s *driver.GEMM) {
+func (b *builder) gemm(s *driver.GEMM) {
 	count := s.Batch.Len()
 	if count == 0 || s.M == 0 || s.N == 0 {
 		return
 	}
-	m := &multiplier{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
+	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.ChannelScale, s.Bias, driver.None}, s.Residual) {
-		b.out, b.spent = s.Out.Buffer, []driver.Buffer{s.Residual}
+		b.out, b.overwritable = s.Out.Buffer, []driver.Buffer{s.Residual}
 	}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
 	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), m.matrixShape)
@@ -157,7 +157,7 @@ func (b *builder) product(s *driver.GEMM) {
 	})
 }
 
-func (m *multiplier) multiply(frame *driver.Frame, scratch []float32, block int) {
+func (m *gemmRunner) multiply(frame *driver.Frame, scratch []float32, block int) {
 	s := m.step
 	band, bands := block/m.groups(), ceilDiv(s.M, m.bandRows)
 	matrix, row := band/bands, band%bands*m.bandRows

@@ -61,7 +61,7 @@ func mapTask[T kernel.Float](d *Backend, step *driver.Map) (driver.Task, error) 
 	m.assignHomes(step.Expr)
 	scratch := m.registerBytes() + len(m.views)*sizeOf[int]() + len(m.gathers)*sizeOf[footprint]()
 	t := d.newTask(0, scratch, inParts(m.nest.tiles(), m.nest.tileSize(), m.run))
-	t.out, t.spent = step.Out.Buffer, readInStep(step)
+	t.out, t.overwritable = step.Out.Buffer, readInStep(step)
 	return t, nil
 }
 

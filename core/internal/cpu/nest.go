@@ -73,7 +73,7 @@ func (n *nest) avoidTinyTiles() {
 func (n *nest) cut(size int) {
 	width := size
 	for view := range n.columns.strides {
-		if n.turnAlong(view) {
+		if n.transposeAlong(view) {
 			width = max(int(math.Sqrt(float64(size))), size/max(1, n.rows.extent))
 			break
 		}
@@ -82,8 +82,8 @@ func (n *nest) cut(size int) {
 	n.tileRows = max(1, min(n.rows.extent, size/n.tileColumns))
 }
 
-// turnAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
-func (n *nest) turnAlong(view int) bool {
+// transposeAlong reports whether a view is adjacent along another loop than the columns, and makes that one the rows.
+func (n *nest) transposeAlong(view int) bool {
 	if distance(n.columns.strides[view]) <= 1 {
 		return false
 	}

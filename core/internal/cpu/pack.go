@@ -82,7 +82,7 @@ func channelScaleOf(channelScale []float32, column, columns int) []float32 {
 	return channelScale[column:][:columns]
 }
 
-// A matrixShape is the size of a packed right side of a product.
+// A matrixShape is the size of a packed right operand of a GEMM.
 type matrixShape struct {
 	set           kernel.Set
 	rows, columns int

@@ -2,24 +2,24 @@ package cpu
 
 import "github.com/pir/pir/internal/driver"
 
-// A sheet holds the rows of a batch of images, which are numbered right through the batch.
+// A featureMap holds the rows of a batch of images, which are numbered right through the batch.
 // If it has room for fewer than all, it holds the latest, as a ring.
-type sheet struct {
+type featureMap struct {
 	data          []float32
 	rows, rowSize int
 }
 
-func inputSheet(frame *driver.Frame, s *driver.Conv) sheet {
-	return sheet{buffer[float32](frame, s.X), s.Batch * s.Input[0] * s.Input[1], s.Input[2] * s.InChannels}
+func inputMap(frame *driver.Frame, s *driver.Conv) featureMap {
+	return featureMap{buffer[float32](frame, s.X), s.Batch * s.Input[0] * s.Input[1], s.Input[2] * s.InChannels}
 }
 
-func outputSheet(frame *driver.Frame, s *driver.Conv) sheet {
-	return sheet{buffer[float32](frame, s.Out), s.Batch * s.Output[0] * s.Output[1], s.Output[2] * s.OutChannels}
+func outputMap(frame *driver.Frame, s *driver.Conv) featureMap {
+	return featureMap{buffer[float32](frame, s.Out), s.Batch * s.Output[0] * s.Output[1], s.Output[2] * s.OutChannels}
 }
 
-func (s sheet) offset(row int) int { return row % s.rows * s.rowSize }
+func (s featureMap) offset(row int) int { return row % s.rows * s.rowSize }
 
-func (s sheet) row(row int) []float32 { return s.data[s.offset(row):][:s.rowSize] }
+func (s featureMap) row(row int) []float32 { return s.data[s.offset(row):][:s.rowSize] }
 
 // inputRows returns the rows of an image that some rows of its output are made from.
 func inputRows(s *driver.Conv, first, end int) (from, to int) {
@@ -38,19 +38,19 @@ func windowRows(s *driver.Conv) int {
 	return min(s.Input[1], (s.Size[1]-1)*s.Dilation[1]+1)
 }
 
-// A rowMaker runs a convolution one row of its output at a time. It needs some bytes of scratch.
-type rowMaker struct {
+// A rowProducer runs a convolution one row of its output at a time. It needs some bytes of scratch.
+type rowProducer struct {
 	scratch int
-	make    func(frame *driver.Frame, scratch []byte, in sheet, row int, out []float32)
+	make    func(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32)
 }
 
 // byRows adds the stage that makes each row of a convolution.
-func (b *builder) byRows(s *driver.Conv, maker rowMaker) {
+func (b *builder) byRows(s *driver.Conv, producer rowProducer) {
 	rows := s.Batch * s.Output[0] * s.Output[1]
 	run := ceilDiv(leastWork, int(s.FLOPs()/2)/rows)
-	b.addStage(maker.scratch, stage{ceilDiv(rows, run), func(frame *driver.Frame, scratch []byte, part int) {
+	b.addStage(producer.scratch, stage{ceilDiv(rows, run), func(frame *driver.Frame, scratch []byte, part int) {
 		for row := part * run; row < min(rows, (part+1)*run); row++ {
-			maker.make(frame, scratch, inputSheet(frame, s), row, outputSheet(frame, s).row(row))
+			producer.make(frame, scratch, inputMap(frame, s), row, outputMap(frame, s).row(row))
 		}
 	}})
 }

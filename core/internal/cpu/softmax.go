@@ -38,11 +38,11 @@ func (s *softmax[T]) rows(frame *driver.Frame, _ []byte, first, end int) {
 
 func (s *softmax[T]) transposed(frame *driver.Frame, scratch []byte, first, end int) {
 	x, out, size := buffer[T](frame, s.X), buffer[T](frame, s.Out), s.Extent*s.Inner
-	turned := elements[T](scratch)[:size]
+	transposed := elements[T](scratch)[:size]
 	for at := first * size; at < end*size; at += size {
-		s.loops.Transpose(turned, x[at:], s.Extent, s.Inner, s.Extent, s.Inner)
-		s.loops.Softmax(turned, turned, s.Extent, s.Log)
-		s.loops.Transpose(out[at:], turned, s.Inner, s.Extent, s.Inner, s.Extent)
+		s.loops.Transpose(transposed, x[at:], s.Extent, s.Inner, s.Extent, s.Inner)
+		s.loops.Softmax(transposed, transposed, s.Extent, s.Log)
+		s.loops.Transpose(out[at:], transposed, s.Inner, s.Extent, s.Inner, s.Extent)
 	}
 }
 

@@ -26,12 +26,12 @@ func (b *builder) crowded(s *driver.Conv) bool {
 // spacedDepthwise passes the input through a ring of rows, in which each pixel has a spare line after it.
 func (b *builder) spacedDepthwise(s *driver.Conv) {
 	pitch := s.InChannels + cacheLine/floatSize
-	maker, move := b.depthwiseRows(s, pitch), kernel.LoopsOf[float32](b.set).Move
+	producer, move := b.depthwiseRows(s, pitch), kernel.LoopsOf[float32](b.set).Move
 	rows, ringSize := s.Batch*s.Output[1], windowRows(s)*s.Input[2]*pitch
 	// Parts are few, since each copies again the rows that it shares with the one before.
 	run := min(ceilDiv(rows, 2*b.threads-1), ceilDiv(mostWork, int(s.FLOPs()/2)/rows))
-	b.addStage(ringSize*floatSize+maker.scratch, stage{ceilDiv(rows, run), func(frame *driver.Frame, scratch []byte, part int) {
-		in, ring := inputSheet(frame, s), sheet{elements[float32](scratch), windowRows(s), s.Input[2] * pitch}
+	b.addStage(ringSize*floatSize+producer.scratch, stage{ceilDiv(rows, run), func(frame *driver.Frame, scratch []byte, part int) {
+		in, ring := inputMap(frame, s), featureMap{elements[float32](scratch), windowRows(s), s.Input[2] * pitch}
 		next := 0 // the first row of the input that is yet to be copied
 		for row := part * run; row < min(rows, (part+1)*run); row++ {
 			top, height := row/s.Output[1]*s.Input[1], row%s.Output[1]
@@ -40,7 +40,7 @@ func (b *builder) spacedDepthwise(s *driver.Conv) {
 				spaced := kernel.Plane[float32]{Data: ring.row(next), Row: pitch, Column: 1}
 				move(spaced, kernel.Plane[float32]{Data: in.row(next), Row: s.InChannels, Column: 1}, s.Input[2], s.InChannels)
 			}
-			maker.make(frame, scratch[ringSize*floatSize:], ring, row, outputSheet(frame, s).row(row))
+			producer.make(frame, scratch[ringSize*floatSize:], ring, row, outputMap(frame, s).row(row))
 		}
 	}})
 }

@@ -27,9 +27,9 @@ type task struct {
 	// Then come private bytes for each thread.
 	shared, private int
 	stages          []stage
-	// out may lie over any one of spent, since each element of those is read only to make the same element of out.
-	out   driver.Buffer
-	spent []driver.Buffer
+	// out may lie over any one of overwritable, since each element of those is read only to make the same element of out.
+	out          driver.Buffer
+	overwritable []driver.Buffer
 	// prepacked lists the weights of which it reads only packed forms.
 	prepacked []driver.Buffer
 }
@@ -57,7 +57,7 @@ func inParts(count, size int, do func(frame *driver.Frame, scratch []byte, first
 func (t *task) Scratch() int { return t.shared + t.threads*t.private }
 
 // Overwrites implements [driver.Overwriter].
-func (t *task) Overwrites() (driver.Buffer, []driver.Buffer) { return t.out, t.spent }
+func (t *task) Overwrites() (driver.Buffer, []driver.Buffer) { return t.out, t.overwritable }
 
 // Packed implements [driver.Prepacked].
 func (t *task) Packed() []driver.Buffer { return t.prepacked }

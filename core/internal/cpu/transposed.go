@@ -66,16 +66,16 @@ func expands(s *driver.Conv) bool {
 	return s.Groups == 1 && s.Stride == s.Size && s.Dilation == unit && s.Pad == driver.Extent{} && s.Output == scaled
 }
 
-// An expander runs a convolution that expands. A row of the input times the weights of one row of the patch
+// An expandingConv runs a convolution that expands. A row of the input times the weights of one row of the patch
 // is a row of the output.
-type expander struct {
+type expandingConv struct {
 	step *driver.Conv
 	matrixShape
 	packed, bias region
 	target       *target
 }
 
-// The layouts of the weights of an expander, and of its bias.
+// The layouts of the weights of an expandingConv, and of its bias.
 type (
 	patchLayout struct {
 		matrixShape
@@ -84,10 +84,10 @@ type (
 	repeatLayout struct{ times int }
 )
 
-func (b *builder) expandingRows(s *driver.Conv) rowMaker {
+func (b *builder) expandingRows(s *driver.Conv) rowProducer {
 	width, patchRows := s.Size[2], s.Size[0]*s.Size[1]
 	shape := matrixShape{b.set, s.InChannels, width * s.OutChannels}
-	e := &expander{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
+	e := &expandingConv{step: s, matrixShape: shape, target: newTarget(s.Out, &s.Epilogue)}
 	e.packed = b.packed(packing{
 		weights: s.Filter, channelScale: s.ChannelScale, layout: patchLayout{shape, s.Size}, holds: patchRows * shape.rows * shape.columns,
 		size: patchRows * shape.size(), parts: patchRows, scratch: shape.rows * shape.columns, pack: e.pack,
@@ -102,10 +102,10 @@ func (b *builder) expandingRows(s *driver.Conv) rowMaker {
 			},
 		})
 	}
-	return rowMaker{make: e.makeRow}
+	return rowProducer{make: e.makeRow}
 }
 
-func (e *expander) pack(packed, weights, channelScale, scratch []float32, patchRow int) {
+func (e *expandingConv) pack(packed, weights, channelScale, scratch []float32, patchRow int) {
 	outs, width, taps := e.step.OutChannels, e.step.Size[2], e.step.Size.Len()
 	for i := range e.rows {
 		for column := range e.columns {
@@ -116,7 +116,7 @@ func (e *expander) pack(packed, weights, channelScale, scratch []float32, patchR
 	e.matrixShape.pack(packed[patchRow*e.size():], kernel.Plane[float32]{Data: scratch, Row: e.columns, Column: 1}, nil)
 }
 
-func (e *expander) makeRow(frame *driver.Frame, _ []byte, in sheet, row int, out []float32) {
+func (e *expandingConv) makeRow(frame *driver.Frame, _ []byte, in featureMap, row int, out []float32) {
 	s := e.step
 	plane, height := row/s.Output[1], row%s.Output[1]
 	patchRow := plane%s.Size[0]*s.Size[1] + height%s.Size[1]

@@ -48,7 +48,7 @@ type winograd struct {
 	packed                     region
 	target                     *target
 	// plain makes a row of a tile by the plain sum. Few models ever need it, so its filter is packed on first use.
-	plain func() *convolver
+	plain func() *directConv
 }
 
 type winogradLayout struct {
@@ -63,7 +63,7 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 		weights: s.Filter, channelScale: s.ChannelScale, layout: winogradLayout{w.matrixShape, side}, pack: w.packFilter,
 		size: side.Points() * pointStride(w.size()), parts: w.panels(), scratch: winogradTaps * w.rows * w.widest(),
 	})
-	w.plain = b.lazyConvolver(s, driver.Extent{1, 1, int(side)})
+	w.plain = b.lazyDirectConv(s, driver.Extent{1, 1, int(side)})
 	if tiles := s.Batch * w.down * w.across; tiles <= winogradStaged {
 		w.inStages(b, tiles)
 	} else {
@@ -71,14 +71,14 @@ func (b *builder) winograd(s *driver.Conv, side kernel.Winograd) {
 	}
 }
 
-// lazyConvolver keeps only the weights that it will need, and not the planner that knows all constants.
-func (b *builder) lazyConvolver(s *driver.Conv, box driver.Extent) func() *convolver {
+// lazyDirectConv keeps only the weights that it will need, and not the planner that knows all constants.
+func (b *builder) lazyDirectConv(s *driver.Conv, box driver.Extent) func() *directConv {
 	weights := map[driver.Buffer]driver.Weight{s.Filter: b.constants(s.Filter)}
 	if s.ChannelScale != driver.None {
 		weights[s.ChannelScale] = b.constants(s.ChannelScale)
 	}
 	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) driver.Weight { return weights[name] }}
-	return sync.OnceValue(func() *convolver { return later.newConvolver(s, slidesOf(s), box) })
+	return sync.OnceValue(func() *directConv { return later.newDirectConv(s, slidesOf(s), box) })
 }
 
 // pointStride pads the floats of one point to an odd number of lines, which spreads the points over the cache's sets.
@@ -185,7 +185,7 @@ func (w *winograd) sumPlainly(frame *driver.Frame, work []float32, tile int) {
 	image, top, left := w.locate(tile)
 	for row := top; row < min(top+int(w.side), s.Output[1]); row++ {
 		offset := ((image*s.Output[1]+row)*s.Output[2] + left) * w.columns
-		plain.gather(work, inputSheet(frame, s), image, driver.Extent{0, row, left})
+		plain.gather(work, inputMap(frame, s), image, driver.Extent{0, row, left})
 		plain.multiply(frame, work, min(int(w.side), s.Output[2]-left), 0, w.columns, offset, buffer[float32](frame, s.Out)[offset:])
 	}
 }
@@ -210,7 +210,7 @@ func (w *winograd) transformOutput(frame *driver.Frame, points, work []float32, 
 }
 
 // packFilter makes one panel of each point's matrix. The taps of one input channel, packed, are themselves a
-// panel, so evaluating them at the points is a product.
+// panel, so evaluating them at the points is a GEMM.
 func (w *winograd) packFilter(packed, weights, channelScale, taps []float32, panel int) {
 	column, columns := w.panel(panel)
 	filterSize, width := w.rows*winogradTaps, w.set.Padded(columns)
