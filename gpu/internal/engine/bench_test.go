@@ -55,7 +55,7 @@ func BenchmarkKernels(b *testing.B) {
 	}
 	b.Run("matmul", func(b *testing.B) {
 		race{
-			step: square(n), naive: "naive_product", push: []int32{int32(n)},
+			step: square(n), naive: "naive_gemm", push: []int32{int32(n)},
 			reads: n * n, writes: n * n, want: n, work: float64(square(n).FLOPs()), unit: "GFLOP/s",
 		}.run(b, a)
 	})

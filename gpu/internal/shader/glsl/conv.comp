@@ -1,4 +1,4 @@
-// driver.Conv as a tiled product of positions by output channels, whose left matrix is never stored.
+// driver.Conv as a tiled GEMM of positions by output channels, whose left matrix is never stored.
 // If there are several groups, each has whole quads of outputs.
 #version 450
 #extension GL_GOOGLE_include_directive : require

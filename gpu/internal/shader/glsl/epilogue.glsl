@@ -2,11 +2,11 @@
 #include "math.glsl"
 
 // ALIGNED says that each quad of results is whole, and lies at a multiple of 4.
-const int HAS_GAIN = 1, HAS_BIAS = 2, HAS_RESIDUAL = 4, ALIGNED = 8;
+const int HAS_SCALE = 1, HAS_BIAS = 2, HAS_RESIDUAL = 4, ALIGNED = 8;
 
 WRITE(1, float, result);
 WRITE(1, vec4, resultQuads);
-READ(4, vec4, gainQuads);
+READ(4, vec4, scaleQuads);
 READ(5, vec4, biasQuads);
 READ(6, float, residual);
 READ(6, vec4, residualQuads);
@@ -19,7 +19,7 @@ vec4 finished(vec4 sums) {
 // finish stores the first count of the sums of the channels from a multiple of 4 on.
 void finish(int at, int channel, int count, vec4 sums) {
     bool aligned = (flags & ALIGNED) != 0;
-    if ((flags & HAS_GAIN) != 0) sums *= gainQuads[channel >> 2];
+    if ((flags & HAS_SCALE) != 0) sums *= scaleQuads[channel >> 2];
     if ((flags & HAS_BIAS) != 0) sums += biasQuads[channel >> 2];
     if ((flags & HAS_RESIDUAL) != 0) {
         ivec4 places = at + min(QUAD, count - 1);

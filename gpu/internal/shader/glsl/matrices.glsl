@@ -1,4 +1,4 @@
-// What both shaders for driver.Product share.
+// What both shaders for driver.GEMM share.
 layout(push_constant) uniform Push {
     int flags, activation;
     float alpha, beta, scale, shift;

@@ -9,10 +9,10 @@ layout(push_constant) uniform Push {
     bool rms;
     float epsilon;
 };
-const int HAS_GAIN = 1, HAS_BIAS = 2, HAS_MEAN = 4, HAS_VARIANCE = 8;
+const int HAS_SCALE = 1, HAS_BIAS = 2, HAS_MEAN = 4, HAS_VARIANCE = 8;
 WRITE(1, float, result);
 READ(2, float, x);
-READ(3, float, gain);
+READ(3, float, scale);
 READ(4, float, bias);
 WRITE(5, float, means);
 WRITE(6, float, variances);
@@ -31,7 +31,7 @@ void main() {
     float variance = together(SUM, squares) / extent, factor = 1 / sqrt(variance + epsilon);
     for (int i = member(); i < end; i += team) {
         float value = (x[start + i] - mean) * factor;
-        if ((operands & HAS_GAIN) != 0) value *= gain[i];
+        if ((operands & HAS_SCALE) != 0) value *= scale[i];
         if ((operands & HAS_BIAS) != 0) value += bias[i];
         result[start + i] = value;
     }

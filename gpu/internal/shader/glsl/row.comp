@@ -1,4 +1,4 @@
-// driver.Product for too few rows to fill a tile. A workgroup takes some quads of one row, and divides the terms among its threads.
+// driver.GEMM for too few rows to fill a tile. A workgroup takes some quads of one row, and divides the terms among its threads.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"

@@ -1,4 +1,4 @@
-// The baseline of the benchmark: a thread for each element of a product of square matrices.
+// The baseline of the benchmark: a thread for each element of a GEMM of square matrices.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"

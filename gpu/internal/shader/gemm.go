@@ -16,11 +16,11 @@ var largeTile, smallTile = tile{8, 2}, tile{4, 1}
 var rowKernel = Kernel{Shader: "row"}
 
 const (
-	// maxTerms is the longest sum of a tile, which takes five turns for every sixteen terms.
+	// maxTerms is the longest sum of a tile, which takes five iterations for every sixteen terms.
 	maxTerms = 8 * maxTurns
 	// minTileColumns is the fewest outputs of a group that repay a tile.
 	minTileColumns = 8
-	// A product of up to maxUntiledRows has a workgroup for every rowColumns of each row.
+	// A GEMM of up to maxUntiledRows has a workgroup for every rowColumns of each row.
 	maxUntiledRows = 8
 	rowColumns     = 32
 )
@@ -65,7 +65,7 @@ func inQuads(view driver.View, columns int) bool {
 
 func (p *Program) product(s *driver.GEMM) bool {
 	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
-	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "product")
+	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "gemm")
 	p.Spare = append(p.Spare, d.Kernel, rowKernel)
 	if s.M <= maxUntiledRows {
 		d.Kernel, d.Groups = rowKernel, s.Batch.Len()*s.M*ceilDiv(s.N, rowColumns)
@@ -82,9 +82,9 @@ func (p *Program) product(s *driver.GEMM) bool {
 
 func (p *Program) conv(s *driver.Conv) bool {
 	if s.Pointwise() {
-		product := s.AsGEMM()
-		product.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
-		return p.product(product)
+		gemm := s.AsGEMM()
+		gemm.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
+		return p.product(gemm)
 	}
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
 	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))
@@ -106,7 +106,7 @@ func (p *Program) conv(s *driver.Conv) bool {
 	return s.Size.Len()*inputs <= limit
 }
 
-// attention keeps the scores in scratch memory, between two products.
+// attention keeps the scores in scratch memory, between two GEMMs.
 func (p *Program) attention(s *driver.Attention) bool {
 	batch, shape := tensor.Shape{s.Batch, s.Heads}, tensor.Shape{s.Batch, s.Heads, s.Queries, s.Keys}
 	p.reserve(ScratchA, shape.Len())

@@ -1,4 +1,4 @@
-// driver.Product, in tiles.
+// driver.GEMM, in tiles.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
