@@ -116,7 +116,11 @@ func (a *Args) datum(p *Param) Datum {
 // Scalar returns a number, as a tensor of one element. It keeps 64-bit integers and complex numbers whole.
 func (a *Args) Scalar(name string) *tensor.Tensor {
 	t := a.Tensor(name)
-	if t == nil {
+	if a.Type(name).Kind == ir.Vector {
+		if items := a.Tensors(name); len(items) == 1 {
+			t = items[0]
+		}
+	} else if t == nil {
 		t = scalarTensor(a.Attr(name))
 	}
 	if t == nil || t.Len() != 1 {

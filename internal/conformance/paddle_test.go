@@ -29,7 +29,8 @@ func TestPaddle2RunsJSONModelsAsLegacy(t *testing.T) {
 
 func checkInPaddle(t *testing.T, python, graph string, sample ...string) {
 	require.NotEmpty(t, python, "run this through make test-paddle")
-	root, args := t.TempDir(), []string{"paddle_cases.py"}
+	root := t.TempDir()
+	var dirs []string
 	for _, c := range realModels(t) {
 		converts := strings.HasPrefix(c.Name, "pir-") != (path.Ext(graph) == ".json")
 		if !c.Judged() || !converts || os.Getenv("PIR_PADDLE_ALL") == "" && !slices.Contains(sample, c.Name) {
@@ -47,10 +48,14 @@ func checkInPaddle(t *testing.T, python, graph string, sample ...string) {
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(filepath.Join(dir, file), data, 0o666))
 		}
-		args = append(args, dir)
+		dirs = append(dirs, dir)
 	}
-	require.GreaterOrEqual(t, len(args)-1, len(sample))
-	output, err := exec.CommandContext(t.Context(), python, args...).Output()
+	require.GreaterOrEqual(t, len(dirs), len(sample))
+	runInPaddle(t, python, dirs)
+}
+
+func runInPaddle(t *testing.T, python string, cases []string) {
+	output, err := exec.CommandContext(t.Context(), python, append([]string{"paddle_cases.py"}, cases...)...).Output()
 	t.Log(string(output))
 	require.NoError(t, err)
 }

@@ -25,6 +25,11 @@ type Op struct {
 
 	// Legacy lists the ProgramDesc ops that translate to this one. The first is the one that is written.
 	Legacy []Legacy
+	// Takes lists the operands for which pir accepts more dtypes than Paddle. A saved program casts them.
+	Takes Takes
+	// Portable builds the op again, for a saved program, if its arguments have a form that pir accepts and Paddle
+	// does not. It returns the new results, or nil to leave the op as it is. It refuses through b.Fail.
+	Portable func(b *ir.Builder, in *op.Args) []*ir.Value
 	// UnsavedAttrs lists the attributes that Paddle 3.2.2 lacks. They are left out of JSON; an op in which one
 	// differs from its default counts as [op.Unsaved].
 	UnsavedAttrs []string

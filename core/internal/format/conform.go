@@ -29,6 +29,9 @@ func conform(program *ir.Program, registry *op.Registry) error {
 	if err := decomposeLacking.Run(context); err != nil {
 		return err
 	}
+	if err := makePortable(program, registry); err != nil {
+		return fmt.Errorf("cannot save for Paddle 3.2.2: %w", err)
+	}
 	lacking := map[string]bool{}
 	for _, o := range slices.Backward(slices.Collect(program.Body.Walk())) {
 		what := lacks(registry, o)

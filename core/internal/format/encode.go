@@ -64,6 +64,9 @@ var encoders = map[string]func(*ir.Program, *op.Registry) ([]byte, error){
 		return pirjson.Write(program)
 	},
 	modelfile.LegacyExt: func(program *ir.Program, registry *op.Registry) ([]byte, error) {
+		if err := makePortable(program, registry); err != nil {
+			return nil, fmt.Errorf("cannot save for Paddle 2.6.2: %w", err)
+		}
 		desc, err := translate.ToLegacy(program, registry)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,8 @@
 package legacy
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -13,6 +15,9 @@ func Cast(b *ir.Builder, v *ir.Value, dtype tensor.DType) *ir.Value {
 		return v
 	case v.Type.Kind != ir.Vector:
 		return b.Value("cast", v, dtype)
+	}
+	if !slices.ContainsFunc(v.Type.Items, func(t ir.Type) bool { return t.DType != dtype }) {
+		return v
 	}
 	items := b.Split(v)
 	for i, item := range items {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
@@ -82,9 +83,9 @@ func overridden(p *op.Param, value *ir.Value) ir.Attr {
 	return ir.Int32(0)
 }
 
-// slotFor returns where a value goes, or "". A list of sizes is split if the only slot takes them one by one.
+// slotFor returns where a value goes, or "". A list of sizes is split or joined to suit the only slot.
 func (m *opExport) slotFor(p *op.Param, value *ir.Value, target *targetOp) (string, *ir.Value) {
-	listSlot := ""
+	listSlot, tensorSlot := "", ""
 	for _, name := range legacyNames(m.form, p.Name) {
 		slot, isList := strings.CutSuffix(name, listMark)
 		_, isSlot := target.In[slot]
@@ -93,7 +94,16 @@ func (m *opExport) slotFor(p *op.Param, value *ir.Value, target *targetOp) (stri
 		}
 		if isSlot && isList {
 			listSlot = slot
+		} else if isSlot {
+			tensorSlot = slot
 		}
+	}
+	if tensorSlot != "" && len(value.Type.Items) > 0 {
+		items := m.B.Split(legacy.Cast(m.B, value, tensor.Int32))
+		for i, item := range items {
+			items[i] = m.B.Value("reshape", item, []int{-1})
+		}
+		return tensorSlot, m.B.Value("concat", items, 0)
 	}
 	count := value.Type.Shape.Len()
 	if listSlot == "" || count < 1 {

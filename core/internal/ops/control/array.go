@@ -66,6 +66,7 @@ var arrayLength = declare.Op{
 var arrayRead = declare.Op{
 	Signature: "array_read(Any array, Scalar(int64) i) -> out",
 	Legacy:    []declare.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
+	Takes:     declare.Takes{"i": declare.Int64},
 	InferMeta: inferElement,
 	Kernels:   onHost(func(c *op.Call) error { return readElement(c, c.Int("i")) }),
 	Gradient:  gradArrayRead,
@@ -80,6 +81,7 @@ var arrayWrite = declare.Op{
 		m.Previous["Out"] = in.Value("array")
 		m.Handle("array")
 	}}},
+	Takes: declare.Takes{"i": declare.Int64},
 	InferMeta: func(m *op.Meta) error {
 		written := ir.Type{Kind: ir.TensorArray, DType: m.DType("x"), Shape: m.Shape("x")}
 		m.SetType("out", join(written, m.Type("array")))

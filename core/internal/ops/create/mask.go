@@ -70,6 +70,7 @@ var decomposeOneHot = prim.One(func(in prim.Args) prim.Term {
 var sequenceMask = declare.Op{
 	Signature: "sequence_mask(Tensor x, Scalar(int) max_len = -1, DataType out_dtype = int64) -> y",
 	Legacy:    []declare.Legacy{{Type: "sequence_mask", Names: op.Names{"max_len": "MaxLenTensor|maxlen"}}},
+	Takes:     declare.Takes{"max_len": declare.Int32},
 	InferMeta: func(m *op.Meta) error {
 		width := tensor.Unknown
 		if m.Known("max_len") {

@@ -100,6 +100,7 @@ var linspace = declare.Op{
 	Traits:    op.Primitive,
 	KernelKey: "out",
 	Legacy:    []declare.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
+	Takes:     declare.Takes{"number": declare.Int32},
 	InferMeta: inferPoints("number"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		spaceEvenly(c)
@@ -112,6 +113,7 @@ var logspace = declare.Op{
 	Traits:    op.Primitive,
 	KernelKey: "out",
 	Legacy:    []declare.Legacy{{Type: "logspace"}},
+	Takes:     declare.Takes{"num": declare.Int32},
 	InferMeta: inferPoints("num"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		out, base := spaceEvenly(c), bound[float64](c.Args, "base")

@@ -13,6 +13,7 @@ import (
 var boxClip = declare.Op{
 	Signature: "box_clip(Tensor input, Tensor im_info) -> output",
 	Legacy:    []declare.Legacy{{Type: "box_clip"}},
+	Portable:  divideClipped,
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("output", "input")
 		rows := infermeta.UnknownShape(max(m.Type("input").Rank()-1, 1))

@@ -17,6 +17,8 @@ var distributeFPNProposals = declare.Op{
 	Signature: `distribute_fpn_proposals(Tensor fpn_rois, Tensor? rois_num, int min_level, int max_level, int refer_level,
 		int refer_scale, bool pixel_offset = true) -> Tensor[] multi_fpn_rois, Tensor[] multi_level_rois_num, restore_index`,
 	Legacy:    []declare.Legacy{{Type: "distribute_fpn_proposals", Names: op.Names{"multi_level_rois_num": "MultiLevelRoIsNum"}}},
+	Takes:     declare.Takes{"rois_num": declare.Int32},
+	Portable:  countDistributed,
 	InferMeta: inferDistribute,
 	Kernels:   inOwnPrecision(distribute[float32], distribute[float64]),
 }
@@ -27,6 +29,8 @@ var collectFPNProposals = declare.Op{
 	Legacy: []declare.Legacy{{
 		Type: "collect_fpn_proposals", Names: op.Names{"multi_level_rois_num": "MultiLevelRoIsNum", "post_nms_topn": "post_nms_topN"},
 	}},
+	Takes:     declare.Takes{"multi_level_rois_num": declare.Int32},
+	Portable:  countCollected,
 	InferMeta: inferCollect,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, collect)},
 }

@@ -20,6 +20,8 @@ var multiclassNames = op.Names{"bboxes": "BBoxes"}
 var multiclassNMS3 = declare.Op{
 	Signature: "multiclass_nms3(Tensor bboxes, Tensor scores, Tensor? rois_num, " + multiclassAttrs + ") -> out, index, nms_rois_num",
 	Legacy:    []declare.Legacy{{Type: "multiclass_nms3", Names: multiclassNames}, {Type: "multiclass_nms2", Names: multiclassNames}},
+	Takes:     declare.Takes{"rois_num": declare.Int32},
+	Portable:  countSuppressed,
 	InferMeta: inferMulticlassNMS3,
 	KernelKey: "scores",
 	Kernels:   inOwnPrecision(suppressByClass[float32], suppressByClass[float64]),

@@ -14,6 +14,8 @@ const alignAttrs = "float spatial_scale = 1, int sampling_ratio = -1, bool align
 var roiAlign = declare.Op{
 	Signature: "roi_align" + regionParams + alignAttrs + ") -> out",
 	Legacy:    []declare.Legacy{{Type: "roi_align", Names: regionNames}},
+	Takes:     declare.Takes{"boxes_num": declare.Int32},
+	Portable:  countRegions,
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)

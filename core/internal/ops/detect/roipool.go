@@ -14,6 +14,8 @@ import (
 var roiPool = declare.Op{
 	Signature: "roi_pool" + regionParams + "float spatial_scale = 1) -> out, intermediate argmax",
 	Legacy:    []declare.Legacy{{Type: "roi_pool", Names: regionNames}},
+	Takes:     declare.Takes{"boxes_num": declare.Int32},
+	Portable:  countRegions,
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)
@@ -27,6 +29,8 @@ var roiPool = declare.Op{
 var psroiPool = declare.Op{
 	Signature: "psroi_pool" + regionParams + "int output_channels = 1, float spatial_scale = 1) -> out",
 	Legacy:    []declare.Legacy{{Type: "psroi_pool", Names: regionNames}},
+	Takes:     declare.Takes{"boxes_num": declare.Int32},
+	Portable:  countRegions,
 	InferMeta: func(m *op.Meta) error {
 		shape, err := inferRegions(m)
 		if err = cmp.Or(err, wantPositive(m, "output_channels")); err != nil {

@@ -16,6 +16,7 @@ var yoloBox = declare.Op{
 		int downsample_ratio = 32, bool clip_bbox = true, float scale_x_y = 1, bool iou_aware = false,
 		float iou_aware_factor = 0.5) -> boxes, scores`,
 	Legacy:    []declare.Legacy{{Type: "yolo_box"}},
+	Takes:     declare.Takes{"img_size": declare.Int32},
 	InferMeta: inferYoloBox,
 	Kernels:   inOwnPrecision(decodeYolo[float32], decodeYolo[float64]),
 }

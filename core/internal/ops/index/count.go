@@ -119,6 +119,7 @@ var accuracy = declare.Op{
 	Signature: "accuracy(Tensor x, Tensor indices, Tensor label) -> accuracy, correct, total",
 	KernelKey: "indices",
 	Legacy:    []declare.Legacy{{Type: "accuracy", Names: op.Names{"x": "Out"}}},
+	Takes:     declare.Takes{"indices": declare.Int64, "label": declare.Int64},
 	InferMeta: func(m *op.Meta) error {
 		m.Set("accuracy", tensor.Float32, nil)
 		m.Set("correct", tensor.Int32, nil)

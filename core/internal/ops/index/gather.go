@@ -182,6 +182,7 @@ var gradGatherND = adjoint.Of(func(r adjoint.Rule) {
 var multiplex = declare.Op{
 	Signature: "multiplex(Tensor[] inputs, Tensor index) -> out",
 	Legacy:    []declare.Legacy{{Type: "multiplex", Names: op.Names{"inputs": "X", "index": "Ids"}}},
+	Takes:     declare.Takes{"index": declare.Int32},
 	InferMeta: func(m *op.Meta) error {
 		items := m.Types("inputs")
 		if len(items) == 0 || items[0].Rank() == 0 {

@@ -17,6 +17,9 @@ import (
 
 // These ops pass messages along the edges of a graph, from the nodes in src_index to those in dst_index.
 
+// edges gives the two ends of the edges one dtype.
+var edges = declare.Takes{"dst_index": func(in *op.Args) tensor.DType { return in.DType("src_index") }}
+
 var receiveNames = op.Names{"src_index": "Src_index", "dst_index": "Dst_index", "out_size": "Out_size|out_size", "dst_count": "Dst_count"}
 
 const receiveParams = `str reduce_op = "SUM", IntArray out_size = {0}) -> out, intermediate dst_count`
@@ -25,6 +28,7 @@ const receiveParams = `str reduce_op = "SUM", IntArray out_size = {0}) -> out, i
 var sendURecv = declare.Op{
 	Signature: "send_u_recv(Tensor x, Tensor src_index, Tensor dst_index, " + receiveParams,
 	Legacy:    []declare.Legacy{{Type: "graph_send_recv", Names: receiveNames}},
+	Takes:     edges,
 	InferMeta: func(m *op.Meta) error { return inferReceived(m, m.Shape("x")) },
 	Kernels: onHost(tensor.Reals, func(c *op.Call) error {
 		sources, err := naturals(c.Ints("src_index"), c.Shape("x")[0])
@@ -49,6 +53,7 @@ var sendURecv = declare.Op{
 var sendUERecv = declare.Op{
 	Signature: `send_ue_recv(Tensor x, Tensor y, Tensor src_index, Tensor dst_index, str message_op = "ADD", ` + receiveParams,
 	Legacy:    []declare.Legacy{{Type: "graph_send_ue_recv", Names: receiveNames}},
+	Takes:     edges,
 	InferMeta: func(m *op.Meta) error {
 		row, err := messageShape(m)
 		if err != nil {
@@ -70,6 +75,7 @@ var sendUERecv = declare.Op{
 var sendUV = declare.Op{
 	Signature: `send_uv(Tensor x, Tensor y, Tensor src_index, Tensor dst_index, str message_op = "ADD") -> out`,
 	Legacy:    []declare.Legacy{{Type: "graph_send_uv"}},
+	Takes:     edges,
 	InferMeta: func(m *op.Meta) error {
 		row, err := messageShape(m)
 		m.Set("out", m.DType("x"), slices.Concat(tensor.Shape{m.Shape("src_index").Len()}, row))

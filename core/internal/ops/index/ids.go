@@ -38,6 +38,7 @@ var shardIndex = declare.Op{
 var gatherTree = declare.Op{
 	Signature: "gather_tree(Tensor ids, Tensor parents) -> out",
 	Legacy:    []declare.Legacy{{Type: "gather_tree"}},
+	Takes:     declare.Takes{"parents": declare.LikeX},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "ids")
 		return cmp.Or(infermeta.WantRank(m, "ids", 3), wantIndices(m, "parents"), infermeta.WantShape(m, "parents", m.Shape("ids")...))

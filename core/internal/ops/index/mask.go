@@ -22,6 +22,7 @@ var maskedFill = declare.Op{
 	Signature: "masked_fill(Tensor x, Tensor mask, Tensor value) -> out",
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    declare.WrittenAs(exportMaskedFill),
+	Takes:     declare.Takes{"value": declare.LikeX},
 	InferMeta: func(m *op.Meta) error {
 		shape, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
 		if err == nil && (m.Type("value").Rank() > max(len(shape), 1) || !infermeta.BroadcastsTo(m.Shape("value"), shape)) {

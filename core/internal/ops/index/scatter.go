@@ -21,6 +21,7 @@ var scatter = declare.Op{
 	Traits:    op.Primitive,
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
+	Takes:     declare.Takes{"updates": declare.LikeX},
 	InferMeta: inferScatter,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		axis := along(c.Shape("x"), 0)
@@ -64,6 +65,7 @@ var scatterNDAdd = declare.Op{
 	Signature: "scatter_nd_add(Tensor x, Tensor index, Tensor updates) -> out",
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "scatter_nd_add", Export: exportGatherND}},
+	Takes:     declare.Takes{"updates": declare.LikeX},
 	InferMeta: func(m *op.Meta) error {
 		m.SetLike("out", "x")
 		shape, err := addressedShape(m, m.Type("updates").Rank())

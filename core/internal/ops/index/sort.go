@@ -41,6 +41,7 @@ var topk = declare.Op{
 var legacyTopK = declare.Op{
 	Signature: "legacy.top_k(Tensor x, Scalar(int) k = 1) -> out, indices",
 	Legacy:    []declare.Legacy{{Type: "top_k", Names: topkNames}},
+	Takes:     declare.Takes{"k": declare.Int32},
 	InferMeta: func(m *op.Meta) error {
 		if x := m.Type("x"); x.Rank() == 0 || !tensor.Floats.Has(x.DType) {
 			return fmt.Errorf("x is %v, want floats of rank 1 or more", x)

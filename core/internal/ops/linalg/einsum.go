@@ -21,7 +21,8 @@ import (
 var einsum = declare.Op{
 	Signature: "einsum(Tensor[] x, str equation) -> out, intermediate Tensor[] inner_cache, intermediate Tensor[] xshape",
 	Traits:    op.Primitive,
-	Legacy:    []declare.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}}},
+	Legacy:    []declare.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}, Export: exportEinsum}},
+	Portable:  portableEinsum,
 	InferMeta: inferEinsum,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		q, err := einsumEquation(l.Args)

@@ -13,6 +13,7 @@ import (
 var nllLoss = declare.Op{
 	Signature: `nll_loss(Tensor input, Tensor label, Tensor? weight, int64 ignore_index = -100, str reduction = "mean") -> out, total_weight`,
 	Legacy:    []declare.Legacy{{Type: "nll_loss", Names: op.Names{"input": "X", "total_weight": "Total_weight"}}},
+	Takes:     declare.Takes{"label": declare.Int64},
 	InferMeta: inferNLL,
 	Kernels:   onFloats(negativeLogLikelihood),
 	Gradient:  gradNLL,

@@ -93,6 +93,7 @@ var lerp = declare.Op{
 	Signature: "lerp(Tensor x, Tensor y, Tensor weight) -> out",
 	InPlace:   overwritesX,
 	Legacy:    was("lerp"),
+	Takes:     declare.Takes{"x": declare.LikeOut, "y": declare.LikeOut, "weight": declare.LikeOut},
 	InferMeta: broadcasting(nil),
 	Formula:   interpolate,
 	Kernels:   []op.Kernel{converting(tensor.Floats, interpolate)},
@@ -109,6 +110,7 @@ var where = declare.Op{
 	Traits:    op.Elementwise | op.Primitive,
 	InPlace:   overwritesX,
 	Legacy:    was("where"),
+	Takes:     declare.Takes{"x": declare.LikeOut, "y": declare.LikeOut},
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(infermeta.WantDType(m, "condition", tensor.Bools), broadcasting(nil)(m))
 	},

@@ -118,6 +118,7 @@ func order(x, y float64) outcome {
 var equalAll = declare.Op{
 	Signature: "equal_all(Tensor x, Tensor y) -> out",
 	Legacy:    was("equal_all"),
+	Takes:     promotedXY,
 	InferMeta: func(m *op.Meta) error {
 		m.Set("out", tensor.Bool, nil)
 		return nil
@@ -132,16 +133,20 @@ var equalAll = declare.Op{
 
 const closenessParams = "(Tensor x, Tensor y, Scalar(double) rtol = 1e-5, Scalar(double) atol = 1e-8, bool equal_nan = false) -> out"
 
+var tolerances = declare.Takes{"rtol": declare.Float64, "atol": declare.Float64}
+
 var closeness = []declare.Op{
 	{
 		Signature: "isclose" + closenessParams,
 		Legacy:    closenessLegacy("isclose"),
+		Takes:     tolerances,
 		InferMeta: broadcasting(toBool),
 		Kernels:   []op.Kernel{op.OnHost(tensor.AllDTypes, runIsClose)},
 	},
 	{
 		Signature: "allclose" + closenessParams,
 		Legacy:    closenessLegacy("allclose"),
+		Takes:     tolerances,
 		InferMeta: func(m *op.Meta) error {
 			m.Set("out", tensor.Bool, nil)
 			return infermeta.WantShape(m, "y", m.Shape("x")...)

@@ -3,6 +3,7 @@ package math
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"maps"
 
@@ -31,6 +32,11 @@ func promote(a, b tensor.DType) tensor.DType {
 		return max(a, b)
 	}
 }
+
+// promotedXY promotes two operands, which Paddle does in Python before they reach an op.
+var promotedXY = declare.Takes{"x": promoted, "y": promoted}
+
+func promoted(in *op.Args) tensor.DType { return promote(in.DType("x"), in.DType("y")) }
 
 // A dtypeRule gives a result's dtype from that of the operands.
 type dtypeRule func(tensor.DType) tensor.DType
@@ -150,6 +156,9 @@ func rowDef(name, operands, attrs string, forms []declare.Legacy, inPlace bool) 
 		operands += ", " + attrs
 	}
 	def := declare.Op{Signature: name + "(" + operands + ") -> out", Traits: op.Elementwise, Legacy: forms}
+	if strings.Contains(operands, "Tensor y") {
+		def.Takes = promotedXY
+	}
 	if forms == nil {
 		def.Legacy = was(name)
 	}

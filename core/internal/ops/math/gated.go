@@ -26,6 +26,7 @@ import (
 var prelu = declare.Op{
 	Signature: `prelu(Tensor x, Tensor alpha, str data_format = "NCHW", str mode = "all") -> out`,
 	Legacy:    was("prelu"),
+	Takes:     declare.Takes{"alpha": declare.LikeX},
 	InferMeta: func(m *op.Meta) error {
 		want, err := slopeShape(m.Args)
 		if err != nil {

@@ -53,7 +53,7 @@ func interpolations() []declare.Op {
 	for method := range interpolationByMethod {
 		name := method + "_interp"
 		defs = append(defs, interpolating(name, 0,
-			declare.Legacy{Type: name + "_v2", Names: names, Import: importLayout, Export: exportInterpolation},
+			declare.Legacy{Type: name + "_v2", Names: names, Import: importLayout, Export: legacy.AsNamed},
 			declare.Legacy{Type: name, Names: names, Import: importFirstInterpolation},
 		))
 	}
@@ -67,6 +67,7 @@ func interpolating(name string, traits op.Traits, forms ...declare.Legacy) decla
 			bool align_corners = true, int align_mode = 1) -> out`,
 		Traits:    traits,
 		Legacy:    forms,
+		Takes:     declare.Takes{"out_size": declare.Int32, "size_tensor": declare.Int32, "scale_tensor": declare.Float32},
 		InferMeta: inferInterpolation,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
 		Gradient:  gradInterpolation,
@@ -206,9 +207,4 @@ func importFirstInterpolation(m *legacy.Import) {
 	}
 	size := b.Value("slice", b.Value("shape", x), ir.Named{"axes": []int{0}, "starts": []int{first}, "ends": []int{first + axes}})
 	m.Args["out_size"] = b.Value("cast", b.Value("multiply", b.Value("cast", size, tensor.Float32), scaleTensor), tensor.Int32)
-}
-
-func exportInterpolation(_ *op.Args, m *legacy.Export) {
-	legacy.CastInputs(m, tensor.Int32, "OutSize", "SizeTensor")
-	legacy.CastInputs(m, tensor.Float32, "Scale")
 }

@@ -69,6 +69,7 @@ func quantizerOps(quantizers ...quantizer) []declare.Op {
 			Signature: q.name + "(Tensor x, " + q.params + ") -> out, out_scale" + q.results,
 			InPlace:   q.inPlace,
 			Legacy:    []declare.Legacy{{Type: q.name}},
+			Takes:     declare.Takes{"in_scale": declare.LikeX},
 			InferMeta: q.inferMeta,
 			Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, q.lower)},
 		}

@@ -39,6 +39,7 @@ func linear(name string, forms ...declare.Legacy) declare.Op {
 			-> y, out_state, out_accum, out_scale`,
 		InPlace: op.Names{"out_state": "in_state", "out_accum": "in_accum", "out_scale": "scale"},
 		Legacy:  forms,
+		Takes:   declare.Takes{"scale": declare.LikeX},
 		Save:    saveAverage,
 		InferMeta: func(m *op.Meta) error {
 			m.SetLike("y", "x")

@@ -17,6 +17,7 @@ type score interface{ float32 | float64 }
 var viterbiDecode = declare.Op{
 	Signature: "viterbi_decode(Tensor potentials, Tensor transition_params, Tensor lengths, bool include_bos_eos_tag = true) -> scores, path",
 	Legacy:    []declare.Legacy{{Type: "viterbi_decode", Names: op.Names{"potentials": "Input", "transition_params": "Transition", "lengths": "Length"}}},
+	Takes:     declare.Takes{"lengths": declare.Int64},
 	InferMeta: inferViterbi,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float32), runViterbi[float32]), op.OnHost(tensor.Only(tensor.Float64), runViterbi[float64]),
@@ -26,6 +27,7 @@ var viterbiDecode = declare.Op{
 var crfDecoding = declare.Op{
 	Signature: "crf_decoding(Tensor emission, Tensor transition, Tensor? label, Tensor? length) -> viterbi_path",
 	Legacy:    []declare.Legacy{{Type: "crf_decoding"}},
+	Takes:     declare.Takes{"label": declare.Int64, "length": declare.Int64},
 	InferMeta: inferCRF,
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float32), runCRF[float32]), op.OnHost(tensor.Only(tensor.Float64), runCRF[float64]),
