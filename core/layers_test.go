@@ -27,6 +27,7 @@ var layers = [][]string{
 	{"core/internal/passes"},
 	{"core"},
 	{"core/vision", "core/shard", "core/table", "internal/conformance"},
+	{"core/document"},
 }
 
 func layerOf(pkg string) int {

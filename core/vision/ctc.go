@@ -62,7 +62,7 @@ func readText(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) err
 		}
 		previous = class
 	}
-	result.Lines = []Line{{text.String(), sum / max(count, 1), corners(image.Rectangle{Max: f.source})}}
+	result.Lines = []Line{{Text: text.String(), Score: sum / max(count, 1), Box: corners(image.Rectangle{Max: f.source})}}
 	return nil
 }
 

@@ -181,3 +181,12 @@ func (o *OCR) readLine(ctx context.Context, pixels *raster.Image, reading *recip
 	line.Text, line.Score = read.Lines[0].Text, read.Lines[0].Score
 	return nil
 }
+
+// ReadPage is [OCR.Read], with the page's size.
+func (o *OCR) ReadPage(ctx context.Context, img image.Image, options OCROptions) (*Page, error) {
+	lines, err := o.Read(ctx, img, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Page{Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Lines: lines}, nil
+}

@@ -38,15 +38,6 @@ type Object struct {
 	Box [4]float32 `json:"box"`
 }
 
-// Line is a line of text.
-type Line struct {
-	Text string `json:"text"`
-	// Score is the mean confidence in the characters or, for FindText, in the box.
-	Score float32 `json:"score"`
-	// Box holds the x and y of the corners, clockwise from the top left.
-	Box [4][2]int `json:"box"`
-}
-
 // checkFinite refuses the answer of a model that has gone wrong, which could be neither drawn nor written as JSON.
 func (r *Result) checkFinite() error {
 	var numbers []float32
