@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -40,7 +41,7 @@ func (m *Model) ends(trait op.Traits) []*ir.Op {
 }
 
 func column(o *ir.Op) int {
-	n, _ := ir.AsInt(cmp.Or(o.Attrs["col"], o.Attrs["index"]))
+	n, _ := attrconv.Int(cmp.Or(o.Attrs["col"], o.Attrs["index"]))
 	return n
 }
 

@@ -62,38 +62,6 @@ func (DataType) isAttr() {}
 func (Place) isAttr()    {}
 func (Opaque) isAttr()   {}
 
-// AsInt reads a number of any width, since Paddle's versions differ in the widths they save.
-func AsInt(attr Attr) (int, bool) {
-	switch a := attr.(type) {
-	case Bool:
-		if a {
-			return 1, true
-		}
-		return 0, true
-	case Int32:
-		return int(a), true
-	case Int64:
-		return int(a), true
-	case Float32:
-		return int(a), true
-	case Float64:
-		return int(a), true
-	}
-	return 0, false
-}
-
-// AsFloat reads a real number of any width.
-func AsFloat(attr Attr) (float64, bool) {
-	switch a := attr.(type) {
-	case Float32:
-		return float64(a), true
-	case Float64:
-		return float64(a), true
-	}
-	n, ok := AsInt(attr)
-	return float64(n), ok
-}
-
 // AsArray reads a list. An IntArray is a list of Int64, and a single value a list of one.
 func AsArray(attr Attr) Array {
 	switch a := attr.(type) {
@@ -109,30 +77,4 @@ func AsArray(attr Attr) Array {
 		return items
 	}
 	return Array{attr}
-}
-
-// AsInts reads a list of numbers.
-func AsInts(attr Attr) ([]int, bool) { return asList(attr, AsInt) }
-
-// AsFloats reads a list of real numbers.
-func AsFloats(attr Attr) ([]float64, bool) { return asList(attr, AsFloat) }
-
-// AsStrings reads a list of strings.
-func AsStrings(attr Attr) ([]string, bool) {
-	return asList(attr, func(item Attr) (string, bool) {
-		s, ok := item.(String)
-		return string(s), ok
-	})
-}
-
-func asList[T any](attr Attr, read func(Attr) (T, bool)) ([]T, bool) {
-	items := AsArray(attr)
-	list := make([]T, len(items))
-	for i, item := range items {
-		var ok bool
-		if list[i], ok = read(item); !ok {
-			return nil, false
-		}
-	}
-	return list, attr != nil
 }

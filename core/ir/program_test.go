@@ -134,18 +134,6 @@ func TestBuilderStopsAtItsFirstError(t *testing.T) {
 	assert.Equal(t, uses, x.NumUses())
 }
 
-func TestAttributesAreReadAtAnyWidth(t *testing.T) {
-	for _, attr := range []ir.Attr{ir.Int32(2), ir.IntArray{2}, ir.Array{ir.Float64(2)}} {
-		ints, ok := ir.AsInts(attr)
-		assert.True(t, ok)
-		assert.Equal(t, []int{2}, ints)
-	}
-	for _, attr := range []ir.Attr{nil, ir.String("2"), ir.Array{ir.Place{}}} {
-		_, ok := ir.AsFloats(attr)
-		assert.False(t, ok)
-	}
-}
-
 func TestIntsOfAVector(t *testing.T) {
 	ints, ok := ir.VectorOf(ir.ConstOf(tensor.Vector[int32](4, 5)), ir.TensorOf(tensor.Int64)).Ints()
 	assert.True(t, ok)

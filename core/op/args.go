@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/hidden"
@@ -134,7 +135,7 @@ func (a *Args) Int(name string) int {
 	if a.Type(name).Kind != ir.Absent {
 		return a.Scalar(name).Ints()[0]
 	}
-	n := read(a, name, ir.AsInt)
+	n := read(a, name, attrconv.Int)
 	if a.param(name).Type == "int" { // a file may hold it wider
 		return int(saturated(n))
 	}
@@ -146,7 +147,7 @@ func (a *Args) Float(name string) float64 {
 	if a.Type(name).Kind != ir.Absent {
 		return tensor.Values[float64](a.Scalar(name))[0]
 	}
-	return read(a, name, ir.AsFloat)
+	return read(a, name, attrconv.Float)
 }
 
 // Bool returns a truth value.
@@ -156,7 +157,7 @@ func (a *Args) Bool(name string) bool { return a.Int(name) != 0 }
 func (a *Args) Ints(name string) []int {
 	switch a.Type(name).Kind {
 	case ir.Absent:
-		return read(a, name, ir.AsInts)
+		return read(a, name, attrconv.Ints)
 	case ir.Tensor:
 		return a.Tensor(name).Ints()
 	}
@@ -172,14 +173,14 @@ func (a *Args) Floats(name string) []float64 {
 	if t := a.Tensor(name); t != nil {
 		return slices.Clone(tensor.Values[float64](t))
 	}
-	return read(a, name, ir.AsFloats)
+	return read(a, name, attrconv.Floats)
 }
 
 // Str returns a string attribute.
 func (a *Args) Str(name string) string { return string(read(a, name, as[ir.String])) }
 
 // Strs returns a list of strings.
-func (a *Args) Strs(name string) []string { return read(a, name, ir.AsStrings) }
+func (a *Args) Strs(name string) []string { return read(a, name, attrconv.Strings) }
 
 // DataType returns a DataType attribute.
 func (a *Args) DataType(name string) tensor.DType {

@@ -6,21 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
 
 // attrTypes holds, for each type of a signature, the function that brings an attribute to the form Paddle saves.
 var attrTypes = map[string]func(ir.Attr) (ir.Attr, bool){
-	"bool": func(a ir.Attr) (ir.Attr, bool) { n, ok := ir.AsInt(a); return ir.Bool(n != 0), ok },
+	"bool": func(a ir.Attr) (ir.Attr, bool) { n, ok := attrconv.Int(a); return ir.Bool(n != 0), ok },
 	"int": func(a ir.Attr) (ir.Attr, bool) {
-		n, ok := ir.AsInt(a)
+		n, ok := attrconv.Int(a)
 		return saturated(n), ok
 	},
-	"int64":    func(a ir.Attr) (ir.Attr, bool) { n, ok := ir.AsInt(a); return ir.Int64(n), ok },
-	"float":    func(a ir.Attr) (ir.Attr, bool) { f, ok := ir.AsFloat(a); return ir.Float32(f), ok },
-	"double":   func(a ir.Attr) (ir.Attr, bool) { f, ok := ir.AsFloat(a); return ir.Float64(f), ok },
-	"IntArray": func(a ir.Attr) (ir.Attr, bool) { ints, ok := ir.AsInts(a); return ir.IntArray(ints), ok },
+	"int64":    func(a ir.Attr) (ir.Attr, bool) { n, ok := attrconv.Int(a); return ir.Int64(n), ok },
+	"float":    func(a ir.Attr) (ir.Attr, bool) { f, ok := attrconv.Float(a); return ir.Float32(f), ok },
+	"double":   func(a ir.Attr) (ir.Attr, bool) { f, ok := attrconv.Float(a); return ir.Float64(f), ok },
+	"IntArray": func(a ir.Attr) (ir.Attr, bool) { ints, ok := attrconv.Ints(a); return ir.IntArray(ints), ok },
 	"Scalar":   func(a ir.Attr) (ir.Attr, bool) { return a, scalarTensor(a) != nil },
 	"str":      exactly[ir.String],
 	"DataType": exactly[ir.DataType],
@@ -41,8 +42,8 @@ func (r *Registry) Coerce(opName, attrName string, attr ir.Attr) (ir.Attr, error
 	p := s.Param(attrName)
 	coerced, ok := p.coerce(attr)
 	if ok && !strings.HasPrefix(p.Type, "float") && !strings.HasPrefix(p.Type, "double") && p.Type != "Scalar" {
-		before, _ := ir.AsFloats(attr)
-		after, _ := ir.AsFloats(coerced)
+		before, _ := attrconv.Floats(attr)
+		after, _ := attrconv.Floats(coerced)
 		ok = slices.Equal(before, after) // neither a fraction nor high bits were cut
 	}
 	if !ok {
@@ -132,7 +133,7 @@ func scalarTensor(attr ir.Attr) *tensor.Tensor {
 	case ir.Float64:
 		return tensor.Scalar(float64(a))
 	}
-	if n, ok := ir.AsInt(attr); ok {
+	if n, ok := attrconv.Int(attr); ok {
 		return tensor.Scalar(int64(n))
 	}
 	return nil

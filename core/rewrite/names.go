@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -56,7 +57,7 @@ func (c *Context) namesRead(o *ir.Op) []string {
 	if schema := c.Registry.Lookup(o.Name); schema == nil || !schema.Traits.Has(op.ReadsByName) {
 		return nil
 	}
-	names, _ := ir.AsStrings(o.Attrs["input_names"])
+	names, _ := attrconv.Strings(o.Attrs["input_names"])
 	return names
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/prim"
@@ -126,7 +127,7 @@ func (t *tape) step(o *ir.Op) {
 		}
 	case ir.SplitOp, ir.SliceOp:
 		items := make([]*ir.Value, len(o.Operand(0).Type.Items))
-		first, _ := ir.AsInt(o.Attrs["index"])
+		first, _ := attrconv.Int(o.Attrs["index"])
 		for i, result := range o.Results() {
 			if t.reached(result) { // a file may list more results than there are items
 				items[first+i] = t.Gradients(result)[0]

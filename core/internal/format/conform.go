@@ -10,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core/internal/abort"
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -122,8 +123,8 @@ func arrangeEnds(program *ir.Program, registry *op.Registry) error {
 
 func byColumn(a, b *ir.Op) int {
 	column := func(o *ir.Op) int {
-		col, _ := ir.AsInt(o.Attrs["col"])
-		index, _ := ir.AsInt(o.Attrs["index"]) // feed_with_place
+		col, _ := attrconv.Int(o.Attrs["col"])
+		index, _ := attrconv.Int(o.Attrs["index"]) // feed_with_place
 		return max(col, index)
 	}
 	return cmp.Compare(column(a), column(b))

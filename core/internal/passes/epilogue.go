@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/ops/fused"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -112,7 +113,7 @@ func (e *epilogue) absorbAfter(fn affine) bool {
 
 func (e *epilogue) number(name string, absent float64) float64 {
 	attr, _ := e.args[name].(ir.Attr)
-	if value, ok := ir.AsFloat(attr); ok {
+	if value, ok := attrconv.Float(attr); ok {
 		return value
 	}
 	return absent

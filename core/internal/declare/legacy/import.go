@@ -1,7 +1,10 @@
 // Package legacy holds what an op's declaration needs in order to translate its ProgramDesc form.
 package legacy
 
-import "github.com/pir/pir/core/ir"
+import (
+	"github.com/pir/pir/core/internal/declare/attrconv"
+	"github.com/pir/pir/core/ir"
+)
 
 // Import is one legacy op on its way into PIR. A hook gets it with Args filled in from the declared names.
 // It may change Args and call Emit, or build other ops with B and call SetOutput.
@@ -58,19 +61,19 @@ func (m *Import) Items(vector *ir.Value) []*ir.Value {
 }
 
 // Int returns an attribute, or 0.
-func (m *Import) Int(name string) int { return orZero(ir.AsInt(m.Attrs[name])) }
+func (m *Import) Int(name string) int { return orZero(attrconv.Int(m.Attrs[name])) }
 
 // Bool returns an attribute, or false.
 func (m *Import) Bool(name string) bool { return m.Int(name) != 0 }
 
 // Float returns an attribute, or 0.
-func (m *Import) Float(name string) float64 { return orZero(ir.AsFloat(m.Attrs[name])) }
+func (m *Import) Float(name string) float64 { return orZero(attrconv.Float(m.Attrs[name])) }
 
 // Ints returns an attribute, or nothing.
-func (m *Import) Ints(name string) []int { return orZero(ir.AsInts(m.Attrs[name])) }
+func (m *Import) Ints(name string) []int { return orZero(attrconv.Ints(m.Attrs[name])) }
 
 // Floats returns an attribute, or nothing.
-func (m *Import) Floats(name string) []float64 { return orZero(ir.AsFloats(m.Attrs[name])) }
+func (m *Import) Floats(name string) []float64 { return orZero(attrconv.Floats(m.Attrs[name])) }
 
 // Str returns an attribute, or "".
 func (m *Import) Str(name string) string {

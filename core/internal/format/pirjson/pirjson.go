@@ -4,6 +4,7 @@ package pirjson
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -30,7 +31,7 @@ var (
 
 // flagIsSet reads a flag of an op that has one result.
 func flagIsSet(op *ir.Op, name string) bool {
-	flag, _ := ir.AsInts(op.Attrs[name])
+	flag, _ := attrconv.Ints(op.Attrs[name])
 	return slices.Equal(flag, []int{1})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 )
 
@@ -127,8 +128,8 @@ func encodeAttr(name string, attr Attr) message {
 }
 
 func (m message) item(number protowire.Number, t AttrType, value ir.Attr) message {
-	n, _ := ir.AsInt(value)
-	x, _ := ir.AsFloat(value)
+	n, _ := attrconv.Int(value)
+	x, _ := attrconv.Float(value)
 	switch t {
 	case Int:
 		return m.integer(number, min(max(n, math.MinInt32), math.MaxInt32))

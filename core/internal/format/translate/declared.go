@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
@@ -104,7 +105,7 @@ func (m *opImport) argument(p *op.Param) any {
 
 // importAttr reads the attributes that a legacy program holds as plain integers.
 func importAttr(p *op.Param, attr ir.Attr) ir.Attr {
-	code, isNumber := ir.AsInt(attr)
+	code, isNumber := attrconv.Int(attr)
 	switch {
 	case isNumber && p.Type == "DataType":
 		return ir.DataType(legacy.DType(code))

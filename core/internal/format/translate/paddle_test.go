@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/format"
 	"github.com/pir/pir/core/internal/ops"
 	"github.com/pir/pir/core/internal/ops/control"
@@ -129,7 +130,7 @@ func origin(v *ir.Value) string {
 func label(o *ir.Op) string {
 	name := strings.TrimPrefix(o.Name, "pd_op.")
 	for _, key := range []string{"name", "parameter_name", "index", "value"} {
-		if numbers, ok := ir.AsFloats(o.Attrs[key]); ok {
+		if numbers, ok := attrconv.Floats(o.Attrs[key]); ok {
 			return name + fmt.Sprintf("%.6g", numbers)
 		}
 		if text, ok := o.Attrs[key].(ir.String); ok {

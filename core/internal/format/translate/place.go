@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/internal/rules/infermeta"
@@ -132,7 +133,7 @@ func (m *opExport) fits(attr ir.Attr, t programdesc.AttrType) bool {
 	if _, isComplex := attr.(ir.Complex); isComplex {
 		return t == programdesc.Scalar
 	}
-	x, _ := ir.AsFloat(attr)
+	x, _ := attrconv.Float(attr)
 	if t == programdesc.Int || t == programdesc.Long {
 		return x == math.Trunc(x)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -100,8 +101,8 @@ func sameValue(v, twin *ir.Value) bool {
 // sameAttr compares attributes whatever their widths, and floats as closely as a legacy attribute holds them.
 func sameAttr(a, b ir.Attr) bool {
 	return slices.EqualFunc(ir.AsArray(a), ir.AsArray(b), func(a, b ir.Attr) bool {
-		x, isNumber := ir.AsFloat(a)
-		y, alsoNumber := ir.AsFloat(b)
+		x, isNumber := attrconv.Float(a)
+		y, alsoNumber := attrconv.Float(b)
 		if isNumber && alsoNumber {
 			return cmp.Compare(x, y) == 0 || float32(x) == float32(y) && (x != math.Trunc(x) || math.Abs(x) > math.MaxInt64)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
 )
@@ -116,10 +117,10 @@ func (r *resolver) node(op *programdesc.Op, depth int) (*node, error) {
 	for _, name := range sortedKeys(op.Attrs) {
 		switch attr := op.Attrs[name]; attr.Type {
 		case programdesc.VarName, programdesc.VarNames:
-			names, _ := ir.AsStrings(attr.Value)
+			names, _ := attrconv.Strings(attr.Value)
 			n.inputs[name] = r.variables(names)
 		case programdesc.BlockIndex, programdesc.BlockIndices:
-			indices, _ := ir.AsInts(attr.Value)
+			indices, _ := attrconv.Ints(attr.Value)
 			for _, index := range indices {
 				body, err := r.block(index, depth+1)
 				if err != nil {
@@ -210,11 +211,11 @@ func flatten(slots map[string][]*variable) []*variable {
 
 // isBranch reports whether the op runs its body if a truth value says so.
 func (n *node) isBranch() bool {
-	scalar, _ := ir.AsInt(n.Attrs["is_scalar_condition"].Value)
+	scalar, _ := attrconv.Int(n.Attrs["is_scalar_condition"].Value)
 	return scalar != 0 && (n.Type == "conditional_block" || n.Type == "conditional_block_infer")
 }
 
 func (n *node) column() ir.Int32 {
-	col, _ := ir.AsInt(n.Attrs["col"].Value)
+	col, _ := attrconv.Int(n.Attrs["col"].Value)
 	return ir.Int32(col)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
@@ -60,7 +61,7 @@ var targetOps = sync.OnceValue(func() map[string]*targetOp {
 })
 
 func readTargetOp(facts ir.Attrs) *targetOp {
-	dtypes, _ := ir.AsInt(facts["dtypes"])
+	dtypes, _ := attrconv.Int(facts["dtypes"])
 	o := &targetOp{In: map[string]bool{}, Out: map[string]bool{}, Attrs: map[string]targetAttr{}, DTypes: uint32(dtypes)}
 	for key, fact := range facts {
 		switch kind, name, _ := strings.Cut(key, "."); kind {
@@ -70,7 +71,7 @@ func readTargetOp(facts ir.Attrs) *targetOp {
 			o.Out[name] = fact == ir.Bool(true)
 		case "attr":
 			fields := append(ir.AsArray(fact), nil) // the default may be left out
-			number, _ := ir.AsInt(fields[0])
+			number, _ := attrconv.Int(fields[0])
 			o.Attrs[name] = targetAttr{Type: programdesc.AttrType(number), Tensor: fields[1] == ir.Bool(true), Default: fields[2]}
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/format/programdesc"
-	"github.com/pir/pir/core/ir"
 )
 
 // tidy drops the literals that nothing reads, and fills in the slots that depend on whole blocks.
@@ -31,7 +31,7 @@ func (e *exporter) tidyBlock(b *programdesc.Block) map[string]bool {
 			used[name] = true
 		}
 		for _, attr := range o.Attrs {
-			if names, _ := ir.AsStrings(attr.Value); namesVariables(attr) {
+			if names, _ := attrconv.Strings(attr.Value); namesVariables(attr) {
 				for _, name := range names {
 					used[name] = true
 				}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
 )
@@ -161,7 +162,7 @@ func pairs(list ir.Attr) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for pair := range slices.Chunk(ir.AsArray(list), 2) {
 			name, _ := pair[0].(ir.String)
-			if number, _ := ir.AsInt(pair[len(pair)-1]); !yield(string(name), number) {
+			if number, _ := attrconv.Int(pair[len(pair)-1]); !yield(string(name), number) {
 				return
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -41,7 +42,7 @@ func unpack(b *ir.Builder, vector *ir.Value) {
 	}
 	for _, use := range uses {
 		use.Op.SetOperand(use.Index, source.Result(0))
-		switch index, _ := ir.AsInt(use.Op.Attrs["index"]); use.Op.Name {
+		switch index, _ := attrconv.Int(use.Op.Attrs["index"]); use.Op.Name {
 		case ir.SliceOp:
 			use.Op.Result(0).ReplaceWith(source.Operand(index))
 		case ir.SplitOp:

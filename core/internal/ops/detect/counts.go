@@ -3,6 +3,7 @@ package detect
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -34,7 +35,7 @@ func (s *origins) counts(v *ir.Value) *ir.Value {
 	s.seen[v] = true
 	source, level := v.Op(), 0
 	if source != nil && (source.Name == ir.SplitOp || source.Name == ir.SliceOp) && source.Operand(0).Op() != nil {
-		index, _ := ir.AsInt(source.Attrs["index"])
+		index, _ := attrconv.Int(source.Attrs["index"])
 		source, level = source.Operand(0).Op(), max(index, v.Index())
 	}
 	if source == nil || leavesOffsets(source) {

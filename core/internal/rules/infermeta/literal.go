@@ -3,6 +3,7 @@ package infermeta
 import (
 	"fmt"
 
+	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
 )
@@ -16,11 +17,11 @@ func Literal(values ir.Array, dtype tensor.DType, shape tensor.Shape) (*tensor.T
 	integers, others := make([]int64, len(values)), make([]complex128, len(values))
 	for i, value := range values {
 		z, isComplex := value.(ir.Complex)
-		f, isReal := ir.AsFloat(value)
+		f, isReal := attrconv.Float(value)
 		if !isComplex && !isReal {
 			return nil, fmt.Errorf("element %d is %T(%v), want a number", i, value, value)
 		}
-		n, _ := ir.AsInt(value)
+		n, _ := attrconv.Int(value)
 		integers[i], others[i] = int64(n), complex(f, 0)
 		if isComplex {
 			others[i] = complex128(z)
