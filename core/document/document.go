@@ -27,6 +27,10 @@ type Source struct {
 	Words []vision.Word
 	// Complete says that Image shows no text but Words, so that the page needs no OCR.
 	Complete bool
+	// Regions, if there are any, are the only parts of Image that may show text other than Words. They do not overlap.
+	Regions []image.Rectangle
+	// Origin is private to whatever opened the file. With it, a searchable PDF keeps the page as it was stored.
+	Origin any
 	// Err, if it is set, is why the page could not be decoded or drawn. Reading it gives that error.
 	Err error
 }

@@ -33,6 +33,9 @@ type Word struct {
 	Text  string    `json:"text"`
 	Score float32   `json:"score"`
 	Box   [4][2]int `json:"box"`
+	// FontSize, in points, and Bold are known only for a PDF's own text.
+	FontSize float32 `json:"font_size,omitzero"`
+	Bold     bool    `json:"bold,omitzero"`
 }
 
 // UprightSize returns the size of the smallest image that holds the whole page once its turn and skew are undone.
