@@ -127,31 +127,6 @@ func (s *Conv) FLOPs() int64 {
 	return 2 * volume(s.Batch, positions.Len(), s.Size.Len(), s.InChannels/s.Groups, s.OutChannels)
 }
 
-// Attention computes Out = softmax(Scale·Q·Kᵀ + Mask)·V in float32, for each of Batch × Heads, with the
-// softmax of [Softmax]. Each view has strides for batch, head, row and column: Q is [Queries, Depth], K is
-// [Keys, Depth], V is [Keys, ValueDepth], Mask is [Queries, Keys] or None, Out is [Queries, ValueDepth].
-// Out's columns are adjacent.
-type Attention struct {
-	Batch, Heads, Queries, Keys, Depth, ValueDepth int
-	Scale                                          float64
-	Q, K, V, Mask, Out                             View
-}
-
-// Buffers implements [Step].
-func (s *Attention) Buffers() (reads, writes []Buffer) {
-	return []Buffer{s.Q.Buffer, s.K.Buffer, s.V.Buffer, s.Mask.Buffer}, []Buffer{s.Out.Buffer}
-}
-
-// Describe implements [Step].
-func (s *Attention) Describe() string {
-	return fmt.Sprintf("attention %d of %dx%dx%d", s.Batch*s.Heads, s.Queries, s.Keys, s.Depth)
-}
-
-// FLOPs implements [Step].
-func (s *Attention) FLOPs() int64 {
-	return 2 * volume(s.Batch, s.Heads, s.Queries, s.Keys, s.Depth+s.ValueDepth)
-}
-
 func volume(extents ...int) int64 {
 	n := int64(1)
 	for _, extent := range extents {

@@ -54,6 +54,8 @@ func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.
 		return d.prepareCast(step)
 	case *driver.Copy:
 		return d.prepareCopy(step)
+	case *driver.Update:
+		return d.prepareUpdate(step)
 	case *driver.Gather:
 		return d.prepareGather(*step), nil
 	case *driver.Compare:

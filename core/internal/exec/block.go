@@ -13,6 +13,7 @@ type register int32
 
 // block is an ir.Block with its values numbered and its constants taken out.
 type block struct {
+	number  int
 	args    []register
 	nodes   []*node
 	yielded []register

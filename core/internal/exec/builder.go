@@ -171,6 +171,7 @@ func (b *builder) finish() (*plan, error) {
 	}
 	b.pinUnpacked()
 	b.awaitBackground()
+	b.overwriteImports()
 	b.arena = layOutOverwriting(b.buffers, b.tasks)
 	return b.plan, nil
 }

@@ -35,6 +35,7 @@ type Config struct {
 type Executable struct {
 	Config
 	body    *block
+	blocks  int
 	kinds   []ir.Kind // by register
 	feeds   []*ir.Op
 	fetches []register
@@ -94,6 +95,7 @@ type compiler struct {
 
 func (c *compiler) compileBlock(source *ir.Block, args []*ir.Value) *block {
 	b := &block{args: c.number(args), yielded: c.number(source.Yielded()), lastUse: map[register]int{}, definedBy: map[register]int{}}
+	b.number, c.blocks = c.blocks, c.blocks+1
 	mark(b.definedBy, b.args, entry)
 	for o := range source.Ops() {
 		schema := c.Registry.Lookup(o.Name)

@@ -10,18 +10,29 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-// bind points the frame at the memory of a plan's buffers, but for the imported ones. The run holds a reference to
-// each exported one until [run.releaseHeld].
+// bind points the frame at the memory of a plan's buffers. The run holds a reference to each exported one until
+// [run.releaseHeld].
 func (r *run) bind(p *plan) error {
-	if err := r.provide(demand{p.arena + p.scratch, p.exported}, p.first && p.last); err != nil {
+	clear(r.frame.Memory)
+	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
+	for i := range p.imports {
+		r.bindImport(&p.imports[i])
+	}
+	need := demand{p.arena + p.scratch, p.exported}
+	for _, id := range p.overwrites {
+		memory := r.frame.Memory[p.buffers[id].over]
+		if s := r.slabOf(memory); s != nil && s.refs == 1 {
+			r.hold(memory)
+			r.frame.Memory[id], need.results = memory, need.results-sizeClass(len(memory))
+		}
+	}
+	if err := r.provide(need, p.first && p.last); err != nil {
 		return err
 	}
 	r.frame.Scratch = r.arena[p.arena:]
-	clear(r.frame.Memory)
-	r.frame.Memory = slices.Grow(r.frame.Memory[:0], len(p.buffers))[:len(p.buffers)]
-	for id := range p.buffers {
-		var bytes []byte
+	for id, bytes := range r.frame.Memory {
 		switch b := &p.buffers[id]; {
+		case bytes != nil:
 		case b.contents != nil:
 			bytes = b.contents.Bytes()
 		case b.fetched:
@@ -91,4 +102,17 @@ func (r *run) viewTensor(t ir.Type, id driver.Buffer) *tensor.Tensor {
 		return divided
 	}
 	return view
+}
+
+func (r *run) bindImport(in *port) {
+	value := r.values[in.register]
+	for i, id := range in.buffers {
+		t := value.Tensor
+		if t == nil {
+			t = value.List[i]
+		}
+		if id != driver.None {
+			r.frame.Memory[id] = t.Bytes()
+		}
+	}
 }

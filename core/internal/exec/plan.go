@@ -22,6 +22,8 @@ type plan struct {
 	first, last bool
 	imports     []port
 	exports     []port
+	// overwrites lists the buffers that have one to lie over.
+	overwrites []driver.Buffer
 	// dead lists the block's registers that held a value before the plan and are not read after it.
 	dead []register
 }
@@ -44,6 +46,8 @@ type buffer struct {
 	weight weights.Weight
 	// fetched marks an exported buffer that leaves the run too, and so is made anew each time.
 	fetched bool
+	// over is an imported buffer whose memory this exported one may take, if no other value is in it.
+	over driver.Buffer
 }
 
 // binding is a value in a plan: its type, and a buffer for each of its tensors.

@@ -32,7 +32,7 @@ func (r *run) makePlan(b *block, start int) (_ *plan, varying bool, _ error) {
 	for p.end = start; p.end < len(b.nodes) && plannable(b.nodes[p.end]); p.end++ {
 		n, imports := b.nodes[p.end], len(p.imports)
 		types := mapped(n.operands, p.typeOf)
-		varies := b != r.body && r.varies(n, types)
+		varies := b != r.body && r.varies(b, n, types)
 		if p.end > start && varies != varying {
 			break
 		}

@@ -18,6 +18,7 @@ type run struct {
 	// holds is a stack of references to memory that is on its way to a register.
 	holds   [][]byte
 	planned map[*node]history
+	visits  []int // how often each block has run, by its number
 	frame   driver.Frame
 	key     []byte
 	observe Observer
@@ -40,6 +41,7 @@ func (r *run) runBody(feeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	if err := r.placeFeeds(feeds); err != nil {
 		return nil, err
 	}
+	r.visits = append(r.visits[:0], make([]int, r.blocks)...)
 	r.inputs, r.values = feeds, slices.Grow(r.values, len(r.kinds))[:len(r.kinds)]
 	for {
 		for i, reg := range r.body.args {
@@ -92,6 +94,7 @@ func (r *run) reset() {
 
 // runNodes runs a block whose arguments are set.
 func (r *run) runNodes(b *block) error {
+	r.visits[b.number]++
 	for at := 0; at < len(b.nodes); {
 		p, err := r.planAt(b, at)
 		if err != nil {
@@ -113,9 +116,6 @@ func (r *run) runPlan(p *plan) error {
 	held := len(r.holds)
 	if err := r.bind(p); err != nil {
 		return err
-	}
-	for i := range p.imports {
-		r.bindImport(&p.imports[i])
 	}
 	if err := r.runTasks(p); err != nil {
 		return err
@@ -141,17 +141,4 @@ func (r *run) releaseHeld(keep int) {
 		r.release(memory)
 	}
 	r.holds = slices.Delete(r.holds, keep, len(r.holds))
-}
-
-func (r *run) bindImport(in *port) {
-	value := r.values[in.register]
-	for i, id := range in.buffers {
-		t := value.Tensor
-		if t == nil {
-			t = value.List[i]
-		}
-		if id != driver.None {
-			r.frame.Memory[id] = t.Bytes()
-		}
-	}
 }

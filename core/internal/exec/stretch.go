@@ -77,18 +77,24 @@ func (e *Executable) stretchOf(b *block, start, end int, varying bool) *stretch 
 	}
 }
 
-// changesToVary is how often a node's operands must change within a run for it to count as varying. It is more
-// than one since a decoder's first iteration, on the prompt, differs from the others in every size.
-const changesToVary = 3
+// A node counts as varying once its operands have changed this often within a run.
+const (
+	// changesInARow is more than one since a decoder's first iteration, on the prompt, differs from the others in every size.
+	changesInARow = 3
+	// changesInAll is more than the times that a cache doubles.
+	changesInAll = 32
+)
 
 // history is what a run has planned a node for.
 type history struct {
-	operands string // the key of their latest types
-	changes  int
+	// operands is the key of their latest types, which were first seen on that visit to the block.
+	operands      string
+	visit         int
+	inARow, inAll int
 }
 
 // varies notes the types that a node of a region is about to be planned for, and reports whether they keep changing.
-func (r *run) varies(n *node, types []ir.Type) bool {
+func (r *run) varies(b *block, n *node, types []ir.Type) bool {
 	if n.varies.Load() {
 		return true
 	}
@@ -97,12 +103,16 @@ func (r *run) varies(n *node, types []ir.Type) bool {
 		key = appendType(key, t)
 	}
 	past, seen := r.planned[n]
-	if seen && past.operands != string(key) {
-		past.changes++
+	if seen && past.operands == string(key) {
+		return false
 	}
-	r.planned[n] = history{string(key), past.changes}
-	if past.changes >= changesToVary {
+	now := history{operands: string(key), visit: r.visits[b.number], inAll: past.inAll + 1}
+	if seen && now.visit == past.visit+1 {
+		now.inARow = past.inARow + 1
+	}
+	r.planned[n] = now
+	if now.inARow >= changesInARow || now.inAll > changesInAll {
 		n.varies.Store(true)
 	}
-	return past.changes >= changesToVary
+	return n.varies.Load()
 }

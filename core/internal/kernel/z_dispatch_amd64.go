@@ -1626,3 +1626,37 @@ func blend2AVX512(args *blendArgs)
 
 //go:noescape
 func blend4AVX512(args *blendArgs)
+
+func (args *weighArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		weighAVX2(args)
+	case AVX512:
+		weighAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func weighAVX2(args *weighArgs)
+
+//go:noescape
+func weighAVX512(args *weighArgs)
+
+func (args *dotsArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		dotsAVX2(args)
+	case AVX512:
+		dotsAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func dotsAVX2(args *dotsArgs)
+
+//go:noescape
+func dotsAVX512(args *dotsArgs)

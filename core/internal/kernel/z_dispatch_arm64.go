@@ -916,3 +916,27 @@ func blend2NEON(args *blendArgs)
 
 //go:noescape
 func blend4NEON(args *blendArgs)
+
+func (args *weighArgs) run(set Set) {
+	switch set {
+	case NEON:
+		weighNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func weighNEON(args *weighArgs)
+
+func (args *dotsArgs) run(set Set) {
+	switch set {
+	case NEON:
+		dotsNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func dotsNEON(args *dotsArgs)

@@ -41,3 +41,7 @@ func (args *softmaxArgs) run(Set) { args.portable() }
 func (args *boxArgs) run(Set) { args.portable() }
 
 func (args *blendArgs) run(Set) { args.portable() }
+
+func (args *weighArgs) run(Set) { args.portable() }
+
+func (args *dotsArgs) run(Set) { args.portable() }

@@ -791,3 +791,27 @@ func blend2V128(args *blendArgs)
 
 //go:noescape
 func blend4V128(args *blendArgs)
+
+func (args *weighArgs) run(set Set) {
+	switch set {
+	case V128:
+		weighV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func weighV128(args *weighArgs)
+
+func (args *dotsArgs) run(set Set) {
+	switch set {
+	case V128:
+		dotsV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func dotsV128(args *dotsArgs)

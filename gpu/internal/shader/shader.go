@@ -119,7 +119,7 @@ func (p *Program) add(step driver.Step) bool {
 	case *driver.Conv:
 		return s.DType == tensor.Float32 && p.conv(s)
 	case *driver.Attention:
-		return p.attention(s)
+		return s.Cache == nil && p.attention(s)
 	case *driver.Reduce:
 		return s.DType == tensor.Float32 && p.reduce(s, s.Extent)
 	case *driver.Softmax:

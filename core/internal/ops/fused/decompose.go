@@ -14,10 +14,22 @@ var decomposeMap = prim.One(func(in prim.Args) prim.Term {
 })
 
 var decomposeAttention = prim.One(func(in prim.Args) prim.Term {
-	heads := func(operand string) prim.Term { return in.In(operand).Transpose(in.Ints(operand + "_perm")) }
-	scores := heads("q").Apply("matmul", heads("k"), false, true).Times(in.Float("scale"))
+	cut := func(operand string, x prim.Term, axis int) prim.Term {
+		if in.Has(operand + "_end") {
+			return x.Slice(axis, in.Sizes(0), in.In(operand+"_end").ReshapeTo(1))
+		}
+		return x
+	}
+	heads := func(operand string) prim.Term {
+		x := cut(operand, in.In(operand).Transpose(in.Ints(operand+"_perm")), 2)
+		if group := in.Int("group"); group > 1 {
+			return x.Apply("repeat_interleave", group, 1)
+		}
+		return x
+	}
+	scores := in.In("q").Transpose(in.Ints("q_perm")).Apply("matmul", heads("k"), false, true).Times(in.Float("scale"))
 	if in.Has("mask") {
-		scores = scores.Add(in.In("mask"))
+		scores = scores.Add(cut("mask", in.In("mask"), in.In("mask").Rank()-1))
 	}
 	return scores.Map("softmax", -1).Apply("matmul", heads("v")).Transpose(in.Ints("out_perm"))
 })

@@ -10,7 +10,11 @@ const (
 	MatmulOp        = "fused.matmul"
 	MapOp           = "fused.map"
 	AttentionOp     = "fused.attention"
+	AppendOp        = "fused.append"
+	ReserveOp       = "fused.reserve"
 )
 
 // Defs returns the family's declarations.
-func Defs() []declare.Op { return append(withEpilogues(), elementwise, attention) }
+func Defs() []declare.Op {
+	return append(withEpilogues(), elementwise, attention, appendToCache, reserve)
+}

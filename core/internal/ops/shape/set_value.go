@@ -87,7 +87,21 @@ func newValues(in *op.Args) (*tensor.Tensor, error) {
 	return infermeta.Literal(ir.AsArray(in.Attr("values")), in.DType("x"), in.Ints("shape"))
 }
 
-var setValueKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerSetValue), op.OnHost(tensor.AllDTypes, runSetValue)}
+var setValueKernels = []op.Kernel{
+	lowering.Kernel(tensor.AllDTypes, lowerSetValue), lowering.Kernel(tensor.AllDTypes, lowerUpdate), op.OnHost(tensor.AllDTypes, runSetValue),
+}
+
+// valuesIn returns the values in a plan, in the dtype of x.
+func valuesIn(l *lowering.Call) (driver.Tensor, error) {
+	if values := l.InAs("values", l.DType("x")); values.Buffer != driver.None {
+		return values, nil
+	}
+	literal, err := newValues(l.Args)
+	if err != nil {
+		return driver.Tensor{}, err
+	}
+	return l.Constant(literal), nil
+}
 
 func lowerSetValue(l *lowering.Call) error {
 	b := setValueBounds.read(l.Args)
@@ -96,13 +110,9 @@ func lowerSetValue(l *lowering.Call) error {
 	if err != nil {
 		return err
 	}
-	values := l.InAs("values", out.DType)
-	if values.Buffer == driver.None {
-		literal, err := newValues(l.Args)
-		if err != nil {
-			return err
-		}
-		values = l.Constant(literal)
+	values, err := valuesIn(l)
+	if err != nil {
+		return err
 	}
 	strided.Copy(l, out, strided.Of(l.In("x")))
 	strided.Copy(l, part, strided.Of(values))

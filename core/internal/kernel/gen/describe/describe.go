@@ -8,7 +8,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 var Kernels = []simd.Kernel{
 	activateKernel, correlateKernel, depthwiseKernel, narrowKernel, packKernel, rowKernel, tileKernel,
 	winogradInputKernel, winogradOutputKernel, operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
-	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel,
+	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
 }
 
 // upTo returns the variants from 0 to last, for every target.

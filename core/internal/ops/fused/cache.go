@@ -1,0 +1,141 @@
+package fused
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/ir"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// A cache is a tensor and a length, an int64: along one axis, only that many of its first positions mean anything.
+// It grows in place, and its shape changes only when it doubles, so that a loop around it is planned a few times in all.
+
+// headroom is the number of free positions that reserve leaves, and that append counts on.
+const headroom = 16
+
+// reserve takes a tensor and a length for each of the axes, and gives those tensors with room to append to.
+var reserve = declare.Op{
+	Signature: ReserveOp + "(Any... x, int[] axes) -> Any... out",
+	InferMeta: inferReserve,
+	Decompose: func(_ *ir.Builder, in *op.Args) (caches []*ir.Value) {
+		for pair := range slices.Chunk(in.Op.Operands(), 2) {
+			caches = append(caches, pair[0])
+		}
+		return caches
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, runReserve)},
+}
+
+func inferReserve(m *op.Meta) error {
+	operands, axes := m.Types("x"), m.Ints("axes")
+	if len(operands) != 2*len(axes) {
+		return fmt.Errorf("it has %d operands, want a cache and a length for each of %d axes", len(operands), len(axes))
+	}
+	caches := make([]ir.Type, len(axes))
+	for i, axis := range axes {
+		cache := operands[2*i]
+		if err := checkCache(cache, operands[2*i+1], axis); err != nil {
+			return err
+		}
+		caches[i] = ir.TensorOf(cache.DType, infermeta.With(cache.Shape, axis, tensor.Unknown)...)
+	}
+	m.SetList("out", caches)
+	return nil
+}
+
+func checkCache(cache, length ir.Type, axis int) error {
+	if cache.Kind != ir.Tensor || axis < 0 || axis >= cache.Rank() {
+		return fmt.Errorf("the cache is %v, want a tensor that has the axis %d", cache, axis)
+	}
+	if length.Kind != ir.Tensor || length.DType != tensor.Int64 || !infermeta.Agree(length.Shape.Len(), 1) {
+		return fmt.Errorf("the length is %v, want one int64", length)
+	}
+	return nil
+}
+
+func runReserve(c *op.Call) error {
+	operands, axes := c.Data("x"), c.Ints("axes")
+	caches := make([]op.Datum, len(axes))
+	for i, axis := range axes {
+		cache, length := operands[2*i].Tensor, tensor.Values[int64](operands[2*i+1].Tensor)[0]
+		shape := cache.Shape()
+		if length < 0 || length > int64(shape[axis]) {
+			return fmt.Errorf("the length is %d, want 0 to %d", length, shape[axis])
+		}
+		if used := int(length); used+headroom > shape[axis] {
+			grown, err := tensor.Zeros(cache.DType(), infermeta.With(shape, axis, capacityFor(used))...)
+			if err != nil {
+				return err
+			}
+			strided.Move(grown, strided.Over(grown.Shape()).Narrow(axis, 0, used), cache, strided.Over(shape).Narrow(axis, 0, used))
+			cache = grown
+		}
+		caches[i].Tensor = cache
+	}
+	c.SetData("out", caches)
+	return nil
+}
+
+// capacityFor gives few different sizes, so that runs share their plans. None is a power of two, at which the rows of
+// a cache would fall in the same sets of the processor's.
+func capacityFor(length int) int { return max(64, 1<<bits.Len(uint(length))) + headroom }
+
+// appendToCache puts x after the positions of a cache that are in use, and gives the cache and its new length.
+var appendToCache = declare.Op{
+	Signature: AppendOp + "(Tensor cache, Tensor length, Tensor x, int axis) -> out, out_length",
+	InferMeta: inferAppend,
+	Decompose: prim.Many(func(in prim.Args) []prim.Term {
+		axis := in.Int("axis")
+		joined := prim.Concat(axis, in.In("cache").Slice(axis, in.Sizes(0), in.In("length")), in.In("x"))
+		return []prim.Term{joined, joined.Dim(axis)}
+	}),
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerAppend)},
+}
+
+func inferAppend(m *op.Meta) error {
+	cache, x, axis := m.Type("cache"), m.Type("x"), m.Int("axis")
+	if err := checkCache(cache, m.Type("length"), axis); err != nil {
+		return err
+	}
+	shape := infermeta.With(cache.Shape, axis, tensor.Unknown)
+	if x.DType != cache.DType || !x.Shape.Admits(shape) {
+		return errors.New("x is " + x.String() + ", want " + ir.TensorOf(cache.DType, shape...).String())
+	}
+	for i, size := range x.Shape {
+		shape[i] = max(shape[i], size)
+	}
+	if count := x.Shape[axis]; count >= 0 && count <= headroom {
+		shape[axis] = cache.Shape[axis]
+	} else {
+		shape[axis] = infermeta.Sum(cache.Shape[axis], count)
+	}
+	m.Set("out", cache.DType, shape)
+	m.Set("out_length", tensor.Int64, tensor.Shape{1})
+	return nil
+}
+
+func lowerAppend(l *lowering.Call) error {
+	cache, x, out, axis := l.In("cache"), l.In("x"), strided.Of(l.Out("out")), l.Int("axis")
+	if out.Shape[axis] > cache.Shape[axis] {
+		grown := l.Temp(out.DType, out.Shape)
+		strided.Fill(l, strided.Of(grown), tensor.Scalar(false))
+		strided.Copy(l, strided.Of(grown).Narrow(axis, 0, cache.Shape[axis]), strided.Of(cache))
+		cache = grown
+	}
+	l.Emit(&driver.Update{
+		X: cache.Buffer, Patch: driver.Copy{DType: x.DType, Shape: x.Shape, From: x.Dense(), To: out.View},
+		Count: x.Shape[axis], Extent: out.Shape[axis], Stride: out.Strides[axis],
+		Start: l.In("length").Buffer, End: l.Out("out_length").Buffer, Appends: true,
+	})
+	return nil
+}
