@@ -40,7 +40,7 @@ func (d *Backend) prepareAttention(s *driver.Attention, constants driver.Constan
 	return cacheTask{packing(s), s, packing}
 }
 
-func noConstants(driver.Buffer) *tensor.Tensor { return nil }
+func noConstants(driver.Buffer) driver.Weight { return nil }
 
 func (d *Backend) packingAttention(s *driver.Attention, band int, constants driver.Constants) driver.Task {
 	b, heads := &builder{Backend: d, constants: constants}, tensor.Shape{s.Batch, s.Heads}

@@ -15,6 +15,7 @@ import (
 var fuseAttention = rewrite.Greedy("fuse-attention",
 	rewrite.Rule{Name: "attention", Root: "matmul", Apply: matchAttention},
 	rewrite.Rule{Name: "attention-output", Root: "transpose", Apply: absorbOutputTranspose},
+	addMaskRule, groupHeadsRule, cutKeysRule,
 )
 
 // headsRank is the rank of attention's operands: batch, head, row and column.

@@ -24,6 +24,10 @@ var order = []struct {
 	{layout, fuseEpilogue, "an epilogue needs the channels last"},
 	{foldGates, fuseEpilogue, "it looks for plain convolutions, and leaves a matmul that can take an epilogue"},
 	{fuseAttention, fuseEpilogue, "an epilogue would take the scale and the mask of the scores"},
+	{pruneLoops, appendInPlace, "a cache that two variables hold would be copied for one of them"},
+	{fuseAttention, appendInPlace, "only fused attention reads a cache where it lies"},
+	{fuseRMSNorm, fuseElementwise, "a chain would hide the ops that it looks for"},
+	{fuseRotary, fuseElementwise, "a chain would hide the ops that it looks for"},
 	{fuseEpilogue, fuseElementwise, "a chain would take the ops that an epilogue gets for nothing"},
 	{fuseElementwise, DeadCode, "the weights that were folded away must be let go"},
 }

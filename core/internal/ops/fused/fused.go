@@ -12,9 +12,11 @@ const (
 	AttentionOp     = "fused.attention"
 	AppendOp        = "fused.append"
 	ReserveOp       = "fused.reserve"
+	RMSNormOp       = "fused.rms_norm"
+	RotaryOp        = "fused.rotary"
 )
 
 // Defs returns the family's declarations.
 func Defs() []declare.Op {
-	return append(withEpilogues(), elementwise, attention, appendToCache, reserve)
+	return append(withEpilogues(), elementwise, attention, appendToCache, reserve, rmsNorm, rotary)
 }

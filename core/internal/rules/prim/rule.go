@@ -81,7 +81,9 @@ func Rebuild(b *ir.Builder, in *op.Args, changes ir.Named) []*ir.Value {
 	for name, change := range changes {
 		switch change := change.(type) {
 		case *ir.Value:
-			operands[in.Schema.Param(name).Operand] = change
+			i := in.Schema.Param(name).Operand
+			operands = append(operands, make([]*ir.Value, max(0, i+1-len(operands)))...) // absent ones at the end may be left out
+			operands[i] = change
 		case ir.Attr:
 			attrs[name] = change
 		}

@@ -1,0 +1,58 @@
+package fused
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+)
+
+// rotary is x·cos + concat(-second half of x, first half)·sin, along the last axis.
+var rotary = declare.Op{
+	Signature: RotaryOp + "(Tensor x, Tensor cos, Tensor sin) -> out",
+	InferMeta: func(m *op.Meta) error {
+		x := m.Type("x")
+		if x.Rank() == 0 || x.Shape[x.Rank()-1]%2 == 1 {
+			return fmt.Errorf("x is %v, want a last axis of even size", x)
+		}
+		shape, err := infermeta.Broadcast(x.Shape, m.Shape("cos"), m.Shape("sin"))
+		m.Set("out", x.DType, shape)
+		alike := tensor.Only(x.DType)
+		return cmp.Or(err, infermeta.WantDType(m, "x", WideFloats), infermeta.WantDType(m, "cos", alike), infermeta.WantDType(m, "sin", alike))
+	},
+	Decompose: prim.One(func(in prim.Args) prim.Term {
+		x := in.In("x")
+		halves := x.Apply("split_with_num", 2, x.Rank()-1).Items()
+		return x.Mul(in.In("cos")).Add(prim.Concat(x.Rank()-1, halves[1].Neg(), halves[0]).Mul(in.In("sin")))
+	}),
+	Kernels: []op.Kernel{lowering.Kernel(WideFloats, lowerRotary)},
+}
+
+// lowerRotary sees the last axis as two halves, so that the other half is x with a stride that runs backwards.
+func lowerRotary(l *lowering.Call) error {
+	out := l.Out("out")
+	last := len(out.Shape) - 1
+	half := out.Shape[last] / 2
+	halved := func(x driver.Tensor) driver.View {
+		view := x.Broadcast(last + 1)
+		view.Strides = slices.Insert(view.Strides, last, half*view.Strides[last])
+		return view
+	}
+	other := halved(l.In("x"))
+	other.Offset, other.Strides[last] = half, -half
+	signs := l.Constant(tensor.Vector(-1.0, 1.0).As(out.DType)).Reshaped(2, 1)
+	e, x := lowering.NewFormula(5)
+	e.Apply(driver.Add, e.Apply(driver.Mul, x[0], x[1]), e.Apply(driver.Mul, e.Apply(driver.Mul, x[2], x[3]), x[4]))
+	l.Emit(&driver.Map{
+		DType: out.DType, Shape: slices.Concat(out.Shape[:last], []int{2, half}), Expr: *e, Out: halved(out),
+		Inputs: []driver.View{halved(l.In("x")), halved(l.In("cos")), other, signs.Broadcast(last + 2), halved(l.In("sin"))},
+	})
+	return nil
+}
