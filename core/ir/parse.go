@@ -59,7 +59,7 @@ func (p *parser) program() *Program {
 		p.ops(program.Body, 0)
 	}
 	if p.rest() != "" {
-		p.want("the end of the text")
+		p.found("the end of the text")
 	}
 	return program
 }
@@ -142,6 +142,9 @@ func (p *parser) define(d definition, v *Value) {
 }
 
 func (p *parser) operands(op *Op) {
+	if p.seesNextOp() { // its results would pass for operands
+		p.want(`"("`)
+	}
 	p.expect("(")
 	p.list(")", func() {
 		labelled := p.accept("cond=") || p.accept("inputs=") // as Paddle prints pd_op.while
@@ -197,13 +200,15 @@ func (p *parser) region(block *Block, depth int) {
 	if depth > MaxNesting {
 		p.fail(p.pos, "regions nest deeper than the limit of %d", MaxNesting)
 	}
-	outer := len(p.defined)
+	outer, opener := len(p.defined), p.pos
 	p.expect("{")
 	for more := p.accept("^") && !p.newLine; more; more = p.accept(",") {
 		p.argument(block)
 	}
 	p.ops(block, depth)
-	p.expect("}")
+	if !p.accept("}") {
+		p.fail(opener, "this brace is never closed")
+	}
 	for _, label := range p.defined[outer:] {
 		delete(p.values, label)
 	}

@@ -42,6 +42,7 @@ type scanner struct {
 	pos  int
 	// newLine says that the next token is not on the line of the last.
 	newLine     bool
+	lastEnd     int // where the last token ends
 	linesPassed int
 }
 
@@ -50,7 +51,7 @@ func (s *scanner) rest() string { return s.text[s.pos:] }
 // advance passes n bytes, and then spaces and comments.
 func (s *scanner) advance(n int) {
 	s.pos += n
-	s.newLine = false
+	s.lastEnd, s.newLine = s.pos, false
 	for s.pos < len(s.text) {
 		switch c := s.text[s.pos]; {
 		case c == '\n':
@@ -87,11 +88,28 @@ func (s *scanner) expect(token string) {
 // list reads items between commas, up to and with the closer.
 func (s *scanner) list(closer string, item func()) {
 	for !s.accept(closer) {
+		if closer != "=" && s.seesNextOp() {
+			s.want(strconv.Quote(closer))
+		}
 		item()
 		if !s.accept(",") && !s.sees(closer) {
 			s.want("a comma or " + strconv.Quote(closer))
 		}
 	}
+}
+
+// seesNextOp reports whether a line with an op starts here. If anything else was wanted, the line before is unfinished.
+func (s *scanner) seesNextOp() bool {
+	if !s.newLine {
+		return false
+	}
+	line, _, _ := strings.Cut(s.rest(), "\n")
+	if name, err := strconv.QuotedPrefix(line); err == nil {
+		return strings.HasPrefix(strings.TrimSpace(line[len(name):]), "(")
+	}
+	results, name, _ := strings.Cut(line, "=")
+	listsResults := s.sees("(") || s.sees("%") && !strings.Contains(results, ")")
+	return listsResults && strings.HasPrefix(strings.TrimSpace(name), `"`)
 }
 
 // wordLength returns the length of the name or number at the start of text.
@@ -130,11 +148,19 @@ func (s *scanner) quoted(what string) string {
 	return text
 }
 
-// want fails at the next token.
+// want fails at the next token or, if something is missing from the end of a line, there.
 func (s *scanner) want(what string) {
-	if s.pos == len(s.text) {
-		s.fail(len(strings.TrimRight(s.text, " \t\r\n")), "the text ends here, want %s", what)
+	switch {
+	case s.pos == len(s.text):
+		s.fail(s.lastEnd, "the text ends here, want %s", what)
+	case s.seesNextOp(), s.newLine && s.sees("}"):
+		s.fail(s.lastEnd, "the line ends here, want %s", what)
 	}
+	s.found(what)
+}
+
+// found fails at the next token.
+func (s *scanner) found(what string) {
 	_, size := utf8.DecodeRuneInString(s.rest())
 	s.fail(s.pos, "found %.40q, want %s", s.rest()[:max(size, len(s.peekWord()))], what)
 }

@@ -114,6 +114,22 @@ func TestErrorsShowThePlace(t *testing.T) {
 	assertGolden(t, "testdata/errors.golden", messages.String())
 }
 
+func TestAMissingBracketIsBlamedOnItsOwnLine(t *testing.T) {
+	unfinished := []string{`%y =`, `%y = "add"`, `%y = "add"(`, `%y = "add"(%x,`, `%y = "add"(%x, %x # why`,
+		`%y = "add"(%x, %x) {`, `%y = "add"(%x, %x) {a: [1`, `%y = "add"(%x, %x) {a: [1]`, `%y = "add"(%x, %x) {a: 1,`}
+	for _, line := range unfinished {
+		for _, next := range []string{`%z = "add"(%x, %x)`, `(%1) = "pd_op.add" (%x, %x)`, `"test.sink"(%x)`, ""} {
+			if line == `%y =` && strings.HasPrefix(next, `"`) {
+				continue // together they are an op
+			}
+			_, err := ir.Parse(strings.TrimSpace(feedX)+"\n"+line+"\n\n# next\n"+next, dialects)
+			var at *ir.ParseError
+			require.ErrorAs(t, err, &at, "%s\n%s", line, next)
+			assert.Equal(t, line, at.Source, "before %s: %v", next, err)
+		}
+	}
+}
+
 func TestFind(t *testing.T) {
 	program := parse(t, feedX+`
 		%1 "v" = "add"(%x, %x)
