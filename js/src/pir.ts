@@ -4,7 +4,7 @@ import { Model } from "./model.js";
 import { OCR, type OCRModels } from "./ocr.js";
 import type { Signature } from "./program.js";
 import { type FileSource, type ModelSource, readBytes, readModel } from "./source.js";
-import type { Tensor } from "./tensor.js";
+import type { Tensor, TensorLike } from "./tensor.js";
 
 /** What {@link Pir.create} takes. */
 export interface PirOptions {
@@ -69,5 +69,15 @@ export class Pir {
   /** Returns the arrays of a NumPy .npz file, by name. */
   async readNPZ(source: FileSource): Promise<Record<string, Tensor>> {
     return this.#guest.call("readNPZ", await readBytes(source));
+  }
+
+  /** Returns the array of a NumPy .npy file. */
+  async readNPY(source: FileSource): Promise<Tensor> {
+    return this.#guest.call("readNPY", await readBytes(source));
+  }
+
+  /** Returns the bytes of a NumPy .npz file that holds the tensors. */
+  writeNPZ(tensors: Record<string, TensorLike>): Uint8Array {
+    return this.#guest.call("writeNPZ", Object.keys(tensors), Object.values(tensors));
   }
 }

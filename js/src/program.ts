@@ -56,6 +56,8 @@ export interface Signature {
   results: string[];
   /** Whether there is also a form whose name ends in an underscore. */
   inPlace: boolean;
+  /** Whether it may draw random numbers. */
+  random: boolean;
   /** The legacy ops that translate to it. */
   legacy: string[];
 }

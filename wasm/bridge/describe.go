@@ -197,7 +197,7 @@ func list[T any](elements []T) string {
 type signatureInfo struct {
 	Name, Text               string
 	Operands, Attrs, Results []string
-	InPlace                  bool
+	InPlace, Random          bool
 	Legacy                   []string
 }
 
@@ -216,6 +216,7 @@ func registry() ([]signatureInfo, error) {
 func signatureOf(schema *op.Schema) signatureInfo {
 	info := signatureInfo{Name: schema.Name, Text: schema.String(), Legacy: schema.LegacyTypes()}
 	info.InPlace = len(schema.InPlace) > 0 && !strings.HasSuffix(schema.Name, "_")
+	info.Random = schema.Traits.Has(op.Random)
 	for _, param := range schema.Params {
 		if param.Operand >= 0 {
 			info.Operands = append(info.Operands, param.Name)

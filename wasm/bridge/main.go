@@ -17,8 +17,8 @@ import (
 
 // calls holds functions that return a value, an error, both or nothing. See decode and encode for the types that cross.
 var calls = map[string]any{
-	"dispose": dispose, "readNPZ": readNPZ, "define": define, "registry": registry, "passes": passNames,
-	"load": load, "parse": parse,
+	"dispose": dispose, "define": define, "registry": registry, "passes": passNames,
+	"load": load, "parse": parse, "readNPY": readNPY, "readNPZ": readNPZ, "writeNPZ": writeNPZ,
 
 	"info": (*model).info, "print": (*model).print, "program": (*model).program, "legacy": (*model).legacy, "weight": (*model).weight,
 	"clone": (*model).clone, "edit": (*model).edit, "infer": (*model).infer, "apply": (*model).apply, "gradient": (*model).gradient,

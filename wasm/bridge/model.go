@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -150,7 +149,3 @@ func (m *model) gradient(options core.GradientOptions) (*model, error) {
 }
 
 func (m *model) convert(name string) (map[string][]byte, error) { return core.Encode(m.Model, name) }
-
-func readNPZ(file []byte) (map[string]*tensor.Tensor, error) {
-	return tensor.ReadNPZ(bytes.NewReader(file), int64(len(file)))
-}

@@ -85,6 +85,15 @@ test("edited text keeps the weights", async () => {
   assert.throws(() => pir.parse(model.print()).compile(), { code: "not-found" });
 });
 
+test("tensors are written as .npz, and read from .npz and .npy", async () => {
+  const tensors = { x: { dtype: "int64", shape: [1, 2], data: BigInt64Array.of(2n ** 62n + 1n, -1n) } };
+  const archive = Buffer.from(pir.writeNPZ(tensors));
+  assert.deepEqual(await pir.readNPZ(archive), tensors);
+  assert.deepEqual(await pir.readNPY(archive.subarray(archive.indexOf("NUMPY") - 1)), tensors.x);
+  const isRandom = (name) => pir.registry().find((signature) => signature.name === name).random;
+  assert.deepEqual(["pd_op.uniform", "pd_op.relu"].map(isRandom), [true, false]);
+});
+
 test("weights and intermediate values can be read", async () => {
   const model = await pir.load(graph);
   const { ops } = model.program();
