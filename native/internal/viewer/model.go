@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 	"github.com/pir/pir/internal/files/modelfile"
 )
 
-// model is the files that make up a model, whatever else lies beside them.
+// model is the files that make up a model and its inputs, whatever else lies beside them.
 type model struct {
 	name string
 	fsys fs.FS
@@ -48,7 +49,24 @@ func findModel(name string) (*model, error) {
 	if settings := modelfile.FindSettings(fsys, loaded.GraphFile); settings != "" {
 		m.files[modelfile.UsualName(path.Base(settings))] = settings
 	}
+	for _, name := range inputArchives(fsys, folder) {
+		m.files[name] = path.Join(folder, name)
+	}
 	return m, nil
+}
+
+// inputArchives returns the names of a case's inputs: inputs.npz, or inputs.RANK.npz for each rank.
+func inputArchives(fsys fs.FS, folder string) (names []string) {
+	if isFile(fsys, path.Join(folder, "inputs.npz")) {
+		return []string{"inputs.npz"}
+	}
+	for {
+		name := fmt.Sprintf("inputs.%d.npz", len(names))
+		if !isFile(fsys, path.Join(folder, name)) {
+			return names
+		}
+		names = append(names, name)
+	}
 }
 
 // titleOf names a model after its graph file or, since Paddle calls most of those alike, after its folder.

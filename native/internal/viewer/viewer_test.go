@@ -53,7 +53,7 @@ func TestServesThePageAndTheModel(t *testing.T) {
 		assert.Equal(t, "/#model", site.Start())
 		assert.Equal(t, "the page", get(site, "/").Body.String())
 		assert.Equal(t, "a picture", get(site, "/sample/hello.png").Body.String())
-		assert.JSONEq(t, `{"name": "reader", "files": ["inference.json", "inference.pdiparams", "inference.yml"]}`,
+		assert.JSONEq(t, `{"name": "reader", "files": ["inference.json", "inference.pdiparams", "inference.yml", "inputs.npz"]}`,
 			get(site, "/model.json").Body.String())
 		reply := get(site, "/model/inference.pdiparams")
 		assert.Equal(t, weights, reply.Body.Bytes())
@@ -63,7 +63,7 @@ func TestServesThePageAndTheModel(t *testing.T) {
 
 func TestServesNothingElse(t *testing.T) {
 	site := siteOf(t, sample)
-	for _, path := range []string{"/model/inputs.npz", "/model/", "/sample", "/sample/", "/model/..%2Fhello.png", "/..%2Fviewer.go"} {
+	for _, path := range []string{"/model/expected.npz", "/model/", "/sample", "/sample/", "/model/..%2Fhello.png", "/..%2Fviewer.go"} {
 		assert.Equal(t, http.StatusNotFound, get(site, path).Code, path)
 	}
 	assert.Equal(t, http.StatusMethodNotAllowed, ask(site, http.MethodPut, "http://localhost/model/inference.json").Code)
