@@ -1,4 +1,5 @@
 // Writes the page, as static files, to build/playground.
+import { readdirSync } from "node:fs";
 import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { Pir } from "../dist/index.js";
@@ -14,10 +15,14 @@ const copies = {
   "../../examples/sample/reader/inference.yml": "sample/inference.yml",
 };
 
+function licenceIn(folder) {
+  return `${folder}/${readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))}`;
+}
+
 /** Returns the licences of the packages that went into the bundles, and that of Go's runtime. */
 async function licences(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  const files = ["../../LICENSE", "../dist/LICENSE-Go", ...[...folders].map((folder) => `${folder}/LICENSE`)];
+  const files = ["../../LICENSE", "../dist/LICENSE-Go", ...[...folders].map(licenceIn)];
   const texts = await Promise.all(
     files.map(async (file) => `== ${file.replace(/^(\.\.\/|dist\/|node_modules\/)+/, "")}\n\n${await readFile(file)}`),
   );

@@ -13,9 +13,9 @@ playground-page: npm $(PLAYGROUND_MODULES)
 $(PLAYGROUND_MODULES): js/playground/package-lock.json
 	cd js/playground && npm ci --ignore-scripts
 
-# Needs Debian's chromium, or PIR_CHROMIUM.
+# Needs Debian's chromium and firefox-esr, or PIR_CHROMIUM and PIR_FIREFOX.
 test-playground: playground-page pir
-	cd js/playground && node --test test/playground.test.mjs
+	cd js/playground && node --test --test-concurrency=2 test/playground.test.mjs test/firefox.test.mjs
 
 lint-playground: npm $(PLAYGROUND_MODULES)
 	cd js && npx biome ci playground && npx tsc -p playground

@@ -5,11 +5,21 @@ import { dragging, listen } from "./shell/listen.ts";
 import { Toasts } from "./shell/Toasts.tsx";
 import { Welcome } from "./shell/Welcome.tsx";
 import { Workspace } from "./shell/Workspace.tsx";
-import { openAddress } from "./state/actions.ts";
-import { current } from "./state/workspace.ts";
+import { dropLinkOnChange, openAddress } from "./state/actions.ts";
+import { resumeSession } from "./state/session.ts";
+import { current, projects } from "./state/workspace.ts";
 
 /** The empty page waits for whatever the address names, or it would only flash by. */
 const arrived = signal(false);
+
+async function arrive(): Promise<void> {
+  if (!(await resumeSession())) {
+    await openAddress();
+  } else {
+    projects.peek().forEach(dropLinkOnChange);
+  }
+  arrived.value = true;
+}
 
 function App() {
   const project = current.value;
@@ -18,7 +28,7 @@ function App() {
       <Header />
       {project ? <Workspace key={project.id} project={project} /> : arrived.value && <Welcome />}
       <Toasts />
-      {dragging.value && <div class="drop-target">Drop models, a picture or an .npz</div>}
+      {dragging.value && <div class="drop-target">Drop models, weights, images or arrays</div>}
     </>
   );
 }
@@ -27,7 +37,5 @@ effect(() => {
   document.title = current.value ? `${current.value.name} · pir` : "pir playground";
 });
 listen();
-void openAddress().then(() => {
-  arrived.value = true;
-});
+void arrive();
 render(<App />, document.body);

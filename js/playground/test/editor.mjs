@@ -18,14 +18,14 @@ scenario("the text is highlighted, completes op names, shows errors at their lin
     .click();
   await page.keyboard.type("(%nothing)");
   await shows(user.editor.locator(".error-line"), ['%soft = "hardswish"(%nothing)']);
-  await shows(user.editor.getByRole("alert"), ["%nothing is not defined before it is used"]);
+  await shows(user.problem, ["%nothing is not defined before it is usedGo to line 11"]);
 
   for (const _ of "nothing)") {
     await page.keyboard.press("Backspace");
   }
   await page.keyboard.type("peaks)");
   await shows(user.titles, /hardswish/);
-  await shows(user.editor.getByRole("alert"), []);
+  await shows(user.problem, []);
 });
 
 scenario("selecting in the text or the graph selects in the other", async () => {
@@ -37,12 +37,11 @@ scenario("selecting in the text or the graph selects in the other", async () => 
 });
 
 scenario("a typed input size updates every shape", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.tab("Text");
   const size = page.getByLabel("Size of x");
   await size.fill("2,3,32,100");
   await shows(user.tags, /^f32 2×3×32×100,f32 2×1×32×100,f32 2×16×16×50/);
-  await shows(user.editor, /tensor<2x16x16x50xf32>/);
   assert.doesNotMatch((await user.tags.allTextContents()).join(), /\?/);
 
   await size.fill("2,5,32,100");

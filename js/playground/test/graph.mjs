@@ -7,7 +7,7 @@ const heading = user.inspector.getByRole("heading", { level: 2 });
 const card = (title) => user.graph.locator(".card", { hasText: title }).first();
 
 scenario("the graph folds parameters and constants, and has types on its edges", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await shows(user.titles, /^data x,conv2d,conv2d,batch_norm_,relu/);
   await shows(card("conv2d").locator(".row text"), ["filter", "f32 1×3×1×1"]);
   await shows(user.tags, /^f32 \?×3×32×\?,f32 \?×1×32×\?/);
@@ -47,11 +47,15 @@ scenario("a chain with side branches runs straight down", async () => {
   assert.equal(new Set(lefts).size, 1);
 });
 
-scenario("regions collapse and open", async () => {
+scenario("regions collapse in place, and open", async () => {
   await user.example("Loops", "loop");
   await shows(user.graph.locator(".frame"), ["body", "then", "else"]);
-  await card("while").locator(".toggle").click();
+  const toggle = card("while").locator(".toggle");
+  const before = await toggle.boundingBox();
+  await toggle.click();
   await shows(user.titles, ["data n", "greater_than", "while 10 ops", "fetch steps"]);
+  const after = await toggle.boundingBox();
+  assert.ok(Math.hypot(after.x - before.x, after.y - before.y) < 3, `it went to ${after.x}, ${after.y}`);
   await card("while").locator(".title").click();
   await page.keyboard.press("Enter");
   await shows(user.graph.locator(".frame"), ["body", "then", "else"]);
@@ -85,7 +89,7 @@ scenario("the graph pans and zooms, by mouse and by keys", async () => {
 });
 
 scenario("search and the arrow keys select ops", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await page.keyboard.press("/");
   await page.keyboard.type("softmax");
   await page.keyboard.press("Enter");
@@ -97,7 +101,7 @@ scenario("search and the arrow keys select ops", async () => {
 });
 
 scenario("the panel shows an op, and a weight's statistics and histogram", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.titles.nth(2).click();
   await shows(user.inspector.locator(".signature"), /^pd_op\.conv2d\(Tensor x, Tensor filter/);
   await shows(user.section("Attributes"), /strides\[2,2\]/);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { page, scenario, server, user, visit, write } from "./fixture.mjs";
 import { phone } from "./harness.mjs";
-import { eventually, shows } from "./user.mjs";
+import { eventually, inWindow, shows } from "./user.mjs";
 
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 const [light, dark] = ["rgb(255, 255, 255)", "rgb(23, 25, 31)"];
@@ -48,7 +48,7 @@ scenario("the empty page says what to do, in the system's theme or the other", a
   assert.deepEqual(await cutOff(page), []);
 });
 
-scenario("every view fits a phone, whose fingers tap and pinch", async () => {
+scenario("every view fits a phone, shows errors, and answers taps and pinches", async () => {
   const visitor = await visit(server.url, phone);
   assert.deepEqual(await cutOff(visitor.page), []);
   await visitor.example("Reductions", "reductions");
@@ -62,6 +62,30 @@ scenario("every view fits a phone, whose fingers tap and pinch", async () => {
   await visitor.button("Fit").tap();
   await visitor.titles.getByText("mean").tap();
   await shows(visitor.inspector.locator("td"), ["3", "5"]);
+
+  await visitor.append("%a");
+  for (const tab of ["Text", "Passes", "Run", "Graph"]) {
+    await visitor.tab(tab);
+    await eventually(() => inWindow(visitor.problem), true);
+  }
+  await visitor.button("Go to line 16").tap();
+  await eventually(() => inWindow(visitor.editor.locator(".error-line")), true);
+
+  await visitor.example("OCR", "detector");
+  await visitor.run();
+  const answer = visitor.section("Answer");
+  await answer.getByText("and another reads them").tap();
+  await eventually(() => inWindow(answer.locator("polygon:nth-child(2).pointed")), true);
+  await answer.locator("polygon").last().tap();
+  await shows(answer.locator('[aria-current="true"] span'), ["all inside this page."]);
+  assert.deepEqual(await cutOff(visitor.page), []);
+
+  await visitor.page.getByLabel("Task").selectOption("find-text");
+  await visitor.run();
+  await visitor.page.locator(".heat-map > div").tap();
+  await shows(visitor.page.locator(".heat-map figcaption span"), /^\[\d+, \d+\] = \d/);
+  await visitor.section("Time").getByRole("button", { name: "pool2d" }).tap();
+  await eventually(() => inWindow(visitor.inspector.getByRole("heading", { name: "pd_op.pool2d" })), true);
   await visitor.page.close();
 });
 

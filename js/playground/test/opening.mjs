@@ -1,32 +1,33 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { page, scenario, scratch, user, visit, write } from "./fixture.mjs";
-import { sample, view } from "./harness.mjs";
+import { page, scenario, scratch, user, write } from "./fixture.mjs";
+import { sample } from "./harness.mjs";
 import { shows } from "./user.mjs";
 
 const reader = join(sample, "reader");
 const [graph, weights] = ["inference.json", "inference.pdiparams"].map((name) => join(reader, name));
 
-async function hasWeights(visitor, name) {
-  await visitor.sees(name);
-  await visitor.graph.locator(".row").first().click();
-  await shows(visitor.section("Weight"), /elements3/);
+async function hasWeights(name) {
+  await user.sees(name);
+  await user.graph.locator(".row").first().click();
+  await shows(user.section("Weight"), /elements3/);
 }
 
-scenario("files, a folder and a .tar open, by a drop or a dialog", async () => {
+scenario("files, a folder and a .tar open, by a drop or a dialog, each under a name of its own", async () => {
   const archive = join(scratch, "packed.tar");
   execFileSync("tar", ["-cf", archive, "-C", sample, "reader"]);
   const ways = [
-    ["inference", () => user.drop(graph, weights)],
+    ["recognizer", () => user.drop(graph, weights)],
     ["reader", () => user.drop(reader)],
     ["packed", () => user.drop(archive)],
-    ["inference", () => user.choose("Files", [graph, weights])],
-    ["reader", () => user.choose("Folder", reader)],
+    ["recognizer 2", () => user.choose("Files", [graph, weights])],
+    ["sample_reader", () => user.drop(graph, weights, join(reader, "inference.yml"))],
+    ["reader 2", () => user.choose("Folder", reader)],
   ];
   for (const [name, open] of ways) {
     await open();
-    await hasWeights(user, name);
+    await hasWeights(name);
   }
 });
 
@@ -42,15 +43,4 @@ scenario("a cut-off model shows its error, and the page goes on working", async 
   await user.button("Dismiss").click();
   await user.run();
   await shows(user.cells("total"), ["24"]);
-});
-
-scenario("pir view opens the page on its model", async () => {
-  const server = await view(reader);
-  try {
-    const visitor = await visit(server.url);
-    await hasWeights(visitor, "reader");
-    await visitor.page.close();
-  } finally {
-    server.stop();
-  }
 });

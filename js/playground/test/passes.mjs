@@ -1,5 +1,5 @@
 import { page, scenario, user } from "./fixture.mjs";
-import { shows } from "./user.mjs";
+import { eventually, shows } from "./user.mjs";
 
 const steps = page.getByRole("list", { name: "Steps" }).locator("code");
 const currentStep = page.locator('[aria-current="step"] code');
@@ -36,7 +36,7 @@ scenario("passes are chosen, ordered, stepped through and removed", async () => 
 });
 
 scenario("a diff puts many parameters away until they are asked for", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.tab("Passes");
   await user.pick("Add a pass", "optimize");
   await shows(page.locator(".diff .added"), /"fused\.conv2d"/);
@@ -58,7 +58,8 @@ scenario("a legacy model's first step is its translation", async () => {
 scenario("gradients run, through a custom op too", async () => {
   await user.example("Gradients", "gradients");
   await user.run();
-  await shows(user.cells("w@GRAD"), expectedGradient());
+  const rounded = async () => (await user.cells("w@GRAD").allTextContents()).map((cell) => Number(cell).toFixed(4));
+  await eventually(rounded, expectedGradient());
   await user.example("A custom op", "custom op");
   await user.run();
   await shows(user.cells("y"), ["2", "10", "30", "68"]);
@@ -76,5 +77,5 @@ function expectedGradient() {
     [2, 8],
     [6, 3],
   ];
-  return columns.map(([upper, lower]) => String(Number((upper * slope(0.5) + lower * slope(-0.1)).toPrecision(4))));
+  return columns.map(([upper, lower]) => (upper * slope(0.5) + lower * slope(-0.1)).toFixed(4));
 }

@@ -5,4 +5,7 @@ import "./editor.mjs";
 import "./passes.mjs";
 import "./running.mjs";
 import "./saving.mjs";
+import "./keeping.mjs";
+import "./errors.mjs";
+import "./results.mjs";
 import "./looks.mjs";

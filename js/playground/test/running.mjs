@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { page, scenario, user, write } from "./fixture.mjs";
 import { sample } from "./harness.mjs";
@@ -7,7 +8,7 @@ import { eventually, shows } from "./user.mjs";
 const answer = user.section("Answer");
 const found = answer.getByRole("listitem");
 
-/** Opens a model whose last value, %y, is made of a picture %x, and runs it on the sample for a task. */
+/** Opens a model whose last value, %y, is made of an image %x, and runs it on the sample for a task. */
 async function look(task, ...ops) {
   const input = '%x = "data"() {name: "x", shape: [1, 3, 32, 320], dtype: float32}';
   await user.open(write(`${task}.pir`, [input, ...ops, '"fetch"(%y) {name: "y", col: 0}'].join("\n")));
@@ -16,8 +17,8 @@ async function look(task, ...ops) {
   await user.run();
 }
 
-scenario("a picture gives text, a heat map, any tensor on a click, and each op's time", async () => {
-  await user.example("The sample reader", "reader");
+scenario("an image gives text, a heat map, any tensor on a click, and each op's time", async () => {
+  await user.example("The sample recognizer", "recognizer");
   await user.run();
   await shows(found, /^Hello from Paddle, in pure Go!/);
   await user.section("Outputs").getByRole("img", { name: "Heat map" }).waitFor();
@@ -34,7 +35,7 @@ scenario("a picture gives text, a heat map, any tensor on a click, and each op's
   await shows(user.inspector.locator(".slider"), ["[0, 5, :, :]"]);
 });
 
-scenario("a picture gives classes, boxes or a mask", async () => {
+scenario("an image gives classes, boxes or a mask", async () => {
   await look("classify", '%y = "mean"(%x) {axis: [2, 3]}');
   await shows(found, /^class 2.*class 1.*class 0/);
   await user.drop(write("labels.txt", "red\r\ngreen\r\nblue\r\n"));
@@ -61,7 +62,7 @@ scenario("a picture gives classes, boxes or a mask", async () => {
   await eventually(() => answer.getByRole("img", { name: "Mask" }).evaluate(painted), true);
 });
 
-scenario("a detector and a recogniser do OCR", async () => {
+scenario("a detector and a recognizer do OCR", async () => {
   await user.example("OCR", "detector");
   await user.run();
   await shows(found.locator("span"), [
@@ -73,7 +74,7 @@ scenario("a detector and a recogniser do OCR", async () => {
 });
 
 scenario("inputs come from an .npz, are typed, or are random", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.drop(join(sample, "reader/inputs.npz"));
   await user.button("inputs.npz").waitFor();
   await user.run();
@@ -109,19 +110,19 @@ scenario("collectives run on a chosen number of ranks, side by side", async () =
   await shows(user.inspector.locator("td"), ["1", "1", "2", "1"]);
 });
 
-scenario("a tensor inside a region shows turn by turn, or says that it was never computed", async () => {
+scenario("a tensor inside a region shows for each iteration, or says that it was never computed", async () => {
   await user.example("Loops", "loop");
   await user.tab("Run");
   await page.getByLabel("Values of n").fill("6"); // and then 3, 10, 5, 16, 8, 4, 2
   await user.run();
   await shows(user.cells("steps"), ["8"]);
-  const [turn, cells] = [user.inspector.locator(".slider"), user.inspector.locator("td")];
+  const [iteration, cells] = [user.inspector.locator(".slider"), user.inspector.locator("td")];
   await user.find("floor_divide");
-  await shows(turn, ["turn 1 of 6"]);
+  await shows(iteration, ["iteration 1 of 6"]);
   await user.inspector.getByRole("slider").fill("2");
   await shows(cells, ["8"]);
   await user.button("m").click();
-  await shows(turn, ["turn 1 of 8"]);
+  await shows(iteration, ["iteration 1 of 8"]);
   await shows(cells, ["6"]);
 
   await page.getByLabel("Values of n").fill("4");
@@ -134,7 +135,7 @@ scenario("a tensor inside a region shows turn by turn, or says that it was never
   await shows(user.graph.locator(".card", { hasText: "while 10 ops" }).locator(".time"), /^[1-9][\d.]* [mµ]s$/);
 });
 
-scenario("long work shows progress and can be stopped", async () => {
+scenario("long work shows progress and stops on Stop or when its model is closed", async () => {
   const spin = `%go = "data"() {name: "go", shape: [], dtype: bool}
     %y = "while"(%go, %go) {} {
     ^%again: tensor<b>
@@ -152,4 +153,22 @@ scenario("long work shows progress and can be stopped", async () => {
   await page.getByLabel("Values of go").fill("false");
   await user.run();
   await shows(user.cells("y"), ["false"]);
+
+  await page.getByLabel("Values of go").fill("true");
+  await user.run();
+  await page.getByRole("status").filter({ hasText: "Running" }).waitFor();
+  await user.button("Close spin").click();
+  await shows(page.locator(".work"), []);
+});
+
+scenario("closing either model of OCR stops it", async () => {
+  await user.example("OCR", "detector");
+  const image = readFileSync(join(import.meta.dirname, "../public/sample/page.png"));
+  const images = Array.from({ length: 200 }, (_, i) => write(`pages/${i}.png`, image));
+  await user.drop(...images);
+  await user.button("200 images").waitFor();
+  await user.run();
+  await found.first().waitFor();
+  await user.button("Close recognizer").click();
+  await shows(page.locator(".report"), /The run was stopped/);
 });

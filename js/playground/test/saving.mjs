@@ -7,18 +7,18 @@ import { pir, sample } from "./harness.mjs";
 import { shows } from "./user.mjs";
 
 scenario("the result downloads as JSON, .pdmodel or text, and still reads the sample", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.tab("Passes");
   await user.pick("Add a pass", "simplify");
   await shows(user.status, /after simplify/);
   for (const [item, graph] of [
-    ["JSON", "reader.json"],
-    [".pdmodel", "reader.pdmodel"],
-    ["Text", "reader.pir"],
+    ["JSON", "recognizer.json"],
+    [".pdmodel", "recognizer.pdmodel"],
+    ["Text", "recognizer.pir"],
   ]) {
     const files = await user.downloads(2, () => user.pick("Download", item));
     const folder = dirname(write(`${graph}.saved/${graph}`, files[graph]));
-    write(`${graph}.saved/reader.pdiparams`, files["reader.pdiparams"]);
+    write(`${graph}.saved/recognizer.pdiparams`, files["recognizer.pdiparams"]);
     assert.doesNotMatch(execFileSync(pir, ["info", folder], { encoding: "utf8" }), /batch_norm/);
     for (const arrays of ["inputs.npz", "expected.npz"]) {
       copyFileSync(join(sample, "reader", arrays), join(folder, arrays));
@@ -28,13 +28,13 @@ scenario("the result downloads as JSON, .pdmodel or text, and still reads the sa
 });
 
 scenario("the whole graph exports as SVG that needs no style sheet", async () => {
-  await user.example("The sample reader", "reader");
+  await user.example("The sample recognizer", "recognizer");
   await user.titles.first().waitFor();
   const files = await user.downloads(1, () => user.button("Export SVG").click());
   const texts = await page.evaluate((svg) => {
     const parsed = new DOMParser().parseFromString(svg, "image/svg+xml");
     return Array.from(parsed.querySelectorAll("svg text[fill^='rgb']"), (text) => text.textContent);
-  }, String(files["reader.svg"]));
+  }, String(files["recognizer.svg"]));
   assert.ok(["data x", "softmax", "f32 ?×3×32×?"].every((text) => texts.includes(text)));
 });
 

@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
-const patienceMs = 60_000;
+const patienceMs = Number(process.env.PIR_PATIENCE_MS ?? 60_000);
+/** Longer than the pause after which the page reads the text, so that it reacts between keys. */
+export const keyMs = 200;
 
 /** Waits until what `read` returns is equal to `wanted`, or matches it. */
 export async function eventually(read, wanted) {
@@ -25,6 +27,14 @@ export function shows(locator, wanted) {
   return eventually(() => locator.allTextContents(), wanted);
 }
 
+/** Whether the middle of an element can be seen: it is in the window, and neither scrolled away nor covered. */
+export function inWindow(locator) {
+  return locator.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+}
+
 export class User {
   /** Whatever the page threw or logged as an error, and every address that it asked for. */
   errors = [];
@@ -37,6 +47,9 @@ export class User {
     this.tags = this.graph.locator(".tag");
     this.inspector = page.getByRole("complementary", { name: "Inspector" });
     this.editor = page.getByRole("textbox", { name: "Text form" });
+    this.lines = this.editor.locator(".cm-line");
+    this.problem = page.locator(".problem");
+    this.toast = page.locator(".toast:is(.note, .error)");
     this.status = page.locator(".status");
     page.setDefaultTimeout(patienceMs);
     page.on("pageerror", (error) => this.errors.push(error.message));
@@ -69,6 +82,18 @@ export class User {
       .click();
   }
 
+  /** Types at a person's pace. */
+  type(text) {
+    return this.page.keyboard.type(text, { delay: keyMs });
+  }
+
+  /** Types at the end of the source. */
+  async append(text) {
+    await this.tab("Text");
+    await this.editor.press("Control+End");
+    await this.type(text);
+  }
+
   /** Selects the first op that a search finds. */
   async find(words) {
     await this.page.getByRole("searchbox").fill(words);
@@ -76,10 +101,8 @@ export class User {
   }
 
   async closeAll() {
-    const buttons = this.page.getByRole("navigation").getByRole("button", { name: /^Close/ });
-    while ((await buttons.count()) > 0) {
-      await buttons.last().click();
-    }
+    const buttons = this.page.locator(".projects .icon, .toast .icon");
+    while (await buttons.evaluateAll(([first]) => first?.click() ?? first !== undefined)) {}
   }
 
   /** Waits until a model is the one that is shown, and no work is left. */

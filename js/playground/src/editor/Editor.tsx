@@ -15,6 +15,8 @@ export interface EditorProps extends Marks {
   firstLine?: number;
   /** The line that is scrolled to, whenever this object changes. */
   focus?: { line: number };
+  /** The place that the cursor goes to, to type there, whenever this object changes. */
+  jump?: { line: number; column?: number };
   /** Without this the text cannot be changed. */
   onEdit?(text: string): void;
   onLine(line: number): void;
@@ -56,7 +58,7 @@ function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLin
 
 /** The text form, in CodeMirror. */
 export function Editor(props: EditorProps) {
-  const { text, selectedLine, failure, focus } = props;
+  const { text, selectedLine, failure, focus, jump } = props;
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView | null>(null);
   const latest = useRef(props);
@@ -91,6 +93,16 @@ export function Editor(props: EditorProps) {
       editor.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
     }
   }, [focus]);
+
+  useEffect(() => {
+    const editor = view.current as EditorView;
+    if (jump) {
+      const { from, to } = lineOf(editor.state, jump.line);
+      const anchor = Math.min(from + (jump.column ?? 1) - 1, to);
+      editor.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+      editor.focus();
+    }
+  }, [jump]);
 
   return <div class="editor" ref={host} />;
 }

@@ -58,7 +58,8 @@ export function TextPane({ project }: { project: Project }) {
       <div class="text" hidden={derived}>
         <Editor
           stage={stage}
-          text={project.recipe.value.text ?? source?.text ?? ""}
+          text={project.text}
+          jump={project.jump.value}
           failure={obstacle?.depth === 0 ? obstacle : undefined}
           onEdit={(text) => project.edit(text)}
           {...useLines(project, source)}

@@ -1,6 +1,6 @@
-// What the page marks in the text: the selected op's line, and an error under its line.
+// What the page marks in the text: the selected op's line, and the place of an error.
 import { type EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
-import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
+import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import type { Failure } from "../engine/client.ts";
 
 export interface Marks {
@@ -8,39 +8,17 @@ export interface Marks {
   failure?: Failure;
 }
 
-class ErrorNote extends WidgetType {
-  constructor(readonly message: string) {
-    super();
-  }
-
-  override eq(other: ErrorNote): boolean {
-    return other.message === this.message;
-  }
-
-  toDOM(): HTMLElement {
-    return Object.assign(document.createElement("div"), {
-      className: "error-note",
-      role: "alert",
-      textContent: this.message,
-    });
-  }
-}
-
 /** Returns the line with a number, or the nearest that there is. */
 export function lineOf({ doc }: EditorState, number: number) {
   return doc.line(Math.min(Math.max(number, 1), doc.lines));
 }
 
-function errorMarks(state: EditorState, { message, line: number, column }: Failure): Range<Decoration>[] {
+function errorMarks(state: EditorState, { line: number, column }: Failure): Range<Decoration>[] {
   if (!number) {
     return [];
   }
   const line = lineOf(state, number);
-  const cause = (message.split("\n")[0] as string).replace(/^.*?line \d+(, column \d+)?: /, "");
-  const marks = [
-    Decoration.line({ class: "error-line" }).range(line.from),
-    Decoration.widget({ widget: new ErrorNote(cause), block: true, side: 1 }).range(line.to),
-  ];
+  const marks = [Decoration.line({ class: "error-line" }).range(line.from)];
   const token = column ? /^[%"]?[\w.]+"?|^\S/.exec(line.text.slice(column - 1))?.[0] : undefined;
   if (column && token) {
     const from = line.from + column - 1;

@@ -19,6 +19,8 @@ export interface Progress {
   label: string;
   /** From 0 to 1, where it is known. */
   share?: number;
+  /** The projects that the work is for. It stops if one of them is closed. */
+  projects?: number[];
 }
 
 interface Job extends Progress {
@@ -61,8 +63,11 @@ export class EngineClient {
     this.#running ??= this.#start();
   }
 
-  /** Frees the models of a project. */
+  /** Stops the work for a project, and frees its models. */
   forget(project: number): void {
+    if (this.jobs.peek().some(({ projects }) => projects?.includes(project))) {
+      this.stop();
+    }
     void this.#running?.engine.then((engine) => engine.forget(project));
   }
 

@@ -1,26 +1,20 @@
-import type { Answer, Model, Picture, Pir, VisionOptions } from "paddle-pir";
+import type { Model, Picture, Pir, PirError, Port, SessionOptions, Tensor, VisionOptions } from "paddle-pir";
 import { customOps } from "../examples/custom-ops.js";
 import { type Summarized, summarize } from "../tensor/summary.ts";
-import { profile, type Results, runAlone, runOnRanks, using } from "./execute.ts";
-import { type Feeds, makeFeeds, pickFeeds } from "./feeds.ts";
+import { drawnValues, withOutputs } from "./draws.ts";
+import { profile, type Result, type Results, runAlone, runOnRanks, using } from "./execute.ts";
+import { arrayFeeds, type Feeds, type Prepared, randomFeeds, typedFeeds } from "./feeds.ts";
+import { answerEach, type Finding } from "./images.ts";
 import type { Recipe, Stage } from "./recipe.ts";
 import { stagesOf } from "./stages.ts";
 import { type History, watch } from "./watch.ts";
 import { Workbench } from "./workbench.ts";
 
-/** An answer, with the size of the picture to which its coordinates refer. */
-export interface Seen extends Answer {
-  width: number;
-  height: number;
-}
+/** The most memory for a run that keeps the values that depend on random numbers. */
+const maxDrawnBytes = 512 << 20;
 
-async function decode(file: File): Promise<Picture> {
-  const bitmap = await createImageBitmap(file).catch(() => {
-    throw new Error(`${file.name} is no picture that this browser can read`);
-  });
-  const canvas = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d") as OffscreenCanvasRenderingContext2D;
-  canvas.drawImage(bitmap, 0, 0);
-  return canvas.getImageData(0, 0, bitmap.width, bitmap.height);
+function execute(model: Model, feeds: Feeds[], onRanks: boolean, options?: SessionOptions): Results {
+  return onRanks ? runOnRanks(model, feeds, options) : runAlone(model, feeds[0] as Feeds, options);
 }
 
 /** What the page can ask of a worker. */
@@ -31,6 +25,11 @@ export class Engine {
   constructor(pir: Pir) {
     this.#pir = pir;
     pir.define(...customOps);
+  }
+
+  /** Loads the files of a recipe, or fails with the reason. */
+  async open(recipe: Recipe): Promise<void> {
+    await this.#bench(recipe);
   }
 
   async stages(recipe: Recipe): Promise<Stage[]> {
@@ -47,19 +46,55 @@ export class Engine {
     return Object.entries(files).map(([name, bytes]) => new File([bytes as BlobPart], name));
   }
 
-  /** Returns the inputs of each rank, from what is typed for it. */
-  makeFeeds({ inputs }: Pick<Stage, "inputs">, typed: Map<string, string>[]): Feeds[] {
-    return typed.map((texts) => makeFeeds(inputs, texts));
+  writeNPZ(tensors: Record<string, Tensor>): Blob {
+    return new Blob([this.#pir.writeNPZ(tensors) as BlobPart]);
   }
 
-  /** Returns the inputs of each rank, from its archive. */
-  readFeeds({ inputs }: Pick<Stage, "inputs">, archives: File[]): Promise<Feeds[]> {
-    return Promise.all(archives.map(async (file) => pickFeeds(inputs, await this.#pir.readNPZ(file), file.name)));
+  /** Returns the inputs of one rank: from what is typed for it, or else at random. */
+  makeFeeds(inputs: Port[], typed?: Map<string, string>): Prepared {
+    return typed ? typedFeeds(inputs, typed) : randomFeeds(inputs);
   }
 
-  async run(recipe: Recipe, feeds: Feeds[], onRanks: boolean, fetch?: string[]): Promise<Results> {
+  /** Returns the inputs of one rank, from .npz files and from .npy files that are named after inputs. */
+  async readFeeds(inputs: Port[], files: File[]): Promise<Prepared> {
+    const read = async (file: File): Promise<[string, Tensor][]> =>
+      /\.npy$/i.test(file.name)
+        ? [[file.name.slice(0, -".npy".length), await this.#pir.readNPY(file)]]
+        : Object.entries(await this.#pir.readNPZ(file));
+    const named = (file: File) =>
+      read(file).catch(({ message }) => Promise.reject(new Error(`${file.name}: ${message}`)));
+    const arrays = new Map((await Promise.all(files.map(named))).flat());
+    return arrayFeeds(inputs, arrays, files.map(({ name }) => name).join(" + "));
+  }
+
+  /** Runs a model. `randomOps` names the ops that draw random numbers, if it has any. */
+  async run(recipe: Recipe, feeds: Feeds[], onRanks: boolean, randomOps: Set<string>): Promise<Results> {
     const model = await this.#model(recipe);
-    return onRanks ? runOnRanks(model, feeds, fetch) : runAlone(model, feeds[0] as Feeds, fetch);
+    const labels = randomOps.size > 0 ? drawnValues(model.program().ops, randomOps) : new Set<string>();
+    if (labels.size === 0) {
+      return execute(model, feeds, onRanks);
+    }
+    const drawn = new Map<string, Result | undefined>(Array.from(labels, (label) => [label, undefined]));
+    try {
+      const results = using(withOutputs(model, labels), (keeping) =>
+        execute(keeping, feeds, onRanks, { memoryBudget: maxDrawnBytes }),
+      );
+      for (const kept of results.outputs.splice(model.info().outputs.length)) {
+        drawn.set(kept.name, kept);
+      }
+      return { ...results, drawn };
+    } catch (error) {
+      if ((error as PirError).code === "crashed") {
+        throw error;
+      }
+      // They do not fit, or the run fails: then the error must speak of the user's own lines.
+      return { ...execute(model, feeds, onRanks), drawn };
+    }
+  }
+
+  /** Runs a model as far as one value. */
+  async fetch(recipe: Recipe, feeds: Feeds[], onRanks: boolean, label: string): Promise<Result> {
+    return execute(await this.#model(recipe), feeds, onRanks, { fetch: [label] }).outputs[0] as Result;
   }
 
   async watch(recipe: Recipe, feeds: Feeds, label: string): Promise<History> {
@@ -70,22 +105,34 @@ export class Engine {
     return profile(await this.#model(recipe), feeds);
   }
 
-  async look(recipe: Recipe, file: File, options: VisionOptions): Promise<{ seen: Seen; feeds: Feeds }> {
-    const picture = await decode(file);
-    return using((await this.#model(recipe)).predictor(options), (predictor) => ({
-      seen: { ...predictor.predict(picture), width: picture.width, height: picture.height },
-      feeds: predictor.prepare(picture),
-    }));
+  /** Answers for each image, and returns the model's inputs for the first that had an answer. */
+  async predict(
+    recipe: Recipe,
+    images: File[],
+    options: VisionOptions,
+    onFinding: (finding: Finding) => unknown,
+  ): Promise<Feeds | undefined> {
+    const predictor = (await this.#model(recipe)).predictor(options);
+    let first: Feeds | undefined;
+    const answer = (pixels: Picture) => {
+      const answered = predictor.predict(pixels);
+      first ??= predictor.prepare(pixels);
+      return answered;
+    };
+    await answerEach(images, answer, onFinding).finally(() => predictor.dispose());
+    return first;
   }
 
   async read(
     models: { det: Recipe; rec: Recipe; dictionary?: string[] },
-    file: File,
+    images: File[],
+    onFinding: (finding: Finding) => unknown,
     onProgress: (linesRead: number, lines: number) => void,
-  ): Promise<Seen> {
-    const [picture, det, rec] = await Promise.all([decode(file), this.#model(models.det), this.#model(models.rec)]);
-    const lines = using(this.#pir.ocr({ ...models, det, rec }), (ocr) => ocr.read(picture, { onProgress }));
-    return { task: "find-text", lines, width: picture.width, height: picture.height };
+  ): Promise<void> {
+    const [det, rec] = await Promise.all([this.#model(models.det), this.#model(models.rec)]);
+    const ocr = this.#pir.ocr({ ...models, det, rec });
+    const answer = (pixels: Picture) => ({ task: "find-text" as const, lines: ocr.read(pixels, { onProgress }) });
+    await answerEach(images, answer, onFinding).finally(() => ocr.dispose());
   }
 
   /** Frees the models of a project. */

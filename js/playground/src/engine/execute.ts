@@ -1,5 +1,5 @@
 // Runs a model: alone or on several ranks, and against the clock.
-import type { Model, Op, Table, Tensor, Timing } from "paddle-pir";
+import type { Model, Op, SessionOptions, Table, Tensor, Timing } from "paddle-pir";
 import { flatten, plainName, untyped } from "../program/ops.ts";
 import { sizeOf, tensorOf } from "../tensor/elements.ts";
 import { type Summarized, summarize } from "../tensor/summary.ts";
@@ -15,6 +15,8 @@ export interface Results {
   outputs: Result[];
   /** The entries of the parameter tables after the run. */
   tables: Result[];
+  /** The values that depend on random numbers, by label, with their contents where those could be kept. */
+  drawn?: Map<string, Result | undefined>;
 }
 
 /** The rate at which a table takes the gradients that are pushed to it. */
@@ -51,16 +53,16 @@ function byOutput(outputs: readonly { name: string }[], byRank: Tensor[][]): Res
   return outputs.map(({ name }, i) => ({ name, tensors: byRank.map((tensors) => summarize(tensors[i] as Tensor)) }));
 }
 
-export function runAlone(model: Model, feeds: Feeds, fetch?: string[]): Results {
-  return using(model.compile({ fetch }), (session) => ({
+export function runAlone(model: Model, feeds: Feeds, options?: SessionOptions): Results {
+  return using(model.compile(options), (session) => ({
     outputs: byOutput(session.outputs, [session.run(feeds)]),
     tables: [],
   }));
 }
 
-export function runOnRanks(model: Model, feeds: Feeds[], fetch?: string[]): Results {
+export function runOnRanks(model: Model, feeds: Feeds[], options?: SessionOptions): Results {
   const tables = tablesOf(flatten(model.program().ops));
-  return using(model.distribute({ ranks: feeds.length, tables, fetch }), (cluster) => ({
+  return using(model.distribute({ ranks: feeds.length, tables, ...options }), (cluster) => ({
     outputs: byOutput(cluster.outputs, cluster.run(feeds)),
     tables: tables.flatMap(({ id }) =>
       Object.entries(cluster.pull(id)).map(([name, entry]) => ({

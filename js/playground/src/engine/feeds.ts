@@ -1,9 +1,16 @@
-// Makes a model's inputs from typed values, or at random.
+// Makes a model's inputs from typed values, from arrays, or at random.
 import type { Port, Tensor } from "paddle-pir";
 import { count, formatShape } from "../program/format.ts";
-import { isIntegral, numbersOf, sizeOf, tensorOf } from "../tensor/elements.ts";
+import { type Element, elementsOf, holds, isComplex, isIntegral, sizeOf, tensorOf } from "../tensor/elements.ts";
+import { parseLiteral } from "./typed.ts";
 
 export type Feeds = Record<string, Tensor>;
+
+/** Inputs, with whatever about them the user might not expect. */
+export interface Prepared {
+  feeds: Feeds;
+  notes: string[];
+}
 
 /** What an unknown size becomes, but for the batch, which is 1. Detectors want a multiple of 32. */
 const defaultSize = 64;
@@ -13,12 +20,21 @@ export function settle(shape: number[]): number[] {
   return shape.map((size, axis) => (size >= 0 ? size : axis === 0 ? 1 : defaultSize));
 }
 
-function filled({ name, dtype, shape }: Port, element: () => number): Tensor {
-  const settled = settle(shape);
-  if (sizeOf(settled) > maxElements) {
-    throw new Error(`${name} is ${formatShape(settled)}, want at most ${count(maxElements, "element")}`);
+/** A typed array would wrap a value that it cannot hold. */
+function checked({ name, dtype }: Port, shape: number[], elements: Element[]): Tensor {
+  const misfit = elements.find((element) => !holds(dtype, element));
+  if (misfit !== undefined) {
+    throw new Error(`${name} has the value ${misfit}, which ${dtype} cannot hold`);
   }
-  return tensorOf(dtype, settled, Array.from({ length: sizeOf(settled) }, element));
+  return tensorOf(dtype, shape, elements);
+}
+
+function filled(port: Port, element: () => Element): Tensor {
+  const shape = settle(port.shape);
+  if (sizeOf(shape) > maxElements) {
+    throw new Error(`${port.name} is ${formatShape(shape)}, want at most ${count(maxElements, "element")}`);
+  }
+  return checked(port, shape, Array.from({ length: sizeOf(shape) }, element));
 }
 
 /** Integers are often indices, so they are 0 or 1. */
@@ -26,63 +42,48 @@ function random(port: Port): Tensor {
   return filled(port, isIntegral(port.dtype) ? () => Math.round(Math.random()) : () => 2 * Math.random() - 1);
 }
 
-const words = new Map(Object.entries({ true: 1, false: 0, nan: NaN, inf: Infinity, "-inf": -Infinity }));
-
-function parseElement(word: string, { name, dtype }: Port): number {
-  const value = words.get(word.toLowerCase()) ?? Number(word);
-  if (isIntegral(dtype) ? !Number.isInteger(value) : Number.isNaN(value) && !words.has(word.toLowerCase())) {
-    throw new Error(`${name} has the value "${word}", want ${isIntegral(dtype) ? "a whole number" : "a number"}`);
-  }
-  return value;
-}
-
-/** Returns the sizes that brackets spell out, as in [[1, 2], [3, 4]], if they are of the given rank. */
-function nestedShape(text: string, rank: number, elements: number): number[] | undefined {
-  const lists: number[] = [];
-  let depth = 0;
-  for (const bracket of text.match(/[[\]]/g) ?? []) {
-    depth += bracket === "[" ? 1 : -1;
-    if (bracket === "[") {
-      lists[depth - 1] = (lists[depth - 1] ?? 0) + 1;
+function prepare(inputs: readonly Port[], feed: (port: Port, note: (text: string) => void) => Tensor): Prepared {
+  const notes: string[] = [];
+  const entries = inputs.map((port) => {
+    const note = (text: string) => notes.push(`${port.name} ${text}.`);
+    const tensor = feed(port, note);
+    // Like Paddle, pir runs at any size that the ops accept.
+    if (port.shape.some((size, axis) => size >= 0 && size !== tensor.shape[axis])) {
+      note(`is ${formatShape(tensor.shape)}, where the program has ${formatShape(port.shape)}`);
     }
-  }
-  return lists.length === rank ? lists.map((n, axis) => (lists[axis + 1] ?? elements) / n) : undefined;
+    return [port.name, tensor];
+  });
+  return { feeds: Object.fromEntries(entries), notes };
 }
 
-/** Gives what is left of the elements to the last unknown axis. */
-function flatShape(declared: number[], elements: number): number[] {
-  const known = declared.map(Math.abs);
-  const open = declared.lastIndexOf(-1);
-  return open < 0 ? known : known.with(open, elements / sizeOf(known));
+export function randomFeeds(inputs: readonly Port[]): Prepared {
+  return { ...prepare(inputs, random), notes: inputs.length > 0 ? ["The inputs are random."] : [] };
 }
 
-function typed(port: Port, text: string): Tensor {
-  const values = (text.match(/[^\s,;[\]]+/g) ?? []).map((word) => parseElement(word, port));
-  if (values.length === 1 && !text.includes("[")) {
-    return filled(port, () => values[0] as number);
-  }
-  const shape = nestedShape(text, port.shape.length, values.length) ?? flatShape(port.shape, values.length);
-  if (!shape.every(Number.isInteger) || sizeOf(shape) !== values.length) {
-    throw new Error(`${port.name} has ${count(values.length, "value")}, which do not make ${formatShape(port.shape)}`);
-  }
-  return tensorOf(port.dtype, shape, values);
+export function typedFeeds(inputs: readonly Port[], texts: Map<string, string>): Prepared {
+  return prepare(inputs, (port, note) => {
+    const text = texts.get(port.name) ?? "";
+    if (!text.trim()) {
+      note("is random, since its field is blank");
+      return random(port);
+    }
+    const { elements, shape } = parseLiteral(text, port);
+    return shape ? checked(port, shape, elements) : filled(port, () => elements[0] as Element);
+  });
 }
 
-/** An input for which nothing is typed is random. */
-export function makeFeeds(inputs: readonly Port[], texts: Map<string, string> = new Map()): Feeds {
-  const feed = (port: Port, text = "") => (text.trim() ? typed(port, text) : random(port));
-  return Object.fromEntries(inputs.map((port) => [port.name, feed(port, texts.get(port.name))]));
-}
-
-/** Takes each input from an archive, in the model's dtype where NumPy's default is a wider one. */
-export function pickFeeds(inputs: readonly Port[], arrays: Feeds, file: string): Feeds {
-  const pick = ({ name, dtype }: Port) => {
-    const array = Object.hasOwn(arrays, name) ? arrays[name] : undefined;
+/** Takes each input from the arrays of some files, and converts it to the model's dtype. */
+export function arrayFeeds(inputs: readonly Port[], arrays: Map<string, Tensor>, files: string): Prepared {
+  const sole = inputs.length === 1 && arrays.size === 1 ? [...arrays.values()][0] : undefined;
+  return prepare(inputs, (port, note) => {
+    const array = arrays.get(port.name) ?? sole;
     if (!array) {
-      throw new Error(`${file} has no array "${name}", only: ${Object.keys(arrays).join(", ")}`);
+      throw new Error(`${files} has no array "${port.name}", only: ${[...arrays.keys()].join(", ")}`);
     }
-    const converts = ["float64 float32", "int64 int32", "int32 int64"].includes(`${array.dtype} ${dtype}`);
-    return converts ? { ...array, ...tensorOf(dtype, array.shape, Array.from(numbersOf(array))) } : array;
-  };
-  return Object.fromEntries(inputs.map((port) => [port.name, pick(port)]));
+    if (array.dtype === port.dtype || isComplex(array.dtype)) {
+      return array;
+    }
+    note(`was converted from ${array.dtype} to ${port.dtype}`);
+    return { ...array, ...checked(port, array.shape, Array.from(elementsOf(array))) };
+  });
 }

@@ -28,6 +28,8 @@ export interface Stage {
   inputs: Port[];
   outputs: Port[];
   format: string;
+  /** Whether it has parameters, but no file gave their values. */
+  lacksWeights: boolean;
   unsupported: Record<string, string>;
   /** What changed since the stage before. */
   diff?: DiffLine[];

@@ -16,19 +16,18 @@ function withTextOf(written: Program, sized: Program): Program {
 /** Returns the stage at the end of a recipe. A legacy model's first comes with the program that was translated. */
 export function stagesOf(bench: Workbench, recipe: Recipe): Stage[] {
   const model = bench.model(recipe);
-  const { inputs, outputs, format, unsupported } = model.info();
+  const { inputs, outputs, format, unsupported, parameters, ops } = model.info();
   const depth = recipe.passes.length;
-  const stage = { recipe, depth, inputs, outputs, format, unsupported, ...model.program() };
+  const lacksWeights = parameters === 0 && "builtin.parameter" in ops;
+  const made = { recipe, depth, inputs, outputs, format, unsupported, lacksWeights, ...model.program() };
 
   if (depth > 0) {
     const before = bench.model({ ...recipe, passes: recipe.passes.slice(0, -1) }).program();
-    return [{ ...stage, diff: diffPrograms(before.ops, stage.ops) }];
+    return [{ ...made, diff: diffPrograms(before.ops, made.ops) }];
   }
-  if (recipe.text !== undefined) {
-    const sized = Object.keys(recipe.shapes).length > 0;
-    return [sized ? { ...stage, ...withTextOf(bench.written(recipe).program(), stage) } : stage];
-  }
-  const legacy = bench.loaded?.legacy();
+  const sized = Object.keys(recipe.shapes).length > 0;
+  const stage = sized ? { ...made, ...withTextOf(bench.written(recipe).program(), made) } : made;
+  const { legacy } = bench;
   if (!legacy) {
     return [stage];
   }

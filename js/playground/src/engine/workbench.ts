@@ -1,4 +1,4 @@
-import type { Model, Pir } from "paddle-pir";
+import type { Model, Pir, Program } from "paddle-pir";
 import { differentiate, type Recipe, stepsOf } from "./recipe.ts";
 
 /** Changes a copy of a model. */
@@ -24,6 +24,8 @@ function fixShapes(model: Model, shapes: Recipe["shapes"]): void {
 
 /** The models of one project: the one in its files, and one after each step of the last recipe. */
 export class Workbench {
+  /** The ops of a legacy file as they were saved. */
+  readonly legacy: Program | undefined;
   readonly #pir: Pir;
   readonly #loaded: Model | undefined;
   readonly #chain: { step: string | undefined; model: Model }[] = [];
@@ -31,14 +33,11 @@ export class Workbench {
   private constructor(pir: Pir, loaded: Model | undefined) {
     this.#pir = pir;
     this.#loaded = loaded;
+    this.legacy = loaded?.legacy();
   }
 
   static async open(pir: Pir, { files }: Recipe): Promise<Workbench> {
     return new Workbench(pir, files && (await pir.load(files)));
-  }
-
-  get loaded(): Model | undefined {
-    return this.#loaded;
   }
 
   /** Returns the model as it is written, before sizes and passes. */

@@ -18,7 +18,7 @@ import type { Seed } from "../state/project.ts";
 import type { Tab } from "../state/workspace.ts";
 import custom from "./custom.pir";
 import decompose from "./decompose.pir";
-import finder from "./finder.pir";
+import detector from "./detector.pir";
 import gradient from "./gradient.pir";
 import legacy from "./legacy.pir";
 import loop from "./loop.pir";
@@ -34,13 +34,13 @@ export interface Example {
   /** Where the example is best begun. */
   tab: Tab;
   /** A file in the folder sample. */
-  picture?: string;
+  image?: string;
   seeds(): Seed[] | Promise<Seed[]>;
 }
 
-async function reader(): Promise<Seed> {
+async function recognizer(): Promise<Seed> {
   return {
-    name: "reader",
+    name: "recognizer",
     files: await fetchFiles("sample", ["inference.json", "inference.pdiparams", "inference.yml"]),
   };
 }
@@ -55,22 +55,22 @@ const matrix = "[[1, 2, 6], [4, 8, 3]]";
 
 export const examples: Example[] = [
   {
-    title: "The sample reader",
+    title: "The sample recognizer",
     detail: "A trained model that reads a line",
     icon: TextCursor,
     family: "layer",
     tab: "run",
-    picture: "hello.png",
-    seeds: async () => [await reader()],
+    image: "hello.png",
+    seeds: async () => [await recognizer()],
   },
   {
     title: "OCR",
-    detail: "That reader, behind a detector",
+    detail: "That recognizer, behind a detector",
     icon: ScanText,
     family: "layer",
     tab: "run",
-    picture: "page.png",
-    seeds: async () => [await reader(), { name: "detector", text: finder }],
+    image: "page.png",
+    seeds: async () => [await recognizer(), { name: "detector", text: detector }],
   },
   {
     title: "Reductions",

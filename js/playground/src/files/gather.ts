@@ -1,4 +1,5 @@
 // Gets files from a drop, from a dialog, or from the server.
+import type { Seed } from "../state/project.ts";
 import type { Entry } from "./sort.ts";
 
 const maxFiles = 20_000;
@@ -64,4 +65,31 @@ export async function fetchFile(folder: string, name: string): Promise<File> {
 /** Fetches files that lie beside the page, and returns them by name. */
 export async function fetchFiles(folder: string, names: string[]): Promise<Record<string, File>> {
   return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await fetchFile(folder, name)])));
+}
+
+/** Fetches the model of `pir view`, and the inputs that lie beside it. */
+export async function fetchServed(): Promise<Seed> {
+  const index: { name: string; files: string[] } = JSON.parse(await (await fetchFile(".", "model.json")).text());
+  const isInput = (name: string) => name.endsWith(".npz");
+  const fetched = await fetchFiles("model", index.files);
+  const files = Object.fromEntries(Object.entries(fetched).filter(([name]) => !isInput(name)));
+  const arrays = sortedByName(Object.values(fetched).filter(({ name }) => isInput(name)));
+  return { name: index.name, served: true, files, arrays, text: await textAmong(Object.values(files)) };
+}
+
+/** Orders files as people number them: 2 before 10. */
+export function sortedByName(files: File[]): File[] {
+  return files.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+}
+
+/** Reads UTF-8, or the UTF-16 that Windows writes. */
+export async function readText(file: Blob): Promise<string> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return new TextDecoder({ 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0]).decode(bytes);
+}
+
+/** Returns the text of a model that is saved as .pir. The editor shows it as it is, with its comments. */
+export async function textAmong(files: File[]): Promise<string | undefined> {
+  const graph = files.find(({ name }) => /\.pir$/i.test(name));
+  return graph && (await readText(graph)).replaceAll("\r\n", "\n");
 }

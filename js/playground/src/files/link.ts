@@ -7,6 +7,8 @@ const prefix = "#program=";
 /** The most that a link may unpack to. */
 const maxBytes = 8 << 20;
 
+export const isLink = (fragment: string) => fragment.startsWith(prefix);
+
 export async function linkTo(shared: Shared): Promise<string> {
   const packed = new Blob([JSON.stringify(shared)]).stream().pipeThrough(new CompressionStream("deflate-raw"));
   const bytes = new Uint8Array(await new Response(packed).arrayBuffer());
@@ -53,7 +55,7 @@ const checks: Record<keyof Shared, Check> = {
 
 /** Returns the program in a URL's fragment, if there is one. */
 export async function sharedIn(fragment: string): Promise<Shared | undefined> {
-  if (!fragment.startsWith(prefix)) {
+  if (!isLink(fragment)) {
     return undefined;
   }
   const fields: Record<string, unknown> = Object(await unpack(fragment.slice(prefix.length)).catch(() => undefined));

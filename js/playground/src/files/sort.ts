@@ -1,5 +1,6 @@
 // Sorts the files that the user gave into models and inputs.
 import type { Seed } from "../state/project.ts";
+import { readText, sortedByName, textAmong } from "./gather.ts";
 
 /** A file, with its path in whatever folder it came in. */
 export interface Entry {
@@ -9,13 +10,16 @@ export interface Entry {
 
 export interface Sorted {
   models: Seed[];
-  picture?: File;
+  images: File[];
   labels?: File;
-  archives: File[];
+  arrays: File[];
+  /** Weights or settings that came without a graph, by name. */
+  parts?: Record<string, File>;
 }
 
-const picturePattern = /\.(png|jpe?g|webp|bmp|gif|avif)$/i;
-const archivePattern = /\.npz$/i;
+const imagePattern = /\.(png|jpe?g|webp|bmp|gif|avif)$/i;
+const arraysPattern = /\.np[yz]$/i;
+const partPattern = /\.(pdiparams|ya?ml)$|(^|\/)(params|__params__)$/i;
 const labelsPattern = /(dict|keys|label|class|imagenet)[^/]*\.txt$/i;
 /** Enough of a JSON file to tell a program from a vocabulary. */
 const headBytes = 4096;
@@ -37,44 +41,68 @@ async function isGraph({ path, file }: Entry, paths: Set<string>): Promise<boole
   );
 }
 
-/** Paddle calls nearly every graph "inference" or "model", so then the folder names it. */
-function nameOf({ path, file }: Entry): string {
-  const stem = stemOf(file.name);
-  return (/^(inference|model|__model__)$/.test(stem) && path.split("/").at(-2)) || stem;
+/** Paddle calls nearly every graph "inference" or "model". */
+export function isGeneric(name: string): boolean {
+  return /^(inference|model|__model__)$/.test(name);
 }
 
-/** Returns the inputs among archives, in the order of their ranks. A case has its answers beside them. */
-function inputArchives(entries: Entry[]): File[] {
-  const all = filesOf(entries, archivePattern).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+/** Names a model after its graph file, or else its folder, or else its .yml. */
+async function nameOf({ path, file }: Entry, parts: Entry[]): Promise<string> {
+  const stem = stemOf(file.name);
+  if (!isGeneric(stem)) {
+    return stem;
+  }
+  const [settings] = filesOf(parts, /\.ya?ml$/i);
+  const declared = async () => settings && /^\s*model_name:\s*["']?([^\s"']+)/m.exec(await readText(settings))?.[1];
+  return path.split("/").at(-2) ?? (await declared()) ?? stem;
+}
+
+/** Returns the inputs among arrays, in the order of their ranks. A case has its answers beside them. */
+function inputArrays(entries: Entry[]): File[] {
+  const all = sortedByName(filesOf(entries, arraysPattern));
   const inputs = all.filter(({ name }) => name.startsWith("inputs"));
   return inputs.length > 0 ? inputs : all;
 }
 
-function seedOf(graph: Entry, graphs: Entry[], entries: Entry[]): Seed {
+/** A model takes the inputs of its own folder, or else those that lie in no model's folder. */
+async function seedOf(graph: Entry, graphs: Entry[], entries: Entry[]): Promise<Seed> {
   const beside = entries.filter((entry) => folderOf(entry.path) === folderOf(graph.path) && !graphs.includes(entry));
+  const common = entries.filter(({ path }) => !graphs.some((other) => folderOf(other.path) === folderOf(path)));
   // Paddle 1.x saves each parameter under its own name, which may be anything.
   const parts = /\.tar$/i.test(graph.path)
     ? []
-    : beside.filter(({ path }) => !picturePattern.test(path) && !archivePattern.test(path));
+    : beside.filter(({ path }) => !imagePattern.test(path) && !arraysPattern.test(path));
+  const text = await textAmong([graph.file]);
   const files = Object.fromEntries([graph, ...parts].map(({ file }) => [file.name, file]));
-  return { name: nameOf(graph), files, archives: inputArchives(beside) };
+  const images = [beside, common].map((some) => filesOf(some, imagePattern)).find(({ length }) => length > 0);
+  return {
+    name: await nameOf(graph, parts),
+    text,
+    files: text !== undefined && parts.length === 0 ? undefined : files,
+    arrays: inputArrays(beside),
+    images: sortedByName(images ?? []),
+    labels: filesOf(graphs.length === 1 ? entries : beside, labelsPattern)[0],
+  };
 }
 
-export async function sortFiles(given: Entry[]): Promise<Sorted> {
+/** `isOpen` says that there is a model which could take weights that come alone. */
+export async function sortFiles(given: Entry[], isOpen: boolean): Promise<Sorted> {
   const entries = given.filter(({ file }) => !file.name.startsWith(".")).sort((a, b) => a.path.localeCompare(b.path));
   const paths = new Set(entries.map(({ path }) => path));
   const verdicts = await Promise.all(entries.map((entry) => isGraph(entry, paths)));
   const graphs = entries.filter((_, i) => verdicts[i]);
+  const parts = isOpen ? filesOf(entries, partPattern) : [];
   const sorted = {
-    models: graphs.map((graph) => seedOf(graph, graphs, entries)),
-    picture: filesOf(entries, picturePattern)[0],
+    models: await Promise.all(graphs.map((graph) => seedOf(graph, graphs, entries))),
+    images: sortedByName(filesOf(entries, imagePattern)),
     labels: filesOf(entries, entries.length === 1 ? /\.txt$/i : labelsPattern)[0],
-    archives: graphs.length > 0 ? [] : inputArchives(entries),
+    arrays: inputArrays(entries),
+    parts: parts.length > 0 ? Object.fromEntries(parts.map((file) => [file.name, file])) : undefined,
   };
   const [first] = entries;
-  if (first && graphs.length === 0 && !sorted.picture && !sorted.labels && sorted.archives.length === 0) {
+  if (first && !sorted.labels && [graphs, parts, sorted.images, sorted.arrays].every(({ length }) => length === 0)) {
     // pir can say what the file is instead: ONNX, a checkpoint, a Git LFS pointer.
-    sorted.models.push({ ...seedOf(first, [first], entries), name: first.file.name });
+    sorted.models.push({ ...(await seedOf(first, [first], entries)), name: first.file.name });
   }
   return sorted;
 }

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Stage } from "../engine/recipe.ts";
 import { save } from "../files/save.ts";
 import { IconButton, Message } from "../shell/controls.tsx";
-import { fileName } from "../state/actions.ts";
+import { fileName } from "../state/downloads.ts";
 import { indexOf, type Project, type Selection } from "../state/project.ts";
 import { Camera } from "./camera.ts";
 import type { Highlight } from "./Drawing.tsx";
@@ -70,12 +70,35 @@ function useCamera(laid: { stage: Stage; scene: Scene } | undefined, paint: Pain
   return camera;
 }
 
+/** Returns a function that keeps the corner of an op's card where it is in the window, through the next layout. */
+function useAnchor(camera: Camera, scene: Scene | undefined): (op: number) => void {
+  const held = useRef<{ op: number; x: number; y: number } | undefined>(undefined);
+  useLayoutEffect(() => {
+    const before = held.current;
+    const after = scene && before && cardOf(scene, before.op);
+    held.current = undefined;
+    if (before && after) {
+      const { x, y } = camera.project(after);
+      camera.pan(before.x - x, before.y - y);
+    }
+  }, [scene]);
+  return (op) => {
+    const card = scene && cardOf(scene, op);
+    held.current = card && { op: card.op, ...camera.project(card) };
+  };
+}
+
 /** One stage's graph, with its camera and its tools. */
 export function Graph({ project, stage, paint, label = "Graph" }: Props) {
-  const { laid, failure, toggle } = useScene(stage);
+  const { laid, failure, toggle: toggleRegions } = useScene(stage);
   const current = laid?.stage === stage;
   const selection = current && project.selection.value?.depth === stage.depth ? project.selection.value : undefined;
   const camera = useCamera(laid, paint, selection);
+  const hold = useAnchor(camera, laid?.scene);
+  const toggle = (op: number) => {
+    hold(op);
+    toggleRegions(op);
+  };
   const select = (op: number | undefined, value?: string) => {
     project.selection.value = op === undefined ? undefined : { depth: stage.depth, op, value, from: "graph" };
   };
@@ -132,7 +155,7 @@ export function Graph({ project, stage, paint, label = "Graph" }: Props) {
         <IconButton
           icon={ImageDown}
           label="Export SVG"
-          onClick={() => laid && save(toSVG(laid.scene, paint, fileName(project, ".svg")))}
+          onClick={() => laid && save(toSVG(laid.scene, paint, fileName(project.name, ".svg")))}
         />
       </div>
     </div>

@@ -3,9 +3,8 @@ import type { Stage } from "../engine/recipe.ts";
 import { Stepper, titleOf } from "../passes/Stepper.tsx";
 import { opsOf } from "../program/change.ts";
 import { count, formatTime } from "../program/format.ts";
-import { Message } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
-import { comparing, tab } from "../state/workspace.ts";
+import { comparing } from "../state/workspace.ts";
 import { Graph } from "./Graph.tsx";
 import { range } from "./range.ts";
 import { Search } from "./Search.tsx";
@@ -50,7 +49,7 @@ function Graphs({ project, stage }: Props) {
     );
   }
   const outcome = project.run.outcome.value;
-  const times = outcome?.stage === stage && project.run.showsTimes.value ? outcome.times : undefined;
+  const times = outcome?.setup.stage === stage && project.run.showsTimes.value ? outcome.times : undefined;
   return (
     <>
       <Graph project={project} stage={stage} paint={{ times }} />
@@ -65,6 +64,7 @@ function Status({ stage }: Pick<Props, "stage">) {
     <p class="status">
       {count(indexOf(stage).ops.length, "op")}
       <span class="wide">{stage.depth > 0 ? ` after ${titleOf(stage)}` : ` · ${stage.format}`}</span>
+      {stage.lacksWeights && <span class="warning"> · no weights: drop its .pdiparams here</span>}
       {unsupported.length > 0 && (
         <span class="warning" title={unsupported.map(([op, reason]) => `${op}: ${reason}`).join("\n")}>
           {` · cannot run ${unsupported.map(([op]) => op).join(", ")}`}
@@ -80,15 +80,12 @@ export function GraphPane({ project }: Pick<Props, "project">) {
   if (!stage || !source) {
     return <section class="graph-pane blank">The graph appears once the text is a program.</section>;
   }
-  // An error in the text shows at its line, where the editor is in view.
-  const elsewhere = obstacle?.depth === 0 && (tab.value === "passes" || tab.value === "run" || !obstacle.column);
   return (
     <section class="graph-pane">
       <div class="toolbar">
         <Sizes project={project} source={source} />
         <Search project={project} stage={stage} />
       </div>
-      {elsewhere && <Message failure={obstacle} />}
       <div class={obstacle?.depth === 0 ? "graphs stale" : "graphs"}>
         <Graphs project={project} stage={stage} />
       </div>

@@ -16,6 +16,14 @@ function SizeField({ project, input }: { project: Project; input: Port }) {
       project.resize(input.name, shape.length > 0 ? shape : undefined);
     }
   };
+  // A size of the wrong rank may only be unfinished. Once it is entered, its error is shown.
+  const onEntered = () => {
+    const shape = parseShape(draft ?? "");
+    if (shape?.length && shape.length !== input.shape.length) {
+      project.resize(input.name, shape);
+    }
+    setDraft(undefined);
+  };
   return (
     <label
       class={fixed ? "size fixed" : "size"}
@@ -30,7 +38,8 @@ function SizeField({ project, input }: { project: Project; input: Port }) {
         style={{ width: `${Math.max(text.length, 7) + 1}ch` }}
         value={text}
         onInput={({ currentTarget }) => onInput(currentTarget.value)}
-        onBlur={() => setDraft(undefined)}
+        onKeyDown={({ key }) => key === "Enter" && onEntered()}
+        onBlur={onEntered}
       />
     </label>
   );
@@ -41,7 +50,7 @@ export function Sizes({ project, source }: { project: Project; source: Stage }) 
   return (
     <div class="sizes">
       {source.inputs
-        .filter(({ shape }) => shape.length > 0)
+        .filter(({ name, shape }) => shape.length > 0 || Object.hasOwn(project.recipe.value.shapes, name))
         .map((input) => (
           <SizeField key={input.name} project={project} input={input} />
         ))}

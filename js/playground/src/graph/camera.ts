@@ -39,6 +39,12 @@ export class Camera {
     return { x: (left - 0.5) * side, y: (top - 0.5) * side, width: (columns + 2) * side, height: (rows + 2) * side };
   });
 
+  /** Returns where a point of the scene is in the window. */
+  project(point: { x: number; y: number }): { x: number; y: number } {
+    const { x, y, scale } = this.#view.peek();
+    return { x: point.x * scale + x, y: point.y * scale + y };
+  }
+
   pan(dx: number, dy: number): void {
     const { x, y, scale } = this.#view.peek();
     this.#move(x + dx, y + dy, scale);

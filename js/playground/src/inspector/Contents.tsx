@@ -30,28 +30,30 @@ function Pending<T>(props: Awaited<T> & { title: string; show(value: T): Compone
 }
 
 /** A value, as each rank has it. */
-function Tensors({ tensors }: { tensors: Summarized[] }) {
+function Tensors({ name, tensors }: { name: string; tensors: Summarized[] }) {
   const [only, second] = tensors;
   return (
     <>
       {only && !second && only.data.length >= leastForStatistics && <Statistics tensor={only} />}
-      <TensorView tensors={tensors} />
+      <TensorView name={name} tensors={tensors} />
     </>
   );
 }
 
-function Turns({ tensors, times }: History) {
-  const [turn, setTurn] = useState(0);
-  const tensor = tensors[turn];
+function Iterations({ name, tensors, times }: History & { name: string }) {
+  const [iteration, setIteration] = useState(0);
+  const tensor = tensors[iteration];
   if (!tensor) {
     return <p class="hint">The run never came this way.</p>;
   }
-  const text = `turn ${turn + 1} of ${times.toLocaleString("en")}`;
+  const text = `iteration ${iteration + 1} of ${times.toLocaleString("en")}`;
   return (
     <>
-      {times > 1 && <Slider label="Turn" text={text} count={tensors.length} value={turn} onChange={setTurn} />}
+      {times > 1 && (
+        <Slider label="Iteration" text={text} count={tensors.length} value={iteration} onChange={setIteration} />
+      )}
       {times > tensors.length && <p class="hint">{`The first ${tensors.length.toLocaleString("en")} are kept.`}</p>}
-      <Tensors tensors={[tensor]} />
+      <Tensors name={name} tensors={[tensor]} />
     </>
   );
 }
@@ -61,7 +63,7 @@ export function Weight({ stage, name }: { stage: Stage; name: string }) {
   const show = (tensor: Summarized) => (
     <>
       <Statistics tensor={tensor} />
-      <TensorView tensors={[tensor]} />
+      <TensorView name={name} tensors={[tensor]} />
     </>
   );
   return <Pending title="Weight" show={show} {...useAwaited(read, [stage, name])} />;
@@ -71,17 +73,18 @@ interface RunProps {
   project: Project;
   outcome: Outcome;
   label: string;
+  name: string;
   title: string;
 }
 
-function Fetched({ project, outcome, label, title }: RunProps) {
+function Fetched({ project, outcome, label, name, title }: RunProps) {
   const result = useAwaited(() => project.run.fetch(outcome, label), [outcome.feeds, label]);
-  return <Pending title={title} show={({ tensors }) => <Tensors tensors={tensors} />} {...result} />;
+  return <Pending title={title} show={({ tensors }) => <Tensors name={name} tensors={tensors} />} {...result} />;
 }
 
-function Watched({ project, outcome, label, title }: RunProps) {
+function Watched({ project, outcome, label, name, title }: RunProps) {
   const history = useAwaited(() => project.run.watch(outcome, label), [outcome.feeds, label]);
-  return <Pending title={title} show={(seen) => <Turns key={seen} {...seen} />} {...history} />;
+  return <Pending title={title} show={(seen) => <Iterations key={seen} name={name} {...seen} />} {...history} />;
 }
 
 /** What a value held in the last run, or how to find out. */
@@ -92,11 +95,18 @@ export function Intermediate({ project, stage, value }: { project: Project; stag
   if (inRegion && hasCollectives(stage)) {
     return <p class="hint">{`On ranks, nothing inside a region can be watched. Yield ${name} to see it.`}</p>;
   }
-  if (outcome?.stage === stage && outcome.feeds) {
+  if (outcome?.setup.stage === stage && outcome.feeds) {
+    const { label } = value;
+    const { results, failure, stopped } = outcome;
+    if (!results && !failure && !stopped) {
+      return <p class="hint">Running…</p>; // only the results tell whether it is random
+    }
+    const isRedrawn = results?.drawn?.has(label) && !results.drawn.get(label);
+    const title = isRedrawn ? `${name} in a new run, with other random numbers` : `${name} in the last run`;
     const Shown = inRegion ? Watched : Fetched;
-    return <Shown project={project} outcome={outcome} label={value.label} title={`${name} in the last run`} />;
+    return <Shown {...{ project, outcome, label, title }} name={value.name ?? label} />;
   }
-  if (outcome?.stage === stage && outcome.seen) {
+  if (outcome?.setup.stage === stage && outcome.setup.task === "ocr") {
     return <p class="hint">{`OCR keeps no tensors. Run with another task to see what ${name} holds.`}</p>;
   }
   return (

@@ -83,11 +83,11 @@ export function ValueDetails({ op, value, ...props }: Props & { op: Op; value: V
       <Jump {...props} op={op} text={shortName(op.name)} /> <small>{`line ${op.line}`}</small>
     </>
   );
-  const readers = indexOf(props.stage).readers(value.label);
+  const users = indexOf(props.stage).users(value.label);
   return (
     <>
       <p class="signature">{value.constant ? `${value.type} = ${value.constant}` : value.type}</p>
-      <Listed title="Flow" facts={[["from", link(op)], ...readers.map((reader): Fact => ["to", link(reader)])]} />
+      <Listed title="Flow" facts={[["from", link(op)], ...users.map((user): Fact => ["to", link(user)])]} />
     </>
   );
 }

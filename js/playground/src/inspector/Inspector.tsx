@@ -16,7 +16,7 @@ export function Inspector({ project }: { project: Project }) {
   const value = indexOf(stage).definition(selection.value)?.value;
   const shown = value ?? op.results[0];
   const outcome = project.run.outcome.value;
-  const ms = outcome?.stage === stage && !value ? outcome.times?.get(op.id) : undefined;
+  const ms = outcome?.setup.stage === stage && !value ? outcome.times?.get(op.id) : undefined;
   const close = () => {
     project.selection.value = undefined;
   };

@@ -18,12 +18,12 @@ const purposes = new Map(
     expand: "Decomposes only the ops that have no kernel",
     fold: "Computes ops on constants",
     simplify: "Drops copies, idle casts and dropout",
-    layout: "Runs convolutions channel-last",
+    layout: "Runs convolutions in NHWC",
     cse: "Merges ops that compute the same",
     "fold-gates": "Folds squeeze-and-excite into a convolution",
-    hoist: "Moves invariant work out of loops",
+    hoist: "Moves loop-invariant ops out of loops",
     "fuse-attention": "Makes softmax(q·kᵀ)·v one op",
-    "fuse-epilogue": "Moves biases and activations into products",
+    "fuse-epilogue": "Moves biases and activations into matmuls and convolutions",
     "fuse-elementwise": "Joins chains of element-wise ops",
     fuse: "The three fusions",
   }),
@@ -47,7 +47,7 @@ export function PassesPane({ project }: { project: Project }) {
         <Pipeline project={project} />
       </Section>
       {stage?.diff ? (
-        <Section title={`What ${titleOf(stage)} did`}>
+        <Section title={`What ${titleOf(stage)}${stage.depth === 0 && stage.recipe.text ? " and your edits" : ""} did`}>
           <Diff key={stage.depth} project={project} stage={stage} />
         </Section>
       ) : (

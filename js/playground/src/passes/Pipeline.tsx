@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import type { Stage } from "../engine/recipe.ts";
 import { opsOf } from "../program/change.ts";
 import { count } from "../program/format.ts";
-import { IconButton, Message } from "../shell/controls.tsx";
+import { IconButton } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
 import { titleOf } from "./Stepper.tsx";
 
@@ -60,20 +60,16 @@ function Pass({ project, place }: { project: Project; place: number }) {
 
 /** The steps from the source to the last pass. */
 export function Pipeline({ project }: { project: Project }) {
-  const obstacle = project.obstacle.value;
   return (
-    <>
-      <ol class="pipeline" aria-label="Steps">
-        {project.stages.value
-          .filter(({ depth }) => depth <= 0)
-          .map((stage) => (
-            <Step project={project} title={titleOf(stage)} stage={stage} />
-          ))}
-        {project.recipe.value.passes.map((_, place) => (
-          <Pass project={project} place={place} />
+    <ol class="pipeline" aria-label="Steps">
+      {project.stages.value
+        .filter(({ depth }) => depth <= 0)
+        .map((stage) => (
+          <Step project={project} title={titleOf(stage)} stage={stage} />
         ))}
-      </ol>
-      {obstacle && obstacle.depth > 0 && <Message failure={obstacle} />}
-    </>
+      {project.recipe.value.passes.map((_, place) => (
+        <Pass project={project} place={place} />
+      ))}
+    </ol>
   );
 }

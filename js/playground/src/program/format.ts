@@ -25,13 +25,15 @@ export function nameOf({ name, label }: Value): string {
   return name ?? label;
 }
 
-/** Writes a number with about four digits. */
+/** Writes a number with about four digits, or more if it has them before the point. */
 export function formatNumber(value: number): string {
   if (Number.isSafeInteger(value) || !Number.isFinite(value)) {
     return String(value);
   }
   const magnitude = Math.abs(value);
-  return magnitude < 1e-3 || magnitude >= 1e6 ? value.toExponential(2) : String(Number(value.toPrecision(4)));
+  return magnitude < 1e-3 || magnitude >= 1e6
+    ? value.toExponential(2)
+    : String(Number(magnitude < 1000 ? value.toPrecision(4) : value.toFixed(1)));
 }
 
 export function formatTime(ms: number): string {

@@ -5,6 +5,11 @@ export function flatten(ops: Op[]): Op[] {
   return ops.flatMap((op) => [op, ...op.regions.flatMap((region) => flatten(region.ops))]);
 }
 
+/** Returns the results of an op, and the arguments of its regions. */
+export function valuesOf(op: Op): Value[] {
+  return [...op.results, ...op.regions.flatMap((region) => region.args)];
+}
+
 /** Drops the dialect that nearly every op has. */
 export function shortName(name: string): string {
   return name.replace(/^pd_op\./, "");
@@ -49,21 +54,21 @@ export interface Definition {
   op: Op;
 }
 
-/** Answers who gives and who reads each value of a program. */
+/** Answers which op defines, and which ops use, each value of a program. */
 export class ProgramIndex {
   readonly ops: Op[];
   readonly #definitions = new Map<string, Definition>();
-  readonly #readers = new Map<string, Set<Op>>();
+  readonly #users = new Map<string, Set<Op>>();
   readonly #parents = new Map<Op, Op>();
 
   constructor(topLevel: Op[]) {
     this.ops = flatten(topLevel);
     for (const op of this.ops) {
-      for (const value of [...op.results, ...op.regions.flatMap((region) => region.args)]) {
+      for (const value of valuesOf(op)) {
         this.#definitions.set(value.label, { value, op });
       }
       for (const label of op.operands.filter((operand) => operand !== null)) {
-        this.#readers.set(label, (this.#readers.get(label) ?? new Set<Op>()).add(op));
+        this.#users.set(label, (this.#users.get(label) ?? new Set<Op>()).add(op));
       }
       for (const child of op.regions.flatMap((region) => region.ops)) {
         this.#parents.set(child, op);
@@ -75,12 +80,12 @@ export class ProgramIndex {
     return label ? this.#definitions.get(label) : undefined;
   }
 
-  readers(label: string): Op[] {
-    return [...(this.#readers.get(label) ?? [])];
+  users(label: string): Op[] {
+    return [...(this.#users.get(label) ?? [])];
   }
 
   isRead(label: string): boolean {
-    return this.#readers.has(label);
+    return this.#users.has(label);
   }
 
   /** Returns the ops in whose regions an op lies, from the inside out. */

@@ -1,10 +1,16 @@
+import { Copy, Download } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Seen } from "../engine/engine.ts";
+import type { Finding, Seen } from "../engine/images.ts";
 import { count, formatPercent } from "../program/format.ts";
-import { Bar, Section } from "../shell/controls.tsx";
-import { colourOf, Overlay } from "./Overlay.tsx";
+import { Bar, IconButton, Message, Section, Slider } from "../shell/controls.tsx";
+import { Menu } from "../shell/Menu.tsx";
+import { copy, fileName, saveAs } from "../state/downloads.ts";
+import { notice } from "../state/workspace.ts";
+import { colourOf, drawAnswer, drawMask } from "./drawing.ts";
+import { Overlay } from "./Overlay.tsx";
+import { hasText, labelOf, toJSON, toMarkdown, toText } from "./transcript.ts";
 
-function tally({ lines, objects }: Seen): string {
+function tally({ lines, objects }: Partial<Seen> = {}): string {
   if (objects) {
     return count(objects.length, "object");
   }
@@ -19,37 +25,111 @@ function barColour({ task }: Seen, id: number): string | undefined {
   return task === "classify" ? undefined : colourOf(id);
 }
 
-/** What a model saw in a picture, as a person would have it. */
-export function Answer({ file, seen }: { file: File; seen: Seen }) {
-  const [pointed, setPointed] = useState<number>();
+/** An image and the list of what was found in it. Pointing at an item or its box marks both, and a tap keeps the mark. */
+function Found({ image, seen }: { image: File; seen: Seen }) {
+  const [hovered, setHovered] = useState<number>();
+  const [chosen, setChosen] = useState<{ item: number; in: "list" | "image" }>();
   const lines = seen.lines ?? [];
   const things = [...(seen.objects ?? []), ...(seen.classes ?? [])];
-  const pointing = (i: number) => ({
-    onPointerEnter: () => setPointed(i),
-    onPointerLeave: () => setPointed(undefined),
+  const marked = hovered ?? chosen?.item;
+  const item = (i: number) => ({
+    "aria-current": i === marked,
+    ref: chosen?.item === i && chosen.in === "image" && hovered === undefined ? reveal : undefined,
+    onPointerEnter: ({ pointerType }: PointerEvent) => pointerType === "mouse" && setHovered(i),
+    onPointerLeave: () => setHovered(undefined),
+    onClick: ({ currentTarget }: { currentTarget: HTMLElement }) => {
+      setChosen({ item: i, in: "list" });
+      reveal(currentTarget.closest("section")?.querySelector(".overlay") ?? null);
+    },
   });
   return (
-    <Section title="Answer" aside={<small>{tally(seen)}</small>}>
-      <Overlay file={file} seen={seen} pointed={pointed} />
+    <>
+      <Overlay file={image} seen={seen} marked={marked} onChoose={(i) => setChosen({ item: i, in: "image" })} />
       <ul class="findings">
         {lines.map(({ text, score }, i) => (
-          <li class="line" {...pointing(i)}>
-            <span>{text || `Box ${i + 1}`}</span>
+          <li class="line" {...item(i)}>
+            <span dir="auto">{text || `Box ${i + 1}`}</span>
             <small>{formatPercent(score)}</small>
           </li>
         ))}
-        {things.map(({ id, label, score }, i) => (
-          <li {...pointing(lines.length + i)}>
+        {things.map((thing, i) => (
+          <li {...item(lines.length + i)}>
             <Bar
-              name={label === String(id) ? `class ${id}` : label}
-              figure={formatPercent(score)}
-              share={score}
-              colour={barColour(seen, id)}
+              name={labelOf(thing)}
+              figure={formatPercent(thing.score)}
+              share={thing.score}
+              colour={barColour(seen, thing.id)}
             />
           </li>
         ))}
       </ul>
       {lines.length + things.length === 0 && <p class="hint">Nothing was found.</p>}
+    </>
+  );
+}
+
+function reveal(element: Element | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+/** Text covers all the images, and a PNG the one that is shown. */
+function Exports({ findings, shown: { image, seen } }: { findings: Finding[]; shown: Finding }) {
+  const stem = image.name.replace(/\.\w+$/, "");
+  const all = findings.length > 1 ? "answers" : stem;
+  const item = (title: string, name: string, make: () => BlobPart | Promise<BlobPart>) => ({
+    title,
+    detail: name,
+    act: () => saveAs(name, make),
+  });
+  const items = [
+    item("Text", fileName(all, ".txt"), () => `${toText(findings)}\n`),
+    item("Markdown", fileName(all, ".md"), () => toMarkdown(findings)),
+    item("JSON", fileName(all, ".json"), () => toJSON(findings)),
+  ];
+  if (seen && seen.task !== "classify" && seen.task !== "read-text") {
+    const drawn = seen.mask ? "mask" : "boxes";
+    items.push(item(`Image with its ${drawn}`, fileName(`${stem}-drawn`, ".png"), () => drawAnswer(image, seen)));
+  }
+  if (seen?.mask) {
+    const { mask } = seen;
+    items.push(item("Mask, with each class as a grey level", fileName(`${stem}-mask`, ".png"), () => drawMask(mask)));
+  }
+  const copyText = async () => {
+    const copied = await copy(toText(findings));
+    notice.value = copied
+      ? { kind: "note", title: "Text copied" }
+      : { kind: "error", title: "The browser refused to copy" };
+  };
+  return (
+    <span class="tools">
+      <small>{tally(seen)}</small>
+      {findings.some(hasText) && <IconButton icon={Copy} label="Copy the text" onClick={copyText} />}
+      <Menu icon={Download} label="Save" items={items} />
+    </span>
+  );
+}
+
+interface Props {
+  findings: Finding[];
+  /** The place of the image that is shown. */
+  place: number;
+  onPlace(place: number): void;
+  models?: string;
+}
+
+/** What a model found in some images, one image at a time. */
+export function Answer({ findings, place, onPlace, models }: Props) {
+  const shown = findings[place] as Finding;
+  const { image, seen, failure } = shown;
+  const text = `${place + 1} of ${findings.length}: ${image.name}`;
+  return (
+    <Section title="Answer" aside={<Exports findings={findings} shown={shown} />}>
+      {findings.length > 1 && (
+        <Slider label="Image" text={text} count={findings.length} value={place} onChange={onPlace} />
+      )}
+      {failure && <Message failure={failure} />}
+      {seen && <Found key={shown} image={image} seen={seen} />}
+      {models && <p class="hint">{`Read by ${models}.`}</p>}
     </Section>
   );
 }

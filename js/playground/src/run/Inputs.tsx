@@ -1,54 +1,76 @@
 // The fields for each source of inputs.
 import { FileArchive, Image, X } from "lucide-preact";
 import { settle } from "../engine/feeds.ts";
-import type { Stage } from "../engine/recipe.ts";
-import { choose } from "../files/gather.ts";
+import { choose, entriesOf } from "../files/gather.ts";
 import { useObjectURL } from "../hooks.ts";
-import { formatShape } from "../program/format.ts";
+import { count, formatShape } from "../program/format.ts";
 import { Facts, IconButton } from "../shell/controls.tsx";
-import { labels, picture, type RunState } from "../state/run.ts";
-import { ocrPair } from "../state/workspace.ts";
+import { openFiles } from "../state/actions.ts";
+import type { Project } from "../state/project.ts";
+import type { Setup } from "../state/run.ts";
+import { labelsFor, ocrPair, partners } from "../state/workspace.ts";
 
 interface Props {
-  run: RunState;
-  stage: Stage;
+  project: Project;
+  setup: Setup;
 }
 
 const tasks = {
-  ocr: "OCR: find, then read",
+  ocr: "OCR",
   auto: "As the model's .yml says",
   classify: "Classify",
   detect: "Detect objects",
   segment: "Segment",
-  "find-text": "Find text",
-  "read-text": "Read one line",
+  "find-text": "Detect text",
+  "read-text": "Recognize one line",
 };
 
-async function chooseInto(target: typeof picture, accept: string): Promise<void> {
-  const [file] = await choose({ accept });
-  target.value = file ?? target.value;
+function pick(accept: string, multiple = true): Promise<void> {
+  return openFiles(choose({ accept, multiple }).then(entriesOf));
 }
 
-function dropLabels(): void {
-  labels.value = undefined;
+/** Chooses the recognizer for a detector, or the detector for a recognizer. */
+function Partner({ project }: Pick<Props, "project">) {
+  const { det, rec } = ocrPair.value ?? {};
+  return (
+    <label>
+      {det === project ? "Recognizer" : "Detector"}
+      <select
+        value={(det === project ? rec : det)?.id}
+        onChange={({ currentTarget }) => {
+          project.run.partner.value = partners.peek()[currentTarget.selectedIndex];
+        }}
+      >
+        {partners.value.map(({ id, name }) => (
+          <option value={id}>{name}</option>
+        ))}
+      </select>
+    </label>
+  );
 }
 
-export function PictureInput({ run }: Props) {
-  const url = useObjectURL(picture.value);
+export function ImageInput({ project, setup: { images = [], task } }: Props) {
+  const url = useObjectURL(images[0]);
+  const labels = labelsFor(project);
   const offered = Object.entries(tasks).filter(([task]) => task !== "ocr" || ocrPair.value);
+  const dropLabels = () => {
+    labels.value = undefined;
+  };
   return (
     <>
-      <button type="button" class="well" onClick={() => chooseInto(picture, "image/*")}>
+      <button type="button" class="well" onClick={() => pick("image/*")}>
         {url ? <img src={url} alt="" /> : <Image size={20} />}
-        <span>{picture.value?.name ?? "Choose a picture, or drop one here"}</span>
+        <span>
+          {images.length > 1 ? count(images.length, "image") : (images[0]?.name ?? "Choose images, or drop them here")}
+        </span>
       </button>
       <div class="fields">
         <label>
           Task
           <select
-            value={run.taskFor(ocrPair.value)}
+            value={task}
             onChange={({ currentTarget }) => {
-              run.task.value = currentTarget.value as keyof typeof tasks;
+              project.run.task.value = currentTarget.value as keyof typeof tasks;
             }}
           >
             {offered.map(([task, text]) => (
@@ -56,11 +78,12 @@ export function PictureInput({ run }: Props) {
             ))}
           </select>
         </label>
+        {task === "ocr" && <Partner project={project} />}
         <button
           type="button"
           class="link"
           title="A text file with a class or a character on each line"
-          onClick={() => chooseInto(labels, ".txt")}
+          onClick={() => pick(".txt", false)}
         >
           {labels.value?.name ?? "Labels…"}
         </button>
@@ -70,25 +93,24 @@ export function PictureInput({ run }: Props) {
   );
 }
 
-export function ArraysInput({ run, stage }: Props) {
-  const several = run.ranksFor(stage) > 1;
-  const pick = async () => {
-    const files = await choose({ accept: ".npz", multiple: several });
-    run.archives.value = files.length > 0 ? files : run.archives.value;
-  };
-  const prompt = several
-    ? "Choose an .npz for each rank, or one for all"
-    : "Choose an .npz with an array for each input";
+export function ArraysInput({ setup: { arrays = [], ranks } }: Props) {
+  const prompt =
+    ranks > 1 ? "Choose an .npz for each rank, or one for all" : "Choose an .npz, or an .npy for each input";
   return (
-    <button type="button" class="well" onClick={pick}>
+    <button type="button" class="well" onClick={() => pick(".npz,.npy")}>
       <FileArchive size={20} />
-      <span>{run.archives.value.map(({ name }) => name).join(", ") || prompt}</span>
+      <span>{arrays.map(({ name }) => name).join(", ") || prompt}</span>
     </button>
   );
 }
 
-export function TypedInput({ run, stage }: Props) {
-  const ranks = Array.from({ length: run.ranksFor(stage) }, (_, rank) => rank);
+export function TypedInput({ project, setup }: Props) {
+  const [{ run }, { stage }] = [project, setup];
+  const type = (rank: number, name: string, text: string) => {
+    run.type(rank, name, text);
+    project.edited.value = true;
+  };
+  const ranks = Array.from({ length: setup.ranks }, (_, rank) => rank);
   return (
     <div class="typed">
       {stage.inputs.map(({ name, dtype, shape }) => (
@@ -105,7 +127,7 @@ export function TypedInput({ run, stage }: Props) {
                 autocomplete="off"
                 spellcheck={false}
                 value={run.typed.value[rank]?.get(name) ?? ""}
-                onInput={({ currentTarget }) => run.type(rank, name, currentTarget.value)}
+                onInput={({ currentTarget }) => type(rank, name, currentTarget.value)}
               />
             </label>
           ))}
@@ -115,7 +137,7 @@ export function TypedInput({ run, stage }: Props) {
   );
 }
 
-export function RandomInput({ stage }: Props) {
+export function RandomInput({ setup: { stage } }: Props) {
   return (
     <>
       <Facts facts={stage.inputs.map(({ name, dtype, shape }) => [name, `${dtype} ${formatShape(settle(shape))}`])} />

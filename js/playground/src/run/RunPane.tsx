@@ -1,20 +1,24 @@
-import { Play } from "lucide-preact";
+import { Download, Play } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { learningRate } from "../engine/execute.ts";
-import type { Stage } from "../engine/recipe.ts";
 import { hasCollectives } from "../program/roles.ts";
 import { Message, Section, Segments } from "../shell/controls.tsx";
+import { Menu } from "../shell/Menu.tsx";
+import { LineLink } from "../shell/Problem.tsx";
 import { runShown } from "../state/actions.ts";
+import { saveArrays } from "../state/downloads.ts";
 import type { Project } from "../state/project.ts";
-import { maxRanks, type Outcome, type RunState, type Source } from "../state/run.ts";
+import { isReady, maxRanks, type Outcome, type RunState, type Setup, type Source, sameSetup } from "../state/run.ts";
+import { ocrPair } from "../state/workspace.ts";
 import { TensorView } from "../tensor/TensorView.tsx";
 import { Answer } from "./Answer.tsx";
-import { ArraysInput, PictureInput, RandomInput, TypedInput } from "./Inputs.tsx";
+import { ArraysInput, ImageInput, RandomInput, TypedInput } from "./Inputs.tsx";
 import { Times } from "./Times.tsx";
 
-const fields = { picture: PictureInput, arrays: ArraysInput, typed: TypedInput, random: RandomInput };
+const fields = { image: ImageInput, arrays: ArraysInput, typed: TypedInput, random: RandomInput };
 const sources: [Source, string][] = [
-  ["picture", "Picture"],
-  ["arrays", ".npz"],
+  ["image", "Image"],
+  ["arrays", "Arrays"],
   ["typed", "Typed"],
   ["random", "Random"],
 ];
@@ -38,23 +42,22 @@ function Ranks({ run }: { run: RunState }) {
   );
 }
 
-function Setup({ project, stage }: { project: Project; stage: Stage }) {
-  const { run } = project;
-  const source = run.sourceFor(stage);
+function Input({ project, setup }: { project: Project; setup: Setup }) {
+  const [{ run }, { stage, source }] = [project, setup];
   const Fields = fields[source];
   const choose = (chosen: Source) => {
     run.source.value = chosen;
   };
   return (
     <Section title="Input" aside={<Segments label="Source" choices={sources} value={source} onChange={choose} />}>
-      <Fields run={run} stage={stage} />
+      <Fields project={project} setup={setup} />
       <div class="fields">
         {hasCollectives(stage) && <Ranks run={run} />}
         <button
           type="button"
           class="primary"
           title="Run (Ctrl+Enter)"
-          disabled={!run.isReady(stage)}
+          disabled={!isReady(setup) || project.obstacle.value?.depth === 0}
           onClick={runShown}
         >
           <Play size={14} /> Run
@@ -64,30 +67,84 @@ function Setup({ project, stage }: { project: Project; stage: Stage }) {
   );
 }
 
-function Report({ project, outcome }: { project: Project; outcome: Outcome }) {
-  const { stage, picture, seen, results, times, failure, stopped } = outcome;
-  const current = stage === project.runnable.value;
+function Tensors({ outcome: { results, feeds = [], findings = [], measured = 0 } }: { outcome: Outcome }) {
+  if (!results) {
+    return null;
+  }
+  const inputs = Object.keys(feeds[0] ?? {}).map((name) => ({
+    name,
+    tensors: feeds.flatMap((given) => given[name] ?? []),
+  }));
+  const items = Object.entries({ Outputs: results.outputs, Inputs: inputs }).map(([title, arrays]) => ({
+    title,
+    detail: `${title.toLowerCase()}.npz`,
+    act: () => saveArrays(title.toLowerCase(), arrays),
+  }));
+  const tools = (
+    <span class="tools">
+      {findings.length > 1 && <small>{findings[measured]?.image.name}</small>}
+      <Menu icon={Download} label="Save .npz" items={items} />
+    </span>
+  );
   return (
-    <div class={current ? "report" : "report stale"}>
-      {!current && <p class="hint">This run was of another version of the program.</p>}
-      {failure && <Message failure={failure.code === "no-task" ? noTask : failure} />}
-      {stopped && <p class="hint">The run was stopped.</p>}
-      {picture && seen && <Answer file={picture} seen={seen} />}
-      {results && (
-        <Section title="Outputs" aside={<small>Click a shape in the graph for any other tensor</small>}>
-          {results.outputs.map((output) => (
-            <TensorView {...output} />
-          ))}
-        </Section>
-      )}
-      {results && results.tables.length > 0 && (
+    <>
+      <Section title="Outputs" aside={tools}>
+        {results.outputs.map((output) => (
+          <TensorView titled {...output} />
+        ))}
+        <p class="hint">Click a shape in the graph for any other tensor.</p>
+      </Section>
+      {results.tables.length > 0 && (
         <Section title="Tables" aside={<small>{`From zero, by SGD at a rate of ${learningRate}`}</small>}>
           {results.tables.map((entry) => (
-            <TensorView {...entry} />
+            <TensorView titled {...entry} />
           ))}
         </Section>
       )}
-      {current && times && <Times project={project} stage={stage} times={times} />}
+    </>
+  );
+}
+
+function Report({ project, outcome, now }: { project: Project; outcome: Outcome; now?: Setup }) {
+  const { setup, findings, measured, notes = [], times, failure, stopped } = outcome;
+  const [chosen, setPlace] = useState(0);
+  const place = Math.min(chosen, (findings?.length ?? 1) - 1);
+  const isSameProgram = setup.stage === now?.stage && project.obstacle.value?.depth !== 0;
+  const isCurrent = now && isSameProgram && sameSetup(setup, now);
+  return (
+    <div class={isCurrent ? "report" : "report stale"}>
+      {!isCurrent && (
+        <p class="hint">
+          {isSameProgram
+            ? "This run had other inputs than those above."
+            : "This run was of another version of the program."}
+        </p>
+      )}
+      {failure && (
+        <Message failure={failure.code === "no-task" ? noTask : failure}>
+          {isSameProgram && setup.stage.depth === 0 && !setup.models && (
+            <LineLink project={project} failure={failure} />
+          )}
+        </Message>
+      )}
+      {stopped && <p class="hint">The run was stopped.</p>}
+      {notes.length > 0 && (
+        <ul class="notes" aria-label="Notes on the inputs">
+          {notes.map((note) => (
+            <li>{note}</li>
+          ))}
+        </ul>
+      )}
+      {findings && <Answer findings={findings} place={place} onPlace={setPlace} models={setup.models} />}
+      {measured !== undefined && measured !== place && findings?.[place]?.seen && (
+        <p class="hint">
+          <button type="button" class="link" onClick={() => project.run.measure(outcome, place)}>
+            Show the tensors and times of this image
+          </button>
+        </p>
+      )}
+      <Tensors outcome={outcome} />
+      {isSameProgram && times && <Times project={project} stage={setup.stage} times={times} />}
     </div>
   );
 }
@@ -95,11 +152,12 @@ function Report({ project, outcome }: { project: Project; outcome: Outcome }) {
 /** Chooses inputs, runs, and shows what came out. */
 export function RunPane({ project }: { project: Project }) {
   const [stage, outcome] = [project.runnable.value, project.run.outcome.value];
+  const setup = stage && project.run.setupFor(stage, ocrPair.value);
   return (
     <div class="scroll">
-      {stage ? <Setup project={project} stage={stage} /> : <p class="hint">There is no program to run yet.</p>}
-      {stage && !outcome && <p class="hint">A run shows its answer here, and each op's time in the graph.</p>}
-      {outcome && <Report project={project} outcome={outcome} />}
+      {setup ? <Input project={project} setup={setup} /> : <p class="hint">There is no program to run yet.</p>}
+      {setup && !outcome && <p class="hint">A run shows its answer here, and each op's time in the graph.</p>}
+      {outcome && <Report project={project} outcome={outcome} now={setup} />}
     </div>
   );
 }

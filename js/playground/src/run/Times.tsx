@@ -4,6 +4,7 @@ import { formatPercent, formatTime, nameOf } from "../program/format.ts";
 import { shortName } from "../program/ops.ts";
 import { Bar, Section } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
+import { isPhone, showTab } from "../state/workspace.ts";
 
 const listed = 8;
 
@@ -35,6 +36,9 @@ export function Times({ project, stage, times }: { project: Project; stage: Stag
         {slowest.slice(0, listed).map(([id, ms]) => {
           const select = () => {
             project.selection.value = { depth: stage.depth, op: id, from: "elsewhere" };
+            if (isPhone.peek()) {
+              showTab("graph");
+            }
           };
           return (
             <li>

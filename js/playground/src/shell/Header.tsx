@@ -1,7 +1,8 @@
 import { BookOpen, Download, FolderOpen, Link, Moon, Sun, X } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { examples } from "../examples/examples.ts";
-import { chooseFiles, chooseFolder, download, openExample, share } from "../state/actions.ts";
+import { chooseFiles, chooseFolder, openExample, share } from "../state/actions.ts";
+import { download } from "../state/downloads.ts";
 import type { Project } from "../state/project.ts";
 import { theme, toggleTheme } from "../state/theme.ts";
 import { close, current, projects } from "../state/workspace.ts";
@@ -45,12 +46,10 @@ function Projects() {
 }
 
 function Exports({ project }: { project: Project }) {
-  const stage = project.runnable.value;
-  const items =
-    stage && formats.map((format) => ({ ...format, act: () => download(project, stage, format.extension) }));
+  const items = formats.map((format) => ({ ...format, act: () => download(project, format.extension) }));
   return (
     <>
-      {items && <Menu icon={Download} label="Download" items={items} />}
+      <Menu icon={Download} label="Download" items={items} />
       <IconButton icon={Link} label="Copy a link" onClick={() => share(project)} />
     </>
   );

@@ -1,7 +1,8 @@
-import { CircleAlert, Info, Square, X } from "lucide-preact";
+import { CircleAlert, Info, Square, Undo2, X } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { compiler, type EngineClient, runner } from "../engine/client.ts";
-import { type Notice, notice } from "../state/workspace.ts";
+import type { Project } from "../state/project.ts";
+import { closed, discard, type Notice, notice, show } from "../state/workspace.ts";
 import { IconButton } from "./controls.tsx";
 
 const noteMs = 5000;
@@ -28,6 +29,22 @@ function NoticeToast({ shown }: { shown: Notice }) {
   );
 }
 
+/** It stays until it is dismissed, since the changes are lost with it. */
+function Closed({ project }: { project: Project }) {
+  return (
+    <div class="toast closed" role="status">
+      <Info size={16} />
+      <div>
+        <strong>{`${project.name} was closed, with your changes`}</strong>
+      </div>
+      <button type="button" class="plain" onClick={() => show(project)}>
+        <Undo2 size={13} /> Undo
+      </button>
+      <IconButton icon={X} label={`Discard ${project.name}`} onClick={() => discard(project)} />
+    </div>
+  );
+}
+
 /** It fades in late, so that short work does not flash. */
 function Work({ client }: { client: EngineClient }) {
   const [job] = client.jobs.value;
@@ -49,6 +66,9 @@ function Work({ client }: { client: EngineClient }) {
 export function Toasts() {
   return (
     <div class="toasts">
+      {closed.value.map((project) => (
+        <Closed key={project.id} project={project} />
+      ))}
       {notice.value && <NoticeToast shown={notice.value} />}
       <Work client={compiler} />
       <Work client={runner} />

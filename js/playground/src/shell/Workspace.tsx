@@ -6,7 +6,8 @@ import { Inspector } from "../inspector/Inspector.tsx";
 import { PassesPane } from "../passes/PassesPane.tsx";
 import { RunPane } from "../run/RunPane.tsx";
 import type { Project } from "../state/project.ts";
-import { showTab, type Tab, tab } from "../state/workspace.ts";
+import { isPhone, showTab, type Tab, tab } from "../state/workspace.ts";
+import { Problem } from "./Problem.tsx";
 import { Splitter } from "./Splitter.tsx";
 
 const tabs: [Tab, string, LucideIcon][] = [
@@ -22,13 +23,6 @@ const paneWidth = signal(Math.max(Math.round(innerWidth * 0.36), 420));
 function resize(width: number): void {
   paneWidth.value = Math.max(Math.min(width, innerWidth - leastWidth), leastWidth);
 }
-
-/** Matches the width below which shell.css shows one view at a time. */
-const phone = matchMedia("(max-width: 760px)");
-const isPhone = signal(phone.matches);
-phone.addEventListener("change", ({ matches }) => {
-  isPhone.value = matches;
-});
 
 /** An open model: the text, passes or run, the graph, and the inspector. */
 export function Workspace({ project }: { project: Project }) {
@@ -54,6 +48,7 @@ export function Workspace({ project }: { project: Project }) {
       <div class="pane" role="tabpanel" aria-label="Run" hidden={shown !== "run"}>
         <RunPane project={project} />
       </div>
+      <Problem project={project} />
       <Splitter at={paneWidth.value} onMove={resize} />
       <GraphPane project={project} />
       <Inspector project={project} />

@@ -20,11 +20,12 @@ export function IconButton({ icon: Icon, label, hint, ...button }: IconButtonPro
   );
 }
 
-export function Message({ failure }: { failure: Failure }) {
+export function Message({ failure, children }: { failure: Failure; children?: ComponentChildren }) {
   return (
     <div class="message" role="alert">
       <CircleAlert size={15} />
       <p>{failure.column ? failure.message.split("\n")[0] : failure.message}</p>
+      {children}
     </div>
   );
 }

@@ -1,36 +1,46 @@
 // What the menus, the empty page and the address bar do.
-import { compiler } from "../engine/client.ts";
-import type { Stage } from "../engine/recipe.ts";
+import { effect } from "@preact/signals";
 import type { Example } from "../examples/examples.ts";
-import { choose, entriesOf, fetchFile, fetchFiles } from "../files/gather.ts";
-import { linkTo, sharedIn } from "../files/link.ts";
-import { save } from "../files/save.ts";
-import { type Entry, sortFiles } from "../files/sort.ts";
+import { choose, entriesOf, fetchFile, fetchServed } from "../files/gather.ts";
+import { isLink, linkTo, sharedIn } from "../files/link.ts";
+import { type Entry, type Sorted, sortFiles } from "../files/sort.ts";
+import { copy } from "./downloads.ts";
 import { indexOf, type Project } from "./project.ts";
-import { labels, picture } from "./run.ts";
-import { attempt, close, current, notice, ocrPair, open, projects, showTab } from "./workspace.ts";
+import { isReady } from "./run.ts";
+import { saveSession } from "./session.ts";
+import { addFiles } from "./weights.ts";
+import { attempt, current, labelsFor, notice, ocrPair, open, showTab } from "./workspace.ts";
 
-/** Opens the models among some files, and takes the rest as inputs. */
+async function give(project: Project, { parts, images, arrays, labels }: Sorted): Promise<void> {
+  const { run } = project;
+  if (parts) {
+    await attempt(`${Object.keys(parts).join(" and ")} did not fit ${project.name}`, async () => {
+      await addFiles(project, parts);
+      notice.value = { kind: "note", title: `${project.name} now has ${Object.keys(parts).join(" and ")}` };
+    });
+  }
+  run.images.value = images.length > 0 ? images : run.images.peek();
+  run.arrays.value = arrays.length > 0 ? arrays : run.arrays.peek();
+  labelsFor(project).value = labels ?? labelsFor(project).peek();
+  if (labels || images.length + arrays.length > 0) {
+    run.source.value = arrays.length > 0 ? "arrays" : "image";
+    showTab("run");
+  }
+}
+
+/** Opens the models among some files. If there are none, the files are for the model that is shown. */
 export function openFiles(entries: Promise<Entry[]>): Promise<void> {
   return attempt("The files could not be read", async () => {
-    const sorted = await sortFiles(await entries);
+    const given = await entries;
+    const [sorted, project] = [await sortFiles(given, current.peek() !== undefined), current.peek()];
     notice.value = undefined;
-    picture.value = sorted.picture ?? picture.peek();
-    labels.value = sorted.labels ?? (sorted.models.length > 0 ? undefined : labels.peek());
-    for (const seed of sorted.models) {
-      await open(seed);
+    if (sorted.models.length > 0) {
+      await open(sorted.models);
+    } else if (project) {
+      await give(project, sorted);
+    } else if (given.length > 0) {
+      notice.value = { kind: "note", title: "That is an input. Open a model, and then drop it again." };
     }
-    const run = current.peek()?.run;
-    if (sorted.models.length > 0 || !(sorted.picture || sorted.labels || sorted.archives.length > 0)) {
-      return;
-    }
-    if (!run) {
-      notice.value = { kind: "note", title: "That is an input. Open a model to run on it." };
-      return;
-    }
-    run.source.value = sorted.archives.length > 0 ? "arrays" : "picture";
-    run.archives.value = sorted.archives.length > 0 ? sorted.archives : run.archives.peek();
-    showTab("run");
   });
 }
 
@@ -38,22 +48,28 @@ export const chooseFiles = () => openFiles(choose({ multiple: true }).then(entri
 export const chooseFolder = () => openFiles(choose({ webkitdirectory: true }).then(entriesOf));
 
 /** The projects of the last example. They make way for the next, unless they were edited. */
-let borrowed: { project: Project; text?: string }[] = [];
+let borrowed: Project[] = [];
 
 export function openExample(example: Example): Promise<void> {
   return attempt("The example could not be opened", async () => {
-    const [before, last] = [projects.peek(), borrowed];
     notice.value = undefined;
-    labels.value = undefined;
-    for (const seed of await example.seeds()) {
-      await open(seed);
-    }
-    picture.value = example.picture ? await fetchFile("sample", example.picture) : picture.peek();
+    const images = example.image ? [await fetchFile("sample", example.image)] : [];
+    const seeds = (await example.seeds()).map((seed) => ({ ...seed, images }));
+    borrowed = await open(seeds, borrowed);
     showTab(example.tab);
-    const opened = projects.peek().filter((project) => !before.includes(project));
-    borrowed = opened.map((project) => ({ project, text: project.recipe.peek().text }));
-    for (const { project } of last.filter(({ project, text }) => project.recipe.peek().text === text)) {
-      close(project);
+  });
+}
+
+/** Takes a link out of the address bar as soon as it no longer holds the project's program. */
+export function dropLinkOnChange(project: Project): void {
+  const [link, { text, shapes, passes }, typed] = [location.hash, project.recipe.peek(), project.run.typed.peek()];
+  const stop = effect(() => {
+    const now = project.recipe.value;
+    if (now.text !== text || now.shapes !== shapes || now.passes !== passes || project.run.typed.value !== typed) {
+      stop();
+      if (location.hash === link && isLink(link)) {
+        history.replaceState(null, "", location.pathname);
+      }
     }
   });
 }
@@ -63,10 +79,9 @@ export function openAddress(): Promise<void> {
   return attempt("The link could not be opened", async () => {
     const shared = await sharedIn(location.hash);
     if (shared) {
-      await open(shared);
+      (await open([shared])).forEach(dropLinkOnChange);
     } else if (location.hash === "#model") {
-      const { name, files } = JSON.parse(await (await fetchFile(".", "model.json")).text());
-      await open({ name, files: await fetchFiles("model", files) });
+      await open([await fetchServed()]);
     }
   });
 }
@@ -76,40 +91,33 @@ export async function runShown(): Promise<void> {
   const project = current.peek();
   showTab("run");
   await project?.refresh();
-  const stage = project?.runnable.peek();
-  if (stage && project?.run.isReady(stage) && project.obstacle.peek()?.depth !== 0) {
-    project.depth.value = stage.depth;
-    await project.run.start(stage, ocrPair.peek());
+  const [stage, pair] = [project?.runnable.peek(), ocrPair.peek()];
+  const setup = stage && project?.run.setupFor(stage, pair);
+  if (!project || !setup || !isReady(setup) || project.obstacle.peek()?.depth === 0) {
+    return;
   }
-}
-
-/** Returns a name for a file made from a project. */
-export function fileName({ name }: Project, extension: string): string {
-  return (name.replace(/[^\p{L}\p{N}_-]+/gu, "-").replace(/^-|-$/g, "") || "model") + extension;
-}
-
-export function download(project: Project, { recipe }: Stage, extension: string): Promise<void> {
-  const name = fileName(project, extension);
-  return attempt(`${name} could not be written`, async () => {
-    (await compiler.use({ label: `Writing ${name}` }, (engine) => engine.convert(recipe, name))).forEach(save);
-  });
+  const partner = pair?.det === project ? pair.rec : pair?.det;
+  if (setup.task === "ocr" && partner?.obstacle.peek()?.depth === 0) {
+    notice.value = { kind: "error", title: `${partner.name} has an error`, detail: "Mend it, and then run again." };
+    return;
+  }
+  project.depth.value = setup.stage.depth;
+  await project.run.start(setup);
 }
 
 export function share(project: Project): Promise<void> {
   return attempt("The link could not be made", async () => {
-    const source = project.stageAt(0);
-    const { text = source?.text ?? "", shapes, passes } = project.recipe.peek();
-    const typed = project.run.typed.peek().map((texts) => Object.fromEntries(texts));
-    const link = await linkTo({ name: project.name, text, shapes, passes, typed });
+    const { name, text, run } = project;
+    const { shapes, passes } = project.recipe.peek();
+    const link = await linkTo({ name, text, shapes, passes, typed: run.typedRecords });
     history.replaceState(null, "", link);
-    const copied = await navigator.clipboard?.writeText(link).then(
-      () => true,
-      () => false,
-    );
+    saveSession();
+    dropLinkOnChange(project);
+    const source = project.stageAt(0);
     const hasWeights = source && indexOf(source).ops.some((op) => op.parameter !== undefined);
     notice.value = {
       kind: "note",
-      title: copied ? "Link copied" : "The link is in the address bar",
+      title: (await copy(link)) ? "Link copied" : "The link is in the address bar",
       detail: hasWeights ? "It carries the program, but not the weights." : undefined,
     };
   });

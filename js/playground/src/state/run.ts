@@ -1,23 +1,61 @@
 import { signal } from "@preact/signals";
 import { proxy, type Remote } from "comlink";
 import type { Task } from "paddle-pir";
-import { type Failure, runner, Stopped } from "../engine/client.ts";
-import type { Engine, Seen } from "../engine/engine.ts";
+import { type Failure, type Progress, runner, Stopped } from "../engine/client.ts";
+import type { Engine } from "../engine/engine.ts";
 import type { Result, Results } from "../engine/execute.ts";
 import type { Feeds } from "../engine/feeds.ts";
+import type { Finding } from "../engine/images.ts";
 import type { Recipe, Stage } from "../engine/recipe.ts";
 import type { History } from "../engine/watch.ts";
-import { hasCollectives, isPicture } from "../program/roles.ts";
-import type { Seed } from "./project.ts";
+import { readText } from "../files/gather.ts";
+import { count } from "../program/format.ts";
+import { hasCollectives, isImage, randomOpsOf } from "../program/roles.ts";
+import type { Project } from "./project.ts";
 
-export type Source = "picture" | "arrays" | "typed" | "random";
+export type Source = "image" | "arrays" | "typed" | "random";
+export type Goal = Task | "ocr" | "auto";
+
+/** What a project can be given to run on. */
+export interface Inputs {
+  /** For each rank, by name. */
+  typed?: Record<string, string>[];
+  /** .npz and .npy files. */
+  arrays?: File[];
+  images?: File[];
+  labels?: File;
+}
+
+export interface OCRPair {
+  det: Project;
+  rec: Project;
+}
+
+/** All that a run's outcome depends on. What does not apply to its source is left out. */
+export interface Setup {
+  stage: Stage;
+  source: Source;
+  ranks: number;
+  typed?: Map<string, string>[];
+  arrays?: File[];
+  images?: File[];
+  labels?: File;
+  task?: Goal;
+  det?: Stage;
+  rec?: Stage;
+  /** The names of the two models of OCR. */
+  models?: string;
+}
 
 /** What is known of a run. It is filled in as the work goes on. */
 export interface Outcome {
-  stage: Stage;
+  setup: Setup;
+  findings?: Finding[];
   feeds?: Feeds[];
-  picture?: File;
-  seen?: Seen;
+  /** The place of the image that `feeds` were made from. */
+  measured?: number;
+  /** What the user might not expect of the inputs. */
+  notes?: string[];
   results?: Results;
   /** The milliseconds of each op, by id. */
   times?: Map<number, number>;
@@ -25,19 +63,21 @@ export interface Outcome {
   stopped?: boolean;
 }
 
-export interface OCRPair {
-  det: Stage;
-  rec: Stage;
-}
+type Work<T> = (engine: Remote<Engine>, report: (progress: Progress) => void) => Promise<T>;
 
 export const maxRanks = 16;
 
-/** The picture and the labels serve every open model, so that a detector and a recogniser share them. */
-export const picture = signal<File | undefined>(undefined);
-export const labels = signal<File | undefined>(undefined);
+/** Whether the chosen source has its files. */
+export function isReady({ images, arrays }: Setup): boolean {
+  return (images ?? arrays)?.length !== 0;
+}
 
-async function readLabels(): Promise<string[] | undefined> {
-  return (await labels.peek()?.text())?.replace(/\r?\n$/, "").split(/\r?\n/);
+export function sameSetup(a: Setup, b: Setup): boolean {
+  return (Object.keys({ ...a, ...b }) as (keyof Setup)[]).every((key) => a[key] === b[key]);
+}
+
+async function readLabels({ labels }: Setup): Promise<string[] | undefined> {
+  return labels && (await readText(labels)).replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
 /** Typed sizes do not change the ops as they are written, which may then run at any size. */
@@ -45,12 +85,74 @@ function runnable({ recipe, depth }: Stage): Recipe {
   return depth > 0 ? recipe : { ...recipe, shapes: {} };
 }
 
+function use<T>({ stage, det, rec }: Setup, label: string, work: Work<T>): Promise<T> {
+  return runner.use({ label, projects: [stage, det, rec].flatMap((used) => used?.recipe.project ?? []) }, work);
+}
+
+const isArchive = ({ name }: File) => /\.npz$/i.test(name);
+
+/** Returns the files of each rank: its own .npz or the only one, and every .npy. */
+function filesByRank(files: File[], ranks: number): File[][] {
+  const [archives, singles] = [files.filter(isArchive), files.filter((file) => !isArchive(file))];
+  if (archives.length > 1 && archives.length !== ranks) {
+    const wanted = ranks > 1 ? ` for ${ranks} ranks: give one for each rank, or one for all` : ": give one";
+    throw new Error(`There are ${count(archives.length, ".npz file")}${wanted}.`);
+  }
+  return Array.from({ length: ranks }, (_, rank) => [archives[rank] ?? archives[0] ?? [], singles].flat());
+}
+
+async function prepareFeeds(setup: Setup): Promise<Pick<Outcome, "feeds" | "notes">> {
+  const { stage, ranks, arrays, typed } = setup;
+  const files = arrays && filesByRank(arrays, ranks);
+  const prepared = await use(setup, "Preparing the inputs", (engine) =>
+    Promise.all(
+      Array.from({ length: ranks }, (_, rank) =>
+        files
+          ? engine.readFeeds(stage.inputs, files[rank] as File[])
+          : engine.makeFeeds(stage.inputs, typed && (typed[rank] ?? new Map())),
+      ),
+    ),
+  );
+  const isCommon = (note: string) => prepared.every(({ notes }) => notes.includes(note));
+  const notes = prepared.flatMap(({ notes }, rank) =>
+    notes.map((note) => (isCommon(note) ? note : `On rank ${rank}, ${note}`)),
+  );
+  return { feeds: prepared.map(({ feeds }) => feeds), notes: [...new Set(notes)] };
+}
+
+async function predict(setup: Setup, images: File[], onFinding: (finding: Finding) => void) {
+  const { stage, task, ranks } = setup;
+  const [, , height = -1, width = -1] = stage.recipe.shapes[stage.inputs.find(isImage)?.name ?? ""] ?? [];
+  const options = {
+    ...(task !== "auto" && { task: task as Task }),
+    ...(width > 0 && height > 0 && { width, height }),
+    labels: await readLabels(setup),
+  };
+  const label = `Running on ${images.length > 1 ? count(images.length, "image") : images[0]?.name}`;
+  const feeds = await use(setup, label, (engine) => engine.predict(runnable(stage), images, options, proxy(onFinding)));
+  return feeds && new Array<Feeds>(ranks).fill(feeds);
+}
+
+async function read(setup: Setup, onFinding: (finding: Finding) => void): Promise<void> {
+  const { det, rec, images = [] } = setup;
+  const models = { det: runnable(det as Stage), rec: runnable(rec as Stage), dictionary: await readLabels(setup) };
+  await use(setup, "Detecting text", (engine, report) => {
+    const onLine = (done: number, lines: number) =>
+      report({ label: `Read ${done} of ${lines} lines`, share: done / lines });
+    return engine.read(models, images, proxy(onFinding), proxy(onLine));
+  });
+}
+
 /** The inputs that a project runs on, and its last run. */
 export class RunState {
   /** Unset until the user chooses. */
   readonly source = signal<Source | undefined>(undefined);
-  readonly task = signal<Task | "ocr" | "auto" | undefined>(undefined);
-  readonly archives;
+  readonly task = signal<Goal | undefined>(undefined);
+  /** The other model of OCR. */
+  readonly partner = signal<Project | undefined>(undefined);
+  readonly arrays;
+  readonly images;
+  readonly labels;
   readonly typed;
   readonly ranks;
   readonly showsTimes = signal(true);
@@ -58,36 +160,37 @@ export class RunState {
   #requests = 0;
   #fetching?: Promise<unknown>;
 
-  constructor({ typed = [], archives = [] }: Pick<Seed, "typed" | "archives">) {
-    this.archives = signal(archives);
+  constructor({ typed = [], arrays = [], images = [], labels }: Inputs) {
+    this.arrays = signal(arrays);
+    this.images = signal(images);
+    this.labels = signal(labels);
     this.typed = signal(typed.map((texts) => new Map(Object.entries(texts))));
-    this.ranks = signal(Math.min(Math.max(typed.length, archives.length, 2), maxRanks));
+    this.ranks = signal(Math.min(Math.max(typed.length, arrays.filter(isArchive).length, 2), maxRanks));
   }
 
-  sourceFor(stage: Stage): Source {
-    const offered: [Source, unknown][] = [
-      ["typed", this.typed.value.length],
-      ["picture", picture.value && stage.inputs.some(isPicture)],
-      ["arrays", this.archives.value.length],
-      ["picture", stage.inputs.some(isPicture)],
-    ];
-    return this.source.value ?? offered.find(([, fits]) => fits)?.[0] ?? "random";
+  get typedRecords(): Record<string, string>[] {
+    return this.typed.value.map((texts) => Object.fromEntries(texts));
   }
 
   /** OCR is what is done with a pair, unless the user says otherwise. */
-  taskFor(pair: OCRPair | undefined): Task | "ocr" | "auto" {
+  taskFor(pair: OCRPair | undefined): Goal {
     const task = this.task.value ?? "ocr";
     return task === "ocr" && !pair ? "auto" : task;
   }
 
-  /** Whether the chosen source has its files. */
-  isReady(stage: Stage): boolean {
-    const source = this.sourceFor(stage);
-    return source === "picture" ? picture.value !== undefined : source !== "arrays" || this.archives.value.length > 0;
-  }
-
-  ranksFor(stage: Stage): number {
-    return hasCollectives(stage) ? this.ranks.value : 1;
+  setupFor(stage: Stage, pair: OCRPair | undefined): Setup {
+    const [source, task] = [this.#sourceFor(stage), this.taskFor(pair)];
+    const setup = { stage, source, ranks: hasCollectives(stage) ? this.ranks.value : 1 };
+    if (source !== "image") {
+      const given = { typed: { typed: this.typed.value }, arrays: { arrays: this.arrays.value }, random: {} };
+      return { ...setup, ...given[source] };
+    }
+    if (task !== "ocr" || !pair) {
+      return { ...setup, task, images: this.images.value, labels: this.labels.value };
+    }
+    const { det, rec } = pair;
+    const models = { det: det.runnable.value, rec: rec.runnable.value, models: `${det.name} and ${rec.name}` };
+    return { ...setup, ...models, task, images: this.images.value, labels: rec.run.labels.value };
   }
 
   type(rank: number, input: string, text: string): void {
@@ -98,105 +201,94 @@ export class RunState {
   }
 
   /** Runs a stage, and shows each part of the outcome as soon as it is there. */
-  async start(stage: Stage, pair: OCRPair | undefined): Promise<void> {
+  start(setup: Setup): Promise<void> {
+    return this.#report({ setup }, async (note) => {
+      let findings: Finding[] = [];
+      const onFinding = (finding: Finding) => {
+        findings = [...findings, finding];
+        note({ findings });
+      };
+      if (setup.task === "ocr") {
+        await read(setup, onFinding);
+        return undefined;
+      }
+      if (!setup.images) {
+        return prepareFeeds(setup);
+      }
+      const feeds = await predict(setup, setup.images, onFinding);
+      return { feeds, measured: findings.findIndex(({ seen }) => seen) };
+    });
+  }
+
+  /** Gets the tensors and times of another of a run's images. */
+  measure({ setup, findings }: Outcome, measured: number): Promise<void> {
+    const images = setup.images?.slice(measured, measured + 1) ?? [];
+    return this.#report({ setup, findings }, async () => ({ feeds: await predict(setup, images, () => {}), measured }));
+  }
+
+  /** Returns what a value held. Unless the run kept it, that takes another run on the same inputs. */
+  async fetch({ setup, feeds = [], results }: Outcome, label: string): Promise<Result> {
+    const again: Work<Result> = (engine) =>
+      engine.fetch(runnable(setup.stage), feeds, hasCollectives(setup.stage), label);
+    return results?.drawn?.get(label) ?? this.#latestOnly(setup, label, again);
+  }
+
+  /** Runs again on the same inputs, and records a value inside a region. */
+  watch({ setup, feeds = [] }: Outcome, label: string): Promise<History> {
+    return this.#latestOnly(setup, label, (engine) => engine.watch(runnable(setup.stage), feeds[0] ?? {}, label));
+  }
+
+  #sourceFor(stage: Stage): Source {
+    const offered: [Source, unknown][] = [
+      ["typed", this.typed.value.length],
+      ["image", this.images.value.length && stage.inputs.some(isImage)],
+      ["arrays", this.arrays.value.length],
+      ["image", stage.inputs.some(isImage)],
+    ];
+    return this.source.value ?? offered.find(([, fits]) => fits)?.[0] ?? "random";
+  }
+
+  /** Starts an outcome. If `prepare` gives feeds, the program is run and timed on them. */
+  async #report(
+    outcome: Outcome,
+    prepare: (note: (part: Partial<Outcome>) => void) => Promise<Partial<Outcome> | undefined>,
+  ): Promise<void> {
     runner.stop();
-    let outcome: Outcome = { stage };
     this.outcome.value = outcome;
-    const note = (part: Partial<Outcome>) => {
+    const note = (part: Partial<Outcome> | undefined) => {
       if (this.outcome.peek() === outcome) {
         outcome = { ...outcome, ...part };
         this.outcome.value = outcome;
       }
     };
+    const { setup } = outcome;
+    const [recipe, onRanks] = [runnable(setup.stage), hasCollectives(setup.stage)];
     try {
-      const onPicture = this.sourceFor(stage) === "picture";
-      const task = this.taskFor(pair);
-      if (onPicture && task === "ocr") {
-        note(await this.#read(pair as OCRPair));
-        return;
+      const prepared = await prepare(note);
+      note(prepared);
+      const feeds = prepared?.feeds;
+      if (feeds) {
+        const label = onRanks ? `Running on ${feeds.length} ranks` : "Running";
+        const randomOps = randomOpsOf(setup.stage);
+        note({ results: await use(setup, label, (engine) => engine.run(recipe, feeds, onRanks, randomOps)) });
       }
-      note(onPicture ? await this.#look(stage, task as Task | "auto") : { feeds: await this.#feeds(stage) });
-      await this.#measure(stage, outcome.feeds ?? [], note);
+      if (feeds && !onRanks) {
+        note({ times: await use(setup, "Timing each op", (engine) => engine.profile(recipe, feeds[0] ?? {})) });
+      }
     } catch (error) {
       note(error instanceof Stopped ? { stopped: true } : { failure: error as Failure });
     }
   }
 
-  /** Runs again on the same inputs, as far as one value. */
-  async fetch({ stage, feeds = [] }: Outcome, label: string): Promise<Result> {
-    const fetch = (engine: Remote<Engine>) => engine.run(runnable(stage), feeds, hasCollectives(stage), [label]);
-    return (await this.#inTurn(label, fetch)).outputs[0] as Result;
-  }
-
-  /** Runs again on the same inputs, and looks on at a value inside a region. */
-  watch({ stage, feeds = [] }: Outcome, label: string): Promise<History> {
-    return this.#inTurn(label, (engine) => engine.watch(runnable(stage), feeds[0] ?? {}, label));
-  }
-
-  /** Of the requests that wait for their turn, only the last runs. */
-  async #inTurn<T>(label: string, work: (engine: Remote<Engine>) => Promise<T>): Promise<T> {
+  /** Of the requests that wait for the one before, only the last runs. */
+  async #latestOnly<T>(setup: Setup, label: string, work: Work<T>): Promise<T> {
     const request = ++this.#requests;
     await this.#fetching?.catch(() => {});
     if (request !== this.#requests) {
       throw new Stopped();
     }
-    const fetching = runner.use({ label: `Computing ${label}` }, work);
+    const fetching = use(setup, `Computing ${label}`, work);
     this.#fetching = fetching;
     return fetching;
-  }
-
-  async #measure(stage: Stage, feeds: Feeds[], note: (part: Partial<Outcome>) => void): Promise<void> {
-    const [recipe, onRanks] = [runnable(stage), hasCollectives(stage)];
-    const label = onRanks ? `Running on ${feeds.length} ranks` : "Running";
-    note({ results: await runner.use({ label }, (engine) => engine.run(recipe, feeds, onRanks)) });
-    if (!onRanks) {
-      note({
-        times: await runner.use({ label: "Timing each op" }, (engine) => engine.profile(recipe, feeds[0] ?? {})),
-      });
-    }
-  }
-
-  #feeds(stage: Stage): Promise<Feeds[]> {
-    const { inputs } = stage;
-    const source = this.sourceFor(stage);
-    const ranks = Array.from({ length: this.ranksFor(stage) }, (_, rank) => rank);
-    const archives = this.archives.peek();
-    const typed = source === "typed" ? this.typed.peek() : [];
-    return runner.use({ label: "Preparing the inputs" }, (engine) =>
-      source === "arrays"
-        ? engine.readFeeds(
-            { inputs },
-            ranks.map((rank) => archives[rank % archives.length] as File),
-          )
-        : engine.makeFeeds(
-            { inputs },
-            ranks.map((rank) => typed[rank] ?? new Map()),
-          ),
-    );
-  }
-
-  async #look(stage: Stage, task: Task | "auto"): Promise<Partial<Outcome>> {
-    const file = picture.peek() as File;
-    const [, , height = -1, width = -1] = stage.recipe.shapes[stage.inputs.find(isPicture)?.name ?? ""] ?? [];
-    const options = {
-      ...(task !== "auto" && { task }),
-      ...(width > 0 && height > 0 && { width, height }),
-      labels: await readLabels(),
-    };
-    const { seen, feeds } = await runner.use({ label: `Looking at ${file.name}` }, (engine) =>
-      engine.look(runnable(stage), file, options),
-    );
-    return { picture: file, seen, feeds: new Array(this.ranksFor(stage)).fill(feeds) };
-  }
-
-  async #read({ det, rec }: OCRPair): Promise<Partial<Outcome>> {
-    const file = picture.peek() as File;
-    const models = { det: runnable(det), rec: runnable(rec), dictionary: await readLabels() };
-    const seen = await runner.use({ label: "Finding text" }, (engine, report) => {
-      const onLine = (read: number, lines: number) =>
-        report({ label: `Read ${read} of ${lines} lines`, share: read / lines });
-      return engine.read(models, file, proxy(onLine));
-    });
-    return { picture: file, seen };
   }
 }

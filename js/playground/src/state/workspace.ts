@@ -1,9 +1,10 @@
-import { batch, computed, signal } from "@preact/signals";
-import { compiler, type Failure, runner, Stopped } from "../engine/client.ts";
-import type { Stage } from "../engine/recipe.ts";
-import { findsText, readsText } from "../program/roles.ts";
+import { batch, computed, effect, signal } from "@preact/signals";
+import { type Failure, Stopped } from "../engine/client.ts";
+import { isGeneric } from "../files/sort.ts";
+import { isDetector, isRecognizer } from "../program/roles.ts";
 import { Project, type Seed } from "./project.ts";
 import type { OCRPair } from "./run.ts";
+import { addFiles } from "./weights.ts";
 
 /** On a wide screen the graph is always there, and its tab shows the text. */
 export type Tab = "graph" | "text" | "passes" | "run";
@@ -20,16 +21,42 @@ export const tab = signal<Tab>("graph");
 /** Whether the graph is shown before and after its step. Choosing a tab sets this too. */
 export const comparing = signal(false);
 export const notice = signal<Notice | undefined>(undefined);
+/** The models that were closed with changes, and can still be brought back. */
+export const closed = signal<Project[]>([]);
 
-/** The current model and its newest counterpart, if one finds text and the other reads it. */
-export const ocrPair = computed((): OCRPair | undefined => {
-  const shown = current.value?.runnable.value;
-  const stages = [...projects.value.map((project) => project.runnable.value), shown].filter(
-    (stage) => stage !== undefined,
-  );
-  const [det, rec] = [stages.findLast(findsText), stages.findLast(readsText)];
-  return det && rec && [det, rec].includes(shown as Stage) ? { det, rec } : undefined;
+/** Matches the width below which shell.css shows one view at a time. */
+const phone = matchMedia("(max-width: 760px)");
+export const isPhone = signal(phone.matches);
+phone.addEventListener("change", ({ matches }) => {
+  isPhone.value = matches;
 });
+
+function plays(project: Project | undefined, role: typeof isDetector): boolean {
+  const stage = project?.runnable.value;
+  return stage !== undefined && role(stage);
+}
+
+/** The open models with which the current one can do OCR: the recognizers for a detector, and the other way round. */
+export const partners = computed((): Project[] => {
+  const [own, other] = plays(current.value, isDetector) ? [isDetector, isRecognizer] : [isRecognizer, isDetector];
+  return plays(current.value, own) ? projects.value.filter((project) => plays(project, other)) : [];
+});
+
+/** The current model and the partner that was chosen for it, or else the first. */
+export const ocrPair = computed((): OCRPair | undefined => {
+  const own = current.value;
+  const other = partners.value.find((project) => project === own?.run.partner.value) ?? partners.value[0];
+  if (!own || !other) {
+    return undefined;
+  }
+  return plays(own, isDetector) ? { det: own, rec: other } : { det: other, rec: own };
+});
+
+/** The labels that the current run uses. Those of OCR are its recognizer's dictionary. */
+export function labelsFor({ run }: Project) {
+  const pair = ocrPair.value;
+  return pair && run.taskFor(pair) === "ocr" ? pair.rec.run.labels : run.labels;
+}
 
 export function showTab(chosen: Tab): void {
   batch(() => {
@@ -50,28 +77,75 @@ export async function attempt(title: string, action: () => Promise<unknown>): Pr
 }
 
 export function close(project: Project): void {
-  compiler.forget(project.id);
-  runner.forget(project.id);
+  project.release();
   batch(() => {
     projects.value = projects.peek().filter((other) => other !== project);
+    closed.value = project.edited.peek() ? [...closed.peek(), project] : closed.peek();
     if (current.peek() === project) {
       current.value = projects.peek().at(-1);
     }
   });
 }
 
-/** Opens a model and shows it. Text with an error opens too, since the editor is the place to mend it. */
-export async function open(seed: Seed): Promise<void> {
-  const project = new Project(seed);
-  await project.refresh();
-  const obstacle = project.obstacle.peek();
-  if (seed.files && obstacle?.depth === 0) {
-    close(project);
-    notice.value = { kind: "error", title: `${seed.name} could not be opened`, detail: obstacle.message };
-    return;
+/** Gives up a closed model for good. */
+export function discard(project: Project): void {
+  closed.value = closed.peek().filter((other) => other !== project);
+}
+
+/** Shows a model, under a name that no other has. */
+export function show(project: Project): void {
+  const stem = project.name;
+  for (let n = 2; projects.peek().some(({ name }) => name === project.name); n++) {
+    project.name = `${stem} ${n}`;
   }
   batch(() => {
+    discard(project);
     projects.value = [...projects.peek(), project];
     current.value = project;
   });
+}
+
+/** Loads a project's waiting files as soon as its text is a program, since that names the weights. */
+function loadOnceMended(project: Project, files: NonNullable<Seed["files"]>): void {
+  project.waiting.value = files;
+  const stop = effect(() => {
+    if (project.stageAt(0) && !project.obstacle.value) {
+      queueMicrotask(() => stop());
+      void attempt(`The weights of ${project.name} could not be loaded`, () => addFiles(project, files));
+    }
+  });
+}
+
+/** Text with an error loads too, since the editor is the place to mend it. */
+async function load(seed: Seed): Promise<Project | undefined> {
+  const project = new Project(seed);
+  const failure: Failure | undefined = seed.files && (await project.load(seed.files).catch((error) => error));
+  const isMendable = failure?.line !== undefined && seed.text !== undefined;
+  if (failure && !isMendable) {
+    notice.value = { kind: "error", title: `${seed.name} could not be opened`, detail: failure.message };
+    if (!seed.edited || seed.text === undefined) {
+      return undefined;
+    }
+  }
+  await project.refresh();
+  if (seed.files && isMendable) {
+    loadOnceMended(project, seed.files);
+  }
+  if (isGeneric(project.name)) {
+    project.name = plays(project, isDetector) ? "detector" : plays(project, isRecognizer) ? "recognizer" : "model";
+  }
+  return project;
+}
+
+/** Opens models in place of some others, and returns those that could be opened. */
+export async function open(seeds: Seed[], replaced: Project[] = []): Promise<Project[]> {
+  const opened: Project[] = [];
+  for (const seed of seeds) {
+    opened.push(...[await load(seed)].filter((project) => project !== undefined));
+  }
+  batch(() => {
+    replaced.filter(({ edited }) => !edited.peek()).forEach(close);
+    opened.forEach(show);
+  });
+  return opened;
 }

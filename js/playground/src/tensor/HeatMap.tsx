@@ -1,9 +1,10 @@
 import type { Tensor } from "paddle-pir";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatNumber } from "../program/format.ts";
 import { Bitmap, type RGBA } from "./Bitmap.tsx";
 import { numbersOf } from "./elements.ts";
 import { summarize } from "./summary.ts";
+import { writerOf } from "./write.ts";
 
 /** From night blue through plum to yellow: brighter is greater, also in grey. */
 const stops = [
@@ -28,7 +29,9 @@ export function HeatMap({ matrix }: { matrix: Tensor }) {
   const [rows = 1, columns = 1] = matrix.shape;
   const values = useMemo(() => numbersOf(matrix), [matrix]);
   const { min, max } = useMemo(() => summarize(matrix).summary, [matrix]);
+  const write = useMemo(() => writerOf(matrix), [matrix]);
   const [pointed, setPointed] = useState("");
+  useEffect(() => setPointed(""), [matrix]);
   const [across, down] = [Math.ceil(columns / maxSide), Math.ceil(rows / maxSide)];
 
   const colourAt = (x: number, y: number) => {
@@ -46,8 +49,8 @@ export function HeatMap({ matrix }: { matrix: Tensor }) {
       Math.floor((event.offsetY / clientHeight) * rows),
       Math.floor((event.offsetX / clientWidth) * columns),
     ];
-    const value = values[row * columns + column];
-    setPointed(value === undefined ? "" : `[${row}, ${column}] = ${formatNumber(value)}`);
+    const inside = row >= 0 && row < rows && column >= 0 && column < columns;
+    setPointed(inside ? `[${row}, ${column}] = ${write(row * columns + column)}` : "");
   };
 
   return (
@@ -55,7 +58,8 @@ export function HeatMap({ matrix }: { matrix: Tensor }) {
       <div
         style={{ aspectRatio: Math.min(Math.max(columns / rows, 1.3), 8) }}
         onPointerMove={point}
-        onPointerLeave={() => setPointed("")}
+        onPointerDown={point}
+        onPointerLeave={({ pointerType }) => pointerType === "mouse" && setPointed("")}
       >
         <Bitmap
           label="Heat map"

@@ -1,6 +1,8 @@
+import { Download } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { formatShape } from "../program/format.ts";
-import { Segments, Slider } from "../shell/controls.tsx";
+import { IconButton, Segments, Slider } from "../shell/controls.tsx";
+import { saveArrays } from "../state/downloads.ts";
 import { sizeOf } from "./elements.ts";
 import { Grid } from "./Grid.tsx";
 import { HeatMap } from "./HeatMap.tsx";
@@ -24,7 +26,7 @@ function Plane({ tensor, plane, look }: { tensor: Summarized; plane: number; loo
 }
 
 /** A tensor, one matrix at a time. Those of several ranks lie side by side. */
-export function TensorView({ name, tensors }: { name?: string; tensors: Summarized[] }) {
+export function TensorView({ name, tensors, titled }: { name: string; tensors: Summarized[]; titled?: boolean }) {
   const { dtype, shape } = tensors[0] as Summarized;
   const { rows, columns, count } = planesOf(shape);
   const [chosenLook, setLook] = useState<Look>();
@@ -32,11 +34,16 @@ export function TensorView({ name, tensors }: { name?: string; tensors: Summariz
   const look = chosenLook ?? (rows * columns > readableSize ? "map" : "table");
   const plane = Math.max(Math.min(chosenPlane, count - 1), 0);
   return (
-    <figure class="tensor" aria-label={name ?? "Tensor"}>
+    <figure class="tensor" aria-label={name}>
       <figcaption>
-        {name && <code>{name}</code>}
+        {titled && <code>{name}</code>}
         <small>{`${dtype} ${formatShape(shape)}`}</small>
         {rows * columns > 4 && <Segments label="Show as" choices={looks} value={look} onChange={setLook} />}
+        <IconButton
+          icon={Download}
+          label={`Save ${name} as .npz`}
+          onClick={() => saveArrays(name, [{ name, tensors }])}
+        />
       </figcaption>
       {count > 1 && (
         <Slider label="Slice" text={subscriptOf(shape, plane)} count={count} value={plane} onChange={setPlane} />

@@ -1,6 +1,9 @@
 // Moves between a tensor's typed array and plain numbers.
 import type { DType, Tensor, TensorData } from "paddle-pir";
 
+/** An int64 needs a bigint. */
+export type Element = number | bigint;
+
 const bits = new Uint32Array(1);
 const single = new Float32Array(bits.buffer);
 
@@ -33,13 +36,12 @@ function toFloat16(value: number): number {
 
 const withZeroImaginary = (values: number[]) => values.flatMap((real) => [real, 0]);
 
-const encoders: Record<DType, (values: number[]) => TensorData> = {
+const encoders: Record<Exclude<DType, "int64">, (values: number[]) => TensorData> = {
   float32: (values) => Float32Array.from(values),
   float64: (values) => Float64Array.from(values),
   int8: (values) => Int8Array.from(values),
   int16: (values) => Int16Array.from(values),
   int32: (values) => Int32Array.from(values),
-  int64: (values) => BigInt64Array.from(values, BigInt),
   uint8: (values) => Uint8Array.from(values),
   bool: (values) => Uint8Array.from(values, (value) => Number(value !== 0)),
   float16: (values) => Uint16Array.from(values, toFloat16),
@@ -48,8 +50,36 @@ const encoders: Record<DType, (values: number[]) => TensorData> = {
   complex128: (values) => Float64Array.from(withZeroImaginary(values)),
 };
 
-export function tensorOf(dtype: DType, shape: number[], values: number[]): Tensor {
-  return { dtype, shape, data: encoders[dtype](values) };
+export function tensorOf(dtype: DType, shape: number[], elements: Element[]): Tensor {
+  const data = dtype === "int64" ? BigInt64Array.from(elements, BigInt) : encoders[dtype](elements.map(Number));
+  return { dtype, shape, data };
+}
+
+/** The least value of a dtype, and the least that is too great for it. */
+const ranges: Partial<Record<DType, [number, number]>> = {
+  bool: [0, 2],
+  uint8: [0, 2 ** 8],
+  int8: [-(2 ** 7), 2 ** 7],
+  int16: [-(2 ** 15), 2 ** 15],
+  int32: [-(2 ** 31), 2 ** 31],
+  int64: [-(2 ** 63), 2 ** 63],
+};
+
+/** Whether a dtype has a value, or for floats a finite one next to it. */
+export function holds(dtype: DType, element: Element): boolean {
+  const [value, range] = [Number(element), ranges[dtype]];
+  if (range) {
+    return Number.isInteger(value) && element >= range[0] && element < range[1];
+  }
+  return !Number.isFinite(value) || Number.isFinite(roundTo(dtype, value));
+}
+
+/** Returns the nearest value that a float or complex dtype has. */
+export function roundTo(dtype: DType, value: number): number {
+  if (dtype === "float16" || dtype === "bfloat16") {
+    return dtype === "float16" ? fromFloat16(toFloat16(value)) : fromBFloat16(toBFloat16(value));
+  }
+  return dtype === "float32" || dtype === "complex64" ? Math.fround(value) : value;
 }
 
 export function isIntegral(dtype: DType): boolean {
@@ -62,6 +92,11 @@ export function isComplex(dtype: DType): boolean {
 
 export function sizeOf(shape: number[]): number {
   return shape.reduce((product, size) => product * size, 1);
+}
+
+/** Returns the elements of a real tensor, with every digit. */
+export function elementsOf(tensor: Tensor): ArrayLike<Element> {
+  return tensor.data instanceof BigInt64Array ? tensor.data : numbersOf(tensor);
 }
 
 /** Returns the elements as numbers. A complex one is its magnitude. */

@@ -1,5 +1,5 @@
 # A text detector without weights: a line is where there is much
-# ink. With the reader open too, Run does OCR.
+# ink. With the recognizer open too, Run does OCR.
 %x = "data"() {name: "x", shape: [-1, 3, -1, -1], dtype: float32}
 
 %grey = "mean"(%x) {axis: [1], keepdim: true}
