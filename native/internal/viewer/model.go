@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/files/modelfile"
 )
@@ -27,7 +29,10 @@ func findModel(name string) (*model, error) {
 		return nil, err
 	}
 	loaded, err := core.LoadFS(fsys, name)
-	if err != nil {
+	if _, isMendable := errors.AsType[*ir.ParseError](err); isMendable { // the page's editor is the place for that
+		_, graph := modelfile.Locate(fsys, name)
+		loaded = &core.Model{GraphFile: graph, WeightsFile: modelfile.FindWeights(fsys, graph)}
+	} else if err != nil {
 		return nil, err
 	}
 	folder := path.Dir(loaded.GraphFile)

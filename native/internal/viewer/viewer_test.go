@@ -98,3 +98,12 @@ func TestServesAGzippedFileAsItIs(t *testing.T) {
 	assert.Equal(t, "gzip", reply.Header().Get("Content-Encoding"))
 	assert.Equal(t, "application/wasm", reply.Header().Get("Content-Type"))
 }
+
+func TestServesTextWithAnErrorAndTheInputsOfEachRank(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"cut.pir", "cut.pdiparams", "inputs.0.npz", "inputs.1.npz", "expected.0.npz"} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(`%x = "data"(`), 0o666))
+	}
+	assert.JSONEq(t, `{"name": "cut", "files": ["cut.pdiparams", "cut.pir", "inputs.0.npz", "inputs.1.npz"]}`,
+		get(siteOf(t, folder), "/model.json").Body.String())
+}

@@ -36,8 +36,10 @@ export function TensorView({ name, tensors, titled }: { name: string; tensors: S
   return (
     <figure class="tensor" aria-label={name}>
       <figcaption>
-        {titled && <code>{name}</code>}
-        <small>{`${dtype} ${formatShape(shape)}`}</small>
+        <span>
+          {titled && <code>{name}</code>}
+          <small>{`${dtype} ${formatShape(shape)}`}</small>
+        </span>
         {rows * columns > 4 && <Segments label="Show as" choices={looks} value={look} onChange={setLook} />}
         <IconButton
           icon={Download}
