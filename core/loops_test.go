@@ -175,3 +175,31 @@ func TestValuesThatALoopSwapsOrKeepsAreNotRecycled(t *testing.T) {
 		%state2 = "add"(%state, %v)`, `"add"(%all, %first)`)), core.Options{Unoptimized: true})
 	require.Equal(t, []float32{233 + 2}, first(t, session, looped(1, 10)))
 }
+
+func TestACallersLoopKeepsThePlansThatDoNotSeeItsStateGrow(t *testing.T) {
+	var plans int
+	session := open(t, parse(t, `
+		%x = "data"() {name:"x", shape:[1], dtype:float32}
+		%past = "data"() {name:"past", shape:[-1], dtype:float32}
+		%zero = "full"() {shape:[1], value:0, dtype:int64}
+		%a = "custom_op.counted"(%x)
+		%b = "custom_op.counted"(%a)
+		%c = "custom_op.counted"(%b)
+		%both = "builtin.combine"(%past, %c)
+		%present = "concat"(%both, %zero)
+		%sum = "sum"(%present)
+		%d = "custom_op.counted"(%sum)
+		"fetch"(%d) {name:"sum", col:0}
+		"fetch"(%present) {name:"present", col:1}`, planCounter(&plans)), core.Options{})
+	past := tensor.Vector[float32]()
+	for call := range 100 {
+		if call == 20 {
+			plans = 0
+		}
+		outputs, err := session.Run(t.Context(), feeds{"x": tensor.Vector[float32](1), "past": past})
+		require.NoError(t, err)
+		require.Equal(t, []float32{float32(call + 1)}, tensor.Values[float32](outputs[0]))
+		past = outputs[1]
+	}
+	require.Zero(t, plans)
+}

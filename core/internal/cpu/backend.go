@@ -60,6 +60,8 @@ func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.
 		return d.prepareGather(*step), nil
 	case *driver.Compare:
 		return d.prepareCompare(*step), nil
+	case *driver.Integer:
+		return pairsTask(d, step.Shape, step.Out, step.X, step.Y, step.Op.Of), nil
 	case *driver.Reduce:
 		return d.prepareReduce(step)
 	case *driver.Map:

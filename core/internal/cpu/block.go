@@ -25,6 +25,9 @@ type blocks struct {
 
 // cut divides one of count GEMMs. It has a number of rows, each of which brings some floats into the cache.
 func (d *Backend) cut(count, rows, rowFloats int, right matrixShape) blocks {
+	if rows == 1 {
+		return d.cutVector(count, right)
+	}
 	b := blocks{matrixShape: right, groupPanels: right.panels()}
 	limit := min(mostRows, max(fewestRows, bandFloats/(rowFloats+min(right.columns, 4*right.set.PanelWidth()))))
 	b.bandRows = min(rows, roundUp(evenShare(rows, limit), rowUnit))

@@ -138,6 +138,10 @@ func (b *builder) gemm(s *driver.GEMM) {
 	if count == 0 || s.M == 0 || s.N == 0 {
 		return
 	}
+	if b.multipliesInPlace(s) {
+		b.vectorInPlace(s)
+		return
+	}
 	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.ChannelScale, s.Bias, driver.None}, s.Residual) {
 		b.out, b.overwritable = s.Out.Buffer, []driver.Buffer{s.Residual}
@@ -150,6 +154,9 @@ func (b *builder) gemm(s *driver.GEMM) {
 	}
 	total := count * ceilDiv(s.M, m.bandRows) * m.groups()
 	run := max(1, leastWork/(m.bandRows*(m.size()+1)))
+	if s.M == 1 {
+		run = max(1, vectorWork/(m.size()+1))
+	}
 	b.add(ceilDiv(total, run), scratch, func(frame *driver.Frame, scratch []float32, part int) {
 		for block := part * run; block < min(total, (part+1)*run); block++ {
 			m.multiply(frame, scratch, block)

@@ -48,6 +48,7 @@ type Executable struct {
 	hasEffects bool
 
 	plans, varyingPlans *planCache
+	calls               sync.Mutex
 	lastStretch         atomic.Uint64
 	runs                sync.Pool
 	// runPool serves runs. evalPool serves single ops and has no budget, since their caller may hold a part of it.
@@ -61,6 +62,7 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 		config.Weights = new(weights.Store).NewSet(program.Params)
 	}
 	c := compiler{Executable: New(config), numbers: map[*ir.Value]register{nil: 0}}
+	fetchEarly(fetches)
 	c.body, c.feeds = c.compileBlock(program.Body, feeds), mapped(feeds, (*ir.Value).Op)
 	for _, fetch := range fetches {
 		result := c.numbers[fetch.Result(0)]
@@ -71,6 +73,15 @@ func Compile(program *ir.Program, feeds []*ir.Value, fetches []*ir.Op, config Co
 	c.plans, c.varyingPlans = newPlanCache(c.nodes), newPlanCache(c.nodes)
 	weights.Strip(program)
 	return c.Executable
+}
+
+// fetchEarly moves each fetch next to the op that it reads. Both are then in one plan, and the result needs no copy.
+func fetchEarly(fetches []*ir.Op) {
+	for _, fetch := range fetches {
+		if source := fetch.Operand(0).Op(); source != nil && source.Next() != fetch && len(source.Operands()) > 0 {
+			fetch.Block().Insert(fetch, source.Next())
+		}
+	}
 }
 
 // New returns an Executable without a program, for [Executable.Fold].

@@ -29,10 +29,12 @@ const foldLimit = 1024
 func (r *run) makePlan(b *block, start int) (_ *plan, varying bool, _ error) {
 	p := &planner{builder: newBuilder(r.Executable), run: r, block: b, bindings: map[register]binding{}}
 	p.device = r.Device
+	var keys []string
 	for p.end = start; p.end < len(b.nodes) && plannable(b.nodes[p.end]); p.end++ {
 		n, imports := b.nodes[p.end], len(p.imports)
 		types := mapped(n.operands, p.typeOf)
-		varies := b != r.body && r.varies(b, n, types)
+		key := keyOfTypes(types)
+		varies := r.varies(b, n, key)
 		if p.end > start && varies != varying {
 			break
 		}
@@ -44,7 +46,10 @@ func (r *run) makePlan(b *block, start int) (_ *plan, varying bool, _ error) {
 		if err != nil {
 			return nil, false, &ir.OpError{Op: n.op, Err: err}
 		}
-		varying = varies
+		varying, keys = varies, append(keys, key)
+	}
+	if b == r.body && !varying && r.Device == nil { // on a device, each further plan would be a submission
+		r.noteCall(b.nodes[start:p.end], keys)
 	}
 	made, err := p.close(start)
 	return made, varying, err

@@ -3,8 +3,6 @@ package exec
 import (
 	"slices"
 	"sync/atomic"
-
-	"github.com/pir/pir/core/ir"
 )
 
 // stretch is consecutive nodes of a block that have been planned together. It has a plan for each set of types of its reads.
@@ -22,6 +20,8 @@ type site struct {
 	// stretches lists those that start at the node, the latest first. Where a plan ends seldom depends on sizes, so they are few.
 	stretches atomic.Pointer[[]*stretch]
 	varies    atomic.Bool
+	// past is for a node of the body, and guarded by Executable.calls. Runs keep their own for the nodes of regions.
+	past history
 }
 
 // planAt finds or makes the plan that starts at a node. An empty one says that the node must run alone.
@@ -75,44 +75,4 @@ func (e *Executable) stretchOf(b *block, start, end int, varying bool) *stretch 
 			return s
 		}
 	}
-}
-
-// A node counts as varying once its operands have changed this often within a run.
-const (
-	// changesInARow is more than one since a decoder's first iteration, on the prompt, differs from the others in every size.
-	changesInARow = 3
-	// changesInAll is more than the times that a cache doubles.
-	changesInAll = 32
-)
-
-// history is what a run has planned a node for.
-type history struct {
-	// operands is the key of their latest types, which were first seen on that visit to the block.
-	operands      string
-	visit         int
-	inARow, inAll int
-}
-
-// varies notes the types that a node of a region is about to be planned for, and reports whether they keep changing.
-func (r *run) varies(b *block, n *node, types []ir.Type) bool {
-	if n.varies.Load() {
-		return true
-	}
-	var key []byte
-	for _, t := range types {
-		key = appendType(key, t)
-	}
-	past, seen := r.planned[n]
-	if seen && past.operands == string(key) {
-		return false
-	}
-	now := history{operands: string(key), visit: r.visits[b.number], inAll: past.inAll + 1}
-	if seen && now.visit == past.visit+1 {
-		now.inARow = past.inARow + 1
-	}
-	r.planned[n] = now
-	if now.inARow >= changesInARow || now.inAll > changesInAll {
-		n.varies.Store(true)
-	}
-	return n.varies.Load()
 }

@@ -3,6 +3,9 @@ package kernel
 // rowVectors is how many vectors of columns a product of one row takes at once, from several panels.
 const rowVectors = 8
 
+// RowPanels returns the number of panels that a GEMM of one row takes at once.
+func (s Set) RowPanels() int { return rowVectors * s.Lanes() / s.PanelWidth() }
+
 // multiplyRow makes the first columns of a product of one row, whose tiles would have too few sums to keep the
 // processor busy, and returns their number. It gives the bits that the tiles would.
 func (s Set) multiplyRow(p *Product) int {

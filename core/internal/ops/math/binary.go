@@ -22,17 +22,17 @@ var arithmetic = []binary{
 	{
 		name: "add", primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
-		gradient: gradAdd, shard: spmd.Additive,
+		counter: driver.IntAdd, gradient: gradAdd, shard: spmd.Additive,
 	},
 	{
 		name: "subtract", primitive: true, inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
-		gradient: gradSubtract, shard: spmd.Additive,
+		counter: driver.IntSub, gradient: gradSubtract, shard: spmd.Additive,
 	},
 	{
 		name: "multiply", primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
-		gradient: gradMultiply,
+		counter: driver.IntMul, gradient: gradMultiply,
 	},
 	{
 		name: "divide", primitive: true, inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
@@ -59,8 +59,8 @@ var arithmetic = []binary{
 		},
 		gradient: gradElementwisePow,
 	},
-	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, gradient: gradMaximum},
-	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, gradient: gradMinimum},
+	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum},
+	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum},
 	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
 	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{

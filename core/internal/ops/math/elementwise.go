@@ -16,6 +16,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // integers are the dtypes that the host computes as int64.
@@ -185,8 +186,10 @@ type binary struct {
 	real    func(x, y float64) float64
 	complex func(x, y complex128) complex128
 	// integer also passes sizes along. If divides is set it is never given a y of zero.
-	integer   func(x, y int64) int64
-	divides   bool
+	integer func(x, y int64) int64
+	divides bool
+	// counter is the same function as a step, for a few elements.
+	counter   driver.IntegerOp
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
 	gradient  func(*op.Backward)
@@ -206,6 +209,9 @@ func (b binary) def() declare.Op {
 	}
 	if b.real != nil {
 		def.Kernels = append(def.Kernels, pairs(tensor.Floats, b.real))
+	}
+	if b.counter != 0 {
+		def.Kernels = append(def.Kernels, countingPairs(integers, b.counter))
 	}
 	if b.integer != nil {
 		def.Kernels = append(def.Kernels, op.OnHost(integers, b.runIntegers))

@@ -6,10 +6,11 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var unaryLogic = []unary{
-	{name: "logical_not", primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{each(tensor.AllDTypes, not)}},
+	{name: "logical_not", primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{countingNot, each(tensor.AllDTypes, not)}},
 	{name: "bitwise_not", primitive: true, inPlace: true, kernels: []op.Kernel{
 		each(tensor.Bools, not), each(tensor.Ints, func(x int64) int64 { return ^x }),
 	}},
@@ -19,11 +20,11 @@ var unaryLogic = []unary{
 }
 
 var binaryLogic = []binary{
-	logical("logical_and", both),
-	logical("logical_or", either),
-	logical("logical_xor", func(x, y bool) bool { return x != y }),
-	{name: "bitwise_and", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x & y }},
-	{name: "bitwise_or", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x | y }},
+	logical("logical_and", driver.IntAnd, both),
+	logical("logical_or", driver.IntOr, either),
+	logical("logical_xor", driver.IntXor, func(x, y bool) bool { return x != y }),
+	{name: "bitwise_and", counter: driver.IntAnd, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x & y }},
+	{name: "bitwise_or", counter: driver.IntOr, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x | y }},
 	{name: "bitwise_xor", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
 }
 
@@ -31,8 +32,9 @@ func not(x bool) bool       { return !x }
 func both(x, y bool) bool   { return x && y }
 func either(x, y bool) bool { return x || y }
 
-func logical(name string, f func(x, y bool) bool) binary {
-	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: []op.Kernel{pairs(tensor.Bools, f)}}
+func logical(name string, counter driver.IntegerOp, f func(x, y bool) bool) binary {
+	kernels := []op.Kernel{countingPairs(tensor.Bools, counter), pairs(tensor.Bools, f)}
+	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels}
 }
 
 // classifier returns the row of a test on a number. join makes one answer of those for a complex number's parts.
