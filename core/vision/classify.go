@@ -9,7 +9,15 @@ import (
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/core/vision/internal/raster"
 )
+
+var classification = task{decode: classify, mean: imageNetMean, std: imageNetStd, steps: func(width, height int) []step {
+	if checkSides(width, height) != nil || width == 224 && height == 224 {
+		return []step{resizeShort(256, math.MaxInt32, raster.Linear), cropCentre(224, 224)}
+	}
+	return toDeclaredSize(width, height)
+}}
 
 // classify gives the scores as the model does: Paddle's exported classifiers end in softmax.
 func classify(r *recipe, _ *frame, outputs []*tensor.Tensor, result *Result) error {

@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,7 +9,10 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
+var detection = task{decode: detect, mean: imageNetMean, std: imageNetStd, threshold: 0.5, steps: toDeclaredSize}
+
 // rowLength counts a detection's class, score, left, top, right and bottom.
+// A layout model may add one or two keys, which sort the rows into reading order.
 const rowLength = 6
 
 func detect(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) (err error) {
@@ -16,11 +20,18 @@ func detect(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) (err 
 	switch {
 	case len(outputs) > 0 && outputs[0].Len() <= 1: // older Paddle says "nothing" with a single -1
 	case fits(outputs, tensor.Unknown, rowLength):
-		result.Objects = r.readRows(f, tensor.Values[float32](outputs[0]))
+		result.Objects = r.readRows(f, rowsOf(outputs[0]))
+	case fits(outputs, tensor.Unknown, rowLength+1), fits(outputs, tensor.Unknown, rowLength+2):
+		rows := rowsOf(outputs[0])
+		slices.SortStableFunc(rows, byReadingOrder)
+		result.Objects = r.readRows(f, rows)
+		for i := range result.Objects {
+			result.Objects[i].Order = i + 1
+		}
 	case len(outputs) == 2*len(r.heads.strides) && fits(outputs, 1, tensor.Unknown, tensor.Unknown):
 		result.Objects, err = r.readHeads(f, outputs)
 	default:
-		return fmt.Errorf("the model gives %v, want boxes [N, 6] or PicoDet's %d heads", outputs, 2*len(r.heads.strides))
+		return fmt.Errorf("the model gives %v, want rows of 6 to 8 numbers or PicoDet's %d heads", outputs, 2*len(r.heads.strides))
 	}
 	sortObjects(result.Objects)
 	for i := range result.Objects {
@@ -36,16 +47,25 @@ func sortObjects(objects []Object) {
 	slices.SortStableFunc(objects, func(a, b Object) int { return byScore(a.Class, b.Class) })
 }
 
-func (r *recipe) readRows(f *frame, rows []float32) []Object {
+func rowsOf(t *tensor.Tensor) [][]float32 {
+	return slices.Collect(slices.Chunk(tensor.Values[float32](t), t.Shape()[1]))
+}
+
+// byReadingOrder compares rows as PaddleX does: the first key rises, and the second falls.
+func byReadingOrder(a, b []float32) int {
+	return cmp.Or(cmp.Compare(a[rowLength], b[rowLength]), slices.Compare(b[rowLength+1:], a[rowLength+1:]))
+}
+
+func (r *recipe) readRows(f *frame, rows [][]float32) []Object {
 	var width, height float32 = 1, 1
 	if r.relative {
 		width, height = float32(f.source.X), float32(f.source.Y)
 	}
 	objects := []Object{}
-	for row := range slices.Chunk(rows, rowLength) {
+	for _, row := range rows {
 		if row[0] >= 0 && row[0] < math.MaxInt32 && float64(row[1]) >= r.threshold {
 			box := [4]float32{row[2] * width, row[3] * height, row[4] * width, row[5] * height}
-			objects = append(objects, Object{r.class(int(row[0]), row[1]), box})
+			objects = append(objects, Object{Class: r.class(int(row[0]), row[1]), Box: box})
 		}
 	}
 	return objects
@@ -72,14 +92,16 @@ func (r *recipe) readHeads(f *frame, outputs []*tensor.Tensor) ([]Object, error)
 		if !fits(scores, 1, cells, tensor.Unknown) || !fits(distances, 1, cells, tensor.Unknown) || distances[0].Shape()[2]%4 != 0 {
 			return nil, fmt.Errorf("the heads of stride %d are %v and %v, want [1, %d, classes] and [1, %[4]d, 4 x bins]", stride, scores[0], distances[0], cells)
 		}
+		toImage := f.toImage().scaled(float64(stride), float64(stride))
 		classes, bins, odds := scores[0].Shape()[2], distances[0].Shape()[2]/4, tensor.Values[float32](distances[0])
 		for i, score := range tensor.Values[float32](scores[0]) {
 			if cell := i / classes; float64(score) >= r.threshold {
 				x, y := float64(cell%columns)+0.5, float64(cell/columns)+0.5
 				reach := func(side int) float64 { return expectation(odds[(4*cell+side)*bins:][:bins]) }
-				sx, sy := float64(stride)/f.scaleX, float64(stride)/f.scaleY
-				box := [4]float32{float32((x - reach(0)) * sx), float32((y - reach(1)) * sy), float32((x + reach(2)) * sx), float32((y + reach(3)) * sy)}
-				candidates = append(candidates, Object{r.class(i%classes, score), box})
+				left, top := toImage.Apply(x-reach(0), y-reach(1))
+				right, bottom := toImage.Apply(x+reach(2), y+reach(3))
+				box := [4]float32{float32(left), float32(top), float32(right), float32(bottom)}
+				candidates = append(candidates, Object{Class: r.class(i%classes, score), Box: box})
 			}
 		}
 	}

@@ -13,22 +13,33 @@ var palette = []color.RGBA{
 	{70, 240, 240, 255}, {240, 50, 230, 255}, {255, 225, 25, 255}, {0, 128, 128, 255}, {170, 110, 40, 255},
 }
 
-// Draw returns a copy of the picture with the result's boxes, or with its mask tinted by class.
-// Class 0 of a mask is the background, and is left as it is.
-func (r *Result) Draw(picture image.Image) *image.RGBA {
-	canvas := image.NewRGBA(image.Rectangle{Max: picture.Bounds().Size()})
-	draw.Draw(canvas, canvas.Rect, picture, picture.Bounds().Min, draw.Src)
+// Draw returns a copy of the image with the result's boxes, or with its mask tinted by class.
+// Class 0 of a mask is the background, and is left as it is. For Unwarp it returns a copy of the flat page.
+func (r *Result) Draw(img image.Image) *image.RGBA {
+	if r.Image != nil {
+		img = r.Image
+	}
+	canvas := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
+	draw.Draw(canvas, canvas.Rect, img, img.Bounds().Min, draw.Src)
 	if r.Mask != nil {
 		tint(canvas, r.Mask)
 	}
 	for _, o := range r.Objects {
-		box := image.Rect(int(o.Box[0]), int(o.Box[1]), int(o.Box[2]), int(o.Box[3]))
-		stroke(canvas, corners(box), palette[uint(o.ID)%uint(len(palette))])
+		stroke(canvas, cornersOf(o.Box), palette[uint(o.ID)%uint(len(palette))])
+	}
+	if r.Table != nil {
+		for _, cell := range r.Table.Cells {
+			stroke(canvas, cornersOf(cell.Box), palette[cell.Row%len(palette)])
+		}
 	}
 	for _, line := range r.Lines {
 		stroke(canvas, line.Box, palette[0])
 	}
 	return canvas
+}
+
+func cornersOf(box [4]float32) [4][2]int {
+	return corners(image.Rect(int(box[0]), int(box[1]), int(box[2]), int(box[3])))
 }
 
 func tint(canvas *image.RGBA, mask *image.Gray) {

@@ -9,10 +9,10 @@ import (
 	"github.com/pir/pir/core/vision/internal/raster"
 )
 
-// feedNames is a model's inputs, sorted into the picture and what detectors ask to know about it.
+// feedNames is a model's inputs, sorted into the image and what detectors ask to know about it.
 type feedNames struct {
-	picture core.Port
-	facts   []core.Port
+	image core.Port
+	facts []core.Port
 }
 
 // facts are the inputs of PaddleDetection's models. They put the height before the width.
@@ -39,14 +39,14 @@ func nameFeeds(inputs []core.Port) (feedNames, error) {
 		}
 	}
 	if len(others) != 1 || len(others[0].Shape) != 4 || !slices.Contains([]int{raster.Channels, tensor.Unknown}, others[0].Shape[1]) {
-		return names, fmt.Errorf("the model takes %v, want one picture [N, 3, H, W] and at most im_shape, scale_factor, im_size and im_info", inputs)
+		return names, fmt.Errorf("the model takes %v, want one image [N, 3, H, W] and at most im_shape, scale_factor, im_size and im_info", inputs)
 	}
-	names.picture = others[0]
+	names.image = others[0]
 	return names, nil
 }
 
-func (n feedNames) fill(picture *tensor.Tensor, f *frame) map[string]*tensor.Tensor {
-	inputs := map[string]*tensor.Tensor{n.picture.Name: picture.As(n.picture.DType)}
+func (n feedNames) fill(img *tensor.Tensor, f *frame) map[string]*tensor.Tensor {
+	inputs := map[string]*tensor.Tensor{n.image.Name: img.As(n.image.DType)}
 	for _, input := range n.facts {
 		values := facts[input.Name](f, input.Shape[len(input.Shape)-1])
 		inputs[input.Name] = tensor.Must(tensor.New(values, 1, len(values))).As(input.DType)

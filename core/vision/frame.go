@@ -7,14 +7,16 @@ import (
 	"github.com/pir/pir/core/vision/internal/raster"
 )
 
-// frame is a picture on its way to a model, with what is needed to map the answer back.
+// frame is an image on its way to a model, with what is needed to map the answer back.
 type frame struct {
 	pixels *raster.Image
-	// source is the size of the picture that was given, and content the size of the part of pixels that shows it.
+	// source is the size of the image that was given, and content the size of the part of pixels that shows it.
 	source, content image.Point
 	// padded is the size of the tensor, which holds zeros to the right of the pixels and below them.
 	padded         image.Point
 	scaleX, scaleY float64
+	// left and top are where the tensor starts in the source, after any crop.
+	left, top float64
 }
 
 func (r *recipe) prepare(pixels *raster.Image) (*frame, error) {
@@ -49,10 +51,27 @@ func (f *frame) resize(width, height float64, filter raster.Filter) error {
 	return nil
 }
 
+// crop keeps a part of the pixels.
+func (f *frame) crop(bounds image.Rectangle) {
+	f.left, f.top = f.toImage().Apply(float64(bounds.Min.X), float64(bounds.Min.Y))
+	f.show(f.pixels.Window(bounds, [raster.Channels]uint8{}))
+}
+
+// toImage maps pixels of the tensor to pixels of the source.
+func (f *frame) toImage() Affine { return Affine{{1 / f.scaleX, 0, f.left}, {0, 1 / f.scaleY, f.top}} }
+
 // pad makes the tensor at least as large as given.
 func (f *frame) pad(width, height int) error {
 	f.padded = image.Pt(max(f.padded.X, width), max(f.padded.Y, height))
 	return checkSize(float64(f.padded.X), float64(f.padded.Y))
+}
+
+// imageChannel returns the channel of an image that a channel of the model is.
+func (r *recipe) imageChannel(c int) int {
+	if r.bgr {
+		return raster.Channels - 1 - c
+	}
+	return c
 }
 
 // normalize returns the frame as a batch of one, in planes.
@@ -64,10 +83,7 @@ func (r *recipe) normalize(f *frame) *tensor.Tensor {
 		for level := range levels {
 			levels[level] = float32((float64(level) - r.mean[c]) / r.std[c])
 		}
-		from := c
-		if r.bgr {
-			from = raster.Channels - 1 - c
-		}
+		from := r.imageChannel(c)
 		for y := range f.pixels.Height {
 			row, out := f.pixels.Row(y)[from:], values[(c*f.padded.Y+y)*f.padded.X:][:f.pixels.Width]
 			for x := range out {

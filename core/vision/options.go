@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/vision/internal/raster"
 	"github.com/pir/pir/internal/files"
 )
@@ -21,11 +22,14 @@ type Task string
 
 // The tasks.
 const (
-	Classify Task = "classify"  // the likeliest classes of the whole picture
+	Classify Task = "classify"  // the likeliest classes of the whole image
 	Detect   Task = "detect"    // objects and their boxes
 	Segment  Task = "segment"   // a class for each pixel
 	FindText Task = "find-text" // the boxes of lines of text, by DB
 	ReadText Task = "read-text" // the text of one line, by CTC
+	Table    Task = "table"     // the rows, columns and cells of a table
+	Unwarp   Task = "unwarp"    // a photographed page, made flat
+	Raw      Task = "raw"       // the model's own outputs, for a task of yours to decode
 )
 
 // ErrNoTask is the error for a model that has neither a .yml file nor [Options.Task].
@@ -34,9 +38,9 @@ var ErrNoTask = errors.New("the model has no inference.yml, infer_cfg.yml or dep
 // Options describe a model that has no .yml file, or override the file. What is left zero comes from the file or,
 // without one, is what Paddle's own models for the task use.
 type Options struct {
-	// Task is needed without a file. With one, it must be the file's.
+	// Task is needed without a file. With one, it must be the file's, or Raw.
 	Task Task `json:"task"`
-	// Width and Height are the size to which a picture is stretched. A line of text keeps its proportions,
+	// Width and Height are the size to which an image is stretched. A line of text keeps its proportions,
 	// and is padded to Width if it is shorter.
 	Width  int `json:"width"`
 	Height int `json:"height"`
@@ -51,6 +55,8 @@ type Options struct {
 	TopK int `json:"topK"`
 	// Threshold is the least score of a box, for Detect and FindText.
 	Threshold float64 `json:"threshold"`
+	// Session holds the options of the session that [Load] opens.
+	Session core.Options `json:"-"`
 }
 
 // override lays the options over a recipe.

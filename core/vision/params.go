@@ -34,6 +34,7 @@ type params struct {
 	ShortSize    side   `yaml:"short_size"`
 	MinLong      side   `yaml:"min_long"`
 	MaxLong      side   `yaml:"max_long"`
+	MaxLen       side   `yaml:"max_len"`
 	MaxSize      side   `yaml:"max_size"`
 	Stride       side   `yaml:"stride"`
 	SizeDivisor  side   `yaml:"size_divisor"`

@@ -26,7 +26,9 @@ type recipe struct {
 	threshold float64
 	text      textRules
 	heads     headRules
-	// relative says that boxes come as shares of the picture's sides.
+	// cellsOfImage says that a table model gives its boxes as shares of the image, not of the padded tensor.
+	cellsOfImage bool
+	// relative says that boxes come as shares of the image's sides.
 	relative bool
 }
 
@@ -39,19 +41,38 @@ var (
 	half         = []float64{0.5}
 )
 
-// tasks holds how each task's outputs are read, and what Paddle's models for it mostly take.
-var tasks = map[Task]struct {
-	answer    func(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error
+// A task is a kind of model: how its outputs are decoded, and what Paddle's models of that kind mostly take.
+type task struct {
+	decode    func(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error
 	mean, std []float64
 	bgr       bool
 	threshold float64
-}{
-	Classify: {answer: classify, mean: imageNetMean, std: imageNetStd},
-	Detect:   {answer: detect, mean: imageNetMean, std: imageNetStd, threshold: 0.5},
-	Segment:  {answer: segment, mean: half, std: half},
-	FindText: {answer: findText, mean: imageNetMean, std: imageNetStd, bgr: true, threshold: defaultBoxThreshold},
-	ReadText: {answer: readText, mean: half, std: half, bgr: true},
+	// steps are for a model with no file, which declares an input of that size. Either side may be unknown.
+	steps func(width, height int) []step
 }
+
+var tasks = map[Task]task{
+	Classify: classification,
+	Detect:   detection,
+	Segment:  segmentation,
+	FindText: textDetection,
+	ReadText: textRecognition,
+	Table:    tableStructure,
+	Unwarp:   unwarping,
+	Raw:      raw,
+}
+
+var textDetection = task{
+	decode: findText, mean: imageNetMean, std: imageNetStd, bgr: true, threshold: defaultBoxThreshold,
+	steps: func(int, int) []step { return []step{limitSides(defaultMinSide, defaultMaxSide)} },
+}
+
+var textRecognition = task{decode: readText, mean: half, std: half, bgr: true, steps: func(_, height int) []step {
+	if checkSides(height) != nil {
+		height = defaultLineHeight
+	}
+	return []step{fitLine(defaultLineWidth, height)}
+}}
 
 // newRecipe lays the model's file over the task's defaults, and the options over both.
 func newRecipe(fsys fs.FS, model string, options Options, feeds feedNames) (*recipe, error) {
@@ -62,7 +83,7 @@ func newRecipe(fsys fs.FS, model string, options Options, feeds feedNames) (*rec
 	var r *recipe
 	switch {
 	case file != nil:
-		if r, err = file.recipe(); err != nil {
+		if r, err = file.recipe(options.Task); err != nil {
 			return nil, fmt.Errorf("%s: %w", file.path, err)
 		}
 		if cmp.Or(options.Task, r.task) != r.task {
@@ -70,13 +91,13 @@ func newRecipe(fsys fs.FS, model string, options Options, feeds feedNames) (*rec
 		}
 	case options.Task == "":
 		return nil, ErrNoTask
-	case tasks[options.Task].answer == nil:
+	case tasks[options.Task].decode == nil:
 		return nil, fmt.Errorf("the task is %q, want one of %v", options.Task, slices.Sorted(maps.Keys(tasks)))
 	default:
 		r = defaultRecipe(options.Task)
-		r.steps, r.guessed = guessSteps(options.Task, feeds.picture.Shape[3], feeds.picture.Shape[2]), true
+		r.steps, r.guessed = tasks[options.Task].steps(feeds.image.Shape[3], feeds.image.Shape[2]), true
 	}
-	r.relative = len(feeds.facts) == 0 // such a model cannot know the picture's size
+	r.relative = len(feeds.facts) == 0 // such a model cannot know the image's size
 	return r, options.override(r)
 }
 
@@ -87,21 +108,12 @@ func defaultRecipe(task Task) *recipe {
 	return r
 }
 
-// guessSteps goes by the size that the model declares, which may be unknown.
-func guessSteps(task Task, width, height int) []step {
-	switch known := checkSides(width, height) == nil; {
-	case task == FindText:
-		return []step{limitSides(defaultMinSide, defaultMaxSide)}
-	case task == ReadText && checkSides(height) == nil:
-		return []step{fitLine(defaultLineWidth, height)}
-	case task == ReadText:
-		return []step{fitLine(defaultLineWidth, defaultLineHeight)}
-	case task == Classify && (!known || width == 224 && height == 224):
-		return []step{resizeShort(256, math.MaxInt32, raster.Linear), cropCentre(224, 224)}
-	case known:
-		return []step{stretch(width, height, raster.Linear)}
+// toDeclaredSize stretches an image to the model's input, if the size of that is known.
+func toDeclaredSize(width, height int) []step {
+	if checkSides(width, height) != nil {
+		return nil
 	}
-	return nil
+	return []step{stretch(width, height, raster.Linear)}
 }
 
 // setNorm takes whichever of mean and std are given, in units of the given number of levels.

@@ -8,7 +8,7 @@ import (
 	"github.com/pir/pir/core"
 )
 
-// Result is a model's answer. Places are in pixels of the picture that was given, from its top left corner.
+// Result is a model's answer. Places are in pixels of the image that was given, from its top left corner.
 type Result struct {
 	// Task says which of the other fields are set.
 	Task Task `json:"task"`
@@ -20,6 +20,12 @@ type Result struct {
 	Lines []Line `json:"lines,omitzero"`
 	// Mask is for Segment. A pixel's level is its class.
 	Mask *image.Gray `json:"-"`
+	// Table is for Table.
+	Table *TableStructure `json:"table,omitzero"`
+	// Image is for Unwarp.
+	Image image.Image `json:"-"`
+	// Outputs is for Raw.
+	Outputs *Outputs `json:"-"`
 }
 
 // Class is one of a model's classes, with its score.
@@ -36,6 +42,8 @@ type Object struct {
 	Class
 	// Box holds its left, top, right and bottom.
 	Box [4]float32 `json:"box"`
+	// Order is its place in reading order, from 1, if the model is a layout model that gives one.
+	Order int `json:"order,omitzero"`
 }
 
 // checkFinite refuses the answer of a model that has gone wrong, which could be neither drawn nor written as JSON.
@@ -49,6 +57,12 @@ func (r *Result) checkFinite() error {
 	}
 	for _, line := range r.Lines {
 		numbers = append(numbers, line.Score)
+	}
+	if r.Table != nil {
+		numbers = append(numbers, r.Table.Score)
+		for _, cell := range r.Table.Cells {
+			numbers = append(numbers, cell.Box[:]...)
+		}
 	}
 	for _, v := range numbers {
 		if !finite(float64(v)) {
@@ -65,7 +79,7 @@ func (r *Result) String() string {
 		rows = append(rows, fmt.Sprintf("%.3f\t%s", c.Score, c.Label))
 	}
 	for _, o := range r.Objects {
-		rows = append(rows, fmt.Sprintf("%.3f\t%.0f,%.0f %.0f,%.0f\t%s", o.Score, o.Box[0], o.Box[1], o.Box[2], o.Box[3], o.Label))
+		rows = append(rows, fmt.Sprintf("%.3f\t%s\t%s", o.Score, formatBox(o.Box), o.Label))
 	}
 	for _, line := range r.Lines {
 		if r.Task != FindText {
@@ -78,7 +92,16 @@ func (r *Result) String() string {
 		}
 		rows = append(rows, fmt.Sprintf("%.3f\t%s", line.Score, strings.Join(places, " ")))
 	}
+	if r.Table != nil {
+		for _, c := range r.Table.Cells {
+			rows = append(rows, fmt.Sprintf("%d,%d\t%dx%d\t%s", c.Row, c.Column, c.RowSpan, c.ColumnSpan, formatBox(c.Box)))
+		}
+	}
 	return strings.Join(rows, "\n")
+}
+
+func formatBox(box [4]float32) string {
+	return fmt.Sprintf("%.0f,%.0f %.0f,%.0f", box[0], box[1], box[2], box[3])
 }
 
 func corners(r image.Rectangle) [4][2]int {

@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
+var segmentation = task{decode: segment, mean: half, std: half, steps: toDeclaredSize}
+
 // maxMaskClasses is how many classes a byte tells apart.
 const maxMaskClasses = 256
 

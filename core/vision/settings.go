@@ -19,6 +19,11 @@ import (
 type settings struct {
 	path string
 
+	// PaddleX
+	Global struct {
+		ModelName string `yaml:"model_name"`
+	} `yaml:"Global"`
+
 	// PaddleOCR and PaddleClas
 	PreProcess struct {
 		Ops []map[string]yaml.Node `yaml:"transform_ops"`
@@ -53,6 +58,7 @@ type postProcess struct {
 	Dilate        bool     `yaml:"use_dilation"`
 	BoxType       string   `yaml:"box_type"`
 	ScoreMode     string   `yaml:"score_mode"`
+	MergeCells    *bool    `yaml:"merge_no_span_structure"`
 	Topk          *struct {
 		K      int      `yaml:"topk"`
 		Labels []string `yaml:"label_list"`
@@ -125,7 +131,24 @@ func decodeNode(node *yaml.Node, into any) error {
 	return err
 }
 
-func (s *settings) recipe() (*recipe, error) {
+// recipe returns what the file describes. For [Raw] it leaves out what comes after the model, which may be unknown.
+func (s *settings) recipe(wanted Task) (*recipe, error) {
+	if wanted != Raw {
+		return s.describedRecipe()
+	}
+	if s.PreProcess.Ops != nil {
+		r := defaultRecipe(Raw)
+		return r, follow(r, recognitionSteps, keyed(s.PreProcess.Ops))
+	}
+	r, err := s.describedRecipe()
+	if err != nil {
+		return nil, err
+	}
+	r.task = Raw
+	return r, nil
+}
+
+func (s *settings) describedRecipe() (*recipe, error) {
 	switch {
 	case s.Deploy != nil:
 		r := defaultRecipe(Segment)
@@ -139,6 +162,8 @@ func (s *settings) recipe() (*recipe, error) {
 			return nil, err
 		}
 		return r, follow(r, recognitionSteps, keyed(s.PreProcess.Ops))
+	case s.Global.ModelName == "UVDoc": // PaddleX has its steps in code
+		return defaultRecipe(Unwarp), nil
 	}
 	return nil, errors.New("the file lists no steps under PreProcess, Preprocess or Deploy")
 }
@@ -176,6 +201,10 @@ func (s *settings) postProcess() (*recipe, error) {
 		r := defaultRecipe(FindText)
 		r.text.dilate, r.text.candidates = p.Dilate, cmp.Or(max(p.MaxCandidates, 0), r.text.candidates)
 		return r, r.setTextRules(p.Threshold, p.BoxThreshold, p.UnclipRatio)
+	case p.Name == "TableLabelDecode":
+		r := defaultRecipe(Table)
+		r.labels, r.cellsOfImage = tableTokens(p.Dictionary, isSet(p.MergeCells, true)), s.Global.ModelName == "SLANet"
+		return r, nil
 	case p.Topk != nil:
 		r := defaultRecipe(Classify)
 		r.labels, r.topK = p.Topk.Labels, cmp.Or(max(p.Topk.K, 0), r.topK)
@@ -183,7 +212,7 @@ func (s *settings) postProcess() (*recipe, error) {
 	case p.Name == "" && len(s.PostProcess.Content) > 0:
 		p.Name = s.PostProcess.Content[0].Value
 	}
-	return nil, fmt.Errorf("the PostProcess step %q is unknown, want CTCLabelDecode, DBPostProcess or Topk", p.Name)
+	return nil, fmt.Errorf("the PostProcess step %q is unknown, want CTCLabelDecode, DBPostProcess, TableLabelDecode or Topk", p.Name)
 }
 
 // namedStep is an entry in a file's list of steps.

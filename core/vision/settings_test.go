@@ -92,7 +92,7 @@ func TestOptionsOverrideTheFile(t *testing.T) {
 func TestWrongFilesAreExplained(t *testing.T) {
 	for yml, message := range map[string]string{
 		detector("{type: WarpAffine}"):                          `m/inference.yml: line 1: the step "WarpAffine" is unknown`,
-		recognition("name: TableLabelDecode", ""):               `step "TableLabelDecode" is unknown`,
+		recognition("name: SARLabelDecode", ""):                 `step "SARLabelDecode" is unknown`,
 		recognition("MultiLabelThreshOutput: {}", ""):           `step "MultiLabelThreshOutput" is unknown`,
 		recognition("name: DBPostProcess, box_type: poly", ""):  `box_type "poly"`,
 		detector("{type: Resize, target_size: 9, interp: 7}"):   `Resize: the interpolation "7" is unknown`,
@@ -126,5 +126,5 @@ func TestWrongOptionsAreExplained(t *testing.T) {
 	_, err := describe(answering(zeros(1)), finder(""), vision.Options{Task: vision.ReadText})
 	assert.ErrorContains(t, err, "the model's task is find-text, want read-text")
 	_, err = describe(answering(zeros(1)).taking("ids"), finder(""), vision.Options{})
-	assert.ErrorContains(t, err, "want one picture")
+	assert.ErrorContains(t, err, "want one image")
 }

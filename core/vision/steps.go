@@ -63,10 +63,10 @@ func limitLong(least, most int) step {
 func cropCentre(width, height int) step {
 	return func(f *frame) error {
 		if f.pixels.Width < width || f.pixels.Height < height {
-			return fmt.Errorf("a picture of %dx%d cannot be cropped to %dx%d", f.pixels.Width, f.pixels.Height, width, height)
+			return fmt.Errorf("an image of %dx%d cannot be cropped to %dx%d", f.pixels.Width, f.pixels.Height, width, height)
 		}
 		corner := image.Pt(f.pixels.Width-width, f.pixels.Height-height).Div(2)
-		f.show(f.pixels.Window(image.Rect(0, 0, width, height).Add(corner), [raster.Channels]uint8{}))
+		f.crop(image.Rect(0, 0, width, height).Add(corner))
 		return nil
 	}
 }

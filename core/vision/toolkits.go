@@ -25,6 +25,9 @@ var recognitionSteps = toolkit{
 	"NormalizeImage": func(b *builder, p *params) error {
 		return b.normalize(p, imageNetMean, imageNetStd, 1/float64(cmp.Or(p.Scale, 1.0/unit)))
 	},
+	"ResizeTableImage":  (*builder).resizeTable,
+	"PaddingTableImage": (*builder).padTable,
+	"TableLabelEncode":  nil, "TableBoxEncode": nil,
 	"ToCHWImage": nil, "KeepKeys": nil, "DetLabelEncode": nil, "CTCLabelEncode": nil, "MultiLabelEncode": nil,
 }
 
@@ -109,7 +112,7 @@ func (b *builder) decodeImage(p *params) error {
 
 func (b *builder) normalize(p *params, mean, std []float64, levels float64) error {
 	if b.normalized {
-		return errors.New("the picture has been normalised already")
+		return errors.New("the image has been normalised already")
 	}
 	b.normalized = true
 	return cmp.Or(b.setNorm(mean, std, levels), b.setNorm(p.Mean, p.Std, levels))

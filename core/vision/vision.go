@@ -1,15 +1,16 @@
-// Package vision takes a picture in and gives an answer out, as the model's own inference.yml, infer_cfg.yml or
+// Package vision takes an image in and gives an answer out, as the model's own inference.yml, infer_cfg.yml or
 // deploy.yaml describes:
 //
 //	predictor, err := vision.Load("PP-OCRv5_mobile_rec", vision.Options{})
-//	picture, err := vision.Decode(file)
-//	result, err := predictor.Predict(ctx, picture)
+//	img, err := vision.Decode(file)
+//	result, err := predictor.Predict(ctx, img)
 package vision
 
 import (
 	"context"
 	"fmt"
 	"image"
+	"io"
 	"io/fs"
 	"path/filepath"
 
@@ -33,18 +34,29 @@ type Predictor struct {
 	recipe recipe
 }
 
-// Load opens the model at a path, as [core.Load] does, in a session with the default options.
+// Load opens the model at a path, as [core.Load] does, in a session of its own.
 func Load(path string, options Options) (*Predictor, error) {
 	model, err := core.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	session, err := core.NewSession(model, core.Options{})
+	session, err := core.NewSession(model, options.Session)
 	if err != nil {
 		return nil, err
 	}
 	return New(session, files.OS{}, filepath.ToSlash(filepath.Clean(path)), options)
 }
+
+// Close closes the predictor's runner, if that has a Close method, as a session does.
+func (p *Predictor) Close() error {
+	if closer, ok := p.runner.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// Task returns the kind of answer that the model gives.
+func (p *Predictor) Task() Task { return p.recipe.task }
 
 // New returns a predictor over a runner. It looks for the model's .yml file at fsys and path, which are as for
 // [core.LoadFS]. If fsys is nil the options alone describe the model.
@@ -75,9 +87,9 @@ func (p *Predictor) classes() int {
 	return outputs[0].Shape[len(outputs[0].Shape)-1]
 }
 
-// Predict runs the model on a picture.
-func (p *Predictor) Predict(ctx context.Context, picture image.Image) (*Result, error) {
-	pixels, err := toRaster(picture)
+// Predict runs the model on an image.
+func (p *Predictor) Predict(ctx context.Context, img image.Image) (*Result, error) {
+	pixels, err := toRaster(img)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +105,13 @@ func (p *Predictor) predict(ctx context.Context, pixels *raster.Image, r *recipe
 	if err != nil {
 		return nil, err
 	}
+	return r.decode(f, outputs)
+}
+
+func (r *recipe) decode(f *frame, outputs []*tensor.Tensor) (*Result, error) {
 	result := &Result{Task: r.task}
-	if err = tasks[r.task].answer(r, f, outputs, result); err == nil {
+	err := tasks[r.task].decode(r, f, outputs, result)
+	if err == nil {
 		err = result.checkFinite()
 	}
 	if err != nil {
@@ -108,10 +125,10 @@ func fits(outputs []*tensor.Tensor, shape ...int) bool {
 	return len(outputs) > 0 && outputs[0].Len() > 0 && tensor.Shape(shape).Admits(outputs[0].Shape())
 }
 
-func toRaster(picture image.Image) (*raster.Image, error) {
-	size := picture.Bounds().Size()
+func toRaster(img image.Image) (*raster.Image, error) {
+	size := img.Bounds().Size()
 	if err := checkSize(float64(size.X), float64(size.Y)); err != nil {
 		return nil, err
 	}
-	return raster.From(picture), nil
+	return raster.From(img), nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/png"
+	"io"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -16,7 +18,7 @@ import (
 // imageFlags describe a model that has no .yml file, or override the file.
 type imageFlags struct {
 	drawFlag
-	Task      *string   `enum:"classify,detect,segment,find-text,read-text" help:"The kind of answer: classify, detect, segment, find-text or read-text."`
+	Task      *string   `enum:"classify,detect,segment,find-text,read-text,table,unwarp" help:"The kind of answer: classify, detect, segment, find-text, read-text, table or unwarp."`
 	Size      size      `placeholder:"WxH" help:"The size to which an image is brought."`
 	Mean      []float64 `placeholder:"M" help:"What is subtracted from values of 0 to 1: one number, or one for each channel."`
 	Std       []float64 `placeholder:"S" help:"What they are then divided by."`
@@ -24,6 +26,7 @@ type imageFlags struct {
 	Labels    string    `placeholder:"FILE" reads:"file" help:"The labels or the dictionary, one entry on each line."`
 	Top       count     `placeholder:"K" help:"How many classes to give."`
 	Threshold share     `placeholder:"T" help:"The least score of a box."`
+	Mask      string    `placeholder:"OUT.png" writes:"file" help:"Save a segmenter's mask, in which a pixel's level is its class."`
 }
 
 func (f *imageFlags) visionOptions() (vision.Options, error) {
@@ -79,11 +82,39 @@ func (r *runCommand) runImages(c *console, runner vision.Runner) error {
 	} else if err != nil {
 		return err
 	}
-	predict := func(img image.Image) (*vision.Result, error) { return predictor.Predict(c.ctx, img) }
+	if err := r.checkImageOutputs(predictor.Task(), len(images.paths)); err != nil {
+		return err
+	}
+	predict := func(img image.Image) (*vision.Result, error) {
+		result, err := predictor.Predict(c.ctx, img)
+		if err == nil && r.Mask != "" {
+			err = savePNG(r.Mask, result.Mask)
+		}
+		return result, err
+	}
 	if !r.JSON {
 		return images.answer(c, predict, func(path string, result *vision.Result) { images.print(c, path, result) })
 	}
 	reports := c.jsonList()
 	err = images.answer(c, predict, func(path string, result *vision.Result) { reports.add(imageReport{path, result}) })
 	return errors.Join(err, reports.close())
+}
+
+func (f *imageFlags) checkImageOutputs(task vision.Task, images int) error {
+	switch {
+	case task == vision.Unwarp && f.Draw == "":
+		return usagef("the model's answer is an image: name a file for it with --draw")
+	case f.Mask == "":
+	case task != vision.Segment:
+		return usagef("--mask needs a model that segments, and this one's task is %s", task)
+	case images != 1:
+		return usagef("--mask takes one image, not %d", images)
+	case !strings.EqualFold(filepath.Ext(f.Mask), ".png"):
+		return usagef("--mask is %s, want a .png file", f.Mask)
+	}
+	return nil
+}
+
+func savePNG(path string, img image.Image) error {
+	return files.WriteAtomic(files.Output{Path: path, Write: func(w io.Writer) error { return png.Encode(w, img) }})
 }

@@ -104,7 +104,7 @@ func (r *runCommand) runRanks(c *console, t *team) error {
 func (r *runCommand) onRank(id int) *runCommand {
 	own := *r
 	own.Model, own.Inputs, own.Labels = forRank(r.Model, id), forRank(r.Inputs, id), forRank(r.Labels, id)
-	own.Output, own.Draw, own.Images = outputForRank(r.Output, id), outputForRank(r.Draw, id), nil
+	own.Output, own.Draw, own.Mask, own.Images = outputForRank(r.Output, id), outputForRank(r.Draw, id), outputForRank(r.Mask, id), nil
 	for _, image := range r.Images {
 		own.Images = append(own.Images, forRank(image, id))
 	}
