@@ -1,0 +1,177 @@
+package document
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"iter"
+	"slices"
+
+	"github.com/pir/pir/core/document/internal/geom"
+	"github.com/pir/pir/core/vision"
+)
+
+// Parser finds the structure of pages. It is safe for concurrent use if its models are.
+// They advise, and the page decides: without them it still finds paragraphs, headings and most tables, but no figures.
+type Parser struct {
+	Reader Reader
+	// Layout, if it is set, is a [vision.Detect] model with the labels of PP-DocLayout, CDLA or PubLayNet.
+	Layout *vision.Predictor
+	// Table, if it is set, is a [vision.Table] model.
+	Table *vision.Predictor
+}
+
+// Check reports a model that is not of the kind that its place needs.
+func (p Parser) Check() error {
+	for task, model := range map[vision.Task]*vision.Predictor{vision.Detect: p.Layout, vision.Table: p.Table} {
+		if model != nil && model.Task() != task {
+			return fmt.Errorf("a model's task is %s, want %s", model.Task(), task)
+		}
+	}
+	return nil
+}
+
+// Parse reads one page and finds its structure. With an error it returns a page that has its Source and no blocks.
+func (p Parser) Parse(ctx context.Context, source Source) (*ParsedPage, error) {
+	page, err := p.Reader.Read(ctx, source)
+	if err != nil {
+		return &ParsedPage{Page: page}, err
+	}
+	return p.Analyze(ctx, page)
+}
+
+// ParseAll is to [Parser.Parse] what [Reader.ReadAll] is to Read. It also compares each page with those before it in
+// its file, which shows running headers and paragraphs that go on.
+func (p Parser) ParseAll(ctx context.Context, sources iter.Seq[Source]) iter.Seq2[*ParsedPage, error] {
+	return func(yield func(*ParsedPage, error) bool) {
+		var before history
+		for page, err := range p.Reader.ReadAll(ctx, sources) {
+			parsed := &ParsedPage{Page: page}
+			if page.Source.File != before.file || page.Source.Number <= before.number {
+				before = history{file: page.Source.File}
+			}
+			if err == nil {
+				parsed, err = p.analyze(ctx, page, &before)
+			}
+			if !yield(parsed, err) {
+				return
+			}
+		}
+	}
+}
+
+// Analyze finds the structure of a page that has been read. Its Source must have the image.
+func (p Parser) Analyze(ctx context.Context, page *Page) (*ParsedPage, error) {
+	return p.analyze(ctx, page, &history{})
+}
+
+// history is what is kept of a file's earlier pages.
+type history struct {
+	file   string
+	number int
+	// margins holds what stood apart at the top and the bottom of each, without its digits.
+	margins map[string]bool
+	// open says that the last page ended within a sentence.
+	open bool
+}
+
+// A draft is a block while its page is being analysed.
+type draft struct {
+	Block
+	rect image.Rectangle
+	// rank is that of its first line, or unranked.
+	rank int
+	rows []row
+}
+
+const unranked = -1
+
+func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*ParsedPage, error) {
+	parsed := &ParsedPage{Page: page}
+	if err := p.Check(); err != nil {
+		return parsed, err
+	}
+	s, pieces := newSheet(page)
+	var err error
+	if s.regions, err = s.findRegions(ctx, p.Layout); err != nil {
+		return parsed, fmt.Errorf("layout: %w", err)
+	}
+	tables, pieces, err := s.takeTables(ctx, p.Table, pieces)
+	if err != nil {
+		return parsed, err
+	}
+	figures, pieces := s.takeFigures(pieces, tables)
+	floats := slices.Concat(tables, figures)
+	drafts := s.inReadingOrder(slices.Concat(s.textBlocks(pieces, floats), floats))
+	s.markFurniture(drafts, before)
+	markContinuations(drafts, before.open && page.Source.Number == before.number+1, &before.open)
+	before.number = page.Source.Number
+	parsed.Blocks = make([]Block, len(drafts))
+	for i, d := range drafts {
+		d.Box, d.Label = s.toPage(d.rect), cmp.Or(d.Label, s.regionAt(d.rect).Label)
+		parsed.Blocks[i] = d.Block
+	}
+	for _, r := range s.regions {
+		parsed.Regions = append(parsed.Regions, r.Object)
+	}
+	return parsed, nil
+}
+
+// inReadingOrder follows the order of the page's lines, unless the layout model gives one of its own.
+func (s *sheet) inReadingOrder(drafts []draft) []draft {
+	slices.SortStableFunc(drafts, func(a, b draft) int {
+		if a.rank == unranked && b.rank == unranked {
+			return a.rect.Min.Y - b.rect.Min.Y
+		}
+		return a.rank - b.rank
+	})
+	count := 0
+	for count < len(drafts) && drafts[count].rank == unranked {
+		count++
+	}
+	ordered := slices.Clone(drafts[count:])
+	for _, d := range drafts[:count] {
+		ordered = slices.Insert(ordered, placeAmong(ordered, d.rect), d)
+	}
+	// A block outside the model's regions stays behind the one before it.
+	orders, last := map[image.Rectangle]int{}, 0
+	for _, d := range ordered {
+		last = cmp.Or(s.regionAt(d.rect).Order, last)
+		orders[d.rect] = last
+	}
+	slices.SortStableFunc(ordered, func(a, b draft) int { return orders[a.rect] - orders[b.rect] })
+	return ordered
+}
+
+// placeAmong returns where a block with no text belongs: before the first that lies under it, or else after the last that lies above.
+func placeAmong(drafts []draft, rect image.Rectangle) int {
+	above := len(drafts)
+	for i, d := range drafts {
+		switch {
+		case geom.SharedWidth(d.rect, rect) <= 0:
+		case geom.Centre(d.rect).Y < geom.Centre(rect).Y:
+			above = i + 1
+		case above == len(drafts) || d.rect.Min.Y-rect.Max.Y < rect.Min.Y-drafts[above-1].rect.Max.Y:
+			return i
+		default:
+			return above
+		}
+	}
+	return above
+}
+
+// markContinuations finds the paragraphs that go on from another column, or with open from the page before.
+func markContinuations(drafts []draft, open bool, endsOpen *bool) {
+	var before *draft
+	for i := range drafts {
+		d := &drafts[i]
+		if d.Role.IsFurniture() {
+			continue
+		}
+		elsewhere := before == nil || d.rect.Min.Y < before.rect.Max.Y && geom.SharedWidth(d.rect, before.rect) <= 0
+		d.Continues = open && elsewhere && d.Role == RoleParagraph && mayContinue(d.Text) && !d.isIndented()
+		before, open = d, d.Role == RoleParagraph && !endsSentence(d.Text) && d.fillsLastRow()
+	}
+	*endsOpen = open
+}
