@@ -6,7 +6,9 @@ require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/ebitengine/purego v0.11.3
 	github.com/gofrs/flock v0.13.0
+	github.com/klippa-app/go-pdfium v1.21.5
 	github.com/schollz/progressbar/v3 v3.19.1
+	github.com/sergeymakinen/go-bmp v1.0.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tetratelabs/wazero v1.12.0
 	github.com/x448/float16 v0.8.4
@@ -16,6 +18,11 @@ require (
 	golang.org/x/text v0.45.0
 	google.golang.org/protobuf v1.36.12
 	pgregory.net/rapid v1.3.0
+)
+
+require (
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
 )
 
 require (

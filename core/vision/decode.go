@@ -2,101 +2,85 @@ package vision
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"image"
-	_ "image/jpeg" // registers the format, as the others do
-	_ "image/png"
 	"io"
 
-	_ "golang.org/x/image/bmp"
-	_ "golang.org/x/image/tiff"
-	_ "golang.org/x/image/webp"
-
-	"github.com/pir/pir/core/vision/internal/raster"
+	"github.com/pir/pir/core/vision/internal/imagefile"
 )
 
-// Limits on a picture. maxPixels also holds for every size that it takes on its way to a model.
-const (
-	maxPixels    = 1 << 26
-	maxFileBytes = 8 * maxPixels
-)
+// MaxPixels is the most that an image may have, as it is decoded and at every size that it takes on its way to a model.
+const MaxPixels = imagefile.MaxPixels
 
-// Decode reads a JPEG, PNG, WebP, BMP or TIFF picture, and turns it as its EXIF orientation says.
-// A picture of more than 67,108,864 pixels is refused before it is decoded.
+func checkSize(width, height float64) error { return imagefile.CheckSize(width, height) }
+
+// Decode reads a JPEG, PNG, WebP, GIF, BMP or TIFF image, and turns it as its EXIF orientation says.
+// It gives the first frame of an animation and the first page of a TIFF: [OpenImages] gives every page.
+// An image of more than [MaxPixels] is refused before it is decoded.
 func Decode(r io.Reader) (image.Image, error) {
-	var file bytes.Buffer
-	r = io.LimitReader(r, maxFileBytes)
-	header, format, err := image.DecodeConfig(io.TeeReader(r, &file))
-	switch {
-	case errors.Is(err, image.ErrFormat):
-		return nil, errors.New("this is not a JPEG, PNG, WebP, BMP or TIFF picture")
-	case err != nil:
-		return nil, unreadable(err)
-	}
-	if err := checkSize(float64(header.Width), float64(header.Height)); err != nil {
-		return nil, err
-	}
-	if _, err := file.ReadFrom(r); err != nil {
-		return nil, err
-	}
-	decoded, _, err := image.Decode(bytes.NewReader(file.Bytes()))
+	data, err := io.ReadAll(io.LimitReader(r, imagefile.MaxFileBytes+1))
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, err
 	}
-	return raster.From(decoded).Orient(orientation(exif(format, file.Bytes()))), nil
+	file, err := OpenImages(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	page, err := file.Page(1)
+	return page.Image, err
 }
 
-func unreadable(err error) error {
-	return fmt.Errorf("the picture cannot be read, and may be cut off: %w", err)
+// IsImage reports whether a file that starts so is an image. It needs the first 32 bytes.
+// It is true of HEIC, AVIF, JPEG 2000 and JPEG XL too, which are refused by name.
+func IsImage(head []byte) bool { return imagefile.Recognizes(head) }
+
+// ImageFile is an open file of images.
+type ImageFile struct{ file *imagefile.File }
+
+// OpenImages opens any file that [Decode] reads. It reads r as pages are asked for.
+func OpenImages(r io.ReaderAt, size int64) (ImageFile, error) {
+	file, err := imagefile.Open(r, size)
+	return ImageFile{file}, err
 }
 
-// checkSize takes floats, in which a product cannot overflow.
-func checkSize(width, height float64) error {
-	if width >= 1 && height >= 1 && width*height <= maxPixels {
-		return nil
+// Len returns the number of pages, which is 1 except in a TIFF.
+func (f ImageFile) Len() int { return f.file.Len() }
+
+// Page decodes the page with that number, from 1.
+func (f ImageFile) Page(number int) (ImagePage, error) {
+	if number < 1 || number > f.Len() {
+		return ImagePage{}, fmt.Errorf("there is no page %d: the last is %d", number, f.Len())
 	}
-	return fmt.Errorf("a picture of %.0fx%.0f is outside the limits of 1 to %d pixels", width, height, maxPixels)
+	page, err := f.file.Page(number - 1)
+	if err != nil {
+		return ImagePage{}, err
+	}
+	return ImagePage{page.Image, page.DPI, page}, nil
 }
 
-// exif returns the part of a file that is laid out as TIFF is, or nil.
-func exif(format string, file []byte) []byte {
-	const startOfScan, application1 = 0xda, 0xe1
-	switch format {
-	case "tiff":
-		return file
-	case "jpeg":
-		for rest := file[2:]; len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan; {
-			end := min(2+max(int(binary.BigEndian.Uint16(rest[2:])), 2), len(rest))
-			if tags, ok := bytes.CutPrefix(rest[4:end], []byte("Exif\x00\x00")); ok && rest[1] == application1 {
-				return tags
-			}
-			rest = rest[end:]
-		}
-	}
-	return nil
+// ImagePage is a decoded image.
+type ImagePage struct {
+	Image image.Image
+	// DPI is the pixels in an inch, across and down, or zeros if the file does not say.
+	DPI [2]float64
+
+	page *imagefile.Page
 }
 
-// orientation reads that tag from the first directory. Damaged tags leave the picture as it is stored.
-func orientation(tiff []byte) raster.Orientation {
-	const headerBytes, entryBytes, orientationTag = 8, 12, 0x0112
-	if len(tiff) < headerBytes {
-		return raster.Upright
+// JPEG is an image that has not been decoded.
+type JPEG struct {
+	// Data is a whole file, without metadata.
+	Data []byte
+	// Components is 1 for grey, 3 for colour, and 4 for CMYK, which is stored inverted.
+	Components int
+	// Orientation is EXIF's number, from 1 to 8, for how the image is stored.
+	Orientation int
+}
+
+// JPEG returns the page as it was stored, if it was a JPEG, so that it can be kept with no further loss.
+func (p ImagePage) JPEG() (_ JPEG, ok bool) {
+	if p.page == nil || p.page.JPEG == nil {
+		return JPEG{}, false
 	}
-	var order binary.ByteOrder = binary.BigEndian
-	if tiff[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	start := uint64(order.Uint32(tiff[4:]))
-	if start+2 > uint64(len(tiff)) {
-		return raster.Upright
-	}
-	entries := tiff[start+2:]
-	for i := range min(int(order.Uint16(tiff[start:])), len(entries)/entryBytes) {
-		if entry := entries[i*entryBytes:]; order.Uint16(entry) == orientationTag {
-			return raster.Orientation(order.Uint16(entry[8:]))
-		}
-	}
-	return raster.Upright
+	return JPEG{p.page.JPEG.Bytes(), p.page.JPEG.Components, int(p.page.Orientation)}, true
 }

@@ -40,9 +40,9 @@ func TestDecodeRefuses(t *testing.T) {
 	whole, err := os.ReadFile("testdata/grey.png")
 	require.NoError(t, err)
 	for message, file := range map[string][]byte{
-		"30000x20000 is outside the limits":  huge,
-		"may be cut off":                     whole[:len(whole)/2],
-		"not a JPEG, PNG, WebP, BMP or TIFF": []byte("%PDF-1.7"),
+		"30000x20000 is outside the limits":       huge,
+		"the PNG is cut off":                      whole[:len(whole)/2],
+		"not a JPEG, PNG, WebP, GIF, BMP or TIFF": []byte("%PDF-1.7"),
 	} {
 		_, err := vision.Decode(bytes.NewReader(file))
 		assert.ErrorContains(t, err, message)
