@@ -77,6 +77,7 @@ func (m *meter) fill() code {
 }
 
 func (m *meter) appendBody(out code, body *reader) code {
+	body.exceptions = true
 	for in := range body.instructions() {
 		switch {
 		case in.op == loop:

@@ -9,9 +9,13 @@ import (
 
 // reader walks the code of functions. It knows WebAssembly 2.0 and refuses the rest, since an instruction
 // that it took for an operand would escape the meter.
-type reader struct{ wasmfile.Reader }
+type reader struct {
+	wasmfile.Reader
+	// exceptions lets it pass the instructions of exception handling too.
+	exceptions bool
+}
 
-func read(data []byte) *reader { return &reader{wasmfile.Reader{Data: data}} }
+func read(data []byte) *reader { return &reader{Reader: wasmfile.Reader{Data: data}} }
 
 type instruction struct {
 	op    opcode
@@ -73,8 +77,26 @@ func (r *reader) operands(op opcode) {
 		for range r.Items() {
 			r.ValueType()
 		}
+	case r.exceptions && (op == throw || op == throwRef || op == tryTable):
+		r.exceptionOperands(op)
 	default:
 		r.Fail(fmt.Errorf("it has the instruction %#x, which is not in WebAssembly 2.0", op))
+	}
+}
+
+func (r *reader) exceptionOperands(op opcode) {
+	const catchAll = 2
+	switch op {
+	case throw:
+		r.SkipNumbers(1)
+	case tryTable:
+		r.blockType()
+		for range r.Items() {
+			if r.Byte() < catchAll {
+				r.SkipNumbers(1) // the tag
+			}
+			r.SkipNumbers(1) // the label
+		}
 	}
 }
 

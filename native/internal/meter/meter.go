@@ -3,7 +3,6 @@ package meter
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,12 +14,16 @@ import (
 // Each iteration of each loop takes one from a counter, and when that runs out the module calls WASI's sched_yield.
 // Copies and fills of any size become loops over small pieces. So no code needs checkpoints of its own:
 // not a parser, a pass or a kernel, nor Go's garbage collector.
-func Insert(module []byte) ([]byte, error) {
+func Insert(module []byte) ([]byte, error) { return InsertCalling(module, "sched_yield") }
+
+// InsertCalling is [Insert] for a trusted module from any toolchain, which may throw and catch exceptions.
+// It calls the import of that name, which takes nothing and returns one value.
+func InsertCalling(module []byte, yield string) ([]byte, error) {
 	sections, err := wasmfile.Split(module)
 	if err != nil {
 		return nil, err
 	}
-	m, err := newMeter(sections)
+	m, err := newMeter(sections, yield)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +31,7 @@ func Insert(module []byte) ([]byte, error) {
 }
 
 // newMeter finds the indices that follow the module's own.
-func newMeter(sections []wasmfile.Section) (*meter, error) {
+func newMeter(sections []wasmfile.Section, yield string) (*meter, error) {
 	open := func(id byte) *wasmfile.Reader {
 		if !wasmfile.Has(sections, id) {
 			return &wasmfile.Reader{Err: fmt.Errorf("it lacks section %d", id)}
@@ -39,7 +42,7 @@ func newMeter(sections []wasmfile.Section) (*meter, error) {
 	functions, globals := open(wasmfile.FunctionSection), open(wasmfile.GlobalSection)
 	imported := wasmfile.ImportedFunctions(imports)
 	m := &meter{
-		yield:         slices.Index(imported, "sched_yield"),
+		yield:         slices.Index(imported, yield),
 		firstType:     types.Count(),
 		firstFunction: len(imported) + functions.Count(),
 		counter:       globals.Count(),
@@ -48,7 +51,7 @@ func newMeter(sections []wasmfile.Section) (*meter, error) {
 		return nil, err
 	}
 	if m.yield < 0 {
-		return nil, errors.New("it does not import WASI's sched_yield")
+		return nil, fmt.Errorf("it does not import %s", yield)
 	}
 	m.turn = countDown(m.counter, code{}.op(call, m.firstFunction+refillFunction))
 	return m, nil

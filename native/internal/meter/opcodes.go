@@ -12,6 +12,8 @@ const (
 	loop            opcode = 0x03
 	ifThen          opcode = 0x04
 	orElse          opcode = 0x05
+	throw           opcode = 0x08
+	throwRef        opcode = 0x0a
 	end             opcode = 0x0b
 	br              opcode = 0x0c
 	brIf            opcode = 0x0d
@@ -22,6 +24,7 @@ const (
 	drop            opcode = 0x1a
 	choose          opcode = 0x1b
 	chooseTyped     opcode = 0x1c
+	tryTable        opcode = 0x1f
 	localGet        opcode = 0x20
 	localSet        opcode = 0x21
 	globalGet       opcode = 0x23
