@@ -72,14 +72,19 @@ test-paddle: build/paddle3/ready build/paddle2/ready
 	PIR_PADDLE3=$(abspath build/paddle3/bin/python) PIR_PADDLE2=$(abspath build/paddle2/bin/python) \
 		go test $(TESTFLAGS) -tags paddle ./internal/conformance -run TestPaddle
 
+# onnx.checker accepts what pir writes as ONNX, and ONNX Runtime runs it.
+.PHONY: test-onnx
+test-onnx: build/onnx/ready
+	PIR_ONNX_PYTHON=$(abspath build/onnx/bin/python) go test $(TESTFLAGS) -tags onnx ./internal/conformance -run TestONNX
+
 .PHONY: lint-go lint-python
 lint: lint-go lint-python lint-js lint-playground
 
 lint-go: $(GOLANGCI_LINT)
 	go mod tidy -diff
-	go vet -tags paddle,vulkan,install,manual ./...
+	go vet -tags onnx,paddle,vulkan,install,manual ./...
 	go vet -C $(GENERATOR) ./...
-	$(GOLANGCI_LINT) run --build-tags paddle,vulkan,install,manual ./...
+	$(GOLANGCI_LINT) run --build-tags onnx,paddle,vulkan,install,manual ./...
 	cd $(GENERATOR) && $(abspath $(GOLANGCI_LINT)) run ./...
 
 lint-python: build/linters/ready
@@ -156,6 +161,7 @@ $(GOLANGCI_LINT):
 
 # A Python environment for each set of packages.
 packages.peers := -r bench/requirements.txt
+packages.onnx := onnx==1.17.0 onnxruntime==1.32.0
 packages.paddleocr := paddleocr==3.7.0 paddlepaddle==3.2.2 setuptools
 packages.paddle3 := paddlepaddle==3.2.2 setuptools
 packages.paddle2 := paddlepaddle==2.6.2 setuptools 'numpy<2'

@@ -15,15 +15,16 @@ import (
 
 type convertCommand struct {
 	modelArg
-	Out   string   `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir. The weights and the .yml file go beside it."`
+	Out   string   `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir, with the weights and the .yml file beside it, or .onnx."`
 	Feed  []string `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
 	Fetch []string `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
 	shapeFlag
+	onnxFlags `group:"ONNX:"`
 	passFlags
 }
 
 func (v *convertCommand) validate() error {
-	return cmp.Or(checkGraphName(v.Out), v.passFlags.validate())
+	return cmp.Or(v.validateOut(v.Out), v.passFlags.validate())
 }
 
 func (v *convertCommand) Run(c *console) error {
@@ -41,6 +42,9 @@ func (v *convertCommand) Run(c *console) error {
 	}
 	if err := v.rewrite(c, model); err != nil {
 		return err
+	}
+	if isONNX(v.Out) {
+		return v.saveONNX(c, model, v.Out)
 	}
 	name, settings, err := readSettings(model.GraphFile)
 	if err = cmp.Or(c.ctx.Err(), err); err != nil {

@@ -19,7 +19,7 @@ type commands struct {
 	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in images."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
-	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program or as text."`
+	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program, as text or as ONNX."`
 	Grad    gradCommand    `cmd:"" help:"Save a model's backward program."`
 	Bench   benchCommand   `cmd:"" help:"Time a model."`
 	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`

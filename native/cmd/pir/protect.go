@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/pir/pir/core/onnx"
 	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/files/modelfile"
 )
@@ -102,6 +103,9 @@ func (a pathArg) filesWritten(input pathArg) []string {
 	kind, inPlace := strings.CutSuffix(a.kind, ",in-place")
 	if kind != "graph" {
 		return []string{a.path}
+	}
+	if isONNX(a.path) {
+		return []string{a.path, a.path + onnx.DataSuffix}
 	}
 	graph := a.asModel()
 	if input.kind == "model" {
