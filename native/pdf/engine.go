@@ -84,7 +84,7 @@ func (e *Engine) Open(ctx context.Context, r io.ReaderAt, size int64, options Op
 	case !IsPDF(head):
 		return nil, errors.New("this is not a PDF, nor a JPEG, PNG, WebP, GIF, BMP or TIFF image")
 	}
-	f := &file{engine: e, stored: &stored{r, size, options.Password}, options: options}
+	f := &file{engine: e, stored: &stored{ReaderAt: r, size: size, password: options.Password}, options: options}
 	if err := f.open(ctx); err != nil {
 		return nil, err
 	}

@@ -30,6 +30,9 @@ type stored struct {
 	io.ReaderAt
 	size     int64
 	password string
+	// These are known once it has been opened. protected says that it is encrypted, and a password was given.
+	pages     int
+	protected bool
 }
 
 func (s *stored) open(in *pdfium.Instance) (pdfium.Document, error) {
@@ -61,7 +64,6 @@ type file struct {
 	engine  *Engine
 	stored  *stored
 	options Options
-	pages   int
 	// truncated says that PDFium has opened what is left of a file that was cut off.
 	truncated bool
 
@@ -79,9 +81,12 @@ func (f *file) open(ctx context.Context) (err error) {
 		if f.document, err = f.stored.open(f.in); err != nil {
 			return err
 		}
-		f.pages, f.truncated = f.document.Len(), f.document.Repaired() && f.stored.cutOff()
-		if f.pages <= 0 {
+		if f.document.Len() <= 0 {
 			return errors.New("the PDF has no pages")
+		}
+		if f.stored.pages == 0 { // a writer may be reading them by the next time
+			f.stored.pages, f.stored.protected = f.document.Len(), f.document.Encrypted() && f.stored.password != ""
+			f.truncated = f.document.Repaired() && f.stored.cutOff()
 		}
 		return nil
 	})
@@ -105,20 +110,20 @@ func (f *file) Close() error {
 	return nil
 }
 
-func (f *file) Len() int { return f.pages }
+func (f *file) Len() int { return f.stored.pages }
 
 func (f *file) Page(ctx context.Context, number int) document.Source {
 	source, err := f.read(ctx, number)
 	if err != nil {
-		return document.Source{Number: number, Err: err}
+		return document.Source{Number: number, Origin: source.Origin, Err: err}
 	}
 	source.Number = number
 	return source
 }
 
 func (f *file) read(ctx context.Context, number int) (source document.Source, err error) {
-	if number < 1 || number > f.pages {
-		return source, fmt.Errorf("there is no page %d: the last is %d", number, f.pages)
+	if number < 1 || number > f.stored.pages {
+		return source, fmt.Errorf("there is no page %d: the last is %d", number, f.stored.pages)
 	}
 	if err := ctx.Err(); err != nil {
 		return source, err
@@ -134,7 +139,9 @@ func (f *file) read(ctx context.Context, number int) (source document.Source, er
 			return f.missing()
 		}
 		defer page.Close()
-		source, err = readPage(page, &origin{file: f.stored, pages: f.pages, index: number - 1}, f.options)
+		from := &origin{file: f.stored, index: number - 1}
+		source, err = readPage(page, from, f.options)
+		source.Origin, from.image = from, source.Image
 		if f.truncated && (err != nil || source.Complete && len(source.Words) == 0) {
 			return errCutOff
 		}

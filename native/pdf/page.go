@@ -28,8 +28,10 @@ const a4Inches = 11.7
 
 // origin is the Origin of a PDF's page.
 type origin struct {
-	file         *stored
-	pages, index int
+	file  *stored
+	index int
+	// image is what the source showed. If that has been replaced, as by unwarping, the page no longer matches its words.
+	image image.Image
 	// kept is the text that stays on the page, and dropLayer says that its invisible text does not.
 	kept      []vision.Word
 	dropLayer bool
@@ -61,7 +63,7 @@ func readPage(page pdfium.Page, from *origin, options Options) (document.Source,
 	found := surveyPage(page, text)
 	needsOCR := len(found.regions) > 0 || options.ForceOCR
 	v := newView(page, found.resolution(needsOCR))
-	source := document.Source{Image: v.bounds, DPI: v.dpi, Words: v.words(text.words), Complete: !needsOCR, Origin: from}
+	source := document.Source{Image: v.bounds, DPI: v.dpi, Words: v.words(text.words), Complete: !needsOCR}
 	from.kept, from.forced = source.Words, options.ForceOCR
 	if !needsOCR && options.TextOnly {
 		return source, nil
@@ -139,13 +141,6 @@ func coversInk(drawn *image.RGBA, regions []image.Rectangle, words []vision.Word
 		}
 	}
 	return edges[1] > 9*edges[0]
-}
-
-func boundsOf(box [4][2]int) (r image.Rectangle) {
-	for _, corner := range box {
-		r = r.Union(image.Rect(corner[0], corner[1], corner[0]+1, corner[1]+1))
-	}
-	return r
 }
 
 func area(rectangles ...image.Rectangle) (sum int) {

@@ -60,14 +60,20 @@ func (d Document) Page(index int) (_ Page, ok bool) {
 	return page, page.at != 0
 }
 
-// Append copies pages of another document, which go on sharing their fonts and images.
-func (d Document) Append(from Document, indices []int) (ok bool) {
+// Encrypted reports whether the document is, even if it opens without a password.
+func (d Document) Encrypted() bool { return d.in.int("FPDF_GetSecurityHandlerRevision", d.at) >= 0 }
+
+// Delete removes a page, with all that only it refers to.
+func (d Document) Delete(index int) { d.in.call("FPDFPage_Delete", d.at, uint64(index)) }
+
+// Import copies pages of another document to an index. They go on sharing their fonts and images.
+func (d Document) Import(at int, from Document, indices []int) (ok bool) {
 	list := d.in.allocate(4 * len(indices))
 	defer d.in.call("free", list)
 	for i, index := range indices {
 		d.in.module.Memory().WriteUint32Le(uint32(list)+4*uint32(i), uint32(index))
 	}
-	return d.in.bool("FPDF_ImportPagesByIndex", d.at, from.at, list, uint64(len(indices)), uint64(d.Len()))
+	return d.in.bool("FPDF_ImportPagesByIndex", d.at, from.at, list, uint64(len(indices)), uint64(at))
 }
 
 // ImportAsForm returns an object that draws a page of another document, for [Page.Insert].
