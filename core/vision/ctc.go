@@ -4,15 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/core/vision/internal/bidi"
 )
 
-// The sizes of a line of text in PaddleOCR. A longer line is squeezed into maxLineWidth.
+// The sizes of a line of text in PaddleOCR. A Predictor squeezes a longer line into maxLineWidth, and OCR reads it in pieces.
 const (
 	defaultLineHeight = 48
 	defaultLineWidth  = 320
@@ -34,36 +34,55 @@ func checkDictionary(dictionary []string, classes int) error {
 	return nil
 }
 
-// readText takes the likeliest class at each position, and drops repeats and blanks. Class 0 is the blank,
-// and a class after the dictionary's last is the space.
 func readText(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error {
+	read, err := decodeCTC(r.labels, outputs, 1)
+	result.Lines = []Line{{Text: read.logical().text(), Score: read.score(), Box: corners(image.Rectangle{Max: f.source})}}
+	return err
+}
+
+// A glyph is one entry of the dictionary, as it was read at one place.
+type glyph struct {
+	text  string
+	score float32
+	// at is where along the line the recognizer gave it, which is on the glyph or just beside it.
+	at float64
+	// word numbers the words from the left, once they are known.
+	word int
+}
+
+func (g glyph) isSpace() bool { return strings.TrimSpace(g.text) == "" }
+
+// glyphs is a line as the recognizer gives it, from left to right.
+type glyphs []glyph
+
+// decodeCTC takes the likeliest class at each position of a line of some width, and drops repeats and blanks.
+// Class 0 is the blank, and a class after the dictionary's last is the space.
+func decodeCTC(dictionary []string, outputs []*tensor.Tensor, width float64) (glyphs, error) {
 	if !fits(outputs, 1, tensor.Unknown, tensor.Unknown) {
-		return fmt.Errorf("the model gives %v, want scores [1, positions, classes]", outputs)
+		return nil, fmt.Errorf("the model gives %v, want scores [1, positions, classes]", outputs)
 	}
-	classes := outputs[0].Shape()[2]
-	if err := checkDictionary(r.labels, classes); err != nil {
-		return err
+	positions, classes := outputs[0].Shape()[1], outputs[0].Shape()[2]
+	if err := checkDictionary(dictionary, classes); err != nil {
+		return nil, err
 	}
-	var text strings.Builder
-	var sum, count float32
-	previous := 0
-	for scores := tensor.Values[float32](outputs[0]); len(scores) > 0; scores = scores[classes:] {
-		class := argmax(scores[:classes])
-		if math.IsNaN(float64(scores[class])) { // or it would pass for the blank
-			return fmt.Errorf("%w: a score is NaN", core.ErrNotFinite)
+	var read glyphs
+	previous, all := 0, tensor.Values[float32](outputs[0])
+	for position := range positions {
+		scores := all[position*classes:][:classes]
+		class := argmax(scores)
+		if !finite(float64(scores[class])) { // or a NaN would pass for the blank
+			return nil, fmt.Errorf("%w: a score is %v", core.ErrNotFinite, scores[class])
 		}
 		if class != 0 && class != previous {
-			if class > len(r.labels) {
-				text.WriteByte(' ')
-			} else {
-				text.WriteString(r.labels[class-1])
+			text := " "
+			if class <= len(dictionary) {
+				text = dictionary[class-1]
 			}
-			sum, count = sum+scores[class], count+1
+			read = append(read, glyph{text: text, score: scores[class], at: (float64(position) + 0.5) / float64(positions) * width})
 		}
 		previous = class
 	}
-	result.Lines = []Line{{Text: text.String(), Score: sum / max(count, 1), Box: corners(image.Rectangle{Max: f.source})}}
-	return nil
+	return read, nil
 }
 
 func argmax(scores []float32) int {
@@ -74,4 +93,27 @@ func argmax(scores []float32) int {
 		}
 	}
 	return best
+}
+
+func (read glyphs) text() string {
+	var text strings.Builder
+	for _, g := range read {
+		text.WriteString(g.text)
+	}
+	return text.String()
+}
+
+func (read glyphs) score() (mean float32) {
+	for _, g := range read {
+		mean += g.score
+	}
+	return mean / float32(max(len(read), 1))
+}
+
+// inked returns the glyphs that are not spaces.
+func (read glyphs) inked() glyphs { return slices.DeleteFunc(slices.Clone(read), glyph.isSpace) }
+
+// logical returns the glyphs in the order in which they are typed.
+func (read glyphs) logical() glyphs {
+	return bidi.Logical(read, func(g *glyph) *string { return &g.text })
 }

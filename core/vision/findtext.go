@@ -3,9 +3,9 @@ package vision
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"slices"
+	"image"
 
+	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/core/vision/internal/outline"
 )
@@ -22,12 +22,11 @@ type textRules struct {
 	// threshold is the score above which a pixel is part of a core.
 	threshold float64
 	// unclip times a core's area over its perimeter is the margin that it gets.
-	unclip     float64
-	dilate     bool
-	candidates int
+	unclip float64
+	dilate bool
 }
 
-var defaultTextRules = textRules{threshold: 0.3, unclip: 1.5, candidates: 1000}
+var defaultTextRules = textRules{threshold: 0.3, unclip: 1.5}
 
 // setTextRules takes whichever values are not 0.
 func (r *recipe) setTextRules(threshold, boxThreshold, unclip float64) error {
@@ -41,51 +40,52 @@ func (r *recipe) setTextRules(threshold, boxThreshold, unclip float64) error {
 }
 
 func findText(r *recipe, f *frame, outputs []*tensor.Tensor, result *Result) error {
-	const leastCore, leastBox = 3, 5
-	if !fits(outputs, 1, 1, tensor.Unknown, tensor.Unknown) {
-		return fmt.Errorf("the model gives %v, want a map [1, 1, H, W]", outputs)
+	scores, err := textScores(outputs)
+	if err != nil {
+		return err
 	}
-	shape := outputs[0].Shape()
-	scores := outline.Scores{Width: shape[3], Height: shape[2], Values: tensor.Values[float32](outputs[0])}
 	scaleX, scaleY := f.toSource(scores.Width, scores.Height)
-	result.Lines = []Line{}
-	candidates := 0
-	for core := range scores.Boxes(float32(r.text.threshold), r.text.dilate) {
-		if core.ShortSide() < leastCore {
-			continue
-		}
-		if candidates++; candidates > r.text.candidates {
-			break
-		}
-		score := scores.Mean(core)
-		if !(score >= r.threshold) {
-			continue
-		}
-		width, height := core.Size()
-		box := core.Grow(r.text.unclip * width * height / (2 * (width + height)))
-		if box.ShortSide() < leastBox {
-			continue
-		}
-		line := Line{Score: float32(score)}
-		for i, p := range box {
-			line.Box[i] = [2]int{pixelWithin(p.X*scaleX, f.source.X), pixelWithin(p.Y*scaleY, f.source.Y)}
-		}
-		result.Lines = append(result.Lines, line)
-	}
-	sortForReading(result.Lines)
+	page := Page{Width: f.source.X, Height: f.source.Y, Lines: r.textBoxes(scores, scaleX, scaleY, f.source)}
+	page.Sort()
+	result.Lines = page.Lines
 	return nil
 }
 
-func pixelWithin(place float64, size int) int { return min(max(int(math.RoundToEven(place)), 0), size) }
-
-// sortForReading goes from top to bottom, and from left to right among lines that start at about one height.
-func sortForReading(lines []Line) {
-	const sameRow = 10
-	x, y := func(l Line) int { return l.Box[0][0] }, func(l Line) int { return l.Box[0][1] }
-	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(y(a)-y(b), x(a)-x(b)) })
-	for i := range lines {
-		for j := i; j > 0 && y(lines[j])-y(lines[j-1]) < sameRow && x(lines[j]) < x(lines[j-1]); j-- {
-			lines[j], lines[j-1] = lines[j-1], lines[j]
+func textScores(outputs []*tensor.Tensor) (outline.Scores, error) {
+	if !fits(outputs, 1, 1, tensor.Unknown, tensor.Unknown) {
+		return outline.Scores{}, fmt.Errorf("the model gives %v, want a map [1, 1, H, W]", outputs)
+	}
+	shape := outputs[0].Shape()
+	scores := outline.Scores{Width: shape[3], Height: shape[2], Values: make([]uint8, outputs[0].Len())}
+	for i, v := range tensor.Values[float32](outputs[0]) {
+		switch {
+		case v > 0 && v <= 1:
+			scores.Values[i] = uint8(v*outline.Certain + 0.5)
+		case !finite(float64(v)):
+			return scores, fmt.Errorf("%w: a score is %v", core.ErrNotFinite, v)
+		case v > 1:
+			scores.Values[i] = outline.Certain
 		}
 	}
+	return scores, nil
+}
+
+// textBoxes returns a line without text for each core in a map, scaled to an image of the given size.
+func (r *recipe) textBoxes(scores outline.Scores, scaleX, scaleY float64, size image.Point) []Line {
+	const leastCore, leastBox = 3, 5
+	lines := []Line{}
+	for kernel := range scores.Boxes(r.text.threshold, r.text.dilate) {
+		if kernel.ShortSide() < leastCore {
+			continue
+		}
+		score := scores.Mean(kernel)
+		if score < r.threshold {
+			continue
+		}
+		width, height := kernel.Size()
+		if box := kernel.Grow(r.text.unclip * width * height / (2 * (width + height))); box.ShortSide() >= leastBox {
+			lines = append(lines, Line{Score: float32(score), Box: box.Scale(scaleX, scaleY).Facing(0).Corners(size)})
+		}
+	}
+	return lines
 }

@@ -54,7 +54,6 @@ type postProcess struct {
 	Threshold     float64  `yaml:"thresh"`
 	BoxThreshold  float64  `yaml:"box_thresh"`
 	UnclipRatio   float64  `yaml:"unclip_ratio"`
-	MaxCandidates int      `yaml:"max_candidates"`
 	Dilate        bool     `yaml:"use_dilation"`
 	BoxType       string   `yaml:"box_type"`
 	ScoreMode     string   `yaml:"score_mode"`
@@ -199,7 +198,7 @@ func (s *settings) postProcess() (*recipe, error) {
 			return nil, fmt.Errorf("DBPostProcess has box_type %q and score_mode %q, want quad and fast", p.BoxType, p.ScoreMode)
 		}
 		r := defaultRecipe(FindText)
-		r.text.dilate, r.text.candidates = p.Dilate, cmp.Or(max(p.MaxCandidates, 0), r.text.candidates)
+		r.text.dilate = p.Dilate
 		return r, r.setTextRules(p.Threshold, p.BoxThreshold, p.UnclipRatio)
 	case p.Name == "TableLabelDecode":
 		r := defaultRecipe(Table)

@@ -101,7 +101,7 @@ func (p *Predictor) predict(ctx context.Context, pixels *raster.Image, r *recipe
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := p.runner.Run(ctx, p.feeds.fill(r.normalize(f), f))
+	outputs, err := p.run(ctx, r, f)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +118,10 @@ func (r *recipe) decode(f *frame, outputs []*tensor.Tensor) (*Result, error) {
 		return nil, fmt.Errorf("%s: %w", r.task, err)
 	}
 	return result, nil
+}
+
+func (p *Predictor) run(ctx context.Context, r *recipe, f *frame) ([]*tensor.Tensor, error) {
+	return p.runner.Run(ctx, p.feeds.fill(r.normalize(f), f))
 }
 
 // fits reports whether the first output has elements, and a shape that the given one admits.

@@ -7,19 +7,23 @@ import (
 	"slices"
 )
 
-// Scores holds a score for each pixel, row after row.
+// Certain is the level of a score of 1.
+const Certain = 0xff
+
+// Scores holds a score for each pixel, row after row. A byte is enough, and a quarter of the memory on a huge image.
 type Scores struct {
 	Width, Height int
-	Values        []float32
+	Values        []uint8
 }
 
 // Boxes yields a box around each group of touching pixels whose scores are above a threshold, from the top down.
 // With dilate, such a pixel also marks those to its right and below.
-func (s Scores) Boxes(threshold float32, dilate bool) iter.Seq[Box] {
+func (s Scores) Boxes(threshold float64, dilate bool) iter.Seq[Box] {
 	return func(yield func(Box) bool) {
 		marked := make([]bool, len(s.Values))
+		level := uint8(threshold * Certain)
 		for i, v := range s.Values {
-			marked[i] = v > threshold
+			marked[i] = v > level
 		}
 		for i := len(marked) - 1; dilate && i >= 0; i-- {
 			left, up := min(i%s.Width, 1), min(i/s.Width, 1)*s.Width
@@ -81,5 +85,5 @@ func (s Scores) Mean(b Box) float64 {
 			sum, count = sum+float64(s.Values[y*s.Width+x]), count+1
 		}
 	}
-	return sum / max(count, 1)
+	return sum / max(count, 1) / Certain
 }
