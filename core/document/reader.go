@@ -2,7 +2,9 @@ package document
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"math"
 
 	"github.com/pir/pir/core/vision"
 )
@@ -15,25 +17,93 @@ type Reader struct {
 
 // Read reads one page. With an error it returns a page that has its Source and no lines.
 func (r Reader) Read(ctx context.Context, source Source) (*Page, error) {
-	page := &Page{Source: source}
-	if source.Err != nil {
-		return page, source.Err
-	}
-	text, err := r.OCR.ReadPage(ctx, source.Image, r.Options)
-	if err == nil {
-		page.Page = *text
-	}
-	return page, err
+	return r.detect(ctx, source).recognize(ctx, nil)
 }
 
 // ReadAll yields what [Reader.Read] gives for each source, in order, and goes on after a page that fails.
-// It holds a few pages at a time, so a source's image must stay valid after the next has been asked for.
+// It takes the next source and detects its text while it recognizes the lines of a page, so a source's image
+// must stay valid after the next has been asked for.
 func (r Reader) ReadAll(ctx context.Context, sources iter.Seq[Source]) iter.Seq2[*Page, error] {
 	return func(yield func(*Page, error) bool) {
-		for source := range sources {
-			if !yield(r.Read(ctx, source)) || ctx.Err() != nil {
+		next, stop := iter.Pull(sources)
+		defer stop()
+		var upcoming *job
+		advance := func() {
+			if source, ok := next(); ok {
+				upcoming = r.detect(ctx, source)
+			}
+		}
+		for advance(); upcoming != nil; {
+			current, advanced := upcoming, false
+			upcoming = nil
+			var beside func()
+			if r.Options.Workers != 1 {
+				beside = func() { advanced = true; advance() }
+			}
+			if !yield(current.recognize(ctx, beside)) || ctx.Err() != nil {
 				return
+			}
+			if !advanced {
+				advance()
 			}
 		}
 	}
+}
+
+// A job is a page whose text has been detected, and is still to be recognized.
+type job struct {
+	source Source
+	err    error
+	// own is the page's own text. scan and found are nil if that is all there is.
+	own   ownText
+	scan  *vision.Scan
+	found *vision.Page
+}
+
+func (r Reader) detect(ctx context.Context, source Source) *job {
+	j := &job{source: source, err: source.Err}
+	if j.err == nil && source.Image == nil {
+		j.err = errors.New("the page has no image")
+	}
+	if j.err != nil {
+		return j
+	}
+	j.own = ownText{Page: vision.PageOfWords(source.Image.Bounds().Size(), source.Words)}
+	if source.Complete {
+		return j
+	}
+	options := r.Options
+	if aspect := source.DPI[0] / source.DPI[1]; isStretched(aspect) && len(source.Words) == 0 && options.PixelAspect == 0 {
+		options.PixelAspect = aspect
+	}
+	if j.scan, j.err = r.OCR.Scan(source.Image, options, source.Regions...); j.err != nil {
+		return j
+	}
+	if j.found, j.err = j.scan.DetectAll(ctx); j.err == nil {
+		j.own.dropCovered(j.found)
+	}
+	return j
+}
+
+// isStretched reports whether pixels are as far from square as a fax's. The models take less in their stride, and more is a wrong tag.
+func isStretched(aspect float64) bool {
+	octaves := math.Abs(math.Log2(aspect))
+	return octaves > 0.3 && octaves < 2.2
+}
+
+func (j *job) recognize(ctx context.Context, beside func()) (*Page, error) {
+	page := &Page{Source: j.source}
+	if j.err != nil {
+		return page, j.err
+	}
+	if j.scan == nil {
+		page.Page = *j.own.Page
+		return page, nil
+	}
+	if err := j.scan.RecognizeAll(ctx, j.found, beside); err != nil {
+		return page, err
+	}
+	j.scan.Finish(j.found)
+	page.Page = j.own.merge(j.found)
+	return page, nil
 }

@@ -19,14 +19,15 @@ func (s *Scan) orient(ctx context.Context, page *Page) (err error) {
 	}
 	direction := outline.Direction(boxes)
 	skew := math.Remainder(direction, 90)
+	var turn int
 	var samples []sample
 	if s.ocr.pageClassifier != nil {
-		page.Turn, err = s.classifyTurn(ctx)
+		turn, err = s.classifyTurn(ctx)
 	} else {
-		page.Turn, samples, err = s.findTurn(ctx, boxes, direction)
+		turn, samples, err = s.findTurn(ctx, boxes, direction)
 	}
-	page.Skew = math.Round(skew*100)/100 + 0 // adding 0 drops the sign of -0
-	angle := float64(page.Turn) + skew
+	page.setAngle(turn, skew)
+	angle := float64(turn) + skew
 	for i, box := range boxes {
 		page.Lines[i].Box = box.Facing(angle).Corners(s.pixels.Bounds().Max)
 	}

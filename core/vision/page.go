@@ -69,3 +69,8 @@ func (p *Page) sincos() (sin, cos float64) {
 	}
 	return sin, cos
 }
+
+// setAngle keeps the skew to a hundredth of a degree, which is finer than it can be found.
+func (p *Page) setAngle(turn int, skew float64) {
+	p.Turn, p.Skew = turn, float64(int(math.Round(skew*100)))/100
+}

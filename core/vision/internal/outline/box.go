@@ -63,3 +63,38 @@ func (b Box) Slice(from, to float64) Box {
 func (b Box) Centre() Point {
 	return Point{(b[0].X + b[1].X + b[2].X + b[3].X) / 4, (b[0].Y + b[1].Y + b[2].Y + b[3].Y) / 4}
 }
+
+// Range is a stretch of a line.
+type Range struct{ From, To float64 }
+
+// Length returns how long it is.
+func (r Range) Length() float64 { return r.To - r.From }
+
+// Gap returns the distance to another, which is negative if they overlap.
+func (r Range) Gap(other Range) float64 { return max(r.From, other.From) - min(r.To, other.To) }
+
+// Union returns the least range that holds both.
+func (r Range) Union(other Range) Range { return Range{min(r.From, other.From), max(r.To, other.To)} }
+
+// axes returns the direction of an angle, and the one a quarter turn clockwise from it.
+func axes(angle float64) (along, across Point) {
+	sin, cos := math.Sincos(angle * math.Pi / 180)
+	return Point{cos, sin}, Point{-sin, cos}
+}
+
+// Extent returns where the box lies along the direction of an angle, and across it.
+func (b Box) Extent(angle float64) (along, across Range) {
+	onto := func(axis Point) Range {
+		p, q, r, s := b[0].dot(axis), b[1].dot(axis), b[2].dot(axis), b[3].dot(axis)
+		return Range{min(p, q, r, s), max(p, q, r, s)}
+	}
+	u, v := axes(angle)
+	return onto(u), onto(v)
+}
+
+// Spanning is the inverse of [Box.Extent].
+func Spanning(angle float64, along, across Range) Box {
+	u, v := axes(angle)
+	at := func(s, t float64) Point { return Point{s*u.X + t*v.X, s*u.Y + t*v.Y} }
+	return Box{at(along.From, across.From), at(along.To, across.From), at(along.To, across.To), at(along.From, across.To)}
+}

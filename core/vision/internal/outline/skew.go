@@ -57,8 +57,7 @@ func align(boxes []Box, angle, length float64) float64 {
 
 // alignment counts the boxes that share a row, a left edge or a right edge with another, when text runs at an angle.
 func alignment(boxes []Box, angle float64) (score float64) {
-	sin, cos := math.Sincos(angle * math.Pi / 180)
-	along, across := Point{cos, sin}, Point{-sin, cos}
+	along, across := axes(angle)
 	var places [3][]float64
 	var heights []float64
 	for _, b := range boxes {
