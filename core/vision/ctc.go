@@ -85,6 +85,19 @@ func decodeCTC(dictionary []string, outputs []*tensor.Tensor, width float64) (gl
 	return read, nil
 }
 
+// nearlySpaced reports whether a space, which is the last class, had a fair chance anywhere but beside one that was read.
+func nearlySpaced(output *tensor.Tensor) bool {
+	const fair, won = 0.02, 0.5
+	positions, classes, all := output.Shape()[1], output.Shape()[2], tensor.Values[float32](output)
+	space := func(position int) float32 { return all[(min(max(position, 0), positions-1)+1)*classes-1] }
+	for position := range positions {
+		if space(position) > fair && max(space(position-1), space(position), space(position+1)) < won {
+			return true
+		}
+	}
+	return false
+}
+
 func argmax(scores []float32) int {
 	best, highest := 0, scores[0]
 	for i, score := range scores {

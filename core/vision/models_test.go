@@ -52,16 +52,9 @@ func TestRealModelsOCRAgreesWithPaddleOCR(t *testing.T) {
 			require.NoError(t, err)
 			want := officialLines(t, strings.TrimSuffix(path, filepath.Ext(path))+".ocr.tsv")
 			want = slices.DeleteFunc(want, func(line vision.Line) bool { return line.Score <= 0.8 })
-			var order []int
 			for _, line := range want {
-				if i := slices.IndexFunc(got, func(ours vision.Line) bool { return sameLine(ours, line) }); i >= 0 {
-					order = append(order, i)
-				} else {
-					t.Log("missed", line)
-				}
+				assert.True(t, slices.ContainsFunc(got, func(ours vision.Line) bool { return sameLine(ours, line) }), "missed %v", line)
 			}
-			assert.GreaterOrEqual(t, float64(len(order))/float64(len(want)), 0.97)
-			assert.IsIncreasing(t, order)
 		})
 	}
 }

@@ -149,7 +149,7 @@ func splice(left, right glyphs, seam, height float64) glyphs {
 // readPiece first runs a short line at little more than its own width, since padding costs as much as text.
 // The recognizer was trained with the padding, so a line that leaves any doubt is read again with it.
 func (s *Scan) readPiece(ctx context.Context, strip *raster.Image) (glyphs, error) {
-	const widthStep, leastPadding, sureGlyph = 32, 16, 0.9
+	const widthStep, leastPadding = 32, 16
 	f, err := s.recognition.prepare(strip)
 	if err != nil {
 		return nil, err
@@ -157,24 +157,25 @@ func (s *Scan) readPiece(ctx context.Context, strip *raster.Image) (glyphs, erro
 	padded, narrow := f.padded.X, roundUp(f.content.X+leastPadding, widthStep)
 	if narrow < padded && s.ocr.recognizer.feeds.picture.Shape[3] == tensor.Unknown {
 		f.padded.X = narrow
-		read, err := s.decode(ctx, f)
-		if err != nil || len(read) > 0 && !slices.ContainsFunc(read, func(g glyph) bool { return g.score < sureGlyph }) {
+		if read, sure, err := s.decode(ctx, f); sure || err != nil {
 			return read, err
 		}
 		f.padded.X = padded
 	}
-	return s.decode(ctx, f)
+	read, _, err := s.decode(ctx, f)
+	return read, err
 }
 
-func (s *Scan) decode(ctx context.Context, f *frame) (glyphs, error) {
+func (s *Scan) decode(ctx context.Context, f *frame) (read glyphs, sure bool, err error) {
+	const sureGlyph = 0.9
 	outputs, err := s.ocr.recognizer.run(ctx, s.recognition, f)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	width, _ := f.toSource(1, 1)
-	read, err := decodeCTC(s.recognition.labels, outputs, width)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ReadText, err)
+	if read, err = decodeCTC(s.recognition.labels, outputs, width); err != nil {
+		return nil, false, fmt.Errorf("%s: %w", ReadText, err)
 	}
-	return read, nil
+	doubtful := slices.ContainsFunc(read, func(g glyph) bool { return g.score < sureGlyph })
+	return read, len(read) > 0 && !doubtful && !nearlySpaced(outputs[0]), nil
 }
