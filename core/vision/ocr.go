@@ -26,6 +26,7 @@ type OCROptions struct {
 	// MaxSide (none) is the length to which its long side is then held. A large image is searched in tiles.
 	MaxSide int `json:"maxSide"`
 	// Threshold (0.3) is the score above which a pixel is text, and BoxThreshold (0.6) the least mean score of a box.
+	// Unless that is set, a box that scores 0.4 is kept too if it reads without doubt, as a lone digit in a table may.
 	Threshold    float64 `json:"threshold"`
 	BoxThreshold float64 `json:"boxThreshold"`
 	// UnclipRatio (1.5) sets the margin around the text.
@@ -101,7 +102,7 @@ func (o *OCR) recipes(options OCROptions) (detection, recognition *recipe, err e
 	const maxPixelAspect = 8
 	detection, recognition = new(o.detector.recipe), new(o.recognizer.recipe)
 	detection.steps = nil // a Scan scales the image and cuts it into tiles
-	detection.text.threshold, detection.text.unclip, detection.threshold = defaultTextRules.threshold, defaultTextRules.unclip, defaultBoxThreshold
+	detection.text.threshold, detection.text.unclip, detection.threshold = defaultTextRules.threshold, defaultTextRules.unclip, faintBoxThreshold
 	if len(options.Dictionary) > 0 {
 		recognition.labels = options.Dictionary
 	}

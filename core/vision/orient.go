@@ -39,6 +39,11 @@ func (s *Scan) orient(ctx context.Context, page *Page) (err error) {
 	return err
 }
 
+// undo returns what sets an image upright that is turned clockwise by a multiple of 90 degrees.
+func undo(turn int) raster.Orientation {
+	return [...]raster.Orientation{raster.Upright, raster.TurnLeft, raster.HalfTurn, raster.TurnRight}[turn/90&3]
+}
+
 func (s *Scan) classifyTurn(ctx context.Context) (int, error) {
 	result, err := s.ocr.pageClassifier.predict(ctx, s.pixels, &s.ocr.pageClassifier.recipe)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"image"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/core/vision/internal/outline"
@@ -14,6 +16,9 @@ import (
 
 // sureScore is the score from which a reading needs no second opinion.
 const sureScore = 0.95
+
+// faintBoxThreshold is the least score of a box that is given to the recognizer, by default.
+const faintBoxThreshold = 0.4
 
 // A reading is what the recognizer makes of a box when the text is taken to run along its top side.
 type reading struct {
@@ -50,6 +55,10 @@ func (s *Scan) Recognize(ctx context.Context, line Line) (Line, error) {
 	r, err := read(ctx, box)
 	if err != nil {
 		return line, err
+	}
+	isFaint := s.options.BoxThreshold == 0 && line.Score > 0 && line.Score < defaultBoxThreshold
+	if isFaint && (r.score() < sureScore || !strings.ContainsFunc(r.text(), func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) })) {
+		return line, nil
 	}
 	return s.line(r, box.Angle()), nil
 }
@@ -97,8 +106,7 @@ func (s *Scan) read(ctx context.Context, box outline.Box) (r reading, err error)
 	// The box is cut out as it lies and then turned, which gives PaddleOCR's pixels.
 	squared := box.Squared()
 	lying := squared.Facing(0)
-	turns := [...]raster.Orientation{raster.Upright, raster.TurnLeft, raster.HalfTurn, raster.TurnRight}
-	r = reading{box: box, strip: s.pixels.Straighten(lying).Orient(turns[slices.Index(lying[:], squared[0])])}
+	r = reading{box: box, strip: s.pixels.Straighten(lying).Orient(undo(90 * slices.Index(lying[:], squared[0])))}
 	r.glyphs, err = s.readStrip(ctx, r.strip)
 	return r, err
 }
@@ -155,7 +163,7 @@ func (s *Scan) readPiece(ctx context.Context, strip *raster.Image) (glyphs, erro
 		return nil, err
 	}
 	padded, narrow := f.padded.X, roundUp(f.content.X+leastPadding, widthStep)
-	if narrow < padded && s.ocr.recognizer.feeds.picture.Shape[3] == tensor.Unknown {
+	if narrow < padded && s.ocr.recognizer.feeds.image.Shape[3] == tensor.Unknown {
 		f.padded.X = narrow
 		if read, sure, err := s.decode(ctx, f); sure || err != nil {
 			return read, err

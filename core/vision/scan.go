@@ -65,14 +65,14 @@ func (s *Scan) Tiles() int {
 	return len(tiles)
 }
 
-// Detect runs the detector on a tile, counted from 0, and returns its map of scores.
-func (s *Scan) Detect(ctx context.Context, index int) ([]byte, error) {
+// Detect runs the detector on a tile, counted from 0, and returns its map of scores. The turn is the page's, or 0 while that is unknown.
+func (s *Scan) Detect(ctx context.Context, index, turn int) ([]byte, error) {
 	scaled, tiles := s.searched()
 	if index < 0 || index >= len(tiles) {
 		return nil, fmt.Errorf("there is no tile %d among %d", index, len(tiles))
 	}
 	t := tiles[index]
-	f, err := s.detection.prepare(scaled.Crop(t.seen))
+	f, err := s.detection.prepare(scaled.Crop(t.seen).Orient(undo(turn)))
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (s *Scan) Detect(ctx context.Context, index int) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", FindText, err)
 	}
-	return t.keep(scores), nil
+	return t.keep(scores.Turned(turn / 90)), nil
 }
 
 // Find joins the maps of all the tiles, and finds the page's turn and skew. The page has a box for each line,
@@ -102,10 +102,24 @@ func (s *Scan) Find(ctx context.Context, maps [][]byte) (*Page, error) {
 }
 
 // DetectAll runs [Scan.Detect] on one tile after another, which bounds the memory, and then [Scan.Find].
+// It searches a page that proves to be turned again, since the detector misses short text that is not upright.
 func (s *Scan) DetectAll(ctx context.Context) (page *Page, err error) {
+	turn := 0
+	if s.ocr.pageClassifier != nil {
+		if turn, err = s.classifyTurn(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if page, err = s.detectAs(ctx, turn); err != nil || page.Turn == turn {
+		return page, err
+	}
+	return s.detectAs(ctx, page.Turn)
+}
+
+func (s *Scan) detectAs(ctx context.Context, turn int) (page *Page, err error) {
 	maps := make([][]byte, s.Tiles())
 	for i := range maps {
-		if maps[i], err = s.Detect(ctx, i); err != nil {
+		if maps[i], err = s.Detect(ctx, i, turn); err != nil {
 			return nil, err
 		}
 	}

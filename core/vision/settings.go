@@ -49,16 +49,16 @@ type settings struct {
 
 // postProcess is what PaddleOCR and PaddleClas do after a model.
 type postProcess struct {
-	Name          string   `yaml:"name"`
-	Dictionary    []string `yaml:"character_dict"`
-	Threshold     float64  `yaml:"thresh"`
-	BoxThreshold  float64  `yaml:"box_thresh"`
-	UnclipRatio   float64  `yaml:"unclip_ratio"`
-	Dilate        bool     `yaml:"use_dilation"`
-	BoxType       string   `yaml:"box_type"`
-	ScoreMode     string   `yaml:"score_mode"`
-	MergeCells    *bool    `yaml:"merge_no_span_structure"`
-	Topk          *struct {
+	Name         string   `yaml:"name"`
+	Dictionary   []string `yaml:"character_dict"`
+	Threshold    float64  `yaml:"thresh"`
+	BoxThreshold float64  `yaml:"box_thresh"`
+	UnclipRatio  float64  `yaml:"unclip_ratio"`
+	Dilate       bool     `yaml:"use_dilation"`
+	BoxType      string   `yaml:"box_type"`
+	ScoreMode    string   `yaml:"score_mode"`
+	MergeCells   *bool    `yaml:"merge_no_span_structure"`
+	Topk         *struct {
 		K      int      `yaml:"topk"`
 		Labels []string `yaml:"label_list"`
 	} `yaml:"Topk"`

@@ -81,7 +81,7 @@ func TestOCRReportsAndDrawsBoxes(t *testing.T) {
 	drawn := filepath.Join(t.TempDir(), "out.png")
 	lines := decoded[[]lineReport](t, "ocr", "--det", inkDetector, "--rec", sampleModel, sampleImage, "--draw", drawn)
 	require.Len(t, lines, 1)
-	assert.Equal(t, lineReport{sampleImage, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}}}, lines[0])
+	assert.Equal(t, lineReport{sampleImage, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}, Words: lines[0].Words}}, lines[0])
 	img, err := readFile(drawn, vision.Decode)
 	require.NoError(t, err)
 	red, green, _, _ := img.At(100, 0).RGBA()

@@ -16,7 +16,10 @@ import (
 type Item struct {
 	Left, Top, Right, Bottom float64
 	Text                     string
-	index                    int
+	// Continues says that the item was found in one line with the item before it. Only a gutter parts them.
+	Continues bool
+	// index is its place among the items, and joined the number of those after it that have become part of it.
+	index, joined int
 }
 
 func (i Item) width() float64  { return i.Right - i.Left }
@@ -50,7 +53,9 @@ func Sort(items []Item, titled bool) []int {
 	slices.SortStableFunc(after, byLeft)
 	indices := make([]int, 0, len(items))
 	for _, item := range slices.Concat(before, region(level, maxDepth), after) {
-		indices = append(indices, item.index)
+		for i := range 1 + item.joined {
+			indices = append(indices, item.index+i)
+		}
 	}
 	return indices
 }
@@ -65,7 +70,7 @@ func region(items []Item, depth int) (sorted []Item) {
 		cuts = findCuts(bands, lineHeight(items))
 	}
 	if len(cuts) == 0 {
-		return byRows(items)
+		return byRows(rejoin(items))
 	}
 	done := 0
 	for _, c := range cuts {
@@ -74,6 +79,20 @@ func region(items []Item, depth int) (sorted []Item) {
 		done = c.end
 	}
 	return append(sorted, region(itemsOf(bands[done:]), depth-1)...)
+}
+
+// rejoin puts the parts of each line together again.
+func rejoin(items []Item) (lines []Item) {
+	for _, item := range slices.SortedFunc(slices.Values(items), func(a, b Item) int { return a.index - b.index }) {
+		last := len(lines) - 1
+		if !item.Continues || last < 0 || lines[last].index+lines[last].joined+1 != item.index {
+			lines = append(lines, item)
+			continue
+		}
+		line := &lines[last]
+		line.Right, line.Text, line.joined = item.Right, line.Text+" "+item.Text, line.joined+1
+	}
+	return lines
 }
 
 // A group is some items, from left to right. Its Item has their bounds.

@@ -103,24 +103,35 @@ func sameColumns(a, b []group) bool {
 // areCells reports whether each column of a block is one piece of text, such as a wrapped cell or an address, and not a value for each row.
 func areCells(columns []group, inTable bool) bool {
 	const mostLines = 8
-	fewest, most, headed := math.MaxInt, 0, true
+	fewest, most, longestProse := math.MaxInt, 0, 0
+	headed, allProse, listed := true, true, false
 	for _, column := range columns {
 		lines := rowsOf(column.items)
-		values := 0
-		for i, line := range lines {
-			if isNumber(line.Text) || i > 0 && isLabel(line.Text) {
-				values++
-			}
-			if len(line.items) > 1 && len(lines) > 1 && !isWordy(line.Text) { // columns under one heading
-				return false
-			}
-		}
-		if len(lines) > 1 && 2*values >= len(lines) {
-			return false
+		if f := flankOf(column); f.isProse() && len(f.paragraphs) <= 1+len(lines)/3 {
+			longestProse = max(longestProse, len(lines))
+		} else if len(lines) > 1 {
+			allProse, listed = false, listed || listsValues(lines)
 		}
 		fewest, most, headed = min(fewest, len(lines)), max(most, len(lines)), headed && isLabel(lines[0].Text)
 	}
-	return most <= mostLines && (headed || fewest < most && (inTable && fewest == 1 || len(columns) == 2))
+	if inTable && (allProse || fewest == 1 && longestProse == most) {
+		return true
+	}
+	return !listed && most <= mostLines && (headed || fewest < most && (inTable && fewest == 1 || len(columns) == 2))
+}
+
+// listsValues reports whether the lines of a column are numbers or labels, or the cells of several columns under one heading.
+func listsValues(lines []group) bool {
+	values := 0
+	for i, line := range lines {
+		if len(line.items) > 1 && !isWordy(line.Text) {
+			return true
+		}
+		if isNumber(line.Text) || i > 0 && isLabel(line.Text) {
+			values++
+		}
+	}
+	return 2*values >= len(lines)
 }
 
 // raiseSpanning moves the cells that are centred between two rows, and so span them, into the upper one.

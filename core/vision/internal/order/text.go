@@ -30,6 +30,11 @@ func startsLower(text string) bool {
 	return unicode.IsLower(first)
 }
 
+func startsCaseless(text string) bool {
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text))
+	return unicode.Is(unicode.Lo, first)
+}
+
 func count(text string) (letters, digits int) {
 	for _, r := range text {
 		if unicode.IsLetter(r) {

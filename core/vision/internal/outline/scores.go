@@ -16,6 +16,20 @@ type Scores struct {
 	Values        []uint8
 }
 
+// Turned returns the map after a number of quarter turns clockwise.
+func (s Scores) Turned(quarters int) Scores {
+	for range quarters & 3 {
+		turned := Scores{s.Height, s.Width, make([]uint8, len(s.Values))}
+		for y := range s.Height {
+			for x, v := range s.Values[y*s.Width:][:s.Width] {
+				turned.Values[x*s.Height+s.Height-1-y] = v
+			}
+		}
+		s = turned
+	}
+	return s
+}
+
 // Boxes yields a box around each group of touching pixels whose scores are above a threshold, from the top down.
 // With dilate, such a pixel also marks those to its right and below.
 func (s Scores) Boxes(threshold float64, dilate bool) iter.Seq[Box] {
