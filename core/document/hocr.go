@@ -58,9 +58,9 @@ func (w *HOCRWriter) Add(page *Page) error {
 	}
 	w.open("div", "ocr_page", image.Rect(0, 0, page.Width, page.Height), properties)
 	for lines := page.Lines; len(lines) > 0; {
-		count, box := 1, pixelBounds(lines[0].Box)
+		count, box := 1, boundsOf(lines[0].Box)
 		for ; count < len(lines) && adjoins(lines[count], lines[count-1]); count++ {
-			box = box.Union(pixelBounds(lines[count].Box))
+			box = box.Union(boundsOf(lines[count].Box))
 		}
 		w.printf("\n")
 		w.open("div", "ocr_carea", box, "")
@@ -77,8 +77,8 @@ func (w *HOCRWriter) Add(page *Page) error {
 
 // adjoins reports whether two lines are as close as those of a paragraph.
 func adjoins(line, previous vision.Line) bool {
-	box := pixelBounds(previous.Box)
-	return box.Inset(-min(box.Dx(), box.Dy()) / 3).Overlaps(pixelBounds(line.Box))
+	box := boundsOf(previous.Box)
+	return box.Inset(-min(box.Dx(), box.Dy()) / 3).Overlaps(boundsOf(line.Box))
 }
 
 func (w *HOCRWriter) addLine(line vision.Line, turn int) {
@@ -87,10 +87,10 @@ func (w *HOCRWriter) addLine(line vision.Line, turn int) {
 		properties = fmt.Sprintf("; textangle %d", 360-turn)
 	}
 	w.printf("\n")
-	w.open("span", "ocr_line", pixelBounds(line.Box), properties)
+	w.open("span", "ocr_line", boundsOf(line.Box), properties)
 	rest := strings.TrimSpace(line.Text)
 	for _, word := range line.Words {
-		w.open("span", "ocrx_word", pixelBounds(word.Box), fmt.Sprintf("; x_wconf %.0f", math.Round(100*float64(word.Score))))
+		w.open("span", "ocrx_word", boundsOf(word.Box), fmt.Sprintf("; x_wconf %.0f", math.Round(100*float64(word.Score))))
 		w.printf("%s</span>", escapeXML(word.Text))
 		after := strings.TrimPrefix(rest, word.Text)
 		if rest = strings.TrimSpace(after); rest != after {

@@ -33,7 +33,7 @@ func (t *ownText) dropCovered(found *vision.Page) {
 
 // cover marks the pixels within a box, one row at a time.
 func cover(mask *image.Alpha, box [4][2]int) {
-	bounds := pixelBounds(box).Intersect(mask.Rect)
+	bounds := boundsOf(box).Intersect(mask.Rect)
 	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
 		left, right := bounds.Max.X, bounds.Min.X
 		for i, from := range box {
@@ -46,11 +46,6 @@ func cover(mask *image.Alpha, box [4][2]int) {
 			mask.Pix[mask.PixOffset(x, y)] = 1
 		}
 	}
-}
-
-func pixelBounds(box [4][2]int) image.Rectangle {
-	xs, ys := []int{box[0][0], box[1][0], box[2][0], box[3][0]}, []int{box[0][1], box[1][1], box[2][1], box[3][1]}
-	return image.Rect(slices.Min(xs), slices.Min(ys), slices.Max(xs), slices.Max(ys))
 }
 
 // bare returns how much of the long axis of a box is not covered, and the box's long and short side.

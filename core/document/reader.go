@@ -3,6 +3,7 @@ package document
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math"
 
@@ -13,6 +14,9 @@ import (
 type Reader struct {
 	OCR     *vision.OCR
 	Options vision.OCROptions
+	// Unwarper, if it is set, flattens each page that has no text of its own, such as a photograph of an open book.
+	// It is a [vision.Unwarp] predictor. The flat image takes the place of the source's, and the boxes are on it.
+	Unwarper *vision.Predictor
 }
 
 // Read reads one page. With an error it returns a page that has its Source and no lines.
@@ -72,6 +76,12 @@ func (r Reader) detect(ctx context.Context, source Source) *job {
 	if source.Complete {
 		return j
 	}
+	if r.Unwarper != nil && len(source.Words) == 0 {
+		if j.err = r.unwarp(ctx, &j.source); j.err != nil {
+			return j
+		}
+		source = j.source
+	}
 	options := r.Options
 	if aspect := source.DPI[0] / source.DPI[1]; isStretched(aspect) && len(source.Words) == 0 && options.PixelAspect == 0 {
 		options.PixelAspect = aspect
@@ -83,6 +93,17 @@ func (r Reader) detect(ctx context.Context, source Source) *job {
 		j.own.dropCovered(j.found)
 	}
 	return j
+}
+
+func (r Reader) unwarp(ctx context.Context, source *Source) error {
+	if task := r.Unwarper.Task(); task != vision.Unwarp {
+		return fmt.Errorf("the task of the model that flattens pages is %s, want %s", task, vision.Unwarp)
+	}
+	flat, err := r.Unwarper.Predict(ctx, source.Image)
+	if err == nil {
+		source.Image, source.Regions, source.Origin = flat.Image, nil, nil
+	}
+	return err
 }
 
 // isStretched reports whether pixels are as far from square as a fax's. The models take less in their stride, and more is a wrong tag.

@@ -27,14 +27,14 @@ type tile struct{ seen, kept image.Rectangle }
 func searchedSize(width, height float64, least, most int) image.Point {
 	scale := func(factor float64) { width, height = math.Trunc(width*factor), math.Trunc(height*factor) }
 	if short := min(width, height); short < float64(least) {
-		scale(min(float64(least)/short, max(math.Sqrt(maxPixels/(width*height)), 1)))
+		scale(min(float64(least)/short, max(math.Sqrt(MaxPixels/(width*height)), 1)))
 	}
 	if long := max(width, height); most > 0 && long > float64(most) {
 		scale(float64(most) / long)
 	}
 	// A sliver would grow past the limit of pixels when its short side is rounded up.
 	nearest := func(side float64) int {
-		return int(min(max(math.RoundToEven(side/textStride), 1)*textStride, maxPixels/textStride))
+		return int(min(max(math.RoundToEven(side/textStride), 1)*textStride, MaxPixels/textStride))
 	}
 	return image.Pt(nearest(width), nearest(height))
 }
