@@ -38,11 +38,8 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 			images.add(bounds, 0) // a scan may come in strips that are each too thin for text
 			s.noteImage(object, bounds)
 		case pdfium.PathObject:
-			// Glyphs that stand in a row add up to a word.
 			if bends := object.Bends(textBends); bends > 0 {
-				bounds := s.clip(object.Bounds())
-				reach := min(bounds.Dx(), bounds.Dy(), 4*margin)/2 + 1
-				outlines.add(bounds.Inset(-reach), bends)
+				outlines.addPath(s.clip(object.Bounds()), bends)
 			}
 		}
 	}
@@ -68,6 +65,14 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 		s.regions = append(s.regions, c.bounds)
 	}
 	return s
+}
+
+// addPath lets glyphs that stand in a row add up to a word. A large path with few bends is a box or a graph's line.
+func (cs *clusters) addPath(bounds image.Rectangle, bends int) {
+	const largestGlyph = 100
+	if bends >= textBends || max(bounds.Dx(), bounds.Dy()) <= largestGlyph {
+		cs.add(bounds.Inset(-min(bounds.Dx(), bounds.Dy(), 4*margin)/2-1), bends)
+	}
 }
 
 func (s *survey) clip(r pdfium.Rect) image.Rectangle { return enclosing(r).Intersect(s.page) }

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/pir/pir/core/vision"
 	"github.com/pir/pir/native/pdf/internal/pdfium"
+	"github.com/pir/pir/native/pdf/internal/rtl"
 )
 
 // How far a word's box reaches above and below its baseline, in ems. Fonts' own figures vary too much to line words up by.
@@ -27,15 +29,23 @@ type pageText struct {
 
 // word is a run of characters on one baseline.
 type word struct {
-	text  []rune
-	style *pdfium.Style
+	first  pdfium.Char
+	glyphs []glyph
 	// frame maps ems from the first character's origin to the page, and start and end are along its baseline.
 	frame      pdfium.Matrix
 	start, end float64
 	unmapped   bool
+	// afterSpace says that the page has a space before it, and not only a gap.
+	afterSpace bool
 }
 
-func (w word) isInvisible() bool { return w.style.Invisible }
+// glyph is a character, and where it ends along its word's baseline.
+type glyph struct {
+	code rune
+	end  float64
+}
+
+func (w word) isInvisible() bool { return w.first.Style.Invisible }
 
 func (w word) extent() pdfium.Rect {
 	return pdfium.Rect{Min: pdfium.Point{X: w.start, Y: -descent}, Max: pdfium.Point{X: w.end, Y: ascent}}
@@ -44,20 +54,7 @@ func (w word) extent() pdfium.Rect {
 func readText(page pdfium.Page) (text pageText) {
 	chars := joinSurrogates(slices.Collect(page.Chars()))
 	distrustScrambledFonts(chars)
-	var words []word
-	open := false
-	for _, c := range chars {
-		if c.Style == nil || unicode.IsSpace(c.Code) && !c.Unmapped {
-			open = false
-			continue
-		}
-		alone := standsAlone(c.Code) && !c.Unmapped
-		if !open || alone || !words[len(words)-1].extend(c) {
-			words = append(words, startWord(c))
-		}
-		open = !alone
-	}
-	for _, w := range words {
+	for _, w := range joinSpacedLetters(splitWords(chars)) {
 		switch {
 		case !w.unmapped:
 			text.words = append(text.words, w)
@@ -66,6 +63,44 @@ func readText(page pdfium.Page) (text pageText) {
 		}
 	}
 	return text
+}
+
+func splitWords(chars []pdfium.Char) (words []word) {
+	open, afterSpace := false, false
+	for _, c := range chars {
+		if c.Style == nil || unicode.IsSpace(c.Code) && !c.Unmapped {
+			open, afterSpace = false, afterSpace || c.Style != nil
+			continue
+		}
+		alone := standsAlone(c.Code) && !c.Unmapped
+		if !open || alone || !words[len(words)-1].extend(c) {
+			w := startWord(c)
+			w.afterSpace = afterSpace
+			words = append(words, w)
+		}
+		open, afterSpace = !alone, false
+	}
+	return words
+}
+
+// joinSpacedLetters mends letter-spaced words, in which PDFium takes every gap for a space.
+func joinSpacedLetters(words []word) []word {
+	const leastLetters = 3
+	isLetter := func(w word) bool {
+		return len(w.glyphs) == 1 && !w.unmapped && unicode.IsLetter(w.glyphs[0].code) && !standsAlone(w.glyphs[0].code)
+	}
+	joined := words[:0]
+	for len(words) > 0 {
+		run, n := words[0], 1
+		for isLetter(words[0]) && n < len(words) && isLetter(words[n]) && !words[n].afterSpace && run.extend(words[n].first) {
+			n++
+		}
+		if n < leastLetters {
+			run, n = words[0], 1
+		}
+		joined, words = append(joined, run), words[n:]
+	}
+	return joined
 }
 
 func joinSurrogates(chars []pdfium.Char) []pdfium.Char {
@@ -119,13 +154,14 @@ func standsAlone(r rune) bool {
 }
 
 func startWord(c pdfium.Char) word {
-	w := word{text: []rune{c.Code}, style: c.Style, frame: c.Style.Em, unmapped: c.Unmapped}
+	w := word{first: c, frame: c.Style.Em, unmapped: c.Unmapped}
 	w.frame.E, w.frame.F = c.Origin.X, c.Origin.Y
 	// A Type 3 font may be drawn at any multiple of its stated size.
 	if _, height := w.frame.Inverse().Bounds(c.Bounds).Size(); height > 8 {
 		w.frame = pdfium.Scale(height, height).Then(w.frame)
 	}
 	w.start, w.end, _ = w.locate(c)
+	w.glyphs = []glyph{{c.Code, w.end}}
 	return w
 }
 
@@ -144,9 +180,27 @@ func (w *word) extend(c pdfium.Char) bool {
 	if touches := start < w.end+reach && end > w.start-reach && math.Abs(rise) < reach; !touches || c.Style.Invisible != w.isInvisible() {
 		return false
 	}
-	w.text, w.unmapped = append(w.text, c.Code), w.unmapped || c.Unmapped
+	w.glyphs, w.unmapped = append(w.glyphs, glyph{c.Code, end}), w.unmapped || c.Unmapped
 	w.start, w.end = min(w.start, start), max(w.end, end)
 	return true
+}
+
+// codes returns the characters in the order in which they are read. For right-to-left text that follows from where
+// they stand, since PDFium leaves some producers' backwards.
+func (w word) codes() []rune {
+	codesOf := func(glyphs []glyph) (codes []rune) {
+		for _, g := range glyphs {
+			codes = append(codes, g.code)
+		}
+		return codes
+	}
+	codes := codesOf(w.glyphs)
+	if rtl.Has(codes) {
+		codes = codesOf(slices.SortedStableFunc(slices.Values(w.glyphs), func(a, b glyph) int { return cmp.Compare(b.end, a.end) }))
+		slices.Reverse(codes) // so that a ligature's letters, which stand together, come out in their order
+		rtl.Reorder(codes)
+	}
+	return codes
 }
 
 // words maps words to the image, and leaves out those that are cropped away.
@@ -154,16 +208,16 @@ func (v view) words(own []word) (words []vision.Word) {
 	bold := map[*pdfium.Font]bool{}
 	for _, w := range own {
 		toPixels := w.frame.Then(v.toPixels)
-		center, text := toPixels.Apply(w.extent().Center()), spell(w.text)
+		center, text := toPixels.Apply(w.extent().Center()), spell(w.codes())
 		if text == "" || math.IsNaN(center.X+center.Y) || !image.Pt(whole(center.X), whole(center.Y)).In(v.bounds) {
 			continue
 		}
-		font := w.style.Font
+		font := w.first.Style.Font
 		if _, known := bold[font]; !known {
 			bold[font] = isBold(font)
 		}
 		_, size := w.frame.Lengths()
-		placed := vision.Word{Text: text, Score: 1, FontSize: float32(math.Round(100*size) / 100), Bold: bold[font] || w.style.Stroked}
+		placed := vision.Word{Text: text, Score: 1, FontSize: float32(math.Round(100*size) / 100), Bold: bold[font] || w.first.Style.Stroked}
 		for i, corner := range [4]pdfium.Point{{X: w.start, Y: ascent}, {X: w.end, Y: ascent}, {X: w.end, Y: -descent}, {X: w.start, Y: -descent}} {
 			corner = toPixels.Apply(corner)
 			placed.Box[i] = [2]int{min(max(whole(corner.X), 0), v.bounds.Max.X), min(max(whole(corner.Y), 0), v.bounds.Max.Y)}
@@ -183,7 +237,7 @@ func spell(codes []rune) string {
 	for _, code := range codes {
 		switch {
 		case code == zeroWidthSpace, code == byteOrderMark:
-		case code == softHyphen: // which is in a page's text only where it is drawn
+		case code == softHyphen, code == '‐', code == '‑': // a soft one is in a page's text only where it is drawn
 			text.WriteByte('-')
 		case unicode.Is(glyphForms, code):
 			text.WriteString(strings.TrimSpace(norm.NFKC.String(string(code))))

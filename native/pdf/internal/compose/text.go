@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/bidi"
-
 	"github.com/pir/pir/core/vision"
+	"github.com/pir/pir/native/pdf/internal/rtl"
 )
 
 const (
@@ -93,7 +92,8 @@ func (t textLayer) writeLine(line vision.Line) {
 	}
 	fmt.Fprintf(t.content, "/F %s Tf\n", numbers(size))
 	for i, w := range words {
-		text, width := visualOrder(w.text), max(w.end-w.start, size/10)
+		text, width := []rune(w.text), max(w.end-w.start, size/10)
+		rtl.Reorder(text)
 		middle := vector{}.plus(along, (w.start+w.end)/2).plus(along.left(), w.rise)
 		origin := middle.plus(set, -width/2).plus(set.left(), -size*(ascent-descent)/2/1000)
 		stretch := 100 * width / (float64(len(text)) * size * advance / 1000)
@@ -142,30 +142,4 @@ func space(words []placedWord, size float64) {
 			a.end, b.start = middle-leastSpace*size/2, middle+leastSpace*size/2
 		}
 	}
-}
-
-// visualOrder returns a word's characters from left to right. Within a right-to-left word, numbers and Latin letters keep their order.
-func visualOrder(word string) []rune {
-	class := func(r rune) bidi.Class { properties, _ := bidi.LookupRune(r); return properties.Class() }
-	rightToLeft := func(r rune) bool { return class(r) == bidi.R || class(r) == bidi.AL }
-	leftToRight := func(r rune) bool { return class(r) == bidi.L || class(r) == bidi.EN || class(r) == bidi.AN }
-	text := []rune(word)
-	if !slices.ContainsFunc(text, rightToLeft) {
-		return text
-	}
-	slices.Reverse(text)
-	for start := 0; start < len(text); start++ {
-		if !leftToRight(text[start]) {
-			continue
-		}
-		last := start
-		for i := start; i < len(text) && !rightToLeft(text[i]); i++ {
-			if leftToRight(text[i]) {
-				last = i
-			}
-		}
-		slices.Reverse(text[start : last+1])
-		start = last
-	}
-	return text
 }

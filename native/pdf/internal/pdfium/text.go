@@ -25,7 +25,7 @@ type Style struct {
 	Invisible bool
 }
 
-// Char is a character of a page. A space that PDFium has inferred has only its Code.
+// Char is a character of a page. A space that PDFium has inferred from a gap has no Style.
 type Char struct {
 	// Code is a code point, or half of a surrogate pair.
 	Code rune
