@@ -29,5 +29,5 @@ require (
 	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	golang.org/x/sync v0.25.0
-	golang.org/x/term v0.44.0 // indirect
+	golang.org/x/term v0.44.0
 )

@@ -19,6 +19,13 @@ const (
 	maxLineWidth      = 3200
 )
 
+var textRecognition = task{decode: readText, mean: half, std: half, bgr: true, steps: func(_, height int) []step {
+	if checkSides(height) != nil {
+		height = defaultLineHeight
+	}
+	return []step{fitLine(defaultLineWidth, height)}
+}}
+
 // checkDictionary accepts any dictionary while the number of classes is unknown.
 func checkDictionary(dictionary []string, classes int) error {
 	if len(dictionary) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"strings"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -17,6 +18,11 @@ const (
 	defaultBoxThreshold = 0.6
 )
 
+var textDetection = task{
+	decode: findText, mean: imageNetMean, std: imageNetStd, bgr: true, threshold: defaultBoxThreshold,
+	steps: func(int, int) []step { return []step{limitSides(defaultMinSide, defaultMaxSide)} },
+}
+
 // textRules say how boxes are drawn from a DB model's map, which marks only the core of each line.
 type textRules struct {
 	// threshold is the score above which a pixel is part of a core.
@@ -24,9 +30,16 @@ type textRules struct {
 	// unclip times a core's area over its perimeter is the margin that it gets.
 	unclip float64
 	dilate bool
+	// shrinks says that a DetResizeForTest without settings holds the long side to 960, and does not raise the short one to 736.
+	shrinks bool
 }
 
 var defaultTextRules = textRules{threshold: 0.3, unclip: 1.5}
+
+// shrinksByDefault is PaddleX's rule, which goes by the model's name: it holds for PP-OCR's detectors, but for those of seals.
+func shrinksByDefault(model string) bool {
+	return strings.HasPrefix(model, "PP-OCRv") && strings.HasSuffix(model, "_det") && !strings.Contains(model, "seal")
+}
 
 // setTextRules takes whichever values are not 0.
 func (r *recipe) setTextRules(threshold, boxThreshold, unclip float64) error {

@@ -62,18 +62,6 @@ var tasks = map[Task]task{
 	Raw:      raw,
 }
 
-var textDetection = task{
-	decode: findText, mean: imageNetMean, std: imageNetStd, bgr: true, threshold: defaultBoxThreshold,
-	steps: func(int, int) []step { return []step{limitSides(defaultMinSide, defaultMaxSide)} },
-}
-
-var textRecognition = task{decode: readText, mean: half, std: half, bgr: true, steps: func(_, height int) []step {
-	if checkSides(height) != nil {
-		height = defaultLineHeight
-	}
-	return []step{fitLine(defaultLineWidth, height)}
-}}
-
 // newRecipe lays the model's file over the task's defaults, and the options over both.
 func newRecipe(fsys fs.FS, model string, options Options, feeds feedNames) (*recipe, error) {
 	file, err := findSettings(fsys, model)

@@ -198,7 +198,7 @@ func (s *settings) postProcess() (*recipe, error) {
 			return nil, fmt.Errorf("DBPostProcess has box_type %q and score_mode %q, want quad and fast", p.BoxType, p.ScoreMode)
 		}
 		r := defaultRecipe(FindText)
-		r.text.dilate = p.Dilate
+		r.text.dilate, r.text.shrinks = p.Dilate, shrinksByDefault(s.Global.ModelName)
 		return r, r.setTextRules(p.Threshold, p.BoxThreshold, p.UnclipRatio)
 	case p.Name == "TableLabelDecode":
 		r := defaultRecipe(Table)

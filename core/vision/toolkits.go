@@ -174,6 +174,9 @@ func (b *builder) resizeForText(p *params) error {
 		return cmp.Or(err, b.add(stretch(width, height, raster.Linear)))
 	}
 	limit, kind := int(cmp.Or(p.LimitSideLen, 736)), cmp.Or(p.LimitType, "min")
+	if b.text.shrinks {
+		limit, kind = int(cmp.Or(p.LimitSideLen, 960)), cmp.Or(p.LimitType, "max")
+	}
 	if p.ResizeLong > 0 && p.LimitSideLen == 0 {
 		limit, kind = int(p.ResizeLong), "max" // PaddleX, which writes these files, never enlarges for it
 	}

@@ -5,18 +5,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
 // console is what a command runs in. Results go to out; progress and notes to log.
 type console struct {
 	ctx      context.Context
 	out, log io.Writer
+	// outIsTerminal says that a person reads out.
+	outIsTerminal bool
 }
 
 // printf leaves a failure to [strictWriter].
@@ -30,14 +32,14 @@ func (c *console) printJSON(report any) error {
 	return encoder.Encode(report)
 }
 
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // progressBar returns a bar that shows only on a terminal, and only if there is more than one thing to count.
 func (c *console) progressBar(total int64, options ...progressbar.Option) *progressbar.ProgressBar {
-	terminal := false
-	if file, ok := c.log.(*os.File); ok {
-		info, err := file.Stat()
-		terminal = err == nil && info.Mode()&fs.ModeCharDevice != 0
-	}
-	if !terminal || total < 2 {
+	if !isTerminal(c.log) || total < 2 {
 		return progressbar.DefaultSilent(total)
 	}
 	return progressbar.NewOptions64(total, append(options, progressbar.OptionSetWriter(c.log), progressbar.OptionShowCount(),

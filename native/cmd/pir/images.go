@@ -9,64 +9,42 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/vision"
 	"github.com/pir/pir/internal/files"
 )
 
-var imageExtensions = []string{".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
-
 // drawFlag belongs to the commands that take images.
 type drawFlag struct {
 	Draw string `placeholder:"OUT.png" writes:"file" help:"Save the image with its boxes or mask drawn on it."`
 }
 
-// batch is the images that a command was given.
-type batch struct {
-	paths []string
-	// single says that one file was named, so that its answer needs no heading.
-	single bool
-	draw   string
-}
-
-// batch puts the images of each folder in its place. A file that is missing is reported when its turn comes.
-func (f *drawFlag) batch(args []string) (*batch, error) {
-	b := &batch{draw: f.Draw}
-	for _, arg := range args {
-		paths, err := imagesAt(arg)
-		if err != nil {
-			return nil, err
-		}
-		b.paths = append(b.paths, paths...)
-	}
-	b.single = len(args) == 1 && b.paths[0] == args[0]
+func (f *drawFlag) checkDraw(files int) error {
 	switch {
 	case f.Draw == "":
-	case len(b.paths) != 1:
-		return nil, usagef("--draw takes one image, not %d", len(b.paths))
+	case files != 1:
+		return usagef("--draw takes one image, not %d", files)
 	case !strings.EqualFold(filepath.Ext(f.Draw), ".png"):
-		return nil, usagef("--draw is %s, want a .png file", f.Draw)
+		return usagef("--draw is %s, want a .png file", f.Draw)
 	}
-	return b, nil
+	return nil
 }
 
-func imagesAt(path string) (paths []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, nil
+// batch is the images that a command was given.
+type batch struct {
+	*listing
+	draw string
+}
+
+// batch leaves a file that is missing to be reported when its turn comes.
+func (f *drawFlag) batch(c *console, args []string) (*batch, error) {
+	images, err := listFiles(args, imageFiles, false)
+	if err != nil {
+		return nil, err
 	}
-	entries, err := os.ReadDir(path)
-	for _, entry := range entries {
-		name := entry.Name()
-		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(imageExtensions, strings.ToLower(filepath.Ext(name))) {
-			paths = append(paths, filepath.Join(path, name))
-		}
-	}
-	if err == nil && paths == nil {
-		err = fmt.Errorf("%s: the folder holds no images (%s)", path, strings.Join(imageExtensions, ", "))
-	}
-	return paths, err
+	images.reportPassedOver(c)
+	return &batch{images, f.Draw}, f.checkDraw(len(images.paths))
 }
 
 // answer reports an image that fails, and goes on with the rest.

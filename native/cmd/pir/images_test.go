@@ -74,14 +74,14 @@ func TestOCRGoesOnAfterABadImage(t *testing.T) {
 	assert.Equal(t, failed, status)
 	assert.Equal(t, "==> "+filepath.Join(dir, "b.PNG")+" <==\n"+sampleText+"\n", out)
 	assert.Contains(t, log, filepath.Join(dir, "a.png")+": the ")
-	assert.Contains(t, log, "1 of 2 images failed")
+	assert.Contains(t, log, "1 of 2 pages failed")
 }
 
 func TestOCRReportsAndDrawsBoxes(t *testing.T) {
 	drawn := filepath.Join(t.TempDir(), "out.png")
 	lines := decoded[[]lineReport](t, "ocr", "--det", inkDetector, "--rec", sampleModel, sampleImage, "--draw", drawn)
 	require.Len(t, lines, 1)
-	assert.Equal(t, lineReport{sampleImage, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}, Words: lines[0].Words}}, lines[0])
+	assert.Equal(t, lineReport{sampleImage, 1, vision.Line{Text: sampleText, Score: lines[0].Score, Box: [4][2]int{{0, 0}, {501, 0}, {501, 47}, {0, 47}}, Words: lines[0].Words}}, lines[0])
 	img, err := readFile(drawn, vision.Decode)
 	require.NoError(t, err)
 	red, green, _, _ := img.At(100, 0).RGBA()
@@ -95,11 +95,11 @@ func TestModelsComeFromTheHub(t *testing.T) {
 	status, out, log := invoke(t, "ocr", "--det", inkDetector, sampleImage)
 	assert.Equal(t, done, status)
 	assert.Equal(t, sampleText+"\n", out)
-	assert.Contains(t, log, "downloading hf:PaddlePaddle/PP-OCRv5_mobile_rec")
+	assert.Contains(t, log, "downloading hf:PaddlePaddle/PP-OCRv6_small_rec")
 
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	assert.Equal(t, sampleText+"\n", succeed(t, "run", "hf:PaddlePaddle/PP-OCRv5_mobile_rec", sampleImage))
-	assert.Contains(t, succeed(t, "info", "hf:PaddlePaddle/PP-OCRv5_mobile_rec"), "PIR JSON")
+	assert.Equal(t, sampleText+"\n", succeed(t, "run", "hf:PaddlePaddle/PP-OCRv6_small_rec", sampleImage))
+	assert.Contains(t, succeed(t, "info", "hf:PaddlePaddle/PP-OCRv6_small_rec"), "PIR JSON")
 }
 
 func TestWrongUsageWithImages(t *testing.T) {

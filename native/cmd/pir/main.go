@@ -16,7 +16,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Tell the version and the build."`
 
 	Run     runCommand     `cmd:"" help:"Run a model on images or on arrays."`
-	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Find and read the text in images."`
+	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Read the text of images and PDFs."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
 	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program, as text or as ONNX."`
@@ -47,7 +47,7 @@ func main() {
 // execute runs a command line, and returns the exit status.
 func execute(c *console, args []string) int {
 	out := &strictWriter{w: c.out}
-	command, err := parseAndRun(&console{ctx: c.ctx, out: out, log: c.log}, args)
+	command, err := parseAndRun(&console{ctx: c.ctx, out: out, log: c.log, outIsTerminal: isTerminal(c.out)}, args)
 	switch err = cmp.Or(err, out.failure()); {
 	case err == nil:
 		return done

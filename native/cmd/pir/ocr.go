@@ -1,118 +1,100 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"image"
+	"path/filepath"
+	"strings"
 
+	"github.com/pir/pir/core/document"
 	"github.com/pir/pir/core/vision"
 )
 
 type ocrCommand struct {
-	Images []string `arg:"" name:"image" reads:"images" help:"Images, or folders of them."`
-	Det    string   `placeholder:"MODEL" reads:"model" default:"hf:PaddlePaddle/PP-OCRv5_mobile_det" help:"The text detector (default: ${default})."`
-	Rec    string   `placeholder:"MODEL" reads:"model" default:"hf:PaddlePaddle/PP-OCRv5_mobile_rec" help:"The text recognizer (default: ${default})."`
-	Cls    string   `placeholder:"MODEL" reads:"model" help:"An orientation classifier, to turn the lines that are upside down."`
-	Dict   string   `placeholder:"FILE" reads:"file" help:"The dictionary, one entry on each line (default: the one in the .yml of --rec)."`
-
-	MinSide      count   `placeholder:"N" help:"Raise an image's short side to this, to find text (default: 64)."`
-	MaxSide      count   `placeholder:"N" help:"Then hold its long side to this (default: 4000)."`
-	Threshold    share   `placeholder:"T" help:"The score above which a pixel is text (default: 0.3)."`
-	BoxThreshold share   `placeholder:"T" help:"The least mean score of a box (default: 0.6)."`
-	UnclipRatio  *amount `placeholder:"R" help:"The margin around text (default: 1.5)."`
-	MinScore     share   `placeholder:"T" help:"The least score of a line (default: 0)."`
-	drawFlag
+	pageFlags
+	Format *string `enum:"text,json,jsonl,hocr,pdf" placeholder:"text|json|jsonl|hocr|pdf" help:"What to write: text, a JSON list of lines, a JSON record for each page, hOCR or a searchable PDF (default: as --output ends, or text)."`
+	Output string  `short:"o" placeholder:"PATH" writes:"file" help:"The file to write (default: standard output)."`
 	jsonFlag
-	sessionFlags
+	drawFlag
+	ocrFlags
 }
 
-// lineReport is a line of one file.
-type lineReport struct {
-	File string `json:"file"`
-	vision.Line
+// ocrFormats gives the format that an output's extension stands for.
+var ocrFormats = map[string]string{".json": "json", ".jsonl": "jsonl", ".hocr": "hocr", ".html": "hocr", ".pdf": "pdf"}
+
+func (o *ocrCommand) format() string {
+	switch {
+	case o.Format != nil:
+		return *o.Format
+	case o.JSON:
+		return "json"
+	}
+	return cmp.Or(ocrFormats[strings.ToLower(filepath.Ext(o.Output))], "text")
 }
 
 func (o *ocrCommand) validate() error {
-	if o.UnclipRatio != nil && *o.UnclipRatio == 0 { // which vision would take for the default
-		return errors.New("--unclip-ratio is 0, want more than that")
+	if o.Output == "-" {
+		o.Output = ""
 	}
-	return o.sessionFlags.validate()
+	switch {
+	case o.JSON && o.format() != "json":
+		return fmt.Errorf("--json does not go with --format %s", o.format())
+	case o.Draw != "" && filepath.Clean(o.Draw) == filepath.Clean(o.Output):
+		return errors.New("--draw and --output name the same file")
+	}
+	return o.ocrFlags.validate()
 }
 
 func (o *ocrCommand) Run(c *console) error {
-	images, err := o.batch(o.Images)
+	if o.format() == "pdf" && o.Output == "" && c.outIsTerminal {
+		return usagef("--format pdf needs --output, or standard output sent to a file")
+	}
+	in, err := o.input(c)
 	if err != nil {
 		return err
 	}
-	pipeline, err := o.pipeline(c)
+	defer in.close()
+	if err := o.checkDraw(len(in.paths)); err != nil {
+		return err
+	}
+	in.options.TextOnly, in.keepOpen = o.Draw == "", o.format() == "pdf"
+	reader, err := o.reader(c, o)
 	if err != nil {
 		return err
 	}
-	options := vision.OCROptions{
-		MinSide: int(o.MinSide), MaxSide: int(o.MaxSide), Threshold: float64(o.Threshold), BoxThreshold: float64(o.BoxThreshold),
-		Workers: o.Threads, MinScore: float64(o.MinScore),
-	}
-	if o.UnclipRatio != nil {
-		options.UnclipRatio = float64(*o.UnclipRatio)
-	}
-	if err := pipeline.Check(options); err != nil {
-		return err
-	}
-	read := func(img image.Image) (*vision.Result, error) {
-		lines, err := pipeline.Read(c.ctx, img, options)
-		return &vision.Result{Task: vision.ReadText, Lines: lines}, err
-	}
-	if !o.JSON {
-		return images.answer(c, read, func(path string, result *vision.Result) { images.print(c, path, result) })
-	}
-	reports := c.jsonList()
-	err = images.answer(c, read, func(path string, result *vision.Result) {
-		for _, line := range result.Lines {
-			reports.add(lineReport{path, line})
-		}
+	return c.withOutput(o.Output, func(c *console) error {
+		out := newPageWriter(c, o.format(), in)
+		err := o.readAll(c, reader, in, out)
+		return errors.Join(err, out.close(err))
 	})
-	return errors.Join(err, reports.close())
 }
 
-func (o *ocrCommand) pipeline(c *console) (*vision.OCR, error) {
-	dictionary, err := readLabels(o.Dict)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.download(&o.Det, &o.Rec, &o.Cls); err != nil {
-		return nil, err
-	}
-	if err := protectInputs(o); err != nil { // again, now that the models have paths
-		return nil, err
-	}
-	detector, err := o.predictor(c, "--det", o.Det, vision.Options{Task: vision.FindText})
-	if err != nil {
-		return nil, err
-	}
-	recognizer, err := o.predictor(c, "--rec", o.Rec, vision.Options{Task: vision.ReadText, Labels: dictionary})
-	if err != nil {
-		return nil, err
-	}
-	var classifier *vision.Predictor
-	if o.Cls != "" {
-		if classifier, err = o.predictor(c, "--cls", o.Cls, vision.Options{Task: vision.Classify}); err != nil {
-			return nil, err
+func (o *ocrCommand) readAll(c *console, reader document.Reader, in *pageInput, out pageWriter) error {
+	for page, failure := range reader.ReadAll(c.ctx, in.sources) {
+		if c.ctx.Err() != nil {
+			break
 		}
+		in.settle(page.Source, failure)
+		if err := out.add(page, failure); err != nil {
+			return err
+		}
+		if err := o.draw(page, failure, in); err != nil {
+			return err
+		}
+		in.advance()
 	}
-	return vision.NewOCR(detector, recognizer, classifier)
+	return in.outcome()
 }
 
-func (o *ocrCommand) predictor(c *console, flag, model string, options vision.Options) (predictor *vision.Predictor, err error) {
-	settings := o.options()
-	if options.Task != vision.FindText && o.Threads > 0 {
-		settings.Threads = 1 // the threads go to separate lines
+func (o *ocrCommand) draw(page *document.Page, failure error, in *pageInput) error {
+	switch {
+	case o.Draw == "" || failure != nil:
+		return nil
+	case in.total == 1:
+		return savePNG(o.Draw, (&vision.Result{Lines: page.Lines}).Draw(page.Source.Image))
+	case in.total == 2:
+		in.c.logf("pir: --draw shows only the first page; choose another with --pages\n")
 	}
-	session, err := o.open(c, model, settings)
-	if err == nil {
-		predictor, err = newPredictor(session, model, options)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return predictor, nil
+	return nil
 }

@@ -68,7 +68,7 @@ type imageReport struct {
 }
 
 func (r *runCommand) runImages(c *console, runner vision.Runner) error {
-	images, err := r.batch(r.Images)
+	images, err := r.batch(c, r.Images)
 	if err != nil {
 		return err
 	}

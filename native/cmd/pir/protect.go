@@ -17,6 +17,7 @@ import (
 //
 //	reads:"file"             a file, or - for stdin
 //	reads:"images"           the same, or a folder of images
+//	reads:"documents"        the same with PDFs, and with subfolders if the command's Recursive is set
 //	reads:"model"            a model: its graph, weights and .yml file, or its .tar
 //	writes:"file"            a file
 //	writes:"graph"           a graph file, with the weights beside it
@@ -28,7 +29,7 @@ func protectInputs(commands ...any) error {
 	if len(writes) == 0 {
 		return nil
 	}
-	for _, input := range append(reads, pathArg{"file", os.Getenv("PIR_GUEST")}) {
+	for _, input := range append(reads, pathArg{kind: "file", path: os.Getenv("PIR_GUEST")}) {
 		read := input.filesRead()
 		for _, output := range writes {
 			if err := checkApart(output.filesWritten(input), read); err != nil {
@@ -54,19 +55,23 @@ func checkApart(written, read []string) error {
 }
 
 // pathArg is a path on the command line, with its field's tag.
-type pathArg struct{ kind, path string }
+type pathArg struct {
+	kind, path string
+	recursive  bool
+}
 
 func tagged(key string, commands []any) (args []pathArg) {
 	seen := map[pathArg]bool{}
 	for _, command := range commands {
 		value := reflect.ValueOf(command).Elem()
+		recursive := value.FieldByName("Recursive")
 		for _, field := range reflect.VisibleFields(value.Type()) {
 			kind, ok := field.Tag.Lookup(key)
 			if !ok {
 				continue
 			}
 			for _, name := range stringsIn(value.FieldByIndex(field.Index)) {
-				if arg := (pathArg{kind, name}); name != "" && !seen[arg] {
+				if arg := (pathArg{kind, name, recursive.IsValid() && recursive.Bool()}); name != "" && !seen[arg] {
 					args, seen[arg] = append(args, arg), true
 				}
 			}
@@ -92,8 +97,11 @@ func (a pathArg) filesRead() []string {
 	case a.path == "-":
 		return []string{a.path, os.Stdin.Name()}
 	case a.kind == "images":
-		paths, _ := imagesAt(a.path) // the command reports a folder that it cannot read
-		return paths
+		found, _ := listFiles([]string{a.path}, imageFiles, false) // the command reports a folder that has none
+		return found.paths
+	case a.kind == "documents":
+		found, _ := listFiles([]string{a.path}, documentFiles, a.recursive)
+		return found.paths
 	}
 	return []string{a.path}
 }
