@@ -29,7 +29,8 @@ func (m *Model) FixInput(name string, shape ...int) error {
 	declareShape(feeds[i], slices.Clone(shape))
 	feeds[i].Attrs[fixedAttr] = ir.Bool(true)
 	if err := edited.Infer(m.Registry); err != nil {
-		return fmt.Errorf("%w: the model cannot take %s of shape %v: %w", ErrInput, name, tensor.Shape(shape), err)
+		advice := m.advise(map[string]tensor.Shape{name: shape})
+		return fmt.Errorf("%w: the model cannot take %s of shape %v: %w%s", ErrInput, name, tensor.Shape(shape), err, advice)
 	}
 	m.Program = edited.Program
 	return nil

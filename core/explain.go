@@ -35,11 +35,12 @@ func (s *Session) explain(feeds []*tensor.Tensor, failure error) error {
 	for outer := misfit.Op.Block().Parent(); outer != nil; outer = outer.Block().Parent() {
 		misfit = &ir.OpError{Op: outer, Err: misfit}
 	}
-	given := make([]string, len(feeds))
+	given, shapes := make([]string, len(feeds)), map[string]tensor.Shape{}
 	for i, f := range s.feeds {
+		shapes[f.Name] = feeds[i].Shape()
 		given[i] = f.Name + " of shape " + feeds[i].Shape().String()
 	}
-	return &explained{fmt.Errorf("%w: the model cannot take %s: %w", ErrInput, strings.Join(given, " with "), misfit), failure}
+	return &explained{fmt.Errorf("%w: the model cannot take %s: %w%s", ErrInput, strings.Join(given, " with "), misfit, s.source.advise(shapes)), failure}
 }
 
 // explained reads as its explanation, and keeps the failure for errors.Is.

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},
-	{"core/op", "core/internal/weights", "core/internal/declare"},
+	{"core/op", "core/internal/weights", "core/internal/symbolic", "core/internal/declare"},
 	{"core/rewrite", "core/custom", "core/internal/rules"},
 	{"core/internal/ops", "core/internal/format", "core/internal/autodiff"},
 	{"core/internal/exec", "core/internal/ops/optest"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
@@ -40,6 +41,9 @@ type Op struct {
 	// op's first kernel, where the operands and the result share a dtype, and it lets the op be fused.
 	// It reports false if these attributes have no formula. The term that it adds last is the result.
 	Formula func(in *op.Args, e *driver.Expr, x []driver.Term) bool
+	// Symbolic gives the results' dimensions as expressions of the operands', and states what the op needs of those.
+	// An [op.Elementwise] op needs none; any other op without it gives new symbols.
+	Symbolic symbolic.Rule
 	// Shard labels the axes along which the op can be divided among ranks. An [op.Elementwise] op needs none;
 	// any other op without it runs replicated.
 	Shard func(in *op.Args, r *spmd.Rule)
@@ -93,6 +97,9 @@ func (o *Op) Def() op.Def {
 	}
 	return def
 }
+
+// SymbolicRule implements [symbolic.Declaration].
+func (o *Op) SymbolicRule() symbolic.Rule { return o.Symbolic }
 
 // LegacyTypes implements [op.Extension].
 func (o *Op) LegacyTypes() []string {

@@ -15,10 +15,10 @@ import (
 
 type convertCommand struct {
 	modelArg
-	Out   string   `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir, with the weights and the .yml file beside it, or .onnx."`
-	Feed  []string `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
-	Fetch []string `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
-	shapeFlag
+	Out       string       `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir, with the weights and the .yml file beside it, or .onnx."`
+	Feed      []string     `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
+	Fetch     []string     `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
+	Shape     []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Fix an input's shape, and fold what that settles. Repeatable."`
 	onnxFlags `group:"ONNX:"`
 	passFlags
 }
@@ -37,7 +37,7 @@ func (v *convertCommand) Run(c *console) error {
 			return err
 		}
 	}
-	if err := v.fix(model); err != nil {
+	if err := fixShapes(model, v.Shape); err != nil {
 		return err
 	}
 	if err := v.rewrite(c, model); err != nil {

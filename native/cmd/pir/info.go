@@ -11,23 +11,9 @@ import (
 	"github.com/pir/pir/internal/files"
 )
 
-// shapeFlag belongs to the commands that can fix the sizes of inputs.
-type shapeFlag struct {
-	Shape []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Fix an input's shape. Repeatable."`
-}
-
-func (f *shapeFlag) fix(model *core.Model) error {
-	for _, shape := range f.Shape {
-		if err := model.FixInput(shape.name, shape.sizes...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 type infoCommand struct {
 	modelArg
-	shapeFlag
+	Shape []inputShape `placeholder:"NAME=N,3,640,W" sep:"none" help:"Give an input other sizes, or names for them. Repeatable."`
 	pluginFlag
 	jsonFlag
 }
@@ -43,14 +29,16 @@ type infoReport struct {
 	Parameters     parameterCount `json:"parameters"`
 	Ops            map[string]int `json:"ops"`
 	// FLOPs is for a batch of one if the batch is unknown, and null if another dimension is.
-	FLOPs       *int64              `json:"flops"`
+	FLOPs *int64 `json:"flops"`
+	formulasReport
 	Unsupported []unsupportedReport `json:"unsupported"`
 }
 
 type portReport struct {
-	Name  string `json:"name"`
-	DType string `json:"dtype"`
-	Shape []int  `json:"shape"`
+	Name  string   `json:"name"`
+	DType string   `json:"dtype"`
+	Shape []int    `json:"shape"`
+	Dims  []string `json:"dims"`
 }
 
 type parameterCount struct {
@@ -69,23 +57,28 @@ func (i *infoCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := i.fix(model); err != nil {
+	if err := fixShapes(model, i.Shape); err != nil {
 		return err
 	}
-	report := describe(model)
+	shapes, err := model.Shapes(namedDims(i.Shape))
+	if err != nil {
+		return err
+	}
+	report := describe(model, shapes)
 	report.WeightsPointer = pointer
 	if i.JSON {
 		return c.printJSON(report)
 	}
-	report.print(c, model)
+	report.print(c)
 	return nil
 }
 
-func describe(model *core.Model) infoReport {
+func describe(model *core.Model, shapes *core.Shapes) infoReport {
 	report := infoReport{
 		Format: model.Format, Graph: model.GraphFile, Weights: model.WeightsFile, FLOPs: flopsOfOne(model),
-		Inputs: portReports(model.Inputs()), Outputs: portReports(model.Outputs()),
-		Ops: map[string]int{}, Unsupported: []unsupportedReport{},
+		Inputs: portReports(model.Inputs(), shapes.Inputs), Outputs: portReports(model.Outputs(), shapes.Outputs),
+		formulasReport: describeFormulas(model, shapes),
+		Ops:            map[string]int{}, Unsupported: []unsupportedReport{},
 	}
 	for o := range model.Body.Walk() {
 		report.Ops[o.Name]++
@@ -102,12 +95,16 @@ func describe(model *core.Model) infoReport {
 	return report
 }
 
-func portReports(ports []core.Port) []portReport {
+func portReports(ports []core.Port, dims [][]core.Expr) []portReport {
 	reports := make([]portReport, len(ports))
 	for i, p := range ports {
-		reports[i] = portReport{p.Name, p.DType.String(), append([]int{}, p.Shape...)}
+		reports[i] = portReport{p.Name, p.DType.String(), append([]int{}, p.Shape...), texts(dims[i])}
 	}
 	return reports
+}
+
+func (p portReport) String() string {
+	return p.Name + ": " + p.DType + "[" + strings.Join(p.Dims, ", ") + "]"
 }
 
 func flopsOfOne(model *core.Model) *int64 {
@@ -126,7 +123,7 @@ func flopsOfOne(model *core.Model) *int64 {
 	return nil
 }
 
-func (r *infoReport) print(c *console, model *core.Model) {
+func (r *infoReport) print(c *console) {
 	line := func(label string, value any) { c.printf("%-11s %v\n", label, value) }
 	line("format", r.Format)
 	line("graph", r.Graph)
@@ -135,18 +132,15 @@ func (r *infoReport) print(c *console, model *core.Model) {
 	} else {
 		line("weights", cmp.Or(r.Weights, "none"))
 	}
-	for _, p := range model.Inputs() {
+	for _, p := range r.Inputs {
 		line("input", p)
 	}
-	for _, p := range model.Outputs() {
+	for _, p := range r.Outputs {
 		line("output", p)
 	}
+	r.printSizes(line)
 	line("parameters", fmt.Sprintf("%d in %d tensors, %.2f MB", r.Parameters.Elements, r.Parameters.Tensors, float64(r.Parameters.Bytes)/1e6))
-	if r.FLOPs == nil {
-		line("FLOPs", "depend on the input's size: give it with --shape")
-	} else {
-		line("FLOPs", fmt.Sprintf("%d (%.3g G)", *r.FLOPs, float64(*r.FLOPs)/1e9))
-	}
+	r.printFLOPs(line, r.FLOPs)
 	c.printf("ops\n")
 	byCount := func(a, b string) int { return cmp.Or(r.Ops[b]-r.Ops[a], strings.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(r.Ops), byCount) {

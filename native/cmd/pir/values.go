@@ -92,19 +92,3 @@ func (r *ring) UnmarshalText(text []byte) error {
 	*r = ring{all[0], all[1:]}
 	return nil
 }
-
-// inputShape is NAME=SIZE,SIZE,... or NAME=SIZExSIZEx...
-type inputShape struct {
-	name  string
-	sizes []int
-}
-
-func (s *inputShape) UnmarshalText(text []byte) error {
-	name, shape, named := strings.Cut(string(text), "=")
-	sizes, ok := numbers(strings.FieldsFunc(shape, func(r rune) bool { return strings.ContainsRune(",x ", r) }))
-	if !named || !ok {
-		return fmt.Errorf("the value is %q, want an input's name and its sizes, as in x=1,3,640,640", text)
-	}
-	*s = inputShape{name, sizes}
-	return nil
-}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -42,6 +43,7 @@ var combine = declare.Op{
 		m.SetList("out", m.Types("x"))
 		return nil
 	},
+	Symbolic: dimsRegroup,
 }
 
 var split = declare.Op{
@@ -50,6 +52,7 @@ var split = declare.Op{
 		m.SetList("out", m.Types("x"))
 		return nil
 	},
+	Symbolic: dimsRegroup,
 }
 
 var slice = declare.Op{
@@ -62,10 +65,14 @@ var slice = declare.Op{
 		m.SetType("out", items[index])
 		return nil
 	},
+	Symbolic: func(o *symbolic.Op) { o.SetValue("out", o.Operands("x")[o.Int("index")]) },
 }
 
 var yield = declare.Op{
 	Signature: "cf.yield(Any... x)",
 	Traits:    op.SideEffect,
 	InferMeta: func(*op.Meta) error { return nil },
+	Symbolic:  symbolic.Inferred,
 }
+
+func dimsRegroup(o *symbolic.Op) { o.SetList("out", o.Operands("x")) }

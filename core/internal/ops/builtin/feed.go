@@ -4,6 +4,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 )
 
@@ -45,6 +46,7 @@ var fetch = declare.Op{
 		m.SetLike("out", "x")
 		return nil
 	},
+	Symbolic: symbolic.Copy,
 	Gradient: adjoint.Identity,
 }
 
@@ -56,4 +58,5 @@ var shadowOutput = declare.Op{
 		m.SetOutput("out", m.Input("x"))
 	}}},
 	InferMeta: func(*op.Meta) error { return nil },
+	Symbolic:  symbolic.Inferred,
 }

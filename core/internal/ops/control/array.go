@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -35,7 +37,8 @@ var createArray = declare.Op{
 		m.SetType("out", ir.Type{Kind: ir.TensorArray, DType: dtype, Shape: declared.Shape})
 		return nil
 	},
-	Kernels: onHost(func(*op.Call) error { return nil }),
+	Symbolic: symbolic.NewArray,
+	Kernels:  onHost(func(*op.Call) error { return nil }),
 }
 
 var assignArray = declare.Op{
@@ -43,6 +46,7 @@ var assignArray = declare.Op{
 	InPlace:   op.Names{"out": "array"},
 	Legacy:    []declare.Legacy{{Type: "assign", WriteOnly: true, Names: op.Names{"array": "X"}}},
 	InferMeta: inferSameArray,
+	Symbolic:  symbolic.Copy,
 	Kernels: onHost(func(c *op.Call) error {
 		c.SetList("out", c.Tensors("array"))
 		return nil
@@ -57,6 +61,7 @@ var arrayLength = declare.Op{
 		m.Set("out", tensor.Int64, tensor.Shape{1})
 		return wantArray(m)
 	},
+	Symbolic: symbolic.Inferred,
 	Kernels: onHost(func(c *op.Call) error {
 		op.Out[int64](c, "out")[0] = int64(len(c.Tensors("array")))
 		return nil
@@ -68,6 +73,7 @@ var arrayRead = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "read_from_array", Names: op.Names{"array": "X"}}},
 	Takes:     declare.Takes{"i": declare.Int64},
 	InferMeta: inferElement,
+	Symbolic:  symbolic.Unchanged,
 	Kernels:   onHost(func(c *op.Call) error { return readElement(c, c.Int("i")) }),
 	Gradient:  gradArrayRead,
 }
@@ -87,6 +93,7 @@ var arrayWrite = declare.Op{
 		m.SetType("out", join(written, m.Type("array")))
 		return errors.Join(wantArray(m), wantOne("i", m.Type("i")))
 	},
+	Symbolic: dimsWrite,
 	Kernels: onHost(func(c *op.Call) error {
 		i := c.Int("i")
 		if i < 0 || i >= MaxArrayLen {
@@ -134,6 +141,7 @@ var arrayPop = declare.Op{
 		m.SetLike("array_out", "array")
 		return inferElement(m)
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")
 		i := fromEnd(c.Int("index"), len(array))
@@ -149,6 +157,7 @@ var sliceArray = declare.Op{
 	Signature: "slice_array(Any array, IntArray starts, IntArray ends) -> Any out",
 	Legacy:    legacySlice(legacy.AsNamed),
 	InferMeta: inferSameArray,
+	Symbolic:  symbolic.Copy,
 	Kernels: onHost(func(c *op.Call) error {
 		array := c.Tensors("array")
 		clamped := func(name string) int { return min(position(c, name), len(array)) }
@@ -165,6 +174,7 @@ var sliceArrayDense = declare.Op{
 		m.Attrs["ends"] = ir.IntArray{MaxArrayLen} // into a tensor, Paddle takes only the first element
 	}),
 	InferMeta: inferElement,
+	Symbolic:  symbolic.Unchanged,
 	Kernels: onHost(func(c *op.Call) error {
 		return readElement(c, position(c, "starts"))
 	}),
@@ -248,6 +258,7 @@ var arrayToTensor = declare.Op{
 		}
 	}}},
 	InferMeta: inferJoined,
+	Symbolic:  dimsJoined,
 	Kernels:   onHost(joinElements),
 	Gradient:  gradArrayToTensor,
 }
@@ -289,4 +300,16 @@ func joinElements(c *op.Call) error {
 		}
 	}
 	return nil
+}
+
+func dimsWrite(o *symbolic.Op) {
+	o.SetValue("out", symbolic.Either(dim.Expr{}, symbolic.Tensor(o.Dims("x")...), o.Operand("array")))
+}
+
+func dimsJoined(o *symbolic.Op) {
+	dims, added := o.Dims("array"), o.Int("use_stack")
+	if rank := o.Inferred("out").Rank(); len(dims)+added == rank {
+		axis := o.Axis("axis", rank)
+		o.Set("out", slices.Replace(dims, axis, axis+1-added, dim.Expr{})...)
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -17,6 +19,7 @@ var branch = declare.Op{
 		m.SetList("out", results)
 		return errors.Join(wantOne("cond", m.Type("cond")), err)
 	},
+	Symbolic: symbolic.Branch,
 	Kernels: onHost(func(c *op.Call) error {
 		region := 1
 		if c.Bool("cond") {
@@ -35,6 +38,7 @@ var pyLayer = declare.Op{
 		m.SetList("out", m.InferRegion(0, nil))
 		return nil
 	},
+	Symbolic: symbolic.Inline,
 	Kernels: onHost(func(c *op.Call) error {
 		results, err := c.RunRegion(0)
 		c.SetData("out", results)
@@ -47,6 +51,7 @@ var selectInput = declare.Op{
 	Signature: "select_input(Tensor mask, Any... x) -> Any out",
 	Legacy:    []declare.Legacy{{Type: "select_input"}},
 	InferMeta: inferSelect,
+	Symbolic:  dimsSelect,
 	Kernels: onHost(func(c *op.Call) error {
 		i, err := selected(c.Args)
 		if err != nil {
@@ -110,4 +115,13 @@ func saveSelect(b *ir.Builder, in *op.Args) ir.Named {
 		}
 	}
 	return ir.Named{"x": choices}
+}
+
+func dimsSelect(o *symbolic.Op) {
+	choices, mask := o.Operands("x"), o.Number("mask").Int()
+	chosen := choices[0]
+	for i, choice := range choices[1:] {
+		chosen = symbolic.Either(dim.Eq(mask, dim.Of(i+1)), choice, chosen)
+	}
+	o.SetValue("out", chosen)
 }

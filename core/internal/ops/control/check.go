@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,6 +20,7 @@ var printTensor = declare.Op{
 		bool print_tensor_lod = true, str print_phase = "BOTH", bool is_forward = true) -> out`,
 	Legacy:    []declare.Legacy{{Type: "print"}},
 	InferMeta: infermeta.Unchanged,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
@@ -28,6 +30,7 @@ var assertion = declare.Op{
 	Traits:    op.SideEffect,
 	Legacy:    []declare.Legacy{{Type: "assert"}},
 	InferMeta: func(*op.Meta) error { return nil },
+	Symbolic:  dimsAssert,
 	Kernels: onHost(func(c *op.Call) error {
 		if slices.Contains(tensor.Values[bool](c.Tensor("cond")), false) {
 			return errors.New("an assertion in the model does not hold")
@@ -41,6 +44,14 @@ var depend = declare.Op{
 	Signature: "depend(Tensor x, Tensor[]? dep) -> out",
 	Legacy:    []declare.Legacy{{Type: "depend"}},
 	InferMeta: infermeta.Unchanged,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
+}
+
+func dimsAssert(o *symbolic.Op) {
+	conditions, _ := o.Operand("cond").Contents()
+	for _, condition := range conditions {
+		o.Require(condition.Truth())
+	}
 }

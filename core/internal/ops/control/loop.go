@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 )
@@ -14,6 +15,7 @@ import (
 var loop = declare.Op{
 	Signature: "while(Tensor cond, Any... x) -> Any... out",
 	InferMeta: inferLoop,
+	Symbolic:  symbolic.Loop,
 	Kernels:   onHost(runLoop),
 	Save:      saveLoop,
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -26,6 +27,7 @@ var assign = declare.Op{
 		}
 	}}},
 	InferMeta: inferCopy,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 	Shard:     spmd.Additive,
@@ -38,6 +40,7 @@ var assignOut = declare.Op{
 		return b.Value("assign", in.Value("x"))
 	}),
 	InferMeta: inferCopy,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
@@ -47,6 +50,7 @@ var shareData = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "share_data"}},
 	InferMeta: inferCopy,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
@@ -56,6 +60,7 @@ func memcpy(name string) declare.Op {
 		Signature: name + "(Tensor x, int dst_place_type = 0) -> out",
 		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: inferCopy,
+		Symbolic:  symbolic.Copy,
 		Kernels:   []op.Kernel{lowering.View},
 		Gradient:  adjoint.Identity,
 	}
@@ -104,6 +109,7 @@ var assignValueInPlace = declare.Op{
 	InPlace:   op.Names{"out": "output"},
 	Legacy:    asPlain("assign_value", "shape", "dtype", "values"),
 	InferMeta: inferAssignValue,
+	Symbolic:  symbolic.Inferred,
 	Kernels:   []op.Kernel{infermeta.Inferred},
 	Gradient:  adjoint.Zero,
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,6 +30,7 @@ var full = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "fill_constant", Defaults: ir.Attrs{"value": ir.Float32(0)}, Import: importFillConstant, Export: exportFull}},
 	InferMeta: inferFull,
+	Symbolic:  func(o *symbolic.Op) { setFilledDims(o, o.Extents("shape")) },
 	Kernels:   fillKernels,
 }
 
@@ -36,6 +39,7 @@ var fullInPlace = declare.Op{
 	InPlace:   op.Names{"out": "output"},
 	Legacy:    asPlain("full", "shape", "value", "dtype"),
 	InferMeta: inferFull,
+	Symbolic:  func(o *symbolic.Op) { setFilledDims(o, o.Extents("shape")) },
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
 }
@@ -45,6 +49,7 @@ var fullWithTensor = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "fill_constant", WriteOnly: true, Names: op.Names{"value": "ValueTensor", "shape": shapeSlots}}},
 	InferMeta: inferFull,
+	Symbolic:  func(o *symbolic.Op) { setFilledDims(o, o.Extents("shape")) },
 	Kernels:   fillKernels,
 	Gradient:  gradFullWithTensor,
 }
@@ -78,6 +83,7 @@ var fullLike = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return setFilled(m, cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
 	},
+	Symbolic:  func(o *symbolic.Op) { setFilledDims(o, o.Dims("x")) },
 	Decompose: decomposeFullLike,
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
@@ -100,6 +106,7 @@ var fill = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "fill_any"}},
 	InferMeta: func(m *op.Meta) error { return setFilled(m, m.DType("x"), m.Shape("x")) },
+	Symbolic:  func(o *symbolic.Op) { setFilledDims(o, o.Dims("x")) },
 	Kernels:   fillKernels,
 	Gradient:  adjoint.Zero,
 }
@@ -112,6 +119,7 @@ var fullBatchSizeLike = declare.Op{
 		shape, err := batchSizeLike(m)
 		return cmp.Or(err, setFilled(m, m.DataType("dtype"), shape))
 	},
+	Symbolic: dimsBatchSizeLike,
 	Kernels:  fillKernels,
 	Gradient: adjoint.Zero,
 }
@@ -143,6 +151,7 @@ var empty = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "empty", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
+	Symbolic:  symbolic.Shaped("shape"),
 	Kernels:   zeroKernels,
 }
 
@@ -155,6 +164,7 @@ var emptyLike = declare.Op{
 		m.Set("out", cmp.Or(m.DataType("dtype"), m.DType("x")), m.Shape("x"))
 		return nil
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels:  zeroKernels,
 	Gradient: adjoint.Zero,
 }
@@ -197,3 +207,16 @@ var zeroKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering
 	strided.Fill(l, strided.Of(l.Out("out")), tensor.Scalar(false))
 	return nil
 })}
+
+func setFilledDims(o *symbolic.Op, dims []dim.Expr) {
+	out := symbolic.Tensor(dims...)
+	if t := o.Inferred("out"); t.Const == nil && t.Shape.Len() > 0 && t.Shape.Len() <= maxInferred {
+		out = out.Holding(slices.Repeat([]symbolic.Number{o.Number("value")}, t.Shape.Len()))
+	}
+	o.SetValue("out", out)
+}
+
+// dimsBatchSizeLike takes the input to be a plain tensor. Of one with sequence offsets the op counts the sequences.
+func dimsBatchSizeLike(o *symbolic.Op) {
+	o.Set("out", symbolic.With(o.Sizes("shape"), o.Int("output_dim_idx"), o.Dims("input")[o.Int("input_dim_idx")])...)
+}

@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -29,6 +31,7 @@ var oneHot = declare.Op{
 		m.Set("out", tensor.Float32, append(slices.Clone(m.Shape("x")), classes))
 		return err
 	},
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", append(o.Dims("x"), o.Extents("num_classes")...)...) },
 	Decompose: decomposeOneHot,
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
 		out, classes := op.Out[float32](c, "out"), c.Int("num_classes")
@@ -78,6 +81,10 @@ var sequenceMask = declare.Op{
 		}
 		m.Set("y", m.DataType("out_dtype"), append(slices.Clone(m.Shape("x")), width))
 		return nil
+	},
+	Symbolic: func(o *symbolic.Op) {
+		width := o.Number("max_len").Int()
+		o.Set("y", append(o.Dims("x"), dim.Select(dim.Ge(width, dim.Of(0)), width, dim.Expr{}))...)
 	},
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, runSequenceMask)},
 }

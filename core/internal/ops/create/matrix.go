@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -24,6 +26,10 @@ var eye = declare.Op{
 		}
 		m.Set("out", m.DataType("dtype"), tensor.Shape{rows, columns})
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		rows, columns := o.Extents("num_rows")[0], o.Number("num_columns").Int()
+		o.Set("out", rows, o.Extent(dim.Select(dim.Eq(columns, dim.Of(-1)), rows, columns)))
 	},
 	Decompose: decomposeEye,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/mersenne"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -25,6 +26,7 @@ var uniform = declare.Op{
 		}
 	}}},
 	InferMeta: inferShaped,
+	Symbolic:  symbolic.Shaped("shape"),
 	Kernels:   uniformKernels,
 }
 
@@ -43,6 +45,7 @@ var uniformBatchSizeLike = declare.Op{
 		m.Set("out", m.DataType("dtype"), shape)
 		return err
 	},
+	Symbolic: dimsBatchSizeLike,
 	Kernels:  uniformKernels,
 	Gradient: adjoint.Zero,
 }
@@ -75,6 +78,7 @@ var gaussian = declare.Op{
 	Traits:    op.Random | op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "gaussian_random", Names: op.Names{"shape": shapeSlots}}},
 	InferMeta: inferShaped,
+	Symbolic:  symbolic.Shaped("shape"),
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float64), runGaussian[float64]),
 		op.OnHost(tensor.Floats, runGaussian[float32]),

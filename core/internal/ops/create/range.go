@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -26,6 +28,7 @@ var arange = declare.Op{
 		},
 	}},
 	InferMeta: inferRange(math.Ceil),
+	Symbolic:  dimsRange,
 	Kernels:   rangeKernels,
 }
 
@@ -70,6 +73,14 @@ func bound[T int64 | float32 | float64](in *op.Args, name string) T {
 	return tensor.Values[T](in.Scalar(name).As(in.DataType("dtype")))[0]
 }
 
+func dimsRange(o *symbolic.Op) {
+	start, end, step := o.Number("start"), o.Number("end"), o.Number("step")
+	if tensor.Ints.Has(o.DataType("dtype")) {
+		start, end, step = start.Trunc(), end.Trunc(), step.Trunc()
+	}
+	o.Set("out", dim.Max(symbolic.Relative(dim.Expr.Div)(start.Add(end.Neg()), step).Neg().Int(), dim.Of(0)))
+}
+
 func countSteps(in *op.Args) (float64, error) {
 	start, end, step := bound[float64](in, "start"), bound[float64](in, "end"), bound[float64](in, "step")
 	steps := (end - start) / step
@@ -102,6 +113,7 @@ var linspace = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "linspace", Names: op.Names{"number": "Num"}}},
 	Takes:     declare.Takes{"number": declare.Int32},
 	InferMeta: inferPoints("number"),
+	Symbolic:  symbolic.Shaped("number"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		spaceEvenly(c)
 		return nil
@@ -115,6 +127,7 @@ var logspace = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "logspace"}},
 	Takes:     declare.Takes{"num": declare.Int32},
 	InferMeta: inferPoints("num"),
+	Symbolic:  symbolic.Shaped("num"),
 	Kernels: []op.Kernel{op.OnHost(tensor.Reals, func(c *op.Call) error {
 		out, base := spaceEvenly(c), bound[float64](c.Args, "base")
 		for i, exponent := range out {

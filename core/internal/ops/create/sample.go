@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -28,6 +29,7 @@ var randint = declare.Op{
 		}
 		return inferShaped(m)
 	},
+	Symbolic: symbolic.Shaped("shape"),
 	Kernels: []op.Kernel{op.OnHost(infermeta.Indices, func(c *op.Call) error {
 		low, high := int64(c.Int("low")), int64(c.Int("high"))
 		inPieces(c, op.Out[int64](c, "out"), func(piece []int64) {
@@ -61,6 +63,7 @@ var bernoulli = declare.Op{
 	Traits:    op.Random | op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "bernoulli"}},
 	InferMeta: infermeta.Unchanged,
+	Symbolic:  symbolic.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 		out := op.Out[bool](c, "out")
 		meter := pace.Of(c)
@@ -82,6 +85,7 @@ var exponential = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "exponential", Names: op.Names{"lam": "lambda"}}},
 	InferMeta: infermeta.Unchanged,
+	Symbolic:  symbolic.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 		rate := c.Float("lam")
 		inPieces(c, op.Out[float64](c, "out"), func(piece []float64) {
@@ -101,6 +105,7 @@ var gumbelSoftmax = declare.Op{
 		_, err := infermeta.Axis(m.Int("axis"), m.Type("x").Rank())
 		return cmp.Or(err, infermeta.Unchanged(m))
 	},
+	Symbolic:  symbolic.Unchanged,
 	Decompose: decomposeGumbelSoftmax,
 }
 
@@ -126,7 +131,8 @@ var multinomial = declare.Op{
 		}
 		return err
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runMultinomial)},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", symbolic.With(o.Dims("x"), -1, o.Extents("num_samples")[0])...) },
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runMultinomial)},
 }
 
 func runMultinomial(c *op.Call) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,7 +20,8 @@ var boxClip = declare.Op{
 		rows := infermeta.UnknownShape(max(m.Type("input").Rank()-1, 1))
 		return cmp.Or(infermeta.WantShape(m, "input", append(rows, 4)...), infermeta.WantShape(m, "im_info", tensor.Unknown, 3))
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.Floats, clipBoxes)},
+	Symbolic: symbolic.Unchanged,
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, clipBoxes)},
 }
 
 // clipBoxes clips boxes to their image as it was before scaling. A row of im_info is height, width and scale.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -14,6 +16,7 @@ var boxCoder = declare.Op{
 		bool box_normalized = true, int axis = 0, float[] variance = {}) -> output_box`,
 	Legacy:    []declare.Legacy{{Type: "box_coder"}},
 	InferMeta: inferBoxCoder,
+	Symbolic:  dimsBoxCoder,
 	KernelKey: "target_box",
 	Kernels:   inOwnPrecision(codeBoxes[float32], codeBoxes[float64]),
 }
@@ -98,4 +101,13 @@ func variancesOf[T float](c *op.Call) (variances []T, stride int) {
 		variances[k] = T(variance)
 	}
 	return variances, 0
+}
+
+func dimsBoxCoder(o *symbolic.Op) {
+	priors := o.Match("prior_box_var", o.Match("prior_box", dim.Expr{}, dim.Of(4))...)[0]
+	if o.Str("code_type") == encodeCenterSize {
+		o.Set("output_box", o.Match("target_box", dim.Expr{}, dim.Of(4))[0], priors, dim.Of(4))
+		return
+	}
+	o.Set("output_box", o.Match("target_box", symbolic.With([]dim.Expr{{}, {}, dim.Of(4)}, 1-o.Int("axis"), priors)...)...)
 }

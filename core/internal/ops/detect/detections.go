@@ -7,6 +7,8 @@ import (
 
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -109,3 +111,18 @@ func (s *scoredBoxes[T]) tabulate(found []candidate[T]) (out, index *tensor.Tens
 }
 
 func (s *scoredBoxes[T]) coordinates(row int) []T { return s.boxes[row*s.width:][:s.width] }
+
+// dimsDetections serves the ops that keep some boxes of each image, and may also give their indices and count them.
+func dimsDetections(o *symbolic.Op) {
+	boxes, kept := o.Dims("bboxes"), o.DataDependent()
+	o.Set("out", kept, boxes[2].Plus(2))
+	images := o.Match("scores", boxes[0], dim.Expr{}, boxes[1])[:1]
+	if o.Type("scores").Rank() == 2 {
+		o.Match("scores", boxes[:2]...)
+		images = nil
+	}
+	if results := o.Schema.Results; len(results) > 1 {
+		o.Set("index", kept, dim.Of(1))
+		o.Set(results[2].Name, images...)
+	}
+}

@@ -24,6 +24,7 @@ var matrixNMS = declare.Op{
 		m.Set("rois_num", tensor.Int32, m.Shape("scores")[:1])
 		return nil
 	},
+	Symbolic:  dimsDetections,
 	KernelKey: "scores",
 	Kernels:   inOwnPrecision(decayByClass[float32], decayByClass[float64]),
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +24,7 @@ var multiclassNMS3 = declare.Op{
 	Takes:     declare.Takes{"rois_num": declare.Int32},
 	Portable:  countSuppressed,
 	InferMeta: inferMulticlassNMS3,
+	Symbolic:  dimsDetections,
 	KernelKey: "scores",
 	Kernels:   inOwnPrecision(suppressByClass[float32], suppressByClass[float64]),
 }
@@ -35,6 +37,10 @@ var multiclassNMS = declare.Op{
 		err := inferDetections(m)
 		m.Set("out", m.DType("scores"), infermeta.UnknownShape(2))
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		dimsDetections(o)
+		o.Set("out") // without any detection it is [1, 1]
 	},
 	KernelKey: "scores",
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runMulticlassNMS)},

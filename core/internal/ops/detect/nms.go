@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,7 +21,8 @@ var nms = declare.Op{
 		m.Set("out", tensor.Int64, infermeta.UnknownShape(1))
 		return infermeta.WantShape(m, "x", tensor.Unknown, 4)
 	},
-	Kernels: inOwnPrecision(suppressInOrder[float32], suppressInOrder[float64]),
+	Symbolic: func(o *symbolic.Op) { o.Match("x", dim.Expr{}, dim.Of(4)) },
+	Kernels:  inOwnPrecision(suppressInOrder[float32], suppressInOrder[float64]),
 }
 
 // suppressInOrder takes the boxes to be sorted by score already.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 )
 
@@ -20,6 +22,11 @@ var roiAlign = declare.Op{
 		shape, err := inferRegions(m)
 		m.Set("out", m.DType("x"), shape)
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x := o.Dims("x")
+		o.Match("boxes_num", x[0])
+		o.Set("out", o.Match("boxes", dim.Expr{}, dim.Of(4))[0], x[1], dim.Of(o.Int("pooled_height")), dim.Of(o.Int("pooled_width")))
 	},
 	Kernels:  inOwnPrecision(alignRegions[float32], alignRegions[float64]),
 	Gradient: gradROIAlign,

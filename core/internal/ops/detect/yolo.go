@@ -7,6 +7,8 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -18,7 +20,14 @@ var yoloBox = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "yolo_box"}},
 	Takes:     declare.Takes{"img_size": declare.Int32},
 	InferMeta: inferYoloBox,
-	Kernels:   inOwnPrecision(decodeYolo[float32], decodeYolo[float64]),
+	Symbolic: func(o *symbolic.Op) {
+		x, anchors, classes := o.Dims("x"), len(o.Ints("anchors"))/2, o.Int("class_num")
+		o.Unify(x[1], dim.Of(anchors*(yoloClasses+classes+o.Int("iou_aware"))))
+		batch, boxes := o.Match("img_size", x[0], dim.Of(2))[0], x[2].Mul(x[3]).Times(anchors)
+		o.Set("boxes", batch, boxes, dim.Of(4))
+		o.Set("scores", batch, boxes, dim.Of(classes))
+	},
+	Kernels: inOwnPrecision(decodeYolo[float32], decodeYolo[float64]),
 }
 
 // The channels of one anchor. With iou_aware, a channel for each anchor's predicted overlap comes before them all.

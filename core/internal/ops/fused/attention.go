@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +24,7 @@ var attention = declare.Op{
 		double scale = 1, int[] q_perm = {0, 1, 2, 3}, int[] k_perm = {0, 1, 2, 3}, int[] v_perm = {0, 1, 2, 3},
 		int[] out_perm = {0, 1, 2, 3}, int group = 1) -> out`,
 	InferMeta: inferAttention,
+	Symbolic:  dimsAttention,
 	Decompose: decomposeAttention,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Only(tensor.Float32), lowerAttention)},
 }
@@ -58,6 +61,15 @@ func inferAttention(m *op.Meta) error {
 	out, _ := driver.Tensor{Shape: infermeta.With(scores, 3, headsShape(m.Args, "v")[3])}.Permuted(m.Ints("out_perm"))
 	m.Set("out", tensor.Float32, out)
 	return nil
+}
+
+func dimsAttention(o *symbolic.Op) {
+	heads := func(operand string) []dim.Expr { return symbolic.Pick(o.Dims(operand), o.Ints(operand+"_perm")) }
+	q, k, v, one := heads("q"), heads("k"), heads("v"), dim.Of(1)
+	scores := o.Broadcast([]dim.Expr{q[0], q[1], q[2], one}, []dim.Expr{k[0], k[1], one, k[2]}, []dim.Expr{v[0], v[1], one, one}, o.Dims("mask"))
+	o.Unify(scores[3], v[2])
+	o.Work(dim.Product(scores...), o.Unify(q[3], k[3]).Add(v[3]))
+	o.Set("out", symbolic.Pick(symbolic.With(scores, 3, v[3]), o.Ints("out_perm"))...)
 }
 
 func headsShape(in *op.Args, operand string) tensor.Shape {

@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/ops/nn"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +24,7 @@ import (
 // The operands gain, a per-channel scale, and bias have a value for each index of the last axis; the residual is broadcast, as by add.
 type epilogueOp struct {
 	shape func(in *op.Args) (tensor.Shape, error)
+	dims  func(o *symbolic.Op) []dim.Expr
 	lower func(l *lowering.Call, epilogue driver.Epilogue) error
 }
 
@@ -29,10 +32,10 @@ func withEpilogues() []declare.Op {
 	const window = `int[] strides = {1, 1}, int[] paddings = {0, 0}, str padding_algorithm = "EXPLICIT",
 		int[] dilations = {1, 1}, int groups = 1, str data_format = "NHWC"`
 	return []declare.Op{
-		epilogueOp{nn.Conv2D.Shape, nn.Conv2D.Lower}.declare(ConvOp, "filter", window),
-		epilogueOp{nn.Conv2DTranspose.Shape, nn.Conv2DTranspose.Lower}.declare(ConvTransposeOp, "filter",
+		epilogueOp{nn.Conv2D.Shape, nn.Conv2D.Dims, nn.Conv2D.Lower}.declare(ConvOp, "filter", window),
+		epilogueOp{nn.Conv2DTranspose.Shape, nn.Conv2DTranspose.Dims, nn.Conv2DTranspose.Lower}.declare(ConvTransposeOp, "filter",
 			window+", int[] output_padding = {}, IntArray output_size = {}"),
-		epilogueOp{linalg.MatmulShape, linalg.LowerMatmul}.declare(MatmulOp, "y", "bool transpose_x = false, bool transpose_y = false"),
+		epilogueOp{linalg.MatmulShape, linalg.MatmulDims, linalg.LowerMatmul}.declare(MatmulOp, "y", "bool transpose_x = false, bool transpose_y = false"),
 	}
 }
 
@@ -41,6 +44,7 @@ func (s epilogueOp) declare(name, weights, attributes string) declare.Op {
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
 			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
 		InferMeta:    func(m *op.Meta) error { return s.infer(m, weights) },
+		Symbolic:     func(o *symbolic.Op) { o.Set("out", o.Broadcast(s.dims(o), o.Dims("residual"))...) },
 		Decompose:    decomposeEpilogue(strings.TrimPrefix(name, "fused.")),
 		Kernels:      []op.Kernel{lowering.Kernel(wideFloats, s.lowerWhole), op.OnHost(wideFloats, addResidualApart)},
 		WithEpilogue: name, // it can absorb more

@@ -6,6 +6,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -18,6 +19,7 @@ var wideFloats = tensor.Only(tensor.Float32, tensor.Float64)
 var elementwise = declare.Op{
 	Signature: MapOp + "(Tensor[] x, str[] formula) -> out",
 	InferMeta: inferMap,
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", o.BroadcastItems(o.Operands("x"))...) },
 	Decompose: decomposeMap,
 	Kernels: []op.Kernel{lowering.Kernel(wideFloats, func(l *lowering.Call) error {
 		l.Map(l.Out("out"), FormulaOf(l.Args), l.Ins("x")...)

@@ -10,6 +10,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -27,6 +29,7 @@ var takeAlongAxis = declare.Op{
 		m.Set("out", m.DType("arr"), m.Shape("indices"))
 		return wantAligned(m, "arr", "indices", m.Int("axis"))
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", alignedDims(o, "arr", "indices", o.Int("axis"))...) },
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
 		takeRows(c, c.Result("out"), c.Tensor("arr"), elements, 1)
@@ -46,6 +49,7 @@ var indexSample = declare.Op{
 		m.Set("out", m.DType("x"), m.Shape("index"))
 		return cmp.Or(infermeta.WantRank(m, "x", 2), wantAligned(m, "x", "index", 1))
 	},
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", alignedDims(o, "x", "index", 1)...) },
 	Decompose: decomposeIndexSample,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		elements, err := alignedElements(c.Shape("x"), c.Tensor("index"), 1, naturals)
@@ -75,6 +79,7 @@ var putAlongAxis = declare.Op{
 		}
 		return cmp.Or(wantAligned(m, "arr", "indices", m.Int("axis")), wantMerge(m, "reduce"))
 	},
+	Symbolic: dimsPutAlongAxis,
 	Kernels: onHost(tensor.Reals|tensor.Bools, func(c *op.Call) error {
 		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
 		if err == nil {
@@ -146,3 +151,26 @@ var gradPutAlongAxis = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("arr", d.Mul(own))
 	r.Give("values", take(d).Mul(shares).SumTo(r.In("values"), r.Shape("indices")))
 })
+
+// alignedDims is [wantAligned] for symbolic dimensions. It returns those of the indices.
+func alignedDims(o *symbolic.Op, x, indices string, axis int) []dim.Expr {
+	whole, part := o.Dims(x), o.Dims(indices)
+	for i := range part {
+		if i != symbolic.Wrap(axis, len(whole)) {
+			o.Require(dim.Ge(whole[i], part[i]))
+		}
+	}
+	return part
+}
+
+func dimsPutAlongAxis(o *symbolic.Op) {
+	symbolic.Unchanged(o)
+	indices, values := alignedDims(o, "arr", "indices", o.Int("axis")), o.Dims("values")
+	if len(values) != len(indices) {
+		o.Fill(values, indices)
+		return
+	}
+	for i, size := range values {
+		o.Require(dim.Or(dim.Ge(size, indices[i]), dim.Eq(size, dim.Of(1))))
+	}
+}

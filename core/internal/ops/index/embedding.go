@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -34,6 +35,7 @@ var embedding = declare.Op{
 		m.Set("out", m.DType("weight"), slices.Concat(m.Shape("x"), m.Shape("weight")[1:]))
 		return nil
 	},
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", append(o.Dims("x"), o.Dims("weight")[1])...) },
 	Decompose: decomposeEmbedding,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerEmbedding)},
 	Gradient:  gradEmbedding,

@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +24,7 @@ var gather = declare.Op{
 	Signature: "gather(Tensor x, Tensor index, Scalar(int) axis = 0) -> out",
 	Legacy:    []declare.Legacy{{Type: "gather", Names: op.Names{"axis": "Axis|axis"}, Export: exportGather}},
 	InferMeta: inferGather,
+	Symbolic:  dimsGather,
 	Decompose: decomposeGather,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
@@ -46,6 +49,7 @@ var indexSelect = declare.Op{
 	Signature: "index_select(Tensor x, Tensor index, int axis = 0) -> out",
 	Legacy:    []declare.Legacy{{Type: "index_select", Names: op.Names{"axis": "dim"}, Export: exportAlongAxis("Index")}},
 	InferMeta: inferGather,
+	Symbolic:  dimsGather,
 	Decompose: decomposeGather,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGather)},
 	Gradient:  gradGather,
@@ -126,6 +130,29 @@ func shardGather(in *op.Args, r *spmd.Rule) {
 	r.Out("out", x.Dropping(axis))
 }
 
+func dimsGather(o *symbolic.Op) {
+	x := o.Dims("x")
+	axis := o.Axis("axis", len(x))
+	out := symbolic.Tensor(slices.Concat(x[:axis], listDims(o, "index"), x[axis+1:])...)
+	if o.Type("index").Const != nil && o.Shape("index").Len() > 0 {
+		indices := o.Ints("index")
+		o.Require(dim.Ge(x[axis], dim.Of(max(slices.Max(indices)+1, -slices.Min(indices)))))
+		if contents, ok := o.Operand("x").Contents(); ok && len(x) == 1 {
+			out = out.Holding(symbolic.Pick(contents, indices))
+		}
+	}
+	o.SetValue("out", out)
+}
+
+// addressedDims is [addressedShape] for symbolic dimensions.
+func addressedDims(o *symbolic.Op, rank int) []dim.Expr {
+	x, index := o.Dims("x"), o.Dims("index")
+	last := len(index) - 1
+	depth := min(max(last+len(x)-rank, 0), len(x))
+	o.Guess(dim.Eq(index[last], dim.Of(depth)))
+	return slices.Concat(index[:last], x[depth:])
+}
+
 var gatherND = declare.Op{
 	Signature: "gather_nd(Tensor x, Tensor index) -> out",
 	Traits:    op.Primitive,
@@ -135,6 +162,7 @@ var gatherND = declare.Op{
 		m.Set("out", m.DType("x"), shape)
 		return err
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", addressedDims(o, o.Inferred("out").Rank())...) },
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		rows, width, err := addressedRows(c)
 		takeRows(c, c.Result("out"), c.Tensor("x"), rows, width)

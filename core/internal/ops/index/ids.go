@@ -7,6 +7,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -20,6 +21,7 @@ var shardIndex = declare.Op{
 		}
 		return infermeta.Unchanged(m)
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels: onHost(infermeta.Indices, func(c *op.Call) error {
 		total, shards, shard, ignored := c.Int("index_num"), c.Int("nshards"), c.Int("shard_id"), c.Int("ignore_value")
 		ids, err := naturals(c.Ints("input"), total)
@@ -43,6 +45,7 @@ var gatherTree = declare.Op{
 		m.SetLike("out", "ids")
 		return cmp.Or(infermeta.WantRank(m, "ids", 3), wantIndices(m, "parents"), infermeta.WantShape(m, "parents", m.Shape("ids")...))
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", o.Match("parents", o.Dims("ids")...)...) },
 	Kernels: onHost(infermeta.Indices, func(c *op.Call) error {
 		ids, parents, out := op.In[int64](c, "ids"), c.Ints("parents"), op.Out[int64](c, "out")
 		beams, perStep := c.Shape("ids")[2], c.Shape("ids")[1:].Len()

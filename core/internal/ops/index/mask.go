@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -30,6 +31,11 @@ var maskedFill = declare.Op{
 		}
 		m.Set("out", m.DType("x"), shape)
 		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
+	},
+	Symbolic: func(o *symbolic.Op) {
+		out := o.Broadcast(o.Dims("x"), o.Dims("mask"))
+		o.Fill(o.Dims("value"), out)
+		o.Set("out", out...)
 	},
 	Decompose: decomposeMaskedFill,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
@@ -80,6 +86,7 @@ var maskedSelect = declare.Op{
 		_, err := infermeta.Broadcast(m.Shape("x"), m.Shape("mask"))
 		return cmp.Or(err, infermeta.WantDType(m, "mask", tensor.Bools))
 	},
+	Symbolic: func(o *symbolic.Op) { o.Broadcast(o.Dims("x"), o.Dims("mask")) },
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		shape, err := infermeta.Broadcast(c.Shape("x"), c.Shape("mask"))
 		if err == nil {
@@ -98,6 +105,7 @@ var nonzero = declare.Op{
 		m.Set("out", tensor.Int64, tensor.Shape{tensor.Unknown, m.Type("condition").Rank()})
 		return nil
 	},
+	Symbolic: symbolic.Inferred,
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		shape, elements := c.Shape("condition"), trueElements(c.Tensor("condition"))
 		out := op.Into[int64](c, c.Allocate("out", len(elements), len(shape)))

@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -36,6 +37,11 @@ var repeatInterleave = declare.Op{
 		x := m.Shape("x")
 		m.Set("out", m.DType("x"), infermeta.With(x, axis, infermeta.Product(x[axis], m.Int("repeats"))))
 		return infermeta.WantSizes("repeats", m.Int("repeats"))
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x := o.Dims("x")
+		axis := o.Axis("axis", len(x))
+		o.Set("out", symbolic.With(x, axis, x[axis].Times(o.Int("repeats")))...)
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 		x := l.In("x")

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -98,4 +100,11 @@ func listShape(m *op.Meta, operand string) (tensor.Shape, error) {
 		return nil, fmt.Errorf("%s has the shape %v, want a list or a column", operand, shape)
 	}
 	return shape[:min(len(shape), 1)], wantIndices(m, operand)
+}
+
+// listDims is [listShape] for symbolic dimensions.
+func listDims(o *symbolic.Op, operand string) []dim.Expr {
+	o.Match(operand, dim.Expr{}, dim.Of(1))
+	dims := o.Dims(operand)
+	return dims[:min(len(dims), 1)]
 }

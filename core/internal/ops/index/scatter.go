@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +25,15 @@ var scatter = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "scatter", Names: op.Names{"index": "Ids"}, Export: exportAlongAxis("Ids")}},
 	Takes:     declare.Takes{"updates": declare.LikeX},
 	InferMeta: inferScatter,
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		x, count, updates := o.Dims("x"), listDims(o, "index"), o.Dims("updates")
+		if len(updates) == len(x) {
+			o.Require(dim.Ge(updates[0], dim.Product(count...)))
+			count = updates[:1]
+		}
+		o.Match("updates", slices.Concat(count, x[1:])...)
+	},
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		axis := along(c.Shape("x"), 0)
 		rows, err := positions(c.Ints("index"), axis.Extent)
@@ -71,6 +82,10 @@ var scatterNDAdd = declare.Op{
 		shape, err := addressedShape(m, m.Type("updates").Rank())
 		return cmp.Or(err, infermeta.WantShape(m, "updates", shape...))
 	},
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		o.Match("updates", addressedDims(o, o.Type("updates").Rank())...)
+	},
 	Kernels: onHost(tensor.Numbers, func(c *op.Call) error {
 		rows, width, err := addressedRows(c)
 		write{rows: rows, width: width, merge: add}.over(c, c.Tensor("x"), c.Tensor("updates"))
@@ -97,6 +112,10 @@ var indexAdd = declare.Op{
 		}
 		return infermeta.WantShape(m, "add_value", infermeta.With(m.Shape("x"), axis, count.Len())...)
 	},
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		o.Match("add_value", symbolic.With(o.Dims("x"), o.Int("axis"), dim.Product(listDims(o, "index")...))...)
+	},
 	Kernels: onHost(tensor.Numbers, func(c *op.Call) error {
 		axis := along(c.Shape("x"), c.Int("axis"))
 		picked, err := positions(c.Ints("index"), axis.Extent)
@@ -116,8 +135,20 @@ var indexPut = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "index_put", Names: op.Names{"x": "x", "indices": "indices", "value": "value", "out": "out"}}},
 	InferMeta: inferIndexPut,
-	Kernels:   onHost(tensor.AllDTypes, runIndexPut),
-	Gradient:  gradIndexPut,
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		rest := o.Dims("x")
+		for _, index := range o.Operands("indices") {
+			taken := 1
+			if index.Type.DType == tensor.Bool {
+				taken = len(index.Dims)
+				o.UnifyAll(rest[:taken], index.Dims)
+			}
+			rest = rest[taken:]
+		}
+	},
+	Kernels:  onHost(tensor.AllDTypes, runIndexPut),
+	Gradient: gradIndexPut,
 }
 
 // inferIndexPut checks the indices, which take the axes of x in turn: one for integers, and for a mask as many as it has.

@@ -14,6 +14,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -30,6 +32,7 @@ var topk = declare.Op{
 		k, err := infermeta.Size(m, "k")
 		return cmp.Or(err, setChosen(m, m.Int("axis"), k, k, true))
 	},
+	Symbolic: func(o *symbolic.Op) { dimsTopK(o, o.Int("axis")) },
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k, sorted := c.Int("k"), c.Bool("sorted")
 		return chooseAlong(c, c.Bool("largest"), func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, sorted) })
@@ -49,6 +52,7 @@ var legacyTopK = declare.Op{
 		k, err := infermeta.Size(m, "k")
 		return cmp.Or(err, setChosen(m, -1, k, k, true))
 	},
+	Symbolic: func(o *symbolic.Op) { dimsTopK(o, -1) },
 	Decompose: prim.Many(func(in prim.Args) []prim.Term {
 		x, extra := in.In("x"), in.Number("k", tensor.Int64).Times(fewIn).ReshapeTo(1)
 		losers := x.Number(math.Inf(-1)).Apply("expand", prim.Concat(0, x.Dims(0, x.Rank()-1), extra))
@@ -67,6 +71,7 @@ var argsort = declare.Op{
 		_, err := infermeta.Axis(m.Int("axis"), m.Type("x").Rank())
 		return err
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		arrange := sortLane
 		if c.Bool("stable") {
@@ -97,6 +102,9 @@ var kthvalue = declare.Op{
 		}
 		return setChosen(m, m.Int("axis"), m.Int("k"), 1, m.Bool("keepdim"))
 	},
+	Symbolic: func(o *symbolic.Op) {
+		setChosenDims(o, o.Int("axis"), dim.Of(o.Int("k")), dim.Of(1), o.Bool("keepdim"))
+	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k := c.Int("k")
 		return chooseAlong(c, false, func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, false)[k-1:] })
@@ -108,6 +116,7 @@ var mode = declare.Op{
 	Signature: "mode(Tensor x, int axis = -1, bool keepdim = false) -> out, indices",
 	Legacy:    []declare.Legacy{{Type: "mode"}},
 	InferMeta: func(m *op.Meta) error { return setChosen(m, m.Int("axis"), 1, 1, m.Bool("keepdim")) },
+	Symbolic:  func(o *symbolic.Op) { setChosenDims(o, o.Int("axis"), dim.Of(1), dim.Of(1), o.Bool("keepdim")) },
 	Kernels:   onHost(sortable, func(c *op.Call) error { return chooseAlong(c, false, commonest) }),
 	Gradient:  gradChosen,
 }
@@ -161,6 +170,28 @@ var gradChosen = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", adjoint.Scatter(x, indices, d, axis))
 })
 
+func dimsTopK(o *symbolic.Op, axis int) {
+	k := o.Extents("k")[0]
+	if !k.Known() {
+		k = o.DataDependent()
+	}
+	setChosenDims(o, axis, k, k, true)
+}
+
+func setChosenDims(o *symbolic.Op, axis int, need, count dim.Expr, keepAxis bool) {
+	x := o.Dims("x")
+	if len(x) == 0 {
+		return
+	}
+	axis = symbolic.Wrap(axis, len(x))
+	o.Require(dim.Ge(x[axis], need))
+	if x[axis] = count; !keepAxis {
+		x = slices.Delete(x, axis, axis+1)
+	}
+	o.Set("out", x...)
+	o.Set("indices", x...)
+}
+
 var searchsorted = declare.Op{
 	Signature: "searchsorted(Tensor sorted_sequence, Tensor values, bool out_int32 = false, bool right = false) -> out",
 	Traits:    op.Primitive,
@@ -175,6 +206,12 @@ var searchsorted = declare.Op{
 			return infermeta.WantShape(m, "values", infermeta.With(sorted, len(sorted)-1, tensor.Unknown)...)
 		}
 		return infermeta.WantRank(m, "sorted_sequence", 1)
+	},
+	Symbolic: func(o *symbolic.Op) {
+		if sorted := o.Dims("sorted_sequence"); len(sorted) > 1 {
+			o.Match("values", symbolic.With(sorted, -1, dim.Expr{})...)
+		}
+		o.Set("out", o.Dims("values")...)
 	},
 	Kernels: onHost(tensor.Reals, runSearchsorted),
 }

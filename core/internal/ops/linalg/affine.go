@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +25,9 @@ var linear = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		t := transposes{y: m.Bool("transpose_weight")}
 		return cmp.Or(setMatmulResult(m, "input", "weight", t), wantAddend(m, "bias", "input", "weight", t))
+	},
+	Symbolic: func(o *symbolic.Op) {
+		setWithAddend(o, "bias", productDims(o, "input", "weight", transposes{y: o.Bool("transpose_weight")}))
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		x, weight, out := factors(l, "input", "weight")
@@ -52,6 +57,7 @@ func scaledSum(name string, rank int, forms ...declare.Legacy) declare.Op {
 		InferMeta: func(m *op.Meta) error {
 			return cmp.Or(inferStacks(m, rank), wantAddend(m, "input", "x", "y", transposes{}))
 		},
+		Symbolic:  func(o *symbolic.Op) { setWithAddend(o, "input", stacksDims(o)) },
 		Decompose: decomposeScaledSum,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			x, y, out := factors(l, "x", "y")
@@ -90,3 +96,8 @@ var decomposeScaledSum = prim.One(func(in prim.Args) prim.Term {
 	}
 	return product.Add(in.Wide("input").Times(in.Float("beta")))
 })
+
+func setWithAddend(o *symbolic.Op, addend string, out []dim.Expr) {
+	o.Fill(o.Dims(addend), out)
+	o.Set("out", out...)
+}

@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,6 +26,7 @@ var einsum = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "einsum", Names: op.Names{"x": "Operands", "xshape": "XShape"}, Export: exportEinsum}},
 	Portable:  portableEinsum,
 	InferMeta: inferEinsum,
+	Symbolic:  dimsEinsum,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		q, err := einsumEquation(l.Args)
 		if err != nil {
@@ -127,6 +130,26 @@ func spell(inputs [][]label, output []label) string {
 		}
 	}
 	return strings.Join(terms[:len(inputs)], ",") + "->" + terms[len(inputs)]
+}
+
+func dimsEinsum(o *symbolic.Op) {
+	q, _ := einsumEquation(o.Args) // infer-meta has refused a bad one
+	sizes, work := map[label][]dim.Expr{}, dim.Of(1)
+	for i, operand := range o.Operands("x") {
+		for axis, name := range q.inputs[i] {
+			sizes[name] = o.Broadcast(sizes[name], operand.Dims[axis:axis+1])
+		}
+	}
+	var out []dim.Expr
+	for _, name := range q.output {
+		out = append(out, sizes[name]...)
+	}
+	for _, size := range sizes {
+		work = work.Mul(size[0])
+	}
+	o.Set("out", out...)
+	o.SetList("xshape", o.Operands("x"))
+	o.Work(work)
 }
 
 var bilinear = declare.Op{

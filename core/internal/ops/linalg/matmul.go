@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -29,6 +31,7 @@ var matmul = declare.Op{
 		},
 	},
 	InferMeta:    inferMatmul,
+	Symbolic:     func(o *symbolic.Op) { o.Set("out", MatmulDims(o)...) },
 	Kernels:      []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error { return LowerMatmul(l, driver.Epilogue{}) })},
 	Gradient:     gradMatmul,
 	Shard:        shardMatmul,
@@ -221,4 +224,28 @@ func shardMatmul(in *op.Args, r *spmd.Rule) {
 		out = append(out, columns)
 	}
 	r.Out("out", out)
+}
+
+// MatmulDims is [MatmulShape] for symbolic dimensions.
+func MatmulDims(o *symbolic.Op) []dim.Expr {
+	return productDims(o, "x", "y", transposes{o.Bool("transpose_x"), o.Bool("transpose_y")})
+}
+
+func productDims(o *symbolic.Op, x, y string, t transposes) []dim.Expr {
+	// Each factor is a batch, the axis that is summed over, and the one that stays unless the factor is a vector.
+	split := func(dims []dim.Expr, sumsLast bool) (batch []dim.Expr, depth dim.Expr, side []dim.Expr) {
+		switch last := len(dims) - 1; {
+		case last == 0:
+			return nil, dims[0], nil
+		case sumsLast:
+			return dims[:last-1], dims[last], dims[last-1 : last]
+		default:
+			return dims[:last-1], dims[last-1], dims[last:]
+		}
+	}
+	xBatch, xDepth, rows := split(o.Dims(x), !t.x)
+	yBatch, yDepth, columns := split(o.Dims(y), t.y)
+	out := slices.Concat(o.Broadcast(xBatch, yBatch), rows, columns)
+	o.Work(dim.Product(out...), o.Unify(xDepth, yDepth))
+	return out
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -27,6 +29,7 @@ var bmm = declare.Op{
 	Signature: "bmm(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "bmm"}},
 	InferMeta: func(m *op.Meta) error { return inferStacks(m, 3) },
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", stacksDims(o)...) },
 	Decompose: decomposeProduct,
 	Kernels:   []op.Kernel{plainProduct},
 }
@@ -40,12 +43,19 @@ func inferStacks(m *op.Meta, rank int) error {
 	return cmp.Or(infermeta.WantShape(m, "y", want...), setMatmulResult(m, "x", "y", transposes{}))
 }
 
+func stacksDims(o *symbolic.Op) []dim.Expr {
+	x := o.Dims("x")
+	o.Match("y", append(x[:len(x)-2], dim.Expr{}, dim.Expr{})...)
+	return productDims(o, "x", "y", transposes{})
+}
+
 var mv = declare.Op{
 	Signature: "mv(Tensor x, Tensor vec) -> out",
 	Legacy:    []declare.Legacy{{Type: "mv"}},
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(infermeta.WantRank(m, "x", 2), infermeta.WantRank(m, "vec", 1), setMatmulResult(m, "x", "vec", transposes{}))
 	},
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", productDims(o, "x", "vec", transposes{})...) },
 	Decompose: decomposeProduct,
 	Kernels:   []op.Kernel{plainProduct},
 }
@@ -65,6 +75,11 @@ var dot = declare.Op{
 		}
 		m.Set("out", m.DType("x"), x[:len(x)-1])
 		return nil
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x := o.Match("y", o.Dims("x")...)
+		o.Set("out", x[:len(x)-1]...)
+		o.Work(x...)
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		x, y, out := factors(l, "x", "y")
@@ -152,6 +167,12 @@ var matmulWithFlatten = declare.Op{
 		_, err := pair(flattened(x, xSplit), flattened(y, ySplit), transposes{})
 		m.Set("out", m.DType("x"), slices.Concat(x[:xSplit], y[ySplit:]))
 		return cmp.Or(err, wantDTypeOf(m, "x", "y"))
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x, y, xSplit, ySplit := o.Dims("x"), o.Dims("y"), o.Int("x_num_col_dims"), o.Int("y_num_col_dims")
+		out := slices.Concat(x[:xSplit], y[ySplit:])
+		o.Set("out", out...)
+		o.Work(dim.Product(out...), o.Unify(dim.Product(x[xSplit:]...), dim.Product(y[:ySplit]...)))
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Numbers, func(l *lowering.Call) error {
 		x, y, out := factors(l, "x", "y")

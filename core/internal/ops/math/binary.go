@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,35 +24,35 @@ var arithmetic = []binary{
 	{
 		name: "add", primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
-		counter: driver.IntAdd, gradient: gradAdd, shard: spmd.Additive,
+		counter: driver.IntAdd, gradient: gradAdd, sizes: symbolic.Number.Add, shard: spmd.Additive,
 	},
 	{
 		name: "subtract", primitive: true, inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
 		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
-		counter: driver.IntSub, gradient: gradSubtract, shard: spmd.Additive,
+		counter: driver.IntSub, gradient: gradSubtract, sizes: symbolic.Linear(dim.Expr.Sub), shard: spmd.Additive,
 	},
 	{
 		name: "multiply", primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
-		counter: driver.IntMul, gradient: gradMultiply,
+		counter: driver.IntMul, gradient: gradMultiply, sizes: symbolic.Number.Mul,
 	},
 	{
 		name: "divide", primitive: true, inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
 		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
 		complex:  func(x, y complex128) complex128 { return x / y },
-		gradient: gradDivide,
+		gradient: gradDivide, sizes: symbolic.Number.Div,
 	},
 	{
 		name: "trunc_divide", inPlace: true, legacy: truncDivideLegacy, traits: op.Unsaved, integer: quotient, divides: true,
 		real: func(x, y float64) float64 { return math.Trunc(x / y) }, decompose: decomposeTruncDivide,
-		gradient: adjoint.Zero,
+		gradient: adjoint.Zero, sizes: truncatedSize,
 	},
 	{
 		name: "floor_divide", primitive: true, inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
 		integer: func(x, y int64) int64 { return (x - modulo(x, y)) / y }, divides: true,
-		gradient: adjoint.Zero,
+		gradient: adjoint.Zero, sizes: symbolic.Relative(dim.Expr.Div),
 	},
-	{name: "remainder", primitive: true, gradient: gradRemainder, inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
+	{name: "remainder", primitive: true, gradient: gradRemainder, sizes: symbolic.Linear(dim.Expr.Mod), inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
 	{
 		name: "elementwise_pow", primitive: true, legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
@@ -59,8 +61,8 @@ var arithmetic = []binary{
 		},
 		gradient: gradElementwisePow,
 	},
-	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum},
-	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum},
+	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum, sizes: largerSize},
+	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum, sizes: smallerSize},
 	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
 	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{
@@ -299,3 +301,11 @@ func partials(of func(o operation) (dx, dy prim.Term)) func(*op.Backward) {
 
 // operation is a function of two tensors, in the dtype of its result, and the gradient of that.
 type operation struct{ x, y, out, d prim.Term }
+
+var (
+	largerSize    = symbolic.Linear(func(x, y dim.Expr) dim.Expr { return dim.Max(x, y) })
+	smallerSize   = symbolic.Linear(func(x, y dim.Expr) dim.Expr { return dim.Min(x, y) })
+	truncatedSize = symbolic.Relative(func(x, y dim.Expr) dim.Expr {
+		return dim.Max(x.Div(y), dim.Of(0)).Sub(dim.Max(x.Times(-1).Div(y), dim.Of(0)))
+	})
+)

@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,6 +25,7 @@ var addN = declare.Op{
 	Signature: "add_n(Tensor[] inputs) -> out",
 	Legacy:    []declare.Legacy{{Type: "sum", Names: op.Names{"inputs": "X"}}},
 	InferMeta: inferAddN,
+	Symbolic:  func(o *symbolic.Op) { o.Set("out", o.UnifyItems(o.Operands("inputs"))...) },
 	Decompose: decomposeAddN,
 	Kernels: []op.Kernel{
 		lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
@@ -114,6 +116,9 @@ var where = declare.Op{
 	InferMeta: func(m *op.Meta) error {
 		return cmp.Or(infermeta.WantDType(m, "condition", tensor.Bools), broadcasting(nil)(m))
 	},
+	Symbolic: symbolic.Elementwise(func(_ *symbolic.Op, x []symbolic.Number) symbolic.Number {
+		return symbolic.Choose(x[0].Truth(), x[1], x[2])
+	}),
 	KernelKey: "out",
 	Kernels: []op.Kernel{
 		converting(tensor.Floats, func(_ *op.Args, e *driver.Expr, x []driver.Term) bool {

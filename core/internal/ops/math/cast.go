@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +23,7 @@ var cast = declare.Op{
 	InPlace:   overwritesX,
 	Legacy:    []declare.Legacy{{Type: "cast", Names: castNames, Import: importCast, Export: exportCast}},
 	InferMeta: inferCast,
+	Symbolic:  symbolic.Copy,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Identity,
 }
@@ -39,6 +41,7 @@ var truncatingCast = declare.Op{
 	Traits:    op.Elementwise,
 	Legacy:    []declare.Legacy{{Type: "cast", Names: castNames, WriteOnly: true, Export: exportTruncatingCast}},
 	InferMeta: inferCast,
+	Symbolic:  symbolic.Unchanged,
 	KernelKey: "out",
 	Kernels: []op.Kernel{
 		each(tensor.Only(tensor.Float16), truncateToFloat16),

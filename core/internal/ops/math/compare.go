@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -46,7 +48,7 @@ var comparisons = []comparison{
 func (row comparison) def() declare.Op {
 	def := rowDef(row.name, "Tensor x, Tensor y", "", aligned(row.name), true)
 	def.Traits |= op.Primitive
-	def.InferMeta = broadcasting(toBool)
+	def.InferMeta, def.Symbolic = broadcasting(toBool), symbolic.Binary(symbolic.Relative(row.condition))
 	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
 		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality
 	}
@@ -54,6 +56,21 @@ func (row comparison) def() declare.Op {
 		lowering.Kernel(integers, row.lowerIntegers), converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run),
 	}
 	return def
+}
+
+func (row comparison) condition(x, y dim.Expr) dim.Expr {
+	if row.accepts&(less|greater) == less {
+		x, y = y, x
+	}
+	switch row.accepts {
+	case same:
+		return dim.Eq(x, y)
+	case less, greater:
+		return dim.Gt(x, y)
+	case less | same, greater | same:
+		return dim.Ge(x, y)
+	}
+	return dim.Not(dim.Eq(x, y))
 }
 
 func (row comparison) lowerIntegers(l *lowering.Call) error {
@@ -123,6 +140,7 @@ var equalAll = declare.Op{
 		m.Set("out", tensor.Bool, nil)
 		return nil
 	},
+	Symbolic: symbolic.Inferred,
 	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, func(c *op.Call) error {
 		if slices.Equal(c.Shape("x"), c.Shape("y")) {
 			c.Set("out", c.Eval("all", c.Eval("equal", c.Tensor("x"), c.Tensor("y"))))
@@ -141,6 +159,7 @@ var closeness = []declare.Op{
 		Legacy:    closenessLegacy("isclose"),
 		Takes:     tolerances,
 		InferMeta: broadcasting(toBool),
+		Symbolic:  symbolic.Elementwise(nil),
 		Kernels:   []op.Kernel{op.OnHost(tensor.AllDTypes, runIsClose)},
 	},
 	{

@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -44,6 +46,7 @@ var makeComplex = declare.Op{
 	Traits:    op.Elementwise | op.Primitive,
 	Legacy:    was("complex"),
 	InferMeta: broadcasting(infermeta.ComplexOf),
+	Symbolic:  symbolic.Elementwise(nil),
 	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
 	Gradient:  gradComplex,
 }
@@ -66,6 +69,11 @@ var asComplex = declare.Op{
 		m.Set("out", infermeta.ComplexOf(m.DType("x")), x[:len(x)-1])
 		return nil
 	},
+	Symbolic: func(o *symbolic.Op) {
+		x := o.Dims("x")
+		o.Unify(x[len(x)-1], dim.Of(2))
+		o.Set("out", x[:len(x)-1]...)
+	},
 	Kernels:  []op.Kernel{op.OnHost(tensor.Floats&^tensor.Halves, copyBytes)},
 	Gradient: gradAsComplex,
 }
@@ -80,6 +88,7 @@ var asReal = declare.Op{
 		m.Set("out", infermeta.RealOf(m.DType("x")), slices.Concat(m.Shape("x"), tensor.Shape{2}))
 		return nil
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", append(o.Dims("x"), dim.Of(2))...) },
 	Kernels:  []op.Kernel{op.OnHost(tensor.Complexes, copyBytes)},
 	Gradient: gradAsReal,
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -126,12 +127,14 @@ type unary struct {
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
 	gradient  func(*op.Backward)
+	// sizes is the function of symbolic numbers, if models apply it to sizes.
+	sizes func(x symbolic.Number) symbolic.Number
 }
 
 func (u unary) def() declare.Op {
 	def := rowDef(u.name, "Tensor x", u.attrs, u.legacy, u.inPlace)
 	def.InferMeta, def.Formula, def.Decompose = broadcasting(u.dtype), u.formula, u.decompose
-	def.Kernels, def.Gradient = slices.Clone(u.kernels), u.gradient
+	def.Kernels, def.Gradient, def.Symbolic = slices.Clone(u.kernels), u.gradient, symbolic.Unary(u.sizes)
 	if u.primitive {
 		def.Traits |= op.Primitive
 	}
@@ -194,6 +197,8 @@ type binary struct {
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
 	gradient  func(*op.Backward)
 	shard     func(*op.Args, *spmd.Rule)
+	// sizes is the function of symbolic numbers, if models apply it to sizes.
+	sizes func(x, y symbolic.Number) symbolic.Number
 }
 
 func (b binary) def() declare.Op {
@@ -203,7 +208,7 @@ func (b binary) def() declare.Op {
 	if b.primitive {
 		def.Traits |= op.Primitive
 	}
-	def.Kernels, def.Gradient, def.Shard = slices.Clone(b.kernels), b.gradient, b.shard
+	def.Kernels, def.Gradient, def.Shard, def.Symbolic = slices.Clone(b.kernels), b.gradient, b.shard, symbolic.Binary(b.sizes)
 	if b.formula != nil {
 		def.Kernels = append(def.Kernels, converting(tensor.Floats, b.formula))
 	}

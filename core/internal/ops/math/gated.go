@@ -15,6 +15,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -37,6 +39,7 @@ var prelu = declare.Op{
 		}
 		return infermeta.Unchanged(m)
 	},
+	Symbolic:  dimsPrelu,
 	Decompose: decomposePrelu,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		shape, err := slopeShape(l.Args)
@@ -128,6 +131,7 @@ var rrelu = declare.Op{
 		m.SetLike("noise", "x")
 		return infermeta.Unchanged(m)
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 		lower, upper := c.Float("lower"), c.Float("upper")
 		out, noise := op.Out[float64](c, "out"), op.Out[float64](c, "noise")
@@ -161,6 +165,7 @@ var maxout = declare.Op{
 		}
 		return setPart(m, axis, groups)
 	},
+	Symbolic: func(o *symbolic.Op) { setPartDims(o, o.Int("axis"), o.Int("groups")) },
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		dtype := lowering.ComputeType(l.DType("x"))
 		x, out := l.InAs("x", dtype), l.OutAs("out", dtype)
@@ -209,6 +214,13 @@ var swiglu = declare.Op{
 			return setPart(m, len(x)-1, 2)
 		}
 	},
+	Symbolic: func(o *symbolic.Op) {
+		if o.Has("y") {
+			o.Set("out", o.Match("y", o.Dims("x")...)...)
+		} else {
+			setPartDims(o, -1, 2)
+		}
+	},
 	Decompose: decomposeSwiglu,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		gate := of2(func(x, y term) term { return x.swish().mul(y) })
@@ -251,4 +263,22 @@ func shardSwiglu(in *op.Args, r *spmd.Rule) {
 		return
 	}
 	spmd.Alike(in, r, spmd.Numbered(in.Type("x").Rank()).Keeping(-1))
+}
+
+func dimsPrelu(o *symbolic.Op) {
+	x, slopes := o.Dims("x"), dim.Product(o.Dims("alpha")...)
+	switch mode := o.Str("mode"); {
+	case mode == "channel" && o.Layout() == op.ChannelsLast:
+		x[len(x)-1] = o.Unify(x[len(x)-1], slopes)
+	case mode == "channel":
+		x[1] = o.Unify(x[1], slopes)
+	case mode == "element":
+		o.Unify(dim.Product(x[1:]...), slopes)
+	}
+	o.Set("out", x...)
+}
+
+func setPartDims(o *symbolic.Op, axis, parts int) {
+	x := o.Dims("x")
+	o.Set("out", symbolic.With(x, axis, o.Divide(x[symbolic.Wrap(axis, len(x))], parts))...)
 }

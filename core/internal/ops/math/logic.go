@@ -4,13 +4,15 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
 var unaryLogic = []unary{
-	{name: "logical_not", primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{countingNot, each(tensor.AllDTypes, not)}},
+	{name: "logical_not", sizes: notSize, primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{countingNot, each(tensor.AllDTypes, not)}},
 	{name: "bitwise_not", primitive: true, inPlace: true, kernels: []op.Kernel{
 		each(tensor.Bools, not), each(tensor.Ints, func(x int64) int64 { return ^x }),
 	}},
@@ -20,9 +22,9 @@ var unaryLogic = []unary{
 }
 
 var binaryLogic = []binary{
-	logical("logical_and", driver.IntAnd, both),
-	logical("logical_or", driver.IntOr, either),
-	logical("logical_xor", driver.IntXor, func(x, y bool) bool { return x != y }),
+	logical("logical_and", driver.IntAnd, both, dim.And),
+	logical("logical_or", driver.IntOr, either, dim.Or),
+	logical("logical_xor", driver.IntXor, func(x, y bool) bool { return x != y }, func(c ...dim.Expr) dim.Expr { return dim.Not(dim.Eq(c[0], c[1])) }),
 	{name: "bitwise_and", counter: driver.IntAnd, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x & y }},
 	{name: "bitwise_or", counter: driver.IntOr, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x | y }},
 	{name: "bitwise_xor", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
@@ -32,10 +34,13 @@ func not(x bool) bool       { return !x }
 func both(x, y bool) bool   { return x && y }
 func either(x, y bool) bool { return x || y }
 
-func logical(name string, counter driver.IntegerOp, f func(x, y bool) bool) binary {
+func logical(name string, counter driver.IntegerOp, f func(x, y bool) bool, connect func(...dim.Expr) dim.Expr) binary {
 	kernels := []op.Kernel{countingPairs(tensor.Bools, counter), pairs(tensor.Bools, f)}
-	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels}
+	sizes := func(x, y symbolic.Number) symbolic.Number { return symbolic.Whole(connect(x.Truth(), y.Truth())) }
+	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels, sizes: sizes}
 }
+
+func notSize(x symbolic.Number) symbolic.Number { return symbolic.Whole(dim.Not(x.Truth())) }
 
 // classifier returns the row of a test on a number. join makes one answer of those for a complex number's parts.
 func classifier(name string, test func(float64) bool, join func(x, y bool) bool) unary {

@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -18,9 +19,9 @@ var wholeAlready = lowering.Kernel(integers, func(l *lowering.Call) error {
 })
 
 var roundings = []unary{
-	{name: "floor", primitive: true, inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
+	{name: "floor", sizes: symbolic.Number.Floor, primitive: true, inPlace: true, formula: of1(term.floor), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
 	{
-		name: "ceil", primitive: true, inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
+		name: "ceil", sizes: symbolic.Number.Ceil, primitive: true, inPlace: true, formula: of1(func(x term) term { return x.neg().floor().neg() }),
 		kernels:  []op.Kernel{wholeAlready},
 		gradient: adjoint.Zero,
 	},

@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -29,7 +31,8 @@ var scale = declare.Op{
 		}
 		return wantSingle(m, "scale")
 	},
-	Formula: scaleFormula,
+	Symbolic: symbolic.Elementwise(scaledSize),
+	Formula:  scaleFormula,
 	Kernels: []op.Kernel{
 		countingScale,
 		op.OnHost(integers, func(c *op.Call) error { return map1(c, affine[int64](c.Args)) }),
@@ -71,6 +74,17 @@ func number[T tensor.Element](in *op.Args, name string) T {
 	return tensor.Values[T](in.Scalar(name))[0]
 }
 
+func scaledSize(o *symbolic.Op, x []symbolic.Number) symbolic.Number {
+	size, bias := x[0], o.Number("bias").As(o.DType("x"))
+	if !o.Bool("bias_after_scale") {
+		size, bias = size.Add(bias), symbolic.Real(0)
+	}
+	if o.DType("x") == tensor.Float32 && fixed(o.Args, "scale") {
+		return size.Scaled(o.Float("scale")).Add(bias)
+	}
+	return size.Mul(o.Number("scale").As(o.DType("x"))).Add(bias)
+}
+
 func mapSizes(sizes []int, f func(int64) int64) []int {
 	for i, size := range sizes {
 		if size != ir.UnknownInt {
@@ -102,7 +116,11 @@ var increment = declare.Op{
 	InPlace:   overwritesX,
 	Legacy:    []declare.Legacy{{Type: "increment", Names: op.Names{"value": "step"}}},
 	InferMeta: func(m *op.Meta) error { return cmp.Or(wantSingle(m, "x"), infermeta.Unchanged(m)) },
-	Formula:   withAttrs(func(in *op.Args, x term) term { return x.plus(in.Float("value")) }),
+	Symbolic: func(o *symbolic.Op) {
+		o.Require(dim.Eq(dim.Product(o.Dims("x")...), dim.Of(1)))
+		symbolic.Unary(func(x symbolic.Number) symbolic.Number { return x.Add(o.Number("value").As(o.DType("x"))) })(o)
+	},
+	Formula: withAttrs(func(in *op.Args, x term) term { return x.plus(in.Float("value")) }),
 	Kernels: []op.Kernel{op.OnHost(tensor.Ints, func(c *op.Call) error {
 		op.Out[int64](c, "out")[0] = op.In[int64](c, "x")[0] + number[int64](c.Args, "value")
 		return nil
@@ -121,6 +139,9 @@ var clip = declare.Op{
 		}
 		return checkBounds(m.Args)
 	},
+	Symbolic: symbolic.Elementwise(func(o *symbolic.Op, x []symbolic.Number) symbolic.Number {
+		return smallerSize(largerSize(x[0], o.Number("min")), o.Number("max"))
+	}),
 	Formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 		if !fixed(in, "min", "max") {
 			return false

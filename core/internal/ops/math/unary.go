@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,7 +18,8 @@ import (
 
 var elementary = []unary{
 	{
-		name: "abs", primitive: true, inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
+		name: "abs", sizes: func(x symbolic.Number) symbolic.Number { return largerSize(x, x.Neg()) },
+		primitive: true, inPlace: true, dtype: infermeta.RealOf, formula: of1(term.abs),
 		kernels:  []op.Kernel{each(integers, func(x int64) int64 { return max(x, -x) }), each(tensor.Complexes, cmplx.Abs)},
 		gradient: gradAbs,
 	},

@@ -10,6 +10,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -20,8 +22,13 @@ var affineGrid = declare.Op{
 	Signature: "affine_grid(Tensor input, IntArray output_shape = {}, bool align_corners = true) -> output",
 	Legacy:    []declare.Legacy{{Type: "affine_grid", Names: op.Names{"input": "Theta", "output_shape": "OutputShape|output_shape"}}},
 	InferMeta: inferAffineGrid,
-	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerAffineGrid)},
-	Gradient:  gradAffineGrid,
+	Symbolic: func(o *symbolic.Op) {
+		size := o.Extents("output_shape")[2:]
+		theta := o.Match("input", dim.Expr{}, dim.Of(len(size)), dim.Of(len(size)+1))
+		o.Set("output", slices.Concat(theta[:1], size, theta[1:2])...)
+	},
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerAffineGrid)},
+	Gradient: gradAffineGrid,
 }
 
 func inferAffineGrid(m *op.Meta) error {

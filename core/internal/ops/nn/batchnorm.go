@@ -13,6 +13,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -33,6 +34,7 @@ func batchNorm(name string, legacyTypes ...string) declare.Op {
 		InPlace:   op.Names{"mean_out": "mean", "variance_out": "variance"},
 		Legacy:    forms,
 		InferMeta: inferBatchNorm,
+		Symbolic:  dimsBatchNorm,
 		Decompose: decomposeBatchNorm,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerBatchNorm)},
 		Gradient:  gradBatchNorm,
@@ -141,6 +143,7 @@ var affineChannel = declare.Op{
 		_, err := inferPerChannel(m, "scale", "bias")
 		return err
 	},
+	Symbolic:  func(o *symbolic.Op) { perChannelDims(o, "scale", "bias") },
 	Decompose: decomposeAffineChannel,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		dtype := lowering.ComputeType(l.DType("x"))
@@ -273,6 +276,23 @@ func orConstant(l *lowering.Call, x driver.Tensor, value float64, dtype tensor.D
 		return l.Constant(tensor.Scalar(value).As(dtype))
 	}
 	return x
+}
+
+// perChannelDims is [inferPerChannel] for symbolic dimensions.
+func perChannelDims(o *symbolic.Op, operands ...string) imageDims {
+	x := inputDims(o)
+	for _, operand := range operands {
+		x.channels = o.Match(operand, x.channels)[0]
+	}
+	o.Set("out", x.dims()...)
+	return x
+}
+
+func dimsBatchNorm(o *symbolic.Op) {
+	x := perChannelDims(o, "mean", "variance", "scale", "bias")
+	for _, result := range []string{"mean_out", "variance_out", "saved_mean", "saved_variance"} {
+		o.Set(result, x.channels)
+	}
 }
 
 // UsesRunningStatistics reports whether a batch norm takes its mean and variance from its operands, not from the batch.

@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -54,6 +56,7 @@ func (c Convolution) declare(name, attributes string) declare.Op {
 		Signature: name + "(Tensor x, Tensor filter, " + attributes + ") -> out",
 		Legacy:    []declare.Legacy{{Type: name, Names: op.Names{"x": "Input", "out": "Output"}, Import: importLayout, Export: legacy.RefuseEmpty}},
 		InferMeta: c.infer,
+		Symbolic:  func(o *symbolic.Op) { o.Set("out", c.Dims(o)...) },
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error { return c.Lower(l, driver.Epilogue{}) })},
 		Gradient:  adjoint.Of(c.gradient),
 		Shard:     c.shard,
@@ -114,6 +117,45 @@ func (c Convolution) Lower(l *lowering.Call, epilogue driver.Epilogue) error {
 	l.Emit(step)
 	l.Transpose(out, sums, toChannelsFirst(len(x.Shape)))
 	return nil
+}
+
+// Dims is [Convolution.Shape] for symbolic dimensions.
+func (c Convolution) Dims(o *symbolic.Op) []dim.Expr {
+	g, _ := c.geometry(o.Args) // infer-meta has refused a bad one
+	x, filter := inputDims(o), o.Dims("filter")
+	o.Divide(filter[0], o.Int("groups"))
+	takes, gives := filter[1].Times(o.Int("groups")), filter[0]
+	if c.transposed {
+		takes, gives = gives, takes
+		o.Work(x.batch, dim.Product(x.size...), dim.Product(filter...))
+		x.size = transposedDims(o, g.window, x.size, filter[2:])
+	} else {
+		x.size = g.window.dims(o, x.size, filter[2:], false)
+		o.Work(x.batch, dim.Product(x.size...), dim.Product(filter...))
+	}
+	o.Unify(x.channels, takes)
+	x.channels = gives
+	return x.dims()
+}
+
+// transposedDims is [transposedSize] for symbolic dimensions.
+func transposedDims(o *symbolic.Op, w window, input, size []dim.Expr) []dim.Expr {
+	output := make([]dim.Expr, len(w))
+	extra, _ := optionalPerAxis(o.Args, "output_padding", len(w))
+	for i, s := range w {
+		least := input[i].Plus(-1).Times(s.stride).Sub(s.overhang(o, input[i], size[i]))
+		switch {
+		case o.Schema.Param("output_size") != nil && len(o.Sizes("output_size")) > 0:
+			output[i] = o.Sizes("output_size")[i]
+		case extra != nil:
+			output[i] = least.Plus(extra[i])
+		default:
+			output[i] = least
+		}
+		o.Require(dim.And(dim.Ge(output[i], least), dim.Gt(least.Plus(max(s.stride, s.dilation)), output[i])))
+		output[i] = o.Extent(output[i])
+	}
+	return output
 }
 
 // geometry is a window with the images that it reads and those that it gives.

@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -21,8 +23,15 @@ var deformableConv = declare.Op{
 		{Type: "deformable_conv_v1", Names: op.Names{"x": "Input", "mask": "-", "out": "Output"}},
 	},
 	InferMeta: inferDeformableConv,
-	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runDeformableConv)},
-	Gradient:  gradDeformableConv,
+	Symbolic: func(o *symbolic.Op) {
+		out := Conv2D.Dims(o)
+		anyChannels := symbolic.With(out, 1, dim.Expr{})
+		o.Match("offset", anyChannels...)
+		o.Match("mask", anyChannels...)
+		o.Set("out", out...)
+	},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runDeformableConv)},
+	Gradient: gradDeformableConv,
 }
 
 func inferDeformableConv(m *op.Meta) error {

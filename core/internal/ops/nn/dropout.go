@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,6 +29,7 @@ var dropout = declare.Op{
 		m.Set("mask", tensor.Uint8, m.Shape("x"))
 		return nil
 	},
+	Symbolic:  symbolic.Unchanged,
 	Decompose: decomposeDropout,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerInferenceDropout), op.OnHost(tensor.Floats, runDropout)},
 	Gradient:  gradDropout,

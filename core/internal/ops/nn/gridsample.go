@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -21,6 +23,7 @@ var gridSample = declare.Op{
 		}
 	}}},
 	InferMeta: inferGridSample,
+	Symbolic:  dimsGridSample,
 	Kernels:   sampleGrid(math.RoundToEven),
 	Gradient:  gradGridSample,
 }
@@ -30,6 +33,7 @@ var legacyGridSample = declare.Op{
 	Signature: "legacy.grid_sample" + gridSampleParams,
 	Legacy:    []declare.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
 	InferMeta: inferGridSample,
+	Symbolic:  dimsGridSample,
 	Kernels:   sampleGrid(math.Round),
 	Gradient:  gradGridSample,
 }
@@ -85,6 +89,13 @@ func runGridSample(c *op.Call, whole func(float64) float64) error {
 		}
 	})
 	return nil
+}
+
+func dimsGridSample(o *symbolic.Op) {
+	x, grid := inputDims(o), o.Dims("grid")
+	o.Unify(grid[len(grid)-1], dim.Of(len(x.size)))
+	x.batch, x.size = o.Unify(x.batch, grid[0]), grid[1:len(grid)-1]
+	o.Set("out", x.dims()...)
 }
 
 type gridSampler struct {

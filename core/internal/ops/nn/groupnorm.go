@@ -10,6 +10,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -32,6 +34,12 @@ var groupNorm = declare.Op{
 		m.Set("mean", lowering.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
 		m.Set("variance", lowering.ComputeType(m.DType("x")), tensor.Shape{x.batch, groups})
 		return nil
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x := perChannelDims(o, "scale", "bias")
+		o.Divide(x.channels, o.Int("groups"))
+		o.Set("mean", x.batch, dim.Of(o.Int("groups")))
+		o.Set("variance", x.batch, dim.Of(o.Int("groups")))
 	},
 	Decompose: decomposeGroupNorm,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
@@ -61,6 +69,11 @@ var instanceNorm = declare.Op{
 		m.Set("saved_mean", lowering.ComputeType(m.DType("x")), planes)
 		m.Set("saved_variance", lowering.ComputeType(m.DType("x")), planes)
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		x := perChannelDims(o, "scale", "bias")
+		o.Set("saved_mean", x.batch.Mul(x.channels))
+		o.Set("saved_variance", x.batch.Mul(x.channels))
 	},
 	Decompose: decomposeInstanceNorm,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {

@@ -7,6 +7,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -108,3 +110,25 @@ func imageAxes(in *op.Args, channels int) spmd.Axes {
 
 // shardPlanes is the rule of an op that treats each channel of each image by itself.
 func shardPlanes(in *op.Args, r *spmd.Rule) { spmd.Alike(in, r, imageAxes(in, channelLabel)) }
+
+// imageDims is [images] for symbolic dimensions.
+type imageDims struct {
+	batch, channels dim.Expr
+	size            []dim.Expr
+	channelsLast    bool
+}
+
+func inputDims(o *symbolic.Op) imageDims {
+	x := o.Dims("x")
+	if last := len(x) - 1; o.Layout() == op.ChannelsLast {
+		return imageDims{batch: x[0], channels: x[last], size: x[1:last], channelsLast: true}
+	}
+	return imageDims{batch: x[0], channels: x[1], size: x[2:]}
+}
+
+func (x imageDims) dims() []dim.Expr {
+	if x.channelsLast {
+		return slices.Concat([]dim.Expr{x.batch}, x.size, []dim.Expr{x.channels})
+	}
+	return slices.Concat([]dim.Expr{x.batch, x.channels}, x.size)
+}

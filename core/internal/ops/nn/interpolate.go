@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -69,6 +71,7 @@ func interpolating(name string, traits op.Traits, forms ...declare.Legacy) decla
 		Legacy:    forms,
 		Takes:     declare.Takes{"out_size": declare.Int32, "size_tensor": declare.Int32, "scale_tensor": declare.Float32},
 		InferMeta: inferInterpolation,
+		Symbolic:  dimsInterpolation,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Reals, lowerInterpolation)},
 		Gradient:  gradInterpolation,
 		Shard:     shardPlanes,
@@ -123,6 +126,37 @@ func interpolatedSize(in *op.Args, input tensor.Shape) (tensor.Shape, error) {
 		return nil, fmt.Errorf("out would have the size %v, want %d values from 1 to %d", tensor.Shape(size), len(input), maxSide)
 	}
 	return size, nil
+}
+
+func dimsInterpolation(o *symbolic.Op) {
+	x, one := inputDims(o), dim.Of(1)
+	size := interpolatedDims(o, x.size)
+	for i := range size {
+		o.Require(dim.Ge(x.size[i], one))
+		o.Require(dim.Ge(size[i], one))
+		size[i] = dim.Max(size[i], one)
+	}
+	x.size = size
+	o.Set("out", x.dims()...)
+}
+
+// interpolatedDims is [interpolatedSize] for symbolic dimensions.
+func interpolatedDims(o *symbolic.Op, input []dim.Expr) []dim.Expr {
+	switch {
+	case len(o.Types("size_tensor")) > 0:
+		return o.Sizes("size_tensor")
+	case o.Has("out_size"):
+		return o.Sizes("out_size")
+	}
+	scales, _ := readScales(o.Args, len(input)) // infer-meta has refused bad ones
+	if scales == nil {
+		return dim.List(o.Int("out_d"), o.Int("out_h"), o.Int("out_w"))[3-len(input):]
+	}
+	size := make([]dim.Expr, len(input))
+	for i, scale := range scales {
+		size[i] = symbolic.Whole(input[i]).Scaled(float64(float32(scale))).Int()
+	}
+	return size
 }
 
 // partialOr returns what is known of a list, or fallback if even its length is unknown.

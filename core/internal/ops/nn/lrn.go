@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -25,6 +26,7 @@ var lrn = declare.Op{
 		m.SetLike("mid_out", "x")
 		return infermeta.WantRank(m, "x", 4)
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerLRN)},
 	Gradient: gradLRN,
 	NHWC:     nhwc.ByFormat,

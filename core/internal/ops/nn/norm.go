@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -23,6 +25,11 @@ var layerNorm = declare.Op{
 		m.Set("mean", lowering.ComputeType(m.DType("x")), rows)
 		m.Set("variance", lowering.ComputeType(m.DType("x")), rows)
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		rows := rowDims(o, "scale", "bias")
+		o.Set("mean", rows...)
+		o.Set("variance", rows...)
 	},
 	Decompose: decomposeLayerNorm,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
@@ -61,6 +68,7 @@ func rmsNorm(name string, traits op.Traits) declare.Op {
 			float quant_min_bound = 0) -> out, residual_out, intermediate inv_var`,
 		Traits:    traits,
 		InferMeta: inferRMSNorm,
+		Symbolic:  dimsRMSNorm,
 		Decompose: decomposeRMSNorm,
 		Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerRMSNorm)},
 		Shard:     shardRMSNorm,
@@ -164,4 +172,21 @@ func asRow(x prim.Term, axis int) func(prim.Term) prim.Term {
 		}
 		return v.Reshape(x.Dims(axis, x.Rank()))
 	}
+}
+
+func dimsRMSNorm(o *symbolic.Op) {
+	o.Set("inv_var", rowDims(o, "bias", "norm_weight", "norm_bias")...)
+	o.Set("residual_out", o.Match("residual", o.Dims("x")...)...)
+}
+
+// rowDims is [inferRows] for symbolic dimensions.
+func rowDims(o *symbolic.Op, operands ...string) []dim.Expr {
+	x, axis := o.Dims("x"), normAxis(o.Args)
+	for _, operand := range operands {
+		if o.Has(operand) {
+			o.Unify(dim.Product(x[axis:]...), dim.Product(o.Dims(operand)...))
+		}
+	}
+	o.Set("out", x...)
+	return x[:axis]
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,6 +26,11 @@ var unfold = declare.Op{
 		g, err := inputPatches(m.Args, "kernel_sizes")
 		m.Set("out", m.DType("x"), g.columnsShape())
 		return err
+	},
+	Symbolic: func(o *symbolic.Op) {
+		g, _ := inputPatches(o.Args, "kernel_sizes") // infer-meta has refused bad ones
+		x, size := inputDims(o), o.Sizes("kernel_sizes")
+		o.Set("out", x.batch, x.channels.Mul(dim.Product(size...)), dim.Product(g.window.dims(o, x.size, size, false)...))
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 		g, err := inputPatches(l.Args, "kernel_sizes")

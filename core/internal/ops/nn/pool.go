@@ -10,6 +10,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -27,6 +29,7 @@ var pool2D = declare.Op{
 	Signature: "pool2d(Tensor x, IntArray kernel_size, " + poolSlides2D + poolOptions + ") -> out",
 	Legacy:    []declare.Legacy{{Type: "pool2d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(2).inferPool,
+	Symbolic:  pooling(2).dims,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(2).lowerPool)},
 	Gradient:  adjoint.Of(pooling(2).gradient),
 	Shard:     shardPlanes,
@@ -38,6 +41,7 @@ var pool3D = declare.Op{
 		bool ceil_mode = false, bool exclusive = true, str data_format = "NCDHW", ` + poolOptions + ") -> out",
 	Legacy:    []declare.Legacy{{Type: "pool3d", Names: op.Names{"kernel_size": "ksize"}, Import: importLayout}},
 	InferMeta: pooling(3).inferPool,
+	Symbolic:  pooling(3).dims,
 	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, pooling(3).lowerPool)},
 	Gradient:  adjoint.Of(pooling(3).gradient),
 	Shard:     shardPlanes,
@@ -80,6 +84,26 @@ func (p pooling) geometry(in *op.Args) (g geometry, err error) {
 		err = fmt.Errorf("out would have the size %v, past the limit of %d for a side", g.out.size, maxSide)
 	}
 	return g, err
+}
+
+func (p pooling) dims(o *symbolic.Op) {
+	x := inputDims(o)
+	o.Work(x.dims()...)
+	switch global, adaptive := o.Bool("global_pooling"), o.Bool("adaptive"); {
+	case global && adaptive:
+	case global:
+		x.size = slices.Repeat(dim.List(1), int(p))
+	case adaptive:
+		x.size = o.Extents("kernel_size")
+	default:
+		size := o.Sizes("kernel_size")
+		w, _ := readWindow(o.Args, imagesOf(o.Args, o.Shape("x")).size, infermeta.UnknownShape(int(p))) // infer-meta has refused a bad one
+		x.size = w.dims(o, x.size, size, o.Bool("ceil_mode"))
+		o.Work(slices.Concat(x.dims(), size)...)
+	}
+	for _, result := range o.Schema.Results {
+		o.Set(result.Name, x.dims()...)
+	}
 }
 
 func poolWindow(in *op.Args, input tensor.Shape) (window, tensor.Shape, error) {

@@ -18,6 +18,7 @@ var lpPool2D = declare.Op{
 	Signature: "lp_pool2d(Tensor x, const IntArray kernel_size, " + poolSlides2D + poolOptions + ", float norm_type = 0) -> out",
 	Legacy:    []declare.Legacy{{Type: "lp_pool2d"}},
 	InferMeta: pooling(2).infer,
+	Symbolic:  pooling(2).dims,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runLpPool)},
 }
 
@@ -33,6 +34,7 @@ func (p pooling) withIndex() declare.Op {
 			setMaxima(m, g.out)
 			return err
 		},
+		Symbolic: p.dims,
 		Kernels: []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error {
 			g, err := p.geometry(c.Args)
 			if err == nil && c.Result("out").Len() > 0 {

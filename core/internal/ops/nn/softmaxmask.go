@@ -6,6 +6,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 )
 
@@ -20,6 +22,10 @@ var (
 			}
 			return infermeta.WantShape(m, "mask", infermeta.With(m.Shape("x"), 1, 1)...)
 		},
+		Symbolic: func(o *symbolic.Op) {
+			symbolic.Unchanged(o)
+			o.Match("mask", symbolic.With(o.Dims("x"), 1, dim.Of(1))...)
+		},
 		Decompose: prim.One(func(in prim.Args) prim.Term { return in.Wide("x").Add(in.Wide("mask")).Map("softmax", -1) }),
 	}
 	// causalSoftmax hides from each query the keys after it. Paddle 3.2 saves it on a CPU too, but runs it only on a GPU.
@@ -27,6 +33,7 @@ var (
 		Signature: "fused_softmax_mask_upper_triangle(Tensor x) -> out",
 		Legacy:    []declare.Legacy{{Type: "fused_softmax_mask_upper_triangle"}},
 		InferMeta: inferScores,
+		Symbolic:  symbolic.Unchanged,
 		Decompose: prim.One(func(in prim.Args) prim.Term {
 			x := in.Wide("x")
 			hidden := x.Number(math.Inf(-1)).Apply("expand", x.Dims(2, 4)).Map("triu", 1)

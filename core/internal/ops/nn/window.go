@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -122,4 +124,39 @@ func (w window) over(input, output tensor.Shape) driver.Window {
 		step.Size[axis], step.Stride[axis], step.Dilation[axis], step.Pad[axis] = s.size, s.stride, s.dilation, s.before
 	}
 	return step
+}
+
+// dims is [window.positions] for symbolic dimensions, and a window of the given size.
+func (w window) dims(o *symbolic.Op, input, size []dim.Expr, ceil bool) []dim.Expr {
+	output, one, same := make([]dim.Expr, len(w)), dim.Of(1), padsSame(o.Args)
+	for i, s := range w {
+		room := input[i].Add(s.overhang(o, input[i], size[i]))
+		if ceil {
+			room = room.Plus(s.stride - 1)
+		}
+		if same && !ceil && input[i].AtLeast(1) {
+			output[i] = input[i].Plus(s.stride - 1).Over(s.stride)
+			continue
+		}
+		fits := dim.Gt(room, dim.Of(-s.stride))
+		o.Require(dim.Or(fits, dim.And(dim.Not(input[i]), dim.Gt(room, dim.Of(-2*s.stride)))))
+		output[i] = dim.Max(room.Over(s.stride).Plus(1), one)
+		if !input[i].AtLeast(1) {
+			output[i] = dim.Select(fits, output[i], dim.Of(0))
+		}
+	}
+	return output
+}
+
+// overhang returns the padding less the window's reach.
+func (s slide) overhang(o *symbolic.Op, input, size dim.Expr) dim.Expr {
+	if !padsSame(o.Args) {
+		return size.Plus(-1).Times(-s.dilation).Plus(s.before + s.after - 1)
+	}
+	lastStart := input.Plus(-1).Over(s.stride).Times(s.stride)
+	return dim.Max(lastStart.Sub(input), size.Times(-1))
+}
+
+func padsSame(in *op.Args) bool {
+	return in.Schema.Param("padding_algorithm") != nil && in.Str("padding_algorithm") == "SAME"
 }

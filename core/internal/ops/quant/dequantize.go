@@ -7,6 +7,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -24,6 +25,7 @@ func wholeDequantizer(name string) declare.Op {
 			m.Set("out", m.DType("scale"), m.Shape("x"))
 			return cmp.Or(infermeta.WantDType(m, "scale", tensor.Floats), wantScales(m.Args, "scale", m.Shape("scale"), wholeTensor))
 		},
+		Symbolic: symbolic.Unchanged,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Reals, func(l *lowering.Call) error {
 			dequantize(l, l.In("scale"), wholeTensor, l.Float("max_range"))
 			return nil

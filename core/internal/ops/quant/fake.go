@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -71,6 +72,7 @@ func quantizerOps(quantizers ...quantizer) []declare.Op {
 			Legacy:    []declare.Legacy{{Type: q.name}},
 			Takes:     declare.Takes{"in_scale": declare.LikeX},
 			InferMeta: q.inferMeta,
+			Symbolic:  dimsQuantized,
 			Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, q.lower)},
 		}
 		if q.restores { // As in Paddle, the gradient passes straight through the rounding.
@@ -158,6 +160,7 @@ var scaleObserver = declare.Op{
 		m.Set("out_scale", m.DType("x"), tensor.Shape{1})
 		return inferAverage(m, m.DType("x"))
 	},
+	Symbolic: dimsQuantized,
 	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		l.Forward("out", l.In("x"))
 		if l.Bool("is_test") {
@@ -171,4 +174,12 @@ var scaleObserver = declare.Op{
 		}
 		return err
 	})},
+}
+
+func dimsQuantized(o *symbolic.Op) {
+	x := o.Dims("x")
+	o.Set("out", x...)
+	if axis := quantAxis(o.Args); axis >= 0 && axis < len(x) {
+		o.Set("out_scale", x[axis])
+	}
 }

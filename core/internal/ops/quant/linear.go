@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -45,6 +47,14 @@ func linear(name string, forms ...declare.Legacy) declare.Op {
 			m.SetLike("y", "x")
 			m.Set("out_scale", m.DType("x"), tensor.Shape{m.Shape("scale").Len()})
 			return cmp.Or(wantScales(m.Args, "scale", m.Shape("scale"), quantAxis(m.Args)), inferAverage(m, m.DType("x")))
+		},
+		Symbolic: func(o *symbolic.Op) {
+			x, scales := o.Dims("x"), dim.Product(o.Dims("scale")...)
+			if axis := quantAxis(o.Args); axis >= 0 && axis < len(x) {
+				o.Unify(x[axis], scales)
+			}
+			o.Set("y", x...)
+			o.Set("out_scale", scales)
 		},
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, lowerQuantizeLinear)},
 	}

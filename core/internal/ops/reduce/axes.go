@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -120,4 +122,52 @@ func importReduceAll(m *legacy.Import) {
 	if m.Bool("reduce_all") {
 		m.Args["axis"] = []int{}
 	}
+}
+
+// divide parts dimensions into those that are left and those that are reduced.
+func (s axisSet) divide(dims []dim.Expr, keep bool) (left, reduced []dim.Expr) {
+	for axis, size := range dims {
+		if !s.has(axis) {
+			left = append(left, size)
+			continue
+		}
+		if reduced = append(reduced, size); keep {
+			left = append(left, dim.Of(1))
+		}
+	}
+	return left, reduced
+}
+
+// foldsOfSizes holds the reductions that models apply to shapes.
+var foldsOfSizes = map[string]func(x, y symbolic.Number) symbolic.Number{
+	"pd_op.sum":  symbolic.Number.Add,
+	"pd_op.prod": symbolic.Number.Mul,
+	"pd_op.max":  symbolic.Linear(func(x, y dim.Expr) dim.Expr { return dim.Max(x, y) }),
+	"pd_op.min":  symbolic.Linear(func(x, y dim.Expr) dim.Expr { return dim.Min(x, y) }),
+	"pd_op.all":  func(x, y symbolic.Number) symbolic.Number { return symbolic.Whole(dim.And(x.Truth(), y.Truth())) },
+	"pd_op.any":  func(x, y symbolic.Number) symbolic.Number { return symbolic.Whole(dim.Or(x.Truth(), y.Truth())) },
+}
+
+func dimsReduced(o *symbolic.Op) {
+	axes, _ := axesOf(o.Args) // infer-meta has refused bad ones
+	left, _ := axes.divide(o.Dims("x"), keepsAxes(o.Args))
+	out, t := symbolic.Tensor(left...), o.Inferred("out")
+	contents, _ := o.Operand("x").Contents()
+	if fold := foldsOfSizes[o.Schema.Name]; fold != nil && len(contents) > 0 && t.Shape.Len() == 1 {
+		total := contents[0].As(t.DType)
+		for _, n := range contents[1:] {
+			total = fold(total, n.As(t.DType))
+		}
+		out = out.Holding([]symbolic.Number{total})
+	}
+	o.SetValue("out", out)
+	o.Work(o.Dims("x")...)
+}
+
+// dimsExtreme serves the reductions that have no answer for an empty axis.
+func dimsExtreme(o *symbolic.Op) {
+	dimsReduced(o)
+	axes, _ := axesOf(o.Args)
+	left, reduced := axes.divide(o.Dims("x"), false)
+	o.Require(dim.Or(dim.Ge(dim.Product(reduced...), dim.Of(1)), dim.Not(dim.Product(left...))))
 }

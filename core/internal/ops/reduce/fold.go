@@ -14,6 +14,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -31,6 +32,7 @@ var folds = []declare.Op{
 		Traits:    op.Primitive,
 		Legacy:    legacySum(),
 		InferMeta: inferSum,
+		Symbolic:  dimsReduced,
 		Kernels:   reducing(tensor.AllDTypes, by(driver.Sum)),
 		Gradient:  gradSum,
 		Shard:     shardSum,
@@ -40,6 +42,7 @@ var folds = []declare.Op{
 		Signature: "nansum(Tensor x, const IntArray axis = {}, DataType dtype = undefined, bool keepdim = false) -> out",
 		Traits:    op.Unsaved,
 		InferMeta: inferSum,
+		Symbolic:  dimsReduced,
 		Decompose: decomposeNansum,
 		Kernels:   reducing(tensor.Bools|tensor.Reals, sumNumbers),
 		Shard:     shardOthers,
@@ -48,6 +51,7 @@ var folds = []declare.Op{
 		Signature: "mean" + mutableAxes,
 		Legacy:    legacyReduction("reduce_mean"),
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		// Paddle's mean of truth values is true if any is.
 		Decompose: decomposeMean,
 		Kernels:   append(reducing(tensor.Numbers, by(driver.Mean)), reducing(tensor.Bools, by(driver.Sum))...),
@@ -59,6 +63,7 @@ var folds = []declare.Op{
 		Signature: "mean_all(Tensor x) -> out",
 		Legacy:    []declare.Legacy{{Type: "mean"}},
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Decompose: decomposeMean,
 		Kernels:   reducing(tensor.Numbers, by(driver.Mean)),
 		Gradient:  gradMean,
@@ -69,6 +74,7 @@ var folds = []declare.Op{
 		Traits:    op.Primitive,
 		Legacy:    legacyReduction("reduce_prod"),
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Kernels:   reducing(tensor.Numbers, by(driver.Prod)),
 		Gradient:  gradProd,
 		Shard:     shardBy(spmd.Prod),
@@ -85,6 +91,7 @@ var folds = []declare.Op{
 		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: "logsumexp", Import: importReduceAll, Export: exportReduction}},
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Kernels:   reducing(tensor.Floats, logSumExp),
 		Gradient:  gradLogSumExp,
 		Shard:     shardOthers,
@@ -100,6 +107,11 @@ var folds = []declare.Op{
 			}
 			m.Set("out", sumDType(m.DType("x")), target)
 			return nil
+		},
+		Symbolic: func(o *symbolic.Op) {
+			o.Fill(o.Dims("target"), o.Dims("x"))
+			o.Set("out", o.Dims("target")...)
+			o.Work(o.Dims("x")...)
 		},
 		Kernels:  []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerReduceAs)},
 		Gradient: gradReduceAs,
@@ -245,6 +257,7 @@ func extreme(name, params string, traits op.Traits, reduction driver.Reduction, 
 			}
 			return err
 		},
+		Symbolic: dimsExtreme,
 		Kernels:  reducing(tensor.Bools|tensor.Reals, by(reduction)),
 		Gradient: gradExtreme,
 		Shard:    shardBy(across),
@@ -274,6 +287,7 @@ func quantifier(name string, reduction driver.Reduction, across spmd.Reduction, 
 		Signature: name + fixedAxes,
 		Legacy:    legacyReduction("reduce_" + name),
 		InferMeta: func(m *op.Meta) error { return setReduced(m, tensor.Bool) },
+		Symbolic:  dimsReduced,
 		Decompose: rule,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
 			axes, err := axesOf(l.Args)

@@ -15,17 +15,17 @@ const correctedAxes = "(Tensor x, int64[] axis = {}, bool keepdim = false, bool 
 var moments = []declare.Op{
 	{
 		Signature: "variance" + fixedAxes,
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
+		InferMeta: inferReduced, Symbolic: dimsReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 		Shard: shardOthers,
 	},
 	{
 		Signature: "var" + correctedAxes, Traits: op.Unsaved,
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
+		InferMeta: inferReduced, Symbolic: dimsReduced, Kernels: reducing(tensor.Floats, variance), Decompose: decomposeVariance,
 		Shard: shardOthers,
 	},
 	{
 		Signature: "std" + correctedAxes, Traits: op.Unsaved,
-		InferMeta: inferReduced, Kernels: reducing(tensor.Floats, deviation), Decompose: decomposeStd,
+		InferMeta: inferReduced, Symbolic: dimsReduced, Kernels: reducing(tensor.Floats, deviation), Decompose: decomposeStd,
 		Shard: shardOthers,
 	},
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -21,6 +22,7 @@ var norms = []declare.Op{
 		Signature: "p_norm(Tensor x, float porder = 2, int axis = -1, float epsilon = 1e-12, bool keepdim = false, bool asvector = false) -> out",
 		Legacy:    []declare.Legacy{{Type: "p_norm", Export: legacy.RefuseEmpty}},
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Decompose: decomposePNorm,
 		Kernels: reducing(tensor.Floats, func(l *lowering.Call, out, x driver.Tensor, axes axisSet) {
 			normOfOrder(l.Float("porder"))(l, out, x, axes)
@@ -32,6 +34,7 @@ var norms = []declare.Op{
 		Signature: "frobenius_norm(Tensor x, IntArray axis = {}, bool keep_dim = false, bool reduce_all = false) -> out",
 		Legacy:    legacyReduction("frobenius_norm"),
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Decompose: decomposeNormOfOrder(2),
 		Kernels:   append(reducing(tensor.Floats, normOfOrder(2)), op.OnHost(tensor.Complexes, runComplexFrobenius)),
 		Gradient:  gradEuclidean,
@@ -42,6 +45,7 @@ var norms = []declare.Op{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "l1_norm"}},
 		InferMeta: inferReduced,
+		Symbolic:  dimsReduced,
 		Decompose: decomposeNormOfOrder(1),
 		Kernels:   reducing(tensor.Floats, by(driver.SumAbs)),
 	},
@@ -52,6 +56,7 @@ var norms = []declare.Op{
 			m.Set("out", m.DType("x"), tensor.Shape{1})
 			return nil
 		},
+		Symbolic:  func(o *symbolic.Op) { o.Work(o.Dims("x")...) },
 		Decompose: decomposeSquaredNorm,
 		Kernels:   reducing(tensor.Floats, by(driver.SumSquares)),
 	},
@@ -75,6 +80,12 @@ var norms = []declare.Op{
 			}
 			return cmp.Or(err, infermeta.Unchanged(m))
 		},
+		Symbolic: func(o *symbolic.Op) {
+			o.Set("out", o.Dims("x")...)
+			axes, _ := axesOf(o.Args) // infer-meta has refused a bad one
+			norm, _ := axes.divide(o.Dims("x"), true)
+			o.Set("norm", norm...)
+		},
 		Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerNormalize)},
 		Gradient: gradNorm,
 	},
@@ -83,6 +94,7 @@ var norms = []declare.Op{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "renorm"}},
 		InferMeta: inferAlongAxis,
+		Symbolic:  symbolic.Unchanged,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			kept, err := axesOf(l.Args)
 			limitNorm(l, l.Float("p"), ^kept)
@@ -94,6 +106,7 @@ var norms = []declare.Op{
 		Signature: "clip_by_norm(Tensor x, float max_norm) -> out",
 		Legacy:    []declare.Legacy{{Type: "clip_by_norm"}},
 		InferMeta: infermeta.Unchanged,
+		Symbolic:  symbolic.Unchanged,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			limitNorm(l, 2, allAxes)
 			return nil

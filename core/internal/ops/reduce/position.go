@@ -35,6 +35,7 @@ func position(name, legacyType string, reduction driver.Reduction) declare.Op {
 			}
 			return err
 		},
+		Symbolic: dimsReduced,
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Bools|tensor.Reals, func(l *lowering.Call) error {
 			axes, err := axesOf(l.Args)
 			collapse(l, reduction, l.OutAs("out", tensor.Int64), widened(l, l.In("x")), axes)

@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +25,7 @@ var scans = []declare.Op{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "cumsum"}},
 		InferMeta: inferScan("axis"),
+		Symbolic:  dimsScan,
 		Kernels: []op.Kernel{
 			scanning(tensor.Floats, "axis", 0, plus[float64]),
 			scanning(tensor.Bools|tensor.Ints, "axis", 0, plus[int64]),
@@ -37,6 +40,7 @@ var scans = []declare.Op{
 		InPlace:   op.Names{"out": "x"},
 		Legacy:    []declare.Legacy{{Type: "cumprod"}},
 		InferMeta: inferScan("dim"),
+		Symbolic:  dimsScan,
 		Kernels: []op.Kernel{
 			scanning(tensor.Floats, "dim", 1, times[float64]),
 			scanning(tensor.Ints, "dim", 1, times[int64]),
@@ -50,6 +54,7 @@ var scans = []declare.Op{
 		Traits:    op.Primitive,
 		Legacy:    []declare.Legacy{{Type: "logcumsumexp"}},
 		InferMeta: inferScan("axis"),
+		Symbolic:  dimsScan,
 		// Paddle starts from the lowest float, not from -inf.
 		Kernels: []op.Kernel{
 			scanning(tensor.Only(tensor.Float64), "axis", -math.MaxFloat64, logAddExp),
@@ -205,3 +210,9 @@ func runExtremes[T int64 | float64](c *op.Call, better int) error {
 var gradRunningExtreme = adjoint.Of(func(r adjoint.Rule) {
 	r.Give("x", adjoint.Scatter(r.In("x"), r.Out("indices"), r.D("out"), r.Int("axis")))
 })
+
+func dimsScan(o *symbolic.Op) {
+	if symbolic.Unchanged(o); flag(o.Args, "flatten") {
+		o.Set("out", dim.Product(o.Dims("x")...))
+	}
+}

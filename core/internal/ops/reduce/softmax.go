@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -22,6 +23,7 @@ func softmax(name string, log bool, inPlace op.Names) declare.Op {
 		InPlace:   inPlace,
 		Legacy:    []declare.Legacy{{Type: name}},
 		InferMeta: inferAlongAxis,
+		Symbolic:  symbolic.Unchanged,
 		Decompose: decomposeSoftmax(log),
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 			axis, err := lineOf(l.Args, "axis")

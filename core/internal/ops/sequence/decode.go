@@ -7,6 +7,8 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -19,6 +21,13 @@ var viterbiDecode = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "viterbi_decode", Names: op.Names{"potentials": "Input", "transition_params": "Transition", "lengths": "Length"}}},
 	Takes:     declare.Takes{"lengths": declare.Int64},
 	InferMeta: inferViterbi,
+	Symbolic: func(o *symbolic.Op) {
+		potentials := o.Dims("potentials")
+		batch := o.Match("lengths", potentials[0])[0]
+		o.Match("transition_params", potentials[2], potentials[2])
+		o.Set("scores", batch)
+		o.Set("path", batch, dim.Expr{})
+	},
 	Kernels: []op.Kernel{
 		op.OnHost(tensor.Only(tensor.Float32), runViterbi[float32]), op.OnHost(tensor.Only(tensor.Float64), runViterbi[float64]),
 	},

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -16,7 +17,12 @@ var sequencePool = declare.Op{
 	Signature: `sequence_pool(Tensor x, bool is_test = false, str pooltype = "AVERAGE", float pad_value = 0) -> out, intermediate max_index`,
 	Legacy:    []declare.Legacy{{Type: "sequence_pool", Export: legacy.Ignoring("is_test")}},
 	InferMeta: inferSequencePool,
-	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runSequencePool)},
+	Symbolic: func(o *symbolic.Op) {
+		out := symbolic.With(o.Dims("x"), 0, o.DataDependent())
+		o.Set("out", out...)
+		o.Set("max_index", out...)
+	},
+	Kernels: []op.Kernel{op.OnHost(tensor.Floats, runSequencePool)},
 }
 
 var sequenceSoftmax = declare.Op{

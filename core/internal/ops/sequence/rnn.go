@@ -13,6 +13,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -32,6 +34,7 @@ var rnn = declare.Op{
 		Export: legacy.Ignoring("dropout_state_in"),
 	}},
 	InferMeta: inferRNN,
+	Symbolic:  dimsRNN,
 	Kernels:   []op.Kernel{lowering.Kernel(wideFloats, lowerRNN)},
 	Gradient:  gradRNN,
 }
@@ -112,6 +115,15 @@ func (s rnnShape) weightShapes(features int) []tensor.Shape {
 		features = s.directions * s.hidden
 	}
 	return append(shapes, slices.Repeat([]tensor.Shape{{s.gates * s.hidden}}, len(shapes))...)
+}
+
+func dimsRNN(o *symbolic.Op) {
+	s, x := rnnShapeOf(o.Args), o.Dims("x")
+	o.Unify(x[2], o.Operands("weight_list")[0].Dims[1])
+	state := o.UnifyAll(o.UnifyItems(o.Operands("pre_state")), []dim.Expr{dim.Of(s.cells()), x[1], dim.Of(s.hidden)})
+	o.Match("sequence_length", state[1])
+	o.Set("out", x[0], state[1], dim.Of(s.directions*s.hidden))
+	o.SetList("state", slices.Repeat([]symbolic.Value{symbolic.Tensor(state...)}, s.states))
 }
 
 func wantShapes(m *op.Meta, operand string, want []tensor.Shape) error {

@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -141,6 +143,59 @@ func pick(size, start, end, step int) (first, count int) {
 		return 0, 0
 	}
 	return first, (span-1)/step + 1
+}
+
+// dims is [bounds.apply] for symbolic dimensions.
+func (n boundNames) dims(o *symbolic.Op, x []dim.Expr, added []int) (part []dim.Expr) {
+	b, starts, ends := n.peek(o.Args), o.Sizes("starts"), o.Sizes("ends")
+	dropped, _ := infermeta.Axes(b.dropped, len(x)) // infer-meta has refused bad ones
+	for i, axis := range b.axes {
+		axis = wrap(axis, len(x))
+		if starts[i].Is(-1) && ends[i].Is(0) && slices.Contains(dropped, axis) {
+			ends[i] = x[axis]
+		}
+		x[axis] = countPicked(x[axis], starts[i], ends[i], b.steps[i])
+	}
+	for axis := range len(x) + 1 {
+		for _, at := range added {
+			if min(at, len(x)) == axis {
+				part = append(part, dim.Of(1))
+			}
+		}
+		switch {
+		case axis == len(x):
+		case slices.Contains(dropped, axis):
+			o.Require(dim.Eq(x[axis], dim.Of(1)))
+		default:
+			part = append(part, x[axis])
+		}
+	}
+	return part
+}
+
+// noEnd is the least of the numbers that exporters write for a slice without an end.
+const noEnd = 10_000_000
+
+// countPicked is [pick] for symbolic dimensions.
+func countPicked(size, start, end dim.Expr, step int) dim.Expr {
+	lowest, highest := dim.Of(0), size
+	if step < 0 {
+		lowest, highest = dim.Of(-1), size.Plus(-1)
+	}
+	locate := func(index dim.Expr) dim.Expr {
+		switch n, isNumber := index.Int(); {
+		case isNumber && n >= noEnd:
+			return highest
+		case isNumber && n <= -noEnd:
+			return lowest
+		}
+		return dim.Select(dim.Ge(index, dim.Of(0)), dim.Min(index, highest), dim.Max(index.Add(size), lowest))
+	}
+	span := locate(end).Sub(locate(start))
+	if step < 0 {
+		span, step = span.Times(-1), -step
+	}
+	return dim.Max(span.Plus(step-1).Over(step), dim.Of(0))
 }
 
 // importOpenEnds rewrites the ends of a legacy op, for which an end of -1 on the way down lies before the first element.

@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +25,7 @@ var concat = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "concat", Names: op.Names{"axis": "AxisTensor|axis"}}},
 	InferMeta: inferConcat,
+	Symbolic:  dimsConcat,
 	Kernels: lowered(func(l *lowering.Call) error {
 		axis, err := infermeta.Axis(l.Int("axis"), l.ResultType("out").Rank())
 		if err == nil {
@@ -63,6 +66,28 @@ func inferConcat(m *op.Meta) error {
 	return nil
 }
 
+func dimsConcat(o *symbolic.Op) {
+	items := o.Operands("x")
+	out := slices.Clone(items[0].Dims)
+	axis := o.Axis("axis", len(out))
+	for _, item := range items[1:] {
+		for i, size := range item.Dims {
+			if i == axis {
+				out[i] = out[i].Add(size)
+			} else {
+				out[i] = o.Unify(out[i], size)
+			}
+		}
+	}
+	setJoinedDims(o, out, axis)
+}
+
+func setJoinedDims(o *symbolic.Op, out []dim.Expr, axis int) {
+	if o.Set("out", out...); o.Inferred("out").Shape[:axis].Len() == 1 {
+		o.SetView("out", "x", out...)
+	}
+}
+
 var gradConcat = adjoint.Of(func(r adjoint.Rule) {
 	d, items := r.D("out"), r.In("x").Items()
 	if !r.Known("axis") {
@@ -89,6 +114,7 @@ var stack = declare.Op{
 	Signature: "stack(Tensor[] x, int axis = 0) -> out",
 	Legacy:    []declare.Legacy{{Type: "stack", Names: op.Names{"out": "Y"}}},
 	InferMeta: inferStack,
+	Symbolic:  dimsStack,
 	Decompose: decomposeStack,
 	Kernels: lowered(func(l *lowering.Call) error {
 		shape, items := l.ResultType("out").Shape, l.Ins("x")
@@ -118,6 +144,13 @@ func inferStack(m *op.Meta) error {
 	}
 	setJoined(m, slices.Insert(shape, axis, len(items)), axis)
 	return nil
+}
+
+func dimsStack(o *symbolic.Op) {
+	items := o.Operands("x")
+	shared := o.UnifyItems(items)
+	axis := o.Axis("axis", len(shared)+1)
+	setJoinedDims(o, slices.Insert(shared, axis, dim.Of(len(items))), axis)
 }
 
 // wantAlike checks that a list has tensors, and all of one dtype.

@@ -7,6 +7,8 @@ import (
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -17,6 +19,7 @@ var shape32 = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "shape"}},
 	InferMeta: inferShape(tensor.Int32),
+	Symbolic:  func(o *symbolic.Op) { o.SetValue("out", holding(o.Dims("input")...)) },
 	Kernels:   []op.Kernel{infermeta.Inferred},
 	Shard:     shardShape,
 }
@@ -28,6 +31,7 @@ var shape64 = declare.Op{
 		return b.Value("cast", b.Value("shape", in.Value("input")), tensor.Int64)
 	}),
 	InferMeta: inferShape(tensor.Int64),
+	Symbolic:  func(o *symbolic.Op) { o.SetValue("out", holding(o.Dims("input")...)) },
 	Kernels:   []op.Kernel{infermeta.Inferred},
 	Shard:     shardShape,
 }
@@ -58,6 +62,7 @@ var numel = declare.Op{
 		m.SetInts("size", asContents(m.Shape("x").Len()))
 		return nil
 	},
+	Symbolic:  func(o *symbolic.Op) { o.SetValue("size", holding(dim.Product(o.Dims("x")...))) },
 	Decompose: decomposeNumel,
 	Kernels:   []op.Kernel{infermeta.Inferred},
 }
@@ -77,7 +82,8 @@ var isEmpty = declare.Op{
 		}
 		return nil
 	},
-	Kernels: []op.Kernel{infermeta.Inferred},
+	Symbolic: func(o *symbolic.Op) { o.SetValue("out", holding(dim.Not(dim.Product(o.Dims("x")...)))) },
+	Kernels:  []op.Kernel{infermeta.Inferred},
 }
 
 // asContents spells dimensions as a tensor's contents, where -1 is a number like any other.
@@ -89,4 +95,8 @@ func asContents(dims ...int) []int {
 		}
 	}
 	return contents
+}
+
+func holding(sizes ...dim.Expr) symbolic.Value {
+	return symbolic.Tensor().Holding(symbolic.Wholes(sizes...))
 }

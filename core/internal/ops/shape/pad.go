@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,6 +30,7 @@ var pad = declare.Op{
 		}
 		return inferPad(m, m.Ints("paddings"), constantMode)
 	},
+	Symbolic: func(o *symbolic.Op) { dimsPad(o, o.Sizes("paddings"), constantMode) },
 	Kernels:  lowered(func(l *lowering.Call) error { return lowerPad(l, l.Ints("paddings"), constantMode) }),
 	Gradient: gradPad,
 	NHWC: func(b *ir.Builder, in *op.Args) []*ir.Value {
@@ -67,20 +70,21 @@ var pad3d = declare.Op{
 		if len(paddings) != 6 {
 			return fmt.Errorf("there are %d paddings, want 6", len(paddings))
 		}
-		return inferPad(m, byAxis(m.Layout(), paddings), m.Str("mode"))
+		return inferPad(m, byAxis(m.Layout(), paddings, 0), m.Str("mode"))
 	},
+	Symbolic: func(o *symbolic.Op) { dimsPad(o, byAxis(o.Layout(), o.Sizes("paddings"), dim.Of(0)), o.Str("mode")) },
 	Kernels: lowered(func(l *lowering.Call) error {
-		return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings")), l.Str("mode"))
+		return lowerPad(l, byAxis(l.Layout(), l.Ints("paddings"), 0), l.Str("mode"))
 	}),
 	Gradient: gradPad3d,
 }
 
 // byAxis turns pad3d's paddings, which start at the width, into a pair for each axis.
-func byAxis(layout op.Layout, p []int) []int {
+func byAxis[T any](layout op.Layout, p []T, none T) []T {
 	if layout == op.ChannelsLast {
-		return []int{0, 0, p[4], p[5], p[2], p[3], p[0], p[1], 0, 0}
+		return []T{none, none, p[4], p[5], p[2], p[3], p[0], p[1], none, none}
 	}
-	return []int{0, 0, 0, 0, p[4], p[5], p[2], p[3], p[0], p[1]}
+	return []T{none, none, none, none, p[4], p[5], p[2], p[3], p[0], p[1]}
 }
 
 // importPad2d pads an image as a volume of depth 1. Its paddings are top, bottom, left and right.
@@ -209,3 +213,18 @@ func padFromBorders(l *lowering.Call, x driver.Tensor, paddings []int, fill bord
 }
 
 var gradPad3d = adjoint.Of(func(r adjoint.Rule) { r.GivePicked("x", ir.Named{"pad_value": 0}) })
+
+func dimsPad(o *symbolic.Op, paddings []dim.Expr, mode string) {
+	out := o.Dims("x")
+	for axis, size := range out {
+		before, after := paddings[2*axis], paddings[2*axis+1]
+		out[axis] = o.Extent(size.Add(before).Add(after))
+		switch widest := dim.Max(before, after); mode {
+		case "reflect":
+			o.Require(dim.Gt(dim.Max(size, dim.Of(1)), widest))
+		case "replicate", "circular":
+			o.Require(dim.Or(dim.Ge(size, dim.Of(1)), dim.Ge(dim.Of(0), widest)))
+		}
+	}
+	o.Set("out", out...)
+}

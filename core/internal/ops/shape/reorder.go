@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -30,6 +31,7 @@ var transpose = declare.Op{
 		}
 		return err
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", symbolic.Pick(o.Dims("x"), o.Ints("perm"))...) },
 	Kernels: lowered(func(l *lowering.Call) error {
 		perm, err := permutation(l.Args)
 		if err == nil {
@@ -63,6 +65,7 @@ var flip = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "flip"}},
 	InferMeta: inferAlongAxes,
+	Symbolic:  dimsFlip,
 	Kernels:   lowered(lowerFlip),
 	Gradient:  adjoint.Symmetric,
 	Shard:     shardAround,
@@ -72,6 +75,7 @@ var reverse = declare.Op{
 	Signature: "reverse(Tensor x, IntArray axis) -> out",
 	Legacy:    []declare.Legacy{{Type: "reverse"}},
 	InferMeta: inferAlongAxes,
+	Symbolic:  dimsFlip,
 	Kernels:   lowered(lowerFlip),
 	Gradient:  adjoint.Symmetric,
 }
@@ -100,6 +104,16 @@ func lowerFlip(l *lowering.Call) error {
 	return nil
 }
 
+func dimsFlip(o *symbolic.Op) {
+	out := symbolic.Tensor(o.Dims("x")...)
+	if contents, _ := o.Operand("x").Contents(); len(out.Dims) == 1 && len(peek(o.Args, "axis", 0)) == 1 {
+		contents = slices.Clone(contents)
+		slices.Reverse(contents)
+		out = out.Holding(contents)
+	}
+	o.SetValue("out", out)
+}
+
 var roll = declare.Op{
 	Signature: "roll(Tensor x, IntArray shifts = {}, int64[] axis = {}) -> out",
 	Traits:    op.Primitive,
@@ -111,6 +125,7 @@ var roll = declare.Op{
 		}
 		return inferAlongAxes(m)
 	},
+	Symbolic: symbolic.Unchanged,
 	Kernels:  lowered(lowerRoll),
 	Gradient: gradRoll,
 }

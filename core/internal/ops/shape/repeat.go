@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -22,6 +24,7 @@ var expand = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "expand_v2", Names: op.Names{"shape": "Shape|expand_shapes_tensor[]|shape"}, Export: legacy.RefuseEmpty}},
 	InferMeta: func(m *op.Meta) error { return inferExpand(m, infermeta.Sizes(m, "shape")) },
+	Symbolic:  func(o *symbolic.Op) { dimsExpand(o, o.Sizes("shape")) },
 	Kernels:   lowered(lowerExpand),
 	Gradient:  gradExpand,
 	Shard:     shardExpand,
@@ -47,6 +50,13 @@ var expandAs = declare.Op{
 		}
 		return inferExpand(m, m.Ints("target_shape"))
 	},
+	Symbolic: func(o *symbolic.Op) {
+		if o.Has("y") {
+			dimsExpand(o, o.Dims("y"))
+		} else {
+			dimsExpand(o, o.Sizes("target_shape"))
+		}
+	},
 	Kernels:  lowered(lowerExpand),
 	Gradient: gradExpand,
 }
@@ -69,6 +79,19 @@ func inferExpand(m *op.Meta, wanted tensor.Shape) error {
 	}
 	m.Set("out", m.DType("x"), out)
 	return nil
+}
+
+func dimsExpand(o *symbolic.Op, out []dim.Expr) {
+	x := o.Dims("x")
+	added := len(out) - len(x)
+	for i, size := range out {
+		if i >= added {
+			size = dim.Select(dim.Eq(size, dim.Of(-1)), x[i-added], size)
+		}
+		out[i] = o.Extent(size)
+	}
+	o.Fill(x, out)
+	o.SetView("out", "x", out...)
 }
 
 func lowerExpand(l *lowering.Call) error {
@@ -103,6 +126,7 @@ var tile = declare.Op{
 		m.Set("out", m.DType("x"), x)
 		return infermeta.WantSizes("repeat_times", times...)
 	},
+	Symbolic: dimsTile,
 	Kernels: lowered(func(l *lowering.Call) error {
 		shape, times := aligned(l.Shape("x"), l.Ints("repeat_times"))
 		tiled := strided.Of(l.In("x").Reshaped(shape...))
@@ -114,6 +138,18 @@ var tile = declare.Op{
 	}),
 	Gradient: gradTile,
 	Shard:    shardTile,
+}
+
+func dimsTile(o *symbolic.Op) {
+	x, times := o.Dims("x"), o.Extents("repeat_times")
+	if len(times) > len(x) {
+		x, times = times, x
+	}
+	for i, factor := range times {
+		at := i + len(x) - len(times)
+		x[at] = x[at].Mul(factor)
+	}
+	o.SetView("out", "x", x...)
 }
 
 // aligned returns copies of two lists, with ones in front of the shorter.
@@ -156,6 +192,10 @@ var broadcastTensors = declare.Op{
 		setAllTo(m, m.Types("input"), shape)
 		return err
 	},
+	Symbolic: func(o *symbolic.Op) {
+		items := o.Operands("input")
+		o.SetList("out", slices.Repeat([]symbolic.Value{symbolic.Tensor(o.BroadcastItems(items)...)}, len(items)))
+	},
 	Kernels: lowered(func(l *lowering.Call) error {
 		outs := l.Outs("out")
 		for i, item := range l.Ins("input") {
@@ -192,6 +232,7 @@ var meshgrid = declare.Op{
 		setAllTo(m, items, shape)
 		return nil
 	},
+	Symbolic:  dimsMeshgrid,
 	Decompose: decomposeMeshgrid,
 	Kernels: lowered(func(l *lowering.Call) error {
 		outs := l.Outs("out")
@@ -201,6 +242,14 @@ var meshgrid = declare.Op{
 		}
 		return nil
 	}),
+}
+
+func dimsMeshgrid(o *symbolic.Op) {
+	var out []dim.Expr
+	for _, line := range o.Operands("inputs") {
+		out = append(out, dim.Product(line.Dims...))
+	}
+	o.SetList("out", slices.Repeat([]symbolic.Value{symbolic.Tensor(out...)}, len(out)))
 }
 
 // setAllTo makes a result of the given shape for each item.

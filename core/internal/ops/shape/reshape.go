@@ -11,6 +11,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -24,6 +26,7 @@ var reshape = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "reshape2", Names: reshapeNames, Export: legacy.RefuseEmpty}, {Type: "reshape", Names: reshapeNames}},
 	InferMeta: inferView(reshaped),
+	Symbolic:  dimsReshape,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
 	Shard:     shardReshape,
@@ -80,6 +83,58 @@ func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 	return out, nil
 }
 
+func dimsReshape(o *symbolic.Op) {
+	x, out := o.Dims("x"), o.Sizes("shape")
+	open := slices.IndexFunc(out, func(size dim.Expr) bool { return size.Is(-1) })
+	for i, size := range out {
+		if i != open && !size.AtLeast(1) {
+			out[i] = dimOrCopy(o, size, x, i, open >= 0)
+		}
+	}
+	supply, demand := slices.Clone(x), []dim.Expr{}
+	for i, size := range out {
+		if at := slices.IndexFunc(supply, size.Same); at >= 0 && size.AtLeast(1) {
+			supply = slices.Delete(supply, at, at+1)
+		} else if i != open {
+			demand = append(demand, size)
+		}
+	}
+	have, want := dim.Product(supply...), dim.Product(demand...)
+	if open >= 0 {
+		o.Require(dim.Ge(want, dim.Of(1)))
+		out[open] = have.Div(want)
+		want = want.Mul(out[open])
+	}
+	o.Require(dim.Eq(have, want))
+	o.SetView("out", "x", out...)
+}
+
+// dimOrCopy returns the dimension that an entry of a shape asks for, if that may be 0 or less.
+func dimOrCopy(o *symbolic.Op, size dim.Expr, x []dim.Expr, axis int, hasOpen bool) dim.Expr {
+	if !size.AtLeast(0) {
+		if !hasOpen {
+			return dim.Expr{} // it may be the -1
+		}
+		o.Require(dim.Ge(size, dim.Of(0)))
+		size = dim.Max(size, dim.Of(0))
+	}
+	if axis >= len(x) {
+		return size
+	}
+	_, emptiesX := dim.Product(x...).Exactly(size)
+	if emptiesX && !hasOpen {
+		return size
+	}
+	copied := x[axis]
+	if others := dim.Product(slices.Concat(x[:axis], x[axis+1:])...); !hasOpen {
+		copied = dim.Select(dim.Not(others), dim.Of(0), copied)
+	}
+	if size.Same(copied) {
+		return size
+	}
+	return dim.Select(dim.Not(size), copied, size)
+}
+
 var flatten = declare.Op{
 	Signature: "flatten(Tensor x, int start_axis = 1, int stop_axis = 1) -> out",
 	InPlace:   op.Names{"out": "x"},
@@ -89,6 +144,7 @@ var flatten = declare.Op{
 		{Type: "flatten", Defaults: ir.Attrs{"axis": ir.Int32(1)}, Import: importFlattenToMatrix},
 	},
 	InferMeta: inferView(flattened),
+	Symbolic:  dimsFlatten,
 	Decompose: decomposeFlatten,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
@@ -108,6 +164,12 @@ func flattened(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 		return nil, fmt.Errorf("start_axis %d lies after stop_axis %d", axes[0], axes[1])
 	}
 	return slices.Replace(slices.Clone(x), first, end, x[first:end].Len()), nil
+}
+
+func dimsFlatten(o *symbolic.Op) {
+	x := o.Dims("x")
+	first, end := o.Axis("start_axis", len(x)), min(o.Axis("stop_axis", len(x))+1, len(x))
+	o.SetView("out", "x", slices.Replace(x, first, end, dim.Product(x[first:end]...))...)
 }
 
 // importFlattenToMatrix joins the dimensions in front of axis into rows, and the others into columns.

@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -28,6 +30,7 @@ var setValue = declare.Op{
 		Export: exportSetValue,
 	}},
 	InferMeta: inferSetValue,
+	Symbolic:  dimsSetValue,
 	Kernels:   setValueKernels,
 	Gradient:  gradSetValue,
 }
@@ -42,6 +45,7 @@ var setValueWithTensor = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "set_value", WriteOnly: true, Names: setValueNames("ValueTensor"), Export: exportSetValue}},
 	InferMeta: inferSetValue,
+	Symbolic:  dimsSetValue,
 	Kernels:   setValueKernels,
 	Gradient:  gradOverwrite("values"),
 }
@@ -61,6 +65,15 @@ func inferSetValue(m *op.Meta) error {
 	m.SetLike("out", "x")
 	_, err := assigned(m.Args, setValueBounds.peek(m.Args), strided.Over(m.Shape("x")))
 	return err
+}
+
+func dimsSetValue(o *symbolic.Op) {
+	o.Set("out", o.Dims("x")...)
+	part, values := setValueBounds.dims(o, o.Dims("x"), o.Ints("none_axes")), o.Dims("values")
+	if o.Type("values").Kind == ir.Absent {
+		values = o.Sizes("shape")
+	}
+	o.Require(dim.Or(symbolic.Fills(values, part), dim.Not(dim.Product(part...))))
 }
 
 // assigned returns the part of x that is overwritten, and checks that the values fit it.

@@ -12,6 +12,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/nhwc"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -47,7 +49,7 @@ func (x image) arrange(channels, pixels []int) tensor.Shape {
 	return slices.Concat([]int{x.n}, channels, pixels)
 }
 
-var pixelShuffle = shuffling("pixel_shuffle", "upscale_factor", true, func(x image, r int) (shuffle, error) {
+var pixelShuffle = shuffling("pixel_shuffle", "upscale_factor", true, dimsPixelShuffle, func(x image, r int) (shuffle, error) {
 	c, err := divide(x.c, r*r)
 	return shuffle{
 		parts: x.arrange([]int{c, r, r}, []int{x.h, x.w}),
@@ -56,7 +58,7 @@ var pixelShuffle = shuffling("pixel_shuffle", "upscale_factor", true, func(x ima
 	}, err
 })
 
-var pixelUnshuffle = shuffling("pixel_unshuffle", "downscale_factor", true, func(x image, r int) (shuffle, error) {
+var pixelUnshuffle = shuffling("pixel_unshuffle", "downscale_factor", true, dimsPixelUnshuffle, func(x image, r int) (shuffle, error) {
 	h, errHeight := divide(x.h, r)
 	w, errWidth := divide(x.w, r)
 	return shuffle{
@@ -67,8 +69,8 @@ var pixelUnshuffle = shuffling("pixel_unshuffle", "downscale_factor", true, func
 })
 
 var (
-	channelShuffle = shuffling("channel_shuffle", "groups", true, shuffleGroups)
-	shuffleChannel = shuffling("shuffle_channel", "group", false, shuffleGroups)
+	channelShuffle = shuffling("channel_shuffle", "groups", true, dimsShuffleGroups, shuffleGroups)
+	shuffleChannel = shuffling("shuffle_channel", "group", false, dimsShuffleGroups, shuffleGroups)
 )
 
 func shuffleGroups(x image, groups int) (shuffle, error) {
@@ -81,7 +83,7 @@ func shuffleGroups(x image, groups int) (shuffle, error) {
 }
 
 // shuffling declares a shuffle that has one positive integer attribute, and perhaps a data_format.
-func shuffling(name, factor string, hasFormat bool, plan func(x image, factor int) (shuffle, error)) declare.Op {
+func shuffling(name, factor string, hasFormat bool, dims shuffledDims, plan func(x image, factor int) (shuffle, error)) declare.Op {
 	planFor := func(in *op.Args) (shuffle, error) {
 		x, err := imageOf(in)
 		if err != nil || in.Int(factor) <= 0 {
@@ -102,6 +104,14 @@ func shuffling(name, factor string, hasFormat bool, plan func(x image, factor in
 			s, err := planFor(m.Args)
 			m.Set("out", m.DType("x"), s.out)
 			return err
+		},
+		Symbolic: func(o *symbolic.Op) {
+			x, channels, height := o.Dims("x"), 1, 2
+			if o.Layout() == op.ChannelsLast {
+				channels, height = 3, 1
+			}
+			dims(o, o.Int(factor), &x[channels], x[height:height+2])
+			o.Set("out", x...)
 		},
 		Kernels: lowered(func(l *lowering.Call) error {
 			s, err := planFor(l.Args)
@@ -124,6 +134,10 @@ var temporalShift = declare.Op{
 		x, err := imageOf(m.Args)
 		_, errFrames := divide(x.n, m.Int("seg_num"))
 		return cmp.Or(err, errFrames)
+	},
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		o.Divide(o.Dims("x")[0], o.Int("seg_num"))
 	},
 	Kernels:  lowered(lowerTemporalShift),
 	Gradient: adjoint.Picking,
@@ -150,4 +164,19 @@ func lowerTemporalShift(l *lowering.Call) error {
 	shift(int(share), int(2*share), -1)
 	shift(int(2*share), clips[channel], 0)
 	return nil
+}
+
+// shuffledDims changes the channels and the sides of an image to those that a shuffle gives.
+type shuffledDims func(o *symbolic.Op, factor int, channels *dim.Expr, sides []dim.Expr)
+
+func dimsPixelShuffle(o *symbolic.Op, r int, channels *dim.Expr, sides []dim.Expr) {
+	*channels, sides[0], sides[1] = o.Divide(*channels, r*r), sides[0].Times(r), sides[1].Times(r)
+}
+
+func dimsPixelUnshuffle(o *symbolic.Op, r int, channels *dim.Expr, sides []dim.Expr) {
+	*channels, sides[0], sides[1] = channels.Times(r*r), o.Divide(sides[0], r), o.Divide(sides[1], r)
+}
+
+func dimsShuffleGroups(o *symbolic.Op, groups int, channels *dim.Expr, _ []dim.Expr) {
+	o.Divide(*channels, groups)
 }

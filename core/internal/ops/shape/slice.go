@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -30,6 +31,7 @@ var slice = declare.Op{
 	Traits:    op.Primitive,
 	Legacy:    []declare.Legacy{{Type: "slice", Export: exportSlice, Names: op.Names{"starts": startSlots, "ends": endSlots}, Import: importArraySlice}},
 	InferMeta: inferSlice("input", sliceBounds),
+	Symbolic:  dimsSlice("input", sliceBounds),
 	Kernels:   sliceKernels("input", sliceBounds),
 	Gradient:  gradSlice,
 	Shard:     shardSlice(sliceBounds),
@@ -85,6 +87,7 @@ var stridedSlice = declare.Op{
 		Export: exportStridedSlice,
 	}},
 	InferMeta: inferSlice("x", stridedBounds),
+	Symbolic:  dimsSlice("x", stridedBounds),
 	Kernels:   sliceKernels("x", stridedBounds),
 	Gradient:  adjoint.Picking,
 	Shard:     shardSlice(stridedBounds),
@@ -135,6 +138,17 @@ func inferSlice(operand string, names boundNames) func(*op.Meta) error {
 			m.SetInts("out", picked)
 		}
 		return nil
+	}
+}
+
+func dimsSlice(operand string, names boundNames) symbolic.Rule {
+	return func(o *symbolic.Op) {
+		out := symbolic.Tensor(names.dims(o, o.Dims(operand), nil)...)
+		if contents, ok := o.Operand(operand).Contents(); ok && names.peek(o.Args).settled() {
+			part, _ := names.peek(o.Args).apply(strided.Over(o.Shape(operand)), nil) // infer-meta has refused bad bounds
+			out = out.Holding(symbolic.Pick(contents, part.Offsets()))
+		}
+		o.SetValue("out", out)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -43,6 +45,7 @@ var split = declare.Op{
 		}
 		return inferSplit(m, len(sections), func(size int) ([]int, error) { return completeSections(sections, size) })
 	},
+	Symbolic: dimsSplit,
 	Kernels:  lowered(lowerSplit),
 	Gradient: gradSplit,
 	Shard:    shardAround,
@@ -81,6 +84,7 @@ var splitWithNum = declare.Op{
 			return slices.Repeat([]int{part}, num), err
 		})
 	},
+	Symbolic: dimsSplitEvenly,
 	Kernels:  lowered(lowerSplit),
 	Gradient: gradSplit,
 	Shard:    shardAround,
@@ -146,6 +150,7 @@ var unstack = declare.Op{
 	Signature: "unstack(Tensor x, int axis = 0, int num = 0) -> Tensor[] out",
 	Legacy:    []declare.Legacy{{Type: "unstack", Names: op.Names{"out": "Y"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("x"), m.Int("num")) },
+	Symbolic:  dimsUnstack,
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 	Gradient:  gradUnstack,
@@ -156,6 +161,7 @@ var unbind = declare.Op{
 	Signature: "unbind(Tensor input, int axis = 0) -> Tensor[] out",
 	Legacy:    []declare.Legacy{{Type: "unbind", Names: op.Names{"input": "X"}}},
 	InferMeta: func(m *op.Meta) error { return inferUnstack(m, m.Type("input"), 0) },
+	Symbolic:  dimsUnstack,
 	Decompose: decomposeUnstack,
 	Kernels:   lowered(lowerUnstack),
 	Gradient:  gradUnstack,
@@ -225,4 +231,57 @@ var gradUnstack = adjoint.Of(func(r adjoint.Rule) { r.Give(r.First(), r.Build("s
 func shardUnstack(in *op.Args, r *spmd.Rule) {
 	x, axis := firstAxes(in), in.Int("axis")
 	moving(in, r, x.Keeping(axis), x.Dropping(axis))
+}
+
+func dimsSplit(o *symbolic.Op) {
+	x, sections := o.Dims("x"), o.Sizes("sections")
+	axis := o.Axis("axis", len(x))
+	rest, open := x[axis], slices.IndexFunc(sections, func(size dim.Expr) bool { return size.Is(-1) })
+	for i, size := range sections {
+		if i == open {
+			continue
+		}
+		if open < 0 && !size.AtLeast(0) {
+			size = dim.Expr{} // it may be the -1
+		}
+		sections[i], rest = o.Extent(size), rest.Sub(size)
+	}
+	if open >= 0 {
+		sections[open] = o.Extent(rest)
+	} else {
+		o.Require(dim.Not(rest))
+	}
+	setPartDims(o, axis, sections)
+}
+
+func dimsSplitEvenly(o *symbolic.Op) {
+	axis := o.Axis("axis", o.Type("x").Rank())
+	setPartDims(o, axis, slices.Repeat([]dim.Expr{o.Divide(o.Dims("x")[axis], o.Int("num"))}, o.Int("num")))
+}
+
+func dimsUnstack(o *symbolic.Op) {
+	x, count := o.Dims(o.First()), len(o.Inferred("out").Items)
+	axis := o.Axis("axis", len(x))
+	o.Require(dim.Eq(x[axis], dim.Of(count)))
+	setPartValues(o, axis, slices.Repeat([]symbolic.Value{symbolic.Tensor(slices.Delete(x, axis, axis+1)...)}, count))
+}
+
+func setPartDims(o *symbolic.Op, axis int, sizes []dim.Expr) {
+	parts := make([]symbolic.Value, len(sizes))
+	for i, size := range sizes {
+		parts[i] = symbolic.Tensor(symbolic.With(o.Dims("x"), axis, size)...)
+	}
+	setPartValues(o, axis, parts)
+}
+
+// setPartValues is [setParts] for symbolic dimensions.
+func setPartValues(o *symbolic.Op, axis int, parts []symbolic.Value) {
+	contents, known := o.Operand(o.First()).Contents()
+	for i := 0; known && o.Shape(o.First())[:axis].Len() == 1 && i < len(parts); i++ {
+		var count int
+		if count, known = dim.Product(parts[i].Dims...).Int(); known {
+			parts[i], contents = parts[i].Holding(contents[:count]), contents[count:]
+		}
+	}
+	o.SetList("out", parts)
 }

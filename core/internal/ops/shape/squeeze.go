@@ -9,6 +9,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -21,6 +23,7 @@ var squeeze = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "squeeze2", Names: squeezeNames}, {Type: "squeeze", Names: squeezeNames}},
 	InferMeta: inferView(squeezed),
+	Symbolic:  dimsSqueeze,
 	Decompose: decomposeSqueeze,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
@@ -59,6 +62,32 @@ func squeezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 		return shortest, nil
 	default:
 		return infermeta.UnknownShape(rank), nil
+	}
+}
+
+// dimsSqueeze follows infer-meta's guess that all the dimensions which may be 1 go, or that all stay.
+func dimsSqueeze(o *symbolic.Op) {
+	x, out := o.Dims("x"), o.Inferred("out")
+	axes, _ := infermeta.Axes(o.Ints("axis"), len(x)) // infer-meta has refused bad ones
+	var longest, shortest, doubtful []dim.Expr
+	for axis, size := range x {
+		switch isOne := dim.Eq(size, dim.Of(1)); {
+		case len(axes) > 0 && !slices.Contains(axes, axis), isOne.Is(0):
+			longest, shortest = append(longest, size), append(shortest, size)
+		case !isOne.Is(1):
+			longest, doubtful = append(longest, size), append(doubtful, isOne)
+		}
+	}
+	ofRank := func(rank int) ir.Type { return ir.TensorOf(out.DType, infermeta.UnknownShape(rank)...) }
+	switch out.Rank() {
+	case len(shortest):
+		o.SetView("out", "x", shortest...)
+		o.Assume(dim.And(doubtful...), "out", ofRank(len(longest)))
+	case len(longest):
+		o.SetView("out", "x", longest...)
+		o.Assume(dim.Not(dim.Or(doubtful...)), "out", ofRank(len(shortest)))
+	default:
+		o.Assume(dim.False, "out", out)
 	}
 }
 
@@ -102,6 +131,7 @@ var unsqueeze = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "unsqueeze2", Names: unsqueezeNames}, {Type: "unsqueeze", Names: unsqueezeNames}},
 	InferMeta: inferView(unsqueezed),
+	Symbolic:  dimsUnsqueeze,
 	Decompose: decomposeUnsqueeze,
 	Kernels:   []op.Kernel{lowering.View},
 	Gradient:  adjoint.Reshaping,
@@ -126,6 +156,14 @@ func unsqueezed(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 		out = slices.Insert(out, at, 1)
 	}
 	return out, nil
+}
+
+func dimsUnsqueeze(o *symbolic.Op) {
+	out := o.Dims("x")
+	for _, axis := range o.Ints("axis") {
+		out = slices.Insert(out, wrap(axis, len(out)+1), dim.Of(1))
+	}
+	o.SetView("out", "x", out...)
 }
 
 var decomposeUnsqueeze = prim.One(func(in prim.Args) prim.Term {

@@ -5,6 +5,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -19,6 +20,7 @@ var tril = declare.Op{
 		}
 	}}},
 	InferMeta: inferMatrices,
+	Symbolic:  symbolic.Unchanged,
 	Kernels:   keepColumns(func(onDiagonal, _ int) (first, end int) { return 0, onDiagonal + 1 }),
 	Gradient:  adjoint.Symmetric,
 	Shard:     shardMatrices,
@@ -29,6 +31,7 @@ var triu = declare.Op{
 	InPlace:   op.Names{"out": "x"},
 	Legacy:    []declare.Legacy{{Type: "tril_triu", WriteOnly: true, Defaults: ir.Attrs{"lower": ir.Bool(false)}}},
 	InferMeta: inferMatrices,
+	Symbolic:  symbolic.Unchanged,
 	Kernels:   keepColumns(func(onDiagonal, columns int) (first, end int) { return onDiagonal, columns }),
 	Gradient:  adjoint.Symmetric,
 	Shard:     shardMatrices,
