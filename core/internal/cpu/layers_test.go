@@ -106,6 +106,10 @@ func BenchmarkLayer(b *testing.B) {
 		r := newRig(tensor.Float32, 0)
 		r.benchmarkRate(b, r.attentionOf(12, 128, 32), r.constants())
 	})
+	b.Run("vit/attention", func(b *testing.B) {
+		r := newRig(tensor.Float32, 0)
+		r.benchmarkRate(b, r.attentionOf(6, 197, 64), r.constants())
+	})
 }
 
 // BenchmarkPrepare times the first preparation, which packs the weights, and a later one.
