@@ -12,10 +12,22 @@ import (
 )
 
 // fuseAttention finds softmax(scale·q·kᵀ + mask)·v, and makes one op of it and the transposes around it.
-var fuseAttention = rewrite.Greedy("fuse-attention",
+var fuseAttention = rewrite.Pass{Name: attentionRules.Name, KeepsTypes: true, Run: func(c *rewrite.Context) error {
+	if err := attentionRules.Run(c); err != nil {
+		return err
+	}
+	for o := range c.Program.Body.Walk() {
+		if o.Name == fused.AttentionOp && c.Registry.Args(o).Has("mask") {
+			return commonSubexpressions.Run(c) // the layers may each have been given the same new mask
+		}
+	}
+	return nil
+}}
+
+var attentionRules = rewrite.Greedy("fuse-attention",
 	rewrite.Rule{Name: "attention", Root: "matmul", Apply: matchAttention},
 	rewrite.Rule{Name: "attention-output", Root: "transpose", Apply: absorbOutputTranspose},
-	addMaskRule, groupHeadsRule, cutKeysRule,
+	maskSizesRule, triangleRule, addMaskRule, groupHeadsRule, cutKeysRule,
 )
 
 // headsRank is the rank of attention's operands: batch, head, row and column.

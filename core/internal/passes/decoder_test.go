@@ -177,15 +177,31 @@ func TestMasksThatReplaceScores(t *testing.T) {
 		}
 	}
 	check(t, []string{"fuse-attention"}, []rewriting{
-		{"masked_fill", "cast where fused.attention", masked(100, filled(-1e4))},
-		{"one query at a time", "cast where fused.attention", masked(3, filled(-math.MaxFloat32))},
-		{"as paddle.where broadcasts", "logical_not cast where fused.attention", masked(5, func(g *graph, s, hidden *ir.Value) *ir.Value {
+		{"masked_fill", "where fused.attention", masked(100, filled(-1e9))},
+		{"one query at a time", "where fused.attention", masked(3, filled(-math.MaxFloat32))},
+		{"as paddle.where broadcasts", "logical_not where fused.attention", masked(5, func(g *graph, s, hidden *ir.Value) *ir.Value {
 			seen, fill := g.Value("logical_not", hidden), g.Value("full_like", s, -1e9)
 			zeros := g.Value("add", g.Value("add", g.Value("full_like", s, 0), g.Value("full_like", fill, 0)), g.Value("cast", g.Value("full_like", seen, 0), tensor.Float32))
 			condition := g.Value("cast", g.Value("add", g.Value("cast", seen, tensor.Float32), zeros), tensor.Bool)
 			return g.Value("where", condition, g.Value("add", s, zeros), g.Value("add", fill, zeros))
 		})},
-		{"not a fill that has weight", "matmul masked_fill softmax matmul", masked(5, filled(-2))},
+		{"not a fill that a score could fall below", "matmul masked_fill softmax matmul", masked(5, filled(-1e4))},
+	})
+}
+
+func TestCausalMasks(t *testing.T) {
+	const sizes = "shape64 slice shape64 slice concat "
+	causal := func(queries, keys int, mask func(g *graph, scores *ir.Value) *ir.Value) func(g *graph) {
+		return func(g *graph) {
+			g.Fetch(attend(g.Builder, g.Value("scale", g.Feed(1, 2, queries, 4), 0.5), g.Feed(1, 2, keys, 4), g.Feed(1, 2, keys, 3),
+				func(s *ir.Value) *ir.Value { return g.Value("add", s, g.Value("triu", mask(g, s), 1)) }))
+		}
+	}
+	check(t, []string{"fuse-attention"}, []rewriting{
+		{"like the scores", sizes + "expand triu fused.attention", causal(30, 50, func(g *graph, s *ir.Value) *ir.Value { return g.Value("full_like", s, -1e4) })},
+		{"of their shape", sizes + "concat slice expand triu fused.attention", causal(90, 70, func(g *graph, s *ir.Value) *ir.Value {
+			return g.Value("expand", g.Value("full", []int{}, math.Inf(-1)), g.Value("slice", g.Value("shape64", s), []int{0}, []int{2}, []int{4}))
+		})},
 	})
 }
 
@@ -233,6 +249,43 @@ func TestFuseRotary(t *testing.T) {
 		{"slices", "reshape fused.rotary", rotary(sliced(0, 6))},
 		{"a split", "reshape fused.rotary", rotary(func(g *graph, x *ir.Value) []*ir.Value { return g.Split(g.Value("split_with_num", x, 2, -1)) })},
 		{"not the other way round", "reshape slice slice scale concat multiply multiply add", rotary(sliced(6, 0))},
+	})
+}
+
+func TestNarrowRows(t *testing.T) {
+	layer := func(g *graph, reshape ...int) *ir.Value {
+		x := g.Feed(2, 5, 8)
+		heads := g.Value("transpose", g.Value("reshape", x, []int{0, 0, 2, 4}), []int{0, 2, 1, 3})
+		mask := g.Feed(5, 5)
+		mixed := attend(g.Builder, heads, heads, heads, func(s *ir.Value) *ir.Value { return g.Value("add", s, mask) })
+		x = g.Value("add", x, g.Value("reshape", g.Value("transpose", mixed, []int{0, 2, 1, 3}), reshape))
+		return g.Value("add", x, g.Value("matmul", g.Value("layer_norm", x, ir.Named{"begin_norm_axis": 2}), g.Weight(8, 8)))
+	}
+	token := func(g *graph, x *ir.Value, start, end int) *ir.Value {
+		return g.Value("slice", x, []int{1}, []int{start}, []int{end}, []int{1}, []int{1})
+	}
+	const (
+		whole    = "reshape transpose matmul add softmax matmul transpose reshape add layer_norm matmul add slice"
+		narrowed = "reshape transpose slice matmul slice add softmax matmul transpose reshape slice add layer_norm matmul add slice"
+	)
+	check(t, []string{"narrow-rows"}, []rewriting{
+		{"the first token", narrowed, func(g *graph) { g.Fetch(token(g, layer(g, 0, 0, 8), 0, 1)) }},
+		{"the last token", narrowed, func(g *graph) { g.Fetch(token(g, layer(g, 0, 0, 8), -1, math.MaxInt32)) }},
+		{"back to a reshape that names the length", "reshape transpose matmul add softmax matmul transpose reshape slice slice add layer_norm matmul add slice", func(g *graph) {
+			g.Fetch(token(g, layer(g, -1, 5, 8), -1, 0))
+		}},
+		{"not another token", whole, func(g *graph) { g.Fetch(token(g, layer(g, 0, 0, 8), 1, 2)) }},
+		{"not both ends", whole + " slice", func(g *graph) {
+			x := layer(g, 0, 0, 8)
+			g.Fetch(token(g, x, 0, 1), token(g, x, -1, 0))
+		}},
+		{"not if the rest is read", whole, func(g *graph) {
+			x := layer(g, 0, 0, 8)
+			g.Fetch(token(g, x, 0, 1), x)
+		}},
+		{"not through an op that mixes rows", "softmax slice tanh slice", func(g *graph) {
+			g.Fetch(token(g, g.Value("tanh", g.Value("softmax", g.Feed(2, 5, 3), 1)), 0, 1))
+		}},
 	})
 }
 

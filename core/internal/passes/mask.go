@@ -8,38 +8,87 @@ import (
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
-const (
-	// highestFill is the most that a mask may put in place of a score for the key to have no weight. Paddle's models use it.
-	highestFill = -1e4
-	// swamping leaves nothing of a score that it is added to, so hidden keys stay equal to each other, as if they were filled.
-	swamping = -1e30
-)
+// swamping leaves nothing of a score that it is added to, so hidden keys stay equal to each other, as if they were filled.
+const swamping = -1e30
 
 // addMaskRule turns a mask that replaces scores, by where or masked_fill, into one that is added to them, which attention takes.
 var addMaskRule = rewrite.Rule{Name: "attention-mask", Root: "softmax", Apply: func(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	m, ok := replacingMask(r, absorbable(r, in.Value("x"), in.Op))
-	if !ok || m.fill > highestFill || !areScores(r, m.scores) {
+	if !ok || m.fill > driver.Hidden || matmulOf(r, m.scores) == nil {
 		return nil
 	}
-	yes, no := r.Constant(tensor.Scalar(float32(min(m.fill, swamping)))), r.Constant(tensor.Scalar[float32](0))
+	scores := prim.Of(r.Builder, m.scores)
+	yes, no := scores.Number(min(m.fill, swamping)), scores.Number(0)
 	if !m.hides {
 		yes, no = no, yes
 	}
-	mask := r.Value("where", r.Value("cast", m.condition, tensor.Bool), yes, no)
-	return prim.Rebuild(r.Builder, in, ir.Named{"x": r.Value("add", m.scores, mask)})
+	mask := prim.Of(r.Builder, m.condition).As(tensor.Bool).Apply("where", yes, no)
+	return prim.Rebuild(r.Builder, in, ir.Named{"x": scores.Add(mask).Value})
 }}
 
-// areScores reports whether v is a matmul over heads, or a formula of one alone.
-func areScores(r *rewrite.Rewriter, v *ir.Value) bool {
-	if v.Op() != nil {
-		if in := r.Registry.Args(v.Op()); in != nil && in.Schema.Traits.Has(op.Elementwise) && len(variableOperands(in)) == 1 {
-			v = in.Value(variableOperands(in)[0])
+// matmulOf returns the matmul over heads of which v is the result, perhaps scaled, or nil.
+func matmulOf(r *rewrite.Rewriter, v *ir.Value) *op.Args {
+	if matmul := r.Producer(beforeScaling(r, v), "matmul"); matmul != nil && overHeads(matmul) {
+		return matmul
+	}
+	return nil
+}
+
+// beforeScaling returns the one variable of which v is an element-wise function, or else v.
+func beforeScaling(r *rewrite.Rewriter, v *ir.Value) *ir.Value {
+	if v.Op() == nil {
+		return v
+	}
+	if in := r.Registry.Args(v.Op()); in != nil && in.Schema.Traits.Has(op.Elementwise) && len(variableOperands(in)) == 1 {
+		if x := in.Value(variableOperands(in)[0]); x.Type.Rank() == v.Type.Rank() {
+			return x
 		}
 	}
-	matmul := r.Producer(v, "matmul")
-	return matmul != nil && overHeads(matmul)
+	return v
+}
+
+// A causal mask is often built from the shape of the scores, which then could not be fused away.
+// These rules take its sizes from the queries and the keys.
+var (
+	maskSizesRule = rewrite.Rule{Name: "attention-mask-sizes", Root: "slice", Apply: func(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+		shape := in.Value("input").Op()
+		if shape == nil || !isShape(shape) || !in.Known("starts") || len(in.Ints("starts")) != 1 {
+			return nil
+		}
+		matmul := matmulOf(r, shape.Operand(0))
+		if matmul == nil || !slices.Contains([]int{2, 3, -2, -1}, in.Ints("starts")[0]) {
+			return nil
+		}
+		sizes := queriesAndKeys(r, matmul)
+		return prim.Rebuild(r.Builder, in, ir.Named{"input": prim.Concat(0, sizes, sizes).As(in.DType("input")).Value})
+	}}
+	triangleRule = rewrite.Rule{Name: "attention-triangle", Root: "add", Apply: eitherOrder(func(r *rewrite.Rewriter, _ *op.Args, scores, mask *ir.Value) []*ir.Value {
+		triangle, matmul := r.Producer(mask, "triu"), matmulOf(r, scores)
+		if triangle == nil || matmul == nil {
+			return nil
+		}
+		full := r.Producer(triangle.Value("x"), "full_like")
+		if full == nil || full.Value("x") != scores || !full.Known("value") || mask.Type.DType != scores.Type.DType {
+			return nil
+		}
+		square := prim.Of(r.Builder, scores).Number(full.Float("value")).Apply("expand", queriesAndKeys(r, matmul))
+		return by(r.Value("add", scores, square.Map("triu", triangle.Int("diagonal")).Value))
+	})}
+)
+
+// queriesAndKeys returns the last two sizes of a matmul's result.
+func queriesAndKeys(r *rewrite.Rewriter, matmul *op.Args) prim.Term {
+	size := func(operand string, axis int) prim.Term {
+		if matmul.Bool("transpose_" + operand) {
+			axis = swapLastTwo[axis]
+		}
+		source, perm := untransposed(r, beforeScaling(r, matmul.Value(operand)))
+		return prim.Of(r.Builder, source).Dim(perm[axis])
+	}
+	return prim.Concat(0, size("x", 2), size("y", 3))
 }
 
 // replacement puts a fill in place of the scores for which a condition holds, or, unless it hides, of the others.
