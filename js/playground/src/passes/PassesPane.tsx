@@ -21,11 +21,16 @@ const purposes = new Map(
     layout: "Runs convolutions in NHWC",
     cse: "Merges ops that compute the same",
     "fold-gates": "Folds squeeze-and-excite into a convolution",
+    "prune-loops": "Drops loop variables that nothing reads",
     hoist: "Moves loop-invariant ops out of loops",
+    "fuse-rotary": "Makes a rotary embedding one op",
+    "narrow-rows": "Computes only the row that is read",
+    "fuse-rms-norm": "Makes an RMS norm one op",
     "fuse-attention": "Makes softmax(q·kᵀ)·v one op",
+    "append-in-place": "Lets a loop append to its KV cache in place",
     "fuse-epilogue": "Moves biases and activations into matmuls and convolutions",
     "fuse-elementwise": "Joins chains of element-wise ops",
-    fuse: "The three fusions",
+    fuse: "All the fusions",
   }),
 );
 
