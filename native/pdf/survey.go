@@ -19,8 +19,9 @@ type survey struct {
 }
 
 const (
-	// textBends is the fewest bends that are taken for outlined text. A bullet or a rounded box has 12, and a frame with round corners 24.
-	textBends = 25
+	// textBends is the fewest bends that are taken for outlined text. A bullet or a rounded box has 12.
+	// A frame with round corners, inside and out, has fewer than frameBends.
+	textBends, frameBends = 25, 100
 	// leastSide is the fewest points across which text can be read, and margin the room that a detector wants around it.
 	leastSide, margin = 4, 6
 )
@@ -38,8 +39,11 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 			images.add(bounds, 0) // a scan may come in strips that are each too thin for text
 			s.noteImage(object, bounds)
 		case pdfium.PathObject:
-			if bends := object.Bends(textBends); bends > 0 {
-				outlines.addPath(s.clip(object.Bounds()), bends)
+			// Glyphs that stand in a row add up to a word.
+			if bends := object.Bends(frameBends); bends > 0 {
+				if bounds := s.clip(object.Bounds()); !isDecoration(bounds, bends, text.words) {
+					outlines.add(bounds.Inset(-min(bounds.Dx(), bounds.Dy(), 4*margin)/2-1), bends)
+				}
 			}
 		}
 	}
@@ -67,12 +71,15 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 	return s
 }
 
-// addPath lets glyphs that stand in a row add up to a word. A large path with few bends is a box or a graph's line.
-func (cs *clusters) addPath(bounds image.Rectangle, bends int) {
+// isDecoration reports whether a path is too large and plain for text, or is a frame around the page's own.
+func isDecoration(bounds image.Rectangle, bends int, words []word) bool {
 	const largestGlyph = 100
-	if bends >= textBends || max(bounds.Dx(), bounds.Dy()) <= largestGlyph {
-		cs.add(bounds.Inset(-min(bounds.Dx(), bounds.Dy(), 4*margin)/2-1), bends)
+	if bends < textBends {
+		return max(bounds.Dx(), bounds.Dy()) > largestGlyph
 	}
+	return bends < frameBends && slices.ContainsFunc(words, func(w word) bool {
+		return !w.isInvisible() && enclosing(w.first.Bounds).In(bounds)
+	})
 }
 
 func (s *survey) clip(r pdfium.Rect) image.Rectangle { return enclosing(r).Intersect(s.page) }
