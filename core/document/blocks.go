@@ -13,6 +13,8 @@ type ParsedPage struct {
 	Blocks []Block
 	// Regions are the layout model's own answer, with boxes on the page.
 	Regions []vision.Object
+	// EndsOpen says that the last paragraph may go on over the page.
+	EndsOpen bool
 }
 
 // Role is what a block is to the document.

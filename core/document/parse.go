@@ -106,7 +106,7 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 	drafts := s.inReadingOrder(slices.Concat(s.textBlocks(pieces, floats), floats))
 	s.markFurniture(drafts, before)
 	markContinuations(drafts, before.open && page.Source.Number == before.number+1, &before.open)
-	before.number = page.Source.Number
+	before.number, parsed.EndsOpen = page.Source.Number, before.open
 	parsed.Blocks = make([]Block, len(drafts))
 	for i, d := range drafts {
 		d.Box, d.Label = s.toPage(d.rect), cmp.Or(d.Label, s.regionAt(d.rect).Label)

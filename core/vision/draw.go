@@ -5,6 +5,8 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+
+	"github.com/pir/pir/core/vision/internal/raster"
 )
 
 // palette holds colours that are easy to tell apart. Classes take them in turn.
@@ -19,8 +21,7 @@ func (r *Result) Draw(img image.Image) *image.RGBA {
 	if r.Image != nil {
 		img = r.Image
 	}
-	canvas := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
-	draw.Draw(canvas, canvas.Rect, img, img.Bounds().Min, draw.Src)
+	canvas := copyOf(img)
 	if r.Mask != nil {
 		tint(canvas, r.Mask)
 	}
@@ -34,6 +35,19 @@ func (r *Result) Draw(img image.Image) *image.RGBA {
 	}
 	for _, line := range r.Lines {
 		stroke(canvas, line.Box, palette[0])
+	}
+	return canvas
+}
+
+func copyOf(img image.Image) *image.RGBA {
+	canvas := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
+	decoded, ok := img.(*raster.Image)
+	if !ok {
+		draw.Draw(canvas, canvas.Rect, img, img.Bounds().Min, draw.Src)
+		return canvas
+	}
+	for from, to := decoded.Pix, canvas.Pix; len(to) >= 4; from, to = from[raster.Channels:], to[4:] { // package draw would allocate for each pixel
+		to[0], to[1], to[2], to[3] = from[0], from[1], from[2], 0xff
 	}
 	return canvas
 }

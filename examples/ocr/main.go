@@ -1,41 +1,44 @@
-// Command ocr is an HTTP service that reads the text in pictures. All requests share one pipeline.
+// Command ocr is an HTTP service that reads the text in images and PDFs. It mounts package server's handler beside routes of its own.
 //
-//	go run ./examples/ocr -det PP-OCRv5_mobile_det -rec PP-OCRv5_mobile_rec
-//	curl --data-binary @page.jpg localhost:8080
+//	go run ./examples/ocr -det PP-OCRv6_small_det -rec PP-OCRv6_small_rec
+//	curl --data-binary @page.jpg 'localhost:8080/ocr?visualize=false'
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"log"
 	"net/http"
 	"time"
 
+	"github.com/pir/pir/core/document"
 	"github.com/pir/pir/core/vision"
 	"github.com/pir/pir/native/hub"
-)
-
-const (
-	maxUpload = 32 << 20
-	// maxAtOnce bounds the memory: further requests wait their turn.
-	maxAtOnce = 4
+	"github.com/pir/pir/native/server"
 )
 
 func main() {
 	address := flag.String("listen", "localhost:8080", "the address to serve")
-	det := flag.String("det", "hf:PaddlePaddle/PP-OCRv5_mobile_det", "the model that finds text")
-	rec := flag.String("rec", "hf:PaddlePaddle/PP-OCRv5_mobile_rec", "the model that reads it")
+	det := flag.String("det", "hf:PaddlePaddle/PP-OCRv6_small_det", "the text detector")
+	rec := flag.String("rec", "hf:PaddlePaddle/PP-OCRv6_small_rec", "the text recognizer")
 	flag.Parse()
 
-	ocr, err := vision.NewOCR(load(*det, vision.FindText), load(*rec, vision.ReadText), nil)
+	handler, err := newHandler(*det, *rec)
 	if err != nil {
 		log.Fatal(err)
 	}
-	http.Handle("POST /", reader(ocr))
-	server := &http.Server{Addr: *address, ReadTimeout: time.Minute}
-	log.Printf("POST a picture to http://%s", *address)
-	log.Fatal(server.ListenAndServe())
+	// The handler times uploads and answers itself, so only the header needs a limit here.
+	service := &http.Server{Addr: *address, Handler: routes(handler), ReadHeaderTimeout: 30 * time.Second}
+	log.Printf("POST an image or a PDF to http://%s/ocr", *address)
+	log.Fatal(service.ListenAndServe())
+}
+
+func newHandler(det, rec string) (*server.Handler, error) {
+	ocr, err := vision.NewOCR(load(det, vision.FindText), load(rec, vision.ReadText), nil)
+	if err != nil {
+		return nil, err
+	}
+	return server.New(server.Config{Parser: document.Parser{Reader: document.Reader{OCR: ocr}}})
 }
 
 func load(model string, task vision.Task) *vision.Predictor {
@@ -50,26 +53,14 @@ func load(model string, task vision.Task) *vision.Predictor {
 	return predictor
 }
 
-// reader answers a picture with its lines, as JSON. A client that hangs up stops the work.
-func reader(ocr *vision.OCR) http.HandlerFunc {
-	turns := make(chan struct{}, maxAtOnce)
-	return func(w http.ResponseWriter, r *http.Request) {
-		turns <- struct{}{}
-		defer func() { <-turns }()
-
-		picture, err := vision.Decode(http.MaxBytesReader(w, r.Body, maxUpload))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		lines, err := ocr.Read(r.Context(), picture, vision.OCROptions{})
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		if err := json.NewEncoder(w).Encode(lines); err != nil {
-			log.Print(err)
-		}
-	}
+// routes adds a short form: a file that is posted to / is read with no annotated images.
+func routes(handler http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", handler)
+	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.URL.Path, r.URL.RawQuery = "/ocr", "visualize=false"
+		handler.ServeHTTP(w, r)
+	})
+	return mux
 }

@@ -8,20 +8,21 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/pir/pir/core/vision"
 )
 
-func TestReader(t *testing.T) {
-	ocr, err := vision.NewOCR(load("../../core/vision/testdata/finder/model.pir", vision.FindText), load("../sample/reader", vision.ReadText), nil)
+func TestRoutes(t *testing.T) {
+	handler, err := newHandler("../../core/vision/testdata/finder/model.pir", "../sample/reader")
 	require.NoError(t, err)
-	post := func(body []byte) *httptest.ResponseRecorder {
+	defer func() { require.NoError(t, handler.Close()) }()
+	post := func(path string, body []byte) *httptest.ResponseRecorder {
 		reply := httptest.NewRecorder()
-		reader(ocr)(reply, httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body)))
+		routes(handler).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
 		return reply
 	}
-	picture, err := os.ReadFile("../sample/hello.png")
+	image, err := os.ReadFile("../sample/hello.png")
 	require.NoError(t, err)
-	require.Contains(t, post(picture).Body.String(), `"text":"Hello from Paddle, in pure Go!"`)
-	require.Equal(t, http.StatusBadRequest, post(picture[:50]).Code)
+	for _, path := range []string{"/", "/ocr"} {
+		require.Contains(t, post(path, image).Body.String(), `"rec_texts":["Hello from Paddle, in pure Go!"]`)
+		require.Equal(t, http.StatusUnprocessableEntity, post(path, image[:50]).Code)
+	}
 }
