@@ -75,7 +75,7 @@ func detections(c *call, found, confidences, rows value) []value {
 	boxes := c.x()
 	found, confidences = found.gather(0, rows), confidences.gather(0, rows)
 	index := found.at(1, 0).mul(boxes.dim(1)).add(found.at(1, 2))
-	coordinates := boxes.reshape(-1, 4).gather(0, index).as(confidences.dtype)
+	coordinates := boxes.reshape(boxes.dim(0).mul(boxes.dim(1)), 4).gather(0, index).as(confidences.dtype)
 	out := concat(1, found.slice(1, 1, 2).as(confidences.dtype), confidences.unsqueeze(1), coordinates)
 	return []value{out, index.unsqueeze(1), countByImage(found.at(1, 0), boxes.dim(0))}
 }

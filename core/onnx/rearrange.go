@@ -6,7 +6,12 @@ import (
 
 var rearrangeRules = map[string]rule{
 	"pixel_shuffle": onImages(func(c *call, x value) value {
-		return x.op("DepthToSpace", attrs{"blocksize": c.Int("upscale_factor"), "mode": "CRD"})
+		r := c.Int("upscale_factor")
+		if x.isFloat() {
+			return x.op("DepthToSpace", attrs{"blocksize": r, "mode": "CRD"})
+		}
+		channels := x.dim(1).div(r * r)
+		return x.reshape(x.dim(0), channels, r, r, x.dims(2, 4)).transpose(0, 1, 4, 2, 5, 3).reshape(x.dim(0), channels, x.dims(2, 4).mul(r))
 	}),
 	"pixel_unshuffle": onImages(func(c *call, x value) value {
 		r := c.Int("downscale_factor")

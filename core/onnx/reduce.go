@@ -9,7 +9,7 @@ import (
 )
 
 var reduceRules = map[string]rule{
-	"sum": reduction(sum),
+	"sum":  reduction(sum),
 	"prod": reduction(func(_ *call, x value, keep bool, axes []int) value { return x.reduce("ReduceProd", keep, axes...) }),
 	"mean": reduction(mean),
 	"max":  extreme("ReduceMax"), "amax": extreme("ReduceMax"), "min": extreme("ReduceMin"), "amin": extreme("ReduceMin"),

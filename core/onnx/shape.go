@@ -64,7 +64,9 @@ func view(otherwise func(c *call) value) rule {
 // reshape reads a shape in which 0 copies a size, unless the tensor is empty.
 func reshape(c *call) value {
 	if c.x().shape.Len() == 0 {
-		c.need(14)
+		if c.need(14); c.Known("shape") && slices.Contains(c.Ints("shape"), -1) {
+			refuse("ONNX cannot infer a size of an empty tensor")
+		}
 		return c.x().reshape(c.integers("shape"))
 	}
 	return c.x().op("Reshape", c.integers("shape"))

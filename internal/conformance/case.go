@@ -35,6 +35,8 @@ type Case struct {
 	FS        fs.FS
 	Dir       string
 	Tolerance Tolerance
+	// Measured, unless it is nil, is told the deviation of each output that has the expected shape. Ranks may call it at once.
+	Measured func(Deviation)
 }
 
 // Find returns the cases at a path: a case's folder, a zip archive, or a folder with those anywhere below it.
@@ -140,6 +142,9 @@ func (c Case) judge(outputs []*tensor.Tensor, file string) error {
 		i, err := strconv.Atoi(key)
 		if err != nil || i < 0 || i >= len(outputs) {
 			return fmt.Errorf("%s has the key %q, want the number of one of %d outputs", file, key, len(outputs))
+		}
+		if c.Measured != nil && slices.Equal(outputs[i].Shape(), expected[key].Shape()) {
+			c.Measured(Deviate(outputs[i], expected[key]))
 		}
 		if err := c.Tolerance.Compare(outputs[i], expected[key]); err != nil {
 			return fmt.Errorf("output %d: %w", i, err)

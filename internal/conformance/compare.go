@@ -61,6 +61,30 @@ func (t Tolerance) compareMean(got, want []complex128) error {
 	return nil
 }
 
+// Deviation says how far one tensor lies from another.
+type Deviation struct {
+	// Error is the largest distance between two elements. It is infinite if only one of them is NaN.
+	Error float64
+	// Scale is the largest finite magnitude that was expected.
+	Scale float64
+}
+
+// Deviate measures two tensors of one shape.
+func Deviate(got, want *tensor.Tensor) (d Deviation) {
+	wanted := tensor.Values[complex128](want)
+	for i, element := range tensor.Values[complex128](got) {
+		if apart := distance(element, wanted[i]); math.IsNaN(apart) {
+			d.Error = math.Inf(1)
+		} else {
+			d.Error = max(d.Error, apart)
+		}
+		if size := cmplx.Abs(wanted[i]); size > d.Scale && !math.IsInf(size, 0) {
+			d.Scale = size
+		}
+	}
+	return d
+}
+
 // distance is 0 between equal infinities and between NaNs.
 func distance(a, b complex128) float64 {
 	apart := func(a, b float64) float64 {

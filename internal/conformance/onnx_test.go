@@ -25,6 +25,7 @@ import (
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/conformance"
 	"github.com/pir/pir/internal/files/npzfile"
+	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
 // These tests have onnx.checker check what core/onnx writes, and ONNX Runtime run it. With PIR_ONNX_ALL set they take
@@ -83,14 +84,18 @@ func (r *onnxRuntime) Run(_ context.Context, inputs map[string]*tensor.Tensor) (
 	return outputs, err
 }
 
-// checkCasesAsONNX takes one case in so many. Package onnx's own tests say which are refused.
-func checkCasesAsONNX(t *testing.T, options onnx.Options, every int) {
+// checkCasesAsONNX takes one case in so many, after prepare has changed its model. Package onnx's own tests say which are refused.
+func checkCasesAsONNX(t *testing.T, options onnx.Options, every int, prepare func(name string, model *core.Model)) {
 	runtime, checked := startONNXRuntime(t), 0
-	for _, suite := range []string{"ops-pir", "ops-pir33", "ops-legacy", "ops-more", "translate", "decompose"} {
+	for _, suite := range []string{"ops-pir", "ops-pir33", "ops-legacy", "ops-more", "translate", "decompose", "backward"} {
 		cases, err := conformance.Find(os.DirFS("testdata"), suite+".zip")
 		require.NoError(t, err)
 		for i, c := range cases {
-			if c.Judged() && !slices.Contains(tiesInPaddlesOrder, c.Dir) && (everythingAsONNX || i%every == 0) && runtime.save(load(t, c), options) == nil {
+			if !c.Judged() || slices.Contains(tiesInPaddlesOrder, c.Dir) || !everythingAsONNX && i%every != 0 {
+				continue
+			}
+			model := load(t, c)
+			if prepare(c.Dir, model); runtime.save(model, options) == nil {
 				if err := c.Check(t.Context(), runtime); err != nil {
 					t.Errorf("%s: %v", c.Name, err)
 				}
@@ -103,12 +108,60 @@ func checkCasesAsONNX(t *testing.T, options onnx.Options, every int) {
 }
 
 func TestONNXRuntimeGivesTheAnswersOfCases(t *testing.T) {
-	checkCasesAsONNX(t, onnx.Options{}, 3)
+	checkCasesAsONNX(t, onnx.Options{}, 3, asLoaded)
+}
+
+func asLoaded(string, *core.Model) {}
+
+// Most cases declare their sizes, and many rules have another way for sizes that only the run knows.
+func TestONNXWithOpenSizes(t *testing.T) {
+	checkCasesAsONNX(t, onnx.Options{}, 7, func(name string, model *core.Model) {
+		// Only a size tells that boxes are polygons, which are refused, or that a sum is long enough to need float64.
+		if slices.Contains([]string{"multiclass_nms3-x1", "multiclass_nms3-x2", "sum-21"}, name) {
+			return
+		}
+		for _, input := range model.Inputs() {
+			shape := slices.Clone(input.Shape)
+			for axis, size := range shape {
+				if size > 1 && tensor.Floats.Has(input.DType) {
+					shape[axis] = tensor.Unknown
+				}
+			}
+			_ = model.FixInput(input.Name, shape...) // a model that needs its sizes keeps them
+		}
+	})
+}
+
+func TestONNXOfRandomPrograms(t *testing.T) {
+	runtime, count := startONNXRuntime(t), uint64(16)
+	if everythingAsONNX {
+		count = 300
+	}
+	optimize, err := core.Passes("optimize")
+	require.NoError(t, err)
+	for seed := range count {
+		model, inputs, err := randmodel.New(seed)
+		require.NoError(t, err)
+		want, err := session(t, model, core.Options{Unoptimized: true}).Run(t.Context(), inputs)
+		require.NoError(t, err)
+		if seed%2 == 1 { // which leaves fused ops, and images in NHWC
+			require.NoError(t, model.Apply(optimize...))
+		}
+		if err := runtime.save(model, onnx.Options{}); err != nil {
+			assert.ErrorContains(t, err, "but not float64", "seed %d", seed)
+			continue
+		}
+		got, err := runtime.Run(t.Context(), inputs)
+		require.NoError(t, err, "seed %d", seed)
+		for i := range want {
+			assert.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "seed %d, output %d", seed, i)
+		}
+	}
 }
 
 func TestONNXInEachOpset(t *testing.T) {
 	for _, opset := range []int{onnx.MinOpset, onnx.MaxOpset} {
-		t.Run(fmt.Sprint(opset), func(t *testing.T) { checkCasesAsONNX(t, onnx.Options{Opset: opset}, 16) })
+		t.Run(fmt.Sprint(opset), func(t *testing.T) { checkCasesAsONNX(t, onnx.Options{Opset: opset}, 16, asLoaded) })
 	}
 }
 

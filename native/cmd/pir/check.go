@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/internal/conformance"
@@ -35,6 +36,8 @@ type caseReport struct {
 	Case   string `json:"case"`
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
+	// LargestError is nil if no output was measured in this process.
+	LargestError *magnitude `json:"largest_error,omitempty"`
 }
 
 func (k *checkCommand) validate() error {
@@ -123,7 +126,8 @@ func (k *checkCommand) findForRanks(t *team) ([]rankedCase, error) {
 			return nil, fmt.Errorf("rank %d has %d cases, and rank 0 has %d", id, len(found), len(cases))
 		}
 		for i, one := range found {
-			cases[i] = append(cases[i], k.withTolerance(one))
+			one.Tolerance = overridden(one.Tolerance, k.Rtol, k.Atol)
+			cases[i] = append(cases[i], one)
 		}
 	}
 	return cases, nil
@@ -144,23 +148,28 @@ func (k *checkCommand) find(rank int) ([]conformance.Case, error) {
 	return cases, nil
 }
 
-func (k *checkCommand) withTolerance(one conformance.Case) conformance.Case {
-	if k.Rtol != nil {
-		one.Tolerance.Relative = float64(*k.Rtol)
+// overridden returns a tolerance with the parts that flags have given.
+func overridden(tolerance conformance.Tolerance, rtol, atol *amount) conformance.Tolerance {
+	if rtol != nil {
+		tolerance.Relative = float64(*rtol)
 	}
-	if k.Atol != nil {
-		one.Tolerance.Absolute, one.Tolerance.Scaled = float64(*k.Atol), false
+	if atol != nil {
+		tolerance.Absolute, tolerance.Scaled = float64(*atol), false
 	}
-	return one
+	return tolerance
 }
 
 // judge runs a distributed case on its own number of ranks unless the command has a team.
 func (k *checkCommand) judge(c *console, t *team, views rankedCase) caseReport {
+	var largest largestError
+	for i := range views {
+		views[i].Measured = largest.note
+	}
 	one, status := views.on(0), passedCase
 	var err error
 	switch ranks := one.Ranks(); {
 	case t != nil && ranks > t.size, k.Sandbox && ranks > 0:
-		return caseReport{one.Name, skippedCase, fmt.Sprintf("needs %d ranks", ranks)}
+		return caseReport{Case: one.Name, Status: skippedCase, Error: fmt.Sprintf("needs %d ranks", ranks)}
 	case t != nil && (ranks > 0 || one.Judged()):
 		err = k.checkOn(c, t, views)
 	case ranks > 0:
@@ -171,9 +180,23 @@ func (k *checkCommand) judge(c *console, t *team, views rankedCase) caseReport {
 		status, err = loadedCase, k.parse(c, one)
 	}
 	if err != nil {
-		return caseReport{one.Name, failedCase, err.Error()}
+		return caseReport{one.Name, failedCase, err.Error(), largest.value}
 	}
-	return caseReport{Case: one.Name, Status: status}
+	return caseReport{Case: one.Name, Status: status, LargestError: largest.value}
+}
+
+// largestError gathers the deviations of a case's outputs, on all its ranks.
+type largestError struct {
+	sync.Mutex
+	value *magnitude
+}
+
+func (l *largestError) note(d conformance.Deviation) {
+	l.Lock()
+	defer l.Unlock()
+	if l.value == nil || magnitude(d.Error) > *l.value {
+		l.value = new(magnitude(d.Error))
+	}
 }
 
 func (k *checkCommand) check(c *console, one conformance.Case) error {
@@ -205,14 +228,18 @@ func (k *checkCommand) parse(c *console, one conformance.Case) error {
 }
 
 func (r caseReport) print(c *console) {
+	measure := ""
+	if r.LargestError != nil {
+		measure = fmt.Sprintf(" (largest error %v)", *r.LargestError)
+	}
 	switch r.Status {
 	case failedCase:
-		c.printf("FAIL %s: %s\n", r.Case, r.Error)
+		c.printf("FAIL %s: %s%s\n", r.Case, r.Error, measure)
 	case skippedCase:
 		c.printf("--   %s: %s\n", r.Case, r.Error)
 	case loadedCase:
 		c.printf("--   %s: loads, and has no expected values\n", r.Case)
 	default:
-		c.printf("ok   %s\n", r.Case)
+		c.printf("ok   %s%s\n", r.Case, measure)
 	}
 }

@@ -23,6 +23,7 @@ type commands struct {
 	Grad    gradCommand    `cmd:"" help:"Save a model's backward program."`
 	Bench   benchCommand   `cmd:"" help:"Time a model."`
 	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`
+	Diff    diffCommand    `cmd:"" help:"Compare two models, or two ways to run one: ops, weights, and values layer by layer."`
 	Ops     opsCommand     `cmd:"" help:"List the ops, or describe one."`
 	View    viewCommand    `cmd:"" help:"Open the playground in a browser: see a model, change it and run it."`
 }
