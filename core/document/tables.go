@@ -23,7 +23,7 @@ func (s *sheet) takeTables(ctx context.Context, model *vision.Predictor, pieces 
 		parts, bounds := s.cellTexts(inside), c.rect.Union(unionOf(inside))
 		texts := make([]grid.Text, len(parts))
 		for i, p := range parts {
-			texts[i] = grid.Text{Box: p.rect, Number: isNumber(p.Text), Lower: unicode.IsLower(firstRune(p.Text))}
+			texts[i] = grid.Text{Box: p.rect, Number: isNumber(p.Text) && !strings.ContainsRune("/-–,", lastRune(p.Text)), Lower: unicode.IsLower(firstRune(p.Text))}
 		}
 		find := func(ask func() []grid.Cell) grid.Grid {
 			return grid.Find(bounds, texts, s.rules.Within(bounds.Inset(-s.unit/4)), ask)

@@ -39,9 +39,12 @@ func (t *table) joinWrappedRows(seen []*Cell) {
 	edges, row := []edge{t.ys[0]}, bands[0]
 	for i, next := range bands[1:] {
 		sparser := len(next.columns) < len(row.columns)
-		tight := 4*(next.bounds.Min.Y-bands[i].bounds.Max.Y) < 3*rowGap
+		gap := next.bounds.Min.Y - bands[i].bounds.Max.Y
+		tight := 4*gap < 3*rowGap
+		// A text that is centred beside a cell of two lines lies half a line from each.
+		staggered := gap < t.unit/4 && tight && len(next.columns) != len(row.columns)
 		wraps := ruledRows && (sparser || tight || mostlyRuled(t.xs)) || sparser && (tight || t.allLower(next) || shareCells(row, next, seen))
-		if t.ys[i+1].ruled || !wraps || !t.mayContinue(row, next) {
+		if t.ys[i+1].ruled || !wraps && !staggered || !t.mayContinue(row, next) {
 			edges, row = append(edges, t.ys[i+1]), next
 			continue
 		}
