@@ -12,3 +12,10 @@ func supported() []Set {
 	}
 	return []Set{AVX2}
 }
+
+func supportedDots(s Set) []Dot {
+	if s == AVX2 && cpu.X86.HasAVXVNNI || s == AVX512 && cpu.X86.HasAVX512VNNI {
+		return []Dot{DotWords, DotPairs, DotBytes}
+	}
+	return []Dot{DotWords, DotPairs}
+}

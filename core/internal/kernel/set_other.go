@@ -3,3 +3,5 @@
 package kernel
 
 func supported() []Set { return nil }
+
+func supportedDots(Set) []Dot { return nil }

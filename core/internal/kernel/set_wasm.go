@@ -3,3 +3,5 @@
 package kernel
 
 func supported() []Set { return []Set{V128} }
+
+func supportedDots(Set) []Dot { return []Dot{DotWords} }

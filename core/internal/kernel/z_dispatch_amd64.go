@@ -1660,3 +1660,616 @@ func dotsAVX2(args *dotsArgs)
 
 //go:noescape
 func dotsAVX512(args *dotsArgs)
+
+func (args *quantizeArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			quantize1AVX2(args)
+		case 11:
+			quantize11AVX2(args)
+		case 2:
+			quantize2AVX2(args)
+		case 12:
+			quantize12AVX2(args)
+		default:
+			panic("kernel: no such variant of quantize")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			quantize1AVX512(args)
+		case 11:
+			quantize11AVX512(args)
+		case 2:
+			quantize2AVX512(args)
+		case 12:
+			quantize12AVX512(args)
+		default:
+			panic("kernel: no such variant of quantize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quantize1AVX2(args *quantizeArgs)
+
+//go:noescape
+func quantize11AVX2(args *quantizeArgs)
+
+//go:noescape
+func quantize2AVX2(args *quantizeArgs)
+
+//go:noescape
+func quantize12AVX2(args *quantizeArgs)
+
+//go:noescape
+func quantize1AVX512(args *quantizeArgs)
+
+//go:noescape
+func quantize11AVX512(args *quantizeArgs)
+
+//go:noescape
+func quantize2AVX512(args *quantizeArgs)
+
+//go:noescape
+func quantize12AVX512(args *quantizeArgs)
+
+func (args *levelTileArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 111:
+			levelTile111AVX2(args)
+		case 112:
+			levelTile112AVX2(args)
+		case 116:
+			levelTile116AVX2(args)
+		case 121:
+			levelTile121AVX2(args)
+		case 122:
+			levelTile122AVX2(args)
+		case 126:
+			levelTile126AVX2(args)
+		case 131:
+			levelTile131AVX2(args)
+		case 132:
+			levelTile132AVX2(args)
+		case 133:
+			levelTile133AVX2(args)
+		case 211:
+			levelTile211AVX2(args)
+		case 212:
+			levelTile212AVX2(args)
+		case 214:
+			levelTile214AVX2(args)
+		case 221:
+			levelTile221AVX2(args)
+		case 222:
+			levelTile222AVX2(args)
+		case 224:
+			levelTile224AVX2(args)
+		case 231:
+			levelTile231AVX2(args)
+		case 232:
+			levelTile232AVX2(args)
+		case 311:
+			levelTile311AVX2(args)
+		case 312:
+			levelTile312AVX2(args)
+		case 316:
+			levelTile316AVX2(args)
+		case 321:
+			levelTile321AVX2(args)
+		case 322:
+			levelTile322AVX2(args)
+		case 326:
+			levelTile326AVX2(args)
+		case 331:
+			levelTile331AVX2(args)
+		case 332:
+			levelTile332AVX2(args)
+		case 333:
+			levelTile333AVX2(args)
+		default:
+			panic("kernel: no such variant of levelTile")
+		}
+	case AVX512:
+		switch args.variant {
+		case 111:
+			levelTile111AVX512(args)
+		case 112:
+			levelTile112AVX512(args)
+		case 116:
+			levelTile116AVX512(args)
+		case 121:
+			levelTile121AVX512(args)
+		case 122:
+			levelTile122AVX512(args)
+		case 126:
+			levelTile126AVX512(args)
+		case 131:
+			levelTile131AVX512(args)
+		case 132:
+			levelTile132AVX512(args)
+		case 136:
+			levelTile136AVX512(args)
+		case 141:
+			levelTile141AVX512(args)
+		case 142:
+			levelTile142AVX512(args)
+		case 146:
+			levelTile146AVX512(args)
+		case 151:
+			levelTile151AVX512(args)
+		case 152:
+			levelTile152AVX512(args)
+		case 153:
+			levelTile153AVX512(args)
+		case 211:
+			levelTile211AVX512(args)
+		case 212:
+			levelTile212AVX512(args)
+		case 214:
+			levelTile214AVX512(args)
+		case 221:
+			levelTile221AVX512(args)
+		case 222:
+			levelTile222AVX512(args)
+		case 224:
+			levelTile224AVX512(args)
+		case 231:
+			levelTile231AVX512(args)
+		case 232:
+			levelTile232AVX512(args)
+		case 234:
+			levelTile234AVX512(args)
+		case 241:
+			levelTile241AVX512(args)
+		case 242:
+			levelTile242AVX512(args)
+		case 244:
+			levelTile244AVX512(args)
+		case 251:
+			levelTile251AVX512(args)
+		case 252:
+			levelTile252AVX512(args)
+		case 253:
+			levelTile253AVX512(args)
+		case 311:
+			levelTile311AVX512(args)
+		case 312:
+			levelTile312AVX512(args)
+		case 316:
+			levelTile316AVX512(args)
+		case 321:
+			levelTile321AVX512(args)
+		case 322:
+			levelTile322AVX512(args)
+		case 326:
+			levelTile326AVX512(args)
+		case 331:
+			levelTile331AVX512(args)
+		case 332:
+			levelTile332AVX512(args)
+		case 336:
+			levelTile336AVX512(args)
+		case 341:
+			levelTile341AVX512(args)
+		case 342:
+			levelTile342AVX512(args)
+		case 346:
+			levelTile346AVX512(args)
+		case 351:
+			levelTile351AVX512(args)
+		case 352:
+			levelTile352AVX512(args)
+		case 353:
+			levelTile353AVX512(args)
+		default:
+			panic("kernel: no such variant of levelTile")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func levelTile111AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile112AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile116AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile121AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile122AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile126AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile131AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile132AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile133AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile211AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile212AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile214AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile221AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile222AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile224AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile231AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile232AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile311AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile312AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile316AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile321AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile322AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile326AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile331AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile332AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile333AVX2(args *levelTileArgs)
+
+//go:noescape
+func levelTile111AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile112AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile116AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile121AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile122AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile126AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile131AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile132AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile136AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile141AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile142AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile146AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile151AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile152AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile153AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile211AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile212AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile214AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile221AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile222AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile224AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile231AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile232AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile234AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile241AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile242AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile244AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile251AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile252AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile253AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile311AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile312AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile316AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile321AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile322AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile326AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile331AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile332AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile336AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile341AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile342AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile346AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile351AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile352AVX512(args *levelTileArgs)
+
+//go:noescape
+func levelTile353AVX512(args *levelTileArgs)
+
+func (args *widenArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			widen0AVX2(args)
+		case 1:
+			widen1AVX2(args)
+		case 2:
+			widen2AVX2(args)
+		default:
+			panic("kernel: no such variant of widen")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			widen0AVX512(args)
+		case 1:
+			widen1AVX512(args)
+		case 2:
+			widen2AVX512(args)
+		default:
+			panic("kernel: no such variant of widen")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widen0AVX2(args *widenArgs)
+
+//go:noescape
+func widen1AVX2(args *widenArgs)
+
+//go:noescape
+func widen2AVX2(args *widenArgs)
+
+//go:noescape
+func widen0AVX512(args *widenArgs)
+
+//go:noescape
+func widen1AVX512(args *widenArgs)
+
+//go:noescape
+func widen2AVX512(args *widenArgs)
+
+func (args *widenedRowArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			widenedRow1AVX2(args)
+		case 2:
+			widenedRow2AVX2(args)
+		case 3:
+			widenedRow3AVX2(args)
+		case 11:
+			widenedRow11AVX2(args)
+		case 12:
+			widenedRow12AVX2(args)
+		case 13:
+			widenedRow13AVX2(args)
+		case 21:
+			widenedRow21AVX2(args)
+		case 22:
+			widenedRow22AVX2(args)
+		case 23:
+			widenedRow23AVX2(args)
+		default:
+			panic("kernel: no such variant of widenedRow")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			widenedRow1AVX512(args)
+		case 2:
+			widenedRow2AVX512(args)
+		case 3:
+			widenedRow3AVX512(args)
+		case 4:
+			widenedRow4AVX512(args)
+		case 5:
+			widenedRow5AVX512(args)
+		case 11:
+			widenedRow11AVX512(args)
+		case 12:
+			widenedRow12AVX512(args)
+		case 13:
+			widenedRow13AVX512(args)
+		case 14:
+			widenedRow14AVX512(args)
+		case 15:
+			widenedRow15AVX512(args)
+		case 21:
+			widenedRow21AVX512(args)
+		case 22:
+			widenedRow22AVX512(args)
+		case 23:
+			widenedRow23AVX512(args)
+		case 24:
+			widenedRow24AVX512(args)
+		case 25:
+			widenedRow25AVX512(args)
+		default:
+			panic("kernel: no such variant of widenedRow")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widenedRow1AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow2AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow3AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow11AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow12AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow13AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow21AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow22AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow23AVX2(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow1AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow2AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow3AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow4AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow5AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow11AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow12AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow13AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow14AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow15AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow21AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow22AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow23AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow24AVX512(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow25AVX512(args *widenedRowArgs)

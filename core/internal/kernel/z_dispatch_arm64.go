@@ -940,3 +940,226 @@ func (args *dotsArgs) run(set Set) {
 
 //go:noescape
 func dotsNEON(args *dotsArgs)
+
+func (args *quantizeArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 1:
+			quantize1NEON(args)
+		case 11:
+			quantize11NEON(args)
+		default:
+			panic("kernel: no such variant of quantize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quantize1NEON(args *quantizeArgs)
+
+//go:noescape
+func quantize11NEON(args *quantizeArgs)
+
+func (args *levelTileArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 311:
+			levelTile311NEON(args)
+		case 312:
+			levelTile312NEON(args)
+		case 316:
+			levelTile316NEON(args)
+		case 321:
+			levelTile321NEON(args)
+		case 322:
+			levelTile322NEON(args)
+		case 326:
+			levelTile326NEON(args)
+		case 331:
+			levelTile331NEON(args)
+		case 332:
+			levelTile332NEON(args)
+		case 336:
+			levelTile336NEON(args)
+		case 341:
+			levelTile341NEON(args)
+		case 342:
+			levelTile342NEON(args)
+		case 346:
+			levelTile346NEON(args)
+		case 351:
+			levelTile351NEON(args)
+		case 352:
+			levelTile352NEON(args)
+		case 353:
+			levelTile353NEON(args)
+		default:
+			panic("kernel: no such variant of levelTile")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func levelTile311NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile312NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile316NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile321NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile322NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile326NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile331NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile332NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile336NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile341NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile342NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile346NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile351NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile352NEON(args *levelTileArgs)
+
+//go:noescape
+func levelTile353NEON(args *levelTileArgs)
+
+func (args *widenArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 0:
+			widen0NEON(args)
+		case 1:
+			widen1NEON(args)
+		case 2:
+			widen2NEON(args)
+		default:
+			panic("kernel: no such variant of widen")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widen0NEON(args *widenArgs)
+
+//go:noescape
+func widen1NEON(args *widenArgs)
+
+//go:noescape
+func widen2NEON(args *widenArgs)
+
+func (args *widenedRowArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 1:
+			widenedRow1NEON(args)
+		case 2:
+			widenedRow2NEON(args)
+		case 3:
+			widenedRow3NEON(args)
+		case 4:
+			widenedRow4NEON(args)
+		case 5:
+			widenedRow5NEON(args)
+		case 11:
+			widenedRow11NEON(args)
+		case 12:
+			widenedRow12NEON(args)
+		case 13:
+			widenedRow13NEON(args)
+		case 14:
+			widenedRow14NEON(args)
+		case 15:
+			widenedRow15NEON(args)
+		case 21:
+			widenedRow21NEON(args)
+		case 22:
+			widenedRow22NEON(args)
+		case 23:
+			widenedRow23NEON(args)
+		case 24:
+			widenedRow24NEON(args)
+		case 25:
+			widenedRow25NEON(args)
+		default:
+			panic("kernel: no such variant of widenedRow")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widenedRow1NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow2NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow3NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow4NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow5NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow11NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow12NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow13NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow14NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow15NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow21NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow22NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow23NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow24NEON(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow25NEON(args *widenedRowArgs)

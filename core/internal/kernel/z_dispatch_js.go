@@ -815,3 +815,161 @@ func (args *dotsArgs) run(set Set) {
 
 //go:noescape
 func dotsV128(args *dotsArgs)
+
+func (args *quantizeArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 2:
+			quantize2V128(args)
+		case 12:
+			quantize12V128(args)
+		default:
+			panic("kernel: no such variant of quantize")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quantize2V128(args *quantizeArgs)
+
+//go:noescape
+func quantize12V128(args *quantizeArgs)
+
+func (args *levelTileArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 111:
+			levelTile111V128(args)
+		case 112:
+			levelTile112V128(args)
+		case 114:
+			levelTile114V128(args)
+		case 121:
+			levelTile121V128(args)
+		case 122:
+			levelTile122V128(args)
+		case 124:
+			levelTile124V128(args)
+		case 131:
+			levelTile131V128(args)
+		case 132:
+			levelTile132V128(args)
+		default:
+			panic("kernel: no such variant of levelTile")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func levelTile111V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile112V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile114V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile121V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile122V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile124V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile131V128(args *levelTileArgs)
+
+//go:noescape
+func levelTile132V128(args *levelTileArgs)
+
+func (args *widenArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 0:
+			widen0V128(args)
+		case 1:
+			widen1V128(args)
+		case 2:
+			widen2V128(args)
+		default:
+			panic("kernel: no such variant of widen")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widen0V128(args *widenArgs)
+
+//go:noescape
+func widen1V128(args *widenArgs)
+
+//go:noescape
+func widen2V128(args *widenArgs)
+
+func (args *widenedRowArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 1:
+			widenedRow1V128(args)
+		case 2:
+			widenedRow2V128(args)
+		case 3:
+			widenedRow3V128(args)
+		case 11:
+			widenedRow11V128(args)
+		case 12:
+			widenedRow12V128(args)
+		case 13:
+			widenedRow13V128(args)
+		case 21:
+			widenedRow21V128(args)
+		case 22:
+			widenedRow22V128(args)
+		case 23:
+			widenedRow23V128(args)
+		default:
+			panic("kernel: no such variant of widenedRow")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func widenedRow1V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow2V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow3V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow11V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow12V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow13V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow21V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow22V128(args *widenedRowArgs)
+
+//go:noescape
+func widenedRow23V128(args *widenedRowArgs)

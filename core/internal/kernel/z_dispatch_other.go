@@ -45,3 +45,11 @@ func (args *blendArgs) run(Set) { args.portable() }
 func (args *weighArgs) run(Set) { args.portable() }
 
 func (args *dotsArgs) run(Set) { args.portable() }
+
+func (args *quantizeArgs) run(Set) { args.portable() }
+
+func (args *levelTileArgs) run(Set) { args.portable() }
+
+func (args *widenArgs) run(Set) { args.portable() }
+
+func (args *widenedRowArgs) run(Set) { args.portable() }

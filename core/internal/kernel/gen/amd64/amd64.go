@@ -15,10 +15,10 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 )
 
-// The back ends. AVX2 also needs FMA; AVX512 needs its F and DQ parts.
+// The back ends. AVX2 also needs FMA and F16C; AVX512 needs its F, DQ and BW parts. Dots of bytes need VNNI.
 var (
-	AVX2   simd.Backend = backend{Name: "AVX2", Lanes: 8, Vectors: 16, Ints: len(ints)}
-	AVX512 simd.Backend = backend{Name: "AVX512", Lanes: 16, Vectors: 32, Ints: len(ints)}
+	AVX2   simd.Backend = backend{Name: "AVX2", Lanes: 8, Vectors: 16, Ints: len(ints), WordDots: true, PairDots: true, ByteDots: true}
+	AVX512 simd.Backend = backend{Name: "AVX512", Lanes: 16, Vectors: 32, Ints: len(ints), WordDots: true, PairDots: true, ByteDots: true}
 )
 
 // ints are the registers that kernels get. The frame pointer comes last, so that few use it.
@@ -41,6 +41,10 @@ func (b backend) Temporaries(in simd.Instruction) int {
 	case simd.OpSelect, simd.OpStorePart:
 		if !b.masked() {
 			return 1
+		}
+	case simd.OpStoreLevels:
+		if !b.masked() {
+			return 2
 		}
 	case simd.OpEvenBlocks, simd.OpOddBlocks:
 		if in.Imm == 1 || (in.Imm == 4 && b.masked()) {

@@ -37,11 +37,16 @@ func (e *emitter) Arithmetic(in simd.Instruction) {
 		e.choose(in)
 	case simd.OpEvenBlocks, simd.OpOddBlocks:
 		e.blocks(in)
+	case simd.OpSumWords:
+		e.sumWords(in)
+	case simd.OpAddDotBytes:
+		e.addDotBytes(in)
 	default:
 		binary := map[simd.Op]mnemonic{
 			simd.OpAdd: e.VADDPS, simd.OpSub: e.VSUBPS, simd.OpMul: e.VMULPS, simd.OpDiv: e.VDIVPS,
 			simd.OpMax: e.VMAXPS, simd.OpMin: e.VMINPS, simd.OpAnd: e.VANDPS, simd.OpOr: e.VORPS, simd.OpXor: e.VXORPS,
-			simd.OpSubBits: e.VPSUBD,
+			simd.OpAddBits: e.VPADDD, simd.OpSubBits: e.VPSUBD, simd.OpMaxSigned: e.VPMAXSD, simd.OpMaxUnsigned: e.VPMAXUD,
+			simd.OpDotWords: e.VPMADDWD, simd.OpDotPairs: e.VPMADDUBSW, simd.OpAddWords: e.VPADDW,
 		}
 		binary[in.Op](e.vec(in.In[1]), x, out)
 	}

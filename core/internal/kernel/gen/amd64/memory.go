@@ -32,6 +32,10 @@ func (e *emitter) Memory(in simd.Instruction) {
 		e.storePart(in)
 	case simd.OpStoreFirst:
 		e.VMOVSS(xmm(in.In[0]), e.address(in.Address))
+	case simd.OpLoadWidened:
+		e.loadWidened(in)
+	case simd.OpStoreLevels:
+		e.storeLevels(in)
 	default:
 		e.prefetch(in)
 	}

@@ -17,6 +17,7 @@ var (
 		simd.OpAdd: {"fadd", 0x4e20d400}, simd.OpSub: {"fsub", 0x4ea0d400},
 		simd.OpMul: {"fmul", 0x6e20dc00}, simd.OpDiv: {"fdiv", 0x6e20fc00},
 		simd.OpSqrt: {"fsqrt", 0x6ea1f800}, simd.OpFloor: {"frintm", 0x4e219800}, simd.OpToFloat: {"scvtf", 0x4e21d800},
+		simd.OpMaxSigned: {"smax", 0x4ea06400}, simd.OpMaxUnsigned: {"umax", 0x6ea06400},
 	}
 	equal        = encoding{"fcmeq", 0x4e20e400}
 	greater      = encoding{"fcmgt", 0x6ea0e400}
@@ -32,7 +33,7 @@ const (
 // mnemonics has the binary instructions that the assembler knows, with their arrangements.
 var mnemonics = map[simd.Op][2]string{
 	simd.OpAnd: {"VAND", "B16"}, simd.OpOr: {"VORR", "B16"}, simd.OpXor: {"VEOR", "B16"},
-	simd.OpSubBits: {"VSUB", "S4"},
+	simd.OpAddBits: {"VADD", "S4"}, simd.OpSubBits: {"VSUB", "S4"},
 }
 
 func (e *emitter) Arithmetic(in simd.Instruction) {
@@ -45,6 +46,8 @@ func (e *emitter) Arithmetic(in simd.Instruction) {
 		e.choose(in, x, in.Relation, in.In[1], in.In[2], in.In[3])
 	case simd.OpMulAdd, simd.OpNegMulAdd:
 		e.fused(in)
+	case simd.OpAddDotBytes:
+		e.addDotBytes(in)
 	case simd.OpShiftLeft:
 		e.line("VSHL $%d, V%d.S4, V%d.S4", in.Imm, number(x), number(in.Out))
 	case simd.OpShiftRight:

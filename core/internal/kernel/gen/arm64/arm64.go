@@ -9,7 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 )
 
-// NEON needs nothing that is optional on arm64.
+// NEON needs nothing that is optional on arm64, but for its dots of bytes.
 var NEON simd.Backend = backend{}
 
 const (
@@ -30,13 +30,15 @@ const (
 type backend struct{}
 
 func (backend) Target() simd.Target {
-	return simd.Target{Name: "NEON", Lanes: lanes, Vectors: 32, Ints: len(ints), ScalarFactors: true}
+	return simd.Target{Name: "NEON", Lanes: lanes, Vectors: 32, Ints: len(ints), ScalarFactors: true, ByteDots: true}
 }
 
 func (backend) Temporaries(in simd.Instruction) int {
 	switch in.Op {
 	case simd.OpMax, simd.OpMin, simd.OpSelect:
 		return 1
+	case simd.OpStoreLevels:
+		return 2
 	case simd.OpMulAdd, simd.OpNegMulAdd:
 		if in.Out != in.In[2] {
 			return 1

@@ -32,6 +32,10 @@ func (e *emitter) Memory(in simd.Instruction) {
 		e.storePart(in)
 	case simd.OpStoreFirst:
 		e.line("FMOVS F%d, %s", number(in.In[0]), e.scalarAddress(in.Address))
+	case simd.OpLoadWidened:
+		e.loadWidened(in)
+	case simd.OpStoreLevels:
+		e.storeLevels(in)
 	default:
 		e.line("PRFM (%s), PLDL2KEEP", e.pointer(in.Address))
 	}

@@ -1,6 +1,6 @@
 package simd
 
-// markScalarFactors finds each Splat that is only ever a factor of a MulAdd, so that a plain load can serve.
+// markScalarFactors finds each Splat that is only ever a factor of a multiply-add, so that a plain load can serve.
 func (b *Builder) markScalarFactors() {
 	splats := map[Vec]int{}
 	for i, in := range b.code {
@@ -13,13 +13,13 @@ func (b *Builder) markScalarFactors() {
 		if splat, ok := splats[in.Out]; ok && splat != i {
 			delete(splats, in.Out)
 		}
-		if in.Op == OpMulAdd {
+		if in.Op.takesScalarFactor() {
 			if _, ok := splats[in.In[1]]; !ok {
 				in.In = []Vec{in.In[1], in.In[0], in.In[2]}
 			}
 		}
 		for position, v := range in.In {
-			if in.Op != OpMulAdd || position != 1 {
+			if !in.Op.takesScalarFactor() || position != 1 {
 				delete(splats, v)
 			}
 		}
@@ -28,8 +28,10 @@ func (b *Builder) markScalarFactors() {
 		b.code[i].FirstLane = true
 	}
 	for i, in := range b.code {
-		if in.Op == OpMulAdd {
+		if in.Op.takesScalarFactor() {
 			_, b.code[i].FirstLane = splats[in.In[1]]
 		}
 	}
 }
+
+func (op Op) takesScalarFactor() bool { return op == OpMulAdd || op == OpAddDotBytes }

@@ -17,6 +17,9 @@ type Target struct {
 	Recompiled bool
 	// Checked says that each new pointer costs a bounds check, but more offsets from the last two cost none.
 	Checked bool
+	// WordDots, PairDots and ByteDots say that it has [Builder.DotWords], [Builder.DotPairs] and [Builder.AddDotBytes].
+	// The last is an extension, which a processor may lack.
+	WordDots, PairDots, ByteDots bool
 }
 
 // Kernel describes a family of functions. For the Name "sum", package kernel declares a struct sumArgs with a
@@ -132,7 +135,9 @@ const (
 	OpStore
 	OpStorePart // Ints[0] lanes
 	OpStoreFirst
-	OpPrefetch // into the first cache if Imm is 1
+	OpLoadWidened // from the Format Imm
+	OpStoreLevels // of Imm bytes each
+	OpPrefetch    // into the first cache if Imm is 1
 
 	OpAdd
 	OpSub
@@ -149,9 +154,17 @@ const (
 	OpAnd
 	OpOr
 	OpXor
+	OpAddBits
 	OpSubBits
-	OpShiftLeft  // by Imm
-	OpShiftRight // by Imm
+	OpMaxSigned
+	OpMaxUnsigned
+	OpDotWords
+	OpDotPairs
+	OpAddWords
+	OpSumWords
+	OpAddDotBytes // Out = In[2] + In[0]·In[1], and is In[2]
+	OpShiftLeft   // by Imm
+	OpShiftRight  // by Imm
 	OpToFloat
 	OpEvenBlocks // of Imm lanes
 	OpOddBlocks  // of Imm lanes
@@ -182,6 +195,6 @@ type Instruction struct {
 	Address     Address
 	Relation    Relation
 	Imm         int
-	// FirstLane marks a Splat that need fill only that lane, and a MulAdd that must take In[1] from there.
+	// FirstLane marks a Splat that need fill only that lane, and a multiply-add that must take In[1] from there.
 	FirstLane bool
 }

@@ -7,6 +7,7 @@ var mnemonics = map[simd.Op]string{
 	simd.OpAdd: "F32x4Add", simd.OpSub: "F32x4Sub", simd.OpMul: "F32x4Mul", simd.OpDiv: "F32x4Div",
 	simd.OpSqrt: "F32x4Sqrt", simd.OpFloor: "F32x4Floor", simd.OpToFloat: "F32x4ConvertI32x4S",
 	simd.OpAnd: "V128And", simd.OpOr: "V128Or", simd.OpXor: "V128Xor", simd.OpSubBits: "I32x4Sub",
+	simd.OpAddBits: "I32x4Add", simd.OpMaxSigned: "I32x4MaxS", simd.OpMaxUnsigned: "I32x4MaxU", simd.OpDotWords: "I32x4DotI16x8S",
 }
 
 func (e *emitter) Arithmetic(in simd.Instruction) {

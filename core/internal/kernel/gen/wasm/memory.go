@@ -35,6 +35,10 @@ func (e *emitter) Memory(in simd.Instruction) {
 		e.emit("V128Store $0, " + offset) // as in onLane
 	case simd.OpStorePart:
 		e.laneByLane(in.Ints[0], lanes-1, func(lane int) { e.storeLane(in, lane) })
+	case simd.OpLoadWidened:
+		e.loadWidened(in)
+	case simd.OpStoreLevels:
+		e.storeLevels(in)
 	default:
 		e.storeLane(in, 0)
 	}

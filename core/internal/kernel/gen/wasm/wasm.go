@@ -33,7 +33,7 @@ const (
 type backend struct{ checked bool }
 
 func (b backend) Target() simd.Target {
-	return simd.Target{Name: "V128", Lanes: lanes, Vectors: 16, Ints: 15, Recompiled: true, Checked: b.checked}
+	return simd.Target{Name: "V128", Lanes: lanes, Vectors: 16, Ints: 15, Recompiled: true, Checked: b.checked, WordDots: true}
 }
 
 // Temporaries is always 0: they live on the operand stack.
