@@ -2,10 +2,12 @@ package core
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/pir/pir/core/internal/exec"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // Timing is one piece of the work of a run.
@@ -14,7 +16,7 @@ type Timing struct {
 	Op string
 	// Line is that op's [ir.Op.Line]. Fused work has the line of the last op that it replaces.
 	Line int
-	// Step describes the work. It is empty for an op that ran as plain Go.
+	// Step describes the work, and says if it ran in int8. It is empty for an op that ran as plain Go.
 	Step string
 	// Device is "vulkan" for work on a GPU, and empty for work on the CPU.
 	Device string
@@ -34,8 +36,18 @@ func (s *Session) Profile(ctx context.Context, inputs map[string]*tensor.Tensor)
 	for i, event := range events {
 		timings[i] = Timing{Op: event.Op.Name, Line: event.Op.Line, Device: event.Device, Time: event.Time, Bytes: event.Bytes}
 		if event.Step != nil {
-			timings[i].Step, timings[i].FLOPs = event.Step.Describe(), event.Step.FLOPs()
+			timings[i].Step, timings[i].FLOPs = describe(event), event.Step.FLOPs()
 		}
 	}
 	return timings, nil
+}
+
+func describe(event exec.Event) string {
+	switch _, chained := event.Step.(*driver.Chain); {
+	case event.Int8Layers == 0:
+		return event.Step.Describe()
+	case chained:
+		return fmt.Sprintf("%s, %d in int8", event.Step.Describe(), event.Int8Layers)
+	}
+	return event.Step.Describe() + ", in int8"
 }

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pir/pir/core/internal/exec"
-	"github.com/pir/pir/core/internal/passes"
 	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -22,6 +21,8 @@ type Options struct {
 	Device Device `json:"-"`
 	// Threads is the most threads that one run uses. The default, and the limit, is GOMAXPROCS.
 	Threads int
+	// Precision is Float32 unless it is given. A session with a Device computes in float32 in any case.
+	Precision Precision
 	// MemoryBudget, unless it is 0, bounds the bytes of activations of all runs together. A run that does not fit
 	// beside the others waits for them; one that cannot fit at all fails with ErrOverBudget. Weights and inputs
 	// do not count.
@@ -102,9 +103,9 @@ func (s *Session) compile(m *Model, options Options) error {
 	if err := m.bindTables(options); err != nil {
 		return err
 	}
-	sequence := passes.Optimize()
-	if options.Unoptimized || options.CheckNumerics {
-		sequence = passes.Required()
+	sequence, err := options.passes()
+	if err != nil {
+		return err
 	}
 	if err := m.apply(nil, sequence); err != nil {
 		return err

@@ -20,6 +20,8 @@ type Epilogue struct {
 	// Affine says whether Scale and Shift apply.
 	Affine       bool
 	Scale, Shift float64
+	// Rounding says how exact the sum has to be.
+	Rounding Rounding
 }
 
 // GEMM multiplies matrices: for each index of Batch, Out[M,N] = A[M,K] · B[K,N].

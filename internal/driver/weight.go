@@ -11,6 +11,8 @@ type Weight interface {
 	Len() int
 	// DType is the type in which steps read the elements. The stored one may be narrower.
 	DType() tensor.DType
+	// Stored returns the same weight in the type in which it is stored.
+	Stored() Weight
 	// Read returns the elements, for a packer. It may have to widen or unpack them, and the caller must not keep them.
 	Read() *tensor.Tensor
 	// Form returns a packed form, which all sessions of the model share. It calls pack if none of them has that form.

@@ -11,9 +11,10 @@ type builder struct {
 	// shared counts floats, and private bytes.
 	shared, private int
 	stages          []stage
-	// out, overwritable and prepacked are as in the task.
+	// These are as in the task.
 	out                     driver.Buffer
 	overwritable, prepacked []driver.Buffer
+	int8Layers              int
 }
 
 func (b *builder) addStage(private int, s stage) {
@@ -29,7 +30,7 @@ func (b *builder) add(parts, private int, do func(frame *driver.Frame, scratch [
 
 func (b *builder) task() driver.Task {
 	t := b.newTask(b.shared*floatSize, b.private, b.stages...)
-	t.out, t.overwritable, t.prepacked = b.out, b.overwritable, b.prepacked
+	t.out, t.overwritable, t.prepacked, t.int8Layers = b.out, b.overwritable, b.prepacked, b.int8Layers
 	return t
 }
 

@@ -83,6 +83,9 @@ func (b *builder) rowProducer(s *driver.Conv) rowProducer {
 }
 
 func (b *builder) pointwiseRows(s *driver.Conv) rowProducer {
+	if b.convInInt8(s) {
+		return b.int8PointwiseRows(s)
+	}
 	shape, target := matrixShape{b.set, s.InChannels, s.OutChannels}, newTarget(s.Out, &s.Epilogue)
 	packed, _ := b.packMatrices(s.AsGEMM().B, nil, byChannelScale(s.ChannelScale), shape)
 	return rowProducer{make: func(frame *driver.Frame, _ []byte, in featureMap, row int, out []float32) {

@@ -18,6 +18,9 @@ type directConv struct {
 	windows kernel.Product
 	packed  region
 	target  *target
+	// int8, if there is one, takes the place of packed. Its scratch lies at levelsOffset in the box.
+	int8         *int8Matrix
+	levelsOffset int
 }
 
 // filterShape returns that of one group's matrix.
@@ -33,6 +36,12 @@ func (b *builder) newDirectConv(s *driver.Conv, slides [3]slide, box driver.Exte
 		c.boxSize *= c.axes[axis].positions()
 	}
 	c.windows = c.describeWindows()
+	if b.convInInt8(s) {
+		c.int8 = b.newInt8Matrix(s.Filter, b.filterLayout(s), s.Out, &s.Epilogue)
+		c.levelsOffset = wholeLines(c.boxSize)
+		c.boxSize = c.levelsOffset + c.int8.scratch(box.Len())
+		return c
+	}
 	c.packed = b.packed(filterPacking(s, c.matrixShape, [3]progression{slides[0].taps, slides[1].taps, slides[2].taps}))
 	return c
 }
@@ -42,6 +51,9 @@ func (b *builder) direct(s *driver.Conv, slides [3]slide, outOffset int) {
 	shape, height, width := b.filterShape(s, slides), slides[1].outputs, slides[2].outputs
 	fresh := min(shape.rows*s.Groups, s.InChannels*(slides[1].stride*slides[2].stride+1))
 	cuts := b.cut(s.Batch*slides[0].outputs, height*width, fresh, shape)
+	if b.convInInt8(s) {
+		cuts = b.cutInt8(s.Batch*slides[0].outputs, height*width, shape)
+	}
 	box := driver.Extent{1, 1, evenShare(width, cuts.bandRows)}
 	if slides[1].outStride == width*slides[2].outStride && cuts.bandRows >= width {
 		box[1] = evenShare(height, cuts.bandRows/width)
@@ -106,6 +118,11 @@ func (c *directConv) describeWindows() kernel.Product {
 func (c *directConv) multiply(frame *driver.Frame, box []float32, pixels, column, columns, offset int, out []float32) {
 	p := c.windows
 	p.Rows, p.Columns = pixels, columns
+	if c.int8 != nil {
+		p.A = box
+		c.int8.multiply(frame, box[c.levelsOffset:], &p, column, offset+column, out[column:])
+		return
+	}
 	for group := range c.step.Groups {
 		channel := group*c.columns + column
 		p.A, p.B = box[group*p.Depth:], c.packed.in(frame)[group*c.size()+column*c.rows:]

@@ -142,10 +142,13 @@ func (b *builder) gemm(s *driver.GEMM) {
 		b.vectorInPlace(s)
 		return
 	}
-	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	if !slices.Contains([]driver.Buffer{s.A.Buffer, s.B.Buffer, s.ChannelScale, s.Bias, driver.None}, s.Residual) {
 		b.out, b.overwritable = s.Out.Buffer, []driver.Buffer{s.Residual}
 	}
+	if b.narrowGEMM(s) {
+		return
+	}
+	m := &gemmRunner{step: s, target: newTarget(s.Out.Buffer, &s.Epilogue)}
 	m.blocks = b.cut(count, s.M, s.K, matrixShape{b.set, s.K, s.N})
 	m.packed, m.packedView = b.packMatrices(s.B, s.Batch, byChannelScale(s.ChannelScale), m.matrixShape)
 	scratch := 0

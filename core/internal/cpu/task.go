@@ -31,7 +31,8 @@ type task struct {
 	out          driver.Buffer
 	overwritable []driver.Buffer
 	// prepacked lists the weights of which it reads only packed forms.
-	prepacked []driver.Buffer
+	prepacked  []driver.Buffer
+	int8Layers int
 }
 
 func (d *Backend) newTask(shared, private int, stages ...stage) *task {
@@ -61,6 +62,9 @@ func (t *task) Overwrites() (driver.Buffer, []driver.Buffer) { return t.out, t.o
 
 // Packed implements [driver.Prepacked].
 func (t *task) Packed() []driver.Buffer { return t.prepacked }
+
+// Int8Layers implements [driver.Int8Task].
+func (t *task) Int8Layers() int { return t.int8Layers }
 
 // Run implements [driver.Task].
 func (t *task) Run(frame *driver.Frame) error {

@@ -32,7 +32,8 @@ type unpacker struct {
 
 // reversible reports whether Unpack can work.
 func (u *unpacker) reversible() bool {
-	return u.holds == u.weight.Len() && u.holds < infinityBits-smallestNormalBits &&
+	// Levels would not survive being divided by their scale, and take little room.
+	return u.weight.Stored().DType() != tensor.Int8 && u.holds == u.weight.Len() && u.holds < infinityBits-smallestNormalBits &&
 		!slices.ContainsFunc(u.scale, func(s float32) bool { return magnitudeBits(s) >= infinityBits })
 }
 

@@ -27,6 +27,9 @@ func (b *builder) winogradSide(s *driver.Conv) kernel.Winograd {
 	}
 	weights, channels := s.InChannels*b.set.Padded(s.OutChannels), b.set.Padded(s.InChannels)+b.set.Padded(s.OutChannels)
 	best, least := kernel.Winograd(0), winogradTaps*weights*max(fetchCost, s.Batch*s.Output.Len())
+	if b.convInInt8(s) {
+		least = b.costInInt8(s, least)
+	}
 	for _, side := range []kernel.Winograd{2, 4} {
 		tiles := s.Batch * ceilDiv(s.Output[1], int(side)) * ceilDiv(s.Output[2], int(side))
 		if cost := side.Points() * (weights*(max(fetchCost, tiles)+2) + tiles*channels*transformCost); cost < least {
@@ -77,8 +80,10 @@ func (b *builder) lazyDirectConv(s *driver.Conv, box driver.Extent) func() *dire
 	if s.ChannelScale != driver.None {
 		weights[s.ChannelScale] = b.constants(s.ChannelScale)
 	}
+	inFloat := *s
+	inFloat.Rounding = driver.Rounding{}
 	later := &builder{Backend: b.Backend, constants: func(name driver.Buffer) driver.Weight { return weights[name] }}
-	return sync.OnceValue(func() *directConv { return later.newDirectConv(s, slidesOf(s), box) })
+	return sync.OnceValue(func() *directConv { return later.newDirectConv(&inFloat, slidesOf(s), box) })
 }
 
 // pointStride pads the floats of one point to an odd number of lines, which spreads the points over the cache's sets.

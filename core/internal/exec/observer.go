@@ -14,6 +14,8 @@ type Event struct {
 	Step driver.Step
 	// Device names the one that did the work, if any.
 	Device string
+	// Int8Layers counts the step's GEMMs and convolutions that summed in integers.
+	Int8Layers int
 	// Bytes is the size of the buffers that it read and wrote.
 	Bytes int64
 	Time  time.Duration
@@ -33,7 +35,11 @@ func (o Observer) task(started time.Time, p *plan, t *task) {
 	if o == nil {
 		return
 	}
-	o(Event{Op: t.op, Step: t.step, Time: time.Since(started), Bytes: p.traffic(t)})
+	event := Event{Op: t.op, Step: t.step, Time: time.Since(started), Bytes: p.traffic(t)}
+	if task, ok := t.device.(driver.Int8Task); ok {
+		event.Int8Layers = task.Int8Layers()
+	}
+	o(event)
 }
 
 func (p *plan) traffic(t *task) (bytes int64) {

@@ -49,11 +49,11 @@ func (b *builder) weight(id driver.Buffer) driver.Weight {
 	return nil
 }
 
-// widenWeight stands in for a step that would widen a 16-bit weight in each run, and reports whether it did.
+// widenWeight stands in for a step that would widen a weight of 8 or 16 bits in each run, and reports whether it did.
 // The step's result becomes that weight read as float32, which can be packed once like any other.
 func (b *builder) widenWeight(step driver.Step) bool {
 	cast, ok := step.(*driver.Cast)
-	if !ok || !tensor.Halves.Has(cast.From) || cast.To != tensor.Float32 || b.weight(cast.X) == nil {
+	if !ok || !tensor.Halves.Has(cast.From) && cast.From != tensor.Int8 || cast.To != tensor.Float32 || b.weight(cast.X) == nil {
 		return false
 	}
 	b.buffers[cast.Out] = weightBuffer(b.buffers[cast.X].weight.As(cast.To))

@@ -21,8 +21,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -222,8 +220,6 @@ l10:
 	MOVQ         quantizeArgs_rows+0(R15), CX
 
 l11:
-	PCALIGN $+32
-
 l12:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -360,8 +356,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -515,8 +509,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -716,8 +708,6 @@ l10:
 	MOVQ         quantizeArgs_rows+0(R15), CX
 
 l11:
-	PCALIGN $+32
-
 l12:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -846,8 +836,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX

@@ -21,8 +21,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -308,8 +306,6 @@ l10:
 	MOVQ         quantizeArgs_rows+0(R15), CX
 
 l11:
-	PCALIGN $+32
-
 l12:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -436,8 +432,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -581,8 +575,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -868,8 +860,6 @@ l10:
 	MOVQ         quantizeArgs_rows+0(R15), CX
 
 l11:
-	PCALIGN $+32
-
 l12:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX
@@ -991,8 +981,6 @@ l1:
 	MOVQ quantizeArgs_rows+0(R15), CX
 
 l2:
-	PCALIGN $+32
-
 l3:
 	MOVQ   args+0(FP), R15
 	MOVQ   quantizeArgs_rowStride+0(R15), DX

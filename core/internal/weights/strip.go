@@ -14,7 +14,7 @@ const smallLength = 1024
 // Releasable reports whether a constant could be a matrix or a filter that is worth releasing once it is packed.
 // The contents of any other stay in its type, where infer-meta and constant folding can read them.
 func Releasable(t *tensor.Tensor) bool {
-	return t != nil && tensor.Floats.Has(t.DType()) && len(t.Shape()) > 1 && t.Len() > smallLength && t.LoD() == nil
+	return t != nil && (tensor.Floats.Has(t.DType()) || t.DType() == tensor.Int8) && len(t.Shape()) > 1 && t.Len() > smallLength && t.LoD() == nil
 }
 
 // Strip removes the releasable constants from a program, and leaves their dtypes and shapes.

@@ -49,6 +49,9 @@ func (w Weight) DType() tensor.DType { return w.dtype }
 // As returns the weight as steps read it in a wider dtype. It stays stored in its own.
 func (w Weight) As(dtype tensor.DType) Weight { return Weight{w.holding, dtype} }
 
+// Stored implements [driver.Weight].
+func (w Weight) Stored() driver.Weight { return w.As(w.stored) }
+
 // Share records that more than one op reads the weight. It must come before the weight is packed.
 func (w Weight) Share() { w.shared.Store(true) }
 

@@ -17,9 +17,10 @@ import (
 type sessionFlags struct {
 	passFlags
 	deviceFlags  `group:"Running:"`
-	Threads      int   `group:"Running:" placeholder:"N" help:"The most threads that one run uses (default: every core)."`
-	MemoryBudget count `group:"Running:" placeholder:"MB" help:"The most memory for the activations of all runs together."`
-	Unoptimized  bool  `group:"Running:" help:"Run the ops as they stand, with no folding, fusion or change of layout."`
+	Threads      int            `group:"Running:" placeholder:"N" help:"The most threads that one run uses (default: every core)."`
+	Precision    core.Precision `group:"Running:" enum:"float32,int8" default:"float32" placeholder:"float32|int8" help:"The arithmetic of matmuls and dense convolutions (default: float32)."`
+	MemoryBudget count          `group:"Running:" placeholder:"MB" help:"The most memory for the activations of all runs together."`
+	Unoptimized  bool           `group:"Running:" help:"Run the ops as they stand, with no folding, fusion or change of layout."`
 	sandboxFlags `group:"Sandbox:"`
 }
 
@@ -27,6 +28,8 @@ func (f *sessionFlags) validate() error {
 	switch {
 	case f.Threads < 0:
 		return fmt.Errorf("--threads is %d, want 1 or more, or 0 for every core", f.Threads)
+	case f.Precision == core.Int8 && f.Unoptimized:
+		return errors.New("--precision int8 needs the passes that --unoptimized leaves out")
 	case f.GPU != "" && f.Device == "cpu":
 		return errors.New("--gpu needs --device vulkan")
 	}
@@ -34,7 +37,9 @@ func (f *sessionFlags) validate() error {
 }
 
 func (f *sessionFlags) options() core.Options {
-	return core.Options{Device: f.opened, Threads: f.Threads, MemoryBudget: f.MemoryBudget.megabytes(), Unoptimized: f.Unoptimized}
+	return core.Options{
+		Device: f.opened, Threads: f.Threads, Precision: f.Precision, MemoryBudget: f.MemoryBudget.megabytes(), Unoptimized: f.Unoptimized,
+	}
 }
 
 // runner is a session, in this process or in the sandbox.

@@ -43,6 +43,10 @@ func decomposeEpilogue(plain string) prim.Rule {
 			case p.Name == "activation": // the rest is the epilogue's
 				return composeEpilogue(in, in.Build(plain, args))
 			case p.Name == "gain" || p.Name == "bias" || p.Name == "residual":
+			case (p.Name == "y" || p.Name == "filter") && in.DType(p.Name) != in.DType("x"):
+				args[p.Name] = in.In(p.Name).Apply("cast", in.DType("x")).Value
+			case p.Name == "x" && in.Float("x_limit") != 0:
+				args[p.Name] = activate(in.In("x"), driver.Activation{Kind: driver.Clip, Alpha: -in.Float("x_limit"), Beta: in.Float("x_limit")}).Value
 			case p.Role != op.Attribute && in.Value(p.Name) != nil:
 				args[p.Name] = in.Value(p.Name)
 			default:

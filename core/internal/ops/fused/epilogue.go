@@ -22,6 +22,9 @@ import (
 
 // epilogueOp is an op whose sums an epilogue finishes: out = activation(sum·gain + bias + residual)·scale + shift.
 // The operands gain, a per-channel scale, and bias have a value for each index of the last axis; the residual is broadcast, as by add.
+//
+// Beside a float32 x the weights may be stored narrower, and are read as float32. With int8 weights, the precision "int8"
+// lets x be rounded to 8 bits: by a scale for each row or window or, unless it is 0, by x_limit, which also clips x.
 type epilogueOp struct {
 	shape func(in *op.Args) (tensor.Shape, error)
 	dims  func(o *symbolic.Op) []dim.Expr
@@ -42,7 +45,8 @@ func withEpilogues() []declare.Op {
 func (s epilogueOp) declare(name, weights, attributes string) declare.Op {
 	return declare.Op{
 		Signature: fmt.Sprintf(`%s(Tensor x, Tensor %s, Tensor? gain, Tensor? bias, Tensor? residual, %s,
-			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0) -> out`, name, weights, attributes),
+			str activation = "", double alpha = 0, double beta = 0, double scale = 1, double shift = 0,
+			str precision = "float32", double x_limit = 0) -> out`, name, weights, attributes),
 		InferMeta:    func(m *op.Meta) error { return s.infer(m, weights) },
 		Symbolic:     func(o *symbolic.Op) { o.Set("out", o.Broadcast(s.dims(o), o.Dims("residual"))...) },
 		Decompose:    decomposeEpilogue(strings.TrimPrefix(name, "fused.")),
@@ -61,7 +65,10 @@ func (s epilogueOp) infer(m *op.Meta, weights string) error {
 	case !slices.Contains(activationNames, m.Str("activation")):
 		return fmt.Errorf("activation is %q, want one of %q", m.Str("activation"), activationNames)
 	}
-	for _, operand := range []string{weights, "gain", "bias", "residual"} {
+	if err := checkPrecision(m, weights); err != nil {
+		return err
+	}
+	for _, operand := range []string{"gain", "bias", "residual"} {
 		if err := infermeta.WantDType(m, operand, tensor.Only(m.DType("x"))); err != nil {
 			return err
 		}
@@ -78,6 +85,7 @@ func (s epilogueOp) lowerWhole(l *lowering.Call) error {
 	}
 	epilogue := finish(l.Args)
 	epilogue.ChannelScale, epilogue.Bias, epilogue.Residual = l.In("gain").Buffer, l.In("bias").Buffer, l.In("residual").Buffer
+	epilogue.Rounding = driver.Rounding{Int8: l.Str("precision") == Int8, Limit: l.Float("x_limit")}
 	return s.lower(l, epilogue)
 }
 

@@ -72,7 +72,9 @@ func (b backend) Assemble(functions []simd.Function) ([]byte, error) {
 		return nil, err
 	}
 	file.Includes = []string{"go_asm.h", "textflag.h"}
-	checks := pass.Concat(pass.Verify, pass.FunctionPass(pass.EnsureBasePointerCalleeSaved), pass.FunctionPass(pass.RequiredISAExtensions))
+	checks := pass.Concat(
+		pass.FunctionPass(alignNoTarget), pass.Verify, pass.FunctionPass(pass.EnsureBasePointerCalleeSaved), pass.FunctionPass(pass.RequiredISAExtensions),
+	)
 	if err := checks.Execute(file); err != nil {
 		return nil, err
 	}

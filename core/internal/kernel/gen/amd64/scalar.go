@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 
@@ -86,4 +88,15 @@ func (e *emitter) Place(label string) {
 func (e *emitter) PlaceLoop(label string) {
 	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.I32(32)}})
 	e.Place(label)
+}
+
+// alignNoTarget removes each alignment that follows a label. Go's assembler never returns from a jump forward to one.
+func alignNoTarget(f *ir.Function) error {
+	for i := len(f.Nodes) - 1; i > 0; i-- {
+		_, labelled := f.Nodes[i-1].(ir.Label)
+		if in, ok := f.Nodes[i].(*ir.Instruction); ok && labelled && in.Opcode == "PCALIGN" {
+			f.Nodes = slices.Delete(f.Nodes, i, i+1)
+		}
+	}
+	return nil
 }
