@@ -42,6 +42,7 @@ type Options struct {
 	MemoryBudget  int64
 	Unoptimized   bool
 	CheckNumerics bool
+	Precision     core.Precision
 }
 
 // Reply answers a request.

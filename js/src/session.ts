@@ -5,6 +5,8 @@ import type { Port, Tensor, TensorLike } from "./tensor.js";
 export interface SessionOptions {
   /** Values to return in place of the outputs: a variable's name, or a {@link Value.label}. */
   fetch?: string[];
+  /** The arithmetic of matmuls and dense convolutions. `"int8"` is faster, and changes results a little. */
+  precision?: "float32" | "int8";
   /** Runs the ops as they stand, with no folding, fusion or change of layout. */
   unoptimized?: boolean;
   /** Fails a run at the first op that gives a NaN or an infinity. */

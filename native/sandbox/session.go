@@ -18,11 +18,12 @@ import (
 type Options struct {
 	// Passes names built-in passes to apply first.
 	Passes []string
-	// Fetch, MemoryBudget, Unoptimized and CheckNumerics are as in [core.Options].
+	// Fetch, MemoryBudget, Unoptimized, CheckNumerics and Precision are as in [core.Options].
 	Fetch         []string
 	MemoryBudget  int64
 	Unoptimized   bool
 	CheckNumerics bool
+	Precision     core.Precision
 }
 
 // Session is used as a [core.Session] is, but its runs take turns. After a crash, an exhausted memory limit or a

@@ -23,11 +23,13 @@ type sessionOptions struct {
 	Fetch                      []string
 	Unoptimized, CheckNumerics bool
 	MemoryBudget               int64
+	Precision                  core.Precision
 }
 
 func (o sessionOptions) core() core.Options {
 	return core.Options{
 		Fetch: o.Fetch, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics, MemoryBudget: o.MemoryBudget, Warn: warn,
+		Precision: o.Precision,
 	}
 }
 

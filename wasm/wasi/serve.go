@@ -81,7 +81,7 @@ func (s *server) load(request *wire.Request) (*wire.Reply, error) {
 		return nil, err
 	}
 	s.session, err = core.NewSession(model, core.Options{
-		Fetch: o.Fetch, MemoryBudget: o.MemoryBudget, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics,
+		Fetch: o.Fetch, MemoryBudget: o.MemoryBudget, Unoptimized: o.Unoptimized, CheckNumerics: o.CheckNumerics, Precision: o.Precision,
 	})
 	if err != nil {
 		return nil, err

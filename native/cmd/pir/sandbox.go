@@ -75,5 +75,6 @@ func (f *sessionFlags) openSandboxed(ctx context.Context, fsys fs.FS, path strin
 	}
 	return f.box.LoadFS(ctx, fsys, path, sandbox.Options{
 		Passes: f.Passes, Fetch: options.Fetch, MemoryBudget: options.MemoryBudget, Unoptimized: options.Unoptimized, CheckNumerics: options.CheckNumerics,
+		Precision: options.Precision,
 	})
 }
