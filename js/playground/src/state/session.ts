@@ -81,6 +81,7 @@ async function reopen({ key, ...seed }: Session["seeds"][number]): Promise<void>
     const served = await fetchServed().catch(ignore);
     seed.served = served?.name === seed.name; // the port may serve another model by now
     seed.files = seed.served ? served?.files : undefined;
+    seed.text = seed.served && !seed.edited ? served?.text : seed.text;
   }
   if (!seed.files && seed.text === undefined) {
     notice.value = { kind: "note", title: `${seed.name} could not be kept across the reload. Open it again.` };
