@@ -131,6 +131,11 @@ export abstract class Resident {
   }
 
   /** @internal */
+  protected handleOf(other: Resident): Handle {
+    return Resident.handleIn(this.#guest, other);
+  }
+
+  /** @internal */
   protected call<Result>(name: string, ...args: unknown[]): Result {
     return this.#guest.call(name, this.#handle, ...args);
   }

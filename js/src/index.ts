@@ -1,9 +1,10 @@
 export type { Cluster, ClusterOptions, Table } from "./cluster.js";
 export type { Attribute, CustomOp } from "./custom.js";
+export type { Block, Cell, ImageFile, ImagePage, ParsedPage, Role } from "./document.js";
 export { type ErrorCode, PirError } from "./error.js";
 export type { WasmSource } from "./guest.js";
 export type { GradientOptions, Model, ModelInfo } from "./model.js";
-export type { OCR, OCRModels, OCROptions } from "./ocr.js";
+export type { OCR, OCRModels, OCROptions, ParseOptions } from "./ocr.js";
 export { Pir, type PirOptions } from "./pir.js";
 export type { Op, Program, Region, Signature, Value } from "./program.js";
 export type { Feeds, RunOptions, Session, SessionOptions, Timing } from "./session.js";

@@ -1,7 +1,8 @@
+import type { ParsedPage } from "./document.js";
 import { Resident } from "./guest.js";
 import type { Model } from "./model.js";
 import type { RunOptions } from "./session.js";
-import { type Line, type Picture, pixelsOf } from "./vision.js";
+import { type Line, type Picture, type Predictor, pixelsOf } from "./vision.js";
 
 /** What {@link Pir.ocr} takes. */
 export interface OCRModels {
@@ -27,10 +28,22 @@ export interface OCROptions extends RunOptions {
   onProgress?: (read: number, found: number) => void;
 }
 
+/** The models that help {@link OCR.parse}. Without them it still finds paragraphs, headings and most tables, but no figures. */
+export interface ParseOptions extends OCROptions {
+  layout?: Predictor;
+  table?: Predictor;
+}
+
 /** Finds the lines of text in an image and reads them. */
 export class OCR extends Resident {
   /** Returns the lines in reading order. */
   read(image: Picture, options?: OCROptions): Line[] {
     return this.call("read", pixelsOf(image), options);
+  }
+
+  /** Reads a page and finds its structure. */
+  parse(image: Picture, { layout, table, ...options }: ParseOptions = {}): ParsedPage {
+    const models = { layout: layout && this.handleOf(layout), table: table && this.handleOf(table) };
+    return this.call("parsePage", pixelsOf(image), models, options);
   }
 }

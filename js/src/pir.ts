@@ -1,4 +1,5 @@
 import type { CustomOp } from "./custom.js";
+import { ImageFile } from "./document.js";
 import { Guest, Resident, type WasmSource } from "./guest.js";
 import { Model } from "./model.js";
 import { OCR, type OCRModels } from "./ocr.js";
@@ -64,6 +65,11 @@ export class Pir {
     const handle = (model: Model) => Resident.handleIn(this.#guest, model);
     const models = { det: handle(det), rec: handle(rec), cls: cls && handle(cls), dictionary };
     return new OCR(this.#guest, this.#guest.call("ocr", models));
+  }
+
+  /** Opens an image file, such as a TIFF, which browsers cannot decode. It needs an instance with `vision`. */
+  async openImage(source: FileSource): Promise<ImageFile> {
+    return new ImageFile(this.#guest, this.#guest.call("openImage", await readBytes(source)));
   }
 
   /** Returns the arrays of a NumPy .npz file, by name. */

@@ -149,6 +149,13 @@ func (o *ocr) read(source bitmap, options readOptions) ([]vision.Line, error) {
 	if err != nil {
 		return nil, err
 	}
+	return reporting(options, func(ctx context.Context, options vision.OCROptions) ([]vision.Line, error) {
+		return o.Read(ctx, pixels, options)
+	})
+}
+
+// reporting does some OCR within its time limit, and tells JavaScript of its progress.
+func reporting[T any](options readOptions, work func(context.Context, vision.OCROptions) (T, error)) (T, error) {
 	ctx, cancel := options.context()
 	defer cancel()
 	var thrown error
@@ -160,6 +167,6 @@ func (o *ocr) read(source bitmap, options readOptions) ([]vision.Line, error) {
 			}
 		}
 	}
-	lines, err := o.Read(ctx, pixels, options.OCROptions)
-	return lines, cmp.Or(thrown, err)
+	result, err := work(ctx, options.OCROptions)
+	return result, cmp.Or(thrown, err)
 }

@@ -39,6 +39,10 @@ test("Firefox edits a program, applies a pass, runs it, keeps it across a reload
   await shows(".projects > *", models);
   await click("[role=tab]::-p-text(Run)");
   await click(".primary");
-  await shows(".findings .line span", ["One model finds the lines,", "and another reads them,", "all inside this page."]);
+  await shows(".findings .line span", [
+    "One model finds the lines,",
+    "and another reads them,",
+    "all inside this page.",
+  ]);
   assert.deepEqual(errors, []);
 });

@@ -75,9 +75,9 @@ scenario("every view fits a phone, shows errors, and answers taps and pinches", 
   await visitor.run();
   const answer = visitor.section("Answer");
   await answer.getByText("and another reads them").tap();
-  await eventually(() => inWindow(answer.locator("polygon:nth-child(2).pointed")), true);
+  await eventually(() => inWindow(answer.locator("polygon:nth-child(2)[aria-current=true]")), true);
   await answer.locator("polygon").last().tap();
-  await shows(answer.locator('[aria-current="true"] span'), ["all inside this page."]);
+  await shows(answer.locator('li[aria-current="true"] span'), ["all inside this page."]);
   assert.deepEqual(await cutOff(visitor.page), []);
 
   await visitor.page.getByLabel("Task").selectOption("find-text");

@@ -109,3 +109,33 @@ scenario("a dropped .npy of int64 is taken for a float input", async () => {
   await shows(user.cells("total"), ["21"]);
   await shows(page.locator(".notes li"), ["x was converted from int64 to float32."]);
 });
+
+scenario("the pages of a TIFF are parsed, and each block is linked to its box", async () => {
+  await user.example("OCR", "detector");
+  await user.drop(write("cut.tif", "II*\0"));
+  await shows(user.toast, /cut\.tif: ./);
+  await user.drop(join(import.meta.dirname, "pages.tif"));
+  await user.button("2 images").waitFor();
+  await page.getByLabel("Task").selectOption("parse");
+  await user.run();
+  await shows(answer.locator(".slider"), ["1 of 2: pages.tif, page 1"]);
+  await answer.getByRole("slider").fill("1");
+  const [blocks, boxes] = [
+    page.getByRole("list", { name: "Document" }).getByRole("listitem"),
+    page.locator(".parsed polygon"),
+  ];
+  const paragraph = pageText.replaceAll("\n", " ");
+  await eventually(async () => (await blocks.locator("p").allTextContents()).join(" "), `${paragraph} ${paragraph}`);
+  const [box, block] = [await boxes.first().boundingBox(), await blocks.first().boundingBox()];
+  assert.ok(box.x + box.width <= block.x, "the document lies beside its page");
+
+  const marked = (all) =>
+    all.evaluateAll((elements) => elements.findIndex(({ ariaCurrent }) => ariaCurrent === "true"));
+  await blocks.nth(1).click();
+  await eventually(() => marked(boxes), 1);
+  await boxes.first().click();
+  await eventually(() => marked(blocks), 0);
+  const secondPage = (await blocks.locator("p").allTextContents()).join("\n\n");
+  const markdown = String(await saved("Save", "Markdown"));
+  assert.ok(markdown.endsWith(`all inside this page.\n\n${secondPage}\n`), markdown);
+});

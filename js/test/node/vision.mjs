@@ -51,3 +51,14 @@ test("OCR tells its progress, and stops at a throw", async () => {
   const foreign = await pir.load(recognizer);
   assert.throws(() => vision.ocr({ det: foreign, rec: foreign }), /this instance/);
 });
+
+test("a page of a TIFF is parsed into blocks and Markdown", async () => {
+  const playground = join(root, "js/playground");
+  const det = await vision.load(join(playground, "src/examples/detector.pir"));
+  const scan = await vision.openImage(join(playground, "test/pages.tif"));
+  assert.equal(scan.length, 2);
+  const { blocks, markdown } = vision.ocr({ det, rec: await vision.load(recognizer) }).parse(scan.page(2));
+  assert.equal(blocks.flatMap(({ lines }) => lines).length, 6);
+  assert.match(markdown, /^One model finds the lines,/);
+  assert.throws(() => scan.page(3), /page/);
+});

@@ -4,7 +4,7 @@ import { type Summarized, summarize } from "../tensor/summary.ts";
 import { drawnValues, withOutputs } from "./draws.ts";
 import { profile, type Result, type Results, runAlone, runOnRanks, using } from "./execute.ts";
 import { arrayFeeds, type Feeds, type Prepared, randomFeeds, typedFeeds } from "./feeds.ts";
-import { answerEach, type Finding } from "./images.ts";
+import { answerEach, type Finding, pagesAsPNG } from "./images.ts";
 import type { Recipe, Stage } from "./recipe.ts";
 import { stagesOf } from "./stages.ts";
 import { type History, watch } from "./watch.ts";
@@ -123,16 +123,40 @@ export class Engine {
     return first;
   }
 
+  async pagesOf(image: File): Promise<File[]> {
+    const file = await this.#pir.openImage(image);
+    return pagesAsPNG(file, image.name).finally(() => file.dispose());
+  }
+
+  /** Does OCR on each image. With `structure`, even one that has no models in it, it parses them. */
   async read(
-    models: { det: Recipe; rec: Recipe; dictionary?: string[] },
+    models: { det: Recipe; rec: Recipe; dictionary?: string[]; structure?: { layout?: Recipe; table?: Recipe } },
     images: File[],
     onFinding: (finding: Finding) => unknown,
     onProgress: (linesRead: number, lines: number) => void,
   ): Promise<void> {
-    const [det, rec] = await Promise.all([this.#model(models.det), this.#model(models.rec)]);
-    const ocr = this.#pir.ocr({ ...models, det, rec });
-    const answer = (pixels: Picture) => ({ task: "find-text" as const, lines: ocr.read(pixels, { onProgress }) });
-    await answerEach(images, answer, onFinding).finally(() => ocr.dispose());
+    const { dictionary, structure } = models;
+    const compiled: { dispose(): void }[] = [];
+    const keep = <T extends { dispose(): void }>(resident: T) => {
+      compiled.push(resident);
+      return resident;
+    };
+    const predictor = async (recipe?: Recipe) => recipe && keep((await this.#model(recipe)).predictor());
+    try {
+      const ocr = keep(
+        this.#pir.ocr({ det: await this.#model(models.det), rec: await this.#model(models.rec), dictionary }),
+      );
+      const [layout, table] = [await predictor(structure?.layout), await predictor(structure?.table)];
+      const answer = (pixels: Picture) => ({
+        task: "find-text" as const,
+        ...(structure ? ocr.parse(pixels, { layout, table, onProgress }) : { lines: ocr.read(pixels, { onProgress }) }),
+      });
+      await answerEach(images, answer, onFinding);
+    } finally {
+      for (const resident of compiled) {
+        resident.dispose();
+      }
+    }
   }
 
   /** Frees the models of a project. */

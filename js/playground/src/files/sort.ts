@@ -17,7 +17,7 @@ export interface Sorted {
   parts?: Record<string, File>;
 }
 
-const imagePattern = /\.(png|jpe?g|webp|bmp|gif|avif)$/i;
+const imagePattern = /\.(png|jpe?g|webp|bmp|gif|avif|tiff?)$/i;
 const arraysPattern = /\.np[yz]$/i;
 const partPattern = /\.(pdiparams|ya?ml)$|(^|\/)(params|__params__)$/i;
 const labelsPattern = /(dict|keys|label|class|imagenet)[^/]*\.txt$/i;

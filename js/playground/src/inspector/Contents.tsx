@@ -10,7 +10,7 @@ import { hasCollectives } from "../program/roles.ts";
 import { Message, Section, Slider } from "../shell/controls.tsx";
 import { runShown } from "../state/actions.ts";
 import { indexOf, type Project } from "../state/project.ts";
-import type { Outcome } from "../state/run.ts";
+import { type Outcome, usesOCR } from "../state/run.ts";
 import { Statistics } from "../tensor/Statistics.tsx";
 import type { Summarized } from "../tensor/summary.ts";
 import { TensorView } from "../tensor/TensorView.tsx";
@@ -106,7 +106,7 @@ export function Intermediate({ project, stage, value }: { project: Project; stag
     const Shown = inRegion ? Watched : Fetched;
     return <Shown {...{ project, outcome, label, title }} name={value.name ?? label} />;
   }
-  if (outcome?.setup.stage === stage && outcome.setup.task === "ocr") {
+  if (outcome?.setup.stage === stage && usesOCR(outcome.setup.task)) {
     return <p class="hint">{`OCR keeps no tensors. Run with another task to see what ${name} holds.`}</p>;
   }
   return (

@@ -23,6 +23,16 @@ function soleOutput({ inputs, outputs }: Stage): number[] {
   return inputs.length === 1 && inputs.every(isImage) && outputs.length === 1 ? (outputs[0]?.shape ?? []) : [];
 }
 
+/** A table model gives a box and a token for each step of its decoder. */
+export function isTableModel({ inputs, outputs }: Stage): boolean {
+  return inputs.some(isImage) && outputs.length === 2 && outputs.every(({ shape }) => shape.length === 3);
+}
+
+/** An object detector, such as a layout model, has several outputs. */
+export function isObjectDetector(stage: Stage): boolean {
+  return stage.inputs.some(isImage) && stage.outputs.length > 1 && !isTableModel(stage);
+}
+
 /** A text detector gives a map with one channel. */
 export function isDetector(stage: Stage): boolean {
   const shape = soleOutput(stage);

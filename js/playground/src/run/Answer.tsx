@@ -1,16 +1,20 @@
 import { Copy, Download } from "lucide-preact";
-import { useState } from "preact/hooks";
 import type { Finding, Seen } from "../engine/images.ts";
 import { count, formatPercent } from "../program/format.ts";
 import { Bar, IconButton, Message, Section, Slider } from "../shell/controls.tsx";
 import { Menu } from "../shell/Menu.tsx";
 import { copy, fileName, saveAs } from "../state/downloads.ts";
-import { notice } from "../state/workspace.ts";
+import { isPhone, notice } from "../state/workspace.ts";
 import { colourOf, drawAnswer, drawMask } from "./drawing.ts";
+import { useMarking } from "./marking.ts";
 import { Overlay } from "./Overlay.tsx";
+import { Parsed } from "./Parsed.tsx";
 import { hasText, labelOf, toJSON, toMarkdown, toText } from "./transcript.ts";
 
-function tally({ lines, objects }: Partial<Seen> = {}): string {
+function tally({ lines, objects, blocks }: Partial<Seen> = {}): string {
+  if (blocks) {
+    return count(blocks.length, "block");
+  }
   if (objects) {
     return count(objects.length, "object");
   }
@@ -25,26 +29,16 @@ function barColour({ task }: Seen, id: number): string | undefined {
   return task === "classify" ? undefined : colourOf(id);
 }
 
-/** An image and the list of what was found in it. Pointing at an item or its box marks both, and a tap keeps the mark. */
+/** An image, and the list of what was found in it. */
 function Found({ image, seen }: { image: File; seen: Seen }) {
-  const [hovered, setHovered] = useState<number>();
-  const [chosen, setChosen] = useState<{ item: number; in: "list" | "image" }>();
+  const marking = useMarking();
+  const { item } = marking;
   const lines = seen.lines ?? [];
   const things = [...(seen.objects ?? []), ...(seen.classes ?? [])];
-  const marked = hovered ?? chosen?.item;
-  const item = (i: number) => ({
-    "aria-current": i === marked,
-    ref: chosen?.item === i && chosen.in === "image" && hovered === undefined ? reveal : undefined,
-    onPointerEnter: ({ pointerType }: PointerEvent) => pointerType === "mouse" && setHovered(i),
-    onPointerLeave: () => setHovered(undefined),
-    onClick: ({ currentTarget }: { currentTarget: HTMLElement }) => {
-      setChosen({ item: i, in: "list" });
-      reveal(currentTarget.closest("section")?.querySelector(".overlay") ?? null);
-    },
-  });
+  const isListed = seen.lines || seen.objects || seen.classes || ["detect", "find-text"].includes(seen.task);
   return (
-    <>
-      <Overlay file={image} seen={seen} marked={marked} onChoose={(i) => setChosen({ item: i, in: "image" })} />
+    <div class="found linked">
+      <Overlay file={image} seen={seen} marking={marking} />
       <ul class="findings">
         {lines.map(({ text, score }, i) => (
           <li class="line" {...item(i)}>
@@ -63,13 +57,13 @@ function Found({ image, seen }: { image: File; seen: Seen }) {
           </li>
         ))}
       </ul>
-      {lines.length + things.length === 0 && <p class="hint">Nothing was found.</p>}
-    </>
+      {lines.length + things.length === 0 && (
+        <p class="hint">
+          {isListed ? "Nothing was found." : `The page does not draw the task ${seen.task}. See the outputs.`}
+        </p>
+      )}
+    </div>
   );
-}
-
-function reveal(element: Element | null): void {
-  element?.scrollIntoView({ block: "nearest" });
 }
 
 /** Text covers all the images, and a PNG the one that is shown. */
@@ -128,7 +122,8 @@ export function Answer({ findings, place, onPlace, models }: Props) {
         <Slider label="Image" text={text} count={findings.length} value={place} onChange={onPlace} />
       )}
       {failure && <Message failure={failure} />}
-      {seen && <Found key={shown} image={image} seen={seen} />}
+      {seen && !seen.blocks && <Found key={shown} image={image} seen={seen} />}
+      {seen?.blocks && isPhone.value && <Parsed key={shown} image={image} seen={seen} />}
       {models && <p class="hint">{`Read by ${models}.`}</p>}
     </Section>
   );

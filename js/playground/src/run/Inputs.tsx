@@ -6,9 +6,9 @@ import { useObjectURL } from "../hooks.ts";
 import { count, formatShape } from "../program/format.ts";
 import { Facts, IconButton } from "../shell/controls.tsx";
 import { openFiles } from "../state/actions.ts";
+import { candidatesFor, labelsFor, pipeline } from "../state/pipeline.ts";
 import type { Project } from "../state/project.ts";
-import type { Setup } from "../state/run.ts";
-import { labelsFor, ocrPair, partners } from "../state/workspace.ts";
+import { type Goal, type Part, type Setup, usesOCR } from "../state/run.ts";
 
 interface Props {
   project: Project;
@@ -17,6 +17,7 @@ interface Props {
 
 const tasks = {
   ocr: "OCR",
+  parse: "Parse a document",
   auto: "As the model's .yml says",
   classify: "Classify",
   detect: "Detect objects",
@@ -29,21 +30,29 @@ function pick(accept: string, multiple = true): Promise<void> {
   return openFiles(choose({ accept, multiple }).then(entriesOf));
 }
 
-/** Chooses the recognizer for a detector, or the detector for a recognizer. */
-function Partner({ project }: Pick<Props, "project">) {
-  const { det, rec } = ocrPair.value ?? {};
+const partTitles = { det: "Detector", rec: "Recognizer", layout: "Layout", table: "Tables" };
+
+/** Chooses the open model that plays a part beside the current one. */
+function Partner({ project, part }: { project: Project; part: Part }) {
+  const { partners } = project.run;
+  const isOptional = part === "layout" || part === "table";
+  const [player, candidates] = [pipeline.value?.[part], candidatesFor(part)];
+  if (player === project || candidates.length === 0) {
+    return null;
+  }
   return (
     <label>
-      {det === project ? "Recognizer" : "Detector"}
+      {partTitles[part]}
       <select
-        value={(det === project ? rec : det)?.id}
+        value={player?.id ?? ""}
         onChange={({ currentTarget }) => {
-          project.run.partner.value = partners.peek()[currentTarget.selectedIndex];
+          partners.value = { ...partners.peek(), [part]: candidates[currentTarget.selectedIndex] ?? null };
         }}
       >
-        {partners.value.map(({ id, name }) => (
+        {candidates.map(({ id, name }) => (
           <option value={id}>{name}</option>
         ))}
+        {isOptional && <option value="">None</option>}
       </select>
     </label>
   );
@@ -52,13 +61,14 @@ function Partner({ project }: Pick<Props, "project">) {
 export function ImageInput({ project, setup: { images = [], task } }: Props) {
   const url = useObjectURL(images[0]);
   const labels = labelsFor(project);
-  const offered = Object.entries(tasks).filter(([task]) => task !== "ocr" || ocrPair.value);
+  const offered = Object.entries(tasks).filter(([task]) => !usesOCR(task as Goal) || pipeline.value);
+  const parts: Part[] = task === "parse" ? ["det", "rec", "layout", "table"] : task === "ocr" ? ["det", "rec"] : [];
   const dropLabels = () => {
     labels.value = undefined;
   };
   return (
     <>
-      <button type="button" class="well" onClick={() => pick("image/*")}>
+      <button type="button" class="well" onClick={() => pick("image/*,.tif,.tiff")}>
         {url ? <img src={url} alt="" /> : <Image size={20} />}
         <span>
           {images.length > 1 ? count(images.length, "image") : (images[0]?.name ?? "Choose images, or drop them here")}
@@ -78,7 +88,9 @@ export function ImageInput({ project, setup: { images = [], task } }: Props) {
             ))}
           </select>
         </label>
-        {task === "ocr" && <Partner project={project} />}
+        {parts.map((part) => (
+          <Partner project={project} part={part} />
+        ))}
         <button
           type="button"
           class="link"

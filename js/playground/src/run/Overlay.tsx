@@ -2,17 +2,10 @@ import type { Seen } from "../engine/images.ts";
 import { useObjectURL } from "../hooks.ts";
 import { Bitmap } from "../tensor/Bitmap.tsx";
 import { colourOf, maskColours, outlinesOf } from "./drawing.ts";
-
-interface Props {
-  file: File;
-  seen: Seen;
-  /** The place of the box that stands out. */
-  marked?: number;
-  onChoose(place: number): void;
-}
+import type { Marking } from "./marking.ts";
 
 /** An image under its boxes or its mask. */
-export function Overlay({ file, seen, marked, onChoose }: Props) {
+export function Overlay({ file, seen, marking }: { file: File; seen: Seen; marking: Marking }) {
   const { mask, width, height } = seen;
   return (
     <div class="overlay">
@@ -22,12 +15,7 @@ export function Overlay({ file, seen, marked, onChoose }: Props) {
       )}
       <svg viewBox={`0 0 ${width} ${height}`} preserveAspectRatio="none" role="img" aria-label="Boxes">
         {outlinesOf(seen).map(({ corners, id }, i) => (
-          <polygon
-            class={i === marked ? "pointed" : ""}
-            points={corners.join(" ")}
-            style={{ color: colourOf(id) }}
-            onPointerUp={() => onChoose(i)}
-          />
+          <polygon points={corners.join(" ")} style={{ color: colourOf(id) }} {...marking.box(i)} />
         ))}
       </svg>
     </div>

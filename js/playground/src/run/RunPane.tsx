@@ -1,5 +1,4 @@
 import { Download, Play } from "lucide-preact";
-import { useState } from "preact/hooks";
 import { learningRate } from "../engine/execute.ts";
 import { hasCollectives } from "../program/roles.ts";
 import { Message, Section, Segments } from "../shell/controls.tsx";
@@ -7,9 +6,9 @@ import { Menu } from "../shell/Menu.tsx";
 import { LineLink } from "../shell/Problem.tsx";
 import { runShown } from "../state/actions.ts";
 import { saveArrays } from "../state/downloads.ts";
+import { pipeline } from "../state/pipeline.ts";
 import type { Project } from "../state/project.ts";
 import { isReady, maxRanks, type Outcome, type RunState, type Setup, type Source, sameSetup } from "../state/run.ts";
-import { ocrPair } from "../state/workspace.ts";
 import { TensorView } from "../tensor/TensorView.tsx";
 import { Answer } from "./Answer.tsx";
 import { ArraysInput, ImageInput, RandomInput, TypedInput } from "./Inputs.tsx";
@@ -107,8 +106,10 @@ function Tensors({ outcome: { results, feeds = [], findings = [], measured = 0 }
 
 function Report({ project, outcome, now }: { project: Project; outcome: Outcome; now?: Setup }) {
   const { setup, findings, measured, notes = [], times, failure, stopped } = outcome;
-  const [chosen, setPlace] = useState(0);
-  const place = Math.min(chosen, (findings?.length ?? 1) - 1);
+  const place = project.run.place.value;
+  const setPlace = (chosen: number) => {
+    project.run.place.value = chosen;
+  };
   const isSameProgram = setup.stage === now?.stage && project.obstacle.value?.depth !== 0;
   const isCurrent = now && isSameProgram && sameSetup(setup, now);
   return (
@@ -152,7 +153,7 @@ function Report({ project, outcome, now }: { project: Project; outcome: Outcome;
 /** Chooses inputs, runs, and shows what came out. */
 export function RunPane({ project }: { project: Project }) {
   const [stage, outcome] = [project.runnable.value, project.run.outcome.value];
-  const setup = stage && project.run.setupFor(stage, ocrPair.value);
+  const setup = stage && project.run.setupFor(stage, pipeline.value);
   return (
     <div class="scroll">
       {setup ? <Input project={project} setup={setup} /> : <p class="hint">There is no program to run yet.</p>}

@@ -14,6 +14,8 @@ const colours: [number, number, number][] = [
   [236, 72, 200],
   [132, 204, 22],
 ];
+/** Paragraphs have the first colour, and these the next. */
+const colouredRoles = ["heading", "table", "figure", "formula", "caption"];
 const maskAlpha = 140;
 const clear: RGBA = [0, 0, 0, 0];
 
@@ -22,9 +24,15 @@ const channelsOf = (id: number) => colours[Math.abs(id) % colours.length] as [nu
 /** Returns the colour of a class. */
 export const colourOf = (id: number) => `rgb(${channelsOf(id)})`;
 
-/** Returns the outline and the class of each thing found: lines, then objects. */
-export function outlinesOf({ task, lines = [], objects = [] }: Seen): { corners: number[][]; id: number }[] {
+/** Returns the outline and the class of each thing found: blocks, lines, then objects. */
+export function outlinesOf({
+  task,
+  lines = [],
+  objects = [],
+  blocks = [],
+}: Seen): { corners: number[][]; id: number }[] {
   return [
+    ...blocks.map(({ box, role }) => ({ corners: box, id: colouredRoles.indexOf(role) + 1 })),
     ...(task === "read-text" ? [] : lines).map(({ box }) => ({ corners: box, id: 0 })),
     ...objects.map(({ id, box: [left, top, right, bottom] }) => ({
       corners: [

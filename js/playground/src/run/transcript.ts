@@ -8,12 +8,12 @@ export function labelOf({ id, label }: { id: number; label: string }): string {
 
 /** Whether an answer has words in it, and not only boxes. */
 export function hasText({ seen }: Finding): boolean {
-  return seen?.lines?.some(({ text }) => text) ?? false;
+  return (seen?.blocks ?? seen?.lines)?.some(({ text }) => text) ?? false;
 }
 
-function linesOf({ lines = [], objects = [], classes = [] }: Partial<Seen> = {}): string[] {
+function linesOf({ blocks = [], lines = [], objects = [], classes = [] }: Partial<Seen> = {}): string[] {
   const scored = [...objects, ...classes].map((found) => `${labelOf(found)}: ${formatPercent(found.score)}`);
-  return [...lines.map(({ text }) => text).filter(Boolean), ...scored];
+  return [...[...blocks, ...lines].map(({ text }) => text).filter(Boolean), ...scored];
 }
 
 /** A blank line parts one image's text from the next. */
@@ -28,8 +28,8 @@ function escaped(text: string): string {
 
 export function toMarkdown(findings: Finding[]): string {
   const sections = findings.flatMap(({ image, seen }) => [
-    ...(findings.length > 1 ? [`## ${escaped(image.name)}`] : []),
-    linesOf(seen).map(escaped).join("  \n"),
+    ...(findings.length > 1 && !seen?.blocks ? [`## ${escaped(image.name)}`] : []),
+    seen?.markdown?.trimEnd() ?? linesOf(seen).map(escaped).join("  \n"),
   ]);
   return `${sections.join("\n\n")}\n`;
 }
@@ -40,6 +40,7 @@ export function toJSON(findings: Finding[]): string {
     file: image.name,
     ...seen,
     mask: undefined,
+    markdown: undefined,
     error: failure?.message,
   }));
   return `${JSON.stringify(records, null, 2)}\n`;

@@ -4,6 +4,7 @@ import { TextPane } from "../editor/TextPane.tsx";
 import { GraphPane } from "../graph/GraphPane.tsx";
 import { Inspector } from "../inspector/Inspector.tsx";
 import { PassesPane } from "../passes/PassesPane.tsx";
+import { Parsed } from "../run/Parsed.tsx";
 import { RunPane } from "../run/RunPane.tsx";
 import type { Project } from "../state/project.ts";
 import { isPhone, showTab, type Tab, tab } from "../state/workspace.ts";
@@ -27,6 +28,8 @@ function resize(width: number): void {
 /** An open model: the text, passes or run, the graph, and the inspector. */
 export function Workspace({ project }: { project: Project }) {
   const shown = tab.value === "graph" && !isPhone.value ? "text" : tab.value;
+  const finding =
+    shown === "run" && !isPhone.value ? project.run.outcome.value?.findings?.[project.run.place.value] : undefined;
   return (
     <main class="workspace" data-tab={shown} style={{ "--pane": `${paneWidth.value}px` }}>
       <div class="tabs" role="tablist">
@@ -51,6 +54,7 @@ export function Workspace({ project }: { project: Project }) {
       <Problem project={project} />
       <Splitter at={paneWidth.value} onMove={resize} />
       <GraphPane project={project} />
+      {finding?.seen?.blocks && <Parsed key={finding} image={finding.image} seen={finding.seen} />}
       <Inspector project={project} />
     </main>
   );

@@ -1,15 +1,26 @@
 // What the menus, the empty page and the address bar do.
 import { effect } from "@preact/signals";
+import { compiler } from "../engine/client.ts";
 import type { Example } from "../examples/examples.ts";
 import { choose, entriesOf, fetchFile, fetchServed } from "../files/gather.ts";
 import { isLink, linkTo, sharedIn } from "../files/link.ts";
 import { type Entry, type Sorted, sortFiles } from "../files/sort.ts";
 import { copy } from "./downloads.ts";
+import { labelsFor, pipeline } from "./pipeline.ts";
 import { indexOf, type Project } from "./project.ts";
-import { isReady } from "./run.ts";
+import { isReady, usesOCR } from "./run.ts";
 import { saveSession } from "./session.ts";
 import { addFiles } from "./weights.ts";
-import { attempt, current, labelsFor, notice, ocrPair, open, showTab } from "./workspace.ts";
+import { attempt, current, notice, open, showTab } from "./workspace.ts";
+
+/** Replaces each TIFF, which browsers do not read, by its pages. */
+async function withPages(images: File[]): Promise<File[]> {
+  const pagesOf = (image: File) =>
+    compiler
+      .use({ label: `Decoding ${image.name}` }, (engine) => engine.pagesOf(image))
+      .catch((error: Error) => Promise.reject(Object.assign(error, { message: `${image.name}: ${error.message}` })));
+  return (await Promise.all(images.map((image) => (/\.tiff?$/i.test(image.name) ? pagesOf(image) : image)))).flat();
+}
 
 async function give(project: Project, { parts, images, arrays, labels }: Sorted): Promise<void> {
   const { run } = project;
@@ -19,7 +30,7 @@ async function give(project: Project, { parts, images, arrays, labels }: Sorted)
       notice.value = { kind: "note", title: `${project.name} now has ${Object.keys(parts).join(" and ")}` };
     });
   }
-  run.images.value = images.length > 0 ? images : run.images.peek();
+  run.images.value = images.length > 0 ? await withPages(images) : run.images.peek();
   run.arrays.value = arrays.length > 0 ? arrays : run.arrays.peek();
   labelsFor(project).value = labels ?? labelsFor(project).peek();
   if (labels || images.length + arrays.length > 0) {
@@ -35,7 +46,9 @@ export function openFiles(entries: Promise<Entry[]>): Promise<void> {
     const [sorted, project] = [await sortFiles(given, current.peek() !== undefined), current.peek()];
     notice.value = undefined;
     if (sorted.models.length > 0) {
-      await open(sorted.models);
+      for (const { run } of await open(sorted.models)) {
+        run.images.value = await withPages(run.images.peek());
+      }
     } else if (project) {
       await give(project, sorted);
     } else if (given.length > 0) {
@@ -91,14 +104,14 @@ export async function runShown(): Promise<void> {
   const project = current.peek();
   showTab("run");
   await project?.refresh();
-  const [stage, pair] = [project?.runnable.peek(), ocrPair.peek()];
-  const setup = stage && project?.run.setupFor(stage, pair);
+  const [stage, models] = [project?.runnable.peek(), pipeline.peek()];
+  const setup = stage && project?.run.setupFor(stage, models);
   if (!project || !setup || !isReady(setup) || project.obstacle.peek()?.depth === 0) {
     return;
   }
-  const partner = pair?.det === project ? pair.rec : pair?.det;
-  if (setup.task === "ocr" && partner?.obstacle.peek()?.depth === 0) {
-    notice.value = { kind: "error", title: `${partner.name} has an error`, detail: "Mend it, and then run again." };
+  const broken = Object.values(models ?? {}).find((used) => used?.obstacle.peek()?.depth === 0);
+  if (usesOCR(setup.task) && broken) {
+    notice.value = { kind: "error", title: `${broken.name} has an error`, detail: "Mend it, and then run again." };
     return;
   }
   project.depth.value = setup.stage.depth;

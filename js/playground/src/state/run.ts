@@ -14,7 +14,7 @@ import { hasCollectives, isImage, randomOpsOf } from "../program/roles.ts";
 import type { Project } from "./project.ts";
 
 export type Source = "image" | "arrays" | "typed" | "random";
-export type Goal = Task | "ocr" | "auto";
+export type Goal = Task | "ocr" | "parse" | "auto";
 
 /** What a project can be given to run on. */
 export interface Inputs {
@@ -26,13 +26,12 @@ export interface Inputs {
   labels?: File;
 }
 
-export interface OCRPair {
-  det: Project;
-  rec: Project;
-}
+/** The place of a model in a pipeline. */
+export type Part = "det" | "rec" | "layout" | "table";
+export type Pipeline = Record<"det" | "rec", Project> & Partial<Record<Part, Project>>;
 
 /** All that a run's outcome depends on. What does not apply to its source is left out. */
-export interface Setup {
+export interface Setup extends Partial<Record<Part, Stage>> {
   stage: Stage;
   source: Source;
   ranks: number;
@@ -41,9 +40,7 @@ export interface Setup {
   images?: File[];
   labels?: File;
   task?: Goal;
-  det?: Stage;
-  rec?: Stage;
-  /** The names of the two models of OCR. */
+  /** The names of the models of OCR. */
   models?: string;
 }
 
@@ -67,6 +64,10 @@ type Work<T> = (engine: Remote<Engine>, report: (progress: Progress) => void) =>
 
 export const maxRanks = 16;
 
+export function usesOCR(task: Goal | undefined): boolean {
+  return task === "ocr" || task === "parse";
+}
+
 /** Whether the chosen source has its files. */
 export function isReady({ images, arrays }: Setup): boolean {
   return (images ?? arrays)?.length !== 0;
@@ -85,8 +86,11 @@ function runnable({ recipe, depth }: Stage): Recipe {
   return depth > 0 ? recipe : { ...recipe, shapes: {} };
 }
 
-function use<T>({ stage, det, rec }: Setup, label: string, work: Work<T>): Promise<T> {
-  return runner.use({ label, projects: [stage, det, rec].flatMap((used) => used?.recipe.project ?? []) }, work);
+function use<T>({ stage, det, rec, layout, table }: Setup, label: string, work: Work<T>): Promise<T> {
+  return runner.use(
+    { label, projects: [stage, det, rec, layout, table].flatMap((used) => used?.recipe.project ?? []) },
+    work,
+  );
 }
 
 const isArchive = ({ name }: File) => /\.npz$/i.test(name);
@@ -134,8 +138,13 @@ async function predict(setup: Setup, images: File[], onFinding: (finding: Findin
 }
 
 async function read(setup: Setup, onFinding: (finding: Finding) => void): Promise<void> {
-  const { det, rec, images = [] } = setup;
-  const models = { det: runnable(det as Stage), rec: runnable(rec as Stage), dictionary: await readLabels(setup) };
+  const { task, det, rec, layout, table, images = [] } = setup;
+  const models = {
+    det: runnable(det as Stage),
+    rec: runnable(rec as Stage),
+    dictionary: await readLabels(setup),
+    structure: task === "parse" ? { layout: layout && runnable(layout), table: table && runnable(table) } : undefined,
+  };
   await use(setup, "Detecting text", (engine, report) => {
     const onLine = (done: number, lines: number) =>
       report({ label: `Read ${done} of ${lines} lines`, share: done / lines });
@@ -148,8 +157,10 @@ export class RunState {
   /** Unset until the user chooses. */
   readonly source = signal<Source | undefined>(undefined);
   readonly task = signal<Goal | undefined>(undefined);
-  /** The other model of OCR. */
-  readonly partner = signal<Project | undefined>(undefined);
+  /** The other models that the user chose for OCR. Null is the choice of none. */
+  readonly partners = signal<Partial<Record<Part, Project | null>>>({});
+  /** The place of the image whose answer is shown. */
+  readonly place = signal(0);
   readonly arrays;
   readonly images;
   readonly labels;
@@ -172,25 +183,26 @@ export class RunState {
     return this.typed.value.map((texts) => Object.fromEntries(texts));
   }
 
-  /** OCR is what is done with a pair, unless the user says otherwise. */
-  taskFor(pair: OCRPair | undefined): Goal {
-    const task = this.task.value ?? "ocr";
-    return task === "ocr" && !pair ? "auto" : task;
+  /** A detector or a recognizer that has its partner does OCR, unless the user says otherwise. */
+  taskFor(pipeline: Pipeline | undefined): Goal {
+    const task = this.task.value ?? (pipeline?.det.run === this || pipeline?.rec.run === this ? "ocr" : "auto");
+    return usesOCR(task) && !pipeline ? "auto" : task;
   }
 
-  setupFor(stage: Stage, pair: OCRPair | undefined): Setup {
-    const [source, task] = [this.#sourceFor(stage), this.taskFor(pair)];
+  setupFor(stage: Stage, pipeline: Pipeline | undefined): Setup {
+    const [source, task] = [this.#sourceFor(stage), this.taskFor(pipeline)];
     const setup = { stage, source, ranks: hasCollectives(stage) ? this.ranks.value : 1 };
     if (source !== "image") {
       const given = { typed: { typed: this.typed.value }, arrays: { arrays: this.arrays.value }, random: {} };
       return { ...setup, ...given[source] };
     }
-    if (task !== "ocr" || !pair) {
+    if (!usesOCR(task) || !pipeline) {
       return { ...setup, task, images: this.images.value, labels: this.labels.value };
     }
-    const { det, rec } = pair;
-    const models = { det: det.runnable.value, rec: rec.runnable.value, models: `${det.name} and ${rec.name}` };
-    return { ...setup, ...models, task, images: this.images.value, labels: rec.run.labels.value };
+    const used = Object.entries(task === "parse" ? pipeline : { det: pipeline.det, rec: pipeline.rec });
+    const stages = Object.fromEntries(used.map(([part, { runnable }]) => [part, runnable.value]));
+    const models = new Intl.ListFormat("en-GB").format(used.map(([, { name }]) => name));
+    return { ...setup, ...stages, models, task, images: this.images.value, labels: pipeline.rec.run.labels.value };
   }
 
   type(rank: number, input: string, text: string): void {
@@ -202,13 +214,14 @@ export class RunState {
 
   /** Runs a stage, and shows each part of the outcome as soon as it is there. */
   start(setup: Setup): Promise<void> {
+    this.place.value = 0;
     return this.#report({ setup }, async (note) => {
       let findings: Finding[] = [];
       const onFinding = (finding: Finding) => {
         findings = [...findings, finding];
         note({ findings });
       };
-      if (setup.task === "ocr") {
+      if (usesOCR(setup.task)) {
         await read(setup, onFinding);
         return undefined;
       }

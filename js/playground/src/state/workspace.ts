@@ -1,9 +1,8 @@
-import { batch, computed, effect, signal } from "@preact/signals";
+import { batch, effect, signal } from "@preact/signals";
 import { type Failure, Stopped } from "../engine/client.ts";
 import { isGeneric } from "../files/sort.ts";
 import { isDetector, isRecognizer } from "../program/roles.ts";
 import { Project, type Seed } from "./project.ts";
-import type { OCRPair } from "./run.ts";
 import { addFiles } from "./weights.ts";
 
 /** On a wide screen the graph is always there, and its tab shows the text. */
@@ -30,33 +29,6 @@ export const isPhone = signal(phone.matches);
 phone.addEventListener("change", ({ matches }) => {
   isPhone.value = matches;
 });
-
-function plays(project: Project | undefined, role: typeof isDetector): boolean {
-  const stage = project?.runnable.value;
-  return stage !== undefined && role(stage);
-}
-
-/** The open models with which the current one can do OCR: the recognizers for a detector, and the other way round. */
-export const partners = computed((): Project[] => {
-  const [own, other] = plays(current.value, isDetector) ? [isDetector, isRecognizer] : [isRecognizer, isDetector];
-  return plays(current.value, own) ? projects.value.filter((project) => plays(project, other)) : [];
-});
-
-/** The current model and the partner that was chosen for it, or else the first. */
-export const ocrPair = computed((): OCRPair | undefined => {
-  const own = current.value;
-  const other = partners.value.find((project) => project === own?.run.partner.value) ?? partners.value[0];
-  if (!own || !other) {
-    return undefined;
-  }
-  return plays(own, isDetector) ? { det: own, rec: other } : { det: other, rec: own };
-});
-
-/** The labels that the current run uses. Those of OCR are its recognizer's dictionary. */
-export function labelsFor({ run }: Project) {
-  const pair = ocrPair.value;
-  return pair && run.taskFor(pair) === "ocr" ? pair.rec.run.labels : run.labels;
-}
 
 export function showTab(chosen: Tab): void {
   batch(() => {
@@ -131,8 +103,9 @@ async function load(seed: Seed): Promise<Project | undefined> {
   if (seed.files && isMendable) {
     loadOnceMended(project, seed.files);
   }
-  if (isGeneric(project.name)) {
-    project.name = plays(project, isDetector) ? "detector" : plays(project, isRecognizer) ? "recognizer" : "model";
+  const stage = project.runnable.peek();
+  if (stage && isGeneric(project.name)) {
+    project.name = isDetector(stage) ? "detector" : isRecognizer(stage) ? "recognizer" : "model";
   }
   return project;
 }
