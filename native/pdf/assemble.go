@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pir/pir/native/pdf/internal/overlay"
 	"github.com/pir/pir/native/pdf/internal/pdfium"
 )
 
@@ -24,28 +26,60 @@ type assembler struct {
 	inPlace []bool
 }
 
+// assemble has PDFium save the pages with their layers of text after them, and then moves each layer onto its page.
 func (e *Engine) assemble(ctx context.Context, w io.Writer, entries []entry, spool *stored) error {
+	var targets, layers []int
+	for at, e := range entries {
+		if e.file != nil && e.spooled >= 0 {
+			targets, layers = append(targets, at), append(layers, e.spooled)
+		}
+	}
+	saved, err := newTemporary()
+	if err != nil {
+		return err
+	}
+	defer saved.Close() //nolint:errcheck // it has been read by then
+	if err := e.savePages(ctx, saved, entries, spool, layers); err != nil {
+		return err
+	}
+	size, err := saved.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	var update []byte
+	if targets != nil {
+		if update, err = overlay.Update(io.NewSectionReader(saved, 0, size), targets); err != nil {
+			return fmt.Errorf("the text cannot be added: %w", err)
+		}
+	}
+	_, err = io.Copy(w, io.MultiReader(io.NewSectionReader(saved, 0, size), bytes.NewReader(update)))
+	return err
+}
+
+func (e *Engine) savePages(ctx context.Context, w io.Writer, entries []entry, spool *stored, layers []int) error {
 	in, err := e.start(ctx)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
 	a := &assembler{in: in, entries: entries, spool: spool, opened: map[*stored]pdfium.Document{}, inPlace: make([]bool, len(entries))}
-	if err := e.run(ctx, in, a.begin); err != nil {
+	err = e.run(ctx, in, a.begin)
+	for at := 0; at < len(entries) && err == nil; {
+		err = e.run(ctx, in, func() (err error) { at, err = a.copyRun(at); return err })
+	}
+	for at := 0; at < len(entries) && err == nil; at++ {
+		if entries[at].dropLayer {
+			err = e.run(ctx, in, func() error { return a.dropLayer(at) })
+		}
+	}
+	if err == nil && layers != nil {
+		err = e.run(ctx, in, func() error { return a.copy(len(entries), spool, layers) })
+	}
+	if err != nil {
 		return err
 	}
-	for at := 0; at < len(entries); {
-		if err := e.run(ctx, in, func() (err error) { at, err = a.copyRun(at); return err }); err != nil {
-			return err
-		}
-	}
-	for at := range entries {
-		if err := e.run(ctx, in, func() error { return a.stamp(at) }); err != nil {
-			return fmt.Errorf("page %d of the output: %w", at+1, err)
-		}
-	}
-	buffered := bufio.NewWriter(w)
-	return in.Run(ctx, func() error { // with no time limit, since w sets the pace
+	return in.Run(ctx, func() error { // with no time limit, since this is the work of every page
+		buffered := bufio.NewWriter(w)
 		if !a.out.Save(buffered) {
 			return errors.New("PDFium cannot write the document")
 		}
@@ -115,49 +149,37 @@ func (a *assembler) copyRun(start int) (end int, err error) {
 			indices = append(indices, a.entries[end].index)
 		}
 	}
-	from, err := a.open(cmp.Or(file, a.spool))
-	if err == nil && !a.out.Import(start, from, indices) {
-		err = fmt.Errorf("pages %d to %d of the output cannot be copied from their PDF", start+1, end)
+	return end, a.copy(start, cmp.Or(file, a.spool), indices)
+}
+
+func (a *assembler) copy(at int, file *stored, indices []int) error {
+	from, err := a.open(file)
+	if err != nil {
+		return err
 	}
-	if err == nil && file != nil {
+	if !a.out.Import(at, from, indices) {
+		return fmt.Errorf("the pages from page %d of the output on cannot be copied", at+1)
+	}
+	if file != a.spool {
 		from.Close()
 		delete(a.opened, file)
 	}
-	return end, err
+	return nil
 }
 
-// stamp lays an entry's text over its page.
-func (a *assembler) stamp(at int) error {
-	e := a.entries[at]
-	if e.file == nil || e.spooled < 0 && !e.dropLayer {
-		return nil
-	}
+// dropLayer removes the invisible text of an earlier OCR.
+func (a *assembler) dropLayer(at int) error {
 	page, ok := a.out.Page(at)
-	if !ok {
-		return errors.New("it cannot be loaded")
-	}
-	defer page.Close()
-	if e.dropLayer {
+	if ok {
+		defer page.Close()
 		for _, object := range slices.Collect(page.Objects()) {
 			if object.Kind == pdfium.TextObject && object.Invisible() {
 				page.Remove(object)
 			}
 		}
 	}
-	if e.spooled >= 0 {
-		spool, err := a.open(a.spool)
-		if err != nil {
-			return err
-		}
-		layer, ok := a.out.ImportAsForm(spool, e.spooled)
-		if !ok {
-			return errors.New("its text cannot be copied")
-		}
-		_, height, toView := page.View()
-		page.Insert(layer, pdfium.Matrix{A: 1, D: -1, F: height}.Then(toView.Inverse()))
-	}
-	if !page.Commit() {
-		return errors.New("its content cannot be written")
+	if !ok || !page.Commit() {
+		return fmt.Errorf("the earlier OCR of page %d of the output cannot be removed", at+1)
 	}
 	return nil
 }

@@ -84,6 +84,7 @@ func (f *file) open(ctx context.Context) (err error) {
 		if f.document.Len() <= 0 {
 			return errors.New("the PDF has no pages")
 		}
+		f.document = f.document.WithForms()
 		if f.stored.pages == 0 { // a writer may be reading them by the next time
 			f.stored.pages, f.stored.protected = f.document.Len(), f.document.Encrypted() && f.stored.password != ""
 			f.truncated = f.document.Repaired() && f.stored.cutOff()

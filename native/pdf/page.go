@@ -32,6 +32,8 @@ type origin struct {
 	index int
 	// image is what the source showed. If that has been replaced, as by unwarping, the page no longer matches its words.
 	image image.Image
+	// toView is that of [pdfium.Page.View].
+	toView pdfium.Matrix
 	// kept is the text that stays on the page, and dropLayer says that its invisible text does not.
 	kept      []vision.Word
 	dropLayer bool
@@ -64,6 +66,7 @@ func readPage(page pdfium.Page, from *origin, options Options) (document.Source,
 	needsOCR := len(found.regions) > 0 || options.ForceOCR
 	v := newView(page, found.resolution(needsOCR))
 	source := document.Source{Image: v.bounds, DPI: v.dpi, Words: v.words(text.words), Complete: !needsOCR}
+	_, _, from.toView = page.View()
 	from.kept, from.forced = source.Words, options.ForceOCR
 	if !needsOCR && options.TextOnly {
 		return source, nil

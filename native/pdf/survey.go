@@ -42,7 +42,7 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 			// Glyphs that stand in a row add up to a word.
 			if bends := object.Bends(frameBends); bends > 0 {
 				if bounds := s.clip(object.Bounds()); !isDecoration(bounds, bends, text.words) {
-					outlines.add(bounds.Inset(-min(bounds.Dx(), bounds.Dy(), 4*margin)/2-1), bends)
+					outlines.add(bounds.Inset(-min(bounds.Dx(), bounds.Dy(), 8*margin)/4-1), bends)
 				}
 			}
 		}
@@ -52,8 +52,8 @@ func surveyPage(page pdfium.Page, text pageText) *survey {
 			all.add(c.bounds.Inset(-margin), 0)
 		}
 	}
-	for _, c := range outlines {
-		if c.weight >= textBends {
+	if slices.ContainsFunc(outlines, func(c cluster) bool { return c.weight >= textBends }) {
+		for _, c := range outlines { // where some text is outlined, a lone shape may be a digit
 			all.add(c.bounds.Inset(-margin), 0)
 		}
 	}

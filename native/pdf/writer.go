@@ -10,6 +10,7 @@ import (
 	"github.com/pir/pir/core/document"
 	"github.com/pir/pir/core/vision"
 	"github.com/pir/pir/native/pdf/internal/compose"
+	"github.com/pir/pir/native/pdf/internal/pdfium"
 )
 
 // Writer makes a searchable PDF: each page as it was, under its words as invisible text. It is for one goroutine at a time.
@@ -19,7 +20,7 @@ import (
 type Writer struct {
 	engine *Engine
 	// spool is a temporary PDF of the images' pages, and of the text alone for the others.
-	spool    *os.File
+	spool    *temporary
 	composer *compose.File
 	entries  []entry
 	// assembledBytes is the size of the PDFs that pages have come from.
@@ -61,12 +62,19 @@ func (w *Writer) Add(page *document.Page) error {
 	added := entry{file: from.file, index: from.index, spooled: -1, dropLayer: from.dropLayer && len(page.Lines) > 0}
 	if lines := from.lacks(page.Lines); lines != nil {
 		added.spooled = w.composer.Len()
-		if err := w.composer.AddPage(compose.Page{Size: source.Image.Bounds().Size(), DPI: source.DPI, Lines: lines}); err != nil {
+		if err := w.addLayer(source, from, lines); err != nil {
 			return err
 		}
 	}
 	w.entries = append(w.entries, added)
 	return w.checkRoom(from.file)
+}
+
+func (w *Writer) addLayer(source document.Source, from *origin, lines []vision.Line) error {
+	layer := compose.Page{Size: source.Image.Bounds().Size(), DPI: source.DPI, Lines: lines}
+	m := pdfium.Matrix{A: 1, D: -1, F: float64(layer.Size.Y) / layer.DPI[1] * pointsPerInch}.Then(from.toView.Inverse())
+	fontName := fmt.Sprint("/Pir", from.file.size) // a file that has been here before has grown since
+	return w.composer.AddLayer(layer, [6]float64{m.A, m.B, m.C, m.D, m.E, m.F}, fontName)
 }
 
 func imagePage(page *document.Page) compose.Page {
@@ -120,10 +128,9 @@ func (w *Writer) startSpool() (err error) {
 	if w.spool != nil {
 		return nil
 	}
-	if w.spool, err = os.CreateTemp("", "pir-*.pdf"); err != nil {
+	if w.spool, err = newTemporary(); err != nil {
 		return err
 	}
-	_ = os.Remove(w.spool.Name()) // so that no crash leaves it behind. Windows refuses, and Close tries again.
 	w.composer = compose.NewFile(w.spool)
 	return nil
 }
@@ -149,6 +156,22 @@ func (w *Writer) Close() error {
 	if w.spool == nil {
 		return nil
 	}
-	defer os.Remove(w.spool.Name()) //nolint:errcheck // it is gone already, except on Windows
 	return w.spool.Close()
+}
+
+// temporary is a file that has no name, so that no crash leaves it behind. On Windows it has one until it is closed.
+type temporary struct{ *os.File }
+
+func newTemporary() (*temporary, error) {
+	file, err := os.CreateTemp("", "pir-*.pdf")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name())
+	return &temporary{file}, nil
+}
+
+func (t *temporary) Close() error {
+	defer os.Remove(t.Name()) //nolint:errcheck // it is gone already, except on Windows
+	return t.File.Close()
 }

@@ -52,7 +52,7 @@ type Page struct {
 	// Size is in pixels, as the lines' boxes are, and DPI gives their size across and down.
 	Size image.Point
 	DPI  [2]float64
-	// Image may be nil. JPEG, if it has data, is stored in its place.
+	// JPEG, if it has data, is stored in the place of Image.
 	Image image.Image
 	JPEG  vision.JPEG
 	Lines []vision.Line
@@ -60,20 +60,32 @@ type Page struct {
 
 // AddPage writes a page.
 func (f *File) AddPage(page Page) error {
-	scale := vector{pointsPerInch / page.DPI[0], pointsPerInch / page.DPI[1]}
-	width, height := float64(page.Size.X)*scale.x, float64(page.Size.Y)*scale.y
-	var content bytes.Buffer
-	resources := fmt.Sprintf("/Font<</F %d 0 R>>", fontObject)
-	if page.Image != nil {
-		object, m := f.addImage(page)
-		resources += fmt.Sprintf("/XObject<</I %d 0 R>>", object)
-		fmt.Fprintf(&content, "q %s cm %s cm /I Do Q\n", numbers(width, 0, 0, height, 0, 0), numbers(m[:]...))
-	}
-	layer := textLayer{content: &content, font: &f.font, scale: scale, height: height}
-	layer.write(page.Lines)
-	f.pages = append(f.pages, f.add("<</Type/Page/Parent %d 0 R/MediaBox[%s]/Resources<<%s>>/Contents %d 0 R>>",
-		pagesObject, numbers(0, 0, width, height), resources, f.addDeflated("", content.Bytes())))
+	size := page.points()
+	object, placement := f.addImage(page)
+	content := fmt.Appendf(nil, "q %s cm %s cm /I Do Q\n", numbers(size.x, 0, 0, size.y, 0, 0), numbers(placement[:]...))
+	contents := f.addDeflated("", append(content, f.text(page, "/F")...))
+	return f.addPage(size, fmt.Sprintf("/Font<</F %d 0 R>>/XObject<</I %d 0 R>>", fontObject, object), fmt.Sprintf("%d 0 R", contents))
+}
+
+// AddLayer writes the text of a page that has no image, as package overlay takes it. toTarget maps it to the page that
+// it will lie over, which must have no font of that name.
+func (f *File) AddLayer(page Page, toTarget [6]float64, fontName string) error {
+	const saves = 4 // so the state comes back even if the target's content leaves a few of its own saves open
+	before := f.addStream("", bytes.Repeat([]byte("q\n"), saves))
+	content := fmt.Appendf(nil, "\n%sq %s cm\n%sQ\n", strings.Repeat("Q\n", saves), numbers(toTarget[:]...), f.text(page, fontName))
+	return f.addPage(page.points(), fmt.Sprintf("/Font<<%s %d 0 R>>", fontName, fontObject), fmt.Sprintf("[%d 0 R %d 0 R]", before, f.addDeflated("", content)))
+}
+
+func (f *File) addPage(size vector, resources, contents string) error {
+	f.pages = append(f.pages, f.add("<</Type/Page/Parent %d 0 R/MediaBox[%s]/Resources<<%s>>/Contents %s>>", pagesObject, numbers(0, 0, size.x, size.y), resources, contents))
 	return f.w.Flush()
+}
+
+// scale returns the points in a pixel.
+func (p Page) scale() vector { return vector{pointsPerInch / p.DPI[0], pointsPerInch / p.DPI[1]} }
+
+func (p Page) points() vector {
+	return vector{float64(p.Size.X) * p.scale().x, float64(p.Size.Y) * p.scale().y}
 }
 
 // Finish writes what follows the last page.

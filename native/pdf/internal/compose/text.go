@@ -32,8 +32,9 @@ func (v vector) left() vector { return vector{-v.y, v.x} }
 
 // textLayer writes a page's lines as invisible text.
 type textLayer struct {
-	content *bytes.Buffer
-	font    *font
+	content  *bytes.Buffer
+	font     *font
+	fontName string
 	// scale is the points in a pixel, and height the page's in points.
 	scale  vector
 	height float64
@@ -56,12 +57,13 @@ func WordsOf(line vision.Line) []vision.Word {
 	return line.Words
 }
 
-func (t textLayer) write(lines []vision.Line) {
-	t.content.WriteString("BT 3 Tr\n")
-	for _, line := range lines {
+// text returns the content that sets a page's lines.
+func (f *File) text(page Page, fontName string) []byte {
+	t := textLayer{content: bytes.NewBufferString("BT 3 Tr\n"), font: &f.font, fontName: fontName, scale: page.scale(), height: page.points().y}
+	for _, line := range page.Lines {
 		t.writeLine(line)
 	}
-	t.content.WriteString("ET\n")
+	return append(t.content.Bytes(), "ET\n"...)
 }
 
 // corners returns a box in points, from the top left as it reads. Vertical text is set as if it were turned, which keeps a column together.
@@ -90,7 +92,7 @@ func (t textLayer) writeLine(line vision.Line) {
 	if min(math.Abs(along.x), math.Abs(along.y)) < mostLevelled {
 		set = vector{math.Round(along.x), math.Round(along.y)}
 	}
-	fmt.Fprintf(t.content, "/F %s Tf\n", numbers(size))
+	fmt.Fprintf(t.content, "%s %s Tf\n", t.fontName, numbers(size))
 	for i, w := range words {
 		text, width := []rune(w.text), max(w.end-w.start, size/10)
 		rtl.Reorder(text)

@@ -19,7 +19,11 @@ type handle struct {
 }
 
 // Document is an FPDF_DOCUMENT.
-type Document handle
+type Document struct {
+	handle
+	// forms is its FPDF_FORMHANDLE, or zero.
+	forms uint64
+}
 
 // Open reads a file of less than 2 GiB as its parts are needed.
 func (in *Instance) Open(file io.ReaderAt, size int64, password string) (Document, error) {
@@ -29,7 +33,7 @@ func (in *Instance) Open(file io.ReaderAt, size int64, password string) (Documen
 	secret := in.allocate(len(password) + 1)
 	copy(in.memory(secret, len(password)), password)
 	if at := in.pointer("FPDF_LoadCustomDocument", access, secret); at != 0 {
-		return Document{in, at}, nil
+		return Document{handle: handle{in, at}}, nil
 	}
 	switch in.int("FPDF_GetLastError") {
 	case passwordError:
@@ -41,9 +45,21 @@ func (in *Instance) Open(file io.ReaderAt, size int64, password string) (Documen
 }
 
 // NewDocument returns one without pages.
-func (in *Instance) NewDocument() Document { return Document{in, in.pointer("FPDF_CreateNewDocument")} }
+func (in *Instance) NewDocument() Document {
+	return Document{handle: handle{in, in.pointer("FPDF_CreateNewDocument")}}
+}
 
-// Close frees the document.
+// WithForms returns a document whose pages draw their form fields. It lasts as long as its instance.
+func (d Document) WithForms() Document {
+	if d.in.bool("FPDF_GetFormType", d.at) {
+		callbacks := d.in.allocate(d.in.int("FPDF_FORMFILLINFO_Size")) // none, after the version
+		d.in.module.Memory().WriteUint32Le(uint32(callbacks), 1)
+		d.forms = d.in.pointer("FPDFDOC_InitFormFillEnvironment", d.at, callbacks)
+	}
+	return d
+}
+
+// Close frees a document that is without forms.
 func (d Document) Close() { d.in.call("FPDF_CloseDocument", d.at) }
 
 // Len returns the number of pages.
@@ -56,7 +72,7 @@ func (d Document) Repaired() bool {
 
 // Page loads the page with that index, from 0.
 func (d Document) Page(index int) (_ Page, ok bool) {
-	page := Page{d.in, d.in.pointer("FPDF_LoadPage", d.at, uint64(index))}
+	page := Page{handle{d.in, d.in.pointer("FPDF_LoadPage", d.at, uint64(index))}, d.forms}
 	return page, page.at != 0
 }
 
@@ -74,14 +90,6 @@ func (d Document) Import(at int, from Document, indices []int) (ok bool) {
 		d.in.module.Memory().WriteUint32Le(uint32(list)+4*uint32(i), uint32(index))
 	}
 	return d.in.bool("FPDF_ImportPagesByIndex", d.at, from.at, list, uint64(len(indices)), uint64(at))
-}
-
-// ImportAsForm returns an object that draws a page of another document, for [Page.Insert].
-func (d Document) ImportAsForm(from Document, index int) (_ Object, ok bool) {
-	xobject := d.in.pointer("FPDF_NewXObjectFromPage", d.at, from.at, uint64(index))
-	defer d.in.call("FPDF_CloseXObject", xobject)
-	form := Object{d.in, d.in.pointer("FPDF_NewFormObjectFromXObject", xobject)}
-	return form, form.at != 0
 }
 
 // Save writes the whole document, encrypted if it was.

@@ -3,7 +3,6 @@ package pdfium
 import (
 	"image"
 	"iter"
-	"math"
 )
 
 // Object is an FPDF_PAGEOBJECT: something that a page draws.
@@ -113,5 +112,3 @@ func (o Object) Invisible() bool {
 	mode := o.in.int("FPDFTextObj_GetTextRenderMode", o.at)
 	return mode == invisibleMode || mode == fillMode && o.in.bool("FPDFPageObj_GetFillColor", o.at, s, s+4, s+8, s+12) && o.in.uint32At(12) == 0
 }
-
-func bits(x float64) uint64 { return math.Float64bits(x) }

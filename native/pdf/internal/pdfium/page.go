@@ -6,7 +6,10 @@ import (
 )
 
 // Page is an FPDF_PAGE.
-type Page handle
+type Page struct {
+	handle
+	forms uint64
+}
 
 // Close frees the page and its objects.
 func (p Page) Close() { p.in.call("FPDF_ClosePage", p.at) }
@@ -25,7 +28,7 @@ func (p Page) View() (width, height float64, toView Matrix) {
 	return width, height, toView
 }
 
-// Render draws the view on white, with its annotations. It returns nil if the instance fails.
+// Render draws the view on white, with its annotations and form fields. It returns nil if the instance fails.
 func (p Page) Render(size image.Point) *image.RGBA {
 	const white, annotations, redFirst = 0xffffffff, 0x01, 0x10
 	width, height := uint64(size.X), uint64(size.Y)
@@ -36,6 +39,11 @@ func (p Page) Render(size image.Point) *image.RGBA {
 	defer p.in.call("FPDFBitmap_Destroy", bitmap)
 	p.in.call("FPDFBitmap_FillRect", bitmap, 0, 0, width, height, white)
 	p.in.call("FPDF_RenderPageBitmap", bitmap, p.at, 0, 0, width, height, 0, annotations|redFirst)
+	if p.forms != 0 {
+		p.in.call("FORM_OnAfterLoadPage", p.at, p.forms)
+		p.in.call("FPDF_FFLDraw", p.forms, bitmap, p.at, 0, 0, width, height, 0, annotations|redFirst)
+		p.in.call("FORM_OnBeforeClosePage", p.at, p.forms)
+	}
 	pixels := p.in.memory(p.in.pointer("FPDFBitmap_GetBuffer", bitmap), 4*size.X*size.Y)
 	if p.in.Failed() {
 		return nil
@@ -64,12 +72,6 @@ func (p Page) Captions() iter.Seq[Rect] {
 			}
 		}
 	}
-}
-
-// Insert adds an object, mapped by m, above the others.
-func (p Page) Insert(object Object, m Matrix) {
-	p.in.call("FPDFPageObj_Transform", object.at, bits(m.A), bits(m.B), bits(m.C), bits(m.D), bits(m.E), bits(m.F))
-	p.in.call("FPDFPage_InsertObject", p.at, object.at)
 }
 
 // Remove takes an object off the page, or out of its form.
