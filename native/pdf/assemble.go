@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"slices"
 
@@ -167,19 +168,47 @@ func (a *assembler) copy(at int, file *stored, indices []int) error {
 	return nil
 }
 
-// dropLayer removes the invisible text of an earlier OCR.
+// dropLayer removes the invisible text of an earlier OCR. PDFium cannot write every kind of content, such as an inline image,
+// so it tries on a copy first, and leaves the old text if the page would look different.
 func (a *assembler) dropLayer(at int) error {
-	page, ok := a.out.Page(at)
-	if ok {
-		defer page.Close()
-		for _, object := range slices.Collect(page.Objects()) {
-			if object.Kind == pdfium.TextObject && object.Invisible() {
-				page.Remove(object)
-			}
-		}
+	trial := a.in.NewDocument()
+	defer trial.Close()
+	if !trial.Import(0, a.out, []int{at}) {
+		return nil
 	}
-	if !ok || !page.Commit() {
+	before := thumbnail(trial, 0)
+	if removeInvisibleText(trial, 0) && bytes.Equal(thumbnail(trial, 0), before) && !removeInvisibleText(a.out, at) {
 		return fmt.Errorf("the earlier OCR of page %d of the output cannot be removed", at+1)
 	}
 	return nil
+}
+
+func thumbnail(document pdfium.Document, index int) []byte {
+	const side = 512
+	page, ok := document.Page(index)
+	if !ok {
+		return nil
+	}
+	defer page.Close()
+	if drawn := page.Render(image.Pt(side, side)); drawn != nil {
+		return drawn.Pix
+	}
+	return nil
+}
+
+// removeInvisibleText takes a form only whole, since PDFium does not write a form's content anew.
+func removeInvisibleText(document pdfium.Document, index int) bool {
+	page, ok := document.Page(index)
+	if !ok {
+		return false
+	}
+	defer page.Close()
+	var tops []pdfium.Object
+	visible := map[pdfium.Object]bool{}
+	for object := range page.Objects() {
+		tops = append(tops, object.Top)
+		visible[object.Top] = visible[object.Top] || object.Kind != pdfium.TextObject || !object.Invisible()
+	}
+	tops = slices.DeleteFunc(slices.Compact(tops), func(top pdfium.Object) bool { return visible[top] })
+	return len(tops) > 0 && page.Remove(tops)
 }

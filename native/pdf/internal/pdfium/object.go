@@ -24,30 +24,33 @@ const (
 type Placed struct {
 	Object
 	Kind Kind
-	// toPage maps from the coordinates of form, which is zero on the page itself.
+	// Top is the object itself, or the outermost form that holds it.
+	Top Object
+	// toPage maps from the coordinates of the innermost one.
 	toPage Matrix
-	form   uint64
 }
 
 // Objects yields what the page draws, in order, with each form's contents in its place.
 func (p Page) Objects() iter.Seq[Placed] {
-	return func(yield func(Placed) bool) { p.walk(0, Scale(1, 1), yield) }
+	return func(yield func(Placed) bool) {
+		for i := range p.in.int("FPDFPage_CountObjects", p.at) {
+			top := Object{p.in, p.in.pointer("FPDFPage_GetObject", p.at, uint64(i))}
+			if !top.walk(top, Scale(1, 1), yield) {
+				return
+			}
+		}
+	}
 }
 
 // walk recurses no deeper than PDFium nests forms.
-func (p Page) walk(form uint64, toPage Matrix, yield func(Placed) bool) bool {
-	count, get, parent := "FPDFPage_CountObjects", "FPDFPage_GetObject", p.at
-	if form != 0 {
-		count, get, parent = "FPDFFormObj_CountObjects", "FPDFFormObj_GetObject", form
+func (o Object) walk(top Object, toPage Matrix, yield func(Placed) bool) bool {
+	placed := Placed{o, Kind(o.in.int("FPDFPageObj_GetType", o.at)), top, toPage}
+	if placed.Kind != formObject {
+		return yield(placed)
 	}
-	for i := range p.in.int(count, parent) {
-		at := p.in.pointer(get, parent, uint64(i))
-		placed := Placed{Object{p.in, at}, Kind(p.in.int("FPDFPageObj_GetType", at)), toPage, form}
-		if placed.Kind == formObject {
-			if !p.walk(at, placed.Matrix(), yield) {
-				return false
-			}
-		} else if !yield(placed) {
+	inner := placed.Matrix()
+	for i := range o.in.int("FPDFFormObj_CountObjects", o.at) {
+		if child := (Object{o.in, o.in.pointer("FPDFFormObj_GetObject", o.at, uint64(i))}); !child.walk(top, inner, yield) {
 			return false
 		}
 	}

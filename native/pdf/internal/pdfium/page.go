@@ -74,16 +74,12 @@ func (p Page) Captions() iter.Seq[Rect] {
 	}
 }
 
-// Remove takes an object off the page, or out of its form.
-func (p Page) Remove(placed Placed) {
-	remove, parent := "FPDFPage_RemoveObject", p.at
-	if placed.form != 0 {
-		remove, parent = "FPDFFormObj_RemoveObject", placed.form
+// Remove takes objects off the page, each of which is a [Placed.Top]. It writes anew the content streams that held them.
+func (p Page) Remove(objects []Object) (ok bool) {
+	for _, object := range objects {
+		if p.in.bool("FPDFPage_RemoveObject", p.at, object.at) {
+			p.in.call("FPDFPageObj_Destroy", object.at)
+		}
 	}
-	if p.in.bool(remove, parent, placed.at) {
-		p.in.call("FPDFPageObj_Destroy", placed.at)
-	}
+	return p.in.bool("FPDFPage_GenerateContent", p.at)
 }
-
-// Commit stores the changes in the document. It rewrites only the content streams that have lost an object.
-func (p Page) Commit() (ok bool) { return p.in.bool("FPDFPage_GenerateContent", p.at) }
