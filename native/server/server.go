@@ -36,7 +36,7 @@ type Config struct {
 	LoadStructure func(context.Context) (layout, table *vision.Predictor, err error)
 	// Token, if it is set, must come with every request but /health, as "Authorization: Bearer TOKEN".
 	Token string
-	// MaxBytes (64 MiB) is the largest body of a request, and MaxPages (100) the most pages in its file. More is answered with 413.
+	// MaxBytes (64 MB) is the largest body of a request, and MaxPages (100) the most pages in its file. More is answered with 413.
 	MaxBytes int64
 	MaxPages int
 	// Timeout (5 minutes) is the longest that a request may wait and be worked on. After that it is answered with 504.
@@ -52,7 +52,7 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	c.MaxBytes, c.MaxPages = cmp.Or(c.MaxBytes, 64<<20), cmp.Or(c.MaxPages, 100)
+	c.MaxBytes, c.MaxPages = cmp.Or(c.MaxBytes, 64e6), cmp.Or(c.MaxPages, 100)
 	c.Timeout, c.StallTimeout = cmp.Or(c.Timeout, 5*time.Minute), cmp.Or(c.StallTimeout, 30*time.Second)
 	c.Workers, c.Queue = cmp.Or(c.Workers, min(max(runtime.GOMAXPROCS(0)/4, 2), 8)), max(cmp.Or(c.Queue, 64), 0)
 	c.Logger = cmp.Or(c.Logger, slog.Default())

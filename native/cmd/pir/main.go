@@ -18,6 +18,7 @@ type commands struct {
 	Run     runCommand     `cmd:"" help:"Run a model on images or on arrays."`
 	OCR     ocrCommand     `cmd:"" name:"ocr" help:"Read the text of images and PDFs."`
 	Parse   parseCommand   `cmd:"" help:"Turn images and PDFs into Markdown, or JSON with their structure."`
+	Serve   serveCommand   `cmd:"" help:"Answer PaddleX's HTTP API for OCR and layout parsing."`
 	Info    infoCommand    `cmd:"" help:"Describe a model: its format, inputs, outputs, parameters and ops."`
 	Print   printCommand   `cmd:"" help:"Print a model's text form."`
 	Convert convertCommand `cmd:"" help:"Save a model as Paddle 3 JSON, as a legacy program, as text or as ONNX."`

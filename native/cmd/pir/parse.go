@@ -28,17 +28,22 @@ type parseFlags struct {
 
 // parser fetches and opens the models, as [ocrFlags.reader] does.
 func (f *parseFlags) parser(c *console, command any) (parser document.Parser, err error) {
-	if err := c.download(&f.Layout, &f.Table); err != nil {
+	if parser.Layout, parser.Table, err = f.structure(c); err != nil {
 		return parser, err
 	}
-	if parser.Reader, err = f.reader(c, command); err != nil {
-		return parser, err
-	}
-	if parser.Layout, err = f.predictor(c, "--layout", f.Layout, vision.Options{Task: vision.Detect}); err != nil {
-		return parser, err
-	}
-	parser.Table, err = f.predictor(c, "--table", f.Table, vision.Options{Task: vision.Table})
+	parser.Reader, err = f.reader(c, command)
 	return parser, err
+}
+
+func (f *parseFlags) structure(c *console) (layout, table *vision.Predictor, err error) {
+	if err := c.download(&f.Layout, &f.Table); err != nil {
+		return nil, nil, err
+	}
+	if layout, err = f.predictor(c, "--layout", f.Layout, vision.Options{Task: vision.Detect}); err != nil {
+		return nil, nil, err
+	}
+	table, err = f.predictor(c, "--table", f.Table, vision.Options{Task: vision.Table})
+	return layout, table, err
 }
 
 func (p *parseCommand) validate() error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,6 +21,11 @@ const (
 	echoPeriod = 300 * time.Millisecond
 )
 
+// extendedGrace is the grace period of a server, which finishes its requests first.
+var extendedGrace atomic.Int64
+
+func extendGracePeriod(period time.Duration) { extendedGrace.Store(int64(period)) }
+
 // interruptContext returns a context that Ctrl-C, SIGTERM and SIGHUP cancel.
 // A second signal, or the end of the grace period, ends the process.
 func interruptContext() context.Context {
@@ -32,7 +38,7 @@ func interruptContext() context.Context {
 	go func() {
 		<-signals
 		cancel()
-		first, deadline := time.Now(), time.After(gracePeriod)
+		first, deadline := time.Now(), time.After(max(gracePeriod, time.Duration(extendedGrace.Load())))
 		for time.Since(first) < echoPeriod {
 			select {
 			case <-signals:
