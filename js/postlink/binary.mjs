@@ -8,10 +8,18 @@ export const opcode = {
   br: 0x0c,
   brIf: 0x0d,
   brTable: 0x0e,
+  return: 0x0f,
   localGet: 0x20,
   localSet: 0x21,
+  localTee: 0x22,
   globalGet: 0x23,
   i32Const: 0x41,
+  i64Const: 0x42,
+  f64Const: 0x44,
+  i64Add: 0x7c,
+  i64RotateRight: 0x8a,
+  wrap: 0xa7,
+  extend: 0xad,
 };
 
 /**
@@ -71,6 +79,11 @@ export class Reader {
   /** Reads a count, and that many items. */
   vector(item) {
     return Array.from({ length: this.number() }, item);
+  }
+
+  /** Passes over the locals with which a function starts. */
+  locals() {
+    this.vector(() => [this.number(), this.byte()]);
   }
 
   /** Passes over some bytes if they are next, and tells whether they were. */

@@ -4,15 +4,19 @@
 //
 // So "goto C" is: set local 0, and go round the loop. From A or B, one br would do. The detour is slow in itself, and V8
 // also takes it for a hot loop, and so spends a start on optimising functions that run once.
-import { leb128, opcode, Reader, sized } from "./binary.mjs";
+import { leb128, opcode, Reader } from "./binary.mjs";
 
 const noResult = 0x40;
+/** Each call is followed by a branch out of the outermost block, for a goroutine that is suspended. That block ends so. */
+const exitEnd = Buffer.of(opcode.end, opcode.i32Const, 1, opcode.end);
+/** Does the same as that branch, but is alike at every depth, and so gzips to nearly nothing. */
+const exitIf = Buffer.of(opcode.if, noResult, opcode.i32Const, 1, opcode.return, opcode.end);
 
 /** Reads a function up to its table. It returns nothing for one that has no jumps. */
 function readDispatch(reader) {
-  reader.vector(() => [reader.number(), reader.byte()]); // the locals
+  reader.locals();
   reader.accept(opcode.globalGet, 0, opcode.localSet, 1); // a copy of the stack pointer
-  reader.accept(opcode.block, noResult); // the way out, for a goroutine that is put aside
+  const hasExit = reader.accept(opcode.block, noResult) && reader.bytes.subarray(-exitEnd.length).equals(exitEnd);
   if (!reader.accept(opcode.loop, noResult)) {
     return undefined;
   }
@@ -25,7 +29,7 @@ function readDispatch(reader) {
   }
   const table = [...reader.vector(() => reader.number()), reader.number()];
   // Depths count the blocks that are open inside the loop.
-  return { depth: blocks, targetDepths: table.map((label) => blocks - label) };
+  return { hasExit, depth: blocks, targetDepths: table.map((label) => blocks - label) };
 }
 
 /** Reads a jump through the table, if one is next, and returns its entry there. */
@@ -46,9 +50,10 @@ function readBranch(reader, depth) {
   return { branch: opcode.brIf, entry: reader.accept(opcode.end) ? entry : undefined };
 }
 
-function straighten(body) {
+/** Returns a function in which the jumps that go forwards are plain branches. */
+export function straightenJumps(body) {
   const reader = new Reader(body);
-  let { depth = -1, targetDepths } = readDispatch(reader) ?? {};
+  let { hasExit, depth = -1, targetDepths } = readDispatch(reader) ?? {};
   /** The table's blocks that have not ended yet. Only those can be branched out of. */
   let ahead = depth;
   let copied = 0;
@@ -65,7 +70,10 @@ function straighten(body) {
       reader.position = start;
     }
     const passed = reader.instruction();
-    if (passed === opcode.block || passed === opcode.loop || passed === opcode.if) {
+    if (passed === opcode.brIf && hasExit && new Reader(body, start + 1).number() === depth + 1) {
+      parts.push(body.subarray(copied, start), exitIf);
+      copied = reader.position;
+    } else if (passed === opcode.block || passed === opcode.loop || passed === opcode.if) {
       depth++;
     } else if (passed === opcode.end) {
       depth--;
@@ -73,15 +81,4 @@ function straighten(body) {
     }
   }
   return Buffer.concat([...parts, body.subarray(copied)]);
-}
-
-/** Returns a code section in which the jumps that go forwards are plain branches. */
-export function straightenJumps(section) {
-  const reader = new Reader(section);
-  const bodies = reader.vector(() => sized(straighten(reader.take(reader.number()))));
-  const straightened = Buffer.concat([Buffer.from(leb128(bodies.length)), ...bodies]);
-  if (straightened.length >= section.length) {
-    throw new Error("this version of Go compiles jumps in another way");
-  }
-  return straightened;
 }
