@@ -74,9 +74,13 @@ func decodeCTC(dictionary []string, outputs []*tensor.Tensor, width float64) (gl
 	}
 	var read glyphs
 	previous, all := 0, tensor.Values[float32](outputs[0])
+	likeliest := argmax
+	if sumToOne(all[:classes]) {
+		likeliest = argmaxOfShares
+	}
 	for position := range positions {
 		scores := all[position*classes:][:classes]
-		class := argmax(scores)
+		class := likeliest(scores)
 		if !finite(float64(scores[class])) { // or a NaN would pass for the blank
 			return nil, fmt.Errorf("%w: a score is %v", core.ErrNotFinite, scores[class])
 		}
@@ -113,6 +117,28 @@ func argmax(scores []float32) int {
 		}
 	}
 	return best
+}
+
+func sumToOne(scores []float32) bool {
+	var sum float32
+	for _, score := range scores {
+		if sum += score; score < 0 {
+			return false
+		}
+	}
+	return sum > 0.999 && sum < 1.001
+}
+
+// argmaxOfShares stops at a majority, which the blank mostly has. A dictionary may have 18,000 entries.
+func argmaxOfShares(scores []float32) int {
+	const majority = 0.501
+	if space := len(scores) - 1; scores[space] > majority {
+		return space
+	}
+	if class := slices.IndexFunc(scores, func(score float32) bool { return score > majority }); class >= 0 {
+		return class
+	}
+	return argmax(scores)
 }
 
 func (read glyphs) text() string {

@@ -68,10 +68,15 @@ func (r reading) numberWords() (spans []span) {
 		last := &spans[len(spans)-1]
 		last.to = max(widestGap(inked, column(previous.at), len(inked)-1, len(inked)).from, last.from)
 	}
-	for i, word := range spans { // a dot or a comma may have no ink in the middle rows
-		if least := max(r.strip.Height/6, 1); word.to-word.from < least {
-			spans[i].from = max(min(word.from, len(inked))-least, 0)
-			spans[i].to = min(spans[i].from+least, len(inked))
+	// A dot may have no ink in the middle rows, and the widest gap may be the one between a character's own strokes.
+	for _, g := range r.inked() {
+		least, word := max(r.strip.Height/6, 1), &spans[g.word]
+		if standsAlone(g.text) {
+			least = max(r.strip.Height*3/5, 1)
+		}
+		if word.to-word.from < least {
+			word.from = max(min(word.from, column(g.at)-least/2), 0)
+			word.to = min(max(word.to, column(g.at)+least-least/2), len(inked))
 		}
 	}
 	return spans

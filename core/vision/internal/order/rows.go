@@ -52,7 +52,7 @@ func byRows(items []Item) (sorted []Item) {
 		switch {
 		case len(block) == 1 || len(columns[i]) == 1:
 			sorted = append(sorted, itemsOf(raiseSpanning(block))...)
-		case areCells(columns[i], inTable):
+		case areCells(block, columns[i], inTable):
 			sorted = appendCells(sorted, columns[i])
 		default:
 			for _, row := range joinWrapped(raiseSpanning(block)) {
@@ -70,11 +70,19 @@ func appendCells(sorted []Item, cells []group) []Item {
 	return sorted
 }
 
-// blocksOf gathers the rows that are as close as the lines of a paragraph.
+// blocksOf gathers the rows that are as close as the lines of a paragraph, or nearly so and clearly closer than the rows around them.
 func blocksOf(rows []group, unit float64) (blocks [][]group) {
+	pitch := func(i int) float64 { return rows[i+1].middle() - rows[i].middle() }
+	isClose := func(i int) bool {
+		widest := 0.0
+		for near := max(i-2, 0); near <= min(i+2, len(rows)-2); near++ {
+			widest = max(widest, pitch(near))
+		}
+		return pitch(i) <= 1.35*unit || pitch(i) <= 1.6*unit && widest > 1.3*pitch(i) && widest < 2*pitch(i)
+	}
 	start := 0
 	for i := range rows {
-		if i+1 == len(rows) || rows[i+1].middle()-rows[i].middle() > 1.35*unit {
+		if i+1 == len(rows) || !isClose(i) {
 			blocks, start = append(blocks, rows[start:i+1]), i+1
 		}
 	}
@@ -101,32 +109,42 @@ func sameColumns(a, b []group) bool {
 }
 
 // areCells reports whether each column of a block is one piece of text, such as a wrapped cell or an address, and not a value for each row.
-func areCells(columns []group, inTable bool) bool {
+func areCells(block, columns []group, inTable bool) bool {
 	const mostLines = 8
-	fewest, most, longestProse := math.MaxInt, 0, 0
-	headed, allProse, listed := true, true, false
+	var tall, wrapped, longestWrapped, most int
+	fewest, headed, listed, nested := math.MaxInt, true, false, false
 	for _, column := range columns {
 		lines := rowsOf(column.items)
-		if f := flankOf(column); f.isProse() && len(f.paragraphs) <= 1+len(lines)/3 {
-			longestProse = max(longestProse, len(lines))
-		} else if len(lines) > 1 {
-			allProse, listed = false, listed || listsValues(lines)
-		}
 		fewest, most, headed = min(fewest, len(lines)), max(most, len(lines)), headed && isLabel(lines[0].Text)
+		if len(lines) == 1 {
+			continue
+		}
+		tall++
+		if f := flankOf(column); f.isProse() && len(f.paragraphs) <= 2+len(lines)/3 {
+			wrapped, longestWrapped = wrapped+1, max(longestWrapped, len(lines))
+		} else {
+			listed = listed || listsValues(lines)
+			nested = nested || slices.ContainsFunc(lines, func(line group) bool { return len(line.items) > 1 && !isWordy(line.Text) })
+		}
 	}
-	if inTable && (allProse || fewest == 1 && longestProse == most) {
+	centred := tall == 1 && len(block) > most
+	switch {
+	case nested: // several columns under one heading
+		return false
+	case inTable && (centred || fewest == 1 && longestWrapped == most):
+		return true
+	case listed:
+		return false
+	case inTable && wrapped > 0 && most <= mostLines || wrapped == tall && (inTable || wrapped > 1 && fewest < most):
 		return true
 	}
-	return !listed && most <= mostLines && (headed || fewest < most && (inTable && fewest == 1 || len(columns) == 2))
+	return most <= mostLines && (headed || fewest < most && (inTable && fewest == 1 || len(columns) == 2))
 }
 
-// listsValues reports whether the lines of a column are numbers or labels, or the cells of several columns under one heading.
+// listsValues reports whether the lines of a column are numbers or labels.
 func listsValues(lines []group) bool {
 	values := 0
 	for i, line := range lines {
-		if len(line.items) > 1 && !isWordy(line.Text) {
-			return true
-		}
 		if isNumber(line.Text) || i > 0 && isLabel(line.Text) {
 			values++
 		}

@@ -36,7 +36,7 @@ func (m *Image) Content(region image.Rectangle, contrast int) (content image.Rec
 // InkedColumns says which columns of a level line of text hold any of it. It looks at the middle rows only,
 // since an underline or the neighbouring lines may reach into the others.
 func (m *Image) InkedColumns() []bool {
-	ground, top, bottom := m.median(), m.Height/4, m.Height-m.Height/4
+	ground, top, bottom := m.median(), m.Height/6, m.Height-m.Height/4
 	contrasts := make([]int, m.Width)
 	for y := top; y < bottom; y++ {
 		for x := range contrasts {
