@@ -152,6 +152,23 @@ func TestTheBudgetCountsResultsThatDependOnData(t *testing.T) {
 	require.ErrorIs(t, err, core.ErrOverBudget)
 }
 
+func TestTheBudgetDoesNotCountAWeightThatABranchYields(t *testing.T) {
+	model := parse(t, `
+		%x = "data"() {name:"x", shape:[1], dtype:float32}
+		%w = "builtin.parameter"() {parameter_name:"w"} : () -> tensor<512x512xf32>
+		%positive = "cast"(%x) {dtype:bool}
+		%chosen = "if"(%positive) {} {
+			"cf.yield"(%w)
+		} {
+			%none = "full"() {shape:[1, 1], value:1, dtype:float32}
+			"cf.yield"(%none)
+		}
+		%sum = "sum"(%chosen)
+		"fetch"(%sum) {name:"sum", col:0}`)
+	model.Params["w"] = tensor.Must(tensor.Zeros(tensor.Float32, 512, 512))
+	require.Equal(t, []float32{0}, first(t, open(t, model, core.Options{MemoryBudget: 64 << 10}), feeds{"x": tensor.Vector[float32](1)}))
+}
+
 func TestLoopsThatGrowTogetherShareABudget(t *testing.T) {
 	model := parse(t, arrayState("%i"))
 	want := first(t, open(t, model, core.Options{}), looped(1<<10, 1))

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/tensor"
 )
 
 // ErrOverBudget is the error of a run that alone needs more than Config.MemoryBudget.
@@ -125,14 +126,11 @@ func (l *lease) overBudget(d demand) error {
 // countLoose finds the true size of the loose values, of which some may have died. Feeds and weights are not the run's.
 func (r *run) countLoose() {
 	seen := map[*byte]bool{}
+	exclude := func(t *tensor.Tensor) { seen[unsafe.SliceData(t.Bytes())] = true }
 	for _, feed := range r.inputs {
-		seen[unsafe.SliceData(feed.Bytes())] = true
+		exclude(feed)
 	}
-	for _, t := range r.constants {
-		if t.Const != nil {
-			seen[unsafe.SliceData(t.Const.Bytes())] = true
-		}
-	}
+	r.Weights.EachPinned(exclude)
 	r.loose = 0
 	for _, v := range r.values {
 		eachMemory(v.Datum, func(memory []byte) {

@@ -7,7 +7,13 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pir/pir/core/internal/weights"
 )
+
+func budgeted(budget int64) *Executable {
+	return New(Config{MemoryBudget: budget, Weights: new(weights.Store).NewSet(nil)})
+}
 
 func runOn(ctx context.Context, e *Executable) *run { return e.start(ctx, e.runPool) }
 
@@ -23,7 +29,7 @@ func idleBytes(e *Executable) (total int) {
 
 func TestRunsWaitForTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		e := New(Config{MemoryBudget: 1000})
+		e := budgeted(1000)
 		first, second := runOn(t.Context(), e), runOn(t.Context(), e)
 		require.ErrorIs(t, first.provide(demand{900, 101}, true), ErrOverBudget)
 		require.NoError(t, first.provide(demand{arena: 640}, true))
@@ -45,7 +51,7 @@ func TestRunsWaitForTheBudget(t *testing.T) {
 }
 
 func TestARunThatHoldsMemoryNeverWaits(t *testing.T) {
-	e := New(Config{MemoryBudget: 1024})
+	e := budgeted(1024)
 	first, second := runOn(t.Context(), e), runOn(t.Context(), e)
 	require.NoError(t, first.provide(demand{arena: 512}, false))
 	require.NoError(t, second.provide(demand{arena: 512}, false))
@@ -59,7 +65,7 @@ func TestARunThatHoldsMemoryNeverWaits(t *testing.T) {
 }
 
 func TestARunWithEffectsReservesTheWholeBudget(t *testing.T) {
-	e := New(Config{MemoryBudget: 1024})
+	e := budgeted(1024)
 	e.hasEffects = true
 	r := runOn(t.Context(), e)
 	require.NoError(t, r.provide(demand{arena: 64}, false))
@@ -68,7 +74,7 @@ func TestARunWithEffectsReservesTheWholeBudget(t *testing.T) {
 
 func TestIdleMemoryCountsTowardsTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		e := New(Config{MemoryBudget: 1024})
+		e := budgeted(1024)
 		first, second := runOn(t.Context(), e), runOn(t.Context(), e)
 		require.NoError(t, first.provide(demand{arena: 512}, true))
 		require.NoError(t, second.provide(demand{arena: 512}, true))

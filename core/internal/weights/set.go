@@ -64,6 +64,14 @@ func (s *Set) Find(t *tensor.Tensor) (Weight, bool) {
 	return w, found
 }
 
+// EachPinned visits the tensors that are read as they are.
+func (s *Set) EachPinned(visit func(*tensor.Tensor)) {
+	for key := range s.pinned.Range {
+		t, _ := key.(*tensor.Tensor)
+		visit(t)
+	}
+}
+
 // collectEvery is how many bytes of originals a session lets go between two collections.
 const collectEvery = 64 << 20
 

@@ -66,7 +66,18 @@ func inferAttention(m *op.Meta) error {
 func dimsAttention(o *symbolic.Op) {
 	heads := func(operand string) []dim.Expr { return symbolic.Pick(o.Dims(operand), o.Ints(operand+"_perm")) }
 	q, k, v, one := heads("q"), heads("k"), heads("v"), dim.Of(1)
-	scores := o.Broadcast([]dim.Expr{q[0], q[1], q[2], one}, []dim.Expr{k[0], k[1], one, k[2]}, []dim.Expr{v[0], v[1], one, one}, o.Dims("mask"))
+	mask, cut := o.Dims("mask"), func(operand string, keys *dim.Expr) {
+		if o.Has(operand + "_end") {
+			*keys = o.DataDependent()
+		}
+	}
+	cut("k", &k[2])
+	cut("v", &v[2])
+	if len(mask) > 0 {
+		cut("mask", &mask[len(mask)-1])
+	}
+	k[1], v[1] = k[1].Times(o.Int("group")), v[1].Times(o.Int("group"))
+	scores := o.Broadcast([]dim.Expr{q[0], q[1], q[2], one}, []dim.Expr{k[0], k[1], one, k[2]}, []dim.Expr{v[0], v[1], one, one}, mask)
 	o.Unify(scores[3], v[2])
 	o.Work(dim.Product(scores...), o.Unify(q[3], k[3]).Add(v[3]))
 	o.Set("out", symbolic.Pick(symbolic.With(scores, 3, v[3]), o.Ints("out_perm"))...)

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -27,6 +28,7 @@ var rmsNorm = declare.Op{
 		m.SetLike("out", "x")
 		return cmp.Or(infermeta.WantDType(m, "x", WideFloats), infermeta.WantDType(m, "scale", tensor.Only(x.DType)))
 	},
+	Symbolic: symbolic.Unchanged,
 	Decompose: prim.One(func(in prim.Args) prim.Term {
 		x := in.In("x")
 		out := x.Mul(x.Square().Apply("mean", []int{-1}, true).Plus(in.Float("epsilon")).Map("rsqrt"))

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -27,6 +28,7 @@ var rotary = declare.Op{
 		alike := tensor.Only(x.DType)
 		return cmp.Or(err, infermeta.WantDType(m, "x", WideFloats), infermeta.WantDType(m, "cos", alike), infermeta.WantDType(m, "sin", alike))
 	},
+	Symbolic: func(o *symbolic.Op) { o.Set("out", o.Broadcast(o.Dims("x"), o.Dims("cos"), o.Dims("sin"))...) },
 	Decompose: prim.One(func(in prim.Args) prim.Term {
 		x := in.In("x")
 		halves := x.Apply("split_with_num", 2, x.Rank()-1).Items()
