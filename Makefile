@@ -103,6 +103,10 @@ turn:
 bench: pir turn build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
 	$(PEERS) $(BENCHFLAGS) $(BENCH_MODELS)
 
+.PHONY: bench-onnx
+bench-onnx: pir build/peers/ready build/models
+	build/peers/bin/python bench/onnx_files.py --pir bin/pir --work build/bench $(BENCH_MODELS)
+
 # OCR_PYTHON may be any Python that has paddleocr.
 OCR_PYTHON ?= build/paddleocr/bin/python
 .PHONY: bench-ocr

@@ -64,14 +64,17 @@ func activation(f func(c *call, x value) value) rule {
 // layers lists the ops that runtimes fuse with the next, or keep in a layout of their own on the way to it.
 var layers = []string{
 	"conv2d", "depthwise_conv2d", "conv3d", "conv2d_transpose", "depthwise_conv2d_transpose", "conv3d_transpose",
-	"batch_norm", "matmul", "add", "softmax", "relu", "relu6", "leaky_relu", "prelu", "hardswish", "swish", "silu",
+	"batch_norm", "instance_norm", "group_norm", "layer_norm", "affine_channel", "matmul", "add", "softmax",
+	"relu", "relu6", "leaky_relu", "prelu", "hardswish", "swish", "silu",
 }
 
 // followsLayer reports whether the first operand comes from one of the layers. There an op is written as its plain
 // twin, though that leaves to the runtime what becomes of a NaN or an infinity.
-func (c *call) followsLayer() bool {
+func (c *call) followsLayer() bool { return c.follows(layers...) }
+
+func (c *call) follows(names ...string) bool {
 	source := c.Op.Operand(0).Op()
-	return source != nil && slices.Contains(layers, strings.TrimPrefix(source.Name, "pd_op."))
+	return source != nil && slices.Contains(names, strings.TrimPrefix(source.Name, "pd_op."))
 }
 
 // relu gives 0 for NaN in Paddle.

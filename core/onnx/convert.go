@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pir/pir/core"
@@ -15,7 +14,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
-	"github.com/pir/pir/core/tensor"
 )
 
 // maxRewrites bounds a chain of ops that are each written as others.
@@ -35,14 +33,15 @@ type converter struct {
 	refusals map[string]error
 }
 
-func convert(model *core.Model, opset int) (*builder, error) {
+func convert(model *core.Model, opset int, names map[string][]string) (*builder, error) {
 	c := &converter{builder: newBuilder(opset), rules: allRules(), values: map[*ir.Value]value{}, levels: map[string]quantized{}, refusals: map[string]error{}}
 	// As a pass, the conversion gets a program without in-place ops, and can evaluate ops on constants.
 	var failure error
 	write := rewrite.Pass{Name: "onnx", KeepsTypes: true, Run: func(context *rewrite.Context) error {
 		scratch := *context
 		scratch.Program, c.context = context.Program.Clone(), &scratch
-		failure = abort.Guard(func() error { return c.convertProgram(&core.Model{Program: scratch.Program, Registry: model.Registry}) })
+		plain := &core.Model{Program: scratch.Program, Registry: model.Registry}
+		failure = abort.Guard(func() error { return c.convertProgram(plain, names) })
 		return nil
 	}}
 	if err := model.Clone().Apply(passes.DeadCode, write); err != nil {
@@ -51,7 +50,7 @@ func convert(model *core.Model, opset int) (*builder, error) {
 	return c.builder, failure
 }
 
-func (c *converter) convertProgram(model *core.Model) error {
+func (c *converter) convertProgram(model *core.Model, names map[string][]string) error {
 	if err := model.Infer(model.Registry); err != nil {
 		return err
 	}
@@ -60,13 +59,8 @@ func (c *converter) convertProgram(model *core.Model) error {
 			return fmt.Errorf("the model has no weights for %s, and an ONNX file must hold them", name)
 		}
 	}
-	for _, input := range model.Inputs() {
-		v := value{b: c.builder, name: c.fresh(input.Name), dtype: input.DType}
-		c.graph.inputs = append(c.graph.inputs, port{v, dimNames(v.name, input.Shape)})
-	}
-	for _, output := range model.Outputs() {
-		name := c.fresh(output.Name)
-		c.graph.outputs = append(c.graph.outputs, port{value{name: name}, dimNames(name, output.Shape)})
+	if err := c.declarePorts(model, names); err != nil {
+		return err
 	}
 	c.convertBlock(model.Body)
 	if len(c.refusals) > 0 {
@@ -75,35 +69,6 @@ func (c *converter) convertProgram(model *core.Model) error {
 	c.connectOutputs(model)
 	c.prune()
 	return nil
-}
-
-// dimNames names each unknown dimension after its port and its axis.
-func dimNames(name string, shape tensor.Shape) []string {
-	dims := make([]string, len(shape))
-	for axis, size := range shape {
-		if dims[axis] = strconv.Itoa(size); size == tensor.Unknown {
-			dims[axis] = name + "_" + strconv.Itoa(axis)
-		}
-	}
-	return dims
-}
-
-func (c *converter) connectOutputs(model *core.Model) {
-	var fetches []*ir.Op
-	for o := range model.Body.Ops() {
-		if in := model.Registry.Args(o); in != nil && in.Schema.Traits.Has(op.Fetch) {
-			fetches = append(fetches, o)
-		}
-	}
-	column := func(o *ir.Op) int { return model.Registry.Args(o).Int("col") }
-	slices.SortStableFunc(fetches, func(a, b *ir.Op) int { return column(a) - column(b) })
-	for i, fetch := range fetches {
-		output, v := &c.graph.outputs[i], c.values[fetch.Result(0)].copied()
-		c.graph.nodes[len(c.graph.nodes)-1].outputs[0] = output.name
-		if output.dtype, output.sequence = v.dtype, v.sequence; v.sequence {
-			output.dims = nil
-		}
-	}
 }
 
 func (c *converter) refusal() error {

@@ -20,6 +20,10 @@ var createRules = map[string]rule{
 	"logspace": one(func(c *call) value {
 		return power(c.number("base", c.out().DType).as(tensor.Float64), spaced(c, "num"))
 	}),
+	"eye": one(func(c *call) value {
+		rows, columns := c.number("num_rows", tensor.Int64), c.number("num_columns", tensor.Int64)
+		return rows.iota().unsqueeze(1).equal(columns.unless(columns.equal(-1), rows).iota())
+	}),
 	"sequence_mask": one(sequenceMask),
 
 	"uniform": one(func(c *call) value {

@@ -26,6 +26,9 @@ const (
 type Options struct {
 	// Opset is the version of the operator set. Zero means DefaultOpset, or a later one if an op needs it.
 	Opset int
+	// Dims gives inputs, by name, other dimensions than the model declares. Each is a number, a name for a size that
+	// stays open, or "-1" for the usual name, as in {"x": {"N", "3", "48", "W"}}.
+	Dims map[string][]string
 	// ExternalData puts the weights in a second file, whose name is the first's with DataSuffix added.
 	// That is done anyway for a model past the 2 GiB that one ONNX file can hold.
 	ExternalData bool
@@ -62,7 +65,7 @@ func encode(model *core.Model, path string, options Options) ([]files.Output, er
 	if options.Opset != 0 && (options.Opset < MinOpset || options.Opset > MaxOpset) {
 		return nil, fmt.Errorf("the opset is %d, want %d to %d", options.Opset, MinOpset, MaxOpset)
 	}
-	b, err := build(model, options.Opset)
+	b, err := build(model, options)
 	if err != nil {
 		return nil, err
 	}
@@ -77,19 +80,23 @@ func encode(model *core.Model, path string, options Options) ([]files.Output, er
 const DataSuffix = ".data"
 
 // build leaves the sides of images open if it can, and otherwise holds them to what the model declares.
-func build(model *core.Model, opset int) (*builder, error) {
+func build(model *core.Model, options Options) (*builder, error) {
+	model, err := withDims(model, options.Dims)
+	if err != nil {
+		return nil, err
+	}
 	if opened := withOpenImages(model); opened != nil {
-		if b, err := buildForOpset(opened, opset); err == nil {
+		if b, err := buildForOpset(opened, options); err == nil {
 			return b, nil
 		}
 	}
-	return buildForOpset(model, opset)
+	return buildForOpset(model, options)
 }
 
-func buildForOpset(model *core.Model, opset int) (*builder, error) {
-	for version := cmp.Or(opset, DefaultOpset); ; version++ {
-		b, err := convert(model, version)
-		if opset != 0 || !errors.Is(err, errOpset) {
+func buildForOpset(model *core.Model, options Options) (*builder, error) {
+	for version := cmp.Or(options.Opset, DefaultOpset); ; version++ {
+		b, err := convert(model, version, options.Dims)
+		if options.Opset != 0 || !errors.Is(err, errOpset) {
 			return b, err
 		}
 	}

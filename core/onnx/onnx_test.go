@@ -22,7 +22,7 @@ func program(t *testing.T, feed, body string) *core.Model {
 }
 
 func built(t *testing.T, model *core.Model, opset int) *builder {
-	b, err := build(model, opset)
+	b, err := build(model, Options{Opset: opset})
 	require.NoError(t, err)
 	return b
 }
@@ -55,7 +55,7 @@ func TestAllRefusalsComeInOneError(t *testing.T) {
 func TestTheOpsetRisesOnlyIfNoneIsChosen(t *testing.T) {
 	model := program(t, "shape:[3],dtype:int32", `%out = "bitwise_xor"(%x, %x)`)
 	assert.Equal(t, 18, built(t, model, 0).opset)
-	_, err := build(model, 17)
+	_, err := build(model, Options{Opset: 17})
 	assert.ErrorContains(t, err, "pd_op.bitwise_xor (it needs opset 18)")
 }
 
@@ -69,6 +69,17 @@ func TestImagesAreOpenUnlessTheyAreFixedOrMustBe(t *testing.T) {
 	flattened := program(t, image, `%sizes = "full_int_array"() {value:[0,192]}
 		%out = "reshape"(%x, %sizes)`)
 	assert.Equal(t, []string{"x_0", "3", "8", "8"}, built(t, flattened, 0).graph.inputs[0].dims)
+}
+
+func TestDimensionsAreNamedByTheirFormulas(t *testing.T) {
+	model := program(t, "shape:[-1,6],dtype:float32", `%both = "builtin.combine"(%x, %x)
+		%axis = "full"() {shape:[1],value:1,dtype:int32}
+		%out = "concat"(%both, %axis)`)
+	assert.Equal(t, []string{"x_0", "12"}, built(t, model, 0).graph.outputs[0].dims)
+	b, err := build(model, Options{Dims: map[string][]string{"x": {"2", "W"}}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2", "W"}, b.graph.inputs[0].dims)
+	assert.Equal(t, []string{"2", "2 * W"}, b.graph.outputs[0].dims)
 }
 
 func TestFakeQuantisationBecomesQDQ(t *testing.T) {

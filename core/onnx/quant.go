@@ -131,8 +131,9 @@ func (c *call) quantize(x value, g grid) value {
 	scale, toEven := g.over(x).as(x.dtype), c.Int("round_type") == 0
 	if linear := g.linear(toEven); linear != nil && x.dtype == tensor.Float32 {
 		bounded := x
-		if !toEven { // which never gives -128
-			bounded = x.max(scale.neg())
+		if !toEven && !c.follows("relu", "relu6", "sigmoid", "hardsigmoid") { // this way of rounding never gives -128
+			g.scales = c.floats(x.dtype, negated(tensor.Values[float64](g.scales.contents))...)
+			bounded = x.max(g.over(x))
 		}
 		whole := bounded.opAs(tensor.Int8, "QuantizeLinear", linear...)
 		levels := whole.as(x.dtype).shaped(x.shape...)
@@ -145,6 +146,14 @@ func (c *call) quantize(x value, g grid) value {
 	}
 	scaled := x.max(scale.neg()).min(scale).mul(factor)
 	return scaled.abs().add(float64(math.Nextafter32(0.5, 0))).op("Floor").mul(scaled.op("Sign")).shaped(x.shape...)
+}
+
+func negated(numbers []float64) []float64 {
+	opposites := make([]float64, len(numbers))
+	for i, number := range numbers {
+		opposites[i] = -number
+	}
+	return opposites
 }
 
 func dequantizeWhole(c *call) value {

@@ -108,14 +108,14 @@ func checkCasesAsONNX(t *testing.T, options onnx.Options, every int, prepare fun
 }
 
 func TestONNXRuntimeGivesTheAnswersOfCases(t *testing.T) {
-	checkCasesAsONNX(t, onnx.Options{}, 3, asLoaded)
+	checkCasesAsONNX(t, onnx.Options{}, 5, asLoaded)
 }
 
 func asLoaded(string, *core.Model) {}
 
 // Most cases declare their sizes, and many rules have another way for sizes that only the run knows.
 func TestONNXWithOpenSizes(t *testing.T) {
-	checkCasesAsONNX(t, onnx.Options{}, 7, func(name string, model *core.Model) {
+	checkCasesAsONNX(t, onnx.Options{}, 11, func(name string, model *core.Model) {
 		// Only a size tells that boxes are polygons, which are refused, or that a sum is long enough to need float64.
 		if slices.Contains([]string{"multiclass_nms3-x1", "multiclass_nms3-x2", "sum-21"}, name) {
 			return

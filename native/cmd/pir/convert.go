@@ -44,7 +44,7 @@ func (v *convertCommand) Run(c *console) error {
 		return err
 	}
 	if isONNX(v.Out) {
-		return v.saveONNX(c, model, v.Out)
+		return v.saveONNX(c, model, v.Out, v.Shape)
 	}
 	name, settings, err := readSettings(model.GraphFile)
 	if err = cmp.Or(c.ctx.Err(), err); err != nil {

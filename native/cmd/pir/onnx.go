@@ -32,9 +32,9 @@ func (f *onnxFlags) validateOut(path string) error {
 	return nil
 }
 
-func (f *onnxFlags) saveONNX(c *console, model *core.Model, path string) error {
+func (f *onnxFlags) saveONNX(c *console, model *core.Model, path string, shapes []inputShape) error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	return onnx.Save(model, path, onnx.Options{Opset: int(f.Opset), ExternalData: f.ExternalData})
+	return onnx.Save(model, path, onnx.Options{Opset: int(f.Opset), Dims: namedDims(shapes), ExternalData: f.ExternalData})
 }
