@@ -68,11 +68,6 @@ func (c *call) items(name string) []value {
 // out returns the type of the first result.
 func (c *call) out() ir.Type { return c.Op.Result(0).Type }
 
-// wanted reports whether anything reads a result.
-func (c *call) wanted(result string) bool {
-	return c.Op.Result(c.Schema.ResultIndex(result)).NumUses() > 0
-}
-
 // flag reads whichever of these attributes the op has.
 func (c *call) flag(spellings ...string) bool {
 	return slices.ContainsFunc(spellings, func(name string) bool { return c.Schema.Param(name) != nil && c.Bool(name) })

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/pir/pir/core"
@@ -36,6 +38,8 @@ func (d *diffCommand) validate() error {
 	switch {
 	case d.Sandbox || d.Draw != "":
 		return errors.New("--sandbox and --draw do not go with diff")
+	case d.Image == "" && !reflect.ValueOf(d.imageFlags).IsZero():
+		return errors.New("the flags for images need an IMAGE")
 	case d.Image != "" && d.Inputs != "":
 		return errors.New("--inputs does not go with an image")
 	}
@@ -209,7 +213,10 @@ func fetching(name string, model *core.Model, inputs map[string]*tensor.Tensor, 
 			return nil, err
 		}
 		defer session.Close() //nolint:errcheck // it cannot fail
-		fed := map[string]*tensor.Tensor{}
+		fed := maps.Clone(inputs)
+		for _, port := range model.Inputs() { // of which the cut may have dropped some
+			delete(fed, port.Name)
+		}
 		for _, port := range session.Inputs() {
 			if input := inputs[port.Name]; input != nil {
 				fed[port.Name] = widened(input, port.DType)
