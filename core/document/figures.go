@@ -13,7 +13,7 @@ func (s *sheet) takeFigures(pieces []piece, tables []draft) (figures []draft, re
 		taken := slices.ContainsFunc(slices.Concat(tables, figures), func(d draft) bool {
 			return geom.Covered(r.rect, d.rect) > 0.5 || geom.Covered(d.rect, r.rect) > 0.5
 		})
-		if r.role != RoleFigure && r.role != RoleFormula || taken || r.rect.Empty() {
+		if r.role != RoleFigure && r.role != RoleFormula || r.Score < sureScore || taken || r.rect.Empty() {
 			continue
 		}
 		// A sentence or a caption stays in the text, wherever it lies.

@@ -92,12 +92,13 @@ func (s *sheet) withinRules(rect image.Rectangle, pieces []piece) (image.Rectang
 	return rect, rect.Min.Y == ruled.Min.Y && rect.Max.Y == ruled.Max.Y
 }
 
-// alignedRuns returns the bounds of three or more rows that each have several texts. One that has not may lie between them.
+// alignedRuns returns the bounds of rows that each have several texts, with at least two gaps in all.
+// A row with one short text may lie between them.
 func (s *sheet) alignedRuns(pieces []piece) (runs []image.Rectangle) {
 	var run image.Rectangle
 	var length, skipped int
 	end := func() {
-		if length >= 3 {
+		if length >= 2 {
 			runs = append(runs, run)
 		}
 		run, length, skipped = image.Rectangle{}, 0, 0
@@ -107,14 +108,68 @@ func (s *sheet) alignedRuns(pieces []piece) (runs []image.Rectangle) {
 		if rect.Min.Y-run.Max.Y > (2+2*skipped)*s.unit || rect.Max.Y < run.Max.Y-s.unit {
 			end()
 		}
-		if len(r.pieces) > 1 && !r.pieces[0].Vertical {
-			run, length, skipped = run.Union(rect), length+1, 0
+		if len(r.pieces) > 1 && !r.pieces[0].Vertical && !s.areProse(r.pieces) {
+			run, length, skipped = run.Union(rect), length+len(r.pieces)-1, 0
 		} else if skipped++; skipped > 1 || 3*rect.Dx() > 2*run.Dx() || s.regionAt(rect).role == RoleCaption || s.regionAt(rect).role == RoleHeading {
 			end()
 		}
 	}
 	end()
 	return runs
+}
+
+func (s *sheet) areProse(pieces []piece) bool {
+	return !slices.ContainsFunc(pieces, func(p piece) bool { return !s.regionAt(p.rect).prose })
+}
+
+// grow returns a table's bounds with the lines above and below it that keep to its columns. The layout model often
+// leaves out a heading or the last rows, and a run of rows ends at a cell that wraps.
+func (s *sheet) grow(t tabulation) image.Rectangle {
+	columns := make([]image.Rectangle, t.Columns)
+	for _, cell := range t.Cells {
+		for _, text := range cell.Texts {
+			if cell.Span.Dx() == 1 {
+				columns[cell.Span.Min.X] = columns[cell.Span.Min.X].Union(t.parts[text].rect)
+			}
+		}
+	}
+	bounds, text := t.bounds, unionOf(t.parts)
+	above, _ := partition(t.outside, image.Rect(bounds.Min.X-s.unit, 0, bounds.Max.X+s.unit, bounds.Min.Y))
+	below, _ := partition(t.outside, image.Rect(bounds.Min.X-s.unit, bounds.Max.Y, bounds.Max.X+s.unit, s.image.Rect.Max.Y))
+	upwards := byLines(above)
+	slices.Reverse(upwards)
+	for _, lines := range [][][]piece{upwards, byLines(below)} {
+		for _, line := range lines {
+			rect, parts := unionOf(line), s.cellTexts(line)
+			gap := max(rect.Min.Y-text.Max.Y, text.Min.Y-rect.Max.Y)
+			wraps := len(parts) == 1 && gap < s.unit/2 && rect.Min.Y > text.Min.Y && rect.Min.X > columns[0].Max.X
+			if gap > 3*s.unit/2 || !wraps && (len(parts) == 1 || s.areProse(parts)) || !widen(columns, parts) {
+				break
+			}
+			bounds, text = bounds.Union(rect), text.Union(rect)
+		}
+	}
+	return bounds
+}
+
+// widen adds a line's texts to the columns that they lie in. It fails if one bridges two columns, two share one, or most have none.
+func widen(columns []image.Rectangle, parts []piece) bool {
+	homes := map[int]image.Rectangle{}
+	for _, p := range parts {
+		found := 0
+		for i, column := range columns {
+			if geom.SharedWidth(column, p.rect) > 0 {
+				if found++; found > 1 || !homes[i].Empty() {
+					return false
+				}
+				homes[i] = p.rect
+			}
+		}
+	}
+	for i, rect := range homes {
+		columns[i] = columns[i].Union(rect)
+	}
+	return 2*len(homes) > len(parts)
 }
 
 // accepts reports whether a grid is a table, and not a chart, a framed page or prose in columns.
@@ -153,6 +208,6 @@ func (c candidate) accepts(g grid.Grid, parts []piece) bool {
 	case c.framed || c.labelled:
 		return 3*filled > size && 3*wordy < 2*filled
 	}
-	regular := g.Rows >= 3 && 3*filled > 2*size && 5*spanning < filled && 5*wordy < 2*filled && longest <= 3
+	regular := g.Rows >= 3 && 3*filled > 2*size && 5*spanning < filled && 5*wordy < 2*filled && longest <= 6
 	return regular && (g.Columns > 2 || 2*markers < g.Rows && 2*numbers >= g.Rows)
 }

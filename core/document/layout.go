@@ -3,6 +3,7 @@ package document
 import (
 	"context"
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/document/internal/geom"
@@ -21,11 +22,19 @@ var roles = map[string]Role{
 	"number": RolePageNumber, "table": RoleTable, "list": RoleListItem,
 }
 
+// LayoutThreshold is the [vision.Options.Threshold] that suits a layout model. It is low, since a doubtful table is worth a look at the page.
+const LayoutThreshold = 0.3
+
+// sureScore is the least score of a region that counts for anything else.
+const sureScore = 0.5
+
 // A region is a layout model's opinion of a part of the sheet. It counts only where the page bears it out.
 type region struct {
 	vision.Object
 	rect image.Rectangle
 	role Role
+	// prose says that it is a single column of running text.
+	prose bool
 }
 
 // findRegions returns the layout model's regions, with the surest first.
@@ -43,7 +52,7 @@ func (s *sheet) findRegions(ctx context.Context, layout *vision.Predictor) ([]re
 		if !known {
 			role = RoleParagraph
 		}
-		regions[i] = region{object, rectOf(object.Box), role}
+		regions[i] = region{Object: object, rect: rectOf(object.Box), role: role}
 		onPage := boundsOf(s.toPage(regions[i].rect))
 		regions[i].Box = [4]float32{float32(onPage.Min.X), float32(onPage.Min.Y), float32(onPage.Max.X), float32(onPage.Max.Y)}
 	}
@@ -53,11 +62,39 @@ func (s *sheet) findRegions(ctx context.Context, layout *vision.Predictor) ([]re
 // regionAt returns the surest region that covers most of a rectangle, or else an empty one.
 func (s *sheet) regionAt(rect image.Rectangle) region {
 	for _, r := range s.regions {
-		if geom.Covered(geom.Core(rect), r.rect) > 0.5 {
+		if r.Score >= sureScore && geom.Covered(geom.Core(rect), r.rect) > 0.5 {
 			return r
 		}
 	}
 	return region{role: RoleParagraph}
+}
+
+// gatherProse finds the regions that are a column of prose, and reads the lines of each together, row by row.
+// The lines alone may mislead, as where the gaps of justified text line up.
+func (s *sheet) gatherProse(pieces []piece) (gathered []piece) {
+	owners, members := make([]image.Rectangle, len(pieces)), map[image.Rectangle][]piece{}
+	for i, p := range pieces {
+		if r := s.regionAt(p.rect); r.role == RoleParagraph && !r.rect.Empty() && geom.Covered(geom.Core(p.rect), r.rect) > 0.8 {
+			owners[i], members[r.rect] = r.rect, append(members[r.rect], p)
+		}
+	}
+	prose := map[image.Rectangle]bool{}
+	for i, r := range s.regions {
+		prose[r.rect] = slices.ContainsFunc(members[r.rect], func(p piece) bool { return isProse(p.Text) && 5*p.rect.Dx() > 4*r.rect.Dx() })
+		s.regions[i].prose = prose[r.rect]
+	}
+	for i, p := range pieces {
+		if !prose[owners[i]] {
+			gathered = append(gathered, p)
+			continue
+		}
+		gathered = append(gathered, slices.Concat(byLines(members[owners[i]])...)...)
+		delete(members, owners[i])
+	}
+	for i := range gathered {
+		gathered[i].rank = i
+	}
+	return gathered
 }
 
 func rectOf(box [4]float32) image.Rectangle {

@@ -91,7 +91,7 @@ func (w *MarkdownWriter) markup(block Block) string {
 	case text == "":
 		return ""
 	case block.Role == RoleHeading:
-		return strings.Repeat("#", min(max(block.Level, 1), 6)) + " " + text
+		return strings.Repeat("#", min(max(block.Level, 1), 6)) + " " + escapeInline(block.Text)
 	case block.Role == RoleCaption:
 		return "*" + text + "*"
 	case block.Role == RoleListItem:

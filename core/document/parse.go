@@ -16,7 +16,7 @@ import (
 // They advise, and the page decides: without them it still finds paragraphs, headings and most tables, but no figures.
 type Parser struct {
 	Reader Reader
-	// Layout, if it is set, is a [vision.Detect] model with the labels of PP-DocLayout, CDLA or PubLayNet.
+	// Layout, if it is set, is a [vision.Detect] model with the labels of PP-DocLayout, CDLA or PubLayNet. See [LayoutThreshold].
 	Layout *vision.Predictor
 	// Table, if it is set, is a [vision.Table] model.
 	Table *vision.Predictor
@@ -97,7 +97,7 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 	if s.regions, err = s.findRegions(ctx, p.Layout); err != nil {
 		return parsed, fmt.Errorf("layout: %w", err)
 	}
-	tables, pieces, err := s.takeTables(ctx, p.Table, pieces)
+	tables, pieces, err := s.takeTables(ctx, p.Table, s.gatherProse(pieces))
 	if err != nil {
 		return parsed, err
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pir/pir/core/document/internal/geom"
+	"github.com/pir/pir/core/document/internal/grid"
 )
 
 // A row is the pieces that follow each other on one baseline.
@@ -25,15 +26,12 @@ type row struct {
 
 // rowsOf joins pieces that are in reading order.
 func rowsOf(pieces []piece) (rows []row) {
-	balance := 0
-	for _, p := range pieces {
-		balance += 2*count(p.Text, isRightToLeft) - count(p.Text, unicode.IsLetter)
-	}
+	mirrored := readsLeftwards(pieces)
 	for _, p := range pieces {
 		flow := p.rect
 		if p.Vertical {
 			flow = image.Rect(flow.Min.Y, -flow.Max.X, flow.Max.Y, -flow.Min.X)
-		} else if balance > 0 {
+		} else if mirrored {
 			flow = image.Rect(-flow.Max.X, flow.Min.Y, -flow.Min.X, flow.Max.Y)
 		}
 		if n := len(rows) - 1; n >= 0 && geom.SideBySide(rows[n].flow, flow) && geom.Centre(flow).X > rows[n].flow.Max.X {
@@ -49,6 +47,33 @@ func rowsOf(pieces []piece) (rows []row) {
 		}
 	}
 	return rows
+}
+
+func readsLeftwards(pieces []piece) bool {
+	balance := 0
+	for _, p := range pieces {
+		balance += 2*count(p.Text, isRightToLeft) - count(p.Text, unicode.IsLetter)
+	}
+	return balance > 0
+}
+
+// byLines groups level pieces by their places alone, from the top, and each line in the direction of its script.
+func byLines(pieces []piece) (lines [][]piece) {
+	boxes := make([]image.Rectangle, len(pieces))
+	for i, p := range pieces {
+		boxes[i] = p.rect
+	}
+	for i, line := range grid.LinesOf(boxes) {
+		lines = append(lines, make([][]piece, max(line+1-len(lines), 0))...)
+		lines[line] = append(lines[line], pieces[i])
+	}
+	mirrored := readsLeftwards(pieces)
+	for _, line := range lines {
+		if slices.SortFunc(line, func(a, b piece) int { return a.rect.Min.X - b.rect.Min.X }); mirrored {
+			slices.Reverse(line)
+		}
+	}
+	return lines
 }
 
 // The share of a font's size that lies between the baseline and the top of its letters.

@@ -16,34 +16,54 @@ import (
 // takeTables returns the page's tables, and the pieces outside them.
 func (s *sheet) takeTables(ctx context.Context, model *vision.Predictor, pieces []piece) (tables []draft, rest []piece, err error) {
 	for _, c := range s.tableCandidates(pieces) {
-		inside, outside := partition(pieces, c.rect)
-		if len(inside) < 2 {
+		t := s.tableAt(c.rect, pieces)
+		if len(t.parts) < 2 {
 			continue
 		}
-		parts, bounds := s.cellTexts(inside), c.rect.Union(unionOf(inside))
-		texts := make([]grid.Text, len(parts))
-		for i, p := range parts {
-			texts[i] = grid.Text{Box: p.rect, Number: isNumber(p.Text) && !strings.ContainsRune("/-–,", lastRune(p.Text)), Lower: unicode.IsLower(firstRune(p.Text))}
+		if !t.Ruled {
+			t = s.tableAt(s.grow(t), pieces)
 		}
-		find := func(ask func() []grid.Cell) grid.Grid {
-			return grid.Find(bounds, texts, s.rules.Within(bounds.Inset(-s.unit/4)), ask)
-		}
-		g := find(func() []grid.Cell { return nil })
-		if !c.accepts(g, parts) {
+		if !c.accepts(t.Grid, t.parts) {
 			continue
 		}
 		if model != nil {
-			g = find(func() (cells []grid.Cell) {
-				cells, err = s.askForCells(ctx, model, bounds)
+			t.Grid = s.gridOf(t, func() (cells []grid.Cell) {
+				cells, err = s.askForCells(ctx, model, t.bounds)
 				return cells
 			})
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("table: %w", err)
 		}
-		tables, pieces = append(tables, s.tableBlock(g, parts, bounds)), outside
+		tables, pieces = append(tables, s.tableBlock(t)), t.outside
 	}
 	return tables, pieces, nil
+}
+
+// A tabulation is a part of the page, taken for a table.
+type tabulation struct {
+	grid.Grid
+	bounds image.Rectangle
+	// parts are the texts of its cells, and outside the page's other pieces.
+	parts, outside []piece
+}
+
+func (s *sheet) tableAt(rect image.Rectangle, pieces []piece) tabulation {
+	inside, outside := partition(pieces, rect)
+	t := tabulation{bounds: rect.Union(unionOf(inside)), parts: slices.Concat(byLines(s.cellTexts(inside))...), outside: outside}
+	if len(t.parts) > 1 {
+		t.Grid = s.gridOf(t, func() []grid.Cell { return nil })
+	}
+	return t
+}
+
+func (s *sheet) gridOf(t tabulation, model func() []grid.Cell) grid.Grid {
+	texts := make([]grid.Text, len(t.parts))
+	for i, p := range t.parts {
+		whole := !strings.ContainsRune("/-–,", lastRune(p.Text))
+		texts[i] = grid.Text{Box: p.rect, Number: whole && isNumber(p.Text), Lower: unicode.IsLower(firstRune(p.Text))}
+	}
+	return grid.Find(t.bounds, texts, s.rules.Within(t.bounds.Inset(-s.unit/4)), model)
 }
 
 // cellTexts cuts lines where they run from one cell into the next: at a rule, or at a gap too wide for a space.
@@ -53,8 +73,12 @@ func (s *sheet) cellTexts(pieces []piece) (parts []piece) {
 		parts = append(parts, s.split(p, func(before, after vision.Word) bool {
 			a, b := s.toSheet(before.Box), s.toSheet(after.Box)
 			between := image.Rectangle{geom.Centre(a), geom.Centre(b).Add(image.Pt(0, 1))}.Canon()
+			widest := 3 * p.rect.Dy() / 4
+			if isSpaceless(lastRune(before.Text)) || isSpaceless(firstRune(after.Text)) { // their punctuation is mostly blank
+				widest *= 2
+			}
 			return slices.ContainsFunc(down, func(rule image.Rectangle) bool { return geom.SharedWidth(rule, between) > 0 }) ||
-				-geom.SharedWidth(a, b) > 3*p.rect.Dy()/4 && !unicode.Is(unicode.Sc, lastRune(before.Text))
+				-geom.SharedWidth(a, b) > widest && !unicode.Is(unicode.Sc, lastRune(before.Text))
 		})...)
 	}
 	return parts
@@ -73,13 +97,13 @@ func (s *sheet) askForCells(ctx context.Context, model *vision.Predictor, bounds
 	return cells, nil
 }
 
-func (s *sheet) tableBlock(g grid.Grid, parts []piece, bounds image.Rectangle) draft {
-	table := &Table{Rows: g.Rows, Columns: g.Columns}
-	rows := make([][]string, g.Rows)
-	for _, c := range g.Cells {
+func (s *sheet) tableBlock(t tabulation) draft {
+	table := &Table{Rows: t.Rows, Columns: t.Columns}
+	rows := make([][]string, t.Rows)
+	for _, c := range t.Cells {
 		own := make([]piece, len(c.Texts))
 		for i, text := range c.Texts {
-			own[i] = parts[text]
+			own[i] = t.parts[text]
 		}
 		cell := Cell{c.Span.Min.Y, c.Span.Min.X, c.Span.Dy(), c.Span.Dx(), textOf(own), s.toPage(c.Box), linesOf(own)}
 		table.Cells, rows[cell.Row] = append(table.Cells, cell), append(rows[cell.Row], cell.Text)
@@ -88,5 +112,6 @@ func (s *sheet) tableBlock(g grid.Grid, parts []piece, bounds image.Rectangle) d
 	for i, cells := range rows {
 		lines[i] = strings.Join(cells, "\t")
 	}
-	return draft{Block: Block{Role: RoleTable, Text: strings.Join(lines, "\n"), Table: table}, rect: bounds, rank: parts[0].rank}
+	first := slices.MinFunc(t.parts, func(a, b piece) int { return a.rank - b.rank })
+	return draft{Block: Block{Role: RoleTable, Text: strings.Join(lines, "\n"), Table: table}, rect: t.bounds, rank: first.rank}
 }

@@ -39,7 +39,7 @@ func (f *parseFlags) structure(c *console) (layout, table *vision.Predictor, err
 	if err := c.download(&f.Layout, &f.Table); err != nil {
 		return nil, nil, err
 	}
-	if layout, err = f.predictor(c, "--layout", f.Layout, vision.Options{Task: vision.Detect}); err != nil {
+	if layout, err = f.predictor(c, "--layout", f.Layout, vision.Options{Task: vision.Detect, Threshold: document.LayoutThreshold}); err != nil {
 		return nil, nil, err
 	}
 	table, err = f.predictor(c, "--table", f.Table, vision.Options{Task: vision.Table})

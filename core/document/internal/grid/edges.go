@@ -64,6 +64,48 @@ func findEdges(bounds image.Rectangle, boxes []image.Rectangle, tracks []int, ru
 	return edges
 }
 
+// fewestEdges returns other edges that part the same neighbours, if fewer will do. That is so where headings are aligned
+// left and their numbers right: the widest gap then runs between a heading and its own column.
+func fewestEdges(edges []edge, boxes []image.Rectangle, lines []int) []edge {
+	if countRuled(edges) > 0 || len(edges) < 4 {
+		return edges
+	}
+	order := make([]int, len(boxes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(lines[a]-lines[b], boxes[a].Min.X-boxes[b].Min.X) })
+	var spaces []gap
+	for k, right := range order[1:] {
+		a, b := boxes[order[k]], boxes[right]
+		if lines[order[k]] == lines[right] && slot(edges, a.Max.X) != slot(edges, b.Min.X) {
+			spaces = append(spaces, gap{from: a.Max.X, to: b.Min.X})
+		}
+	}
+	slices.SortFunc(spaces, func(a, b gap) int { return a.to - b.to })
+	gaps := slices.DeleteFunc(gapsOf(boxes), func(g gap) bool { return 3*g.crossings > slices.Max(lines) })
+	fewer := slices.Clone(edges[:2])
+	for _, space := range spaces { // each that has no edge yet gets the last gap in it
+		if slices.ContainsFunc(fewer, func(e edge) bool { return space.from <= e.at && e.at <= space.to }) {
+			continue
+		}
+		at := 0
+		for _, g := range gaps {
+			if g.from >= space.from && g.to <= space.to {
+				at = max(at, (g.from+g.to)/2)
+			}
+		}
+		if at <= fewer[len(fewer)-1].at {
+			return edges
+		}
+		fewer = append(fewer, edge{at: at})
+	}
+	if fewer = append(fewer, edges[len(edges)-1]); len(fewer) < len(edges) {
+		return fewer
+	}
+	return edges
+}
+
 // gapsOf returns the stretches that fewer boxes cross than on either side, with the clearest and widest first.
 func gapsOf(boxes []image.Rectangle) (gaps []gap) {
 	type end struct{ at, change int }

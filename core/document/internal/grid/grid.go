@@ -52,7 +52,8 @@ func Find(bounds image.Rectangle, texts []Text, rules ink.Rules, model func() []
 		boxes[i], cores[i], heights[i] = text.Box, geom.Transpose(geom.Core(text.Box)), text.Box.Dy()
 	}
 	t.unit = max(geom.Median(heights), 2)
-	t.xs = findEdges(bounds, boxes, linesOf(boxes), rules.Down, t.unit, true)
+	lines := LinesOf(boxes)
+	t.xs = fewestEdges(findEdges(bounds, boxes, lines, rules.Down, t.unit, true), boxes, lines)
 	columns := make([]int, len(texts))
 	for i, box := range boxes {
 		columns[i] = slot(t.xs, geom.Centre(box).X)
@@ -78,8 +79,8 @@ func transposed(rectangles []image.Rectangle) []image.Rectangle {
 	return all
 }
 
-// linesOf numbers the lines of text that boxes lie on.
-func linesOf(boxes []image.Rectangle) []int {
+// LinesOf numbers the lines of text that boxes lie on, from the top.
+func LinesOf(boxes []image.Rectangle) []int {
 	order, lines := make([]int, len(boxes)), make([]int, len(boxes))
 	for i := range order {
 		order[i] = i
