@@ -84,12 +84,11 @@ func (s *sheet) gatherProse(pieces []piece) (gathered []piece) {
 		s.regions[i].prose = prose[r.rect]
 	}
 	for i, p := range pieces {
-		if !prose[owners[i]] {
+		if own := members[owners[i]]; !prose[owners[i]] {
 			gathered = append(gathered, p)
-			continue
+		} else if p.rank == own[len(own)/2].rank { // where most of them were read
+			gathered = append(gathered, slices.Concat(byLines(own)...)...)
 		}
-		gathered = append(gathered, slices.Concat(byLines(members[owners[i]])...)...)
-		delete(members, owners[i])
 	}
 	for i := range gathered {
 		gathered[i].rank = i

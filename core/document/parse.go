@@ -8,7 +8,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/pir/pir/core/document/internal/geom"
 	"github.com/pir/pir/core/vision"
 )
 
@@ -116,62 +115,4 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 		parsed.Regions = append(parsed.Regions, r.Object)
 	}
 	return parsed, nil
-}
-
-// inReadingOrder follows the order of the page's lines, unless the layout model gives one of its own.
-func (s *sheet) inReadingOrder(drafts []draft) []draft {
-	slices.SortStableFunc(drafts, func(a, b draft) int {
-		if a.rank == unranked && b.rank == unranked {
-			return a.rect.Min.Y - b.rect.Min.Y
-		}
-		return a.rank - b.rank
-	})
-	count := 0
-	for count < len(drafts) && drafts[count].rank == unranked {
-		count++
-	}
-	ordered := slices.Clone(drafts[count:])
-	for _, d := range drafts[:count] {
-		ordered = slices.Insert(ordered, placeAmong(ordered, d.rect), d)
-	}
-	// A block outside the model's regions stays behind the one before it.
-	orders, last := map[image.Rectangle]int{}, 0
-	for _, d := range ordered {
-		last = cmp.Or(s.regionAt(d.rect).Order, last)
-		orders[d.rect] = last
-	}
-	slices.SortStableFunc(ordered, func(a, b draft) int { return orders[a.rect] - orders[b.rect] })
-	return ordered
-}
-
-// placeAmong returns where a block with no text belongs: before the first that lies under it, or else after the last that lies above.
-func placeAmong(drafts []draft, rect image.Rectangle) int {
-	above := len(drafts)
-	for i, d := range drafts {
-		switch {
-		case geom.SharedWidth(d.rect, rect) <= 0:
-		case geom.Centre(d.rect).Y < geom.Centre(rect).Y:
-			above = i + 1
-		case above == len(drafts) || d.rect.Min.Y-rect.Max.Y < rect.Min.Y-drafts[above-1].rect.Max.Y:
-			return i
-		default:
-			return above
-		}
-	}
-	return above
-}
-
-// markContinuations finds the paragraphs that go on from another column, or with open from the page before.
-func markContinuations(drafts []draft, open bool, endsOpen *bool) {
-	var before *draft
-	for i := range drafts {
-		d := &drafts[i]
-		if d.Role.IsFurniture() {
-			continue
-		}
-		elsewhere := before == nil || d.rect.Min.Y < before.rect.Max.Y && geom.SharedWidth(d.rect, before.rect) <= 0
-		d.Continues = open && elsewhere && d.Role == RoleParagraph && mayContinue(d.Text) && !d.isIndented()
-		before, open = d, d.Role == RoleParagraph && !endsSentence(d.Text) && d.fillsLastRow()
-	}
-	*endsOpen = open
 }
