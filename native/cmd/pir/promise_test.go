@@ -38,7 +38,7 @@ func TestFlagsStay(t *testing.T) {
 
 func TestJSONStays(t *testing.T) {
 	reports := map[string]any{
-		"run": []outputReport{}, "run IMAGE": []imageReport{}, "ocr": []lineReport{}, "ocr jsonl": pageReport{}, "info": infoReport{},
+		"run": []outputReport{}, "run IMAGE": []imageReport{}, "ocr": []lineReport{}, "ocr jsonl": pageReport{}, "parse": []parsedPageReport{}, "info": infoReport{},
 		"bench": benchReport{}, "check": []caseReport{}, "ops": []opReport{},
 	}
 	var list strings.Builder
