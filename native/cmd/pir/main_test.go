@@ -111,7 +111,7 @@ func TestGradSavesTheBackwardProgram(t *testing.T) {
 func TestInfo(t *testing.T) {
 	report := decoded[infoReport](t, "info", sampleModel)
 	require.Equal(t, "PIR JSON version 3", report.Format)
-	require.Equal(t, []portReport{{"x", "float32", []int{-1, 3, 32, -1}}}, report.Inputs)
+	require.Equal(t, []portReport{{"x", "float32", []int{-1, 3, 32, -1}, []string{"x_0", "3", "32", "x_3"}}}, report.Inputs)
 	require.Nil(t, report.FLOPs)
 	require.Empty(t, report.Unsupported)
 	require.Positive(t, *decoded[infoReport](t, "info", sampleModel, "--shape", "x=1,3,32,100").FLOPs)
