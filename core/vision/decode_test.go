@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"image"
 	"image/color"
+	"image/draw"
 	"os"
 	"slices"
 	"strings"
@@ -77,4 +78,19 @@ func TestReadLabels(t *testing.T) {
 	}
 	_, err := vision.ReadLabels(strings.NewReader("\xd7\xd6\n"))
 	assert.ErrorContains(t, err, "save it as UTF-8")
+}
+
+func TestTextOnNothingShowsWhateverLiesBesideIt(t *testing.T) {
+	banner, first, second := image.Rect(0, 0, 180, 15), image.Rect(10, 20, 12, 30), image.Rect(30, 20, 32, 30)
+	for _, inks := range [][2]color.Gray{{{0}, {0}}, {{255}, {255}}, {{0}, {255}}} {
+		img := image.NewNRGBA(image.Rect(0, 0, 200, 40))
+		draw.Draw(img, banner, image.White, image.Point{}, draw.Src)
+		draw.Draw(img, first, image.NewUniform(inks[0]), image.Point{}, draw.Src)
+		draw.Draw(img, second, image.NewUniform(inks[1]), image.Point{}, draw.Src)
+		flat := raster.From(img)
+		for _, stroke := range []image.Rectangle{first, second} {
+			ink, ground := flat.Pixel(stroke.Min.X, stroke.Min.Y)[0], flat.Pixel(stroke.Max.X, stroke.Min.Y)[0]
+			assert.Greater(t, max(ink, ground)-min(ink, ground), uint8(0x60), inks)
+		}
+	}
 }
