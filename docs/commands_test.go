@@ -36,7 +36,7 @@ const setUp = `
 
 var (
 	// elsewhere matches the commands that other suites run: those that install, that need the hub, or that serve until they are stopped.
-	elsewhere = regexp.MustCompile(`^(go install|go mod|git config|GOPRIVATE=|npm install|pir view)|# .*Hugging Face`)
+	elsewhere = regexp.MustCompile(`^(go install|go mod|git config|GOPRIVATE=|npm install|pir view|pir serve|curl)|# .*Hugging Face`)
 	// A make target need only exist, since the others are suites or benchmarks themselves.
 	makeCommand = regexp.MustCompile(`^make `)
 )
