@@ -1,8 +1,10 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pir/pir/core/internal/passes"
 	"github.com/pir/pir/core/ir"
@@ -36,18 +38,43 @@ func (m *Model) FixInput(name string, shape ...int) error {
 	return nil
 }
 
+// FoldShapes turns the sizes that [Model.FixInput] has fixed into constants, with all that is computed from them, and
+// keeps only the branches that they choose. If every input is fixed, the only ops that still read a shape are those after
+// an op whose sizes depend on data. The program is then right for no other sizes. After an error the model is as it was.
+func (m *Model) FoldShapes() error {
+	edited, feeds := m.Clone(), feedsOf(m)
+	for i, o := range edited.ends(op.Feed) {
+		declareShape(o, feeds[i].admitted)
+	}
+	if err := edited.Apply(passes.SettleSizes); err != nil {
+		return err
+	}
+	for i, o := range edited.ends(op.Feed) {
+		declareShape(o, feeds[i].Shape)
+	}
+	if err := edited.Infer(m.Registry); err != nil {
+		return err
+	}
+	m.Program = edited.Program
+	return nil
+}
+
 // Cut keeps the part of the model between values: inputs become feeds, and outputs, if any are given, replace
 // the fetches. What is no longer needed is removed, feeds too. A value is named as in the text form ("%12"), or by
-// its legacy variable, feed, fetch or parameter. After an error the model is as it was.
+// its legacy variable, feed, fetch or parameter. The new port has that name too, or another if it is written as
+// "features=%12". After an error the model is as it was.
 func (m *Model) Cut(inputs, outputs []string) error {
 	edited := m.Clone()
-	values := make([]*ir.Value, len(inputs)+len(outputs))
-	for i, name := range slices.Concat(inputs, outputs) {
+	names := slices.Concat(inputs, outputs)
+	values := make([]*ir.Value, len(names))
+	for i, text := range names {
 		var err error
-		if values[i], err = edited.findTensor(name); err != nil {
+		if names[i], values[i], err = edited.findPort(text); err != nil {
 			return err
 		}
 	}
+	renamed := !slices.Equal(names, slices.Concat(inputs, outputs))
+	inputs, outputs = names[:len(inputs)], names[len(inputs):]
 	if len(outputs) > 0 {
 		if err := edited.replaceFetches(outputs, values[len(inputs):]); err != nil {
 			return err
@@ -61,6 +88,11 @@ func (m *Model) Cut(inputs, outputs []string) error {
 	}
 	for _, feed := range edited.ends(op.Feed) {
 		_ = feed.Erase() // which refuses the feeds that are still read
+	}
+	if renamed {
+		if err := cmp.Or(distinctNames("inputs", edited.Inputs()), distinctNames("outputs", edited.Outputs())); err != nil {
+			return err
+		}
 	}
 	m.Program = edited.Program
 	return nil
@@ -80,6 +112,30 @@ func (m *Model) replaceFetches(names []string, values []*ir.Value) error {
 		b.Fail(fetch.Erase())
 	}
 	return b.Err()
+}
+
+func distinctNames(what string, ports []Port) error {
+	seen := map[string]bool{}
+	for _, p := range ports {
+		if seen[p.Name] {
+			return fmt.Errorf("two %s would be called %s", what, p.Name)
+		}
+		seen[p.Name] = true
+	}
+	return nil
+}
+
+// findPort reads VALUE or NAME=VALUE.
+func (m *Model) findPort(text string) (name string, v *ir.Value, err error) {
+	name, value, named := strings.Cut(text, "=")
+	if v, err = m.findTensor(text); err == nil || !named {
+		return text, v, err
+	}
+	if name == "" || name[0] == '%' {
+		return "", nil, fmt.Errorf("%q must give the new name first, as in features=%%12", text)
+	}
+	v, err = m.findTensor(value)
+	return name, v, err
 }
 
 func (m *Model) findTensor(name string) (*ir.Value, error) {

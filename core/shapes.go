@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/internal/symbolic"
@@ -59,6 +58,9 @@ type Shapes struct {
 	// Constraints all hold for any sizes that the model can take. If Unruled is empty, the model fails on no other sizes,
 	// except for what its data decides and for the limits of memory.
 	Constraints []Constraint
+	// Assumed are the conditions under which the values have the ranks that are given. There are none unless an op
+	// such as squeeze meets a dimension that may be 1 or not.
+	Assumed []Constraint
 	// RunTime lists the symbols that are not an input's.
 	RunTime []RunTimeSize
 	// Unruled lists, by name, the ops that have no rule for the symbols that they meet.
@@ -98,9 +100,13 @@ func (m *Model) Shapes(named map[string][]string) (*Shapes, error) {
 	for _, o := range m.ends(op.Fetch) {
 		s.Outputs = append(s.Outputs, s.Dims(o.Result(0)))
 	}
-	for _, c := range s.constraints {
-		s.Constraints = append(s.Constraints, Constraint{Expr{c.Condition}, c.String(), cmp.Or(originals[c.Op], c.Op)})
+	public := func(list []symbolic.Constraint) (all []Constraint) {
+		for _, c := range list {
+			all = append(all, Constraint{Expr{c.Condition}, c.String(), cmp.Or(originals[c.Op], c.Op)})
+		}
+		return all
 	}
+	s.Constraints, s.Assumed = public(s.constraints), public(s.analysis.Assumed())
 	for _, origin := range s.analysis.Origins() {
 		s.RunTime = append(s.RunTime, RunTimeSize{origin.Symbol, cmp.Or(originals[origin.Op], origin.Op)})
 	}
@@ -167,7 +173,7 @@ func (m *Model) feedDims(named map[string][]string) (map[*ir.Value][]dim.Expr, e
 			}
 			switch n, err := strconv.Atoi(entry); {
 			case err == nil && n == tensor.Unknown:
-				dims[axis] = dim.Symbol(freshSymbol(inputs[i].Name, axis, taken), dim.AtLeast(1))
+				dims[axis] = symbolic.InputSymbol(inputs[i].Name, axis, taken)
 			case err == nil && n >= 0:
 				dims[axis] = dim.Of(n)
 			case dim.IsName(entry):
@@ -179,19 +185,4 @@ func (m *Model) feedDims(named map[string][]string) (map[*ir.Value][]dim.Expr, e
 		feeds[o.Result(0)] = dims
 	}
 	return feeds, nil
-}
-
-// freshSymbol names an axis of an input, whose own name may hold anything.
-func freshSymbol(input string, axis int, taken map[string]bool) string {
-	name := strings.Map(func(c rune) rune {
-		if unicode.IsLetter(c) || '0' <= c && c <= '9' {
-			return c
-		}
-		return '_'
-	}, cmp.Or(input, "input")) + "_" + strconv.Itoa(axis)
-	for !dim.IsName(name) || taken[name] {
-		name = "_" + name
-	}
-	taken[name] = true
-	return name
 }

@@ -10,28 +10,33 @@ import (
 // Parse reads the text form, as [Program.String] or Paddle prints it, and infers the types of its values.
 // A type in the text is a hint, and may be left out wherever the op can infer it. With nil dialects nothing is
 // inferred, and a number without a type has 64 bits. Every error is a [*ParseError].
-func Parse(text string, dialects Dialects) (program *Program, err error) {
+func Parse(text string, dialects Dialects) (*Program, error) {
+	return parse(text, dialects, func(p *parser) *Program {
+		program := p.program()
+		p.check(program.Verify(nil))
+		if dialects != nil {
+			p.infer(program)
+		}
+		return program
+	})
+}
+
+func parse[T any](text string, dialects Dialects, read func(*parser) T) (result T, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case *ParseError:
-			program, err = nil, cause
+			err = cause
 		default:
 			panic(cause)
 		}
 	}()
-	p := &parser{
+	return read(&parser{
 		scanner:  scanner{text: strings.TrimPrefix(text, "\ufeff")},
 		dialects: dialects,
 		values:   map[string]*Value{},
 		places:   map[*Op]int{},
-	}
-	program = p.program()
-	p.check(program.Verify(nil))
-	if dialects != nil {
-		p.infer(program)
-	}
-	return program, nil
+	}), nil
 }
 
 type parser struct {
@@ -40,6 +45,7 @@ type parser struct {
 	values   map[string]*Value // those in scope, by label
 	defined  []string          // their labels, oldest first
 	places   map[*Op]int       // where each op's name stands
+	rule     *ruleScope        // while a rewrite rule is read
 }
 
 // definition is a value as it is introduced: %label, or %label "name".
@@ -133,10 +139,12 @@ func (p *parser) label() string {
 }
 
 func (p *parser) define(d definition, v *Value) {
-	if p.values[d.label] != nil {
+	if old := p.values[d.label]; old != nil && !p.rule.mayShadow(old) {
 		p.fail(d.pos, "%%%s is defined already", d.label)
 	}
-	v.Name = d.name
+	if v.Name = d.name; p.rule != nil {
+		v.Name = d.label
+	}
 	p.values[d.label] = v
 	p.defined = append(p.defined, d.label)
 }
@@ -158,8 +166,14 @@ func (p *parser) use() *Value {
 	if p.accept(nullValue) {
 		return nil
 	}
+	if p.rule != nil && !p.sees("%") {
+		return p.literal()
+	}
 	pos := p.pos
 	label := p.label()
+	if p.values[label] == nil && p.rule != nil && p.rule.captures != nil {
+		p.define(definition{label, label, pos}, p.rule.captures.AddArg(Type{}))
+	}
 	if p.values[label] == nil {
 		p.fail(pos, "%%%s is not defined before it is used", label)
 	}

@@ -76,6 +76,8 @@ func (p *parser) attr(depth int) (attr Attr, typed bool) {
 		p.fail(p.pos, "attributes nest deeper than the limit of %d", MaxNesting)
 	}
 	switch {
+	case p.rule != nil && p.sees("$"):
+		return p.formula(), true
 	case p.accept("("):
 		return p.castAttr(depth), true
 	case p.sees(`"`):

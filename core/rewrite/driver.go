@@ -87,7 +87,7 @@ func (d *driver) try(rule *Rule, root *ir.Op) (bool, error) {
 		r.Note("%v", err)
 		err = nil
 	}
-	if r.Err() != nil {
+	if _, placed := errors.AsType[*ir.ParseError](err); r.Err() != nil && !placed {
 		return false, r.Err() // a failed builder is the cause of whatever came after
 	}
 	var built []*ir.Op // last first

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -32,6 +33,7 @@ type Context struct {
 
 	pass      string
 	constants int
+	analysis  *symbolic.Analysis
 }
 
 // Event is a step of rewriting: a rule that replaces Op, or, if Op is nil, a pass that has ended.
@@ -46,7 +48,7 @@ type Event struct {
 // Values that an op such as push_dense reads by name have a reader while a pass runs, and keep their names.
 func (c *Context) Run(passes ...Pass) error {
 	for _, pass := range passes {
-		c.pass = pass.Name
+		c.pass, c.analysis = pass.Name, nil
 		if err := c.runOne(pass); err != nil {
 			return fmt.Errorf("pass %s: %w", pass.Name, err)
 		}

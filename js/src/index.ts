@@ -3,7 +3,7 @@ export type { Attribute, CustomOp } from "./custom.js";
 export type { Block, Cell, ImageFile, ImagePage, ParsedPage, Role } from "./document.js";
 export { type ErrorCode, PirError } from "./error.js";
 export type { WasmSource } from "./guest.js";
-export type { GradientOptions, Model, ModelInfo } from "./model.js";
+export type { Constraint, GradientOptions, Model, ModelInfo, Shapes } from "./model.js";
 export type { OCR, OCRModels, OCROptions, ParseOptions } from "./ocr.js";
 export { Pir, type PirOptions } from "./pir.js";
 export type { Op, Program, Region, Signature, Value } from "./program.js";

@@ -21,6 +21,32 @@ export interface ModelInfo {
   flops?: number;
 }
 
+/** Something that a model needs of its inputs' sizes. */
+export interface Constraint {
+  /** In Python, as in "x_2 % 32 == 0". */
+  condition: string;
+  /** As in "x_2 is a multiple of 32". */
+  words: string;
+}
+
+/** The dimensions of a model's values as expressions of its inputs' sizes, each in Python, as in "(x_3 + 3) // 8". */
+export interface Shapes {
+  /** In the order of {@link ModelInfo.inputs}. Each dimension is a number or a symbol. */
+  inputs: string[][];
+  outputs: string[][];
+  /** Those of every tensor, by its label in {@link Model.program}. */
+  values: Record<string, string[]>;
+  /** They all hold for any sizes that the model can take. */
+  constraints: Constraint[];
+  /** The conditions under which the ranks are right, if an op such as squeeze leaves them open. */
+  assumed: Constraint[];
+  /** The symbols for sizes that only a run can tell, each with the op that it comes from. */
+  runTime: Record<string, string>;
+  /** The ops without a rule for their dimensions, which may need more than the constraints say. */
+  unruled: string[];
+  flops?: string;
+}
+
 /** What {@link Model.gradient} takes. */
 export interface GradientOptions {
   /** The inputs and parameters whose gradients are wanted, in place of all the float inputs. */
@@ -71,6 +97,20 @@ export class Model extends Resident {
   /** Fixes the shapes of inputs, infers every type again, and returns the outputs. Sessions then refuse other sizes. */
   infer(shapes: Record<string, number[]>): Port[] {
     return this.call("infer", shapes);
+  }
+
+  /** Returns every value's dimensions as formulas. Inputs may be given other sizes or names, as in `{ x: ["N", 3, "H", "W"] }`. */
+  shapes(named: Record<string, (string | number)[]> = {}): Shapes {
+    const texts = Object.entries(named).map(([name, dims]) => [name, dims.map(String)]);
+    return this.call("shapes", Object.fromEntries(texts));
+  }
+
+  /**
+   * Rewrites the program with rules in the text form, and returns how often each applied.
+   * After an error, whose `line` counts in the rules, the program is as it was.
+   */
+  applyRules(rules: string): Record<string, number> {
+    return this.call("applyRules", rules);
   }
 
   /** Rewrites the program with passes, in order. After an error it is as it was. */

@@ -21,6 +21,7 @@ var calls = map[string]any{
 	"load": load, "parse": parse, "readNPY": readNPY, "readNPZ": readNPZ, "writeNPZ": writeNPZ,
 
 	"info": (*model).info, "print": (*model).print, "program": (*model).program, "legacy": (*model).legacy, "weight": (*model).weight,
+	"shapes": (*model).shapes, "applyRules": (*model).applyRules,
 	"clone": (*model).clone, "edit": (*model).edit, "infer": (*model).infer, "apply": (*model).apply, "gradient": (*model).gradient,
 	"convert": (*model).convert, "compile": (*model).compile, "distribute": (*model).distribute,
 

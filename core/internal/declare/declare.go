@@ -56,6 +56,8 @@ type Op struct {
 	PrefersNHWC bool
 	// WithEpilogue names the op that does the same and then scales, adds and activates along the last axis.
 	WithEpilogue string
+	// Commutative says that the two operands may be swapped, so that a rewrite rule matches them in either order.
+	Commutative bool
 	// Speculatable says that no contents of its operands can make the op fail, so that it may be hoisted out of a
 	// loop that might not run. An op with a Formula need not say so.
 	Speculatable bool

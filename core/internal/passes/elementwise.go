@@ -23,12 +23,12 @@ func joinFormulas(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 	}
 	for _, x := range outer.inputs {
 		source := x.Op()
-		// A smaller operand would be computed again for each element that it is broadcast to.
-		if source == nil || source.Block() != in.Op.Block() || !slices.Equal(x.Type.Shape, in.Op.Result(0).Type.Shape) {
+		if source == nil || source.Block() != in.Op.Block() {
 			continue
 		}
 		inner, ok := formulaOf(r.Registry.Args(source))
-		if ok && x.NumUses() == outer.reads(x) && len(inner.expr)+len(outer.expr) <= maxFormula {
+		// A smaller operand would be computed again for each element that it is broadcast to.
+		if ok && x.NumUses() == outer.reads(x) && len(inner.expr)+len(outer.expr) <= maxFormula && r.LikelySameShape(x, in.Op.Result(0)) {
 			var joined formula
 			joined.inline(outer, map[*ir.Value]driver.Term{x: joined.inline(inner, nil)})
 			return by(r.Value(fused.MapOp, joined.inputs, fused.Encode(joined.expr)))

@@ -78,7 +78,7 @@ func (e *epilogue) absorb(r *rewrite.Rewriter, f formula, x *ir.Value) bool {
 		return true
 	}
 	residual, ok := f.addend(x)
-	if !ok || e.args["residual"] != nil || !slices.Equal(residual.Type.Shape, x.Type.Shape) {
+	if !ok || e.args["residual"] != nil || !r.LikelySameShape(residual, x) {
 		return false
 	}
 	e.args["residual"] = residual

@@ -18,18 +18,33 @@ var foldRule = rewrite.Rule{Name: "constant", Apply: foldConstant}
 const foldGrowth = 1 << 16
 
 func foldConstant(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
-	o := in.Op
-	if len(o.Operands()) == 0 || slices.ContainsFunc(o.Operands(), isComputed) || len(o.Regions()) > 0 || in.Schema.Traits.Has(op.Random) || !r.Pure(o) {
+	if !foldable(r, in) {
 		return nil
 	}
+	return replaceByConstants(in.Op, constantResults(r, in.Op), func(t *tensor.Tensor) *ir.Value { return literal(r, t) })
+}
+
+func foldable(r *rewrite.Rewriter, in *op.Args) bool {
+	o := in.Op
+	return len(o.Operands()) > 0 && !slices.ContainsFunc(o.Operands(), isComputed) && len(o.Regions()) == 0 && !in.Schema.Traits.Has(op.Random) && r.Pure(o)
+}
+
+// constantResults returns the results of a foldable op, or nil if they are too large or it fails.
+func constantResults(r *rewrite.Rewriter, o *ir.Op) []op.Datum {
 	contents := inferredContents(o)
-	if contents == nil && worthFolding(o) {
-		var err error
-		if contents, err = r.Fold(o); err != nil {
-			r.Note("%v", err) // the run reports it, if it ever gets here
-			return nil
-		}
+	if contents != nil || !worthFolding(o) {
+		return contents
 	}
+	contents, err := r.Fold(o)
+	if err != nil {
+		r.Note("%v", err) // the run reports it, if it ever gets here
+		return nil
+	}
+	return contents
+}
+
+// replaceByConstants returns nil if contents is, or lacks a tensor for a result that is read.
+func replaceByConstants(o *ir.Op, contents []op.Datum, constant func(*tensor.Tensor) *ir.Value) []*ir.Value {
 	if contents == nil {
 		return nil
 	}
@@ -39,7 +54,7 @@ func foldConstant(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
 			if contents[i].Tensor == nil {
 				return nil
 			}
-			values[i] = literal(r, contents[i].Tensor)
+			values[i] = constant(contents[i].Tensor)
 		}
 	}
 	return values

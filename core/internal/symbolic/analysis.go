@@ -75,6 +75,20 @@ func (a *Analysis) Origins() []Origin { return a.symbols }
 // Unruled lists the ops that met symbols and had no rule for them.
 func (a *Analysis) Unruled() []*ir.Op { return a.unruled }
 
+// Assumed returns the conditions under which each value has the rank that was found. One is unknown if only a run can tell.
+func (a *Analysis) Assumed() []Constraint {
+	if !a.ofInputs(a.assumed) {
+		return []Constraint{{}}
+	}
+	var needs []need
+	for _, part := range a.assumed.Conjuncts() {
+		if !part.Is(1) {
+			needs = append(needs, need{part, a.unruled[0]})
+		}
+	}
+	return solve(needs)
+}
+
 // Work returns what an op's FLOPs are proportional to.
 func (a *Analysis) Work(o *ir.Op) dim.Expr {
 	if work, ok := a.work[o]; ok {

@@ -46,6 +46,7 @@ func (o *Op) Sizes(name string) []dim.Expr {
 	}
 	contents, ok := o.Operand(name).Contents()
 	if !ok {
+		o.Guess(dim.Expr{}) // as a rule it decides a rank
 		abort.With("the length of %s %w", name, op.ErrNotKnown)
 	}
 	sizes := make([]dim.Expr, len(contents))

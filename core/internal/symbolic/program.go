@@ -23,6 +23,8 @@ type Constraint struct {
 // String says the constraint in words, if it has any.
 func (c Constraint) String() string {
 	switch {
+	case !c.Condition.Known():
+		return "the run agrees with the ranks that the model declares"
 	case c.Condition.Is(0):
 		return "no size suits " + c.Op.Name
 	case c.Sizes != nil:

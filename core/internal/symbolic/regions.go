@@ -27,17 +27,22 @@ func (a *Analysis) visitRegion(region *ir.Region, args []Value) []Value {
 }
 
 // sometimes visits ops that run only if a condition holds, and so need nothing otherwise.
-func (a *Analysis) sometimes(condition dim.Expr, visit func()) {
+// It returns all that they need when they run.
+func (a *Analysis) sometimes(condition dim.Expr, visit func()) dim.Expr {
 	first, assumed := len(a.needs), a.assumed
 	visit()
 	inner, skipped := slices.Clone(a.needs[first:]), dim.Not(condition)
 	a.needs = a.needs[:first]
+	var all []dim.Expr
 	for _, n := range inner {
-		a.require(dim.Or(n.condition, skipped), n.op)
+		if a.require(dim.Or(n.condition, skipped), n.op); a.ofInputs(n.condition) {
+			all = append(all, n.condition)
+		}
 	}
 	if condition.Is(0) {
 		a.assumed = assumed
 	}
+	return dim.And(all...)
 }
 
 // Inline is the rule of an op that gives what its one region yields.
@@ -47,8 +52,12 @@ func Inline(o *Op) { o.setYielded(o.analysis.visitRegion(o.Op.Regions()[0], nil)
 func Branch(o *Op) {
 	a, condition := o.analysis, o.Number(o.First()).Truth()
 	var yielded [2][]Value
+	var needs [2]dim.Expr
 	for i, taken := range []dim.Expr{condition, dim.Not(condition)} {
-		a.sometimes(taken, func() { yielded[i] = a.visitRegion(o.Op.Regions()[i], nil) })
+		needs[i] = a.sometimes(taken, func() { yielded[i] = a.visitRegion(o.Op.Regions()[i], nil) })
+	}
+	if !a.ofInputs(condition) {
+		o.Require(dim.Or(needs[:]...))
 	}
 	o.setYielded(zip(yielded[0], yielded[1], func(x, y Value) Value { return Either(condition, x, y) }))
 }

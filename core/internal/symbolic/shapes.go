@@ -76,6 +76,15 @@ func (o *Op) Extents(name string) []dim.Expr {
 	return sizes
 }
 
+// Single requires one element of each of these operands that the op has.
+func (o *Op) Single(operands ...string) {
+	for _, name := range operands {
+		if o.Schema.Param(name) != nil {
+			o.Unify(dim.Product(o.Operand(name).Dims...), one)
+		}
+	}
+}
+
 // Divide requires that a dimension is a multiple of a number, and returns the quotient.
 func (o *Op) Divide(size dim.Expr, parts int) dim.Expr {
 	o.Require(dim.Not(size.Mod(dim.Of(parts))))

@@ -160,3 +160,22 @@ test("a model has a gradient", () => {
   assertLinesFit(backward.program());
   assert.deepEqual(backward.compile().run({ x: vector(3), "cotangent.0": vector(10) }), [vector(9), vector(60)]);
 });
+
+const halving = `%x = "data"() {name: "x", shape: [-1, -1], dtype: float32}
+%y = "reshape"(%x) {shape: [0, -1, 2]}
+%z = "relu"(%y)
+"fetch"(%z) {name: "z", col: 0}`;
+
+test("every value has its dimensions as formulas", () => {
+  const shapes = pir.parse(halving).shapes({ x: [3, "W"] });
+  assert.deepEqual(shapes.values["%1"], ["3", "W // 2", "2"]);
+  assert.deepEqual(shapes.constraints, [{ condition: "W % 2 == 0", words: "W is a multiple of 2" }]);
+});
+
+test("rules in text rewrite a model, and an error has its line in them", () => {
+  const model = pir.parse(halving);
+  const rule = (replacement) => `rule r\nmatch { "relu"(%x) }\nreplace { ${replacement} }`;
+  assert.throws(() => model.applyRules(rule(`"isnan"(%x)`)), { line: 3 });
+  assert.deepEqual(model.applyRules(rule(`"abs"(%x)`)), { r: 1 });
+  assert.equal(model.info().ops["pd_op.abs"], 1);
+});

@@ -14,10 +14,11 @@ import (
 
 type benchCommand struct {
 	modelArg
-	Inputs      string `placeholder:"IN.npz" reads:"file" help:"An array for each feed, by name."`
-	Seconds     amount `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
-	Concurrency count  `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
-	Profile     bool   `help:"Also give the time and speed of each step."`
+	Inputs      string       `placeholder:"IN.npz" reads:"file" help:"An array for each feed, by name."`
+	Shape       []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Make an input of this shape. Repeatable."`
+	Seconds     amount       `default:"2" placeholder:"S" help:"How long to keep running (default: ${default})."`
+	Concurrency count        `default:"1" placeholder:"N" help:"How many callers share the session (default: ${default})."`
+	Profile     bool         `help:"Also give the time and speed of each step."`
 	jsonFlag
 	sessionFlags
 }
@@ -57,7 +58,7 @@ func (b *benchCommand) Run(c *console) error {
 		return err
 	}
 	report := benchReport{LoadMS: milliseconds(time.Since(started))}
-	inputs, err := readInputs(b.Inputs, session.Inputs())
+	inputs, err := completeInputs(b.Inputs, b.Shape, session.Inputs())
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ import (
 type convertCommand struct {
 	modelArg
 	Out       string       `arg:"" writes:"graph,in-place" help:"The graph file to write: .json, .pdmodel or .pir, with the weights and the .yml file beside it, or .onnx."`
-	Feed      []string     `placeholder:"NAME" sep:"none" help:"Cut the model before this value, which becomes a feed. Repeatable."`
-	Fetch     []string     `placeholder:"NAME" sep:"none" help:"Cut the model after this value, which becomes a fetch. Repeatable."`
+	Feed      []string     `placeholder:"[NAME=]VALUE" sep:"none" help:"Cut the model before this value, which becomes a feed of that name. Repeatable."`
+	Fetch     []string     `placeholder:"[NAME=]VALUE" sep:"none" help:"Cut the model after this value, which becomes a fetch of that name. Repeatable."`
 	Shape     []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Fix an input's shape, and fold what that settles. Repeatable."`
 	onnxFlags `group:"ONNX:"`
 	passFlags
@@ -42,6 +42,11 @@ func (v *convertCommand) Run(c *console) error {
 	}
 	if err := v.rewrite(c, model); err != nil {
 		return err
+	}
+	if len(v.Shape) > 0 { // after the passes, since a decomposition reads shapes too
+		if err := model.FoldShapes(); err != nil {
+			return err
+		}
 	}
 	if isONNX(v.Out) {
 		return v.saveONNX(c, model, v.Out, v.Shape)

@@ -32,8 +32,8 @@ func (f *sessionFlags) validateSandbox() error {
 		return fmt.Errorf("--sandbox-timeout is %v, want more than 0", f.SandboxTimeout)
 	case f.Device != "cpu":
 		return fmt.Errorf("--device %s does not go with --sandbox", f.Device)
-	case f.Trace || f.tunesDecompose():
-		return errors.New("--trace and the --decompose flags do not go with --sandbox")
+	case f.Trace || f.tunesDecompose() || len(f.Rules) > 0:
+		return errors.New("--rules, --trace and the --decompose flags do not go with --sandbox")
 	case len(f.Plugin) > 0:
 		return errors.New("--plugin does not go with --sandbox, which cannot call out to another module; without it, the plug-in alone is sandboxed")
 	}

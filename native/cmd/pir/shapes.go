@@ -82,8 +82,10 @@ type formulasReport struct {
 	ConstraintWords []string `json:"constraint_words"`
 	// RunTimeSizes names the op behind each symbol of an output that is not an input's.
 	RunTimeSizes map[string]string `json:"run_time_sizes"`
-	NoRule       []string          `json:"no_shape_rule"`
-	FLOPsFormula *string           `json:"flops_formula"`
+	// Assumes says in words when the values have the ranks that are given.
+	Assumes      []string `json:"assumes,omitempty"`
+	NoRule       []string `json:"no_shape_rule"`
+	FLOPsFormula *string  `json:"flops_formula"`
 
 	flopsTrend string
 	// runTime lists the keys of RunTimeSizes in the program's order.
@@ -99,6 +101,9 @@ func describeFormulas(model *core.Model, shapes *core.Shapes) formulasReport {
 			condition = "0 == 1"
 		}
 		r.Constraints, r.ConstraintWords = append(r.Constraints, condition), append(r.ConstraintWords, c.Words)
+	}
+	for _, c := range shapes.Assumed {
+		r.Assumes = append(r.Assumes, c.Words)
 	}
 	shown, labels := map[string]bool{}, model.Labels()
 	for _, d := range slices.Concat(shapes.Outputs...) {
@@ -133,6 +138,9 @@ func (r *formulasReport) printSizes(line func(label string, value any)) {
 	}
 	for _, words := range r.ConstraintWords {
 		line("needs", words)
+	}
+	for _, words := range r.Assumes {
+		line("assumes", words+", or the ranks differ")
 	}
 	if len(r.NoRule) > 0 {
 		line("no rule", strings.Join(r.NoRule, ", ")+": the model may need more of its sizes than is shown")

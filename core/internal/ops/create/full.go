@@ -209,6 +209,7 @@ var zeroKernels = []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering
 })}
 
 func setFilledDims(o *symbolic.Op, dims []dim.Expr) {
+	o.Single("value")
 	out := symbolic.Tensor(dims...)
 	if t := o.Inferred("out"); t.Const == nil && t.Shape.Len() > 0 && t.Shape.Len() <= maxInferred {
 		out = out.Holding(slices.Repeat([]symbolic.Number{o.Number("value")}, t.Shape.Len()))

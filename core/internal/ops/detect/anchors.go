@@ -8,6 +8,8 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/strided"
+	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -43,6 +45,15 @@ func anchorOp(def declare.Op, gridOf func(*op.Args) (anchorGrid, error)) declare
 		m.Set("out", m.DType("input"), shape)
 		m.Set("var", m.DType("input"), shape)
 		return err
+	}
+	def.Symbolic = func(o *symbolic.Op) {
+		grid, _ := gridOf(o.Args) // infer-meta has refused a bad one
+		out := append(o.Dims("input")[2:], dim.Of(len(grid.cell)), dim.Of(4))
+		if o.Inferred("out").Rank() == 2 {
+			out = []dim.Expr{dim.Product(out[:3]...), out[3]}
+		}
+		o.Set("out", out...)
+		o.Set("var", out...)
 	}
 	def.Kernels = []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
 		grid, err := gridOf(l.Args)

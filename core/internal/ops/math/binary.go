@@ -22,7 +22,7 @@ import (
 
 var arithmetic = []binary{
 	{
-		name: "add", primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
+		name: "add", commutative: true, primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
 		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
 		counter: driver.IntAdd, gradient: gradAdd, sizes: symbolic.Number.Add, shard: spmd.Additive,
 	},
@@ -32,7 +32,7 @@ var arithmetic = []binary{
 		counter: driver.IntSub, gradient: gradSubtract, sizes: symbolic.Linear(dim.Expr.Sub), shard: spmd.Additive,
 	},
 	{
-		name: "multiply", primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
+		name: "multiply", commutative: true, primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
 		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
 		counter: driver.IntMul, gradient: gradMultiply, sizes: symbolic.Number.Mul,
 	},
@@ -61,8 +61,8 @@ var arithmetic = []binary{
 		},
 		gradient: gradElementwisePow,
 	},
-	{name: "maximum", primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum, sizes: largerSize},
-	{name: "minimum", primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum, sizes: smallerSize},
+	{name: "maximum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum, sizes: largerSize},
+	{name: "minimum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum, sizes: smallerSize},
 	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
 	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
 	{

@@ -178,11 +178,12 @@ func rowDef(name, operands, attrs string, forms []declare.Legacy, inPlace bool) 
 
 // A binary is a row in a table of functions of two tensors, which are broadcast and promoted.
 type binary struct {
-	name      string
-	legacy    []declare.Legacy
-	inPlace   bool
-	primitive bool
-	traits    op.Traits
+	name        string
+	legacy      []declare.Legacy
+	inPlace     bool
+	primitive   bool
+	commutative bool
+	traits      op.Traits
 	// infer replaces the usual rule.
 	infer   func(*op.Meta) error
 	formula formula
@@ -204,7 +205,7 @@ type binary struct {
 func (b binary) def() declare.Op {
 	def := rowDef(b.name, "Tensor x, Tensor y", "", b.legacy, b.inPlace)
 	def.InferMeta, def.Formula, def.Decompose, def.KernelKey = b.inferMeta, b.formula, b.decompose, "out"
-	def.Traits |= b.traits
+	def.Traits, def.Commutative = def.Traits|b.traits, b.commutative
 	if b.primitive {
 		def.Traits |= op.Primitive
 	}

@@ -37,7 +37,7 @@ func either(x, y bool) bool { return x || y }
 func logical(name string, counter driver.IntegerOp, f func(x, y bool) bool, connect func(...dim.Expr) dim.Expr) binary {
 	kernels := []op.Kernel{countingPairs(tensor.Bools, counter), pairs(tensor.Bools, f)}
 	sizes := func(x, y symbolic.Number) symbolic.Number { return symbolic.Whole(connect(x.Truth(), y.Truth())) }
-	return binary{name: name, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels, sizes: sizes}
+	return binary{name: name, commutative: true, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels, sizes: sizes}
 }
 
 func notSize(x symbolic.Number) symbolic.Number { return symbolic.Whole(dim.Not(x.Truth())) }

@@ -12,7 +12,6 @@ import (
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/symbolic"
-	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -31,8 +30,11 @@ var scale = declare.Op{
 		}
 		return wantSingle(m, "scale")
 	},
-	Symbolic: symbolic.Elementwise(scaledSize),
-	Formula:  scaleFormula,
+	Symbolic: func(o *symbolic.Op) {
+		o.Single("scale")
+		symbolic.Elementwise(scaledSize)(o)
+	},
+	Formula: scaleFormula,
 	Kernels: []op.Kernel{
 		countingScale,
 		op.OnHost(integers, func(c *op.Call) error { return map1(c, affine[int64](c.Args)) }),
@@ -117,7 +119,7 @@ var increment = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "increment", Names: op.Names{"value": "step"}}},
 	InferMeta: func(m *op.Meta) error { return cmp.Or(wantSingle(m, "x"), infermeta.Unchanged(m)) },
 	Symbolic: func(o *symbolic.Op) {
-		o.Require(dim.Eq(dim.Product(o.Dims("x")...), dim.Of(1)))
+		o.Single("x")
 		symbolic.Unary(func(x symbolic.Number) symbolic.Number { return x.Add(o.Number("value").As(o.DType("x"))) })(o)
 	},
 	Formula: withAttrs(func(in *op.Args, x term) term { return x.plus(in.Float("value")) }),
@@ -139,9 +141,12 @@ var clip = declare.Op{
 		}
 		return checkBounds(m.Args)
 	},
-	Symbolic: symbolic.Elementwise(func(o *symbolic.Op, x []symbolic.Number) symbolic.Number {
-		return smallerSize(largerSize(x[0], o.Number("min")), o.Number("max"))
-	}),
+	Symbolic: func(o *symbolic.Op) {
+		o.Single("min", "max")
+		symbolic.Unary(func(x symbolic.Number) symbolic.Number {
+			return smallerSize(largerSize(x, o.Number("min")), o.Number("max"))
+		})(o)
+	},
 	Formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 		if !fixed(in, "min", "max") {
 			return false

@@ -25,9 +25,10 @@ var deformableConv = declare.Op{
 	InferMeta: inferDeformableConv,
 	Symbolic: func(o *symbolic.Op) {
 		out := Conv2D.Dims(o)
-		anyChannels := symbolic.With(out, 1, dim.Expr{})
-		o.Match("offset", anyChannels...)
-		o.Match("mask", anyChannels...)
+		taps := dim.Product(o.Dims("filter")[2:]...).Times(o.Int("deformable_groups"))
+		o.Divide(o.Dims("x")[1], o.Int("deformable_groups"))
+		o.Match("offset", symbolic.With(out, 1, taps.Times(2))...)
+		o.Match("mask", symbolic.With(out, 1, taps)...)
 		o.Set("out", out...)
 	},
 	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runDeformableConv)},

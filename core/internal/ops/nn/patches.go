@@ -30,6 +30,9 @@ var unfold = declare.Op{
 	Symbolic: func(o *symbolic.Op) {
 		g, _ := inputPatches(o.Args, "kernel_sizes") // infer-meta has refused bad ones
 		x, size := inputDims(o), o.Sizes("kernel_sizes")
+		for i, s := range g.window {
+			o.Extent(x.size[i].Add(s.overhang(o, x.size[i], size[i])))
+		}
 		o.Set("out", x.batch, x.channels.Mul(dim.Product(size...)), dim.Product(g.window.dims(o, x.size, size, false)...))
 	},
 	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {

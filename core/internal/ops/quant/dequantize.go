@@ -25,7 +25,10 @@ func wholeDequantizer(name string) declare.Op {
 			m.Set("out", m.DType("scale"), m.Shape("x"))
 			return cmp.Or(infermeta.WantDType(m, "scale", tensor.Floats), wantScales(m.Args, "scale", m.Shape("scale"), wholeTensor))
 		},
-		Symbolic: symbolic.Unchanged,
+		Symbolic: func(o *symbolic.Op) {
+			symbolic.Unchanged(o)
+			o.Single("scale")
+		},
 		Kernels: []op.Kernel{lowering.Kernel(tensor.Reals, func(l *lowering.Call) error {
 			dequantize(l, l.In("scale"), wholeTensor, l.Float("max_range"))
 			return nil

@@ -177,6 +177,7 @@ var scaleObserver = declare.Op{
 }
 
 func dimsQuantized(o *symbolic.Op) {
+	o.Single("in_scale", "in_state", "in_accum")
 	x := o.Dims("x")
 	o.Set("out", x...)
 	if axis := quantAxis(o.Args); axis >= 0 && axis < len(x) {

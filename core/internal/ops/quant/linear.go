@@ -52,7 +52,10 @@ func linear(name string, forms ...declare.Legacy) declare.Op {
 			x, scales := o.Dims("x"), dim.Product(o.Dims("scale")...)
 			if axis := quantAxis(o.Args); axis >= 0 && axis < len(x) {
 				o.Unify(x[axis], scales)
+			} else {
+				o.Single("scale")
 			}
+			o.Single("in_state", "in_accum")
 			o.Set("y", x...)
 			o.Set("out_scale", scales)
 		},

@@ -119,7 +119,15 @@ func (s rnnShape) weightShapes(features int) []tensor.Shape {
 
 func dimsRNN(o *symbolic.Op) {
 	s, x := rnnShapeOf(o.Args), o.Dims("x")
-	o.Unify(x[2], o.Operands("weight_list")[0].Dims[1])
+	for i, want := range s.weightShapes(tensor.Unknown) {
+		for axis, size := range o.Operands("weight_list")[i].Dims {
+			if want[axis] == tensor.Unknown {
+				o.Unify(size, x[2])
+			} else {
+				o.Unify(size, dim.Of(want[axis]))
+			}
+		}
+	}
 	state := o.UnifyAll(o.UnifyItems(o.Operands("pre_state")), []dim.Expr{dim.Of(s.cells()), x[1], dim.Of(s.hidden)})
 	o.Match("sequence_length", state[1])
 	o.Set("out", x[0], state[1], dim.Of(s.directions*s.hidden))

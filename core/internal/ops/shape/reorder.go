@@ -12,6 +12,7 @@ import (
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/internal/symbolic"
+	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -125,7 +126,10 @@ var roll = declare.Op{
 		}
 		return inferAlongAxes(m)
 	},
-	Symbolic: symbolic.Unchanged,
+	Symbolic: func(o *symbolic.Op) {
+		symbolic.Unchanged(o)
+		o.Match("shifts", dim.Of(max(len(o.Ints("axis")), 1)))
+	},
 	Kernels:  lowered(lowerRoll),
 	Gradient: gradRoll,
 }

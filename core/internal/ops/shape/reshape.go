@@ -86,17 +86,22 @@ func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 func dimsReshape(o *symbolic.Op) {
 	x, out := o.Dims("x"), o.Sizes("shape")
 	open := slices.IndexFunc(out, func(size dim.Expr) bool { return size.Is(-1) })
-	for i, size := range out {
-		if i != open && !size.AtLeast(1) {
-			out[i] = dimOrCopy(o, size, x, i, open >= 0)
-		}
-	}
 	supply, demand := slices.Clone(x), []dim.Expr{}
 	for i, size := range out {
-		if at := slices.IndexFunc(supply, size.Same); at >= 0 && size.AtLeast(1) {
-			supply = slices.Delete(supply, at, at+1)
-		} else if i != open {
+		switch {
+		case i == open:
+		case open >= 0 && i < len(x) && (size.Is(0) || size.Same(x[i])): // even if it is 0
+			out[i], supply[i] = x[i], dim.Of(1)
+		case size.AtLeast(1):
 			demand = append(demand, size)
+		default:
+			out[i] = dimOrCopy(o, size, x, i, open >= 0)
+			demand = append(demand, out[i])
+		}
+	}
+	for i, size := range demand {
+		if at := slices.IndexFunc(supply, size.Same); at >= 0 && size.AtLeast(1) {
+			supply[at], demand[i] = dim.Of(1), dim.Of(1)
 		}
 	}
 	have, want := dim.Product(supply...), dim.Product(demand...)

@@ -262,7 +262,11 @@ func dimsSplitEvenly(o *symbolic.Op) {
 func dimsUnstack(o *symbolic.Op) {
 	x, count := o.Dims(o.First()), len(o.Inferred("out").Items)
 	axis := o.Axis("axis", len(x))
-	o.Require(dim.Eq(x[axis], dim.Of(count)))
+	if fits := dim.Eq(x[axis], dim.Of(count)); o.Schema.Param("num") != nil && o.Int("num") != 0 {
+		o.Require(fits)
+	} else {
+		o.Guess(fits)
+	}
 	setPartValues(o, axis, slices.Repeat([]symbolic.Value{symbolic.Tensor(slices.Delete(x, axis, axis+1)...)}, count))
 }
 
