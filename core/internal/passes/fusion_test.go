@@ -21,7 +21,7 @@ func TestFuseEpilogue(t *testing.T) {
 		{"a residual that is broadcast after all", "slice fused.matmul", func(g *graph) {
 			residual := g.Value("data", "r", []int{-1, 4}, tensor.Float32)
 			g.Inputs["r"] = g.Noise(5, 4)
-			x := g.Value("slice", residual, []int{0}, []int{0}, []int{-4})
+			x := g.Value("slice", residual, []int{0}, []int{0}, []int{1})
 			g.Fetch(g.Value("scale", g.Value("relu", g.Value("add", g.Value("matmul", x, g.Weight(4, 4)), residual)), 2, 1))
 		}},
 		{"not a residual whose sizes come from another input", "matmul add relu scale", func(g *graph) {
