@@ -33,9 +33,9 @@ func decodeFile(t testing.TB, path string) image.Image {
 	return picture
 }
 
-func mobileOCR(t testing.TB, turner *vision.Predictor) *vision.OCR {
-	finder, reader := load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-det"), vision.Options{}), load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-rec"), vision.Options{})
-	ocr, err := vision.NewOCR(finder, reader, turner)
+func mobileOCR(t testing.TB, classifier *vision.Predictor) *vision.OCR {
+	detector, recognizer := load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-det"), vision.Options{}), load(t, modeltest.Shared(t, "pir-ppocrv5-mobile-rec"), vision.Options{})
+	ocr, err := vision.NewOCR(detector, recognizer, classifier)
 	require.NoError(t, err)
 	return ocr
 }
@@ -113,8 +113,8 @@ func TestRealModelsOCRTurnsLines(t *testing.T) {
 }
 
 func TestRealModelsOCRWithoutTheirFiles(t *testing.T) {
-	finder := load(t, modeltest.Shared(t, "ppocrv4-det"), vision.Options{Task: vision.FindText})
-	ocr, err := vision.NewOCR(finder, load(t, modeltest.Shared(t, "ppocrv4-rec"), vision.Options{Task: vision.ReadText}), nil)
+	detector := load(t, modeltest.Shared(t, "ppocrv4-det"), vision.Options{Task: vision.FindText})
+	ocr, err := vision.NewOCR(detector, load(t, modeltest.Shared(t, "ppocrv4-rec"), vision.Options{Task: vision.ReadText}), nil)
 	require.NoError(t, err)
 	keys, err := os.ReadFile(modeltest.Shared(t, "ppocrv4-rec/ppocr_keys_v1.txt"))
 	require.NoError(t, err)

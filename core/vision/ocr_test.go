@@ -19,9 +19,9 @@ import (
 
 const hello = "Hello from Paddle, in pure Go!"
 
-// sampleOCR joins the sample reader to a finder that takes whatever is dark for text.
-func sampleOCR(t *testing.T, turner *vision.Predictor) *vision.OCR {
-	ocr, err := vision.NewOCR(load(t, "testdata/finder/model.pir", vision.Options{Task: vision.FindText}), load(t, sample+"reader", vision.Options{}), turner)
+// sampleOCR joins the sample recognizer to a detector that takes whatever is dark for text.
+func sampleOCR(t *testing.T, classifier *vision.Predictor) *vision.OCR {
+	ocr, err := vision.NewOCR(load(t, "testdata/finder/model.pir", vision.Options{Task: vision.FindText}), load(t, sample+"reader", vision.Options{}), classifier)
 	require.NoError(t, err)
 	return ocr
 }
@@ -37,11 +37,11 @@ func page(t *testing.T, places ...image.Point) *raster.Image {
 }
 
 func TestOCRReadsInOrderForManyCallers(t *testing.T) {
-	ocr, picture := sampleOCR(t, nil), page(t, image.Pt(660, 10), image.Pt(20, 14), image.Pt(300, 110))
+	ocr, img := sampleOCR(t, nil), page(t, image.Pt(660, 10), image.Pt(20, 14), image.Pt(300, 110))
 	var callers sync.WaitGroup
 	for range 2 {
 		callers.Go(func() {
-			lines, err := ocr.Read(t.Context(), picture, vision.OCROptions{UnclipRatio: 0.3})
+			lines, err := ocr.Read(t.Context(), img, vision.OCROptions{UnclipRatio: 0.3})
 			if assert.NoError(t, err) && assert.Len(t, lines, 3) {
 				for i, left := range []int{20, 660, 300} {
 					assert.Equal(t, hello, lines[i].Text)
@@ -54,10 +54,10 @@ func TestOCRReadsInOrderForManyCallers(t *testing.T) {
 }
 
 func TestOCROptionsHoldForOneCall(t *testing.T) {
-	ocr, picture := sampleOCR(t, nil), page(t, image.Pt(20, 14))
+	ocr, img := sampleOCR(t, nil), page(t, image.Pt(20, 14))
 	read := func(options vision.OCROptions) string {
 		options.UnclipRatio = 0.3
-		lines, err := ocr.Read(t.Context(), picture, options)
+		lines, err := ocr.Read(t.Context(), img, options)
 		require.NoError(t, err)
 		return (&vision.Result{Lines: lines}).String()
 	}
@@ -75,36 +75,28 @@ func TestOCRTellsItsProgress(t *testing.T) {
 	assert.Equal(t, [][2]int{{0, 2}, {1, 2}, {2, 2}}, steps)
 }
 
-func TestOCRTurnsWhatTheTurnerSays(t *testing.T) {
-	turner, err := describe(answering(floats([]float32{0, 1}, 1, 2)), "", vision.Options{Task: vision.Classify})
-	require.NoError(t, err)
-	lines, err := sampleOCR(t, turner).Read(t.Context(), page(t, image.Pt(20, 14)).Orient(raster.HalfTurn), vision.OCROptions{UnclipRatio: 0.3})
-	require.NoError(t, err)
-	assert.Equal(t, hello, (&vision.Result{Lines: lines}).String())
-}
-
 func TestOCRFails(t *testing.T) {
-	ocr, picture := sampleOCR(t, nil), page(t, image.Pt(20, 14))
+	ocr, img := sampleOCR(t, nil), page(t, image.Pt(20, 14))
 	for message, options := range map[string]vision.OCROptions{
 		"the dictionary has 3 entries": {Dictionary: strings.Fields("a b c")},
 		"the box threshold is 2":       {BoxThreshold: 2},
 		"the unclip ratio is -1":       {UnclipRatio: -1},
 		"a size is -5":                 {MaxSide: -5},
 	} {
-		_, err := ocr.Read(t.Context(), picture, options)
+		_, err := ocr.Read(t.Context(), img, options)
 		assert.ErrorContains(t, err, message)
 		assert.Equal(t, err, ocr.Check(options))
 	}
 	_, err := ocr.Read(t.Context(), image.NewGray(image.Rectangle{}), vision.OCROptions{})
-	assert.ErrorContains(t, err, "a picture of 0x0")
+	assert.ErrorContains(t, err, "an image of 0x0")
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = ocr.Read(cancelled, picture, vision.OCROptions{})
+	_, err = ocr.Read(cancelled, img, vision.OCROptions{})
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
-func TestOCRReportsTheReadersFailure(t *testing.T) {
+func TestOCRReportsTheRecognizersFailure(t *testing.T) {
 	model, err := core.Load(sample + "reader")
 	require.NoError(t, err)
 	session, err := core.NewSession(model, core.Options{})

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pir/pir/core/vision/internal/bidi"
@@ -108,12 +109,20 @@ func (f flow) phrases(index int, line Line) (phrases []phrase) {
 		whole := f.level(line.Box)
 		wide := max(0.55*(whole.Bottom-whole.Top), 1.4*slices.Sorted(slices.Values(gaps))[len(gaps)/4])
 		for i := 1; i < len(gaps); i++ {
-			if gaps[i] >= wide {
+			last, _ := utf8.DecodeLastRuneInString(line.Words[i-1].Text)
+			first, _ := utf8.DecodeRuneInString(line.Words[i].Text)
+			halfBlank := isWidePunctuation(last) || isWidePunctuation(first)
+			if gaps[i] >= wide && (!halfBlank || gaps[i] >= 2*wide) {
 				phrases, from = append(phrases, phrase{index, from, i}), i
 			}
 		}
 	}
 	return append(phrases, phrase{index, from, len(gaps)})
+}
+
+// isWidePunctuation is true of the marks of Chinese and Japanese, which fill only a part of their square.
+func isWidePunctuation(r rune) bool {
+	return r >= '、' && r <= '〿' || r >= '！' && r <= '･' && unicode.IsPunct(r)
 }
 
 // part returns a phrase as a line of its own.

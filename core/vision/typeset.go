@@ -68,7 +68,7 @@ func isBelow(word, previous Word) bool {
 // isWide reports whether a word is one character of Chinese or Japanese, or of their punctuation.
 func isWide(word string) bool {
 	r, size := utf8.DecodeRuneInString(word)
-	return size == len(word) && (standsAlone(word) || r >= '、' && r <= 'ヿ' || r >= '！' && r <= '･')
+	return size == len(word) && (standsAlone(word) || isWidePunctuation(r) || r == 'ー' || r == '・')
 }
 
 func lineOfWords(size image.Point, words []Word, vertical bool) Line {

@@ -64,7 +64,7 @@ func (o *ocrCommand) Run(c *console) error {
 		return err
 	}
 	return c.withOutput(o.Output, func(c *console) error {
-		out := newPageWriter(c, o.format(), in)
+		out := newPageWriter(c, o.format(), in, o.Output != "")
 		err := o.readAll(c, reader, in, out)
 		return errors.Join(err, out.close(err))
 	})

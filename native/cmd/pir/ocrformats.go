@@ -16,10 +16,10 @@ type pageWriter interface {
 	close(failure error) error
 }
 
-func newPageWriter(c *console, format string, in *pageInput) pageWriter {
+func newPageWriter(c *console, format string, in *pageInput, toFile bool) pageWriter {
 	switch format {
 	case "json":
-		return jsonWriter{c.jsonList()}
+		return jsonWriter{c.jsonList(), in, toFile}
 	case "jsonl":
 		return recordWriter{c}
 	case "hocr":
@@ -60,7 +60,11 @@ type lineReport struct {
 	vision.Line
 }
 
-type jsonWriter struct{ list *jsonList }
+type jsonWriter struct {
+	list   *jsonList
+	in     *pageInput
+	toFile bool
+}
 
 func (w jsonWriter) add(page *document.Page, _ error) error {
 	for _, line := range page.Lines {
@@ -69,7 +73,12 @@ func (w jsonWriter) add(page *document.Page, _ error) error {
 	return nil
 }
 
-func (w jsonWriter) close(error) error { return w.list.close() }
+func (w jsonWriter) close(error) error {
+	if w.toFile && w.in.readNothing() {
+		return nil
+	}
+	return w.list.close()
+}
 
 // pageReport is a page's record, which a blank or failed page has too.
 type pageReport struct {
@@ -105,7 +114,7 @@ func (w hocrWriter) add(page *document.Page, failure error) error {
 }
 
 func (w hocrWriter) close(error) error {
-	if w.in.failed == w.in.total { // so that no earlier file is replaced by an empty one
+	if w.in.readNothing() {
 		return nil
 	}
 	return w.Close()
@@ -121,7 +130,7 @@ func (w pdfWriter) add(page *document.Page, _ error) error { return w.Add(page) 
 
 // close writes nothing after an interrupt or a failure to add a page: a PDF that lacks pages could pass for the whole.
 func (w pdfWriter) close(failure error) error {
-	if w.c.ctx.Err() != nil || w.in.failed == w.in.total || failure != nil && !errors.As(failure, new(failedPages)) {
+	if w.c.ctx.Err() != nil || w.in.readNothing() || failure != nil && !errors.As(failure, new(failedPages)) {
 		return w.Close()
 	}
 	return errors.Join(w.Save(w.c.ctx, w.c.out), w.Close())

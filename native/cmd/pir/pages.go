@@ -177,6 +177,9 @@ func (in *pageInput) settle(source document.Source, err error) {
 	}
 }
 
+// readNothing reports whether every page has failed, in which case no earlier output should be replaced by an empty one.
+func (in *pageInput) readNothing() bool { return in.failed == in.total }
+
 func (in *pageInput) isOnePage() bool { return in.single && !in.paged[in.paths[0]] }
 
 // advance moves the progress bar, after a page has been printed.

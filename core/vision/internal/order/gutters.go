@@ -29,14 +29,14 @@ func (c cut) sides(bands []group) (left, right []Item) {
 // findCuts returns gutters that share no band, from the top down. Of two that do, the longer is taken.
 func findCuts(bands []group, unit float64) (cuts []cut) {
 	var found []cut
-	for _, strip := range whiteStrips(bands, leastGutter*unit) {
+	for _, strip := range affordable(whiteStrips(bands, leastGutter*unit), bands) {
 		for _, section := range sections(bands, strip, unit) {
 			if isGutter(bands, section, unit) {
 				found = append(found, section)
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b cut) int { return cmp.Or((b.end-b.first)-(a.end-a.first), cmp.Compare(a.left, b.left)) })
+	slices.SortStableFunc(found, longestFirst)
 	taken := make([]bool, len(bands))
 	for _, c := range found {
 		if !slices.Contains(taken[c.first:c.end], true) {
@@ -46,6 +46,27 @@ func findCuts(bands []group, unit float64) (cuts []cut) {
 	}
 	slices.SortFunc(cuts, func(a, b cut) int { return a.first - b.first })
 	return cuts
+}
+
+// affordable returns the longest strips, as many as can be judged in linear time. Only a table of dozens of columns has more.
+func affordable(strips []cut, bands []group) []cut {
+	const passes, slack = 16, 5000
+	before := make([]int, len(bands)+1)
+	for i, band := range bands {
+		before[i+1] = before[i] + len(band.items)
+	}
+	slices.SortStableFunc(strips, longestFirst)
+	budget := passes*before[len(bands)] + slack
+	for i, strip := range strips {
+		if budget -= before[strip.end] - before[strip.first]; budget < 0 {
+			return strips[:i]
+		}
+	}
+	return strips
+}
+
+func longestFirst(a, b cut) int {
+	return cmp.Or((b.end-b.first)-(a.end-a.first), cmp.Compare(a.left, b.left))
 }
 
 // whiteStrips follows each gap between items up and down, for as long as some width of it stays free.

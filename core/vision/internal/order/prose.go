@@ -64,7 +64,7 @@ func runsOn(row, next group, measure, unit float64) bool {
 	if startsLower(next.Text) {
 		return fill > 0.6 && pitch < 2.2
 	}
-	return fill > 0.85 && (pitch < 1.7 || pitch < 2.2 && startsCaseless(next.Text)) && ink > 0.7*row.width()
+	return fill > 0.85 && !isLabel(next.items[0].Text) && (pitch < 1.7 || pitch < 2.2 && startsCaseless(next.Text)) && ink > 0.7*row.width()
 }
 
 func (f flank) isProse() bool { return f.wraps > 0 && 2*f.wraps >= f.long }
@@ -110,7 +110,7 @@ func isGutter(bands []group, c cut, unit float64) bool {
 	pairs, paragraphs := left.pairs(right, unit), len(left.paragraphs)+len(right.paragraphs)
 	paired := float64(2*pairs) / float64(paragraphs)
 	if left.isProse() && right.isProse() {
-		if c.right-c.left < unit && left.wraps+right.wraps < 4 { // the spaces of two lines may well line up
+		if right.Left-left.Right < unit && left.wraps+right.wraps < 4 { // the spaces of two lines may well line up
 			return false
 		}
 		cellSized := left.rows()+right.rows() <= 4*paragraphs && min(left.wraps, right.wraps) > 1

@@ -195,7 +195,19 @@ func joinWrapped(rows []group) (table [][]group) {
 	return table
 }
 
+// wrapsFrom reports whether a row holds only the ends of cells that start in an earlier one.
 func wrapsFrom(row, first group) bool {
-	return len(row.items) < len(first.items) && under(row, first) == len(row.items) &&
-		!slices.ContainsFunc(row.items, func(item Item) bool { return !startsLower(item.Text) })
+	if len(row.items) >= len(first.items) || under(row, first) < len(row.items) {
+		return false
+	}
+	lower, prose := 0, false
+	for _, item := range row.items {
+		above := first.items[slices.IndexFunc(first.items, func(cell Item) bool { return cell.Right >= item.Left })]
+		if startsLower(item.Text) {
+			lower++
+		}
+		inside := len(row.items) == 1 && above.index != first.items[0].index && !isNumber(item.Text) && !isLabel(item.Text)
+		prose = prose || isWordy(above.Text) && (startsLower(item.Text) || inside)
+	}
+	return prose || lower == len(row.items)
 }

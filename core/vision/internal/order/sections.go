@@ -31,6 +31,9 @@ func sections(bands []group, strip cut, unit float64) (parts []cut) {
 		if end := tableEnd(crossings, i, strip, unit); end > i {
 			emit(i, end)
 			i = end - 1
+		} else if end := narrowTableEnd(crossings, i); end > i {
+			emit(i, end)
+			i = end - 1
 		} else if i > start && startsSection(crossings, i, unit) {
 			emit(i, i)
 		}
@@ -75,6 +78,21 @@ func tableEnd(crossings []crossing, first int, strip cut, unit float64) int {
 		}
 	}
 	if rows < 2 {
+		return first
+	}
+	return end
+}
+
+// narrowTableEnd is tableEnd for a table that ends before the strip. It spans the columns if the text beyond stops for it, and only for it.
+func narrowTableEnd(crossings []crossing, first int) int {
+	const near = 2
+	end := first
+	for end < len(crossings) && !crossings[end].prose && len(crossings[end].right) == 0 && len(crossings[end].left) > 1 {
+		end++
+	}
+	hasRight := func(c crossing) bool { return len(c.right) > 0 }
+	before, after := crossings[max(first-near, 0):first], crossings[end:min(end+near, len(crossings))]
+	if end-first < 2 || !slices.ContainsFunc(before, hasRight) || !slices.ContainsFunc(after, hasRight) {
 		return first
 	}
 	return end

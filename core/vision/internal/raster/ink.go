@@ -28,7 +28,9 @@ func (m *Image) Content(region image.Rectangle, contrast int) (content image.Rec
 		for right > left && distance(*m.Pixel(right-1, y), ground) <= contrast {
 			right--
 		}
-		content = content.Union(image.Rect(left, y, right, y+1))
+		if left < right {
+			content = content.Union(image.Rect(left, y, right, y+1))
+		}
 	}
 	return content
 }
