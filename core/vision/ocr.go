@@ -85,6 +85,9 @@ func (o *OCR) WithOrientation(classifier *Predictor) (*OCR, error) {
 	return &oriented, nil
 }
 
+// TurnsLines reports whether it has an orientation classifier for lines.
+func (o *OCR) TurnsLines() bool { return o.lineClassifier != nil }
+
 func (p *Predictor) does(task Task) error {
 	if p != nil && p.recipe.task != task {
 		return fmt.Errorf("a model's task is %s, want %s", p.recipe.task, task)

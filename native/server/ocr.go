@@ -91,7 +91,7 @@ func newTextResult(s *settings, lines []vision.Line) textResult {
 			Threshold: cmp.Or(options.Threshold, 0.3), BoxThreshold: cmp.Or(options.BoxThreshold, 0.6), UnclipRatio: cmp.Or(options.UnclipRatio, 1.5),
 		},
 	}
-	result.DetectedPolygons = result.Polygons
+	result.DetectedPolygons, result.ModelSettings.UseTextlineOrientation = result.Polygons, s.parser.Reader.OCR.TurnsLines()
 	if s.wordBoxes {
 		result.Words = each(lines, func(l vision.Line) []string { return each(l.Words, func(w vision.Word) string { return w.Text }) })
 		result.WordBoxes = each(lines, func(l vision.Line) [][4]int {

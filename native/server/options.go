@@ -42,9 +42,10 @@ var commonOptions = map[string]option{
 	"password":  text(func(s *settings, password string) error { s.pdf.Password = password; return nil }),
 	"forceOcr":  flag(func(s *settings, on bool) { s.pdf.ForceOCR = on }),
 
-	// Pages and lines are always read the right way up.
-	"useDocOrientationClassify": either,
-	"useTextlineOrientation":    either,
+	"useDocOrientationClassify": either, // a page is always read the right way up
+	"useTextlineOrientation": typed("bool", parseBool, func(s *settings, on bool) error {
+		return unless(!on || s.parser.Reader.OCR.TurnsLines(), "this server was started without an orientation classifier for lines")
+	}),
 	"useDocUnwarping": typed("bool", parseBool, func(s *settings, on bool) error {
 		if !on {
 			s.parser.Reader.Unwarper = nil

@@ -226,6 +226,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`"loc":"body.useSealRecognition"`: s.call("/layout-parsing", helloPath, `, "useSealRecognition": true`),
 		`"loc":"body.layoutThreshold"`:    s.call("/layout-parsing", helloPath, `, "layoutThreshold": 0.4`),
 		"without a model that unwarps":    s.call("/ocr", helloPath, `, "useDocUnwarping": true`),
+		"classifier for lines":            s.call("/ocr", helloPath, `, "useTextlineOrientation": true`),
 		"from 0 to 1":                     s.call("/ocr", helloPath, `, "textDetThresh": "NaN"`),
 		"valid bool":                      s.call("/ocr", helloPath, `, "visualize": "maybe"`),
 		"json_invalid":                    s.call("/ocr", helloPath, `,`),

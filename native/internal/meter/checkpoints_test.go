@@ -21,6 +21,16 @@ func TestEveryKindOfInstructionIsPassedWhole(t *testing.T) {
 	}
 }
 
+func TestOnlyATrustedModuleMayHandleExceptions(t *testing.T) {
+	for _, whole := range []string{"\x08\x10", "\x0a", "\x1f\x40\x02\x00\x10\x10\x03\x10"} {
+		for _, trusted := range []bool{true, false} {
+			r := read([]byte(whole))
+			r.exceptions = trusted
+			assert.Equal(t, trusted, len(slices.Collect(r.instructions())) == 1 && r.Err == nil, "%x", whole)
+		}
+	}
+}
+
 func TestWhatCouldHideACallIsRefused(t *testing.T) {
 	for name, body := range map[string]string{
 		"a tail call": "\x12\x01", "a typed reference": "\x02\x63\x44", "a padded vector opcode": "\xfd\x80\x10\x01", "a later bulk opcode": "\xfc\x8a\x02",

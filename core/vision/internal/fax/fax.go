@@ -126,12 +126,11 @@ func (d *decoder) run(x int) (end int, ok bool) {
 }
 
 func (d *decoder) runLengths() bool {
-	for x, ok := 0, true; x < d.width; {
-		if x, ok = d.run(x); !ok {
-			return false
-		}
+	ok := true
+	for x := 0; ok && x < d.width; {
+		x, ok = d.run(x)
 	}
-	return true
+	return ok
 }
 
 // againstAbove names its columns as T.4 does: a0 is the last one coded, b1 the next change above it to the other colour, and b2 the one after that.

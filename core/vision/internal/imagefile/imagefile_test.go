@@ -2,6 +2,7 @@ package imagefile_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"image"
 	"os"
@@ -117,6 +118,22 @@ func TestARareKindIsRefusedByName(t *testing.T) {
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 	_, err = decode([]byte("\x00\x00\x00\x18ftypheic\x00\x00\x00\x00"))
 	assert.ErrorContains(t, err, "HEIC images are not supported")
+}
+
+func TestASmallFileCannotAskForEndlessWork(t *testing.T) {
+	files, _ := kinds(t)
+	jpeg := files["progressive-restarts.jpg"]
+	lastScan := jpeg[bytes.LastIndex(jpeg, []byte("\xff\xda")) : len(jpeg)-2]
+	_, err := decode(slices.Concat(jpeg[:len(jpeg)-2], bytes.Repeat(lastScan, 100), []byte("\xff\xd9")))
+	assert.ErrorContains(t, err, "more than 100 scans")
+
+	tiff := []byte("II*\x00\x08\x00\x00\x00\x04\x00")
+	for _, entry := range [][2]uint32{{256, 1}, {257, 1 << 26}, {322, 4096}, {323, 1 << 26}} { // a thin image in one vast tile
+		tiff = append(binary.LittleEndian.AppendUint16(tiff, uint16(entry[0])), "\x04\x00\x01\x00\x00\x00"...)
+		tiff = binary.LittleEndian.AppendUint32(tiff, entry[1])
+	}
+	_, err = decode(tiff)
+	assert.ErrorContains(t, err, "its tiles are 4096x67108864")
 }
 
 func TestAGarbledRowOfAFaxCostsOnlyThatRow(t *testing.T) {

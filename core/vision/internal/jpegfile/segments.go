@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 )
@@ -27,6 +28,9 @@ const (
 	exif              = 0xe1
 	adobe             = 0xee
 )
+
+// Encoders write about ten scans. Each costs a pass over the image, however few bytes it has.
+const maxScans, maxSegments = 100, 1 << 16
 
 type segment struct {
 	marker byte
@@ -55,8 +59,15 @@ func Parse(streams ...[]byte) (*File, error) {
 	for _, stream := range streams {
 		f.split(stream)
 	}
-	at := slices.IndexFunc(f.segments, segment.isFrame)
+	at, scans := slices.IndexFunc(f.segments, segment.isFrame), 0
+	for _, s := range f.segments {
+		if s.marker == startOfScan {
+			scans++
+		}
+	}
 	switch {
+	case len(f.segments) > maxSegments || scans > maxScans:
+		return nil, fmt.Errorf("%w: more than %d scans or %d segments", errors.ErrUnsupported, maxScans, maxSegments)
 	case at < 0 && !f.ended:
 		return nil, io.ErrUnexpectedEOF
 	case at < 0:
@@ -72,7 +83,7 @@ func Parse(streams ...[]byte) (*File, error) {
 }
 
 func (f *File) split(rest []byte) {
-	for f.ended = false; ; {
+	for f.ended = false; len(f.segments) <= maxSegments; {
 		if rest = rest[nextMarker(rest):]; len(rest) < 2 {
 			return
 		}

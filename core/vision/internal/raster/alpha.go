@@ -31,7 +31,8 @@ func (m *Image) flatten(alpha []uint8) {
 	clearest, widestStroke := slices.Min(alpha), max(32, m.Width/32)
 	var strokes, areas losses
 	for row := 0; row < len(alpha); row += m.Width {
-		for start, end := row, row; start < row+m.Width; start = end + 1 {
+		var end int
+		for start := row; start < row+m.Width; start = end + 1 {
 			ink := start
 			for end = start; end < row+m.Width && alpha[end] != clearest; end++ {
 				if alpha[end] > alpha[ink] {

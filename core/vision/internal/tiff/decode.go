@@ -73,9 +73,11 @@ func (d *Directory) layout() (*layout, error) {
 	if d.value(planarConfig, 1) == separatePlanes {
 		l.planes = l.samples
 	}
-	const roomyTile = 4096
+	// Tiles reach beyond the image, but by no more than would double its sides or fill a few large ones.
+	const mostPadding = 1 << 25
+	padded := float64(l.size.X+l.block.X) * float64(l.size.Y+l.block.Y)
 	switch format := d.value(sampleFormat, unsigned); {
-	case l.block.X < 1 || l.block.Y < 1 || l.block.X > max(l.size.X+16, roomyTile) || l.block.Y > max(l.size.Y+16, roomyTile):
+	case l.block.X < 1 || l.block.Y < 1 || padded > 4*float64(l.size.X*l.size.Y)+mostPadding:
 		return nil, fmt.Errorf("its tiles are %dx%d", l.block.X, l.block.Y)
 	case format != unsigned && format != signed:
 		return nil, unsupported("floating-point samples")
