@@ -128,6 +128,13 @@ bench-service: pir turn build/peers/ready build/models
 	$(PEERS) --rounds 1 \
 		$(DETECTOR):1x3x3520x2496 build/models/pir-slanet-while $(PIR_MODELS)/ppocr-rec-en-v2
 
+# int8 beside float32 and OpenVINO with NNCF, and how often its answers agree with float32's.
+.PHONY: bench-int8
+bench-int8: pir turn build/nncf/ready build/models
+	build/nncf/bin/python $(PIR_MODELS)/../tools/fill_weights.py $(PIR_MODELS)/../zoo build/zoo-models
+	build/nncf/bin/python bench/precision.py --turn bin/turn --work build/bench-int8 --zoo $(PIR_MODELS)/../zoo --filled build/models --filled build/zoo-models
+	build/nncf/bin/python bench/agreement.py --pir bin/pir --shared $(PIR_MODELS)/..
+
 .PHONY: bench-gradient
 bench-gradient:
 	go test ./internal/conformance -run '^$$' -bench Gradient -benchtime 100x -cpu 1
@@ -165,6 +172,7 @@ $(GOLANGCI_LINT):
 
 # A Python environment for each set of packages.
 packages.peers := -r bench/requirements.txt
+packages.nncf := -r bench/requirements-int8.txt
 packages.onnx := onnx==1.17.0 onnxruntime==1.32.0
 packages.paddleocr := paddleocr==3.7.0 paddlepaddle==3.2.2 setuptools
 packages.paddle3 := paddlepaddle==3.2.2 setuptools

@@ -16,11 +16,11 @@ import (
 )
 
 // AllPasses lists the built-in passes.
-func AllPasses() []rewrite.Pass { return passes.All() }
+func AllPasses() []rewrite.Pass { return append(passes.All(), quantize) }
 
 // Passes returns the built-in passes of those names, and so none for no names.
 func Passes(names ...string) ([]rewrite.Pass, error) {
-	all := passes.All()
+	all := AllPasses()
 	chosen := make([]rewrite.Pass, len(names))
 	for i, name := range names {
 		at := slices.IndexFunc(all, func(pass rewrite.Pass) bool { return pass.Name == name })

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/pir/pir/core/internal/cpu"
+	"github.com/pir/pir/core/internal/ops/fused"
 	"github.com/pir/pir/core/internal/passes"
 	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/core/tensor"
 )
 
 // Precision is the arithmetic of a session's matmuls and dense convolutions. Empty means Float32.
@@ -44,3 +46,12 @@ var quantize = rewrite.Pass{Name: "quantize", KeepsTypes: true, Run: func(c *rew
 	}
 	return c.Run(passes.Quantize(backend.Int8Speedup()), passes.DeadCode)
 }}
+
+// NarrowWeights stores the model's large float32 weights in float16, bfloat16 or int8, and adds ordinary ops that widen
+// them, so that Paddle still runs it. Sessions keep them narrow. After an error the model is as it was.
+func (m *Model) NarrowWeights(dtype tensor.DType) error {
+	if !fused.NarrowWeights.Has(dtype) {
+		return fmt.Errorf("weights cannot be stored as %v, want float16, bfloat16 or int8", dtype)
+	}
+	return m.Apply(passes.StoreWeights(dtype))
+}

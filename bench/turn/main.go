@@ -1,7 +1,7 @@
 // Command turn is pir's side of turns.py. For each line of input, a number of seconds, it runs a model for that long,
 // and prints a list of the runs' times in ms.
 //
-//	turn MODEL INPUTS.npz THREADS
+//	turn MODEL INPUTS.npz THREADS [PRECISION]
 package main
 
 import (
@@ -26,11 +26,15 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	if len(os.Args) != 4 {
-		log.Fatal("usage: turn MODEL INPUTS.npz THREADS")
+	if len(os.Args) != 4 && len(os.Args) != 5 {
+		log.Fatal("usage: turn MODEL INPUTS.npz THREADS [PRECISION]")
+	}
+	options := core.Options{Threads: must(strconv.Atoi(os.Args[3]))}
+	if len(os.Args) == 5 {
+		options.Precision = core.Precision(os.Args[4])
 	}
 	inputs := must(npzfile.Read(files.OS{}, os.Args[2]))
-	session := must(core.NewSession(must(core.Load(os.Args[1])), core.Options{Threads: must(strconv.Atoi(os.Args[3]))}))
+	session := must(core.NewSession(must(core.Load(os.Args[1])), options))
 	run := func() float64 {
 		start := time.Now()
 		must(session.Run(context.Background(), inputs))

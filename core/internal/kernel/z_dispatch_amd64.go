@@ -2090,6 +2090,23 @@ func levelTile352AVX512(args *levelTileArgs)
 //go:noescape
 func levelTile353AVX512(args *levelTileArgs)
 
+func (args *quickGeluArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		quickGeluAVX2(args)
+	case AVX512:
+		quickGeluAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quickGeluAVX2(args *quickGeluArgs)
+
+//go:noescape
+func quickGeluAVX512(args *quickGeluArgs)
+
 func (args *widenArgs) run(set Set) {
 	switch set {
 	case AVX2:

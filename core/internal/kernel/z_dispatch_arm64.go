@@ -1050,6 +1050,18 @@ func levelTile352NEON(args *levelTileArgs)
 //go:noescape
 func levelTile353NEON(args *levelTileArgs)
 
+func (args *quickGeluArgs) run(set Set) {
+	switch set {
+	case NEON:
+		quickGeluNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quickGeluNEON(args *quickGeluArgs)
+
 func (args *widenArgs) run(set Set) {
 	switch set {
 	case NEON:

@@ -50,6 +50,8 @@ func (args *quantizeArgs) run(Set) { args.portable() }
 
 func (args *levelTileArgs) run(Set) { args.portable() }
 
+func (args *quickGeluArgs) run(Set) { args.portable() }
+
 func (args *widenArgs) run(Set) { args.portable() }
 
 func (args *widenedRowArgs) run(Set) { args.portable() }

@@ -890,6 +890,18 @@ func levelTile131V128(args *levelTileArgs)
 //go:noescape
 func levelTile132V128(args *levelTileArgs)
 
+func (args *quickGeluArgs) run(set Set) {
+	switch set {
+	case V128:
+		quickGeluV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func quickGeluV128(args *quickGeluArgs)
+
 func (args *widenArgs) run(set Set) {
 	switch set {
 	case V128:

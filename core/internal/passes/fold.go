@@ -12,7 +12,12 @@ import (
 // fold replaces each op on constants by its results.
 var fold = rewrite.Greedy("fold", foldRule)
 
-var foldRule = rewrite.Rule{Name: "constant", Apply: foldConstant}
+var foldRule = rewrite.Rule{Name: "constant", Apply: func(r *rewrite.Rewriter, in *op.Args) []*ir.Value {
+	if awaitsLayer(r, in) {
+		return nil
+	}
+	return foldConstant(r, in)
+}}
 
 // foldGrowth is how many more elements than its operands an op's results may have and still be folded.
 const foldGrowth = 1 << 16

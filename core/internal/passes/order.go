@@ -32,6 +32,7 @@ var order = []struct {
 	{fuseRMSNorm, fuseElementwise, "a chain would hide the ops that it looks for"},
 	{fuseRotary, fuseElementwise, "a chain would hide the ops that it looks for"},
 	{fuseEpilogue, fuseElementwise, "a chain would take the ops that an epilogue gets for nothing"},
+	{fuseWidening, fuseElementwise, "a chain would take the scale of a weight"},
 	{fuseElementwise, DeadCode, "the weights that were folded away must be let go"},
 }
 

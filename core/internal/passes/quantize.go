@@ -3,8 +3,8 @@ package passes
 import (
 	"math"
 
-	"github.com/pir/pir/core/internal/weights/levels"
 	"github.com/pir/pir/core/internal/ops/fused"
+	"github.com/pir/pir/core/internal/weights/levels"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
@@ -24,45 +24,28 @@ func Quantize(speedup float64) rewrite.Pass {
 	}})
 }
 
-// A layer is a float32 matmul or convolution with constant weights.
+// A layer is a float32 matmul or dense convolution with constant weights.
 type layer struct {
 	*epilogue
-	// operand names the weights among the arguments.
-	operand string
 	weights levels.Matrix
 }
 
 func layerOf(r *rewrite.Rewriter, in *op.Args) *layer {
-	l := &layer{epilogue: epilogueOf(r, in), operand: "filter"}
-	if l.epilogue == nil || l.dtype != tensor.Float32 {
+	e := epilogueOf(r, in)
+	if e == nil || e.dtype != tensor.Float32 || e.name == fused.ConvTransposeOp || e.name == fused.ConvOp && in.Int("groups") != 1 {
 		return nil
 	}
-	if l.name == fused.MatmulOp {
-		l.operand = "y"
-	}
-	switch w := in.Type(l.operand).Const; {
-	case w == nil || w.Len() == 0:
+	w, axis := in.Type(e.weightsOperand()).Const, channelAxis(r.Registry, ir.Use{Op: in.Op, Index: 1})
+	if w == nil || w.Len() == 0 || axis < 0 {
 		return nil
-	case l.name == fused.ConvOp && in.Int("groups") == 1:
-		l.weights = levels.Matrix{Tensor: w, Axis: 0}
-	case l.name != fused.MatmulOp || len(w.Shape()) != 2:
-		return nil
-	case in.Bool("transpose_y"):
-		l.weights = levels.Matrix{Tensor: w, Axis: 0}
-	default:
-		l.weights = levels.Matrix{Tensor: w, Axis: 1}
 	}
-	return l
+	return &layer{e, levels.Matrix{Tensor: w, Axis: axis}}
 }
 
 // toleratedError is the most [levels.Rounded.Error] of a layer in int8. Normally distributed weights have about 0.012.
-var toleratedError = 0.03
+const toleratedError = 0.03
 
 func (l *layer) quantize(r *rewrite.Rewriter, in *op.Args, speedup float64) []*ir.Value {
-	gain, constant := l.vector("gain", 1)
-	if !constant {
-		return nil
-	}
 	var rounded *levels.Rounded
 	if x, limit := fakeQuantized(r, in.Value("x")); x != nil {
 		// The model was trained with these levels, so they are right whatever they cost.
@@ -80,11 +63,10 @@ func (l *layer) quantize(r *rewrite.Rewriter, in *op.Args, speedup float64) []*i
 			return nil
 		}
 	}
-	for c, scale := range rounded.Scales {
-		gain[c] *= float64(scale)
+	if !l.scaleSums(r, rounded.Scales) {
+		return nil
 	}
-	l.setVector(r, "gain", gain, 1)
-	l.args[l.operand], l.args["precision"] = r.Constant(rounded.Levels), fused.Int8
+	l.args[l.weightsOperand()], l.args["precision"] = r.Constant(rounded.Levels), fused.Int8
 	return by(r.Value(l.name, l.args))
 }
 

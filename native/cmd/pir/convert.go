@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pir/pir/core"
+	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/files/modelfile"
 )
@@ -19,9 +20,12 @@ type convertCommand struct {
 	Feed      []string     `placeholder:"[NAME=]VALUE" sep:"none" help:"Cut the model before this value, which becomes a feed of that name. Repeatable."`
 	Fetch     []string     `placeholder:"[NAME=]VALUE" sep:"none" help:"Cut the model after this value, which becomes a fetch of that name. Repeatable."`
 	Shape     []inputShape `placeholder:"NAME=1,3,640,640" sep:"none" help:"Fix an input's shape, and fold what that settles. Repeatable."`
+	Weights   string       `enum:"float32,float16,bfloat16,int8" default:"float32" placeholder:"float16|bfloat16|int8" help:"Store the large float32 weights in this type."`
 	onnxFlags `group:"ONNX:"`
 	passFlags
 }
+
+var narrowTypes = map[string]tensor.DType{"float16": tensor.Float16, "bfloat16": tensor.BFloat16, "int8": tensor.Int8}
 
 func (v *convertCommand) validate() error {
 	return cmp.Or(v.validateOut(v.Out), v.passFlags.validate())
@@ -45,6 +49,11 @@ func (v *convertCommand) Run(c *console) error {
 	}
 	if len(v.Shape) > 0 { // after the passes, since a decomposition reads shapes too
 		if err := model.FoldShapes(); err != nil {
+			return err
+		}
+	}
+	if dtype, narrow := narrowTypes[v.Weights]; narrow {
+		if err := model.NarrowWeights(dtype); err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,32 @@ func roundBounded(levels []int8, column []float32) float32 {
 	for room := float32(0); ; room++ {
 		scale := roundBy(levels, column, max(largest(column)/top, largestGroup(column)/(driver.LevelBound-room)))
 		if room >= 2 || largestGroup(levels) <= driver.LevelBound {
+			balance(levels, column, scale)
 			return scale
+		}
+	}
+}
+
+// balance rounds a few weights that lie near halfway the other way, until the column's errors add up to about nothing.
+// The inputs of a layer mostly have one sign, so that sum would otherwise be a bias in every result.
+func balance(levels []int8, column []float32, scale float32) {
+	var total float32
+	for k, w := range column {
+		total += w/scale - float32(levels[k])
+	}
+	step := float32(math.Copysign(1, float64(total)))
+	left := int(abs(total) + 0.5)
+	for nearness := 2 * float32(left) / float32(len(column)); left > 0 && nearness < 1; nearness *= 2 {
+		for k, w := range column {
+			if left == 0 || step*(w/scale-float32(levels[k])) <= max(0, 0.5-nearness) || abs(float32(levels[k])+step) > top {
+				continue
+			}
+			levels[k] += int8(step)
+			if largestGroup(levels[k&^7:min(k&^7+8, len(levels))]) <= driver.LevelBound {
+				left--
+			} else {
+				levels[k] -= int8(step)
+			}
 		}
 	}
 }
