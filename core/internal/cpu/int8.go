@@ -30,7 +30,8 @@ func (b *builder) costInInt8(s *driver.Conv, inFloat int) int {
 	if s.Rounding.Limit != 0 {
 		return 0
 	}
-	return int(float64(inFloat) / b.Int8Speedup())
+	const preference = 1.15 // Winograd's form of the filter would take up to 16 times the memory.
+	return int(float64(inFloat) / (preference * b.Int8Speedup()))
 }
 
 // An int8Matrix multiplies rows of floats, which it first quantizes, by a packed matrix of levels.
@@ -71,7 +72,7 @@ const stripColumns = 512
 func (m *int8Matrix) multiply(frame *driver.Frame, scratch []float32, left *kernel.Product, column, offset int, out []float32) {
 	levels := m.kernels.Quantize(scratch, left, m.limit)
 	strip := min(stripColumns, roundUp(1+2*mostWork/(left.Rows*m.rows), m.set.PanelWidth()))
-	p := &kernel.NarrowProduct{OutStride: left.OutStride}
+	p, upcoming := &kernel.NarrowProduct{OutStride: left.OutStride}, m.upcomingRows(left)
 	for done := 0; done < left.Columns; done += p.Columns {
 		if done > 0 && parallel.Checkpoint(frame.Context) != nil {
 			return
@@ -81,8 +82,19 @@ func (m *int8Matrix) multiply(frame *driver.Frame, scratch []float32, left *kern
 		}
 		p.B, p.ChannelScale = m.packed[(column+done)*m.kernels.Pitch(m.rows):], columnsOf(frame, m.channelScale, column+done)
 		m.target.divert(&p.Output, frame, offset+done, column+done, out[done:])
-		m.kernels.Multiply(&levels, p, m.totals[column+done:])
+		m.kernels.Multiply(&levels, p, m.totals[column+done:], upcoming)
 	}
+}
+
+// upcomingRows returns the next band of a left side that is read in place, if the weights need no prefetching.
+// Quantizing has too little arithmetic to hide the wait for those rows itself.
+func (m *int8Matrix) upcomingRows(left *kernel.Product) []float32 {
+	const cachedBytes = 128 << 10
+	band := left.Rows * left.RowStride
+	if len(m.packed) > cachedBytes || left.Taps != nil || left.RowStride != left.Depth {
+		return nil
+	}
+	return left.A[band:min(len(left.A), 2*band)]
 }
 
 // columnsOf returns a buffer with a value for each column, if there is one, from a column on.

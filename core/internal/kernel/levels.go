@@ -75,7 +75,8 @@ type NarrowProduct struct {
 }
 
 // Multiply computes a block that is not empty. Totals has the sum of each column's levels, padded to whole vectors.
-func (q Int8) Multiply(a *Levels, p *NarrowProduct, totals []float32) {
+// Meanwhile it prefetches upcoming or, if that is empty, each next panel.
+func (q Int8) Multiply(a *Levels, p *NarrowProduct, totals, upcoming []float32) {
 	args := &levelTileArgs{a: a.data, pitch: a.pitch, scales: a.scales, zeros: a.zeros}
 	args.outStride, args.addendStride, args.finish = p.OutStride, p.OutStride, p.Finish
 	end := (a.rows-1)*p.OutStride + p.Columns
@@ -87,26 +88,29 @@ func (q Int8) Multiply(a *Levels, p *NarrowProduct, totals []float32) {
 		args.b, args.totals, args.out = p.B[column*a.pitch:], totals[column:][:args.width], p.Out[column:end]
 		args.channelScale, args.bias, args.addend = from(channelScale, column), from(bias, column), from(residual, column)
 		args.nextSweep = pick(column+args.columns < p.Columns, args.columns, a.rows*p.OutStride-column)
+		if size := a.pitch * args.width; len(upcoming) == 0 {
+			args.ahead = args.b[size:min(len(args.b), 2*size)]
+		} else {
+			args.ahead = bytesOf(upcoming[len(upcoming)*column/p.Columns : len(upcoming)*(column+args.columns)/p.Columns])
+		}
 		q.sweepRows(args, a.rows)
 	}
 	q.finishLate(p.Finish, p.Out, a.rows, p.Columns, p.OutStride)
 }
 
-// sweepRows covers the rows with tiles, of which the tallest between them prefetch the next panel.
+// sweepRows covers the rows with tiles, of which the tallest share the prefetching.
 func (q Int8) sweepRows(args *levelTileArgs, rows int) {
-	const prefetchSpan = 128 // A tile prefetches once for each such piece of two rows of its panel.
-	vectors := args.width / q.Lanes()
-	args.row, args.ahead = 0, args.pitch*args.width
-	prefetching := len(args.b[args.ahead:]) > 0
+	const cacheLine = 64
+	// A tile prefetches once for each two cache lines of its panel.
+	vectors, prefetches, wanted := args.width/q.Lanes(), args.pitch/8*ceilDiv(8*args.width, 2*cacheLine), len(args.ahead)
+	if args.row = 0; wanted == 0 {
+		args.ahead = args.b // An address that is not mapped would be slow.
+	}
 	for _, height := range [...]int{q.tileRows(vectors), 2, 1} {
-		args.variant, args.tiles, args.aheadStep = 100*int(q.Dot)+10*vectors+height, (rows-args.row)/height, 0
-		if args.tiles == 0 {
-			continue
+		if args.variant, args.tiles = 100*int(q.Dot)+10*vectors+height, (rows-args.row)/height; args.tiles > 0 {
+			args.aheadStep, wanted = min(cacheLine, ceilDiv(wanted, args.tiles*prefetches)), 0
+			args.run(q.Set)
 		}
-		if prefetching {
-			args.aheadStep, prefetching = ceilDiv(8*args.width, args.tiles*ceilDiv(8*args.width, prefetchSpan)), false
-		}
-		args.run(q.Set)
 	}
 }
 
@@ -118,8 +122,9 @@ type levelTileArgs struct {
 	pitch                     int
 	scales, zeros, totals     []float32
 	width, columns, lastLanes int
-	// Prefetching starts ahead bytes into b, and moves by aheadStep bytes each time.
-	ahead, aheadStep                   int
+	// Prefetching starts at ahead, and moves by aheadStep bytes each time.
+	ahead                              []byte
+	aheadStep                          int
 	out, addend, bias, channelScale    []float32
 	outStride, addendStride, nextSweep int
 	finish                             *Finish

@@ -43,7 +43,7 @@ func multiplyLevels(t *testing.T, q Int8, a *Product, limit float32, columns int
 	p := &NarrowProduct{
 		B: bytesOf(guarded(t, packed)), Columns: columns, ChannelScale: repeated(t, 2, columns), Output: outputOf(t, a.Rows, columns), OutStride: columns,
 	}
-	q.Multiply(&levels, p, guarded(t, totals))
+	q.Multiply(&levels, p, guarded(t, totals), a.A)
 	return p.Out
 }
 

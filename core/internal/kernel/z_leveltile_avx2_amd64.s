@@ -9,9 +9,7 @@
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile111AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -261,9 +259,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile112AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -576,9 +572,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile116AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1143,9 +1137,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile121AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1459,9 +1451,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile122AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1864,9 +1854,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile126AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2647,9 +2635,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile131AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3031,9 +3017,7 @@ l27:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile132AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3532,9 +3516,7 @@ l27:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile133AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4150,9 +4132,7 @@ l27:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile211AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4403,9 +4383,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile212AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4720,9 +4698,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile214AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5165,9 +5141,7 @@ l19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile221AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5483,9 +5457,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile222AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -5892,9 +5864,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile224AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6483,9 +6453,7 @@ l23:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile231AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6870,9 +6838,7 @@ l27:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·levelTile232AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7377,9 +7343,7 @@ l27:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile311AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7629,9 +7593,7 @@ l19:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile312AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7944,9 +7906,7 @@ l19:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile316AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8511,9 +8471,7 @@ l19:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile321AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8827,9 +8785,7 @@ l23:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile322AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -9232,9 +9188,7 @@ l23:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile326AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10015,9 +9969,7 @@ l23:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile331AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10399,9 +10351,7 @@ l27:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile332AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10900,9 +10850,7 @@ l27:
 // Requires: AVX, FMA3, MMX+
 TEXT ·levelTile333AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 

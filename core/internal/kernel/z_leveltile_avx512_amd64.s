@@ -9,9 +9,7 @@
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile111AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -238,9 +236,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile112AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -510,9 +506,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile116AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -954,9 +948,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile121AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1251,9 +1243,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile122AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -1619,9 +1609,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile126AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2271,9 +2259,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile131AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -2636,9 +2622,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile132AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3100,9 +3084,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile136AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -3960,9 +3942,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile141AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4393,9 +4373,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile142AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -4953,9 +4931,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile146AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6021,9 +5997,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile151AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -6522,9 +6496,7 @@ l35:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile152AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7178,9 +7150,7 @@ l35:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile153AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -7989,9 +7959,7 @@ l35:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile211AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8219,9 +8187,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile212AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8493,9 +8459,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile214AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -8855,9 +8819,7 @@ l19:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile221AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -9154,9 +9116,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile222AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -9526,9 +9486,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile224AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10044,9 +10002,7 @@ l23:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile231AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10412,9 +10368,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile232AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -10882,9 +10836,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile234AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -11556,9 +11508,7 @@ l27:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile241AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -11993,9 +11943,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile242AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -12561,9 +12509,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile244AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -13391,9 +13337,7 @@ l31:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile251AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -13897,9 +13841,7 @@ l35:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile252AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -14563,9 +14505,7 @@ l35:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·levelTile253AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -15389,9 +15329,7 @@ l35:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile311AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -15616,9 +15554,7 @@ l19:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile312AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -15884,9 +15820,7 @@ l19:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile316AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -16316,9 +16250,7 @@ l19:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile321AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -16609,9 +16541,7 @@ l23:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile322AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -16969,9 +16899,7 @@ l23:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile326AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -17597,9 +17525,7 @@ l23:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile331AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -17956,9 +17882,7 @@ l27:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile332AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -18408,9 +18332,7 @@ l27:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile336AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -19232,9 +19154,7 @@ l27:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile341AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -19657,9 +19577,7 @@ l31:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile342AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -20201,9 +20119,7 @@ l31:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile346AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -21221,9 +21137,7 @@ l31:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile351AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -21712,9 +21626,7 @@ l35:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile352AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 
@@ -22348,9 +22260,7 @@ l35:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·levelTile353AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
-	MOVQ    levelTileArgs_b+0(R15), AX
-	MOVQ    levelTileArgs_ahead+0(R15), BX
-	ADDQ    BX, AX
+	MOVQ    levelTileArgs_ahead+0(R15), AX
 	MOVQ    levelTileArgs_aheadStep+0(R15), BX
 	PCALIGN $+32
 

@@ -8,9 +8,7 @@
 TEXT ·levelTile311NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -287,9 +285,7 @@ l22:
 TEXT ·levelTile312NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -640,9 +636,7 @@ l23:
 TEXT ·levelTile316NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -1289,9 +1283,7 @@ l27:
 TEXT ·levelTile321NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -1639,9 +1631,7 @@ l26:
 TEXT ·levelTile322NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -2100,9 +2090,7 @@ l27:
 TEXT ·levelTile326NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -3005,9 +2993,7 @@ l31:
 TEXT ·levelTile331NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -3426,9 +3412,7 @@ l30:
 TEXT ·levelTile332NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -3995,9 +3979,7 @@ l31:
 TEXT ·levelTile336NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -5156,9 +5138,7 @@ l35:
 TEXT ·levelTile341NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -5648,9 +5628,7 @@ l34:
 TEXT ·levelTile342NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -6325,9 +6303,7 @@ l35:
 TEXT ·levelTile346NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -7742,9 +7718,7 @@ l39:
 TEXT ·levelTile351NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -8311,9 +8285,7 @@ l38:
 TEXT ·levelTile352NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:
@@ -9106,9 +9078,7 @@ l39:
 TEXT ·levelTile353NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
-	MOVD (levelTileArgs_b+0)(R26), R0
-	MOVD (levelTileArgs_ahead+0)(R26), R1
-	ADD R1, R0, R0
+	MOVD (levelTileArgs_ahead+0)(R26), R0
 	MOVD (levelTileArgs_aheadStep+0)(R26), R1
 
 l1:

@@ -7,9 +7,7 @@
 
 TEXT ·levelTile111V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -145,9 +143,7 @@ TEXT ·levelTile111V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile112V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -314,9 +310,7 @@ TEXT ·levelTile112V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile114V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -545,9 +539,7 @@ TEXT ·levelTile114V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile121V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -731,9 +723,7 @@ TEXT ·levelTile121V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile122V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -971,9 +961,7 @@ TEXT ·levelTile122V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile124V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1319,9 +1307,7 @@ TEXT ·levelTile124V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile131V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1553,9 +1539,7 @@ TEXT ·levelTile131V128(SB), NOSPLIT, $0-8
 
 TEXT ·levelTile132V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_b+0); Set R0
-	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get R15; I32WrapI64; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0

@@ -8,9 +8,7 @@
 TEXT ·levelTile111V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -190,9 +188,7 @@ TEXT ·levelTile111V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile112V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -438,9 +434,7 @@ TEXT ·levelTile112V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile114V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -818,9 +812,7 @@ TEXT ·levelTile114V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile121V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1075,9 +1067,7 @@ TEXT ·levelTile121V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile122V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -1447,9 +1437,7 @@ TEXT ·levelTile122V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile124V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -2049,9 +2037,7 @@ TEXT ·levelTile124V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile131V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0
@@ -2381,9 +2367,7 @@ TEXT ·levelTile131V128(SB), NOSPLIT, $0-8
 TEXT ·levelTile132V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_b+0); Set R0
-	Get SP; I64Load $(levelTileArgs_ahead+0); Set R1
-	Get R0; Get R1; I64Add; Set R0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(levelTileArgs__size-1); Drop; Get SP; I64Load $(levelTileArgs_ahead+0); Set R0
 	Get SP; I64Load $(levelTileArgs_aheadStep+0); Set R1
 	Loop
 	V128Const $0x0, $0x0; Set V0

@@ -78,7 +78,7 @@ func (l *layer) gainsBy(in *op.Args, speedup float64) bool {
 		valueCost, rowCost, runCost, sumCost = 4, 200, 120, 4
 		// Winograd's algorithm is this many times as fast as the plain sum, unless its weights overflow the cache.
 		winogradSpeedup, cachedWeights = 2.8, 1 << 19
-		worthwhile                     = 1.15
+		worthwhile                     = 1.25
 	)
 	depth, columns, runs := float64(l.weights.Depth()), float64(l.channels), 1.0
 	inFloat := depth * columns
@@ -98,6 +98,12 @@ func (l *layer) gainsBy(in *op.Args, speedup float64) bool {
 // fakeQuantized returns what v is a rounding of to 8 bits by a fixed limit, as PaddleSlim leaves in a model, and that limit.
 func fakeQuantized(r *rewrite.Rewriter, v *ir.Value) (x *ir.Value, limit float64) {
 	const top = math.MaxInt8
+	if transpose := r.Producer(v, "transpose"); transpose != nil { // as the layout pass leaves before a first layer
+		if x, limit = fakeQuantized(r, transpose.Value("x")); x != nil {
+			x = r.Value("transpose", x, transpose.Ints("perm"))
+		}
+		return x, limit
+	}
 	if q := r.Producer(v, "fake_quantize_dequantize_moving_average_abs_max"); q != nil && q.Bool("is_test") && q.Int("bit_length") == 8 {
 		x, limit = q.Value("x"), limitOf(q.Type("in_scale"))
 	} else if d := r.Producer(v, "fake_dequantize_max_abs"); d != nil && d.Float("max_range") == top {

@@ -28,7 +28,7 @@ var levelTileKernel = simd.Kernel{
 	},
 	Body: func(b *simd.Builder, variant int) {
 		t := levelTile{tile: tile{Builder: b, vectors: variant / 10 % 10, rows: variant % 10}, dot: variant / 100}
-		t.ahead, t.aheadStep = b.AddInt(b.Arg("b"), b.Arg("ahead")), b.Arg("aheadStep")
+		t.ahead, t.aheadStep = b.Arg("ahead"), b.Arg("aheadStep")
 		b.Loop(func() simd.Condition {
 			if !b.Recompiled {
 				t.prefetchNext("out", "outStride")
