@@ -107,13 +107,6 @@ bench: pir turn build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),
 bench-onnx: pir build/peers/ready build/models
 	build/peers/bin/python bench/onnx_files.py --pir bin/pir --work build/bench $(BENCH_MODELS)
 
-# OCR_PYTHON may be any Python that has paddleocr.
-OCR_PYTHON ?= build/paddleocr/bin/python
-.PHONY: bench-ocr
-bench-ocr: pir $(if $(filter build/%,$(OCR_PYTHON)),build/paddleocr/ready)
-	$(OCR_PYTHON) bench/ocr.py --pir bin/pir $(OCRFLAGS) --det $(PIR_MODELS)/pir-ppocrv5-mobile-det --rec $(PIR_MODELS)/pir-ppocrv5-mobile-rec \
-		$(addprefix $(PIR_MODELS)/images/,5ghz.jpg ocr-test.jpg table.jpg vsext.png)
-
 # How much longer each stage of the compiler takes on ten times as many ops.
 .PHONY: bench-scaling
 bench-scaling:
@@ -188,3 +181,4 @@ include wasm/wasm.mk
 include js/js.mk
 include js/playground/playground.mk
 include release/release.mk
+include bench/ocr.mk

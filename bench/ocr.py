@@ -65,9 +65,20 @@ def commands(args: argparse.Namespace) -> dict[str, list[str]]:
     engines = {"pir ocr": [args.pir, "ocr", *flags]}
     if args.released:
         engines["pir ocr, as released"] = [args.released, "ocr", *flags]
-    onnx = [f"--onnx={folder}" for venv in args.peer for folder in venv.glob("lib/*/site-packages/rapidocr/models") if venv.name == "rapidocr"]
+    onnx = [
+        f"--onnx={folder}"
+        for venv in args.peer
+        for folder in venv.glob("lib/*/site-packages/rapidocr/models")
+        if venv.name == "rapidocr"
+    ]
     for venv in args.peer:
-        engines[venv.name] = [str(venv / "bin/python"), str(Path(__file__).with_name("ocr_peer.py")), venv.name, *flags, *onnx]
+        engines[venv.name] = [
+            str(venv / "bin/python"),
+            str(Path(__file__).with_name("ocr_peer.py")),
+            venv.name,
+            *flags,
+            *onnx,
+        ]
     return engines
 
 
@@ -75,10 +86,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pir", default="pir", help="the pir binary")
     parser.add_argument("--released", help="the binary of an earlier pir, to time too")
-    parser.add_argument("--peer", type=Path, action="append", default=[], help="a virtual environment, named after its package")
+    parser.add_argument(
+        "--peer", type=Path, action="append", default=[], help="a virtual environment, named after its package"
+    )
     parser.add_argument("--det", type=Path, required=True, help="the detector's folder")
     parser.add_argument("--rec", type=Path, required=True, help="the recognizer's folder")
-    parser.add_argument("--scorer", type=Path, help="score_documents.py, for images that have a .truth.json beside them")
+    parser.add_argument(
+        "--scorer", type=Path, help="score_documents.py, for images that have a .truth.json beside them"
+    )
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--rounds", type=int, default=2, help="how often the engines take turns; the best round counts")
     parser.add_argument("images", nargs="+")
@@ -89,7 +104,8 @@ def main() -> None:
     engines = commands(args)
     rounds = [{name: measure(command, args.images) for name, command in engines.items()} for _ in range(args.rounds)]
     best = {name: min((each[name] for each in rounds), key=lambda m: m.seconds) for name in engines}
-    print(f"| {len(args.images)} images, --threads {args.threads} | seconds | times pir's | peak MiB | text score |\n|---|--:|--:|--:|--:|")
+    print(f"| {len(args.images)} images, --threads {args.threads} | seconds | times pir's | peak MiB | text score |")
+    print("|---|--:|--:|--:|--:|")
     for name, m in best.items():
         score = f"{text_score(args.scorer, args.images, m.texts):.3f}" if args.scorer else ""
         print(f"| {name} | {m.seconds:.2f} | {m.seconds / best['pir ocr'].seconds:.2f} | {m.peak_mib:.0f} | {score} |")

@@ -57,9 +57,13 @@ def rapid(args: argparse.Namespace, params: dict[str, Any]) -> Reader:
         "Rec.model_path": str(args.onnx / "PP-OCRv6_rec_small.onnx"),
     }
     dictionary = Path(sys.prefix) / "dictionary.txt"
-    dictionary.write_text("".join(f"{entry}\n" for entry in settings(args.rec)["PostProcess"]["character_dict"]), encoding="utf-8")
+    dictionary.write_text(
+        "".join(f"{entry}\n" for entry in settings(args.rec)["PostProcess"]["character_dict"]), encoding="utf-8"
+    )
     engine = RapidOCR(params=common | params | {"Rec.rec_keys_path": str(dictionary)})
-    return lambda image: engine(Image.open(image).convert("RGB")).txts or []  # rapidocr takes a palette's indices for levels
+    return lambda image: (
+        engine(Image.open(image).convert("RGB")).txts or []
+    )  # rapidocr takes a palette's indices for levels
 
 
 def rapidocr(args: argparse.Namespace) -> Reader:

@@ -33,23 +33,23 @@ func Example() {
 }
 
 func ExampleOCR() {
-	finder, err := vision.Load("PP-OCRv5_mobile_det", vision.Options{})
+	detector, err := vision.Load("PP-OCRv6_small_det", vision.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	reader, err := vision.Load("PP-OCRv5_mobile_rec", vision.Options{})
+	recognizer, err := vision.Load("PP-OCRv6_small_rec", vision.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	ocr, err := vision.NewOCR(finder, reader, nil)
+	ocr, err := vision.NewOCR(detector, recognizer, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	picture, err := vision.Decode(os.Stdin)
+	img, err := vision.Decode(os.Stdin)
 	if err != nil {
 		log.Fatal(err)
 	}
-	lines, err := ocr.Read(context.Background(), picture, vision.OCROptions{MaxSide: 1600})
+	lines, err := ocr.Read(context.Background(), img, vision.OCROptions{MaxSide: 1600})
 	if err != nil {
 		log.Fatal(err)
 	}

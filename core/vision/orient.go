@@ -115,7 +115,7 @@ func (s *Scan) turnOf(ctx context.Context, direction float64, samples []sample) 
 	if turn == 0 || !mostlyIdeographs(read.text()) {
 		return turn, samples, nil
 	}
-	longest := slices.MaxFunc(samples, func(a, b sample) int { return len(a.glyphs) - len(b.glyphs) })
+	longest := slices.MaxFunc(samples, func(a, b sample) int { return len(a.inked()) - len(b.inked()) })
 	vertical, err := s.isVertical(ctx, longest.reading)
 	if vertical {
 		turn -= 90
