@@ -128,6 +128,15 @@ bench-int8: pir turn build/nncf/ready build/models
 	build/nncf/bin/python bench/precision.py --turn bin/turn --work build/bench-int8 --zoo $(PIR_MODELS)/../zoo --filled build/models --filled build/zoo-models
 	build/nncf/bin/python bench/agreement.py --pir bin/pir --shared $(PIR_MODELS)/..
 
+# A PDF of 200 pages against one of 20 (Linux only), and 16 clients of the server for five minutes.
+OCR_V6 = -det $(PIR_MODELS)/../trained/PP-OCRv6_$(1)_det -rec $(PIR_MODELS)/../trained/PP-OCRv6_$(1)_rec
+.PHONY: bench-length bench-serve
+bench-length: pir
+	go run ./bench/length $(call OCR_V6,tiny) bin/pir $(PIR_MODELS)/../documents/skewed-invoice.jpg
+
+bench-serve: pir
+	go run ./bench/serve $(SERVEFLAGS) $(call OCR_V6,small) bin/pir $(addprefix $(PIR_MODELS)/../documents/,clean-invoice.png skewed-invoice.jpg clean-orders.png)
+
 .PHONY: bench-gradient
 bench-gradient:
 	go test ./internal/conformance -run '^$$' -bench Gradient -benchtime 100x -cpu 1
