@@ -52,7 +52,7 @@ const options = {
   minify: true,
   metafile: true,
   define: { CATALOG: JSON.stringify(await catalog()) },
-  loader: { ".pir": "text" },
+  loader: { ".pir": "text", ".rules": "text" },
   logLevel: "warning",
 };
 const bundles = await Promise.all([

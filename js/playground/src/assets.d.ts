@@ -3,3 +3,8 @@ declare module "*.pir" {
   const text: string;
   export default text;
 }
+
+declare module "*.rules" {
+  const text: string;
+  export default text;
+}

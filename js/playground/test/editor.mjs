@@ -42,11 +42,11 @@ scenario("a typed input size updates every shape", async () => {
   const size = page.getByLabel("Size of x");
   await size.fill("2,3,32,100");
   await shows(user.tags, /^f32 2×3×32×100,f32 2×1×32×100,f32 2×16×16×50/);
-  assert.doesNotMatch((await user.tags.allTextContents()).join(), /\?/);
+  assert.doesNotMatch((await user.tags.allTextContents()).join(), /[?NW]/);
 
   await size.fill("2,5,32,100");
   await shows(page.getByRole("alert"), /conv2d/);
   await size.fill("");
-  await shows(user.tags, /^f32 \?×3×32×\?/);
+  await shows(user.tags, /^f32 N×3×32×W/);
   await shows(page.getByRole("alert"), []);
 });

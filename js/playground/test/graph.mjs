@@ -10,7 +10,7 @@ scenario("the graph folds parameters and constants, and has types on its edges",
   await user.example("The sample recognizer", "recognizer");
   await shows(user.titles, /^data x,conv2d,conv2d,batch_norm_,relu/);
   await shows(card("conv2d").locator(".row text"), ["filter", "f32 1×3×1×1"]);
-  await shows(user.tags, /^f32 \?×3×32×\?,f32 \?×1×32×\?/);
+  await shows(user.tags, /^f32 N×3×32×W,f32 N×1×32×W/);
   await user.example("Loops", "loop");
   await shows(card("greater_than").locator(".row text"), ["y", "1"]);
 });
@@ -105,7 +105,7 @@ scenario("the panel shows an op, and a weight's statistics and histogram", async
   await user.titles.nth(2).click();
   await shows(user.inspector.locator(".signature"), /^pd_op\.conv2d\(Tensor x, Tensor filter/);
   await shows(user.section("Attributes"), /strides\[2,2\]/);
-  await shows(user.section("Operands").locator("dd"), ["%44 f32 ?×1×32×?", "conv2d_0.w_0 f32 16×1×4×4"]);
+  await shows(user.section("Operands").locator("dd"), ["%44 f32 N×1×32×W", "conv2d_0.w_0 f32 16×1×4×4"]);
   await user.button("conv2d_0.w_0").click();
   await shows(user.section("Weight"), /min -0\.\d+max 0\.\d+mean-?[\d.e-]+deviation0\.\d+zeros0\.0%elements256/);
   const bins = await user.inspector.getByRole("img", { name: "Histogram" }).locator("title").allTextContents();
@@ -135,4 +135,15 @@ scenario("a graph with too many long edges draws the longest directly", async ()
   await user.open(write("nested.pir", program.join("\n")));
   await shows(user.titles, /^data x,tanh/);
   assert.ok((await user.graph.locator(".wire.direct").count()) > 0);
+});
+
+scenario("edges show unknown sizes as formulas, under what the program needs of them", async () => {
+  const program = `%x = "data"() {name: "x", shape: [-1, 3, -1, -1], dtype: float32}
+    %folded = "pixel_unshuffle"(%x) {downscale_factor: 4}
+    "fetch"(%folded) {name: "y", col: 0}`;
+  await user.open(write("folded.pir", program));
+  await shows(user.tags, /^f32 N×3×H×W,f32 N×48×\(H\/\/4\)×\(W\/\/4\)/);
+  await shows(page.locator(".constraints"), /H is a multiple of 4/);
+  await user.tags.nth(1).click();
+  await shows(user.section("Dimensions").locator("dd"), ["N", "48", "H // 4", "W // 4"]);
 });

@@ -122,7 +122,7 @@ scenario("a typed size stays out of the source, and an edit keeps the translatio
   await shows(user.page.locator(".tag"), /7×6/);
   await user.append("# mine");
   await page.getByLabel("Size of x").fill("");
-  await shows(user.tags, /^f32 \?×2×3/);
+  await shows(user.tags, /^f32 x_0×2×3/);
   await user.tab("Passes");
   await shows(page.getByRole("list", { name: "Steps" }).locator("code"), ["as saved", "translate"]);
 });

@@ -1,4 +1,4 @@
-import { page, scenario, user } from "./fixture.mjs";
+import { page, scenario, user, write } from "./fixture.mjs";
 import { eventually, shows } from "./user.mjs";
 
 const steps = page.getByRole("list", { name: "Steps" }).locator("code");
@@ -79,3 +79,29 @@ function expectedGradient() {
   ];
   return columns.map(([upper, lower]) => (upper * slope(0.5) + lower * slope(-0.1)).toFixed(4));
 }
+
+scenario("rewrite rules are typed or dropped as a step, and an error leads to its line", async () => {
+  const program = `%x = "data"() {name: "x", shape: [2], dtype: float32}
+    %y = "clip"(%x) {min: 0, max: 6}
+    "fetch"(%y) {name: "y", col: 0}`;
+  await user.open(write("clipped.pir", program));
+  await user.tab("Passes");
+  await user.pick("Add a pass", "rules");
+  await shows(marked("After", "added"), ["relu6"]);
+  await shows(user.section("Rules").locator("dd"), ["applied 1 time"]);
+
+  const rules = page.getByRole("textbox", { name: "Rules" });
+  await rules.locator(".cm-line", { hasText: "where" }).click();
+  await page.keyboard.press("End");
+  await user.type(" and");
+  await user.tab("Run");
+  await user.button("Go to line 5").click();
+  await shows(rules.locator(".error-line"), /^where/);
+  await page.keyboard.press("End");
+  await user.type(" rank(%x) > 1");
+  await shows(user.section("Rules").locator("dd"), ["matched nothing"]);
+
+  await user.drop(write("more.rules", 'rule r\r\nmatch { %y = "clip"(%x, 0, 6) }\r\nreplace { %y = "relu"(%x) }'));
+  await shows(steps, ["source", "rules", "rules"]);
+  await shows(marked("After", "added"), ["relu"]);
+});

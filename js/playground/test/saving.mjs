@@ -35,7 +35,7 @@ scenario("the whole graph exports as SVG that needs no style sheet", async () =>
     const parsed = new DOMParser().parseFromString(svg, "image/svg+xml");
     return Array.from(parsed.querySelectorAll("svg text[fill^='rgb']"), (text) => text.textContent);
   }, String(files["recognizer.svg"]));
-  assert.ok(["data x", "softmax", "f32 ?×3×32×?"].every((text) => texts.includes(text)));
+  assert.ok(["data x", "softmax", "f32 N×3×32×W"].every((text) => texts.includes(text)));
 });
 
 scenario("a link carries a text program, with its sizes, passes and inputs", async () => {

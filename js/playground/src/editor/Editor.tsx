@@ -10,6 +10,7 @@ import { lineOf, type Marks, marks, setMarks } from "./marks.ts";
 import { quietAttributes } from "./quiet.ts";
 
 export interface EditorProps extends Marks {
+  label?: string;
   text: string;
   /** The line that is at the top to begin with. */
   firstLine?: number;
@@ -19,7 +20,7 @@ export interface EditorProps extends Marks {
   jump?: { line: number; column?: number };
   /** Without this the text cannot be changed. */
   onEdit?(text: string): void;
-  onLine(line: number): void;
+  onLine?(line: number): void;
 }
 
 const basics: Extension = [
@@ -37,7 +38,6 @@ const basics: Extension = [
     ...searchKeymap,
   ]),
   EditorView.lineWrapping,
-  EditorView.contentAttributes.of({ "aria-label": "Text form" }),
   textForm,
   marks,
   quietAttributes,
@@ -52,7 +52,7 @@ function report({ docChanged, state, transactions }: ViewUpdate, { onEdit, onLin
     onEdit?.(state.doc.toString());
   }
   if (transactions.some((transaction) => transaction.isUserEvent("select"))) {
-    onLine(state.doc.lineAt(state.selection.main.head).number);
+    onLine?.(state.doc.lineAt(state.selection.main.head).number);
   }
 }
 
@@ -65,9 +65,10 @@ export function Editor(props: EditorProps) {
   latest.current = props;
 
   useEffect(() => {
-    const { text, firstLine, onEdit } = latest.current;
+    const { label = "Text form", text, firstLine, onEdit } = latest.current;
     const listener = EditorView.updateListener.of((update) => report(update, latest.current));
-    const extensions = [basics, listener, EditorState.readOnly.of(!onEdit)];
+    const named = EditorView.contentAttributes.of({ "aria-label": label });
+    const extensions = [basics, named, listener, EditorState.readOnly.of(!onEdit)];
     const state = EditorState.create({ doc: text, extensions });
     const scrollTo = firstLine ? scrollToTop(state, firstLine) : undefined;
     view.current = new EditorView({ parent: host.current as HTMLElement, state, scrollTo });

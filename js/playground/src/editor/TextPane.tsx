@@ -9,7 +9,7 @@ import { tab } from "../state/workspace.ts";
 import type { EditorProps } from "./Editor.tsx";
 
 /** CodeMirror is most of the page's code and is slow to start, so it comes after the graph. */
-function Editor({ stage, ...props }: EditorProps & { stage?: Stage }) {
+export function LazyEditor({ stage, ...props }: EditorProps & { stage?: Stage }) {
   const laidOut = useMemo(() => Promise.allSettled([stage && openScene(stage)]), []);
   const { value: loaded, failure } = useAwaited(() => laidOut.then(() => import("./Editor.tsx")), []);
   return loaded ? <loaded.Editor {...props} /> : failure && <Message failure={failure} />;
@@ -44,7 +44,7 @@ function Derived({ project, stage }: { project: Project; stage: Stage }) {
           {stage.depth > 0 ? "Edit the source" : "Edit its translation"}
         </button>
       </p>
-      <Editor stage={stage} text={stage.text} {...useLines(project, stage)} />
+      <LazyEditor stage={stage} text={stage.text} {...useLines(project, stage)} />
     </div>
   );
 }
@@ -56,10 +56,10 @@ export function TextPane({ project }: { project: Project }) {
   return (
     <>
       <div class="text" hidden={derived}>
-        <Editor
+        <LazyEditor
           stage={stage}
           text={project.text}
-          jump={project.jump.value}
+          jump={project.jump.value?.depth === 0 ? project.jump.value : undefined}
           failure={obstacle?.depth === 0 ? obstacle : undefined}
           onEdit={(text) => project.edit(text)}
           {...useLines(project, source)}

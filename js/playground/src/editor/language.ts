@@ -12,6 +12,8 @@ const tokens: [RegExp, string | null][] = [
   [/^%[\w.@]+/, "variableName"],
   [/^(tensor_array|tensor)<[^<>]*>|^<<NULL \w+>>|^vec\b/, "typeName"],
   [/^\([A-Z]\w+\)/, "meta"],
+  [/^\$\w+/, "variableName"],
+  [/^(rule|match|where|replace)\b(?!:)/, "typeName"],
   [/^\w+(?=:)/, "propertyName"],
   [/^->/, "punctuation"],
   [/^-?(\d[\d.]*(e[-+]?\d+)?|inf\b|nan\b)|^(true|false)\b/, "number"],

@@ -15,6 +15,19 @@ export interface Recipe {
 /** A step that is offered among the passes, though it changes what the program computes. */
 export const differentiate = "differentiate";
 
+const rulesPrefix = "rules:";
+
+/** Returns the step that applies rewrite rules. It holds their text, so a link carries them too. */
+export const rulesStep = (text: string) => rulesPrefix + text;
+
+export function rulesIn(step: string | undefined): string | undefined {
+  return step?.startsWith(rulesPrefix) ? step.slice(rulesPrefix.length) : undefined;
+}
+
+export function nameOfStep(step: string): string {
+  return rulesIn(step) === undefined ? step : "rules";
+}
+
 /** The depth of a legacy program as it was saved. Its translation has the depth 0. */
 export const legacyDepth = -1;
 
@@ -31,6 +44,10 @@ export interface Stage {
   /** Whether it has parameters, but no file gave their values. */
   lacksWeights: boolean;
   unsupported: Record<string, string>;
+  /** What the program needs of its inputs' sizes, in words. */
+  constraints: string[];
+  /** How often each rule applied, after a step of rules. */
+  applied?: Record<string, number>;
   /** What changed since the stage before. */
   diff?: DiffLine[];
 }

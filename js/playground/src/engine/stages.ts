@@ -1,6 +1,7 @@
 import type { Program } from "paddle-pir";
 import { diffPrograms } from "../program/change.ts";
 import { flatten } from "../program/ops.ts";
+import { addDimensions } from "./dimensions.ts";
 import { legacyDepth, type Recipe, type Stage } from "./recipe.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -19,11 +20,13 @@ export function stagesOf(bench: Workbench, recipe: Recipe): Stage[] {
   const { inputs, outputs, format, unsupported, parameters, ops } = model.info();
   const depth = recipe.passes.length;
   const lacksWeights = parameters === 0 && "builtin.parameter" in ops;
-  const made = { recipe, depth, inputs, outputs, format, unsupported, lacksWeights, ...model.program() };
+  const program = model.program();
+  const constraints = addDimensions(model, inputs, program.ops);
+  const made = { recipe, depth, inputs, outputs, format, unsupported, lacksWeights, constraints, ...program };
 
   if (depth > 0) {
     const before = bench.model({ ...recipe, passes: recipe.passes.slice(0, -1) }).program();
-    return [{ ...made, diff: diffPrograms(before.ops, made.ops) }];
+    return [{ ...made, applied: bench.applied.get(model), diff: diffPrograms(before.ops, made.ops) }];
   }
   const sized = Object.keys(recipe.shapes).length > 0;
   const stage = sized ? { ...made, ...withTextOf(bench.written(recipe).program(), made) } : made;

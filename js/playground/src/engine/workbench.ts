@@ -1,5 +1,5 @@
 import type { Model, Pir, Program } from "paddle-pir";
-import { differentiate, type Recipe, stepsOf } from "./recipe.ts";
+import { differentiate, type Recipe, rulesIn, stepsOf } from "./recipe.ts";
 
 /** Changes a copy of a model. */
 function derive(model: Model, change: (copy: Model) => void): Model {
@@ -26,6 +26,8 @@ function fixShapes(model: Model, shapes: Recipe["shapes"]): void {
 export class Workbench {
   /** The ops of a legacy file as they were saved. */
   readonly legacy: Program | undefined;
+  /** How often each rule applied, for the models that rules made. */
+  readonly applied = new WeakMap<Model, Record<string, number>>();
   readonly #pir: Pir;
   readonly #loaded: Model | undefined;
   readonly #chain: { step: string | undefined; model: Model }[] = [];
@@ -73,6 +75,10 @@ export class Workbench {
     }
     if (this.#chain.length === 1) {
       return derive(last, (copy) => fixShapes(copy, shapes));
+    }
+    const rules = rulesIn(step);
+    if (rules !== undefined) {
+      return derive(last, (copy) => this.applied.set(copy, copy.applyRules(rules)));
     }
     return step === differentiate ? last.gradient() : derive(last, (copy) => copy.apply(step as string));
   }

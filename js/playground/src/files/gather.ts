@@ -82,14 +82,14 @@ export function sortedByName(files: File[]): File[] {
   return files.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
 }
 
-/** Reads UTF-8, or the UTF-16 that Windows writes. */
+/** Reads UTF-8, or the UTF-16 and the line ends that Windows writes. */
 export async function readText(file: Blob): Promise<string> {
   const bytes = new Uint8Array(await file.arrayBuffer());
-  return new TextDecoder({ 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0]).decode(bytes);
+  return new TextDecoder({ 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0]).decode(bytes).replaceAll("\r\n", "\n");
 }
 
 /** Returns the text of a model that is saved as .pir. The editor shows it as it is, with its comments. */
 export async function textAmong(files: File[]): Promise<string | undefined> {
   const graph = files.find(({ name }) => /\.pir$/i.test(name));
-  return graph && (await readText(graph)).replaceAll("\r\n", "\n");
+  return graph && readText(graph);
 }

@@ -13,6 +13,7 @@ export interface Sorted {
   images: File[];
   labels?: File;
   arrays: File[];
+  rules?: File;
   /** Weights or settings that came without a graph, by name. */
   parts?: Record<string, File>;
 }
@@ -97,10 +98,16 @@ export async function sortFiles(given: Entry[], isOpen: boolean): Promise<Sorted
     images: sortedByName(filesOf(entries, imagePattern)),
     labels: filesOf(entries, entries.length === 1 ? /\.txt$/i : labelsPattern)[0],
     arrays: inputArrays(entries),
+    rules: filesOf(entries, /\.rules$/i)[0],
     parts: parts.length > 0 ? Object.fromEntries(parts.map((file) => [file.name, file])) : undefined,
   };
   const [first] = entries;
-  if (first && !sorted.labels && [graphs, parts, sorted.images, sorted.arrays].every(({ length }) => length === 0)) {
+  if (
+    first &&
+    !sorted.labels &&
+    !sorted.rules &&
+    [graphs, parts, sorted.images, sorted.arrays].every(({ length }) => length === 0)
+  ) {
     // pir can say what the file is instead: ONNX, a checkpoint, a Git LFS pointer.
     sorted.models.push({ ...(await seedOf(first, [first], entries)), name: first.file.name });
   }

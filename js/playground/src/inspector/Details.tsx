@@ -1,9 +1,9 @@
 // What the program itself says of an op or a value.
-import type { Op, Value } from "paddle-pir";
+import type { Op } from "paddle-pir";
 import type { Stage } from "../engine/recipe.ts";
 import { operandName, signatureOf } from "../program/catalog.ts";
 import { formatType, nameOf } from "../program/format.ts";
-import { isBookkeeping, shortName, untyped } from "../program/ops.ts";
+import { isBookkeeping, type SymbolicValue, shortName, untyped } from "../program/ops.ts";
 import { type Fact, Facts, Section } from "../shell/controls.tsx";
 import { indexOf, type Project } from "../state/project.ts";
 
@@ -77,7 +77,7 @@ export function OpDetails({ op, ...props }: Props & { op: Op }) {
   );
 }
 
-export function ValueDetails({ op, value, ...props }: Props & { op: Op; value: Value }) {
+export function ValueDetails({ op, value, ...props }: Props & { op: Op; value: SymbolicValue }) {
   const link = (op: Op) => (
     <>
       <Jump {...props} op={op} text={shortName(op.name)} /> <small>{`line ${op.line}`}</small>
@@ -87,6 +87,7 @@ export function ValueDetails({ op, value, ...props }: Props & { op: Op; value: V
   return (
     <>
       <p class="signature">{value.constant ? `${value.type} = ${value.constant}` : value.type}</p>
+      <Listed title="Dimensions" facts={value.dims?.map((formula, axis) => [`axis ${axis}`, formula]) ?? []} />
       <Listed title="Flow" facts={[["from", link(op)], ...users.map((user): Fact => ["to", link(user)])]} />
     </>
   );

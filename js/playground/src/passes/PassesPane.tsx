@@ -1,18 +1,21 @@
 import { Plus } from "lucide-preact";
-import { differentiate } from "../engine/recipe.ts";
+import { differentiate, nameOfStep, rulesStep } from "../engine/recipe.ts";
 import { catalog } from "../program/catalog.ts";
 import { Section } from "../shell/controls.tsx";
 import { Menu } from "../shell/Menu.tsx";
 import type { Project } from "../state/project.ts";
 import { Diff } from "./Diff.tsx";
 import { Pipeline } from "./Pipeline.tsx";
+import { Rules } from "./Rules.tsx";
 import { titleOf } from "./Stepper.tsx";
+import starter from "./starter.rules";
 
 const purposes = new Map(
   Object.entries({
     optimize: "All that a session does before it runs",
     decompose: "Rewrites ops into primitives",
     differentiate: "Replaces the program by its gradient",
+    rules: "Rewrite rules that you type",
     functionalize: "Makes in-place ops plain",
     dce: "Removes ops that nothing reads",
     expand: "Decomposes only the ops that have no kernel",
@@ -37,22 +40,23 @@ const purposes = new Map(
 );
 
 /** The steps that are most often wanted come first. */
-const offered = new Set(["optimize", "decompose", differentiate, ...catalog.passes]);
+const offered = new Set(["optimize", "decompose", differentiate, rulesStep(starter), ...catalog.passes]);
 
 /** Chooses and orders passes, and shows what the one in view did. */
 export function PassesPane({ project }: { project: Project }) {
   const stage = project.stage.value;
   const { passes } = project.recipe.value;
-  const items = [...offered].map((name) => ({
-    title: name,
-    detail: purposes.get(name),
-    act: () => project.setPasses([...passes, name], passes.length + 1),
+  const items = [...offered].map((step) => ({
+    title: nameOfStep(step),
+    detail: purposes.get(nameOfStep(step)),
+    act: () => project.setPasses([...passes, step], passes.length + 1),
   }));
   return (
     <div class="scroll">
       <Section title="Steps" aside={<Menu icon={Plus} label="Add a pass" items={items} />}>
         <Pipeline project={project} />
       </Section>
+      <Rules project={project} />
       {stage?.diff ? (
         <Section title={`What ${titleOf(stage)}${stage.depth === 0 && stage.recipe.text ? " and your edits" : ""} did`}>
           <Diff key={stage.depth} project={project} stage={stage} />

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { Stage } from "../engine/recipe.ts";
+import { nameOfStep, type Stage } from "../engine/recipe.ts";
 import { opsOf } from "../program/change.ts";
 import { count } from "../program/format.ts";
 import { IconButton } from "../shell/controls.tsx";
@@ -21,15 +21,16 @@ function Tally({ stage }: { stage: Stage }) {
 interface StepProps {
   project: Project;
   title: string;
+  depth: number;
   /** Unset until the step has been made. */
   stage?: Stage;
   children?: ComponentChildren;
 }
 
-function Step({ project, title, stage, children }: StepProps) {
+function Step({ project, title, depth, stage, children }: StepProps) {
   return (
-    <li aria-current={stage && stage === project.stage.value ? "step" : undefined}>
-      <button type="button" class="step" disabled={!stage} onClick={() => stage && project.show(stage.depth)}>
+    <li aria-current={depth === project.depth.value ? "step" : undefined}>
+      <button type="button" class="step" onClick={() => project.show(depth)}>
         <code>{title}</code>
         {stage && <Tally stage={stage} />}
       </button>
@@ -40,12 +41,13 @@ function Step({ project, title, stage, children }: StepProps) {
 
 function Pass({ project, place }: { project: Project; place: number }) {
   const { passes } = project.recipe.value;
-  const name = passes[place] as string;
+  const step = passes[place] as string;
+  const name = nameOfStep(step);
   const made = project.stageAt(place + 1);
   const others = passes.toSpliced(place, 1);
-  const move = (to: number) => project.setPasses(others.toSpliced(to, 0, name), to + 1);
+  const move = (to: number) => project.setPasses(others.toSpliced(to, 0, step), to + 1);
   return (
-    <Step project={project} title={name} stage={made && titleOf(made) === name ? made : undefined}>
+    <Step project={project} title={name} depth={place + 1} stage={made && titleOf(made) === name ? made : undefined}>
       <IconButton icon={ArrowUp} label={`Move ${name} up`} disabled={place === 0} onClick={() => move(place - 1)} />
       <IconButton
         icon={ArrowDown}
@@ -65,7 +67,7 @@ export function Pipeline({ project }: { project: Project }) {
       {project.stages.value
         .filter(({ depth }) => depth <= 0)
         .map((stage) => (
-          <Step project={project} title={titleOf(stage)} stage={stage} />
+          <Step project={project} title={titleOf(stage)} depth={stage.depth} stage={stage} />
         ))}
       {project.recipe.value.passes.map((_, place) => (
         <Pass project={project} place={place} />

@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight, Columns2 } from "lucide-preact";
-import { legacyDepth, type Stage } from "../engine/recipe.ts";
+import { legacyDepth, nameOfStep, type Stage } from "../engine/recipe.ts";
 import { IconButton } from "../shell/controls.tsx";
 import type { Project } from "../state/project.ts";
 import { comparing } from "../state/workspace.ts";
@@ -9,7 +9,7 @@ export function titleOf({ depth, recipe, diff }: Stage): string {
   if (depth === legacyDepth) {
     return "as saved";
   }
-  return recipe.passes.at(-1) ?? (diff ? "translate" : "source");
+  return nameOfStep(recipe.passes.at(-1) ?? (diff ? "translate" : "source"));
 }
 
 /** Goes back and forth among the stages. */

@@ -1,4 +1,5 @@
 import type { Value } from "paddle-pir";
+import type { SymbolicValue } from "./ops.ts";
 
 /** Writes sizes as in "1×3×?×?". */
 export function formatShape(shape: number[]): string {
@@ -14,10 +15,22 @@ export function parseShape(text: string): number[] | undefined {
   return sizes.map((size) => (size === "?" ? -1 : Number(size)));
 }
 
-/** Writes a type as in "f32 1×3×?×?". */
-export function formatType({ type, shape }: Value): string {
+/** A longer formula would crowd the graph. The inspector has it. */
+const maxFormula = 18;
+
+function formatDimension(formula: string): string {
+  const tight = formula.replaceAll(" ", "");
+  if (tight.length > maxFormula) {
+    return "?";
+  }
+  return /^\w+(\([^()]*\))?$/.test(tight) ? tight : `(${tight})`;
+}
+
+/** Writes a type as in "f32 N×3×(H//2)×?". */
+export function formatType({ type, shape, dims }: SymbolicValue): string {
   const element = /^tensor<(?:.*x)?(\w+)>$/.exec(type)?.[1];
-  return element && shape ? `${element === "b" ? "bool" : element} ${formatShape(shape)}` : type;
+  const sizes = dims?.length ? dims.map(formatDimension).join("×") : shape && formatShape(shape);
+  return element && sizes ? `${element === "b" ? "bool" : element} ${sizes}` : type;
 }
 
 /** Returns what a person knows a value by: its name, if it has one. */

@@ -1,5 +1,10 @@
 import type { Op, Value } from "paddle-pir";
 
+export interface SymbolicValue extends Value {
+  /** Where the shape has unknown sizes, each dimension as an expression of the inputs' sizes. */
+  dims?: string[];
+}
+
 /** Returns the ops, with those of their regions, in the order of the text: an op's place in the result is its id. */
 export function flatten(ops: Op[]): Op[] {
   return ops.flatMap((op) => [op, ...op.regions.flatMap((region) => flatten(region.ops))]);

@@ -1,8 +1,9 @@
 // What the menus, the empty page and the address bar do.
 import { effect } from "@preact/signals";
 import { compiler } from "../engine/client.ts";
+import { rulesStep } from "../engine/recipe.ts";
 import type { Example } from "../examples/examples.ts";
-import { choose, entriesOf, fetchFile, fetchServed } from "../files/gather.ts";
+import { choose, entriesOf, fetchFile, fetchServed, readText } from "../files/gather.ts";
 import { isLink, linkTo, sharedIn } from "../files/link.ts";
 import { type Entry, type Sorted, sortFiles } from "../files/sort.ts";
 import { copy } from "./downloads.ts";
@@ -22,13 +23,18 @@ async function withPages(images: File[]): Promise<File[]> {
   return (await Promise.all(images.map((image) => (/\.tiff?$/i.test(image.name) ? pagesOf(image) : image)))).flat();
 }
 
-async function give(project: Project, { parts, images, arrays, labels }: Sorted): Promise<void> {
+async function give(project: Project, { parts, images, arrays, labels, rules }: Sorted): Promise<void> {
   const { run } = project;
   if (parts) {
     await attempt(`${Object.keys(parts).join(" and ")} did not fit ${project.name}`, async () => {
       await addFiles(project, parts);
       notice.value = { kind: "note", title: `${project.name} now has ${Object.keys(parts).join(" and ")}` };
     });
+  }
+  if (rules) {
+    const passes = [...project.recipe.peek().passes, rulesStep(await readText(rules))];
+    project.setPasses(passes, passes.length);
+    showTab("passes");
   }
   run.images.value = images.length > 0 ? await withPages(images) : run.images.peek();
   run.arrays.value = arrays.length > 0 ? arrays : run.arrays.peek();

@@ -1,7 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Op } from "paddle-pir";
 import { compiler, type Failure, runner, Stopped } from "../engine/client.ts";
-import { legacyDepth, type Recipe, type Stage, sameRecipe } from "../engine/recipe.ts";
+import { legacyDepth, nameOfStep, type Recipe, rulesStep, type Stage, sameRecipe } from "../engine/recipe.ts";
 import { misspelling, unknownAttributes } from "../program/attributes.ts";
 import { counterparts } from "../program/counterpart.ts";
 import { ProgramIndex, valuesOf } from "../program/ops.ts";
@@ -62,8 +62,8 @@ export class Project {
   readonly edited;
   served: boolean;
   inherited: string[] | undefined;
-  /** The line of the source that the editor goes to. */
-  readonly jump = signal<{ line: number; column?: number } | undefined>(undefined);
+  /** The place that an editor goes to: in the source at the depth 0, and else in that step's rules. */
+  readonly jump = signal<{ depth: number; line: number; column?: number } | undefined>(undefined);
   readonly run: RunState;
   /** The stages that were last made. After an error in the text they are those from before it. */
   readonly stages = signal<Stage[]>([]);
@@ -137,9 +137,11 @@ export class Project {
   }
 
   edit(text: string): void {
-    this.#change({ text });
-    clearTimeout(this.#typing);
-    this.#typing = setTimeout(() => this.refresh(), typingPauseMs);
+    this.#type({ text });
+  }
+
+  editRules(depth: number, text: string): void {
+    this.#type({ passes: this.recipe.peek().passes.with(depth - 1, rulesStep(text)) });
   }
 
   /** Fixes the size of an input, or with no shape frees it. */
@@ -163,6 +165,12 @@ export class Project {
       this.#making = undefined;
     });
     return this.#making;
+  }
+
+  #type(part: Partial<Recipe>): void {
+    this.#change(part);
+    clearTimeout(this.#typing);
+    this.#typing = setTimeout(() => this.refresh(), typingPauseMs);
   }
 
   #change(part: Partial<Recipe>): void {
@@ -209,7 +217,10 @@ export class Project {
     const progress =
       depth === 0
         ? { label: `Reading ${this.name}` }
-        : { label: `Applying ${recipe.passes.at(-1)}`, share: passes > 1 ? (depth - 1) / passes : undefined };
+        : {
+            label: `Applying ${nameOfStep(recipe.passes.at(-1) as string)}`,
+            share: passes > 1 ? (depth - 1) / passes : undefined,
+          };
     try {
       const stages = await compiler.use(progress, (engine) => engine.stages(recipe));
       const failure = depth === 0 ? this.#check(stages.at(-1) as Stage) : undefined;

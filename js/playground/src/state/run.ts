@@ -78,7 +78,7 @@ export function sameSetup(a: Setup, b: Setup): boolean {
 }
 
 async function readLabels({ labels }: Setup): Promise<string[] | undefined> {
-  return labels && (await readText(labels)).replace(/\r?\n$/, "").split(/\r?\n/);
+  return labels && (await readText(labels)).replace(/\n$/, "").split("\n");
 }
 
 /** Typed sizes do not change the ops as they are written, which may then run at any size. */

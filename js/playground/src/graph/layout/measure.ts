@@ -28,7 +28,7 @@ export interface Block {
   nets: ValueNet[];
 }
 
-const maxTagText = 40;
+const maxTagText = 52;
 const minCardWidth = 64;
 const minFrameWidth = 72;
 
