@@ -95,7 +95,7 @@ func (d *diffCommand) inputs(c *console, model *core.Model) (map[string]*tensor.
 	case d.Image != "":
 		inputs, err := d.prepareImage(c, model)
 		return inputs, true, err
-	case d.Inputs == "" && (d.B != "" || len(d.Passes) > 0):
+	case d.Inputs == "" && (d.B != "" || len(d.Passes)+len(d.Rules) > 0):
 		return nil, false, nil
 	}
 	inputs, err := readInputs(d.Inputs, model.Inputs())
