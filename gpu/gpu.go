@@ -8,6 +8,7 @@
 package gpu
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -73,6 +74,7 @@ type Device struct {
 type hardware = hidden.Part[driver.Device]
 
 // Open opens a GPU, which the caller must close. If there is none, the error says what to install.
+// It first runs a few small steps, and refuses a device that answers wrongly.
 func Open(options Options) (*Device, error) {
 	instance, err := vk.NewInstance(options.Validate)
 	if err != nil {
@@ -88,6 +90,9 @@ func Open(options Options) (*Device, error) {
 	opened, err := engine.Open(instance, adapter)
 	if err != nil {
 		return nil, errors.Join(err, instance.Close())
+	}
+	if err := opened.Check(context.Background()); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", adapter.Name, err), opened.Close())
 	}
 	device := &Device{info: infoOf(adapter), engine: opened}
 	*hidden.Of(&device.hardware) = opened

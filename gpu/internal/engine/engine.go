@@ -34,6 +34,7 @@ type Engine struct {
 	arena, staging *vk.Buffer
 	// copiesIn and copiesOut are recorded anew for each submit.
 	copiesIn, copiesOut *vk.Commands
+	pace                pace
 	// spare holds the buffers of freed remotes for later ones, oldest first.
 	spare []*vk.Buffer
 
@@ -52,6 +53,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
 		lock:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}
+	e.pace = newPace(adapter.Kind)
 	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
 		if *commands, err = device.NewCommands(0, 0); err != nil {
 			device.Close()

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -66,13 +67,55 @@ func TestRunAfterOneThatWasAbandoned(t *testing.T) {
 	loaded, call := prepare(t, a, programOf(a, square(n)), n*n, n*n)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.NoError(t, loaded.ready(false))
+	require.NoError(t, loaded.ready())
 	if err := loaded.run(ended, call); err != nil { // a fast GPU may finish
 		require.ErrorIs(t, err, context.Canceled)
 	}
 	call.Times = make([]time.Duration, 1)
 	require.NoError(t, loaded.Run(t.Context(), call))
 	requireAll(t, n, call)
+}
+
+func TestALargeStepRunsInSubmitsThatKeepToTheBudget(t *testing.T) {
+	const n = 256
+	a := open(t, true)
+	program := programOf(a, square(n))
+	budget := program.Dispatches[0].Work / 3
+	var submits int
+	for next := (position{}); next.dispatch == 0; submits++ {
+		p, work := cut(program.Dispatches, next, budget)
+		require.LessOrEqual(t, work, budget)
+		next = p.end
+	}
+	require.GreaterOrEqual(t, submits, 3)
+
+	loaded, call := prepare(t, a, program, n*n, n*n)
+	a.pace.budget, call.Times = budget, make([]time.Duration, 1)
+	require.NoError(t, loaded.Run(t.Context(), call))
+	requireAll(t, n, call)
+	require.Positive(t, loaded.recorded.start.group, "the last submit had the whole step")
+}
+
+func TestTheBudgetFollowsTheMeasuredSpeed(t *testing.T) {
+	p := pace{budget: 1 << 30}
+	p.learn(1000, time.Second)
+	require.EqualValues(t, 1<<30, p.budget, "a small submit shows only the overhead")
+	p.learn(1<<30, 8*submitTime)
+	require.EqualValues(t, 1<<27, p.budget)
+	p.learn(1<<27, time.Nanosecond)
+	require.EqualValues(t, 1<<28, p.budget)
+}
+
+func TestADeviceThatAnswersWronglyIsRefused(t *testing.T) {
+	a := open(t, true)
+	require.NoError(t, a.Check(t.Context()))
+	kernelOf := func(r driver.Reduction) shader.Kernel {
+		return programOf(a, &driver.Reduce{DType: tensor.Float32, Reduction: r, Axis: driver.Axis{Outer: 1, Extent: 1, Inner: 1}, X: operand, Out: result}).Dispatches[0].Kernel
+	}
+	minimum, err := a.pipeline(kernelOf(driver.Minimum))
+	require.NoError(t, err)
+	a.pipelines[fmt.Sprint(kernelOf(driver.Maximum))] = minimum
+	require.ErrorContains(t, a.Check(t.Context()), "a maximum")
 }
 
 func TestAnArenaPastTheDevicesMemory(t *testing.T) {

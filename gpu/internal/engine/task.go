@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/pir/pir/gpu/internal/shader"
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
 )
 
-// task is a batch whose dispatches are recorded once, as one command buffer, and replayed.
+// task is a batch of dispatches. If they fit in one submit they are recorded once, and replayed.
 type task struct {
 	*accelerator
 	inputs, outputs []driver.Buffer
@@ -30,6 +31,7 @@ type task struct {
 type setting struct {
 	arena *vk.Buffer
 	timed bool
+	part
 }
 
 func newTask(a *accelerator, batch *driver.Batch, program *shader.Program) *task {
@@ -48,7 +50,7 @@ func newTask(a *accelerator, batch *driver.Batch, program *shader.Program) *task
 
 func (t *task) Run(ctx context.Context, call *driver.Call) error {
 	return t.alone(ctx, func() error {
-		if err := t.ready(call.Times != nil); err != nil {
+		if err := t.ready(); err != nil {
 			return err
 		}
 		err := t.run(ctx, call)
@@ -73,17 +75,49 @@ func (t *task) run(ctx context.Context, call *driver.Call) error {
 	}
 	faults := transfer{own: t.inArena(shader.Faults), memory: make([]byte, t.places[shader.Faults].Size)}
 	in = append(in, faults, transfer{own: t.inArena(shader.Table), memory: t.table})
-	if err := t.submit(ctx, in, append(out, faults), t.commands); err != nil {
-		return err
-	}
-	if call.Times != nil {
-		times, err := t.commands.Intervals()
-		if err != nil {
+	clear(call.Times)
+	for next := (position{}); ; in = nil {
+		p, work := cut(t.program.Dispatches, next, t.pace.budget)
+		last := p.end.dispatch == len(t.program.Dispatches)
+		var results []transfer
+		if last {
+			results = append(out, faults)
+		}
+		if err := t.runPart(ctx, p, work, in, results, call.Times); err != nil {
 			return err
 		}
-		copy(call.Times, times)
+		if next = p.end; last {
+			break
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
 	return t.program.Fault(faults.memory)
+}
+
+// runPart runs one submit, and adds to the time of each step that it has a share of.
+func (t *task) runPart(ctx context.Context, p part, work int64, in, out []transfer, times []time.Duration) error {
+	if wanted := (setting{t.arena, times != nil, p}); t.recorded != wanted {
+		t.recorded = setting{}
+		if err := t.commands.Record(func() { t.record(p, wanted.timed) }); err != nil {
+			return err
+		}
+		t.recorded = wanted
+	}
+	started := time.Now()
+	if err := t.submit(ctx, in, out, t.commands); err != nil {
+		return err
+	}
+	t.pace.learn(work, time.Since(started))
+	if times == nil {
+		return nil
+	}
+	intervals, err := t.commands.Intervals()
+	for step, interval := range intervals {
+		times[step] += interval
+	}
+	return err
 }
 
 // transfers pairs buffers with their operands, and makes a remote for each operand that stays.
@@ -112,45 +146,49 @@ func (t *task) transfers(ids []driver.Buffer, operands []driver.Operand) ([]tran
 
 func (t *task) inArena(id driver.Buffer) vk.Range { return within(t.arena, t.places[id]) }
 
-// ready records the commands, unless those of the last run still serve.
-func (t *task) ready(timed bool) (err error) {
-	if err := t.grow(&t.arena, t.arenaSize, false); err != nil {
+// ready makes room for the task in the arena, and gives it a command buffer.
+func (t *task) ready() (err error) {
+	if err := t.grow(&t.arena, t.arenaSize, false); err != nil || t.commands != nil {
 		return err
 	}
-	wanted := setting{t.arena, timed}
-	if t.recorded == wanted {
-		return nil
+	dispatches := 0
+	for _, d := range t.program.Dispatches {
+		dispatches += 1 + d.Groups/vk.MaxGroups
 	}
-	if t.commands == nil {
-		if t.commands, err = t.device.NewCommands(len(t.program.Dispatches), len(t.program.Ends)+1); err != nil {
-			return err
-		}
+	if t.commands, err = t.device.NewCommands(dispatches, len(t.program.Ends)+1); err == nil {
 		discardWith(t.Engine, t, t.commands.Group)
 	}
-	t.recorded = setting{}
-	if err := t.commands.Record(func() { t.record(timed) }); err != nil {
-		return err
-	}
-	t.recorded = wanted
-	return nil
+	return err
 }
 
-func (t *task) record(timed bool) {
+func (t *task) record(p part, timed bool) {
 	next := 0
 	for _, end := range append([]int{0}, t.program.Ends...) {
 		for ; next < end; next++ {
-			d := t.program.Dispatches[next]
-			bindings := vk.Bindings{Storage: t.bindings(d)}
-			if d.Texels {
-				bindings.Texels = bindings.Storage[2]
-			}
-			copy(bindings.Push[:], d.Push)
-			t.commands.Dispatch(t.pipelines[next], bindings, d.Groups)
-			t.commands.Barrier()
+			first, end := p.groupsOf(next, t.program.Dispatches[next].Groups)
+			t.dispatch(next, first, end)
 		}
 		if timed {
 			t.commands.Stamp()
 		}
+	}
+}
+
+// dispatch records some of the workgroups of a dispatch.
+func (t *task) dispatch(index, first, end int) {
+	if first == end {
+		return
+	}
+	d := t.program.Dispatches[index]
+	bindings := vk.Bindings{Storage: t.bindings(d)}
+	if d.Texels {
+		bindings.Texels = bindings.Storage[2]
+	}
+	copy(bindings.Push[:], d.Push)
+	for ; first < end; first += vk.MaxGroups {
+		bindings.Push[vk.PushWords-1] = int32(first)
+		t.commands.Dispatch(t.pipelines[index], bindings, min(end-first, vk.MaxGroups))
+		t.commands.Barrier()
 	}
 }
 

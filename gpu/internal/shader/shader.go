@@ -67,6 +67,8 @@ type Dispatch struct {
 	Buffers []driver.Buffer
 	Push    []int32
 	Groups  int
+	// Work estimates the time that all its groups take, in the operations that a GEMM could do meanwhile.
+	Work int64
 	// Texels says that the shader also reads binding 2 as a texel buffer, at the binding after the storage buffers.
 	Texels bool
 }
@@ -97,9 +99,24 @@ func NewProgram(target Target, constants driver.Constants) *Program {
 
 // Add appends the dispatches of a step. If no shader serves it, Add returns false and the program is spoilt.
 func (p *Program) Add(step driver.Step) bool {
+	first := len(p.Dispatches)
 	served := p.add(step)
+	for i := first; i < len(p.Dispatches); i++ { // any one of a step's dispatches may have most of its work
+		p.Dispatches[i].Work = arithmetic(step) + accessCost*int64(p.Dispatches[i].Groups)*Threads
+	}
 	p.Ends = append(p.Ends, len(p.Dispatches))
 	return served
+}
+
+// accessCost is about how many operations a GPU does in the time that it takes to read or write a float in memory.
+const accessCost = 64
+
+func arithmetic(step driver.Step) int64 {
+	switch step.(type) {
+	case *driver.GEMM, *driver.Conv, *driver.Attention:
+		return step.FLOPs()
+	}
+	return accessCost * step.FLOPs() // each operation has an operand of its own
 }
 
 func (p *Program) add(step driver.Step) bool {

@@ -42,7 +42,7 @@ func (in *Instance) Adapters() ([]Adapter, error) {
 	var adapters []Adapter
 	for _, physical := range list[handle](&in.api, "vkEnumeratePhysicalDevices", in.instance) {
 		families := list[queueFamilyProperties](&in.api, "vkGetPhysicalDeviceQueueFamilyProperties", physical)
-		family := slices.IndexFunc(families, func(f queueFamilyProperties) bool { return f.flags&computeQueue != 0 })
+		family := chooseFamily(families)
 		if family < 0 {
 			continue
 		}
@@ -55,6 +55,15 @@ func (in *Instance) Adapters() ([]Adapter, error) {
 	}
 	slices.SortStableFunc(adapters, func(a, b Adapter) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
 	return adapters, nil
+}
+
+// chooseFamily prefers a queue that cannot draw, on which long work does not hold up the display. It returns -1 if none computes.
+func chooseFamily(families []queueFamilyProperties) int {
+	const graphicsQueue = 1
+	if only := slices.IndexFunc(families, func(f queueFamilyProperties) bool { return f.flags&(computeQueue|graphicsQueue) == computeQueue }); only >= 0 {
+		return only
+	}
+	return slices.IndexFunc(families, func(f queueFamilyProperties) bool { return f.flags&computeQueue != 0 })
 }
 
 func (in *Instance) describe(physical handle) Adapter {

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxGroups is the most workgroups along one axis that every device allows.
-const maxGroups = 65535
+// MaxGroups is the most workgroups along one axis that every device allows.
+const MaxGroups = 65535
 
 // Commands is a command buffer, which may run many times once it is recorded.
 type Commands struct {
@@ -92,7 +92,7 @@ type Bindings struct {
 	Push   [PushWords]int32
 }
 
-// Dispatch runs at least that many workgroups, in rows.
+// Dispatch runs that many workgroups, which are at most [MaxGroups].
 func (c *Commands) Dispatch(pipeline Pipeline, bindings Bindings, groups int) {
 	d := c.device
 	var set handle
@@ -105,8 +105,7 @@ func (c *Commands) Dispatch(pipeline Pipeline, bindings Bindings, groups int) {
 	d.do("vkCmdBindPipeline", c.buffer, computeBindPoint, handle(pipeline))
 	d.do("vkCmdBindDescriptorSets", c.buffer, computeBindPoint, d.layout, 0, 1, ref(&set), 0, 0)
 	d.do("vkCmdPushConstants", c.buffer, d.layout, computeShader, 0, 4*PushWords, ref(&bindings.Push))
-	rows := (groups + maxGroups - 1) / maxGroups
-	d.do("vkCmdDispatch", c.buffer, (groups+rows-1)/rows, rows, 1)
+	d.do("vkCmdDispatch", c.buffer, groups, 1, 1)
 }
 
 // describe returns a descriptor set.

@@ -5,7 +5,7 @@
 
 // The values of numberKind.
 const int BOOL = 0, UNSIGNED = 1, SIGNED = 2, FLOAT = 3, BFLOAT = 4;
-layout(push_constant) uniform Push { int count, from, fromSize, to, toSize; };
+layout(push_constant) uniform Push { int count, from, fromSize, to, toSize; FIRST_GROUP; };
 READ(2, uint, x);
 
 #include "element.glsl"

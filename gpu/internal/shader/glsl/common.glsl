@@ -16,13 +16,16 @@ READ(0, int, table);
 const ivec4 QUAD = ivec4(0, 1, 2, 3);
 #define PICK(array, places) vec4(array[places.x], array[places.y], array[places.z], array[places.w])
 
+// MoltenVK compiles with fast math, which takes these two never to occur. So on finite input they may be an answer, but never lead to one.
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)
+#define LARGEST uintBitsToFloat(0x7f7fffffu)
 
-// Workgroups come in rows, and the last row may have too many.
-int groupIndex() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }
+// A dispatch may be given a part of a step's workgroups. The last of every shader's push constants says where that starts.
+#define FIRST_GROUP layout(offset = 124) int firstGroup
+#define groupIndex() (firstGroup + int(gl_WorkGroupID.x))
+#define threadIndex() (groupIndex() * THREADS + localIndex())
 int localIndex() { return int(gl_LocalInvocationID.x); }
-int threadIndex() { return groupIndex() * THREADS + localIndex(); }
 
 float tableFloat(int at) { return intBitsToFloat(table[at]); }
 

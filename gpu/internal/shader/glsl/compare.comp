@@ -4,7 +4,7 @@
 #include "common.glsl"
 
 // results has a bit for each of less, equal and greater.
-layout(push_constant) uniform Push { int count, rank, viewsAt, results; };
+layout(push_constant) uniform Push { int count, rank, viewsAt, results; FIRST_GROUP; };
 READ(2, ivec2, x);
 READ(3, ivec2, y);
 

@@ -4,7 +4,7 @@
 #include "common.glsl"
 
 layout(constant_id = 0) const int SIZE = 4;
-layout(push_constant) uniform Push { int count, rank, viewsAt; };
+layout(push_constant) uniform Push { int count, rank, viewsAt; FIRST_GROUP; };
 READ(2, uint, x);
 
 #include "element.glsl"

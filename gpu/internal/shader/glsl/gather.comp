@@ -9,6 +9,7 @@ layout(push_constant) uniform Push {
     bool wraps, padded;
     int paddingLow, paddingHigh;
     int faultAt;
+    FIRST_GROUP;
 };
 READ(2, uint, x);
 READ(3, ivec2, indices);

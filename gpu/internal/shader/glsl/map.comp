@@ -6,7 +6,7 @@
 #include "math.glsl"
 
 // The table has, from numbersAt on, two numbers for each instruction.
-layout(push_constant) uniform Push { int count, rank, viewsAt, numbersAt; };
+layout(push_constant) uniform Push { int count, rank, viewsAt, numbersAt; FIRST_GROUP; };
 WRITE(1, float, result);
 READ(2, float, input0);
 READ(3, float, input1);

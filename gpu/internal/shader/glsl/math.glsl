@@ -39,11 +39,14 @@ float errorFunction(float x) {
     float q = x * x, t = 1 / (1 + 0.3275911 * abs(x));
     float nearZero = 1.1283791671 * x * (1 + q * (-1 / 3. + q * (1 / 10. + q * (-1 / 42. + q * (1 / 216. - q / 1320)))));
     float tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
-    return isNaN(x) ? x : abs(x) < 0.5 ? nearZero : sign(x) * (1 - tail * exp(-q));
+    return isNaN(x) ? x : abs(x) < 0.5 ? nearZero : sign(x) * (1 - tail * exp(-min(abs(x), 10) * min(abs(x), 10)));
 }
 
 // The values of driver.ActivationKind.
 const int RELU = 1, CLIP = 2, LEAKY_RELU = 3, HARD_SIGMOID = 4, HARD_SWISH = 5, SIGMOID = 6, SWISH = 7, TANH = 8, GELU = 9, GELU_TANH = 10;
+
+// Below this, exp(-x) is about to overflow.
+const float LEAST_EXPONENT = -87;
 
 float activate(int kind, float x, float a, float b) {
     switch (kind) {
@@ -52,11 +55,14 @@ float activate(int kind, float x, float a, float b) {
     case LEAKY_RELU: return x > 0 ? x : a * x;
     case HARD_SIGMOID: return clampOrNaN(a * x + b, 0, 1);
     case HARD_SWISH: return x * clampOrNaN(a * x + b, 0, 1);
-    case SIGMOID: return 1 / (1 + exponential(-x));
-    case SWISH: return x / (1 + exp(-x));
+    case SIGMOID: return x < LEAST_EXPONENT ? 0 : 1 / (1 + exponential(-x));
+    case SWISH: return x < LEAST_EXPONENT ? x * 0 : x / (1 + exp(-x));
     case TANH: return hyperbolicTangent(x);
-    case GELU: return x * (1 + errorFunction(x * 0.70710678119)) / 2;
-    case GELU_TANH: return x * (1 + hyperbolicTangent(0.7978845608 * (x + 0.044715 * x * x * x))) / 2;
+    case GELU: return x * ((1 + errorFunction(x * 0.70710678119)) / 2);
+    case GELU_TANH: {
+        float near = clampOrNaN(x, -20, 20);
+        return x * ((1 + hyperbolicTangent(0.7978845608 * (near + 0.044715 * near * near * near))) / 2);
+    }
     }
     return x;
 }

@@ -8,6 +8,7 @@ layout(push_constant) uniform Push {
     bool aInQuads, bInQuads;
     // The table has, from there on, the offsets of a, b and the result; then an extent and three strides for each batch axis.
     int batchRank, batchAt;
+    FIRST_GROUP;
 };
 READ(2, float, a);
 READ(2, vec4, aQuads);

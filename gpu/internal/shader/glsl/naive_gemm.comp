@@ -3,7 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
-layout(push_constant) uniform Push { int size; };
+layout(push_constant) uniform Push { int size; FIRST_GROUP; };
 WRITE(1, float, result);
 READ(2, float, a);
 READ(3, float, b);

@@ -3,7 +3,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
-layout(push_constant) uniform Push { int rows, width; };
+layout(push_constant) uniform Push { int rows, width; FIRST_GROUP; };
 WRITE(1, float, result);
 READ(2, float, x);
 

@@ -8,6 +8,7 @@ layout(push_constant) uniform Push {
     int operands;
     bool rms;
     float epsilon;
+    FIRST_GROUP;
 };
 const int HAS_SCALE = 1, HAS_BIAS = 2, HAS_MEAN = 4, HAS_VARIANCE = 8;
 WRITE(1, float, result);

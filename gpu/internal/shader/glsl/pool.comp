@@ -8,6 +8,7 @@ layout(push_constant) uniform Push {
     // The table has, for each axis from there on, the start, end and count of each span.
     int spansAt[3];
     bool average;
+    FIRST_GROUP;
 };
 #include "sample.glsl"
 

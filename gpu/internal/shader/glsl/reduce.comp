@@ -10,6 +10,7 @@ layout(push_constant) uniform Push {
     int chunks, chunkLength;
     bool isFirst, isLast;
     float divisor;
+    FIRST_GROUP;
 };
 // A search passes pairs of a value and its position between stages, and ends with 64-bit positions.
 WRITE(1, uint, result);
@@ -20,7 +21,14 @@ layout(binding = 10) uniform textureBuffer xTexels;
 
 #include "team.glsl"
 
-float neutral() { return REDUCTION == PROD ? 1 : REDUCTION == MAXIMUM ? -INFINITY : REDUCTION == MINIMUM ? INFINITY : 0; }
+// What a member's share starts from. For a maximum or minimum that is one of the values, which may count twice.
+float seed;
+
+float seedAt(int at, bool exists) {
+    if (REDUCTION != MAXIMUM && REDUCTION != MINIMUM) return REDUCTION == PROD ? 1 : 0;
+    if (exists) return x[at];
+    return REDUCTION == MAXIMUM ? -INFINITY : INFINITY;
+}
 
 float folded(float value, float term) {
     if (isFirst) term = REDUCTION == SUM_ABS ? abs(term) : REDUCTION == SUM_SQUARES ? term * term : term;
@@ -34,7 +42,7 @@ vec4 folded(vec4 values, vec4 terms) {
 
 // foldSpaced returns this member's share of the values from first up to end.
 float foldSpaced(int start, int first, int end) {
-    float value = neutral();
+    float value = seed;
     for (int i = first + member(); i < end; i += team) value = folded(value, x[start + i * inner]);
     return value;
 }
@@ -43,7 +51,7 @@ float foldSpaced(int start, int first, int end) {
 float foldAdjacent(int start, int first, int end) {
     int from = start + first, to = start + max(first, end);
     int firstQuad = (from + 3) >> 2, endQuad = max(to >> 2, firstQuad);
-    vec4 values = vec4(neutral());
+    vec4 values = vec4(seed);
     int i = firstQuad + member();
     for (int endTexel = min(endQuad, textureSize(xTexels)); i < endTexel; i += team) values = folded(values, texelFetch(xTexels, i));
     for (; i < endQuad; i += team) values = folded(values, xQuads[i]);
@@ -53,25 +61,27 @@ float foldAdjacent(int start, int first, int end) {
 }
 
 void fold(int start, int first, int end) {
+    seed = seedAt(start + first * inner, first < end);
     float value = together(REDUCTION, inner == 1 ? foldAdjacent(start, first, end) : foldSpaced(start, first, end));
     if (lineIndex() < lines && member() == 0) result[lineIndex()] = floatBitsToUint(REDUCTION == MEAN && isLast ? value / divisor : value);
 }
 
 // Positions travel as floats, which hold all that a search is given exactly.
 void search(int start, int first, int end) {
-    float best = -INFINITY, position = 0;
+    const float NOWHERE = 1 << 25;
+    float best = -LARGEST, position = NOWHERE;
     for (int i = first + member(); i < end; i += team) {
         int at = start + i * inner;
         float value = !isFirst ? x[2 * at] : REDUCTION == ARG_MIN ? -x[at] : x[at];
-        if (!isNaN(value) && value > best) {
+        if (!isNaN(value) && (value > best || value == best && position == NOWHERE)) {
             best = value;
             position = isFirst ? i : x[2 * at + 1];
         }
     }
     float winner = together(MAXIMUM, best);
-    position = together(MINIMUM, best == winner ? position : INFINITY);
+    position = together(MINIMUM, best == winner ? position : NOWHERE);
     if (lineIndex() >= lines || member() > 0) return;
-    result[2 * lineIndex()] = isLast ? uint(position) : floatBitsToUint(winner);
+    result[2 * lineIndex()] = isLast ? (position == NOWHERE ? 0 : uint(position)) : floatBitsToUint(winner);
     result[2 * lineIndex() + 1] = isLast ? 0 : floatBitsToUint(position);
 }
 

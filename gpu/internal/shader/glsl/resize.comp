@@ -7,6 +7,7 @@ layout(push_constant) uniform Push {
     int count, channels, inputSize[3], outputSize[3];
     // The table has, for each axis from there on, the index and the weight of each tap.
     int tapsAt[3], width[3];
+    FIRST_GROUP;
 };
 #include "sample.glsl"
 

@@ -9,6 +9,7 @@ layout(push_constant) uniform Push {
     // inputs and outputs count the channels of one group.
     int positions, groups, inputs, outputs;
     int inputSize[3], outputSize[3], size[3], stride[3], dilation[3], pad[3];
+    FIRST_GROUP;
 };
 READ(2, float, x);
 READ(2, vec4, xQuads);
