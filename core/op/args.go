@@ -8,7 +8,6 @@ import (
 	"github.com/pir/pir/core/internal/declare/attrconv"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Args reads an op's operands and attributes by their names in its signature. An attribute that the op lacks
@@ -19,18 +18,9 @@ type Args struct {
 	Schema *Schema
 	Op     *ir.Op
 
-	types       []ir.Type
-	data        []Datum // while a kernel runs on the host
-	hiddenReads         //lint:ignore U1000 hidden.Of reads it
-}
-
-type hiddenReads = hidden.Part[reads]
-
-// reads tells the planner what became of the accessors' calls.
-type reads struct {
-	// WantedContents is set once anything has asked for an operand's contents that were not known.
-	// Result types inferred after that are a guess.
-	WantedContents bool
+	types          []ir.Type
+	data           []Datum // while a kernel runs on the host
+	wantedContents bool
 }
 
 // ErrNotKnown is the error of reading an operand's contents before they are known.
@@ -72,12 +62,16 @@ func (a *Args) Value(name string) *ir.Value { return a.Op.Operand(a.param(name).
 func (a *Args) Known(names ...string) bool {
 	for _, name := range names {
 		if !a.known(a.param(name)) {
-			hidden.Of(a).WantedContents = true
+			a.wantedContents = true
 			return false
 		}
 	}
 	return true
 }
+
+// WantedContents reports whether any accessor has been asked for contents that were not known.
+// Result types inferred after that are a guess.
+func (a *Args) WantedContents() bool { return a.wantedContents }
 
 func (a *Args) known(p *Param) bool { return a.data != nil || settled(a.typeAt(p.Operand)) }
 
@@ -105,7 +99,7 @@ func (a *Args) Tensors(name string) []*tensor.Tensor { return a.datum(a.param(na
 
 func (a *Args) datum(p *Param) Datum {
 	if !a.known(p) {
-		hidden.Of(a).WantedContents = true
+		a.wantedContents = true
 		abort.With("%s %w", p.Name, ErrNotKnown)
 	}
 	if p.Operand >= 0 && p.Operand < len(a.data) {

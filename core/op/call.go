@@ -11,8 +11,8 @@ import (
 	"github.com/pir/pir/core/tensor"
 )
 
-// runtime is what the executor offers a host kernel.
-type runtime interface {
+// Runtime is what an executor offers a host kernel.
+type Runtime interface {
 	Context() context.Context
 	Threads() int
 	// Eval runs one op on the arguments of [Registry.Detached].
@@ -24,7 +24,7 @@ type runtime interface {
 // Call is what a host kernel works on. Its operands' contents are all known, and must not be changed.
 type Call struct {
 	*Args
-	runtime     runtime
+	runtime     Runtime
 	resultTypes []ir.Type
 	results     []Datum
 	conversions [][2]*tensor.Tensor // to and from
@@ -32,12 +32,12 @@ type Call struct {
 
 // Run calls a host kernel on operands of the types in args. Results that hold tensors are written in place,
 // and must be zeroed; the others are set by the kernel.
-func (b *body) Run(runtime runtime, args Args, operands []Datum, resultTypes []ir.Type, results []Datum) error {
+func (k *Kernel) Run(runtime Runtime, args Args, operands []Datum, resultTypes []ir.Type, results []Datum) error {
 	args.data = append(make([]Datum, 0, len(operands)), operands...)
 	c := &Call{Args: &args, runtime: runtime, resultTypes: resultTypes, results: results}
 	return abort.Guard(func() error {
 		memory.Need(c.extent(), scratchPerElement)
-		if err := b.host(c); err != nil {
+		if err := k.host(c); err != nil {
 			return err
 		}
 		for _, pair := range c.conversions {

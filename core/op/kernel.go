@@ -7,7 +7,6 @@ import (
 
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Backend is where a kernel works.
@@ -46,24 +45,15 @@ type Kernel struct {
 	Backend Backend
 	Layout  Layout
 	DTypes  tensor.DTypes
-
-	hiddenBody //lint:ignore U1000 hidden.Of reads it
-}
-
-type hiddenBody = hidden.Part[body]
-
-// body is what a kernel does. The executor calls it.
-type body struct {
-	host func(*Call) error
-	// Lowering is that of a device kernel, which the internal package lowering makes.
+	// Lowering is what turns the op into steps, if the backend is Device.
 	Lowering any
+
+	host func(*Call) error
 }
 
 // OnHost returns a kernel that runs as Go code.
 func OnHost(dtypes tensor.DTypes, run func(c *Call) error) Kernel {
-	k := Kernel{Backend: Host, DTypes: dtypes}
-	hidden.Of(&k).host = run
-	return k
+	return Kernel{Backend: Host, DTypes: dtypes, host: run}
 }
 
 // For returns the kernel limited to one layout.

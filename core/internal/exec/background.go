@@ -7,7 +7,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // background is the kernels of a run that go on beside its later tasks. They run one at a time, in order.
@@ -33,10 +32,10 @@ func communication(kernel op.Kernel, args *op.Args, operands, results []binding,
 	t.host = func(r *run) error {
 		host, in, out := &runtime{run: r}, r.viewAll(operands), r.viewAll(results)
 		if !overlaps {
-			return hidden.Of(&kernel).Run(host, *args, in, types, out)
+			return kernel.Run(host, *args, in, types, out)
 		}
 		r.background.start(r.frame.Context, func(ctx context.Context) error {
-			return hidden.Of(&kernel).Run(backgroundRuntime{host, ctx}, *args, in, types, out)
+			return kernel.Run(backgroundRuntime{host, ctx}, *args, in, types, out)
 		})
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // builder gathers the buffers and tasks of a plan. It is the driver.Allocator that device kernels see.
@@ -143,7 +142,7 @@ func (b *builder) call(kernel op.Kernel, args *op.Args, operands []binding, type
 		for _, id := range writes {
 			clear(r.frame.Memory[id])
 		}
-		return hidden.Of(&kernel).Run(&runtime{run: r}, *args, r.viewAll(operands), types, r.viewAll(results))
+		return kernel.Run(&runtime{run: r}, *args, r.viewAll(operands), types, r.viewAll(results))
 	}})
 	return results, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // Fold computes a declared op without regions whose operands' types know their contents.
@@ -123,7 +122,7 @@ func (r *run) resultTypes(args *op.Args) ([]ir.Type, error) {
 
 // callAlone leaves the results as a plan would: zeros where the kernel wrote nothing, and with their inferred LoD.
 func callAlone(kernel op.Kernel, host *runtime, args *op.Args, operands []op.Datum, types []ir.Type, results []op.Datum) error {
-	if err := hidden.Of(&kernel).Run(host, *args, operands, types, results); err != nil {
+	if err := kernel.Run(host, *args, operands, types, results); err != nil {
 		return err
 	}
 	for i, t := range types {

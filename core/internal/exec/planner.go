@@ -8,7 +8,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/hidden"
 )
 
 // planner makes the plan for a stretch of a block, for the values that a run has at its start.
@@ -78,7 +77,7 @@ func (p *planner) planNode(n *node, types []ir.Type) error {
 	if err != nil {
 		return err
 	}
-	if hidden.Of(args).WantedContents || !all(resultTypes, sized) {
+	if args.WantedContents() || !all(resultTypes, sized) {
 		return errDynamic
 	}
 	results, err := p.compute(args, mapped(n.operands, p.lookUp), resultTypes)

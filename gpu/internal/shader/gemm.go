@@ -17,7 +17,7 @@ var rowKernel = Kernel{Shader: "row"}
 
 const (
 	// maxTerms is the longest sum of a tile, which takes five iterations for every sixteen terms.
-	maxTerms = 8 * maxTurns
+	maxTerms = 8 * maxIterations
 	// minTileColumns is the fewest outputs of a group that repay a tile.
 	minTileColumns = 8
 	// A GEMM of up to maxUntiledRows has a workgroup for every rowColumns of each row.
@@ -63,7 +63,7 @@ func inQuads(view driver.View, columns int) bool {
 	return view.Strides[last] == 1 && !slices.ContainsFunc(append([]int{columns, view.Offset}, view.Strides[:last]...), func(n int) bool { return n%4 != 0 })
 }
 
-func (p *Program) product(s *driver.GEMM) bool {
+func (p *Program) gemm(s *driver.GEMM) bool {
 	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
 	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "gemm")
 	p.Spare = append(p.Spare, d.Kernel, rowKernel)
@@ -82,9 +82,9 @@ func (p *Program) product(s *driver.GEMM) bool {
 
 func (p *Program) conv(s *driver.Conv) bool {
 	if s.Pointwise() {
-		gemm := s.AsGEMM()
-		gemm.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
-		return p.product(gemm)
+		step := s.AsGEMM()
+		step.B = driver.Dense(p.packedFilter(s), tensor.Shape{s.InChannels, roundUp(s.OutChannels, 4)})
+		return p.gemm(step)
 	}
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
 	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))
@@ -97,7 +97,7 @@ func (p *Program) conv(s *driver.Conv) bool {
 	default:
 		depthwise := inputs == 1 && outputs == 1 && s.Groups%4 == 0
 		d.Kernel = Kernel{"direct", words(flag(s.Transposed), flag(depthwise))}
-		d.Groups, limit = ceilDiv(positions*ceilDiv(s.OutChannels, 4), Threads), maxTurns
+		d.Groups, limit = ceilDiv(positions*ceilDiv(s.OutChannels, 4), Threads), maxIterations
 	}
 	d.Push = append(d.Push, words(slices.Concat(
 		[]int{positions, s.Groups, inputs, outputs}, s.Input[:], s.Output[:], s.Size[:], s.Stride[:], s.Dilation[:], s.Pad[:],
@@ -114,7 +114,7 @@ func (p *Program) attention(s *driver.Attention) bool {
 	scores, weights := driver.Dense(ScratchA, shape), driver.Dense(ScratchB, shape)
 	keys := s.K
 	keys.Strides = []int{s.K.Strides[0], s.K.Strides[1], s.K.Strides[3], s.K.Strides[2]}
-	served := p.product(&driver.GEMM{
+	served := p.gemm(&driver.GEMM{
 		Batch: batch, M: s.Queries, N: s.Keys, K: s.Depth, A: s.Q, B: keys, Out: scores, Epilogue: driver.Epilogue{Affine: true, Scale: s.Scale},
 	})
 	if s.Mask.Buffer != driver.None {
@@ -124,5 +124,5 @@ func (p *Program) attention(s *driver.Attention) bool {
 		scores, weights = weights, scores
 	}
 	return served && p.softmax(&driver.Softmax{Axis: driver.Along(shape, 3, 4), X: scores.Buffer, Out: weights.Buffer}) &&
-		p.product(&driver.GEMM{Batch: batch, M: s.Queries, N: s.ValueDepth, K: s.Keys, A: weights, B: s.V, Out: s.Out})
+		p.gemm(&driver.GEMM{Batch: batch, M: s.Queries, N: s.ValueDepth, K: s.Keys, A: weights, B: s.V, Out: s.Out})
 }

@@ -74,12 +74,12 @@ func (p *Program) reduce(s *driver.Reduce, divisor int) bool {
 func (p *Program) softmax(s *driver.Softmax) bool {
 	t := teamsAlong(s.Axis)
 	p.dispatch(t.dispatch(p.teamKernel("softmax"), 1, []driver.Buffer{s.Out, s.X}, flag(s.Log)))
-	return s.Extent/t.size <= maxTurns
+	return s.Extent/t.size <= maxIterations
 }
 
 func (p *Program) norm(s *driver.Norm) bool {
 	t := teamsAlong(driver.Axis{Outer: s.Rows, Extent: s.Width, Inner: 1})
 	buffers := []driver.Buffer{s.Out, s.X, s.ChannelScale, s.Bias, s.Mean, s.Variance}
 	p.dispatch(t.dispatch(p.teamKernel("norm"), 1, buffers, present(buffers[2:]...), flag(s.RMS), float(s.Epsilon)))
-	return s.Width/t.size <= maxTurns
+	return s.Width/t.size <= maxIterations
 }

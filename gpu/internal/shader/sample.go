@@ -30,7 +30,7 @@ func (p *Program) pool(s *driver.Pool) bool {
 		return p.reduce(&driver.Reduce{Reduction: driver.Mean, Axis: axis, X: s.X, Out: s.Out}, s.Spans[0][0].Count*s.Spans[1][0].Count*s.Spans[2][0].Count)
 	}
 	p.sample("pool", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(push, flag(s.Average)))
-	return box.Len() <= maxTurns/2
+	return box.Len() <= maxIterations/2
 }
 
 func (p *Program) resize(s *driver.Resize) bool {
@@ -43,5 +43,5 @@ func (p *Program) resize(s *driver.Resize) bool {
 		}
 	}
 	p.sample("resize", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(starts, widths[:]...))
-	return widths.Len() <= maxTurns/2
+	return widths.Len() <= maxIterations/2
 }

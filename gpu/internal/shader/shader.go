@@ -24,10 +24,10 @@ const (
 	// Threads is the size of a workgroup.
 	Threads = 128
 
-	// maxTurns bounds the turns of one thread's loops. Lavapipe silently ends them at 65535 in all,
+	// maxIterations bounds the iterations of one thread's loops. Lavapipe silently ends them at 65535 in all,
 	// and a GPU is reset if a thread runs for too long.
-	maxTurns = 1 << 14
-	word     = 4
+	maxIterations = 1 << 14
+	word          = 4
 )
 
 // The buffers that a program adds to those of its steps. Packed filters have the numbers below these.
@@ -132,7 +132,7 @@ func (p *Program) add(step driver.Step) bool {
 	case *driver.Map:
 		return s.DType == tensor.Float32 && p.formula(s)
 	case *driver.GEMM:
-		return s.DType == tensor.Float32 && p.product(s)
+		return s.DType == tensor.Float32 && p.gemm(s)
 	case *driver.Conv:
 		return s.DType == tensor.Float32 && p.conv(s)
 	case *driver.Attention:

@@ -10,7 +10,6 @@ import (
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
-	"github.com/pir/pir/internal/hidden"
 )
 
 type function func(l *Call) error
@@ -18,15 +17,13 @@ type function func(l *Call) error
 // Kernel returns a kernel that lowers the op to steps once its shapes are known. It may return
 // errors.ErrUnsupported to leave these arguments to the next kernel, as reading unknown contents also does.
 func Kernel(dtypes tensor.DTypes, lower func(l *Call) error) op.Kernel {
-	k := op.Kernel{Backend: op.Device, DTypes: dtypes}
-	hidden.Of(&k).Lowering = function(lower)
-	return k
+	return op.Kernel{Backend: op.Device, DTypes: dtypes, Lowering: function(lower)}
 }
 
 // Run calls a device kernel. Operands and results have a buffer for each tensor in them; a result that the
 // kernel did not write has none.
 func Run(k op.Kernel, memory driver.Allocator, args *op.Args, operands [][]driver.Buffer, resultTypes []ir.Type) (steps []driver.Step, results [][]driver.Buffer, err error) {
-	lower, ok := hidden.Of(&k).Lowering.(function)
+	lower, ok := k.Lowering.(function)
 	if !ok {
 		return nil, nil, errors.New("its device kernel has no steps: make the kernel with op.OnHost")
 	}
