@@ -42,7 +42,7 @@ func (s *GEMM) Buffers() (reads, writes []Buffer) {
 
 // Describe implements [Step].
 func (s *GEMM) Describe() string {
-	return fmt.Sprintf("product %d of %dx%dx%d", s.Batch.Len(), s.M, s.K, s.N)
+	return fmt.Sprintf("gemm %d of %dx%dx%d", s.Batch.Len(), s.M, s.K, s.N)
 }
 
 // FLOPs implements [Step].
