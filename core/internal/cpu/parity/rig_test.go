@@ -13,6 +13,7 @@ import (
 
 	"github.com/pir/pir/core/internal/cpu"
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/gpu"
 	"github.com/pir/pir/internal/driver"
@@ -22,6 +23,7 @@ import (
 // rig holds the buffers of the steps of one test.
 type rig struct {
 	*testing.T
+	held        *weights.Set
 	accelerator driver.DeviceSession
 	random      *rand.Rand
 	buffers     []*tensor.Tensor
@@ -33,7 +35,7 @@ func newRig(t *testing.T) *rig {
 	device, err := gpu.Open(gpu.Options{Validate: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
-	return &rig{T: t, accelerator: (*hidden.Of(device)).NewSession(), random: rand.New(rand.NewPCG(1, 2)), buffers: []*tensor.Tensor{tensor.Vector[bool]()}}
+	return &rig{T: t, accelerator: (*hidden.Of(device)).NewSession(), held: new(weights.Store).NewSet(nil), random: rand.New(rand.NewPCG(1, 2)), buffers: []*tensor.Tensor{tensor.Vector[bool]()}}
 }
 
 func (r *rig) add(t *tensor.Tensor) driver.Buffer {
@@ -66,9 +68,9 @@ func (r *rig) noise(shape ...int) driver.Buffer {
 
 func (r *rig) dense(shape ...int) driver.View { return driver.Dense(r.noise(shape...), shape) }
 
-func (r *rig) constant(id driver.Buffer) *tensor.Tensor {
+func (r *rig) constant(id driver.Buffer) driver.Weight {
 	if slices.Contains(r.weights, id) {
-		return r.buffers[id]
+		return r.held.Add(r.buffers[id])
 	}
 	return nil
 }
