@@ -55,8 +55,8 @@ float activate(int kind, float x, float a, float b) {
     case LEAKY_RELU: return x > 0 ? x : a * x;
     case HARD_SIGMOID: return clampOrNaN(a * x + b, 0, 1);
     case HARD_SWISH: return x * clampOrNaN(a * x + b, 0, 1);
-    case SIGMOID: return x < LEAST_EXPONENT ? 0 : 1 / (1 + exponential(-x));
-    case SWISH: return x < LEAST_EXPONENT ? x * 0 : x / (1 + exp(-x));
+    case SIGMOID: return x < LEAST_EXPONENT ? exp(x) : 1 / (1 + exponential(-x));
+    case SWISH: return x < LEAST_EXPONENT ? x * exp(x) : x / (1 + exp(-x));
     case TANH: return hyperbolicTangent(x);
     case GELU: return x * ((1 + errorFunction(x * 0.70710678119)) / 2);
     case GELU_TANH: {
