@@ -65,7 +65,9 @@ def median_times(model: Model, args: argparse.Namespace) -> dict[str, float]:
 
 def table(times: dict[str, dict[str, float]]) -> str:
     def speedups(title: str) -> list[float | None]:
-        return [times[title][other] / times[title][INT8] if other in times[title] else None for other in (FLOAT32, NNCF)]
+        return [
+            times[title][other] / times[title][INT8] if other in times[title] else None for other in (FLOAT32, NNCF)
+        ]
 
     engines = (FLOAT32, INT8, NNCF)
     body = [[title, *cells(map(ms.get, engines), ".1f"), *cells(speedups(title), ".2f")] for title, ms in times.items()]
