@@ -118,6 +118,7 @@ scenario("the panel shows an op, and a weight's statistics and histogram", async
 scenario("of 5,000 ops only those in view are drawn", async () => {
   await user.open(write("generated.pir", generatedProgram(5000)));
   await shows(user.status, /5,002 ops/);
+  await shows(user.tags.first(), ["f32 x_0×64"]);
   await user.find("fetch");
   await shows(user.titles.last(), ["fetch y"]);
   assert.ok((await user.titles.count()) < 100);

@@ -8,13 +8,22 @@ function namesFor([input, second]: Port[]): Record<string, (string | number)[]> 
   return isImage ? { [input.name]: input.shape.map((size, axis) => (size < 0 ? "NCHW".charAt(axis) : size)) } : {};
 }
 
-/** Sets `dims` on the values of a model's ops, and returns in words what it needs of its inputs' sizes. */
-export function addDimensions(model: Model, inputs: Port[], ops: Op[]): string[] {
+/** The formulas of more values than this would delay a model's first drawing. */
+const maxInHaste = 200;
+
+/**
+ * Sets `dims` on the values of a model's ops, and returns in words what it needs of its inputs' sizes.
+ * In haste it does nothing for a large model.
+ */
+export function addDimensions(model: Model, inputs: Port[], ops: Op[], inHaste: boolean): string[] | undefined {
   const open = flatten(ops)
     .flatMap(valuesOf)
     .filter(({ shape }) => shape?.includes(-1)) as SymbolicValue[];
   if (open.length === 0) {
     return [];
+  }
+  if (inHaste && open.length > maxInHaste) {
+    return undefined;
   }
   try {
     const { values, constraints } = model.shapes(namesFor(inputs));

@@ -32,8 +32,8 @@ export class Engine {
     await this.#bench(recipe);
   }
 
-  async stages(recipe: Recipe): Promise<Stage[]> {
-    return stagesOf(await this.#bench(recipe), recipe);
+  async stages(recipe: Recipe, inHaste: boolean): Promise<Stage[]> {
+    return stagesOf(await this.#bench(recipe), recipe, inHaste);
   }
 
   async weight(recipe: Recipe, name: string): Promise<Summarized> {

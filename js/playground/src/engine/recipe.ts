@@ -44,8 +44,8 @@ export interface Stage {
   /** Whether it has parameters, but no file gave their values. */
   lacksWeights: boolean;
   unsupported: Record<string, string>;
-  /** What the program needs of its inputs' sizes, in words. */
-  constraints: string[];
+  /** What the program needs of its inputs' sizes, in words. While it is unset, no value has its formulas either. */
+  constraints?: string[];
   /** How often each rule applied, after a step of rules. */
   applied?: Record<string, number>;
   /** What changed since the stage before. */

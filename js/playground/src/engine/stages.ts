@@ -15,13 +15,13 @@ function withTextOf(written: Program, sized: Program): Program {
 }
 
 /** Returns the stage at the end of a recipe. A legacy model's first comes with the program that was translated. */
-export function stagesOf(bench: Workbench, recipe: Recipe): Stage[] {
+export function stagesOf(bench: Workbench, recipe: Recipe, inHaste: boolean): Stage[] {
   const model = bench.model(recipe);
   const { inputs, outputs, format, unsupported, parameters, ops } = model.info();
   const depth = recipe.passes.length;
   const lacksWeights = parameters === 0 && "builtin.parameter" in ops;
   const program = model.program();
-  const constraints = addDimensions(model, inputs, program.ops);
+  const constraints = addDimensions(model, inputs, program.ops, inHaste);
   const made = { recipe, depth, inputs, outputs, format, unsupported, lacksWeights, constraints, ...program };
 
   if (depth > 0) {

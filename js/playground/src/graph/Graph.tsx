@@ -95,6 +95,13 @@ export function Graph({ project, stage, paint, label = "Graph" }: Props) {
   const selection = current && project.selection.value?.depth === stage.depth ? project.selection.value : undefined;
   const camera = useCamera(laid, paint, selection);
   const hold = useAnchor(camera, laid?.scene);
+  // A large model is first drawn without its formulas, which then widen the scene.
+  useEffect(() => {
+    if (laid && !laid.stage.constraints) {
+      hold(laid.scene.cards.find(({ family }) => family === "port")?.op ?? 0);
+      void project.refresh();
+    }
+  }, [laid]);
   const toggle = (op: number) => {
     hold(op);
     toggleRegions(op);

@@ -86,9 +86,7 @@ export function GraphPane({ project }: Pick<Props, "project">) {
         <Sizes project={project} source={source} />
         <Search project={project} stage={stage} />
       </div>
-      {stage.constraints.length > 0 && (
-        <p class="constraints">{`Sizes that it takes: ${stage.constraints.join(". ")}.`}</p>
-      )}
+      {stage.constraints?.[0] && <p class="constraints">{`Sizes that it takes: ${stage.constraints.join(". ")}.`}</p>}
       <div class={obstacle?.depth === 0 ? "graphs stale" : "graphs"}>
         <Graphs project={project} stage={stage} />
       </div>

@@ -193,7 +193,7 @@ export class Project {
     for (let depth = 0; depth <= whole.passes.length; depth++) {
       const recipe = { ...whole, passes: whole.passes.slice(0, depth) };
       const isRefused = depth === 0 && this.obstacle.peek()?.depth === 0;
-      if (!isRefused && this.stages.peek().some((stage) => sameRecipe(stage.recipe, recipe))) {
+      if (!isRefused && this.stages.peek().some((stage) => stage.constraints && sameRecipe(stage.recipe, recipe))) {
         continue;
       }
       const { stages, failure, ofSizes } = await this.#make(recipe, whole.passes.length);
@@ -222,7 +222,7 @@ export class Project {
             share: passes > 1 ? (depth - 1) / passes : undefined,
           };
     try {
-      const stages = await compiler.use(progress, (engine) => engine.stages(recipe));
+      const stages = await compiler.use(progress, (engine) => engine.stages(recipe, this.stages.peek().length === 0));
       const failure = depth === 0 ? this.#check(stages.at(-1) as Stage) : undefined;
       return { stages: failure && this.stages.peek().length > 0 ? undefined : stages, failure };
     } catch (error) {
