@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"core/internal/exec", "core/internal/ops/optest"},
 	{"core/internal/passes"},
 	{"core"},
-	{"core/onnx", "core/vision", "core/shard", "core/table", "internal/conformance"},
+	{"core/onnx", "core/vision", "core/train", "core/shard", "core/table", "internal/conformance"},
 	{"core/document"},
 }
 

@@ -80,6 +80,9 @@ func (s *Session) RunResident(ctx context.Context, inputs map[string]*Resident) 
 		if executable.Device == nil {
 			return fmt.Errorf("%w in the session's options", errNoDevice)
 		}
+		if s.state != nil {
+			return fmt.Errorf("%w: a training program keeps its state on the host; use Run", ErrUnsupported)
+		}
 		for _, resident := range residents {
 			if !resident.On(executable.Device) {
 				return fmt.Errorf("%w: %v is on another device than the session", ErrInput, resident.Mirror)

@@ -48,12 +48,14 @@ type Options struct {
 }
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
+// If the model has an optimizer's op, each run is a step of training: it keeps what it writes to parameters for the next.
 type Session struct {
 	feeds   []feed
 	outputs []Port
 	// source is the model before any pass, in whose terms errors are given. It lacks the large weights.
 	source     *Model
 	mutable    []string
+	state      *state // nil unless the model is a training program
 	member     membership
 	parameters atomic.Pointer[[]*tensor.Tensor] // in the order of mutable
 	executable atomic.Pointer[exec.Executable]  // nil once closed
@@ -69,9 +71,9 @@ func NewSession(model *Model, options Options) (*Session, error) {
 	if options.MemoryBudget < 0 {
 		return nil, fmt.Errorf("the memory budget is %d bytes, want 0 (no bound) or more", options.MemoryBudget)
 	}
-	source := model.Clone()
+	source, state := model.Clone(), stateOf(model)
 	if len(options.Fetch) > 0 {
-		if err := source.Cut(nil, options.Fetch); err != nil {
+		if err := source.fetch(options.Fetch, state != nil); err != nil {
 			return nil, err
 		}
 	}
@@ -83,6 +85,9 @@ func NewSession(model *Model, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{member: member, source: source, feeds: feedsOf(source), outputs: source.Outputs(), mutable: slices.Clone(options.Mutable)}
+	if s.state = state; state != nil {
+		s.mutable = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.mutable, state.names))))
+	}
 	if err := s.compile(source.Clone(), options); err != nil {
 		return nil, err
 	}
@@ -97,6 +102,9 @@ func (s *Session) compile(m *Model, options Options) error {
 		feeds = append(feeds, o.Result(0))
 	}
 	parameters, err := s.feedMutable(m)
+	if err == nil && s.state != nil {
+		err = s.fetchState(m, parameters)
+	}
 	if err != nil {
 		return err
 	}
@@ -136,7 +144,14 @@ func (s *Session) Run(ctx context.Context, inputs map[string]*tensor.Tensor) ([]
 	return s.run(ctx, inputs, nil)
 }
 
-func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) (outputs []*tensor.Tensor, err error) {
+func (s *Session) run(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) ([]*tensor.Tensor, error) {
+	if s.state != nil {
+		return s.step(ctx, inputs, observe)
+	}
+	return s.execute(ctx, inputs, observe)
+}
+
+func (s *Session) execute(ctx context.Context, inputs map[string]*tensor.Tensor, observe exec.Observer) (outputs []*tensor.Tensor, err error) {
 	err = s.call(ctx, inputs, func(ctx context.Context, executable *exec.Executable, feeds []*tensor.Tensor) error {
 		outputs, err = executable.Run(ctx, feeds, observe)
 		return err

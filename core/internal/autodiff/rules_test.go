@@ -243,7 +243,7 @@ var unmeasurable = strings.Fields(`pd_op.bernoulli pd_op.uniform_random_batch_si
 
 func TestRulesMatchDifferences(t *testing.T) {
 	var models []*core.Model
-	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls(), spectrumCalls(), samplingCalls()) {
+	for i, e := range slices.Concat(mathCalls(), reduceCalls(), shapeCalls(), indexCalls(), linalgCalls(), convolutionCalls(), imageCalls(), otherCalls(), spectrumCalls(), samplingCalls(), factorCalls()) {
 		m := modelOf(t, e)
 		models = append(models, m)
 		if !testenv.Sampled(i) {
@@ -253,6 +253,10 @@ func TestRulesMatchDifferences(t *testing.T) {
 			t.Parallel()
 			checkDifferences(t, m, 2)
 		})
+	}
+	for _, e := range firstOrderCalls() {
+		models = append(models, modelOf(t, e))
+		checkDifferences(t, models[len(models)-1], 1)
 	}
 	for _, text := range flows {
 		models = append(models, parse(t, text))

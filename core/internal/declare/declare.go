@@ -61,6 +61,8 @@ type Op struct {
 	// Speculatable says that no contents of its operands can make the op fail, so that it may be hoisted out of a
 	// loop that might not run. An op with a Formula need not say so.
 	Speculatable bool
+	// Trains says that the op is an optimizer's. A session of a program that has one keeps what its runs write to parameters.
+	Trains bool
 }
 
 // Legacy says how an op is written in a ProgramDesc.

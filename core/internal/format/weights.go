@@ -39,7 +39,7 @@ func (m *Model) loadWeights(fsys fs.FS) error {
 		return m.readWeights(fsys, m.Weights, declared)
 	}
 	if modelfile.Extension(m.Graph) != "" {
-		return nil
+		return m.loadCheckpoint(fsys, declared)
 	}
 	return m.loadSeparateWeights(fsys, declared)
 }

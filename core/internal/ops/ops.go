@@ -18,6 +18,7 @@ import (
 	"github.com/pir/pir/core/internal/ops/loss"
 	"github.com/pir/pir/core/internal/ops/math"
 	"github.com/pir/pir/core/internal/ops/nn"
+	"github.com/pir/pir/core/internal/ops/optimizer"
 	"github.com/pir/pir/core/internal/ops/push"
 	"github.com/pir/pir/core/internal/ops/quant"
 	"github.com/pir/pir/core/internal/ops/reduce"
@@ -45,6 +46,7 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		create.Defs(),
 		nn.Defs(),
 		loss.Defs(),
+		optimizer.Defs(),
 		sequence.Defs(),
 		quant.Defs(),
 		detect.Defs(),

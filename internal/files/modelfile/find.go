@@ -90,6 +90,12 @@ func FindWeights(fsys fs.FS, graph string) string {
 // ownSettings returns the path of the .yml file that is for one graph alone, and comes before its folder's.
 func ownSettings(graph string) string { return graph + ".yml" }
 
+// FindCheckpoint returns the paths of the weights and the optimizer's state that Paddle has pickled beside a training program.
+func FindCheckpoint(fsys fs.FS, graph string) []string {
+	stem := strings.TrimSuffix(graph, path.Ext(graph))
+	return slices.DeleteFunc([]string{stem + ".pdparams", stem + ".pdopt"}, func(name string) bool { return !Exists(fsys, name) })
+}
+
 // FindSettings returns the path of the .yml file of a model, which is a folder or a graph file, or "".
 func FindSettings(fsys fs.FS, model string) string {
 	var candidates []string
@@ -114,6 +120,9 @@ func All(fsys fs.FS, model string) []string {
 	}
 	weights := FindWeights(fsys, graph)
 	all := []string{graph, weights, FindSettings(fsys, graph)}
+	if weights == "" {
+		all = append(all, FindCheckpoint(fsys, graph)...)
+	}
 	if weights == "" && Extension(graph) == "" { // Paddle 1.x: each parameter has a file, which starts with the version 0
 		_ = fs.WalkDir(fsys, folder, func(name string, _ fs.DirEntry, _ error) error { // what cannot be reached is not read
 			if bytes.HasPrefix(Head(fsys, name), []byte{0, 0, 0, 0}) {

@@ -5,9 +5,11 @@ package translate
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/autodiff"
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/format/programdesc"
 	"github.com/pir/pir/core/ir"
@@ -42,10 +44,18 @@ func ToPIR(desc *programdesc.Program, registry *op.Registry) (*ir.Program, error
 		t.block.Append(parameter)
 		t.write(v, parameter.Result(0))
 	}
+	parameters := slices.Collect(t.block.Ops())
 	if err := t.translateBlock(main); err != nil {
 		return nil, err
 	}
-	return program, nil
+	// In a training program, what a persistable variable holds in the end is there for the next step.
+	trains := autodiff.Trains(program, registry)
+	for i, v := range weights {
+		if first := parameters[i].Result(0); trains && v.value != nil && v.value != first && v.value.Type.Kind == ir.Tensor {
+			t.b.Op("assign_out_", v.value, first)
+		}
+	}
+	return program, t.b.Err()
 }
 
 func (t *importer) translateBlock(source *block) error {

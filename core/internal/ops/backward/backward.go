@@ -17,7 +17,7 @@ const suffix = "_grad"
 
 // Defs returns the declarations for the forward ops in a registry.
 func Defs(registry *op.Registry) []op.Def {
-	var defs []op.Def
+	defs := []op.Def{einsumGrad(registry)}
 	for _, f := range forms {
 		for name := range strings.FieldsSeq(f.forwards) {
 			g := gradientOp{f, registry, registry.Lookup(name)}
@@ -37,15 +37,20 @@ type gradientOp struct {
 // dropped lists the forward parameters that Paddle does not pass on, and that have no default to stand for them.
 var dropped = map[string][]string{
 	"cast": {"dtype"}, "reshape": {"shape"}, "flatten": {"start_axis", "stop_axis"}, "split_with_num": {"num"},
+	"set_value": {"starts", "ends", "steps", "axes"}, "crop": {"shape"},
 }
 
 func (g gradientOp) name() string { return strings.TrimPrefix(g.forward.Name, "pd_op.") }
 
 func (g gradientOp) signature() string {
 	var params, results []string
+	optional := "" // of several gradients, Paddle leaves out those that it does not have
+	if len(g.seeds()) > 1 {
+		optional = "?"
+	}
 	for name := range strings.FieldsSeq(g.tensors) {
 		if result, isGradient := strings.CutPrefix(name, "@"); isGradient {
-			params = append(params, g.spelling(result)+" "+result+suffix)
+			params = append(params, g.spelling(result)+optional+" "+result+suffix)
 		} else {
 			params = append(params, g.spelling(name)+"? "+name)
 		}
@@ -72,15 +77,19 @@ func (g gradientOp) spelling(name string) string {
 	return "Tensor"
 }
 
-// seed returns the name of the forward result whose gradient comes in.
-func (g gradientOp) seed() string { return g.tensors[strings.Index(g.tensors, "@")+1:] }
+// seeds returns the names of the forward results whose gradients come in.
+func (g gradientOp) seeds() []string {
+	return strings.Fields(strings.ReplaceAll(g.tensors[strings.Index(g.tensors, "@"):], "@", ""))
+}
+
+func (g gradientOp) seed() string { return g.seeds()[0] }
 
 // operand returns a forward operand, its stand-in, or nothing if it is optional and absent.
 func (g gradientOp) operand(in prim.Args, p *op.Param) prim.Term {
 	switch {
 	case in.Schema.Param(p.Name) != nil && in.Has(p.Name):
 		return in.In(p.Name)
-	case p.Optional:
+	case p.Optional && (in.Schema.Param(p.Name) != nil || !slices.Contains(strings.Fields(g.gives), p.Name)):
 		return prim.Term{}
 	case g.standIn != nil:
 		return g.standIn(in, p.Name)
@@ -109,17 +118,25 @@ func (g gradientOp) infer(m *op.Meta) error {
 // decompose builds the forward op and differentiates it. The results that Paddle passes on then replace its own,
 // so that it is dead as a rule.
 func (g gradientOp) decompose(b *ir.Builder, args *op.Args) []*ir.Value {
-	in, d := prim.Args{Args: args, B: b}, args.Value(g.seed()+suffix)
+	in := prim.Args{Args: args, B: b}
 	arguments, sources := g.arguments(in)
 	forward := g.build(in, arguments)
 	if forward == nil {
 		return nil
 	}
-	seed := autodiff.Seed{Value: forward.Result(g.forward.ResultIndex(g.seed())), Gradients: []*ir.Value{d}}
-	if d.Type.Kind == ir.Vector {
-		seed.Gradients = b.Split(d)
+	var seeds []autodiff.Seed
+	for _, name := range g.seeds() {
+		if !args.Has(name + suffix) {
+			continue
+		}
+		d := args.Value(name + suffix)
+		seed := autodiff.Seed{Value: forward.Result(g.forward.ResultIndex(name)), Gradients: []*ir.Value{d}}
+		if d.Type.Kind == ir.Vector {
+			seed.Gradients = b.Split(d)
+		}
+		seeds = append(seeds, seed)
 	}
-	gradients, err := autodiff.Gradients(b, g.registry, withCombines(forward), slices.Concat(sources...), []autodiff.Seed{seed})
+	gradients, err := autodiff.Gradients(b, g.registry, withCombines(forward), slices.Concat(sources...), seeds)
 	if err != nil {
 		return nil // the builder has it
 	}
@@ -194,6 +211,10 @@ func (g gradientOp) build(in prim.Args, arguments ir.Named) *ir.Op {
 		arguments["dtype"] = d.DType()
 	case "split_with_num":
 		arguments["num"] = len(d.Value.Type.Items)
+	case "set_value": // which is not told the region, and passes the gradient on as it is
+		return in.B.Op("assign", arguments["x"])
+	case "crop":
+		arguments["shape"] = d.Shape().Value
 	case "expand_as":
 		arguments["y"] = d.Value
 	case "reshape", "flatten":

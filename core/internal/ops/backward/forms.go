@@ -86,6 +86,34 @@ var forms = []form{
 	},
 	{tensors: "residual @out", gives: "input label", forwards: "huber_loss", standIn: withResidual},
 
+	{tensors: "x @out", gives: "x", forwards: "crop renorm identity_loss"},
+	{tensors: "@out", gives: "x", forwards: "set_value"},
+	{tensors: "x out @out", gives: "x", forwards: "lp_pool2d"},
+	{tensors: "x norm @out", gives: "x", forwards: "norm"},
+	{tensors: "x out medians @out", gives: "x", forwards: "median nanmedian"},
+	{tensors: "x @out", gives: "x", forwards: "fft_r2c"},
+	{tensors: "@out", gives: "x", forwards: "fft_c2c"},
+	{tensors: "x scale bias @out", gives: "x scale bias", forwards: "affine_channel"},
+	{tensors: "inputs index @out", gives: "inputs", forwards: "multiplex"},
+	{tensors: "logits labels @out", gives: "logits", forwards: "hinge_loss"},
+	{tensors: "x segment_ids out summed_ids @out", gives: "x", forwards: "segment_pool"},
+	{tensors: "x src_index dst_index out dst_count @out", gives: "x", forwards: "send_u_recv"},
+	{tensors: "x y src_index dst_index out dst_count @out", gives: "x y", forwards: "send_ue_recv"},
+	{tensors: "x y src_index dst_index @out", gives: "x y", forwards: "send_uv"},
+	{tensors: "x w label path code bias pre_out @out", gives: "x w bias", forwards: "hsigmoid_loss"},
+	{tensors: "x pre_state weight_list sequence_length out dropout_state_out reserve @out @state", gives: "x pre_state weight_list", forwards: "rnn"},
+	{
+		tensors: "x y weight @out", gives: "x y weight bias", forwards: "bilinear",
+		standIn: func(in prim.Args, _ string) prim.Term { return in.In("out_grad").Sum([]int{0}, true) },
+	},
+
+	{tensors: "x u vh s @u @vh @s", gives: "x", forwards: "svd"},
+	{tensors: "x q r @q @r", gives: "x", forwards: "qr"},
+	{tensors: "x out pivots @out", gives: "x", forwards: "lu"},
+	{tensors: "x y l u pmat @l @u", gives: "x", forwards: "lu_unpack"},
+	{tensors: "eigenvalues eigenvectors @eigenvalues @eigenvectors", gives: "x", forwards: "eigh", standIn: eigenvectors},
+	{tensors: "eigenvectors @eigenvalues", gives: "x", forwards: "eigvalsh", standIn: eigenvectors},
+
 	undoing("transpose", "x", transposeBack),
 	undoing("unbind", "input", restack),
 	undoing("unstack", "x", restack),
@@ -125,3 +153,6 @@ func withResidual(in prim.Args, operand string) prim.Term {
 }
 
 func restack(in prim.Args, d prim.Term) prim.Term { return d.Apply("stack", in.Int("axis")) }
+
+// eigenvectors has the type of the matrix, whose elements the gradient does not read.
+func eigenvectors(in prim.Args, _ string) prim.Term { return in.In("eigenvectors") }

@@ -18,7 +18,7 @@ func Defs() []declare.Op {
 		boxCoder, boxClip, iouSimilarity, bipartiteMatch, yoloBox,
 		nms, multiclassNMS3, multiclassNMS, matrixNMS,
 		generateProposals, generateProposalsV1, distributeFPNProposals, collectFPNProposals,
-		roiAlign, roiAlignGrad, roiPool, psroiPool,
+		roiAlign, roiAlignGrad, roiPoolGrad, psroiPoolGrad, yoloLoss, yoloLossGrad, roiPool, psroiPool,
 	}
 }
 

@@ -2,10 +2,12 @@ package detect
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
@@ -23,6 +25,11 @@ var roiPool = declare.Op{
 		return err
 	},
 	Kernels: inOwnPrecision(poolRegions[float32], poolRegions[float64]),
+	Gradient: adjoint.Of(func(r adjoint.Rule) {
+		args := alignArgs(r)
+		args["argmax"], args["out_grad"] = r.Out("argmax"), r.D("out")
+		r.Give("x", r.In("x").Apply("roi_pool_grad", args))
+	}),
 }
 
 // psroiPool is position-sensitive: each bin of each result channel averages a channel of its own.
@@ -32,15 +39,26 @@ var psroiPool = declare.Op{
 	Takes:     declare.Takes{"boxes_num": declare.Int32},
 	Portable:  countRegions,
 	InferMeta: func(m *op.Meta) error {
-		shape, err := inferRegions(m)
-		if err = cmp.Or(err, wantPositive(m, "output_channels")); err != nil {
-			return err
-		}
-		shape[1] = m.Int("output_channels")
+		shape, err := inferPositions(m)
 		m.Set("out", m.DType("x"), shape)
-		return infermeta.WantShape(m, "x", infermeta.With(m.Shape("x"), 1, shape[1:].Len())...)
+		return err
 	},
 	Kernels: inOwnPrecision(poolByPosition[float32], poolByPosition[float64]),
+	Gradient: adjoint.Of(func(r adjoint.Rule) {
+		args := alignArgs(r)
+		args["out_grad"] = r.D("out")
+		r.Give("x", r.In("x").Apply("psroi_pool_grad", args))
+	}),
+}
+
+// inferPositions is [inferRegions] for bins that each have a channel of x.
+func inferPositions(m *op.Meta) (tensor.Shape, error) {
+	shape, err := inferRegions(m)
+	if err = cmp.Or(err, wantPositive(m, "output_channels")); err != nil {
+		return nil, err
+	}
+	shape[1] = m.Int("output_channels")
+	return shape, infermeta.WantShape(m, "x", infermeta.With(m.Shape("x"), 1, shape[1:].Len())...)
 }
 
 // span is a range of rows or columns of pixels.
@@ -98,22 +116,29 @@ func greatest[T float](plane []T, width int, rows, columns span) (value T, posit
 }
 
 func poolByPosition[T float](c *op.Call) error {
-	const minSide = 0.1
 	r, err := readRegions[T](c)
 	if err != nil {
 		return err
 	}
 	out := op.Out[T](c, "out")
 	r.each(c, func(region, firstBin int) {
-		b := boxAt(r.boxes, region).rounded()
-		b = r.scaled(box[T]{b.x1, b.y1, b.x2 + 1, b.y2 + 1})
-		width, height := b.sides(0)
-		rows, columns := spans(b.y1, max(height, minSide), r.rows, 0, r.height), spans(b.x1, max(width, minSide), r.columns, 0, r.width)
-		for channel := range r.channels {
-			out[firstBin+channel] = average(r.plane(region, channel), r.width, rows[channel/r.columns%r.rows], columns[channel%r.columns])
-		}
+		r.eachPosition(region, func(channel int, rows, columns span) {
+			out[firstBin+channel] = average(r.plane(region, channel), r.width, rows, columns)
+		})
 	})
 	return nil
+}
+
+// eachPosition calls visit with the bin of a region that each channel of x serves.
+func (r *regions[T]) eachPosition(region int, visit func(channel int, rows, columns span)) {
+	const minSide = 0.1
+	b := boxAt(r.boxes, region).rounded()
+	b = r.scaled(box[T]{b.x1, b.y1, b.x2 + 1, b.y2 + 1})
+	width, height := b.sides(0)
+	rows, columns := spans(b.y1, max(height, minSide), r.rows, 0, r.height), spans(b.x1, max(width, minSide), r.columns, 0, r.width)
+	for channel := range r.channels {
+		visit(channel, rows[channel/r.columns%r.rows], columns[channel%r.columns])
+	}
 }
 
 // average is 0 for an empty bin.
@@ -127,4 +152,67 @@ func average[T float](plane []T, width int, rows, columns span) T {
 		}
 	}
 	return sum / T(max(count, 1))
+}
+
+// roiPoolGrad and psroiPoolGrad are the transposes. As with roi_align, the boxes get no gradient.
+var roiPoolGrad = declare.Op{
+	Signature: `roi_pool_grad(Tensor x, Tensor boxes, Tensor? boxes_num, Tensor argmax, Tensor out_grad, int pooled_height = 1,
+		int pooled_width = 1, float spatial_scale = 1) -> x_grad`,
+	InferMeta: func(m *op.Meta) error {
+		bins, err := inferRegions(m)
+		m.SetLike("x_grad", "x")
+		return cmp.Or(err, infermeta.WantShape(m, "out_grad", bins...), infermeta.WantShape(m, "argmax", bins...))
+	},
+	Kernels: inOwnPrecision(unpoolRegions[float32], unpoolRegions[float64]),
+}
+
+var psroiPoolGrad = declare.Op{
+	Signature: `psroi_pool_grad(Tensor x, Tensor boxes, Tensor? boxes_num, Tensor out_grad, int pooled_height = 1,
+		int pooled_width = 1, int output_channels = 1, float spatial_scale = 1) -> x_grad`,
+	InferMeta: func(m *op.Meta) error {
+		bins, err := inferPositions(m)
+		m.SetLike("x_grad", "x")
+		return cmp.Or(err, infermeta.WantShape(m, "out_grad", bins...))
+	},
+	Kernels: inOwnPrecision(spreadByPosition[float32], spreadByPosition[float64]),
+}
+
+func unpoolRegions[T float](c *op.Call) error {
+	r, err := readRegions[T](c)
+	if err != nil {
+		return err
+	}
+	r.x = op.Out[T](c, "x_grad")
+	gradients, bins := op.In[T](c, "out_grad"), r.rows*r.columns
+	for bin, position := range op.In[int64](c, "argmax") {
+		plane := r.plane(bin/bins/r.channels, bin/bins%r.channels)
+		if position >= int64(len(plane)) {
+			return fmt.Errorf("argmax holds %d, want one of the %d pixels of an image", position, len(plane))
+		}
+		if position >= 0 {
+			plane[position] += gradients[bin]
+		}
+	}
+	return nil
+}
+
+func spreadByPosition[T float](c *op.Call) error {
+	r, err := readRegions[T](c)
+	if err != nil {
+		return err
+	}
+	r.x = op.Out[T](c, "x_grad")
+	gradients := op.In[T](c, "out_grad")
+	for region := range r.imageOf {
+		c.Checkpoint()
+		r.eachPosition(region, func(channel int, rows, columns span) {
+			share := gradients[region*r.channels+channel] / T((rows.end-rows.start)*(columns.end-columns.start))
+			for row := rows.start; row < rows.end; row++ {
+				for column := columns.start; column < columns.end; column++ {
+					r.plane(region, channel)[row*r.width+column] += share
+				}
+			}
+		})
+	}
+	return nil
 }

@@ -23,7 +23,8 @@ var lu = declare.Op{
 		}
 		return err
 	},
-	Kernels: onMatrices(runLU),
+	Kernels:  onMatrices(runLU),
+	Gradient: gradLU,
 }
 
 // runLU counts rows from 1, as LAPACK does; an info of 0 means that no pivot is zero.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/op"
 )
@@ -22,6 +23,10 @@ var luUnpack = declare.Op{
 		return cmp.Or(err, infermeta.WantShape(m, "y", x.of(x.shorterSide())...), infermeta.WantDType(m, "y", infermeta.Indices))
 	},
 	Kernels: onMatrices(unpackLU),
+	Gradient: adjoint.Of(func(r adjoint.Rule) {
+		x := r.In("x")
+		r.Give("x", widened(r.D("l").Map("tril", -1), x, -1).Add(widened(r.D("u").Map("triu"), x, -2)))
+	}),
 }
 
 func unpackLU(c *op.Call) error {

@@ -15,6 +15,7 @@ var qr = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "qr"}},
 	InferMeta: inferQR,
 	Kernels:   onMatrices(runQR),
+	Gradient:  gradQR,
 }
 
 func inferQR(m *op.Meta) error {

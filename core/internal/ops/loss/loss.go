@@ -1,4 +1,4 @@
-// Package loss declares the loss functions.
+// Package loss declares the loss functions and metrics.
 package loss
 
 import (
@@ -15,7 +15,7 @@ import (
 func Defs() []declare.Op {
 	return []declare.Op{
 		bceLoss, hingeLoss, huberLoss, logLoss, kldivLoss, sigmoidCrossEntropy, legacySigmoidCrossEntropy,
-		crossEntropyWithSoftmax, crossEntropy, nllLoss, labelSmooth,
+		crossEntropyWithSoftmax, crossEntropy, nllLoss, labelSmooth, hsigmoidLoss, nce, nceGrad, identityLoss, auc,
 	}
 }
 

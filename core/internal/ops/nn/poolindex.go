@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"strings"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -20,6 +24,25 @@ var lpPool2D = declare.Op{
 	InferMeta: pooling(2).infer,
 	Symbolic:  pooling(2).dims,
 	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runLpPool)},
+	Gradient:  adjoint.Through(prim.One(composeLpPool)),
+}
+
+// composeLpPool takes the sum of a box from its average.
+func composeLpPool(in prim.Args) prim.Term {
+	x, order, kernel := in.In("x"), in.Float("norm_type"), in.Ints("kernel_size")
+	args := ir.Named{"kernel_size": kernel, "pooling_type": "max"}
+	for _, name := range []string{"strides", "paddings", "ceil_mode", "data_format", "global_pooling", "adaptive", "padding_algorithm"} {
+		args[name] = in.Attr(name)
+	}
+	if math.IsInf(order, 1) {
+		return x.Apply("pool2d", args)
+	}
+	args["pooling_type"], args["exclusive"] = "avg", false
+	sums := maps.Clone(args) // of ones, which show what each average was divided by
+	sums["norm_type"] = 1
+	ones := x.Filled(x.Number(1))
+	counts := ones.Apply("lp_pool2d", sums)
+	return x.Map("pow", order).Apply("pool2d", args).Mul(counts.Div(ones.Apply("pool2d", args))).Map("pow", 1/order)
 }
 
 // withIndex declares the max pooling that also says where in its image each maximum lies.

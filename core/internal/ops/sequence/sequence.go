@@ -13,7 +13,7 @@ const wideFloats = tensor.Floats &^ tensor.Halves
 // Defs returns the family's declarations.
 func Defs() []declare.Op {
 	return append(rearrangements(),
-		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding, ctcAlign,
+		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding, ctcAlign, warpCTC, warpCTCGrad, warpRNNT, warpRNNTGrad, editDistance, chunkEval,
 		lodReset, sequencePad, sequencePool, sequenceSoftmax, sequenceReshape, sequenceEnumerate, sequenceConv, rowConv,
 	)
 }
