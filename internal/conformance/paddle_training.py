@@ -15,6 +15,7 @@ import paddle
 from paddle import nn, optimizer
 
 STEPS = 20
+LINES = 4
 
 OPTIMIZERS: dict[str, Callable[[], Any]] = {
     "sgd": lambda: optimizer.SGD(0.1, weight_decay=0.01),
@@ -63,9 +64,9 @@ def train_recognizer(model: Path, out: Path) -> None:
     """Train a recognizer with Adam and CTC on made-up lines."""
     random = np.random.default_rng(1)
     batch = {
-        "x": random.uniform(-1, 1, (8, 3, 12, 80)).repeat(4, 2).repeat(4, 3).astype("float32"),
-        "labels": random.integers(1, 100, (8, 12)).astype("int32"),
-        "label_lengths": random.integers(1, 13, 8),
+        "x": random.uniform(-1, 1, (LINES, 3, 12, 80)).repeat(4, 2).repeat(4, 3).astype("float32"),
+        "labels": random.integers(1, 100, (LINES, 12)).astype("int32"),
+        "label_lengths": random.integers(1, 13, LINES),
     }
     executor, startup = paddle.static.Executor(paddle.CPUPlace()), paddle.static.Program()
     program, _, _ = paddle.static.load_inference_model(str(model / "inference"), executor)
@@ -75,8 +76,8 @@ def train_recognizer(model: Path, out: Path) -> None:
     statistics = {op.operand_source(i).name for op in ops if op.name() == "pd_op.batch_norm_" for i in (1, 2)}
     parameters = [op.result(0) for op in ops if op.name() == "builtin.parameter" and op.result(0).name not in statistics]
     with paddle.static.program_guard(program, startup):
-        labels, lengths = paddle.static.data("labels", [8, 12], "int32"), paddle.static.data("label_lengths", [8], "int64")
-        steps = paddle.full([8], 40, "int64")
+        labels, lengths = paddle.static.data("labels", [LINES, 12], "int32"), paddle.static.data("label_lengths", [LINES], "int64")
+        steps = paddle.full([LINES], 40, "int64")
         loss = nn.functional.ctc_loss(logits.transpose([1, 0, 2]), labels, steps, lengths, reduction="none").mean()
         optimizer.Adam(1e-4).minimize(loss, parameters=parameters)
     executor.run(startup)

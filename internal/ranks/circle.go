@@ -30,15 +30,13 @@ func (w *waits) deliver(to *local, message driver.Message) {
 func (w *waits) begin(rank *local, from int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if rank.holds(from, driver.OpChannel) {
+	if rank.Holds(from, driver.OpChannel) {
 		return nil
 	}
 	chain := []int{rank.id}
 	for next, waiting := from, true; waiting; next, waiting = w.awaited[next] {
 		if next == rank.id {
-			first := slices.Index(chain, slices.Min(chain)) // so that it reads the same whichever comes last
-			return fmt.Errorf("%w on the order of their ops: each of the ranks %v waits for the next, and the last for the first",
-				ErrDisagree, slices.Concat(chain[first:], chain[:first]))
+			return Circle(chain)
 		}
 		chain = append(chain, next)
 	}
@@ -50,4 +48,11 @@ func (w *waits) end(rank *local) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.awaited, rank.id)
+}
+
+// Circle returns the error of ranks that each wait for the next. It reads the same whichever of them is listed first.
+func Circle(chain []int) error {
+	first := slices.Index(chain, slices.Min(chain))
+	return fmt.Errorf("%w on the order of their ops: each of the ranks %v waits for the next, and the last for the first",
+		ErrDisagree, slices.Concat(chain[first:], chain[:first]))
 }

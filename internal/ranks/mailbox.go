@@ -73,7 +73,8 @@ func (m *Mailbox) Receive(ctx context.Context, from int, channel driver.Channel)
 	}
 }
 
-func (m *Mailbox) holds(from int, channel driver.Channel) bool {
+// Holds reports whether a message from a rank waits to be received.
+func (m *Mailbox) Holds(from int, channel driver.Channel) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return firstFrom(m.channels[channel], from) >= 0

@@ -39,6 +39,8 @@ type job struct {
 	speaking sync.Mutex
 	ended    bool
 
+	stall stall
+
 	// Only the polling goroutine writes these.
 	running  int
 	deserted bool
@@ -186,7 +188,9 @@ func (j *job) poll() {
 func (j *job) read(from int, l letter) {
 	switch l.kind {
 	case message:
-		j.Deliver(l.channel, driver.Message{From: from, Data: l.body})
+		j.deliver(l.channel, driver.Message{From: from, Data: l.body})
+	case probing:
+		j.follow(from, l.body)
 	case failure:
 		j.fail(&ranks.Failure{Rank: l.culprit, Err: errors.New(string(l.body))})
 	case closed:

@@ -90,6 +90,7 @@ const (
 	failure      // the body is the error's text
 	ended        // its sender's function has returned
 	closed       // its sender takes no part in this job, or any later one
+	probing      // the body is a probe
 )
 
 type envelope struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/pir/pir/core/internal/ops/backward"
 	"github.com/pir/pir/core/internal/ops/builtin"
 	"github.com/pir/pir/core/internal/ops/collective"
+	"github.com/pir/pir/core/internal/ops/composite"
 	"github.com/pir/pir/core/internal/ops/control"
 	"github.com/pir/pir/core/internal/ops/create"
 	"github.com/pir/pir/core/internal/ops/detect"
@@ -52,6 +53,9 @@ var Registry = sync.OnceValue(func() *op.Registry {
 		detect.Defs(),
 		fused.Defs(),
 	))...)...)
+	if err == nil {
+		registry, err = registry.With(declare.Defs(composite.Defs(registry)...)...)
+	}
 	if err == nil {
 		registry, err = registry.With(backward.Defs(registry)...)
 	}

@@ -32,6 +32,8 @@ func Run(t *testing.T, size int, launch Launcher) {
 	t.Run("a receive can end empty", s.receiveCanEndEmpty)
 	t.Run("reductions", s.reductions)
 	t.Run("movers", s.movers)
+	t.Run("exchanges", s.exchanges)
+	t.Run("a circle is reported", s.circle)
 	t.Run("sends", s.sends)
 	t.Run("a sender cannot run far ahead", s.senderWaits)
 	t.Run("rings", s.rings)

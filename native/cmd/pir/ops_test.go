@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -65,7 +66,9 @@ func opsMarkdown(reports []opReport) string {
 }
 
 func TestOpsPageIsCurrent(t *testing.T) {
-	requireGolden(t, "../../../docs/ops.md", opsMarkdown(decoded[[]opReport](t, "ops")))
+	missing, err := os.ReadFile("../../../internal/conformance/missing_ops.txt")
+	require.NoError(t, err)
+	requireGolden(t, "../../../docs/ops.md", opsMarkdown(decoded[[]opReport](t, "ops"))+"\n"+string(missing))
 }
 
 func TestOpsShowsRulesAndPrimitives(t *testing.T) {

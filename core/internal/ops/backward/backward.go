@@ -98,15 +98,7 @@ func (g gradientOp) operand(in prim.Args, p *op.Param) prim.Term {
 }
 
 func (g gradientOp) infer(m *op.Meta) error {
-	// A stand-in is built aside, on a copy of the op whose operands are arguments of their types.
-	block := new(ir.Block)
-	operands, types := make([]*ir.Value, len(m.Op.Operands())), make([]ir.Type, len(m.Op.Operands()))
-	for _, p := range m.Schema.Params {
-		if p.Role != op.Attribute && m.Value(p.Name) != nil {
-			operands[p.Operand], types[p.Operand] = block.AddArg(m.Type(p.Name)), m.Type(p.Name)
-		}
-	}
-	in := prim.Args{Args: m.Schema.Args(ir.NewOp(m.Op.Name, operands, m.Op.Attrs), types), B: ir.NewBuilder(g.registry, block)}
+	in := prim.Aside(m, g.registry)
 	for name := range strings.FieldsSeq(g.gives) {
 		if operand := g.operand(in, g.forward.Param(name)); operand.Value != nil {
 			m.SetType(name+suffix, operand.Value.Type.Bare())

@@ -107,6 +107,12 @@ var forms = []form{
 		standIn: func(in prim.Args, _ string) prim.Term { return in.In("out_grad").Sum([]int{0}, true) },
 	},
 
+	{tensors: "input @out", gives: "input", forwards: "as_strided"},
+	{tensors: "x index @out", gives: "x", forwards: "index_elementwise_get"},
+	{tensors: "x y @out", gives: "x y", forwards: "legacy_matmul"},
+	{tensors: "weight x @out", gives: "weight", forwards: "c_embedding"},
+	{tensors: "logits label softmax @loss", gives: "logits", forwards: "margin_cross_entropy"},
+
 	{tensors: "x u vh s @u @vh @s", gives: "x", forwards: "svd"},
 	{tensors: "x q r @q @r", gives: "x", forwards: "qr"},
 	{tensors: "x out pivots @out", gives: "x", forwards: "lu"},

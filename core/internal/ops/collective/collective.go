@@ -13,7 +13,7 @@ import (
 
 // Defs returns the family's declarations. Every one has a side effect: all ranks must reach it, in one order.
 func Defs() []declare.Op {
-	defs := slices.Concat(reductions(), movers(), pointToPoint())
+	defs := slices.Concat(reductions(), movers(), exchanges(), pointToPoint())
 	for i := range defs {
 		defs[i].Traits |= op.SideEffect
 	}

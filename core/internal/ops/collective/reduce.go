@@ -34,6 +34,8 @@ func reductions() []declare.Op {
 	defs := []declare.Op{
 		communicating(shapeKeeping("reduce", ring, "int root_id = 0", reduceType), byAttribute(reduction.toRoot)),
 		communicating(shapeKeeping("all_reduce", ring, reduceType), byAttribute(reduction.toAll)),
+		communicating(shapeKeeping("mp_allreduce_sum", ring), reduceTypes[0].toAll),
+		communicating(unary("reduce_scatter", inferScattered(0), ring, nranks), reduceTypes[0].scatter),
 		dropped(communicating(unary("c_reducescatter", inferScattered(0), ring, nranks, calcStream), reduceTypes[0].scatter)),
 	}
 	for _, kind := range reduceTypes[:4] {

@@ -12,7 +12,7 @@ const (
 // Defs returns the family's declarations.
 func Defs() []declare.Op {
 	return []declare.Op{
-		branch, selectInput, loop, pyLayer,
+		branch, selectInput, selectOutput, loop, pyLayer,
 		createArray, assignArray, arrayLength, arrayRead, arrayWrite, arrayPop, sliceArray, sliceArrayDense, arrayToTensor,
 		printTensor, assertion, depend,
 	}

@@ -17,7 +17,7 @@ func Defs() []declare.Op {
 		memcpy("memcpy"), memcpy("memcpy_d2h"), memcpy("memcpy_h2d"),
 		arange, closedRange, linspace, logspace, eye, trilIndices, triuIndices, oneHot, sequenceMask,
 		uniform, uniformBatchSizeLike, gaussian, truncatedGaussian, randint, randperm, bernoulli, multinomial,
-		exponential, gumbelSoftmax,
+		exponential, gumbelSoftmax, standardGamma, poisson, binomial, topPSampling,
 	}
 }
 

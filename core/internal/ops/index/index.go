@@ -16,6 +16,7 @@ func Defs() []declare.Op {
 		maskedFill, maskedSelect, nonzero,
 		topk, legacyTopK, argsort, kthvalue, mode, median, nanmedian, searchsorted, unique, uniqueConsecutive,
 		bincount, histogram, accuracy, shardIndex, gatherTree, tdmChild,
+		sampleNeighbors, weightedNeighbors, khopSampler, reindexGraph, assignPos, pruneGate, classCenterSample,
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 func factorizations() []declare.Op {
 	return []declare.Op{
 		lu, luUnpack, det, slogdet, slogdetV2, inverse, solve, triangularSolve, matrixPower,
-		cholesky, choleskySolve, qr, svd, svdvals, eigh, eigvalsh,
+		cholesky, choleskySolve, qr, svd, svdvals, eigh, eigvalsh, eig, eigvals, lstsq,
 		matrixRank, matrixRankTol, matrixRankAtolRtol,
 	}
 }

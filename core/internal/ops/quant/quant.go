@@ -9,5 +9,5 @@ import (
 
 // Defs returns the family's declarations.
 func Defs() []declare.Op {
-	return slices.Concat(absMaxQuantizers(), trackingQuantizers(), dequantizers(), []declare.Op{quantizeLinear, dequantizeLinear})
+	return slices.Concat(absMaxQuantizers(), trackingQuantizers(), dequantizers(), []declare.Op{quantizeLinear, dequantizeLinear, weightQuantize, weightDequantize})
 }

@@ -13,7 +13,8 @@ const wideFloats = tensor.Floats &^ tensor.Halves
 // Defs returns the family's declarations.
 func Defs() []declare.Op {
 	return append(rearrangements(),
-		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding, ctcAlign, warpCTC, warpCTCGrad, warpRNNT, warpRNNTGrad, editDistance, chunkEval,
+		rnn, lstm, gru, gruUnit, viterbiDecode, crfDecoding, ctcAlign,
+		beamSearch, beamSearchDecode, warpCTC, warpCTCGrad, warpRNNT, warpRNNTGrad, editDistance, chunkEval,
 		lodReset, sequencePad, sequencePool, sequenceSoftmax, sequenceReshape, sequenceEnumerate, sequenceConv, rowConv,
 	)
 }

@@ -12,7 +12,7 @@ import (
 func Defs() []declare.Op {
 	return []declare.Op{
 		shape32, shape64, numel, isEmpty,
-		reshape, flatten, squeeze, unsqueeze, transpose, flip, reverse, roll,
+		reshape, viewDType, flatten, squeeze, unsqueeze, transpose, flip, reverse, roll,
 		concat, stack, partialConcat, partialSum, split, splitWithNum, unstack, unbind,
 		slice, stridedSlice, crop, setValue, setValueWithTensor,
 		expand, expandAs, tile, broadcastTensors, meshgrid, pad, pad3d,

@@ -1,0 +1,70 @@
+package linalg
+
+import (
+	"cmp"
+	"fmt"
+	"math/cmplx"
+	"slices"
+
+	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+)
+
+// lstsq gives the shortest of the least-squares solutions, through the SVD whichever driver is named.
+// The driver decides which other results there are, and gels takes no singular value for zero.
+var lstsq = declare.Op{
+	Signature: `lstsq(Tensor x, Tensor y, Scalar rcond = 0, str driver = "gels") -> solution, residuals, rank, singular_values`,
+	Legacy:    []declare.Legacy{{Type: "lstsq"}},
+	InferMeta: func(m *op.Meta) error {
+		x, errX := wantMatrices(m, "x")
+		y, errY := wantMatrices(m, "y")
+		if driver := m.Str("driver"); !slices.Contains([]string{"gels", "gelsy", "gelsd", "gelss"}, driver) {
+			return fmt.Errorf("driver is %q, want gels, gelsy, gelsd or gelss", driver)
+		}
+		realType, residuals := infermeta.RealOf(m.DType("x")), x.of(y.columns)
+		if m.Str("driver") == "gelsy" || x.shorterSide() >= 0 && x.rows <= x.columns {
+			residuals = tensor.Shape{0}
+		} else if x.shorterSide() < 0 {
+			residuals = infermeta.UnknownShape(len(residuals))
+		}
+		m.Set("solution", m.DType("x"), x.of(x.columns, y.columns))
+		m.Set("residuals", realType, residuals)
+		m.Set("rank", tensor.Int32, x.batch)
+		m.Set("singular_values", realType, x.of(x.shorterSide()))
+		return cmp.Or(errX, errY, infermeta.WantShape(m, "y", x.of(x.rows, y.columns)...))
+	},
+	Kernels: onMatrices(runLeastSquares),
+}
+
+func runLeastSquares(c *op.Call) error {
+	solutions, residuals := op.Out[complex128](c, "solution"), op.Out[float64](c, "residuals")
+	ranks, singular, targets := op.Out[int32](c, "rank"), op.Out[float64](c, "singular_values"), matricesOf(c.Tensor("y"))
+	return eachMatrix(c, func(i int, x matrix) error {
+		y, cutoff := targets(i), 0.0
+		u, s, vh := factorSVD(c, x.clone(), false)
+		if len(s) > 0 && c.Str("driver") != "gels" {
+			cutoff = s[0] * max(c.Float("rcond"), epsilon)
+		}
+		along := u.adjoint().times(c, y)
+		for k, value := range s {
+			if value > cutoff {
+				ranks[i]++
+				scaleBy(along.row(k), complex(1/value, 0))
+			} else {
+				clear(along.row(k))
+			}
+		}
+		solution := vh.adjoint().times(c, along)
+		put(solutions, i, solution.values)
+		put(singular, i, s)
+		if len(residuals) > 0 {
+			for at, fitted := range x.times(c, solution).values {
+				miss := cmplx.Abs(fitted - y.values[at])
+				residuals[i*y.columns+at%y.columns] += miss * miss
+			}
+		}
+		return nil
+	})
+}
