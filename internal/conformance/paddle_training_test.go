@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pir/pir/core"
@@ -83,7 +84,7 @@ func TestPaddlesLossesAreFollowedOnARecognizer(t *testing.T) {
 		got, err := trainer.Step(t.Context(), batch)
 		require.NoError(t, err)
 		t.Logf("step %d: %.5f, and in Paddle %.5f", step, got, want)
-		require.InDelta(t, want, got, 1e-3, "step %d", step)
+		assert.InEpsilon(t, want, got, 1e-3, "step %d", step)
 	}
 }
 

@@ -66,13 +66,13 @@ func (s suite) divideClasses(t *testing.T, r rank) {
 	}
 }
 
+// circle has each rank wait for the next. Two ranks learn of that from each other's notes.
 func (s suite) circle(t *testing.T) {
 	err := s.job(t, func(r rank) error {
-		for {
-			if err := r.Give(r.ctx, r.next(), &ranks.Intent{Op: "send"}, nil); err != nil {
-				return err
-			}
-		}
+		_, _, err := r.Take(r.ctx, r.next(), ranks.Intent{Op: "receive"}, false)
+		return err
 	})
-	assert.ErrorContains(t, err, "waits for the next, and the last for the first")
+	if assert.ErrorContains(t, err, ranks.ErrDisagree.Error()) && s.size > 2 {
+		assert.ErrorContains(t, err, "waits for the next, and the last for the first")
+	}
 }
