@@ -31,6 +31,9 @@ func TestShapes(t *testing.T) {
 		{"a slice from the end", `%y = "slice"(%x) {axes: [1], starts: [0], ends: [-2]}`, "[N max(W - 2, 0)]", ""},
 		{"sizes in floats", `%f = "cast"(%n) {dtype: float32}  %q = "scale"(%f) {scale: 0.25}  %c = "ceil"(%q)
 			%i = "cast"(%c) {dtype: int64}  %y = "empty"(%i)`, "[(W + 3) // 4]", ""},
+		{"windows", `%two = "full_int_array"() {value: [2]}  %m = "slice"(%shape) {axes: [0], starts: [0], ends: [1]}
+			%h = "floor_divide"(%m, %two)  %w = "floor_divide"(%n, %four)  %sizes = "builtin.combine"(%h, %two, %w, %four)
+			%y = "reshape"(%x, %sizes)`, "[N // 2 2 W // 4 4]", "N is a multiple of 2, W is a multiple of 4"},
 		{"a dead op", `%dead = "reshape"(%x) {shape: [5]}  %y = "relu"(%x)`, "[N W]", ""},
 		{"data", `%y = "nonzero"(%x)`, "[n1 2]", ""},
 		{"a branch on a size", `%long = "greater_than"(%n, %four)

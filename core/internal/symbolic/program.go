@@ -135,7 +135,19 @@ func solve(needs []need) []Constraint {
 	for _, name := range slices.SortedFunc(maps.Keys(bySymbol), strings.Compare) {
 		constraints = append(constraints, solveFor(name, bySymbol[name])...)
 	}
-	return append(constraints, mixed...)
+	return append(constraints, withoutImplied(mixed)...)
+}
+
+// withoutImplied drops the constraints that follow from those shortly before them.
+func withoutImplied(constraints []Constraint) (kept []Constraint) {
+	const lookback = 16
+	var conditions []dim.Expr
+	for _, c := range constraints {
+		if !dim.Implied(c.Condition, conditions[max(len(conditions)-lookback, 0):]) {
+			kept, conditions = append(kept, c), append(conditions, c.Condition)
+		}
+	}
+	return kept
 }
 
 func solveFor(name string, needs []need) (constraints []Constraint) {

@@ -86,6 +86,10 @@ func reshaped(m *op.Meta, x tensor.Shape) (tensor.Shape, error) {
 func dimsReshape(o *symbolic.Op) {
 	x, out := o.Dims("x"), o.Sizes("shape")
 	open := slices.IndexFunc(out, func(size dim.Expr) bool { return size.Is(-1) })
+	if open < 0 && dividesAxes(o, x, out) {
+		o.SetView("out", "x", out...)
+		return
+	}
 	supply, demand := slices.Clone(x), []dim.Expr{}
 	for i, size := range out {
 		switch {
@@ -112,6 +116,34 @@ func dimsReshape(o *symbolic.Op) {
 	}
 	o.Require(dim.Eq(have, want))
 	o.SetView("out", "x", out...)
+}
+
+// dividesAxes serves a reshape such as [n, h, w] to [n, h // 2, 2, w // 2, 2], and reports whether it is one.
+// No part can make up for what another has lost in rounding, so the volumes agree only if each axis divides evenly.
+func dividesAxes(o *symbolic.Op, x, out []dim.Expr) bool {
+	unmatched, scale, even := slices.Clone(x), dim.Of(1), dim.True
+	var numbers []dim.Expr
+	for _, size := range out {
+		if _, isNumber := size.Int(); isNumber {
+			numbers = append(numbers, size)
+			continue
+		}
+		at := slices.IndexFunc(unmatched, func(whole dim.Expr) bool { return whole.AtLeast(1) && whole.Parts(size) > 0 })
+		if at < 0 {
+			return false
+		}
+		parts := unmatched[at].Parts(size)
+		even, scale = dim.And(even, dim.Eq(unmatched[at], size.Times(parts))), scale.Times(parts)
+		unmatched = slices.Delete(unmatched, at, at+1)
+	}
+	if rest := dim.Product(numbers...); !rest.AtLeast(1) || !even.Known() || !dim.Product(unmatched...).Mul(scale).Same(rest) {
+		return false
+	}
+	o.Require(even)
+	for i, size := range out {
+		out[i] = dim.Max(size, dim.Of(1))
+	}
+	return true
 }
 
 // dimOrCopy returns the dimension that an entry of a shape asks for, if that may be 0 or less.

@@ -91,6 +91,13 @@ func TestSolvingKeepsTheSizes(t *testing.T) {
 	require.Greater(t, solved, 500)
 }
 
+func TestImplied(t *testing.T) {
+	broadcast := func(a, b Expr) Expr { return Or(Eq(a, b), Eq(a, Of(1)), Eq(b, Of(1))) }
+	require.True(t, Implied(broadcast(x, Max(x, y)), []Expr{broadcast(x, y)}))
+	require.False(t, Implied(broadcast(x, y), []Expr{broadcast(x, Max(x, y))}))
+	require.False(t, Implied(Ge(Of(100), x.Add(y)), nil), "it holds for all the sizes that are tried, and not for all")
+}
+
 func TestSetsInWords(t *testing.T) {
 	multiple := Not(x.Mod(Of(32)))
 	for want, conditions := range map[string][]Expr{

@@ -76,6 +76,17 @@ func (e Expr) Div(divisor Expr) Expr {
 	return newAtom(quotient, span, e, divisor)
 }
 
+// Parts returns the number n for which part is e // n, or 0 if there is none.
+func (e Expr) Parts(part Expr) int {
+	const large = 1 << 24
+	if size := part.at(large); size > 0 {
+		if n := e.at(large) / size; n > 0 && e.Over(n).Same(part) {
+			return n
+		}
+	}
+	return 0
+}
+
 // Mod returns e % divisor.
 func (e Expr) Mod(divisor Expr) Expr { return e.Sub(e.Div(divisor).Mul(divisor)) }
 

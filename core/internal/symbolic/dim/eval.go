@@ -57,7 +57,7 @@ func (a *atom) eval(sizeOf func(string) (int, bool)) (int, bool) {
 	return value, true
 }
 
-// at computes an expression of one symbol.
+// at computes an expression with one size for every symbol.
 func (e Expr) at(size int) int {
 	value, _ := e.eval(func(string) (int, bool) { return size, true })
 	return value
