@@ -128,6 +128,12 @@ bench-int8: pir turn build/nncf/ready build/models
 	build/nncf/bin/python bench/precision.py --turn bin/turn --work build/bench-int8 --zoo $(PIR_MODELS)/../zoo --filled build/models --filled build/zoo-models
 	build/nncf/bin/python bench/agreement.py --pir bin/pir --shared $(PIR_MODELS)/..
 
+# The time of parsing a scan and a digital PDF, over that of their OCR.
+.PHONY: bench-parse
+bench-parse:
+	go run ./bench/parse $(addprefix $(PIR_MODELS)/../trained/,PP-OCRv6_small_det PP-OCRv6_small_rec picodet_lcnet_x1_0_fgd_layout_cdla SLANet_plus) \
+		$(addprefix $(PIR_MODELS)/../documents/,scan.pdf digital.pdf)
+
 # A PDF of 200 pages against one of 20 (Linux only), and 16 clients of the server for five minutes.
 OCR_V6 = -det $(PIR_MODELS)/../trained/PP-OCRv6_$(1)_det -rec $(PIR_MODELS)/../trained/PP-OCRv6_$(1)_rec
 .PHONY: bench-length bench-serve

@@ -28,6 +28,9 @@ const setUp = `
 	ln -s PP-OCRv5_mobile_det/inputs.npz page.npz
 	tar -chf det.tar PP-OCRv5_mobile_det
 	tar -chf rec.tar PP-OCRv5_mobile_rec
+	ln -s "$PIR_MODELS/../trained/picodet_lcnet_x1_0_fgd_layout_cdla" layout_cdla
+	ln -s "$PIR_MODELS/../trained/SLANet_plus" .
+	ln -s "$PIR_MODELS/../documents/digital.pdf" report.pdf
 	mkdir scans work
 	for name in page.jpg group.jpg line.jpg scans/page.jpg; do cp "$PIR_MODELS/images/5ghz.jpg" $name; done
 	cp -R $sample/reader work/model
