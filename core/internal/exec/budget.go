@@ -142,6 +142,14 @@ func (r *run) countLoose() {
 	r.counted = r.loose
 }
 
+// discard leaves the run's memory to the collector. A process that has run out needs it more than the next run does.
+func (l *lease) discard() {
+	if l.workspace != nil {
+		clear(l.live)
+		l.workspace = &workspace{}
+	}
+}
+
 // closeLease gives all back to the pool. Only what a restart wants is remembered.
 func (l *lease) closeLease() {
 	if l.workspace != nil {

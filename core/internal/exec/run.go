@@ -2,9 +2,11 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/pir/pir/core/internal/abort"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
@@ -74,6 +76,9 @@ func (e *Executable) start(ctx context.Context, pool *memoryPool) *run {
 func (r *run) stop(err *error) {
 	if cause := recover(); cause != nil {
 		*err = abort.Recovered(cause)
+	}
+	if errors.Is(*err, memory.ErrExhausted) {
+		r.discard()
 	}
 	r.reset()
 	r.inputs, r.values, r.frame.Context, r.observe = nil, r.values[:0], nil, nil
