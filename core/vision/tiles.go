@@ -13,6 +13,8 @@ import (
 const (
 	// tilePixels bounds the detector's memory, which is about 175 bytes for each pixel. A4 at 150 dpi is one tile.
 	tilePixels = 2_400_000
+	// partPixels is the bound for an image that needs several, and takes more memory itself.
+	partPixels = 2_000_000
 	// tileMargin is how far the detector sees past the part of a tile whose scores are kept.
 	tileMargin = 2 * textStride
 	// blankContrast is the range of levels within which a part of an image is blank.
@@ -101,6 +103,9 @@ func trimBlank(pixels *raster.Image, region image.Rectangle) image.Rectangle {
 
 // divide returns the grid that costs the fewest pixels, among those whose cells fit in a tile with their margins.
 func divide(region image.Rectangle) (cells []image.Rectangle) {
+	if region.Dx()*region.Dy() <= tilePixels && !region.Empty() {
+		return []image.Rectangle{region}
+	}
 	part := func(side, parts int) (kept, seen int) {
 		kept = roundUp((side+parts-1)/parts, textStride)
 		return kept, kept + min(parts-1, 2)*tileMargin
@@ -109,8 +114,8 @@ func divide(region image.Rectangle) (cells []image.Rectangle) {
 	least := math.Inf(1)
 	for columns := 1; columns <= region.Dx()/textStride; columns++ {
 		width, seenWidth := part(region.Dx(), columns)
-		for rows := max(region.Dy()/max(tilePixels/seenWidth, 1), 1); rows <= region.Dy()/textStride; rows++ {
-			if height, seenHeight := part(region.Dy(), rows); float64(seenWidth)*float64(seenHeight) <= tilePixels {
+		for rows := max(region.Dy()/max(partPixels/seenWidth, 1), 1); rows <= region.Dy()/textStride; rows++ {
+			if height, seenHeight := part(region.Dy(), rows); float64(seenWidth)*float64(seenHeight) <= partPixels {
 				if cost := float64(region.Dx()+2*tileMargin*(columns-1)) * float64(region.Dy()+2*tileMargin*(rows-1)); cost < least {
 					cell, least = image.Pt(width, height), cost
 				}
