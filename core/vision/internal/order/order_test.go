@@ -107,6 +107,13 @@ Site    Finding                 Cost
 San     The roof of the mill    3270
 Diego   lets in the rain.
 Kyoto   None                    12`, "Site Finding Cost San Diego The roof of the mill lets in the rain. 3270 Kyoto None 12"},
+		"a table of phrases under a header": {`
+Topic                     Outcome
+
+The price of diesel       Paid
+Nine new classrooms       Built
+The new timetable         Late
+Its own accounts          Lost`, "Topic Outcome The price of diesel Paid Nine new classrooms Built The new timetable Late Its own accounts Lost"},
 		"a form, and two addresses": {`
 Name:    Ann Smith     Date:    4 May
 Town:    Derby         Member:  Yes
