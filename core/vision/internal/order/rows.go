@@ -141,11 +141,11 @@ func areCells(block, columns []group, inTable bool) bool {
 	return most <= mostLines && (headed || fewest < most && (inTable && fewest == 1 || len(columns) == 2))
 }
 
-// isWrapped reports whether a column is one piece of prose. More than a few lines that all start with a capital are a list, however even they are.
+// isWrapped reports whether a column is one piece of prose. Lines that all start with a capital are a list, however even they are.
 func isWrapped(column group, lines []group) bool {
 	f := flankOf(column)
 	midSentence := slices.ContainsFunc(lines[1:], func(line group) bool { return startsLower(line.Text) || startsCaseless(line.Text) })
-	return f.isProse() && (midSentence && len(f.paragraphs) <= 2+len(lines)/3 || len(lines) <= 3 && len(f.paragraphs) == 1)
+	return f.isProse() && midSentence && len(f.paragraphs) <= 2+len(lines)/3
 }
 
 // listsValues reports whether the lines of a column are numbers or labels.
