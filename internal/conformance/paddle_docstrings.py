@@ -92,9 +92,13 @@ def export(function: Callable[..., Any], call: Call, case: Path) -> None:
     with paddle.static.program_guard(program, paddle.static.Program()):
         args, kwargs = convert(call, feed)
         convert(function(*args, **kwargs), lambda x: isinstance(x, paddle.pir.Value) and fetches.append(x))
-        if not fetches or {op.name().removeprefix("pd_op.") for op in program.global_block().ops} & set(OPEN_OPS.split()):
+        if not fetches or {op.name().removeprefix("pd_op.") for op in program.global_block().ops} & set(
+            OPEN_OPS.split()
+        ):
             raise ValueError("it has no single right answer")
-        paddle.static.save_inference_model(str(case / "model"), feeds, fetches, paddle.static.Executor(), program=program)
+        paddle.static.save_inference_model(
+            str(case / "model"), feeds, fetches, paddle.static.Executor(), program=program
+        )
     graph = case / "model.json"
     first, second = (run_executor(graph, None, {name: x.copy() for name, x in inputs.items()}) for _ in range(2))
     for a, b in zip(first, second, strict=True):

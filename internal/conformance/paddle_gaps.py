@@ -15,8 +15,8 @@ REASONS = {
     "It serves the memory or the libraries of other hardware": """coalesce_tensor cudnn_lstm distributed_fused_lamb_init
         memcpy_d2h_multi_io onednn_to_paddle_layout""",
     "Its CPU kernel only throws, so it runs only on a GPU": "correlation rank_attention",
-    "It serves the parameter server's sparse tables and samplers": """get_tensor_from_selected_rows hash merge_selected_rows
-        pyramid_hash sparse_weight_embedding tdm_sampler""",
+    "It serves the parameter server's sparse tables and samplers": """get_tensor_from_selected_rows hash
+        merge_selected_rows pyramid_hash sparse_weight_embedding tdm_sampler""",
     "Only the passes and layers of the removed fluid runtime make it": "attention_lstm match_matrix_tensor",
     "It takes strings, which only the removed fluid runtime could feed": "faster_tokenizer",
     "It serves Paddle's gradients of tensor arrays, which pir builds from other ops": """add_n_array create_array_like
@@ -25,7 +25,7 @@ REASONS = {
 
 
 def dense_forward_ops() -> set[str]:
-    """Return the ops that the wheel's headers declare and that have a CPU kernel. An in-place form is no op of its own."""
+    """Return the ops in the wheel's headers that have a CPU kernel. An in-place form is no op of its own."""
     folder = Path(paddle.sysconfig.get_include()) / "paddle/fluid/pir/dialect/operator/ir"
     headers = (folder / "pd_op.h").read_text() + (folder / "manual_op.h").read_text()
     kernels = paddle.base.core._get_registered_phi_kernels("all")
@@ -44,9 +44,14 @@ def main() -> None:
     if unexplained := missing ^ set(" ".join(REASONS.values()).split()):
         sys.exit(f"REASONS must list exactly the missing ops, and is wrong about {sorted(unexplained)}")
     print("## What Paddle has and pir lacks\n")
-    print(f"Paddle {paddle.version.full_version} declares {len(wanted)} dense forward ops that have a CPU kernel,", end=" ")
+    print(
+        f"Paddle {paddle.version.full_version} declares {len(wanted)} dense forward ops that have a CPU kernel,",
+        end=" ",
+    )
     print(f"and `pir` has {len(wanted) - len(missing)} of them.")
-    print("`internal/conformance/paddle_gaps.py` reads that from the installed wheel, and `make test-paddle` checks it.\n")
+    print(
+        "`internal/conformance/paddle_gaps.py` reads that from the installed wheel, and `make test-paddle` checks it.\n"
+    )
     print("| ops | why each is missing |\n|---|---|")
     for reason, names in REASONS.items():
         print("|", " ".join(f"`{name}`" for name in names.split()), "|", reason + ". |")

@@ -57,7 +57,10 @@ def save_programs(out: Path) -> None:
         paddle.static.save(program, str(out / name / "model"))
         record(out / name, program, loss, batch)
         means = [value for value in program.list_vars() if value.persistable and value.name.endswith(".w_1")]
-        np.savez(out / name / "state.npz", **{v.name: np.array(paddle.static.global_scope().find_var(v.name).get_tensor()) for v in means})
+        np.savez(
+            out / name / "state.npz",
+            **{v.name: np.array(paddle.static.global_scope().find_var(v.name).get_tensor()) for v in means},
+        )
 
 
 def train_recognizer(model: Path, out: Path) -> None:
@@ -74,12 +77,17 @@ def train_recognizer(model: Path, out: Path) -> None:
     ops = program.global_block().ops
     logits = [op for op in ops if op.name() == "pd_op.softmax"][-1].operand_source(0)
     statistics = {op.operand_source(i).name for op in ops if op.name() == "pd_op.batch_norm_" for i in (1, 2)}
-    parameters = [op.result(0) for op in ops if op.name() == "builtin.parameter" and op.result(0).name not in statistics]
+    parameters = [
+        op.result(0) for op in ops if op.name() == "builtin.parameter" and op.result(0).name not in statistics
+    ]
     with paddle.static.program_guard(program, startup):
-        labels, lengths = paddle.static.data("labels", [LINES, 12], "int32"), paddle.static.data("label_lengths", [LINES], "int64")
+        labels, lengths = (
+            paddle.static.data("labels", [LINES, 12], "int32"),
+            paddle.static.data("label_lengths", [LINES], "int64"),
+        )
         steps = paddle.full([LINES], 40, "int64")
         loss = nn.functional.ctc_loss(logits.transpose([1, 0, 2]), labels, steps, lengths, reduction="none").mean()
-        optimizer.Adam(1e-4).minimize(loss, parameters=parameters)
+        optimizer.Adam(1e-5).minimize(loss, parameters=parameters)
     executor.run(startup)
     record(out, program, loss, batch)
 

@@ -73,7 +73,7 @@ func recognizerTrainer(t testing.TB) (trainer *train.Trainer, batch, record arra
 	require.NoError(t, err)
 	model, err = train.WithCTCLoss(model)
 	require.NoError(t, err)
-	trainer, err = train.New(model, train.Options{Rate: train.Constant(1e-4)})
+	trainer, err = train.New(model, train.Options{Rate: train.Constant(1e-5)})
 	require.NoError(t, err)
 	return trainer, readArrays(t, dir, "inputs.npz"), readArrays(t, dir, "losses.npz")
 }

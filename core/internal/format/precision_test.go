@@ -54,6 +54,7 @@ var savedGuesses = map[string][]string{
 		"ops-more.zip/collect_fpn_proposals-x1", "ops-more.zip/legacy-collect_fpn_proposals-x1",
 	},
 	"other ops compute Paddle 2's end of a backward slice": {"ops-more.zip/strided_slice-legacy1"},
+	"the number of candidates depends on the data":         {"exports.zip/legacy-beam_search"},
 	"without a box, the result is [[-1]]": {
 		"ops-legacy.zip/multiclass_nms-1", "ops-legacy.zip/multiclass_nms-2", "ops-legacy.zip/trap-nms-4", "fluid-ssd-mobilenet",
 		"ops-more.zip/legacy-multiclass_nms-x1",
