@@ -221,7 +221,7 @@ func TestMemoryBudget(t *testing.T) {
 	require.ErrorContains(t, err, "the memory budget is -1 bytes")
 
 	session := open(t, sample(t), core.Options{MemoryBudget: 4 << 20})
-	defer session.Close() // or its idle arenas would be freed while a later test measures the heap
+	defer func() { require.NoError(t, session.Close()) }() // or its idle arenas would be freed while a later test measures the heap
 	_, err = session.Run(t.Context(), line(8000))
 	require.ErrorIs(t, err, core.ErrOverBudget)
 

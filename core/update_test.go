@@ -93,7 +93,7 @@ func TestStateThatIsUpdatedInPlaceIsThereOnce(t *testing.T) {
 		%next = "add"(%i, %one)
 		%state2 = "set_value"(%state, %i, %next, %one) {axes:[0], shape:[1], values:[5.0]}
 		%v2 = "assign"(%v)`, `"sum"(%all)`)), core.Options{MemoryBudget: 4 * size * 5 / 2})
-	defer session.Close()
+	defer func() { require.NoError(t, session.Close()) }()
 	require.Equal(t, []float32{2*size + 3*10}, first(t, session, looped(size, 10)), "beside the first state, there is room for one")
 }
 

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"errors"
 	"math"
 	"runtime"
 	"slices"
@@ -42,7 +43,7 @@ func weakOriginal(model *core.Model) weak.Pointer[byte] {
 }
 
 func TestSessionsShareOnePackedCopyAndKeepNoOriginal(t *testing.T) {
-	const width, packedSize = 512, 4 * 512 * 512
+	const width = 1024
 	for name, c := range map[string]struct {
 		dtype    tensor.DType
 		function func(b *ir.Builder, x, w *ir.Value) *ir.Value
@@ -57,14 +58,14 @@ func TestSessionsShareOnePackedCopyAndKeepNoOriginal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inputs := feeds{"x": waves(c.dtype, 1, width)}
-			before := liveHeap()
 			model := layer(t, waves(c.dtype, width, width), c.function)
 			original := weakOriginal(model)
 			sessions := []*core.Session{open(t, model, core.Options{}), open(t, model.Clone(), core.Options{Threads: 1})}
 			require.Equal(t, first(t, sessions[0], inputs), first(t, sessions[1], inputs))
-			require.InDelta(t, packedSize, liveHeap()-before, packedSize/2)
+			held, packedSize := liveHeap(), c.dtype.Size()*width*width
 			require.Nil(t, original.Value())
-			runtime.KeepAlive(sessions)
+			require.NoError(t, errors.Join(sessions[0].Close(), sessions[1].Close()))
+			require.InDelta(t, packedSize, held-liveHeap(), float64(packedSize/2))
 		})
 	}
 }

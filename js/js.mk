@@ -5,7 +5,8 @@
 # Inlining is a tenth of the download, so it is off outside the packages in which a run spends its time.
 # The last pattern that fits a package counts.
 JS_HOT := ./core/tensor ./core/vision/... ./internal/driver $(addprefix ./core/internal/,cpu kernel memory parallel rules/strided)
-JS_BUILD = GOOS=js $(WASM_BUILD) -gcflags=./...=-l $(patsubst %,-gcflags=%=,$(JS_HOT))
+JS_COLD := ./... archive/... bufio context embed fmt io/... log os path/... reflect sort strconv strings syscall/... testing/... time golang.org/x/text/...
+JS_BUILD = GOOS=js $(WASM_BUILD) $(patsubst %,-gcflags=%=-l,$(JS_COLD)) $(patsubst %,-gcflags=%=,$(JS_HOT))
 
 js-guest:
 	$(JS_BUILD) -o build/js/pir.wasm ./wasm/bridge

@@ -28,7 +28,9 @@ func main() {
 	if len(os.Args) < 6 {
 		log.Fatal("usage: parse DETECTOR RECOGNIZER LAYOUT TABLE FILE...")
 	}
-	load := func(arg int, options vision.Options) *vision.Predictor { return must(vision.Load(os.Args[arg], options)) }
+	load := func(arg int, options vision.Options) *vision.Predictor {
+		return must(vision.Load(os.Args[arg], options))
+	}
 	ctx, engine := context.Background(), pdf.NewEngine(pdf.Config{})
 	reader := document.Reader{OCR: must(vision.NewOCR(load(1, vision.Options{}), load(2, vision.Options{}), nil))}
 	parser := document.Parser{Reader: reader, Layout: load(3, vision.Options{Threshold: document.LayoutThreshold}), Table: load(4, vision.Options{})}

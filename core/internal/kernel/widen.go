@@ -77,7 +77,7 @@ type widenedRowArgs struct {
 	b                                  []byte
 	width, lastLanes                   int
 	// These are zero. The kernel ends as a tile does, which reads them.
-	row, outStride, addendStride int
+	row, outStride, addendStride int //nolint:unused // only the assembly reads row
 	finish                       *Finish
 }
 
