@@ -91,7 +91,7 @@ def export(function: Callable[..., Any], call: Call, case: Path) -> None:
     program = paddle.static.Program()
     with paddle.static.program_guard(program, paddle.static.Program()):
         args, kwargs = convert(call, feed)
-        convert(function(*args, **kwargs), lambda x: isinstance(x, paddle.pir.Value) and fetches.append(x))
+        convert(function(*args, **kwargs), lambda x: fetches.append(x) if isinstance(x, paddle.pir.Value) else None)
         if not fetches or {op.name().removeprefix("pd_op.") for op in program.global_block().ops} & set(
             OPEN_OPS.split()
         ):

@@ -57,10 +57,9 @@ def save_programs(out: Path) -> None:
         paddle.static.save(program, str(out / name / "model"))
         record(out / name, program, loss, batch)
         means = [value for value in program.list_vars() if value.persistable and value.name.endswith(".w_1")]
-        np.savez(
-            out / name / "state.npz",
-            **{v.name: np.array(paddle.static.global_scope().find_var(v.name).get_tensor()) for v in means},
-        )
+        scope = paddle.static.global_scope()
+        state: dict[str, Any] = {v.name: np.array(scope.find_var(v.name).get_tensor()) for v in means}
+        np.savez(out / name / "state.npz", **state)
 
 
 def train_recognizer(model: Path, out: Path) -> None:
