@@ -51,9 +51,9 @@ func (m *Model) advise(given map[string]tensor.Shape) string {
 			nearest = append(nearest, listed(shapes.changes(inputs, given, found), " with "))
 		}
 	}
-	advice := "\nit needs: " + listed(needs, "\n     and: ")
+	advice := ". It needs: " + listed(needs, ". And: ")
 	if len(nearest) > 0 {
-		advice += "\nthe nearest sizes that fit: " + strings.Join(slices.Compact(nearest), " or ")
+		advice += ". The nearest sizes that fit: " + strings.Join(slices.Compact(nearest), " or ")
 	}
 	return advice
 }

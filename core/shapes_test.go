@@ -71,7 +71,7 @@ func TestARunNamesTheNearestSizes(t *testing.T) {
 	session, err := core.NewSession(overMatrix(t, `%y = "reshape"(%x) {shape: [0, -1, 4]}`), core.Options{})
 	require.NoError(t, err)
 	_, err = session.Run(t.Context(), map[string]*tensor.Tensor{"x": tensor.Must(tensor.Zeros(tensor.Float32, 2, 10))})
-	require.ErrorContains(t, err, "it needs: x_1 is a multiple of 4\nthe nearest sizes that fit: x [2, 8] or x [2, 12]")
+	require.ErrorContains(t, err, "It needs: x_1 is a multiple of 4. The nearest sizes that fit: x [2, 8] or x [2, 12]")
 }
 
 func BenchmarkShapes(b *testing.B) {

@@ -160,7 +160,7 @@ func TestFailuresGiveOneLine(t *testing.T) {
 		{failed, "no op nothing", []string{"ops", "nothing"}},
 		{wrongUsage, "unknown pass", []string{"print", sampleModel, "--passes", "nothing"}},
 		{wrongUsage, "--threads", []string{"run", sampleModel, "--threads=-1"}},
-		{wrongUsage, "must end in", []string{"convert", sampleModel, "model.onnx"}},
+		{wrongUsage, "must end in", []string{"convert", sampleModel, "model.tflite"}},
 		{wrongUsage, "(see pir run --help)", []string{"run"}},
 		{wrongUsage, "give arrays with --inputs", []string{"run", sampleModel, sampleInputs}},
 		{wrongUsage, "--trace needs --passes", []string{"print", sampleModel, "--trace"}},
