@@ -11,6 +11,7 @@ func factorCalls() list {
 	return slices.Concat(each("qr lu", x(2, 3, 3)), each("qr lu", x(4, 2)), each("qr lu", x(2, 4)), list{
 		call("qr", x(3, 2), "r"), call("lu_unpack", x(3, 2), ints(2, 3)), call("lu_unpack", x(2, 3), ints(2, 2)),
 		call("lp_pool2d", within(0.5, 2, 1, 2, 5, 4), is{2, 3}, is{2, 1}, is{1, 1}, named{"norm_type": 3}),
+		call("lp_pool2d", within(0.5, 2, 1, 2, 5, 4), is{2, 3}, is{2, 1}, is{1, 1}, named{"norm_type": 3, "ceil_mode": true}),
 		call("lp_pool2d", x(1, 1, 4, 4), is{2, 2}, named{"norm_type": math.Inf(1)}),
 		call("hsigmoid_loss", x(2, 3), ints(0, 4), x(4, 3), x(4, 1), nil, nil, 5),
 	})

@@ -42,7 +42,10 @@ func composeLpPool(in prim.Args) prim.Term {
 	sums["norm_type"] = 1
 	ones := x.Filled(x.Number(1))
 	counts := ones.Apply("lp_pool2d", sums)
-	return x.Map("pow", order).Apply("pool2d", args).Mul(counts.Div(ones.Apply("pool2d", args))).Map("pow", 1/order)
+	// With ceil_mode a box may hold no element. Its root has no slope, and its average may be NaN.
+	divisors := counts.Choose(counts.Div(ones.Apply("pool2d", args)), x.Number(0))
+	total := x.Map("pow", order).Apply("pool2d", args).Mul(divisors)
+	return counts.Choose(counts.Choose(total, x.Number(1)).Map("pow", 1/order), x.Number(0))
 }
 
 // withIndex declares the max pooling that also says where in its image each maximum lies.
