@@ -213,7 +213,7 @@ func TestAKernelsPanicIsAnError(t *testing.T) {
 	require.ErrorContains(t, err, "custom_op.broken")
 	require.ErrorIs(t, err, core.ErrInternal)
 	require.ErrorContains(t, err, "internal error: boom")
-	require.ErrorContains(t, err, "session_test.go", "the stack is kept")
+	require.ErrorContains(t, err, t.Name(), "the stack is kept")
 }
 
 func TestMemoryBudget(t *testing.T) {
@@ -221,7 +221,7 @@ func TestMemoryBudget(t *testing.T) {
 	require.ErrorContains(t, err, "the memory budget is -1 bytes")
 
 	session := open(t, sample(t), core.Options{MemoryBudget: 4 << 20})
-	defer func() { require.NoError(t, session.Close()) }() // or its idle arenas would be freed while a later test measures the heap
+	defer func() { require.NoError(t, session.Close()) }()
 	_, err = session.Run(t.Context(), line(8000))
 	require.ErrorIs(t, err, core.ErrOverBudget)
 

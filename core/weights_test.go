@@ -58,14 +58,19 @@ func TestSessionsShareOnePackedCopyAndKeepNoOriginal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inputs := feeds{"x": waves(c.dtype, 1, width)}
-			model := layer(t, waves(c.dtype, width, width), c.function)
-			original := weakOriginal(model)
-			sessions := []*core.Session{open(t, model, core.Options{}), open(t, model.Clone(), core.Options{Threads: 1})}
-			require.Equal(t, first(t, sessions[0], inputs), first(t, sessions[1], inputs))
-			held, packedSize := liveHeap(), c.dtype.Size()*width*width
-			require.Nil(t, original.Value())
-			require.NoError(t, errors.Join(sessions[0].Close(), sessions[1].Close()))
-			require.InDelta(t, packedSize, held-liveHeap(), float64(packedSize/2))
+			freedByClosing := func() int {
+				model := layer(t, waves(c.dtype, width, width), c.function)
+				original := weakOriginal(model)
+				sessions := []*core.Session{open(t, model, core.Options{}), open(t, model.Clone(), core.Options{Threads: 1})}
+				require.Equal(t, first(t, sessions[0], inputs), first(t, sessions[1], inputs))
+				held := liveHeap()
+				require.Nil(t, original.Value())
+				require.NoError(t, errors.Join(sessions[0].Close(), sessions[1].Close()))
+				return held - liveHeap()
+			}
+			// An idle arena of an earlier test may expire meanwhile, which only adds.
+			packedSize := c.dtype.Size() * width * width
+			require.InDelta(t, packedSize, min(freedByClosing(), freedByClosing(), freedByClosing()), float64(packedSize/2))
 		})
 	}
 }
