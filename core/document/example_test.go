@@ -19,7 +19,7 @@ func must[T any](value T, err error) T {
 }
 
 func ExampleParser() {
-	detector := must(vision.Load("../vision/testdata/finder/model.pir", vision.Options{Task: vision.FindText}))
+	detector := must(vision.Load("../vision/testdata/detector/model.pir", vision.Options{Task: vision.FindText}))
 	ocr := must(vision.NewOCR(detector, must(vision.Load("../../examples/sample/reader", vision.Options{})), nil))
 	img := must(vision.Decode(bytes.NewReader(must(os.ReadFile("../../examples/sample/hello.png")))))
 

@@ -23,7 +23,7 @@ const sampleLine = "Hello from Paddle, in pure Go!\n"
 
 // sampleReader joins the sample recognizer to a detector that takes whatever is dark for text.
 func sampleReader(t *testing.T) document.Reader {
-	detector, err := vision.Load("../vision/testdata/finder/model.pir", vision.Options{Task: vision.FindText})
+	detector, err := vision.Load("../vision/testdata/detector/model.pir", vision.Options{Task: vision.FindText})
 	require.NoError(t, err)
 	recognizer, err := vision.Load("../../examples/sample/reader", vision.Options{})
 	require.NoError(t, err)

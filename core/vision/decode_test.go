@@ -28,9 +28,9 @@ func TestAlphaIsDroppedUnlessThePictureWouldVanish(t *testing.T) {
 		"white on nothing":  {color.NRGBA{255, 255, 255, 255}, color.NRGBA{255, 255, 255, 0}, []uint8{255, 255, 255, 0, 0, 0}},
 		"legible as stored": {color.NRGBA{250, 240, 230, 128}, color.NRGBA{1, 2, 3, 0}, []uint8{250, 240, 230, 1, 2, 3}},
 	} {
-		picture := image.NewPaletted(image.Rect(5, 5, 7, 6), color.Palette{c.ink, c.ground})
-		picture.Pix[1] = 1
-		assert.Equal(t, c.want, raster.From(picture).Pix, name)
+		img := image.NewPaletted(image.Rect(5, 5, 7, 6), color.Palette{c.ink, c.ground})
+		img.Pix[1] = 1
+		assert.Equal(t, c.want, raster.From(img).Pix, name)
 	}
 }
 

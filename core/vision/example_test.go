@@ -10,7 +10,7 @@ import (
 	"github.com/pir/pir/core/vision"
 )
 
-// The model's own .yml file says how to prepare a picture, and how to read the answer.
+// The model's own .yml file says how to prepare an image, and how to read the answer.
 func Example() {
 	reader, err := vision.Load("../../examples/sample/reader", vision.Options{})
 	if err != nil {
@@ -20,11 +20,11 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	picture, err := vision.Decode(bytes.NewReader(file))
+	img, err := vision.Decode(bytes.NewReader(file))
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, err := reader.Predict(context.Background(), picture)
+	result, err := reader.Predict(context.Background(), img)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,9 +28,9 @@ func decodeFile(t testing.TB, path string) image.Image {
 	file, err := os.Open(path)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, file.Close()) }()
-	picture, err := vision.Decode(file)
+	img, err := vision.Decode(file)
 	require.NoError(t, err)
-	return picture
+	return img
 }
 
 func mobileOCR(t testing.TB, classifier *vision.Predictor) *vision.OCR {
@@ -40,7 +40,7 @@ func mobileOCR(t testing.TB, classifier *vision.Predictor) *vision.OCR {
 	return ocr
 }
 
-// pages are the pictures that have the paddleocr package's reading beside them.
+// pages are the images that have the paddleocr package's reading beside them.
 var pages = []string{"5ghz.jpg", "ocr-test.jpg", "table.jpg", "vsext.png"}
 
 func TestRealModelsOCRAgreesWithPaddleOCR(t *testing.T) {
@@ -136,10 +136,10 @@ func TestRealModelsBlazeFaceFindsTheFaces(t *testing.T) {
 }
 
 func TestRealModelsHumanSegFindsThePerson(t *testing.T) {
-	picture := decodeFile(t, modeltest.Shared(t, "images/portrait_heng.jpg"))
-	result, err := load(t, modeltest.Shared(t, "humanseg-v2-portrait"), vision.Options{}).Predict(t.Context(), picture)
+	img := decodeFile(t, modeltest.Shared(t, "images/portrait_heng.jpg"))
+	result, err := load(t, modeltest.Shared(t, "humanseg-v2-portrait"), vision.Options{}).Predict(t.Context(), img)
 	require.NoError(t, err)
-	require.Equal(t, picture.Bounds(), result.Mask.Rect)
+	require.Equal(t, img.Bounds(), result.Mask.Rect)
 	for place, class := range map[image.Point]uint8{{570, 110}: 1, {570, 400}: 1, {300, 700}: 1, {330, 300}: 0, {830, 300}: 0, {570, 30}: 0} {
 		assert.Equal(t, class, result.Mask.GrayAt(place.X, place.Y).Y, place)
 	}

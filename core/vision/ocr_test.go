@@ -21,7 +21,7 @@ const hello = "Hello from Paddle, in pure Go!"
 
 // sampleOCR joins the sample recognizer to a detector that takes whatever is dark for text.
 func sampleOCR(t *testing.T, classifier *vision.Predictor) *vision.OCR {
-	ocr, err := vision.NewOCR(load(t, "testdata/finder/model.pir", vision.Options{Task: vision.FindText}), load(t, sample+"reader", vision.Options{}), classifier)
+	ocr, err := vision.NewOCR(load(t, "testdata/detector/model.pir", vision.Options{Task: vision.FindText}), load(t, sample+"reader", vision.Options{}), classifier)
 	require.NoError(t, err)
 	return ocr
 }
@@ -103,7 +103,7 @@ func TestOCRReportsTheRecognizersFailure(t *testing.T) {
 	require.NoError(t, err)
 	reader, err := vision.New(session, nil, "", vision.Options{Task: vision.ReadText, Labels: make([]string, 94)})
 	require.NoError(t, err)
-	ocr, err := vision.NewOCR(load(t, "testdata/finder/model.pir", vision.Options{Task: vision.FindText}), reader, nil)
+	ocr, err := vision.NewOCR(load(t, "testdata/detector/model.pir", vision.Options{Task: vision.FindText}), reader, nil)
 	require.NoError(t, err)
 	require.NoError(t, session.Close())
 	_, err = ocr.Read(t.Context(), page(t, image.Pt(20, 14)), vision.OCROptions{})

@@ -15,12 +15,12 @@ func recognition(post, steps string) string {
 	return fmt.Sprintf("PreProcess:\n  transform_ops: [%s]\nPostProcess: {%s}\n", steps, post)
 }
 
-func classifier(steps string) string { return recognition("Topk: {}", steps) }
-func finder(steps string) string     { return recognition("name: DBPostProcess", steps) }
-func detector(steps string) string   { return "Preprocess: [" + steps + "]" }
-func segmenter(steps string) string  { return "Deploy: {transforms: [" + steps + "]}" }
+func classifier(steps string) string   { return recognition("Topk: {}", steps) }
+func textDetector(steps string) string { return recognition("name: DBPostProcess", steps) }
+func detector(steps string) string     { return "Preprocess: [" + steps + "]" }
+func segmenter(steps string) string    { return "Deploy: {transforms: [" + steps + "]}" }
 
-// fed returns what a model is given for a picture of 300x100.
+// fed returns what a model is given for an image of 300x100.
 func fed(t *testing.T, yml string, options vision.Options) *tensor.Tensor {
 	model := answering(zeros(1, 1, 3))
 	predictor, err := describe(model, yml, options)
@@ -32,27 +32,27 @@ func fed(t *testing.T, yml string, options vision.Options) *tensor.Tensor {
 
 func TestStepsGiveTheirSizes(t *testing.T) {
 	for yml, want := range map[string]string{
-		classifier("ResizeImage: {resize_short: 50}"):                                   "150x50",
-		classifier("ResizeImage: {size: [160, 80]}"):                                    "160x80",
-		classifier("ResizeImage: {resize_short: 50}, CropImage: {size: 40}"):            "40x40",
-		classifier("RecResizeImg: {image_shape: [3, 48, 320]}"):                         "320x48",
-		classifier("RecResizeImg: {image_shape: [3, 48, 100]}"):                         "144x48",
-		finder("DetResizeForTest: null"):                                                "2208x736",
-		"Global: {model_name: PP-OCRv6_small_det}\n" + finder("DetResizeForTest: null"): "288x96",
-		finder("DetResizeForTest: {resize_long: 960}"):                                  "288x96",
-		finder("DetResizeForTest: {limit_side_len: 240, limit_type: max}"):              "256x64",
-		finder("DetResizeForTest: {limit_side_len: 600, limit_type: resize_long}"):      "608x192",
-		finder("DetResizeForTest: {image_shape: [64, 128]}"):                            "128x64",
-		finder("DetResizeForTest: {image_shape: [70, 128], keep_ratio: true}"):          "224x70",
-		detector("{type: Resize, target_size: [80, 133], keep_ratio: true}"):            "133x44",
-		detector("{type: Resize, target_size: 30, max_size: 0, image_shape: }"):         "30x30",
-		detector("{type: Resize, target_size: 50, max_size: 400}"):                      "150x50",
-		detector("{type: PadStride, stride: 32}"):                                       "320x128",
-		detector("{type: PadStride, stride: -1}, {type: Pad, size: [110, 310]}"):        "310x110",
-		segmenter("{type: Resize, target_size: [256, 144]}"):                            "256x144",
-		segmenter("{type: Resize, keep_ratio: true, size_divisor: 32}"):                 "512x192",
-		segmenter("{type: ResizeByShort, short_size: 20}"):                              "60x20",
-		segmenter("{type: LimitLong, max_long: 150}"):                                   "150x50",
+		classifier("ResizeImage: {resize_short: 50}"):                                         "150x50",
+		classifier("ResizeImage: {size: [160, 80]}"):                                          "160x80",
+		classifier("ResizeImage: {resize_short: 50}, CropImage: {size: 40}"):                  "40x40",
+		classifier("RecResizeImg: {image_shape: [3, 48, 320]}"):                               "320x48",
+		classifier("RecResizeImg: {image_shape: [3, 48, 100]}"):                               "144x48",
+		textDetector("DetResizeForTest: null"):                                                "2208x736",
+		"Global: {model_name: PP-OCRv6_small_det}\n" + textDetector("DetResizeForTest: null"): "288x96",
+		textDetector("DetResizeForTest: {resize_long: 960}"):                                  "288x96",
+		textDetector("DetResizeForTest: {limit_side_len: 240, limit_type: max}"):              "256x64",
+		textDetector("DetResizeForTest: {limit_side_len: 600, limit_type: resize_long}"):      "608x192",
+		textDetector("DetResizeForTest: {image_shape: [64, 128]}"):                            "128x64",
+		textDetector("DetResizeForTest: {image_shape: [70, 128], keep_ratio: true}"):          "224x70",
+		detector("{type: Resize, target_size: [80, 133], keep_ratio: true}"):                  "133x44",
+		detector("{type: Resize, target_size: 30, max_size: 0, image_shape: }"):               "30x30",
+		detector("{type: Resize, target_size: 50, max_size: 400}"):                            "150x50",
+		detector("{type: PadStride, stride: 32}"):                                             "320x128",
+		detector("{type: PadStride, stride: -1}, {type: Pad, size: [110, 310]}"):              "310x110",
+		segmenter("{type: Resize, target_size: [256, 144]}"):                                  "256x144",
+		segmenter("{type: Resize, keep_ratio: true, size_divisor: 32}"):                       "512x192",
+		segmenter("{type: ResizeByShort, short_size: 20}"):                                    "60x20",
+		segmenter("{type: LimitLong, max_long: 150}"):                                         "150x50",
 	} {
 		shape := fed(t, yml, vision.Options{}).Shape()
 		assert.Equal(t, want, fmt.Sprintf("%dx%d", shape[3], shape[2]), yml)
@@ -62,8 +62,8 @@ func TestStepsGiveTheirSizes(t *testing.T) {
 func TestStepsGiveTheirLevels(t *testing.T) {
 	const norm = "mean: [0.5, 0.1, 0], std: [0.5, 0.1, 1]"
 	for yml, want := range map[string][]float64{
-		classifier("NormalizeImage: {scale: 1./255., " + norm + "}"):              {1, 1, 0},
-		finder("DecodeImage: {img_mode: BGR}, NormalizeImage: {" + norm + "}"):    {-1, 1, 1},
+		classifier("NormalizeImage: {scale: 1./255., " + norm + "}"):                 {1, 1, 0},
+		textDetector("DecodeImage: {img_mode: BGR}, NormalizeImage: {" + norm + "}"): {-1, 1, 1},
 		detector("{type: Permute}"):                                               {255, 51, 0},
 		detector("{type: NormalizeImage, norm_type: none, " + norm + "}"):         {1, 0.2, 0},
 		detector("{type: NormalizeImage, is_scale: false, mean: [5, 1, 2]}"):      {250, 50, -2},
@@ -124,8 +124,8 @@ func TestWrongOptionsAreExplained(t *testing.T) {
 		_, err := describe(answering(zeros(1, 9, 5)), "", options)
 		assert.ErrorContains(t, err, message)
 	}
-	_, err := describe(answering(zeros(1)), finder(""), vision.Options{Task: vision.ReadText})
+	_, err := describe(answering(zeros(1)), textDetector(""), vision.Options{Task: vision.ReadText})
 	assert.ErrorContains(t, err, "the model's task is find-text, want read-text")
-	_, err = describe(answering(zeros(1)).taking("ids"), finder(""), vision.Options{})
+	_, err = describe(answering(zeros(1)).taking("ids"), textDetector(""), vision.Options{})
 	assert.ErrorContains(t, err, "want one image")
 }

@@ -51,11 +51,11 @@ func floats(values []float32, shape ...int) *tensor.Tensor {
 
 func zeros(shape ...int) *tensor.Tensor { return tensor.Must(tensor.Zeros(tensor.Float32, shape...)) }
 
-// plain returns a picture whose red, green and blue are 1, 0.2 and 0.
+// plain returns an image whose red, green and blue are 1, 0.2 and 0.
 func plain(width, height int) image.Image {
-	picture := image.NewRGBA(image.Rect(0, 0, width, height))
-	draw.Draw(picture, picture.Rect, image.NewUniform(color.RGBA{255, 51, 0, 255}), image.Point{}, draw.Src)
-	return picture
+	img := image.NewRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(img, img.Rect, image.NewUniform(color.RGBA{255, 51, 0, 255}), image.Point{}, draw.Src)
+	return img
 }
 
 func describe(model vision.Runner, yml string, options vision.Options) (*vision.Predictor, error) {
@@ -65,11 +65,11 @@ func describe(model vision.Runner, yml string, options vision.Options) (*vision.
 	return vision.New(model, fstest.MapFS{"m/inference.yml": {Data: []byte(yml)}}, "m", options)
 }
 
-func predict(t *testing.T, model vision.Runner, yml string, options vision.Options, picture image.Image) *vision.Result {
+func predict(t *testing.T, model vision.Runner, yml string, options vision.Options, img image.Image) *vision.Result {
 	t.Helper()
 	predictor, err := describe(model, yml, options)
 	require.NoError(t, err)
-	result, err := predictor.Predict(t.Context(), picture)
+	result, err := predictor.Predict(t.Context(), img)
 	require.NoError(t, err)
 	return result
 }
@@ -171,10 +171,10 @@ func TestAnswersThatAreNotFiniteAreErrors(t *testing.T) {
 }
 
 func TestDraw(t *testing.T) {
-	picture, mask := plain(20, 20), image.NewGray(image.Rect(0, 0, 20, 20))
+	img, mask := plain(20, 20), image.NewGray(image.Rect(0, 0, 20, 20))
 	mask.SetGray(18, 18, color.Gray{1})
-	drawn := (&vision.Result{Mask: mask, Objects: []vision.Object{{Box: [4]float32{4, 4, 12, 12}}}}).Draw(picture)
+	drawn := (&vision.Result{Mask: mask, Objects: []vision.Object{{Box: [4]float32{4, 4, 12, 12}}}}).Draw(img)
 	for place, changed := range map[image.Point]bool{{18, 18}: true, {8, 4}: true, {12, 8}: true, {8, 8}: false, {0, 0}: false} {
-		assert.Equal(t, changed, drawn.At(place.X, place.Y) != picture.At(place.X, place.Y), place)
+		assert.Equal(t, changed, drawn.At(place.X, place.Y) != img.At(place.X, place.Y), place)
 	}
 }

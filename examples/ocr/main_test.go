@@ -11,7 +11,7 @@ import (
 )
 
 func TestRoutes(t *testing.T) {
-	handler, err := newHandler("../../core/vision/testdata/finder/model.pir", "../sample/reader")
+	handler, err := newHandler("../../core/vision/testdata/detector/model.pir", "../sample/reader")
 	require.NoError(t, err)
 	defer func() { require.NoError(t, handler.Close()) }()
 	post := func(path string, body []byte) *httptest.ResponseRecorder {

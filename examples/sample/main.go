@@ -46,11 +46,11 @@ func read(ctx context.Context, file io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	picture, err := vision.Decode(file)
+	img, err := vision.Decode(file)
 	if err != nil {
 		return "", err
 	}
-	result, err := reader.Predict(ctx, picture)
+	result, err := reader.Predict(ctx, img)
 	if err != nil {
 		return "", err
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 func TestTheEmbeddedModelReads(t *testing.T) {
-	picture, err := os.ReadFile("hello.png")
+	img, err := os.ReadFile("hello.png")
 	require.NoError(t, err)
-	text, err := read(t.Context(), bytes.NewReader(picture))
+	text, err := read(t.Context(), bytes.NewReader(img))
 	require.NoError(t, err)
 	require.Equal(t, "Hello from Paddle, in pure Go!", text)
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// Shared returns the path of one of other people's models or pictures, which are not part of the repository,
+// Shared returns the path of one of other people's models or images, which are not part of the repository,
 // or with "" that of their folder. That is PIR_MODELS, or else shared/models beside the checkout. Without it the test is skipped.
 func Shared(t testing.TB, name string) string {
 	t.Helper()

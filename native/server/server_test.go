@@ -53,7 +53,7 @@ type service struct {
 }
 
 func start(t *testing.T, config server.Config) *service {
-	detector, err := vision.Load("../../core/vision/testdata/finder/model.pir", vision.Options{Task: vision.FindText})
+	detector, err := vision.Load("../../core/vision/testdata/detector/model.pir", vision.Options{Task: vision.FindText})
 	require.NoError(t, err)
 	recognizer, err := vision.Load("../../examples/sample/reader", vision.Options{Task: vision.ReadText})
 	require.NoError(t, err)

@@ -16,7 +16,7 @@ function bars() {
   return { width, height, data };
 }
 
-const detector = join(root, "core/vision/testdata/finder");
+const detector = join(root, "core/vision/testdata/detector");
 
 test("a predictor follows the model's .yml, also after an edit", async () => {
   const model = await vision.load(recognizer);

@@ -19,7 +19,7 @@ const (
 	sampleImage = "../../../examples/sample/hello.png"
 	sampleText  = "Hello from Paddle, in pure Go!"
 	// inkDetector takes whatever is dark for text.
-	inkDetector = "../../../core/vision/testdata/finder/model.pir"
+	inkDetector = "../../../core/vision/testdata/detector/model.pir"
 )
 
 func contentsOf(t *testing.T, path string) string {

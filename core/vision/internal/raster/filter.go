@@ -5,7 +5,7 @@ import "math"
 // Filter is a way to sample between pixels.
 type Filter int
 
-// The first five are OpenCV's, by its numbers. Pillow's widen as the picture shrinks, which OpenCV's do not.
+// The first five are OpenCV's, by its numbers. Pillow's widen as the image shrinks, which OpenCV's do not.
 const (
 	Nearest Filter = iota
 	Linear

@@ -1,4 +1,4 @@
-// Package raster holds 8-bit RGB pictures, and samples them as OpenCV does, since that is what Paddle's models
+// Package raster holds 8-bit RGB images, and samples them as OpenCV does, since that is what Paddle's models
 // were trained and tuned on.
 package raster
 
@@ -57,10 +57,10 @@ func (m *Image) Window(bounds image.Rectangle, fill [Channels]uint8) *Image {
 	return out
 }
 
-// Orientation says how a picture is stored, by the numbers of EXIF and TIFF.
+// Orientation says how an image is stored, by the numbers of EXIF and TIFF.
 type Orientation int
 
-// The orientations, named after what sets the picture upright.
+// The orientations, named after what sets the image upright.
 const (
 	Upright Orientation = iota + 1
 	Mirror

@@ -65,7 +65,7 @@ func resizeRow(out []int32, row []uint8, across [][]tap) {
 	}
 }
 
-// roundToLevels is for Pillow, which holds the picture in bytes between its two passes.
+// roundToLevels is for Pillow, which holds the image in bytes between its two passes.
 func roundToLevels(values []int32) {
 	for i, v := range values {
 		values[i] = int32(saturate((v+1<<(weightBits-1))>>weightBits)) << weightBits
