@@ -20,7 +20,9 @@ WASM_PACKAGES ?= ./core/... ./internal/conformance
 WASM_TESTFLAGS ?= -short -skip RealModels
 WASM_TEST = GOARCH=wasm $(WASM_TOOLCHAIN) bin/bundle $(WASM_PACKAGES) -trimpath -ldflags='-s -w' -timeout 2h $(WASM_TESTFLAGS) $(TESTFLAGS)
 # A test's heap is small beside the binary's globals, which each collection scans.
-WASM_GC := GOGC=800
+# The limit stops a runaway: a sync.Pool keeps its session for one more collection, so dropped sessions count
+# as live, and each goal, nine times that, would outgrow the one before until it passed WebAssembly's 4 GiB.
+WASM_GC := GOGC=800 GOMEMLIMIT=768MiB
 
 test-js: bin/bundle
 ifeq ($(shell command -v node),)
@@ -30,7 +32,7 @@ else
 endif
 
 test-wasi: bin/bundle bin/wazero
-	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit -env $(WASM_GC)'
+	GOOS=wasip1 $(WASM_TEST) -exec '$(abspath bin/wazero) run -workers 4 -mount /:/ -env-inherit $(addprefix -env ,$(WASM_GC))'
 
 bin/bundle: $(wildcard internal/testenv/bundle/link/*.go)
 	go build -o $@ ./internal/testenv/bundle/link
