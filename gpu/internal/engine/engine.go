@@ -49,7 +49,7 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"])},
+		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"]), Tiles: shader.DefaultTiles},
 		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
 		lock:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}

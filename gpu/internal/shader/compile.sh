@@ -13,8 +13,10 @@ compile() {
 for source in glsl/*.comp; do
   name=$(basename "$source" .comp)
   if grep -q tile.glsl "$source"; then
-    compile "$name.4x1" vulkan1.0 -DHEIGHT=4 -DWIDTH=1 "$source"
-    compile "$name.8x2" vulkan1.0 -DHEIGHT=8 -DWIDTH=2 "$source"
+    # These are the builds of tile.go.
+    compile "$name.small" vulkan1.0 -DMAX_SUMS=4 -DSHARED_QUADS=392 "$source"
+    compile "$name.medium" vulkan1.0 -DMAX_SUMS=16 -DSHARED_QUADS=776 "$source"
+    compile "$name.large" vulkan1.0 -DMAX_SUMS=16 -DSHARED_QUADS=1032 "$source"
     continue
   fi
   compile "$name" vulkan1.0 "$source"

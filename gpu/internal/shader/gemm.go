@@ -1,22 +1,16 @@
 package shader
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
 
-// tile is a shape that compile.sh builds tile.glsl for: the rows, and the quads of columns, that each thread sums.
-type tile struct{ height, width int }
-
-var largeTile, smallTile = tile{8, 2}, tile{4, 1}
-
 var rowKernel = Kernel{Shader: "row"}
 
 const (
-	// maxTerms is the longest sum of a tile, which takes five iterations for every sixteen terms.
+	// maxTerms is the longest sum of a tile, which takes at most three iterations for every eight terms.
 	maxTerms = 8 * maxIterations
 	// minTileColumns is the fewest outputs of a group that repay a tile.
 	minTileColumns = 8
@@ -24,26 +18,6 @@ const (
 	maxUntiledRows = 8
 	rowColumns     = 32
 )
-
-// count returns how many tiles cover a matrix.
-func (t tile) count(rows, columns int) int {
-	return ceilDiv(rows, 16*t.height) * ceilDiv(columns, 32*t.width)
-}
-
-func (t tile) kernel(shader string, constants ...int) Kernel {
-	return Kernel{fmt.Sprintf("%s.%dx%d", shader, t.height, t.width), words(constants...)}
-}
-
-// tiled covers some matrices. A large tile does the work of four small ones with half their loads,
-// and is taken unless much of it would lie past the edges or the device would be left partly idle.
-func (p *Program) tiled(matrices, rows, columns int, shader string, constants ...int) (kernel Kernel, groups int) {
-	chosen, other := smallTile, largeTile
-	if large := largeTile.count(rows, columns); 3*large <= smallTile.count(rows, columns) && matrices*large >= p.target.Breadth {
-		chosen, other = other, chosen
-	}
-	p.Spare = append(p.Spare, other.kernel(shader, constants...))
-	return chosen.kernel(shader, constants...), matrices * chosen.count(rows, columns)
-}
 
 // finished returns the part of a dispatch that epilogue.glsl reads.
 func finished(e driver.Epilogue, aligned bool, out, a, b driver.Buffer) Dispatch {
@@ -66,7 +40,7 @@ func inQuads(view driver.View, columns int) bool {
 func (p *Program) gemm(s *driver.GEMM) bool {
 	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
 	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "gemm")
-	p.Spare = append(p.Spare, d.Kernel, rowKernel)
+	p.Spare = append(p.Spare, rowKernel)
 	if s.M <= maxUntiledRows {
 		d.Kernel, d.Groups = rowKernel, s.Batch.Len()*s.M*ceilDiv(s.N, rowColumns)
 	}
@@ -93,7 +67,8 @@ func (p *Program) conv(s *driver.Conv) bool {
 	case fillsTiles && inputs%4 == 0:
 		d.Kernel, d.Groups = p.tiled(s.Groups, positions, outputs, "conv", flag(s.Transposed), flag(true))
 	case fillsTiles: // whose loads, one value at a time, bound it in any tile
-		d.Kernel, d.Groups = smallTile.kernel("conv", flag(s.Transposed), flag(false)), s.Groups*smallTile.count(positions, outputs)
+		narrowest := p.target.Tiles[0]
+		d.Kernel, d.Groups = narrowest.kernel("conv", flag(s.Transposed), flag(false)), s.Groups*narrowest.count(positions, outputs)
 	default:
 		depthwise := inputs == 1 && outputs == 1 && s.Groups%4 == 0
 		d.Kernel = Kernel{"direct", words(flag(s.Transposed), flag(depthwise))}

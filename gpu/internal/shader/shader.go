@@ -21,7 +21,7 @@ const (
 	Quad = 4 * word
 	// MaxBytes is the size of the largest buffer. It keeps indices within 31 bits, even those of a dispatch's spare threads.
 	MaxBytes = 1<<31 - 1<<16
-	// Threads is the size of a workgroup.
+	// Threads is the size of a workgroup, but for that of a [Tile].
 	Threads = 128
 
 	// maxIterations bounds the iterations of one thread's loops. Lavapipe silently ends them at 65535 in all,
@@ -48,6 +48,8 @@ type Target struct {
 	Subgroups bool
 	// Breadth is about how many workgroups it takes to keep the device busy.
 	Breadth int
+	// Tiles holds those that GEMMs and convolutions choose from, narrowest first. It is not empty.
+	Tiles []RatedTile
 }
 
 // Kernel is a shader with values for its specialization constants. They never hold the size of a tensor,

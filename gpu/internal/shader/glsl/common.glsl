@@ -3,9 +3,15 @@
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #endif
 
+#ifdef MAX_SUMS
+// A tile says how many threads it has: see tile.glsl.
+layout(constant_id = 8) const int THREADS = 128;
+layout(local_size_x = 128, local_size_x_id = 9) in;
+#else
 // The largest workgroup that every device allows.
 const int THREADS = 128;
 layout(local_size_x = THREADS) in;
+#endif
 
 // Binding 0 holds what is too long for push constants, 1 is the result, and operands follow.
 // Each may also be seen as quads: its range is padded to a whole number of them.

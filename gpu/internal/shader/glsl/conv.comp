@@ -9,7 +9,7 @@
 
 int group, left;
 // The output position of each quad that this thread fetches.
-ivec4 places[LEFT_SHARE];
+ivec4 places[MAX_SHARE];
 
 bool leftRunsAlongTerms() { return true; }
 bool rightRunsAlongTerms() { return false; }
