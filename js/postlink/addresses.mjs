@@ -3,9 +3,8 @@
 //   local.get SP  i64.extend_i32_u  i64.const N  i64.add  i32.wrap_i64  ...  i64.store offset=0
 //
 // A load or a store can add N by itself. That takes a tenth off the code.
-import { leb128, opcode, Reader } from "./binary.mjs";
+import { edited, leb128, opcode, Reader, stackPointer } from "./binary.mjs";
 
-const stackPointer = 1;
 const within = (code, first, last) => first <= code && code <= last;
 const isLoad = (code) => within(code, 0x28, 0x35);
 const isStore = (code) => within(code, 0x36, 0x3e);
@@ -51,7 +50,6 @@ function findUse(reader) {
 export function foldAddresses(body) {
   const reader = new Reader(body);
   reader.locals();
-  /** Each puts `bytes` in the place of those from `start` to `end`. */
   const edits = [];
   while (!reader.done) {
     const start = reader.position;
@@ -68,9 +66,5 @@ export function foldAddresses(body) {
     }
   }
   edits.sort((a, b) => a.start - b.start);
-  const parts = edits.flatMap(({ start, bytes }, i) => [
-    body.subarray(edits[i - 1]?.end ?? 0, start),
-    Buffer.from(bytes),
-  ]);
-  return Buffer.concat([...parts, body.subarray(edits.at(-1)?.end ?? 0)]);
+  return edited(body, edits);
 }

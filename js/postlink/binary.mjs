@@ -1,5 +1,10 @@
 // The binary format of WebAssembly, as far as Go writes it.
 
+export const section = { custom: 0, import: 2, function: 3, export: 7, element: 9, code: 10, data: 11 };
+
+/** The local in which a Go function keeps its stack pointer. */
+export const stackPointer = 1;
+
 export const opcode = {
   block: 0x02,
   loop: 0x03,
@@ -9,13 +14,17 @@ export const opcode = {
   brIf: 0x0d,
   brTable: 0x0e,
   return: 0x0f,
+  call: 0x10,
   localGet: 0x20,
   localSet: 0x21,
   localTee: 0x22,
   globalGet: 0x23,
+  globalSet: 0x24,
+  i64Store: 0x37,
   i32Const: 0x41,
   i64Const: 0x42,
   f64Const: 0x44,
+  i32Sub: 0x6b,
   i64Add: 0x7c,
   i64RotateRight: 0x8a,
   wrap: 0xa7,
@@ -50,6 +59,19 @@ const immediates = {
     [92, 93, 2, 0], // loads that fill with zeros
   ],
 };
+
+const firstPrefix = 0xfc;
+
+/** The same by opcode, since a search for each of millions of instructions is slow. */
+const layouts = Object.fromEntries(
+  Object.entries(immediates).map(([set, ranges]) => [
+    set,
+    Array.from({ length: 0x200 }, (_, code) => {
+      const [, , numbers = 0, bytes = 0] = ranges.find(([low, high]) => low <= code && code <= high) ?? [];
+      return { numbers, bytes };
+    }),
+  ]),
+);
 
 export class Reader {
   constructor(bytes, position = 0) {
@@ -107,9 +129,7 @@ export class Reader {
       this.number();
       return first;
     }
-    const code = first in immediates ? this.number() : first;
-    const ranges = immediates[first] ?? immediates.plain;
-    const [, , numbers = 0, bytes = 0] = ranges.find(([low, high]) => low <= code && code <= high) ?? [];
+    const { numbers, bytes } = first < firstPrefix ? layouts.plain[first] : layouts[first][this.number()];
     for (let i = 0; i < numbers; i++) {
       this.number();
     }
@@ -125,4 +145,33 @@ export function leb128(n) {
 /** Puts the length in front of some bytes. */
 export function sized(bytes) {
   return Buffer.concat([Buffer.from(leb128(bytes.length)), bytes]);
+}
+
+/** Encodes a constant that is not negative. */
+export function signedLeb128(n) {
+  return n < 0x40 ? [n] : [0x80 | (n % 0x80), ...signedLeb128(Math.floor(n / 0x80))];
+}
+
+/** Puts the count in front of some items. */
+export function vector(items) {
+  return Buffer.concat([Buffer.from(leb128(items.length)), ...items]);
+}
+
+/** Applies edits, which are in order. Each puts its `bytes` in the place of those from `start` to `end`. */
+export function edited(original, edits) {
+  const result = Buffer.alloc(
+    edits.reduce((size, { start, end, bytes }) => size + bytes.length - (end - start), original.length),
+  );
+  let [read, written] = [0, 0];
+  for (const { start, end, bytes } of edits) {
+    while (read < start) {
+      result[written++] = original[read++];
+    }
+    for (const byte of bytes) {
+      result[written++] = byte;
+    }
+    read = end;
+  }
+  result.set(original.subarray(read), written);
+  return result;
 }
