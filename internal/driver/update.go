@@ -5,7 +5,9 @@ import "fmt"
 // Update makes Out a copy of X, in which Patch is moved to a position along one axis that only the run knows.
 // Given the memory of X for Out, it writes only the patch. It serves every dtype.
 type Update struct {
-	X Buffer
+	// X has Len elements. It may be Out itself.
+	X   Buffer
+	Len int
 	// Patch writes to Out as if the position were 0. It covers Count of the Extent positions, which lie Stride elements apart.
 	Patch                 Copy
 	Count, Extent, Stride int

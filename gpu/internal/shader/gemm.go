@@ -7,8 +7,6 @@ import (
 	"github.com/pir/pir/internal/driver"
 )
 
-var rowKernel = Kernel{Shader: "row"}
-
 const (
 	// maxTerms is the longest sum of a tile, which takes at most three iterations for every eight terms.
 	maxTerms = 8 * maxIterations
@@ -38,8 +36,10 @@ func inQuads(view driver.View, columns int) bool {
 }
 
 func (p *Program) gemm(s *driver.GEMM) bool {
-	d := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, s.A.Buffer, s.B.Buffer)
-	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "gemm")
+	a, aStored := p.asStored(s.A.Buffer)
+	b, bStored := p.asStored(s.B.Buffer)
+	d, rowKernel := finished(s.Epilogue, inQuads(s.Out, s.N), s.Out.Buffer, a, b), Kernel{"row", words(aStored, bStored)}
+	d.Kernel, d.Groups = p.tiled(s.Batch.Len(), s.M, s.N, "gemm", aStored, bStored)
 	p.Spare = append(p.Spare, rowKernel)
 	if s.M <= maxUntiledRows {
 		d.Kernel, d.Groups = rowKernel, s.Batch.Len()*s.M*ceilDiv(s.N, rowColumns)
@@ -61,17 +61,18 @@ func (p *Program) conv(s *driver.Conv) bool {
 		return p.gemm(step)
 	}
 	positions, inputs, outputs := s.Batch*s.Output.Len(), s.InChannels/s.Groups, s.OutChannels/s.Groups
-	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, p.packedFilter(s))
+	filter, stored := p.asStored(p.packedFilter(s))
+	d := finished(s.Epilogue, s.OutChannels%4 == 0, s.Out, s.X, filter)
 	limit := maxTerms
 	switch fillsTiles := s.Groups == 1 || outputs >= minTileColumns && outputs%4 == 0; {
 	case fillsTiles && inputs%4 == 0:
-		d.Kernel, d.Groups = p.tiled(s.Groups, positions, outputs, "conv", flag(s.Transposed), flag(true))
+		d.Kernel, d.Groups = p.tiled(s.Groups, positions, outputs, "conv", flag(s.Transposed), flag(true), stored)
 	case fillsTiles: // whose loads, one value at a time, bound it in any tile
 		narrowest := p.target.Tiles[0]
-		d.Kernel, d.Groups = narrowest.kernel("conv", flag(s.Transposed), flag(false)), s.Groups*narrowest.count(positions, outputs)
+		d.Kernel, d.Groups = narrowest.kernel("conv", flag(s.Transposed), flag(false), stored), s.Groups*narrowest.count(positions, outputs)
 	default:
 		depthwise := inputs == 1 && outputs == 1 && s.Groups%4 == 0
-		d.Kernel = Kernel{"direct", words(flag(s.Transposed), flag(depthwise))}
+		d.Kernel = Kernel{"direct", words(flag(s.Transposed), flag(depthwise), stored)}
 		d.Groups, limit = ceilDiv(positions*ceilDiv(s.OutChannels, 4), Threads), maxIterations
 	}
 	d.Push = append(d.Push, words(slices.Concat(
@@ -79,25 +80,4 @@ func (p *Program) conv(s *driver.Conv) bool {
 	)...)...)
 	p.dispatch(d)
 	return s.Size.Len()*inputs <= limit
-}
-
-// attention keeps the scores in scratch memory, between two GEMMs.
-func (p *Program) attention(s *driver.Attention) bool {
-	batch, shape := tensor.Shape{s.Batch, s.Heads}, tensor.Shape{s.Batch, s.Heads, s.Queries, s.Keys}
-	p.reserve(ScratchA, shape.Len())
-	p.reserve(ScratchB, shape.Len())
-	scores, weights := driver.Dense(ScratchA, shape), driver.Dense(ScratchB, shape)
-	keys := s.K
-	keys.Strides = []int{s.K.Strides[0], s.K.Strides[1], s.K.Strides[3], s.K.Strides[2]}
-	served := p.gemm(&driver.GEMM{
-		Batch: batch, M: s.Queries, N: s.Keys, K: s.Depth, A: s.Q, B: keys, Out: scores, Epilogue: driver.Epilogue{Affine: true, Scale: s.Scale},
-	})
-	if s.Mask.Buffer != driver.None {
-		var sum driver.Expr
-		sum.Apply(driver.Add, sum.Input(0), sum.Input(1))
-		p.formula(&driver.Map{Shape: shape, Expr: sum, Inputs: []driver.View{scores, s.Mask}, Out: weights})
-		scores, weights = weights, scores
-	}
-	return served && p.softmax(&driver.Softmax{Axis: driver.Along(shape, 3, 4), X: scores.Buffer, Out: weights.Buffer}) &&
-		p.gemm(&driver.GEMM{Batch: batch, M: s.Queries, N: s.ValueDepth, K: s.Keys, A: weights, B: s.V, Out: s.Out})
 }

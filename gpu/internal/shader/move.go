@@ -1,7 +1,6 @@
 package shader
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
@@ -17,8 +16,9 @@ func inParts(dtype tensor.DType) (size, parts int) {
 	return size, dtype.Size() / size
 }
 
-func (p *Program) copy(s *driver.Copy) bool {
-	size, parts := inParts(s.DType)
+// walkCopy stores the views of a copy as those of its elements' parts, and returns how many it moves.
+func (p *Program) walkCopy(s *driver.Copy) (count, rank, at int) {
+	_, parts := inParts(s.DType)
 	ofParts := func(view driver.View) driver.View {
 		scaled := driver.View{Offset: view.Offset * parts}
 		for _, stride := range view.Strides[:len(s.Shape)] {
@@ -28,8 +28,14 @@ func (p *Program) copy(s *driver.Copy) bool {
 		return scaled
 	}
 	shape := append(slices.Clone(s.Shape), parts)
-	rank, at := p.walk(shape, ofParts(s.To), ofParts(s.From))
-	p.perElement(Kernel{"copy", words(size)}, shape.Len(), []driver.Buffer{s.To.Buffer, s.From.Buffer}, rank, at)
+	rank, at = p.walk(shape, ofParts(s.To), ofParts(s.From))
+	return shape.Len(), rank, at
+}
+
+func (p *Program) copy(s *driver.Copy) bool {
+	size, _ := inParts(s.DType)
+	count, rank, at := p.walkCopy(s)
+	p.perElement(Kernel{"copy", words(size)}, count, []driver.Buffer{s.To.Buffer, s.From.Buffer}, rank, at)
 	return true
 }
 
@@ -63,31 +69,39 @@ func (p *Program) cast(s *driver.Cast) bool {
 	return readable && writable
 }
 
-// faultWords is the size of each gather's part of Faults.
-const faultWords = 3
-
-type numberedGather struct {
-	*driver.Gather
-	step int
-}
-
 func (p *Program) gather(s *driver.Gather) bool {
 	size, parts := inParts(s.DType)
-	count, faultAt := s.Outer*s.Count*s.Inner*parts, faultWords*len(p.gathers)
-	p.gathers = append(p.gathers, numberedGather{s, len(p.Ends)})
-	p.reserve(Faults, faultAt+faultWords)
-	p.perElement(Kernel{"gather", words(size)}, count, []driver.Buffer{s.Out, s.X, s.Indices, Faults},
+	count := s.Outer * s.Count * s.Inner * parts
+	x, stored := p.asStored(s.X)
+	faultAt := p.check(func(index [3]int64) error {
+		_, err := s.Position(index[0])
+		return err
+	})
+	p.perElement(Kernel{"gather", words(size, stored)}, count, withFaults(s.Out, x, s.Indices),
 		s.Extent, s.Inner*parts, s.Count, flag(s.Wraps), flag(s.Padded), int(s.Padding), int(s.Padding>>32), faultAt)
 	return count > 0 || s.Count == 0 // without threads, nothing would check the indices
 }
 
-// Fault returns the error of the first step that has left one in the contents of Faults.
-func (p *Program) Fault(faults []byte) error {
-	for i, gather := range p.gathers {
-		if fault := faults[i*faultWords*word:]; binary.LittleEndian.Uint32(fault) != 0 {
-			_, err := gather.Position(int64(binary.LittleEndian.Uint64(fault[word:])))
-			return &driver.StepError{Step: gather.step, Err: err}
-		}
+// maxRepeats is the most times that one thread writes its element of a patch.
+const maxRepeats = 1024
+
+func (p *Program) update(s *driver.Update) bool {
+	dtype, out := s.Patch.DType, s.Patch.To.Buffer
+	if whole := (tensor.Shape{s.Len}); s.X != out {
+		p.copy(&driver.Copy{DType: dtype, Shape: whole, From: driver.Dense(s.X, whole), To: driver.Dense(out, whole)})
 	}
-	return nil
+	size, parts := inParts(dtype)
+	elements, rank, viewsAt := p.walkCopy(&s.Patch)
+	threads := elements
+	if s.Count == 1 && !s.Single && !s.Appends {
+		threads *= ceilDiv(s.Extent, maxRepeats)
+	}
+	faultAt := p.check(func(bounds [3]int64) error {
+		_, _, err := s.Range(bounds[0], bounds[1])
+		return err
+	})
+	// Even an empty patch needs a thread, to check its bounds.
+	p.perElement(Kernel{"update", words(size)}, max(threads, 1), withFaults(out, s.Patch.From.Buffer, s.Start, s.End),
+		elements, rank, viewsAt, s.Count, s.Extent, s.Stride*parts, flag(s.Single), flag(s.Appends), faultAt)
+	return true
 }

@@ -3,6 +3,7 @@
 package shader
 
 import (
+	"cmp"
 	"embed"
 
 	"github.com/pir/pir/core/tensor"
@@ -30,7 +31,7 @@ const (
 	word          = 4
 )
 
-// The buffers that a program adds to those of its steps. Packed filters have the numbers below these.
+// The buffers that a program adds to those of its steps. Weights in a form of their own have the numbers below these.
 const (
 	// ScratchA and ScratchB are what the dispatches of one step pass to each other.
 	ScratchA driver.Buffer = -1 - iota
@@ -39,7 +40,7 @@ const (
 	Table
 	// Faults starts each run as zeros, and is read by [Program.Fault] after it.
 	Faults
-	firstPacked
+	firstForm
 )
 
 // Target is what the choice of shaders knows of a device.
@@ -91,7 +92,7 @@ type Program struct {
 
 	target    Target
 	constants driver.Constants
-	gathers   []numberedGather
+	checks    []check
 }
 
 // NewProgram returns a program without steps.
@@ -104,7 +105,8 @@ func (p *Program) Add(step driver.Step) bool {
 	first := len(p.Dispatches)
 	served := p.add(step)
 	for i := first; i < len(p.Dispatches); i++ { // any one of a step's dispatches may have most of its work
-		p.Dispatches[i].Work = arithmetic(step) + accessCost*int64(p.Dispatches[i].Groups)*Threads
+		d := &p.Dispatches[i]
+		d.Work = cmp.Or(d.Work, arithmetic(step)+accessCost*int64(d.Groups)*Threads)
 	}
 	p.Ends = append(p.Ends, len(p.Dispatches))
 	return served
@@ -115,7 +117,7 @@ const accessCost = 64
 
 func arithmetic(step driver.Step) int64 {
 	switch step.(type) {
-	case *driver.GEMM, *driver.Conv, *driver.Attention:
+	case *driver.GEMM, *driver.Conv:
 		return step.FLOPs()
 	}
 	return accessCost * step.FLOPs() // each operation has an operand of its own
@@ -127,6 +129,8 @@ func (p *Program) add(step driver.Step) bool {
 		return p.copy(s)
 	case *driver.Gather:
 		return p.gather(s)
+	case *driver.Update:
+		return p.update(s)
 	case *driver.Cast:
 		return p.cast(s)
 	case *driver.Compare:
@@ -138,7 +142,7 @@ func (p *Program) add(step driver.Step) bool {
 	case *driver.Conv:
 		return s.DType == tensor.Float32 && p.conv(s)
 	case *driver.Attention:
-		return s.Cache == nil && p.attention(s)
+		return p.attention(s)
 	case *driver.Reduce:
 		return s.DType == tensor.Float32 && p.reduce(s, s.Extent)
 	case *driver.Softmax:

@@ -20,7 +20,7 @@ func (w Weight) Size() int {
 	if w.packing == (packing{}) {
 		return w.Len() * w.DType().Size()
 	}
-	return word * w.packing.words()
+	return w.packing.len() * w.DType().Size()
 }
 
 // Pack writes its bytes, given those of its elements.
@@ -42,11 +42,12 @@ func (w Weight) eachRun(visit func(from, to, size int)) {
 		return
 	}
 	shape, from, to := w.packing.views()
+	size := w.DType().Size()
 	for tap := range shape[0] {
 		for input := range shape[1] {
 			for group := range shape[2] {
 				for output := range shape[3] {
-					visit(word*(tap*from[0]+input*from[1]+group*from[2]+output*from[3]), word*(tap*to[0]+input*to[1]+group*to[2]+output), word)
+					visit(size*(tap*from[0]+input*from[1]+group*from[2]+output*from[3]), size*(tap*to[0]+input*to[1]+group*to[2]+output), size)
 				}
 			}
 		}
@@ -62,7 +63,7 @@ type packing struct {
 
 func (k packing) pitch() int { return roundUp(k.groups*k.outputs, 4) }
 
-func (k packing) words() int { return k.taps * k.inputs * k.pitch() }
+func (k packing) len() int { return k.taps * k.inputs * k.pitch() }
 
 // views returns the packed filter's dimensions, and their strides before and after packing.
 func (k packing) views() (shape tensor.Shape, from, to []int) {
@@ -78,12 +79,40 @@ func (k packing) views() (shape tensor.Shape, from, to []int) {
 func (p *Program) packedFilter(s *driver.Conv) driver.Buffer {
 	k := packing{s.Size.Len(), s.InChannels / s.Groups, s.Groups, s.OutChannels / s.Groups, s.Transposed}
 	if filter := p.constants(s.Filter); filter != nil {
-		id := firstPacked - driver.Buffer(len(p.Weights))
-		p.Weights[id] = Weight{filter, k}
-		return id
+		return p.addForm(Weight{filter, k})
 	}
 	shape, from, to := k.views()
-	p.reserve(ScratchA, k.words())
+	p.reserve(ScratchA, k.len())
 	p.copy(&driver.Copy{DType: s.DType, Shape: shape, From: driver.View{Buffer: s.Filter, Strides: from}, To: driver.View{Buffer: ScratchA, Strides: to}})
 	return ScratchA
+}
+
+// addForm returns a buffer of the program's own for a weight.
+func (p *Program) addForm(w Weight) driver.Buffer {
+	id := firstForm - driver.Buffer(len(p.Weights))
+	p.Weights[id] = w
+	return id
+}
+
+// storages holds the values by which stored.glsl knows the dtypes that it widens.
+var storages = map[tensor.DType]int{tensor.Float16: 1, tensor.BFloat16: 2, tensor.Int8: 3}
+
+// asStored serves an operand that is declared by stored.glsl. If the step reads a narrow weight as float32,
+// it returns a buffer in which that stays narrow. It also returns the storage.
+func (p *Program) asStored(id driver.Buffer) (_ driver.Buffer, storage int) {
+	var w Weight
+	if id > driver.None {
+		w.Weight = p.constants(id)
+	} else {
+		w = p.Weights[id]
+	}
+	if w.Weight == nil || w.DType() != tensor.Float32 || storages[w.Stored().DType()] == 0 {
+		return id, 0
+	}
+	w.Weight = w.Stored()
+	if id > driver.None {
+		id = p.addForm(w)
+	}
+	p.Weights[id] = w
+	return id, storages[w.DType()]
 }

@@ -29,13 +29,18 @@ type rig struct {
 	buffers     []*tensor.Tensor
 	// weights lists the buffers that the devices may take to be constant.
 	weights []driver.Buffer
+	// widened holds the weights that are stored in a narrower dtype than steps read.
+	widened map[driver.Buffer]driver.Weight
 }
 
 func newRig(t *testing.T) *rig {
 	device, err := gpu.Open(gpu.Options{Validate: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
-	return &rig{T: t, accelerator: (*hidden.Of(device)).NewSession(), held: new(weights.Store).NewSet(nil), random: rand.New(rand.NewPCG(1, 2)), buffers: []*tensor.Tensor{tensor.Vector[bool]()}}
+	return &rig{
+		T: t, accelerator: (*hidden.Of(device)).NewSession(), held: new(weights.Store).NewSet(nil), random: rand.New(rand.NewPCG(1, 2)),
+		buffers: []*tensor.Tensor{tensor.Vector[bool]()}, widened: map[driver.Buffer]driver.Weight{},
+	}
 }
 
 func (r *rig) add(t *tensor.Tensor) driver.Buffer {
@@ -72,7 +77,7 @@ func (r *rig) constant(id driver.Buffer) driver.Weight {
 	if slices.Contains(r.weights, id) {
 		return r.held.Add(r.buffers[id])
 	}
-	return nil
+	return r.widened[id]
 }
 
 // compare runs a step on both devices. Their results may differ by the tolerance, times the size of any above 1.

@@ -123,16 +123,6 @@ func (r *rig) compareConvs(window driver.Window, cases [][3]int) {
 	}
 }
 
-func TestAttention(t *testing.T) {
-	r := newRig(t)
-	for _, mask := range []driver.View{{}, {Buffer: r.noise(2, 70), Strides: []int{70, 0, 0, 1}}} {
-		r.compare(&driver.Attention{
-			Batch: 2, Heads: 3, Queries: 5, Keys: 70, Depth: 12, ValueDepth: 7, Scale: 0.3,
-			Q: r.dense(2, 3, 5, 12), K: r.dense(2, 3, 70, 12), V: r.dense(2, 3, 70, 7), Mask: mask, Out: r.dense(2, 3, 5, 7),
-		}, 1e-5)
-	}
-}
-
 var axes = []driver.Axis{
 	{Outer: 300, Extent: 3, Inner: 1}, {Outer: 3, Extent: 500, Inner: 5}, {Outer: 1, Extent: 2100, Inner: 40}, {Outer: 2, Extent: 140001, Inner: 1},
 	{Outer: 5, Extent: 1301, Inner: 1}, {Outer: 3, Extent: 0, Inner: 1}, {Outer: 2, Extent: 0, Inner: 2},

@@ -133,7 +133,7 @@ func lowerAppend(l *lowering.Call) error {
 		cache = grown
 	}
 	l.Emit(&driver.Update{
-		X: cache.Buffer, Patch: driver.Copy{DType: x.DType, Shape: x.Shape, From: x.Dense(), To: out.View},
+		X: cache.Buffer, Len: out.Shape.Len(), Patch: driver.Copy{DType: x.DType, Shape: x.Shape, From: x.Dense(), To: out.View},
 		Count: x.Shape[axis], Extent: out.Shape[axis], Stride: out.Strides[axis],
 		Start: l.In("length").Buffer, End: l.Out("out_length").Buffer, Appends: true,
 	})

@@ -39,7 +39,7 @@ func lowerUpdate(l *lowering.Call) error {
 			continue
 		}
 		l.Emit(&driver.Update{
-			X:     l.In("x").Buffer,
+			X: l.In("x").Buffer, Len: shape.Len(),
 			Patch: driver.Copy{DType: out.DType, Shape: part.Shape, From: strided.Of(values).Broadcast(part.Shape).View, To: part.View},
 			Count: count, Extent: shape[axis], Stride: out.Strides[axis],
 			Start: boundAt(l, "starts", moving), End: boundAt(l, "ends", moving),

@@ -11,13 +11,14 @@ layout(push_constant) uniform Push {
     int faultAt;
     FIRST_GROUP;
 };
-READ(2, uint, x);
+
+#include "stored.glsl"
+STORED(2, 1, x)
 READ(3, ivec2, indices);
-// From faultAt on: whether an index was out of range, and the two words of one that was.
-layout(binding = 4) buffer Faults { int faults[]; };
 
 #include "element.glsl"
-LOAD(load, x)
+LOAD(load, xWords)
+#include "fault.glsl"
 
 void main() {
     int outer = threadIndex();
@@ -29,9 +30,9 @@ void main() {
     if (padded && index == ivec2(paddingLow, paddingHigh)) {
         store(threadIndex(), SIZE, uvec2(0));
     } else if (index.y == index.x >> 31 && position >= 0 && position < extent) {
-        store(threadIndex(), SIZE, load((outer * extent + position) * inner + column, SIZE));
-    } else if (atomicExchange(faults[faultAt], 1) == 0) {
-        faults[faultAt + 1] = index.x;
-        faults[faultAt + 2] = index.y;
+        int at = (outer * extent + position) * inner + column;
+        store(threadIndex(), SIZE, xStorage == FLOAT32 ? load(at, SIZE) : uvec2(floatBitsToUint(xAt(at)), 0));
+    } else {
+        fail(index, ivec2(0), ivec2(0));
     }
 }

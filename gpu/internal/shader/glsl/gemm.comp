@@ -11,9 +11,9 @@ bool leftRunsAlongTerms() { return aRow != 1; }
 vec4 fetchLeft(int share, int term) {
     int row = top + leftSlot(share).x, at = start.x + row * aRow;
     if (row >= m || term >= k) return vec4(0);
-    if (aInQuads) return aQuads[(at + term) >> 2];
+    if (aInQuads) return aQuad((at + term) >> 2);
     ivec4 places = at + min(term + QUAD, k - 1) * aColumn;
-    return mix(vec4(0), PICK(a, places), lessThan(term + QUAD, ivec4(k)));
+    return mix(vec4(0), aPick(places), lessThan(term + QUAD, ivec4(k)));
 }
 
 void main() {

@@ -10,10 +10,10 @@ layout(push_constant) uniform Push {
     int batchRank, batchAt;
     FIRST_GROUP;
 };
-READ(2, float, a);
-READ(2, vec4, aQuads);
-READ(3, float, b);
-READ(3, vec4, bQuads);
+
+#include "stored.glsl"
+STORED(2, 0, a)
+STORED(3, 1, b)
 
 #include "epilogue.glsl"
 
@@ -36,7 +36,7 @@ bool rightRunsAlongTerms() { return bRow == 1; }
 vec4 fetchRight(int term, int column) {
     int at = start.y + term * bRow;
     if (left + column >= n || term >= k) return vec4(0);
-    if (bInQuads) return bQuads[(at + left + column) >> 2];
+    if (bInQuads) return bQuad((at + left + column) >> 2);
     ivec4 places = at + min(left + column + QUAD, n - 1) * bColumn;
-    return PICK(b, places);
+    return bPick(places);
 }

@@ -14,7 +14,7 @@ void main() {
     int me = localIndex();
     int quad = rightRunsAlongTerms() ? me / SLICES : me % QUADS, slice = rightRunsAlongTerms() ? me % SLICES : me / QUADS;
     vec4 sums = vec4(0);
-    for (int term = slice; term < k; term += SLICES) sums = fma(vec4(a[start.x + top * aRow + term * aColumn]), fetchRight(term, 4 * quad), sums);
+    for (int term = slice; term < k; term += SLICES) sums = fma(vec4(aAt(start.x + top * aRow + term * aColumn)), fetchRight(term, 4 * quad), sums);
     partials[slice][quad] = sums;
     barrier();
 

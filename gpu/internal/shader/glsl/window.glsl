@@ -13,8 +13,10 @@ layout(push_constant) uniform Push {
 };
 READ(2, float, x);
 READ(2, vec4, xQuads);
+
+#include "stored.glsl"
 // The filter is packed as [tap, input, output of any group], in rows of whole quads.
-READ(3, vec4, filterQuads);
+STORED(3, 2, weight)
 
 #include "epilogue.glsl"
 
@@ -23,7 +25,7 @@ READ(3, vec4, filterQuads);
 int taps() { return size[0] * size[1] * size[2]; }
 int channels() { return groups * outputs; }
 
-vec4 weights(int term, int channel) { return filterQuads[term * ((channels() + 3) >> 2) + (channel >> 2)]; }
+vec4 weights(int term, int channel) { return weightQuad(term * ((channels() + 3) >> 2) + (channel >> 2)); }
 
 // locate splits an output position into coordinates and an image.
 ivec4 locate(int position) {
