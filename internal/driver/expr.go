@@ -54,7 +54,28 @@ const (
 	Less
 	Equal
 	Select // B where A is not 0, else C
+	Pow    // A to the power B, with the special cases of C's pow
+	Sin    // right for arguments of any size, as is Cos
+	Cos
+	Atan
+	Round // to the nearest integer, and halves to the even one
+
+	// LastOpcode ends the list.
+	LastOpcode = Round
 )
+
+// Arity returns the number of terms that an instruction reads.
+func (o Opcode) Arity() int {
+	switch {
+	case o < Activate:
+		return 0
+	case o < Add || o > Pow:
+		return 1
+	case o == Select:
+		return 3
+	}
+	return 2
+}
 
 // Term is the result of an instruction: its index in the Expr.
 type Term int
@@ -69,18 +90,7 @@ type Instruction struct {
 }
 
 // Operands returns the terms that the instruction reads.
-func (in Instruction) Operands() []Term {
-	terms := []Term{in.A, in.B, in.C}
-	switch {
-	case in.Opcode < Activate:
-		return nil
-	case in.Opcode < Add:
-		return terms[:1]
-	case in.Opcode < Select:
-		return terms[:2]
-	}
-	return terms
-}
+func (in Instruction) Operands() []Term { return []Term{in.A, in.B, in.C}[:in.Opcode.Arity()] }
 
 // Expr is an element-wise formula in SSA form. Its value is that of its last instruction.
 type Expr []Instruction

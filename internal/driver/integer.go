@@ -1,8 +1,12 @@
 package driver
 
-import "github.com/pir/pir/core/tensor"
+import (
+	"errors"
 
-// IntegerOp is a function of two int64 that cannot fail. Sums and products wrap around.
+	"github.com/pir/pir/core/tensor"
+)
+
+// IntegerOp is a function of two integers. Results that do not fit wrap around.
 type IntegerOp uint8
 
 // The functions of integers. The zero value is none.
@@ -15,7 +19,16 @@ const (
 	IntAnd
 	IntOr
 	IntXor
+	IntDiv      // rounds towards zero
+	IntFloorDiv // rounds down
+	IntMod      // has the sign of y
 )
+
+// ErrDivisionByZero fails the run of an [Integer] step that divides.
+var ErrDivisionByZero = errors.New("y holds 0: integer division by zero")
+
+// Divides reports whether the function is undefined for a y of 0.
+func (op IntegerOp) Divides() bool { return op >= IntDiv }
 
 // Of applies the function.
 func (op IntegerOp) Of(x, y int64) int64 {
@@ -34,14 +47,25 @@ func (op IntegerOp) Of(x, y int64) int64 {
 		return x & y
 	case IntOr:
 		return x | y
-	default:
+	case IntXor:
 		return x ^ y
+	case IntDiv:
+		return x / y
+	case IntFloorDiv:
+		return (x - IntMod.Of(x, y)) / y
+	default:
+		remainder := x % y
+		if remainder != 0 && remainder^y < 0 {
+			remainder += y
+		}
+		return remainder
 	}
 }
 
-// Integer applies Op to X and Y, at each index of Shape. All three views are of int64.
-// It is for the few elements of a loop's counters and conditions.
+// Integer applies Op to X and Y, at each index of Shape. DType, that of all three views, is int32 or int64,
+// or for IntAnd, IntOr and IntXor also bool.
 type Integer struct {
+	DType     tensor.DType
 	Op        IntegerOp
 	Shape     tensor.Shape
 	X, Y, Out View

@@ -94,6 +94,29 @@ func (s *Resize) FLOPs() int64 {
 	return volume(s.Batch, s.Channels, s.Output().Len(), 2*(taps-1))
 }
 
+// Sample interpolates X[Batch, Channels, Input...] linearly at the points At[Batch, Points, Axes], into
+// Out[Batch, Channels, Points]. A point has 2 or 3 coordinates, which count pixels, in the order width, height, depth.
+// Pixels outside X are 0, and so is the value at a point that is not finite. DType is float32 or float64.
+type Sample struct {
+	DType                         tensor.DType
+	Batch, Channels, Points, Axes int
+	Input                         Extent
+	// Whole says that the coordinates are integers, and so that each point reads one pixel.
+	Whole      bool
+	X, At, Out Buffer
+}
+
+// Buffers implements [Step].
+func (s *Sample) Buffers() (reads, writes []Buffer) { return []Buffer{s.X, s.At}, []Buffer{s.Out} }
+
+// Describe implements [Step].
+func (s *Sample) Describe() string {
+	return fmt.Sprintf("sample %vx%d at %d points", s.Input, s.Channels, s.Points)
+}
+
+// FLOPs implements [Step].
+func (s *Sample) FLOPs() int64 { return volume(s.Batch, s.Channels, s.Points, 2<<s.Axes) }
+
 // Copy moves the element at each index of Shape from one view to another. It serves every dtype, and
 // transposes, slices, joins, repeats, flips and fills. Elements that To does not address are left alone.
 type Copy struct {

@@ -29,6 +29,15 @@ func Guard(call func() error) (err error) {
 	return call()
 }
 
+// Absorb, when deferred, stops the unwinding that [With] began, and drops its error. Other panics go on.
+func Absorb() {
+	if value := recover(); value != nil {
+		if _, ok := value.(Cause); !ok {
+			panic(value)
+		}
+	}
+}
+
 // Recovered returns the error that the value of a panic stands for. The deferred function that recovered it must be
 // the caller, since only then does the stack still show where the panic began.
 func Recovered(value any) error {

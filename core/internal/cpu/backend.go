@@ -59,9 +59,17 @@ func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.
 	case *driver.Gather:
 		return d.prepareGather(*step), nil
 	case *driver.Compare:
-		return d.prepareCompare(*step), nil
+		return d.prepareCompare(step)
 	case *driver.Integer:
-		return pairsTask(d, step.Shape, step.Out, step.X, step.Y, step.Op.Of), nil
+		return d.prepareInteger(step)
+	case *driver.Where:
+		return d.prepareWhere(step)
+	case *driver.Take:
+		return d.prepareTake(step), nil
+	case *driver.TopK:
+		return d.prepareTopK(step)
+	case *driver.Sample:
+		return byFloat(d, step, step.DType, sampleTask[float32], sampleTask[float64])
 	case *driver.Reduce:
 		return d.prepareReduce(step)
 	case *driver.Map:

@@ -42,7 +42,7 @@ func selectCalls(expr driver.Expr) ([]call, error) {
 	}
 	s := selector{expr: expr, readers: make([]int, len(expr))}
 	for term, instruction := range expr {
-		if instruction.Opcode > driver.Select || instruction.Activation.Kind > driver.GeluTanh {
+		if instruction.Opcode > driver.LastOpcode || instruction.Activation.Kind > driver.GeluTanh {
 			return nil, fmt.Errorf("term %d has an unknown opcode or activation", term)
 		}
 		for _, operand := range instruction.Operands() {

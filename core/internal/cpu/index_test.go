@@ -28,7 +28,7 @@ func TestCompare(t *testing.T) {
 	r, shape := newRig(tensor.Bool, 1), tensor.Shape{2, 3}
 	x := r.add(tensor.Vector[int64](math.MinInt64, math.MaxInt64-1, math.MaxInt64))
 	step := &driver.Compare{
-		Shape: shape, Results: [3]bool{true, true, false}, Out: driver.Dense(r.noise(6), shape),
+		DType: tensor.Int64, Shape: shape, Results: [3]bool{true, true, false}, Out: driver.Dense(r.noise(6), shape),
 		X: driver.View{Buffer: x, Strides: []int{0, 1}}, Y: driver.View{Buffer: x, Offset: 1, Strides: []int{-1, 0}},
 	}
 	r.run(t, step)

@@ -98,7 +98,7 @@ func (b *builder) staysInOrder(t task) bool {
 // light reports whether the CPU does a step in less time than it takes to send its operands anywhere.
 func light(t task) bool {
 	switch t.step.(type) {
-	case *driver.Copy, *driver.Cast, *driver.Gather, *driver.Compare:
+	case *driver.Copy, *driver.Cast, *driver.Gather, *driver.Take, *driver.Compare, *driver.Integer, *driver.Where:
 		return true
 	}
 	return false

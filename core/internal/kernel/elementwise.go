@@ -18,18 +18,42 @@ func (args *operateArgs) portable() { operate(args.variant, args.dst, args.x, ar
 
 func (s Set) operate(opcode driver.Opcode, dst, x, y, z []float32) {
 	args := &operateArgs{variant: opcode, dst: dst, x: x[:len(dst)]}
-	if opcode >= driver.Add {
+	if opcode.Arity() > 1 {
 		args.y = y[:len(dst)]
 	}
-	if opcode == driver.Select {
+	switch opcode {
+	case driver.Pow:
+		pow(dst, args.x, args.y)
+		return
+	case driver.Select:
 		args.z = z[:len(dst)]
 	}
 	args.run(s)
+	if opcode == driver.Sin || opcode == driver.Cos {
+		s.finishAngles(unaryFunctions[opcode], dst)
+	}
+}
+
+// The vector forms of Sin and Cos leave an angle past largestAngle as it is, since its remainder needs more bits of π.
+const largestAngle = 1 << 13
+
+// finishAngles applies a function to those angles. One vectorized sum tells whether there are any.
+func (s Set) finishAngles(f func(float64) float64, values []float32) {
+	var sum [1]float32
+	if s.reduceRows(driver.SumAbs, sum[:], values, 1, len(values), 1, len(values)); sum[0] < largestAngle {
+		return
+	}
+	for i, v := range values {
+		if v > largestAngle || v < -largestAngle {
+			values[i] = float32(f(float64(v)))
+		}
+	}
 }
 
 var unaryFunctions = [...]func(float64) float64{
 	driver.Neg: func(v float64) float64 { return -v }, driver.Abs: math.Abs, driver.Sqrt: math.Sqrt,
 	driver.Exp: math.Exp, driver.Log: math.Log, driver.Erf: math.Erf, driver.Floor: math.Floor,
+	driver.Sin: math.Sin, driver.Cos: math.Cos, driver.Atan: math.Atan, driver.Round: math.RoundToEven,
 }
 
 func operate[T Float](opcode driver.Opcode, dst, x, y, z []T) {
@@ -53,6 +77,8 @@ func operate[T Float](opcode driver.Opcode, dst, x, y, z []T) {
 			dst[i] = pick[T](v == y[i], 1, 0)
 		case driver.Select:
 			dst[i] = pick(v != 0, y[i], z[i])
+		case driver.Pow:
+			dst[i] = T(math.Pow(float64(v), float64(y[i])))
 		default:
 			dst[i] = T(unaryFunctions[opcode](float64(v)))
 		}

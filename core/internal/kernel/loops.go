@@ -8,7 +8,7 @@ type Float interface{ float32 | float64 }
 // Loops holds the loops over slices of T for one instruction set. Each covers the whole of dst. Those that go
 // element by element or row by row may have dst as an operand too.
 type Loops[T Float] struct {
-	// Operate applies an opcode from Neg to Select to as many of x, y and z as that has operands.
+	// Operate applies an opcode from Neg on to as many of x, y and z as that has operands.
 	Operate func(opcode driver.Opcode, dst, x, y, z []T)
 	// Activate applies an activation to x.
 	Activate func(f driver.Activation, dst, x []T)

@@ -61,8 +61,8 @@ func closeTo(got, want, tolerance float64) bool {
 }
 
 func TestElementwiseLoops(t *testing.T) {
-	for opcode := driver.Neg; opcode <= driver.Select; opcode++ {
-		tolerance := pick(opcode >= driver.Exp && opcode <= driver.Erf, 3e-7, 0)
+	for opcode := driver.Neg; opcode <= driver.LastOpcode; opcode++ {
+		tolerance := pick(opcode >= driver.Exp && opcode <= driver.Erf || opcode >= driver.Sin && opcode <= driver.Atan, 3e-7, 0)
 		likePortable(t, tolerance, func(l *Loops[float32], s source, n int) []float32 {
 			dst := s.floats(n)
 			l.Operate(opcode, dst, s.floats(n), s.floats(n), s.floats(n))
@@ -100,9 +100,32 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 		check("log", math.Log, 2)
 		l.Operate(driver.Erf, got, x, nil, nil)
 		check("erf", math.Erf, 6)
+		l.Operate(driver.Sin, got, x, nil, nil)
+		check("sin", math.Sin, 3)
+		l.Operate(driver.Cos, got, x, nil, nil)
+		check("cos", math.Cos, 3)
+		l.Operate(driver.Atan, got, x, nil, nil)
+		check("atan", math.Atan, 3)
+		l.Operate(driver.Round, got, x, nil, nil)
+		check("round", math.RoundToEven, 0)
+		for _, exponent := range []float32{0, 0.3, -1.7, 5, -12, 3000} {
+			l.Operate(driver.Pow, got, x, slices.Repeat([]float32{exponent}, len(x)), nil)
+			check("pow", func(v float64) float64 { return math.Pow(v, float64(exponent)) }, 1)
+		}
 		l.Activate(driver.Activation{Kind: driver.Tanh}, got, x)
 		check("tanh", math.Tanh, 2)
 	})
+}
+
+// A whole power that came out a little short would lose 1 to a cast.
+func TestWholePowersAreExact(t *testing.T) {
+	for base := float32(-300); base <= 300; base++ {
+		for exponent, want := float32(0), float32(1); exponent < 24 && max(want, -want) < 1<<24; exponent, want = exponent+1, want*base {
+			got := []float32{base}
+			pow(got, got, []float32{exponent})
+			require.Equal(t, math.Float32bits(want), math.Float32bits(got[0]), "%v^%v", base, exponent)
+		}
+	}
 }
 
 func TestReducingLoops(t *testing.T) {

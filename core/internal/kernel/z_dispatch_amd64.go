@@ -1143,6 +1143,14 @@ func (args *operateArgs) run(set Set) {
 			operate17AVX2(args)
 		case 18:
 			operate18AVX2(args)
+		case 20:
+			operate20AVX2(args)
+		case 21:
+			operate21AVX2(args)
+		case 22:
+			operate22AVX2(args)
+		case 23:
+			operate23AVX2(args)
 		default:
 			panic("kernel: no such variant of operate")
 		}
@@ -1180,6 +1188,14 @@ func (args *operateArgs) run(set Set) {
 			operate17AVX512(args)
 		case 18:
 			operate18AVX512(args)
+		case 20:
+			operate20AVX512(args)
+		case 21:
+			operate21AVX512(args)
+		case 22:
+			operate22AVX512(args)
+		case 23:
+			operate23AVX512(args)
 		default:
 			panic("kernel: no such variant of operate")
 		}
@@ -1237,6 +1253,18 @@ func operate17AVX2(args *operateArgs)
 func operate18AVX2(args *operateArgs)
 
 //go:noescape
+func operate20AVX2(args *operateArgs)
+
+//go:noescape
+func operate21AVX2(args *operateArgs)
+
+//go:noescape
+func operate22AVX2(args *operateArgs)
+
+//go:noescape
+func operate23AVX2(args *operateArgs)
+
+//go:noescape
 func operate3AVX512(args *operateArgs)
 
 //go:noescape
@@ -1283,6 +1311,18 @@ func operate17AVX512(args *operateArgs)
 
 //go:noescape
 func operate18AVX512(args *operateArgs)
+
+//go:noescape
+func operate20AVX512(args *operateArgs)
+
+//go:noescape
+func operate21AVX512(args *operateArgs)
+
+//go:noescape
+func operate22AVX512(args *operateArgs)
+
+//go:noescape
+func operate23AVX512(args *operateArgs)
 
 func (args *affineArgs) run(set Set) {
 	switch set {
@@ -2290,3 +2330,80 @@ func widenedRow24AVX512(args *widenedRowArgs)
 
 //go:noescape
 func widenedRow25AVX512(args *widenedRowArgs)
+
+func (args *wordsArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 1:
+			words1AVX2(args)
+		case 2:
+			words2AVX2(args)
+		case 4:
+			words4AVX2(args)
+		case 6:
+			words6AVX2(args)
+		case 7:
+			words7AVX2(args)
+		case 8:
+			words8AVX2(args)
+		default:
+			panic("kernel: no such variant of words")
+		}
+	case AVX512:
+		switch args.variant {
+		case 1:
+			words1AVX512(args)
+		case 2:
+			words2AVX512(args)
+		case 4:
+			words4AVX512(args)
+		case 6:
+			words6AVX512(args)
+		case 7:
+			words7AVX512(args)
+		case 8:
+			words8AVX512(args)
+		default:
+			panic("kernel: no such variant of words")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func words1AVX2(args *wordsArgs)
+
+//go:noescape
+func words2AVX2(args *wordsArgs)
+
+//go:noescape
+func words4AVX2(args *wordsArgs)
+
+//go:noescape
+func words6AVX2(args *wordsArgs)
+
+//go:noescape
+func words7AVX2(args *wordsArgs)
+
+//go:noescape
+func words8AVX2(args *wordsArgs)
+
+//go:noescape
+func words1AVX512(args *wordsArgs)
+
+//go:noescape
+func words2AVX512(args *wordsArgs)
+
+//go:noescape
+func words4AVX512(args *wordsArgs)
+
+//go:noescape
+func words6AVX512(args *wordsArgs)
+
+//go:noescape
+func words7AVX512(args *wordsArgs)
+
+//go:noescape
+func words8AVX512(args *wordsArgs)

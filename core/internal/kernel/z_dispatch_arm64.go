@@ -658,6 +658,14 @@ func (args *operateArgs) run(set Set) {
 			operate17NEON(args)
 		case 18:
 			operate18NEON(args)
+		case 20:
+			operate20NEON(args)
+		case 21:
+			operate21NEON(args)
+		case 22:
+			operate22NEON(args)
+		case 23:
+			operate23NEON(args)
 		default:
 			panic("kernel: no such variant of operate")
 		}
@@ -713,6 +721,18 @@ func operate17NEON(args *operateArgs)
 
 //go:noescape
 func operate18NEON(args *operateArgs)
+
+//go:noescape
+func operate20NEON(args *operateArgs)
+
+//go:noescape
+func operate21NEON(args *operateArgs)
+
+//go:noescape
+func operate22NEON(args *operateArgs)
+
+//go:noescape
+func operate23NEON(args *operateArgs)
 
 func (args *affineArgs) run(set Set) {
 	switch set {
@@ -1175,3 +1195,45 @@ func widenedRow24NEON(args *widenedRowArgs)
 
 //go:noescape
 func widenedRow25NEON(args *widenedRowArgs)
+
+func (args *wordsArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 1:
+			words1NEON(args)
+		case 2:
+			words2NEON(args)
+		case 4:
+			words4NEON(args)
+		case 6:
+			words6NEON(args)
+		case 7:
+			words7NEON(args)
+		case 8:
+			words8NEON(args)
+		default:
+			panic("kernel: no such variant of words")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func words1NEON(args *wordsArgs)
+
+//go:noescape
+func words2NEON(args *wordsArgs)
+
+//go:noescape
+func words4NEON(args *wordsArgs)
+
+//go:noescape
+func words6NEON(args *wordsArgs)
+
+//go:noescape
+func words7NEON(args *wordsArgs)
+
+//go:noescape
+func words8NEON(args *wordsArgs)

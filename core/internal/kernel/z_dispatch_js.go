@@ -533,6 +533,14 @@ func (args *operateArgs) run(set Set) {
 			operate17V128(args)
 		case 18:
 			operate18V128(args)
+		case 20:
+			operate20V128(args)
+		case 21:
+			operate21V128(args)
+		case 22:
+			operate22V128(args)
+		case 23:
+			operate23V128(args)
 		default:
 			panic("kernel: no such variant of operate")
 		}
@@ -588,6 +596,18 @@ func operate17V128(args *operateArgs)
 
 //go:noescape
 func operate18V128(args *operateArgs)
+
+//go:noescape
+func operate20V128(args *operateArgs)
+
+//go:noescape
+func operate21V128(args *operateArgs)
+
+//go:noescape
+func operate22V128(args *operateArgs)
+
+//go:noescape
+func operate23V128(args *operateArgs)
 
 func (args *affineArgs) run(set Set) {
 	switch set {
@@ -985,3 +1005,45 @@ func widenedRow22V128(args *widenedRowArgs)
 
 //go:noescape
 func widenedRow23V128(args *widenedRowArgs)
+
+func (args *wordsArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 1:
+			words1V128(args)
+		case 2:
+			words2V128(args)
+		case 4:
+			words4V128(args)
+		case 6:
+			words6V128(args)
+		case 7:
+			words7V128(args)
+		case 8:
+			words8V128(args)
+		default:
+			panic("kernel: no such variant of words")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func words1V128(args *wordsArgs)
+
+//go:noescape
+func words2V128(args *wordsArgs)
+
+//go:noescape
+func words4V128(args *wordsArgs)
+
+//go:noescape
+func words6V128(args *wordsArgs)
+
+//go:noescape
+func words7V128(args *wordsArgs)
+
+//go:noescape
+func words8V128(args *wordsArgs)

@@ -55,3 +55,5 @@ func (args *quickGeluArgs) run(Set) { args.portable() }
 func (args *widenArgs) run(Set) { args.portable() }
 
 func (args *widenedRowArgs) run(Set) { args.portable() }
+
+func (args *wordsArgs) run(Set) { args.portable() }

@@ -1717,6 +1717,853 @@ l5:
 	VZEROUPPER
 	RET
 
+// func operate20AVX2(args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·operate20AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    operateArgs_dst+0(R15), AX
+	MOVQ    operateArgs_x+0(R15), BX
+	MOVQ    operateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+240(SB), Y2
+	VBROADCASTSS constants<>+244(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  Y2, Y1, Y3
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+248(SB), Y6
+	VMOVAPS      Y0, Y7
+	VFNMADD231PS Y5, Y6, Y7
+	VFNMADD213PS Y1, Y2, Y6
+	VBROADCASTSS constants<>+252(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VBROADCASTSS constants<>+256(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VBROADCASTSS constants<>+260(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VMULPS       Y7, Y7, Y2
+	VMULPS       Y6, Y6, Y5
+	VBROADCASTSS constants<>+264(SB), Y8
+	VBROADCASTSS constants<>+268(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+272(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+276(SB), Y9
+	VFMADD213PS  Y9, Y2, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+116(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VMULPS       Y10, Y7, Y7
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+280(SB), Y8
+	VBROADCASTSS constants<>+284(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+288(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+292(SB), Y9
+	VFMADD213PS  Y9, Y2, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+176(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y9, Y10, Y2
+	VFMADD231PS  Y5, Y8, Y9
+	VPSLLD       $0x1f, Y4, Y5
+	VPSLLD       $0x1f, Y3, Y8
+	VPSRAD       $0x1f, Y5, Y5
+	VPSRAD       $0x1f, Y8, Y8
+	VXORPS       Y2, Y7, Y2
+	VXORPS       Y9, Y6, Y9
+	VANDPS       Y5, Y2, Y2
+	VANDPS       Y8, Y9, Y9
+	VXORPS       Y2, Y7, Y7
+	VXORPS       Y9, Y6, Y6
+	VPSLLD       $0x1e, Y4, Y4
+	VPSLLD       $0x1e, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y4, Y4
+	VANDPS       Y2, Y3, Y3
+	VXORPS       Y4, Y7, Y7
+	VXORPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+296(SB), Y4
+	VCMPPS       $0x1e, Y4, Y3, Y5
+	VBLENDVPS    Y5, Y0, Y7, Y3
+	VCMPPS       $0x1e, Y4, Y2, Y0
+	VBLENDVPS    Y0, Y1, Y6, Y2
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y2, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+240(SB), Y1
+	VBROADCASTSS constants<>+244(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFNMADD213PS Y0, Y1, Y3
+	VBROADCASTSS constants<>+252(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+260(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VMULPS       Y3, Y3, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+116(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+280(SB), Y4
+	VBROADCASTSS constants<>+284(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+292(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VPSLLD       $0x1f, Y2, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VXORPS       Y5, Y3, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VPSLLD       $0x1e, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+296(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y1
+	VMOVUPS      Y1, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
+
+l3:
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+240(SB), Y1
+	VBROADCASTSS constants<>+244(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFNMADD213PS Y0, Y1, Y3
+	VBROADCASTSS constants<>+252(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+260(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VMULPS       Y3, Y3, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+116(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+280(SB), Y4
+	VBROADCASTSS constants<>+284(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+292(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VPSLLD       $0x1f, Y2, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VXORPS       Y5, Y3, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VPSLLD       $0x1e, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+296(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y1
+	LEAQ         (AX)(DX*1), R15
+	VMOVAPS      X1, X0
+	TESTQ        $+4, CX
+	JEQ          l6
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, R15
+
+l6:
+	TESTQ     $+2, CX
+	JEQ       l7
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l7:
+	TESTQ  $+1, CX
+	JEQ    l8
+	VMOVSS X0, (R15)
+
+l8:
+l5:
+	VZEROUPPER
+	RET
+
+// func operate21AVX2(args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·operate21AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    operateArgs_dst+0(R15), AX
+	MOVQ    operateArgs_x+0(R15), BX
+	MOVQ    operateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+300(SB), Y2
+	VBROADCASTSS constants<>+244(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD213PS  Y2, Y1, Y3
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constants<>+248(SB), Y6
+	VMOVAPS      Y0, Y7
+	VFNMADD231PS Y5, Y6, Y7
+	VFNMADD213PS Y1, Y2, Y6
+	VBROADCASTSS constants<>+252(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VBROADCASTSS constants<>+256(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VBROADCASTSS constants<>+260(SB), Y8
+	VFNMADD231PS Y5, Y8, Y7
+	VFNMADD231PS Y2, Y8, Y6
+	VMULPS       Y7, Y7, Y2
+	VMULPS       Y6, Y6, Y5
+	VBROADCASTSS constants<>+264(SB), Y8
+	VBROADCASTSS constants<>+268(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+272(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+276(SB), Y9
+	VFMADD213PS  Y9, Y2, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+116(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VMULPS       Y10, Y7, Y7
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+280(SB), Y8
+	VBROADCASTSS constants<>+284(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y2, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+288(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+292(SB), Y9
+	VFMADD213PS  Y9, Y2, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+176(SB), Y8
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y9, Y10, Y2
+	VFMADD231PS  Y5, Y8, Y9
+	VPSLLD       $0x1f, Y4, Y5
+	VPSLLD       $0x1f, Y3, Y8
+	VPSRAD       $0x1f, Y5, Y5
+	VPSRAD       $0x1f, Y8, Y8
+	VXORPS       Y2, Y7, Y2
+	VXORPS       Y9, Y6, Y9
+	VANDPS       Y5, Y2, Y2
+	VANDPS       Y8, Y9, Y9
+	VXORPS       Y2, Y7, Y7
+	VXORPS       Y9, Y6, Y6
+	VPSLLD       $0x1e, Y4, Y4
+	VPSLLD       $0x1e, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y4, Y4
+	VANDPS       Y2, Y3, Y3
+	VXORPS       Y4, Y7, Y7
+	VXORPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+296(SB), Y4
+	VCMPPS       $0x1e, Y4, Y3, Y5
+	VBLENDVPS    Y5, Y0, Y7, Y3
+	VCMPPS       $0x1e, Y4, Y2, Y0
+	VBLENDVPS    Y0, Y1, Y6, Y2
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y2, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+300(SB), Y1
+	VBROADCASTSS constants<>+244(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFNMADD213PS Y0, Y1, Y3
+	VBROADCASTSS constants<>+252(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+260(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VMULPS       Y3, Y3, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+116(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+280(SB), Y4
+	VBROADCASTSS constants<>+284(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+292(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VPSLLD       $0x1f, Y2, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VXORPS       Y5, Y3, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VPSLLD       $0x1e, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+296(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y1
+	VMOVUPS      Y1, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
+
+l3:
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+300(SB), Y1
+	VBROADCASTSS constants<>+244(SB), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFNMADD213PS Y0, Y1, Y3
+	VBROADCASTSS constants<>+252(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+256(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VBROADCASTSS constants<>+260(SB), Y4
+	VFNMADD231PS Y1, Y4, Y3
+	VMULPS       Y3, Y3, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+272(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+116(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+280(SB), Y4
+	VBROADCASTSS constants<>+284(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+288(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+292(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VBROADCASTSS constants<>+176(SB), Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VPSLLD       $0x1f, Y2, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VXORPS       Y5, Y3, Y5
+	VANDPS       Y1, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VPSLLD       $0x1e, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y1
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+296(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y1
+	LEAQ         (AX)(DX*1), R15
+	VMOVAPS      X1, X0
+	TESTQ        $+4, CX
+	JEQ          l6
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, R15
+
+l6:
+	TESTQ     $+2, CX
+	JEQ       l7
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l7:
+	TESTQ  $+1, CX
+	JEQ    l8
+	VMOVSS X0, (R15)
+
+l8:
+l5:
+	VZEROUPPER
+	RET
+
+// func operate22AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·operate22AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    operateArgs_dst+0(R15), AX
+	MOVQ    operateArgs_x+0(R15), BX
+	MOVQ    operateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+116(SB), Y4
+	VSUBPS       Y4, Y3, Y5
+	VSUBPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+304(SB), Y6
+	VCMPPS       $0x1e, Y6, Y3, Y7
+	VBLENDVPS    Y7, Y5, Y3, Y5
+	VCMPPS       $0x1e, Y6, Y2, Y7
+	VBLENDVPS    Y7, Y4, Y2, Y6
+	VBROADCASTSS constants<>+308(SB), Y4
+	VBROADCASTSS constants<>+312(SB), Y7
+	VCMPPS       $0x1e, Y7, Y3, Y8
+	VBLENDVPS    Y8, Y4, Y5, Y5
+	VCMPPS       $0x1e, Y7, Y2, Y8
+	VBLENDVPS    Y8, Y4, Y6, Y7
+	VBROADCASTSS constants<>+116(SB), Y4
+	VADDPS       Y4, Y3, Y6
+	VADDPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+116(SB), Y8
+	VBROADCASTSS constants<>+304(SB), Y9
+	VCMPPS       $0x1e, Y9, Y3, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VCMPPS       $0x1e, Y9, Y2, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y9
+	VBROADCASTSS constants<>+312(SB), Y4
+	VCMPPS       $0x1e, Y4, Y3, Y8
+	VBLENDVPS    Y8, Y3, Y6, Y6
+	VCMPPS       $0x1e, Y4, Y2, Y8
+	VBLENDVPS    Y8, Y2, Y9, Y4
+	VDIVPS       Y6, Y5, Y5
+	VDIVPS       Y4, Y7, Y7
+	VMULPS       Y5, Y5, Y4
+	VMULPS       Y7, Y7, Y6
+	VBROADCASTSS constants<>+316(SB), Y8
+	VBROADCASTSS constants<>+320(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y4, Y8, Y10
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constants<>+324(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD231PS  Y6, Y9, Y8
+	VBROADCASTSS constants<>+328(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constants<>+332(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD231PS  Y6, Y9, Y8
+	VBROADCASTSS constants<>+336(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constants<>+340(SB), Y8
+	VFMADD213PS  Y8, Y4, Y10
+	VFMADD231PS  Y6, Y9, Y8
+	VBROADCASTSS constants<>+344(SB), Y9
+	VFMADD213PS  Y9, Y4, Y10
+	VFMADD231PS  Y6, Y8, Y9
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y6, Y9, Y9
+	VFMADD213PS  Y5, Y10, Y5
+	VFMADD213PS  Y7, Y9, Y7
+	VBROADCASTSS constants<>+348(SB), Y4
+	VXORPS       Y6, Y6, Y6
+	VBROADCASTSS constants<>+304(SB), Y8
+	VCMPPS       $0x1e, Y8, Y3, Y9
+	VBLENDVPS    Y9, Y4, Y6, Y10
+	VCMPPS       $0x1e, Y8, Y2, Y9
+	VBLENDVPS    Y9, Y4, Y6, Y8
+	VBROADCASTSS constants<>+352(SB), Y4
+	VBROADCASTSS constants<>+312(SB), Y6
+	VCMPPS       $0x1e, Y6, Y3, Y9
+	VBLENDVPS    Y9, Y4, Y10, Y3
+	VCMPPS       $0x1e, Y6, Y2, Y9
+	VBLENDVPS    Y9, Y4, Y8, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y7, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VANDPS       Y4, Y1, Y1
+	VORPS        Y0, Y3, Y3
+	VORPS        Y1, Y2, Y2
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y2, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+116(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VCMPPS       $0x1e, Y3, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y3
+	VBROADCASTSS constants<>+308(SB), Y2
+	VBROADCASTSS constants<>+312(SB), Y4
+	VCMPPS       $0x1e, Y4, Y1, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y4
+	VBROADCASTSS constants<>+116(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+116(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y5
+	VCMPPS       $0x1e, Y5, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y5
+	VBROADCASTSS constants<>+312(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y5, Y2
+	VDIVPS       Y2, Y4, Y4
+	VMULPS       Y4, Y4, Y2
+	VBROADCASTSS constants<>+316(SB), Y3
+	VBROADCASTSS constants<>+320(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+324(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+328(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+332(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+336(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+340(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+344(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMULPS       Y2, Y5, Y5
+	VFMADD213PS  Y4, Y5, Y4
+	VBROADCASTSS constants<>+348(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y5
+	VCMPPS       $0x1e, Y5, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y5
+	VBROADCASTSS constants<>+352(SB), Y2
+	VBROADCASTSS constants<>+312(SB), Y3
+	VCMPPS       $0x1e, Y3, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y5, Y1
+	VADDPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	VMOVUPS      Y1, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
+
+l3:
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+116(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+304(SB), Y3
+	VCMPPS       $0x1e, Y3, Y1, Y4
+	VBLENDVPS    Y4, Y2, Y1, Y3
+	VBROADCASTSS constants<>+308(SB), Y2
+	VBROADCASTSS constants<>+312(SB), Y4
+	VCMPPS       $0x1e, Y4, Y1, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y4
+	VBROADCASTSS constants<>+116(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+116(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y5
+	VCMPPS       $0x1e, Y5, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y5
+	VBROADCASTSS constants<>+312(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y3
+	VBLENDVPS    Y3, Y1, Y5, Y2
+	VDIVPS       Y2, Y4, Y4
+	VMULPS       Y4, Y4, Y2
+	VBROADCASTSS constants<>+316(SB), Y3
+	VBROADCASTSS constants<>+320(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+324(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+328(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+332(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+336(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS constants<>+340(SB), Y3
+	VFMADD231PS  Y2, Y5, Y3
+	VBROADCASTSS constants<>+344(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMULPS       Y2, Y5, Y5
+	VFMADD213PS  Y4, Y5, Y4
+	VBROADCASTSS constants<>+348(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS constants<>+304(SB), Y5
+	VCMPPS       $0x1e, Y5, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y5
+	VBROADCASTSS constants<>+352(SB), Y2
+	VBROADCASTSS constants<>+312(SB), Y3
+	VCMPPS       $0x1e, Y3, Y1, Y6
+	VBLENDVPS    Y6, Y2, Y5, Y1
+	VADDPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	LEAQ         (AX)(DX*1), R15
+	VMOVAPS      X1, X0
+	TESTQ        $+4, CX
+	JEQ          l6
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, R15
+
+l6:
+	TESTQ     $+2, CX
+	JEQ       l7
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l7:
+	TESTQ  $+1, CX
+	JEQ    l8
+	VMOVSS X0, (R15)
+
+l8:
+l5:
+	VZEROUPPER
+	RET
+
+// func operate23AVX2(args)
+// Requires: AVX
+TEXT ·operate23AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    operateArgs_dst+0(R15), AX
+	MOVQ    operateArgs_x+0(R15), BX
+	MOVQ    operateArgs_dst+8(R15), CX
+	MOVQ    $+0, DX
+	CMPQ    CX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	VMOVUPS      (BX)(DX*1), Y0
+	VMOVUPS      32(BX)(DX*1), Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+124(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y6
+	VSUBPS       Y4, Y5, Y5
+	VSUBPS       Y4, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VANDPS       Y7, Y0, Y8
+	VANDPS       Y7, Y1, Y7
+	VORPS        Y8, Y5, Y5
+	VORPS        Y7, Y6, Y6
+	VCMPPS       $0x11, Y4, Y3, Y7
+	VBLENDVPS    Y7, Y5, Y0, Y3
+	VCMPPS       $0x11, Y4, Y2, Y0
+	VBLENDVPS    Y0, Y6, Y1, Y2
+	VMOVUPS      Y3, (AX)(DX*1)
+	VMOVUPS      Y2, 32(AX)(DX*1)
+	ADDQ         $+64, DX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ    CX, $+8
+	JLT     l3
+	PCALIGN $+32
+
+l4:
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+124(SB), Y2
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VORPS        Y4, Y3, Y3
+	VCMPPS       $0x11, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y1
+	VMOVUPS      Y1, (AX)(DX*1)
+	ADDQ         $+32, DX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          l4
+
+l3:
+	CMPQ         CX, $+0
+	JLE          l5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         CX
+	VMOVUPS      (R15)(CX*4), Y0
+	NEGQ         CX
+	VMASKMOVPS   (BX)(DX*1), Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS constants<>+124(SB), Y2
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y4
+	VORPS        Y4, Y3, Y3
+	VCMPPS       $0x11, Y2, Y1, Y4
+	VBLENDVPS    Y4, Y3, Y0, Y1
+	LEAQ         (AX)(DX*1), R15
+	VMOVAPS      X1, X0
+	TESTQ        $+4, CX
+	JEQ          l6
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, R15
+
+l6:
+	TESTQ     $+2, CX
+	JEQ       l7
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l7:
+	TESTQ  $+1, CX
+	JEQ    l8
+	VMOVSS X0, (R15)
+
+l8:
+l5:
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/4, $0x80000000
 DATA constants<>+4(SB)/4, $0xffffffff
 DATA constants<>+8(SB)/4, $0xffffffff
@@ -1777,4 +2624,33 @@ DATA constants<>+224(SB)/4, $0x3c6687d4
 DATA constants<>+228(SB)/4, $0x3de34c21
 DATA constants<>+232(SB)/4, $0x3efeb44a
 DATA constants<>+236(SB)/4, $0x416b027f
-GLOBL constants<>(SB), RODATA|NOPTR, $240
+DATA constants<>+240(SB)/4, $0x4b400000
+DATA constants<>+244(SB)/4, $0x3f22f983
+DATA constants<>+248(SB)/4, $0x3fc90000
+DATA constants<>+252(SB)/4, $0x39fda000
+DATA constants<>+256(SB)/4, $0x33a22000
+DATA constants<>+260(SB)/4, $0x2c34611a
+DATA constants<>+264(SB)/4, $0x3638ef1d
+DATA constants<>+268(SB)/4, $0xb9500d01
+DATA constants<>+272(SB)/4, $0x3c088889
+DATA constants<>+276(SB)/4, $0xbe2aaaab
+DATA constants<>+280(SB)/4, $0xb493f27e
+DATA constants<>+284(SB)/4, $0x37d00d01
+DATA constants<>+288(SB)/4, $0xbab60b61
+DATA constants<>+292(SB)/4, $0x3d2aaaab
+DATA constants<>+296(SB)/4, $0x46000000
+DATA constants<>+300(SB)/4, $0x4b400001
+DATA constants<>+304(SB)/4, $0x3ed413cd
+DATA constants<>+308(SB)/4, $0xbf800000
+DATA constants<>+312(SB)/4, $0x401a827a
+DATA constants<>+316(SB)/4, $0x3d70f0f1
+DATA constants<>+320(SB)/4, $0xbd888889
+DATA constants<>+324(SB)/4, $0x3d9d89d9
+DATA constants<>+328(SB)/4, $0xbdba2e8c
+DATA constants<>+332(SB)/4, $0x3de38e39
+DATA constants<>+336(SB)/4, $0xbe124925
+DATA constants<>+340(SB)/4, $0x3e4ccccd
+DATA constants<>+344(SB)/4, $0xbeaaaaab
+DATA constants<>+348(SB)/4, $0x3f490fdb
+DATA constants<>+352(SB)/4, $0x3fc90fdb
+GLOBL constants<>(SB), RODATA|NOPTR, $356

@@ -1019,3 +1019,653 @@ TEXT ·operate18V128(SB), NOSPLIT, $0-8
 	Get R0; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	RET
+
+TEXT ·operate20V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+0); Set R0
+	Get R15; I32WrapI64; I64Load $(operateArgs_x+0); Set R1
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+8); Set R2
+	I64Const $0; Set R3
+	Get R2; I64Const $8; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	V128Const $0x4b4000004b400000, $0x4b4000004b400000; Set V2
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V3
+	Get V2; Get V3; Get V0; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V2; F32x4Sub; Set V5
+	Get V3; Get V2; F32x4Sub; Set V2
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V6
+	Get V0; Get V6; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V1; Get V6; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get V7; Get V7; F32x4Mul; Set V2
+	Get V6; Get V6; F32x4Mul; Set V5
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V8
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V9
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V7; Get V10; F32x4Mul; Set V7
+	Get V6; Get V8; F32x4Mul; Set V6
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V8
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V9
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V4; I32Const $31; I32x4Shl; Set V5
+	Get V3; I32Const $31; I32x4Shl; Set V8
+	Get V5; I32Const $31; I32x4ShrS; Set V5
+	Get V8; I32Const $31; I32x4ShrS; Set V8
+	Get V7; Get V2; V128Xor; Set V2
+	Get V6; Get V9; V128Xor; Set V9
+	Get V2; Get V5; V128And; Set V2
+	Get V9; Get V8; V128And; Set V9
+	Get V7; Get V2; V128Xor; Set V7
+	Get V6; Get V9; V128Xor; Set V6
+	Get V4; I32Const $30; I32x4Shl; Set V4
+	Get V3; I32Const $30; I32x4Shl; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V4; Get V2; V128And; Set V4
+	Get V3; Get V2; V128And; Set V3
+	Get V7; Get V4; V128Xor; Set V7
+	Get V6; Get V3; V128Xor; Set V6
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V2
+	Get V0; Get V2; V128And; Set V3
+	Get V1; Get V2; V128And; Set V2
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V4
+	Get V0; Get V7; Get V3; Get V4; F32x4Gt; V128Bitselect; Set V3
+	Get V1; Get V6; Get V2; Get V4; F32x4Gt; V128Bitselect; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $16
+	Get R3; I64Const $32; I64Add; Set R3
+	Get R2; I64Const $-8; I64Add; Set R2
+	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $4; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x4b4000004b400000, $0x4b4000004b400000; Set V1
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	Get V3; Get V3; F32x4Mul; Set V1
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V4
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V4
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	Get V2; I32Const $31; I32x4Shl; Set V1
+	Get V1; I32Const $31; I32x4ShrS; Set V1
+	Get V3; Get V5; V128Xor; Set V5
+	Get V5; Get V1; V128And; Set V5
+	Get V3; Get V5; V128Xor; Set V3
+	Get V2; I32Const $30; I32x4Shl; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V2; Get V1; V128And; Set V2
+	Get V3; Get V2; V128Xor; Set V3
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V2
+	Get V0; Get V3; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R2; I64Const $-4; I64Add; Set R2
+	Get R2; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x4b4000004b400000, $0x4b4000004b400000; Set V1
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	Get V3; Get V3; F32x4Mul; Set V1
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V4
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V4
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	Get V2; I32Const $31; I32x4Shl; Set V1
+	Get V1; I32Const $31; I32x4ShrS; Set V1
+	Get V3; Get V5; V128Xor; Set V5
+	Get V5; Get V1; V128And; Set V5
+	Get V3; Get V5; V128Xor; Set V3
+	Get V2; I32Const $30; I32x4Shl; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V2; Get V1; V128And; Set V2
+	Get V3; Get V2; V128Xor; Set V3
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V2
+	Get V0; Get V3; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	RET
+
+TEXT ·operate21V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+0); Set R0
+	Get R15; I32WrapI64; I64Load $(operateArgs_x+0); Set R1
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+8); Set R2
+	I64Const $0; Set R3
+	Get R2; I64Const $8; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	V128Const $0x4b4000014b400001, $0x4b4000014b400001; Set V2
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V3
+	Get V2; Get V3; Get V0; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V3; Get V1; F32x4Mul; F32x4Add; Set V3
+	Get V4; Get V2; F32x4Sub; Set V5
+	Get V3; Get V2; F32x4Sub; Set V2
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V6
+	Get V0; Get V6; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V1; Get V6; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V8
+	Get V7; Get V8; Get V5; F32x4Mul; F32x4Sub; Set V7
+	Get V6; Get V8; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get V7; Get V7; F32x4Mul; Set V2
+	Get V6; Get V6; F32x4Mul; Set V5
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V8
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V9
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V7; Get V10; F32x4Mul; Set V7
+	Get V6; Get V8; F32x4Mul; Set V6
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V8
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V9
+	Get V9; Get V8; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V8
+	Get V8; Get V10; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V5; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V9; Get V10; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V9; Get V8; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V4; I32Const $31; I32x4Shl; Set V5
+	Get V3; I32Const $31; I32x4Shl; Set V8
+	Get V5; I32Const $31; I32x4ShrS; Set V5
+	Get V8; I32Const $31; I32x4ShrS; Set V8
+	Get V7; Get V2; V128Xor; Set V2
+	Get V6; Get V9; V128Xor; Set V9
+	Get V2; Get V5; V128And; Set V2
+	Get V9; Get V8; V128And; Set V9
+	Get V7; Get V2; V128Xor; Set V7
+	Get V6; Get V9; V128Xor; Set V6
+	Get V4; I32Const $30; I32x4Shl; Set V4
+	Get V3; I32Const $30; I32x4Shl; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V4; Get V2; V128And; Set V4
+	Get V3; Get V2; V128And; Set V3
+	Get V7; Get V4; V128Xor; Set V7
+	Get V6; Get V3; V128Xor; Set V6
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V2
+	Get V0; Get V2; V128And; Set V3
+	Get V1; Get V2; V128And; Set V2
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V4
+	Get V0; Get V7; Get V3; Get V4; F32x4Gt; V128Bitselect; Set V3
+	Get V1; Get V6; Get V2; Get V4; F32x4Gt; V128Bitselect; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $16
+	Get R3; I64Const $32; I64Add; Set R3
+	Get R2; I64Const $-8; I64Add; Set R2
+	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $4; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x4b4000014b400001, $0x4b4000014b400001; Set V1
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	Get V3; Get V3; F32x4Mul; Set V1
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V4
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V4
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	Get V2; I32Const $31; I32x4Shl; Set V1
+	Get V1; I32Const $31; I32x4ShrS; Set V1
+	Get V3; Get V5; V128Xor; Set V5
+	Get V5; Get V1; V128And; Set V5
+	Get V3; Get V5; V128Xor; Set V3
+	Get V2; I32Const $30; I32x4Shl; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V2; Get V1; V128And; Set V2
+	Get V3; Get V2; V128Xor; Set V3
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V2
+	Get V0; Get V3; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R2; I64Const $-4; I64Add; Set R2
+	Get R2; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x4b4000014b400001, $0x4b4000014b400001; Set V1
+	V128Const $0x3f22f9833f22f983, $0x3f22f9833f22f983; Set V2
+	Get V1; Get V2; Get V0; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V1; F32x4Sub; Set V1
+	V128Const $0x3fc900003fc90000, $0x3fc900003fc90000; Set V3
+	Get V0; Get V3; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x39fda00039fda000, $0x39fda00039fda000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x33a2200033a22000, $0x33a2200033a22000; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	V128Const $0x2c34611a2c34611a, $0x2c34611a2c34611a; Set V4
+	Get V3; Get V4; Get V1; F32x4Mul; F32x4Sub; Set V3
+	Get V3; Get V3; F32x4Mul; Set V1
+	V128Const $0x3638ef1d3638ef1d, $0x3638ef1d3638ef1d; Set V4
+	V128Const $0xb9500d01b9500d01, $0xb9500d01b9500d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3c0888893c088889, $0x3c0888893c088889; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0xbe2aaaabbe2aaaab, $0xbe2aaaabbe2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V3; Get V4; F32x4Mul; Set V3
+	V128Const $0xb493f27eb493f27e, $0xb493f27eb493f27e; Set V4
+	V128Const $0x37d00d0137d00d01, $0x37d00d0137d00d01; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbab60b61bab60b61, $0xbab60b61bab60b61; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0xbf000000bf000000, $0xbf000000bf000000; Set V4
+	Get V4; Get V5; Get V1; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V5; Get V4; Get V1; F32x4Mul; F32x4Add; Set V5
+	Get V2; I32Const $31; I32x4Shl; Set V1
+	Get V1; I32Const $31; I32x4ShrS; Set V1
+	Get V3; Get V5; V128Xor; Set V5
+	Get V5; Get V1; V128And; Set V5
+	Get V3; Get V5; V128Xor; Set V3
+	Get V2; I32Const $30; I32x4Shl; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V1
+	Get V2; Get V1; V128And; Set V2
+	Get V3; Get V2; V128Xor; Set V3
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4600000046000000, $0x4600000046000000; Set V2
+	Get V0; Get V3; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	RET
+
+TEXT ·operate22V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+0); Set R0
+	Get R15; I32WrapI64; I64Load $(operateArgs_x+0); Set R1
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+8); Set R2
+	I64Const $0; Set R3
+	Get R2; I64Const $8; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V2
+	Get V0; Get V2; V128And; Set V3
+	Get V1; Get V2; V128And; Set V2
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V3; Get V4; F32x4Sub; Set V5
+	Get V2; Get V4; F32x4Sub; Set V4
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V6
+	Get V5; Get V3; Get V3; Get V6; F32x4Gt; V128Bitselect; Set V5
+	Get V4; Get V2; Get V2; Get V6; F32x4Gt; V128Bitselect; Set V6
+	V128Const $0xbf800000bf800000, $0xbf800000bf800000; Set V4
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V7
+	Get V4; Get V5; Get V3; Get V7; F32x4Gt; V128Bitselect; Set V5
+	Get V4; Get V6; Get V2; Get V7; F32x4Gt; V128Bitselect; Set V7
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V4
+	Get V3; Get V4; F32x4Add; Set V6
+	Get V2; Get V4; F32x4Add; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V8
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V9
+	Get V6; Get V8; Get V3; Get V9; F32x4Gt; V128Bitselect; Set V6
+	Get V4; Get V8; Get V2; Get V9; F32x4Gt; V128Bitselect; Set V9
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V4
+	Get V3; Get V6; Get V3; Get V4; F32x4Gt; V128Bitselect; Set V6
+	Get V2; Get V9; Get V2; Get V4; F32x4Gt; V128Bitselect; Set V4
+	Get V5; Get V6; F32x4Div; Set V5
+	Get V7; Get V4; F32x4Div; Set V7
+	Get V5; Get V5; F32x4Mul; Set V4
+	Get V7; Get V7; F32x4Mul; Set V6
+	V128Const $0x3d70f0f13d70f0f1, $0x3d70f0f13d70f0f1; Set V8
+	V128Const $0xbd888889bd888889, $0xbd888889bd888889; Set V9
+	Get V9; Get V8; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3d9d89d93d9d89d9, $0x3d9d89d93d9d89d9; Set V8
+	Get V8; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	V128Const $0xbdba2e8cbdba2e8c, $0xbdba2e8cbdba2e8c; Set V9
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3de38e393de38e39, $0x3de38e393de38e39; Set V8
+	Get V8; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	V128Const $0xbe124925be124925, $0xbe124925be124925; Set V9
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e4ccccd3e4ccccd, $0x3e4ccccd3e4ccccd; Set V8
+	Get V8; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	V128Const $0xbeaaaaabbeaaaaab, $0xbeaaaaabbeaaaaab; Set V9
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V9; Get V8; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V10; Get V4; F32x4Mul; Set V10
+	Get V9; Get V6; F32x4Mul; Set V9
+	Get V5; Get V10; Get V5; F32x4Mul; F32x4Add; Set V5
+	Get V7; Get V9; Get V7; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3f490fdb3f490fdb, $0x3f490fdb3f490fdb; Set V4
+	V128Const $0x0, $0x0; Set V6
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V8
+	Get V4; Get V6; Get V3; Get V8; F32x4Gt; V128Bitselect; Set V9
+	Get V4; Get V6; Get V2; Get V8; F32x4Gt; V128Bitselect; Set V8
+	V128Const $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb; Set V4
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V6
+	Get V4; Get V9; Get V3; Get V6; F32x4Gt; V128Bitselect; Set V3
+	Get V4; Get V8; Get V2; Get V6; F32x4Gt; V128Bitselect; Set V2
+	Get V3; Get V5; F32x4Add; Set V3
+	Get V2; Get V7; F32x4Add; Set V2
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128And; Set V0
+	Get V1; Get V4; V128And; Set V1
+	Get V3; Get V0; V128Or; Set V3
+	Get V2; Get V1; V128Or; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $16
+	Get R3; I64Const $32; I64Add; Set R3
+	Get R2; I64Const $-8; I64Add; Set R2
+	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $4; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Sub; Set V2
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V3
+	Get V2; Get V1; Get V1; Get V3; F32x4Gt; V128Bitselect; Set V3
+	V128Const $0xbf800000bf800000, $0xbf800000bf800000; Set V2
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V4
+	Get V2; Get V3; Get V1; Get V4; F32x4Gt; V128Bitselect; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Add; Set V2
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V5
+	Get V2; Get V3; Get V1; Get V5; F32x4Gt; V128Bitselect; Set V5
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V2
+	Get V1; Get V5; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V2
+	Get V4; Get V2; F32x4Div; Set V4
+	Get V4; Get V4; F32x4Mul; Set V2
+	V128Const $0x3d70f0f13d70f0f1, $0x3d70f0f13d70f0f1; Set V3
+	V128Const $0xbd888889bd888889, $0xbd888889bd888889; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3d9d89d93d9d89d9, $0x3d9d89d93d9d89d9; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbdba2e8cbdba2e8c, $0xbdba2e8cbdba2e8c; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3de38e393de38e39, $0x3de38e393de38e39; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbe124925be124925, $0xbe124925be124925; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3e4ccccd3e4ccccd, $0x3e4ccccd3e4ccccd; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbeaaaaabbeaaaaab, $0xbeaaaaabbeaaaaab; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V2; F32x4Mul; Set V5
+	Get V4; Get V5; Get V4; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f490fdb3f490fdb, $0x3f490fdb3f490fdb; Set V2
+	V128Const $0x0, $0x0; Set V3
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V5
+	Get V2; Get V3; Get V1; Get V5; F32x4Gt; V128Bitselect; Set V5
+	V128Const $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb; Set V2
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V3
+	Get V2; Get V5; Get V1; Get V3; F32x4Gt; V128Bitselect; Set V1
+	Get V1; Get V4; F32x4Add; Set V1
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V0; Get V2; V128And; Set V0
+	Get V1; Get V0; V128Or; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R2; I64Const $-4; I64Add; Set R2
+	Get R2; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Sub; Set V2
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V3
+	Get V2; Get V1; Get V1; Get V3; F32x4Gt; V128Bitselect; Set V3
+	V128Const $0xbf800000bf800000, $0xbf800000bf800000; Set V2
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V4
+	Get V2; Get V3; Get V1; Get V4; F32x4Gt; V128Bitselect; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V2
+	Get V1; Get V2; F32x4Add; Set V2
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V3
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V5
+	Get V2; Get V3; Get V1; Get V5; F32x4Gt; V128Bitselect; Set V5
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V2
+	Get V1; Get V5; Get V1; Get V2; F32x4Gt; V128Bitselect; Set V2
+	Get V4; Get V2; F32x4Div; Set V4
+	Get V4; Get V4; F32x4Mul; Set V2
+	V128Const $0x3d70f0f13d70f0f1, $0x3d70f0f13d70f0f1; Set V3
+	V128Const $0xbd888889bd888889, $0xbd888889bd888889; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3d9d89d93d9d89d9, $0x3d9d89d93d9d89d9; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbdba2e8cbdba2e8c, $0xbdba2e8cbdba2e8c; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3de38e393de38e39, $0x3de38e393de38e39; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbe124925be124925, $0xbe124925be124925; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3e4ccccd3e4ccccd, $0x3e4ccccd3e4ccccd; Set V3
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V3
+	V128Const $0xbeaaaaabbeaaaaab, $0xbeaaaaabbeaaaaab; Set V5
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V2; F32x4Mul; Set V5
+	Get V4; Get V5; Get V4; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3f490fdb3f490fdb, $0x3f490fdb3f490fdb; Set V2
+	V128Const $0x0, $0x0; Set V3
+	V128Const $0x3ed413cd3ed413cd, $0x3ed413cd3ed413cd; Set V5
+	Get V2; Get V3; Get V1; Get V5; F32x4Gt; V128Bitselect; Set V5
+	V128Const $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb; Set V2
+	V128Const $0x401a827a401a827a, $0x401a827a401a827a; Set V3
+	Get V2; Get V5; Get V1; Get V3; F32x4Gt; V128Bitselect; Set V1
+	Get V1; Get V4; F32x4Add; Set V1
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V2
+	Get V0; Get V2; V128And; Set V0
+	Get V1; Get V0; V128Or; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	RET
+
+TEXT ·operate23V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+0); Set R0
+	Get R15; I32WrapI64; I64Load $(operateArgs_x+0); Set R1
+	Get R15; I32WrapI64; I64Load $(operateArgs_dst+8); Set R2
+	I64Const $0; Set R3
+	Get R2; I64Const $8; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $16; Set V1
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V2
+	Get V0; Get V2; V128And; Set V3
+	Get V1; Get V2; V128And; Set V2
+	V128Const $0x4b0000004b000000, $0x4b0000004b000000; Set V4
+	Get V3; Get V4; F32x4Add; Set V5
+	Get V2; Get V4; F32x4Add; Set V6
+	Get V5; Get V4; F32x4Sub; Set V5
+	Get V6; Get V4; F32x4Sub; Set V6
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V7
+	Get V0; Get V7; V128And; Set V8
+	Get V1; Get V7; V128And; Set V7
+	Get V5; Get V8; V128Or; Set V5
+	Get V6; Get V7; V128Or; Set V6
+	Get V5; Get V0; Get V3; Get V4; F32x4Lt; V128Bitselect; Set V3
+	Get V6; Get V1; Get V2; Get V4; F32x4Lt; V128Bitselect; Set V2
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V2; V128Store $0, $16
+	Get R3; I64Const $32; I64Add; Set R3
+	Get R2; I64Const $-8; I64Add; Set R2
+	Get R2; I64Const $8; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $4; I64GeS; If
+	Loop
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; V128Load $0; Set V0
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4b0000004b000000, $0x4b0000004b000000; Set V2
+	Get V1; Get V2; F32x4Add; Set V3
+	Get V3; Get V2; F32x4Sub; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128And; Set V4
+	Get V3; Get V4; V128Or; Set V3
+	Get V3; Get V0; Get V1; Get V2; F32x4Lt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; V128Store $0, $0
+	Get R3; I64Const $16; I64Add; Set R3
+	Get R2; I64Const $-4; I64Add; Set R2
+	Get R2; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R2; I64Const $0; I64GtS; If
+	V128Const $0x0, $0x0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R2; I64Const $2; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R2; I64Const $3; I64LeS; BrIf $0; Get V0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x7fffffff7fffffff, $0x7fffffff7fffffff; Set V1
+	Get V0; Get V1; V128And; Set V1
+	V128Const $0x4b0000004b000000, $0x4b0000004b000000; Set V2
+	Get V1; Get V2; F32x4Add; Set V3
+	Get V3; Get V2; F32x4Sub; Set V3
+	V128Const $0x8000000080000000, $0x8000000080000000; Set V4
+	Get V0; Get V4; V128And; Set V4
+	Get V3; Get V4; V128Or; Set V3
+	Get V3; Get V0; Get V1; Get V2; F32x4Lt; V128Bitselect; Set V1
+	Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R2; I64Const $1; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R2; I64Const $2; I64LeS; BrIf $0; Get R0; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	RET

@@ -39,7 +39,8 @@ func (p *Program) walk(shape tensor.Shape, views ...driver.View) (rank, at int) 
 }
 
 func (p *Program) formula(s *driver.Map) bool {
-	if len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
+	unknown := slices.ContainsFunc(s.Expr, func(in driver.Instruction) bool { return in.Opcode > driver.Select })
+	if unknown || len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
 		return false
 	}
 	views := append([]driver.View{s.Out}, s.Inputs...)

@@ -40,6 +40,9 @@ func (p *Program) copy(s *driver.Copy) bool {
 }
 
 func (p *Program) compare(s *driver.Compare) bool {
+	if s.DType != tensor.Int64 {
+		return false
+	}
 	rank, at := p.walk(s.Shape, s.Out, s.X, s.Y)
 	p.perElement(Kernel{Shader: "compare"}, s.Shape.Len(), []driver.Buffer{s.Out.Buffer, s.X.Buffer, s.Y.Buffer}, rank, at, bitSet(s.Results[:]...))
 	return true

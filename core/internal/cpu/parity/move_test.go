@@ -56,7 +56,7 @@ func TestCompare(t *testing.T) {
 	x, shape := r.add(tensor.Vector(values...)), tensor.Shape{len(values), len(values)}
 	for _, results := range [][3]bool{{true, false, false}, {false, true, false}, {false, true, true}} {
 		r.compare(&driver.Compare{
-			Shape: shape, Results: results, Out: driver.Dense(r.bits(tensor.Bool, shape.Len()), shape),
+			DType: tensor.Int64, Shape: shape, Results: results, Out: driver.Dense(r.bits(tensor.Bool, shape.Len()), shape),
 			X: driver.View{Buffer: x, Strides: []int{1, 0}}, Y: driver.View{Buffer: x, Strides: []int{0, 1}},
 		}, 0)
 	}

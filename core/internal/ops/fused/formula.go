@@ -22,6 +22,7 @@ var (
 		driver.Sqrt: "sqrt", driver.Exp: "exp", driver.Log: "log", driver.Erf: "erf", driver.Floor: "floor",
 		driver.Add: "add", driver.Sub: "sub", driver.Mul: "mul", driver.Div: "div", driver.Max: "max", driver.Min: "min",
 		driver.Less: "less", driver.Equal: "equal", driver.Select: "select",
+		driver.Pow: "pow", driver.Sin: "sin", driver.Cos: "cos", driver.Atan: "atan", driver.Round: "round",
 	}
 )
 

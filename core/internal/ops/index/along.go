@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/internal/symbolic"
@@ -15,6 +16,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var takeAlongAxis = declare.Op{
@@ -30,12 +32,24 @@ var takeAlongAxis = declare.Op{
 		return wantAligned(m, "arr", "indices", m.Int("axis"))
 	},
 	Symbolic: func(o *symbolic.Op) { o.Set("out", alignedDims(o, "arr", "indices", o.Int("axis"))...) },
-	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
-		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
-		takeRows(c, c.Result("out"), c.Tensor("arr"), elements, 1)
-		return err
-	}),
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
+		l.Emit(takeAligned(l, "arr", "indices", l.Int("axis"), true))
+		return nil
+	})},
 	Gradient: gradTakeAlongAxis,
+}
+
+// takeAligned returns the step in which each index picks the element in its own place, but for the axis.
+func takeAligned(l *lowering.Call, operand, indices string, axis int, wraps bool) *driver.Take {
+	x, picks := l.In(operand), l.InAs(indices, tensor.Int64)
+	line, starts := along(x.Shape, axis), x.Dense()
+	if rank := len(x.Shape); rank > 0 {
+		starts.Strides[(axis+rank)%rank] = 0
+	}
+	return &driver.Take{
+		DType: x.DType, Shape: picks.Shape, Inner: 1, Axes: []driver.TakenAxis{{Extent: line.Extent, Stride: line.Inner}}, Wraps: wraps,
+		X: starts, Indices: picks.Buffer, Out: l.Out("out").Buffer,
+	}
 }
 
 var gradTakeAlongAxis = adjoint.Of(func(r adjoint.Rule) {
@@ -51,11 +65,10 @@ var indexSample = declare.Op{
 	},
 	Symbolic:  func(o *symbolic.Op) { o.Set("out", alignedDims(o, "x", "index", 1)...) },
 	Decompose: decomposeIndexSample,
-	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
-		elements, err := alignedElements(c.Shape("x"), c.Tensor("index"), 1, naturals)
-		takeRows(c, c.Result("out"), c.Tensor("x"), elements, 1)
-		return err
-	}),
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
+		l.Emit(takeAligned(l, "x", "index", 1, false))
+		return nil
+	})},
 }
 
 var decomposeIndexSample = prim.One(func(in prim.Args) prim.Term {
@@ -81,7 +94,7 @@ var putAlongAxis = declare.Op{
 	},
 	Symbolic: dimsPutAlongAxis,
 	Kernels: onHost(tensor.Reals|tensor.Bools, func(c *op.Call) error {
-		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"), positions)
+		elements, err := alignedElements(c.Shape("arr"), c.Tensor("indices"), c.Int("axis"))
 		if err == nil {
 			w := write{rows: elements, width: 1, merge: merges[c.Str("reduce")], forget: !c.Bool("include_self")}
 			w.over(c, c.Tensor("arr"), strided.Spread(c.Tensor("values"), c.Shape("indices")))
@@ -106,9 +119,9 @@ func wantAligned(m *op.Meta, x, indices string, axis int) error {
 }
 
 // alignedElements returns the element of a tensor that each index picks: the one in its own place, but for the axis.
-func alignedElements(shape tensor.Shape, indices *tensor.Tensor, axis int, check func([]int, int) ([]int, error)) ([]int, error) {
+func alignedElements(shape tensor.Shape, indices *tensor.Tensor, axis int) ([]int, error) {
 	line := along(shape, axis)
-	elements, err := check(indices.Ints(), line.Extent)
+	elements, err := positions(indices.Ints(), line.Extent)
 	if err != nil || len(shape) == 0 {
 		return elements, err
 	}

@@ -163,12 +163,22 @@ var gatherND = declare.Op{
 		return err
 	},
 	Symbolic: func(o *symbolic.Op) { o.Set("out", addressedDims(o, o.Inferred("out").Rank())...) },
-	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
-		rows, width, err := addressedRows(c)
-		takeRows(c, c.Result("out"), c.Tensor("x"), rows, width)
-		return err
-	}),
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerGatherND)},
 	Gradient: gradGatherND,
+}
+
+func lowerGatherND(l *lowering.Call) error {
+	x, index := l.In("x"), l.InAs("index", tensor.Int64)
+	last := len(index.Shape) - 1
+	axes := make([]driver.TakenAxis, index.Shape[last])
+	for i := range axes {
+		axes[i] = driver.TakenAxis{Extent: x.Shape[i], Stride: x.Shape[i+1:].Len()}
+	}
+	l.Emit(&driver.Take{
+		DType: x.DType, Shape: tensor.Shape{index.Shape[:last].Len()}, Inner: x.Shape[len(axes):].Len(), Axes: axes, Wraps: true,
+		X: driver.View{Buffer: x.Buffer, Strides: []int{0}}, Indices: index.Buffer, Out: l.Out("out").Buffer,
+	})
+	return nil
 }
 
 // addressedShape returns the shape of the parts of x that index addresses, with the coordinates along its last axis.

@@ -16,7 +16,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/driver"
 )
 
 var maskedFill = declare.Op{
@@ -38,27 +37,15 @@ var maskedFill = declare.Op{
 		o.Set("out", out...)
 	},
 	Decompose: decomposeMaskedFill,
-	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerMaskedFill), op.OnHost(tensor.AllDTypes, runMaskedFill)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.AllDTypes, lowerMaskedFill)},
 }
 
 func lowerMaskedFill(l *lowering.Call) error {
-	dtype := lowering.ComputeType(l.DType("x"))
-	value := l.InAs("value", dtype)
+	value := l.InAs("value", l.DType("x"))
 	if value.Shape.Len() == 1 {
 		value = value.Reshaped()
 	}
-	choose := func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Select, x...) }
-	l.Compute(l.OutAs("out", dtype), choose, l.InAs("mask", dtype), value, l.InAs("x", dtype))
-	return nil
-}
-
-func runMaskedFill(c *op.Call) error {
-	out := c.Result("out")
-	copy(out.Bytes(), strided.Spread(c.Tensor("x"), out.Shape()).Bytes())
-	values, size := strided.Spread(c.Tensor("value").As(out.DType()), out.Shape()).Bytes(), out.DType().Size()
-	for _, element := range trueElements(strided.Spread(c.Tensor("mask"), out.Shape())) {
-		copy(out.Bytes()[element*size:][:size], values[element*size:])
-	}
+	l.Where(l.Out("out"), l.In("mask"), value, l.In("x"))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel/order"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
@@ -94,11 +95,11 @@ func runMedian(c *op.Call, skipNaN bool) error {
 
 // middlePair returns the positions of the two middle elements, which may be the same, or -1 if there is none.
 func middlePair(m *pace.Meter, keys []int64, skipNaN bool) [2]int64 {
-	lane, numbers := make([]entry, len(keys)), 0
+	lane, numbers := make([]order.Entry, len(keys)), 0
 	for position, key := range keys {
 		m.Spend(1)
-		lane[position] = entry{key, position}
-		if key != nanKey {
+		lane[position] = order.Entry{Key: key, Position: position}
+		if key != order.NaN {
 			numbers++
 		} else if !skipNaN {
 			return [2]int64{int64(position), int64(position)}
@@ -112,8 +113,8 @@ func middlePair(m *pace.Meter, keys []int64, skipNaN bool) [2]int64 {
 	if !skipNaN {
 		k = k/2 + 1
 	}
-	lane = smallest(m, lane, k, true)
-	return [2]int64{int64(lane[(numbers-1)/2].position), int64(lane[numbers/2].position)}
+	lane = order.Smallest(m, lane, k, true)
+	return [2]int64{int64(lane[(numbers-1)/2].Position), int64(lane[numbers/2].Position)}
 }
 
 // gradMedian divides the gradient among the one or two middle elements of each lane.

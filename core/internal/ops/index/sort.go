@@ -10,14 +10,17 @@ import (
 	"sort"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel/order"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 const sortable = tensor.Reals | tensor.Bools
@@ -33,11 +36,18 @@ var topk = declare.Op{
 		return cmp.Or(err, setChosen(m, m.Int("axis"), k, k, true))
 	},
 	Symbolic: func(o *symbolic.Op) { dimsTopK(o, o.Int("axis")) },
-	Kernels: onHost(sortable, func(c *op.Call) error {
-		k, sorted := c.Int("k"), c.Bool("sorted")
-		return chooseAlong(c, c.Bool("largest"), func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, sorted) })
-	}),
+	Kernels:  []op.Kernel{lowering.Kernel(sortable, lowerTopK)},
 	Gradient: gradChosen,
+}
+
+func lowerTopK(l *lowering.Call) error {
+	dtype := lowering.NumberType(l.DType("x"))
+	x := l.InAs("x", dtype)
+	l.Emit(&driver.TopK{
+		DType: dtype, Axis: along(x.Shape, l.Int("axis")), K: l.Int("k"), Smallest: !l.Bool("largest"), Sorted: l.Bool("sorted"),
+		X: x.Buffer, Values: l.OutAs("out", dtype).Buffer, Indices: l.Out("indices").Buffer,
+	})
+	return nil
 }
 
 // The top_k of Paddle 1 always takes a heap, and so orders ties as topk does only in a long lane.
@@ -54,7 +64,7 @@ var legacyTopK = declare.Op{
 	},
 	Symbolic: func(o *symbolic.Op) { dimsTopK(o, -1) },
 	Decompose: prim.Many(func(in prim.Args) []prim.Term {
-		x, extra := in.In("x"), in.Number("k", tensor.Int64).Times(fewIn).ReshapeTo(1)
+		x, extra := in.In("x"), in.Number("k", tensor.Int64).Times(order.FewIn).ReshapeTo(1)
 		losers := x.Number(math.Inf(-1)).Apply("expand", prim.Concat(0, x.Dims(0, x.Rank()-1), extra))
 		out := prim.Concat(-1, x, losers).Apply("topk", in.In("k"))
 		return []prim.Term{out, out.Sibling(1)}
@@ -73,11 +83,11 @@ var argsort = declare.Op{
 	},
 	Symbolic: symbolic.Unchanged,
 	Kernels: onHost(sortable, func(c *op.Call) error {
-		arrange := sortLane
+		arrange := order.Sort
 		if c.Bool("stable") {
 			arrange = sortStably
 		}
-		return chooseAlong(c, c.Bool("descending"), func(m *pace.Meter, lane []entry) []entry {
+		return chooseAlong(c, c.Bool("descending"), func(m *pace.Meter, lane []order.Entry) []order.Entry {
 			arrange(m, lane)
 			return lane
 		})
@@ -85,10 +95,10 @@ var argsort = declare.Op{
 	Gradient: gradChosen,
 }
 
-func sortStably(m *pace.Meter, lane []entry) {
-	slices.SortFunc(lane, func(a, b entry) int {
+func sortStably(m *pace.Meter, lane []order.Entry) {
+	slices.SortFunc(lane, func(a, b order.Entry) int {
 		m.Spend(1)
-		return cmp.Or(cmp.Compare(a.key, b.key), a.position-b.position)
+		return cmp.Or(cmp.Compare(a.Key, b.Key), a.Position-b.Position)
 	})
 }
 
@@ -107,7 +117,7 @@ var kthvalue = declare.Op{
 	},
 	Kernels: onHost(sortable, func(c *op.Call) error {
 		k := c.Int("k")
-		return chooseAlong(c, false, func(m *pace.Meter, lane []entry) []entry { return smallest(m, lane, k, false)[k-1:] })
+		return chooseAlong(c, false, func(m *pace.Meter, lane []order.Entry) []order.Entry { return order.Smallest(m, lane, k, false)[k-1:] })
 	}),
 	Gradient: gradChosen,
 }
@@ -122,11 +132,11 @@ var mode = declare.Op{
 }
 
 // commonest picks an occurrence of the smallest of the most frequent values.
-func commonest(m *pace.Meter, lane []entry) []entry {
-	sortLane(m, lane)
+func commonest(m *pace.Meter, lane []order.Entry) []order.Entry {
+	order.Sort(m, lane)
 	best, longest, start := 0, 0, 0
 	for i, e := range lane {
-		if e.key != lane[start].key {
+		if e.Key != lane[start].Key {
 			start = i
 		}
 		if i-start > longest {

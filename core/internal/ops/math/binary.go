@@ -23,51 +23,53 @@ import (
 var arithmetic = []binary{
 	{
 		name: "add", commutative: true, primitive: true, inPlace: true, legacy: aligned("elementwise_add"), formula: of2(term.add),
-		integer: func(x, y int64) int64 { return x + y }, complex: func(x, y complex128) complex128 { return x + y },
-		counter: driver.IntAdd, gradient: gradAdd, sizes: symbolic.Number.Add, shard: spmd.Additive,
+		complex: func(x, y complex128) complex128 { return x + y },
+		step:    driver.IntAdd, gradient: gradAdd, sizes: symbolic.Number.Add, shard: spmd.Additive,
 	},
 	{
 		name: "subtract", primitive: true, inPlace: true, legacy: append(aligned("elementwise_sub"), was("minus")...), formula: of2(term.sub),
-		integer: func(x, y int64) int64 { return x - y }, complex: func(x, y complex128) complex128 { return x - y },
-		counter: driver.IntSub, gradient: gradSubtract, sizes: symbolic.Linear(dim.Expr.Sub), shard: spmd.Additive,
+		complex: func(x, y complex128) complex128 { return x - y },
+		step:    driver.IntSub, gradient: gradSubtract, sizes: symbolic.Linear(dim.Expr.Sub), shard: spmd.Additive,
 	},
 	{
 		name: "multiply", commutative: true, primitive: true, inPlace: true, legacy: aligned("elementwise_mul"), formula: of2(term.mul),
-		integer: func(x, y int64) int64 { return x * y }, complex: func(x, y complex128) complex128 { return x * y },
-		counter: driver.IntMul, gradient: gradMultiply, sizes: symbolic.Number.Mul,
+		complex: func(x, y complex128) complex128 { return x * y },
+		step:    driver.IntMul, gradient: gradMultiply, sizes: symbolic.Number.Mul,
 	},
 	{
 		name: "divide", primitive: true, inPlace: true, legacy: []declare.Legacy{{Type: "elementwise_div", Defaults: lastAxes, Import: importDivide, Export: exportRow}},
-		infer: inferDivide, formula: of2(term.div), integer: quotient, divides: true,
+		infer: inferDivide, formula: of2(term.div), step: driver.IntDiv,
 		complex:  func(x, y complex128) complex128 { return x / y },
 		gradient: gradDivide, sizes: symbolic.Number.Div,
 	},
 	{
-		name: "trunc_divide", inPlace: true, legacy: truncDivideLegacy, traits: op.Unsaved, integer: quotient, divides: true,
+		name: "trunc_divide", inPlace: true, legacy: truncDivideLegacy, traits: op.Unsaved, step: driver.IntDiv,
 		real: func(x, y float64) float64 { return math.Trunc(x / y) }, decompose: decomposeTruncDivide,
 		gradient: adjoint.Zero, sizes: truncatedSize,
 	},
 	{
 		name: "floor_divide", primitive: true, inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
-		integer: func(x, y int64) int64 { return (x - modulo(x, y)) / y }, divides: true,
+		step:     driver.IntFloorDiv,
 		gradient: adjoint.Zero, sizes: symbolic.Relative(dim.Expr.Div),
 	},
-	{name: "remainder", primitive: true, gradient: gradRemainder, sizes: symbolic.Linear(dim.Expr.Mod), inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, integer: modulo, divides: true},
+	{name: "remainder", primitive: true, gradient: gradRemainder, sizes: symbolic.Linear(dim.Expr.Mod), inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, step: driver.IntMod},
 	{
-		name: "elementwise_pow", primitive: true, legacy: aligned("elementwise_pow"), real: math.Pow, integer: integerPower, complex: cmplx.Pow,
+		name: "elementwise_pow", primitive: true, legacy: aligned("elementwise_pow"), integer: integerPower, complex: cmplx.Pow,
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
-			y := in.Type("y").Const
-			return y != nil && y.Len() == 1 && raise(term{e, x[0]}, in.Float("y"))
+			if y := in.Type("y").Const; y == nil || y.Len() != 1 || !raise(term{e, x[0]}, in.Float("y")) {
+				e.Apply(driver.Pow, x...)
+			}
+			return true
 		},
 		gradient: gradElementwisePow,
 	},
-	{name: "maximum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), integer: larger, counter: driver.IntMax, gradient: gradMaximum, sizes: largerSize},
-	{name: "minimum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), integer: smaller, counter: driver.IntMin, gradient: gradMinimum, sizes: smallerSize},
-	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), integer: larger, gradient: gradFmax},
-	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), integer: smaller, gradient: gradFmin},
+	{name: "maximum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_max"), formula: of2(term.max), step: driver.IntMax, gradient: gradMaximum, sizes: largerSize},
+	{name: "minimum", commutative: true, primitive: true, legacy: extremeLegacy("elementwise_min"), formula: of2(term.min), step: driver.IntMin, gradient: gradMinimum, sizes: smallerSize},
+	{name: "fmax", primitive: true, legacy: aligned("elementwise_fmax"), formula: skippingNaN(term.max), step: driver.IntMax, gradient: gradFmax},
+	{name: "fmin", primitive: true, legacy: aligned("elementwise_fmin"), formula: skippingNaN(term.min), step: driver.IntMin, gradient: gradFmin},
 	{
 		name: "heaviside", legacy: aligned("elementwise_heaviside"),
-		formula:  step,
+		formula:  heaviside,
 		integer:  func(x, y int64) int64 { return cmp.Or(min(x, 1), y) * truth(x >= 0) },
 		gradient: gradHeaviside,
 	},
@@ -92,10 +94,6 @@ var arithmetic = []binary{
 	{name: "gammaincc", inPlace: true, legacy: noLegacy, real: upperGamma},
 }
 
-func larger(x, y int64) int64   { return max(x, y) }
-func smaller(x, y int64) int64  { return min(x, y) }
-func quotient(x, y int64) int64 { return x / y }
-
 func truth(holds bool) int64 {
 	if holds {
 		return 1
@@ -103,8 +101,8 @@ func truth(holds bool) int64 {
 	return 0
 }
 
-// step is heaviside. With a y of 0, as in the masks of gradients, it is one comparison.
-func step(in *op.Args, e *driver.Expr, operands []driver.Term) bool {
+// heaviside is one comparison with a y of 0, as in the masks of gradients.
+func heaviside(in *op.Args, e *driver.Expr, operands []driver.Term) bool {
 	x, y := term{e, operands[0]}, in.Type("y").Const
 	positive := x.above(0)
 	if y == nil || y.Len() != 1 || in.Float("y") != 0 {
@@ -117,14 +115,11 @@ func skippingNaN(pick func(x, y term) term) formula {
 	return of2(func(x, y term) term { return x.isNumber().choose(y.isNumber().choose(pick(x, y), x), y) })
 }
 
-// modulo has the sign of y.
-func modulo(x, y int64) int64 { return withSignOf(x%y, y) }
-
-func floatModulo(x, y float64) float64 { return withSignOf(math.Mod(x, y), y) }
-
-func withSignOf[T int64 | float64](remainder, divisor T) T {
-	if remainder != 0 && (remainder < 0) != (divisor < 0) {
-		return remainder + divisor
+// floatModulo has the sign of y.
+func floatModulo(x, y float64) float64 {
+	remainder := math.Mod(x, y)
+	if remainder != 0 && (remainder < 0) != (y < 0) {
+		return remainder + y
 	}
 	return remainder
 }

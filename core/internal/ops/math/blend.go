@@ -120,27 +120,12 @@ var where = declare.Op{
 		return symbolic.Choose(x[0].Truth(), x[1], x[2])
 	}),
 	KernelKey: "out",
-	Kernels: []op.Kernel{
-		converting(tensor.Floats, func(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
-			e.Apply(driver.Select, x...)
-			return true
-		}),
-		op.OnHost(integers, runWhere[int64]),
-		op.OnHost(tensor.Complexes, runWhere[complex128]),
-	},
+	Kernels: []op.Kernel{lowering.Kernel(tensor.AllDTypes, func(l *lowering.Call) error {
+		out := l.Out("out")
+		l.Where(out, l.In("condition"), l.InAs("x", out.DType), l.InAs("y", out.DType))
+		return nil
+	})},
 	Gradient: gradWhere,
-}
-
-func runWhere[T tensor.Element](c *op.Call) error {
-	shape := c.ResultType("out").Shape
-	x, out := spread[T](c, "x", shape), op.Out[T](c, "out")
-	copy(out, spread[T](c, "y", shape))
-	for i, holds := range spread[bool](c, "condition", shape) {
-		if holds {
-			out[i] = x[i]
-		}
-	}
-	return nil
 }
 
 var gradWhere = adjoint.Of(func(r adjoint.Rule) {

@@ -33,16 +33,15 @@ const (
 type comparison struct {
 	name    string
 	accepts outcome
-	formula func(x, y term) term
 }
 
 var comparisons = []comparison{
-	{"equal", same, term.equal},
-	{"not_equal", less | greater | unordered, func(x, y term) term { return x.equal(y).not() }},
-	{"less_than", less, term.less},
-	{"less_equal", less | same, func(x, y term) term { return x.less(y).add(x.equal(y)) }},
-	{"greater_than", greater, func(x, y term) term { return y.less(x) }},
-	{"greater_equal", greater | same, func(x, y term) term { return y.less(x).add(x.equal(y)) }},
+	{"equal", same},
+	{"not_equal", less | greater | unordered},
+	{"less_than", less},
+	{"less_equal", less | same},
+	{"greater_than", greater},
+	{"greater_equal", greater | same},
 }
 
 func (row comparison) def() declare.Op {
@@ -52,9 +51,7 @@ func (row comparison) def() declare.Op {
 	if symmetric := (row.accepts&less == 0) == (row.accepts&greater == 0); symmetric {
 		def.Legacy[0].Import, def.Legacy[0].Export = row.importEquality, row.exportEquality
 	}
-	def.Kernels = []op.Kernel{
-		lowering.Kernel(integers, row.lowerIntegers), converting(tensor.Reals|tensor.Bools, of2(row.formula)), op.OnHost(tensor.AllDTypes, row.run),
-	}
+	def.Kernels = []op.Kernel{lowering.Kernel(tensor.Reals|tensor.Bools, row.lower), op.OnHost(tensor.AllDTypes, row.run)}
 	return def
 }
 
@@ -73,13 +70,14 @@ func (row comparison) condition(x, y dim.Expr) dim.Expr {
 	return dim.Not(dim.Eq(x, y))
 }
 
-func (row comparison) lowerIntegers(l *lowering.Call) error {
-	if !integers.Has(l.DType("y")) {
+func (row comparison) lower(l *lowering.Call) error {
+	dtype := lowering.NumberType(promoted(l.Args))
+	if dtype == tensor.Complex128 {
 		return errors.ErrUnsupported
 	}
-	x, y, out := l.InAs("x", tensor.Int64), l.InAs("y", tensor.Int64), l.Out("out")
+	x, y, out := l.InAs("x", dtype), l.InAs("y", dtype), l.Out("out")
 	l.Emit(&driver.Compare{
-		Shape: out.Shape, Results: [3]bool{row.accepts&less != 0, row.accepts&same != 0, row.accepts&greater != 0},
+		DType: dtype, Shape: out.Shape, Results: [3]bool{row.accepts&less != 0, row.accepts&same != 0, row.accepts&greater != 0},
 		X: x.Broadcast(len(out.Shape)), Y: y.Broadcast(len(out.Shape)), Out: out.Dense(),
 	})
 	return nil

@@ -1,11 +1,9 @@
 package math
 
 import (
-	"errors"
+	"maps"
 	"slices"
 	"strings"
-
-	"maps"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
@@ -189,11 +187,9 @@ type binary struct {
 	formula formula
 	real    func(x, y float64) float64
 	complex func(x, y complex128) complex128
-	// integer also passes sizes along. If divides is set it is never given a y of zero.
-	integer func(x, y int64) int64
-	divides bool
-	// counter is the same function as a step, for a few elements.
-	counter   driver.IntegerOp
+	// step or else integer serves integers, and passes sizes along.
+	step      driver.IntegerOp
+	integer   func(x, y int64) int64
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
 	gradient  func(*op.Backward)
@@ -216,23 +212,16 @@ func (b binary) def() declare.Op {
 	if b.real != nil {
 		def.Kernels = append(def.Kernels, pairs(tensor.Floats, b.real))
 	}
-	if b.counter != 0 {
-		def.Kernels = append(def.Kernels, countingPairs(integers, b.counter))
+	if b.step != 0 {
+		def.Kernels = append(def.Kernels, integerPairs(integers, b.step))
 	}
 	if b.integer != nil {
-		def.Kernels = append(def.Kernels, op.OnHost(integers, b.runIntegers))
+		def.Kernels = append(def.Kernels, pairs(integers, b.integer))
 	}
 	if b.complex != nil {
 		def.Kernels = append(def.Kernels, pairs(tensor.Complexes, b.complex))
 	}
 	return def
-}
-
-func (b binary) runIntegers(c *op.Call) error {
-	if b.divides && c.Result("out").Len() > 0 && slices.Contains(op.In[int64](c, "y"), 0) {
-		return errors.New("y holds 0: integer division by zero")
-	}
-	return map2(c, b.integer)
 }
 
 func (b binary) inferMeta(m *op.Meta) error {
@@ -243,14 +232,16 @@ func (b binary) inferMeta(m *op.Meta) error {
 	if err := infer(m); err != nil {
 		return err
 	}
-	if b.integer != nil {
-		b.passSizes(m)
+	if b.step != 0 {
+		b.passSizes(m, b.step.Of)
+	} else if b.integer != nil {
+		b.passSizes(m, b.integer)
 	}
 	return nil
 }
 
 // passSizes computes what it can of the result from operands that hold sizes, one for each element or one for all.
-func (b binary) passSizes(m *op.Meta) {
+func (b binary) passSizes(m *op.Meta, f func(x, y int64) int64) {
 	xs, knowsX := infermeta.Contents(m.Type("x"))
 	ys, knowsY := infermeta.Contents(m.Type("y"))
 	matched := len(xs) == 1 || len(ys) == 1 || slices.Equal(m.Shape("x"), m.Shape("y"))
@@ -260,8 +251,8 @@ func (b binary) passSizes(m *op.Meta) {
 	sizes := slices.Repeat([]int{ir.UnknownInt}, max(len(xs), len(ys)))
 	for i := range sizes {
 		x, y := xs[i%len(xs)], ys[i%len(ys)]
-		if x != ir.UnknownInt && y != ir.UnknownInt && (y != 0 || !b.divides) {
-			sizes[i] = int(b.integer(int64(x), int64(y)))
+		if x != ir.UnknownInt && y != ir.UnknownInt && (y != 0 || !b.step.Divides()) {
+			sizes[i] = int(f(int64(x), int64(y)))
 		}
 	}
 	m.SetInts("out", sizes)

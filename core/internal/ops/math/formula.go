@@ -37,6 +37,10 @@ func (x term) sqrt() term  { return x.apply(driver.Sqrt) }
 func (x term) exp() term   { return x.apply(driver.Exp) }
 func (x term) log() term   { return x.apply(driver.Log) }
 func (x term) floor() term { return x.apply(driver.Floor) }
+func (x term) round() term { return x.apply(driver.Round) }
+func (x term) sin() term   { return x.apply(driver.Sin) }
+func (x term) cos() term   { return x.apply(driver.Cos) }
+func (x term) atan() term  { return x.apply(driver.Atan) }
 func (x term) tanh() term  { return x.activate(driver.Tanh, 0, 0) }
 func (x term) swish() term { return x.activate(driver.Swish, 0, 0) }
 

@@ -12,30 +12,27 @@ import (
 )
 
 var unaryLogic = []unary{
-	{name: "logical_not", sizes: notSize, primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{countingNot, each(tensor.AllDTypes, not)}},
-	{name: "bitwise_not", primitive: true, inPlace: true, kernels: []op.Kernel{
-		each(tensor.Bools, not), each(tensor.Ints, func(x int64) int64 { return ^x }),
-	}},
+	{name: "logical_not", sizes: notSize, primitive: true, inPlace: true, dtype: toBool, kernels: []op.Kernel{complementing(tensor.AllDTypes)}},
+	{name: "bitwise_not", primitive: true, inPlace: true, kernels: []op.Kernel{complementing(integers)}},
 	classifier("isnan", math.IsNaN, either),
 	classifier("isinf", func(x float64) bool { return math.IsInf(x, 0) }, either),
 	classifier("isfinite", func(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }, both),
 }
 
 var binaryLogic = []binary{
-	logical("logical_and", driver.IntAnd, both, dim.And),
-	logical("logical_or", driver.IntOr, either, dim.Or),
-	logical("logical_xor", driver.IntXor, func(x, y bool) bool { return x != y }, func(c ...dim.Expr) dim.Expr { return dim.Not(dim.Eq(c[0], c[1])) }),
-	{name: "bitwise_and", counter: driver.IntAnd, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x & y }},
-	{name: "bitwise_or", counter: driver.IntOr, primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x | y }},
-	{name: "bitwise_xor", primitive: true, inPlace: true, integer: func(x, y int64) int64 { return x ^ y }},
+	logical("logical_and", driver.IntAnd, dim.And),
+	logical("logical_or", driver.IntOr, dim.Or),
+	logical("logical_xor", driver.IntXor, func(c ...dim.Expr) dim.Expr { return dim.Not(dim.Eq(c[0], c[1])) }),
+	{name: "bitwise_and", step: driver.IntAnd, primitive: true, inPlace: true},
+	{name: "bitwise_or", step: driver.IntOr, primitive: true, inPlace: true},
+	{name: "bitwise_xor", step: driver.IntXor, primitive: true, inPlace: true},
 }
 
-func not(x bool) bool       { return !x }
 func both(x, y bool) bool   { return x && y }
 func either(x, y bool) bool { return x || y }
 
-func logical(name string, counter driver.IntegerOp, f func(x, y bool) bool, connect func(...dim.Expr) dim.Expr) binary {
-	kernels := []op.Kernel{countingPairs(tensor.Bools, counter), pairs(tensor.Bools, f)}
+func logical(name string, f driver.IntegerOp, connect func(...dim.Expr) dim.Expr) binary {
+	kernels := []op.Kernel{integerPairs(tensor.Bools, f)}
 	sizes := func(x, y symbolic.Number) symbolic.Number { return symbolic.Whole(connect(x.Truth(), y.Truth())) }
 	return binary{name: name, commutative: true, primitive: true, inPlace: true, infer: broadcasting(toBool), kernels: kernels, sizes: sizes}
 }

@@ -36,7 +36,7 @@ var scale = declare.Op{
 	},
 	Formula: scaleFormula,
 	Kernels: []op.Kernel{
-		countingScale,
+		integerScale,
 		op.OnHost(integers, func(c *op.Call) error { return map1(c, affine[int64](c.Args)) }),
 		op.OnHost(tensor.Floats, func(c *op.Call) error { return map1(c, affine[float64](c.Args)) }),
 		op.OnHost(tensor.Complexes, func(c *op.Call) error { return map1(c, affine[complex128](c.Args)) }),

@@ -39,7 +39,10 @@ var elementary = []unary{
 		legacy: []declare.Legacy{{Type: "pow", Names: op.Names{"y": "factor"}, Import: importPow}},
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
 			_, isComplex := in.Attr("y").(ir.Complex)
-			return !isComplex && raise(term{e, x[0]}, in.Float("y"))
+			if !isComplex && !raise(term{e, x[0]}, in.Float("y")) {
+				e.Apply(driver.Pow, x[0], e.Constant(in.Float("y")))
+			}
+			return !isComplex
 		},
 		kernels: []op.Kernel{op.OnHost(tensor.Numbers, func(c *op.Call) error {
 			c.Set("out", c.Eval("elementwise_pow", c.Tensor("x"), c.Scalar("y").As(c.DType("x"))))
@@ -72,12 +75,12 @@ var elementary = []unary{
 		complex:  func(z complex128) complex128 { return cmplx.Log(1 + z) },
 		gradient: gradLog1p,
 	},
-	{name: "sin", primitive: true, inPlace: true, dtype: toFloat, real: math.Sin, complex: cmplx.Sin, gradient: gradSin},
-	{name: "cos", primitive: true, inPlace: true, dtype: toFloat, real: math.Cos, complex: cmplx.Cos, gradient: gradCos},
+	{name: "sin", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.sin), complex: cmplx.Sin, gradient: gradSin},
+	{name: "cos", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.cos), complex: cmplx.Cos, gradient: gradCos},
 	{name: "tan", primitive: true, inPlace: true, dtype: toFloat, real: math.Tan, complex: cmplx.Tan, gradient: gradTan},
 	{name: "asin", primitive: true, inPlace: true, dtype: toFloat, real: math.Asin, complex: cmplx.Asin, gradient: gradAsin},
 	{name: "acos", primitive: true, inPlace: true, dtype: toFloat, real: math.Acos, complex: cmplx.Acos, gradient: gradAcos},
-	{name: "atan", primitive: true, inPlace: true, dtype: toFloat, real: math.Atan, complex: cmplx.Atan, gradient: gradAtan},
+	{name: "atan", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.atan), complex: cmplx.Atan, gradient: gradAtan},
 	{name: "sinh", primitive: true, inPlace: true, dtype: toFloat, real: math.Sinh, complex: cmplx.Sinh, gradient: gradSinh},
 	{name: "cosh", primitive: true, inPlace: true, dtype: toFloat, real: math.Cosh, complex: cmplx.Cosh, gradient: gradCosh},
 	{name: "tanh", primitive: true, inPlace: true, dtype: toFloat, formula: of1(term.tanh), complex: cmplx.Tanh, gradient: gradTanh},

@@ -8,10 +8,12 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // gridSample reads x at the points of grid, whose coordinates run from -1 to 1 and come in the order width, height, depth.
@@ -24,7 +26,7 @@ var gridSample = declare.Op{
 	}}},
 	InferMeta: inferGridSample,
 	Symbolic:  dimsGridSample,
-	Kernels:   sampleGrid(math.RoundToEven),
+	Kernels:   sampleGrid(toEven),
 	Gradient:  gradGridSample,
 }
 
@@ -34,7 +36,7 @@ var legacyGridSample = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "grid_sampler", Names: gridSampleNames, WriteOnly: true}},
 	InferMeta: inferGridSample,
 	Symbolic:  dimsGridSample,
-	Kernels:   sampleGrid(math.Round),
+	Kernels:   sampleGrid(awayFromZero),
 	Gradient:  gradGridSample,
 }
 
@@ -42,8 +44,20 @@ const gridSampleParams = `(Tensor x, Tensor grid, str mode = "bilinear", str pad
 
 var gridSampleNames = op.Names{"out": "Output"}
 
-func sampleGrid(whole func(float64) float64) []op.Kernel {
-	return []op.Kernel{op.OnHost(tensor.Floats, func(c *op.Call) error { return runGridSample(c, whole) })}
+// A rounding appends to a formula what makes an integer of a coordinate.
+type rounding func(e *driver.Expr, x driver.Term)
+
+func toEven(e *driver.Expr, x driver.Term) { e.Apply(driver.Round, x) }
+
+func awayFromZero(e *driver.Expr, x driver.Term) {
+	even, half := e.Apply(driver.Round, x), e.Constant(0.5)
+	tie := e.Apply(driver.Equal, e.Apply(driver.Abs, e.Apply(driver.Sub, x, even)), half)
+	outwards := e.Apply(driver.Sub, half, e.Apply(driver.Less, x, e.Constant(0)))
+	e.Apply(driver.Select, tie, e.Apply(driver.Add, x, outwards), even)
+}
+
+func sampleGrid(whole rounding) []op.Kernel {
+	return []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error { return lowerGridSample(l, whole) })}
 }
 
 func inferGridSample(m *op.Meta) error {
@@ -66,29 +80,55 @@ func inferGridSample(m *op.Meta) error {
 	return nil
 }
 
-func runGridSample(c *op.Call, whole func(float64) float64) error {
-	im := imagesOf(c.Args, c.Shape("x"))
-	x, grid, out := op.In[float64](c, "x"), op.In[float64](c, "grid"), op.Out[float64](c, "out")
-	axes, pixels, points := len(im.size), im.size.Len(), c.ResultType("out").Shape[2:].Len()
-	s := gridSampler{
-		nearest: c.Str("mode") == "nearest", padding: c.Str("padding_mode"), alignCorners: c.Bool("align_corners"),
-		single: c.DType("x") != tensor.Float64, whole: whole,
+func lowerGridSample(l *lowering.Call, whole rounding) error {
+	dtype, im := lowering.ComputeType(l.DType("x")), imagesOf(l.Args, l.Shape("x"))
+	grid, axes := l.InAs("grid", dtype), len(im.size)
+	step := &driver.Sample{
+		DType: dtype, Batch: im.batch, Channels: im.channels, Points: grid.Shape[1 : axes+1].Len(), Axes: axes,
+		Input: driver.Extent{1, 1, 1}, Whole: l.Str("mode") == "nearest", X: l.InAs("x", dtype).Buffer, Out: l.OutAs("out", dtype).Buffer,
 	}
-	c.For(im.batch*points, im.channels<<axes, func(first, end int) {
-		var corners []corner
-		at := make([]float64, axes)
-		for point := first; point < end; point++ {
-			for axis, size := range im.size {
-				at[axis] = s.locate(grid[(point+1)*axes-1-axis], size)
-			}
-			corners = surround(corners, at, im.size)
-			for channel := range im.channels {
-				plane := point/points*im.channels + channel
-				out[plane*points+point%points] = blend(x[plane*pixels:], corners)
-			}
+	copy(step.Input[3-axes:], im.size)
+	margin := 0.5
+	if l.Bool("align_corners") {
+		margin = 0
+	}
+	// perAxis makes an operand of a function of the last pixel along each axis.
+	perAxis := func(f func(last float64) float64) driver.Tensor {
+		values := make([]float64, axes)
+		for i := range values {
+			values[i] = f(float64(im.size[axes-1-i] - 1))
 		}
-	})
+		return l.Constant(tensor.Vector(values...).As(dtype))
+	}
+	locate := func(e *driver.Expr, x []driver.Term) {
+		halfLength, period, last := x[1], x[2], x[3]
+		at := e.Apply(driver.Mul, e.Apply(driver.Add, x[0], e.Constant(1)), halfLength)
+		if l.Str("padding_mode") == "reflection" {
+			at = reflected(e, at, period)
+		}
+		if margin != 0 {
+			at = e.Apply(driver.Sub, at, e.Constant(margin))
+		}
+		if l.Str("padding_mode") != "zeros" {
+			at = e.Apply(driver.Min, e.Apply(driver.Max, at, e.Constant(0)), last)
+		}
+		if step.Whole {
+			whole(e, at)
+		}
+	}
+	step.At = l.Compute(l.Temp(dtype, grid.Shape), locate, grid,
+		perAxis(func(last float64) float64 { return last/2 + margin }),
+		perAxis(func(last float64) float64 { return max(2*last+4*margin, 1) }),
+		perAxis(func(last float64) float64 { return last }),
+	).Buffer
+	l.Emit(step)
 	return nil
+}
+
+// reflected folds x into the first half of a period.
+func reflected(e *driver.Expr, x, period driver.Term) driver.Term {
+	turns := e.Apply(driver.Round, e.Apply(driver.Div, x, period))
+	return e.Apply(driver.Abs, e.Apply(driver.Sub, x, e.Apply(driver.Mul, turns, period)))
 }
 
 func dimsGridSample(o *symbolic.Op) {
@@ -96,42 +136,6 @@ func dimsGridSample(o *symbolic.Op) {
 	o.Unify(grid[len(grid)-1], dim.Of(len(x.size)))
 	x.batch, x.size = o.Unify(x.batch, grid[0]), grid[1:len(grid)-1]
 	o.Set("out", x.dims()...)
-}
-
-type gridSampler struct {
-	padding               string
-	nearest, alignCorners bool
-	// single rounds as float32 does, which decides the nearest pixel of a point halfway between two.
-	single bool
-	whole  func(float64) float64
-}
-
-func (s gridSampler) round(value float64) float64 {
-	if s.single {
-		return float64(float32(value))
-	}
-	return value
-}
-
-// locate turns a coordinate of the grid into pixels.
-func (s gridSampler) locate(coordinate float64, size int) float64 {
-	margin := 0.5
-	if s.alignCorners {
-		margin = 0
-	}
-	last := float64(size - 1)
-	length := last + 2*margin
-	at := s.round(s.round(s.round(coordinate+1)*length/2) - margin)
-	if s.padding == "reflection" && length > 0 {
-		at = math.Abs(math.Remainder(at+margin, 2*length)) - margin
-	}
-	if s.padding != "zeros" {
-		at = min(max(at, 0), last)
-	}
-	if s.nearest {
-		return s.whole(at)
-	}
-	return at
 }
 
 // A corner is a pixel's share in a point between pixels.

@@ -76,3 +76,11 @@ func ComputeType(dtype tensor.DType) tensor.DType {
 	}
 	return tensor.Int64
 }
+
+// NumberType is like [ComputeType] for the steps that also have int32.
+func NumberType(dtype tensor.DType) tensor.DType {
+	if wide := ComputeType(dtype); wide != tensor.Int64 || dtype == wide {
+		return wide
+	}
+	return tensor.Int32
+}

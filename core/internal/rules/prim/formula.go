@@ -25,6 +25,7 @@ var opOfOpcode = map[driver.Opcode]string{
 	driver.Abs: "abs", driver.Sqrt: "sqrt", driver.Exp: "exp", driver.Log: "log", driver.Erf: "erf", driver.Floor: "floor",
 	driver.Add: "add", driver.Sub: "subtract", driver.Mul: "multiply", driver.Div: "divide",
 	driver.Max: "maximum", driver.Min: "minimum", driver.Less: "less_than", driver.Equal: "equal",
+	driver.Pow: "elementwise_pow", driver.Sin: "sin", driver.Cos: "cos", driver.Atan: "atan", driver.Round: "round",
 }
 
 // Evaluate builds a formula of inputs that have one dtype.

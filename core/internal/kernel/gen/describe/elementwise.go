@@ -1,6 +1,8 @@
 package describe
 
 import (
+	"slices"
+
 	"github.com/pir/pir/core/internal/kernel/gen/simd"
 	"github.com/pir/pir/internal/driver"
 )
@@ -25,6 +27,7 @@ var (
 	functions = map[driver.Opcode]func(b *simd.Builder, x simd.Vec) simd.Vec{
 		driver.Neg: neg, driver.Abs: abs, driver.Exp: exp, driver.Log: log, driver.Erf: erf,
 		driver.Sqrt: (*simd.Builder).Sqrt, driver.Floor: (*simd.Builder).Floor,
+		driver.Sin: sin, driver.Cos: cos, driver.Atan: atan, driver.Round: round,
 	}
 	arithmetic = map[driver.Opcode]func(b *simd.Builder, x, y simd.Vec) simd.Vec{
 		driver.Add: (*simd.Builder).Add, driver.Sub: (*simd.Builder).Sub, driver.Mul: (*simd.Builder).Mul, driver.Div: (*simd.Builder).Div,
@@ -54,12 +57,13 @@ func operate(b *simd.Builder, opcode driver.Opcode, in []simd.Vec) simd.Vec {
 }
 
 var operateKernel = simd.Kernel{
-	Name:     "operate",
-	Variants: func(target simd.Target) []int { return upTo(int(driver.Select))(target)[driver.Neg:] },
+	Name: "operate",
+	Variants: func(target simd.Target) []int {
+		return slices.DeleteFunc(upTo(int(driver.LastOpcode))(target)[driver.Neg:], func(v int) bool { return v == int(driver.Pow) })
+	},
 	Body: func(b *simd.Builder, variant int) {
 		opcode := driver.Opcode(variant)
-		operands := len(driver.Instruction{Opcode: opcode}.Operands())
-		pointwise(b, fitting(b, 6), []string{"x", "y", "z"}[:operands], func(in []simd.Vec) simd.Vec { return operate(b, opcode, in) })
+		pointwise(b, fitting(b, 6), []string{"x", "y", "z"}[:opcode.Arity()], func(in []simd.Vec) simd.Vec { return operate(b, opcode, in) })
 	},
 }
 
@@ -75,5 +79,17 @@ var mulAddKernel = simd.Kernel{
 	Name: "mulAdd",
 	Body: func(b *simd.Builder, _ int) {
 		pointwise(b, unroll, []string{"x", "y", "z"}, func(in []simd.Vec) simd.Vec { return b.Add(b.Mul(in[0], in[1]), in[2]) })
+	},
+}
+
+var wordsKernel = simd.Kernel{
+	Name:     "words",
+	Variants: only(driver.IntAdd, driver.IntSub, driver.IntMax, driver.IntAnd, driver.IntOr, driver.IntXor),
+	Body: func(b *simd.Builder, variant int) {
+		apply := map[driver.IntegerOp]func(x, y simd.Vec) simd.Vec{
+			driver.IntAdd: b.AddBits, driver.IntSub: b.SubBits, driver.IntMax: b.MaxSigned,
+			driver.IntAnd: b.And, driver.IntOr: b.Or, driver.IntXor: b.Xor,
+		}[driver.IntegerOp(variant)]
+		pointwise(b, unroll, []string{"x", "y"}, func(in []simd.Vec) simd.Vec { return apply(in[0], in[1]) })
 	},
 }

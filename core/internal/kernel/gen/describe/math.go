@@ -117,3 +117,9 @@ func erf(b *simd.Builder, x simd.Vec) simd.Vec {
 	ratio := b.Div(b.Mul(above, x), below)
 	return b.Select(square, simd.GreaterEqual, b.Const(saturated*saturated), withSign(b, b.Const(1), x), ratio)
 }
+
+// round adds a number so large that the sum has no bits left for a fraction.
+func round(b *simd.Builder, x simd.Vec) simd.Vec {
+	size, large := abs(b, x), b.Const(1<<mantissaBits)
+	return b.Select(size, simd.Less, large, withSign(b, b.Sub(b.Add(size, large), large), x), x)
+}
