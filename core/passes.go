@@ -58,7 +58,7 @@ func (m *Model) apply(trace func(rewrite.Event), sequence []rewrite.Pass) error 
 		return err
 	}
 	folder := exec.New(config)
-	defer folder.Close()
+	defer func() { _ = folder.Close() }() // which has no device to fail
 	c := &rewrite.Context{Program: m.Program, Registry: m.Registry, Trace: trace, Fold: func(o *ir.Op) ([]op.Datum, error) {
 		return folder.Fold(context.Background(), o)
 	}}

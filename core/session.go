@@ -24,8 +24,8 @@ type Options struct {
 	// Precision is Float32 unless it is given. A session with a Device computes in float32 in any case.
 	Precision Precision
 	// MemoryBudget, unless it is 0, bounds the bytes of activations of all runs together. A run that does not fit
-	// beside the others waits for them; one that cannot fit at all fails with ErrOverBudget. Weights and inputs
-	// do not count.
+	// beside the others waits for them; one that cannot fit at all fails with ErrOverBudget. The arena on a
+	// Device counts; weights and inputs do not.
 	MemoryBudget int64
 	// Fetch names values to return in place of the model's outputs, as for [Model.Cut].
 	Fetch []string
@@ -162,9 +162,10 @@ func (s *Session) execute(ctx context.Context, inputs map[string]*tensor.Tensor,
 // call checks the inputs of a run, and explains its failure.
 func (s *Session) call(ctx context.Context, inputs map[string]*tensor.Tensor, run func(context.Context, *exec.Executable, []*tensor.Tensor) error) error {
 	executable := s.executable.Load()
-	if executable == nil {
+	if executable == nil || !executable.Hold() {
 		return ErrClosed
 	}
+	defer func() { _ = executable.Release() }() // a run's results stand, whatever becomes of a Close that it put off
 	feeds, err := s.arrange(inputs)
 	if err != nil {
 		return err
@@ -180,9 +181,10 @@ func (s *Session) call(ctx context.Context, inputs map[string]*tensor.Tensor, ru
 }
 
 // Close lets go of the session's plans, arenas and packed weights. Runs in progress finish; later ones fail with ErrClosed.
+// A device's memory is freed at once, or as the last of those runs ends.
 func (s *Session) Close() error {
 	if executable := s.executable.Swap(nil); executable != nil {
-		executable.Close()
+		return executable.Close()
 	}
 	return nil
 }

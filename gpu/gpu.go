@@ -18,6 +18,7 @@ import (
 	"github.com/pir/pir/gpu/internal/engine"
 	"github.com/pir/pir/gpu/internal/vk"
 	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/files"
 	"github.com/pir/pir/internal/hidden"
 )
 
@@ -62,6 +63,9 @@ type Options struct {
 	Choice string
 	// Validate turns on Vulkan's validation layer, which must be installed. Its messages become errors.
 	Validate bool
+	// NoCache leaves the disk alone: tile sizes are not timed, and compiled pipelines are not kept.
+	// Otherwise both are kept in the folder vulkan of PIR_CACHE, or else of pir in [os.UserCacheDir].
+	NoCache bool
 }
 
 // Device is an open GPU, for core.Options.Device. Any number of sessions may share it; their runs take turns.
@@ -74,7 +78,8 @@ type Device struct {
 type hardware = hidden.Part[driver.Device]
 
 // Open opens a GPU, which the caller must close. If there is none, the error says what to install.
-// It first runs a few small steps, and refuses a device that answers wrongly.
+// It first runs a few small steps, and refuses a device that answers wrongly. The first time that it meets
+// a device and driver, it also spends a few seconds on finding the fastest tile sizes.
 func Open(options Options) (*Device, error) {
 	instance, err := vk.NewInstance(options.Validate)
 	if err != nil {
@@ -91,7 +96,11 @@ func Open(options Options) (*Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, instance.Close())
 	}
-	if err := opened.Check(context.Background()); err != nil {
+	var folder string
+	if !options.NoCache {
+		folder, _ = files.InCache("vulkan") // with no such folder there is no cache
+	}
+	if err := opened.Start(context.Background(), folder); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", adapter.Name, err), opened.Close())
 	}
 	device := &Device{info: infoOf(adapter), engine: opened}
@@ -120,6 +129,9 @@ func choose(instance *vk.Instance, choice string) (vk.Adapter, error) {
 
 // Info describes the GPU.
 func (d *Device) Info() Info { return d.info }
+
+// Describe returns lines for a bug report: the GPU's driver, its limits and the tile sizes in use. Their form may change.
+func (d *Device) Describe() []string { return d.engine.Describe() }
 
 // Close waits for the work in progress, and frees everything on the GPU. Later runs that need it fail.
 func (d *Device) Close() error { return d.engine.Close() }

@@ -24,13 +24,26 @@ func TestChoice(t *testing.T) {
 	all, err := gpu.List()
 	require.NoError(t, err)
 	for _, choice := range []string{"", "0", strings.ToUpper(all[0].Name[:5])} {
-		device, err := gpu.Open(gpu.Options{Choice: choice})
+		device, err := gpu.Open(gpu.Options{Choice: choice, NoCache: true})
 		require.NoError(t, err)
 		require.Equal(t, all[0], device.Info())
 		require.NoError(t, device.Close())
 	}
 	_, err = gpu.Open(gpu.Options{Choice: "abacus"})
 	require.ErrorContains(t, err, `no GPU matches "abacus", want one of 0: `+all[0].Name)
+}
+
+func TestTheCacheIsWherePIRCacheSays(t *testing.T) {
+	t.Setenv("PIR_CACHE", t.TempDir())
+	for _, noCache := range []bool{true, false} {
+		device, err := gpu.Open(gpu.Options{NoCache: noCache})
+		require.NoError(t, err)
+		require.NoError(t, device.Close())
+		kept, err := filepath.Glob(filepath.Join(os.Getenv("PIR_CACHE"), "vulkan", "*"))
+		require.NoError(t, err)
+		require.Equal(t, noCache, len(kept) == 0)
+		require.Equal(t, noCache, strings.Contains(strings.Join(device.Describe(), "\n"), "the defaults"))
+	}
 }
 
 func TestNoDriver(t *testing.T) {

@@ -58,6 +58,8 @@ func (a idleSession) Load(*driver.Batch, driver.Constants) (driver.BatchTask, er
 	return a, nil
 }
 
+func (idleSession) Arena() int { return 0 }
+
 func (idleSession) Run(context.Context, *driver.Call) error { return nil }
 
 func TestVulkanOneSubmit(t *testing.T) {
@@ -75,6 +77,7 @@ func TestVulkanOneSubmit(t *testing.T) {
 
 // BenchmarkVulkanModels reports the least time of each model on the GPU and on the CPU, with the copies in and out.
 func BenchmarkVulkanModels(b *testing.B) {
+	b.Setenv("PIR_CACHE", b.TempDir())
 	device, err := gpu.Open(gpu.Options{})
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, device.Close()) })

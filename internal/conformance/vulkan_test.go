@@ -22,7 +22,7 @@ import (
 
 // validatedGPU returns a device on which any message of the validation layer fails a run, or else the test's end.
 func validatedGPU(t *testing.T) *gpu.Device {
-	device, err := gpu.Open(gpu.Options{Validate: true})
+	device, err := gpu.Open(gpu.Options{Validate: true, NoCache: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
 	return device

@@ -23,6 +23,8 @@ type DeviceSession interface {
 	Upload(ctx context.Context, contents []byte) (Remote, error)
 	// Reaches reports whether its batches can read a remote.
 	Reaches(remote Remote) bool
+	// Close frees the memory that no other session needs. None of its tasks may run again; its remotes last.
+	Close() error
 }
 
 // Remote is bytes in a device's memory, which never change. It is safe for concurrent use.
@@ -51,6 +53,8 @@ type Place struct{ Offset, Size int }
 
 // BatchTask is a batch that is ready to run.
 type BatchTask interface {
+	// Arena returns the bytes of the device's memory that Run needs, beside the weights.
+	Arena() int
 	// Run does the work. It returns within milliseconds of the context's end.
 	Run(ctx context.Context, call *Call) error
 }

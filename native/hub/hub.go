@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/pir/pir/native/internal/cachedir"
+	"github.com/pir/pir/internal/files"
 )
 
 // prefix starts the name of a model on the hub.
@@ -65,7 +65,7 @@ func (o Options) forModel(model string) Options {
 }
 
 func (r *remote) fetch(ctx context.Context, revision string) (string, error) {
-	dir, err := cachedir.Of("hub", filepath.FromSlash(r.repo))
+	dir, err := files.InCache("hub", filepath.FromSlash(r.repo))
 	if err != nil {
 		return "", err
 	}

@@ -24,6 +24,8 @@ type lease struct {
 	reserved, wanted int
 	// peak is the most that it has needed at once.
 	peak int
+	// deviceArena is the most of a device's memory that its plans have needed, which the device keeps.
+	deviceArena int
 	// counted is the size of the loose values when they were last counted.
 	counted int
 	// starved says that the run has ended with errRestart.
@@ -59,7 +61,7 @@ func (r *run) provide(d demand, whole bool) error {
 	return nil
 }
 
-func (l *lease) need(d demand) int { return d.arena + d.results + l.held + l.loose }
+func (l *lease) need(d demand) int { return d.arena + d.results + l.held + l.loose + l.deviceArena }
 
 // openLease is the one place where a run waits for others, since it holds nothing yet.
 func (r *run) openLease(d demand, whole bool) error {

@@ -51,6 +51,8 @@ type Executable struct {
 	calls               sync.Mutex
 	lastStretch         atomic.Uint64
 	runs                sync.Pool
+	// users counts the holds beside its maker's. It is negative once all are gone.
+	users atomic.Int64
 	// runPool serves runs. evalPool serves single ops and has no budget, since their caller may hold a part of it.
 	runPool, evalPool *memoryPool
 }
@@ -90,12 +92,6 @@ func New(config Config) *Executable {
 		Config: config, kinds: []ir.Kind{ir.Absent}, constants: map[register]ir.Type{0: {}}, releasable: map[register]weights.Weight{},
 		runPool: newMemoryPool(config.MemoryBudget), evalPool: newMemoryPool(0),
 	}
-}
-
-// Close lets go of the idle memory, which a timer would otherwise keep for a while.
-func (e *Executable) Close() {
-	e.runPool.close()
-	e.evalPool.close()
 }
 
 type compiler struct {

@@ -26,6 +26,7 @@ func (r *run) bind(p *plan) error {
 			r.frame.Memory[id], need.results = memory, need.results-sizeClass(len(memory))
 		}
 	}
+	r.deviceArena = max(r.deviceArena, p.deviceArena)
 	if err := r.provide(need, p.first && p.last); err != nil {
 		return err
 	}

@@ -141,6 +141,7 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 	if err != nil {
 		return err
 	}
+	b.deviceArena = max(b.deviceArena, loaded.Arena())
 	b.tasks = append(b.tasks, task{op: members[0].op, batch: &batch{loaded, members}, reads: work.Inputs, writes: work.Outputs})
 	return nil
 }

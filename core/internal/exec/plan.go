@@ -13,6 +13,8 @@ type plan struct {
 	tasks   []task
 	// The bytes that the plan needs: in the arena for buffers and for its tasks' own use, and for what it exports.
 	arena, scratch, exported int
+	// deviceArena is what its largest batch needs of a device's memory.
+	deviceArena int
 
 	// operands holds the types that it was made for, which keeps alive the tensors whose addresses are in its key.
 	operands []ir.Type

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/gpu/internal/shader"
 	"github.com/pir/pir/internal/driver"
 )
 
@@ -49,28 +51,44 @@ func probes(x []float32) []probe {
 }
 
 // Check runs a few small steps, and returns an error if the device gets any wrong.
-func (e *Engine) Check(ctx context.Context) error {
+func (e *Engine) Check(ctx context.Context) (err error) {
+	a := e.newSession()
+	defer func() { err = cmp.Or(err, a.Close()) }()
 	x := make([]float32, probeSide*probeSide)
 	for i := range x {
 		x[i] = -1 - float32(i*i%23)/4 // all negative, so that a maximum cannot start from zero
 	}
 	for _, p := range probes(x) {
-		input, got := tensor.Vector(x...), tensor.Vector(make([]float32, p.length)...)
-		var arena layout
-		places := map[driver.Buffer]driver.Place{probeIn: arena.take(len(input.Bytes())), probeOut: arena.take(len(got.Bytes()))}
-		batch := &driver.Batch{Steps: []driver.Step{p.step}, Inputs: []driver.Buffer{probeIn}, Outputs: []driver.Buffer{probeOut}, Places: places, Arena: arena.end}
-		task, err := e.NewSession().Load(batch, noConstants)
-		if err == nil {
-			err = task.Run(ctx, &driver.Call{Inputs: []driver.Operand{{Memory: input.Bytes()}}, Outputs: []driver.Operand{{Memory: got.Bytes()}}})
-		}
+		got, err := a.evaluate(ctx, e.target, p.step, x, p.length)
 		if err != nil {
 			return err
 		}
-		for i, value := range tensor.Values[float32](got) {
+		for i, value := range got {
 			if want := p.want(i); !(math.Abs(float64(value)-want) <= 1e-3*math.Abs(want)) {
 				return fmt.Errorf("the device answers wrongly: %s gives %v for element %d, want %.7g; update its driver, or run on the CPU", p.name, value, i, want)
 			}
 		}
 	}
 	return nil
+}
+
+// loadProbe readies a step that reads x at probeIn and writes that many floats at probeOut.
+func (a *accelerator) loadProbe(target shader.Target, step driver.Step, reads, writes int) (*task, error) {
+	var space layout
+	places := map[driver.Buffer]driver.Place{probeIn: space.take(4 * reads), probeOut: space.take(4 * writes)}
+	program := shader.NewProgram(target, noConstants)
+	program.Add(step)
+	return a.load(&driver.Batch{Inputs: []driver.Buffer{probeIn, probeOut}, Outputs: []driver.Buffer{probeOut}, Places: places, Arena: space.end}, program)
+}
+
+// evaluate runs such a step. Its result starts as zeros, so that it cannot pass by what an earlier one left.
+func (a *accelerator) evaluate(ctx context.Context, target shader.Target, step driver.Step, x []float32, length int) ([]float32, error) {
+	loaded, err := a.loadProbe(target, step, len(x), length)
+	if err != nil {
+		return nil, err
+	}
+	result := tensor.Must(tensor.Zeros(tensor.Float32, length))
+	operands := []driver.Operand{{Memory: tensor.Vector(x...).Bytes()}, {Memory: result.Bytes()}}
+	err = loaded.Run(ctx, &driver.Call{Inputs: operands, Outputs: operands[1:]})
+	return tensor.Values[float32](result), err
 }

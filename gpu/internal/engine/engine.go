@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/pir/pir/gpu/internal/shader"
@@ -21,8 +22,10 @@ var breadths = map[string]int{"discrete": 128, "integrated": 16, "software": 2}
 
 // Engine owns a device. One batch runs at a time, so all share one arena and one staging buffer.
 type Engine struct {
-	target   shader.Target
-	maxRange int
+	adapter vk.Adapter
+	target  shader.Target
+	// maxRange is the most bytes in a binding, and maxPiece in an allocation.
+	maxRange, maxPiece int
 
 	// lock guards the fields below, and every call to Vulkan.
 	lock     ctxlock.Lock
@@ -31,14 +34,17 @@ type Engine struct {
 	// broken is the error of all further work, once the device is closed or lost.
 	broken         error
 	pipelines      map[string]vk.Pipeline
-	arena, staging *vk.Buffer
+	arena, staging arena
+	// sessions holds what each has, from its first batch until it is closed.
+	sessions map[*holdings]bool
+	cache    *cache // may be nil
 	// copiesIn and copiesOut are recorded anew for each submit.
 	copiesIn, copiesOut *vk.Commands
 	pace                pace
 	// spare holds the buffers of freed remotes for later ones, oldest first.
 	spare []*vk.Buffer
 
-	// garbage holds what is no longer needed, until the device is idle: a *vk.Group, or the *vk.Buffer of a remote.
+	// garbage holds the *func() that each free something, until the device is idle.
 	garbage sync.Map
 }
 
@@ -48,10 +54,13 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A driver may round an allocation up, and may have a lower limit for buffers, but of no less than 2 GiB in practice.
+	maxPiece := min(adapter.MaxAllocation&^(1<<16-1), shader.MaxBytes)
 	e := &Engine{
 		target:   shader.Target{Subgroups: adapter.Subgroups, Breadth: cmp.Or(breadths[adapter.Kind], breadths["integrated"]), Tiles: shader.DefaultTiles},
-		maxRange: min(adapter.MaxRange, shader.MaxBytes) &^ (shader.Quad - 1),
-		lock:     ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
+		maxRange: min(adapter.MaxRange, maxPiece) &^ (shader.Quad - 1), maxPiece: maxPiece,
+		adapter: adapter, staging: arena{visible: true}, sessions: map[*holdings]bool{},
+		lock: ctxlock.New(), instance: instance, device: device, pipelines: map[string]vk.Pipeline{},
 	}
 	e.pace = newPace(adapter.Kind)
 	for _, commands := range []**vk.Commands{&e.copiesIn, &e.copiesOut} {
@@ -63,11 +72,32 @@ func Open(instance *vk.Instance, adapter vk.Adapter) (*Engine, error) {
 	return e, nil
 }
 
-// Close frees the device and the instance.
+// Describe returns lines about the device, for a bug report.
+func (e *Engine) Describe() []string {
+	a, origin := e.adapter, "the defaults"
+	if e.cache != nil && e.cache.Tiles != nil {
+		origin = "timed, and kept in " + e.cache.path
+	}
+	var tiles []string
+	for _, t := range e.target.Tiles {
+		tiles = append(tiles, t.String())
+	}
+	return []string{
+		fmt.Sprintf("driver: device %s, %s", a.Model, a.Driver),
+		fmt.Sprintf("limits: %d MiB in a binding, %d MiB in an allocation, %d threads and %d KiB in a workgroup, subgroup arithmetic %t",
+			a.MaxRange>>20, a.MaxAllocation>>20, a.MaxThreads, a.MaxShared>>10, a.Subgroups),
+		fmt.Sprintf("tiles: %s (%s)", strings.Join(tiles, ", "), origin),
+	}
+}
+
+// Close saves the cache, and frees the device and the instance.
 func (e *Engine) Close() error {
 	return e.lock.Do(context.Background(), func() error {
 		if e.device == nil {
 			return nil
+		}
+		if e.broken == nil {
+			_ = e.saveCache() // a cache that cannot be written is done without
 		}
 		e.device.Close()
 		e.device, e.broken = nil, errClosed
@@ -93,22 +123,19 @@ func (e *Engine) alone(ctx context.Context, work func() error) error {
 	})
 }
 
-// discard frees garbage when the device is next idle. Any goroutine may call it.
-func (e *Engine) discard(garbage any) { e.garbage.Store(garbage, nil) }
+// discard calls free when the device is next idle. Any goroutine may call it.
+func (e *Engine) discard(free func()) { e.garbage.Store(&free, nil) }
 
-// discardWith discards garbage some time after its owner becomes unreachable.
-func discardWith[T any](e *Engine, owner *T, garbage any) runtime.Cleanup {
-	return runtime.AddCleanup(owner, e.discard, garbage)
+// discardWith discards some time after an owner becomes unreachable, which free must not prevent.
+func discardWith[T any](e *Engine, owner *T, free func()) runtime.Cleanup {
+	return runtime.AddCleanup(owner, e.discard, free)
 }
 
 func (e *Engine) sweep() {
 	for garbage := range e.garbage.Range {
 		e.garbage.Delete(garbage)
-		switch garbage := garbage.(type) {
-		case *vk.Group:
-			garbage.Destroy()
-		case *vk.Buffer:
-			e.spare = append(e.spare, garbage)
+		if free, ok := garbage.(*func()); ok {
+			(*free)()
 		}
 	}
 	e.trimSpare(maxSpare)

@@ -25,7 +25,7 @@ func open(t testing.TB, validate bool) *accelerator {
 	e, err := Open(instance, adapters[0])
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, e.Close()) })
-	return e.NewSession().(*accelerator)
+	return e.newSession()
 }
 
 const (
@@ -121,10 +121,10 @@ func TestADeviceThatAnswersWronglyIsRefused(t *testing.T) {
 func TestAnArenaPastTheDevicesMemory(t *testing.T) {
 	a := open(t, true)
 	loaded, call := prepare(t, a, programOf(a, square(2)), 4, 4)
-	size := loaded.arenaSize
-	loaded.arenaSize = 1 << 45
+	pieces := loaded.pieces
+	loaded.pieces = []int{1 << 45}
 	require.ErrorIs(t, loaded.Run(t.Context(), call), vk.ErrOutOfMemory)
-	loaded.arenaSize = size
+	loaded.pieces = pieces
 	require.NoError(t, loaded.Run(t.Context(), call))
 	requireAll(t, 2, call)
 }

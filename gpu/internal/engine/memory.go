@@ -33,22 +33,15 @@ func (e *Engine) recycle(size int) (*vk.Buffer, error) {
 	return buffer, nil
 }
 
+// retire returns the function that makes a remote's buffer a spare one.
+func (e *Engine) retire(buffer *vk.Buffer) func() {
+	return func() { e.spare = append(e.spare, buffer) }
+}
+
 func (e *Engine) trimSpare(count int) {
 	for ; len(e.spare) > count; e.spare = e.spare[1:] {
 		e.spare[0].Destroy()
 	}
-}
-
-// grow replaces the arena or the staging buffer if it is smaller than size.
-func (e *Engine) grow(buffer **vk.Buffer, size int, visible bool) (err error) {
-	if old := *buffer; old != nil {
-		if old.Size >= size {
-			return nil
-		}
-		old.Destroy()
-	}
-	*buffer, err = e.allocate(size, visible)
-	return err
 }
 
 // layout places ranges one after another.
@@ -56,9 +49,11 @@ type layout struct{ end int }
 
 func (l *layout) take(size int) driver.Place {
 	place := driver.Place{Offset: l.end, Size: size}
-	l.end += (size + driver.BatchAlignment - 1) &^ (driver.BatchAlignment - 1)
+	l.end += aligned(size)
 	return place
 }
+
+func aligned(size int) int { return (size + driver.BatchAlignment - 1) &^ (driver.BatchAlignment - 1) }
 
 func within(buffer *vk.Buffer, place driver.Place) vk.Range {
 	return vk.Range{Buffer: buffer, Offset: place.Offset, Size: place.Size}

@@ -22,7 +22,7 @@ type remote struct {
 func (e *Engine) newRemote(buffer *vk.Buffer) *remote {
 	r := &remote{engine: e}
 	r.buffer.Store(buffer)
-	r.cleanup = discardWith(e, r, buffer)
+	r.cleanup = discardWith(e, r, e.retire(buffer))
 	return r
 }
 
@@ -34,7 +34,7 @@ func (e *Engine) Upload(ctx context.Context, contents []byte) (uploaded driver.R
 			return err
 		}
 		if err := e.submit(ctx, []transfer{{own: whole(buffer), memory: contents}}, nil); err != nil {
-			e.discard(buffer)
+			e.discard(e.retire(buffer))
 			return err
 		}
 		uploaded = e.newRemote(buffer)
@@ -69,7 +69,7 @@ func (r *remote) Download(ctx context.Context, memory []byte) error {
 func (r *remote) Free() {
 	if buffer := r.buffer.Swap(nil); buffer != nil {
 		r.cleanup.Stop()
-		r.engine.discard(buffer)
+		r.engine.discard(r.engine.retire(buffer))
 	}
 	runtime.KeepAlive(r) // or the cleanup could discard the buffer too
 }

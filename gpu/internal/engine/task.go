@@ -20,8 +20,8 @@ type task struct {
 	pipelines       []vk.Pipeline // by dispatch
 	table           []byte
 	weights         map[driver.Buffer]*deviceWeight
-	places          map[driver.Buffer]driver.Place
-	arenaSize       int
+	spots           map[driver.Buffer]spot
+	pieces          []int // the sizes of its arena's
 
 	commands *vk.Commands
 	recorded setting
@@ -29,23 +29,30 @@ type task struct {
 
 // setting is what commands depend on beside their task.
 type setting struct {
-	arena *vk.Buffer
-	timed bool
+	arenaVersion int
+	timed        bool
 	part
 }
 
 func newTask(a *accelerator, batch *driver.Batch, program *shader.Program) *task {
-	t := &task{accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, program: program, places: maps.Clone(batch.Places)}
+	t := &task{accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, program: program}
 	for _, word := range append(program.Table, 0) { // a binding cannot be empty
 		t.table = binary.LittleEndian.AppendUint32(t.table, uint32(word))
 	}
-	arena := layout{end: batch.Arena}
-	t.places[shader.Table] = arena.take(len(t.table))
+	places, space := maps.Clone(batch.Places), layout{end: batch.Arena}
+	places[shader.Table] = space.take(len(t.table))
 	for id, size := range program.Sizes {
-		t.places[id] = arena.take(size)
+		places[id] = space.take(size)
 	}
-	t.arenaSize = arena.end
+	t.spots, t.pieces = split(places, a.maxPiece)
 	return t
+}
+
+func (t *task) Arena() (size int) {
+	for _, piece := range t.pieces {
+		size += piece
+	}
+	return size
 }
 
 func (t *task) Run(ctx context.Context, call *driver.Call) error {
@@ -73,7 +80,7 @@ func (t *task) run(ctx context.Context, call *driver.Call) error {
 	if err != nil {
 		return err
 	}
-	faults := transfer{own: t.inArena(shader.Faults), memory: make([]byte, t.places[shader.Faults].Size)}
+	faults := transfer{own: t.inArena(shader.Faults), memory: make([]byte, t.spots[shader.Faults].Size)}
 	in = append(in, faults, transfer{own: t.inArena(shader.Table), memory: t.table})
 	clear(call.Times)
 	for next := (position{}); ; in = nil {
@@ -98,7 +105,7 @@ func (t *task) run(ctx context.Context, call *driver.Call) error {
 
 // runPart runs one submit, and adds to the time of each step that it has a share of.
 func (t *task) runPart(ctx context.Context, p part, work int64, in, out []transfer, times []time.Duration) error {
-	if wanted := (setting{t.arena, times != nil, p}); t.recorded != wanted {
+	if wanted := (setting{t.arena.version, times != nil, p}); t.recorded != wanted {
 		t.recorded = setting{}
 		if err := t.commands.Record(func() { t.record(p, wanted.timed) }); err != nil {
 			return err
@@ -144,19 +151,25 @@ func (t *task) transfers(ids []driver.Buffer, operands []driver.Operand) ([]tran
 	return transfers, nil
 }
 
-func (t *task) inArena(id driver.Buffer) vk.Range { return within(t.arena, t.places[id]) }
+func (t *task) inArena(id driver.Buffer) vk.Range { return t.arena.at(t.spots[id]) }
 
 // ready makes room for the task in the arena, and gives it a command buffer.
 func (t *task) ready() (err error) {
-	if err := t.grow(&t.arena, t.arenaSize, false); err != nil || t.commands != nil {
+	if !t.sessions[t.held] {
+		return errSessionClosed
+	}
+	if err := t.grow(&t.arena, t.pieces); err != nil {
 		return err
+	}
+	if t.held.arena = max(t.held.arena, t.Arena()); t.commands != nil {
+		return nil
 	}
 	dispatches := 0
 	for _, d := range t.program.Dispatches {
 		dispatches += 1 + d.Groups/vk.MaxGroups
 	}
 	if t.commands, err = t.device.NewCommands(dispatches, len(t.program.Ends)+1); err == nil {
-		discardWith(t.Engine, t, t.commands.Group)
+		discardWith(t.Engine, t, t.held.keep(t.commands))
 	}
 	return err
 }
@@ -198,7 +211,7 @@ func (t *task) bindings(d shader.Dispatch) []vk.Range {
 	for i, id := range d.Buffers {
 		if weight, found := t.weights[id]; found {
 			ranges[1+i] = padded(weight.contents())
-		} else if t.places[id].Size > 0 {
+		} else if t.spots[id].Size > 0 {
 			ranges[1+i] = padded(t.inArena(id))
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pir/pir/gpu/internal/vk"
@@ -19,13 +20,15 @@ type transfer struct {
 
 // submit runs the copies in, the commands and the copies out.
 func (e *Engine) submit(ctx context.Context, in, out []transfer, commands ...*vk.Commands) error {
-	if err := e.stage(in, out); err != nil {
+	receipt := []transfer{{own: vk.Range{Size: 4}}}
+	if err := e.stage(in, out, receipt); err != nil {
 		return err
 	}
+	clear(receipt[0].staged())
 	for _, t := range in {
 		copy(t.staged(), t.memory)
 	}
-	err := errors.Join(e.staging.Flush(), e.copiesIn.Record(func() {
+	err := errors.Join(e.staging.each((*vk.Buffer).Flush), e.copiesIn.Record(func() {
 		for _, t := range in {
 			e.copiesIn.Copy(t.own, t.other)
 		}
@@ -33,6 +36,8 @@ func (e *Engine) submit(ctx context.Context, in, out []transfer, commands ...*vk
 		for _, t := range out {
 			e.copiesOut.Copy(t.other, t.own)
 		}
+		e.copiesOut.Barrier()
+		e.copiesOut.Fill(receipt[0].other, -1)
 	}))
 	if err != nil {
 		return err
@@ -40,8 +45,11 @@ func (e *Engine) submit(ctx context.Context, in, out []transfer, commands ...*vk
 	if err := e.device.Run(ctx, slices.Concat([]*vk.Commands{e.copiesIn}, commands, []*vk.Commands{e.copiesOut})...); err != nil {
 		return err
 	}
-	if err := e.staging.Invalidate(); err != nil {
+	if err := e.staging.each((*vk.Buffer).Invalidate); err != nil {
 		return err
+	}
+	if receipt[0].staged()[0] == 0 { // Vulkan lets a wait on a lost device succeed
+		return fmt.Errorf("a submit did not run to its end: %w", vk.ErrLost)
 	}
 	for _, t := range out {
 		copy(t.memory, t.staged())
@@ -52,20 +60,22 @@ func (e *Engine) submit(ctx context.Context, in, out []transfer, commands ...*vk
 // stage gives a part of the staging buffer to each transfer that has no remote.
 func (e *Engine) stage(lists ...[]transfer) error {
 	var space layout
-	var staged []*vk.Range
+	places := map[*vk.Range]driver.Place{}
 	for _, transfers := range lists {
 		for i := range transfers {
 			if t := &transfers[i]; t.other.Buffer == nil {
-				t.other = within(nil, space.take(t.own.Size))
-				staged = append(staged, &t.other)
+				places[&t.other] = space.take(t.own.Size)
 			}
 		}
 	}
-	err := e.grow(&e.staging, max(space.end, driver.BatchAlignment), true)
-	for _, r := range staged {
-		r.Buffer = e.staging
+	spots, pieces := split(places, e.maxPiece)
+	if err := e.grow(&e.staging, pieces); err != nil {
+		return err
 	}
-	return err
+	for r, s := range spots {
+		*r = e.staging.at(s)
+	}
+	return nil
 }
 
 // staged returns the transfer's part of the staging buffer, if it has one.

@@ -2,6 +2,7 @@ package vk
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -13,22 +14,29 @@ type Adapter struct {
 	Kind string
 	// MaxRange is the most bytes in one binding, and MaxBindings the most storage buffers in one shader.
 	MaxRange, MaxBindings int
-	// MaxAllocations is the most buffers at one time.
-	MaxAllocations int
+	// MaxAllocations is the most buffers at one time, and MaxAllocation the most bytes in one.
+	MaxAllocations, MaxAllocation int
+	// MaxThreads and MaxShared are the most threads, and bytes of shared memory, in a workgroup.
+	MaxThreads, MaxShared int
 	// Subgroups says that compute shaders have subgroup arithmetic, and may be of SPIR-V 1.3.
 	Subgroups bool
+	// Model tells the hardware from any other, and Driver the build of its driver.
+	Model, Driver string
 
-	handle            handle
-	maxAllocationSize uint64
-	maxTexels         int
-	family            uint32
-	timestampBits     uint32
-	tick              float64 // in nanoseconds
+	handle        handle
+	maxTexels     int
+	family        uint32
+	timestampBits uint32
+	tick          float64 // in nanoseconds
 }
 
-// Portable returns the adapter without the features that Vulkan leaves optional, and with the least ranges that it allows.
+// leastAllocation is the size that every driver allows. Vulkan 1.0 has no way to ask for more.
+const leastAllocation = 1 << 30
+
+// Portable returns the adapter without the features that Vulkan leaves optional, and with the least limits that it allows.
 func (a Adapter) Portable() Adapter {
 	a.Subgroups, a.MaxRange, a.maxTexels = false, 1<<27, 1<<16
+	a.MaxAllocation, a.MaxThreads, a.MaxShared = leastAllocation, 128, 16<<10
 	return a
 }
 
@@ -71,14 +79,18 @@ func (in *Instance) describe(physical handle) Adapter {
 	in.do("vkGetPhysicalDeviceProperties", physical, ref(&p))
 	adapter := Adapter{
 		Name: goString(&p.name[0]), Kind: kindNames[p.kind], MaxRange: int(p.storageBufferRange), MaxBindings: int(p.storageBuffers),
-		MaxAllocations: int(p.allocations), handle: physical, maxAllocationSize: math.MaxUint64, maxTexels: int(p.texels), tick: float64(p.timestampPeriod),
+		MaxAllocations: int(p.allocations), MaxAllocation: leastAllocation, MaxThreads: int(min(p.threads, p.threadsAcross)), MaxShared: int(p.sharedBytes),
+		Model:  fmt.Sprintf("%04x:%04x", p.vendor, p.model),
+		Driver: fmt.Sprintf("version %#x, build %x, Vulkan %d.%d.%d", p.driverVersion, p.cacheUUID, p.version>>22&0x7f, p.version>>12&0x3ff, p.version&0xfff),
+		handle: physical, maxTexels: int(p.texels), tick: float64(p.timestampPeriod),
 	}
 	if in.hasVersion11 && p.version >= version11 {
 		limits := &physicalDeviceMaintenance3Properties{header: ofMaintenance3Properties}
 		subgroups := &physicalDeviceSubgroupProperties{header: ofSubgroupProperties.before(ref(limits))}
 		in.do("vkGetPhysicalDeviceProperties2", physical, ref(&physicalDeviceProperties2{header: ofProperties2.before(ref(subgroups))}))
 		adapter.Subgroups = subgroups.stages&computeShader != 0 && subgroups.operations&basicAndArithmetic == basicAndArithmetic
-		adapter.maxAllocationSize = limits.allocationSize
+		adapter.MaxAllocation = int(min(limits.allocationSize, math.MaxInt))
+		adapter.Driver += fmt.Sprintf(", subgroups of %d", subgroups.size)
 	}
 	return adapter
 }

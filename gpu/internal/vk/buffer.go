@@ -34,7 +34,7 @@ func (d *Device) NewBuffer(size int, visible bool) (*Buffer, error) {
 
 func (b *Buffer) allocate(visible bool) error {
 	d := b.device
-	if uint64(b.Size) > d.maxAllocationSize || d.allocations >= d.MaxAllocations {
+	if b.Size > d.MaxAllocation || d.allocations >= d.MaxAllocations {
 		return ErrOutOfMemory
 	}
 	info := &bufferCreateInfo{header: ofBuffer, size: uint64(b.Size), usage: transferTexelAndStorageUsage}

@@ -3,12 +3,14 @@
 package vk_test
 
 import (
+	"errors"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pir/pir/core"
 	"github.com/pir/pir/core/tensor"
@@ -46,8 +48,8 @@ func (w watched) asDevice() core.Device {
 
 const width = 64
 
-// session sums each row of a matrix times a weight of ones.
-func (w watched) session() *core.Session {
+// model sums each row of a matrix times a weight of ones.
+func (w watched) model() *core.Model {
 	model, err := core.NewModel()
 	require.NoError(w, err)
 	b := model.Builder()
@@ -55,7 +57,13 @@ func (w watched) session() *core.Session {
 	weight := (&randmodel.Graph{Model: model}).Constant(ones(width))
 	b.Op("fetch", b.Value("sum", b.Value("matmul", x, weight), []int{1}), "out", 0)
 	require.NoError(w, b.Err())
-	session, err := core.NewSession(model, core.Options{Device: w.asDevice()})
+	return model
+}
+
+func (w watched) session() *core.Session { return w.sessionOf(w.model(), 0) }
+
+func (w watched) sessionOf(model *core.Model, budget int64) *core.Session {
+	session, err := core.NewSession(model, core.Options{Device: w.asDevice(), MemoryBudget: budget})
 	require.NoError(w, err)
 	return session
 }
@@ -134,6 +142,77 @@ func TestACollectedSessionFreesItsWeights(t *testing.T) {
 		}
 	}
 	require.Equal(t, 1, frees.Count)
+}
+
+func TestCloseFreesWhatNoOtherSessionNeeds(t *testing.T) {
+	w := watch(t)
+	allocations, frees := w.Watch("vkAllocateMemory"), w.Watch("vkFreeMemory")
+	model := w.model()
+	small, large := w.sessionOf(model, 0), w.sessionOf(model, 0)
+	w.run(small, 3)
+	w.run(large, 300)
+	require.Equal(t, 3, allocations.Count-frees.Count, "the weight, the arena and the staging buffer")
+	require.NoError(t, large.Close())
+	require.Equal(t, 1, allocations.Count-frees.Count)
+	w.run(small, 3)
+	require.NoError(t, small.Close())
+	require.Equal(t, allocations.Count, frees.Count)
+
+	w.run(w.sessionOf(model, 0), 3) // the model's store still has the form, which must go up again
+	runtime.KeepAlive(small)
+}
+
+func TestRunsInProgressOutliveClose(t *testing.T) {
+	w := watch(t)
+	allocations, frees := w.Watch("vkAllocateMemory"), w.Watch("vkFreeMemory")
+	session := w.session()
+	var group errgroup.Group
+	running := make(chan bool, 4)
+	for rows := range cap(running) {
+		group.Go(func() error {
+			for first := true; ; first = false {
+				_, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": ones(1 + rows)})
+				if first {
+					running <- true
+				}
+				if errors.Is(err, core.ErrClosed) {
+					return nil
+				} else if err != nil {
+					return err
+				}
+			}
+		})
+	}
+	<-running
+	require.NoError(t, session.Close())
+	require.NoError(t, group.Wait())
+	require.Equal(t, allocations.Count, frees.Count)
+}
+
+func TestTheArenaCountsTowardsTheBudget(t *testing.T) {
+	const rows, product = 1000, 4 * 1000 * width // the host holds only the sums
+	w := watch(t)
+	allocations := w.Watch("vkAllocateMemory")
+	session := w.sessionOf(w.model(), product)
+	w.run(session, 3)
+	before := allocations.Count
+	_, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": ones(rows)})
+	require.ErrorIs(t, err, core.ErrOverBudget)
+	require.Equal(t, before, allocations.Count)
+	w.run(w.sessionOf(w.model(), 3*product), rows)
+}
+
+// Vulkan lets a wait succeed on a device that was reset.
+func TestASubmitThatNeverRanIsALostDevice(t *testing.T) {
+	w := watch(t)
+	session := w.session()
+	w.run(session, 3)
+	for _, function := range []string{"vkQueueSubmit", "vkWaitForFences"} {
+		*w.Watch(function) = vk.Calls{Failure: vk.FalseSuccess, FailAt: 1}
+	}
+	_, err := session.Run(t.Context(), map[string]*tensor.Tensor{"x": ones(3)})
+	require.ErrorIs(t, err, gpu.ErrLost)
+	require.NoError(t, session.Close())
 }
 
 func TestEveryCallMayRunOutOfMemory(t *testing.T) {

@@ -83,6 +83,11 @@ func (c *Commands) Copy(to, from Range) {
 	}
 }
 
+// Fill sets each 32-bit word of a range.
+func (c *Commands) Fill(r Range, word int) {
+	c.device.do("vkCmdFillBuffer", c.buffer, r.Buffer.handle, r.Offset, r.Size, word)
+}
+
 // Bindings is what a shader is given.
 type Bindings struct {
 	// Storage has a range for each of the device's storage buffers.

@@ -18,6 +18,7 @@ type Device struct {
 	Adapter
 	device, queue, fence  handle
 	setLayout, layout     handle
+	cache                 handle // may be null
 	bindings, allocations int
 	memory                memoryProperties
 	// busy says that the last submit may still be running.
@@ -117,32 +118,6 @@ func (d *Device) Close() {
 		g.Destroy()
 	}
 	d.do("vkDestroyDevice", d.device, 0)
-}
-
-// Pipeline is a compiled shader. It lives as long as its device.
-type Pipeline handle
-
-// Compile compiles SPIR-V, with values for its specialization constants from 0 on.
-func (d *Device) Compile(code []byte, constants []int32) (Pipeline, error) {
-	scaffold := d.newGroup()
-	defer scaffold.Destroy()
-	info := &computePipelineCreateInfo{
-		header: ofComputePipeline, layout: d.layout, stage: shaderStageCreateInfo{header: ofShaderStage, stage: computeShader, name: cString("main")},
-	}
-	module := &shaderModuleCreateInfo{header: ofShaderModule, size: uintptr(len(code)), code: &code[0]}
-	if err := scaffold.create("vkCreateShaderModule", "vkDestroyShaderModule", &info.stage.module, ref(module)); err != nil {
-		return 0, err
-	}
-	if len(constants) > 0 {
-		entries := make([]specializationMapEntry, len(constants))
-		for i := range entries {
-			entries[i] = specializationMapEntry{id: uint32(i), offset: uint32(4 * i), size: 4}
-		}
-		info.stage.specialization = &specializationInfo{uint32(len(entries)), &entries[0], uintptr(4 * len(constants)), &constants[0]}
-	}
-	var pipeline handle
-	err := d.own.create("vkCreateComputePipelines", "vkDestroyPipeline", &pipeline, 0, 1, ref(info))
-	return Pipeline(pipeline), err
 }
 
 // Run gives an idle device commands, in one submit, and waits for them as [Device.Wait] does.

@@ -2,6 +2,9 @@
 
 package vk
 
+// FalseSuccess is the Failure that skips a call, and says that it went well.
+const FalseSuccess result = 0
+
 // Calls counts the calls of one Vulkan function, and can make them fail.
 type Calls struct {
 	Count int

@@ -29,6 +29,7 @@ var (
 	ofBuffer                 = header{kind: 12}
 	ofBufferView             = header{kind: 13}
 	ofShaderModule           = header{kind: 16}
+	ofPipelineCache          = header{kind: 17}
 	ofShaderStage            = header{kind: 18}
 	ofComputePipeline        = header{kind: 29}
 	ofPipelineLayout         = header{kind: 30}
@@ -116,23 +117,26 @@ type messengerCallbackData struct {
 }
 
 type physicalDeviceProperties struct {
-	version uint32
-	_       [3]uint32
-	kind    uint32
-	name    [256]byte
-	_       [20]byte
+	version, driverVersion, vendor, model, kind uint32
+	name                                        [256]byte
+	cacheUUID                                   [16]byte
+	_                                           uint32
 	// The rest is VkPhysicalDeviceLimits, and what follows it.
-	_                  [5]uint32
-	texels             uint32
-	_                  uint32
-	storageBufferRange uint32
-	_                  uint32
-	allocations        uint32
-	_                  [9]uint32
-	storageBuffers     uint32
-	_                  [86]uint32
-	timestampPeriod    float32
-	_                  [16]uint64
+	_                      [5]uint32
+	texels                 uint32
+	_                      uint32
+	storageBufferRange     uint32
+	_                      uint32
+	allocations            uint32
+	_                      [9]uint32
+	storageBuffers         uint32
+	_                      [34]uint32
+	sharedBytes            uint32
+	_                      [3]uint32
+	threads, threadsAcross uint32
+	_                      [46]uint32
+	timestampPeriod        float32
+	_                      [16]uint64
 }
 
 type physicalDeviceProperties2 struct {
@@ -142,7 +146,7 @@ type physicalDeviceProperties2 struct {
 
 type physicalDeviceSubgroupProperties struct {
 	header
-	_, stages, operations, _ uint32
+	size, stages, operations, _ uint32
 }
 
 type physicalDeviceMaintenance3Properties struct {
@@ -244,6 +248,13 @@ type shaderModuleCreateInfo struct {
 	_    uint32
 	size uintptr
 	code *byte
+}
+
+type pipelineCacheCreateInfo struct {
+	header
+	_    uint32
+	size uintptr
+	data *byte
 }
 
 type specializationMapEntry struct {

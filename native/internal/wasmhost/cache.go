@@ -13,12 +13,12 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
-	"github.com/pir/pir/native/internal/cachedir"
+	"github.com/pir/pir/internal/files"
 )
 
 // CacheDir returns the folder of that name in pir's cache, or "" if the user has no cache.
 func CacheDir(name string) string {
-	dir, _ := cachedir.Of(name) // without one, a start is only slower
+	dir, _ := files.InCache(name) // without one, a start is only slower
 	return dir
 }
 

@@ -34,7 +34,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	device, err := gpu.Open(gpu.Options{Validate: true})
+	device, err := gpu.Open(gpu.Options{Validate: true, NoCache: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
 	return &rig{

@@ -1,5 +1,4 @@
-// Package cachedir says where pir keeps what it can fetch or compile again.
-package cachedir
+package files
 
 import (
 	"fmt"
@@ -7,8 +6,9 @@ import (
 	"path/filepath"
 )
 
-// Of returns a path inside PIR_CACHE, or else inside pir in the user's cache folder. It makes no folder.
-func Of(names ...string) (string, error) {
+// InCache returns a path for what pir can fetch or compile again: inside PIR_CACHE, or else inside pir in the
+// user's cache folder. It makes no folder.
+func InCache(names ...string) (string, error) {
 	root := os.Getenv("PIR_CACHE")
 	if root == "" {
 		user, err := os.UserCacheDir()
