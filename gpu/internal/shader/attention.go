@@ -77,7 +77,7 @@ func (p *Program) attentionOperands(s *driver.Attention, shares, shareLength int
 	buffers := []driver.Buffer{s.Out.Buffer, s.Q.Buffer, s.K.Buffer, s.V.Buffer, mask.Buffer, cache.K.End, cache.V.End, cache.Mask.End}
 	flags := present(buffers[4:]...) | bitSet(s.Cache != nil, inQuads(s.Q, s.Depth), inQuads(s.K, s.Depth), inQuads(s.V, s.ValueDepth))<<4
 	if s.Cache != nil {
-		buffers, faultAt = withFaults(buffers...), p.check(func(ends [3]int64) error {
+		faultAt = p.check(func(ends [3]int64) error {
 			_, err := cache.Keys(ends[0], ends[1], ends[2])
 			return err
 		})

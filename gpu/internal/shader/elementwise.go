@@ -38,24 +38,43 @@ func (p *Program) walk(shape tensor.Shape, views ...driver.View) (rank, at int) 
 	return len(axes), at
 }
 
-func (p *Program) formula(s *driver.Map) bool {
-	unknown := slices.ContainsFunc(s.Expr, func(in driver.Instruction) bool { return in.Opcode > driver.Select })
-	if unknown || len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
-		return false
-	}
-	views := append([]driver.View{s.Out}, s.Inputs...)
+// zip dispatches a thread for each index of a shape. Its push constants start with their count and the walk over the views.
+func (p *Program) zip(kernel Kernel, shape tensor.Shape, views []driver.View, push ...int) {
 	var buffers []driver.Buffer
 	for _, view := range views {
 		buffers = append(buffers, view.Buffer)
 	}
-	rank, viewsAt := p.walk(s.Shape, views...)
+	rank, at := p.walk(shape, views...)
+	p.perElement(kernel, shape.Len(), buffers, append([]int{rank, at}, push...)...)
+}
+
+func (p *Program) compare(s *driver.Compare) bool {
+	unordered := s.Results == [3]bool{true, false, true}
+	p.zip(keyed("compare", s.DType), s.Shape, []driver.View{s.Out, s.X, s.Y}, bitSet(append(s.Results[:], unordered)...))
+	return true
+}
+
+func (p *Program) integer(s *driver.Integer) bool {
+	faultAt := 0
+	if s.Op.Divides() {
+		faultAt = p.check(func([3]int64) error { return driver.ErrDivisionByZero })
+	}
+	p.zip(Kernel{Shader: "integer"}, s.Shape, []driver.View{s.Out, s.X, s.Y}, s.DType.Size(), int(s.Op), faultAt)
+	return true
+}
+
+func (p *Program) formula(s *driver.Map) bool {
+	if len(s.Inputs) > maxInputs || len(s.Expr) > maxInstructions {
+		return false
+	}
+	views := append([]driver.View{s.Out}, s.Inputs...)
 	kernel, numbersAt := Kernel{"map", words(len(views), len(s.Expr))}, len(p.Table)
 	for _, in := range s.Expr {
 		code, number := encode(in)
 		kernel.Constants = append(kernel.Constants, code)
 		p.store(float(number), float(in.Activation.Beta))
 	}
-	p.perElement(kernel, s.Shape.Len(), buffers, rank, viewsAt, numbersAt)
+	p.zip(kernel, s.Shape, views, numbersAt)
 	return true
 }
 

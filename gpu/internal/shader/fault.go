@@ -24,9 +24,11 @@ func (p *Program) check(explain func(values [3]int64) error) (faultAt int) {
 	return faultAt
 }
 
-// withFaults puts Faults at the last binding.
-func withFaults(buffers ...driver.Buffer) []driver.Buffer {
-	return slices.Concat(buffers, make([]driver.Buffer, maxInputs-len(buffers)), []driver.Buffer{Faults})
+// bindFaults puts Faults at the last binding of a dispatch, if the step that is being added has a check.
+func (p *Program) bindFaults(d *Dispatch) {
+	if len(p.checks) > 0 && p.checks[len(p.checks)-1].step == len(p.Ends) {
+		d.Buffers = slices.Concat(d.Buffers, make([]driver.Buffer, maxInputs-len(d.Buffers)), []driver.Buffer{Faults})
+	}
 }
 
 // Fault returns the error of the first step that has left one in the contents of Faults.

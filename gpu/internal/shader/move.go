@@ -39,12 +39,8 @@ func (p *Program) copy(s *driver.Copy) bool {
 	return true
 }
 
-func (p *Program) compare(s *driver.Compare) bool {
-	if s.DType != tensor.Int64 {
-		return false
-	}
-	rank, at := p.walk(s.Shape, s.Out, s.X, s.Y)
-	p.perElement(Kernel{Shader: "compare"}, s.Shape.Len(), []driver.Buffer{s.Out.Buffer, s.X.Buffer, s.Y.Buffer}, rank, at, bitSet(s.Results[:]...))
+func (p *Program) where(s *driver.Where) bool {
+	p.zip(Kernel{"where", words(s.DType.Size())}, s.Shape, []driver.View{s.Out, s.Condition, s.X, s.Y})
 	return true
 }
 
@@ -80,9 +76,26 @@ func (p *Program) gather(s *driver.Gather) bool {
 		_, err := s.Position(index[0])
 		return err
 	})
-	p.perElement(Kernel{"gather", words(size, stored)}, count, withFaults(s.Out, x, s.Indices),
+	p.perElement(Kernel{"gather", words(size, stored)}, count, []driver.Buffer{s.Out, x, s.Indices},
 		s.Extent, s.Inner*parts, s.Count, flag(s.Wraps), flag(s.Padded), int(s.Padding), int(s.Padding>>32), faultAt)
 	return count > 0 || s.Count == 0 // without threads, nothing would check the indices
+}
+
+func (p *Program) take(s *driver.Take) bool {
+	size, parts := inParts(s.DType)
+	count := s.Shape.Len() * s.Inner * parts
+	rank, viewsAt := p.walk(s.Shape, s.X)
+	axesAt := len(p.Table)
+	for _, axis := range s.Axes {
+		p.store(axis.Extent, axis.Stride)
+	}
+	faultAt := p.check(func(indexAndAxis [3]int64) error {
+		_, err := s.Position(int(indexAndAxis[1]), indexAndAxis[0])
+		return err
+	})
+	p.perElement(Kernel{"take", words(size)}, count, []driver.Buffer{s.Out, s.X.Buffer, s.Indices},
+		s.Inner*parts, parts, rank, viewsAt, len(s.Axes), axesAt, flag(s.Wraps), faultAt)
+	return count > 0 || s.Shape.Len() == 0 // as for a gather
 }
 
 // maxRepeats is the most times that one thread writes its element of a patch.
@@ -104,7 +117,7 @@ func (p *Program) update(s *driver.Update) bool {
 		return err
 	})
 	// Even an empty patch needs a thread, to check its bounds.
-	p.perElement(Kernel{"update", words(size)}, max(threads, 1), withFaults(out, s.Patch.From.Buffer, s.Start, s.End),
+	p.perElement(Kernel{"update", words(size)}, max(threads, 1), []driver.Buffer{out, s.Patch.From.Buffer, s.Start, s.End},
 		elements, rank, viewsAt, s.Count, s.Extent, s.Stride*parts, flag(s.Single), flag(s.Appends), faultAt)
 	return true
 }

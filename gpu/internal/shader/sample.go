@@ -45,3 +45,9 @@ func (p *Program) resize(s *driver.Resize) bool {
 	p.sample("resize", s.Out, s.X, s.Batch, s.Channels, s.Input, s.Output(), append(starts, widths[:]...))
 	return widths.Len() <= maxIterations/2
 }
+
+func (p *Program) points(s *driver.Sample) bool {
+	p.perElement(Kernel{"points", words(s.Axes)}, s.Batch*s.Channels*s.Points, []driver.Buffer{s.Out, s.X, s.At},
+		s.Channels, s.Points, s.Input[0], s.Input[1], s.Input[2], flag(s.Whole))
+	return true
+}

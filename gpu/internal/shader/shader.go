@@ -135,6 +135,16 @@ func (p *Program) add(step driver.Step) bool {
 		return p.cast(s)
 	case *driver.Compare:
 		return p.compare(s)
+	case *driver.Integer:
+		return p.integer(s)
+	case *driver.Where:
+		return p.where(s)
+	case *driver.Take:
+		return p.take(s)
+	case *driver.TopK:
+		return p.topK(s)
+	case *driver.Sample:
+		return s.DType == tensor.Float32 && p.points(s)
 	case *driver.Map:
 		return s.DType == tensor.Float32 && p.formula(s)
 	case *driver.GEMM:
@@ -167,6 +177,7 @@ func (p *Program) dispatch(d Dispatch) {
 			p.Weights[id] = Weight{Weight: p.constants(id)}
 		}
 	}
+	p.bindFaults(&d)
 	p.Dispatches = append(p.Dispatches, d)
 }
 

@@ -50,15 +50,76 @@ func integerEdges() (values []int64) {
 	return values
 }
 
+// numbers returns values of a dtype, with those at the edges of its order.
+func numbers(dtype tensor.DType) *tensor.Tensor {
+	if tensor.Floats.Has(dtype) {
+		infinity := math.Inf(1)
+		return tensor.Vector(math.NaN(), -math.NaN(), infinity, -infinity, 0, math.Copysign(0, -1), 1e-42, -1e-42, 1, 1+1e-12, -1, -2, 3e38).As(dtype)
+	}
+	return tensor.Vector[int64](
+		math.MinInt64, math.MinInt64+1, -1<<40-5, -1<<32, -1<<31, -7, -1, 1, 2, 3, 7, 1<<31-1, 1<<31+1, 1<<32+3, 1<<40+9, math.MaxInt64, 0,
+	).As(dtype)
+}
+
+var numberDTypes = []tensor.DType{tensor.Int32, tensor.Int64, f32, tensor.Float64}
+
+func down(id driver.Buffer) driver.View { return driver.View{Buffer: id, Strides: []int{1, 0}} }
+
+func across(id driver.Buffer) driver.View { return driver.View{Buffer: id, Strides: []int{0, 1}} }
+
+func (r *rig) result(dtype tensor.DType, shape tensor.Shape) driver.View {
+	return driver.Dense(r.bits(dtype, shape.Len()), shape)
+}
+
 func TestCompare(t *testing.T) {
 	r := newRig(t)
-	values := []int64{math.MinInt64, -1 << 32, -1, 0, 1, 1<<31 - 1, 1 << 31, 1 << 32, math.MaxInt64}
-	x, shape := r.add(tensor.Vector(values...)), tensor.Shape{len(values), len(values)}
-	for _, results := range [][3]bool{{true, false, false}, {false, true, false}, {false, true, true}} {
-		r.compare(&driver.Compare{
-			DType: tensor.Int64, Shape: shape, Results: results, Out: driver.Dense(r.bits(tensor.Bool, shape.Len()), shape),
-			X: driver.View{Buffer: x, Strides: []int{1, 0}}, Y: driver.View{Buffer: x, Strides: []int{0, 1}},
+	for _, dtype := range numberDTypes {
+		values := numbers(dtype)
+		x, shape := r.add(values), tensor.Shape{values.Len(), values.Len()}
+		for set := 1; set < 7; set++ {
+			results := [3]bool{set&1 != 0, set&2 != 0, set&4 != 0}
+			r.compare(&driver.Compare{DType: dtype, Shape: shape, Results: results, X: down(x), Y: across(x), Out: r.result(tensor.Bool, shape)}, 0)
+		}
+	}
+}
+
+func TestInteger(t *testing.T) {
+	r := newRig(t)
+	for _, dtype := range []tensor.DType{tensor.Int32, tensor.Int64, tensor.Bool} {
+		values := numbers(dtype)
+		divisors := slices.DeleteFunc(slices.Clone(tensor.Values[int64](values)), func(n int64) bool { return n == 0 })
+		for op := driver.IntAdd; op <= driver.IntMod; op++ {
+			if dtype == tensor.Bool && (op < driver.IntAnd || op > driver.IntXor) {
+				continue
+			}
+			for _, y := range []*tensor.Tensor{values, tensor.Vector(divisors...).As(dtype)} {
+				shape := tensor.Shape{values.Len(), y.Len()}
+				r.compare(&driver.Integer{DType: dtype, Op: op, Shape: shape, X: down(r.add(values)), Y: across(r.add(y)), Out: r.result(dtype, shape)}, 0)
+			}
+		}
+	}
+}
+
+func TestWhere(t *testing.T) {
+	r, shape := newRig(t), tensor.Shape{19, 11}
+	for _, dtype := range ofEverySize[:4] {
+		r.compare(&driver.Where{
+			DType: dtype, Shape: shape, Condition: r.result(tensor.Bool, shape), X: down(r.bits(dtype, 19)), Y: across(r.bits(dtype, 11)), Out: r.result(dtype, shape),
 		}, 0)
+	}
+}
+
+func TestTake(t *testing.T) {
+	r := newRig(t)
+	for _, dtype := range ofEverySize {
+		for _, last := range []int64{3, 4, -1, -4, -5, 1 << 32, math.MinInt64} {
+			for _, wraps := range []bool{false, true} {
+				r.compare(&driver.Take{
+					DType: dtype, Shape: tensor.Shape{2, 2}, Inner: 3, Axes: []driver.TakenAxis{{Extent: 5, Stride: 12}, {Extent: 4, Stride: 3}}, Wraps: wraps,
+					X: driver.View{Buffer: r.bits(dtype, 121), Offset: 1, Strides: []int{60, 0}}, Indices: r.add(tensor.Vector(4, 0, 1, 2, 0, 3, 2, last)), Out: r.bits(dtype, 12),
+				}, 0)
+			}
+		}
 	}
 }
 

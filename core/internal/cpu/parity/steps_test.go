@@ -23,19 +23,69 @@ var (
 func TestMapAtTheEdges(t *testing.T) {
 	r, n := newRig(t), len(edges)
 	x := r.holding(edges...)
-	views := []driver.View{{Buffer: x, Strides: []int{0, 1}}, {Buffer: x, Strides: []int{1, 0}}}
+	views := []driver.View{across(x), down(x)}
 	check := func(last func(e *driver.Expr, a, b driver.Term)) {
 		var e driver.Expr
 		last(&e, e.Input(0), e.Input(1))
 		r.compare(&driver.Map{DType: f32, Shape: tensor.Shape{n, n}, Expr: e, Inputs: views, Out: r.dense(n, n)}, 1e-5)
 	}
-	for opcode := driver.Neg; opcode <= driver.Select; opcode++ {
+	for opcode := driver.Neg; opcode <= driver.LastOpcode; opcode++ {
 		check(func(e *driver.Expr, a, b driver.Term) { e.Apply(opcode, a, b, e.Constant(3)) })
 	}
 	for kind := driver.Identity; kind <= driver.GeluTanh; kind++ {
 		check(func(e *driver.Expr, a, _ driver.Term) {
 			e.Activate(driver.Activation{Kind: kind, Alpha: 0.2, Beta: 0.5}, a)
 		})
+	}
+}
+
+// mapPairs compares an instruction on each of some values with each of some others.
+func (r *rig) mapPairs(opcode driver.Opcode, xs, ys []float32, tolerance float64) {
+	var e driver.Expr
+	e.Apply(opcode, e.Input(0), e.Input(1))
+	shape := tensor.Shape{len(xs), len(ys)}
+	r.compare(&driver.Map{DType: f32, Shape: shape, Expr: e, Inputs: []driver.View{down(r.holding(xs...)), across(r.holding(ys...))}, Out: r.dense(shape...)}, tolerance)
+}
+
+// Vulkan promises nothing of its own sin and cos outside [-π, π].
+func TestTrigonometryOfAnySize(t *testing.T) {
+	r := newRig(t)
+	var angles []float32
+	for i := range 5000 {
+		angles = append(angles, math.Float32frombits(r.random.Uint32()), float32(i-2500)/100, float32(float64(i*i)*math.Pi/2))
+	}
+	for _, opcode := range []driver.Opcode{driver.Sin, driver.Cos, driver.Atan, driver.Round} {
+		r.mapPairs(opcode, angles, []float32{0}, 3e-7)
+	}
+}
+
+func TestPowers(t *testing.T) {
+	r := newRig(t)
+	r.mapPairs(driver.Pow, []float32{-10, -3, -2, -1, 0, 1, 2, 3, 7, 10}, []float32{0, 1, 2, 3, 4, 7}, 0)
+	r.mapPairs(driver.Pow, []float32{-2, 0.5, 2, 4}, []float32{-60, -20, -3, 17, 31, 62}, 0)
+	r.mapPairs(driver.Pow, []float32{1e-30, 0.013, 0.7, 1.0001, 1.42, 9, 10000, 3e37, -1, -1.1},
+		[]float32{-1e30, -21.5, -3, -0.97, 1e-9, 0.3, 0.5, 1.01, 8.9, 25}, 2e-6)
+	r.mapPairs(driver.Pow, []float32{-2, -1, -0.5, 1}, []float32{1<<24 - 1, 1 << 24, 3e38}, 0)
+}
+
+func TestSample(t *testing.T) {
+	r := newRig(t)
+	for _, input := range []driver.Extent{{1, 4, 5}, {3, 4, 5}, {1, 1, 1}} {
+		for _, whole := range []bool{false, true} {
+			const points = 500
+			axes := min(3, 1+input[0])
+			at := make([]float32, 2*points*axes)
+			for i := range at {
+				if at[i] = 8*r.random.Float32() - 2; whole || i%7 == 0 {
+					at[i] = float32(math.Round(float64(at[i])))
+				}
+			}
+			at[0], at[10], at[20], at[30] = nan, inf, -inf, 3e30
+			r.compare(&driver.Sample{
+				DType: f32, Batch: 2, Channels: 3, Points: points, Axes: axes, Input: input, Whole: whole,
+				X: r.noise(2, 3, input.Len()), At: r.holding(at...), Out: r.noise(2, 3, points),
+			}, 1e-6)
+		}
 	}
 }
 
@@ -48,7 +98,7 @@ func TestWholeQuotientsAreExact(t *testing.T) {
 		counting = append(counting, float32(1+i))
 	}
 	x := r.holding(counting...)
-	views := []driver.View{{Buffer: x, Strides: []int{0, 1}}, {Buffer: x, Strides: []int{1, 0}}}
+	views := []driver.View{across(x), down(x)}
 	var e driver.Expr
 	a, b := e.Input(0), e.Input(1)
 	e.Apply(driver.Div, e.Apply(driver.Mul, a, b), b)

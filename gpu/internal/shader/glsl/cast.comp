@@ -10,14 +10,7 @@ READ(2, uint, x);
 
 #include "element.glsl"
 LOAD(load, x)
-
-uvec2 negated(uvec2 n) { return uvec2(-n.x, ~n.y + uint(n.x == 0)); }
-
-uvec2 signExtended(uvec2 n) {
-    if (fromSize == 8) return n;
-    int low = bitfieldExtract(int(n.x), 0, 8 * fromSize);
-    return uvec2(low, low >> 31);
-}
+#include "int64.glsl"
 
 // shiftedToEven rounds to the nearest, and a tie to the even one. It takes from 1 to 31 bits off.
 uint shiftedToEven(uint n, int bits) {
@@ -70,7 +63,7 @@ uvec2 fromFloat(uint bits) {
 }
 
 uvec2 converted(uvec2 value) {
-    if (from == SIGNED) value = signExtended(value);
+    if (from == SIGNED) value = signExtended(value, fromSize);
     if (from < FLOAT && to < FLOAT) return to == BOOL ? uvec2(value != uvec2(0), 0) : value;
     return fromFloat(from < FLOAT ? integerToFloat(value) : from == BFLOAT ? value.x << 16 : fromSize == 2 ? halfToFloat(value.x) : value.x);
 }

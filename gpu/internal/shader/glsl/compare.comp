@@ -3,12 +3,15 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
-// results has a bit for each of less, equal and greater.
+// results has a bit for each of less, equal, greater and unordered.
 layout(push_constant) uniform Push { int count, rank, viewsAt, results; FIRST_GROUP; };
-READ(2, ivec2, x);
-READ(3, ivec2, y);
+READ(2, uint, x);
+READ(3, uint, y);
 
 #include "element.glsl"
+LOAD(loadX, x)
+LOAD(loadY, y)
+#include "key.glsl"
 
 const int VIEWS = 3;
 #include "walk.glsl"
@@ -16,7 +19,7 @@ const int VIEWS = 3;
 void main() {
     if (threadIndex() >= count) return;
     walk(threadIndex());
-    ivec2 a = x[offsets[1]], b = y[offsets[2]];
-    bool less = a.y == b.y ? uint(a.x) < uint(b.x) : a.y < b.y;
-    store(offsets[0], 1, uvec2(results >> (less ? 0 : a == b ? 1 : 2) & 1, 0));
+    uvec2 a = keyOf(loadX(offsets[1], SIZE)), b = keyOf(loadY(offsets[2], SIZE));
+    int order = FLOATS && (a == LAST_KEY || b == LAST_KEY) ? 3 : less(a, b) ? 0 : a == b ? 1 : 2;
+    store(offsets[0], 1, uvec2(results >> order & 1, 0));
 }

@@ -4,6 +4,7 @@
 #include "common.glsl"
 
 #include "math.glsl"
+#include "transcendental.glsl"
 
 // The table has, from numbersAt on, two numbers for each instruction.
 layout(push_constant) uniform Push { int count, rank, viewsAt, numbersAt; FIRST_GROUP; };
@@ -44,7 +45,8 @@ int code[64] = int[](
 
 // The values of driver.Opcode.
 const int INPUT = 0, CONSTANT = 1, ACTIVATE = 2, NEG = 3, ABS = 4, SQRT = 5, EXP = 6, LOG = 7, ERF = 8, FLOOR = 9,
-    ADD = 10, SUB = 11, MUL = 12, DIV = 13, MAX = 14, MIN = 15, LESS = 16, EQUAL = 17;
+    ADD = 10, SUB = 11, MUL = 12, DIV = 13, MAX = 14, MIN = 15, LESS = 16, EQUAL = 17, SELECT = 18, POW = 19,
+    SIN = 20, COS = 21, ATAN = 22, ROUND = 23;
 
 float terms[64];
 
@@ -78,6 +80,11 @@ float evaluate(int instruction, int numbers) {
     case LOG: return logarithm(a);
     case ERF: return errorFunction(a);
     case FLOOR: return floor(a);
+    case ROUND: return roundEven(a);
+    case SIN: return sine(a);
+    case COS: return cosine(a);
+    case ATAN: return arcTangent(a);
+    case POW: return power(a, b);
     case MAX: return maxOrNaN(a, b);
     case MIN: return minOrNaN(a, b);
     case DIV: return quotient(a, b);
@@ -86,7 +93,7 @@ float evaluate(int instruction, int numbers) {
     case ADD: value = a + b; break;
     case SUB: value = a - b; break;
     case MUL: value = a * b; break;
-    default: return a == 0 ? terms[instruction >> 24] : b;
+    case SELECT: return a == 0 ? terms[instruction >> 24] : b;
     }
     return value;
 }
