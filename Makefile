@@ -56,7 +56,7 @@ test-arm64:
 
 # Needs a Vulkan device, the validation layer and the shader tools: see docs/gpu.md.
 # GPU_TESTS=TestVulkan adds the real models, which take minutes on a software device.
-GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms|OneSubmit)
+GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms|OneSubmit|TwoCuts)
 .PHONY: test-gpu bench-gpu
 test-gpu:
 	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/cpu/parity

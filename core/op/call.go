@@ -136,7 +136,15 @@ func place(planned, t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 func (c *Call) Data(operand string) []Datum { return slices.Clone(c.data[c.param(operand).Operand:]) }
 
 // SetData sets an Any... result.
-func (c *Call) SetData(result string, data []Datum) { copy(c.results[c.resultIndex(result):], data) }
+func (c *Call) SetData(result string, data []Datum) {
+	results := c.results[c.resultIndex(result):]
+	for i, d := range data[:min(len(data), len(results))] {
+		if planned := results[i].Tensor; planned != nil && d.Tensor != nil {
+			d.Tensor = place(planned, d.Tensor, planned.DType())
+		}
+		results[i] = d
+	}
+}
 
 // RunRegion runs one of the op's regions, and returns what it yields.
 func (c *Call) RunRegion(region int, args ...Datum) ([]Datum, error) {

@@ -99,10 +99,10 @@ func withWeights(t testing.TB, c conformance.Case) *core.Model {
 	return model
 }
 
-// cuts returns the number of submits in a profile, and the ops that ran on the CPU.
+// cuts returns the number of waits for the GPU in a profile, and the ops that ran on the CPU.
 func cuts(timings []core.Timing) (submits int, onCPU []string) {
 	for _, timing := range timings {
-		if strings.HasPrefix(timing.Step, "submit") {
+		if strings.HasPrefix(timing.Step, "submit") || timing.Step == "download" {
 			submits++
 		}
 		if timing.Device == "" {

@@ -27,10 +27,13 @@ type DeviceSession interface {
 	Close() error
 }
 
-// Remote is bytes in a device's memory, which never change. It is safe for concurrent use.
+// Remote is bytes in a device's memory, which change only as a batch writes to a buffer that is bound to them.
+// It is safe for concurrent use.
 type Remote interface {
 	// Download copies them to memory of their size.
 	Download(ctx context.Context, memory []byte) error
+	// Clone copies them within the device.
+	Clone(ctx context.Context) (Remote, error)
 	// Free gives the memory back, without waiting. Later uses fail.
 	Free()
 }
@@ -43,7 +46,9 @@ type Batch struct {
 	Steps []Step
 	// Inputs are copied in before the first step, and Outputs out after the last.
 	Inputs, Outputs []Buffer
-	// Places says where each buffer that is not among the Constants lies in an arena of that many bytes.
+	// Bound holds the buffers that lie in a remote, each with the position of that in [Call.Bound]. Several may share one.
+	Bound map[Buffer]int
+	// Places says where each other buffer that is not among the Constants lies in an arena of that many bytes.
 	Places map[Buffer]Place
 	Arena  int
 }
@@ -63,6 +68,8 @@ type BatchTask interface {
 type Call struct {
 	// Inputs and Outputs are in the order of the batch's.
 	Inputs, Outputs []Operand
+	// Bound holds the remotes that steps read and write where they lie.
+	Bound []Remote
 	// Times, unless it is nil, receives the time of each step by the device's clock.
 	Times []time.Duration
 }

@@ -19,6 +19,8 @@ type builder struct {
 	held       map[*tensor.Tensor]driver.Buffer
 	// device is nil for a plan that runs only once, which would not repay it.
 	device driver.DeviceSession
+	// inRegion says that the plan may run many times in one run.
+	inRegion bool
 }
 
 func newBuilder(e *Executable) *builder {

@@ -40,7 +40,10 @@ func (r *run) evalNode(n *node) ([]op.Datum, error) {
 	if n.schema.Traits.Has(op.Fetch) {
 		return nil, errors.New("a tensor array cannot be fetched: join it into a tensor first")
 	}
-	if err := r.fillAll(); err != nil {
+	if results, err := r.evalOnDevice(n); !errors.Is(err, errOnHost) {
+		return results, err
+	}
+	if err := r.fillValues(n, n.operands, r.handsOn(n)); err != nil {
 		return nil, err
 	}
 	observe, started := r.observe, r.observe.start()
@@ -80,7 +83,8 @@ func (r *run) store(n *node, results []op.Datum, held int) {
 	r.releaseHeld(held)
 }
 
-func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, error) {
+// operandTypes returns types that know the contents, but for those of arrays.
+func operandTypes(o *ir.Op, operands []op.Datum) []ir.Type {
 	types := make([]ir.Type, len(operands))
 	for i, operand := range o.Operands() {
 		switch {
@@ -90,6 +94,11 @@ func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, er
 			types[i] = operands[i].Type(operand.Type.Kind)
 		}
 	}
+	return types
+}
+
+func (r *run) eval(host *runtime, o *ir.Op, operands []op.Datum) ([]op.Datum, error) {
+	types := operandTypes(o, operands)
 	args := r.Registry.Lookup(o.Name).Args(o, types)
 	resultTypes, err := r.resultTypes(args)
 	if err != nil {
@@ -152,6 +161,11 @@ func (r *run) lowerAlone(kernel op.Kernel, args *op.Args, types, resultTypes []i
 	if err != nil {
 		return nil, err
 	}
+	return r.runOnce(b, results)
+}
+
+// runOnce finishes and runs the plan of one op.
+func (r *run) runOnce(b *builder, results []binding) ([]op.Datum, error) {
 	for _, result := range results {
 		b.export(result, r.pool == r.evalPool)
 	}

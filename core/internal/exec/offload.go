@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pir/pir/core/op"
@@ -22,10 +23,10 @@ func (b *builder) offload() error {
 	if b.device == nil {
 		return nil
 	}
-	phases, lastPhase := b.phases(), make([]int, len(b.buffers))
+	phases, lastPhase, onHost := b.phases(), make([]int, len(b.buffers)), make([]bool, len(b.buffers))
 	for i, phase := range phases {
 		for _, t := range phase {
-			t.eachBuffer(func(id driver.Buffer) { lastPhase[id] = i })
+			t.eachBuffer(func(id driver.Buffer) { lastPhase[id], onHost[id] = i, !t.offloaded })
 		}
 	}
 	written := make([]bool, len(b.buffers))
@@ -35,10 +36,10 @@ func (b *builder) offload() error {
 		switch wholeRun := b.first && b.last && len(phases) == 1; {
 		case !phase[0].offloaded:
 			b.tasks = append(b.tasks, phase...)
-		case all(phase, light) && !wholeRun:
+		case all(phase, b.light) && (!wholeRun || slices.ContainsFunc(phase, ordersTies)):
 			err = b.takeBack(phase)
 		default:
-			err = b.addBatch(phase, written, func(id driver.Buffer) bool { return lastPhase[id] > i })
+			err = b.addBatch(phase, written, onHost, func(id driver.Buffer) bool { return lastPhase[id] > i })
 		}
 		if err != nil {
 			return err
@@ -96,12 +97,23 @@ func (b *builder) staysInOrder(t task) bool {
 }
 
 // light reports whether the CPU does a step in less time than it takes to send its operands anywhere.
-func light(t task) bool {
-	switch t.step.(type) {
-	case *driver.Copy, *driver.Cast, *driver.Gather, *driver.Take, *driver.Compare, *driver.Integer, *driver.Where:
+func (b *builder) light(t task) bool {
+	if slices.ContainsFunc(t.reads, func(id driver.Buffer) bool { return b.buffers[id].resident }) {
+		return false
+	}
+	switch s := t.step.(type) {
+	case *driver.Update: // a larger tensor may be a KV cache, which must not leave the device
+		return b.buffers[s.X].size <= smallValue
+	case *driver.Copy, *driver.Cast, *driver.Gather, *driver.Take, *driver.Compare, *driver.Integer, *driver.Where, *driver.TopK:
 		return true
 	}
 	return false
+}
+
+// ordersTies reports whether a step's result depends on the order of equal values, which is Paddle's only on the CPU.
+func ordersTies(t task) bool {
+	_, is := t.step.(*driver.TopK)
+	return is
 }
 
 // takeBack gives the CPU steps that are not worth a cut.
@@ -115,13 +127,16 @@ func (b *builder) takeBack(phase []task) error {
 }
 
 // addBatch joins tasks. A buffer that was written before goes in even if they only write it: they may write a part.
-func (b *builder) addBatch(members []task, written []bool, usedLater func(driver.Buffer) bool) error {
+// OnHost marks the buffers that the CPU is the last to use.
+func (b *builder) addBatch(members []task, written, onHost []bool, usedLater func(driver.Buffer) bool) error {
 	work := &driver.Batch{Places: map[driver.Buffer]driver.Place{}}
+	joined := &batch{members: members, bound: b.bindValues(work, members, usedLater)}
+	isBound := func(id driver.Buffer) bool { _, found := work.Bound[id]; return found }
 	leaving := map[driver.Buffer]bool{}
 	for _, t := range members {
-		work.Steps = append(work.Steps, t.step)
+		work.Steps = append(work.Steps, inPlace(t.step, isBound))
 		t.eachBuffer(func(id driver.Buffer) {
-			if _, seen := work.Places[id]; seen || id == driver.None || b.weight(id) != nil {
+			if _, seen := work.Places[id]; seen || id == driver.None || b.weight(id) != nil || isBound(id) {
 				return
 			}
 			local := b.buffers[id]
@@ -131,8 +146,10 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 			}
 		})
 		for _, id := range t.writes {
-			if id != driver.None && (usedLater(id) || b.buffers[id].storage == exported) && !leaving[id] {
+			out := b.buffers[id]
+			if id != driver.None && (usedLater(id) || out.storage == exported) && !leaving[id] && !isBound(id) {
 				work.Outputs, leaving[id] = append(work.Outputs, id), true
+				joined.stays = append(joined.stays, out.storage == exported && out.size > smallValue && !onHost[id])
 			}
 		}
 	}
@@ -142,7 +159,9 @@ func (b *builder) addBatch(members []task, written []bool, usedLater func(driver
 		return err
 	}
 	b.deviceArena = max(b.deviceArena, loaded.Arena())
-	b.tasks = append(b.tasks, task{op: members[0].op, batch: &batch{loaded, members}, reads: work.Inputs, writes: work.Outputs})
+	joined.BatchTask, joined.inputs, joined.outputs = loaded, work.Inputs, work.Outputs
+	reads := slices.AppendSeq(slices.Clone(work.Inputs), maps.Keys(work.Bound))
+	b.tasks = append(b.tasks, task{op: members[0].op, batch: joined, reads: reads, writes: work.Outputs})
 	return nil
 }
 

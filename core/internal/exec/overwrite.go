@@ -49,9 +49,8 @@ func eachOverwrite(buffers []buffer, tasks []task, take func(out, operand driver
 	}
 }
 
-// overwriteImports lets a result that leaves the plan lie over an operand that came in, and dies in its task.
-// That is how a loop updates its state in place.
-func (p *plan) overwriteImports() {
+// spentImports marks the buffers of the values that come in, and die in the plan.
+func (p *plan) spentImports() []bool {
 	spent := make([]bool, len(p.buffers))
 	for _, in := range p.imports {
 		if _, dies := slices.BinarySearch(p.dead, in.register); dies {
@@ -65,6 +64,13 @@ func (p *plan) overwriteImports() {
 			spent[id] = false
 		}
 	}
+	return spent
+}
+
+// overwriteImports lets a result that leaves the plan lie over an operand that came in, and dies in its task.
+// That is how a loop updates its state in place.
+func (p *plan) overwriteImports() {
+	spent := p.spentImports()
 	eachOverwrite(p.buffers, p.tasks, func(out, operand driver.Buffer) bool {
 		result := &p.buffers[out]
 		if !spent[operand] || result.storage != exported || result.fetched {

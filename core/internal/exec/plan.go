@@ -50,6 +50,10 @@ type buffer struct {
 	fetched bool
 	// over is an imported buffer whose memory this exported one may take, if no other value is in it.
 	over driver.Buffer
+	// resident marks an operand that was on the device as the plan was made.
+	resident bool
+	// invariant marks an imported buffer that comes from outside all regions, and so is the same for a whole run.
+	invariant bool
 }
 
 // binding is a value in a plan: its type, and a buffer for each of its tensors.

@@ -27,7 +27,7 @@ const foldLimit = 1024
 // makePlan plans the nodes from start on, for as long as they all vary or all do not.
 func (r *run) makePlan(b *block, start int) (_ *plan, varying bool, _ error) {
 	p := &planner{builder: newBuilder(r.Executable), run: r, block: b, bindings: map[register]binding{}}
-	p.device = r.Device
+	p.device, p.inRegion = r.Device, b != r.body
 	var keys []string
 	for p.end = start; p.end < len(b.nodes) && plannable(b.nodes[p.end]); p.end++ {
 		n, imports := b.nodes[p.end], len(p.imports)
@@ -115,8 +115,11 @@ func (p *planner) lookUp(r register) binding {
 	value := unbound(t)
 	for i, leaf := range t.Tensors() {
 		if leaf.Const == nil {
-			value.buffers[i] = p.add(buffer{storage: imported, size: leaf.Shape.Len() * leaf.DType.Size()})
+			value.buffers[i] = p.add(buffer{storage: imported, size: leaf.Shape.Len() * leaf.DType.Size(), invariant: p.run.body.owns(r)})
 		}
+	}
+	if p.run.prefersDevice(r, p.inRegion) {
+		p.preferDevice(value)
 	}
 	if !settled(t) {
 		p.imports = append(p.imports, port{register: r, binding: value})

@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/pir/pir/core/ir"
@@ -55,32 +54,20 @@ func (r *Resident) Free() {
 	}
 }
 
-// residence is a run's knowledge of which host memory stands for a device's.
+// residence is a run's knowledge of which host memory stands for a device's. A slab knows its own resident.
 type residence struct {
-	// residents is keyed by the mirrors' memory, which every view of a tensor shares.
-	residents map[span]*Resident
-	// own holds those that end with the run.
+	// residents is keyed by the mirrors' first byte, which every reshaped view of a tensor shares.
+	residents map[*byte]*Resident
+	// own holds those of them that end with the run.
 	own         map[*Resident]bool
 	resultsStay bool
 }
 
-type span struct {
-	start *byte
-	size  int
-}
-
-func spanOf(memory []byte) span { return span{unsafe.SliceData(memory), len(memory)} }
-
 func (s *residence) note(r *Resident) {
 	if s.residents == nil {
-		s.residents, s.own = map[span]*Resident{}, map[*Resident]bool{}
+		s.residents, s.own = map[*byte]*Resident{}, map[*Resident]bool{}
 	}
-	s.residents[spanOf(r.memory)] = r
-}
-
-func (s *residence) adopt(r *Resident) {
-	s.note(r)
-	s.own[r] = true
+	s.residents[unsafe.SliceData(r.memory)] = r
 }
 
 func (s *residence) vacate() {
@@ -88,6 +75,66 @@ func (s *residence) vacate() {
 		r.Free()
 	}
 	*s = residence{}
+}
+
+// residentAt returns the resident whose mirror starts where that memory does, if there is one.
+func (r *run) residentAt(memory []byte) *Resident {
+	if s := r.slabOf(memory); s != nil {
+		return s.resident
+	}
+	return r.residents[unsafe.SliceData(memory)]
+}
+
+// residentOf returns the resident whose mirror is that memory, if there is one.
+func (r *run) residentOf(memory []byte) *Resident {
+	if resident := r.residentAt(memory); resident != nil && len(resident.memory) == len(memory) {
+		return resident
+	}
+	return nil
+}
+
+// adopt makes a resident the run's, in place of any other for its mirror.
+func (r *run) adopt(resident *Resident) {
+	r.evict(resident.memory)
+	if s := r.slabOf(resident.memory); s != nil {
+		s.resident = resident
+		return
+	}
+	r.note(resident)
+	r.own[resident] = true
+}
+
+// evict makes memory no longer a mirror.
+func (r *run) evict(memory []byte) {
+	if s := r.slabOf(memory); s != nil {
+		s.evict()
+	} else if resident := r.residents[unsafe.SliceData(memory)]; resident != nil {
+		delete(r.residents, unsafe.SliceData(memory))
+		if r.own[resident] {
+			delete(r.own, resident)
+			resident.Free()
+		}
+	}
+}
+
+// away reports whether memory is a mirror that has not been filled.
+func (r *run) away(memory []byte) bool {
+	resident := r.residentOf(memory)
+	if resident == nil {
+		return false
+	}
+	resident.mu.Lock()
+	defer resident.mu.Unlock()
+	return !resident.filled
+}
+
+// fill readies memory for an op on the CPU.
+func (r *run) fill(memory []byte, user *ir.Op) error {
+	if !r.away(memory) {
+		return nil
+	}
+	defer r.reportCopy(user, "download", memory, r.observe.start())
+	return r.residentOf(memory).Fill(r.frame.Context)
 }
 
 // RunResident is [Executable.Run] whose results stay on the device. The feeds may be mirrors of the residents.
@@ -103,7 +150,7 @@ func (e *Executable) RunResident(ctx context.Context, feeds []*tensor.Tensor, re
 		return nil, err
 	}
 	for _, mirror := range mirrors {
-		result := r.residents[spanOf(mirror.Bytes())]
+		result := r.residentOf(mirror.Bytes())
 		if result == nil || mirror.Len() == 0 { // the CPU made it
 			if result, err = r.upload(mirror); err != nil {
 				return nil, err
@@ -132,51 +179,30 @@ func (r *run) placeFeeds(feeds []*tensor.Tensor) error {
 	}
 	for i, source := range r.feeds {
 		place, _ := source.Attrs["place"].(ir.Place)
-		if place.Kind != ir.GPU || r.residents[spanOf(feeds[i].Bytes())] != nil {
+		if place.Kind != ir.GPU || r.residentOf(feeds[i].Bytes()) != nil {
 			continue
 		}
 		started := r.observe.start()
 		if _, err := r.upload(feeds[i]); err != nil {
 			return &ir.OpError{Op: source, Err: err}
 		}
-		if r.observe != nil {
-			r.observe(Event{Op: source, Step: cut("upload"), Device: r.Device.Name(), Bytes: int64(len(feeds[i].Bytes())), Time: time.Since(started)})
-		}
+		r.reportCopy(source, "upload", feeds[i].Bytes(), started)
 	}
 	return nil
-}
-
-// operand returns an input of a batch.
-func (r *run) operand(id driver.Buffer) driver.Operand {
-	operand := driver.Operand{Memory: r.frame.Memory[id]}
-	if resident := r.residents[spanOf(operand.Memory)]; resident != nil {
-		operand.Remote = resident.remote
-	}
-	return operand
 }
 
 // fillFor readies the memory of a task of the CPU's. What that writes is no longer a mirror.
 func (r *run) fillFor(t *task) (err error) {
-	if len(r.residents) == 0 {
+	if r.Device == nil {
 		return nil
 	}
 	t.eachBuffer(func(id driver.Buffer) {
-		if resident := r.residents[spanOf(r.frame.Memory[id])]; resident != nil && err == nil {
-			err = resident.Fill(r.frame.Context)
+		if err == nil {
+			err = r.fill(r.frame.Memory[id], t.op)
 		}
 	})
 	for _, id := range t.writes {
-		delete(r.residents, spanOf(r.frame.Memory[id]))
+		r.evict(r.frame.Memory[id])
 	}
 	return err
-}
-
-// fillAll readies the memory of an op that runs between plans, which may hand any value on.
-func (r *run) fillAll() error {
-	for _, resident := range r.residents {
-		if err := resident.Fill(r.frame.Context); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -54,6 +54,9 @@ func (h *runtime) RunRegion(region int, args []op.Datum) ([]op.Datum, error) {
 	if err := r.runNodes(b); err != nil {
 		return nil, err
 	}
+	if err := r.fillValues(h.node, b.yielded, r.handsOn(h.node)); err != nil {
+		return nil, err
+	}
 	yielded := mapped(b.yielded, r.read)
 	for i, reg := range b.yielded {
 		r.eachCounted(reg, yielded[i], r.hold)

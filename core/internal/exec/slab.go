@@ -13,6 +13,15 @@ import (
 type slab struct {
 	memory []byte
 	refs   int
+	// resident, unless it is nil, holds the value on a device.
+	resident *Resident
+}
+
+func (s *slab) evict() {
+	if s.resident != nil {
+		s.resident.Free()
+		s.resident = nil
+	}
 }
 
 // heap is the memory of a run's values.
@@ -87,6 +96,7 @@ func (h *heap) recycle(s *slab) {
 }
 
 func (h *heap) forget(s *slab) {
+	s.evict()
 	delete(h.live, &s.memory[0])
 	h.held -= len(s.memory)
 }

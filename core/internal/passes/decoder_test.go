@@ -289,6 +289,20 @@ func TestNarrowRows(t *testing.T) {
 	})
 }
 
+func TestReserveWithAKnownLength(t *testing.T) {
+	g := newGraph(t)
+	reserve := ir.NewOp("fused.reserve", []*ir.Value{g.Feed(3), g.Value("full", []int{1}, 3, tensor.Int64)}, ir.Attrs{"axes": ir.AsArray(ir.IntArray{0})})
+	g.Fetch(g.Insert(reserve).Result(0))
+	require.NoError(t, g.Err())
+	session, err := core.NewSession(g.Model, core.Options{Unoptimized: true})
+	require.NoError(t, err)
+	outputs, err := session.Run(t.Context(), g.Inputs)
+	require.NoError(t, err)
+	for _, x := range g.Inputs {
+		require.Equal(t, tensor.Values[float32](x), tensor.Values[float32](outputs[0])[:3])
+	}
+}
+
 // BenchmarkDecoder gives the time of an iteration of a tiny decoder, and that time without attention's own.
 func BenchmarkDecoder(b *testing.B) {
 	const width, heads = 32, 2

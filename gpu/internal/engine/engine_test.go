@@ -134,10 +134,10 @@ func TestSpareBuffersMakeRoom(t *testing.T) {
 	a.device.MaxAllocations = 2 // one is the staging buffer
 	first, err := a.Upload(t.Context(), make([]byte, 1))
 	require.NoError(t, err)
-	_, err = a.Upload(t.Context(), make([]byte, 2))
+	_, err = a.Upload(t.Context(), make([]byte, 1000))
 	require.ErrorIs(t, err, vk.ErrOutOfMemory)
 	first.Free()
-	_, err = a.Upload(t.Context(), make([]byte, 2))
+	_, err = a.Upload(t.Context(), make([]byte, 1000))
 	require.NoError(t, err)
 	require.ErrorIs(t, first.Download(t.Context(), make([]byte, 1)), errFreed)
 }

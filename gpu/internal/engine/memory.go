@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/pir/pir/gpu/internal/shader"
@@ -22,8 +23,10 @@ func (e *Engine) allocate(size int, visible bool) (*vk.Buffer, error) {
 	return buffer, err
 }
 
-// recycle returns a buffer for a remote.
+// recycle returns a buffer for a remote. Buffers come in eight sizes for each doubling, so that values which grow can share them.
 func (e *Engine) recycle(size int) (*vk.Buffer, error) {
+	step := max(driver.BatchAlignment, 1<<bits.Len(uint(size))>>4)
+	size = (size + step - 1) &^ (step - 1)
 	i := slices.IndexFunc(e.spare, func(b *vk.Buffer) bool { return b.Size == size })
 	if i < 0 {
 		return e.allocate(size, false)

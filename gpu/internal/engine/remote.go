@@ -15,12 +15,13 @@ var errFreed = errors.New("the tensor is closed")
 // remote implements [driver.Remote]. Whoever sees its buffer under the engine's lock may use it until it lets go.
 type remote struct {
 	engine  *Engine
+	size    int
 	buffer  atomic.Pointer[vk.Buffer] // nil once freed
 	cleanup runtime.Cleanup
 }
 
-func (e *Engine) newRemote(buffer *vk.Buffer) *remote {
-	r := &remote{engine: e}
+func (e *Engine) newRemote(buffer *vk.Buffer, size int) *remote {
+	r := &remote{engine: e, size: size}
 	r.buffer.Store(buffer)
 	r.cleanup = discardWith(e, r, e.retire(buffer))
 	return r
@@ -29,18 +30,24 @@ func (e *Engine) newRemote(buffer *vk.Buffer) *remote {
 // Upload implements [driver.DeviceSession]. The contents must not be empty.
 func (e *Engine) Upload(ctx context.Context, contents []byte) (uploaded driver.Remote, err error) {
 	err = e.alone(ctx, func() error {
-		buffer, err := e.recycle(len(contents))
-		if err != nil {
-			return err
-		}
-		if err := e.submit(ctx, []transfer{{own: whole(buffer), memory: contents}}, nil); err != nil {
-			e.discard(e.retire(buffer))
-			return err
-		}
-		uploaded = e.newRemote(buffer)
-		return nil
+		uploaded, err = e.fillRemote(ctx, len(contents), transfer{memory: contents})
+		return err
 	})
 	return uploaded, err
+}
+
+// fillRemote returns a new remote, which a transfer has brought its bytes to.
+func (e *Engine) fillRemote(ctx context.Context, size int, in transfer) (driver.Remote, error) {
+	buffer, err := e.recycle(size)
+	if err != nil {
+		return nil, err
+	}
+	in.own = vk.Range{Buffer: buffer, Size: size}
+	if err := e.submit(ctx, []transfer{in}, nil); err != nil {
+		e.discard(e.retire(buffer))
+		return nil, err
+	}
+	return e.newRemote(buffer, size), nil
 }
 
 // Reaches implements [driver.DeviceSession].
@@ -51,7 +58,7 @@ func (e *Engine) Reaches(other driver.Remote) bool {
 
 func (r *remote) contents() (vk.Range, error) {
 	if buffer := r.buffer.Load(); buffer != nil {
-		return whole(buffer), nil
+		return vk.Range{Buffer: buffer, Size: r.size}, nil
 	}
 	return vk.Range{}, errFreed
 }
@@ -64,6 +71,17 @@ func (r *remote) Download(ctx context.Context, memory []byte) error {
 		}
 		return r.engine.submit(ctx, nil, []transfer{{own: contents, memory: memory}})
 	})
+}
+
+func (r *remote) Clone(ctx context.Context) (clone driver.Remote, err error) {
+	err = r.engine.alone(ctx, func() error {
+		contents, err := r.contents()
+		if err == nil {
+			clone, err = r.engine.fillRemote(ctx, r.size, transfer{other: contents})
+		}
+		return err
+	})
+	return clone, err
 }
 
 func (r *remote) Free() {

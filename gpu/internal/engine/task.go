@@ -16,6 +16,7 @@ import (
 type task struct {
 	*accelerator
 	inputs, outputs []driver.Buffer
+	bound           map[driver.Buffer]int
 	program         *shader.Program
 	pipelines       []vk.Pipeline // by dispatch
 	table           []byte
@@ -25,6 +26,8 @@ type task struct {
 
 	commands *vk.Commands
 	recorded setting
+	// remotes holds the latest call's bound ones, which the commands address.
+	remotes []vk.Range
 }
 
 // setting is what commands depend on beside their task.
@@ -35,7 +38,7 @@ type setting struct {
 }
 
 func newTask(a *accelerator, batch *driver.Batch, program *shader.Program) *task {
-	t := &task{accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, program: program}
+	t := &task{accelerator: a, inputs: batch.Inputs, outputs: batch.Outputs, bound: batch.Bound, program: program}
 	for _, word := range append(program.Table, 0) { // a binding cannot be empty
 		t.table = binary.LittleEndian.AppendUint32(t.table, uint32(word))
 	}
@@ -72,6 +75,9 @@ func (t *task) Run(ctx context.Context, call *driver.Call) error {
 }
 
 func (t *task) run(ctx context.Context, call *driver.Call) error {
+	if err := t.bind(call.Bound); err != nil {
+		return err
+	}
 	in, err := t.transfers(t.inputs, call.Inputs)
 	if err != nil {
 		return err
@@ -127,6 +133,21 @@ func (t *task) runPart(ctx context.Context, p part, work int64, in, out []transf
 	return err
 }
 
+// bind takes the remotes of a call. A loop gives the same ones each time, so its commands are recorded once.
+func (t *task) bind(remotes []driver.Remote) (err error) {
+	ranges := make([]vk.Range, len(remotes))
+	for i, given := range remotes {
+		r, _ := given.(*remote)
+		if ranges[i], err = r.contents(); err != nil {
+			return err
+		}
+	}
+	if !slices.Equal(ranges, t.remotes) {
+		t.remotes, t.recorded = ranges, setting{}
+	}
+	return nil
+}
+
 // transfers pairs buffers with their operands, and makes a remote for each operand that stays.
 func (t *task) transfers(ids []driver.Buffer, operands []driver.Operand) ([]transfer, error) {
 	transfers := make([]transfer, len(ids))
@@ -137,7 +158,7 @@ func (t *task) transfers(ids []driver.Buffer, operands []driver.Operand) ([]tran
 			if err != nil {
 				return nil, err
 			}
-			operand.Remote = t.newRemote(buffer)
+			operand.Remote = t.newRemote(buffer, own.Size)
 		}
 		transfers[i] = transfer{own: own, memory: operand.Memory}
 		if r, ok := operand.Remote.(*remote); ok {
@@ -211,6 +232,8 @@ func (t *task) bindings(d shader.Dispatch) []vk.Range {
 	for i, id := range d.Buffers {
 		if weight, found := t.weights[id]; found {
 			ranges[1+i] = padded(weight.contents())
+		} else if position, found := t.bound[id]; found {
+			ranges[1+i] = padded(t.remotes[position])
 		} else if t.spots[id].Size > 0 {
 			ranges[1+i] = padded(t.inArena(id))
 		}

@@ -33,7 +33,8 @@ var reserve = declare.Op{
 		}
 		return caches
 	},
-	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, runReserve)},
+	// It runs alone in each iteration, where a host kernel costs less than a plan. Steps serve a cache that is on a device.
+	Kernels: []op.Kernel{op.OnHost(tensor.AllDTypes, runReserve), lowering.Kernel(tensor.AllDTypes, lowerReserve)},
 }
 
 func inferReserve(m *op.Meta) error {
@@ -47,7 +48,11 @@ func inferReserve(m *op.Meta) error {
 		if err := checkCache(cache, operands[2*i+1], axis); err != nil {
 			return err
 		}
-		caches[i] = ir.TensorOf(cache.DType, infermeta.With(cache.Shape, axis, tensor.Unknown)...)
+		extent, err := roomFor(cache.Shape[axis], operands[2*i+1])
+		if err != nil {
+			return err
+		}
+		caches[i] = ir.TensorOf(cache.DType, infermeta.With(cache.Shape, axis, extent)...)
 	}
 	m.SetList("out", caches)
 	return nil
@@ -63,27 +68,60 @@ func checkCache(cache, length ir.Type, axis int) error {
 	return nil
 }
 
+// usedOf returns the contents of a length.
+func usedOf(length *tensor.Tensor) int64 { return tensor.Values[int64](length)[0] }
+
+// roomFor returns the extent that a cache has after reserve.
+func roomFor(extent int, length ir.Type) (int, error) {
+	if length.Const == nil || extent == tensor.Unknown {
+		return tensor.Unknown, nil
+	}
+	switch used := usedOf(length.Const); {
+	case used < 0 || used > int64(extent):
+		return 0, fmt.Errorf("the length is %d, want 0 to %d", used, extent)
+	case int(used)+headroom > extent:
+		return capacityFor(int(used)), nil
+	}
+	return extent, nil
+}
+
 func runReserve(c *op.Call) error {
 	operands, axes := c.Data("x"), c.Ints("axes")
 	caches := make([]op.Datum, len(axes))
 	for i, axis := range axes {
-		cache, length := operands[2*i].Tensor, tensor.Values[int64](operands[2*i+1].Tensor)[0]
-		shape := cache.Shape()
-		if length < 0 || length > int64(shape[axis]) {
-			return fmt.Errorf("the length is %d, want 0 to %d", length, shape[axis])
-		}
-		if used := int(length); used+headroom > shape[axis] {
-			grown, err := tensor.Zeros(cache.DType(), infermeta.With(shape, axis, capacityFor(used))...)
+		cache, used := operands[2*i].Tensor, int(usedOf(operands[2*i+1].Tensor))
+		if shape := cache.Shape(); used+headroom > shape[axis] {
+			larger, err := tensor.Zeros(cache.DType(), infermeta.With(shape, axis, capacityFor(used))...)
 			if err != nil {
 				return err
 			}
-			strided.Move(grown, strided.Over(grown.Shape()).Narrow(axis, 0, used), cache, strided.Over(shape).Narrow(axis, 0, used))
-			cache = grown
+			strided.Move(larger, strided.Over(larger.Shape()).Narrow(axis, 0, used), cache, strided.Over(shape).Narrow(axis, 0, used))
+			cache = larger
 		}
 		caches[i].Tensor = cache
 	}
 	c.SetData("out", caches)
 	return nil
+}
+
+func lowerReserve(l *lowering.Call) error {
+	operands, types := l.Variadic("x"), l.Types("x")
+	for i, axis := range l.Ints("axes") {
+		cache := operands[2*i]
+		if shape := l.ResultTypeAt(i).Shape; shape[axis] != cache.Shape[axis] {
+			cache = grown(l, cache, shape, axis, int(usedOf(types[2*i+1].Const)))
+		}
+		l.ForwardAt(i, cache)
+	}
+	return nil
+}
+
+// grown returns a larger cache, with the first positions of another and then zeros.
+func grown(l *lowering.Call, cache driver.Tensor, shape tensor.Shape, axis, used int) driver.Tensor {
+	out := l.Temp(cache.DType, shape)
+	strided.Fill(l, strided.Of(out).Narrow(axis, used, shape[axis]-used), tensor.Scalar(false))
+	strided.Copy(l, strided.Of(out).Narrow(axis, 0, used), strided.Of(cache).Narrow(axis, 0, used))
+	return out
 }
 
 // capacityFor gives few different sizes, so that runs share their plans. None is a power of two, at which the rows of
@@ -127,10 +165,7 @@ func inferAppend(m *op.Meta) error {
 func lowerAppend(l *lowering.Call) error {
 	cache, x, out, axis := l.In("cache"), l.In("x"), strided.Of(l.Out("out")), l.Int("axis")
 	if out.Shape[axis] > cache.Shape[axis] {
-		grown := l.Temp(out.DType, out.Shape)
-		strided.Fill(l, strided.Of(grown), tensor.Scalar(false))
-		strided.Copy(l, strided.Of(grown).Narrow(axis, 0, cache.Shape[axis]), strided.Of(cache))
-		cache = grown
+		cache = grown(l, cache, out.Shape, axis, cache.Shape[axis])
 	}
 	l.Emit(&driver.Update{
 		X: cache.Buffer, Len: out.Shape.Len(), Patch: driver.Copy{DType: x.DType, Shape: x.Shape, From: x.Dense(), To: out.View},

@@ -38,6 +38,14 @@ func (l *Call) Ins(operand string) []driver.Tensor {
 	return nil
 }
 
+// Variadic returns the tensors of an operand that takes any number.
+func (l *Call) Variadic(operand string) (tensors []driver.Tensor) {
+	for i, t := range l.Types(operand) {
+		tensors = append(tensors, tensorsOf(t, l.operands[l.Schema.Param(operand).Operand+i])...)
+	}
+	return tensors
+}
+
 // InAs is like [Call.In], and converts the operand if it has another dtype.
 func (l *Call) InAs(operand string, dtype tensor.DType) driver.Tensor {
 	return l.Cast(l.In(operand), dtype)
@@ -63,6 +71,9 @@ func (l *Call) Wanted(result string) bool {
 
 // ResultType returns the type that infer-meta gave a result.
 func (l *Call) ResultType(result string) ir.Type { return l.resultTypes[l.resultIndex(result)] }
+
+// ResultTypeAt is like [Call.ResultType] for one of any number of results.
+func (l *Call) ResultTypeAt(position int) ir.Type { return l.resultTypes[position] }
 
 // Out returns the memory of a result.
 func (l *Call) Out(result string) driver.Tensor { return l.Outs(result)[0] }
@@ -97,6 +108,11 @@ func (l *Call) Forward(result string, x driver.Tensor) {
 		abort.With("%s is %v, and cannot be made of the shape %v", result, t, x.Shape)
 	}
 	l.results[i] = []driver.Buffer{l.Cast(x, t.DType).Buffer}
+}
+
+// ForwardAt makes x one of any number of results. It has that result's type.
+func (l *Call) ForwardAt(position int, x driver.Tensor) {
+	l.results[position] = []driver.Buffer{x.Buffer}
 }
 
 // Temp returns memory for the kernel's own use.
