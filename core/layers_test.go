@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"core/internal/passes"},
 	{"core"},
 	{"core/onnx", "core/vision", "core/train", "core/shard", "core/table", "internal/conformance"},
-	{"core/document"},
+	{"core/document", "core/doctor", "internal/modeltest"},
 }
 
 func layerOf(pkg string) int {

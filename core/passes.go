@@ -13,6 +13,7 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/rewrite"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // AllPasses lists the built-in passes.
@@ -75,7 +76,11 @@ func (m *Model) execConfig(options Options) (exec.Config, error) {
 		return exec.Config{}, err
 	}
 	backend.NoWinograd = options.Unoptimized || options.CheckNumerics
-	return exec.Config{
+	config := exec.Config{
 		Registry: m.Registry, Backend: backend, Threads: threads, CheckNumerics: options.CheckNumerics, MemoryBudget: options.MemoryBudget,
-	}, nil
+	}
+	if hook := *hidden.Of(&options.backendHook); hook != nil {
+		config.Backend = hook(backend)
+	}
+	return config, nil
 }

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/pir/pir/core/internal/cpu"
 	"github.com/pir/pir/core/internal/exec"
 	"github.com/pir/pir/core/internal/weights"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
+	"github.com/pir/pir/internal/hidden"
 )
 
 // Options say how a session runs. The zero value suits most programs.
@@ -45,7 +48,12 @@ type Options struct {
 	Tables Tables `json:"-"`
 	// Warn is told of what is allowed but may be a mistake. The default writes each message to standard error once.
 	Warn func(message string) `json:"-"`
+
+	backendHook
 }
+
+// backendHook lets package doctor change the CPU's backend before a session takes it.
+type backendHook = hidden.Part[func(*cpu.Backend) driver.Backend]
 
 // Session runs a model at any input size. It is safe for concurrent use, and its runs share the weights.
 // If the model has an optimizer's op, each run is a step of training: it keeps what it writes to parameters for the next.

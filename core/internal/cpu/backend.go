@@ -39,6 +39,9 @@ func New(threads int) (*Backend, error) {
 	return &Backend{threads: threads, set: set}, nil
 }
 
+// Use makes it take the kernels of an available set, whatever PIR_CPU says. It is called before any step is prepared.
+func (d *Backend) Use(set kernel.Set) { d.set = set }
+
 // Prepare implements [driver.Backend].
 func (d *Backend) Prepare(step driver.Step, constants driver.Constants) (driver.Task, error) {
 	switch step := step.(type) {

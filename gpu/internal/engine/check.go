@@ -78,6 +78,7 @@ func (a *accelerator) loadProbe(target shader.Target, step driver.Step, reads, w
 	places := map[driver.Buffer]driver.Place{probeIn: space.take(4 * reads), probeOut: space.take(4 * writes)}
 	program := shader.NewProgram(target, noConstants)
 	program.Add(step)
+	program.Spare = nil // no other size will come
 	return a.load(&driver.Batch{Inputs: []driver.Buffer{probeIn, probeOut}, Outputs: []driver.Buffer{probeOut}, Places: places, Arena: space.end}, program)
 }
 

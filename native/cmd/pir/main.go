@@ -26,6 +26,7 @@ type commands struct {
 	Bench   benchCommand   `cmd:"" help:"Time a model."`
 	Check   checkCommand   `cmd:"" help:"Run cases against their expected values."`
 	Diff    diffCommand    `cmd:"" help:"Compare two models, or two ways to run one: ops, weights, and values layer by layer."`
+	Doctor  doctorCommand  `cmd:"" help:"Check this machine's kernels or GPU against the portable ones, and time them."`
 	Ops     opsCommand     `cmd:"" help:"List the ops, or describe one."`
 	View    viewCommand    `cmd:"" help:"Open the playground in a browser: see a model, change it and run it."`
 }
@@ -51,7 +52,12 @@ func main() {
 func execute(c *console, args []string) int {
 	out := &strictWriter{w: c.out}
 	command, err := parseAndRun(&console{ctx: c.ctx, out: out, log: c.log, outIsTerminal: isTerminal(c.out)}, args)
-	switch err = cmp.Or(err, out.failure()); {
+	return exitStatus(c, command, cmp.Or(err, out.failure()))
+}
+
+// exitStatus also tells of the error.
+func exitStatus(c *console, command string, err error) int {
+	switch {
 	case err == nil:
 		return done
 	case errors.As(err, new(usageError)):
