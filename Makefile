@@ -6,8 +6,12 @@ GENERATOR := core/internal/kernel/gen
 GOLANGCI_LINT := bin/golangci-lint-v2.15.0
 TESTFLAGS ?=
 
-# Each entry of BENCH_MODELS is a model's folder with an inputs.npz, and may end in :SHAPE.
-BENCH_MODELS ?= $(PIR_MODELS)/pir-ppocrv5-mobile-det:1x3x640x640 $(PIR_MODELS)/pir-ppocrv5-mobile-rec:1x3x48x320 \
+# Each entry of BENCH_MODELS is a model's folder with an inputs.npz, which may end in :SHAPE, or an index of models.
+ZOO := $(PIR_MODELS)/../zoo/index.tsv
+BENCH_MODELS ?= $(ZOO)
+FILLED := --filled build/models --filled build/zoo-models
+# Slower engines are timed on these alone.
+FIVE_MODELS := $(PIR_MODELS)/pir-ppocrv5-mobile-det:1x3x640x640 $(PIR_MODELS)/pir-ppocrv5-mobile-rec:1x3x48x320 \
 	build/models/resnet50:1x3x224x224 build/models/pir-mobilenet-v3-large:1x3x224x224 build/models/pir-transformer-encoder:1x128
 BENCHFLAGS ?= --threads 1,2
 
@@ -100,12 +104,12 @@ PEERS := build/peers/bin/python bench/peers.py --pir bin/pir --turn bin/turn --w
 turn:
 	go build -o bin/turn ./bench/turn
 
-bench: pir turn build/peers/ready $(if $(filter build/models/%,$(BENCH_MODELS)),build/models)
-	$(PEERS) $(BENCHFLAGS) $(BENCH_MODELS)
+bench: pir turn build/peers/ready $(if $(filter $(ZOO)% build/%,$(BENCH_MODELS)),build/models build/zoo-models)
+	$(PEERS) $(FILLED) $(BENCHFLAGS) $(BENCH_MODELS)
 
 .PHONY: bench-onnx
 bench-onnx: pir build/peers/ready build/models
-	build/peers/bin/python bench/onnx_files.py --pir bin/pir --work build/bench $(BENCH_MODELS)
+	build/peers/bin/python bench/onnx_files.py --pir bin/pir --work build/bench $(FIVE_MODELS)
 
 # How much longer each stage of the compiler takes on ten times as many ops.
 .PHONY: bench-scaling
@@ -123,9 +127,8 @@ bench-service: pir turn build/peers/ready build/models
 
 # int8 beside float32 and OpenVINO with NNCF, and how often its answers agree with float32's.
 .PHONY: bench-int8
-bench-int8: pir turn build/nncf/ready build/models
-	build/nncf/bin/python $(PIR_MODELS)/../tools/fill_weights.py $(PIR_MODELS)/../zoo build/zoo-models
-	build/nncf/bin/python bench/precision.py --turn bin/turn --work build/bench-int8 --zoo $(PIR_MODELS)/../zoo --filled build/models --filled build/zoo-models
+bench-int8: pir turn build/nncf/ready build/models build/zoo-models
+	build/nncf/bin/python bench/precision.py --turn bin/turn --work build/bench-int8 $(FILLED) $(ZOO)
 	build/nncf/bin/python bench/agreement.py --pir bin/pir --shared $(PIR_MODELS)/..
 
 # The time of parsing a scan and a digital PDF, over that of their OCR.
@@ -173,6 +176,9 @@ bench-reductions: build/peers/ready
 # Some of the real models come with a recipe in place of their weights.
 build/models: | build/peers/ready
 	build/peers/bin/python $(PIR_MODELS)/../tools/fill_weights.py $(PIR_MODELS) $@
+
+build/zoo-models: | build/peers/ready
+	build/peers/bin/python $(PIR_MODELS)/../tools/fill_weights.py $(dir $(ZOO)) $@
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))

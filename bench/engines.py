@@ -1,7 +1,8 @@
-"""The jobs that peers.py runs in child processes: making inputs, and timing one peer on one model."""
+"""The jobs that peers.py runs in child processes: making inputs, timing one peer, and comparing answers."""
 
 import argparse
 import json
+import math
 import os
 import sys
 import time
@@ -15,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Feeds = dict[str, NDArray[Any]]
+Outputs = list[NDArray[Any]]
 Run = Callable[[], object]
 
 # Some engines reach their peak of memory only after the first run.
@@ -29,20 +31,23 @@ class Job:
     threads: int
 
 
-def load_paddle(job: Job) -> Run:
+def load_paddle(job: Job, onednn: bool = True) -> Callable[[], Outputs]:
     inference = import_module("paddle.inference")
     if job.weights:
         config = inference.Config(str(job.graph), str(job.weights))
     else:
         config = inference.Config(str(job.graph.parent))
-    config.enable_mkldnn()
+    if onednn:
+        config.enable_mkldnn()
+    else:
+        config.disable_mkldnn()
     config.set_cpu_math_library_num_threads(job.threads)
     config.disable_glog_info()
     predictor = inference.create_predictor(config)
     inputs = [(predictor.get_input_handle(name), array) for name, array in job.feeds.items()]
     outputs = [predictor.get_output_handle(name) for name in predictor.get_output_names()]
 
-    def run() -> object:
+    def run() -> Outputs:
         for handle, array in inputs:
             handle.copy_from_cpu(array)
         predictor.run()
@@ -76,7 +81,11 @@ def load_openvino(job: Job) -> Run:
     return lambda: request.infer(job.feeds)
 
 
-LOADERS_BY_MODULE = {"paddle": load_paddle, "onnxruntime": load_onnxruntime, "openvino": load_openvino}
+LOADERS_BY_MODULE: dict[str, Callable[[Job], Run]] = {
+    "paddle": load_paddle,
+    "onnxruntime": load_onnxruntime,
+    "openvino": load_openvino,
+}
 
 
 def milliseconds(run: Run) -> float:
@@ -133,24 +142,66 @@ def serve_turns(args: argparse.Namespace) -> None:
         print(json.dumps(timed_runs(run, float(seconds))), file=out, flush=True)
 
 
-def write_inputs(args: argparse.Namespace) -> None:
+def resize_inputs(args: argparse.Namespace) -> None:
     feeds = dict(np.load(args.source))
     if len(args.shapes) > len(feeds):
         raise SystemExit(f"{len(args.shapes)} shapes given, but the feeds in {args.source} are: {', '.join(feeds)}")
     for name, shape in zip(feeds, args.shapes, strict=False):
         feeds[name] = np.resize(feeds[name], [int(size) for size in shape.split("x")])
-    np.savez(args.target, **feeds)
+    np.savez(args.output, **feeds)
+
+
+def draw_inputs(args: argparse.Namespace) -> None:
+    random = np.random.default_rng(0)
+    feeds = {name: random.standard_normal(shape, np.float32) for name, shape in args.shapes.items()}
+    for name, values in args.values.items():
+        array = np.array(values)
+        feeds[name] = array.astype(np.float32) if array.dtype.kind == "f" else array
+    np.savez(args.output, **feeds)
+
+
+def distance(got: NDArray[Any], want: NDArray[Any]) -> float:
+    if got.shape != want.shape or got.dtype != want.dtype:
+        return math.inf
+    if np.array_equal(got, want):
+        return 0
+    return float(np.abs(got - want).sum() / np.abs(want).sum()) if want.dtype.kind == "f" else math.inf
+
+
+def print_distance(args: argparse.Namespace) -> None:
+    out = claim_stdout()
+    # With oneDNN, Paddle gives UVDoc an answer that no other engine does, nor Paddle without it.
+    run = load_paddle(Job(args.graph, args.weights, dict(np.load(args.inputs)), threads=1), onednn=False)
+    pairs = zip(np.load(args.answer).values(), run(), strict=True)
+    print(np.max([distance(got, want) for got, want in pairs]), file=out, flush=True)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", type=Path)
+    parser.add_argument("--weights", type=Path)
+    parser.add_argument("--inputs", type=Path, required=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
 
-    inputs = commands.add_parser("inputs", help="repeat or cut the arrays of an .npz to the given shapes")
-    inputs.set_defaults(command=write_inputs)
-    inputs.add_argument("source", type=Path)
-    inputs.add_argument("target", type=Path)
-    inputs.add_argument("shapes", nargs="*")
+    resize = commands.add_parser("resize", help="repeat or cut the arrays of an .npz to the given shapes")
+    resize.set_defaults(command=resize_inputs)
+    resize.add_argument("source", type=Path)
+    resize.add_argument("shapes", nargs="*")
+    resize.add_argument("--output", type=Path, required=True)
+
+    draw = commands.add_parser("draw", help="make an .npz of seeded random arrays and given ones")
+    draw.set_defaults(command=draw_inputs)
+    draw.add_argument("shapes", type=json.loads)
+    draw.add_argument("values", type=json.loads)
+    draw.add_argument("--output", type=Path, required=True)
+
+    compare = commands.add_parser("distance", help="print an answer's mean error, over the mean size of Paddle's")
+    compare.set_defaults(command=print_distance)
+    compare.add_argument("answer", type=Path)
+    add_model_arguments(compare)
 
     for name, command, description in (
         ("start", start_peer, "run one peer a few times, and print the ms to its first answer"),
@@ -159,9 +210,7 @@ def main() -> None:
         peer = commands.add_parser(name, help=description)
         peer.set_defaults(command=command)
         peer.add_argument("module", choices=LOADERS_BY_MODULE)
-        peer.add_argument("graph", type=Path)
-        peer.add_argument("--weights", type=Path)
-        peer.add_argument("--inputs", type=Path, required=True)
+        add_model_arguments(peer)
         peer.add_argument("--threads", type=int, required=True)
 
     args = parser.parse_args()

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time ONNX Runtime on the file that pir writes for each model, beside that of paddle2onnx.
 
-The two take turns in one process. A model is named as for peers.py.
+The two take turns in one process.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from peers import Model, prepare
+from models import add_arguments, prepare_all
 
 
 def median_times(files: list[Path], inputs: Path, seconds: float) -> list[float]:
@@ -33,15 +33,12 @@ def median_times(files: list[Path], inputs: Path, seconds: float) -> list[float]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+", metavar="MODEL")
+    add_arguments(parser)
     parser.add_argument("--pir", type=Path, required=True, help="the command")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the files")
     parser.add_argument("--seconds", type=float, default=8, help="for each model")
     args = parser.parse_args()
     print("| model | pir's file, ms | paddle2onnx's, ms | ratio |\n|---|--:|--:|--:|")
-    models: list[Model] = []
-    for argument in args.models:
-        models.append(model := prepare(argument, args.work, models))
+    for model in prepare_all(args):
         ours = model.work / "pir.onnx"
         subprocess.run([args.pir, "convert", model.graph, ours], check=True)
         own, theirs = median_times([ours, model.onnx], model.inputs, args.seconds)

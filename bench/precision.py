@@ -1,43 +1,28 @@
 #!/usr/bin/env python3
 """Time pir in int8 beside its own float32 and OpenVINO with NNCF's int8, on one thread, and print a Markdown table.
 
-Run it with a Python that has requirements-int8.txt installed. The models are rows of the zoo's index.tsv.
+Run it with a Python that has requirements-int8.txt installed.
 NNCF calibrates on the input that is timed, which settles its speed but says nothing of its accuracy.
 """
 
 import argparse
-import csv
-import json
 import os
 import statistics
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+from children import ENGINES_SCRIPT, log
 from engines import disable_telemetry
-from peers import ENGINES_SCRIPT, Model, cells, convert_to_onnx, find_model_files, geometric_mean, log, markdown_table
+from models import Model, add_arguments, prepare_all
+from peers import cells, geometric_mean, markdown_table
 from turns import interleave
 
 FLOAT32, INT8, NNCF = "pir float32", "pir int8", "OpenVINO int8"
 COMPARED = ("PP-OCRv6_small_det", "PP-OCRv6_small_rec", "PP-OCRv6_medium_rec", "resnet50", "vit-small")
 
 
-def prepare(row: dict[str, str], args: argparse.Namespace) -> Model:
-    name = Path(row["folder"]).name
-    folder = next((filled / name for filled in args.filled if (filled / name).is_dir()), args.zoo / row["folder"])
-    model = Model(name, *find_model_files(folder), args.work / name)
-    model.work.mkdir(parents=True, exist_ok=True)
-    random = np.random.default_rng(0)
-    feeds = {feed: random.standard_normal(shape, np.float32) for feed, shape in json.loads(row["shapes"]).items()}
-    for feed, values in json.loads(row["values"]).items():
-        array = np.array(values)
-        feeds[feed] = array.astype(np.float32) if array.dtype.kind == "f" else array
-    np.savez(model.inputs, **feeds)
-    return model
-
-
 def quantize_with_nncf(model: Model) -> Path:
-    convert_to_onnx(model)
     quantized = model.work / "int8.xml"
     if not quantized.exists() or quantized.stat().st_mtime < model.onnx.stat().st_mtime:
         disable_telemetry()
@@ -79,17 +64,11 @@ def table(times: dict[str, dict[str, float]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="MODEL", help="only these models")
-    parser.add_argument("--zoo", required=True, type=Path, metavar="DIR", help="the folder of index.tsv")
-    parser.add_argument("--filled", action="append", type=Path, default=[], metavar="DIR", help="seeded models")
     parser.add_argument("--turn", required=True, metavar="BIN", help="the command in bench/turn")
-    parser.add_argument("--work", required=True, type=Path, metavar="DIR", help="keeps OpenVINO's models")
+    add_arguments(parser)
     parser.add_argument("--rounds", type=int, default=15, metavar="N", help="turns for each engine (default 15)")
     args = parser.parse_intermixed_args()
-    with (args.zoo / "index.tsv").open() as index:
-        rows = list(csv.DictReader(index, delimiter="\t"))
-    models = [prepare(row, args) for row in rows if not args.names or Path(row["folder"]).name in args.names]
-    print(table({model.title: median_times(model, args) for model in models}))
+    print(table({model.title: median_times(model, args) for model in prepare_all(args)}))
 
 
 if __name__ == "__main__":

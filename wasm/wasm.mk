@@ -48,7 +48,7 @@ BENCH_WORK ?= build/bench
 ORT_WEB ?= build/ort-web
 
 bench-wasm: pir wasi-guest npm $(ORT_WEB)
-	PIR_GUEST=$(GUEST) node js/bench.mjs bin/pir $(ORT_WEB) $(BENCH_WORK) $(foreach model,$(BENCH_MODELS),$(firstword $(subst :, ,$(model))))
+	PIR_GUEST=$(GUEST) node js/bench.mjs bin/pir $(ORT_WEB) $(BENCH_WORK) $(foreach model,$(FIVE_MODELS),$(firstword $(subst :, ,$(model))))
 	go test ./native/sandbox -run '^$$' -bench . -benchtime 1x
 
 $(ORT_WEB):
