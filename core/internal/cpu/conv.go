@@ -24,11 +24,14 @@ func (d *Backend) prepareConv(s *driver.Conv, constants driver.Constants) (drive
 	case pointwiseMethod:
 		b.gemm(s.AsGEMM())
 	case winogradMethod:
-		b.winograd(s, b.winogradSide(s))
+		form, _ := b.winogradForm(s)
+		b.winograd(s, form)
 	case phaseMethod:
 		b.transposed(s)
 	case depthwiseMethod:
-		b.depthwise(s)
+		b.byRows(s, b.rowProducer(s))
+	case spacedMethod:
+		b.spacedDepthwise(s)
 	case expandMethod:
 		b.byRows(s, b.expandingRows(s))
 	}
@@ -43,6 +46,7 @@ const (
 	directMethod
 	pointwiseMethod
 	depthwiseMethod
+	spacedMethod
 	winogradMethod
 	expandMethod
 	phaseMethod
@@ -57,12 +61,16 @@ func (b *builder) method(s *driver.Conv) method {
 	case s.Transposed && expands(s):
 		return expandMethod
 	case s.Groups == s.InChannels && s.Groups == s.OutChannels && fillsVector:
+		if b.crowded(s) || needsMargins(s) {
+			return spacedMethod
+		}
 		return depthwiseMethod
 	case s.Transposed:
 		return phaseMethod
 	case s.Pointwise():
 		return pointwiseMethod
-	case b.winogradSide(s) > 0:
+	}
+	if _, found := b.winogradForm(s); found {
 		return winogradMethod
 	}
 	return directMethod
@@ -74,7 +82,7 @@ func (b *builder) rowProducer(s *driver.Conv) rowProducer {
 	case pointwiseMethod:
 		return b.pointwiseRows(s)
 	case depthwiseMethod:
-		return b.depthwiseRows(s, s.InChannels)
+		return b.newDepthwiseConv(s, s.InChannels).rows()
 	case expandMethod:
 		return b.expandingRows(s)
 	default:

@@ -40,7 +40,7 @@ func checkWindows(t *testing.T, channels func(t *rapid.T, s *driver.Conv)) {
 		r, padAfter := drawRig(t, tensor.Float32), driver.Extent{}
 		s := &driver.Conv{Batch: drawOf(t, "batch", 1, 2, 1, 0), Window: driver.Window{Input: unit, Size: unit, Stride: unit, Dilation: unit}}
 		for axis := drawOf(t, "first axis", 1, 2, 1, 0); axis < 3; axis++ {
-			s.Input[axis], s.Size[axis] = rapid.IntRange(1, 3+6*axis*axis).Draw(t, "input"), min(2+3*axis, drawOf(t, "size", 3, 5, 1, 2, 7, 4))
+			s.Input[axis], s.Size[axis] = rapid.IntRange(1, 3+6*axis*axis).Draw(t, "input"), min(2+3*axis*axis, drawOf(t, "size", 3, 5, 1, 2, 7, 4, 9, 11))
 			s.Stride[axis], s.Dilation[axis] = drawOf(t, "stride", 1, 2, 1, 3), drawOf(t, "dilation", 1, 1, 1, 2, 1, 6)
 			s.Pad[axis], padAfter[axis] = drawOf(t, "pad", s.Size[axis]/2, 0, 1, 4), drawOf(t, "pad after", s.Size[axis]/2, 0, 1, 4)
 		}
@@ -89,6 +89,18 @@ func TestDepthwiseConvWhosePixelsAreSpacedOut(t *testing.T) {
 	})
 }
 
+func TestWideDepthwiseConvInBlocksOfChannels(t *testing.T) {
+	for _, l := range []layer{{9, 100, 101, 0, 9, 1}, {11, 90, 148, 0, 11, 2}} {
+		r := newRig(tensor.Float32, 0)
+		s := r.convOf(l)
+		s.Residual = r.noise(r.tensors[s.Out].Len())
+		exact, double := *s, r.doubled()
+		exact.DType = double.dtype
+		double.run(t, &exact)
+		r.expectEverywhere(t, s, r.constants(s.Filter), double.values(s.Out), sumMagnitude(s.Size.Len()))
+	}
+}
+
 func TestTransposedConvThatExpands(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, size, input := drawRig(t, tensor.Float32), driver.Extent(drawShape(t, 3, 6)), driver.Extent(drawShape(t, 3, 30))
@@ -100,7 +112,7 @@ func TestTransposedConvThatExpands(t *testing.T) {
 	})
 }
 
-// TestLargeConvs reaches both sides and both schedules of Winograd's, boxes of all kinds, and long windows.
+// TestLargeConvs reaches both schedules of Winograd's, boxes of all kinds, and long windows.
 func TestLargeConvs(t *testing.T) {
 	layers := []layer{
 		{35, 37, 20, 27, 3, 1}, {14, 13, 50, 64, 3, 1}, {5, 6, 130, 140, 3, 1},

@@ -19,7 +19,7 @@ type depthwiseConv struct {
 
 type depthwiseLayout struct{ channels, taps int }
 
-func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowProducer {
+func (b *builder) newDepthwiseConv(s *driver.Conv, pitch int) *depthwiseConv {
 	set, _ := b.set.ForDepthwise(s.Groups)
 	d := &depthwiseConv{set: set, step: s, phases: phasesOf(s), pitch: pitch, target: newTarget(s.Out, &s.Epilogue)}
 	channels, taps := s.InChannels, s.Size.Len()
@@ -34,7 +34,16 @@ func (b *builder) depthwiseRows(s *driver.Conv, pitch int) rowProducer {
 			}
 		},
 	})
-	return rowProducer{taps * sizeOf[kernel.Line](), d.makeRow}
+	return d
+}
+
+func (d *depthwiseConv) rows() rowProducer {
+	return rowProducer{d.step.Size.Len() * sizeOf[kernel.Line](), d.makeRow}
+}
+
+// hasSlidingKernel reports whether one of the sliding kernels, which mind the padding, takes a whole row of the window.
+func hasSlidingKernel(s *driver.Conv) bool {
+	return !s.Transposed && s.Dilation[2] == 1 && kernel.HasDepthwise(s.Size[2], s.Stride[2])
 }
 
 func (d *depthwiseConv) makeRow(frame *driver.Frame, scratch []byte, in featureMap, row int, out []float32) {
@@ -42,8 +51,7 @@ func (d *depthwiseConv) makeRow(frame *driver.Frame, scratch []byte, in featureM
 	k := &kernel.Depthwise{X: in.data, Channels: s.InChannels, Weights: d.packed.in(frame), Taps: s.Size.Len()}
 	for phase := range d.phases[2] {
 		x := &d.phases[2][phase]
-		// A sliding kernel takes whole rows of the window. For the other, each tap is a line of its own.
-		sliding := !s.Transposed && x.dilation == 1 && kernel.HasDepthwise(x.taps.count, x.stride)
+		sliding := hasSlidingKernel(s) // otherwise each tap is a line of its own
 		// The outputs from first up to end can share their lines; the others go one by one.
 		first, end := inside(-x.pad, x.stride, x.outputs, s.Input[2]-(x.taps.count-1)*x.dilation)
 		if sliding {

@@ -72,13 +72,17 @@ func (r *rig) constants(names ...driver.Buffer) driver.Constants {
 func (r *rig) prepareOn(t require.TestingT, device *Backend, step driver.Step, constants driver.Constants) (driver.Task, *driver.Frame) {
 	task, err := device.Prepare(step, constants)
 	require.NoError(t, err)
+	return task, r.frameFor(task)
+}
+
+func (r *rig) frameFor(task driver.Task) *driver.Frame {
 	scratch := memory.Aligned(task.Scratch())
 	copy(scratch, bytes.Repeat([]byte{0xff}, len(scratch)))
 	frame := &driver.Frame{Context: context.Background(), Scratch: scratch}
 	for _, t := range r.tensors {
 		frame.Memory = append(frame.Memory, slices.Clip(t.Bytes()))
 	}
-	return task, frame
+	return frame
 }
 
 // doubled returns a copy of the rig in float64.

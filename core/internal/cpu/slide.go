@@ -9,6 +9,9 @@ type progression struct{ first, step, count int }
 
 func (p progression) at(i int) int { return p.first + i*p.step }
 
+// within reports whether all lie in [0, extent).
+func (p progression) within(extent int) bool { return p.first >= 0 && p.at(p.count-1) < extent }
+
 // inside returns the range of i below count for which start + i·step lies in [0, extent).
 func inside(start, step, count, extent int) (first, end int) {
 	first = min(count, ceilDiv(max(0, -start), step))

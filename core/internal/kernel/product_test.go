@@ -87,17 +87,19 @@ func TestEveryDepthwiseTileStaysInsideItsSlices(t *testing.T) {
 
 func TestWinogradStaysInsideItsSlices(t *testing.T) {
 	forEachSet(t, func(t *testing.T, set Set) {
-		for _, side := range []Winograd{2, 4} {
+		for _, form := range Winograds {
 			for _, channels := range []int{set.Lanes(), set.Lanes() + 3} {
-				points, work := repeated(t, -1, side.Points()*channels), repeated(t, -1, WinogradWork)
-				set.WinogradInput(side, points, channels, repeated(t, 1, side.Points()*channels), side.Patch()*channels, channels, work)
+				points, work := repeated(t, -1, form.Points()*channels), repeated(t, -1, WinogradWork)
+				patch := WinogradPatch{repeated(t, 1, len(points)), channels, channels, form.Patch() * channels}
+				require.EqualValues(t, len(points), set.WinogradInput(form, points, channels, patch, work))
+				taps := form.Taps * form.Taps
 				for i := range points {
-					points[i] *= dot(slices.Repeat([]float32{1}, 9), side.FilterMatrix()[i/channels*9:], 1)
+					points[i] *= dot(slices.Repeat([]float32{1}, taps), form.FilterMatrix()[i/channels*taps:], 1)
 				}
-				for size := 1; size <= int(side); size++ {
-					tile := &WinogradTile{Output: outputOf(t, size*size, channels), Rows: size, Columns: size, Channels: channels, RowStride: size * channels}
-					set.WinogradOutput(side, tile, points, channels, work)
-					require.InDeltaSlice(t, slices.Repeat([]float32{309}, len(tile.Out)), tile.Out, 1e-4)
+				for size := 1; size <= form.Side; size++ {
+					tile := &WinogradTile{outputOf(t, size*size, channels), size, size, channels, channels, size * channels}
+					set.WinogradOutput(form, tile, points, channels, work)
+					require.InDeltaSlice(t, slices.Repeat([]float32{float32(300 + taps)}, len(tile.Out)), tile.Out, 1e-4)
 				}
 			}
 		}

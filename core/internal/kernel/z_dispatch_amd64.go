@@ -1037,19 +1037,23 @@ func (args *winogradInputArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		switch args.variant {
-		case 2:
-			winogradInput2AVX2(args)
 		case 4:
 			winogradInput4AVX2(args)
+		case 6:
+			winogradInput6AVX2(args)
+		case 8:
+			winogradInput8AVX2(args)
 		default:
 			panic("kernel: no such variant of winogradInput")
 		}
 	case AVX512:
 		switch args.variant {
-		case 2:
-			winogradInput2AVX512(args)
 		case 4:
 			winogradInput4AVX512(args)
+		case 6:
+			winogradInput6AVX512(args)
+		case 8:
+			winogradInput8AVX512(args)
 		default:
 			panic("kernel: no such variant of winogradInput")
 		}
@@ -1057,36 +1061,54 @@ func (args *winogradInputArgs) run(set Set) {
 		args.portable()
 	}
 }
-
-//go:noescape
-func winogradInput2AVX2(args *winogradInputArgs)
 
 //go:noescape
 func winogradInput4AVX2(args *winogradInputArgs)
 
 //go:noescape
-func winogradInput2AVX512(args *winogradInputArgs)
+func winogradInput6AVX2(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput8AVX2(args *winogradInputArgs)
 
 //go:noescape
 func winogradInput4AVX512(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput6AVX512(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput8AVX512(args *winogradInputArgs)
 
 func (args *winogradOutputArgs) run(set Set) {
 	switch set {
 	case AVX2:
 		switch args.variant {
-		case 2:
-			winogradOutput2AVX2(args)
-		case 4:
-			winogradOutput4AVX2(args)
+		case 42:
+			winogradOutput42AVX2(args)
+		case 64:
+			winogradOutput64AVX2(args)
+		case 65:
+			winogradOutput65AVX2(args)
+		case 84:
+			winogradOutput84AVX2(args)
+		case 85:
+			winogradOutput85AVX2(args)
 		default:
 			panic("kernel: no such variant of winogradOutput")
 		}
 	case AVX512:
 		switch args.variant {
-		case 2:
-			winogradOutput2AVX512(args)
-		case 4:
-			winogradOutput4AVX512(args)
+		case 42:
+			winogradOutput42AVX512(args)
+		case 64:
+			winogradOutput64AVX512(args)
+		case 65:
+			winogradOutput65AVX512(args)
+		case 84:
+			winogradOutput84AVX512(args)
+		case 85:
+			winogradOutput85AVX512(args)
 		default:
 			panic("kernel: no such variant of winogradOutput")
 		}
@@ -1096,16 +1118,34 @@ func (args *winogradOutputArgs) run(set Set) {
 }
 
 //go:noescape
-func winogradOutput2AVX2(args *winogradOutputArgs)
+func winogradOutput42AVX2(args *winogradOutputArgs)
 
 //go:noescape
-func winogradOutput4AVX2(args *winogradOutputArgs)
+func winogradOutput64AVX2(args *winogradOutputArgs)
 
 //go:noescape
-func winogradOutput2AVX512(args *winogradOutputArgs)
+func winogradOutput65AVX2(args *winogradOutputArgs)
 
 //go:noescape
-func winogradOutput4AVX512(args *winogradOutputArgs)
+func winogradOutput84AVX2(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput85AVX2(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput42AVX512(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput64AVX512(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput65AVX512(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput84AVX512(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput85AVX512(args *winogradOutputArgs)
 
 func (args *operateArgs) run(set Set) {
 	switch set {

@@ -582,10 +582,12 @@ func (args *winogradInputArgs) run(set Set) {
 	switch set {
 	case NEON:
 		switch args.variant {
-		case 2:
-			winogradInput2NEON(args)
 		case 4:
 			winogradInput4NEON(args)
+		case 6:
+			winogradInput6NEON(args)
+		case 8:
+			winogradInput8NEON(args)
 		default:
 			panic("kernel: no such variant of winogradInput")
 		}
@@ -595,19 +597,28 @@ func (args *winogradInputArgs) run(set Set) {
 }
 
 //go:noescape
-func winogradInput2NEON(args *winogradInputArgs)
+func winogradInput4NEON(args *winogradInputArgs)
 
 //go:noescape
-func winogradInput4NEON(args *winogradInputArgs)
+func winogradInput6NEON(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput8NEON(args *winogradInputArgs)
 
 func (args *winogradOutputArgs) run(set Set) {
 	switch set {
 	case NEON:
 		switch args.variant {
-		case 2:
-			winogradOutput2NEON(args)
-		case 4:
-			winogradOutput4NEON(args)
+		case 42:
+			winogradOutput42NEON(args)
+		case 64:
+			winogradOutput64NEON(args)
+		case 65:
+			winogradOutput65NEON(args)
+		case 84:
+			winogradOutput84NEON(args)
+		case 85:
+			winogradOutput85NEON(args)
 		default:
 			panic("kernel: no such variant of winogradOutput")
 		}
@@ -617,10 +628,19 @@ func (args *winogradOutputArgs) run(set Set) {
 }
 
 //go:noescape
-func winogradOutput2NEON(args *winogradOutputArgs)
+func winogradOutput42NEON(args *winogradOutputArgs)
 
 //go:noescape
-func winogradOutput4NEON(args *winogradOutputArgs)
+func winogradOutput64NEON(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput65NEON(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput84NEON(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput85NEON(args *winogradOutputArgs)
 
 func (args *operateArgs) run(set Set) {
 	switch set {

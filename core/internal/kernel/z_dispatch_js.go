@@ -457,10 +457,12 @@ func (args *winogradInputArgs) run(set Set) {
 	switch set {
 	case V128:
 		switch args.variant {
-		case 2:
-			winogradInput2V128(args)
 		case 4:
 			winogradInput4V128(args)
+		case 6:
+			winogradInput6V128(args)
+		case 8:
+			winogradInput8V128(args)
 		default:
 			panic("kernel: no such variant of winogradInput")
 		}
@@ -470,19 +472,28 @@ func (args *winogradInputArgs) run(set Set) {
 }
 
 //go:noescape
-func winogradInput2V128(args *winogradInputArgs)
+func winogradInput4V128(args *winogradInputArgs)
 
 //go:noescape
-func winogradInput4V128(args *winogradInputArgs)
+func winogradInput6V128(args *winogradInputArgs)
+
+//go:noescape
+func winogradInput8V128(args *winogradInputArgs)
 
 func (args *winogradOutputArgs) run(set Set) {
 	switch set {
 	case V128:
 		switch args.variant {
-		case 2:
-			winogradOutput2V128(args)
-		case 4:
-			winogradOutput4V128(args)
+		case 42:
+			winogradOutput42V128(args)
+		case 64:
+			winogradOutput64V128(args)
+		case 65:
+			winogradOutput65V128(args)
+		case 84:
+			winogradOutput84V128(args)
+		case 85:
+			winogradOutput85V128(args)
 		default:
 			panic("kernel: no such variant of winogradOutput")
 		}
@@ -492,10 +503,19 @@ func (args *winogradOutputArgs) run(set Set) {
 }
 
 //go:noescape
-func winogradOutput2V128(args *winogradOutputArgs)
+func winogradOutput42V128(args *winogradOutputArgs)
 
 //go:noescape
-func winogradOutput4V128(args *winogradOutputArgs)
+func winogradOutput64V128(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput65V128(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput84V128(args *winogradOutputArgs)
+
+//go:noescape
+func winogradOutput85V128(args *winogradOutputArgs)
 
 func (args *operateArgs) run(set Set) {
 	switch set {

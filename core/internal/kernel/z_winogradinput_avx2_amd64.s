@@ -5,2410 +5,6760 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func winogradInput2AVX2(args)
-// Requires: AVX, MMX+
-TEXT ·winogradInput2AVX2(SB), NOSPLIT, $0-8
+// func winogradInput4AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradInput4AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
-	MOVQ    winogradInputArgs_channels+0(R15), BX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
 	LEAQ    (BX)(BX*1), CX
 	MOVQ    winogradInputArgs_pointStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (DX)(DX*1), SI
-	MOVQ    winogradInputArgs_rowStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    winogradInputArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+8
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+8
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Y0
-	VMOVUPS    (R11)(BX*1), Y1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Y2
-	VMOVUPS    (R11)(BX*1), Y3
-	ADDQ       CX, R11
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y4, 32(AX)
-	VMOVUPS    Y2, 64(AX)
-	VMOVUPS    Y3, 96(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Y0
-	VMOVUPS    (R11)(BX*1), Y1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Y2
-	VMOVUPS    (R11)(BX*1), Y3
-	ADDQ       CX, R11
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, 128(AX)
-	VMOVUPS    Y4, 160(AX)
-	VMOVUPS    Y2, 192(AX)
-	VMOVUPS    Y3, 224(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Y0
-	VMOVUPS    (R11)(BX*1), Y1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Y2
-	VMOVUPS    (R11)(BX*1), Y3
-	ADDQ       CX, R11
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, 256(AX)
-	VMOVUPS    Y4, 288(AX)
-	VMOVUPS    Y2, 320(AX)
-	VMOVUPS    Y3, 352(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Y0
-	VMOVUPS    (R11)(BX*1), Y1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Y2
-	VMOVUPS    (R11)(BX*1), Y3
-	ADDQ       CX, R11
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, 384(AX)
-	VMOVUPS    Y4, 416(AX)
-	VMOVUPS    Y2, 448(AX)
-	VMOVUPS    Y3, 480(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       winogradInputArgs_points+0(R15), R10
-	ADDQ       R9, R10
-	VMOVUPS    (AX), Y0
-	VMOVUPS    128(AX), Y1
-	VMOVUPS    256(AX), Y2
-	VMOVUPS    384(AX), Y3
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, (R10)
-	VMOVUPS    Y4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Y2, (R10)
-	VMOVUPS    Y3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    32(AX), Y0
-	VMOVUPS    160(AX), Y1
-	VMOVUPS    288(AX), Y2
-	VMOVUPS    416(AX), Y3
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, (R10)
-	VMOVUPS    Y4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Y2, (R10)
-	VMOVUPS    Y3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    64(AX), Y0
-	VMOVUPS    192(AX), Y1
-	VMOVUPS    320(AX), Y2
-	VMOVUPS    448(AX), Y3
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, (R10)
-	VMOVUPS    Y4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Y2, (R10)
-	VMOVUPS    Y3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    96(AX), Y0
-	VMOVUPS    224(AX), Y1
-	VMOVUPS    352(AX), Y2
-	VMOVUPS    480(AX), Y3
-	VSUBPS     Y0, Y2, Y0
-	VADDPS     Y1, Y2, Y4
-	VSUBPS     Y1, Y2, Y2
-	VSUBPS     Y1, Y3, Y3
-	VMOVUPS    Y0, (R10)
-	VMOVUPS    Y4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Y2, (R10)
-	VMOVUPS    Y3, (R10)(DX*1)
-	ADDQ       SI, R10
-	ADDQ       $+32, R9
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        l2
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 32(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 64(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 96(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 128(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 160(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 192(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 224(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 256(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 320(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 352(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 448(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 480(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      256(AX), Y3
+	VMOVUPS      384(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      160(AX), Y2
+	VMOVUPS      288(AX), Y3
+	VMOVUPS      416(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      320(AX), Y3
+	VMOVUPS      448(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      352(AX), Y3
+	VMOVUPS      480(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, (R9)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          l2
 
 l1:
-	CMPQ         R8, $+0
+	CMPQ         DI, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R10
-	ADDQ         R9, R10
-	MOVQ         R10, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y0
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y0, Y0
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y1, Y1
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
 	ADDQ         CX, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y2
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y2, Y2
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y3
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
 	ADDQ         CX, R11
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y4, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 32(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 64(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 96(AX)
+	LEAQ         (R9)(R10*1), R11
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y0
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y0, Y0
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y1, Y1
 	ADDQ         CX, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y2
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y2, Y2
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y3
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y3, Y3
-	ADDQ         CX, R11
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
-	VMOVUPS      Y0, 128(AX)
-	VMOVUPS      Y4, 160(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
 	PREFETCHT1   (R11)
 	PREFETCHT1   (R11)(BX*1)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y0
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y0, Y0
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y1, Y1
-	ADDQ         CX, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y2
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y2, Y2
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y3
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y3, Y3
-	ADDQ         CX, R11
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
-	VMOVUPS      Y0, 256(AX)
-	VMOVUPS      Y4, 288(AX)
-	VMOVUPS      Y2, 320(AX)
-	VMOVUPS      Y3, 352(AX)
-	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(BX*1)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y0
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y0, Y0
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y1
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y1, Y1
-	ADDQ         CX, R11
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y2
-	NEGQ         R8
-	VMASKMOVPS   (R11), Y2, Y2
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R8
-	VMOVUPS      (R15)(R8*4), Y3
-	NEGQ         R8
-	VMASKMOVPS   (R11)(BX*1), Y3, Y3
-	ADDQ         CX, R11
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
-	VMOVUPS      Y0, 384(AX)
-	VMOVUPS      Y4, 416(AX)
-	VMOVUPS      Y2, 448(AX)
-	VMOVUPS      Y3, 480(AX)
-	PREFETCHT1   (R11)
-	PREFETCHT1   (R11)(BX*1)
-	ADDQ         DI, R10
 	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 128(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 160(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 192(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 224(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 256(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 320(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 352(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y5
+	VFMADD231PS  Y3, Y3, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VADDPS       Y5, Y0, Y0
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      Y3, 448(AX)
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
+	VMOVUPS      Y4, 480(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         R9, BX
-	VMOVUPS      (AX), Y0
-	VMOVUPS      128(AX), Y1
-	VMOVUPS      256(AX), Y2
-	VMOVUPS      384(AX), Y3
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
+	ADDQ         R8, BX
+	VMOVUPS      (AX), Y1
+	VMOVUPS      128(AX), Y2
+	VMOVUPS      256(AX), Y3
+	VMOVUPS      384(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
+	VMOVAPS      X1, X5
+	TESTQ        $+4, DI
 	JEQ          l4
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y1, X5
 	ADDQ         $+16, R15
 
 l4:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l5
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l5:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l6
-	VMOVSS X1, (R15)
+	VMOVSS X5, (R15)
 
 l6:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X5, X6
+	TESTQ        $+4, DI
 	JEQ          l7
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X6, (R15)
+	VEXTRACTF128 $0x01, Y5, X6
 	ADDQ         $+16, R15
 
 l7:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l8
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X6, (R15)
+	VUNPCKHPD X6, X6, X6
 	ADDQ      $+8, R15
 
 l8:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l9
-	VMOVSS X0, (R15)
+	VMOVSS X6, (R15)
 
 l9:
 	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y1, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X3, X1
+	TESTQ        $+4, DI
 	JEQ          l10
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y2, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y3, X1
 	ADDQ         $+16, R15
 
 l10:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l11
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l11:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l12
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l12:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X3, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X4, X1
+	TESTQ        $+4, DI
 	JEQ          l13
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y3, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y4, X1
 	ADDQ         $+16, R15
 
 l13:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l14
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l14:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l15
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l15:
 	ADDQ         SI, BX
-	VMOVUPS      32(AX), Y0
-	VMOVUPS      160(AX), Y1
-	VMOVUPS      288(AX), Y2
-	VMOVUPS      416(AX), Y3
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      160(AX), Y2
+	VMOVUPS      288(AX), Y3
+	VMOVUPS      416(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
+	VMOVAPS      X1, X5
+	TESTQ        $+4, DI
 	JEQ          l16
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y1, X5
 	ADDQ         $+16, R15
 
 l16:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l17
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l17:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l18
-	VMOVSS X1, (R15)
+	VMOVSS X5, (R15)
 
 l18:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X5, X6
+	TESTQ        $+4, DI
 	JEQ          l19
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X6, (R15)
+	VEXTRACTF128 $0x01, Y5, X6
 	ADDQ         $+16, R15
 
 l19:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l20
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X6, (R15)
+	VUNPCKHPD X6, X6, X6
 	ADDQ      $+8, R15
 
 l20:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l21
-	VMOVSS X0, (R15)
+	VMOVSS X6, (R15)
 
 l21:
 	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y1, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X3, X1
+	TESTQ        $+4, DI
 	JEQ          l22
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y2, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y3, X1
 	ADDQ         $+16, R15
 
 l22:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l23
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l23:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l24
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l24:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X3, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X4, X1
+	TESTQ        $+4, DI
 	JEQ          l25
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y3, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y4, X1
 	ADDQ         $+16, R15
 
 l25:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l26
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l26:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l27
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l27:
 	ADDQ         SI, BX
-	VMOVUPS      64(AX), Y0
-	VMOVUPS      192(AX), Y1
-	VMOVUPS      320(AX), Y2
-	VMOVUPS      448(AX), Y3
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      320(AX), Y3
+	VMOVUPS      448(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
 	LEAQ         (BX), R15
-	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
+	VMOVAPS      X1, X5
+	TESTQ        $+4, DI
 	JEQ          l28
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y1, X5
 	ADDQ         $+16, R15
 
 l28:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l29
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
 	ADDQ      $+8, R15
 
 l29:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l30
-	VMOVSS X1, (R15)
+	VMOVSS X5, (R15)
 
 l30:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X5, X6
+	TESTQ        $+4, DI
 	JEQ          l31
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X6, (R15)
+	VEXTRACTF128 $0x01, Y5, X6
 	ADDQ         $+16, R15
 
 l31:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l32
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X6, (R15)
+	VUNPCKHPD X6, X6, X6
 	ADDQ      $+8, R15
 
 l32:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l33
-	VMOVSS X0, (R15)
+	VMOVSS X6, (R15)
 
 l33:
 	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y1, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X3, X1
+	TESTQ        $+4, DI
 	JEQ          l34
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y2, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y3, X1
 	ADDQ         $+16, R15
 
 l34:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l35
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
-	ADDQ      $+8, R15
-
-l35:
-	TESTQ  $+1, R8
-	JEQ    l36
-	VMOVSS X0, (R15)
-
-l36:
-	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X3, X0
-	TESTQ        $+4, R8
-	JEQ          l37
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R15
-
-l37:
-	TESTQ     $+2, R8
-	JEQ       l38
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
-	ADDQ      $+8, R15
-
-l38:
-	TESTQ  $+1, R8
-	JEQ    l39
-	VMOVSS X0, (R15)
-
-l39:
-	ADDQ         SI, BX
-	VMOVUPS      96(AX), Y0
-	VMOVUPS      224(AX), Y1
-	VMOVUPS      352(AX), Y2
-	VMOVUPS      480(AX), Y3
-	VSUBPS       Y0, Y2, Y0
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y2
-	VSUBPS       Y1, Y3, Y3
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X1
-	TESTQ        $+4, R8
-	JEQ          l40
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R15
-
-l40:
-	TESTQ     $+2, R8
-	JEQ       l41
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l41:
-	TESTQ  $+1, R8
-	JEQ    l42
+l35:
+	TESTQ  $+1, DI
+	JEQ    l36
 	VMOVSS X1, (R15)
 
-l42:
+l36:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X4, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X4, X1
+	TESTQ        $+4, DI
+	JEQ          l37
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y4, X1
+	ADDQ         $+16, R15
+
+l37:
+	TESTQ     $+2, DI
+	JEQ       l38
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l38:
+	TESTQ  $+1, DI
+	JEQ    l39
+	VMOVSS X1, (R15)
+
+l39:
+	ADDQ         SI, BX
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      352(AX), Y3
+	VMOVUPS      480(AX), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VFNMADD213PS Y3, Y5, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X5
+	TESTQ        $+4, DI
+	JEQ          l40
+	VMOVUPS      X5, (R15)
+	VEXTRACTF128 $0x01, Y1, X5
+	ADDQ         $+16, R15
+
+l40:
+	TESTQ     $+2, DI
+	JEQ       l41
+	VMOVSD    X5, (R15)
+	VUNPCKHPD X5, X5, X5
+	ADDQ      $+8, R15
+
+l41:
+	TESTQ  $+1, DI
+	JEQ    l42
+	VMOVSS X5, (R15)
+
+l42:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X6
+	TESTQ        $+4, DI
 	JEQ          l43
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y4, X0
+	VMOVUPS      X6, (R15)
+	VEXTRACTF128 $0x01, Y5, X6
 	ADDQ         $+16, R15
 
 l43:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l44
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X6, (R15)
+	VUNPCKHPD X6, X6, X6
 	ADDQ      $+8, R15
 
 l44:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l45
-	VMOVSS X0, (R15)
+	VMOVSS X6, (R15)
 
 l45:
 	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y1, Y3
 	LEAQ         (BX), R15
-	VMOVAPS      X2, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X3, X1
+	TESTQ        $+4, DI
 	JEQ          l46
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y2, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y3, X1
 	ADDQ         $+16, R15
 
 l46:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l47
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l47:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l48
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l48:
+	VBROADCASTSS constants<>+0(SB), Y1
+	VFNMADD231PS Y2, Y1, Y4
 	LEAQ         (BX)(DX*1), R15
-	VMOVAPS      X3, X0
-	TESTQ        $+4, R8
+	VMOVAPS      X4, X1
+	TESTQ        $+4, DI
 	JEQ          l49
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y3, X0
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y4, X1
 	ADDQ         $+16, R15
 
 l49:
-	TESTQ     $+2, R8
+	TESTQ     $+2, DI
 	JEQ       l50
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l50:
-	TESTQ  $+1, R8
+	TESTQ  $+1, DI
 	JEQ    l51
-	VMOVSS X0, (R15)
+	VMOVSS X1, (R15)
 
 l51:
 	ADDQ SI, BX
 
 l3:
+	VPERM2F128 $0x20, Y0, Y0, Y1
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y1
+	VSHUFPS    $0x44, Y1, Y1, Y0
+	VSHUFPS    $0xee, Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y0
+	VADDPS     Y0, Y2, Y2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
 	VZEROUPPER
 	RET
 
-// func winogradInput4AVX2(args)
+// func winogradInput6AVX2(args)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradInput4AVX2(SB), NOSPLIT, $0-8
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_work+0(R15), AX
-	MOVQ         winogradInputArgs_channels+0(R15), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (BX)(BX*1), CX
-	LEAQ         (CX)(BX*1), DX
-	MOVQ         winogradInputArgs_pointStride+0(R15), SI
-	IMUL3Q       $+4, SI, SI
-	LEAQ         (SI)(SI*1), DI
-	LEAQ         (DI)(SI*1), R8
-	VBROADCASTSS constants<>+64(SB), Y0
-	VBROADCASTSS constants<>+68(SB), Y1
-	VBROADCASTSS constants<>+72(SB), Y2
-	VBROADCASTSS constants<>+76(SB), Y3
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_rowStride+0(R15), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         winogradInputArgs_channels+0(R15), R10
-	MOVQ         $+0, R11
-	CMPQ         R10, $+8
-	JLT          l1
-	PCALIGN      $+32
+TEXT ·winogradInput6AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradInputArgs_work+0(R15), AX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradInputArgs_pointStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+8
+	JLT     l1
+	PCALIGN $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R12
-	ADDQ         R11, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y4, 32(AX)
-	VMOVUPS      Y10, 64(AX)
-	VMOVUPS      Y12, 96(AX)
-	VMOVUPS      Y8, 128(AX)
-	VMOVUPS      Y9, 160(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y4, 224(AX)
-	VMOVUPS      Y10, 256(AX)
-	VMOVUPS      Y12, 288(AX)
-	VMOVUPS      Y8, 320(AX)
-	VMOVUPS      Y9, 352(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y4, 416(AX)
-	VMOVUPS      Y10, 448(AX)
-	VMOVUPS      Y12, 480(AX)
-	VMOVUPS      Y8, 512(AX)
-	VMOVUPS      Y9, 544(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 576(AX)
-	VMOVUPS      Y4, 608(AX)
-	VMOVUPS      Y10, 640(AX)
-	VMOVUPS      Y12, 672(AX)
-	VMOVUPS      Y8, 704(AX)
-	VMOVUPS      Y9, 736(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 768(AX)
-	VMOVUPS      Y4, 800(AX)
-	VMOVUPS      Y10, 832(AX)
-	VMOVUPS      Y12, 864(AX)
-	VMOVUPS      Y8, 896(AX)
-	VMOVUPS      Y9, 928(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      (R13)(BX*1), Y5
-	VMOVUPS      (R13)(CX*1), Y6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Y7
-	VMOVUPS      (R13)(BX*1), Y8
-	VMOVUPS      (R13)(CX*1), Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 960(AX)
-	VMOVUPS      Y4, 992(AX)
-	VMOVUPS      Y10, 1024(AX)
-	VMOVUPS      Y12, 1056(AX)
-	VMOVUPS      Y8, 1088(AX)
-	VMOVUPS      Y9, 1120(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         winogradInputArgs_points+0(R15), R12
-	ADDQ         R11, R12
-	VMOVUPS      (AX), Y4
-	VMOVUPS      192(AX), Y5
-	VMOVUPS      384(AX), Y6
-	VMOVUPS      576(AX), Y7
-	VMOVUPS      768(AX), Y8
-	VMOVUPS      960(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      32(AX), Y4
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      416(AX), Y6
-	VMOVUPS      608(AX), Y7
-	VMOVUPS      800(AX), Y8
-	VMOVUPS      992(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      256(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VMOVUPS      640(AX), Y7
-	VMOVUPS      832(AX), Y8
-	VMOVUPS      1024(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      96(AX), Y4
-	VMOVUPS      288(AX), Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      672(AX), Y7
-	VMOVUPS      864(AX), Y8
-	VMOVUPS      1056(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      128(AX), Y4
-	VMOVUPS      320(AX), Y5
-	VMOVUPS      512(AX), Y6
-	VMOVUPS      704(AX), Y7
-	VMOVUPS      896(AX), Y8
-	VMOVUPS      1088(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      160(AX), Y4
-	VMOVUPS      352(AX), Y5
-	VMOVUPS      544(AX), Y6
-	VMOVUPS      736(AX), Y7
-	VMOVUPS      928(AX), Y8
-	VMOVUPS      1120(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y4, (R12)(SI*1)
-	VMOVUPS      Y10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Y12, (R12)
-	VMOVUPS      Y8, (R12)(SI*1)
-	VMOVUPS      Y9, (R12)(DI*1)
-	ADDQ         R8, R12
-	ADDQ         $+32, R11
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 32(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 64(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 96(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 128(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 192(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 224(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 256(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 288(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 320(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 352(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 416(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 448(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 480(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 512(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 544(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 576(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 608(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 640(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 672(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 704(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 736(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 768(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 800(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 832(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 864(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 896(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 928(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 960(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 992(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 1024(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 1056(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 1088(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 1120(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      384(AX), Y3
+	VMOVUPS      576(AX), Y4
+	VMOVUPS      768(AX), Y5
+	VMOVUPS      960(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      416(AX), Y3
+	VMOVUPS      608(AX), Y4
+	VMOVUPS      800(AX), Y5
+	VMOVUPS      992(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      256(AX), Y2
+	VMOVUPS      448(AX), Y3
+	VMOVUPS      640(AX), Y4
+	VMOVUPS      832(AX), Y5
+	VMOVUPS      1024(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      480(AX), Y3
+	VMOVUPS      672(AX), Y4
+	VMOVUPS      864(AX), Y5
+	VMOVUPS      1056(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      320(AX), Y2
+	VMOVUPS      512(AX), Y3
+	VMOVUPS      704(AX), Y4
+	VMOVUPS      896(AX), Y5
+	VMOVUPS      1088(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      160(AX), Y1
+	VMOVUPS      352(AX), Y2
+	VMOVUPS      544(AX), Y3
+	VMOVUPS      736(AX), Y4
+	VMOVUPS      928(AX), Y5
+	VMOVUPS      1120(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, (R9)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          l2
 
 l1:
-	CMPQ         R10, $+0
+	CMPQ         DI, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R12
-	ADDQ         R11, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y4, 32(AX)
-	VMOVUPS      Y10, 64(AX)
-	VMOVUPS      Y12, 96(AX)
-	VMOVUPS      Y8, 128(AX)
-	VMOVUPS      Y9, 160(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y4, 224(AX)
-	VMOVUPS      Y10, 256(AX)
-	VMOVUPS      Y12, 288(AX)
-	VMOVUPS      Y8, 320(AX)
-	VMOVUPS      Y9, 352(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y4, 416(AX)
-	VMOVUPS      Y10, 448(AX)
-	VMOVUPS      Y12, 480(AX)
-	VMOVUPS      Y8, 512(AX)
-	VMOVUPS      Y9, 544(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 576(AX)
-	VMOVUPS      Y4, 608(AX)
-	VMOVUPS      Y10, 640(AX)
-	VMOVUPS      Y12, 672(AX)
-	VMOVUPS      Y8, 704(AX)
-	VMOVUPS      Y9, 736(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 768(AX)
-	VMOVUPS      Y4, 800(AX)
-	VMOVUPS      Y10, 832(AX)
-	VMOVUPS      Y12, 864(AX)
-	VMOVUPS      Y8, 896(AX)
-	VMOVUPS      Y9, 928(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y4
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y4, Y4
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y5
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y5, Y5
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y6
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y6, Y6
-	ADDQ         DX, R13
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y7
-	NEGQ         R10
-	VMASKMOVPS   (R13), Y7, Y7
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y8
-	NEGQ         R10
-	VMASKMOVPS   (R13)(BX*1), Y8, Y8
-	LEAQ         constants<>+32(SB), R15
-	NEGQ         R10
-	VMOVUPS      (R15)(R10*4), Y9
-	NEGQ         R10
-	VMASKMOVPS   (R13)(CX*1), Y9, Y9
-	ADDQ         DX, R13
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	VMOVUPS      Y6, 960(AX)
-	VMOVUPS      Y4, 992(AX)
-	VMOVUPS      Y10, 1024(AX)
-	VMOVUPS      Y12, 1056(AX)
-	VMOVUPS      Y8, 1088(AX)
-	VMOVUPS      Y9, 1120(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 32(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 64(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 96(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 128(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 160(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
 	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 192(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 224(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 256(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 288(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 320(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 352(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 416(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 448(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 480(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 512(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 544(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 576(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 608(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 640(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 672(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 704(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 736(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 768(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 800(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 832(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 864(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 896(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 928(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VFMADD231PS  Y5, Y5, Y7
+	VFMADD231PS  Y6, Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	VMOVUPS      Y1, 960(AX)
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	VMOVUPS      Y7, 992(AX)
+	VFNMADD231PS Y8, Y1, Y9
+	VMOVUPS      Y9, 1024(AX)
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VMOVUPS      Y7, 1056(AX)
+	VFNMADD231PS Y2, Y3, Y5
+	VMOVUPS      Y5, 1088(AX)
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	VMOVUPS      Y6, 1120(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         R11, BX
-	VMOVUPS      (AX), Y4
-	VMOVUPS      192(AX), Y5
-	VMOVUPS      384(AX), Y6
-	VMOVUPS      576(AX), Y7
-	VMOVUPS      768(AX), Y8
-	VMOVUPS      960(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
+	ADDQ         R8, BX
+	VMOVUPS      (AX), Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      384(AX), Y3
+	VMOVUPS      576(AX), Y4
+	VMOVUPS      768(AX), Y5
+	VMOVUPS      960(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
 	LEAQ         (BX), R15
-	VMOVAPS      X6, X5
-	TESTQ        $+4, R10
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
 	JEQ          l4
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y6, X5
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
 	ADDQ         $+16, R15
 
 l4:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l5
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
 	ADDQ      $+8, R15
 
 l5:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l6
-	VMOVSS X5, (R15)
+	VMOVSS X7, (R15)
 
 l6:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X5
-	TESTQ        $+4, R10
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
 	JEQ          l7
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y4, X5
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
 	ADDQ         $+16, R15
 
 l7:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l8
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
 	ADDQ      $+8, R15
 
 l8:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l9
-	VMOVSS X5, (R15)
+	VMOVSS X10, (R15)
 
 l9:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X4
-	TESTQ        $+4, R10
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
 	JEQ          l10
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y10, X4
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y9, X1
 	ADDQ         $+16, R15
 
 l10:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l11
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l11:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l12
-	VMOVSS X4, (R15)
+	VMOVSS X1, (R15)
 
 l12:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X12, X4
-	TESTQ        $+4, R10
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
 	JEQ          l13
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y12, X4
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
 	ADDQ         $+16, R15
 
 l13:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l14
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
 	ADDQ      $+8, R15
 
 l14:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l15
-	VMOVSS X4, (R15)
+	VMOVSS X8, (R15)
 
 l15:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X4
-	TESTQ        $+4, R10
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
 	JEQ          l16
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y8, X4
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
 	ADDQ         $+16, R15
 
 l16:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l17
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
 	ADDQ      $+8, R15
 
 l17:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l18
-	VMOVSS X4, (R15)
+	VMOVSS X3, (R15)
 
 l18:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X4
-	TESTQ        $+4, R10
-	JEQ          l19
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y9, X4
-	ADDQ         $+16, R15
-
-l19:
-	TESTQ     $+2, R10
-	JEQ       l20
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l20:
-	TESTQ  $+1, R10
-	JEQ    l21
-	VMOVSS X4, (R15)
-
-l21:
-	ADDQ         R8, BX
-	VMOVUPS      32(AX), Y4
-	VMOVUPS      224(AX), Y5
-	VMOVUPS      416(AX), Y6
-	VMOVUPS      608(AX), Y7
-	VMOVUPS      800(AX), Y8
-	VMOVUPS      992(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	LEAQ         (BX), R15
-	VMOVAPS      X6, X5
-	TESTQ        $+4, R10
-	JEQ          l22
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y6, X5
-	ADDQ         $+16, R15
-
-l22:
-	TESTQ     $+2, R10
-	JEQ       l23
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l23:
-	TESTQ  $+1, R10
-	JEQ    l24
-	VMOVSS X5, (R15)
-
-l24:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X5
-	TESTQ        $+4, R10
-	JEQ          l25
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y4, X5
-	ADDQ         $+16, R15
-
-l25:
-	TESTQ     $+2, R10
-	JEQ       l26
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l26:
-	TESTQ  $+1, R10
-	JEQ    l27
-	VMOVSS X5, (R15)
-
-l27:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X4
-	TESTQ        $+4, R10
-	JEQ          l28
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y10, X4
-	ADDQ         $+16, R15
-
-l28:
-	TESTQ     $+2, R10
-	JEQ       l29
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l29:
-	TESTQ  $+1, R10
-	JEQ    l30
-	VMOVSS X4, (R15)
-
-l30:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X12, X4
-	TESTQ        $+4, R10
-	JEQ          l31
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y12, X4
-	ADDQ         $+16, R15
-
-l31:
-	TESTQ     $+2, R10
-	JEQ       l32
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l32:
-	TESTQ  $+1, R10
-	JEQ    l33
-	VMOVSS X4, (R15)
-
-l33:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X4
-	TESTQ        $+4, R10
-	JEQ          l34
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y8, X4
-	ADDQ         $+16, R15
-
-l34:
-	TESTQ     $+2, R10
-	JEQ       l35
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l35:
-	TESTQ  $+1, R10
-	JEQ    l36
-	VMOVSS X4, (R15)
-
-l36:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X4
-	TESTQ        $+4, R10
-	JEQ          l37
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y9, X4
-	ADDQ         $+16, R15
-
-l37:
-	TESTQ     $+2, R10
-	JEQ       l38
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l38:
-	TESTQ  $+1, R10
-	JEQ    l39
-	VMOVSS X4, (R15)
-
-l39:
-	ADDQ         R8, BX
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      256(AX), Y5
-	VMOVUPS      448(AX), Y6
-	VMOVUPS      640(AX), Y7
-	VMOVUPS      832(AX), Y8
-	VMOVUPS      1024(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	LEAQ         (BX), R15
-	VMOVAPS      X6, X5
-	TESTQ        $+4, R10
-	JEQ          l40
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y6, X5
-	ADDQ         $+16, R15
-
-l40:
-	TESTQ     $+2, R10
-	JEQ       l41
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l41:
-	TESTQ  $+1, R10
-	JEQ    l42
-	VMOVSS X5, (R15)
-
-l42:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X5
-	TESTQ        $+4, R10
-	JEQ          l43
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y4, X5
-	ADDQ         $+16, R15
-
-l43:
-	TESTQ     $+2, R10
-	JEQ       l44
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l44:
-	TESTQ  $+1, R10
-	JEQ    l45
-	VMOVSS X5, (R15)
-
-l45:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X4
-	TESTQ        $+4, R10
-	JEQ          l46
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y10, X4
-	ADDQ         $+16, R15
-
-l46:
-	TESTQ     $+2, R10
-	JEQ       l47
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l47:
-	TESTQ  $+1, R10
-	JEQ    l48
-	VMOVSS X4, (R15)
-
-l48:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X12, X4
-	TESTQ        $+4, R10
-	JEQ          l49
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y12, X4
-	ADDQ         $+16, R15
-
-l49:
-	TESTQ     $+2, R10
-	JEQ       l50
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l50:
-	TESTQ  $+1, R10
-	JEQ    l51
-	VMOVSS X4, (R15)
-
-l51:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X4
-	TESTQ        $+4, R10
-	JEQ          l52
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y8, X4
-	ADDQ         $+16, R15
-
-l52:
-	TESTQ     $+2, R10
-	JEQ       l53
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l53:
-	TESTQ  $+1, R10
-	JEQ    l54
-	VMOVSS X4, (R15)
-
-l54:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X4
-	TESTQ        $+4, R10
-	JEQ          l55
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y9, X4
-	ADDQ         $+16, R15
-
-l55:
-	TESTQ     $+2, R10
-	JEQ       l56
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l56:
-	TESTQ  $+1, R10
-	JEQ    l57
-	VMOVSS X4, (R15)
-
-l57:
-	ADDQ         R8, BX
-	VMOVUPS      96(AX), Y4
-	VMOVUPS      288(AX), Y5
-	VMOVUPS      480(AX), Y6
-	VMOVUPS      672(AX), Y7
-	VMOVUPS      864(AX), Y8
-	VMOVUPS      1056(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	LEAQ         (BX), R15
-	VMOVAPS      X6, X5
-	TESTQ        $+4, R10
-	JEQ          l58
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y6, X5
-	ADDQ         $+16, R15
-
-l58:
-	TESTQ     $+2, R10
-	JEQ       l59
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l59:
-	TESTQ  $+1, R10
-	JEQ    l60
-	VMOVSS X5, (R15)
-
-l60:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X5
-	TESTQ        $+4, R10
-	JEQ          l61
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y4, X5
-	ADDQ         $+16, R15
-
-l61:
-	TESTQ     $+2, R10
-	JEQ       l62
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l62:
-	TESTQ  $+1, R10
-	JEQ    l63
-	VMOVSS X5, (R15)
-
-l63:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X4
-	TESTQ        $+4, R10
-	JEQ          l64
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y10, X4
-	ADDQ         $+16, R15
-
-l64:
-	TESTQ     $+2, R10
-	JEQ       l65
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l65:
-	TESTQ  $+1, R10
-	JEQ    l66
-	VMOVSS X4, (R15)
-
-l66:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X12, X4
-	TESTQ        $+4, R10
-	JEQ          l67
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y12, X4
-	ADDQ         $+16, R15
-
-l67:
-	TESTQ     $+2, R10
-	JEQ       l68
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l68:
-	TESTQ  $+1, R10
-	JEQ    l69
-	VMOVSS X4, (R15)
-
-l69:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X4
-	TESTQ        $+4, R10
-	JEQ          l70
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y8, X4
-	ADDQ         $+16, R15
-
-l70:
-	TESTQ     $+2, R10
-	JEQ       l71
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l71:
-	TESTQ  $+1, R10
-	JEQ    l72
-	VMOVSS X4, (R15)
-
-l72:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X4
-	TESTQ        $+4, R10
-	JEQ          l73
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y9, X4
-	ADDQ         $+16, R15
-
-l73:
-	TESTQ     $+2, R10
-	JEQ       l74
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l74:
-	TESTQ  $+1, R10
-	JEQ    l75
-	VMOVSS X4, (R15)
-
-l75:
-	ADDQ         R8, BX
-	VMOVUPS      128(AX), Y4
-	VMOVUPS      320(AX), Y5
-	VMOVUPS      512(AX), Y6
-	VMOVUPS      704(AX), Y7
-	VMOVUPS      896(AX), Y8
-	VMOVUPS      1088(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y5, Y1, Y12
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	LEAQ         (BX), R15
-	VMOVAPS      X6, X5
-	TESTQ        $+4, R10
-	JEQ          l76
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y6, X5
-	ADDQ         $+16, R15
-
-l76:
-	TESTQ     $+2, R10
-	JEQ       l77
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l77:
-	TESTQ  $+1, R10
-	JEQ    l78
-	VMOVSS X5, (R15)
-
-l78:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X5
-	TESTQ        $+4, R10
-	JEQ          l79
-	VMOVUPS      X5, (R15)
-	VEXTRACTF128 $0x01, Y4, X5
-	ADDQ         $+16, R15
-
-l79:
-	TESTQ     $+2, R10
-	JEQ       l80
-	VMOVSD    X5, (R15)
-	VUNPCKHPD X5, X5, X5
-	ADDQ      $+8, R15
-
-l80:
-	TESTQ  $+1, R10
-	JEQ    l81
-	VMOVSS X5, (R15)
-
-l81:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X4
-	TESTQ        $+4, R10
-	JEQ          l82
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y10, X4
-	ADDQ         $+16, R15
-
-l82:
-	TESTQ     $+2, R10
-	JEQ       l83
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l83:
-	TESTQ  $+1, R10
-	JEQ    l84
-	VMOVSS X4, (R15)
-
-l84:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X12, X4
-	TESTQ        $+4, R10
-	JEQ          l85
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y12, X4
-	ADDQ         $+16, R15
-
-l85:
-	TESTQ     $+2, R10
-	JEQ       l86
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l86:
-	TESTQ  $+1, R10
-	JEQ    l87
-	VMOVSS X4, (R15)
-
-l87:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X4
-	TESTQ        $+4, R10
-	JEQ          l88
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y8, X4
-	ADDQ         $+16, R15
-
-l88:
-	TESTQ     $+2, R10
-	JEQ       l89
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l89:
-	TESTQ  $+1, R10
-	JEQ    l90
-	VMOVSS X4, (R15)
-
-l90:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X4
-	TESTQ        $+4, R10
-	JEQ          l91
-	VMOVUPS      X4, (R15)
-	VEXTRACTF128 $0x01, Y9, X4
-	ADDQ         $+16, R15
-
-l91:
-	TESTQ     $+2, R10
-	JEQ       l92
-	VMOVSD    X4, (R15)
-	VUNPCKHPD X4, X4, X4
-	ADDQ      $+8, R15
-
-l92:
-	TESTQ  $+1, R10
-	JEQ    l93
-	VMOVSS X4, (R15)
-
-l93:
-	ADDQ         R8, BX
-	VMOVUPS      160(AX), Y4
-	VMOVUPS      352(AX), Y5
-	VMOVUPS      544(AX), Y6
-	VMOVUPS      736(AX), Y7
-	VMOVUPS      928(AX), Y8
-	VMOVUPS      1120(AX), Y9
-	VMOVAPS      Y8, Y10
-	VFNMADD231PS Y6, Y3, Y10
-	VFNMADD231PS Y6, Y2, Y8
-	VMOVAPS      Y7, Y11
-	VFNMADD231PS Y5, Y3, Y11
-	VFNMADD213PS Y7, Y2, Y5
-	VFNMADD231PS Y4, Y3, Y6
-	VFNMADD213PS Y10, Y2, Y6
-	VMOVAPS      Y10, Y4
-	VFMADD231PS  Y11, Y0, Y4
-	VFNMADD231PS Y11, Y0, Y10
-	VMOVAPS      Y8, Y0
-	VFMADD231PS  Y5, Y1, Y0
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y7, Y3, Y9
-	VFNMADD231PS Y11, Y2, Y9
-	LEAQ         (BX), R15
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
 	VMOVAPS      X6, X1
-	TESTQ        $+4, R10
-	JEQ          l94
+	TESTQ        $+4, DI
+	JEQ          l19
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y6, X1
 	ADDQ         $+16, R15
 
-l94:
-	TESTQ     $+2, R10
-	JEQ       l95
+l19:
+	TESTQ     $+2, DI
+	JEQ       l20
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l20:
+	TESTQ  $+1, DI
+	JEQ    l21
+	VMOVSS X1, (R15)
+
+l21:
+	ADDQ         SI, BX
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      416(AX), Y3
+	VMOVUPS      608(AX), Y4
+	VMOVUPS      800(AX), Y5
+	VMOVUPS      992(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
+	JEQ          l22
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
+	ADDQ         $+16, R15
+
+l22:
+	TESTQ     $+2, DI
+	JEQ       l23
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
+	ADDQ      $+8, R15
+
+l23:
+	TESTQ  $+1, DI
+	JEQ    l24
+	VMOVSS X7, (R15)
+
+l24:
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
+	JEQ          l25
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
+	ADDQ         $+16, R15
+
+l25:
+	TESTQ     $+2, DI
+	JEQ       l26
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l26:
+	TESTQ  $+1, DI
+	JEQ    l27
+	VMOVSS X10, (R15)
+
+l27:
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
+	JEQ          l28
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y9, X1
+	ADDQ         $+16, R15
+
+l28:
+	TESTQ     $+2, DI
+	JEQ       l29
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l29:
+	TESTQ  $+1, DI
+	JEQ    l30
+	VMOVSS X1, (R15)
+
+l30:
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
+	JEQ          l31
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
+	ADDQ         $+16, R15
+
+l31:
+	TESTQ     $+2, DI
+	JEQ       l32
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
+	ADDQ      $+8, R15
+
+l32:
+	TESTQ  $+1, DI
+	JEQ    l33
+	VMOVSS X8, (R15)
+
+l33:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
+	JEQ          l34
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $+16, R15
+
+l34:
+	TESTQ     $+2, DI
+	JEQ       l35
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l35:
+	TESTQ  $+1, DI
+	JEQ    l36
+	VMOVSS X3, (R15)
+
+l36:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X6, X1
+	TESTQ        $+4, DI
+	JEQ          l37
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $+16, R15
+
+l37:
+	TESTQ     $+2, DI
+	JEQ       l38
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l38:
+	TESTQ  $+1, DI
+	JEQ    l39
+	VMOVSS X1, (R15)
+
+l39:
+	ADDQ         SI, BX
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      256(AX), Y2
+	VMOVUPS      448(AX), Y3
+	VMOVUPS      640(AX), Y4
+	VMOVUPS      832(AX), Y5
+	VMOVUPS      1024(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
+	JEQ          l40
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
+	ADDQ         $+16, R15
+
+l40:
+	TESTQ     $+2, DI
+	JEQ       l41
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
+	ADDQ      $+8, R15
+
+l41:
+	TESTQ  $+1, DI
+	JEQ    l42
+	VMOVSS X7, (R15)
+
+l42:
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
+	JEQ          l43
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
+	ADDQ         $+16, R15
+
+l43:
+	TESTQ     $+2, DI
+	JEQ       l44
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l44:
+	TESTQ  $+1, DI
+	JEQ    l45
+	VMOVSS X10, (R15)
+
+l45:
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
+	JEQ          l46
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y9, X1
+	ADDQ         $+16, R15
+
+l46:
+	TESTQ     $+2, DI
+	JEQ       l47
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l47:
+	TESTQ  $+1, DI
+	JEQ    l48
+	VMOVSS X1, (R15)
+
+l48:
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
+	JEQ          l49
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
+	ADDQ         $+16, R15
+
+l49:
+	TESTQ     $+2, DI
+	JEQ       l50
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
+	ADDQ      $+8, R15
+
+l50:
+	TESTQ  $+1, DI
+	JEQ    l51
+	VMOVSS X8, (R15)
+
+l51:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
+	JEQ          l52
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $+16, R15
+
+l52:
+	TESTQ     $+2, DI
+	JEQ       l53
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l53:
+	TESTQ  $+1, DI
+	JEQ    l54
+	VMOVSS X3, (R15)
+
+l54:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X6, X1
+	TESTQ        $+4, DI
+	JEQ          l55
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $+16, R15
+
+l55:
+	TESTQ     $+2, DI
+	JEQ       l56
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l56:
+	TESTQ  $+1, DI
+	JEQ    l57
+	VMOVSS X1, (R15)
+
+l57:
+	ADDQ         SI, BX
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      480(AX), Y3
+	VMOVUPS      672(AX), Y4
+	VMOVUPS      864(AX), Y5
+	VMOVUPS      1056(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
+	JEQ          l58
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
+	ADDQ         $+16, R15
+
+l58:
+	TESTQ     $+2, DI
+	JEQ       l59
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
+	ADDQ      $+8, R15
+
+l59:
+	TESTQ  $+1, DI
+	JEQ    l60
+	VMOVSS X7, (R15)
+
+l60:
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
+	JEQ          l61
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
+	ADDQ         $+16, R15
+
+l61:
+	TESTQ     $+2, DI
+	JEQ       l62
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l62:
+	TESTQ  $+1, DI
+	JEQ    l63
+	VMOVSS X10, (R15)
+
+l63:
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
+	JEQ          l64
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y9, X1
+	ADDQ         $+16, R15
+
+l64:
+	TESTQ     $+2, DI
+	JEQ       l65
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l65:
+	TESTQ  $+1, DI
+	JEQ    l66
+	VMOVSS X1, (R15)
+
+l66:
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
+	JEQ          l67
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
+	ADDQ         $+16, R15
+
+l67:
+	TESTQ     $+2, DI
+	JEQ       l68
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
+	ADDQ      $+8, R15
+
+l68:
+	TESTQ  $+1, DI
+	JEQ    l69
+	VMOVSS X8, (R15)
+
+l69:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
+	JEQ          l70
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $+16, R15
+
+l70:
+	TESTQ     $+2, DI
+	JEQ       l71
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l71:
+	TESTQ  $+1, DI
+	JEQ    l72
+	VMOVSS X3, (R15)
+
+l72:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X6, X1
+	TESTQ        $+4, DI
+	JEQ          l73
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $+16, R15
+
+l73:
+	TESTQ     $+2, DI
+	JEQ       l74
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l74:
+	TESTQ  $+1, DI
+	JEQ    l75
+	VMOVSS X1, (R15)
+
+l75:
+	ADDQ         SI, BX
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      320(AX), Y2
+	VMOVUPS      512(AX), Y3
+	VMOVUPS      704(AX), Y4
+	VMOVUPS      896(AX), Y5
+	VMOVUPS      1088(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
+	JEQ          l76
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
+	ADDQ         $+16, R15
+
+l76:
+	TESTQ     $+2, DI
+	JEQ       l77
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
+	ADDQ      $+8, R15
+
+l77:
+	TESTQ  $+1, DI
+	JEQ    l78
+	VMOVSS X7, (R15)
+
+l78:
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
+	JEQ          l79
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
+	ADDQ         $+16, R15
+
+l79:
+	TESTQ     $+2, DI
+	JEQ       l80
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l80:
+	TESTQ  $+1, DI
+	JEQ    l81
+	VMOVSS X10, (R15)
+
+l81:
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
+	JEQ          l82
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y9, X1
+	ADDQ         $+16, R15
+
+l82:
+	TESTQ     $+2, DI
+	JEQ       l83
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l83:
+	TESTQ  $+1, DI
+	JEQ    l84
+	VMOVSS X1, (R15)
+
+l84:
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
+	JEQ          l85
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
+	ADDQ         $+16, R15
+
+l85:
+	TESTQ     $+2, DI
+	JEQ       l86
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
+	ADDQ      $+8, R15
+
+l86:
+	TESTQ  $+1, DI
+	JEQ    l87
+	VMOVSS X8, (R15)
+
+l87:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
+	JEQ          l88
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $+16, R15
+
+l88:
+	TESTQ     $+2, DI
+	JEQ       l89
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l89:
+	TESTQ  $+1, DI
+	JEQ    l90
+	VMOVSS X3, (R15)
+
+l90:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X6, X1
+	TESTQ        $+4, DI
+	JEQ          l91
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $+16, R15
+
+l91:
+	TESTQ     $+2, DI
+	JEQ       l92
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l92:
+	TESTQ  $+1, DI
+	JEQ    l93
+	VMOVSS X1, (R15)
+
+l93:
+	ADDQ         SI, BX
+	VMOVUPS      160(AX), Y1
+	VMOVUPS      352(AX), Y2
+	VMOVUPS      544(AX), Y3
+	VMOVUPS      736(AX), Y4
+	VMOVUPS      928(AX), Y5
+	VMOVUPS      1120(AX), Y6
+	VBROADCASTSS constants<>+68(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VBROADCASTSS constants<>+72(SB), Y10
+	VFMADD213PS  Y3, Y7, Y1
+	VFNMADD213PS Y9, Y10, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X7
+	TESTQ        $+4, DI
+	JEQ          l94
+	VMOVUPS      X7, (R15)
+	VEXTRACTF128 $0x01, Y1, X7
+	ADDQ         $+16, R15
+
+l94:
+	TESTQ     $+2, DI
+	JEQ       l95
+	VMOVSD    X7, (R15)
+	VUNPCKHPD X7, X7, X7
 	ADDQ      $+8, R15
 
 l95:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l96
-	VMOVSS X1, (R15)
+	VMOVSS X7, (R15)
 
 l96:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X4, X1
-	TESTQ        $+4, R10
+	VBROADCASTSS constants<>+76(SB), Y1
+	VMOVAPS      Y9, Y7
+	VFMADD231PS  Y8, Y1, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X10
+	TESTQ        $+4, DI
 	JEQ          l97
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y4, X1
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y7, X10
 	ADDQ         $+16, R15
 
 l97:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l98
-	VMOVSD    X1, (R15)
-	VUNPCKHPD X1, X1, X1
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
 	ADDQ      $+8, R15
 
 l98:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l99
-	VMOVSS X1, (R15)
+	VMOVSS X10, (R15)
 
 l99:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X10, X1
-	TESTQ        $+4, R10
+	ADDQ         SI, BX
+	VFNMADD231PS Y8, Y1, Y9
+	LEAQ         (BX), R15
+	VMOVAPS      X9, X1
+	TESTQ        $+4, DI
 	JEQ          l100
 	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y10, X1
+	VEXTRACTF128 $0x01, Y9, X1
 	ADDQ         $+16, R15
 
 l100:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l101
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l101:
-	TESTQ  $+1, R10
+	TESTQ  $+1, DI
 	JEQ    l102
 	VMOVSS X1, (R15)
 
 l102:
-	ADDQ         R8, BX
-	LEAQ         (BX), R15
-	VMOVAPS      X0, X1
-	TESTQ        $+4, R10
+	VBROADCASTSS constants<>+80(SB), Y1
+	VFMADD213PS  Y4, Y1, Y2
+	VFMADD231PS  Y3, Y1, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y3, Y7
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X7, X8
+	TESTQ        $+4, DI
 	JEQ          l103
-	VMOVUPS      X1, (R15)
-	VEXTRACTF128 $0x01, Y0, X1
+	VMOVUPS      X8, (R15)
+	VEXTRACTF128 $0x01, Y7, X8
 	ADDQ         $+16, R15
 
 l103:
-	TESTQ     $+2, R10
+	TESTQ     $+2, DI
 	JEQ       l104
+	VMOVSD    X8, (R15)
+	VUNPCKHPD X8, X8, X8
+	ADDQ      $+8, R15
+
+l104:
+	TESTQ  $+1, DI
+	JEQ    l105
+	VMOVSS X8, (R15)
+
+l105:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y5
+	LEAQ         (BX), R15
+	VMOVAPS      X5, X3
+	TESTQ        $+4, DI
+	JEQ          l106
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $+16, R15
+
+l106:
+	TESTQ     $+2, DI
+	JEQ       l107
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l107:
+	TESTQ  $+1, DI
+	JEQ    l108
+	VMOVSS X3, (R15)
+
+l108:
+	VBROADCASTSS constants<>+88(SB), Y3
+	VFMADD231PS  Y4, Y1, Y6
+	VFNMADD231PS Y2, Y3, Y6
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X6, X1
+	TESTQ        $+4, DI
+	JEQ          l109
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y6, X1
+	ADDQ         $+16, R15
+
+l109:
+	TESTQ     $+2, DI
+	JEQ       l110
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
-l104:
-	TESTQ  $+1, R10
-	JEQ    l105
+l110:
+	TESTQ  $+1, DI
+	JEQ    l111
 	VMOVSS X1, (R15)
 
-l105:
-	LEAQ         (BX)(SI*1), R15
-	VMOVAPS      X8, X0
-	TESTQ        $+4, R10
-	JEQ          l106
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y8, X0
-	ADDQ         $+16, R15
-
-l106:
-	TESTQ     $+2, R10
-	JEQ       l107
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
-	ADDQ      $+8, R15
-
-l107:
-	TESTQ  $+1, R10
-	JEQ    l108
-	VMOVSS X0, (R15)
-
-l108:
-	LEAQ         (BX)(DI*1), R15
-	VMOVAPS      X9, X0
-	TESTQ        $+4, R10
-	JEQ          l109
-	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, R15
-
-l109:
-	TESTQ     $+2, R10
-	JEQ       l110
-	VMOVSD    X0, (R15)
-	VUNPCKHPD X0, X0, X0
-	ADDQ      $+8, R15
-
-l110:
-	TESTQ  $+1, R10
-	JEQ    l111
-	VMOVSS X0, (R15)
-
 l111:
-	ADDQ R8, BX
+	ADDQ SI, BX
 
 l3:
+	VPERM2F128 $0x20, Y0, Y0, Y1
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y1
+	VSHUFPS    $0x44, Y1, Y1, Y0
+	VSHUFPS    $0xee, Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y0
+	VADDPS     Y0, Y2, Y2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/4, $0xffffffff
+// func winogradInput8AVX2(args)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradInput8AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradInputArgs_work+0(R15), AX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradInputArgs_pointStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+8
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 32(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 64(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 96(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 128(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 160(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 192(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 224(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 256(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 288(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 320(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 352(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 448(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 480(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 512(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 544(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 576(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 608(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 640(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 704(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 736(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 768(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 800(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 832(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 864(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 896(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 928(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 960(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 992(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1024(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1056(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1088(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1120(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1152(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1184(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1216(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1248(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1280(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1312(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1344(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1376(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1408(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1440(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1472(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1504(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1536(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1568(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1600(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1632(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1664(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1696(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1728(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1760(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11)(BX*1), Y2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R11)(BX*1), Y4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(BX*1), Y6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(BX*1), Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1792(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1824(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1856(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1888(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1920(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1952(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1984(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 2016(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Y1
+	VMOVUPS      256(AX), Y2
+	VMOVUPS      512(AX), Y3
+	VMOVUPS      768(AX), Y4
+	VMOVUPS      1024(AX), Y5
+	VMOVUPS      1280(AX), Y6
+	VMOVUPS      1536(AX), Y7
+	VMOVUPS      1792(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      544(AX), Y3
+	VMOVUPS      800(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VMOVUPS      1312(AX), Y6
+	VMOVUPS      1568(AX), Y7
+	VMOVUPS      1824(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      320(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      832(AX), Y4
+	VMOVUPS      1088(AX), Y5
+	VMOVUPS      1344(AX), Y6
+	VMOVUPS      1600(AX), Y7
+	VMOVUPS      1856(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      352(AX), Y2
+	VMOVUPS      608(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      1120(AX), Y5
+	VMOVUPS      1376(AX), Y6
+	VMOVUPS      1632(AX), Y7
+	VMOVUPS      1888(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      384(AX), Y2
+	VMOVUPS      640(AX), Y3
+	VMOVUPS      896(AX), Y4
+	VMOVUPS      1152(AX), Y5
+	VMOVUPS      1408(AX), Y6
+	VMOVUPS      1664(AX), Y7
+	VMOVUPS      1920(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      160(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      672(AX), Y3
+	VMOVUPS      928(AX), Y4
+	VMOVUPS      1184(AX), Y5
+	VMOVUPS      1440(AX), Y6
+	VMOVUPS      1696(AX), Y7
+	VMOVUPS      1952(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      448(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VMOVUPS      960(AX), Y4
+	VMOVUPS      1216(AX), Y5
+	VMOVUPS      1472(AX), Y6
+	VMOVUPS      1728(AX), Y7
+	VMOVUPS      1984(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      224(AX), Y1
+	VMOVUPS      480(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VMOVUPS      992(AX), Y4
+	VMOVUPS      1248(AX), Y5
+	VMOVUPS      1504(AX), Y6
+	VMOVUPS      1760(AX), Y7
+	VMOVUPS      2016(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, (R9)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, (R9)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, (R9)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+32, R8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          l2
+
+l1:
+	CMPQ         DI, $+0
+	JLE          l3
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, (AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 32(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 64(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 96(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 128(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 160(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 192(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 224(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 256(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 288(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 320(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 352(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 384(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 448(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 480(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 512(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 544(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 576(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 608(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 640(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 704(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 736(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 768(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 800(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 832(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 864(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 896(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 928(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 960(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 992(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1024(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1056(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1088(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1120(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1152(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1184(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1216(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1248(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1280(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1312(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1344(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1376(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1408(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1440(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1472(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1504(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1536(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1568(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1600(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1632(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1664(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1696(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1728(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 1760(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y1
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y1, Y1
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y2
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y2, Y2
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y3
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y3, Y3
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y4
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y4, Y4
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y5
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y5, Y5
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y6
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y6, Y6
+	ADDQ         CX, R11
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y7
+	NEGQ         DI
+	VMASKMOVPS   (R11), Y7, Y7
+	LEAQ         constants<>+36(SB), R15
+	NEGQ         DI
+	VMOVUPS      (R15)(DI*4), Y8
+	NEGQ         DI
+	VMASKMOVPS   (R11)(BX*1), Y8, Y8
+	ADDQ         CX, R11
+	VMULPS       Y1, Y1, Y9
+	VFMADD231PS  Y2, Y2, Y9
+	VFMADD231PS  Y3, Y3, Y9
+	VFMADD231PS  Y4, Y4, Y9
+	VFMADD231PS  Y5, Y5, Y9
+	VFMADD231PS  Y6, Y6, Y9
+	VFMADD231PS  Y7, Y7, Y9
+	VFMADD231PS  Y8, Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	VMOVUPS      Y1, 1792(AX)
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	VMOVUPS      Y9, 1824(AX)
+	VFNMADD231PS Y11, Y1, Y12
+	VMOVUPS      Y12, 1856(AX)
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VMOVUPS      Y11, 1888(AX)
+	VFNMADD231PS Y10, Y9, Y1
+	VMOVUPS      Y1, 1920(AX)
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, 1952(AX)
+	VFNMADD231PS Y2, Y3, Y7
+	VMOVUPS      Y7, 1984(AX)
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	VMOVUPS      Y8, 2016(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
+	MOVQ         winogradInputArgs_points+0(R15), BX
+	ADDQ         R8, BX
+	VMOVUPS      (AX), Y1
+	VMOVUPS      256(AX), Y2
+	VMOVUPS      512(AX), Y3
+	VMOVUPS      768(AX), Y4
+	VMOVUPS      1024(AX), Y5
+	VMOVUPS      1280(AX), Y6
+	VMOVUPS      1536(AX), Y7
+	VMOVUPS      1792(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l4
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l4:
+	TESTQ     $+2, DI
+	JEQ       l5
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l5:
+	TESTQ  $+1, DI
+	JEQ    l6
+	VMOVSS X9, (R15)
+
+l6:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l7
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l7:
+	TESTQ     $+2, DI
+	JEQ       l8
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l8:
+	TESTQ  $+1, DI
+	JEQ    l9
+	VMOVSS X10, (R15)
+
+l9:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l10
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l10:
+	TESTQ     $+2, DI
+	JEQ       l11
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l11:
+	TESTQ  $+1, DI
+	JEQ    l12
+	VMOVSS X1, (R15)
+
+l12:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l13
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l13:
+	TESTQ     $+2, DI
+	JEQ       l14
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l14:
+	TESTQ  $+1, DI
+	JEQ    l15
+	VMOVSS X12, (R15)
+
+l15:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l16
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l16:
+	TESTQ     $+2, DI
+	JEQ       l17
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l17:
+	TESTQ  $+1, DI
+	JEQ    l18
+	VMOVSS X9, (R15)
+
+l18:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l19
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l19:
+	TESTQ     $+2, DI
+	JEQ       l20
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l20:
+	TESTQ  $+1, DI
+	JEQ    l21
+	VMOVSS X10, (R15)
+
+l21:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l22
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l22:
+	TESTQ     $+2, DI
+	JEQ       l23
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l23:
+	TESTQ  $+1, DI
+	JEQ    l24
+	VMOVSS X3, (R15)
+
+l24:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l25
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l25:
+	TESTQ     $+2, DI
+	JEQ       l26
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l26:
+	TESTQ  $+1, DI
+	JEQ    l27
+	VMOVSS X1, (R15)
+
+l27:
+	ADDQ         SI, BX
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      544(AX), Y3
+	VMOVUPS      800(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VMOVUPS      1312(AX), Y6
+	VMOVUPS      1568(AX), Y7
+	VMOVUPS      1824(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l28
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l28:
+	TESTQ     $+2, DI
+	JEQ       l29
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l29:
+	TESTQ  $+1, DI
+	JEQ    l30
+	VMOVSS X9, (R15)
+
+l30:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l31
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l31:
+	TESTQ     $+2, DI
+	JEQ       l32
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l32:
+	TESTQ  $+1, DI
+	JEQ    l33
+	VMOVSS X10, (R15)
+
+l33:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l34
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l34:
+	TESTQ     $+2, DI
+	JEQ       l35
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l35:
+	TESTQ  $+1, DI
+	JEQ    l36
+	VMOVSS X1, (R15)
+
+l36:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l37
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l37:
+	TESTQ     $+2, DI
+	JEQ       l38
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l38:
+	TESTQ  $+1, DI
+	JEQ    l39
+	VMOVSS X12, (R15)
+
+l39:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l40
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l40:
+	TESTQ     $+2, DI
+	JEQ       l41
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l41:
+	TESTQ  $+1, DI
+	JEQ    l42
+	VMOVSS X9, (R15)
+
+l42:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l43
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l43:
+	TESTQ     $+2, DI
+	JEQ       l44
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l44:
+	TESTQ  $+1, DI
+	JEQ    l45
+	VMOVSS X10, (R15)
+
+l45:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l46
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l46:
+	TESTQ     $+2, DI
+	JEQ       l47
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l47:
+	TESTQ  $+1, DI
+	JEQ    l48
+	VMOVSS X3, (R15)
+
+l48:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l49
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l49:
+	TESTQ     $+2, DI
+	JEQ       l50
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l50:
+	TESTQ  $+1, DI
+	JEQ    l51
+	VMOVSS X1, (R15)
+
+l51:
+	ADDQ         SI, BX
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      320(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      832(AX), Y4
+	VMOVUPS      1088(AX), Y5
+	VMOVUPS      1344(AX), Y6
+	VMOVUPS      1600(AX), Y7
+	VMOVUPS      1856(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l52
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l52:
+	TESTQ     $+2, DI
+	JEQ       l53
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l53:
+	TESTQ  $+1, DI
+	JEQ    l54
+	VMOVSS X9, (R15)
+
+l54:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l55
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l55:
+	TESTQ     $+2, DI
+	JEQ       l56
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l56:
+	TESTQ  $+1, DI
+	JEQ    l57
+	VMOVSS X10, (R15)
+
+l57:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l58
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l58:
+	TESTQ     $+2, DI
+	JEQ       l59
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l59:
+	TESTQ  $+1, DI
+	JEQ    l60
+	VMOVSS X1, (R15)
+
+l60:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l61
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l61:
+	TESTQ     $+2, DI
+	JEQ       l62
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l62:
+	TESTQ  $+1, DI
+	JEQ    l63
+	VMOVSS X12, (R15)
+
+l63:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l64
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l64:
+	TESTQ     $+2, DI
+	JEQ       l65
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l65:
+	TESTQ  $+1, DI
+	JEQ    l66
+	VMOVSS X9, (R15)
+
+l66:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l67
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l67:
+	TESTQ     $+2, DI
+	JEQ       l68
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l68:
+	TESTQ  $+1, DI
+	JEQ    l69
+	VMOVSS X10, (R15)
+
+l69:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l70
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l70:
+	TESTQ     $+2, DI
+	JEQ       l71
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l71:
+	TESTQ  $+1, DI
+	JEQ    l72
+	VMOVSS X3, (R15)
+
+l72:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l73
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l73:
+	TESTQ     $+2, DI
+	JEQ       l74
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l74:
+	TESTQ  $+1, DI
+	JEQ    l75
+	VMOVSS X1, (R15)
+
+l75:
+	ADDQ         SI, BX
+	VMOVUPS      96(AX), Y1
+	VMOVUPS      352(AX), Y2
+	VMOVUPS      608(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      1120(AX), Y5
+	VMOVUPS      1376(AX), Y6
+	VMOVUPS      1632(AX), Y7
+	VMOVUPS      1888(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l76
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l76:
+	TESTQ     $+2, DI
+	JEQ       l77
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l77:
+	TESTQ  $+1, DI
+	JEQ    l78
+	VMOVSS X9, (R15)
+
+l78:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l79
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l79:
+	TESTQ     $+2, DI
+	JEQ       l80
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l80:
+	TESTQ  $+1, DI
+	JEQ    l81
+	VMOVSS X10, (R15)
+
+l81:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l82
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l82:
+	TESTQ     $+2, DI
+	JEQ       l83
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l83:
+	TESTQ  $+1, DI
+	JEQ    l84
+	VMOVSS X1, (R15)
+
+l84:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l85
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l85:
+	TESTQ     $+2, DI
+	JEQ       l86
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l86:
+	TESTQ  $+1, DI
+	JEQ    l87
+	VMOVSS X12, (R15)
+
+l87:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l88
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l88:
+	TESTQ     $+2, DI
+	JEQ       l89
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l89:
+	TESTQ  $+1, DI
+	JEQ    l90
+	VMOVSS X9, (R15)
+
+l90:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l91
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l91:
+	TESTQ     $+2, DI
+	JEQ       l92
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l92:
+	TESTQ  $+1, DI
+	JEQ    l93
+	VMOVSS X10, (R15)
+
+l93:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l94
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l94:
+	TESTQ     $+2, DI
+	JEQ       l95
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l95:
+	TESTQ  $+1, DI
+	JEQ    l96
+	VMOVSS X3, (R15)
+
+l96:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l97
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l97:
+	TESTQ     $+2, DI
+	JEQ       l98
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l98:
+	TESTQ  $+1, DI
+	JEQ    l99
+	VMOVSS X1, (R15)
+
+l99:
+	ADDQ         SI, BX
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      384(AX), Y2
+	VMOVUPS      640(AX), Y3
+	VMOVUPS      896(AX), Y4
+	VMOVUPS      1152(AX), Y5
+	VMOVUPS      1408(AX), Y6
+	VMOVUPS      1664(AX), Y7
+	VMOVUPS      1920(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l100
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l100:
+	TESTQ     $+2, DI
+	JEQ       l101
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l101:
+	TESTQ  $+1, DI
+	JEQ    l102
+	VMOVSS X9, (R15)
+
+l102:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l103
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l103:
+	TESTQ     $+2, DI
+	JEQ       l104
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l104:
+	TESTQ  $+1, DI
+	JEQ    l105
+	VMOVSS X10, (R15)
+
+l105:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l106
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l106:
+	TESTQ     $+2, DI
+	JEQ       l107
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l107:
+	TESTQ  $+1, DI
+	JEQ    l108
+	VMOVSS X1, (R15)
+
+l108:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l109
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l109:
+	TESTQ     $+2, DI
+	JEQ       l110
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l110:
+	TESTQ  $+1, DI
+	JEQ    l111
+	VMOVSS X12, (R15)
+
+l111:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l112
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l112:
+	TESTQ     $+2, DI
+	JEQ       l113
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l113:
+	TESTQ  $+1, DI
+	JEQ    l114
+	VMOVSS X9, (R15)
+
+l114:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l115
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l115:
+	TESTQ     $+2, DI
+	JEQ       l116
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l116:
+	TESTQ  $+1, DI
+	JEQ    l117
+	VMOVSS X10, (R15)
+
+l117:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l118
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l118:
+	TESTQ     $+2, DI
+	JEQ       l119
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l119:
+	TESTQ  $+1, DI
+	JEQ    l120
+	VMOVSS X3, (R15)
+
+l120:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l121
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l121:
+	TESTQ     $+2, DI
+	JEQ       l122
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l122:
+	TESTQ  $+1, DI
+	JEQ    l123
+	VMOVSS X1, (R15)
+
+l123:
+	ADDQ         SI, BX
+	VMOVUPS      160(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      672(AX), Y3
+	VMOVUPS      928(AX), Y4
+	VMOVUPS      1184(AX), Y5
+	VMOVUPS      1440(AX), Y6
+	VMOVUPS      1696(AX), Y7
+	VMOVUPS      1952(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l124
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l124:
+	TESTQ     $+2, DI
+	JEQ       l125
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l125:
+	TESTQ  $+1, DI
+	JEQ    l126
+	VMOVSS X9, (R15)
+
+l126:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l127
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l127:
+	TESTQ     $+2, DI
+	JEQ       l128
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l128:
+	TESTQ  $+1, DI
+	JEQ    l129
+	VMOVSS X10, (R15)
+
+l129:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l130
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l130:
+	TESTQ     $+2, DI
+	JEQ       l131
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l131:
+	TESTQ  $+1, DI
+	JEQ    l132
+	VMOVSS X1, (R15)
+
+l132:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l133
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l133:
+	TESTQ     $+2, DI
+	JEQ       l134
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l134:
+	TESTQ  $+1, DI
+	JEQ    l135
+	VMOVSS X12, (R15)
+
+l135:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l136
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l136:
+	TESTQ     $+2, DI
+	JEQ       l137
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l137:
+	TESTQ  $+1, DI
+	JEQ    l138
+	VMOVSS X9, (R15)
+
+l138:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l139
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l139:
+	TESTQ     $+2, DI
+	JEQ       l140
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l140:
+	TESTQ  $+1, DI
+	JEQ    l141
+	VMOVSS X10, (R15)
+
+l141:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l142
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l142:
+	TESTQ     $+2, DI
+	JEQ       l143
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l143:
+	TESTQ  $+1, DI
+	JEQ    l144
+	VMOVSS X3, (R15)
+
+l144:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l145
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l145:
+	TESTQ     $+2, DI
+	JEQ       l146
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l146:
+	TESTQ  $+1, DI
+	JEQ    l147
+	VMOVSS X1, (R15)
+
+l147:
+	ADDQ         SI, BX
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      448(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VMOVUPS      960(AX), Y4
+	VMOVUPS      1216(AX), Y5
+	VMOVUPS      1472(AX), Y6
+	VMOVUPS      1728(AX), Y7
+	VMOVUPS      1984(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l148
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l148:
+	TESTQ     $+2, DI
+	JEQ       l149
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l149:
+	TESTQ  $+1, DI
+	JEQ    l150
+	VMOVSS X9, (R15)
+
+l150:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l151
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l151:
+	TESTQ     $+2, DI
+	JEQ       l152
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l152:
+	TESTQ  $+1, DI
+	JEQ    l153
+	VMOVSS X10, (R15)
+
+l153:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l154
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l154:
+	TESTQ     $+2, DI
+	JEQ       l155
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l155:
+	TESTQ  $+1, DI
+	JEQ    l156
+	VMOVSS X1, (R15)
+
+l156:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l157
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l157:
+	TESTQ     $+2, DI
+	JEQ       l158
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l158:
+	TESTQ  $+1, DI
+	JEQ    l159
+	VMOVSS X12, (R15)
+
+l159:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l160
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l160:
+	TESTQ     $+2, DI
+	JEQ       l161
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l161:
+	TESTQ  $+1, DI
+	JEQ    l162
+	VMOVSS X9, (R15)
+
+l162:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l163
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l163:
+	TESTQ     $+2, DI
+	JEQ       l164
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l164:
+	TESTQ  $+1, DI
+	JEQ    l165
+	VMOVSS X10, (R15)
+
+l165:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l166
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l166:
+	TESTQ     $+2, DI
+	JEQ       l167
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l167:
+	TESTQ  $+1, DI
+	JEQ    l168
+	VMOVSS X3, (R15)
+
+l168:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l169
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l169:
+	TESTQ     $+2, DI
+	JEQ       l170
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l170:
+	TESTQ  $+1, DI
+	JEQ    l171
+	VMOVSS X1, (R15)
+
+l171:
+	ADDQ         SI, BX
+	VMOVUPS      224(AX), Y1
+	VMOVUPS      480(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VMOVUPS      992(AX), Y4
+	VMOVUPS      1248(AX), Y5
+	VMOVUPS      1504(AX), Y6
+	VMOVUPS      1760(AX), Y7
+	VMOVUPS      2016(AX), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y10
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y2, Y9, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PS  Y3, Y9, Y12
+	VFMADD231PS  Y5, Y10, Y12
+	VBROADCASTSS constants<>+100(SB), Y13
+	VFMADD213PS  Y5, Y9, Y1
+	VFMADD231PS  Y3, Y10, Y1
+	VFNMADD213PS Y12, Y13, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l172
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l172:
+	TESTQ     $+2, DI
+	JEQ       l173
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l173:
+	TESTQ  $+1, DI
+	JEQ    l174
+	VMOVSS X9, (R15)
+
+l174:
+	VBROADCASTSS constants<>+104(SB), Y1
+	VMOVAPS      Y12, Y9
+	VFMADD231PS  Y11, Y1, Y9
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X9, X10
+	TESTQ        $+4, DI
+	JEQ          l175
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y9, X10
+	ADDQ         $+16, R15
+
+l175:
+	TESTQ     $+2, DI
+	JEQ       l176
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l176:
+	TESTQ  $+1, DI
+	JEQ    l177
+	VMOVSS X10, (R15)
+
+l177:
+	ADDQ         SI, BX
+	VFNMADD231PS Y11, Y1, Y12
+	LEAQ         (BX), R15
+	VMOVAPS      X12, X1
+	TESTQ        $+4, DI
+	JEQ          l178
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y12, X1
+	ADDQ         $+16, R15
+
+l178:
+	TESTQ     $+2, DI
+	JEQ       l179
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l179:
+	TESTQ  $+1, DI
+	JEQ    l180
+	VMOVSS X1, (R15)
+
+l180:
+	VBROADCASTSS constants<>+108(SB), Y1
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y2, Y1, Y10
+	VFMADD231PS  Y4, Y9, Y10
+	VFMADD213PS  Y7, Y3, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS constants<>+0(SB), Y9
+	VMOVAPS      Y1, Y11
+	VFMADD231PS  Y10, Y9, Y11
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X11, X12
+	TESTQ        $+4, DI
+	JEQ          l181
+	VMOVUPS      X12, (R15)
+	VEXTRACTF128 $0x01, Y11, X12
+	ADDQ         $+16, R15
+
+l181:
+	TESTQ     $+2, DI
+	JEQ       l182
+	VMOVSD    X12, (R15)
+	VUNPCKHPD X12, X12, X12
+	ADDQ      $+8, R15
+
+l182:
+	TESTQ  $+1, DI
+	JEQ    l183
+	VMOVSS X12, (R15)
+
+l183:
+	ADDQ         SI, BX
+	VFNMADD231PS Y10, Y9, Y1
+	LEAQ         (BX), R15
+	VMOVAPS      X1, X9
+	TESTQ        $+4, DI
+	JEQ          l184
+	VMOVUPS      X9, (R15)
+	VEXTRACTF128 $0x01, Y1, X9
+	ADDQ         $+16, R15
+
+l184:
+	TESTQ     $+2, DI
+	JEQ       l185
+	VMOVSD    X9, (R15)
+	VUNPCKHPD X9, X9, X9
+	ADDQ      $+8, R15
+
+l185:
+	TESTQ  $+1, DI
+	JEQ    l186
+	VMOVSS X9, (R15)
+
+l186:
+	VBROADCASTSS constants<>+100(SB), Y1
+	VBROADCASTSS constants<>+116(SB), Y9
+	VFMADD213PS  Y6, Y1, Y2
+	VFMADD231PS  Y4, Y9, Y2
+	VFMADD231PS  Y3, Y1, Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS constants<>+120(SB), Y3
+	VMOVAPS      Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X5, X10
+	TESTQ        $+4, DI
+	JEQ          l187
+	VMOVUPS      X10, (R15)
+	VEXTRACTF128 $0x01, Y5, X10
+	ADDQ         $+16, R15
+
+l187:
+	TESTQ     $+2, DI
+	JEQ       l188
+	VMOVSD    X10, (R15)
+	VUNPCKHPD X10, X10, X10
+	ADDQ      $+8, R15
+
+l188:
+	TESTQ  $+1, DI
+	JEQ    l189
+	VMOVSS X10, (R15)
+
+l189:
+	ADDQ         SI, BX
+	VFNMADD231PS Y2, Y3, Y7
+	LEAQ         (BX), R15
+	VMOVAPS      X7, X3
+	TESTQ        $+4, DI
+	JEQ          l190
+	VMOVUPS      X3, (R15)
+	VEXTRACTF128 $0x01, Y7, X3
+	ADDQ         $+16, R15
+
+l190:
+	TESTQ     $+2, DI
+	JEQ       l191
+	VMOVSD    X3, (R15)
+	VUNPCKHPD X3, X3, X3
+	ADDQ      $+8, R15
+
+l191:
+	TESTQ  $+1, DI
+	JEQ    l192
+	VMOVSS X3, (R15)
+
+l192:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFMADD231PS  Y4, Y1, Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VFNMADD231PS Y2, Y3, Y8
+	LEAQ         (BX)(DX*1), R15
+	VMOVAPS      X8, X1
+	TESTQ        $+4, DI
+	JEQ          l193
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $+16, R15
+
+l193:
+	TESTQ     $+2, DI
+	JEQ       l194
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l194:
+	TESTQ  $+1, DI
+	JEQ    l195
+	VMOVSS X1, (R15)
+
+l195:
+	ADDQ SI, BX
+
+l3:
+	VPERM2F128 $0x20, Y0, Y0, Y1
+	VPERM2F128 $0x31, Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y1
+	VSHUFPS    $0x44, Y1, Y1, Y0
+	VSHUFPS    $0xee, Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y1
+	VSHUFPS    $0xd8, Y1, Y1, Y0
+	VADDPS     Y0, Y2, Y2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/4, $0x3f800000
 DATA constants<>+4(SB)/4, $0xffffffff
 DATA constants<>+8(SB)/4, $0xffffffff
 DATA constants<>+12(SB)/4, $0xffffffff
@@ -2416,7 +6766,7 @@ DATA constants<>+16(SB)/4, $0xffffffff
 DATA constants<>+20(SB)/4, $0xffffffff
 DATA constants<>+24(SB)/4, $0xffffffff
 DATA constants<>+28(SB)/4, $0xffffffff
-DATA constants<>+32(SB)/4, $0x00000000
+DATA constants<>+32(SB)/4, $0xffffffff
 DATA constants<>+36(SB)/4, $0x00000000
 DATA constants<>+40(SB)/4, $0x00000000
 DATA constants<>+44(SB)/4, $0x00000000
@@ -2424,8 +6774,19 @@ DATA constants<>+48(SB)/4, $0x00000000
 DATA constants<>+52(SB)/4, $0x00000000
 DATA constants<>+56(SB)/4, $0x00000000
 DATA constants<>+60(SB)/4, $0x00000000
-DATA constants<>+64(SB)/4, $0x3f200000
-DATA constants<>+68(SB)/4, $0x3fc00000
+DATA constants<>+64(SB)/4, $0x00000000
+DATA constants<>+68(SB)/4, $0xc0100000
 DATA constants<>+72(SB)/4, $0x3ec80000
-DATA constants<>+76(SB)/4, $0x40100000
-GLOBL constants<>(SB), RODATA|NOPTR, $80
+DATA constants<>+76(SB)/4, $0x3f200000
+DATA constants<>+80(SB)/4, $0xbec80000
+DATA constants<>+84(SB)/4, $0x3fc00000
+DATA constants<>+88(SB)/4, $0x40100000
+DATA constants<>+92(SB)/4, $0x40440000
+DATA constants<>+96(SB)/4, $0xc0820000
+DATA constants<>+100(SB)/4, $0x3e800000
+DATA constants<>+104(SB)/4, $0x3f000000
+DATA constants<>+108(SB)/4, $0x3f440000
+DATA constants<>+112(SB)/4, $0xc0540000
+DATA constants<>+116(SB)/4, $0xbfa00000
+DATA constants<>+120(SB)/4, $0x3fe00000
+GLOBL constants<>(SB), RODATA|NOPTR, $124

@@ -5,1388 +5,4484 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func winogradInput2AVX512(args)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·winogradInput2AVX512(SB), NOSPLIT, $0-8
+// func winogradInput4AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradInput4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradInputArgs_work+0(R15), AX
-	MOVQ    winogradInputArgs_channels+0(R15), BX
+	VXORPS  Z0, Z0, Z0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
 	LEAQ    (BX)(BX*1), CX
 	MOVQ    winogradInputArgs_pointStride+0(R15), DX
 	IMUL3Q  $+4, DX, DX
 	LEAQ    (DX)(DX*1), SI
-	MOVQ    winogradInputArgs_rowStride+0(R15), DI
-	IMUL3Q  $+4, DI, DI
-	MOVQ    winogradInputArgs_channels+0(R15), R8
-	MOVQ    $+0, R9
-	CMPQ    R8, $+16
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
-	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z0
-	VMOVUPS    (R11)(BX*1), Z1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(BX*1), Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z4, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	VMOVUPS    Z3, 192(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z0
-	VMOVUPS    (R11)(BX*1), Z1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(BX*1), Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 256(AX)
-	VMOVUPS    Z4, 320(AX)
-	VMOVUPS    Z2, 384(AX)
-	VMOVUPS    Z3, 448(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z0
-	VMOVUPS    (R11)(BX*1), Z1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(BX*1), Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 512(AX)
-	VMOVUPS    Z4, 576(AX)
-	VMOVUPS    Z2, 640(AX)
-	VMOVUPS    Z3, 704(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z0
-	VMOVUPS    (R11)(BX*1), Z1
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(BX*1), Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 768(AX)
-	VMOVUPS    Z4, 832(AX)
-	VMOVUPS    Z2, 896(AX)
-	VMOVUPS    Z3, 960(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       winogradInputArgs_points+0(R15), R10
-	ADDQ       R9, R10
-	VMOVUPS    (AX), Z0
-	VMOVUPS    256(AX), Z1
-	VMOVUPS    512(AX), Z2
-	VMOVUPS    768(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (R10)
-	VMOVUPS    Z4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Z2, (R10)
-	VMOVUPS    Z3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    64(AX), Z0
-	VMOVUPS    320(AX), Z1
-	VMOVUPS    576(AX), Z2
-	VMOVUPS    832(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (R10)
-	VMOVUPS    Z4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Z2, (R10)
-	VMOVUPS    Z3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    128(AX), Z0
-	VMOVUPS    384(AX), Z1
-	VMOVUPS    640(AX), Z2
-	VMOVUPS    896(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (R10)
-	VMOVUPS    Z4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Z2, (R10)
-	VMOVUPS    Z3, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    192(AX), Z0
-	VMOVUPS    448(AX), Z1
-	VMOVUPS    704(AX), Z2
-	VMOVUPS    960(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (R10)
-	VMOVUPS    Z4, (R10)(DX*1)
-	ADDQ       SI, R10
-	VMOVUPS    Z2, (R10)
-	VMOVUPS    Z3, (R10)(DX*1)
-	ADDQ       SI, R10
-	ADDQ       $+64, R9
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        l2
-
-l1:
-	CMPQ       R8, $+0
-	JLE        l3
-	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_x+0(R15), R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z1
-	ADDQ       CX, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z4, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	VMOVUPS    Z3, 192(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z1
-	ADDQ       CX, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 256(AX)
-	VMOVUPS    Z4, 320(AX)
-	VMOVUPS    Z2, 384(AX)
-	VMOVUPS    Z3, 448(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z1
-	ADDQ       CX, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 512(AX)
-	VMOVUPS    Z4, 576(AX)
-	VMOVUPS    Z2, 640(AX)
-	VMOVUPS    Z3, 704(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z0
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z1
-	ADDQ       CX, R11
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11), K1, Z2
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS.Z  (R11)(BX*1), K1, Z3
-	ADDQ       CX, R11
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	VMOVUPS    Z0, 768(AX)
-	VMOVUPS    Z4, 832(AX)
-	VMOVUPS    Z2, 896(AX)
-	VMOVUPS    Z3, 960(AX)
-	PREFETCHT1 (R11)
-	PREFETCHT1 (R11)(BX*1)
-	ADDQ       DI, R10
-	MOVQ       args+0(FP), R15
-	MOVQ       winogradInputArgs_points+0(R15), BX
-	ADDQ       R9, BX
-	VMOVUPS    (AX), Z0
-	VMOVUPS    256(AX), Z1
-	VMOVUPS    512(AX), Z2
-	VMOVUPS    768(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z4, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z3, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	VMOVUPS    64(AX), Z0
-	VMOVUPS    320(AX), Z1
-	VMOVUPS    576(AX), Z2
-	VMOVUPS    832(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z4, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z3, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	VMOVUPS    128(AX), Z0
-	VMOVUPS    384(AX), Z1
-	VMOVUPS    640(AX), Z2
-	VMOVUPS    896(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z4, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z3, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	VMOVUPS    192(AX), Z0
-	VMOVUPS    448(AX), Z1
-	VMOVUPS    704(AX), Z2
-	VMOVUPS    960(AX), Z3
-	VSUBPS     Z0, Z2, Z0
-	VADDPS     Z1, Z2, Z4
-	VSUBPS     Z1, Z2, Z2
-	VSUBPS     Z1, Z3, Z3
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z0, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z4, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z2, K1, (BX)
-	LEAQ       constants<>+0(SB), R15
-	KMOVW      (R15)(R8*4), K1
-	VMOVUPS    Z3, K1, (BX)(DX*1)
-	ADDQ       SI, BX
-
-l3:
-	VZEROUPPER
-	RET
-
-// func winogradInput4AVX512(args)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·winogradInput4AVX512(SB), NOSPLIT, $0-8
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_work+0(R15), AX
-	MOVQ         winogradInputArgs_channels+0(R15), BX
-	IMUL3Q       $+4, BX, BX
-	LEAQ         (BX)(BX*1), CX
-	LEAQ         (CX)(BX*1), DX
-	MOVQ         winogradInputArgs_pointStride+0(R15), SI
-	IMUL3Q       $+4, SI, SI
-	LEAQ         (SI)(SI*1), DI
-	LEAQ         (DI)(SI*1), R8
-	VBROADCASTSS constants<>+68(SB), Z0
-	VBROADCASTSS constants<>+72(SB), Z1
-	VBROADCASTSS constants<>+76(SB), Z2
-	VBROADCASTSS constants<>+80(SB), Z3
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 64(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 128(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_rowStride+0(R15), R9
-	IMUL3Q       $+4, R9, R9
-	MOVQ         winogradInputArgs_channels+0(R15), R10
-	MOVQ         $+0, R11
-	CMPQ         R10, $+16
-	JLT          l1
-	PCALIGN      $+32
-
-l2:
-	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R12
-	ADDQ         R11, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (AX)
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z12, 192(AX)
-	VMOVUPS      Z8, 256(AX)
-	VMOVUPS      Z9, 320(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 384(AX)
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 256(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 320(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 384(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
 	VMOVUPS      Z4, 448(AX)
-	VMOVUPS      Z10, 512(AX)
-	VMOVUPS      Z12, 576(AX)
-	VMOVUPS      Z8, 640(AX)
-	VMOVUPS      Z9, 704(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 768(AX)
-	VMOVUPS      Z4, 832(AX)
-	VMOVUPS      Z10, 896(AX)
-	VMOVUPS      Z12, 960(AX)
-	VMOVUPS      Z8, 1024(AX)
-	VMOVUPS      Z9, 1088(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1152(AX)
-	VMOVUPS      Z4, 1216(AX)
-	VMOVUPS      Z10, 1280(AX)
-	VMOVUPS      Z12, 1344(AX)
-	VMOVUPS      Z8, 1408(AX)
-	VMOVUPS      Z9, 1472(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1536(AX)
-	VMOVUPS      Z4, 1600(AX)
-	VMOVUPS      Z10, 1664(AX)
-	VMOVUPS      Z12, 1728(AX)
-	VMOVUPS      Z8, 1792(AX)
-	VMOVUPS      Z9, 1856(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(BX*1), Z5
-	VMOVUPS      (R13)(CX*1), Z6
-	ADDQ         DX, R13
-	VMOVUPS      (R13), Z7
-	VMOVUPS      (R13)(BX*1), Z8
-	VMOVUPS      (R13)(CX*1), Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1920(AX)
-	VMOVUPS      Z4, 1984(AX)
-	VMOVUPS      Z10, 2048(AX)
-	VMOVUPS      Z12, 2112(AX)
-	VMOVUPS      Z8, 2176(AX)
-	VMOVUPS      Z9, 2240(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         winogradInputArgs_points+0(R15), R12
-	ADDQ         R11, R12
-	VMOVUPS      (AX), Z4
-	VMOVUPS      384(AX), Z5
-	VMOVUPS      768(AX), Z6
-	VMOVUPS      1152(AX), Z7
-	VMOVUPS      1536(AX), Z8
-	VMOVUPS      1920(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      64(AX), Z4
-	VMOVUPS      448(AX), Z5
-	VMOVUPS      832(AX), Z6
-	VMOVUPS      1216(AX), Z7
-	VMOVUPS      1600(AX), Z8
-	VMOVUPS      1984(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      128(AX), Z4
-	VMOVUPS      512(AX), Z5
-	VMOVUPS      896(AX), Z6
-	VMOVUPS      1280(AX), Z7
-	VMOVUPS      1664(AX), Z8
-	VMOVUPS      2048(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      192(AX), Z4
-	VMOVUPS      576(AX), Z5
-	VMOVUPS      960(AX), Z6
-	VMOVUPS      1344(AX), Z7
-	VMOVUPS      1728(AX), Z8
-	VMOVUPS      2112(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      256(AX), Z4
-	VMOVUPS      640(AX), Z5
-	VMOVUPS      1024(AX), Z6
-	VMOVUPS      1408(AX), Z7
-	VMOVUPS      1792(AX), Z8
-	VMOVUPS      2176(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      320(AX), Z4
-	VMOVUPS      704(AX), Z5
-	VMOVUPS      1088(AX), Z6
-	VMOVUPS      1472(AX), Z7
-	VMOVUPS      1856(AX), Z8
-	VMOVUPS      2240(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z4, (R12)(SI*1)
-	VMOVUPS      Z10, (R12)(DI*1)
-	ADDQ         R8, R12
-	VMOVUPS      Z12, (R12)
-	VMOVUPS      Z8, (R12)(SI*1)
-	VMOVUPS      Z9, (R12)(DI*1)
-	ADDQ         R8, R12
-	ADDQ         $+64, R11
-	ADDQ         $-16, R10
-	CMPQ         R10, $+16
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 512(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 640(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 704(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 896(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 960(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Z1
+	VMOVUPS      256(AX), Z2
+	VMOVUPS      512(AX), Z3
+	VMOVUPS      768(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      320(AX), Z2
+	VMOVUPS      576(AX), Z3
+	VMOVUPS      832(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      384(AX), Z2
+	VMOVUPS      640(AX), Z3
+	VMOVUPS      896(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      704(AX), Z3
+	VMOVUPS      960(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, (R9)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+64, R8
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          l2
 
 l1:
-	CMPQ         R10, $+0
+	CMPQ         DI, $+0
 	JLE          l3
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradInputArgs_x+0(R15), R12
-	ADDQ         R11, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, (AX)
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z12, 192(AX)
-	VMOVUPS      Z8, 256(AX)
-	VMOVUPS      Z9, 320(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 384(AX)
-	VMOVUPS      Z4, 448(AX)
-	VMOVUPS      Z10, 512(AX)
-	VMOVUPS      Z12, 576(AX)
-	VMOVUPS      Z8, 640(AX)
-	VMOVUPS      Z9, 704(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 768(AX)
-	VMOVUPS      Z4, 832(AX)
-	VMOVUPS      Z10, 896(AX)
-	VMOVUPS      Z12, 960(AX)
-	VMOVUPS      Z8, 1024(AX)
-	VMOVUPS      Z9, 1088(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1152(AX)
-	VMOVUPS      Z4, 1216(AX)
-	VMOVUPS      Z10, 1280(AX)
-	VMOVUPS      Z12, 1344(AX)
-	VMOVUPS      Z8, 1408(AX)
-	VMOVUPS      Z9, 1472(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1536(AX)
-	VMOVUPS      Z4, 1600(AX)
-	VMOVUPS      Z10, 1664(AX)
-	VMOVUPS      Z12, 1728(AX)
-	VMOVUPS      Z8, 1792(AX)
-	VMOVUPS      Z9, 1856(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
-	MOVQ         R12, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z4
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z5
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z6
-	ADDQ         DX, R13
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13), K1, Z7
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(BX*1), K1, Z8
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	ADDQ         DX, R13
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	VMOVUPS      Z6, 1920(AX)
-	VMOVUPS      Z4, 1984(AX)
-	VMOVUPS      Z10, 2048(AX)
-	VMOVUPS      Z12, 2112(AX)
-	VMOVUPS      Z8, 2176(AX)
-	VMOVUPS      Z9, 2240(AX)
-	PREFETCHT1   (R13)
-	PREFETCHT1   (R13)(BX*1)
-	PREFETCHT1   (R13)(CX*1)
-	ADDQ         DX, R13
-	PREFETCHT1   (R13)
-	ADDQ         R9, R12
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 64(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 128(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
 	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 256(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 320(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 384(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 448(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 512(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 640(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 704(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z5
+	VFMADD231PS  Z3, Z3, Z5
+	VFMADD231PS  Z4, Z4, Z5
+	VADDPS       Z5, Z0, Z0
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      Z3, 896(AX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	VMOVUPS      Z4, 960(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
 	MOVQ         winogradInputArgs_points+0(R15), BX
-	ADDQ         R11, BX
-	VMOVUPS      (AX), Z4
-	VMOVUPS      384(AX), Z5
-	VMOVUPS      768(AX), Z6
-	VMOVUPS      1152(AX), Z7
-	VMOVUPS      1536(AX), Z8
-	VMOVUPS      1920(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
 	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z12, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	VMOVUPS      64(AX), Z4
-	VMOVUPS      448(AX), Z5
-	VMOVUPS      832(AX), Z6
-	VMOVUPS      1216(AX), Z7
-	VMOVUPS      1600(AX), Z8
-	VMOVUPS      1984(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z12, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	VMOVUPS      128(AX), Z4
-	VMOVUPS      512(AX), Z5
-	VMOVUPS      896(AX), Z6
-	VMOVUPS      1280(AX), Z7
-	VMOVUPS      1664(AX), Z8
-	VMOVUPS      2048(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z12, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	VMOVUPS      192(AX), Z4
-	VMOVUPS      576(AX), Z5
-	VMOVUPS      960(AX), Z6
-	VMOVUPS      1344(AX), Z7
-	VMOVUPS      1728(AX), Z8
-	VMOVUPS      2112(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z12, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	VMOVUPS      256(AX), Z4
-	VMOVUPS      640(AX), Z5
-	VMOVUPS      1024(AX), Z6
-	VMOVUPS      1408(AX), Z7
-	VMOVUPS      1792(AX), Z8
-	VMOVUPS      2176(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z5, Z1, Z12
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z12, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	VMOVUPS      320(AX), Z4
-	VMOVUPS      704(AX), Z5
-	VMOVUPS      1088(AX), Z6
-	VMOVUPS      1472(AX), Z7
-	VMOVUPS      1856(AX), Z8
-	VMOVUPS      2240(AX), Z9
-	VMOVAPS      Z8, Z10
-	VFNMADD231PS Z6, Z3, Z10
-	VFNMADD231PS Z6, Z2, Z8
-	VMOVAPS      Z7, Z11
-	VFNMADD231PS Z5, Z3, Z11
-	VFNMADD213PS Z7, Z2, Z5
-	VFNMADD231PS Z4, Z3, Z6
-	VFNMADD213PS Z10, Z2, Z6
-	VMOVAPS      Z10, Z4
-	VFMADD231PS  Z11, Z0, Z4
-	VFNMADD231PS Z11, Z0, Z10
-	VMOVAPS      Z8, Z0
-	VFMADD231PS  Z5, Z1, Z0
-	VFNMADD231PS Z5, Z1, Z8
-	VFNMADD231PS Z7, Z3, Z9
-	VFNMADD231PS Z11, Z2, Z9
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z6, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z4, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z10, K1, (BX)(DI*1)
-	ADDQ         R8, BX
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z0, K1, (BX)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z8, K1, (BX)(SI*1)
-	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(R10*4), K1
-	VMOVUPS      Z9, K1, (BX)(DI*1)
-	ADDQ         R8, BX
+	VMOVUPS      (AX), Z1
+	VMOVUPS      256(AX), Z2
+	VMOVUPS      512(AX), Z3
+	VMOVUPS      768(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z3, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z4, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      320(AX), Z2
+	VMOVUPS      576(AX), Z3
+	VMOVUPS      832(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z3, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z4, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      384(AX), Z2
+	VMOVUPS      640(AX), Z3
+	VMOVUPS      896(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z3, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z4, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      704(AX), Z3
+	VMOVUPS      960(AX), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VFNMADD213PS Z3, Z5, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z2, Z1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z3, K1, (BX)
+	VBROADCASTSS constants<>+0(SB), Z1
+	VFNMADD231PS Z2, Z1, Z4
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z4, K1, (BX)(DX*1)
+	ADDQ         SI, BX
 
 l3:
+	VSHUFF32X4 $0x44, Z0, Z0, Z1
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z1
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z1
+	VADDPS     Z1, Z2, Z2
+	VSHUFPS    $0x44, Z2, Z2, Z0
+	VSHUFPS    $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z0
+	VADDPS     Z0, Z2, Z2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/4, $0x00000000
-DATA constants<>+4(SB)/4, $0x00000001
-DATA constants<>+8(SB)/4, $0x00000003
-DATA constants<>+12(SB)/4, $0x00000007
-DATA constants<>+16(SB)/4, $0x0000000f
-DATA constants<>+20(SB)/4, $0x0000001f
-DATA constants<>+24(SB)/4, $0x0000003f
-DATA constants<>+28(SB)/4, $0x0000007f
-DATA constants<>+32(SB)/4, $0x000000ff
-DATA constants<>+36(SB)/4, $0x000001ff
-DATA constants<>+40(SB)/4, $0x000003ff
-DATA constants<>+44(SB)/4, $0x000007ff
-DATA constants<>+48(SB)/4, $0x00000fff
-DATA constants<>+52(SB)/4, $0x00001fff
-DATA constants<>+56(SB)/4, $0x00003fff
-DATA constants<>+60(SB)/4, $0x00007fff
-DATA constants<>+64(SB)/4, $0x0000ffff
-DATA constants<>+68(SB)/4, $0x3f200000
-DATA constants<>+72(SB)/4, $0x3fc00000
+// func winogradInput6AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradInput6AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradInputArgs_work+0(R15), AX
+	VXORPS  Z0, Z0, Z0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradInputArgs_pointStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 64(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 128(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 192(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 256(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 320(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 384(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 448(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 512(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 576(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 640(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 704(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 832(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 896(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 960(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1024(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1088(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1152(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 1280(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 1344(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1408(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1472(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1600(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 1664(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1792(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1856(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1984(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 2048(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 2112(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 2176(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 2240(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Z1
+	VMOVUPS      384(AX), Z2
+	VMOVUPS      768(AX), Z3
+	VMOVUPS      1152(AX), Z4
+	VMOVUPS      1536(AX), Z5
+	VMOVUPS      1920(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      832(AX), Z3
+	VMOVUPS      1216(AX), Z4
+	VMOVUPS      1600(AX), Z5
+	VMOVUPS      1984(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      512(AX), Z2
+	VMOVUPS      896(AX), Z3
+	VMOVUPS      1280(AX), Z4
+	VMOVUPS      1664(AX), Z5
+	VMOVUPS      2048(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      960(AX), Z3
+	VMOVUPS      1344(AX), Z4
+	VMOVUPS      1728(AX), Z5
+	VMOVUPS      2112(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      256(AX), Z1
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      1024(AX), Z3
+	VMOVUPS      1408(AX), Z4
+	VMOVUPS      1792(AX), Z5
+	VMOVUPS      2176(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      320(AX), Z1
+	VMOVUPS      704(AX), Z2
+	VMOVUPS      1088(AX), Z3
+	VMOVUPS      1472(AX), Z4
+	VMOVUPS      1856(AX), Z5
+	VMOVUPS      2240(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, (R9)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+64, R8
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          l2
+
+l1:
+	CMPQ         DI, $+0
+	JLE          l3
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 64(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 128(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 192(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 256(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 320(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 384(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 448(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 512(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 576(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 640(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 704(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 832(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 896(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 960(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1024(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1088(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1152(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 1280(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 1344(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1408(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1472(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1600(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 1664(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 1792(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 1856(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z3, Z3, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VFMADD231PS  Z5, Z5, Z7
+	VFMADD231PS  Z6, Z6, Z7
+	VADDPS       Z7, Z0, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	VMOVUPS      Z7, 1984(AX)
+	VFNMADD231PS Z8, Z1, Z9
+	VMOVUPS      Z9, 2048(AX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	VMOVUPS      Z7, 2112(AX)
+	VFNMADD231PS Z2, Z3, Z5
+	VMOVUPS      Z5, 2176(AX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	VMOVUPS      Z6, 2240(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
+	MOVQ         winogradInputArgs_points+0(R15), BX
+	ADDQ         R8, BX
+	VMOVUPS      (AX), Z1
+	VMOVUPS      384(AX), Z2
+	VMOVUPS      768(AX), Z3
+	VMOVUPS      1152(AX), Z4
+	VMOVUPS      1536(AX), Z5
+	VMOVUPS      1920(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      832(AX), Z3
+	VMOVUPS      1216(AX), Z4
+	VMOVUPS      1600(AX), Z5
+	VMOVUPS      1984(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      512(AX), Z2
+	VMOVUPS      896(AX), Z3
+	VMOVUPS      1280(AX), Z4
+	VMOVUPS      1664(AX), Z5
+	VMOVUPS      2048(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      960(AX), Z3
+	VMOVUPS      1344(AX), Z4
+	VMOVUPS      1728(AX), Z5
+	VMOVUPS      2112(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      256(AX), Z1
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      1024(AX), Z3
+	VMOVUPS      1408(AX), Z4
+	VMOVUPS      1792(AX), Z5
+	VMOVUPS      2176(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      320(AX), Z1
+	VMOVUPS      704(AX), Z2
+	VMOVUPS      1088(AX), Z3
+	VMOVUPS      1472(AX), Z4
+	VMOVUPS      1856(AX), Z5
+	VMOVUPS      2240(AX), Z6
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z2, Z7, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VBROADCASTSS constants<>+76(SB), Z10
+	VFMADD213PS  Z3, Z7, Z1
+	VFNMADD213PS Z9, Z10, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+80(SB), Z1
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z8, Z1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z8, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)
+	VBROADCASTSS constants<>+84(SB), Z1
+	VFMADD213PS  Z4, Z1, Z2
+	VFMADD231PS  Z3, Z1, Z5
+	VBROADCASTSS constants<>+88(SB), Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)
+	VBROADCASTSS constants<>+92(SB), Z3
+	VFMADD231PS  Z4, Z1, Z6
+	VFNMADD231PS Z2, Z3, Z6
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z6, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+
+l3:
+	VSHUFF32X4 $0x44, Z0, Z0, Z1
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z1
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z1
+	VADDPS     Z1, Z2, Z2
+	VSHUFPS    $0x44, Z2, Z2, Z0
+	VSHUFPS    $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z0
+	VADDPS     Z0, Z2, Z2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
+	VZEROUPPER
+	RET
+
+// func winogradInput8AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradInput8AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradInputArgs_work+0(R15), AX
+	VXORPS  Z0, Z0, Z0
+	MOVQ    winogradInputArgs_pixelStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradInputArgs_pointStride+0(R15), DX
+	IMUL3Q  $+4, DX, DX
+	LEAQ    (DX)(DX*1), SI
+	MOVQ    winogradInputArgs_channels+0(R15), DI
+	MOVQ    $+0, R8
+	CMPQ    DI, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 64(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 128(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 192(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 256(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 320(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 384(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 448(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 512(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 576(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 640(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 704(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 896(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 960(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 1088(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 1152(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 1216(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 1408(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 1472(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 1600(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 1664(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 1728(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 1856(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 1920(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 1984(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 2048(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 2112(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 2176(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 2240(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 2304(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 2368(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 2432(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 2496(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 2560(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 2624(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 2688(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 2752(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 2816(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 2880(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 2944(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 3008(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 3072(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 3136(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 3200(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 3264(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 3328(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 3392(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 3456(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 3520(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (R11)(BX*1), Z2
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z3
+	VMOVUPS      (R11)(BX*1), Z4
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z5
+	VMOVUPS      (R11)(BX*1), Z6
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Z7
+	VMOVUPS      (R11)(BX*1), Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 3584(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 3648(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 3712(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 3776(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 3840(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 3904(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 3968(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 4032(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	ADDQ         R10, R9
+	MOVQ         winogradInputArgs_points+0(R15), R9
+	ADDQ         R8, R9
+	VMOVUPS      (AX), Z1
+	VMOVUPS      512(AX), Z2
+	VMOVUPS      1024(AX), Z3
+	VMOVUPS      1536(AX), Z4
+	VMOVUPS      2048(AX), Z5
+	VMOVUPS      2560(AX), Z6
+	VMOVUPS      3072(AX), Z7
+	VMOVUPS      3584(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      1088(AX), Z3
+	VMOVUPS      1600(AX), Z4
+	VMOVUPS      2112(AX), Z5
+	VMOVUPS      2624(AX), Z6
+	VMOVUPS      3136(AX), Z7
+	VMOVUPS      3648(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1664(AX), Z4
+	VMOVUPS      2176(AX), Z5
+	VMOVUPS      2688(AX), Z6
+	VMOVUPS      3200(AX), Z7
+	VMOVUPS      3712(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      704(AX), Z2
+	VMOVUPS      1216(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      2240(AX), Z5
+	VMOVUPS      2752(AX), Z6
+	VMOVUPS      3264(AX), Z7
+	VMOVUPS      3776(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      256(AX), Z1
+	VMOVUPS      768(AX), Z2
+	VMOVUPS      1280(AX), Z3
+	VMOVUPS      1792(AX), Z4
+	VMOVUPS      2304(AX), Z5
+	VMOVUPS      2816(AX), Z6
+	VMOVUPS      3328(AX), Z7
+	VMOVUPS      3840(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      320(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      1344(AX), Z3
+	VMOVUPS      1856(AX), Z4
+	VMOVUPS      2368(AX), Z5
+	VMOVUPS      2880(AX), Z6
+	VMOVUPS      3392(AX), Z7
+	VMOVUPS      3904(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      896(AX), Z2
+	VMOVUPS      1408(AX), Z3
+	VMOVUPS      1920(AX), Z4
+	VMOVUPS      2432(AX), Z5
+	VMOVUPS      2944(AX), Z6
+	VMOVUPS      3456(AX), Z7
+	VMOVUPS      3968(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	VMOVUPS      448(AX), Z1
+	VMOVUPS      960(AX), Z2
+	VMOVUPS      1472(AX), Z3
+	VMOVUPS      1984(AX), Z4
+	VMOVUPS      2496(AX), Z5
+	VMOVUPS      3008(AX), Z6
+	VMOVUPS      3520(AX), Z7
+	VMOVUPS      4032(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, (R9)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, (R9)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, (R9)(DX*1)
+	ADDQ         SI, R9
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, (R9)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, (R9)(DX*1)
+	ADDQ         SI, R9
+	ADDQ         $+64, R8
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          l2
+
+l1:
+	CMPQ         DI, $+0
+	JLE          l3
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_x+0(R15), R9
+	ADDQ         R8, R9
+	MOVQ         winogradInputArgs_ahead+0(R15), R10
+	IMUL3Q       $+4, R10, R10
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, (AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 64(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 128(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 192(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 256(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 320(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 384(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 448(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 512(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 576(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 640(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 704(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 768(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 896(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 960(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 1088(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 1152(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 1216(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 1408(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 1472(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 1600(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 1664(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 1728(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 1856(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 1920(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 1984(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 2048(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 2112(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 2176(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 2240(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 2304(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 2368(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 2432(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 2496(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 2560(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 2624(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 2688(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 2752(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 2816(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 2880(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 2944(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 3008(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 3072(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 3136(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 3200(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 3264(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 3328(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 3392(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 3456(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 3520(AX)
+	LEAQ         (R9)(R10*1), R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	ADDQ         CX, R11
+	PREFETCHT1   (R11)
+	PREFETCHT1   (R11)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), R11
+	IMUL3Q       $+4, R11, R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z2
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z3
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z4
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z6
+	ADDQ         CX, R11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11), K1, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS.Z    (R11)(BX*1), K1, Z8
+	ADDQ         CX, R11
+	VMULPS       Z1, Z1, Z9
+	VFMADD231PS  Z2, Z2, Z9
+	VFMADD231PS  Z3, Z3, Z9
+	VFMADD231PS  Z4, Z4, Z9
+	VFMADD231PS  Z5, Z5, Z9
+	VFMADD231PS  Z6, Z6, Z9
+	VFMADD231PS  Z7, Z7, Z9
+	VFMADD231PS  Z8, Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	VMOVUPS      Z1, 3584(AX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	VMOVUPS      Z9, 3648(AX)
+	VFNMADD231PS Z11, Z1, Z12
+	VMOVUPS      Z12, 3712(AX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVUPS      Z11, 3776(AX)
+	VFNMADD231PS Z10, Z9, Z1
+	VMOVUPS      Z1, 3840(AX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVUPS      Z5, 3904(AX)
+	VFNMADD231PS Z2, Z3, Z7
+	VMOVUPS      Z7, 3968(AX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	VMOVUPS      Z8, 4032(AX)
+	LEAQ         (R9)(R10*1), R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	ADDQ         CX, R10
+	PREFETCHT1   (R10)
+	PREFETCHT1   (R10)(BX*1)
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradInputArgs_rowStride+0(R15), BX
+	IMUL3Q       $+4, BX, BX
+	ADDQ         BX, R9
+	MOVQ         winogradInputArgs_points+0(R15), BX
+	ADDQ         R8, BX
+	VMOVUPS      (AX), Z1
+	VMOVUPS      512(AX), Z2
+	VMOVUPS      1024(AX), Z3
+	VMOVUPS      1536(AX), Z4
+	VMOVUPS      2048(AX), Z5
+	VMOVUPS      2560(AX), Z6
+	VMOVUPS      3072(AX), Z7
+	VMOVUPS      3584(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      1088(AX), Z3
+	VMOVUPS      1600(AX), Z4
+	VMOVUPS      2112(AX), Z5
+	VMOVUPS      2624(AX), Z6
+	VMOVUPS      3136(AX), Z7
+	VMOVUPS      3648(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1664(AX), Z4
+	VMOVUPS      2176(AX), Z5
+	VMOVUPS      2688(AX), Z6
+	VMOVUPS      3200(AX), Z7
+	VMOVUPS      3712(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      704(AX), Z2
+	VMOVUPS      1216(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      2240(AX), Z5
+	VMOVUPS      2752(AX), Z6
+	VMOVUPS      3264(AX), Z7
+	VMOVUPS      3776(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      256(AX), Z1
+	VMOVUPS      768(AX), Z2
+	VMOVUPS      1280(AX), Z3
+	VMOVUPS      1792(AX), Z4
+	VMOVUPS      2304(AX), Z5
+	VMOVUPS      2816(AX), Z6
+	VMOVUPS      3328(AX), Z7
+	VMOVUPS      3840(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      320(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      1344(AX), Z3
+	VMOVUPS      1856(AX), Z4
+	VMOVUPS      2368(AX), Z5
+	VMOVUPS      2880(AX), Z6
+	VMOVUPS      3392(AX), Z7
+	VMOVUPS      3904(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      896(AX), Z2
+	VMOVUPS      1408(AX), Z3
+	VMOVUPS      1920(AX), Z4
+	VMOVUPS      2432(AX), Z5
+	VMOVUPS      2944(AX), Z6
+	VMOVUPS      3456(AX), Z7
+	VMOVUPS      3968(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VMOVUPS      448(AX), Z1
+	VMOVUPS      960(AX), Z2
+	VMOVUPS      1472(AX), Z3
+	VMOVUPS      1984(AX), Z4
+	VMOVUPS      2496(AX), Z5
+	VMOVUPS      3008(AX), Z6
+	VMOVUPS      3520(AX), Z7
+	VMOVUPS      4032(AX), Z8
+	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z2, Z9, Z11
+	VFMADD231PS  Z4, Z10, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z9, Z12
+	VFMADD231PS  Z5, Z10, Z12
+	VBROADCASTSS constants<>+104(SB), Z13
+	VFMADD213PS  Z5, Z9, Z1
+	VFMADD231PS  Z3, Z10, Z1
+	VFNMADD213PS Z12, Z13, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z12, Z9
+	VFMADD231PS  Z11, Z1, Z9
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z9, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z11, Z1, Z12
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z12, K1, (BX)
+	VBROADCASTSS constants<>+112(SB), Z1
+	VBROADCASTSS constants<>+116(SB), Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z2, Z1, Z10
+	VFMADD231PS  Z4, Z9, Z10
+	VFMADD213PS  Z7, Z3, Z1
+	VFMADD231PS  Z5, Z9, Z1
+	VBROADCASTSS constants<>+0(SB), Z9
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z11, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z10, Z9, Z1
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z1, K1, (BX)
+	VBROADCASTSS constants<>+104(SB), Z1
+	VBROADCASTSS constants<>+120(SB), Z9
+	VFMADD213PS  Z6, Z1, Z2
+	VFMADD231PS  Z4, Z9, Z2
+	VFMADD231PS  Z3, Z1, Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VBROADCASTSS constants<>+124(SB), Z3
+	VMOVAPS      Z7, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z5, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+	VFNMADD231PS Z2, Z3, Z7
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z7, K1, (BX)
+	VBROADCASTSS constants<>+96(SB), Z3
+	VFMADD231PS  Z4, Z1, Z8
+	VFMADD231PS  Z6, Z9, Z8
+	VFNMADD231PS Z2, Z3, Z8
+	LEAQ         constants<>+4(SB), R15
+	KMOVW        (R15)(DI*4), K1
+	VMOVUPS      Z8, K1, (BX)(DX*1)
+	ADDQ         SI, BX
+
+l3:
+	VSHUFF32X4 $0x44, Z0, Z0, Z1
+	VSHUFF32X4 $0xee, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z1
+	VSHUFF32X4 $0x88, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z2
+	VSHUFF32X4 $0xdd, Z1, Z1, Z0
+	VSHUFF32X4 $0xd8, Z0, Z0, Z1
+	VADDPS     Z1, Z2, Z2
+	VSHUFPS    $0x44, Z2, Z2, Z0
+	VSHUFPS    $0xee, Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z2
+	VSHUFPS    $0xdd, Z0, Z0, Z1
+	VSHUFPS    $0xd8, Z1, Z1, Z0
+	VADDPS     Z0, Z2, Z2
+	MOVQ       args+0(FP), R15
+	VMOVSS     X2, winogradInputArgs_energy+0(R15)
+	VZEROUPPER
+	RET
+
+DATA constants<>+0(SB)/4, $0x3f800000
+DATA constants<>+4(SB)/4, $0x00000000
+DATA constants<>+8(SB)/4, $0x00000001
+DATA constants<>+12(SB)/4, $0x00000003
+DATA constants<>+16(SB)/4, $0x00000007
+DATA constants<>+20(SB)/4, $0x0000000f
+DATA constants<>+24(SB)/4, $0x0000001f
+DATA constants<>+28(SB)/4, $0x0000003f
+DATA constants<>+32(SB)/4, $0x0000007f
+DATA constants<>+36(SB)/4, $0x000000ff
+DATA constants<>+40(SB)/4, $0x000001ff
+DATA constants<>+44(SB)/4, $0x000003ff
+DATA constants<>+48(SB)/4, $0x000007ff
+DATA constants<>+52(SB)/4, $0x00000fff
+DATA constants<>+56(SB)/4, $0x00001fff
+DATA constants<>+60(SB)/4, $0x00003fff
+DATA constants<>+64(SB)/4, $0x00007fff
+DATA constants<>+68(SB)/4, $0x0000ffff
+DATA constants<>+72(SB)/4, $0xc0100000
 DATA constants<>+76(SB)/4, $0x3ec80000
-DATA constants<>+80(SB)/4, $0x40100000
-GLOBL constants<>(SB), RODATA|NOPTR, $84
+DATA constants<>+80(SB)/4, $0x3f200000
+DATA constants<>+84(SB)/4, $0xbec80000
+DATA constants<>+88(SB)/4, $0x3fc00000
+DATA constants<>+92(SB)/4, $0x40100000
+DATA constants<>+96(SB)/4, $0x40440000
+DATA constants<>+100(SB)/4, $0xc0820000
+DATA constants<>+104(SB)/4, $0x3e800000
+DATA constants<>+108(SB)/4, $0x3f000000
+DATA constants<>+112(SB)/4, $0x3f440000
+DATA constants<>+116(SB)/4, $0xc0540000
+DATA constants<>+120(SB)/4, $0xbfa00000
+DATA constants<>+124(SB)/4, $0x3fe00000
+GLOBL constants<>(SB), RODATA|NOPTR, $128

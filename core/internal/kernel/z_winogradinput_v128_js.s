@@ -5,970 +5,3433 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·winogradInput2V128(SB), NOSPLIT, $0-8
+TEXT ·winogradInput4V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(winogradInputArgs_work+0); Set R0
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R1
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pixelStride+0); Set R1
 	Get R1; I64Const $4; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
 	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pointStride+0); Set R3
 	Get R3; I64Const $4; I64Mul; Set R3
 	Get R3; Get R3; I64Add; Set R4
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R5
-	Get R5; I64Const $4; I64Mul; Set R5
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R6
-	I64Const $0; Set R7
-	Get R6; I64Const $4; I64GeS; If
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R5
+	I64Const $0; Set R6
+	Get R5; I64Const $4; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R8
-	Get R8; Get R7; I64Add; Set R8
-	Get R8; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
 	Get R9; Get R2; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V2
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $0
-	Get R0; I32WrapI64; Get V4; V128Store $0, $16
-	Get R0; I32WrapI64; Get V2; V128Store $0, $32
-	Get R0; I32WrapI64; Get V3; V128Store $0, $48
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $16
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $32
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $48
+	Get R7; Get R8; I64Add; Set R9
 	Get R9; Get R2; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V2
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $64
-	Get R0; I32WrapI64; Get V4; V128Store $0, $80
-	Get R0; I32WrapI64; Get V2; V128Store $0, $96
-	Get R0; I32WrapI64; Get V3; V128Store $0, $112
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
 	Get R9; Get R2; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V2
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $64
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $80
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $96
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R7; Get R8; I64Add; Set R9
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $128
-	Get R0; I32WrapI64; Get V4; V128Store $0, $144
-	Get R0; I32WrapI64; Get V2; V128Store $0, $160
-	Get R0; I32WrapI64; Get V3; V128Store $0, $176
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V0
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
 	Get R9; Get R2; I64Add; Set R9
-	Get R9; I32WrapI64; V128Load $0; Set V2
-	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $192
-	Get R0; I32WrapI64; Get V4; V128Store $0, $208
-	Get R0; I32WrapI64; Get V2; V128Store $0, $224
-	Get R0; I32WrapI64; Get V3; V128Store $0, $240
-	Get R8; Get R5; I64Add; Set R8
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R8
-	Get R8; Get R7; I64Add; Set R8
-	Get R0; I32WrapI64; V128Load $0; Set V0
-	Get R0; I32WrapI64; V128Load $64; Set V1
-	Get R0; I32WrapI64; V128Load $128; Set V2
-	Get R0; I32WrapI64; V128Load $192; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R8; I32WrapI64; Get V0; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R8; I32WrapI64; Get V2; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R0; I32WrapI64; V128Load $16; Set V0
-	Get R0; I32WrapI64; V128Load $80; Set V1
-	Get R0; I32WrapI64; V128Load $144; Set V2
-	Get R0; I32WrapI64; V128Load $208; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R8; I32WrapI64; Get V0; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R8; I32WrapI64; Get V2; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R0; I32WrapI64; V128Load $32; Set V0
-	Get R0; I32WrapI64; V128Load $96; Set V1
-	Get R0; I32WrapI64; V128Load $160; Set V2
-	Get R0; I32WrapI64; V128Load $224; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R8; I32WrapI64; Get V0; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R8; I32WrapI64; Get V2; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R0; I32WrapI64; V128Load $48; Set V0
-	Get R0; I32WrapI64; V128Load $112; Set V1
-	Get R0; I32WrapI64; V128Load $176; Set V2
-	Get R0; I32WrapI64; V128Load $240; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R8; I32WrapI64; Get V0; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R8; I32WrapI64; Get V2; V128Store $0, $0
-	Get R8; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; V128Store $0, $0
-	Get R8; Get R4; I64Add; Set R8
-	Get R7; I64Const $16; I64Add; Set R7
-	Get R6; I64Const $-4; I64Add; Set R6
-	Get R6; I64Const $4; I64GeS; BrIf $0; End
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $128
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $144
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $160
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $208
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $224
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $240
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $64; Set V2
+	Get R0; I32WrapI64; V128Load $128; Set V3
+	Get R0; I32WrapI64; V128Load $192; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $80; Set V2
+	Get R0; I32WrapI64; V128Load $144; Set V3
+	Get R0; I32WrapI64; V128Load $208; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $96; Set V2
+	Get R0; I32WrapI64; V128Load $160; Set V3
+	Get R0; I32WrapI64; V128Load $224; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $112; Set V2
+	Get R0; I32WrapI64; V128Load $176; Set V3
+	Get R0; I32WrapI64; V128Load $240; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R7; I32WrapI64; Get V3; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R5; I64Const $-4; I64Add; Set R5
+	Get R5; I64Const $4; I64GeS; BrIf $0; End
 	End
-	Get R6; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R8
-	Get R8; Get R7; I64Add; Set R8
-	Get R8; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
 	Get R9; Get R2; I64Add; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R6; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R6; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R6; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R6; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $0
-	Get R0; I32WrapI64; Get V4; V128Store $0, $16
-	Get R0; I32WrapI64; Get V2; V128Store $0, $32
-	Get R0; I32WrapI64; Get V3; V128Store $0, $48
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $16
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $32
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $48
+	Get R7; Get R8; I64Add; Set R9
 	Get R9; Get R2; I64Add; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R6; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R6; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R6; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R6; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $64
-	Get R0; I32WrapI64; Get V4; V128Store $0, $80
-	Get R0; I32WrapI64; Get V2; V128Store $0, $96
-	Get R0; I32WrapI64; Get V3; V128Store $0, $112
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
 	Get R9; Get R2; I64Add; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R6; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R6; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R6; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R6; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $64
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $80
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $96
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R7; Get R8; I64Add; Set R9
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $128
-	Get R0; I32WrapI64; Get V4; V128Store $0, $144
-	Get R0; I32WrapI64; Get V2; V128Store $0, $160
-	Get R0; I32WrapI64; Get V3; V128Store $0, $176
-	Get R8; Get R5; I64Add; Set R8
-	Get R8; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R6; I64Const $2; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R6; I64Const $3; I64LeS; BrIf $0; Get V0; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R6; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R6; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
 	Get R9; Get R2; I64Add; Set R9
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R6; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R6; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R6; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R6; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
 	Get R9; Get R2; I64Add; Set R9
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R0; I32WrapI64; Get V0; V128Store $0, $192
-	Get R0; I32WrapI64; Get V4; V128Store $0, $208
-	Get R0; I32WrapI64; Get V2; V128Store $0, $224
-	Get R0; I32WrapI64; Get V3; V128Store $0, $240
-	Get R8; Get R5; I64Add; Set R8
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $128
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $144
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $160
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V5
+	Get V5; Get V2; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V3; Get V3; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V4; Get V4; F32x4Mul; F32x4Add; Set V5
+	Get V0; Get V5; F32x4Add; Set V0
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $208
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R0; I32WrapI64; Get V3; V128Store $0, $224
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R0; I32WrapI64; Get V4; V128Store $0, $240
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R7; Get R1; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R1
-	Get R1; Get R7; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $0; Set V0
-	Get R0; I32WrapI64; V128Load $64; Set V1
-	Get R0; I32WrapI64; V128Load $128; Set V2
-	Get R0; I32WrapI64; V128Load $192; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R6; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $64; Set V2
+	Get R0; I32WrapI64; V128Load $128; Set V3
+	Get R0; I32WrapI64; V128Load $192; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $16; Set V0
-	Get R0; I32WrapI64; V128Load $80; Set V1
-	Get R0; I32WrapI64; V128Load $144; Set V2
-	Get R0; I32WrapI64; V128Load $208; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $80; Set V2
+	Get R0; I32WrapI64; V128Load $144; Set V3
+	Get R0; I32WrapI64; V128Load $208; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $32; Set V0
-	Get R0; I32WrapI64; V128Load $96; Set V1
-	Get R0; I32WrapI64; V128Load $160; Set V2
-	Get R0; I32WrapI64; V128Load $224; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $96; Set V2
+	Get R0; I32WrapI64; V128Load $160; Set V3
+	Get R0; I32WrapI64; V128Load $224; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $48; Set V0
-	Get R0; I32WrapI64; V128Load $112; Set V1
-	Get R0; I32WrapI64; V128Load $176; Set V2
-	Get R0; I32WrapI64; V128Load $240; Set V3
-	Get V2; Get V0; F32x4Sub; Set V0
-	Get V2; Get V1; F32x4Add; Set V4
-	Get V2; Get V1; F32x4Sub; Set V2
-	Get V3; Get V1; F32x4Sub; Set V3
-	Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $112; Set V2
+	Get R0; I32WrapI64; V128Load $176; Set V3
+	Get R0; I32WrapI64; V128Load $240; Set V4
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V5
+	Get V3; Get V5; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
-	Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V2; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R6; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R6; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get V3; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V3
+	Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V3; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Sub; Set V4
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R4; I64Add; Set R1
 	End
+	Get V0; Get V0; I64x2ExtractLane $0, $0; I64x2ReplaceLane $0, $1; Set V1
+	Get V0; Get V0; I64x2ExtractLane $0, $1; I64x2ReplaceLane $0, $0; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	Get V1; Get V1; I32Const $32; I64x2Shl; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V0
+	Get V1; I32Const $32; I64x2ShrU; Get V1; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R15; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $(winogradInputArgs_energy+0)
 	RET
 
-TEXT ·winogradInput4V128(SB), NOSPLIT, $0-8
+TEXT ·winogradInput6V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(winogradInputArgs_work+0); Set R0
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R1
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pixelStride+0); Set R1
 	Get R1; I64Const $4; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pointStride+0); Set R4
-	Get R4; I64Const $4; I64Mul; Set R4
-	Get R4; Get R4; I64Add; Set R5
-	Get R5; Get R4; I64Add; Set R6
-	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V0
-	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V1
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V2
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R7
-	Get R7; I64Const $4; I64Mul; Set R7
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R8
-	I64Const $0; Set R9
-	Get R8; I64Const $4; I64GeS; If
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pointStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get R3; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R5
+	I64Const $0; Set R6
+	Get R5; I64Const $4; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R10
-	Get R10; Get R9; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $0
-	Get R0; I32WrapI64; Get V4; V128Store $0, $16
-	Get R0; I32WrapI64; Get V10; V128Store $0, $32
-	Get R0; I32WrapI64; Get V12; V128Store $0, $48
-	Get R0; I32WrapI64; Get V8; V128Store $0, $64
-	Get R0; I32WrapI64; Get V9; V128Store $0, $80
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $96
-	Get R0; I32WrapI64; Get V4; V128Store $0, $112
-	Get R0; I32WrapI64; Get V10; V128Store $0, $128
-	Get R0; I32WrapI64; Get V12; V128Store $0, $144
-	Get R0; I32WrapI64; Get V8; V128Store $0, $160
-	Get R0; I32WrapI64; Get V9; V128Store $0, $176
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $192
-	Get R0; I32WrapI64; Get V4; V128Store $0, $208
-	Get R0; I32WrapI64; Get V10; V128Store $0, $224
-	Get R0; I32WrapI64; Get V12; V128Store $0, $240
-	Get R0; I32WrapI64; Get V8; V128Store $0, $256
-	Get R0; I32WrapI64; Get V9; V128Store $0, $272
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $288
-	Get R0; I32WrapI64; Get V4; V128Store $0, $304
-	Get R0; I32WrapI64; Get V10; V128Store $0, $320
-	Get R0; I32WrapI64; Get V12; V128Store $0, $336
-	Get R0; I32WrapI64; Get V8; V128Store $0, $352
-	Get R0; I32WrapI64; Get V9; V128Store $0, $368
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $384
-	Get R0; I32WrapI64; Get V4; V128Store $0, $400
-	Get R0; I32WrapI64; Get V10; V128Store $0, $416
-	Get R0; I32WrapI64; Get V12; V128Store $0, $432
-	Get R0; I32WrapI64; Get V8; V128Store $0, $448
-	Get R0; I32WrapI64; Get V9; V128Store $0, $464
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V4
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V6
-	Get R11; Get R3; I64Add; Set R11
-	Get R11; I32WrapI64; V128Load $0; Set V7
-	Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
-	Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V9
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $480
-	Get R0; I32WrapI64; Get V4; V128Store $0, $496
-	Get R0; I32WrapI64; Get V10; V128Store $0, $512
-	Get R0; I32WrapI64; Get V12; V128Store $0, $528
-	Get R0; I32WrapI64; Get V8; V128Store $0, $544
-	Get R0; I32WrapI64; Get V9; V128Store $0, $560
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R10
-	Get R10; Get R9; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $0; Set V4
-	Get R0; I32WrapI64; V128Load $96; Set V5
-	Get R0; I32WrapI64; V128Load $192; Set V6
-	Get R0; I32WrapI64; V128Load $288; Set V7
-	Get R0; I32WrapI64; V128Load $384; Set V8
-	Get R0; I32WrapI64; V128Load $480; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $16; Set V4
-	Get R0; I32WrapI64; V128Load $112; Set V5
-	Get R0; I32WrapI64; V128Load $208; Set V6
-	Get R0; I32WrapI64; V128Load $304; Set V7
-	Get R0; I32WrapI64; V128Load $400; Set V8
-	Get R0; I32WrapI64; V128Load $496; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $32; Set V4
-	Get R0; I32WrapI64; V128Load $128; Set V5
-	Get R0; I32WrapI64; V128Load $224; Set V6
-	Get R0; I32WrapI64; V128Load $320; Set V7
-	Get R0; I32WrapI64; V128Load $416; Set V8
-	Get R0; I32WrapI64; V128Load $512; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $48; Set V4
-	Get R0; I32WrapI64; V128Load $144; Set V5
-	Get R0; I32WrapI64; V128Load $240; Set V6
-	Get R0; I32WrapI64; V128Load $336; Set V7
-	Get R0; I32WrapI64; V128Load $432; Set V8
-	Get R0; I32WrapI64; V128Load $528; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $64; Set V4
-	Get R0; I32WrapI64; V128Load $160; Set V5
-	Get R0; I32WrapI64; V128Load $256; Set V6
-	Get R0; I32WrapI64; V128Load $352; Set V7
-	Get R0; I32WrapI64; V128Load $448; Set V8
-	Get R0; I32WrapI64; V128Load $544; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R0; I32WrapI64; V128Load $80; Set V4
-	Get R0; I32WrapI64; V128Load $176; Set V5
-	Get R0; I32WrapI64; V128Load $272; Set V6
-	Get R0; I32WrapI64; V128Load $368; Set V7
-	Get R0; I32WrapI64; V128Load $464; Set V8
-	Get R0; I32WrapI64; V128Load $560; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R10; I32WrapI64; Get V6; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R10; I32WrapI64; Get V12; V128Store $0, $0
-	Get R10; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; V128Store $0, $0
-	Get R10; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; V128Store $0, $0
-	Get R10; Get R6; I64Add; Set R10
-	Get R9; I64Const $16; I64Add; Set R9
-	Get R8; I64Const $-4; I64Add; Set R8
-	Get R8; I64Const $4; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $16
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $32
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $48
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $64
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $80
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $96
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $112
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $128
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $144
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $160
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $224
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $256
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $272
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $288
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $304
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $336
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $352
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $368
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $384
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $400
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $416
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $432
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $448
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $464
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $480
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $496
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $512
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $528
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $544
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $560
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $96; Set V2
+	Get R0; I32WrapI64; V128Load $192; Set V3
+	Get R0; I32WrapI64; V128Load $288; Set V4
+	Get R0; I32WrapI64; V128Load $384; Set V5
+	Get R0; I32WrapI64; V128Load $480; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $112; Set V2
+	Get R0; I32WrapI64; V128Load $208; Set V3
+	Get R0; I32WrapI64; V128Load $304; Set V4
+	Get R0; I32WrapI64; V128Load $400; Set V5
+	Get R0; I32WrapI64; V128Load $496; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $128; Set V2
+	Get R0; I32WrapI64; V128Load $224; Set V3
+	Get R0; I32WrapI64; V128Load $320; Set V4
+	Get R0; I32WrapI64; V128Load $416; Set V5
+	Get R0; I32WrapI64; V128Load $512; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $144; Set V2
+	Get R0; I32WrapI64; V128Load $240; Set V3
+	Get R0; I32WrapI64; V128Load $336; Set V4
+	Get R0; I32WrapI64; V128Load $432; Set V5
+	Get R0; I32WrapI64; V128Load $528; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $64; Set V1
+	Get R0; I32WrapI64; V128Load $160; Set V2
+	Get R0; I32WrapI64; V128Load $256; Set V3
+	Get R0; I32WrapI64; V128Load $352; Set V4
+	Get R0; I32WrapI64; V128Load $448; Set V5
+	Get R0; I32WrapI64; V128Load $544; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $80; Set V1
+	Get R0; I32WrapI64; V128Load $176; Set V2
+	Get R0; I32WrapI64; V128Load $272; Set V3
+	Get R0; I32WrapI64; V128Load $368; Set V4
+	Get R0; I32WrapI64; V128Load $464; Set V5
+	Get R0; I32WrapI64; V128Load $560; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R7; I32WrapI64; Get V9; V128Store $0, $0
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R7; I32WrapI64; Get V5; V128Store $0, $0
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R5; I64Const $-4; I64Add; Set R5
+	Get R5; I64Const $4; I64GeS; BrIf $0; End
 	End
-	Get R8; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R10
-	Get R10; Get R9; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $0
-	Get R0; I32WrapI64; Get V4; V128Store $0, $16
-	Get R0; I32WrapI64; Get V10; V128Store $0, $32
-	Get R0; I32WrapI64; Get V12; V128Store $0, $48
-	Get R0; I32WrapI64; Get V8; V128Store $0, $64
-	Get R0; I32WrapI64; Get V9; V128Store $0, $80
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $96
-	Get R0; I32WrapI64; Get V4; V128Store $0, $112
-	Get R0; I32WrapI64; Get V10; V128Store $0, $128
-	Get R0; I32WrapI64; Get V12; V128Store $0, $144
-	Get R0; I32WrapI64; Get V8; V128Store $0, $160
-	Get R0; I32WrapI64; Get V9; V128Store $0, $176
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $192
-	Get R0; I32WrapI64; Get V4; V128Store $0, $208
-	Get R0; I32WrapI64; Get V10; V128Store $0, $224
-	Get R0; I32WrapI64; Get V12; V128Store $0, $240
-	Get R0; I32WrapI64; Get V8; V128Store $0, $256
-	Get R0; I32WrapI64; Get V9; V128Store $0, $272
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $288
-	Get R0; I32WrapI64; Get V4; V128Store $0, $304
-	Get R0; I32WrapI64; Get V10; V128Store $0, $320
-	Get R0; I32WrapI64; Get V12; V128Store $0, $336
-	Get R0; I32WrapI64; Get V8; V128Store $0, $352
-	Get R0; I32WrapI64; Get V9; V128Store $0, $368
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $384
-	Get R0; I32WrapI64; Get V4; V128Store $0, $400
-	Get R0; I32WrapI64; Get V10; V128Store $0, $416
-	Get R0; I32WrapI64; Get V12; V128Store $0, $432
-	Get R0; I32WrapI64; Get V8; V128Store $0, $448
-	Get R0; I32WrapI64; Get V9; V128Store $0, $464
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
-	Get R10; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R8; I64Const $2; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R8; I64Const $3; I64LeS; BrIf $0; Get V4; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R8; I64Const $2; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R8; I64Const $3; I64LeS; BrIf $0; Get V5; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R8; I64Const $2; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R8; I64Const $3; I64LeS; BrIf $0; Get V6; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
-	Get R11; Get R3; I64Add; Set R11
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R8; I64Const $2; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R8; I64Const $3; I64LeS; BrIf $0; Get V7; Get R11; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R8; I64Const $2; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R8; I64Const $3; I64LeS; BrIf $0; Get V8; Get R11; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
-	V128Const $0x0, $0x0; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V9; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V9; Get R8; I64Const $2; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V9; Get R8; I64Const $3; I64LeS; BrIf $0; Get V9; Get R11; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V9; End
-	Get R11; Get R3; I64Add; Set R11
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R0; I32WrapI64; Get V6; V128Store $0, $480
-	Get R0; I32WrapI64; Get V4; V128Store $0, $496
-	Get R0; I32WrapI64; Get V10; V128Store $0, $512
-	Get R0; I32WrapI64; Get V12; V128Store $0, $528
-	Get R0; I32WrapI64; Get V8; V128Store $0, $544
-	Get R0; I32WrapI64; Get V9; V128Store $0, $560
-	Get R11; Get R3; I64Add; Set R11
-	Get R10; Get R7; I64Add; Set R10
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $16
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $32
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $48
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $64
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $80
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $96
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $112
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $128
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $144
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $160
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $224
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $256
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $272
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $288
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $304
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $336
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $352
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $368
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $384
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $400
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $416
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $432
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $448
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $464
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V7
+	Get V7; Get V2; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V4; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V5; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V6; Get V6; F32x4Mul; F32x4Add; Set V7
+	Get V0; Get V7; F32x4Add; Set V0
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $480
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $496
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $512
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $528
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $544
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R0; I32WrapI64; Get V6; V128Store $0, $560
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R7; Get R1; I64Add; Set R7
 	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R1
-	Get R1; Get R9; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $0; Set V4
-	Get R0; I32WrapI64; V128Load $96; Set V5
-	Get R0; I32WrapI64; V128Load $192; Set V6
-	Get R0; I32WrapI64; V128Load $288; Set V7
-	Get R0; I32WrapI64; V128Load $384; Set V8
-	Get R0; I32WrapI64; V128Load $480; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
 	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $16; Set V4
-	Get R0; I32WrapI64; V128Load $112; Set V5
-	Get R0; I32WrapI64; V128Load $208; Set V6
-	Get R0; I32WrapI64; V128Load $304; Set V7
-	Get R0; I32WrapI64; V128Load $400; Set V8
-	Get R0; I32WrapI64; V128Load $496; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $32; Set V4
-	Get R0; I32WrapI64; V128Load $128; Set V5
-	Get R0; I32WrapI64; V128Load $224; Set V6
-	Get R0; I32WrapI64; V128Load $320; Set V7
-	Get R0; I32WrapI64; V128Load $416; Set V8
-	Get R0; I32WrapI64; V128Load $512; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $48; Set V4
-	Get R0; I32WrapI64; V128Load $144; Set V5
-	Get R0; I32WrapI64; V128Load $240; Set V6
-	Get R0; I32WrapI64; V128Load $336; Set V7
-	Get R0; I32WrapI64; V128Load $432; Set V8
-	Get R0; I32WrapI64; V128Load $528; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $64; Set V4
-	Get R0; I32WrapI64; V128Load $160; Set V5
-	Get R0; I32WrapI64; V128Load $256; Set V6
-	Get R0; I32WrapI64; V128Load $352; Set V7
-	Get R0; I32WrapI64; V128Load $448; Set V8
-	Get R0; I32WrapI64; V128Load $544; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V12
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R0; I32WrapI64; V128Load $80; Set V4
-	Get R0; I32WrapI64; V128Load $176; Set V5
-	Get R0; I32WrapI64; V128Load $272; Set V6
-	Get R0; I32WrapI64; V128Load $368; Set V7
-	Get R0; I32WrapI64; V128Load $464; Set V8
-	Get R0; I32WrapI64; V128Load $560; Set V9
-	Get V8; Get V3; Get V6; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V8
-	Get V7; Get V3; Get V5; F32x4Mul; F32x4Sub; Set V11
-	Get V7; Get V2; Get V5; F32x4Mul; F32x4Sub; Set V5
-	Get V6; Get V3; Get V4; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V2; Get V6; F32x4Mul; F32x4Sub; Set V6
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Add; Set V4
-	Get V10; Get V0; Get V11; F32x4Mul; F32x4Sub; Set V10
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Add; Set V0
-	Get V8; Get V1; Get V5; F32x4Mul; F32x4Sub; Set V8
-	Get V9; Get V3; Get V7; F32x4Mul; F32x4Sub; Set V9
-	Get V9; Get V2; Get V11; F32x4Mul; F32x4Sub; Set V9
-	Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
-	Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R4; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R8; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R8; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R5; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R1; Get R6; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $96; Set V2
+	Get R0; I32WrapI64; V128Load $192; Set V3
+	Get R0; I32WrapI64; V128Load $288; Set V4
+	Get R0; I32WrapI64; V128Load $384; Set V5
+	Get R0; I32WrapI64; V128Load $480; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $112; Set V2
+	Get R0; I32WrapI64; V128Load $208; Set V3
+	Get R0; I32WrapI64; V128Load $304; Set V4
+	Get R0; I32WrapI64; V128Load $400; Set V5
+	Get R0; I32WrapI64; V128Load $496; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $128; Set V2
+	Get R0; I32WrapI64; V128Load $224; Set V3
+	Get R0; I32WrapI64; V128Load $320; Set V4
+	Get R0; I32WrapI64; V128Load $416; Set V5
+	Get R0; I32WrapI64; V128Load $512; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $144; Set V2
+	Get R0; I32WrapI64; V128Load $240; Set V3
+	Get R0; I32WrapI64; V128Load $336; Set V4
+	Get R0; I32WrapI64; V128Load $432; Set V5
+	Get R0; I32WrapI64; V128Load $528; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $64; Set V1
+	Get R0; I32WrapI64; V128Load $160; Set V2
+	Get R0; I32WrapI64; V128Load $256; Set V3
+	Get R0; I32WrapI64; V128Load $352; Set V4
+	Get R0; I32WrapI64; V128Load $448; Set V5
+	Get R0; I32WrapI64; V128Load $544; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $80; Set V1
+	Get R0; I32WrapI64; V128Load $176; Set V2
+	Get R0; I32WrapI64; V128Load $272; Set V3
+	Get R0; I32WrapI64; V128Load $368; Set V4
+	Get R0; I32WrapI64; V128Load $464; Set V5
+	Get R0; I32WrapI64; V128Load $560; Set V6
+	V128Const $0xc0100000c0100000, $0xc0100000c0100000; Set V7
+	Get V4; Get V7; Get V2; F32x4Mul; F32x4Add; Set V8
+	Get V5; Get V7; Get V3; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V10
+	Get V3; Get V7; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V9; Get V10; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V9; Get V1; Get V8; F32x4Mul; F32x4Sub; Set V9
+	Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0xbec80000bec80000, $0xbec80000bec80000; Set V1
+	Get V4; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V3
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Add; Set V7
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V5; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V5
+	Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V3
+	Get V6; Get V1; Get V4; F32x4Mul; F32x4Add; Set V6
+	Get V6; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V6
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
 	End
+	Get V0; Get V0; I64x2ExtractLane $0, $0; I64x2ReplaceLane $0, $1; Set V1
+	Get V0; Get V0; I64x2ExtractLane $0, $1; I64x2ReplaceLane $0, $0; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	Get V1; Get V1; I32Const $32; I64x2Shl; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V0
+	Get V1; I32Const $32; I64x2ShrU; Get V1; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R15; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $(winogradInputArgs_energy+0)
+	RET
+
+TEXT ·winogradInput8V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_work+0); Set R0
+	V128Const $0x0, $0x0; Set V0
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pixelStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_pointStride+0); Set R3
+	Get R3; I64Const $4; I64Mul; Set R3
+	Get R3; Get R3; I64Add; Set R4
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_channels+0); Set R5
+	I64Const $0; Set R6
+	Get R5; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $16
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $32
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $48
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $64
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $80
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $96
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $112
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $128
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $144
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $160
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $176
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $208
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $240
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $256
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $288
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $304
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $320
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $336
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $352
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $368
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $384
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $400
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $416
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $432
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $448
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $464
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $480
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $496
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $512
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $528
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $544
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $560
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $576
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $592
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $608
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $624
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $640
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $656
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $672
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $688
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $704
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $720
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $736
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $752
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $768
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $784
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $800
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $816
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $832
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $848
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $864
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $880
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V2
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V3
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V5
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V6
+	Get R9; Get R2; I64Add; Set R9
+	Get R9; I32WrapI64; V128Load $0; Set V7
+	Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V8
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $896
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $912
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $928
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $944
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $960
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $976
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $992
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $1008
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Get R8; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $128; Set V2
+	Get R0; I32WrapI64; V128Load $256; Set V3
+	Get R0; I32WrapI64; V128Load $384; Set V4
+	Get R0; I32WrapI64; V128Load $512; Set V5
+	Get R0; I32WrapI64; V128Load $640; Set V6
+	Get R0; I32WrapI64; V128Load $768; Set V7
+	Get R0; I32WrapI64; V128Load $896; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $144; Set V2
+	Get R0; I32WrapI64; V128Load $272; Set V3
+	Get R0; I32WrapI64; V128Load $400; Set V4
+	Get R0; I32WrapI64; V128Load $528; Set V5
+	Get R0; I32WrapI64; V128Load $656; Set V6
+	Get R0; I32WrapI64; V128Load $784; Set V7
+	Get R0; I32WrapI64; V128Load $912; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $160; Set V2
+	Get R0; I32WrapI64; V128Load $288; Set V3
+	Get R0; I32WrapI64; V128Load $416; Set V4
+	Get R0; I32WrapI64; V128Load $544; Set V5
+	Get R0; I32WrapI64; V128Load $672; Set V6
+	Get R0; I32WrapI64; V128Load $800; Set V7
+	Get R0; I32WrapI64; V128Load $928; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $176; Set V2
+	Get R0; I32WrapI64; V128Load $304; Set V3
+	Get R0; I32WrapI64; V128Load $432; Set V4
+	Get R0; I32WrapI64; V128Load $560; Set V5
+	Get R0; I32WrapI64; V128Load $688; Set V6
+	Get R0; I32WrapI64; V128Load $816; Set V7
+	Get R0; I32WrapI64; V128Load $944; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $64; Set V1
+	Get R0; I32WrapI64; V128Load $192; Set V2
+	Get R0; I32WrapI64; V128Load $320; Set V3
+	Get R0; I32WrapI64; V128Load $448; Set V4
+	Get R0; I32WrapI64; V128Load $576; Set V5
+	Get R0; I32WrapI64; V128Load $704; Set V6
+	Get R0; I32WrapI64; V128Load $832; Set V7
+	Get R0; I32WrapI64; V128Load $960; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $80; Set V1
+	Get R0; I32WrapI64; V128Load $208; Set V2
+	Get R0; I32WrapI64; V128Load $336; Set V3
+	Get R0; I32WrapI64; V128Load $464; Set V4
+	Get R0; I32WrapI64; V128Load $592; Set V5
+	Get R0; I32WrapI64; V128Load $720; Set V6
+	Get R0; I32WrapI64; V128Load $848; Set V7
+	Get R0; I32WrapI64; V128Load $976; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $96; Set V1
+	Get R0; I32WrapI64; V128Load $224; Set V2
+	Get R0; I32WrapI64; V128Load $352; Set V3
+	Get R0; I32WrapI64; V128Load $480; Set V4
+	Get R0; I32WrapI64; V128Load $608; Set V5
+	Get R0; I32WrapI64; V128Load $736; Set V6
+	Get R0; I32WrapI64; V128Load $864; Set V7
+	Get R0; I32WrapI64; V128Load $992; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R0; I32WrapI64; V128Load $112; Set V1
+	Get R0; I32WrapI64; V128Load $240; Set V2
+	Get R0; I32WrapI64; V128Load $368; Set V3
+	Get R0; I32WrapI64; V128Load $496; Set V4
+	Get R0; I32WrapI64; V128Load $624; Set V5
+	Get R0; I32WrapI64; V128Load $752; Set V6
+	Get R0; I32WrapI64; V128Load $880; Set V7
+	Get R0; I32WrapI64; V128Load $1008; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R7; I32WrapI64; Get V12; V128Store $0, $0
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R7; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R7; I32WrapI64; Get V7; V128Store $0, $0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R7; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; V128Store $0, $0
+	Get R7; Get R4; I64Add; Set R7
+	Get R6; I64Const $16; I64Add; Set R6
+	Get R5; I64Const $-4; I64Add; Set R5
+	Get R5; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_x+0); Set R7
+	Get R7; Get R6; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_ahead+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $16
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $32
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $48
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $64
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $80
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $96
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $112
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $128
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $144
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $160
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $176
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $192
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $208
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $240
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $256
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $288
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $304
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $320
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $336
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $352
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $368
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $384
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $400
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $416
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $432
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $448
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $464
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $480
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $496
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $512
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $528
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $544
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $560
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $576
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $592
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $608
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $624
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $640
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $656
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $672
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $688
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $704
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $720
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $736
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $752
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $768
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $784
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $800
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $816
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $832
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $848
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $864
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $880
+	Get R7; Get R8; I64Add; Set R9
+	Get R9; Get R2; I64Add; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R7; Get R9; I64Add; Set R7
+	Get R7; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R5; I64Const $2; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R5; I64Const $3; I64LeS; BrIf $0; Get V1; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R5; I64Const $2; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R5; I64Const $3; I64LeS; BrIf $0; Get V2; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R5; I64Const $2; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R5; I64Const $3; I64LeS; BrIf $0; Get V3; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R5; I64Const $2; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R5; I64Const $3; I64LeS; BrIf $0; Get V4; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R5; I64Const $2; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R5; I64Const $3; I64LeS; BrIf $0; Get V5; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R5; I64Const $2; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R5; I64Const $3; I64LeS; BrIf $0; Get V6; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	Get R9; Get R2; I64Add; Set R9
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R5; I64Const $2; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R5; I64Const $3; I64LeS; BrIf $0; Get V7; Get R9; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	V128Const $0x0, $0x0; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V8; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V8; Get R5; I64Const $2; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V8; Get R5; I64Const $3; I64LeS; BrIf $0; Get V8; Get R9; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V8; End
+	Get R9; Get R2; I64Add; Set R9
+	Get V1; Get V1; F32x4Mul; Set V9
+	Get V9; Get V2; Get V2; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V3; Get V3; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V4; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V5; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V6; Get V6; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V7; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V8; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V0; Get V9; F32x4Add; Set V0
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $896
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R0; I32WrapI64; Get V9; V128Store $0, $912
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R0; I32WrapI64; Get V12; V128Store $0, $928
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R0; I32WrapI64; Get V11; V128Store $0, $944
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R0; I32WrapI64; Get V1; V128Store $0, $960
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V5; V128Store $0, $976
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R0; I32WrapI64; Get V7; V128Store $0, $992
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R0; I32WrapI64; Get V8; V128Store $0, $1008
+	Get R7; Get R8; I64Add; Set R8
+	Get R8; Get R2; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_rowStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R7; Get R1; I64Add; Set R7
+	Get R15; I32WrapI64; I64Load $(winogradInputArgs_points+0); Set R1
+	Get R1; Get R6; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $0; Set V1
+	Get R0; I32WrapI64; V128Load $128; Set V2
+	Get R0; I32WrapI64; V128Load $256; Set V3
+	Get R0; I32WrapI64; V128Load $384; Set V4
+	Get R0; I32WrapI64; V128Load $512; Set V5
+	Get R0; I32WrapI64; V128Load $640; Set V6
+	Get R0; I32WrapI64; V128Load $768; Set V7
+	Get R0; I32WrapI64; V128Load $896; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $144; Set V2
+	Get R0; I32WrapI64; V128Load $272; Set V3
+	Get R0; I32WrapI64; V128Load $400; Set V4
+	Get R0; I32WrapI64; V128Load $528; Set V5
+	Get R0; I32WrapI64; V128Load $656; Set V6
+	Get R0; I32WrapI64; V128Load $784; Set V7
+	Get R0; I32WrapI64; V128Load $912; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $32; Set V1
+	Get R0; I32WrapI64; V128Load $160; Set V2
+	Get R0; I32WrapI64; V128Load $288; Set V3
+	Get R0; I32WrapI64; V128Load $416; Set V4
+	Get R0; I32WrapI64; V128Load $544; Set V5
+	Get R0; I32WrapI64; V128Load $672; Set V6
+	Get R0; I32WrapI64; V128Load $800; Set V7
+	Get R0; I32WrapI64; V128Load $928; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $48; Set V1
+	Get R0; I32WrapI64; V128Load $176; Set V2
+	Get R0; I32WrapI64; V128Load $304; Set V3
+	Get R0; I32WrapI64; V128Load $432; Set V4
+	Get R0; I32WrapI64; V128Load $560; Set V5
+	Get R0; I32WrapI64; V128Load $688; Set V6
+	Get R0; I32WrapI64; V128Load $816; Set V7
+	Get R0; I32WrapI64; V128Load $944; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $64; Set V1
+	Get R0; I32WrapI64; V128Load $192; Set V2
+	Get R0; I32WrapI64; V128Load $320; Set V3
+	Get R0; I32WrapI64; V128Load $448; Set V4
+	Get R0; I32WrapI64; V128Load $576; Set V5
+	Get R0; I32WrapI64; V128Load $704; Set V6
+	Get R0; I32WrapI64; V128Load $832; Set V7
+	Get R0; I32WrapI64; V128Load $960; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $80; Set V1
+	Get R0; I32WrapI64; V128Load $208; Set V2
+	Get R0; I32WrapI64; V128Load $336; Set V3
+	Get R0; I32WrapI64; V128Load $464; Set V4
+	Get R0; I32WrapI64; V128Load $592; Set V5
+	Get R0; I32WrapI64; V128Load $720; Set V6
+	Get R0; I32WrapI64; V128Load $848; Set V7
+	Get R0; I32WrapI64; V128Load $976; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $96; Set V1
+	Get R0; I32WrapI64; V128Load $224; Set V2
+	Get R0; I32WrapI64; V128Load $352; Set V3
+	Get R0; I32WrapI64; V128Load $480; Set V4
+	Get R0; I32WrapI64; V128Load $608; Set V5
+	Get R0; I32WrapI64; V128Load $736; Set V6
+	Get R0; I32WrapI64; V128Load $864; Set V7
+	Get R0; I32WrapI64; V128Load $992; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get R0; I32WrapI64; V128Load $112; Set V1
+	Get R0; I32WrapI64; V128Load $240; Set V2
+	Get R0; I32WrapI64; V128Load $368; Set V3
+	Get R0; I32WrapI64; V128Load $496; Set V4
+	Get R0; I32WrapI64; V128Load $624; Set V5
+	Get R0; I32WrapI64; V128Load $752; Set V6
+	Get R0; I32WrapI64; V128Load $880; Set V7
+	Get R0; I32WrapI64; V128Load $1008; Set V8
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V9
+	V128Const $0xc0820000c0820000, $0xc0820000c0820000; Set V10
+	Get V6; Get V9; Get V2; F32x4Mul; F32x4Add; Set V11
+	Get V11; Get V10; Get V4; F32x4Mul; F32x4Add; Set V11
+	Get V7; Get V9; Get V3; F32x4Mul; F32x4Add; Set V12
+	Get V12; Get V10; Get V5; F32x4Mul; F32x4Add; Set V12
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V13
+	Get V5; Get V9; Get V1; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V10; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V12; Get V13; Get V1; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Add; Set V9
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V12; Get V1; Get V11; F32x4Mul; F32x4Sub; Set V12
+	Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V12; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3f4400003f440000, $0x3f4400003f440000; Set V1
+	V128Const $0xc0540000c0540000, $0xc0540000c0540000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V9; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V1
+	Get V1; Get V9; Get V5; F32x4Mul; F32x4Add; Set V1
+	V128Const $0x3f8000003f800000, $0x3f8000003f800000; Set V9
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Add; Set V11
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V11; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V1; Get V9; Get V10; F32x4Mul; F32x4Sub; Set V1
+	Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V1; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V1
+	V128Const $0xbfa00000bfa00000, $0xbfa00000bfa00000; Set V9
+	Get V6; Get V1; Get V2; F32x4Mul; F32x4Add; Set V2
+	Get V2; Get V9; Get V4; F32x4Mul; F32x4Add; Set V2
+	Get V7; Get V1; Get V3; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V9; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V3
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	Get V7; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V7
+	Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V3
+	Get V8; Get V1; Get V4; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V9; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V3; Get V2; F32x4Mul; F32x4Sub; Set V8
+	Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R5; I64Const $1; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R5; I64Const $2; I64LeS; BrIf $0; Get R1; I32WrapI64; Get R3; I32WrapI64; I32Add; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R1; Get R4; I64Add; Set R1
+	End
+	Get V0; Get V0; I64x2ExtractLane $0, $0; I64x2ReplaceLane $0, $1; Set V1
+	Get V0; Get V0; I64x2ExtractLane $0, $1; I64x2ReplaceLane $0, $0; Set V0
+	Get V1; Get V0; F32x4Add; Set V1
+	Get V1; Get V1; I32Const $32; I64x2Shl; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V0
+	Get V1; I32Const $32; I64x2ShrU; Get V1; V128Const $0xffffffff, $0xffffffff; V128Bitselect; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R15; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $(winogradInputArgs_energy+0)
 	RET

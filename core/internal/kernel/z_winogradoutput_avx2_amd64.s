@@ -5,9 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func winogradOutput2AVX2(args)
+// func winogradOutput42AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·winogradOutput2AVX2(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput42AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
@@ -104,7 +104,7 @@ l5:
 	JLE     l6
 	MOVQ    winogradOutputArgs_addend+0(R15), R10
 	ADDQ    R8, R10
-	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    winogradOutputArgs_columns+0(R15), R12
 	VMOVUPS (R10), Y1
@@ -169,7 +169,7 @@ l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_out+0(R15), R10
 	ADDQ    R8, R10
-	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    winogradOutputArgs_columns+0(R15), R12
 	VMOVUPS Y0, (R10)
@@ -349,7 +349,7 @@ l16:
 	JLE        l17
 	MOVQ       winogradOutputArgs_addend+0(R15), DI
 	ADDQ       BX, DI
-	MOVQ       winogradOutputArgs_channels+0(R15), R8
+	MOVQ       winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q     $+4, R8, R8
 	MOVQ       winogradOutputArgs_columns+0(R15), R9
 	LEAQ       constants<>+32(SB), R15
@@ -422,7 +422,7 @@ l22:
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_out+0(R15), DI
 	ADDQ         BX, DI
-	MOVQ         winogradOutputArgs_channels+0(R15), R8
+	MOVQ         winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q       $+4, R8, R8
 	MOVQ         winogradOutputArgs_columns+0(R15), R9
 	LEAQ         (DI), R15
@@ -485,33 +485,33 @@ l13:
 	VZEROUPPER
 	RET
 
-// func winogradOutput4AVX2(args)
+// func winogradOutput64AVX2(args)
 // Requires: AVX, FMA3
-TEXT ·winogradOutput4AVX2(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
 	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	MOVQ    winogradOutputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+8
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+8
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -519,29 +519,30 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y7, 192(AX)
-	VMOVUPS      Y8, 384(AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y7, 384(AX)
 	VMOVUPS      Y5, 576(AX)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -549,29 +550,30 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 32(AX)
-	VMOVUPS      Y7, 224(AX)
-	VMOVUPS      Y8, 416(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y7, 416(AX)
 	VMOVUPS      Y5, 608(AX)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -579,29 +581,30 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y7, 256(AX)
-	VMOVUPS      Y8, 448(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y7, 448(AX)
 	VMOVUPS      Y5, 640(AX)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -609,29 +612,30 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 96(AX)
-	VMOVUPS      Y7, 288(AX)
-	VMOVUPS      Y8, 480(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y7, 480(AX)
 	VMOVUPS      Y5, 672(AX)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -639,29 +643,30 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 128(AX)
-	VMOVUPS      Y7, 320(AX)
-	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y7, 512(AX)
 	VMOVUPS      Y5, 704(AX)
-	VMOVUPS      (R8), Y0
-	VMOVUPS      (R8)(BX*1), Y1
-	VMOVUPS      (R8)(CX*1), Y2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Y3
-	VMOVUPS      (R8)(BX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -669,36 +674,36 @@ l2:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 160(AX)
-	VMOVUPS      Y7, 352(AX)
-	VMOVUPS      Y8, 544(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y7, 544(AX)
 	VMOVUPS      Y5, 736(AX)
-	MOVQ         AX, R8
-	MOVQ         DI, R9
+	MOVQ         AX, DI
+	MOVQ         SI, R8
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS      (R8), Y0
-	VMOVUPS      32(R8), Y1
-	VMOVUPS      64(R8), Y2
-	VMOVUPS      96(R8), Y3
-	VMOVUPS      128(R8), Y4
-	VMOVUPS      160(R8), Y5
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -706,208 +711,209 @@ l4:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), R11
-	CMPQ         R11, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
 	JLE          l5
-	MOVQ         winogradOutputArgs_bias+0(R15), R11
-	VMOVUPS      (R11)(DI*1), Y1
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Y1
 
 l5:
 	VADDPS  Y1, Y0, Y0
+	VADDPS  Y1, Y4, Y4
 	VADDPS  Y1, Y7, Y7
-	VADDPS  Y1, Y8, Y8
 	VADDPS  Y1, Y5, Y5
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R11
-	CMPQ    R11, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R11
-	ADDQ    R9, R11
-	MOVQ    winogradOutputArgs_channels+0(R15), R12
-	IMUL3Q  $+4, R12, R12
-	MOVQ    winogradOutputArgs_columns+0(R15), R13
-	VMOVUPS (R11), Y1
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Y1
 	VADDPS  Y1, Y0, Y0
-	ADDQ    R12, R11
-	CMPQ    R13, $+1
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l7
-	VMOVUPS (R11), Y1
-	VADDPS  Y1, Y7, Y7
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y4, Y4
 
 l7:
-	ADDQ    R12, R11
-	CMPQ    R13, $+2
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
 	JLE     l8
-	VMOVUPS (R11), Y1
-	VADDPS  Y1, Y8, Y8
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y7, Y7
 
 l8:
-	ADDQ    R12, R11
-	CMPQ    R13, $+3
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
 	JLE     l9
-	VMOVUPS (R11), Y1
+	VMOVUPS (R10), Y1
 	VADDPS  Y1, Y5, Y5
 
 l9:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R11
-	MOVQ         (R11), R12
-	CMPQ         R12, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
 	JNE          l10
-	VBROADCASTSS 24(R11), Y1
+	VBROADCASTSS 24(R10), Y1
 	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y4, Y4
 	VMAXPS       Y1, Y7, Y7
-	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l10:
-	MOVQ         (R11), R12
-	CMPQ         R12, $+2
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
 	JNE          l11
-	VBROADCASTSS 24(R11), Y1
-	VBROADCASTSS 28(R11), Y2
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y4, Y1, Y3
+	VMINPS       Y3, Y2, Y4
 	VMAXPS       Y7, Y1, Y3
 	VMINPS       Y3, Y2, Y7
-	VMAXPS       Y8, Y1, Y3
-	VMINPS       Y3, Y2, Y8
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y5
 
 l11:
-	MOVQ         (R11), R12
-	CMPQ         R12, $+5
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
 	JNE          l12
-	VBROADCASTSS 24(R11), Y1
-	VBROADCASTSS 28(R11), Y2
-	VBROADCASTSS 36(R11), Y3
-	VBROADCASTSS 16(R11), Y4
-	VBROADCASTSS 20(R11), Y6
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y0, Y4, Y9
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VBROADCASTSS 36(R10), Y3
+	VBROADCASTSS 16(R10), Y6
+	VBROADCASTSS 20(R10), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y6, Y9
 	VMAXPS       Y9, Y1, Y9
 	VMINPS       Y9, Y2, Y9
 	VFMADD213PS  Y3, Y9, Y0
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y7, Y4, Y9
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VMAXPS       Y9, Y1, Y9
+	VMINPS       Y9, Y2, Y9
+	VFMADD213PS  Y3, Y9, Y4
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y6, Y9
 	VMAXPS       Y9, Y1, Y9
 	VMINPS       Y9, Y2, Y9
 	VFMADD213PS  Y3, Y9, Y7
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VMAXPS       Y9, Y1, Y9
-	VMINPS       Y9, Y2, Y9
-	VFMADD213PS  Y3, Y9, Y8
-	VFMADD231PS  Y5, Y4, Y6
-	VMAXPS       Y6, Y1, Y1
+	VFMADD231PS  Y5, Y6, Y8
+	VMAXPS       Y8, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y5
 
 l12:
-	MOVQ         8(R11), R12
-	CMPQ         R12, $+1
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
 	JNE          l13
-	VBROADCASTSS 32(R11), Y1
-	VBROADCASTSS 36(R11), Y2
+	VBROADCASTSS 32(R10), Y1
+	VBROADCASTSS 36(R10), Y2
 	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y4
 	VFMADD213PS  Y2, Y1, Y7
-	VFMADD213PS  Y2, Y1, Y8
 	VFMADD213PS  Y2, Y1, Y5
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R11
-	ADDQ    R9, R11
-	MOVQ    winogradOutputArgs_channels+0(R15), R12
-	IMUL3Q  $+4, R12, R12
-	MOVQ    winogradOutputArgs_columns+0(R15), R13
-	VMOVUPS Y0, (R11)
-	ADDQ    R12, R11
-	CMPQ    R13, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Y0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l14
-	VMOVUPS Y7, (R11)
+	VMOVUPS Y4, (R10)
 
 l14:
-	ADDQ    R12, R11
-	CMPQ    R13, $+2
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
 	JLE     l15
-	VMOVUPS Y8, (R11)
+	VMOVUPS Y7, (R10)
 
 l15:
-	ADDQ    R12, R11
-	CMPQ    R13, $+3
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
 	JLE     l16
-	VMOVUPS Y5, (R11)
+	VMOVUPS Y5, (R10)
 
 l16:
-	ADDQ   $+192, R8
+	ADDQ   $+192, DI
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R11
-	IMUL3Q $+4, R11, R11
-	ADDQ   R11, R9
-	ADDQ   $-1, R10
-	CMPQ   R10, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+32, DI
-	ADDQ $-8, SI
-	CMPQ SI, $+8
+	ADDQ $+32, SI
+	ADDQ $-8, DX
+	CMPQ DX, $+8
 	JGE  l2
 
 l1:
-	CMPQ         SI, $+0
+	CMPQ         DX, $+0
 	JLE          l17
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), R8
-	ADDQ         DI, R8
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -915,53 +921,54 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y7, 192(AX)
-	VMOVUPS      Y8, 384(AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y7, 384(AX)
 	VMOVUPS      Y5, 576(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -969,53 +976,54 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 32(AX)
-	VMOVUPS      Y7, 224(AX)
-	VMOVUPS      Y8, 416(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y7, 416(AX)
 	VMOVUPS      Y5, 608(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1023,53 +1031,54 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y7, 256(AX)
-	VMOVUPS      Y8, 448(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y7, 448(AX)
 	VMOVUPS      Y5, 640(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1077,53 +1086,54 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 96(AX)
-	VMOVUPS      Y7, 288(AX)
-	VMOVUPS      Y8, 480(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y7, 480(AX)
 	VMOVUPS      Y5, 672(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1131,53 +1141,54 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 128(AX)
-	VMOVUPS      Y7, 320(AX)
-	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y7, 512(AX)
 	VMOVUPS      Y5, 704(AX)
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y0
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y0, Y0
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y2
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y2, Y2
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y3
-	NEGQ         SI
-	VMASKMOVPS   (R8), Y3, Y3
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y4
-	NEGQ         SI
-	VMASKMOVPS   (R8)(BX*1), Y4, Y4
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y5
-	NEGQ         SI
-	VMASKMOVPS   (R8)(CX*1), Y5, Y5
-	ADDQ         DX, R8
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
 	VADDPS       Y2, Y1, Y6
 	VSUBPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y2
@@ -1185,22 +1196,22 @@ l1:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VMOVUPS      Y0, 160(AX)
-	VMOVUPS      Y7, 352(AX)
-	VMOVUPS      Y8, 544(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y7, 544(AX)
 	VMOVUPS      Y5, 736(AX)
-	MOVQ         DI, BX
+	MOVQ         SI, BX
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_rows+0(R15), CX
 	CMPQ         CX, $+1
@@ -1221,247 +1232,247 @@ l19:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+68(SB), Y7
-	VMULPS       Y3, Y7, Y7
-	VFMADD231PS  Y1, Y4, Y7
-	VBROADCASTSS constants<>+72(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y8
-	VMULPS       Y2, Y8, Y8
-	VFMADD231PS  Y6, Y4, Y8
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y6
+	VFMADD231PS  Y2, Y6, Y7
 	VBROADCASTSS constants<>+80(SB), Y2
-	VBROADCASTSS constants<>+84(SB), Y4
-	VFMADD231PS  Y3, Y4, Y5
 	VFMADD231PS  Y1, Y2, Y5
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y5
 	VXORPS       Y1, Y1, Y1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), DX
-	CMPQ         DX, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
 	JLE          l20
-	MOVQ         winogradOutputArgs_bias+0(R15), DX
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
 	LEAQ         constants<>+32(SB), R15
-	NEGQ         SI
-	VMOVUPS      (R15)(SI*4), Y1
-	NEGQ         SI
-	VMASKMOVPS   (DX)(DI*1), Y1, Y1
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(SI*1), Y1, Y1
 
 l20:
 	VADDPS     Y1, Y0, Y0
+	VADDPS     Y1, Y4, Y4
 	VADDPS     Y1, Y7, Y7
-	VADDPS     Y1, Y8, Y8
 	VADDPS     Y1, Y5, Y5
 	MOVQ       args+0(FP), R15
-	MOVQ       winogradOutputArgs_addend+8(R15), DX
-	CMPQ       DX, $+0
+	MOVQ       winogradOutputArgs_addend+8(R15), DI
+	CMPQ       DI, $+0
 	JLE        l21
-	MOVQ       winogradOutputArgs_addend+0(R15), DX
-	ADDQ       BX, DX
-	MOVQ       winogradOutputArgs_channels+0(R15), R8
+	MOVQ       winogradOutputArgs_addend+0(R15), DI
+	ADDQ       BX, DI
+	MOVQ       winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q     $+4, R8, R8
 	MOVQ       winogradOutputArgs_columns+0(R15), R9
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (DX), Y1, Y1
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
 	VADDPS     Y1, Y0, Y0
-	ADDQ       R8, DX
+	ADDQ       R8, DI
 	CMPQ       R9, $+1
 	JLE        l22
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (DX), Y1, Y1
-	VADDPS     Y1, Y7, Y7
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y4, Y4
 
 l22:
-	ADDQ       R8, DX
+	ADDQ       R8, DI
 	CMPQ       R9, $+2
 	JLE        l23
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (DX), Y1, Y1
-	VADDPS     Y1, Y8, Y8
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y7, Y7
 
 l23:
-	ADDQ       R8, DX
+	ADDQ       R8, DI
 	CMPQ       R9, $+3
 	JLE        l24
 	LEAQ       constants<>+32(SB), R15
-	NEGQ       SI
-	VMOVUPS    (R15)(SI*4), Y1
-	NEGQ       SI
-	VMASKMOVPS (DX), Y1, Y1
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
 	VADDPS     Y1, Y5, Y5
 
 l24:
 l21:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DX
-	MOVQ         (DX), R8
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
 	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS 24(DX), Y1
+	VBROADCASTSS 24(DI), Y1
 	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y4, Y4
 	VMAXPS       Y1, Y7, Y7
-	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y5, Y5
 
 l25:
-	MOVQ         (DX), R8
+	MOVQ         (DI), R8
 	CMPQ         R8, $+2
 	JNE          l26
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
 	VMAXPS       Y0, Y1, Y3
 	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y4, Y1, Y3
+	VMINPS       Y3, Y2, Y4
 	VMAXPS       Y7, Y1, Y3
 	VMINPS       Y3, Y2, Y7
-	VMAXPS       Y8, Y1, Y3
-	VMINPS       Y3, Y2, Y8
 	VMAXPS       Y5, Y1, Y1
 	VMINPS       Y1, Y2, Y5
 
 l26:
-	MOVQ         (DX), R8
+	MOVQ         (DI), R8
 	CMPQ         R8, $+5
 	JNE          l27
-	VBROADCASTSS 24(DX), Y1
-	VBROADCASTSS 28(DX), Y2
-	VBROADCASTSS 36(DX), Y3
-	VBROADCASTSS 16(DX), Y4
-	VBROADCASTSS 20(DX), Y6
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y0, Y4, Y9
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y3
+	VBROADCASTSS 16(DI), Y6
+	VBROADCASTSS 20(DI), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y0, Y6, Y9
 	VMAXPS       Y9, Y1, Y9
 	VMINPS       Y9, Y2, Y9
 	VFMADD213PS  Y3, Y9, Y0
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y7, Y4, Y9
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VMAXPS       Y9, Y1, Y9
+	VMINPS       Y9, Y2, Y9
+	VFMADD213PS  Y3, Y9, Y4
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y6, Y9
 	VMAXPS       Y9, Y1, Y9
 	VMINPS       Y9, Y2, Y9
 	VFMADD213PS  Y3, Y9, Y7
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y8, Y4, Y9
-	VMAXPS       Y9, Y1, Y9
-	VMINPS       Y9, Y2, Y9
-	VFMADD213PS  Y3, Y9, Y8
-	VFMADD231PS  Y5, Y4, Y6
-	VMAXPS       Y6, Y1, Y1
+	VFMADD231PS  Y5, Y6, Y8
+	VMAXPS       Y8, Y1, Y1
 	VMINPS       Y1, Y2, Y2
 	VFMADD213PS  Y3, Y2, Y5
 
 l27:
-	MOVQ         8(DX), R8
+	MOVQ         8(DI), R8
 	CMPQ         R8, $+1
 	JNE          l28
-	VBROADCASTSS 32(DX), Y1
-	VBROADCASTSS 36(DX), Y2
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
 	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y4
 	VFMADD213PS  Y2, Y1, Y7
-	VFMADD213PS  Y2, Y1, Y8
 	VFMADD213PS  Y2, Y1, Y5
 
 l28:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_out+0(R15), DX
-	ADDQ         BX, DX
-	MOVQ         winogradOutputArgs_channels+0(R15), R8
+	MOVQ         winogradOutputArgs_out+0(R15), DI
+	ADDQ         BX, DI
+	MOVQ         winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q       $+4, R8, R8
 	MOVQ         winogradOutputArgs_columns+0(R15), R9
-	LEAQ         (DX), R15
+	LEAQ         (DI), R15
 	VMOVAPS      X0, X1
-	TESTQ        $+4, SI
+	TESTQ        $+4, DX
 	JEQ          l29
 	VMOVUPS      X1, (R15)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, R15
 
 l29:
-	TESTQ     $+2, SI
+	TESTQ     $+2, DX
 	JEQ       l30
 	VMOVSD    X1, (R15)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      $+8, R15
 
 l30:
-	TESTQ  $+1, SI
+	TESTQ  $+1, DX
 	JEQ    l31
 	VMOVSS X1, (R15)
 
 l31:
-	ADDQ         R8, DX
+	ADDQ         R8, DI
 	CMPQ         R9, $+1
 	JLE          l32
-	LEAQ         (DX), R15
-	VMOVAPS      X7, X0
-	TESTQ        $+4, SI
+	LEAQ         (DI), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, DX
 	JEQ          l33
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y7, X0
+	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $+16, R15
 
 l33:
-	TESTQ     $+2, SI
+	TESTQ     $+2, DX
 	JEQ       l34
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l34:
-	TESTQ  $+1, SI
+	TESTQ  $+1, DX
 	JEQ    l35
 	VMOVSS X0, (R15)
 
 l35:
 l32:
-	ADDQ         R8, DX
+	ADDQ         R8, DI
 	CMPQ         R9, $+2
 	JLE          l36
-	LEAQ         (DX), R15
-	VMOVAPS      X8, X0
-	TESTQ        $+4, SI
+	LEAQ         (DI), R15
+	VMOVAPS      X7, X0
+	TESTQ        $+4, DX
 	JEQ          l37
 	VMOVUPS      X0, (R15)
-	VEXTRACTF128 $0x01, Y8, X0
+	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $+16, R15
 
 l37:
-	TESTQ     $+2, SI
+	TESTQ     $+2, DX
 	JEQ       l38
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l38:
-	TESTQ  $+1, SI
+	TESTQ  $+1, DX
 	JEQ    l39
 	VMOVSS X0, (R15)
 
 l39:
 l36:
-	ADDQ         R8, DX
+	ADDQ         R8, DI
 	CMPQ         R9, $+3
 	JLE          l40
-	LEAQ         (DX), R15
+	LEAQ         (DI), R15
 	VMOVAPS      X5, X0
-	TESTQ        $+4, SI
+	TESTQ        $+4, DX
 	JEQ          l41
 	VMOVUPS      X0, (R15)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $+16, R15
 
 l41:
-	TESTQ     $+2, SI
+	TESTQ     $+2, DX
 	JEQ       l42
 	VMOVSD    X0, (R15)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      $+8, R15
 
 l42:
-	TESTQ  $+1, SI
+	TESTQ  $+1, DX
 	JEQ    l43
 	VMOVSS X0, (R15)
 
@@ -1469,15 +1480,4140 @@ l43:
 l40:
 	ADDQ   $+192, AX
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   DX, BX
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
 	ADDQ   $-1, CX
 	CMPQ   CX, $+1
 	JGE    l19
 
 l18:
 l17:
+	VZEROUPPER
+	RET
+
+// func winogradOutput65AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·winogradOutput65AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+8
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y7, 384(AX)
+	VMOVUPS      Y8, 576(AX)
+	VMOVUPS      Y5, 768(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y7, 416(AX)
+	VMOVUPS      Y8, 608(AX)
+	VMOVUPS      Y5, 800(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y7, 448(AX)
+	VMOVUPS      Y8, 640(AX)
+	VMOVUPS      Y5, 832(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y8, 672(AX)
+	VMOVUPS      Y5, 864(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y7, 512(AX)
+	VMOVUPS      Y8, 704(AX)
+	VMOVUPS      Y5, 896(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y7, 544(AX)
+	VMOVUPS      Y8, 736(AX)
+	VMOVUPS      Y5, 928(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Y1
+
+l5:
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y1, Y4, Y4
+	VADDPS  Y1, Y7, Y7
+	VADDPS  Y1, Y8, Y8
+	VADDPS  Y1, Y5, Y5
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y4, Y4
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y7, Y7
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y8, Y8
+
+l9:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l10
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y5, Y5
+
+l10:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l11
+	VBROADCASTSS 24(R10), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y4, Y4
+	VMAXPS       Y1, Y7, Y7
+	VMAXPS       Y1, Y8, Y8
+	VMAXPS       Y1, Y5, Y5
+
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l12
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y4, Y1, Y3
+	VMINPS       Y3, Y2, Y4
+	VMAXPS       Y7, Y1, Y3
+	VMINPS       Y3, Y2, Y7
+	VMAXPS       Y8, Y1, Y3
+	VMINPS       Y3, Y2, Y8
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y5
+
+l12:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l13
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VBROADCASTSS 36(R10), Y3
+	VBROADCASTSS 16(R10), Y6
+	VBROADCASTSS 20(R10), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y4
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y7
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y8
+	VFMADD231PS  Y5, Y6, Y9
+	VMAXPS       Y9, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y5
+
+l13:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l14
+	VBROADCASTSS 32(R10), Y1
+	VBROADCASTSS 36(R10), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y4
+	VFMADD213PS  Y2, Y1, Y7
+	VFMADD213PS  Y2, Y1, Y8
+	VFMADD213PS  Y2, Y1, Y5
+
+l14:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Y0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l15
+	VMOVUPS Y4, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l16
+	VMOVUPS Y7, (R10)
+
+l16:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l17
+	VMOVUPS Y8, (R10)
+
+l17:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l18
+	VMOVUPS Y5, (R10)
+
+l18:
+	ADDQ   $+192, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+32, SI
+	ADDQ $-8, DX
+	CMPQ DX, $+8
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l19
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y7, 384(AX)
+	VMOVUPS      Y8, 576(AX)
+	VMOVUPS      Y5, 768(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y7, 416(AX)
+	VMOVUPS      Y8, 608(AX)
+	VMOVUPS      Y5, 800(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y7, 448(AX)
+	VMOVUPS      Y8, 640(AX)
+	VMOVUPS      Y5, 832(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y8, 672(AX)
+	VMOVUPS      Y5, 864(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y7, 512(AX)
+	VMOVUPS      Y8, 704(AX)
+	VMOVUPS      Y5, 896(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y7, 544(AX)
+	VMOVUPS      Y8, 736(AX)
+	VMOVUPS      Y5, 928(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l20
+	PCALIGN      $+32
+
+l21:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+64(SB), Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y7
+	VFMADD231PS  Y3, Y7, Y4
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VMULPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+84(SB), Y1
+	VFMADD231PS  Y3, Y1, Y8
+	VBROADCASTSS constants<>+88(SB), Y1
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+92(SB), Y1
+	VFMADD231PS  Y2, Y1, Y5
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l22
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(SI*1), Y1, Y1
+
+l22:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y1, Y4, Y4
+	VADDPS     Y1, Y7, Y7
+	VADDPS     Y1, Y8, Y8
+	VADDPS     Y1, Y5, Y5
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradOutputArgs_addend+8(R15), DI
+	CMPQ       DI, $+0
+	JLE        l23
+	MOVQ       winogradOutputArgs_addend+0(R15), DI
+	ADDQ       BX, DI
+	MOVQ       winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q     $+4, R8, R8
+	MOVQ       winogradOutputArgs_columns+0(R15), R9
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	ADDQ       R8, DI
+	CMPQ       R9, $+1
+	JLE        l24
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y4, Y4
+
+l24:
+	ADDQ       R8, DI
+	CMPQ       R9, $+2
+	JLE        l25
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y7, Y7
+
+l25:
+	ADDQ       R8, DI
+	CMPQ       R9, $+3
+	JLE        l26
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y8, Y8
+
+l26:
+	ADDQ       R8, DI
+	CMPQ       R9, $+4
+	JLE        l27
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y5, Y5
+
+l27:
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 24(DI), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y4, Y4
+	VMAXPS       Y1, Y7, Y7
+	VMAXPS       Y1, Y8, Y8
+	VMAXPS       Y1, Y5, Y5
+
+l28:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l29
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y4, Y1, Y3
+	VMINPS       Y3, Y2, Y4
+	VMAXPS       Y7, Y1, Y3
+	VMINPS       Y3, Y2, Y7
+	VMAXPS       Y8, Y1, Y3
+	VMINPS       Y3, Y2, Y8
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y5
+
+l29:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l30
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y3
+	VBROADCASTSS 16(DI), Y6
+	VBROADCASTSS 20(DI), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y0
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y4
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y7
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y6, Y10
+	VMAXPS       Y10, Y1, Y10
+	VMINPS       Y10, Y2, Y10
+	VFMADD213PS  Y3, Y10, Y8
+	VFMADD231PS  Y5, Y6, Y9
+	VMAXPS       Y9, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y5
+
+l30:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l31
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y4
+	VFMADD213PS  Y2, Y1, Y7
+	VFMADD213PS  Y2, Y1, Y8
+	VFMADD213PS  Y2, Y1, Y5
+
+l31:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_out+0(R15), DI
+	ADDQ         BX, DI
+	MOVQ         winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         winogradOutputArgs_columns+0(R15), R9
+	LEAQ         (DI), R15
+	VMOVAPS      X0, X1
+	TESTQ        $+4, DX
+	JEQ          l32
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, R15
+
+l32:
+	TESTQ     $+2, DX
+	JEQ       l33
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l33:
+	TESTQ  $+1, DX
+	JEQ    l34
+	VMOVSS X1, (R15)
+
+l34:
+	ADDQ         R8, DI
+	CMPQ         R9, $+1
+	JLE          l35
+	LEAQ         (DI), R15
+	VMOVAPS      X4, X0
+	TESTQ        $+4, DX
+	JEQ          l36
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $+16, R15
+
+l36:
+	TESTQ     $+2, DX
+	JEQ       l37
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l37:
+	TESTQ  $+1, DX
+	JEQ    l38
+	VMOVSS X0, (R15)
+
+l38:
+l35:
+	ADDQ         R8, DI
+	CMPQ         R9, $+2
+	JLE          l39
+	LEAQ         (DI), R15
+	VMOVAPS      X7, X0
+	TESTQ        $+4, DX
+	JEQ          l40
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $+16, R15
+
+l40:
+	TESTQ     $+2, DX
+	JEQ       l41
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l41:
+	TESTQ  $+1, DX
+	JEQ    l42
+	VMOVSS X0, (R15)
+
+l42:
+l39:
+	ADDQ         R8, DI
+	CMPQ         R9, $+3
+	JLE          l43
+	LEAQ         (DI), R15
+	VMOVAPS      X8, X0
+	TESTQ        $+4, DX
+	JEQ          l44
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y8, X0
+	ADDQ         $+16, R15
+
+l44:
+	TESTQ     $+2, DX
+	JEQ       l45
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l45:
+	TESTQ  $+1, DX
+	JEQ    l46
+	VMOVSS X0, (R15)
+
+l46:
+l43:
+	ADDQ         R8, DI
+	CMPQ         R9, $+4
+	JLE          l47
+	LEAQ         (DI), R15
+	VMOVAPS      X5, X0
+	TESTQ        $+4, DX
+	JEQ          l48
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $+16, R15
+
+l48:
+	TESTQ     $+2, DX
+	JEQ       l49
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l49:
+	TESTQ  $+1, DX
+	JEQ    l50
+	VMOVSS X0, (R15)
+
+l50:
+l47:
+	ADDQ   $+192, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l21
+
+l20:
+l19:
+	VZEROUPPER
+	RET
+
+// func winogradOutput84AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·winogradOutput84AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+8
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y6, 256(AX)
+	VMOVUPS      Y9, 512(AX)
+	VMOVUPS      Y7, 768(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      Y9, 544(AX)
+	VMOVUPS      Y7, 800(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y6, 320(AX)
+	VMOVUPS      Y9, 576(AX)
+	VMOVUPS      Y7, 832(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y6, 352(AX)
+	VMOVUPS      Y9, 608(AX)
+	VMOVUPS      Y7, 864(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y9, 640(AX)
+	VMOVUPS      Y7, 896(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y6, 416(AX)
+	VMOVUPS      Y9, 672(AX)
+	VMOVUPS      Y7, 928(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y9, 704(AX)
+	VMOVUPS      Y7, 960(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y6, 480(AX)
+	VMOVUPS      Y9, 736(AX)
+	VMOVUPS      Y7, 992(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VMOVUPS      192(DI), Y6
+	VMOVUPS      224(DI), Y7
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Y1
+
+l5:
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y1, Y6, Y6
+	VADDPS  Y1, Y9, Y9
+	VADDPS  Y1, Y7, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y6, Y6
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y9, Y9
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y7, Y7
+
+l9:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l10
+	VBROADCASTSS 24(R10), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y6, Y6
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y7, Y7
+
+l10:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l11
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y6, Y1, Y3
+	VMINPS       Y3, Y2, Y6
+	VMAXPS       Y9, Y1, Y3
+	VMINPS       Y3, Y2, Y9
+	VMAXPS       Y7, Y1, Y1
+	VMINPS       Y1, Y2, Y7
+
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l12
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VBROADCASTSS 36(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y0, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y0
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y6
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y9, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y9
+	VFMADD231PS  Y7, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y7
+
+l12:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l13
+	VBROADCASTSS 32(R10), Y1
+	VBROADCASTSS 36(R10), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y6
+	VFMADD213PS  Y2, Y1, Y9
+	VFMADD213PS  Y2, Y1, Y7
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Y0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l14
+	VMOVUPS Y6, (R10)
+
+l14:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l15
+	VMOVUPS Y9, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l16
+	VMOVUPS Y7, (R10)
+
+l16:
+	ADDQ   $+256, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+32, SI
+	ADDQ $-8, DX
+	CMPQ DX, $+8
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l17
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y6, 256(AX)
+	VMOVUPS      Y9, 512(AX)
+	VMOVUPS      Y7, 768(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      Y9, 544(AX)
+	VMOVUPS      Y7, 800(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y6, 320(AX)
+	VMOVUPS      Y9, 576(AX)
+	VMOVUPS      Y7, 832(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y6, 352(AX)
+	VMOVUPS      Y9, 608(AX)
+	VMOVUPS      Y7, 864(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y9, 640(AX)
+	VMOVUPS      Y7, 896(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y6, 416(AX)
+	VMOVUPS      Y9, 672(AX)
+	VMOVUPS      Y7, 928(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y9, 704(AX)
+	VMOVUPS      Y7, 960(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y6, 480(AX)
+	VMOVUPS      Y9, 736(AX)
+	VMOVUPS      Y7, 992(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l18
+	PCALIGN      $+32
+
+l19:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y2
+	VFMADD231PS  Y4, Y2, Y9
+	VBROADCASTSS constants<>+112(SB), Y2
+	VFMADD231PS  Y1, Y2, Y7
+	VADDPS       Y3, Y7, Y7
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y7
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l20
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(SI*1), Y1, Y1
+
+l20:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y1, Y6, Y6
+	VADDPS     Y1, Y9, Y9
+	VADDPS     Y1, Y7, Y7
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradOutputArgs_addend+8(R15), DI
+	CMPQ       DI, $+0
+	JLE        l21
+	MOVQ       winogradOutputArgs_addend+0(R15), DI
+	ADDQ       BX, DI
+	MOVQ       winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q     $+4, R8, R8
+	MOVQ       winogradOutputArgs_columns+0(R15), R9
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	ADDQ       R8, DI
+	CMPQ       R9, $+1
+	JLE        l22
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y6, Y6
+
+l22:
+	ADDQ       R8, DI
+	CMPQ       R9, $+2
+	JLE        l23
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y9, Y9
+
+l23:
+	ADDQ       R8, DI
+	CMPQ       R9, $+3
+	JLE        l24
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y7, Y7
+
+l24:
+l21:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l25
+	VBROADCASTSS 24(DI), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y6, Y6
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y7, Y7
+
+l25:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l26
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y6, Y1, Y3
+	VMINPS       Y3, Y2, Y6
+	VMAXPS       Y9, Y1, Y3
+	VMINPS       Y3, Y2, Y9
+	VMAXPS       Y7, Y1, Y1
+	VMINPS       Y1, Y2, Y7
+
+l26:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l27
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y3
+	VBROADCASTSS 16(DI), Y4
+	VBROADCASTSS 20(DI), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y0, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y0
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y6
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y9, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y9
+	VFMADD231PS  Y7, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y7
+
+l27:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y6
+	VFMADD213PS  Y2, Y1, Y9
+	VFMADD213PS  Y2, Y1, Y7
+
+l28:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_out+0(R15), DI
+	ADDQ         BX, DI
+	MOVQ         winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         winogradOutputArgs_columns+0(R15), R9
+	LEAQ         (DI), R15
+	VMOVAPS      X0, X1
+	TESTQ        $+4, DX
+	JEQ          l29
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, R15
+
+l29:
+	TESTQ     $+2, DX
+	JEQ       l30
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l30:
+	TESTQ  $+1, DX
+	JEQ    l31
+	VMOVSS X1, (R15)
+
+l31:
+	ADDQ         R8, DI
+	CMPQ         R9, $+1
+	JLE          l32
+	LEAQ         (DI), R15
+	VMOVAPS      X6, X0
+	TESTQ        $+4, DX
+	JEQ          l33
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y6, X0
+	ADDQ         $+16, R15
+
+l33:
+	TESTQ     $+2, DX
+	JEQ       l34
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l34:
+	TESTQ  $+1, DX
+	JEQ    l35
+	VMOVSS X0, (R15)
+
+l35:
+l32:
+	ADDQ         R8, DI
+	CMPQ         R9, $+2
+	JLE          l36
+	LEAQ         (DI), R15
+	VMOVAPS      X9, X0
+	TESTQ        $+4, DX
+	JEQ          l37
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $+16, R15
+
+l37:
+	TESTQ     $+2, DX
+	JEQ       l38
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l38:
+	TESTQ  $+1, DX
+	JEQ    l39
+	VMOVSS X0, (R15)
+
+l39:
+l36:
+	ADDQ         R8, DI
+	CMPQ         R9, $+3
+	JLE          l40
+	LEAQ         (DI), R15
+	VMOVAPS      X7, X0
+	TESTQ        $+4, DX
+	JEQ          l41
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $+16, R15
+
+l41:
+	TESTQ     $+2, DX
+	JEQ       l42
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l42:
+	TESTQ  $+1, DX
+	JEQ    l43
+	VMOVSS X0, (R15)
+
+l43:
+l40:
+	ADDQ   $+256, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l19
+
+l18:
+l17:
+	VZEROUPPER
+	RET
+
+// func winogradOutput85AVX2(args)
+// Requires: AVX, FMA3
+TEXT ·winogradOutput85AVX2(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+8
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y6, 256(AX)
+	VMOVUPS      Y9, 512(AX)
+	VMOVUPS      Y10, 768(AX)
+	VMOVUPS      Y7, 1024(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      Y9, 544(AX)
+	VMOVUPS      Y10, 800(AX)
+	VMOVUPS      Y7, 1056(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y6, 320(AX)
+	VMOVUPS      Y9, 576(AX)
+	VMOVUPS      Y10, 832(AX)
+	VMOVUPS      Y7, 1088(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y6, 352(AX)
+	VMOVUPS      Y9, 608(AX)
+	VMOVUPS      Y10, 864(AX)
+	VMOVUPS      Y7, 1120(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y9, 640(AX)
+	VMOVUPS      Y10, 896(AX)
+	VMOVUPS      Y7, 1152(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y6, 416(AX)
+	VMOVUPS      Y9, 672(AX)
+	VMOVUPS      Y10, 928(AX)
+	VMOVUPS      Y7, 1184(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y9, 704(AX)
+	VMOVUPS      Y10, 960(AX)
+	VMOVUPS      Y7, 1216(AX)
+	VMOVUPS      (DI), Y0
+	VMOVUPS      (DI)(BX*1), Y1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y2
+	VMOVUPS      (DI)(BX*1), Y3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y4
+	VMOVUPS      (DI)(BX*1), Y5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(BX*1), Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y6, 480(AX)
+	VMOVUPS      Y9, 736(AX)
+	VMOVUPS      Y10, 992(AX)
+	VMOVUPS      Y7, 1248(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VMOVUPS      192(DI), Y6
+	VMOVUPS      224(DI), Y7
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Y1
+
+l5:
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y1, Y6, Y6
+	VADDPS  Y1, Y9, Y9
+	VADDPS  Y1, Y10, Y10
+	VADDPS  Y1, Y7, Y7
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y6, Y6
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y9, Y9
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y10, Y10
+
+l9:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l10
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y7, Y7
+
+l10:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l11
+	VBROADCASTSS 24(R10), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y6, Y6
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y10, Y10
+	VMAXPS       Y1, Y7, Y7
+
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l12
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y6, Y1, Y3
+	VMINPS       Y3, Y2, Y6
+	VMAXPS       Y9, Y1, Y3
+	VMINPS       Y3, Y2, Y9
+	VMAXPS       Y10, Y1, Y3
+	VMINPS       Y3, Y2, Y10
+	VMAXPS       Y7, Y1, Y1
+	VMINPS       Y1, Y2, Y7
+
+l12:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l13
+	VBROADCASTSS 24(R10), Y1
+	VBROADCASTSS 28(R10), Y2
+	VBROADCASTSS 36(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y0, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y0
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y6
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y9, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y9
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y10, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y10
+	VFMADD231PS  Y7, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y7
+
+l13:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l14
+	VBROADCASTSS 32(R10), Y1
+	VBROADCASTSS 36(R10), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y6
+	VFMADD213PS  Y2, Y1, Y9
+	VFMADD213PS  Y2, Y1, Y10
+	VFMADD213PS  Y2, Y1, Y7
+
+l14:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Y0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l15
+	VMOVUPS Y6, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l16
+	VMOVUPS Y9, (R10)
+
+l16:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l17
+	VMOVUPS Y10, (R10)
+
+l17:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l18
+	VMOVUPS Y7, (R10)
+
+l18:
+	ADDQ   $+256, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+32, SI
+	ADDQ $-8, DX
+	CMPQ DX, $+8
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l19
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y6, 256(AX)
+	VMOVUPS      Y9, 512(AX)
+	VMOVUPS      Y10, 768(AX)
+	VMOVUPS      Y7, 1024(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      Y9, 544(AX)
+	VMOVUPS      Y10, 800(AX)
+	VMOVUPS      Y7, 1056(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y6, 320(AX)
+	VMOVUPS      Y9, 576(AX)
+	VMOVUPS      Y10, 832(AX)
+	VMOVUPS      Y7, 1088(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y6, 352(AX)
+	VMOVUPS      Y9, 608(AX)
+	VMOVUPS      Y10, 864(AX)
+	VMOVUPS      Y7, 1120(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y9, 640(AX)
+	VMOVUPS      Y10, 896(AX)
+	VMOVUPS      Y7, 1152(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y6, 416(AX)
+	VMOVUPS      Y9, 672(AX)
+	VMOVUPS      Y10, 928(AX)
+	VMOVUPS      Y7, 1184(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y9, 704(AX)
+	VMOVUPS      Y10, 960(AX)
+	VMOVUPS      Y7, 1216(AX)
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y0
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y0, Y0
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y1, Y1
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y2
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y2, Y2
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y3
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y3, Y3
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y4
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y4, Y4
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y5
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y5, Y5
+	ADDQ         CX, DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y6
+	NEGQ         DX
+	VMASKMOVPS   (DI), Y6, Y6
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y7
+	NEGQ         DX
+	VMASKMOVPS   (DI)(BX*1), Y7, Y7
+	ADDQ         CX, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y6, 480(AX)
+	VMOVUPS      Y9, 736(AX)
+	VMOVUPS      Y10, 992(AX)
+	VMOVUPS      Y7, 1248(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l20
+	PCALIGN      $+32
+
+l21:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+96(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+100(SB), Y9
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMULPS       Y8, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+108(SB), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	VBROADCASTSS constants<>+112(SB), Y10
+	VMULPS       Y1, Y10, Y10
+	VADDPS       Y3, Y10, Y10
+	VBROADCASTSS constants<>+116(SB), Y1
+	VFMADD231PS  Y5, Y1, Y10
+	VBROADCASTSS constants<>+120(SB), Y1
+	VFMADD231PS  Y8, Y1, Y7
+	VADDPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y1
+	VFMADD231PS  Y4, Y1, Y7
+	VXORPS       Y1, Y1, Y1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l22
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+32(SB), R15
+	NEGQ         DX
+	VMOVUPS      (R15)(DX*4), Y1
+	NEGQ         DX
+	VMASKMOVPS   (DI)(SI*1), Y1, Y1
+
+l22:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y1, Y6, Y6
+	VADDPS     Y1, Y9, Y9
+	VADDPS     Y1, Y10, Y10
+	VADDPS     Y1, Y7, Y7
+	MOVQ       args+0(FP), R15
+	MOVQ       winogradOutputArgs_addend+8(R15), DI
+	CMPQ       DI, $+0
+	JLE        l23
+	MOVQ       winogradOutputArgs_addend+0(R15), DI
+	ADDQ       BX, DI
+	MOVQ       winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q     $+4, R8, R8
+	MOVQ       winogradOutputArgs_columns+0(R15), R9
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	ADDQ       R8, DI
+	CMPQ       R9, $+1
+	JLE        l24
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y6, Y6
+
+l24:
+	ADDQ       R8, DI
+	CMPQ       R9, $+2
+	JLE        l25
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y9, Y9
+
+l25:
+	ADDQ       R8, DI
+	CMPQ       R9, $+3
+	JLE        l26
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y10, Y10
+
+l26:
+	ADDQ       R8, DI
+	CMPQ       R9, $+4
+	JLE        l27
+	LEAQ       constants<>+32(SB), R15
+	NEGQ       DX
+	VMOVUPS    (R15)(DX*4), Y1
+	NEGQ       DX
+	VMASKMOVPS (DI), Y1, Y1
+	VADDPS     Y1, Y7, Y7
+
+l27:
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 24(DI), Y1
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y1, Y6, Y6
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y10, Y10
+	VMAXPS       Y1, Y7, Y7
+
+l28:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l29
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VMAXPS       Y0, Y1, Y3
+	VMINPS       Y3, Y2, Y0
+	VMAXPS       Y6, Y1, Y3
+	VMINPS       Y3, Y2, Y6
+	VMAXPS       Y9, Y1, Y3
+	VMINPS       Y3, Y2, Y9
+	VMAXPS       Y10, Y1, Y3
+	VMINPS       Y3, Y2, Y10
+	VMAXPS       Y7, Y1, Y1
+	VMINPS       Y1, Y2, Y7
+
+l29:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l30
+	VBROADCASTSS 24(DI), Y1
+	VBROADCASTSS 28(DI), Y2
+	VBROADCASTSS 36(DI), Y3
+	VBROADCASTSS 16(DI), Y4
+	VBROADCASTSS 20(DI), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y0, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y0
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y6
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y9, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y9
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y10, Y4, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VFMADD213PS  Y3, Y8, Y10
+	VFMADD231PS  Y7, Y4, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y1, Y2, Y2
+	VFMADD213PS  Y3, Y2, Y7
+
+l30:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l31
+	VBROADCASTSS 32(DI), Y1
+	VBROADCASTSS 36(DI), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VFMADD213PS  Y2, Y1, Y6
+	VFMADD213PS  Y2, Y1, Y9
+	VFMADD213PS  Y2, Y1, Y10
+	VFMADD213PS  Y2, Y1, Y7
+
+l31:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_out+0(R15), DI
+	ADDQ         BX, DI
+	MOVQ         winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q       $+4, R8, R8
+	MOVQ         winogradOutputArgs_columns+0(R15), R9
+	LEAQ         (DI), R15
+	VMOVAPS      X0, X1
+	TESTQ        $+4, DX
+	JEQ          l32
+	VMOVUPS      X1, (R15)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, R15
+
+l32:
+	TESTQ     $+2, DX
+	JEQ       l33
+	VMOVSD    X1, (R15)
+	VUNPCKHPD X1, X1, X1
+	ADDQ      $+8, R15
+
+l33:
+	TESTQ  $+1, DX
+	JEQ    l34
+	VMOVSS X1, (R15)
+
+l34:
+	ADDQ         R8, DI
+	CMPQ         R9, $+1
+	JLE          l35
+	LEAQ         (DI), R15
+	VMOVAPS      X6, X0
+	TESTQ        $+4, DX
+	JEQ          l36
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y6, X0
+	ADDQ         $+16, R15
+
+l36:
+	TESTQ     $+2, DX
+	JEQ       l37
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l37:
+	TESTQ  $+1, DX
+	JEQ    l38
+	VMOVSS X0, (R15)
+
+l38:
+l35:
+	ADDQ         R8, DI
+	CMPQ         R9, $+2
+	JLE          l39
+	LEAQ         (DI), R15
+	VMOVAPS      X9, X0
+	TESTQ        $+4, DX
+	JEQ          l40
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $+16, R15
+
+l40:
+	TESTQ     $+2, DX
+	JEQ       l41
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l41:
+	TESTQ  $+1, DX
+	JEQ    l42
+	VMOVSS X0, (R15)
+
+l42:
+l39:
+	ADDQ         R8, DI
+	CMPQ         R9, $+3
+	JLE          l43
+	LEAQ         (DI), R15
+	VMOVAPS      X10, X0
+	TESTQ        $+4, DX
+	JEQ          l44
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y10, X0
+	ADDQ         $+16, R15
+
+l44:
+	TESTQ     $+2, DX
+	JEQ       l45
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l45:
+	TESTQ  $+1, DX
+	JEQ    l46
+	VMOVSS X0, (R15)
+
+l46:
+l43:
+	ADDQ         R8, DI
+	CMPQ         R9, $+4
+	JLE          l47
+	LEAQ         (DI), R15
+	VMOVAPS      X7, X0
+	TESTQ        $+4, DX
+	JEQ          l48
+	VMOVUPS      X0, (R15)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $+16, R15
+
+l48:
+	TESTQ     $+2, DX
+	JEQ       l49
+	VMOVSD    X0, (R15)
+	VUNPCKHPD X0, X0, X0
+	ADDQ      $+8, R15
+
+l49:
+	TESTQ  $+1, DX
+	JEQ    l50
+	VMOVSS X0, (R15)
+
+l50:
+l47:
+	ADDQ   $+256, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l21
+
+l20:
+l19:
 	VZEROUPPER
 	RET
 
@@ -1503,4 +5639,14 @@ DATA constants<>+72(SB)/4, $0x3ec80000
 DATA constants<>+76(SB)/4, $0x40100000
 DATA constants<>+80(SB)/4, $0x3e7a0000
 DATA constants<>+84(SB)/4, $0x40580000
-GLOBL constants<>(SB), RODATA|NOPTR, $88
+DATA constants<>+88(SB)/4, $0x3e1c4000
+DATA constants<>+92(SB)/4, $0x40a20000
+DATA constants<>+96(SB)/4, $0x3f000000
+DATA constants<>+100(SB)/4, $0x3fe00000
+DATA constants<>+104(SB)/4, $0x3e800000
+DATA constants<>+108(SB)/4, $0x40440000
+DATA constants<>+112(SB)/4, $0x3e000000
+DATA constants<>+116(SB)/4, $0x40ab8000
+DATA constants<>+120(SB)/4, $0x3d800000
+DATA constants<>+124(SB)/4, $0x41161000
+GLOBL constants<>(SB), RODATA|NOPTR, $128

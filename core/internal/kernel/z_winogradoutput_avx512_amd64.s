@@ -5,9 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func winogradOutput2AVX512(args)
+// func winogradOutput42AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·winogradOutput2AVX512(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput42AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
@@ -104,7 +104,7 @@ l5:
 	JLE     l6
 	MOVQ    winogradOutputArgs_addend+0(R15), R10
 	ADDQ    R8, R10
-	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    winogradOutputArgs_columns+0(R15), R12
 	VMOVUPS (R10), Z1
@@ -169,7 +169,7 @@ l11:
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_out+0(R15), R10
 	ADDQ    R8, R10
-	MOVQ    winogradOutputArgs_channels+0(R15), R11
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
 	IMUL3Q  $+4, R11, R11
 	MOVQ    winogradOutputArgs_columns+0(R15), R12
 	VMOVUPS Z0, (R10)
@@ -315,7 +315,7 @@ l16:
 	JLE       l17
 	MOVQ      winogradOutputArgs_addend+0(R15), DI
 	ADDQ      BX, DI
-	MOVQ      winogradOutputArgs_channels+0(R15), R8
+	MOVQ      winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q    $+4, R8, R8
 	MOVQ      winogradOutputArgs_columns+0(R15), R9
 	LEAQ      constants<>+0(SB), R15
@@ -384,7 +384,7 @@ l22:
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_out+0(R15), DI
 	ADDQ    BX, DI
-	MOVQ    winogradOutputArgs_channels+0(R15), R8
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    winogradOutputArgs_columns+0(R15), R9
 	LEAQ    constants<>+0(SB), R15
@@ -412,33 +412,33 @@ l13:
 	VZEROUPPER
 	RET
 
-// func winogradOutput4AVX512(args)
+// func winogradOutput64AVX512(args)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·winogradOutput4AVX512(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), R15
 	MOVQ    winogradOutputArgs_work+0(R15), AX
 	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
 	IMUL3Q  $+4, BX, BX
 	LEAQ    (BX)(BX*1), CX
-	LEAQ    (CX)(BX*1), DX
-	MOVQ    winogradOutputArgs_channels+0(R15), SI
-	MOVQ    $+0, DI
-	CMPQ    SI, $+16
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+16
 	JLT     l1
 	PCALIGN $+32
 
 l2:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -446,29 +446,30 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z7, 384(AX)
-	VMOVUPS      Z8, 768(AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z7, 768(AX)
 	VMOVUPS      Z5, 1152(AX)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -476,29 +477,30 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      Z7, 448(AX)
-	VMOVUPS      Z8, 832(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z7, 832(AX)
 	VMOVUPS      Z5, 1216(AX)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -506,29 +508,30 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 128(AX)
-	VMOVUPS      Z7, 512(AX)
-	VMOVUPS      Z8, 896(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z7, 896(AX)
 	VMOVUPS      Z5, 1280(AX)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -536,29 +539,30 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 192(AX)
-	VMOVUPS      Z7, 576(AX)
-	VMOVUPS      Z8, 960(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z7, 960(AX)
 	VMOVUPS      Z5, 1344(AX)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -566,29 +570,30 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 256(AX)
-	VMOVUPS      Z7, 640(AX)
-	VMOVUPS      Z8, 1024(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z7, 1024(AX)
 	VMOVUPS      Z5, 1408(AX)
-	VMOVUPS      (R8), Z0
-	VMOVUPS      (R8)(BX*1), Z1
-	VMOVUPS      (R8)(CX*1), Z2
-	ADDQ         DX, R8
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(BX*1), Z4
-	VMOVUPS      (R8)(CX*1), Z5
-	ADDQ         DX, R8
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -596,36 +601,36 @@ l2:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 320(AX)
-	VMOVUPS      Z7, 704(AX)
-	VMOVUPS      Z8, 1088(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z7, 1088(AX)
 	VMOVUPS      Z5, 1472(AX)
-	MOVQ         AX, R8
-	MOVQ         DI, R9
+	MOVQ         AX, DI
+	MOVQ         SI, R8
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_rows+0(R15), R10
-	CMPQ         R10, $+1
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
 	JLT          l3
 	PCALIGN      $+32
 
 l4:
-	VMOVUPS      (R8), Z0
-	VMOVUPS      64(R8), Z1
-	VMOVUPS      128(R8), Z2
-	VMOVUPS      192(R8), Z3
-	VMOVUPS      256(R8), Z4
-	VMOVUPS      320(R8), Z5
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -633,196 +638,197 @@ l4:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), R11
-	CMPQ         R11, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
 	JLE          l5
-	MOVQ         winogradOutputArgs_bias+0(R15), R11
-	VMOVUPS      (R11)(DI*1), Z1
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Z1
 
 l5:
 	VADDPS  Z1, Z0, Z0
+	VADDPS  Z1, Z4, Z4
 	VADDPS  Z1, Z7, Z7
-	VADDPS  Z1, Z8, Z8
 	VADDPS  Z1, Z5, Z5
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_addend+8(R15), R11
-	CMPQ    R11, $+0
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
 	JLE     l6
-	MOVQ    winogradOutputArgs_addend+0(R15), R11
-	ADDQ    R9, R11
-	MOVQ    winogradOutputArgs_channels+0(R15), R12
-	IMUL3Q  $+4, R12, R12
-	MOVQ    winogradOutputArgs_columns+0(R15), R13
-	VMOVUPS (R11), Z1
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Z1
 	VADDPS  Z1, Z0, Z0
-	ADDQ    R12, R11
-	CMPQ    R13, $+1
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l7
-	VMOVUPS (R11), Z1
-	VADDPS  Z1, Z7, Z7
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z4, Z4
 
 l7:
-	ADDQ    R12, R11
-	CMPQ    R13, $+2
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
 	JLE     l8
-	VMOVUPS (R11), Z1
-	VADDPS  Z1, Z8, Z8
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z7, Z7
 
 l8:
-	ADDQ    R12, R11
-	CMPQ    R13, $+3
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
 	JLE     l9
-	VMOVUPS (R11), Z1
+	VMOVUPS (R10), Z1
 	VADDPS  Z1, Z5, Z5
 
 l9:
 l6:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), R11
-	MOVQ         (R11), R12
-	CMPQ         R12, $+1
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
 	JNE          l10
-	VBROADCASTSS 24(R11), Z1
+	VBROADCASTSS 24(R10), Z1
 	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z4, Z4
 	VMAXPS       Z1, Z7, Z7
-	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
 l10:
-	MOVQ         (R11), R12
-	CMPQ         R12, $+2
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
 	JNE          l11
-	VBROADCASTSS 24(R11), Z1
-	VBROADCASTSS 28(R11), Z2
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z4, Z1, Z3
+	VMINPS       Z3, Z2, Z4
 	VMAXPS       Z7, Z1, Z3
 	VMINPS       Z3, Z2, Z7
-	VMAXPS       Z8, Z1, Z3
-	VMINPS       Z3, Z2, Z8
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z5
 
 l11:
-	MOVQ         (R11), R12
-	CMPQ         R12, $+5
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
 	JNE          l12
-	VBROADCASTSS 24(R11), Z1
-	VBROADCASTSS 28(R11), Z2
-	VBROADCASTSS 36(R11), Z3
-	VBROADCASTSS 16(R11), Z4
-	VBROADCASTSS 20(R11), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z0, Z4, Z9
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VBROADCASTSS 36(R10), Z3
+	VBROADCASTSS 16(R10), Z6
+	VBROADCASTSS 20(R10), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z0, Z6, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z2, Z9
 	VFMADD213PS  Z3, Z9, Z0
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z7, Z4, Z9
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z4, Z6, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z2, Z9
+	VFMADD213PS  Z3, Z9, Z4
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z7, Z6, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z2, Z9
 	VFMADD213PS  Z3, Z9, Z7
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z4, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z2, Z9
-	VFMADD213PS  Z3, Z9, Z8
-	VFMADD231PS  Z5, Z4, Z6
-	VMAXPS       Z6, Z1, Z1
+	VFMADD231PS  Z5, Z6, Z8
+	VMAXPS       Z8, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z5
 
 l12:
-	MOVQ         8(R11), R12
-	CMPQ         R12, $+1
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
 	JNE          l13
-	VBROADCASTSS 32(R11), Z1
-	VBROADCASTSS 36(R11), Z2
+	VBROADCASTSS 32(R10), Z1
+	VBROADCASTSS 36(R10), Z2
 	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z4
 	VFMADD213PS  Z2, Z1, Z7
-	VFMADD213PS  Z2, Z1, Z8
 	VFMADD213PS  Z2, Z1, Z5
 
 l13:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), R11
-	ADDQ    R9, R11
-	MOVQ    winogradOutputArgs_channels+0(R15), R12
-	IMUL3Q  $+4, R12, R12
-	MOVQ    winogradOutputArgs_columns+0(R15), R13
-	VMOVUPS Z0, (R11)
-	ADDQ    R12, R11
-	CMPQ    R13, $+1
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Z0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
 	JLE     l14
-	VMOVUPS Z7, (R11)
+	VMOVUPS Z4, (R10)
 
 l14:
-	ADDQ    R12, R11
-	CMPQ    R13, $+2
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
 	JLE     l15
-	VMOVUPS Z8, (R11)
+	VMOVUPS Z7, (R10)
 
 l15:
-	ADDQ    R12, R11
-	CMPQ    R13, $+3
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
 	JLE     l16
-	VMOVUPS Z5, (R11)
+	VMOVUPS Z5, (R10)
 
 l16:
-	ADDQ   $+384, R8
+	ADDQ   $+384, DI
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), R11
-	IMUL3Q $+4, R11, R11
-	ADDQ   R11, R9
-	ADDQ   $-1, R10
-	CMPQ   R10, $+1
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
 	JGE    l4
 
 l3:
-	ADDQ $+64, DI
-	ADDQ $-16, SI
-	CMPQ SI, $+16
+	ADDQ $+64, SI
+	ADDQ $-16, DX
+	CMPQ DX, $+16
 	JGE  l2
 
 l1:
-	CMPQ         SI, $+0
+	CMPQ         DX, $+0
 	JLE          l17
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_points+0(R15), R8
-	ADDQ         DI, R8
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -830,41 +836,42 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z7, 384(AX)
-	VMOVUPS      Z8, 768(AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z7, 768(AX)
 	VMOVUPS      Z5, 1152(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -872,41 +879,42 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      Z7, 448(AX)
-	VMOVUPS      Z8, 832(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z7, 832(AX)
 	VMOVUPS      Z5, 1216(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -914,41 +922,42 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 128(AX)
-	VMOVUPS      Z7, 512(AX)
-	VMOVUPS      Z8, 896(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z7, 896(AX)
 	VMOVUPS      Z5, 1280(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -956,41 +965,42 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 192(AX)
-	VMOVUPS      Z7, 576(AX)
-	VMOVUPS      Z8, 960(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z7, 960(AX)
 	VMOVUPS      Z5, 1344(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -998,41 +1008,42 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 256(AX)
-	VMOVUPS      Z7, 640(AX)
-	VMOVUPS      Z8, 1024(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z7, 1024(AX)
 	VMOVUPS      Z5, 1408(AX)
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z0
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z2
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8), K1, Z3
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(BX*1), K1, Z4
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (R8)(CX*1), K1, Z5
-	ADDQ         DX, R8
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
 	VADDPS       Z2, Z1, Z6
 	VSUBPS       Z2, Z1, Z1
 	VADDPS       Z4, Z3, Z2
@@ -1040,22 +1051,22 @@ l1:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VMOVUPS      Z0, 320(AX)
-	VMOVUPS      Z7, 704(AX)
-	VMOVUPS      Z8, 1088(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z7, 1088(AX)
 	VMOVUPS      Z5, 1472(AX)
-	MOVQ         DI, BX
+	MOVQ         SI, BX
 	MOVQ         args+0(FP), R15
 	MOVQ         winogradOutputArgs_rows+0(R15), CX
 	CMPQ         CX, $+1
@@ -1076,92 +1087,534 @@ l19:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
 	VBROADCASTSS constants<>+72(SB), Z7
-	VMULPS       Z3, Z7, Z7
-	VFMADD231PS  Z1, Z4, Z7
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+80(SB), Z8
-	VMULPS       Z2, Z8, Z8
-	VFMADD231PS  Z6, Z4, Z8
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z6
+	VFMADD231PS  Z2, Z6, Z7
 	VBROADCASTSS constants<>+84(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z4
-	VFMADD231PS  Z3, Z4, Z5
 	VFMADD231PS  Z1, Z2, Z5
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z5
 	VXORPS       Z1, Z1, Z1
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_bias+8(R15), DX
-	CMPQ         DX, $+0
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
 	JLE          l20
-	MOVQ         winogradOutputArgs_bias+0(R15), DX
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
 	LEAQ         constants<>+0(SB), R15
-	KMOVW        (R15)(SI*4), K1
-	VMOVUPS.Z    (DX)(DI*1), K1, Z1
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(SI*1), K1, Z1
 
 l20:
 	VADDPS    Z1, Z0, Z0
+	VADDPS    Z1, Z4, Z4
 	VADDPS    Z1, Z7, Z7
-	VADDPS    Z1, Z8, Z8
 	VADDPS    Z1, Z5, Z5
 	MOVQ      args+0(FP), R15
-	MOVQ      winogradOutputArgs_addend+8(R15), DX
-	CMPQ      DX, $+0
+	MOVQ      winogradOutputArgs_addend+8(R15), DI
+	CMPQ      DI, $+0
 	JLE       l21
-	MOVQ      winogradOutputArgs_addend+0(R15), DX
-	ADDQ      BX, DX
-	MOVQ      winogradOutputArgs_channels+0(R15), R8
+	MOVQ      winogradOutputArgs_addend+0(R15), DI
+	ADDQ      BX, DI
+	MOVQ      winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q    $+4, R8, R8
 	MOVQ      winogradOutputArgs_columns+0(R15), R9
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (DX), K1, Z1
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      R8, DX
+	ADDQ      R8, DI
 	CMPQ      R9, $+1
 	JLE       l22
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (DX), K1, Z1
-	VADDPS    Z1, Z7, Z7
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z4, Z4
 
 l22:
-	ADDQ      R8, DX
+	ADDQ      R8, DI
 	CMPQ      R9, $+2
 	JLE       l23
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (DX), K1, Z1
-	VADDPS    Z1, Z8, Z8
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z7, Z7
 
 l23:
-	ADDQ      R8, DX
+	ADDQ      R8, DI
 	CMPQ      R9, $+3
 	JLE       l24
 	LEAQ      constants<>+0(SB), R15
-	KMOVW     (R15)(SI*4), K1
-	VMOVUPS.Z (DX), K1, Z1
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
 	VADDPS    Z1, Z5, Z5
 
 l24:
 l21:
 	MOVQ         args+0(FP), R15
-	MOVQ         winogradOutputArgs_finish+0(R15), DX
-	MOVQ         (DX), R8
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
 	CMPQ         R8, $+1
 	JNE          l25
-	VBROADCASTSS 24(DX), Z1
+	VBROADCASTSS 24(DI), Z1
 	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z4, Z4
+	VMAXPS       Z1, Z7, Z7
+	VMAXPS       Z1, Z5, Z5
+
+l25:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l26
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z4, Z1, Z3
+	VMINPS       Z3, Z2, Z4
+	VMAXPS       Z7, Z1, Z3
+	VMINPS       Z3, Z2, Z7
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z5
+
+l26:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l27
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VBROADCASTSS 16(DI), Z6
+	VBROADCASTSS 20(DI), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z0, Z6, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z2, Z9
+	VFMADD213PS  Z3, Z9, Z0
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z4, Z6, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z2, Z9
+	VFMADD213PS  Z3, Z9, Z4
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z2, Z9
+	VFMADD213PS  Z3, Z9, Z7
+	VFMADD231PS  Z5, Z6, Z8
+	VMAXPS       Z8, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z5
+
+l27:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z4
+	VFMADD213PS  Z2, Z1, Z7
+	VFMADD213PS  Z2, Z1, Z5
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), DI
+	ADDQ    BX, DI
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    winogradOutputArgs_columns+0(R15), R9
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    R8, DI
+	CMPQ    R9, $+1
+	JLE     l29
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z4, K1, (DI)
+
+l29:
+	ADDQ    R8, DI
+	CMPQ    R9, $+2
+	JLE     l30
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z7, K1, (DI)
+
+l30:
+	ADDQ    R8, DI
+	CMPQ    R9, $+3
+	JLE     l31
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z5, K1, (DI)
+
+l31:
+	ADDQ   $+384, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l19
+
+l18:
+l17:
+	VZEROUPPER
+	RET
+
+// func winogradOutput65AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·winogradOutput65AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z7, 768(AX)
+	VMOVUPS      Z8, 1152(AX)
+	VMOVUPS      Z5, 1536(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z7, 832(AX)
+	VMOVUPS      Z8, 1216(AX)
+	VMOVUPS      Z5, 1600(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z7, 896(AX)
+	VMOVUPS      Z8, 1280(AX)
+	VMOVUPS      Z5, 1664(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z7, 960(AX)
+	VMOVUPS      Z8, 1344(AX)
+	VMOVUPS      Z5, 1728(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z7, 1024(AX)
+	VMOVUPS      Z8, 1408(AX)
+	VMOVUPS      Z5, 1792(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z7, 1088(AX)
+	VMOVUPS      Z8, 1472(AX)
+	VMOVUPS      Z5, 1856(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Z1
+
+l5:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z1, Z4, Z4
+	VADDPS  Z1, Z7, Z7
+	VADDPS  Z1, Z8, Z8
+	VADDPS  Z1, Z5, Z5
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z4, Z4
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z7, Z7
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z8, Z8
+
+l9:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l10
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z5, Z5
+
+l10:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l11
+	VBROADCASTSS 24(R10), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z4, Z4
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z5, Z5
 
-l25:
-	MOVQ         (DX), R8
-	CMPQ         R8, $+2
-	JNE          l26
-	VBROADCASTSS 24(DX), Z1
-	VBROADCASTSS 28(DX), Z2
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l12
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
 	VMAXPS       Z0, Z1, Z3
 	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z4, Z1, Z3
+	VMINPS       Z3, Z2, Z4
 	VMAXPS       Z7, Z1, Z3
 	VMINPS       Z3, Z2, Z7
 	VMAXPS       Z8, Z1, Z3
@@ -1169,91 +1622,3171 @@ l25:
 	VMAXPS       Z5, Z1, Z1
 	VMINPS       Z1, Z2, Z5
 
-l26:
-	MOVQ         (DX), R8
-	CMPQ         R8, $+5
-	JNE          l27
-	VBROADCASTSS 24(DX), Z1
-	VBROADCASTSS 28(DX), Z2
-	VBROADCASTSS 36(DX), Z3
-	VBROADCASTSS 16(DX), Z4
-	VBROADCASTSS 20(DX), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z0, Z4, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z2, Z9
-	VFMADD213PS  Z3, Z9, Z0
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z7, Z4, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z2, Z9
-	VFMADD213PS  Z3, Z9, Z7
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z4, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z2, Z9
-	VFMADD213PS  Z3, Z9, Z8
-	VFMADD231PS  Z5, Z4, Z6
-	VMAXPS       Z6, Z1, Z1
+l12:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l13
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VBROADCASTSS 36(R10), Z3
+	VBROADCASTSS 16(R10), Z6
+	VBROADCASTSS 20(R10), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z0
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z4
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z7, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z7
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z8
+	VFMADD231PS  Z5, Z6, Z9
+	VMAXPS       Z9, Z1, Z1
 	VMINPS       Z1, Z2, Z2
 	VFMADD213PS  Z3, Z2, Z5
 
-l27:
-	MOVQ         8(DX), R8
-	CMPQ         R8, $+1
-	JNE          l28
-	VBROADCASTSS 32(DX), Z1
-	VBROADCASTSS 36(DX), Z2
+l13:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l14
+	VBROADCASTSS 32(R10), Z1
+	VBROADCASTSS 36(R10), Z2
 	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z4
 	VFMADD213PS  Z2, Z1, Z7
 	VFMADD213PS  Z2, Z1, Z8
 	VFMADD213PS  Z2, Z1, Z5
 
-l28:
+l14:
 	MOVQ    args+0(FP), R15
-	MOVQ    winogradOutputArgs_out+0(R15), DX
-	ADDQ    BX, DX
-	MOVQ    winogradOutputArgs_channels+0(R15), R8
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Z0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l15
+	VMOVUPS Z4, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l16
+	VMOVUPS Z7, (R10)
+
+l16:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l17
+	VMOVUPS Z8, (R10)
+
+l17:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l18
+	VMOVUPS Z5, (R10)
+
+l18:
+	ADDQ   $+384, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+64, SI
+	ADDQ $-16, DX
+	CMPQ DX, $+16
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l19
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z7, 768(AX)
+	VMOVUPS      Z8, 1152(AX)
+	VMOVUPS      Z5, 1536(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z7, 832(AX)
+	VMOVUPS      Z8, 1216(AX)
+	VMOVUPS      Z5, 1600(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z7, 896(AX)
+	VMOVUPS      Z8, 1280(AX)
+	VMOVUPS      Z5, 1664(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z7, 960(AX)
+	VMOVUPS      Z8, 1344(AX)
+	VMOVUPS      Z5, 1728(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z7, 1024(AX)
+	VMOVUPS      Z8, 1408(AX)
+	VMOVUPS      Z5, 1792(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z7, 1088(AX)
+	VMOVUPS      Z8, 1472(AX)
+	VMOVUPS      Z5, 1856(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l20
+	PCALIGN      $+32
+
+l21:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constants<>+68(SB), Z4
+	VMULPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+72(SB), Z7
+	VFMADD231PS  Z3, Z7, Z4
+	VBROADCASTSS constants<>+76(SB), Z7
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VFMADD231PS  Z2, Z8, Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+88(SB), Z1
+	VFMADD231PS  Z3, Z1, Z8
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFMADD231PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFMADD231PS  Z2, Z1, Z5
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l22
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(SI*1), K1, Z1
+
+l22:
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z1, Z4, Z4
+	VADDPS    Z1, Z7, Z7
+	VADDPS    Z1, Z8, Z8
+	VADDPS    Z1, Z5, Z5
+	MOVQ      args+0(FP), R15
+	MOVQ      winogradOutputArgs_addend+8(R15), DI
+	CMPQ      DI, $+0
+	JLE       l23
+	MOVQ      winogradOutputArgs_addend+0(R15), DI
+	ADDQ      BX, DI
+	MOVQ      winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q    $+4, R8, R8
+	MOVQ      winogradOutputArgs_columns+0(R15), R9
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      R8, DI
+	CMPQ      R9, $+1
+	JLE       l24
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z4, Z4
+
+l24:
+	ADDQ      R8, DI
+	CMPQ      R9, $+2
+	JLE       l25
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z7, Z7
+
+l25:
+	ADDQ      R8, DI
+	CMPQ      R9, $+3
+	JLE       l26
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z8, Z8
+
+l26:
+	ADDQ      R8, DI
+	CMPQ      R9, $+4
+	JLE       l27
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z5, Z5
+
+l27:
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 24(DI), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z4, Z4
+	VMAXPS       Z1, Z7, Z7
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z5, Z5
+
+l28:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l29
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z4, Z1, Z3
+	VMINPS       Z3, Z2, Z4
+	VMAXPS       Z7, Z1, Z3
+	VMINPS       Z3, Z2, Z7
+	VMAXPS       Z8, Z1, Z3
+	VMINPS       Z3, Z2, Z8
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z5
+
+l29:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l30
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VBROADCASTSS 16(DI), Z6
+	VBROADCASTSS 20(DI), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z0, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z0
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z4
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z7, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z7
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z6, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z2, Z10
+	VFMADD213PS  Z3, Z10, Z8
+	VFMADD231PS  Z5, Z6, Z9
+	VMAXPS       Z9, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z5
+
+l30:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l31
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z4
+	VFMADD213PS  Z2, Z1, Z7
+	VFMADD213PS  Z2, Z1, Z8
+	VFMADD213PS  Z2, Z1, Z5
+
+l31:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), DI
+	ADDQ    BX, DI
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R8
 	IMUL3Q  $+4, R8, R8
 	MOVQ    winogradOutputArgs_columns+0(R15), R9
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z0, K1, (DX)
-	ADDQ    R8, DX
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    R8, DI
+	CMPQ    R9, $+1
+	JLE     l32
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z4, K1, (DI)
+
+l32:
+	ADDQ    R8, DI
+	CMPQ    R9, $+2
+	JLE     l33
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z7, K1, (DI)
+
+l33:
+	ADDQ    R8, DI
+	CMPQ    R9, $+3
+	JLE     l34
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z8, K1, (DI)
+
+l34:
+	ADDQ    R8, DI
+	CMPQ    R9, $+4
+	JLE     l35
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z5, K1, (DI)
+
+l35:
+	ADDQ   $+384, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l21
+
+l20:
+l19:
+	VZEROUPPER
+	RET
+
+// func winogradOutput84AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·winogradOutput84AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z6, 512(AX)
+	VMOVUPS      Z9, 1024(AX)
+	VMOVUPS      Z7, 1536(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z6, 576(AX)
+	VMOVUPS      Z9, 1088(AX)
+	VMOVUPS      Z7, 1600(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z6, 640(AX)
+	VMOVUPS      Z9, 1152(AX)
+	VMOVUPS      Z7, 1664(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z6, 704(AX)
+	VMOVUPS      Z9, 1216(AX)
+	VMOVUPS      Z7, 1728(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z9, 1280(AX)
+	VMOVUPS      Z7, 1792(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z6, 832(AX)
+	VMOVUPS      Z9, 1344(AX)
+	VMOVUPS      Z7, 1856(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z6, 896(AX)
+	VMOVUPS      Z9, 1408(AX)
+	VMOVUPS      Z7, 1920(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z6, 960(AX)
+	VMOVUPS      Z9, 1472(AX)
+	VMOVUPS      Z7, 1984(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Z1
+
+l5:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z1, Z6, Z6
+	VADDPS  Z1, Z9, Z9
+	VADDPS  Z1, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z6, Z6
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z9, Z9
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z7, Z7
+
+l9:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l10
+	VBROADCASTSS 24(R10), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z6, Z6
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z7, Z7
+
+l10:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l11
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z6, Z1, Z3
+	VMINPS       Z3, Z2, Z6
+	VMAXPS       Z9, Z1, Z3
+	VMINPS       Z3, Z2, Z9
+	VMAXPS       Z7, Z1, Z1
+	VMINPS       Z1, Z2, Z7
+
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l12
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VBROADCASTSS 36(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z0, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z0
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z6
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z9
+	VFMADD231PS  Z7, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z7
+
+l12:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l13
+	VBROADCASTSS 32(R10), Z1
+	VBROADCASTSS 36(R10), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z6
+	VFMADD213PS  Z2, Z1, Z9
+	VFMADD213PS  Z2, Z1, Z7
+
+l13:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Z0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l14
+	VMOVUPS Z6, (R10)
+
+l14:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l15
+	VMOVUPS Z9, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l16
+	VMOVUPS Z7, (R10)
+
+l16:
+	ADDQ   $+512, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+64, SI
+	ADDQ $-16, DX
+	CMPQ DX, $+16
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l17
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z6, 512(AX)
+	VMOVUPS      Z9, 1024(AX)
+	VMOVUPS      Z7, 1536(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z6, 576(AX)
+	VMOVUPS      Z9, 1088(AX)
+	VMOVUPS      Z7, 1600(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z6, 640(AX)
+	VMOVUPS      Z9, 1152(AX)
+	VMOVUPS      Z7, 1664(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z6, 704(AX)
+	VMOVUPS      Z9, 1216(AX)
+	VMOVUPS      Z7, 1728(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z9, 1280(AX)
+	VMOVUPS      Z7, 1792(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z6, 832(AX)
+	VMOVUPS      Z9, 1344(AX)
+	VMOVUPS      Z7, 1856(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z6, 896(AX)
+	VMOVUPS      Z9, 1408(AX)
+	VMOVUPS      Z7, 1920(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z6, 960(AX)
+	VMOVUPS      Z9, 1472(AX)
+	VMOVUPS      Z7, 1984(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l18
+	PCALIGN      $+32
+
+l19:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      384(AX), Z6
+	VMOVUPS      448(AX), Z7
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z2
+	VFMADD231PS  Z4, Z2, Z9
+	VBROADCASTSS constants<>+116(SB), Z2
+	VFMADD231PS  Z1, Z2, Z7
+	VADDPS       Z3, Z7, Z7
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z7
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l20
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(SI*1), K1, Z1
+
+l20:
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z1, Z6, Z6
+	VADDPS    Z1, Z9, Z9
+	VADDPS    Z1, Z7, Z7
+	MOVQ      args+0(FP), R15
+	MOVQ      winogradOutputArgs_addend+8(R15), DI
+	CMPQ      DI, $+0
+	JLE       l21
+	MOVQ      winogradOutputArgs_addend+0(R15), DI
+	ADDQ      BX, DI
+	MOVQ      winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q    $+4, R8, R8
+	MOVQ      winogradOutputArgs_columns+0(R15), R9
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      R8, DI
+	CMPQ      R9, $+1
+	JLE       l22
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z6, Z6
+
+l22:
+	ADDQ      R8, DI
+	CMPQ      R9, $+2
+	JLE       l23
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z9, Z9
+
+l23:
+	ADDQ      R8, DI
+	CMPQ      R9, $+3
+	JLE       l24
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z7, Z7
+
+l24:
+l21:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l25
+	VBROADCASTSS 24(DI), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z6, Z6
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z7, Z7
+
+l25:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l26
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z6, Z1, Z3
+	VMINPS       Z3, Z2, Z6
+	VMAXPS       Z9, Z1, Z3
+	VMINPS       Z3, Z2, Z9
+	VMAXPS       Z7, Z1, Z1
+	VMINPS       Z1, Z2, Z7
+
+l26:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l27
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VBROADCASTSS 16(DI), Z4
+	VBROADCASTSS 20(DI), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z0, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z0
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z6
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z9
+	VFMADD231PS  Z7, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z7
+
+l27:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z6
+	VFMADD213PS  Z2, Z1, Z9
+	VFMADD213PS  Z2, Z1, Z7
+
+l28:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), DI
+	ADDQ    BX, DI
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    winogradOutputArgs_columns+0(R15), R9
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    R8, DI
 	CMPQ    R9, $+1
 	JLE     l29
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z7, K1, (DX)
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z6, K1, (DI)
 
 l29:
-	ADDQ    R8, DX
+	ADDQ    R8, DI
 	CMPQ    R9, $+2
 	JLE     l30
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z8, K1, (DX)
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z9, K1, (DI)
 
 l30:
-	ADDQ    R8, DX
+	ADDQ    R8, DI
 	CMPQ    R9, $+3
 	JLE     l31
 	LEAQ    constants<>+0(SB), R15
-	KMOVW   (R15)(SI*4), K1
-	VMOVUPS Z5, K1, (DX)
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z7, K1, (DI)
 
 l31:
-	ADDQ   $+384, AX
+	ADDQ   $+512, AX
 	MOVQ   args+0(FP), R15
-	MOVQ   winogradOutputArgs_rowStride+0(R15), DX
-	IMUL3Q $+4, DX, DX
-	ADDQ   DX, BX
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
 	ADDQ   $-1, CX
 	CMPQ   CX, $+1
 	JGE    l19
 
 l18:
 l17:
+	VZEROUPPER
+	RET
+
+// func winogradOutput85AVX512(args)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·winogradOutput85AVX512(SB), NOSPLIT, $0-8
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_work+0(R15), AX
+	MOVQ    winogradOutputArgs_pointStride+0(R15), BX
+	IMUL3Q  $+4, BX, BX
+	LEAQ    (BX)(BX*1), CX
+	MOVQ    winogradOutputArgs_channels+0(R15), DX
+	MOVQ    $+0, SI
+	CMPQ    DX, $+16
+	JLT     l1
+	PCALIGN $+32
+
+l2:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z6, 512(AX)
+	VMOVUPS      Z9, 1024(AX)
+	VMOVUPS      Z10, 1536(AX)
+	VMOVUPS      Z7, 2048(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z6, 576(AX)
+	VMOVUPS      Z9, 1088(AX)
+	VMOVUPS      Z10, 1600(AX)
+	VMOVUPS      Z7, 2112(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z6, 640(AX)
+	VMOVUPS      Z9, 1152(AX)
+	VMOVUPS      Z10, 1664(AX)
+	VMOVUPS      Z7, 2176(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z6, 704(AX)
+	VMOVUPS      Z9, 1216(AX)
+	VMOVUPS      Z10, 1728(AX)
+	VMOVUPS      Z7, 2240(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z9, 1280(AX)
+	VMOVUPS      Z10, 1792(AX)
+	VMOVUPS      Z7, 2304(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z6, 832(AX)
+	VMOVUPS      Z9, 1344(AX)
+	VMOVUPS      Z10, 1856(AX)
+	VMOVUPS      Z7, 2368(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z6, 896(AX)
+	VMOVUPS      Z9, 1408(AX)
+	VMOVUPS      Z10, 1920(AX)
+	VMOVUPS      Z7, 2432(AX)
+	VMOVUPS      (DI), Z0
+	VMOVUPS      (DI)(BX*1), Z1
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (DI)(BX*1), Z3
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(BX*1), Z5
+	ADDQ         CX, DI
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(BX*1), Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z6, 960(AX)
+	VMOVUPS      Z9, 1472(AX)
+	VMOVUPS      Z10, 1984(AX)
+	VMOVUPS      Z7, 2496(AX)
+	MOVQ         AX, DI
+	MOVQ         SI, R8
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), R9
+	CMPQ         R9, $+1
+	JLT          l3
+	PCALIGN      $+32
+
+l4:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), R10
+	CMPQ         R10, $+0
+	JLE          l5
+	MOVQ         winogradOutputArgs_bias+0(R15), R10
+	VMOVUPS      (R10)(SI*1), Z1
+
+l5:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z1, Z6, Z6
+	VADDPS  Z1, Z9, Z9
+	VADDPS  Z1, Z10, Z10
+	VADDPS  Z1, Z7, Z7
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_addend+8(R15), R10
+	CMPQ    R10, $+0
+	JLE     l6
+	MOVQ    winogradOutputArgs_addend+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l7
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z6, Z6
+
+l7:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l8
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z9, Z9
+
+l8:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l9
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z10, Z10
+
+l9:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l10
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z7, Z7
+
+l10:
+l6:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), R10
+	MOVQ         (R10), R11
+	CMPQ         R11, $+1
+	JNE          l11
+	VBROADCASTSS 24(R10), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z6, Z6
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMAXPS       Z1, Z7, Z7
+
+l11:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+2
+	JNE          l12
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z6, Z1, Z3
+	VMINPS       Z3, Z2, Z6
+	VMAXPS       Z9, Z1, Z3
+	VMINPS       Z3, Z2, Z9
+	VMAXPS       Z10, Z1, Z3
+	VMINPS       Z3, Z2, Z10
+	VMAXPS       Z7, Z1, Z1
+	VMINPS       Z1, Z2, Z7
+
+l12:
+	MOVQ         (R10), R11
+	CMPQ         R11, $+5
+	JNE          l13
+	VBROADCASTSS 24(R10), Z1
+	VBROADCASTSS 28(R10), Z2
+	VBROADCASTSS 36(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z0, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z0
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z6
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z9
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z10, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z10
+	VFMADD231PS  Z7, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z7
+
+l13:
+	MOVQ         8(R10), R11
+	CMPQ         R11, $+1
+	JNE          l14
+	VBROADCASTSS 32(R10), Z1
+	VBROADCASTSS 36(R10), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z6
+	VFMADD213PS  Z2, Z1, Z9
+	VFMADD213PS  Z2, Z1, Z10
+	VFMADD213PS  Z2, Z1, Z7
+
+l14:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), R10
+	ADDQ    R8, R10
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R11
+	IMUL3Q  $+4, R11, R11
+	MOVQ    winogradOutputArgs_columns+0(R15), R12
+	VMOVUPS Z0, (R10)
+	ADDQ    R11, R10
+	CMPQ    R12, $+1
+	JLE     l15
+	VMOVUPS Z6, (R10)
+
+l15:
+	ADDQ    R11, R10
+	CMPQ    R12, $+2
+	JLE     l16
+	VMOVUPS Z9, (R10)
+
+l16:
+	ADDQ    R11, R10
+	CMPQ    R12, $+3
+	JLE     l17
+	VMOVUPS Z10, (R10)
+
+l17:
+	ADDQ    R11, R10
+	CMPQ    R12, $+4
+	JLE     l18
+	VMOVUPS Z7, (R10)
+
+l18:
+	ADDQ   $+512, DI
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), R10
+	IMUL3Q $+4, R10, R10
+	ADDQ   R10, R8
+	ADDQ   $-1, R9
+	CMPQ   R9, $+1
+	JGE    l4
+
+l3:
+	ADDQ $+64, SI
+	ADDQ $-16, DX
+	CMPQ DX, $+16
+	JGE  l2
+
+l1:
+	CMPQ         DX, $+0
+	JLE          l19
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_points+0(R15), DI
+	ADDQ         SI, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z6, 512(AX)
+	VMOVUPS      Z9, 1024(AX)
+	VMOVUPS      Z10, 1536(AX)
+	VMOVUPS      Z7, 2048(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z6, 576(AX)
+	VMOVUPS      Z9, 1088(AX)
+	VMOVUPS      Z10, 1600(AX)
+	VMOVUPS      Z7, 2112(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z6, 640(AX)
+	VMOVUPS      Z9, 1152(AX)
+	VMOVUPS      Z10, 1664(AX)
+	VMOVUPS      Z7, 2176(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z6, 704(AX)
+	VMOVUPS      Z9, 1216(AX)
+	VMOVUPS      Z10, 1728(AX)
+	VMOVUPS      Z7, 2240(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z6, 768(AX)
+	VMOVUPS      Z9, 1280(AX)
+	VMOVUPS      Z10, 1792(AX)
+	VMOVUPS      Z7, 2304(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z6, 832(AX)
+	VMOVUPS      Z9, 1344(AX)
+	VMOVUPS      Z10, 1856(AX)
+	VMOVUPS      Z7, 2368(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z6, 896(AX)
+	VMOVUPS      Z9, 1408(AX)
+	VMOVUPS      Z10, 1920(AX)
+	VMOVUPS      Z7, 2432(AX)
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z0
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z1
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z2
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z3
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z4
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z5
+	ADDQ         CX, DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI), K1, Z6
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(BX*1), K1, Z7
+	ADDQ         CX, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z6, 960(AX)
+	VMOVUPS      Z9, 1472(AX)
+	VMOVUPS      Z10, 1984(AX)
+	VMOVUPS      Z7, 2496(AX)
+	MOVQ         SI, BX
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_rows+0(R15), CX
+	CMPQ         CX, $+1
+	JLT          l20
+	PCALIGN      $+32
+
+l21:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      384(AX), Z6
+	VMOVUPS      448(AX), Z7
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+100(SB), Z6
+	VMULPS       Z1, Z6, Z6
+	VADDPS       Z3, Z6, Z6
+	VBROADCASTSS constants<>+104(SB), Z9
+	VFMADD231PS  Z5, Z9, Z6
+	VBROADCASTSS constants<>+108(SB), Z9
+	VMULPS       Z8, Z9, Z9
+	VADDPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+112(SB), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMULPS       Z1, Z10, Z10
+	VADDPS       Z3, Z10, Z10
+	VBROADCASTSS constants<>+120(SB), Z1
+	VFMADD231PS  Z5, Z1, Z10
+	VBROADCASTSS constants<>+124(SB), Z1
+	VFMADD231PS  Z8, Z1, Z7
+	VADDPS       Z2, Z7, Z7
+	VBROADCASTSS constants<>+128(SB), Z1
+	VFMADD231PS  Z4, Z1, Z7
+	VXORPS       Z1, Z1, Z1
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_bias+8(R15), DI
+	CMPQ         DI, $+0
+	JLE          l22
+	MOVQ         winogradOutputArgs_bias+0(R15), DI
+	LEAQ         constants<>+0(SB), R15
+	KMOVW        (R15)(DX*4), K1
+	VMOVUPS.Z    (DI)(SI*1), K1, Z1
+
+l22:
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z1, Z6, Z6
+	VADDPS    Z1, Z9, Z9
+	VADDPS    Z1, Z10, Z10
+	VADDPS    Z1, Z7, Z7
+	MOVQ      args+0(FP), R15
+	MOVQ      winogradOutputArgs_addend+8(R15), DI
+	CMPQ      DI, $+0
+	JLE       l23
+	MOVQ      winogradOutputArgs_addend+0(R15), DI
+	ADDQ      BX, DI
+	MOVQ      winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q    $+4, R8, R8
+	MOVQ      winogradOutputArgs_columns+0(R15), R9
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      R8, DI
+	CMPQ      R9, $+1
+	JLE       l24
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z6, Z6
+
+l24:
+	ADDQ      R8, DI
+	CMPQ      R9, $+2
+	JLE       l25
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z9, Z9
+
+l25:
+	ADDQ      R8, DI
+	CMPQ      R9, $+3
+	JLE       l26
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z10, Z10
+
+l26:
+	ADDQ      R8, DI
+	CMPQ      R9, $+4
+	JLE       l27
+	LEAQ      constants<>+0(SB), R15
+	KMOVW     (R15)(DX*4), K1
+	VMOVUPS.Z (DI), K1, Z1
+	VADDPS    Z1, Z7, Z7
+
+l27:
+l23:
+	MOVQ         args+0(FP), R15
+	MOVQ         winogradOutputArgs_finish+0(R15), DI
+	MOVQ         (DI), R8
+	CMPQ         R8, $+1
+	JNE          l28
+	VBROADCASTSS 24(DI), Z1
+	VMAXPS       Z1, Z0, Z0
+	VMAXPS       Z1, Z6, Z6
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMAXPS       Z1, Z7, Z7
+
+l28:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+2
+	JNE          l29
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VMAXPS       Z0, Z1, Z3
+	VMINPS       Z3, Z2, Z0
+	VMAXPS       Z6, Z1, Z3
+	VMINPS       Z3, Z2, Z6
+	VMAXPS       Z9, Z1, Z3
+	VMINPS       Z3, Z2, Z9
+	VMAXPS       Z10, Z1, Z3
+	VMINPS       Z3, Z2, Z10
+	VMAXPS       Z7, Z1, Z1
+	VMINPS       Z1, Z2, Z7
+
+l29:
+	MOVQ         (DI), R8
+	CMPQ         R8, $+5
+	JNE          l30
+	VBROADCASTSS 24(DI), Z1
+	VBROADCASTSS 28(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VBROADCASTSS 16(DI), Z4
+	VBROADCASTSS 20(DI), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z0, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z0
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z6
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z9
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z10, Z4, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VFMADD213PS  Z3, Z8, Z10
+	VFMADD231PS  Z7, Z4, Z5
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z1, Z2, Z2
+	VFMADD213PS  Z3, Z2, Z7
+
+l30:
+	MOVQ         8(DI), R8
+	CMPQ         R8, $+1
+	JNE          l31
+	VBROADCASTSS 32(DI), Z1
+	VBROADCASTSS 36(DI), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VFMADD213PS  Z2, Z1, Z6
+	VFMADD213PS  Z2, Z1, Z9
+	VFMADD213PS  Z2, Z1, Z10
+	VFMADD213PS  Z2, Z1, Z7
+
+l31:
+	MOVQ    args+0(FP), R15
+	MOVQ    winogradOutputArgs_out+0(R15), DI
+	ADDQ    BX, DI
+	MOVQ    winogradOutputArgs_pixelStride+0(R15), R8
+	IMUL3Q  $+4, R8, R8
+	MOVQ    winogradOutputArgs_columns+0(R15), R9
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    R8, DI
+	CMPQ    R9, $+1
+	JLE     l32
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z6, K1, (DI)
+
+l32:
+	ADDQ    R8, DI
+	CMPQ    R9, $+2
+	JLE     l33
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z9, K1, (DI)
+
+l33:
+	ADDQ    R8, DI
+	CMPQ    R9, $+3
+	JLE     l34
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z10, K1, (DI)
+
+l34:
+	ADDQ    R8, DI
+	CMPQ    R9, $+4
+	JLE     l35
+	LEAQ    constants<>+0(SB), R15
+	KMOVW   (R15)(DX*4), K1
+	VMOVUPS Z7, K1, (DI)
+
+l35:
+	ADDQ   $+512, AX
+	MOVQ   args+0(FP), R15
+	MOVQ   winogradOutputArgs_rowStride+0(R15), DI
+	IMUL3Q $+4, DI, DI
+	ADDQ   DI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+1
+	JGE    l21
+
+l20:
+l19:
 	VZEROUPPER
 	RET
 
@@ -1280,4 +4813,14 @@ DATA constants<>+76(SB)/4, $0x3ec80000
 DATA constants<>+80(SB)/4, $0x40100000
 DATA constants<>+84(SB)/4, $0x3e7a0000
 DATA constants<>+88(SB)/4, $0x40580000
-GLOBL constants<>(SB), RODATA|NOPTR, $92
+DATA constants<>+92(SB)/4, $0x3e1c4000
+DATA constants<>+96(SB)/4, $0x40a20000
+DATA constants<>+100(SB)/4, $0x3f000000
+DATA constants<>+104(SB)/4, $0x3fe00000
+DATA constants<>+108(SB)/4, $0x3e800000
+DATA constants<>+112(SB)/4, $0x40440000
+DATA constants<>+116(SB)/4, $0x3e000000
+DATA constants<>+120(SB)/4, $0x40ab8000
+DATA constants<>+124(SB)/4, $0x3d800000
+DATA constants<>+128(SB)/4, $0x41161000
+GLOBL constants<>(SB), RODATA|NOPTR, $132

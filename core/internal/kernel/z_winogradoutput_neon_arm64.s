@@ -5,7 +5,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·winogradOutput2NEON(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput42NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD (winogradOutputArgs_work+0)(R26), R0
 	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
@@ -107,7 +107,7 @@ l5:
 	BLE l6
 	MOVD (winogradOutputArgs_addend+0)(R26), R8
 	ADD R6, R8, R8
-	MOVD (winogradOutputArgs_channels+0)(R26), R9
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
 	MOVD (winogradOutputArgs_columns+0)(R26), R10
@@ -198,7 +198,7 @@ l10:
 l11:
 	MOVD (winogradOutputArgs_out+0)(R26), R8
 	ADD R6, R8, R8
-	MOVD (winogradOutputArgs_channels+0)(R26), R9
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
 	MOVD (winogradOutputArgs_columns+0)(R26), R10
@@ -510,7 +510,7 @@ l32:
 	BLE l34
 	MOVD (winogradOutputArgs_addend+0)(R26), R5
 	ADD R1, R5, R5
-	MOVD (winogradOutputArgs_channels+0)(R26), R6
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
@@ -625,7 +625,7 @@ l40:
 l41:
 	MOVD (winogradOutputArgs_out+0)(R26), R5
 	ADD R1, R5, R5
-	MOVD (winogradOutputArgs_channels+0)(R26), R6
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
@@ -668,7 +668,7 @@ l30:
 l13:
 	RET
 
-TEXT ·winogradOutput4NEON(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput64NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R26
 	MOVD $constants<>(SB), R25
 	MOVD (winogradOutputArgs_work+0)(R26), R0
@@ -676,27 +676,26 @@ TEXT ·winogradOutput4NEON(SB), NOSPLIT, $0-8
 	MOVD $4, R17
 	MUL R17, R1, R1
 	ADD R1, R1, R2
-	ADD R1, R2, R3
-	MOVD (winogradOutputArgs_channels+0)(R26), R4
-	MOVD $0, R5
-	CMP $4, R4
+	MOVD (winogradOutputArgs_channels+0)(R26), R3
+	MOVD $0, R4
+	CMP $4, R3
 	BLT l1
 
 l2:
-	MOVD (winogradOutputArgs_points+0)(R26), R6
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -704,33 +703,33 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 0(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 192(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F7, 192(R0)
 	FMOVQ F5, 288(R0)
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -738,33 +737,33 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 16(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 208(R0)
+	FMOVQ F4, 112(R0)
+	FMOVQ F7, 208(R0)
 	FMOVQ F5, 304(R0)
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -772,33 +771,33 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 32(R0)
-	FMOVQ F7, 128(R0)
-	FMOVQ F8, 224(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F7, 224(R0)
 	FMOVQ F5, 320(R0)
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -806,33 +805,33 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 48(R0)
-	FMOVQ F7, 144(R0)
-	FMOVQ F8, 240(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F7, 240(R0)
 	FMOVQ F5, 336(R0)
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -840,33 +839,33 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 64(R0)
-	FMOVQ F7, 160(R0)
-	FMOVQ F8, 256(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F7, 256(R0)
 	FMOVQ F5, 352(R0)
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R17
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F1
-	ADD R2, R6, R17
-	FMOVQ 0(R17), F2
-	ADD R3, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R17
-	FMOVQ 0(R17), F4
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
 	FMOVQ 0(R17), F5
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -874,34 +873,34 @@ l2:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 80(R0)
-	FMOVQ F7, 176(R0)
-	FMOVQ F8, 272(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F7, 272(R0)
 	FMOVQ F5, 368(R0)
-	MOVD R0, R6
-	MOVD R5, R7
-	MOVD (winogradOutputArgs_rows+0)(R26), R8
-	CMP $1, R8
+	MOVD R0, R5
+	MOVD R4, R6
+	MOVD (winogradOutputArgs_rows+0)(R26), R7
+	CMP $1, R7
 	BLT l3
 
 l4:
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	FMOVQ 80(R6), F5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -909,119 +908,119 @@ l4:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	VMOVI $0, V1.B16
-	MOVD (winogradOutputArgs_bias+8)(R26), R9
-	CMP $0, R9
+	MOVD (winogradOutputArgs_bias+8)(R26), R8
+	CMP $0, R8
 	BLE l5
-	MOVD (winogradOutputArgs_bias+0)(R26), R9
-	ADD R5, R9, R17
+	MOVD (winogradOutputArgs_bias+0)(R26), R8
+	ADD R4, R8, R17
 	FMOVQ 0(R17), F1
 
 l5:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	MOVD (winogradOutputArgs_addend+8)(R26), R9
-	CMP $0, R9
+	MOVD (winogradOutputArgs_addend+8)(R26), R8
+	CMP $0, R8
 	BLE l6
-	MOVD (winogradOutputArgs_addend+0)(R26), R9
-	ADD R7, R9, R9
-	MOVD (winogradOutputArgs_channels+0)(R26), R10
+	MOVD (winogradOutputArgs_addend+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
 	MOVD $4, R17
-	MUL R17, R10, R10
-	MOVD (winogradOutputArgs_columns+0)(R26), R11
-	FMOVQ 0(R9), F1
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ 0(R8), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R10, R9, R9
-	CMP $1, R11
+	ADD R9, R8, R8
+	CMP $1, R10
 	BLE l7
-	FMOVQ 0(R9), F1
-	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 
 l7:
-	ADD R10, R9, R9
-	CMP $2, R11
+	ADD R9, R8, R8
+	CMP $2, R10
 	BLE l8
-	FMOVQ 0(R9), F1
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 
 l8:
-	ADD R10, R9, R9
-	CMP $3, R11
+	ADD R9, R8, R8
+	CMP $3, R10
 	BLE l9
-	FMOVQ 0(R9), F1
+	FMOVQ 0(R8), F1
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 
 l9:
 
 l6:
-	MOVD (winogradOutputArgs_finish+0)(R26), R9
-	MOVD 0(R9), R10
-	CMP $1, R10
+	MOVD (winogradOutputArgs_finish+0)(R26), R8
+	MOVD 0(R8), R9
+	CMP $1, R9
 	BNE l10
-	ADD $24, R9, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e482 // fcmgt v2.4s, v4.4s, v1.4s
+	VBIF V2.B16, V1.B16, V4.B16
 	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
 	VBIF V2.B16, V1.B16, V7.B16
-	WORD $0x6ea1e502 // fcmgt v2.4s, v8.4s, v1.4s
-	VBIF V2.B16, V1.B16, V8.B16
 	WORD $0x6ea1e4a2 // fcmgt v2.4s, v5.4s, v1.4s
 	VBIF V2.B16, V1.B16, V5.B16
 
 l10:
-	MOVD 0(R9), R10
-	CMP $2, R10
+	MOVD 0(R8), R9
+	CMP $2, R9
 	BNE l11
-	ADD $24, R9, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R9, R17
+	ADD $28, R8, R17
 	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
-	VBSL V0.B16, V1.B16, V4.B16
-	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V0.B16
-	WORD $0x6ea7e424 // fcmgt v4.4s, v1.4s, v7.4s
-	VBSL V7.B16, V1.B16, V4.B16
-	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V7.B16
-	WORD $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
-	VBSL V8.B16, V1.B16, V4.B16
-	WORD $0x6ea2e488 // fcmgt v8.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V8.B16
+	WORD $0x6ea0e426 // fcmgt v6.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c0 // fcmgt v0.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V0.B16
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	VBSL V4.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c4 // fcmgt v4.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V4.B16
+	WORD $0x6ea7e426 // fcmgt v6.4s, v1.4s, v7.4s
+	VBSL V7.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V7.B16
 	WORD $0x6ea5e423 // fcmgt v3.4s, v1.4s, v5.4s
 	VBIF V3.B16, V5.B16, V1.B16
 	WORD $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
 	VBSL V1.B16, V2.B16, V5.B16
 
 l11:
-	MOVD 0(R9), R10
-	CMP $5, R10
+	MOVD 0(R8), R9
+	CMP $5, R9
 	BNE l12
-	ADD $24, R9, R17
+	ADD $24, R8, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R9, R17
+	ADD $28, R8, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R9, R17
+	ADD $36, R8, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS 16(R9), F4
-	ADD $20, R9, R17
-	VLD1R (R17), [V6.S4]
-	VMOV V6.B16, V10.B16
-	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
+	FMOVS 16(R8), F6
+	ADD $20, R8, R17
+	VLD1R (R17), [V8.S4]
+	VMOV V8.B16, V10.B16
+	WORD $0x4f86100a // fmla v10.4s, v0.4s, v6.s[0]
 	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
 	VBIT V9.B16, V1.B16, V10.B16
 	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
@@ -1029,8 +1028,17 @@ l11:
 	VMOV V3.B16, V9.B16
 	VFMLA V0.S4, V10.S4, V9.S4
 	VMOV V9.B16, V0.B16
-	VMOV V6.B16, V10.B16
-	WORD $0x4f8410ea // fmla v10.4s, v7.4s, v4.s[0]
+	VMOV V8.B16, V10.B16
+	WORD $0x4f86108a // fmla v10.4s, v4.4s, v6.s[0]
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	VBIT V9.B16, V1.B16, V10.B16
+	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
+	VBIT V9.B16, V2.B16, V10.B16
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V10.S4, V9.S4
+	VMOV V9.B16, V4.B16
+	VMOV V8.B16, V10.B16
+	WORD $0x4f8610ea // fmla v10.4s, v7.4s, v6.s[0]
 	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
 	VBIT V9.B16, V1.B16, V10.B16
 	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
@@ -1038,170 +1046,162 @@ l11:
 	VMOV V3.B16, V9.B16
 	VFMLA V7.S4, V10.S4, V9.S4
 	VMOV V9.B16, V7.B16
-	VMOV V6.B16, V10.B16
-	WORD $0x4f84110a // fmla v10.4s, v8.4s, v4.s[0]
-	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
-	VBIT V9.B16, V1.B16, V10.B16
-	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
-	VBIT V9.B16, V2.B16, V10.B16
-	VMOV V3.B16, V9.B16
-	VFMLA V8.S4, V10.S4, V9.S4
-	VMOV V9.B16, V8.B16
-	WORD $0x4f8410a6 // fmla v6.4s, v5.4s, v4.s[0]
-	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
-	VBIF V4.B16, V6.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
+	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
+	WORD $0x6ea8e426 // fcmgt v6.4s, v1.4s, v8.4s
+	VBIF V6.B16, V8.B16, V1.B16
+	WORD $0x6ea2e426 // fcmgt v6.4s, v1.4s, v2.4s
+	VBIF V6.B16, V1.B16, V2.B16
 	VMOV V3.B16, V1.B16
 	VFMLA V5.S4, V2.S4, V1.S4
 	VMOV V1.B16, V5.B16
 
 l12:
-	MOVD 8(R9), R10
-	CMP $1, R10
+	MOVD 8(R8), R9
+	CMP $1, R9
 	BNE l13
-	FMOVS 32(R9), F1
-	ADD $36, R9, R17
+	FMOVS 32(R8), F1
+	ADD $36, R8, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
 	VMOV V3.B16, V0.B16
 	VMOV V2.B16, V3.B16
+	WORD $0x4f811083 // fmla v3.4s, v4.4s, v1.s[0]
+	VMOV V3.B16, V4.B16
+	VMOV V2.B16, V3.B16
 	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
 	VMOV V3.B16, V7.B16
-	VMOV V2.B16, V3.B16
-	WORD $0x4f811103 // fmla v3.4s, v8.4s, v1.s[0]
-	VMOV V3.B16, V8.B16
 	VMOV V2.B16, V3.B16
 	WORD $0x4f8110a3 // fmla v3.4s, v5.4s, v1.s[0]
 	VMOV V3.B16, V5.B16
 
 l13:
-	MOVD (winogradOutputArgs_out+0)(R26), R9
-	ADD R7, R9, R9
-	MOVD (winogradOutputArgs_channels+0)(R26), R10
-	MOVD $4, R17
-	MUL R17, R10, R10
-	MOVD (winogradOutputArgs_columns+0)(R26), R11
-	FMOVQ F0, 0(R9)
-	ADD R10, R9, R9
-	CMP $1, R11
-	BLE l14
-	FMOVQ F7, 0(R9)
-
-l14:
-	ADD R10, R9, R9
-	CMP $2, R11
-	BLE l15
-	FMOVQ F8, 0(R9)
-
-l15:
-	ADD R10, R9, R9
-	CMP $3, R11
-	BLE l16
-	FMOVQ F5, 0(R9)
-
-l16:
-	ADD $96, R6, R6
-	MOVD (winogradOutputArgs_rowStride+0)(R26), R9
+	MOVD (winogradOutputArgs_out+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
 	MOVD $4, R17
 	MUL R17, R9, R9
-	ADD R9, R7, R7
-	ADD $-1, R8, R8
-	CMP $1, R8
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ F0, 0(R8)
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l14
+	FMOVQ F4, 0(R8)
+
+l14:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l15
+	FMOVQ F7, 0(R8)
+
+l15:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l16
+	FMOVQ F5, 0(R8)
+
+l16:
+	ADD $96, R5, R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGE l4
 
 l3:
-	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
 	BGE l2
 
 l1:
-	CMP $0, R4
+	CMP $0, R3
 	BLE l17
-	MOVD (winogradOutputArgs_points+0)(R26), R6
-	ADD R5, R6, R6
-	MOVD R6, R17
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l18
 	VLD1.P 4(R17), V0.S[3]
 
 l18:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l19
 	VLD1.P 4(R17), V1.S[3]
 
 l19:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l20
 	VLD1.P 4(R17), V2.S[3]
 
 l20:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l21
 	VLD1.P 4(R17), V3.S[3]
 
 l21:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l22
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l22
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l22
 	VLD1.P 4(R17), V4.S[3]
 
 l22:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l23
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l23
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l23
 	VLD1.P 4(R17), V5.S[3]
 
 l23:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1209,101 +1209,102 @@ l23:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 0(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 192(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F7, 192(R0)
 	FMOVQ F5, 288(R0)
-	MOVD R6, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l24
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l24
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l24
 	VLD1.P 4(R17), V0.S[3]
 
 l24:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l25
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l25
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l25
 	VLD1.P 4(R17), V1.S[3]
 
 l25:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l26
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l26
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l26
 	VLD1.P 4(R17), V2.S[3]
 
 l26:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l27
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l27
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l27
 	VLD1.P 4(R17), V3.S[3]
 
 l27:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l28
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l28
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l28
 	VLD1.P 4(R17), V4.S[3]
 
 l28:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l29
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l29
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l29
 	VLD1.P 4(R17), V5.S[3]
 
 l29:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1311,101 +1312,102 @@ l29:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 16(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 208(R0)
+	FMOVQ F4, 112(R0)
+	FMOVQ F7, 208(R0)
 	FMOVQ F5, 304(R0)
-	MOVD R6, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l30
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l30
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l30
 	VLD1.P 4(R17), V0.S[3]
 
 l30:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l31
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l31
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l31
 	VLD1.P 4(R17), V1.S[3]
 
 l31:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l32
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l32
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l32
 	VLD1.P 4(R17), V2.S[3]
 
 l32:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l33
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l33
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l33
 	VLD1.P 4(R17), V3.S[3]
 
 l33:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l34
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l34
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l34
 	VLD1.P 4(R17), V4.S[3]
 
 l34:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l35
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l35
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l35
 	VLD1.P 4(R17), V5.S[3]
 
 l35:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1413,101 +1415,102 @@ l35:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 32(R0)
-	FMOVQ F7, 128(R0)
-	FMOVQ F8, 224(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F7, 224(R0)
 	FMOVQ F5, 320(R0)
-	MOVD R6, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l36
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l36
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l36
 	VLD1.P 4(R17), V0.S[3]
 
 l36:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l37
 	VLD1.P 4(R17), V1.S[3]
 
 l37:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l38
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l38
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l38
 	VLD1.P 4(R17), V2.S[3]
 
 l38:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l39
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l39
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l39
 	VLD1.P 4(R17), V3.S[3]
 
 l39:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l40
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l40
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l40
 	VLD1.P 4(R17), V4.S[3]
 
 l40:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l41
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l41
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l41
 	VLD1.P 4(R17), V5.S[3]
 
 l41:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1515,101 +1518,102 @@ l41:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 48(R0)
-	FMOVQ F7, 144(R0)
-	FMOVQ F8, 240(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F7, 240(R0)
 	FMOVQ F5, 336(R0)
-	MOVD R6, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l42
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l42
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l42
 	VLD1.P 4(R17), V0.S[3]
 
 l42:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l43
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l43
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l43
 	VLD1.P 4(R17), V1.S[3]
 
 l43:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l44
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l44
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l44
 	VLD1.P 4(R17), V2.S[3]
 
 l44:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l45
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l45
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l45
 	VLD1.P 4(R17), V3.S[3]
 
 l45:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l46
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l46
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l46
 	VLD1.P 4(R17), V4.S[3]
 
 l46:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l47
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l47
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l47
 	VLD1.P 4(R17), V5.S[3]
 
 l47:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1617,101 +1621,102 @@ l47:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 64(R0)
-	FMOVQ F7, 160(R0)
-	FMOVQ F8, 256(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F7, 256(R0)
 	FMOVQ F5, 352(R0)
-	MOVD R6, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F0
-	CMP $1, R4
+	CMP $1, R3
 	BLE l48
 	VLD1.P 4(R17), V0.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l48
 	VLD1.P 4(R17), V0.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l48
 	VLD1.P 4(R17), V0.S[3]
 
 l48:
-	ADD R1, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l49
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l49
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l49
 	VLD1.P 4(R17), V1.S[3]
 
 l49:
-	ADD R2, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F2
-	CMP $1, R4
+	CMP $1, R3
 	BLE l50
 	VLD1.P 4(R17), V2.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l50
 	VLD1.P 4(R17), V2.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l50
 	VLD1.P 4(R17), V2.S[3]
 
 l50:
-	ADD R3, R6, R6
-	MOVD R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F3
-	CMP $1, R4
+	CMP $1, R3
 	BLE l51
 	VLD1.P 4(R17), V3.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l51
 	VLD1.P 4(R17), V3.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l51
 	VLD1.P 4(R17), V3.S[3]
 
 l51:
-	ADD R1, R6, R17
+	ADD R2, R5, R5
+	MOVD R5, R17
 	FMOVS.P 4(R17), F4
-	CMP $1, R4
+	CMP $1, R3
 	BLE l52
 	VLD1.P 4(R17), V4.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l52
 	VLD1.P 4(R17), V4.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l52
 	VLD1.P 4(R17), V4.S[3]
 
 l52:
-	ADD R2, R6, R17
+	ADD R1, R5, R17
 	FMOVS.P 4(R17), F5
-	CMP $1, R4
+	CMP $1, R3
 	BLE l53
 	VLD1.P 4(R17), V5.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l53
 	VLD1.P 4(R17), V5.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l53
 	VLD1.P 4(R17), V5.S[3]
 
 l53:
-	ADD R3, R6, R6
+	ADD R2, R5, R5
 	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
 	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
@@ -1719,22 +1724,22 @@ l53:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	FMOVQ F0, 80(R0)
-	FMOVQ F7, 176(R0)
-	FMOVQ F8, 272(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F7, 272(R0)
 	FMOVQ F5, 368(R0)
-	MOVD R5, R1
+	MOVD R4, R1
 	MOVD (winogradOutputArgs_rows+0)(R26), R2
 	CMP $1, R2
 	BLT l54
@@ -1753,31 +1758,31 @@ l55:
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R25), F7
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	VFMLA V4.S4, V1.S4, V7.S4
-	FMOVQ 32(R25), F4
-	FMOVQ 48(R25), F8
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	VFMLA V4.S4, V6.S4, V8.S4
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F6
+	VFMLA V6.S4, V2.S4, V7.S4
 	FMOVQ 64(R25), F2
-	FMOVQ 80(R25), F4
-	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V2.S4, V1.S4, V5.S4
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V5.S4
 	VMOVI $0, V1.B16
-	MOVD (winogradOutputArgs_bias+8)(R26), R3
-	CMP $0, R3
+	MOVD (winogradOutputArgs_bias+8)(R26), R5
+	CMP $0, R5
 	BLE l56
-	MOVD (winogradOutputArgs_bias+0)(R26), R3
-	ADD R5, R3, R17
+	MOVD (winogradOutputArgs_bias+0)(R26), R5
+	ADD R4, R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l57
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l57
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l57
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1785,82 +1790,82 @@ l57:
 
 l56:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	MOVD (winogradOutputArgs_addend+8)(R26), R3
-	CMP $0, R3
+	MOVD (winogradOutputArgs_addend+8)(R26), R5
+	CMP $0, R5
 	BLE l58
-	MOVD (winogradOutputArgs_addend+0)(R26), R3
-	ADD R1, R3, R3
-	MOVD (winogradOutputArgs_channels+0)(R26), R6
+	MOVD (winogradOutputArgs_addend+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
-	MOVD R3, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l59
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l59
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l59
 	VLD1.P 4(R17), V1.S[3]
 
 l59:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD R6, R3, R3
+	ADD R6, R5, R5
 	CMP $1, R7
 	BLE l60
-	MOVD R3, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l61
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l61
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l61
 	VLD1.P 4(R17), V1.S[3]
 
 l61:
-	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 
 l60:
-	ADD R6, R3, R3
+	ADD R6, R5, R5
 	CMP $2, R7
 	BLE l62
-	MOVD R3, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l63
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l63
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l63
 	VLD1.P 4(R17), V1.S[3]
 
 l63:
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
 
 l62:
-	ADD R6, R3, R3
+	ADD R6, R5, R5
 	CMP $3, R7
 	BLE l64
-	MOVD R3, R17
+	MOVD R5, R17
 	FMOVS.P 4(R17), F1
-	CMP $1, R4
+	CMP $1, R3
 	BLE l65
 	VLD1.P 4(R17), V1.S[1]
-	CMP $2, R4
+	CMP $2, R3
 	BLE l65
 	VLD1.P 4(R17), V1.S[2]
-	CMP $3, R4
+	CMP $3, R3
 	BLE l65
 	VLD1.P 4(R17), V1.S[3]
 
@@ -1870,61 +1875,61 @@ l65:
 l64:
 
 l58:
-	MOVD (winogradOutputArgs_finish+0)(R26), R3
-	MOVD 0(R3), R6
+	MOVD (winogradOutputArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
 	CMP $1, R6
 	BNE l66
-	ADD $24, R3, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e482 // fcmgt v2.4s, v4.4s, v1.4s
+	VBIF V2.B16, V1.B16, V4.B16
 	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
 	VBIF V2.B16, V1.B16, V7.B16
-	WORD $0x6ea1e502 // fcmgt v2.4s, v8.4s, v1.4s
-	VBIF V2.B16, V1.B16, V8.B16
 	WORD $0x6ea1e4a2 // fcmgt v2.4s, v5.4s, v1.4s
 	VBIF V2.B16, V1.B16, V5.B16
 
 l66:
-	MOVD 0(R3), R6
+	MOVD 0(R5), R6
 	CMP $2, R6
 	BNE l67
-	ADD $24, R3, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R3, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
-	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
-	VBSL V0.B16, V1.B16, V4.B16
-	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V0.B16
-	WORD $0x6ea7e424 // fcmgt v4.4s, v1.4s, v7.4s
-	VBSL V7.B16, V1.B16, V4.B16
-	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V7.B16
-	WORD $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
-	VBSL V8.B16, V1.B16, V4.B16
-	WORD $0x6ea2e488 // fcmgt v8.4s, v4.4s, v2.4s
-	VBSL V4.B16, V2.B16, V8.B16
+	WORD $0x6ea0e426 // fcmgt v6.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c0 // fcmgt v0.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V0.B16
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	VBSL V4.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c4 // fcmgt v4.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V4.B16
+	WORD $0x6ea7e426 // fcmgt v6.4s, v1.4s, v7.4s
+	VBSL V7.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V7.B16
 	WORD $0x6ea5e423 // fcmgt v3.4s, v1.4s, v5.4s
 	VBIF V3.B16, V5.B16, V1.B16
 	WORD $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
 	VBSL V1.B16, V2.B16, V5.B16
 
 l67:
-	MOVD 0(R3), R6
+	MOVD 0(R5), R6
 	CMP $5, R6
 	BNE l68
-	ADD $24, R3, R17
+	ADD $24, R5, R17
 	VLD1R (R17), [V1.S4]
-	ADD $28, R3, R17
+	ADD $28, R5, R17
 	VLD1R (R17), [V2.S4]
-	ADD $36, R3, R17
+	ADD $36, R5, R17
 	VLD1R (R17), [V3.S4]
-	FMOVS 16(R3), F4
-	ADD $20, R3, R17
-	VLD1R (R17), [V6.S4]
-	VMOV V6.B16, V10.B16
-	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
+	FMOVS 16(R5), F6
+	ADD $20, R5, R17
+	VLD1R (R17), [V8.S4]
+	VMOV V8.B16, V10.B16
+	WORD $0x4f86100a // fmla v10.4s, v0.4s, v6.s[0]
 	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
 	VBIT V9.B16, V1.B16, V10.B16
 	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
@@ -1932,8 +1937,17 @@ l67:
 	VMOV V3.B16, V9.B16
 	VFMLA V0.S4, V10.S4, V9.S4
 	VMOV V9.B16, V0.B16
-	VMOV V6.B16, V10.B16
-	WORD $0x4f8410ea // fmla v10.4s, v7.4s, v4.s[0]
+	VMOV V8.B16, V10.B16
+	WORD $0x4f86108a // fmla v10.4s, v4.4s, v6.s[0]
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	VBIT V9.B16, V1.B16, V10.B16
+	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
+	VBIT V9.B16, V2.B16, V10.B16
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V10.S4, V9.S4
+	VMOV V9.B16, V4.B16
+	VMOV V8.B16, V10.B16
+	WORD $0x4f8610ea // fmla v10.4s, v7.4s, v6.s[0]
 	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
 	VBIT V9.B16, V1.B16, V10.B16
 	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
@@ -1941,34 +1955,568 @@ l67:
 	VMOV V3.B16, V9.B16
 	VFMLA V7.S4, V10.S4, V9.S4
 	VMOV V9.B16, V7.B16
-	VMOV V6.B16, V10.B16
-	WORD $0x4f84110a // fmla v10.4s, v8.4s, v4.s[0]
-	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
-	VBIT V9.B16, V1.B16, V10.B16
-	WORD $0x6ea2e549 // fcmgt v9.4s, v10.4s, v2.4s
-	VBIT V9.B16, V2.B16, V10.B16
-	VMOV V3.B16, V9.B16
-	VFMLA V8.S4, V10.S4, V9.S4
-	VMOV V9.B16, V8.B16
-	WORD $0x4f8410a6 // fmla v6.4s, v5.4s, v4.s[0]
-	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
-	VBIF V4.B16, V6.B16, V1.B16
-	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
-	VBIF V4.B16, V1.B16, V2.B16
+	WORD $0x4f8610a8 // fmla v8.4s, v5.4s, v6.s[0]
+	WORD $0x6ea8e426 // fcmgt v6.4s, v1.4s, v8.4s
+	VBIF V6.B16, V8.B16, V1.B16
+	WORD $0x6ea2e426 // fcmgt v6.4s, v1.4s, v2.4s
+	VBIF V6.B16, V1.B16, V2.B16
 	VMOV V3.B16, V1.B16
 	VFMLA V5.S4, V2.S4, V1.S4
 	VMOV V1.B16, V5.B16
 
 l68:
-	MOVD 8(R3), R6
+	MOVD 8(R5), R6
 	CMP $1, R6
 	BNE l69
-	FMOVS 32(R3), F1
-	ADD $36, R3, R17
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
 	VLD1R (R17), [V2.S4]
 	VMOV V2.B16, V3.B16
 	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
 	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811083 // fmla v3.4s, v4.4s, v1.s[0]
+	VMOV V3.B16, V4.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110a3 // fmla v3.4s, v5.4s, v1.s[0]
+	VMOV V3.B16, V5.B16
+
+l69:
+	MOVD (winogradOutputArgs_out+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $1, R3
+	BLE l70
+	VST1.P V0.S[1], 4(R17)
+	CMP $2, R3
+	BLE l70
+	VST1.P V0.S[2], 4(R17)
+
+l70:
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l71
+	MOVD R5, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $1, R3
+	BLE l72
+	VST1.P V4.S[1], 4(R17)
+	CMP $2, R3
+	BLE l72
+	VST1.P V4.S[2], 4(R17)
+
+l72:
+
+l71:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l73
+	MOVD R5, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $1, R3
+	BLE l74
+	VST1.P V7.S[1], 4(R17)
+	CMP $2, R3
+	BLE l74
+	VST1.P V7.S[2], 4(R17)
+
+l74:
+
+l73:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l75
+	MOVD R5, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $1, R3
+	BLE l76
+	VST1.P V5.S[1], 4(R17)
+	CMP $2, R3
+	BLE l76
+	VST1.P V5.S[2], 4(R17)
+
+l76:
+
+l75:
+	ADD $96, R0, R0
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l55
+
+l54:
+
+l17:
+	RET
+
+TEXT ·winogradOutput65NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD $constants<>(SB), R25
+	MOVD (winogradOutputArgs_work+0)(R26), R0
+	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
+	MOVD $4, R17
+	MUL R17, R1, R1
+	ADD R1, R1, R2
+	MOVD (winogradOutputArgs_channels+0)(R26), R3
+	MOVD $0, R4
+	CMP $4, R3
+	BLT l1
+
+l2:
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F7, 192(R0)
+	FMOVQ F8, 288(R0)
+	FMOVQ F5, 384(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F4, 112(R0)
+	FMOVQ F7, 208(R0)
+	FMOVQ F8, 304(R0)
+	FMOVQ F5, 400(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F7, 224(R0)
+	FMOVQ F8, 320(R0)
+	FMOVQ F5, 416(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F7, 240(R0)
+	FMOVQ F8, 336(R0)
+	FMOVQ F5, 432(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F7, 256(R0)
+	FMOVQ F8, 352(R0)
+	FMOVQ F5, 448(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F7, 272(R0)
+	FMOVQ F8, 368(R0)
+	FMOVQ F5, 464(R0)
+	MOVD R0, R5
+	MOVD R4, R6
+	MOVD (winogradOutputArgs_rows+0)(R26), R7
+	CMP $1, R7
+	BLT l3
+
+l4:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R8
+	CMP $0, R8
+	BLE l5
+	MOVD (winogradOutputArgs_bias+0)(R26), R8
+	ADD R4, R8, R17
+	FMOVQ 0(R17), F1
+
+l5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R8
+	CMP $0, R8
+	BLE l6
+	MOVD (winogradOutputArgs_addend+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l7
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+
+l7:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l8
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l8:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l9
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+
+l9:
+	ADD R9, R8, R8
+	CMP $4, R10
+	BLE l10
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+
+l10:
+
+l6:
+	MOVD (winogradOutputArgs_finish+0)(R26), R8
+	MOVD 0(R8), R9
+	CMP $1, R9
+	BNE l11
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e482 // fcmgt v2.4s, v4.4s, v1.4s
+	VBIF V2.B16, V1.B16, V4.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+	WORD $0x6ea1e502 // fcmgt v2.4s, v8.4s, v1.4s
+	VBIF V2.B16, V1.B16, V8.B16
+	WORD $0x6ea1e4a2 // fcmgt v2.4s, v5.4s, v1.4s
+	VBIF V2.B16, V1.B16, V5.B16
+
+l11:
+	MOVD 0(R8), R9
+	CMP $2, R9
+	BNE l12
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e426 // fcmgt v6.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c0 // fcmgt v0.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V0.B16
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	VBSL V4.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c4 // fcmgt v4.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V4.B16
+	WORD $0x6ea7e426 // fcmgt v6.4s, v1.4s, v7.4s
+	VBSL V7.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V7.B16
+	WORD $0x6ea8e426 // fcmgt v6.4s, v1.4s, v8.4s
+	VBSL V8.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c8 // fcmgt v8.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V8.B16
+	WORD $0x6ea5e423 // fcmgt v3.4s, v1.4s, v5.4s
+	VBIF V3.B16, V5.B16, V1.B16
+	WORD $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V5.B16
+
+l12:
+	MOVD 0(R8), R9
+	CMP $5, R9
+	BNE l13
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R8, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R8), F6
+	ADD $20, R8, R17
+	VLD1R (R17), [V9.S4]
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86100b // fmla v11.4s, v0.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V0.S4, V11.S4, V10.S4
+	VMOV V10.B16, V0.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86108b // fmla v11.4s, v4.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V4.S4, V11.S4, V10.S4
+	VMOV V10.B16, V4.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f8610eb // fmla v11.4s, v7.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V7.S4, V11.S4, V10.S4
+	VMOV V10.B16, V7.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86110b // fmla v11.4s, v8.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V8.S4, V11.S4, V10.S4
+	VMOV V10.B16, V8.B16
+	WORD $0x4f8610a9 // fmla v9.4s, v5.4s, v6.s[0]
+	WORD $0x6ea9e426 // fcmgt v6.4s, v1.4s, v9.4s
+	VBIF V6.B16, V9.B16, V1.B16
+	WORD $0x6ea2e426 // fcmgt v6.4s, v1.4s, v2.4s
+	VBIF V6.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V2.S4, V1.S4
+	VMOV V1.B16, V5.B16
+
+l13:
+	MOVD 8(R8), R9
+	CMP $1, R9
+	BNE l14
+	FMOVS 32(R8), F1
+	ADD $36, R8, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811083 // fmla v3.4s, v4.4s, v1.s[0]
+	VMOV V3.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
 	VMOV V3.B16, V7.B16
@@ -1979,80 +2527,5325 @@ l68:
 	WORD $0x4f8110a3 // fmla v3.4s, v5.4s, v1.s[0]
 	VMOV V3.B16, V5.B16
 
-l69:
-	MOVD (winogradOutputArgs_out+0)(R26), R3
-	ADD R1, R3, R3
-	MOVD (winogradOutputArgs_channels+0)(R26), R6
+l14:
+	MOVD (winogradOutputArgs_out+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ F0, 0(R8)
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l15
+	FMOVQ F4, 0(R8)
+
+l15:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l16
+	FMOVQ F7, 0(R8)
+
+l16:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l17
+	FMOVQ F8, 0(R8)
+
+l17:
+	ADD R9, R8, R8
+	CMP $4, R10
+	BLE l18
+	FMOVQ F5, 0(R8)
+
+l18:
+	ADD $96, R5, R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l4
+
+l3:
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l2
+
+l1:
+	CMP $0, R3
+	BLE l19
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[3]
+
+l20:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[3]
+
+l21:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[3]
+
+l22:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[3]
+
+l23:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[3]
+
+l24:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[3]
+
+l25:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F7, 192(R0)
+	FMOVQ F8, 288(R0)
+	FMOVQ F5, 384(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[3]
+
+l26:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[3]
+
+l27:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[3]
+
+l28:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[3]
+
+l29:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[3]
+
+l30:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[3]
+
+l31:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F4, 112(R0)
+	FMOVQ F7, 208(R0)
+	FMOVQ F8, 304(R0)
+	FMOVQ F5, 400(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l32
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l32
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l32
+	VLD1.P 4(R17), V0.S[3]
+
+l32:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l33
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l33
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l33
+	VLD1.P 4(R17), V1.S[3]
+
+l33:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l34
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l34
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l34
+	VLD1.P 4(R17), V2.S[3]
+
+l34:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l35
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l35
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l35
+	VLD1.P 4(R17), V3.S[3]
+
+l35:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l36
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l36
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l36
+	VLD1.P 4(R17), V4.S[3]
+
+l36:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l37
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l37
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l37
+	VLD1.P 4(R17), V5.S[3]
+
+l37:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F7, 224(R0)
+	FMOVQ F8, 320(R0)
+	FMOVQ F5, 416(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l38
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l38
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l38
+	VLD1.P 4(R17), V0.S[3]
+
+l38:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l39
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l39
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l39
+	VLD1.P 4(R17), V1.S[3]
+
+l39:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l40
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l40
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l40
+	VLD1.P 4(R17), V2.S[3]
+
+l40:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l41
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l41
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l41
+	VLD1.P 4(R17), V3.S[3]
+
+l41:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l42
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l42
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l42
+	VLD1.P 4(R17), V4.S[3]
+
+l42:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l43
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l43
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l43
+	VLD1.P 4(R17), V5.S[3]
+
+l43:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F7, 240(R0)
+	FMOVQ F8, 336(R0)
+	FMOVQ F5, 432(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[3]
+
+l44:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[3]
+
+l45:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[3]
+
+l46:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[3]
+
+l47:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[3]
+
+l48:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[3]
+
+l49:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F7, 256(R0)
+	FMOVQ F8, 352(R0)
+	FMOVQ F5, 448(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[3]
+
+l50:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[3]
+
+l51:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[3]
+
+l52:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[3]
+
+l53:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[3]
+
+l54:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[3]
+
+l55:
+	ADD R2, R5, R5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F7, 272(R0)
+	FMOVQ F8, 368(R0)
+	FMOVQ F5, 464(R0)
+	MOVD R4, R1
+	MOVD (winogradOutputArgs_rows+0)(R26), R2
+	CMP $1, R2
+	BLT l56
+
+l57:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	WORD $0x4e22d426 // fadd v6.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R25), F4
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R25), F7
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVQ 32(R25), F7
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 48(R25), F8
+	VFMLA V8.S4, V2.S4, V7.S4
+	FMOVQ 64(R25), F8
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	FMOVQ 80(R25), F1
+	VFMLA V1.S4, V3.S4, V8.S4
+	FMOVQ 96(R25), F1
+	VFMLA V1.S4, V6.S4, V5.S4
+	FMOVQ 112(R25), F1
+	VFMLA V1.S4, V2.S4, V5.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l58
+	MOVD (winogradOutputArgs_bias+0)(R26), R5
+	ADD R4, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[3]
+
+l59:
+
+l58:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l60
+	MOVD (winogradOutputArgs_addend+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
 	MOVD $4, R17
 	MUL R17, R6, R6
 	MOVD (winogradOutputArgs_columns+0)(R26), R7
-	MOVD R3, R17
-	VST1.P V0.S[0], 4(R17)
-	CMP $1, R4
-	BLE l70
-	VST1.P V0.S[1], 4(R17)
-	CMP $2, R4
-	BLE l70
-	VST1.P V0.S[2], 4(R17)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[3]
+
+l61:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l62
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l63
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l63
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l63
+	VLD1.P 4(R17), V1.S[3]
+
+l63:
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+
+l62:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l64
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l65
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l65
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l65
+	VLD1.P 4(R17), V1.S[3]
+
+l65:
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l64:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l66
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[3]
+
+l67:
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+
+l66:
+	ADD R6, R5, R5
+	CMP $4, R7
+	BLE l68
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[3]
+
+l69:
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+
+l68:
+
+l60:
+	MOVD (winogradOutputArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l70
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e482 // fcmgt v2.4s, v4.4s, v1.4s
+	VBIF V2.B16, V1.B16, V4.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+	WORD $0x6ea1e502 // fcmgt v2.4s, v8.4s, v1.4s
+	VBIF V2.B16, V1.B16, V8.B16
+	WORD $0x6ea1e4a2 // fcmgt v2.4s, v5.4s, v1.4s
+	VBIF V2.B16, V1.B16, V5.B16
 
 l70:
-	ADD R6, R3, R3
-	CMP $1, R7
-	BLE l71
-	MOVD R3, R17
-	VST1.P V7.S[0], 4(R17)
-	CMP $1, R4
-	BLE l72
-	VST1.P V7.S[1], 4(R17)
-	CMP $2, R4
-	BLE l72
-	VST1.P V7.S[2], 4(R17)
-
-l72:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l71
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e426 // fcmgt v6.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c0 // fcmgt v0.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V0.B16
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	VBSL V4.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c4 // fcmgt v4.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V4.B16
+	WORD $0x6ea7e426 // fcmgt v6.4s, v1.4s, v7.4s
+	VBSL V7.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c7 // fcmgt v7.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V7.B16
+	WORD $0x6ea8e426 // fcmgt v6.4s, v1.4s, v8.4s
+	VBSL V8.B16, V1.B16, V6.B16
+	WORD $0x6ea2e4c8 // fcmgt v8.4s, v6.4s, v2.4s
+	VBSL V6.B16, V2.B16, V8.B16
+	WORD $0x6ea5e423 // fcmgt v3.4s, v1.4s, v5.4s
+	VBIF V3.B16, V5.B16, V1.B16
+	WORD $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V5.B16
 
 l71:
-	ADD R6, R3, R3
-	CMP $2, R7
-	BLE l73
-	MOVD R3, R17
-	VST1.P V8.S[0], 4(R17)
-	CMP $1, R4
-	BLE l74
-	VST1.P V8.S[1], 4(R17)
-	CMP $2, R4
-	BLE l74
-	VST1.P V8.S[2], 4(R17)
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l72
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R5), F6
+	ADD $20, R5, R17
+	VLD1R (R17), [V9.S4]
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86100b // fmla v11.4s, v0.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V0.S4, V11.S4, V10.S4
+	VMOV V10.B16, V0.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86108b // fmla v11.4s, v4.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V4.S4, V11.S4, V10.S4
+	VMOV V10.B16, V4.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f8610eb // fmla v11.4s, v7.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V7.S4, V11.S4, V10.S4
+	VMOV V10.B16, V7.B16
+	VMOV V9.B16, V11.B16
+	WORD $0x4f86110b // fmla v11.4s, v8.4s, v6.s[0]
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	VBIT V10.B16, V1.B16, V11.B16
+	WORD $0x6ea2e56a // fcmgt v10.4s, v11.4s, v2.4s
+	VBIT V10.B16, V2.B16, V11.B16
+	VMOV V3.B16, V10.B16
+	VFMLA V8.S4, V11.S4, V10.S4
+	VMOV V10.B16, V8.B16
+	WORD $0x4f8610a9 // fmla v9.4s, v5.4s, v6.s[0]
+	WORD $0x6ea9e426 // fcmgt v6.4s, v1.4s, v9.4s
+	VBIF V6.B16, V9.B16, V1.B16
+	WORD $0x6ea2e426 // fcmgt v6.4s, v1.4s, v2.4s
+	VBIF V6.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V2.S4, V1.S4
+	VMOV V1.B16, V5.B16
 
-l74:
+l72:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l73
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811083 // fmla v3.4s, v4.4s, v1.s[0]
+	VMOV V3.B16, V4.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811103 // fmla v3.4s, v8.4s, v1.s[0]
+	VMOV V3.B16, V8.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110a3 // fmla v3.4s, v5.4s, v1.s[0]
+	VMOV V3.B16, V5.B16
 
 l73:
-	ADD R6, R3, R3
-	CMP $3, R7
+	MOVD (winogradOutputArgs_out+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $1, R3
+	BLE l74
+	VST1.P V0.S[1], 4(R17)
+	CMP $2, R3
+	BLE l74
+	VST1.P V0.S[2], 4(R17)
+
+l74:
+	ADD R6, R5, R5
+	CMP $1, R7
 	BLE l75
-	MOVD R3, R17
-	VST1.P V5.S[0], 4(R17)
-	CMP $1, R4
+	MOVD R5, R17
+	VST1.P V4.S[0], 4(R17)
+	CMP $1, R3
 	BLE l76
-	VST1.P V5.S[1], 4(R17)
-	CMP $2, R4
+	VST1.P V4.S[1], 4(R17)
+	CMP $2, R3
 	BLE l76
-	VST1.P V5.S[2], 4(R17)
+	VST1.P V4.S[2], 4(R17)
 
 l76:
 
 l75:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l77
+	MOVD R5, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $1, R3
+	BLE l78
+	VST1.P V7.S[1], 4(R17)
+	CMP $2, R3
+	BLE l78
+	VST1.P V7.S[2], 4(R17)
+
+l78:
+
+l77:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l79
+	MOVD R5, R17
+	VST1.P V8.S[0], 4(R17)
+	CMP $1, R3
+	BLE l80
+	VST1.P V8.S[1], 4(R17)
+	CMP $2, R3
+	BLE l80
+	VST1.P V8.S[2], 4(R17)
+
+l80:
+
+l79:
+	ADD R6, R5, R5
+	CMP $4, R7
+	BLE l81
+	MOVD R5, R17
+	VST1.P V5.S[0], 4(R17)
+	CMP $1, R3
+	BLE l82
+	VST1.P V5.S[1], 4(R17)
+	CMP $2, R3
+	BLE l82
+	VST1.P V5.S[2], 4(R17)
+
+l82:
+
+l81:
 	ADD $96, R0, R0
-	MOVD (winogradOutputArgs_rowStride+0)(R26), R3
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R5
 	MOVD $4, R17
-	MUL R17, R3, R3
-	ADD R3, R1, R1
+	MUL R17, R5, R5
+	ADD R5, R1, R1
 	ADD $-1, R2, R2
 	CMP $1, R2
-	BGE l55
+	BGE l57
+
+l56:
+
+l19:
+	RET
+
+TEXT ·winogradOutput84NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD $constants<>(SB), R25
+	MOVD (winogradOutputArgs_work+0)(R26), R0
+	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
+	MOVD $4, R17
+	MUL R17, R1, R1
+	ADD R1, R1, R2
+	MOVD (winogradOutputArgs_channels+0)(R26), R3
+	MOVD $0, R4
+	CMP $4, R3
+	BLT l1
+
+l2:
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F7, 384(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F9, 272(R0)
+	FMOVQ F7, 400(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F6, 160(R0)
+	FMOVQ F9, 288(R0)
+	FMOVQ F7, 416(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F6, 176(R0)
+	FMOVQ F9, 304(R0)
+	FMOVQ F7, 432(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F6, 192(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F7, 448(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F9, 336(R0)
+	FMOVQ F7, 464(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 96(R0)
+	FMOVQ F6, 224(R0)
+	FMOVQ F9, 352(R0)
+	FMOVQ F7, 480(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 112(R0)
+	FMOVQ F6, 240(R0)
+	FMOVQ F9, 368(R0)
+	FMOVQ F7, 496(R0)
+	MOVD R0, R5
+	MOVD R4, R6
+	MOVD (winogradOutputArgs_rows+0)(R26), R7
+	CMP $1, R7
+	BLT l3
+
+l4:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	FMOVQ 96(R5), F6
+	FMOVQ 112(R5), F7
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R8
+	CMP $0, R8
+	BLE l5
+	MOVD (winogradOutputArgs_bias+0)(R26), R8
+	ADD R4, R8, R17
+	FMOVQ 0(R17), F1
+
+l5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R8
+	CMP $0, R8
+	BLE l6
+	MOVD (winogradOutputArgs_addend+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l7
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+
+l7:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l8
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+
+l8:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l9
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l9:
+
+l6:
+	MOVD (winogradOutputArgs_finish+0)(R26), R8
+	MOVD 0(R8), R9
+	CMP $1, R9
+	BNE l10
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e4c2 // fcmgt v2.4s, v6.4s, v1.4s
+	VBIF V2.B16, V1.B16, V6.B16
+	WORD $0x6ea1e522 // fcmgt v2.4s, v9.4s, v1.4s
+	VBIF V2.B16, V1.B16, V9.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+
+l10:
+	MOVD 0(R8), R9
+	CMP $2, R9
+	BNE l11
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V4.B16
+	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
+	VBSL V6.B16, V1.B16, V4.B16
+	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V6.B16
+	WORD $0x6ea9e424 // fcmgt v4.4s, v1.4s, v9.4s
+	VBSL V9.B16, V1.B16, V4.B16
+	WORD $0x6ea2e489 // fcmgt v9.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V9.B16
+	WORD $0x6ea7e423 // fcmgt v3.4s, v1.4s, v7.4s
+	VBIF V3.B16, V7.B16, V1.B16
+	WORD $0x6ea2e427 // fcmgt v7.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V7.B16
+
+l11:
+	MOVD 0(R8), R9
+	CMP $5, R9
+	BNE l12
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R8, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R8), F4
+	ADD $20, R8, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V10.B16
+	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V0.S4, V10.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4f8410ca // fmla v10.4s, v6.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V6.S4, V10.S4, V8.S4
+	VMOV V8.B16, V6.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4f84112a // fmla v10.4s, v9.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V9.S4, V10.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	WORD $0x4f8410e5 // fmla v5.4s, v7.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V7.S4, V2.S4, V1.S4
+	VMOV V1.B16, V7.B16
+
+l12:
+	MOVD 8(R8), R9
+	CMP $1, R9
+	BNE l13
+	FMOVS 32(R8), F1
+	ADD $36, R8, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110c3 // fmla v3.4s, v6.4s, v1.s[0]
+	VMOV V3.B16, V6.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811123 // fmla v3.4s, v9.4s, v1.s[0]
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+
+l13:
+	MOVD (winogradOutputArgs_out+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ F0, 0(R8)
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l14
+	FMOVQ F6, 0(R8)
+
+l14:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l15
+	FMOVQ F9, 0(R8)
+
+l15:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l16
+	FMOVQ F7, 0(R8)
+
+l16:
+	ADD $128, R5, R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l4
+
+l3:
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l2
+
+l1:
+	CMP $0, R3
+	BLE l17
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l18
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l18
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l18
+	VLD1.P 4(R17), V0.S[3]
+
+l18:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l19
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l19
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l19
+	VLD1.P 4(R17), V1.S[3]
+
+l19:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l20
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l20
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l20
+	VLD1.P 4(R17), V2.S[3]
+
+l20:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l21
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l21
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l21
+	VLD1.P 4(R17), V3.S[3]
+
+l21:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l22
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l22
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l22
+	VLD1.P 4(R17), V4.S[3]
+
+l22:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l23
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l23
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l23
+	VLD1.P 4(R17), V5.S[3]
+
+l23:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l24
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l24
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l24
+	VLD1.P 4(R17), V6.S[3]
+
+l24:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l25
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l25
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l25
+	VLD1.P 4(R17), V7.S[3]
+
+l25:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F7, 384(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l26
+	VLD1.P 4(R17), V0.S[3]
+
+l26:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l27
+	VLD1.P 4(R17), V1.S[3]
+
+l27:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l28
+	VLD1.P 4(R17), V2.S[3]
+
+l28:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l29
+	VLD1.P 4(R17), V3.S[3]
+
+l29:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l30
+	VLD1.P 4(R17), V4.S[3]
+
+l30:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l31
+	VLD1.P 4(R17), V5.S[3]
+
+l31:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l32
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l32
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l32
+	VLD1.P 4(R17), V6.S[3]
+
+l32:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l33
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l33
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l33
+	VLD1.P 4(R17), V7.S[3]
+
+l33:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F9, 272(R0)
+	FMOVQ F7, 400(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l34
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l34
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l34
+	VLD1.P 4(R17), V0.S[3]
+
+l34:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l35
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l35
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l35
+	VLD1.P 4(R17), V1.S[3]
+
+l35:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l36
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l36
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l36
+	VLD1.P 4(R17), V2.S[3]
+
+l36:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l37
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l37
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l37
+	VLD1.P 4(R17), V3.S[3]
+
+l37:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l38
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l38
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l38
+	VLD1.P 4(R17), V4.S[3]
+
+l38:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l39
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l39
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l39
+	VLD1.P 4(R17), V5.S[3]
+
+l39:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l40
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l40
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l40
+	VLD1.P 4(R17), V6.S[3]
+
+l40:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l41
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l41
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l41
+	VLD1.P 4(R17), V7.S[3]
+
+l41:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F6, 160(R0)
+	FMOVQ F9, 288(R0)
+	FMOVQ F7, 416(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l42
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l42
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l42
+	VLD1.P 4(R17), V0.S[3]
+
+l42:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l43
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l43
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l43
+	VLD1.P 4(R17), V1.S[3]
+
+l43:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l44
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l44
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l44
+	VLD1.P 4(R17), V2.S[3]
+
+l44:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l45
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l45
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l45
+	VLD1.P 4(R17), V3.S[3]
+
+l45:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l46
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l46
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l46
+	VLD1.P 4(R17), V4.S[3]
+
+l46:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l47
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l47
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l47
+	VLD1.P 4(R17), V5.S[3]
+
+l47:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l48
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l48
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l48
+	VLD1.P 4(R17), V6.S[3]
+
+l48:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l49
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l49
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l49
+	VLD1.P 4(R17), V7.S[3]
+
+l49:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F6, 176(R0)
+	FMOVQ F9, 304(R0)
+	FMOVQ F7, 432(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l50
+	VLD1.P 4(R17), V0.S[3]
+
+l50:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l51
+	VLD1.P 4(R17), V1.S[3]
+
+l51:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l52
+	VLD1.P 4(R17), V2.S[3]
+
+l52:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l53
+	VLD1.P 4(R17), V3.S[3]
+
+l53:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l54
+	VLD1.P 4(R17), V4.S[3]
 
 l54:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l55
+	VLD1.P 4(R17), V5.S[3]
+
+l55:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l56
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l56
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l56
+	VLD1.P 4(R17), V6.S[3]
+
+l56:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l57
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l57
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l57
+	VLD1.P 4(R17), V7.S[3]
+
+l57:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F6, 192(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F7, 448(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l58
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l58
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l58
+	VLD1.P 4(R17), V0.S[3]
+
+l58:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l59
+	VLD1.P 4(R17), V1.S[3]
+
+l59:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l60
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l60
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l60
+	VLD1.P 4(R17), V2.S[3]
+
+l60:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l61
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l61
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l61
+	VLD1.P 4(R17), V3.S[3]
+
+l61:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l62
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l62
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l62
+	VLD1.P 4(R17), V4.S[3]
+
+l62:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l63
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l63
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l63
+	VLD1.P 4(R17), V5.S[3]
+
+l63:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l64
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l64
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l64
+	VLD1.P 4(R17), V6.S[3]
+
+l64:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l65
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l65
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l65
+	VLD1.P 4(R17), V7.S[3]
+
+l65:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F9, 336(R0)
+	FMOVQ F7, 464(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l66
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l66
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l66
+	VLD1.P 4(R17), V0.S[3]
+
+l66:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l67
+	VLD1.P 4(R17), V1.S[3]
+
+l67:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l68
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l68
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l68
+	VLD1.P 4(R17), V2.S[3]
+
+l68:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l69
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l69
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l69
+	VLD1.P 4(R17), V3.S[3]
+
+l69:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l70
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l70
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l70
+	VLD1.P 4(R17), V4.S[3]
+
+l70:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l71
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l71
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l71
+	VLD1.P 4(R17), V5.S[3]
+
+l71:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l72
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l72
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l72
+	VLD1.P 4(R17), V6.S[3]
+
+l72:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l73
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l73
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l73
+	VLD1.P 4(R17), V7.S[3]
+
+l73:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 96(R0)
+	FMOVQ F6, 224(R0)
+	FMOVQ F9, 352(R0)
+	FMOVQ F7, 480(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l74
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l74
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l74
+	VLD1.P 4(R17), V0.S[3]
+
+l74:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l75
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l75
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l75
+	VLD1.P 4(R17), V1.S[3]
+
+l75:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l76
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l76
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l76
+	VLD1.P 4(R17), V2.S[3]
+
+l76:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l77
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l77
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l77
+	VLD1.P 4(R17), V3.S[3]
+
+l77:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l78
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l78
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l78
+	VLD1.P 4(R17), V4.S[3]
+
+l78:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l79
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l79
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l79
+	VLD1.P 4(R17), V5.S[3]
+
+l79:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l80
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l80
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l80
+	VLD1.P 4(R17), V6.S[3]
+
+l80:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l81
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l81
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l81
+	VLD1.P 4(R17), V7.S[3]
+
+l81:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	FMOVQ F0, 112(R0)
+	FMOVQ F6, 240(R0)
+	FMOVQ F9, 368(R0)
+	FMOVQ F7, 496(R0)
+	MOVD R4, R1
+	MOVD (winogradOutputArgs_rows+0)(R26), R2
+	CMP $1, R2
+	BLT l82
+
+l83:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F2
+	VFMLA V2.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F2
+	VFMLA V2.S4, V1.S4, V7.S4
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V7.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l84
+	MOVD (winogradOutputArgs_bias+0)(R26), R5
+	ADD R4, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l85
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l85
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l85
+	VLD1.P 4(R17), V1.S[3]
+
+l85:
+
+l84:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l86
+	MOVD (winogradOutputArgs_addend+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[3]
+
+l87:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l88
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[3]
+
+l89:
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+
+l88:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l90
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[3]
+
+l91:
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+
+l90:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l92
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[3]
+
+l93:
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l92:
+
+l86:
+	MOVD (winogradOutputArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l94
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e4c2 // fcmgt v2.4s, v6.4s, v1.4s
+	VBIF V2.B16, V1.B16, V6.B16
+	WORD $0x6ea1e522 // fcmgt v2.4s, v9.4s, v1.4s
+	VBIF V2.B16, V1.B16, V9.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+
+l94:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l95
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V4.B16
+	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
+	VBSL V6.B16, V1.B16, V4.B16
+	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V6.B16
+	WORD $0x6ea9e424 // fcmgt v4.4s, v1.4s, v9.4s
+	VBSL V9.B16, V1.B16, V4.B16
+	WORD $0x6ea2e489 // fcmgt v9.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V9.B16
+	WORD $0x6ea7e423 // fcmgt v3.4s, v1.4s, v7.4s
+	VBIF V3.B16, V7.B16, V1.B16
+	WORD $0x6ea2e427 // fcmgt v7.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V7.B16
+
+l95:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l96
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R5), F4
+	ADD $20, R5, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V10.B16
+	WORD $0x4f84100a // fmla v10.4s, v0.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V0.S4, V10.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4f8410ca // fmla v10.4s, v6.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V6.S4, V10.S4, V8.S4
+	VMOV V8.B16, V6.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4f84112a // fmla v10.4s, v9.4s, v4.s[0]
+	WORD $0x6eaae428 // fcmgt v8.4s, v1.4s, v10.4s
+	VBIT V8.B16, V1.B16, V10.B16
+	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
+	VBIT V8.B16, V2.B16, V10.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V9.S4, V10.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	WORD $0x4f8410e5 // fmla v5.4s, v7.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V7.S4, V2.S4, V1.S4
+	VMOV V1.B16, V7.B16
+
+l96:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l97
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110c3 // fmla v3.4s, v6.4s, v1.s[0]
+	VMOV V3.B16, V6.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811123 // fmla v3.4s, v9.4s, v1.s[0]
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+
+l97:
+	MOVD (winogradOutputArgs_out+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $1, R3
+	BLE l98
+	VST1.P V0.S[1], 4(R17)
+	CMP $2, R3
+	BLE l98
+	VST1.P V0.S[2], 4(R17)
+
+l98:
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l99
+	MOVD R5, R17
+	VST1.P V6.S[0], 4(R17)
+	CMP $1, R3
+	BLE l100
+	VST1.P V6.S[1], 4(R17)
+	CMP $2, R3
+	BLE l100
+	VST1.P V6.S[2], 4(R17)
+
+l100:
+
+l99:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l101
+	MOVD R5, R17
+	VST1.P V9.S[0], 4(R17)
+	CMP $1, R3
+	BLE l102
+	VST1.P V9.S[1], 4(R17)
+	CMP $2, R3
+	BLE l102
+	VST1.P V9.S[2], 4(R17)
+
+l102:
+
+l101:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l103
+	MOVD R5, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $1, R3
+	BLE l104
+	VST1.P V7.S[1], 4(R17)
+	CMP $2, R3
+	BLE l104
+	VST1.P V7.S[2], 4(R17)
+
+l104:
+
+l103:
+	ADD $128, R0, R0
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l83
+
+l82:
 
 l17:
+	RET
+
+TEXT ·winogradOutput85NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R26
+	MOVD $constants<>(SB), R25
+	MOVD (winogradOutputArgs_work+0)(R26), R0
+	MOVD (winogradOutputArgs_pointStride+0)(R26), R1
+	MOVD $4, R17
+	MUL R17, R1, R1
+	ADD R1, R1, R2
+	MOVD (winogradOutputArgs_channels+0)(R26), R3
+	MOVD $0, R4
+	CMP $4, R3
+	BLT l1
+
+l2:
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F10, 384(R0)
+	FMOVQ F7, 512(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F9, 272(R0)
+	FMOVQ F10, 400(R0)
+	FMOVQ F7, 528(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F6, 160(R0)
+	FMOVQ F9, 288(R0)
+	FMOVQ F10, 416(R0)
+	FMOVQ F7, 544(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F6, 176(R0)
+	FMOVQ F9, 304(R0)
+	FMOVQ F10, 432(R0)
+	FMOVQ F7, 560(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F6, 192(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F10, 448(R0)
+	FMOVQ F7, 576(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F9, 336(R0)
+	FMOVQ F10, 464(R0)
+	FMOVQ F7, 592(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 96(R0)
+	FMOVQ F6, 224(R0)
+	FMOVQ F9, 352(R0)
+	FMOVQ F10, 480(R0)
+	FMOVQ F7, 608(R0)
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F1
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F2
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F3
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F4
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F5
+	ADD R2, R5, R5
+	FMOVQ 0(R5), F6
+	ADD R1, R5, R17
+	FMOVQ 0(R17), F7
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 112(R0)
+	FMOVQ F6, 240(R0)
+	FMOVQ F9, 368(R0)
+	FMOVQ F10, 496(R0)
+	FMOVQ F7, 624(R0)
+	MOVD R0, R5
+	MOVD R4, R6
+	MOVD (winogradOutputArgs_rows+0)(R26), R7
+	CMP $1, R7
+	BLT l3
+
+l4:
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	FMOVQ 96(R5), F6
+	FMOVQ 112(R5), F7
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R8
+	CMP $0, R8
+	BLE l5
+	MOVD (winogradOutputArgs_bias+0)(R26), R8
+	ADD R4, R8, R17
+	FMOVQ 0(R17), F1
+
+l5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R8
+	CMP $0, R8
+	BLE l6
+	MOVD (winogradOutputArgs_addend+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l7
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+
+l7:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l8
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+
+l8:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l9
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+
+l9:
+	ADD R9, R8, R8
+	CMP $4, R10
+	BLE l10
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l10:
+
+l6:
+	MOVD (winogradOutputArgs_finish+0)(R26), R8
+	MOVD 0(R8), R9
+	CMP $1, R9
+	BNE l11
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e4c2 // fcmgt v2.4s, v6.4s, v1.4s
+	VBIF V2.B16, V1.B16, V6.B16
+	WORD $0x6ea1e522 // fcmgt v2.4s, v9.4s, v1.4s
+	VBIF V2.B16, V1.B16, V9.B16
+	WORD $0x6ea1e542 // fcmgt v2.4s, v10.4s, v1.4s
+	VBIF V2.B16, V1.B16, V10.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+
+l11:
+	MOVD 0(R8), R9
+	CMP $2, R9
+	BNE l12
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V4.B16
+	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
+	VBSL V6.B16, V1.B16, V4.B16
+	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V6.B16
+	WORD $0x6ea9e424 // fcmgt v4.4s, v1.4s, v9.4s
+	VBSL V9.B16, V1.B16, V4.B16
+	WORD $0x6ea2e489 // fcmgt v9.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V9.B16
+	WORD $0x6eaae424 // fcmgt v4.4s, v1.4s, v10.4s
+	VBSL V10.B16, V1.B16, V4.B16
+	WORD $0x6ea2e48a // fcmgt v10.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V10.B16
+	WORD $0x6ea7e423 // fcmgt v3.4s, v1.4s, v7.4s
+	VBIF V3.B16, V7.B16, V1.B16
+	WORD $0x6ea2e427 // fcmgt v7.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V7.B16
+
+l12:
+	MOVD 0(R8), R9
+	CMP $5, R9
+	BNE l13
+	ADD $24, R8, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R8, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R8, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R8), F4
+	ADD $20, R8, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84100b // fmla v11.4s, v0.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V0.S4, V11.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f8410cb // fmla v11.4s, v6.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V6.S4, V11.S4, V8.S4
+	VMOV V8.B16, V6.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84112b // fmla v11.4s, v9.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V9.S4, V11.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84114b // fmla v11.4s, v10.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V10.S4, V11.S4, V8.S4
+	VMOV V8.B16, V10.B16
+	WORD $0x4f8410e5 // fmla v5.4s, v7.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V7.S4, V2.S4, V1.S4
+	VMOV V1.B16, V7.B16
+
+l13:
+	MOVD 8(R8), R9
+	CMP $1, R9
+	BNE l14
+	FMOVS 32(R8), F1
+	ADD $36, R8, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110c3 // fmla v3.4s, v6.4s, v1.s[0]
+	VMOV V3.B16, V6.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811123 // fmla v3.4s, v9.4s, v1.s[0]
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811143 // fmla v3.4s, v10.4s, v1.s[0]
+	VMOV V3.B16, V10.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+
+l14:
+	MOVD (winogradOutputArgs_out+0)(R26), R8
+	ADD R6, R8, R8
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R9
+	MOVD $4, R17
+	MUL R17, R9, R9
+	MOVD (winogradOutputArgs_columns+0)(R26), R10
+	FMOVQ F0, 0(R8)
+	ADD R9, R8, R8
+	CMP $1, R10
+	BLE l15
+	FMOVQ F6, 0(R8)
+
+l15:
+	ADD R9, R8, R8
+	CMP $2, R10
+	BLE l16
+	FMOVQ F9, 0(R8)
+
+l16:
+	ADD R9, R8, R8
+	CMP $3, R10
+	BLE l17
+	FMOVQ F10, 0(R8)
+
+l17:
+	ADD R9, R8, R8
+	CMP $4, R10
+	BLE l18
+	FMOVQ F7, 0(R8)
+
+l18:
+	ADD $128, R5, R5
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R8
+	MOVD $4, R17
+	MUL R17, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE l4
+
+l3:
+	ADD $16, R4, R4
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l2
+
+l1:
+	CMP $0, R3
+	BLE l19
+	MOVD (winogradOutputArgs_points+0)(R26), R5
+	ADD R4, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l20
+	VLD1.P 4(R17), V0.S[3]
+
+l20:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l21
+	VLD1.P 4(R17), V1.S[3]
+
+l21:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l22
+	VLD1.P 4(R17), V2.S[3]
+
+l22:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l23
+	VLD1.P 4(R17), V3.S[3]
+
+l23:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l24
+	VLD1.P 4(R17), V4.S[3]
+
+l24:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l25
+	VLD1.P 4(R17), V5.S[3]
+
+l25:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l26
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l26
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l26
+	VLD1.P 4(R17), V6.S[3]
+
+l26:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l27
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l27
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l27
+	VLD1.P 4(R17), V7.S[3]
+
+l27:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F10, 384(R0)
+	FMOVQ F7, 512(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l28
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l28
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l28
+	VLD1.P 4(R17), V0.S[3]
+
+l28:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l29
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l29
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l29
+	VLD1.P 4(R17), V1.S[3]
+
+l29:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l30
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l30
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l30
+	VLD1.P 4(R17), V2.S[3]
+
+l30:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l31
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l31
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l31
+	VLD1.P 4(R17), V3.S[3]
+
+l31:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l32
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l32
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l32
+	VLD1.P 4(R17), V4.S[3]
+
+l32:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l33
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l33
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l33
+	VLD1.P 4(R17), V5.S[3]
+
+l33:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l34
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l34
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l34
+	VLD1.P 4(R17), V6.S[3]
+
+l34:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l35
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l35
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l35
+	VLD1.P 4(R17), V7.S[3]
+
+l35:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F9, 272(R0)
+	FMOVQ F10, 400(R0)
+	FMOVQ F7, 528(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l36
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l36
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l36
+	VLD1.P 4(R17), V0.S[3]
+
+l36:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l37
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l37
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l37
+	VLD1.P 4(R17), V1.S[3]
+
+l37:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l38
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l38
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l38
+	VLD1.P 4(R17), V2.S[3]
+
+l38:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l39
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l39
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l39
+	VLD1.P 4(R17), V3.S[3]
+
+l39:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l40
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l40
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l40
+	VLD1.P 4(R17), V4.S[3]
+
+l40:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l41
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l41
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l41
+	VLD1.P 4(R17), V5.S[3]
+
+l41:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l42
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l42
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l42
+	VLD1.P 4(R17), V6.S[3]
+
+l42:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l43
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l43
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l43
+	VLD1.P 4(R17), V7.S[3]
+
+l43:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ F6, 160(R0)
+	FMOVQ F9, 288(R0)
+	FMOVQ F10, 416(R0)
+	FMOVQ F7, 544(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l44
+	VLD1.P 4(R17), V0.S[3]
+
+l44:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l45
+	VLD1.P 4(R17), V1.S[3]
+
+l45:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l46
+	VLD1.P 4(R17), V2.S[3]
+
+l46:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l47
+	VLD1.P 4(R17), V3.S[3]
+
+l47:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l48
+	VLD1.P 4(R17), V4.S[3]
+
+l48:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l49
+	VLD1.P 4(R17), V5.S[3]
+
+l49:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l50
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l50
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l50
+	VLD1.P 4(R17), V6.S[3]
+
+l50:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l51
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l51
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l51
+	VLD1.P 4(R17), V7.S[3]
+
+l51:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ F6, 176(R0)
+	FMOVQ F9, 304(R0)
+	FMOVQ F10, 432(R0)
+	FMOVQ F7, 560(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l52
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l52
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l52
+	VLD1.P 4(R17), V0.S[3]
+
+l52:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l53
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l53
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l53
+	VLD1.P 4(R17), V1.S[3]
+
+l53:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l54
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l54
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l54
+	VLD1.P 4(R17), V2.S[3]
+
+l54:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l55
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l55
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l55
+	VLD1.P 4(R17), V3.S[3]
+
+l55:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l56
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l56
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l56
+	VLD1.P 4(R17), V4.S[3]
+
+l56:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l57
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l57
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l57
+	VLD1.P 4(R17), V5.S[3]
+
+l57:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l58
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l58
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l58
+	VLD1.P 4(R17), V6.S[3]
+
+l58:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l59
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l59
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l59
+	VLD1.P 4(R17), V7.S[3]
+
+l59:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ F6, 192(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F10, 448(R0)
+	FMOVQ F7, 576(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l60
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l60
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l60
+	VLD1.P 4(R17), V0.S[3]
+
+l60:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l61
+	VLD1.P 4(R17), V1.S[3]
+
+l61:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l62
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l62
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l62
+	VLD1.P 4(R17), V2.S[3]
+
+l62:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l63
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l63
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l63
+	VLD1.P 4(R17), V3.S[3]
+
+l63:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l64
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l64
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l64
+	VLD1.P 4(R17), V4.S[3]
+
+l64:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l65
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l65
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l65
+	VLD1.P 4(R17), V5.S[3]
+
+l65:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l66
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l66
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l66
+	VLD1.P 4(R17), V6.S[3]
+
+l66:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l67
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l67
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l67
+	VLD1.P 4(R17), V7.S[3]
+
+l67:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 80(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F9, 336(R0)
+	FMOVQ F10, 464(R0)
+	FMOVQ F7, 592(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l68
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l68
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l68
+	VLD1.P 4(R17), V0.S[3]
+
+l68:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l69
+	VLD1.P 4(R17), V1.S[3]
+
+l69:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l70
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l70
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l70
+	VLD1.P 4(R17), V2.S[3]
+
+l70:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l71
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l71
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l71
+	VLD1.P 4(R17), V3.S[3]
+
+l71:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l72
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l72
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l72
+	VLD1.P 4(R17), V4.S[3]
+
+l72:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l73
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l73
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l73
+	VLD1.P 4(R17), V5.S[3]
+
+l73:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l74
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l74
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l74
+	VLD1.P 4(R17), V6.S[3]
+
+l74:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l75
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l75
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l75
+	VLD1.P 4(R17), V7.S[3]
+
+l75:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 96(R0)
+	FMOVQ F6, 224(R0)
+	FMOVQ F9, 352(R0)
+	FMOVQ F10, 480(R0)
+	FMOVQ F7, 608(R0)
+	MOVD R5, R17
+	FMOVS.P 4(R17), F0
+	CMP $1, R3
+	BLE l76
+	VLD1.P 4(R17), V0.S[1]
+	CMP $2, R3
+	BLE l76
+	VLD1.P 4(R17), V0.S[2]
+	CMP $3, R3
+	BLE l76
+	VLD1.P 4(R17), V0.S[3]
+
+l76:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l77
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l77
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l77
+	VLD1.P 4(R17), V1.S[3]
+
+l77:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F2
+	CMP $1, R3
+	BLE l78
+	VLD1.P 4(R17), V2.S[1]
+	CMP $2, R3
+	BLE l78
+	VLD1.P 4(R17), V2.S[2]
+	CMP $3, R3
+	BLE l78
+	VLD1.P 4(R17), V2.S[3]
+
+l78:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F3
+	CMP $1, R3
+	BLE l79
+	VLD1.P 4(R17), V3.S[1]
+	CMP $2, R3
+	BLE l79
+	VLD1.P 4(R17), V3.S[2]
+	CMP $3, R3
+	BLE l79
+	VLD1.P 4(R17), V3.S[3]
+
+l79:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F4
+	CMP $1, R3
+	BLE l80
+	VLD1.P 4(R17), V4.S[1]
+	CMP $2, R3
+	BLE l80
+	VLD1.P 4(R17), V4.S[2]
+	CMP $3, R3
+	BLE l80
+	VLD1.P 4(R17), V4.S[3]
+
+l80:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F5
+	CMP $1, R3
+	BLE l81
+	VLD1.P 4(R17), V5.S[1]
+	CMP $2, R3
+	BLE l81
+	VLD1.P 4(R17), V5.S[2]
+	CMP $3, R3
+	BLE l81
+	VLD1.P 4(R17), V5.S[3]
+
+l81:
+	ADD R2, R5, R5
+	MOVD R5, R17
+	FMOVS.P 4(R17), F6
+	CMP $1, R3
+	BLE l82
+	VLD1.P 4(R17), V6.S[1]
+	CMP $2, R3
+	BLE l82
+	VLD1.P 4(R17), V6.S[2]
+	CMP $3, R3
+	BLE l82
+	VLD1.P 4(R17), V6.S[3]
+
+l82:
+	ADD R1, R5, R17
+	FMOVS.P 4(R17), F7
+	CMP $1, R3
+	BLE l83
+	VLD1.P 4(R17), V7.S[1]
+	CMP $2, R3
+	BLE l83
+	VLD1.P 4(R17), V7.S[2]
+	CMP $3, R3
+	BLE l83
+	VLD1.P 4(R17), V7.S[3]
+
+l83:
+	ADD R2, R5, R5
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	FMOVQ F0, 112(R0)
+	FMOVQ F6, 240(R0)
+	FMOVQ F9, 368(R0)
+	FMOVQ F10, 496(R0)
+	FMOVQ F7, 624(R0)
+	MOVD R4, R1
+	MOVD (winogradOutputArgs_rows+0)(R26), R2
+	CMP $1, R2
+	BLT l84
+
+l85:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	WORD $0x4e22d428 // fadd v8.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 128(R25), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ 144(R25), F9
+	VFMLA V9.S4, V5.S4, V6.S4
+	FMOVQ 160(R25), F9
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	FMOVQ 176(R25), F10
+	VFMLA V10.S4, V4.S4, V9.S4
+	FMOVQ 192(R25), F10
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	FMOVQ 208(R25), F1
+	VFMLA V1.S4, V5.S4, V10.S4
+	FMOVQ 224(R25), F1
+	VFMLA V1.S4, V8.S4, V7.S4
+	WORD $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
+	FMOVQ 240(R25), F1
+	VFMLA V1.S4, V4.S4, V7.S4
+	VMOVI $0, V1.B16
+	MOVD (winogradOutputArgs_bias+8)(R26), R5
+	CMP $0, R5
+	BLE l86
+	MOVD (winogradOutputArgs_bias+0)(R26), R5
+	ADD R4, R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l87
+	VLD1.P 4(R17), V1.S[3]
+
+l87:
+
+l86:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	MOVD (winogradOutputArgs_addend+8)(R26), R5
+	CMP $0, R5
+	BLE l88
+	MOVD (winogradOutputArgs_addend+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l89
+	VLD1.P 4(R17), V1.S[3]
+
+l89:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l90
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l91
+	VLD1.P 4(R17), V1.S[3]
+
+l91:
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+
+l90:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l92
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l93
+	VLD1.P 4(R17), V1.S[3]
+
+l93:
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+
+l92:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l94
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l95
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l95
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l95
+	VLD1.P 4(R17), V1.S[3]
+
+l95:
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+
+l94:
+	ADD R6, R5, R5
+	CMP $4, R7
+	BLE l96
+	MOVD R5, R17
+	FMOVS.P 4(R17), F1
+	CMP $1, R3
+	BLE l97
+	VLD1.P 4(R17), V1.S[1]
+	CMP $2, R3
+	BLE l97
+	VLD1.P 4(R17), V1.S[2]
+	CMP $3, R3
+	BLE l97
+	VLD1.P 4(R17), V1.S[3]
+
+l97:
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+
+l96:
+
+l88:
+	MOVD (winogradOutputArgs_finish+0)(R26), R5
+	MOVD 0(R5), R6
+	CMP $1, R6
+	BNE l98
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBIF V2.B16, V1.B16, V0.B16
+	WORD $0x6ea1e4c2 // fcmgt v2.4s, v6.4s, v1.4s
+	VBIF V2.B16, V1.B16, V6.B16
+	WORD $0x6ea1e522 // fcmgt v2.4s, v9.4s, v1.4s
+	VBIF V2.B16, V1.B16, V9.B16
+	WORD $0x6ea1e542 // fcmgt v2.4s, v10.4s, v1.4s
+	VBIF V2.B16, V1.B16, V10.B16
+	WORD $0x6ea1e4e2 // fcmgt v2.4s, v7.4s, v1.4s
+	VBIF V2.B16, V1.B16, V7.B16
+
+l98:
+	MOVD 0(R5), R6
+	CMP $2, R6
+	BNE l99
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VBSL V0.B16, V1.B16, V4.B16
+	WORD $0x6ea2e480 // fcmgt v0.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea6e424 // fcmgt v4.4s, v1.4s, v6.4s
+	VBSL V6.B16, V1.B16, V4.B16
+	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V6.B16
+	WORD $0x6ea9e424 // fcmgt v4.4s, v1.4s, v9.4s
+	VBSL V9.B16, V1.B16, V4.B16
+	WORD $0x6ea2e489 // fcmgt v9.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V9.B16
+	WORD $0x6eaae424 // fcmgt v4.4s, v1.4s, v10.4s
+	VBSL V10.B16, V1.B16, V4.B16
+	WORD $0x6ea2e48a // fcmgt v10.4s, v4.4s, v2.4s
+	VBSL V4.B16, V2.B16, V10.B16
+	WORD $0x6ea7e423 // fcmgt v3.4s, v1.4s, v7.4s
+	VBIF V3.B16, V7.B16, V1.B16
+	WORD $0x6ea2e427 // fcmgt v7.4s, v1.4s, v2.4s
+	VBSL V1.B16, V2.B16, V7.B16
+
+l99:
+	MOVD 0(R5), R6
+	CMP $5, R6
+	BNE l100
+	ADD $24, R5, R17
+	VLD1R (R17), [V1.S4]
+	ADD $28, R5, R17
+	VLD1R (R17), [V2.S4]
+	ADD $36, R5, R17
+	VLD1R (R17), [V3.S4]
+	FMOVS 16(R5), F4
+	ADD $20, R5, R17
+	VLD1R (R17), [V5.S4]
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84100b // fmla v11.4s, v0.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V0.S4, V11.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f8410cb // fmla v11.4s, v6.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V6.S4, V11.S4, V8.S4
+	VMOV V8.B16, V6.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84112b // fmla v11.4s, v9.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V9.S4, V11.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	VMOV V5.B16, V11.B16
+	WORD $0x4f84114b // fmla v11.4s, v10.4s, v4.s[0]
+	WORD $0x6eabe428 // fcmgt v8.4s, v1.4s, v11.4s
+	VBIT V8.B16, V1.B16, V11.B16
+	WORD $0x6ea2e568 // fcmgt v8.4s, v11.4s, v2.4s
+	VBIT V8.B16, V2.B16, V11.B16
+	VMOV V3.B16, V8.B16
+	VFMLA V10.S4, V11.S4, V8.S4
+	VMOV V8.B16, V10.B16
+	WORD $0x4f8410e5 // fmla v5.4s, v7.4s, v4.s[0]
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VBIF V4.B16, V5.B16, V1.B16
+	WORD $0x6ea2e424 // fcmgt v4.4s, v1.4s, v2.4s
+	VBIF V4.B16, V1.B16, V2.B16
+	VMOV V3.B16, V1.B16
+	VFMLA V7.S4, V2.S4, V1.S4
+	VMOV V1.B16, V7.B16
+
+l100:
+	MOVD 8(R5), R6
+	CMP $1, R6
+	BNE l101
+	FMOVS 32(R5), F1
+	ADD $36, R5, R17
+	VLD1R (R17), [V2.S4]
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811003 // fmla v3.4s, v0.4s, v1.s[0]
+	VMOV V3.B16, V0.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110c3 // fmla v3.4s, v6.4s, v1.s[0]
+	VMOV V3.B16, V6.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811123 // fmla v3.4s, v9.4s, v1.s[0]
+	VMOV V3.B16, V9.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f811143 // fmla v3.4s, v10.4s, v1.s[0]
+	VMOV V3.B16, V10.B16
+	VMOV V2.B16, V3.B16
+	WORD $0x4f8110e3 // fmla v3.4s, v7.4s, v1.s[0]
+	VMOV V3.B16, V7.B16
+
+l101:
+	MOVD (winogradOutputArgs_out+0)(R26), R5
+	ADD R1, R5, R5
+	MOVD (winogradOutputArgs_pixelStride+0)(R26), R6
+	MOVD $4, R17
+	MUL R17, R6, R6
+	MOVD (winogradOutputArgs_columns+0)(R26), R7
+	MOVD R5, R17
+	VST1.P V0.S[0], 4(R17)
+	CMP $1, R3
+	BLE l102
+	VST1.P V0.S[1], 4(R17)
+	CMP $2, R3
+	BLE l102
+	VST1.P V0.S[2], 4(R17)
+
+l102:
+	ADD R6, R5, R5
+	CMP $1, R7
+	BLE l103
+	MOVD R5, R17
+	VST1.P V6.S[0], 4(R17)
+	CMP $1, R3
+	BLE l104
+	VST1.P V6.S[1], 4(R17)
+	CMP $2, R3
+	BLE l104
+	VST1.P V6.S[2], 4(R17)
+
+l104:
+
+l103:
+	ADD R6, R5, R5
+	CMP $2, R7
+	BLE l105
+	MOVD R5, R17
+	VST1.P V9.S[0], 4(R17)
+	CMP $1, R3
+	BLE l106
+	VST1.P V9.S[1], 4(R17)
+	CMP $2, R3
+	BLE l106
+	VST1.P V9.S[2], 4(R17)
+
+l106:
+
+l105:
+	ADD R6, R5, R5
+	CMP $3, R7
+	BLE l107
+	MOVD R5, R17
+	VST1.P V10.S[0], 4(R17)
+	CMP $1, R3
+	BLE l108
+	VST1.P V10.S[1], 4(R17)
+	CMP $2, R3
+	BLE l108
+	VST1.P V10.S[2], 4(R17)
+
+l108:
+
+l107:
+	ADD R6, R5, R5
+	CMP $4, R7
+	BLE l109
+	MOVD R5, R17
+	VST1.P V7.S[0], 4(R17)
+	CMP $1, R3
+	BLE l110
+	VST1.P V7.S[1], 4(R17)
+	CMP $2, R3
+	BLE l110
+	VST1.P V7.S[2], 4(R17)
+
+l110:
+
+l109:
+	ADD $128, R0, R0
+	MOVD (winogradOutputArgs_rowStride+0)(R26), R5
+	MOVD $4, R17
+	MUL R17, R5, R5
+	ADD R5, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE l85
+
+l84:
+
+l19:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3f2000003f200000
@@ -2067,4 +7860,24 @@ DATA constants<>+64(SB)/8, $0x3e7a00003e7a0000
 DATA constants<>+72(SB)/8, $0x3e7a00003e7a0000
 DATA constants<>+80(SB)/8, $0x4058000040580000
 DATA constants<>+88(SB)/8, $0x4058000040580000
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+96(SB)/8, $0x3e1c40003e1c4000
+DATA constants<>+104(SB)/8, $0x3e1c40003e1c4000
+DATA constants<>+112(SB)/8, $0x40a2000040a20000
+DATA constants<>+120(SB)/8, $0x40a2000040a20000
+DATA constants<>+128(SB)/8, $0x3f0000003f000000
+DATA constants<>+136(SB)/8, $0x3f0000003f000000
+DATA constants<>+144(SB)/8, $0x3fe000003fe00000
+DATA constants<>+152(SB)/8, $0x3fe000003fe00000
+DATA constants<>+160(SB)/8, $0x3e8000003e800000
+DATA constants<>+168(SB)/8, $0x3e8000003e800000
+DATA constants<>+176(SB)/8, $0x4044000040440000
+DATA constants<>+184(SB)/8, $0x4044000040440000
+DATA constants<>+192(SB)/8, $0x3e0000003e000000
+DATA constants<>+200(SB)/8, $0x3e0000003e000000
+DATA constants<>+208(SB)/8, $0x40ab800040ab8000
+DATA constants<>+216(SB)/8, $0x40ab800040ab8000
+DATA constants<>+224(SB)/8, $0x3d8000003d800000
+DATA constants<>+232(SB)/8, $0x3d8000003d800000
+DATA constants<>+240(SB)/8, $0x4116100041161000
+DATA constants<>+248(SB)/8, $0x4116100041161000
+GLOBL constants<>(SB), RODATA|NOPTR, $256

@@ -5,7 +5,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput42V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_work+0); Set R0
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pointStride+0); Set R1
@@ -90,7 +90,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	Get R8; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R8
 	Get R8; Get R6; I64Add; Set R8
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
 	Get R8; I32WrapI64; V128Load $0; Set V1
@@ -142,7 +142,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R8
 	Get R8; Get R6; I64Add; Set R8
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
 	Get R8; I32WrapI64; Get V0; V128Store $0, $0
@@ -237,7 +237,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $0; I64GtS; If
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R5
 	Get R5; Get R1; I64Add; Set R5
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
 	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
@@ -289,7 +289,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R5
 	Get R5; Get R1; I64Add; Set R5
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
 	Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
@@ -307,27 +307,27 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	RET
 
-TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput64V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_work+0); Set R0
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pointStride+0); Set R1
 	Get R1; I64Const $4; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R4
-	I64Const $0; Set R5
-	Get R4; I64Const $4; I64GeS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R6
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -335,29 +335,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $0
-	Get R0; I32WrapI64; Get V7; V128Store $0, $96
-	Get R0; I32WrapI64; Get V8; V128Store $0, $192
+	Get R0; I32WrapI64; Get V4; V128Store $0, $96
+	Get R0; I32WrapI64; Get V7; V128Store $0, $192
 	Get R0; I32WrapI64; Get V5; V128Store $0, $288
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -365,29 +366,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $16
-	Get R0; I32WrapI64; Get V7; V128Store $0, $112
-	Get R0; I32WrapI64; Get V8; V128Store $0, $208
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
 	Get R0; I32WrapI64; Get V5; V128Store $0, $304
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -395,29 +397,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $32
-	Get R0; I32WrapI64; Get V7; V128Store $0, $128
-	Get R0; I32WrapI64; Get V8; V128Store $0, $224
+	Get R0; I32WrapI64; Get V4; V128Store $0, $128
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
 	Get R0; I32WrapI64; Get V5; V128Store $0, $320
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -425,29 +428,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $48
-	Get R0; I32WrapI64; Get V7; V128Store $0, $144
-	Get R0; I32WrapI64; Get V8; V128Store $0, $240
+	Get R0; I32WrapI64; Get V4; V128Store $0, $144
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
 	Get R0; I32WrapI64; Get V5; V128Store $0, $336
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -455,29 +459,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $64
-	Get R0; I32WrapI64; Get V7; V128Store $0, $160
-	Get R0; I32WrapI64; Get V8; V128Store $0, $256
+	Get R0; I32WrapI64; Get V4; V128Store $0, $160
+	Get R0; I32WrapI64; Get V7; V128Store $0, $256
 	Get R0; I32WrapI64; Get V5; V128Store $0, $352
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -485,32 +490,32 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $80
-	Get R0; I32WrapI64; Get V7; V128Store $0, $176
-	Get R0; I32WrapI64; Get V8; V128Store $0, $272
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R0; I32WrapI64; Get V7; V128Store $0, $272
 	Get R0; I32WrapI64; Get V5; V128Store $0, $368
-	Get R0; Set R6
-	Get R5; Set R7
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R8
-	Get R8; I64Const $1; I64GeS; If
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; V128Load $0; Set V0
-	Get R6; I32WrapI64; V128Load $16; Set V1
-	Get R6; I32WrapI64; V128Load $32; Set V2
-	Get R6; I32WrapI64; V128Load $48; Set V3
-	Get R6; I32WrapI64; V128Load $64; Set V4
-	Get R6; I32WrapI64; V128Load $80; Set V5
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; V128Load $16; Set V1
+	Get R5; I32WrapI64; V128Load $32; Set V2
+	Get R5; I32WrapI64; V128Load $48; Set V3
+	Get R5; I32WrapI64; V128Load $64; Set V4
+	Get R5; I32WrapI64; V128Load $80; Set V5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -518,147 +523,148 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V1
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R9
-	Get R9; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R9
-	Get R9; I32WrapI64; Get R5; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V1
 	End
 	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
 	Get V7; Get V1; F32x4Add; Set V7
-	Get V8; Get V1; F32x4Add; Set V8
 	Get V5; Get V1; F32x4Add; Set V5
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R9
-	Get R9; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R9
-	Get R9; Get R7; I64Add; Set R9
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R11
-	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $1; I64GtS; If
-	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
 	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $2; I64GtS; If
-	Get R9; I32WrapI64; V128Load $0; Set V1
-	Get V8; Get V1; F32x4Add; Set V8
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $3; I64GtS; If
-	Get R9; I32WrapI64; V128Load $0; Set V1
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
 	Get V5; Get V1; F32x4Add; Set V5
 	End
 	End
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R9
-	Get R9; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $1; I64Eq; If
-	Get R9; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
 	Get V1; Get V7; F32x4Pmax; Set V7
-	Get V1; Get V8; F32x4Pmax; Set V8
 	Get V1; Get V5; F32x4Pmax; Set V5
 	End
-	Get R9; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $2; I64Eq; If
-	Get R9; I32WrapI64; V128Load32Splat; Block $104; Set V1
-	Get R9; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
 	Get V7; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V7
-	Get V8; Get V1; F32x4Pmax; Set V3
-	Get V3; Get V2; F32x4Pmin; Set V8
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V5
 	End
-	Get R9; I32WrapI64; I64Load $0; Set R10
-	Get R10; I64Const $5; I64Eq; If
-	Get R9; I32WrapI64; V128Load32Splat; Block $104; Set V1
-	Get R9; I32WrapI64; V128Load32Splat; Block $100; Set V2
-	Get R9; I32WrapI64; V128Load32Splat; Block $92; Set V3
-	Get R9; I32WrapI64; V128Load32Splat; Block $112; Set V4
-	Get R9; I32WrapI64; V128Load32Splat; Block $108; Set V6
-	Get V6; Get V4; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R8; I32WrapI64; V128Load32Splat; Block $112; Set V6
+	Get R8; I32WrapI64; V128Load32Splat; Block $108; Set V8
+	Get V8; Get V6; Get V0; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V6; Get V4; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V8; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get V6; Get V4; Get V8; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V6; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R9; I32WrapI64; I64Load $8; Set R10
-	Get R10; I64Const $1; I64Eq; If
-	Get R9; I32WrapI64; V128Load32Splat; Block $96; Set V1
-	Get R9; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get R8; I32WrapI64; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
 	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
 	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R9
-	Get R9; Get R7; I64Add; Set R9
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R11
-	Get R9; I32WrapI64; Get V0; V128Store $0, $0
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $1; I64GtS; If
-	Get R9; I32WrapI64; Get V7; V128Store $0, $0
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $2; I64GtS; If
-	Get R9; I32WrapI64; Get V8; V128Store $0, $0
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $3; I64GtS; If
-	Get R9; I32WrapI64; Get V5; V128Store $0, $0
-	End
-	Get R6; I64Const $96; I64Add; Set R6
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
-	Get R7; Get R9; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Get V4; V128Store $0, $0
 	End
-	Get R5; I64Const $16; I64Add; Set R5
-	Get R4; I64Const $-4; I64Add; Set R4
-	Get R4; I64Const $4; I64GeS; BrIf $0; End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Get V7; V128Store $0, $0
 	End
-	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R6
-	Get R6; Get R5; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Get V5; V128Store $0, $0
+	End
+	Get R5; I64Const $96; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -666,29 +672,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $0
-	Get R0; I32WrapI64; Get V7; V128Store $0, $96
-	Get R0; I32WrapI64; Get V8; V128Store $0, $192
+	Get R0; I32WrapI64; Get V4; V128Store $0, $96
+	Get R0; I32WrapI64; Get V7; V128Store $0, $192
 	Get R0; I32WrapI64; Get V5; V128Store $0, $288
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -696,29 +703,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $16
-	Get R0; I32WrapI64; Get V7; V128Store $0, $112
-	Get R0; I32WrapI64; Get V8; V128Store $0, $208
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
 	Get R0; I32WrapI64; Get V5; V128Store $0, $304
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -726,29 +734,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $32
-	Get R0; I32WrapI64; Get V7; V128Store $0, $128
-	Get R0; I32WrapI64; Get V8; V128Store $0, $224
+	Get R0; I32WrapI64; Get V4; V128Store $0, $128
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
 	Get R0; I32WrapI64; Get V5; V128Store $0, $320
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -756,29 +765,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $48
-	Get R0; I32WrapI64; Get V7; V128Store $0, $144
-	Get R0; I32WrapI64; Get V8; V128Store $0, $240
+	Get R0; I32WrapI64; Get V4; V128Store $0, $144
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
 	Get R0; I32WrapI64; Get V5; V128Store $0, $336
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -786,29 +796,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $64
-	Get R0; I32WrapI64; Get V7; V128Store $0, $160
-	Get R0; I32WrapI64; Get V8; V128Store $0, $256
+	Get R0; I32WrapI64; Get V4; V128Store $0, $160
+	Get R0; I32WrapI64; Get V7; V128Store $0, $256
 	Get R0; I32WrapI64; Get V5; V128Store $0, $352
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get R6; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -816,23 +827,23 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Get V0; V128Store $0, $80
-	Get R0; I32WrapI64; Get V7; V128Store $0, $176
-	Get R0; I32WrapI64; Get V8; V128Store $0, $272
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R0; I32WrapI64; Get V7; V128Store $0, $272
 	Get R0; I32WrapI64; Get V5; V128Store $0, $368
 	Get R0; Set R0
-	Get R5; Set R1
+	Get R4; Set R1
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R2
 	Get R2; I64Const $1; I64GeS; If
 	Loop
@@ -849,67 +860,455 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V1
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R3
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Get R5; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; Get R5; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; Get R5; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; Get R5; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	End
 	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
 	Get V7; Get V1; F32x4Add; Set V7
-	Get V8; Get V1; F32x4Add; Set V8
 	Get V5; Get V1; F32x4Add; Set V5
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R3
-	Get R3; Get R1; I64Add; Set R3
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $1; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R3; Get R6; I64Add; Set R3
-	Get R7; I64Const $2; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	Get V8; Get V1; F32x4Add; Set V8
-	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $3; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get R3; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V5; Get V1; F32x4Add; Set V5
 	End
 	End
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R3
-	Get R3; I32WrapI64; I64Load $0; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
 	Get R6; I64Const $1; I64Eq; If
-	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
+	Get V1; Get V7; F32x4Pmax; Set V7
+	Get V1; Get V5; F32x4Pmax; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
+	Get V7; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V7
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V6
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V8
+	Get V8; Get V6; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
+	Get V8; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
+	Get V8; Get V6; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $96; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	RET
+
+TEXT ·winogradOutput65V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V4; V128Store $0, $96
+	Get R0; I32WrapI64; Get V7; V128Store $0, $192
+	Get R0; I32WrapI64; Get V8; V128Store $0, $288
+	Get R0; I32WrapI64; Get V5; V128Store $0, $384
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
+	Get R0; I32WrapI64; Get V8; V128Store $0, $304
+	Get R0; I32WrapI64; Get V5; V128Store $0, $400
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V4; V128Store $0, $128
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
+	Get R0; I32WrapI64; Get V8; V128Store $0, $320
+	Get R0; I32WrapI64; Get V5; V128Store $0, $416
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V4; V128Store $0, $144
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
+	Get R0; I32WrapI64; Get V8; V128Store $0, $336
+	Get R0; I32WrapI64; Get V5; V128Store $0, $432
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V4; V128Store $0, $160
+	Get R0; I32WrapI64; Get V7; V128Store $0, $256
+	Get R0; I32WrapI64; Get V8; V128Store $0, $352
+	Get R0; I32WrapI64; Get V5; V128Store $0, $448
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R0; I32WrapI64; Get V7; V128Store $0, $272
+	Get R0; I32WrapI64; Get V8; V128Store $0, $368
+	Get R0; I32WrapI64; Get V5; V128Store $0, $464
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; V128Load $16; Set V1
+	Get R5; I32WrapI64; V128Load $32; Set V2
+	Get R5; I32WrapI64; V128Load $48; Set V3
+	Get R5; I32WrapI64; V128Load $64; Set V4
+	Get R5; I32WrapI64; V128Load $80; Set V5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
+	Get V7; Get V1; F32x4Add; Set V7
+	Get V8; Get V1; F32x4Add; Set V8
+	Get V5; Get V1; F32x4Add; Set V5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V8; Get V1; F32x4Add; Set V8
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V5; Get V1; F32x4Add; Set V5
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
 	Get V1; Get V7; F32x4Pmax; Set V7
 	Get V1; Get V8; F32x4Pmax; Set V8
 	Get V1; Get V5; F32x4Pmax; Set V5
 	End
-	Get R3; I32WrapI64; I64Load $0; Set R6
-	Get R6; I64Const $2; I64Eq; If
-	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
-	Get R3; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
 	Get V7; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V7
 	Get V8; Get V1; F32x4Pmax; Set V3
@@ -917,61 +1316,2533 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V5
 	End
-	Get R3; I32WrapI64; I64Load $0; Set R6
-	Get R6; I64Const $5; I64Eq; If
-	Get R3; I32WrapI64; V128Load32Splat; Block $104; Set V1
-	Get R3; I32WrapI64; V128Load32Splat; Block $100; Set V2
-	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V3
-	Get R3; I32WrapI64; V128Load32Splat; Block $112; Set V4
-	Get R3; I32WrapI64; V128Load32Splat; Block $108; Set V6
-	Get V6; Get V4; Get V0; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V6; Get V4; Get V7; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get V6; Get V4; Get V8; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V1; F32x4Pmax; Set V1
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R8; I32WrapI64; V128Load32Splat; Block $112; Set V6
+	Get R8; I32WrapI64; V128Load32Splat; Block $108; Set V9
+	Get V9; Get V6; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V6; Get V7; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R3; I32WrapI64; I64Load $8; Set R6
-	Get R6; I64Const $1; I64Eq; If
-	Get R3; I32WrapI64; V128Load32Splat; Block $96; Set V1
-	Get R3; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get R8; I32WrapI64; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
 	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
 	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
 	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
 	End
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R3
-	Get R3; Get R1; I64Add; Set R3
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Get V4; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Get V7; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Get V8; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Get V5; V128Store $0, $0
+	End
+	Get R5; I64Const $96; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V4; V128Store $0, $96
+	Get R0; I32WrapI64; Get V7; V128Store $0, $192
+	Get R0; I32WrapI64; Get V8; V128Store $0, $288
+	Get R0; I32WrapI64; Get V5; V128Store $0, $384
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V4; V128Store $0, $112
+	Get R0; I32WrapI64; Get V7; V128Store $0, $208
+	Get R0; I32WrapI64; Get V8; V128Store $0, $304
+	Get R0; I32WrapI64; Get V5; V128Store $0, $400
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V4; V128Store $0, $128
+	Get R0; I32WrapI64; Get V7; V128Store $0, $224
+	Get R0; I32WrapI64; Get V8; V128Store $0, $320
+	Get R0; I32WrapI64; Get V5; V128Store $0, $416
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V4; V128Store $0, $144
+	Get R0; I32WrapI64; Get V7; V128Store $0, $240
+	Get R0; I32WrapI64; Get V8; V128Store $0, $336
+	Get R0; I32WrapI64; Get V5; V128Store $0, $432
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V4; V128Store $0, $160
+	Get R0; I32WrapI64; Get V7; V128Store $0, $256
+	Get R0; I32WrapI64; Get V8; V128Store $0, $352
+	Get R0; I32WrapI64; Get V5; V128Store $0, $448
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V4; V128Store $0, $176
+	Get R0; I32WrapI64; Get V7; V128Store $0, $272
+	Get R0; I32WrapI64; Get V8; V128Store $0, $368
+	Get R0; I32WrapI64; Get V5; V128Store $0, $464
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; V128Load $0; Set V0
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $32; Set V2
+	Get R0; I32WrapI64; V128Load $48; Set V3
+	Get R0; I32WrapI64; V128Load $64; Set V4
+	Get R0; I32WrapI64; V128Load $80; Set V5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
+	Get V7; Get V1; F32x4Add; Set V7
+	Get V8; Get V1; F32x4Add; Set V8
+	Get V5; Get V1; F32x4Add; Set V5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
-	Get R3; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R3; Get R6; I64Add; Set R3
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $1; I64GtS; If
-	Get R3; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V4; Get V1; F32x4Add; Set V4
 	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $2; I64GtS; If
-	Get R3; I32WrapI64; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $3; I64GtS; If
-	Get R3; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get R3; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V8; Get V1; F32x4Add; Set V8
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V5; Get V1; F32x4Add; Set V5
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
+	Get V1; Get V7; F32x4Pmax; Set V7
+	Get V1; Get V8; F32x4Pmax; Set V8
+	Get V1; Get V5; F32x4Pmax; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
+	Get V7; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V7
+	Get V8; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V8
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V6
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V9
+	Get V9; Get V6; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V6; Get V7; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
+	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	Get R0; I64Const $96; I64Add; Set R0
-	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R1; Get R3; I64Add; Set R1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	RET
+
+TEXT ·winogradOutput84V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V6; V128Store $0, $128
+	Get R0; I32WrapI64; Get V9; V128Store $0, $256
+	Get R0; I32WrapI64; Get V7; V128Store $0, $384
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V6; V128Store $0, $144
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get R0; I32WrapI64; Get V7; V128Store $0, $400
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V6; V128Store $0, $160
+	Get R0; I32WrapI64; Get V9; V128Store $0, $288
+	Get R0; I32WrapI64; Get V7; V128Store $0, $416
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R0; I32WrapI64; Get V9; V128Store $0, $304
+	Get R0; I32WrapI64; Get V7; V128Store $0, $432
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V6; V128Store $0, $192
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	Get R0; I32WrapI64; Get V7; V128Store $0, $448
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V6; V128Store $0, $208
+	Get R0; I32WrapI64; Get V9; V128Store $0, $336
+	Get R0; I32WrapI64; Get V7; V128Store $0, $464
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $96
+	Get R0; I32WrapI64; Get V6; V128Store $0, $224
+	Get R0; I32WrapI64; Get V9; V128Store $0, $352
+	Get R0; I32WrapI64; Get V7; V128Store $0, $480
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $112
+	Get R0; I32WrapI64; Get V6; V128Store $0, $240
+	Get R0; I32WrapI64; Get V9; V128Store $0, $368
+	Get R0; I32WrapI64; Get V7; V128Store $0, $496
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; V128Load $16; Set V1
+	Get R5; I32WrapI64; V128Load $32; Set V2
+	Get R5; I32WrapI64; V128Load $48; Set V3
+	Get R5; I32WrapI64; V128Load $64; Set V4
+	Get R5; I32WrapI64; V128Load $80; Set V5
+	Get R5; I32WrapI64; V128Load $96; Set V6
+	Get R5; I32WrapI64; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V7; Get V1; F32x4Add; Set V7
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R8; I32WrapI64; V128Load32Splat; Block $112; Set V4
+	Get R8; I32WrapI64; V128Load32Splat; Block $108; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Get V6; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Get V9; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Get V7; V128Store $0, $0
+	End
+	Get R5; I64Const $128; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V6; V128Store $0, $128
+	Get R0; I32WrapI64; Get V9; V128Store $0, $256
+	Get R0; I32WrapI64; Get V7; V128Store $0, $384
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V6; V128Store $0, $144
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get R0; I32WrapI64; Get V7; V128Store $0, $400
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V6; V128Store $0, $160
+	Get R0; I32WrapI64; Get V9; V128Store $0, $288
+	Get R0; I32WrapI64; Get V7; V128Store $0, $416
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R0; I32WrapI64; Get V9; V128Store $0, $304
+	Get R0; I32WrapI64; Get V7; V128Store $0, $432
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V6; V128Store $0, $192
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	Get R0; I32WrapI64; Get V7; V128Store $0, $448
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V6; V128Store $0, $208
+	Get R0; I32WrapI64; Get V9; V128Store $0, $336
+	Get R0; I32WrapI64; Get V7; V128Store $0, $464
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $96
+	Get R0; I32WrapI64; Get V6; V128Store $0, $224
+	Get R0; I32WrapI64; Get V9; V128Store $0, $352
+	Get R0; I32WrapI64; Get V7; V128Store $0, $480
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $112
+	Get R0; I32WrapI64; Get V6; V128Store $0, $240
+	Get R0; I32WrapI64; Get V9; V128Store $0, $368
+	Get R0; I32WrapI64; Get V7; V128Store $0, $496
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; V128Load $0; Set V0
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $32; Set V2
+	Get R0; I32WrapI64; V128Load $48; Set V3
+	Get R0; I32WrapI64; V128Load $64; Set V4
+	Get R0; I32WrapI64; V128Load $80; Set V5
+	Get R0; I32WrapI64; V128Load $96; Set V6
+	Get R0; I32WrapI64; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V7; Get V1; F32x4Add; Set V7
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V4
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $128; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	RET
+
+TEXT ·winogradOutput85V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V6; V128Store $0, $128
+	Get R0; I32WrapI64; Get V9; V128Store $0, $256
+	Get R0; I32WrapI64; Get V10; V128Store $0, $384
+	Get R0; I32WrapI64; Get V7; V128Store $0, $512
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V6; V128Store $0, $144
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get R0; I32WrapI64; Get V10; V128Store $0, $400
+	Get R0; I32WrapI64; Get V7; V128Store $0, $528
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V6; V128Store $0, $160
+	Get R0; I32WrapI64; Get V9; V128Store $0, $288
+	Get R0; I32WrapI64; Get V10; V128Store $0, $416
+	Get R0; I32WrapI64; Get V7; V128Store $0, $544
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R0; I32WrapI64; Get V9; V128Store $0, $304
+	Get R0; I32WrapI64; Get V10; V128Store $0, $432
+	Get R0; I32WrapI64; Get V7; V128Store $0, $560
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V6; V128Store $0, $192
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	Get R0; I32WrapI64; Get V10; V128Store $0, $448
+	Get R0; I32WrapI64; Get V7; V128Store $0, $576
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V6; V128Store $0, $208
+	Get R0; I32WrapI64; Get V9; V128Store $0, $336
+	Get R0; I32WrapI64; Get V10; V128Store $0, $464
+	Get R0; I32WrapI64; Get V7; V128Store $0, $592
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $96
+	Get R0; I32WrapI64; Get V6; V128Store $0, $224
+	Get R0; I32WrapI64; Get V9; V128Store $0, $352
+	Get R0; I32WrapI64; Get V10; V128Store $0, $480
+	Get R0; I32WrapI64; Get V7; V128Store $0, $608
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $112
+	Get R0; I32WrapI64; Get V6; V128Store $0, $240
+	Get R0; I32WrapI64; Get V9; V128Store $0, $368
+	Get R0; I32WrapI64; Get V10; V128Store $0, $496
+	Get R0; I32WrapI64; Get V7; V128Store $0, $624
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; V128Load $0; Set V0
+	Get R5; I32WrapI64; V128Load $16; Set V1
+	Get R5; I32WrapI64; V128Load $32; Set V2
+	Get R5; I32WrapI64; V128Load $48; Set V3
+	Get R5; I32WrapI64; V128Load $64; Set V4
+	Get R5; I32WrapI64; V128Load $80; Set V5
+	Get R5; I32WrapI64; V128Load $96; Set V6
+	Get R5; I32WrapI64; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V10; Get V1; F32x4Add; Set V10
+	Get V7; Get V1; F32x4Add; Set V7
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V10; Get V1; F32x4Add; Set V10
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V10; F32x4Pmax; Set V10
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V10; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V10
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R8; I32WrapI64; V128Load32Splat; Block $112; Set V4
+	Get R8; I32WrapI64; V128Load32Splat; Block $108; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R8; I32WrapI64; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get R8; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R8; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V10; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Get V6; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Get V9; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Get V10; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Get V7; V128Store $0, $0
+	End
+	Get R5; I64Const $128; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $0
+	Get R0; I32WrapI64; Get V6; V128Store $0, $128
+	Get R0; I32WrapI64; Get V9; V128Store $0, $256
+	Get R0; I32WrapI64; Get V10; V128Store $0, $384
+	Get R0; I32WrapI64; Get V7; V128Store $0, $512
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $16
+	Get R0; I32WrapI64; Get V6; V128Store $0, $144
+	Get R0; I32WrapI64; Get V9; V128Store $0, $272
+	Get R0; I32WrapI64; Get V10; V128Store $0, $400
+	Get R0; I32WrapI64; Get V7; V128Store $0, $528
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $32
+	Get R0; I32WrapI64; Get V6; V128Store $0, $160
+	Get R0; I32WrapI64; Get V9; V128Store $0, $288
+	Get R0; I32WrapI64; Get V10; V128Store $0, $416
+	Get R0; I32WrapI64; Get V7; V128Store $0, $544
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $48
+	Get R0; I32WrapI64; Get V6; V128Store $0, $176
+	Get R0; I32WrapI64; Get V9; V128Store $0, $304
+	Get R0; I32WrapI64; Get V10; V128Store $0, $432
+	Get R0; I32WrapI64; Get V7; V128Store $0, $560
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $64
+	Get R0; I32WrapI64; Get V6; V128Store $0, $192
+	Get R0; I32WrapI64; Get V9; V128Store $0, $320
+	Get R0; I32WrapI64; Get V10; V128Store $0, $448
+	Get R0; I32WrapI64; Get V7; V128Store $0, $576
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $80
+	Get R0; I32WrapI64; Get V6; V128Store $0, $208
+	Get R0; I32WrapI64; Get V9; V128Store $0, $336
+	Get R0; I32WrapI64; Get V10; V128Store $0, $464
+	Get R0; I32WrapI64; Get V7; V128Store $0, $592
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $96
+	Get R0; I32WrapI64; Get V6; V128Store $0, $224
+	Get R0; I32WrapI64; Get V9; V128Store $0, $352
+	Get R0; I32WrapI64; Get V10; V128Store $0, $480
+	Get R0; I32WrapI64; Get V7; V128Store $0, $608
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Get V0; V128Store $0, $112
+	Get R0; I32WrapI64; Get V6; V128Store $0, $240
+	Get R0; I32WrapI64; Get V9; V128Store $0, $368
+	Get R0; I32WrapI64; Get V10; V128Store $0, $496
+	Get R0; I32WrapI64; Get V7; V128Store $0, $624
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; V128Load $0; Set V0
+	Get R0; I32WrapI64; V128Load $16; Set V1
+	Get R0; I32WrapI64; V128Load $32; Set V2
+	Get R0; I32WrapI64; V128Load $48; Set V3
+	Get R0; I32WrapI64; V128Load $64; Set V4
+	Get R0; I32WrapI64; V128Load $80; Set V5
+	Get R0; I32WrapI64; V128Load $96; Set V6
+	Get R0; I32WrapI64; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V10; Get V1; F32x4Add; Set V10
+	Get V7; Get V1; F32x4Add; Set V7
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V10; Get V1; F32x4Add; Set V10
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get R5; I32WrapI64; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V10; F32x4Pmax; Set V10
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V10; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V10
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $104; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $100; Set V2
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V3
+	Get R5; I32WrapI64; V128Load32Splat; Block $112; Set V4
+	Get R5; I32WrapI64; V128Load32Splat; Block $108; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R5; I32WrapI64; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get R5; I32WrapI64; V128Load32Splat; Block $96; Set V1
+	Get R5; I32WrapI64; V128Load32Splat; Block $92; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V10; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get R5; I32WrapI64; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $128; I64Add; Set R0
+	Get R15; I32WrapI64; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R2; I64Const $1; I64GeS; BrIf $0; End
 	End

@@ -5,7 +5,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput42V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_work+0); Set R0
@@ -91,7 +91,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	Get R8; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R8
 	Get R8; Get R6; I64Add; Set R8
-	Get PC_B; I64Load $(winogradOutputArgs_channels+0); Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
 	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
 	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
@@ -143,7 +143,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	Get SP; I64Load $(winogradOutputArgs_out+0); Set R8
 	Get R8; Get R6; I64Add; Set R8
-	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R9
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
 	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R10
 	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
@@ -238,7 +238,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	Get R5; I64Const $0; I64GtS; If
 	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R5
 	Get R5; Get R1; I64Add; Set R5
-	Get PC_B; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
 	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
@@ -290,7 +290,7 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	Get SP; I64Load $(winogradOutputArgs_out+0); Set R5
 	Get R5; Get R1; I64Add; Set R5
-	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R7
 	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
@@ -308,28 +308,28 @@ TEXT ·winogradOutput2V128(SB), NOSPLIT, $0-8
 	End
 	Get F0; I32ReinterpretF32; Set SP; RET
 
-TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
+TEXT ·winogradOutput64V128(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R15
 	Get SP; F32ReinterpretI32; Set F0
 	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_work+0); Set R0
 	Get SP; I64Load $(winogradOutputArgs_pointStride+0); Set R1
 	Get R1; I64Const $4; I64Mul; Set R1
 	Get R1; Get R1; I64Add; Set R2
-	Get R2; Get R1; I64Add; Set R3
-	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R4
-	I64Const $0; Set R5
-	Get R4; I64Const $4; I64GeS; If
+	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
 	Loop
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R6
-	Get R6; Get R5; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -337,29 +337,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $0
-	Get PC_B; Get V7; V128Store $0, $96
-	Get PC_B; Get V8; V128Store $0, $192
+	Get PC_B; Get V4; V128Store $0, $96
+	Get PC_B; Get V7; V128Store $0, $192
 	Get PC_B; Get V5; V128Store $0, $288
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -367,29 +368,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $16
-	Get SP; Get V7; V128Store $0, $112
-	Get SP; Get V8; V128Store $0, $208
+	Get SP; Get V4; V128Store $0, $112
+	Get SP; Get V7; V128Store $0, $208
 	Get SP; Get V5; V128Store $0, $304
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -397,29 +399,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $32
-	Get PC_B; Get V7; V128Store $0, $128
-	Get PC_B; Get V8; V128Store $0, $224
+	Get PC_B; Get V4; V128Store $0, $128
+	Get PC_B; Get V7; V128Store $0, $224
 	Get PC_B; Get V5; V128Store $0, $320
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -427,29 +430,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $48
-	Get SP; Get V7; V128Store $0, $144
-	Get SP; Get V8; V128Store $0, $240
+	Get SP; Get V4; V128Store $0, $144
+	Get SP; Get V7; V128Store $0, $240
 	Get SP; Get V5; V128Store $0, $336
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -457,29 +461,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $64
-	Get PC_B; Get V7; V128Store $0, $160
-	Get PC_B; Get V8; V128Store $0, $256
+	Get PC_B; Get V4; V128Store $0, $160
+	Get PC_B; Get V7; V128Store $0, $256
 	Get PC_B; Get V5; V128Store $0, $352
-	Get R6; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V2
-	Get R6; Get R3; I64Add; Set R6
-	Get R6; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V3
-	Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V4
-	Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
-	Get R6; Get R3; I64Add; Set R6
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -487,27 +492,27 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $80
-	Get SP; Get V7; V128Store $0, $176
-	Get SP; Get V8; V128Store $0, $272
+	Get SP; Get V4; V128Store $0, $176
+	Get SP; Get V7; V128Store $0, $272
 	Get SP; Get V5; V128Store $0, $368
-	Get R0; Set R6
-	Get R5; Set R7
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R8
-	Get R8; I64Const $1; I64GeS; If
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
 	Loop
-	Get R6; I32WrapI64; Set SP; Get SP; I32Load8U $(95); Drop; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Set SP; Get SP; I32Load8U $(95); Drop; Get SP; V128Load $0; Set V0
 	Get SP; V128Load $16; Set V1
 	Get SP; V128Load $32; Set V2
 	Get SP; V128Load $48; Set V3
@@ -520,147 +525,148 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V1
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R9
-	Get R9; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R9
-	Get R9; I32WrapI64; Get R5; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
 	End
 	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
 	Get V7; Get V1; F32x4Add; Set V7
-	Get V8; Get V1; F32x4Add; Set V8
 	Get V5; Get V1; F32x4Add; Set V5
-	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R9
-	Get R9; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R9
-	Get R9; Get R7; I64Add; Set R9
-	Get PC_B; I64Load $(winogradOutputArgs_channels+0); Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R11
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $1; I64GtS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
 	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $2; I64GtS; If
-	Get R9; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
-	Get V8; Get V1; F32x4Add; Set V8
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $3; I64GtS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
 	Get V5; Get V1; F32x4Add; Set V5
 	End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R9
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R10
-	Get R10; I64Const $1; I64Eq; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
 	Get V1; Get V7; F32x4Pmax; Set V7
-	Get V1; Get V8; F32x4Pmax; Set V8
 	Get V1; Get V5; F32x4Pmax; Set V5
 	End
-	Get PC_B; I64Load $0; Set R10
-	Get R10; I64Const $2; I64Eq; If
+	Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V1
 	Get PC_B; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
 	Get V7; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V7
-	Get V8; Get V1; F32x4Pmax; Set V3
-	Get V3; Get V2; F32x4Pmin; Set V8
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V5
 	End
-	Get PC_B; I64Load $0; Set R10
-	Get R10; I64Const $5; I64Eq; If
+	Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V1
 	Get PC_B; F32Load $28; F32x4Splat; Set V2
 	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V6
-	Get V6; Get V4; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get PC_B; F32Load $16; F32x4Splat; Set V6
+	Get PC_B; F32Load $20; F32x4Splat; Set V8
+	Get V8; Get V6; Get V0; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V6; Get V4; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V8; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get V6; Get V4; Get V8; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V6; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
 	End
-	Get PC_B; I64Load $8; Set R10
-	Get R10; I64Const $1; I64Eq; If
+	Get PC_B; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $32; F32x4Splat; Set V1
 	Get PC_B; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
 	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
-	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
 	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $(winogradOutputArgs_out+0); Set R9
-	Get R9; Get R7; I64Add; Set R9
-	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R10
-	Get R10; I64Const $4; I64Mul; Set R10
-	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R11
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $1; I64GtS; If
-	Get R9; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $2; I64GtS; If
-	Get R9; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
-	End
-	Get R9; Get R10; I64Add; Set R9
-	Get R11; I64Const $3; I64GtS; If
-	Get R9; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
-	End
-	Get R6; I64Const $96; I64Add; Set R6
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R9
+	Get SP; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
 	Get R9; I64Const $4; I64Mul; Set R9
-	Get R7; Get R9; I64Add; Set R7
-	Get R8; I64Const $-1; I64Add; Set R8
-	Get R8; I64Const $1; I64GeS; BrIf $0; End
+	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V4; V128Store $0, $0
 	End
-	Get R5; I64Const $16; I64Add; Set R5
-	Get R4; I64Const $-4; I64Add; Set R4
-	Get R4; I64Const $4; I64GeS; BrIf $0; End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V7; V128Store $0, $0
 	End
-	Get R4; I64Const $0; I64GtS; If
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R6
-	Get R6; Get R5; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	End
+	Get R5; I64Const $96; I64Add; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -668,29 +674,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $0
-	Get PC_B; Get V7; V128Store $0, $96
-	Get PC_B; Get V8; V128Store $0, $192
+	Get PC_B; Get V4; V128Store $0, $96
+	Get PC_B; Get V7; V128Store $0, $192
 	Get PC_B; Get V5; V128Store $0, $288
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -698,29 +705,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $16
-	Get SP; Get V7; V128Store $0, $112
-	Get SP; Get V8; V128Store $0, $208
+	Get SP; Get V4; V128Store $0, $112
+	Get SP; Get V7; V128Store $0, $208
 	Get SP; Get V5; V128Store $0, $304
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -728,29 +736,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $32
-	Get PC_B; Get V7; V128Store $0, $128
-	Get PC_B; Get V8; V128Store $0, $224
+	Get PC_B; Get V4; V128Store $0, $128
+	Get PC_B; Get V7; V128Store $0, $224
 	Get PC_B; Get V5; V128Store $0, $320
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -758,29 +767,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $48
-	Get SP; Get V7; V128Store $0, $144
-	Get SP; Get V8; V128Store $0, $240
+	Get SP; Get V4; V128Store $0, $144
+	Get SP; Get V7; V128Store $0, $240
 	Get SP; Get V5; V128Store $0, $336
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -788,29 +798,30 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(383); Drop; Get PC_B; Get V0; V128Store $0, $64
-	Get PC_B; Get V7; V128Store $0, $160
-	Get PC_B; Get V8; V128Store $0, $256
+	Get PC_B; Get V4; V128Store $0, $160
+	Get PC_B; Get V7; V128Store $0, $256
 	Get PC_B; Get V5; V128Store $0, $352
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R4; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R4; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R4; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R4; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
-	Get R6; Get R3; I64Add; Set R6
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R4; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R4; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R4; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R4; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
-	V128Const $0x0, $0x0; Get R6; I32WrapI64; Get R2; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R4; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R4; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
-	Get R6; Get R3; I64Add; Set R6
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
 	Get V1; Get V2; F32x4Add; Set V6
 	Get V1; Get V2; F32x4Sub; Set V1
 	Get V3; Get V4; F32x4Add; Set V2
@@ -818,23 +829,23 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(383); Drop; Get SP; Get V0; V128Store $0, $80
-	Get SP; Get V7; V128Store $0, $176
-	Get SP; Get V8; V128Store $0, $272
+	Get SP; Get V4; V128Store $0, $176
+	Get SP; Get V7; V128Store $0, $272
 	Get SP; Get V5; V128Store $0, $368
 	Get R0; Set R0
-	Get R5; Set R1
+	Get R4; Set R1
 	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R2
 	Get R2; I64Const $1; I64GeS; If
 	Loop
@@ -851,59 +862,59 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get V0; Get V6; F32x4Add; Set V0
 	Get V0; Get V2; F32x4Add; Set V0
 	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
 	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
-	Get V7; Get V3; F32x4Mul; Set V7
-	Get V7; Get V4; Get V1; F32x4Mul; F32x4Add; Set V7
-	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V4
-	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
-	Get V8; Get V2; F32x4Mul; Set V8
-	Get V8; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V6
+	Get V7; Get V6; Get V2; F32x4Mul; F32x4Add; Set V7
 	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V2
-	V128Const $0x4058000040580000, $0x4058000040580000; Set V4
-	Get V5; Get V4; Get V3; F32x4Mul; F32x4Add; Set V5
 	Get V5; Get V2; Get V1; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V5; Get V1; Get V3; F32x4Mul; F32x4Add; Set V5
 	V128Const $0x0, $0x0; Set V1
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R3
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Get R5; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	End
 	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
 	Get V7; Get V1; F32x4Add; Set V7
-	Get V8; Get V1; F32x4Add; Set V8
 	Get V5; Get V1; F32x4Add; Set V5
-	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R3
-	Get R3; I64Const $0; I64GtS; If
-	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R3
-	Get R3; Get R1; I64Add; Set R3
-	Get PC_B; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
 	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V0; Get V1; F32x4Add; Set V0
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $1; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R3; Get R6; I64Add; Set R3
-	Get R7; I64Const $2; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
-	Get V8; Get V1; F32x4Add; Set V8
-	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $3; I64GtS; If
-	V128Const $0x0, $0x0; Get R3; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R4; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R4; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
 	Get V5; Get V1; F32x4Add; Set V5
 	End
 	End
-	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R3
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
 	Get R6; I64Const $1; I64Eq; If
 	Get PC_B; F32Load $24; F32x4Splat; Set V1
 	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
 	Get V1; Get V7; F32x4Pmax; Set V7
-	Get V1; Get V8; F32x4Pmax; Set V8
 	Get V1; Get V5; F32x4Pmax; Set V5
 	End
 	Get PC_B; I64Load $0; Set R6
@@ -912,10 +923,10 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get PC_B; F32Load $28; F32x4Splat; Set V2
 	Get V0; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
 	Get V7; Get V1; F32x4Pmax; Set V3
 	Get V3; Get V2; F32x4Pmin; Set V7
-	Get V8; Get V1; F32x4Pmax; Set V3
-	Get V3; Get V2; F32x4Pmin; Set V8
 	Get V5; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V5
 	End
@@ -924,22 +935,22 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get PC_B; F32Load $24; F32x4Splat; Set V1
 	Get PC_B; F32Load $28; F32x4Splat; Set V2
 	Get PC_B; F32Load $36; F32x4Splat; Set V3
-	Get PC_B; F32Load $16; F32x4Splat; Set V4
-	Get PC_B; F32Load $20; F32x4Splat; Set V6
-	Get V6; Get V4; Get V0; F32x4Mul; F32x4Add; Set V9
+	Get PC_B; F32Load $16; F32x4Splat; Set V6
+	Get PC_B; F32Load $20; F32x4Splat; Set V8
+	Get V8; Get V6; Get V0; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V0; Get V9; F32x4Mul; F32x4Add; Set V0
-	Get V6; Get V4; Get V7; F32x4Mul; F32x4Add; Set V9
+	Get V8; Get V6; Get V4; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V9
+	Get V9; Get V2; F32x4Pmin; Set V9
+	Get V3; Get V4; Get V9; F32x4Mul; F32x4Add; Set V4
+	Get V8; Get V6; Get V7; F32x4Mul; F32x4Add; Set V9
 	Get V9; Get V1; F32x4Pmax; Set V9
 	Get V9; Get V2; F32x4Pmin; Set V9
 	Get V3; Get V7; Get V9; F32x4Mul; F32x4Add; Set V7
-	Get V6; Get V4; Get V8; F32x4Mul; F32x4Add; Set V9
-	Get V9; Get V1; F32x4Pmax; Set V9
-	Get V9; Get V2; F32x4Pmin; Set V9
-	Get V3; Get V8; Get V9; F32x4Mul; F32x4Add; Set V8
-	Get V6; Get V4; Get V5; F32x4Mul; F32x4Add; Set V6
-	Get V6; Get V1; F32x4Pmax; Set V1
+	Get V8; Get V6; Get V5; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V1
 	Get V1; Get V2; F32x4Pmin; Set V2
 	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
 	End
@@ -948,32 +959,2895 @@ TEXT ·winogradOutput4V128(SB), NOSPLIT, $0-8
 	Get PC_B; F32Load $32; F32x4Splat; Set V1
 	Get PC_B; F32Load $36; F32x4Splat; Set V2
 	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
+	End
+	Get SP; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $96; I64Add; Set R0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·winogradOutput65V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get SP; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V4; V128Store $0, $96
+	Get PC_B; Get V7; V128Store $0, $192
+	Get PC_B; Get V8; V128Store $0, $288
+	Get PC_B; Get V5; V128Store $0, $384
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V4; V128Store $0, $112
+	Get SP; Get V7; V128Store $0, $208
+	Get SP; Get V8; V128Store $0, $304
+	Get SP; Get V5; V128Store $0, $400
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V4; V128Store $0, $128
+	Get PC_B; Get V7; V128Store $0, $224
+	Get PC_B; Get V8; V128Store $0, $320
+	Get PC_B; Get V5; V128Store $0, $416
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V4; V128Store $0, $144
+	Get SP; Get V7; V128Store $0, $240
+	Get SP; Get V8; V128Store $0, $336
+	Get SP; Get V5; V128Store $0, $432
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V4; V128Store $0, $160
+	Get PC_B; Get V7; V128Store $0, $256
+	Get PC_B; Get V8; V128Store $0, $352
+	Get PC_B; Get V5; V128Store $0, $448
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V4; V128Store $0, $176
+	Get SP; Get V7; V128Store $0, $272
+	Get SP; Get V8; V128Store $0, $368
+	Get SP; Get V5; V128Store $0, $464
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; Set SP; Get SP; I32Load8U $(95); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
+	Get V7; Get V1; F32x4Add; Set V7
+	Get V8; Get V1; F32x4Add; Set V8
+	Get V5; Get V1; F32x4Add; Set V5
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V4; Get V1; F32x4Add; Set V4
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V8; Get V1; F32x4Add; Set V8
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V5; Get V1; F32x4Add; Set V5
+	End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; Set SP; Get SP; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
+	Get V1; Get V7; F32x4Pmax; Set V7
+	Get V1; Get V8; F32x4Pmax; Set V8
+	Get V1; Get V5; F32x4Pmax; Set V5
+	End
+	Get SP; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
+	Get V7; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V7
+	Get V8; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V8
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V5
+	End
+	Get SP; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V6
+	Get SP; F32Load $20; F32x4Splat; Set V9
+	Get V9; Get V6; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V6; Get V7; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
+	End
+	Get SP; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
 	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
 	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
 	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
 	End
-	Get SP; I64Load $(winogradOutputArgs_out+0); Set R3
-	Get R3; Get R1; I64Add; Set R3
-	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V4; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V8; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V5; V128Store $0, $0
+	End
+	Get R5; I64Const $96; I64Add; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V4; V128Store $0, $96
+	Get PC_B; Get V7; V128Store $0, $192
+	Get PC_B; Get V8; V128Store $0, $288
+	Get PC_B; Get V5; V128Store $0, $384
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V4; V128Store $0, $112
+	Get SP; Get V7; V128Store $0, $208
+	Get SP; Get V8; V128Store $0, $304
+	Get SP; Get V5; V128Store $0, $400
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V4; V128Store $0, $128
+	Get PC_B; Get V7; V128Store $0, $224
+	Get PC_B; Get V8; V128Store $0, $320
+	Get PC_B; Get V5; V128Store $0, $416
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V4; V128Store $0, $144
+	Get SP; Get V7; V128Store $0, $240
+	Get SP; Get V8; V128Store $0, $336
+	Get SP; Get V5; V128Store $0, $432
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(479); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V4; V128Store $0, $160
+	Get PC_B; Get V7; V128Store $0, $256
+	Get PC_B; Get V8; V128Store $0, $352
+	Get PC_B; Get V5; V128Store $0, $448
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(479); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V4; V128Store $0, $176
+	Get SP; Get V7; V128Store $0, $272
+	Get SP; Get V8; V128Store $0, $368
+	Get SP; Get V5; V128Store $0, $464
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(95); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get V1; Get V2; F32x4Add; Set V6
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V0; Get V6; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	V128Const $0x3f2000003f200000, $0x3f2000003f200000; Set V4
+	Get V4; Get V1; F32x4Mul; Set V4
+	V128Const $0x3fc000003fc00000, $0x3fc000003fc00000; Set V7
+	Get V4; Get V7; Get V3; F32x4Mul; F32x4Add; Set V4
+	V128Const $0x3ec800003ec80000, $0x3ec800003ec80000; Set V7
+	Get V7; Get V6; F32x4Mul; Set V7
+	V128Const $0x4010000040100000, $0x4010000040100000; Set V8
+	Get V7; Get V8; Get V2; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x3e7a00003e7a0000, $0x3e7a00003e7a0000; Set V8
+	Get V8; Get V1; F32x4Mul; Set V8
+	V128Const $0x4058000040580000, $0x4058000040580000; Set V1
+	Get V8; Get V1; Get V3; F32x4Mul; F32x4Add; Set V8
+	V128Const $0x3e1c40003e1c4000, $0x3e1c40003e1c4000; Set V1
+	Get V5; Get V1; Get V6; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x40a2000040a20000, $0x40a2000040a20000; Set V1
+	Get V5; Get V1; Get V2; F32x4Mul; F32x4Add; Set V5
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V4; Get V1; F32x4Add; Set V4
+	Get V7; Get V1; F32x4Add; Set V7
+	Get V8; Get V1; F32x4Add; Set V8
+	Get V5; Get V1; F32x4Add; Set V5
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
 	Get R6; I64Const $4; I64Mul; Set R6
-	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R7
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
-	Get R3; Get R6; I64Add; Set R3
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $1; I64GtS; If
-	Get R3; I32WrapI64; Set SP; Get SP; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V4; Get V1; F32x4Add; Set V4
 	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $2; I64GtS; If
-	Get R3; I32WrapI64; Set PC_B; Get PC_B; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
 	End
-	Get R3; Get R6; I64Add; Set R3
+	Get R5; Get R6; I64Add; Set R5
 	Get R7; I64Const $3; I64GtS; If
-	Get R3; I32WrapI64; Set SP; Get SP; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R4; I64Const $1; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R4; I64Const $2; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V8; Get V1; F32x4Add; Set V8
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V5; Get V1; F32x4Add; Set V5
+	End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V4; F32x4Pmax; Set V4
+	Get V1; Get V7; F32x4Pmax; Set V7
+	Get V1; Get V8; F32x4Pmax; Set V8
+	Get V1; Get V5; F32x4Pmax; Set V5
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V4; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V4
+	Get V7; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V7
+	Get V8; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V8
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V5
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V6
+	Get SP; F32Load $20; F32x4Splat; Set V9
+	Get V9; Get V6; Get V0; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V0; Get V10; F32x4Mul; F32x4Add; Set V0
+	Get V9; Get V6; Get V4; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V4; Get V10; F32x4Mul; F32x4Add; Set V4
+	Get V9; Get V6; Get V7; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V7; Get V10; F32x4Mul; F32x4Add; Set V7
+	Get V9; Get V6; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V10; Get V1; F32x4Pmax; Set V10
+	Get V10; Get V2; F32x4Pmin; Set V10
+	Get V3; Get V8; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V9; Get V6; Get V5; F32x4Mul; F32x4Add; Set V9
+	Get V9; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V5; Get V2; F32x4Mul; F32x4Add; Set V5
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V4; Get V1; F32x4Mul; F32x4Add; Set V4
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V2; Get V8; Get V1; F32x4Mul; F32x4Add; Set V8
+	Get V2; Get V5; Get V1; F32x4Mul; F32x4Add; Set V5
+	End
+	Get PC_B; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V4; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V4; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V4; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V8; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V8; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V8; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V5; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V5; I32x4ExtractLane $0, $2; I32Store $8; End
 	End
 	Get R0; I64Const $96; I64Add; Set R0
-	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R3
-	Get R3; I64Const $4; I64Mul; Set R3
-	Get R1; Get R3; I64Add; Set R1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·winogradOutput84V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get SP; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V6; V128Store $0, $128
+	Get PC_B; Get V9; V128Store $0, $256
+	Get PC_B; Get V7; V128Store $0, $384
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V6; V128Store $0, $144
+	Get SP; Get V9; V128Store $0, $272
+	Get SP; Get V7; V128Store $0, $400
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V6; V128Store $0, $160
+	Get PC_B; Get V9; V128Store $0, $288
+	Get PC_B; Get V7; V128Store $0, $416
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V6; V128Store $0, $176
+	Get SP; Get V9; V128Store $0, $304
+	Get SP; Get V7; V128Store $0, $432
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V6; V128Store $0, $192
+	Get PC_B; Get V9; V128Store $0, $320
+	Get PC_B; Get V7; V128Store $0, $448
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V6; V128Store $0, $208
+	Get SP; Get V9; V128Store $0, $336
+	Get SP; Get V7; V128Store $0, $464
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $96
+	Get PC_B; Get V6; V128Store $0, $224
+	Get PC_B; Get V9; V128Store $0, $352
+	Get PC_B; Get V7; V128Store $0, $480
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $112
+	Get SP; Get V6; V128Store $0, $240
+	Get SP; Get V9; V128Store $0, $368
+	Get SP; Get V7; V128Store $0, $496
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; Set SP; Get SP; I32Load8U $(127); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get SP; V128Load $96; Set V6
+	Get SP; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V7; Get V1; F32x4Add; Set V7
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get PC_B; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get PC_B; F32Load $36; F32x4Splat; Set V3
+	Get PC_B; F32Load $16; F32x4Splat; Set V4
+	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $32; F32x4Splat; Set V1
+	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V6; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V9; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	End
+	Get R5; I64Const $128; I64Add; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V6; V128Store $0, $128
+	Get PC_B; Get V9; V128Store $0, $256
+	Get PC_B; Get V7; V128Store $0, $384
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V6; V128Store $0, $144
+	Get SP; Get V9; V128Store $0, $272
+	Get SP; Get V7; V128Store $0, $400
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V6; V128Store $0, $160
+	Get PC_B; Get V9; V128Store $0, $288
+	Get PC_B; Get V7; V128Store $0, $416
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V6; V128Store $0, $176
+	Get SP; Get V9; V128Store $0, $304
+	Get SP; Get V7; V128Store $0, $432
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V6; V128Store $0, $192
+	Get PC_B; Get V9; V128Store $0, $320
+	Get PC_B; Get V7; V128Store $0, $448
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V6; V128Store $0, $208
+	Get SP; Get V9; V128Store $0, $336
+	Get SP; Get V7; V128Store $0, $464
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(511); Drop; Get PC_B; Get V0; V128Store $0, $96
+	Get PC_B; Get V6; V128Store $0, $224
+	Get PC_B; Get V9; V128Store $0, $352
+	Get PC_B; Get V7; V128Store $0, $480
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(511); Drop; Get SP; Get V0; V128Store $0, $112
+	Get SP; Get V6; V128Store $0, $240
+	Get SP; Get V9; V128Store $0, $368
+	Get SP; Get V7; V128Store $0, $496
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(127); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get SP; V128Load $96; Set V6
+	Get SP; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V2
+	Get V9; Get V2; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V2
+	Get V7; Get V2; Get V1; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V3; F32x4Add; Set V7
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V7; Get V1; Get V5; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V7; Get V1; F32x4Add; Set V7
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get PC_B; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get PC_B; F32Load $24; F32x4Splat; Set V1
+	Get PC_B; F32Load $28; F32x4Splat; Set V2
+	Get PC_B; F32Load $36; F32x4Splat; Set V3
+	Get PC_B; F32Load $16; F32x4Splat; Set V4
+	Get PC_B; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get PC_B; F32Load $32; F32x4Splat; Set V1
+	Get PC_B; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get SP; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get SP; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $128; I64Add; Set R0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
+	Get R2; I64Const $-1; I64Add; Set R2
+	Get R2; I64Const $1; I64GeS; BrIf $0; End
+	End
+	End
+	Get F0; I32ReinterpretF32; Set SP; RET
+
+TEXT ·winogradOutput85V128(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R15
+	Get SP; F32ReinterpretI32; Set F0
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_work+0); Set R0
+	Get SP; I64Load $(winogradOutputArgs_pointStride+0); Set R1
+	Get R1; I64Const $4; I64Mul; Set R1
+	Get R1; Get R1; I64Add; Set R2
+	Get SP; I64Load $(winogradOutputArgs_channels+0); Set R3
+	I64Const $0; Set R4
+	Get R3; I64Const $4; I64GeS; If
+	Loop
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V6; V128Store $0, $128
+	Get PC_B; Get V9; V128Store $0, $256
+	Get PC_B; Get V10; V128Store $0, $384
+	Get PC_B; Get V7; V128Store $0, $512
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V6; V128Store $0, $144
+	Get SP; Get V9; V128Store $0, $272
+	Get SP; Get V10; V128Store $0, $400
+	Get SP; Get V7; V128Store $0, $528
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V6; V128Store $0, $160
+	Get PC_B; Get V9; V128Store $0, $288
+	Get PC_B; Get V10; V128Store $0, $416
+	Get PC_B; Get V7; V128Store $0, $544
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V6; V128Store $0, $176
+	Get SP; Get V9; V128Store $0, $304
+	Get SP; Get V10; V128Store $0, $432
+	Get SP; Get V7; V128Store $0, $560
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V6; V128Store $0, $192
+	Get PC_B; Get V9; V128Store $0, $320
+	Get PC_B; Get V10; V128Store $0, $448
+	Get PC_B; Get V7; V128Store $0, $576
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V6; V128Store $0, $208
+	Get SP; Get V9; V128Store $0, $336
+	Get SP; Get V10; V128Store $0, $464
+	Get SP; Get V7; V128Store $0, $592
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $96
+	Get PC_B; Get V6; V128Store $0, $224
+	Get PC_B; Get V9; V128Store $0, $352
+	Get PC_B; Get V10; V128Store $0, $480
+	Get PC_B; Get V7; V128Store $0, $608
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V0
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V2
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V3
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V4
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V5
+	Get R5; Get R2; I64Add; Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; V128Load $0; Set V6
+	Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; V128Load $0; Set V7
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $112
+	Get SP; Get V6; V128Store $0, $240
+	Get SP; Get V9; V128Store $0, $368
+	Get SP; Get V10; V128Store $0, $496
+	Get SP; Get V7; V128Store $0, $624
+	Get R0; Set R5
+	Get R4; Set R6
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R7
+	Get R7; I64Const $1; I64GeS; If
+	Loop
+	Get R5; I32WrapI64; Set SP; Get SP; I32Load8U $(127); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get SP; V128Load $96; Set V6
+	Get SP; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R8
+	Get R8; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; V128Load $0; Set V1
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V10; Get V1; F32x4Add; Set V10
+	Get V7; Get V1; F32x4Add; Set V7
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R8
+	Get R8; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; V128Load $0; Set V1
+	Get V10; Get V1; F32x4Add; Set V10
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; V128Load $0; Set V1
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_finish+0); Set R8
+	Get R8; I32WrapI64; Set SP; Get SP; I64Load $0; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V10; F32x4Pmax; Set V10
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get SP; I64Load $0; Set R9
+	Get R9; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V10; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V10
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get SP; I64Load $0; Set R9
+	Get R9; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $8; Set R9
+	Get R9; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V10; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $(winogradOutputArgs_out+0); Set R8
+	Get R8; Get R6; I64Add; Set R8
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R9
+	Get R9; I64Const $4; I64Mul; Set R9
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R10
+	Get R8; I32WrapI64; Set SP; Get SP; Get V0; V128Store $0, $0
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $1; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V6; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $2; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V9; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $3; I64GtS; If
+	Get R8; I32WrapI64; Set PC_B; Get PC_B; Get V10; V128Store $0, $0
+	End
+	Get R8; Get R9; I64Add; Set R8
+	Get R10; I64Const $4; I64GtS; If
+	Get R8; I32WrapI64; Set SP; Get SP; Get V7; V128Store $0, $0
+	End
+	Get R5; I64Const $128; I64Add; Set R5
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R8
+	Get R8; I64Const $4; I64Mul; Set R8
+	Get R6; Get R8; I64Add; Set R6
+	Get R7; I64Const $-1; I64Add; Set R7
+	Get R7; I64Const $1; I64GeS; BrIf $0; End
+	End
+	Get R4; I64Const $16; I64Add; Set R4
+	Get R3; I64Const $-4; I64Add; Set R3
+	Get R3; I64Const $4; I64GeS; BrIf $0; End
+	End
+	Get R3; I64Const $0; I64GtS; If
+	Get R15; I32WrapI64; Set SP; Get SP; I32Load8U $(winogradOutputArgs__size-1); Drop; Get SP; I64Load $(winogradOutputArgs_points+0); Set R5
+	Get R5; Get R4; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $0
+	Get PC_B; Get V6; V128Store $0, $128
+	Get PC_B; Get V9; V128Store $0, $256
+	Get PC_B; Get V10; V128Store $0, $384
+	Get PC_B; Get V7; V128Store $0, $512
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $16
+	Get SP; Get V6; V128Store $0, $144
+	Get SP; Get V9; V128Store $0, $272
+	Get SP; Get V10; V128Store $0, $400
+	Get SP; Get V7; V128Store $0, $528
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $32
+	Get PC_B; Get V6; V128Store $0, $160
+	Get PC_B; Get V9; V128Store $0, $288
+	Get PC_B; Get V10; V128Store $0, $416
+	Get PC_B; Get V7; V128Store $0, $544
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $48
+	Get SP; Get V6; V128Store $0, $176
+	Get SP; Get V9; V128Store $0, $304
+	Get SP; Get V10; V128Store $0, $432
+	Get SP; Get V7; V128Store $0, $560
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $64
+	Get PC_B; Get V6; V128Store $0, $192
+	Get PC_B; Get V9; V128Store $0, $320
+	Get PC_B; Get V10; V128Store $0, $448
+	Get PC_B; Get V7; V128Store $0, $576
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $80
+	Get SP; Get V6; V128Store $0, $208
+	Get SP; Get V9; V128Store $0, $336
+	Get SP; Get V10; V128Store $0, $464
+	Get SP; Get V7; V128Store $0, $592
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(639); Drop; Get PC_B; Get V0; V128Store $0, $96
+	Get PC_B; Get V6; V128Store $0, $224
+	Get PC_B; Get V9; V128Store $0, $352
+	Get PC_B; Get V10; V128Store $0, $480
+	Get PC_B; Get V7; V128Store $0, $608
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V0; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V0; Get R3; I64Const $2; I64LeS; BrIf $0; Get V0; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V0; Get R3; I64Const $3; I64LeS; BrIf $0; Get V0; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V0; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V2; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V2; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V2; Get R3; I64Const $2; I64LeS; BrIf $0; Get V2; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V2; Get R3; I64Const $3; I64LeS; BrIf $0; Get V2; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V2; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V3; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V3; Get R3; I64Const $2; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V3; Get R3; I64Const $3; I64LeS; BrIf $0; Get V3; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V3; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V4; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V4; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V4; Get R3; I64Const $2; I64LeS; BrIf $0; Get V4; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V4; Get R3; I64Const $3; I64LeS; BrIf $0; Get V4; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V4; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V5; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V5; Get R3; I64Const $2; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V5; Get R3; I64Const $3; I64LeS; BrIf $0; Get V5; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V5; End
+	Get R5; Get R2; I64Add; Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V6; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V6; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V6; Get R3; I64Const $2; I64LeS; BrIf $0; Get V6; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V6; Get R3; I64Const $3; I64LeS; BrIf $0; Get V6; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V6; End
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R1; I32WrapI64; I32Add; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V7; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V7; Get R3; I64Const $2; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V7; Get R3; I64Const $3; I64LeS; BrIf $0; Get V7; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V7; End
+	Get R5; Get R2; I64Add; Set R5
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(639); Drop; Get SP; Get V0; V128Store $0, $112
+	Get SP; Get V6; V128Store $0, $240
+	Get SP; Get V9; V128Store $0, $368
+	Get SP; Get V10; V128Store $0, $496
+	Get SP; Get V7; V128Store $0, $624
+	Get R0; Set R0
+	Get R4; Set R1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rows+0); Set R2
+	Get R2; I64Const $1; I64GeS; If
+	Loop
+	Get R0; I32WrapI64; Set SP; Get SP; I32Load8U $(127); Drop; Get SP; V128Load $0; Set V0
+	Get SP; V128Load $16; Set V1
+	Get SP; V128Load $32; Set V2
+	Get SP; V128Load $48; Set V3
+	Get SP; V128Load $64; Set V4
+	Get SP; V128Load $80; Set V5
+	Get SP; V128Load $96; Set V6
+	Get SP; V128Load $112; Set V7
+	Get V1; Get V2; F32x4Add; Set V8
+	Get V1; Get V2; F32x4Sub; Set V1
+	Get V3; Get V4; F32x4Add; Set V2
+	Get V3; Get V4; F32x4Sub; Set V3
+	Get V5; Get V6; F32x4Add; Set V4
+	Get V5; Get V6; F32x4Sub; Set V5
+	Get V0; Get V8; F32x4Add; Set V0
+	Get V0; Get V2; F32x4Add; Set V0
+	Get V0; Get V4; F32x4Add; Set V0
+	V128Const $0x3f0000003f000000, $0x3f0000003f000000; Set V6
+	Get V6; Get V1; F32x4Mul; Set V6
+	Get V6; Get V3; F32x4Add; Set V6
+	V128Const $0x3fe000003fe00000, $0x3fe000003fe00000; Set V9
+	Get V6; Get V9; Get V5; F32x4Mul; F32x4Add; Set V6
+	V128Const $0x3e8000003e800000, $0x3e8000003e800000; Set V9
+	Get V9; Get V8; F32x4Mul; Set V9
+	Get V9; Get V2; F32x4Add; Set V9
+	V128Const $0x4044000040440000, $0x4044000040440000; Set V10
+	Get V9; Get V10; Get V4; F32x4Mul; F32x4Add; Set V9
+	V128Const $0x3e0000003e000000, $0x3e0000003e000000; Set V10
+	Get V10; Get V1; F32x4Mul; Set V10
+	Get V10; Get V3; F32x4Add; Set V10
+	V128Const $0x40ab800040ab8000, $0x40ab800040ab8000; Set V1
+	Get V10; Get V1; Get V5; F32x4Mul; F32x4Add; Set V10
+	V128Const $0x3d8000003d800000, $0x3d8000003d800000; Set V1
+	Get V7; Get V1; Get V8; F32x4Mul; F32x4Add; Set V7
+	Get V7; Get V2; F32x4Add; Set V7
+	V128Const $0x4116100041161000, $0x4116100041161000; Set V1
+	Get V7; Get V1; Get V4; F32x4Mul; F32x4Add; Set V7
+	V128Const $0x0, $0x0; Set V1
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_bias+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_bias+0); Set R5
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Get R4; I32WrapI64; I32Add; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get V6; Get V1; F32x4Add; Set V6
+	Get V9; Get V1; F32x4Add; Set V9
+	Get V10; Get V1; F32x4Add; Set V10
+	Get V7; Get V1; F32x4Add; Set V7
+	Get PC_B; I64Load $(winogradOutputArgs_addend+8); Set R5
+	Get R5; I64Const $0; I64GtS; If
+	Get PC_B; I64Load $(winogradOutputArgs_addend+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V0; Get V1; F32x4Add; Set V0
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V6; Get V1; F32x4Add; Set V6
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V9; Get V1; F32x4Add; Set V9
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set PC_B; Get PC_B; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get PC_B; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V10; Get V1; F32x4Add; Set V10
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	V128Const $0x0, $0x0; Get R5; I32WrapI64; Set SP; Get SP; I32Load $0; I32x4ReplaceLane $0, $0; Set V1; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get V1; Get SP; I32Load $4; I32x4ReplaceLane $0, $1; Set V1; Get R3; I64Const $2; I64LeS; BrIf $0; Get V1; Get SP; I32Load $8; I32x4ReplaceLane $0, $2; Set V1; Get R3; I64Const $3; I64LeS; BrIf $0; Get V1; Get SP; I32Load $12; I32x4ReplaceLane $0, $3; Set V1; End
+	Get V7; Get V1; F32x4Add; Set V7
+	End
+	End
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_finish+0); Set R5
+	Get R5; I32WrapI64; Set SP; Get SP; I64Load $0; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get V1; Get V0; F32x4Pmax; Set V0
+	Get V1; Get V6; F32x4Pmax; Set V6
+	Get V1; Get V9; F32x4Pmax; Set V9
+	Get V1; Get V10; F32x4Pmax; Set V10
+	Get V1; Get V7; F32x4Pmax; Set V7
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $2; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get V0; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V0
+	Get V6; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V6
+	Get V9; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V9
+	Get V10; Get V1; F32x4Pmax; Set V3
+	Get V3; Get V2; F32x4Pmin; Set V10
+	Get V7; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V7
+	End
+	Get SP; I64Load $0; Set R6
+	Get R6; I64Const $5; I64Eq; If
+	Get SP; F32Load $24; F32x4Splat; Set V1
+	Get SP; F32Load $28; F32x4Splat; Set V2
+	Get SP; F32Load $36; F32x4Splat; Set V3
+	Get SP; F32Load $16; F32x4Splat; Set V4
+	Get SP; F32Load $20; F32x4Splat; Set V5
+	Get V5; Get V4; Get V0; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V0; Get V8; F32x4Mul; F32x4Add; Set V0
+	Get V5; Get V4; Get V6; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V6; Get V8; F32x4Mul; F32x4Add; Set V6
+	Get V5; Get V4; Get V9; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V9; Get V8; F32x4Mul; F32x4Add; Set V9
+	Get V5; Get V4; Get V10; F32x4Mul; F32x4Add; Set V8
+	Get V8; Get V1; F32x4Pmax; Set V8
+	Get V8; Get V2; F32x4Pmin; Set V8
+	Get V3; Get V10; Get V8; F32x4Mul; F32x4Add; Set V10
+	Get V5; Get V4; Get V7; F32x4Mul; F32x4Add; Set V5
+	Get V5; Get V1; F32x4Pmax; Set V1
+	Get V1; Get V2; F32x4Pmin; Set V2
+	Get V3; Get V7; Get V2; F32x4Mul; F32x4Add; Set V7
+	End
+	Get SP; I64Load $8; Set R6
+	Get R6; I64Const $1; I64Eq; If
+	Get SP; F32Load $32; F32x4Splat; Set V1
+	Get SP; F32Load $36; F32x4Splat; Set V2
+	Get V2; Get V0; Get V1; F32x4Mul; F32x4Add; Set V0
+	Get V2; Get V6; Get V1; F32x4Mul; F32x4Add; Set V6
+	Get V2; Get V9; Get V1; F32x4Mul; F32x4Add; Set V9
+	Get V2; Get V10; Get V1; F32x4Mul; F32x4Add; Set V10
+	Get V2; Get V7; Get V1; F32x4Mul; F32x4Add; Set V7
+	End
+	Get PC_B; I64Load $(winogradOutputArgs_out+0); Set R5
+	Get R5; Get R1; I64Add; Set R5
+	Get PC_B; I64Load $(winogradOutputArgs_pixelStride+0); Set R6
+	Get R6; I64Const $4; I64Mul; Set R6
+	Get PC_B; I64Load $(winogradOutputArgs_columns+0); Set R7
+	Get R5; I32WrapI64; Set SP; Get SP; Get V0; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V0; I32x4ExtractLane $0, $2; I32Store $8; End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $1; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V6; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V6; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V6; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $2; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V9; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V9; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V9; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $3; I64GtS; If
+	Get R5; I32WrapI64; Set PC_B; Get PC_B; Get V10; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get PC_B; Get V10; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get PC_B; Get V10; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R5; Get R6; I64Add; Set R5
+	Get R7; I64Const $4; I64GtS; If
+	Get R5; I32WrapI64; Set SP; Get SP; Get V7; I32x4ExtractLane $0, $0; I32Store $0; Block; Get R3; I64Const $1; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $1; I32Store $4; Get R3; I64Const $2; I64LeS; BrIf $0; Get SP; Get V7; I32x4ExtractLane $0, $2; I32Store $8; End
+	End
+	Get R0; I64Const $128; I64Add; Set R0
+	Get R15; I32WrapI64; Set PC_B; Get PC_B; I32Load8U $(winogradOutputArgs__size-1); Drop; Get PC_B; I64Load $(winogradOutputArgs_rowStride+0); Set R5
+	Get R5; I64Const $4; I64Mul; Set R5
+	Get R1; Get R5; I64Add; Set R1
 	Get R2; I64Const $-1; I64Add; Set R2
 	Get R2; I64Const $1; I64GeS; BrIf $0; End
 	End

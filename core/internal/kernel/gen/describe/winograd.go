@@ -1,47 +1,83 @@
 package describe
 
-import "github.com/pir/pir/core/internal/kernel/gen/simd"
+import (
+	"math"
+	"slices"
 
-// A variant of the Winograd kernels is the side of an output tile. Besides 0 and infinity, a side of 2
-// interpolates at ±1 and a side of 4 at ±near and ±far, as package kernel's file winograd.go has it.
-const near, far = 0.625, 1.5
+	"github.com/pir/pir/core/internal/kernel/gen/simd"
+)
 
-var winogradSides = only(2, 4)
+// winogradNodes has, for each side of a patch, the positive points besides 0 and infinity at which it is evaluated.
+// Package kernel's file winograd.go has the same.
+var winogradNodes = map[int][]float32{4: {1}, 6: {0.625, 1.5}, 8: {0.5, 1, 1.75}}
 
-// spreader returns the function that turns a line of the input patch into its values at the points
-// 0, +p, -p, ... and infinity.
-func spreader(b *simd.Builder, side int) func(d []simd.Vec) []simd.Vec {
-	if side == 2 {
-		return func(d []simd.Vec) []simd.Vec {
-			return []simd.Vec{b.Sub(d[2], d[0]), b.Add(d[2], d[1]), b.Sub(d[2], d[1]), b.Sub(d[3], d[1])}
+// spread turns a line of a patch into its values at the points 0, +node, -node, ... and infinity.
+// It stores each as it makes it, since they would not all fit the registers.
+func spread(b *simd.Builder, d []simd.Vec, store func(point int, x simd.Vec)) {
+	nodes := winogradNodes[len(d)]
+	for k, node := range nodes {
+		others := evenPolynomial(slices.Concat(nodes[:k], nodes[k+1:]))
+		factors := several(len(others), func(j int) simd.Vec { return b.Const(others[j]) })
+		// weighed takes the line from its i-th value on, with the coefficients of the other nodes' polynomial.
+		weighed := func(i int) simd.Vec {
+			sum := d[i+2*len(factors)]
+			for j, factor := range factors {
+				sum = b.MulAdd(factor, d[i+2*j], sum)
+			}
+			return sum
 		}
-	}
-	n, f, nn, ff := b.Const(near), b.Const(far), b.Const(near*near), b.Const(far*far)
-	return func(d []simd.Vec) []simd.Vec {
-		nearEven, farEven := b.NegMulAdd(ff, d[2], d[4]), b.NegMulAdd(nn, d[2], d[4])
-		nearOdd, farOdd := b.NegMulAdd(ff, d[1], d[3]), b.NegMulAdd(nn, d[1], d[3])
-		return []simd.Vec{
-			b.NegMulAdd(nn, b.NegMulAdd(ff, d[0], d[2]), nearEven),
-			b.MulAdd(n, nearOdd, nearEven), b.NegMulAdd(n, nearOdd, nearEven),
-			b.MulAdd(f, farOdd, farEven), b.NegMulAdd(f, farOdd, farEven),
-			b.NegMulAdd(nn, nearOdd, b.NegMulAdd(ff, d[3], d[5])),
+		odd, even := weighed(1), weighed(2)
+		if k == 0 {
+			store(0, b.NegMulAdd(b.Const(node*node), weighed(0), even))
+		}
+		x := b.Const(node)
+		store(1+2*k, b.MulAdd(x, odd, even))
+		store(2+2*k, b.NegMulAdd(x, odd, even))
+		if k == len(nodes)-1 {
+			store(len(d)-1, b.NegMulAdd(b.Const(node*node), odd, weighed(3)))
 		}
 	}
 }
 
+// evenPolynomial returns the coefficients of 1, x², x⁴... in the product of x² - n² over the nodes, less the last, which is 1.
+func evenPolynomial(nodes []float32) []float32 {
+	product := []float32{1}
+	for _, n := range nodes {
+		product = slices.Insert(product, 0, 0)
+		for i := range len(product) - 1 {
+			product[i] -= n * n * product[i+1]
+		}
+	}
+	return product[:len(nodes)]
+}
+
 // collect turns a line of products at the points into a line of the output tile.
-func collect(b *simd.Builder, m []simd.Vec) []simd.Vec {
-	nearEven, nearOdd := b.Add(m[1], m[2]), b.Sub(m[1], m[2])
-	if len(m) == 4 {
-		return []simd.Vec{b.Add(m[0], nearEven), b.Add(m[3], nearOdd)}
+func collect(b *simd.Builder, side int, m []simd.Vec) []simd.Vec {
+	nodes := winogradNodes[len(m)]
+	// The even outputs take the sum of each pair of opposite points, and the odd ones the difference.
+	var pairs [2][]simd.Vec
+	for k := range nodes {
+		pairs[0], pairs[1] = append(pairs[0], b.Add(m[1+2*k], m[2+2*k])), append(pairs[1], b.Sub(m[1+2*k], m[2+2*k]))
 	}
-	farEven, farOdd := b.Add(m[3], m[4]), b.Sub(m[3], m[4])
-	return []simd.Vec{
-		b.Add(b.Add(m[0], nearEven), farEven),
-		b.MulAdd(b.Const(near), nearOdd, b.Mul(b.Const(far), farOdd)),
-		b.MulAdd(b.Const(near*near), nearEven, b.Mul(b.Const(far*far), farEven)),
-		b.MulAdd(b.Const(near*near*near), nearOdd, b.MulAdd(b.Const(far*far*far), farOdd, m[5])),
-	}
+	return several(side, func(i int) (sum simd.Vec) {
+		switch i {
+		case 0:
+			sum = m[0]
+		case side - 1:
+			sum = m[len(m)-1]
+		}
+		for k, node := range nodes {
+			switch power, term := float32(math.Pow(float64(node), float64(i))), pairs[i%2][k]; {
+			case sum == 0:
+				sum = b.Mul(b.Const(power), term)
+			case power == 1:
+				sum = b.Add(sum, term)
+			default:
+				sum = b.MulAdd(b.Const(power), term, sum)
+			}
+		}
+		return sum
+	})
 }
 
 // column returns a column of a matrix of vectors.
@@ -54,49 +90,57 @@ func column(b *simd.Builder, first simd.Address, rows, columns int) []simd.Vec {
 }
 
 // Both kernels transform one axis into the argument work, and the other out of it.
+// A variant of this one is the side of a patch.
 var winogradInputKernel = simd.Kernel{
 	Name:     "winogradInput",
-	Variants: winogradSides,
-	Body: func(b *simd.Builder, side int) {
-		n, work := side+2, b.Arg("work")
-		pixels, points := newStrides(b, b.Stride("channels"), n/2), newStrides(b, b.Stride("pointStride"), n/2)
-		spread, rowStride := spreader(b, side), b.Stride("rowStride")
+	Variants: only(4, 6, 8),
+	Body: func(b *simd.Builder, n int) {
+		work, energy := b.Arg("work"), b.Const(0)
+		pixels, points := newStrides(b, b.Stride("pixelStride"), 2), newStrides(b, b.Stride("pointStride"), 2)
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
-			row := b.AddInt(b.Arg("x"), channel)
+			row, ahead := b.AddInt(b.Arg("x"), channel), b.Stride("ahead")
 			for i := range n {
-				pixel := b.Copy(row)
-				for j, x := range spread(pixels.load(a, pixel, n)) {
-					b.Store(work.At((i*n+j)*b.Lanes), x)
+				line := pixels.load(a, b.Copy(row), n)
+				squares := b.Mul(line[0], line[0])
+				for _, x := range line[1:] {
+					squares = b.MulAdd(x, x, squares)
 				}
-				// These are the next tile's.
-				pixels.each(b, pixel, side, func(_ int, at simd.Address) { b.Prefetch(at) })
-				b.Advance(row, rowStride)
+				b.Set(energy, b.Add(energy, squares))
+				spread(b, line, func(j int, x simd.Vec) { b.Store(work.At((i*n+j)*b.Lanes), x) })
+				pixels.each(b, b.AddInt(row, ahead), 4, func(_ int, at simd.Address) { b.Prefetch(at) })
+				b.Advance(row, b.Stride("rowStride"))
 			}
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
-				values := spread(column(b, work.At(j*b.Lanes), n, n))
-				points.pass(b, point, n, func(i int, at simd.Address) { a.store(at, values[i]) })
+				spread(b, column(b, work.At(j*b.Lanes), n, n), func(i int, x simd.Vec) {
+					a.store(point.At(0).Plus(points[i%2]), x)
+					if i%2 == 1 {
+						b.Advance(point, points[2])
+					}
+				})
 			}
 		})
+		b.StoreFirst(simd.Field("energy"), b.Fold(energy, b.Add))
 	},
 }
 
+// A variant of winogradOutputKernel is 10·patch + tile, of their sides.
 var winogradOutputKernel = simd.Kernel{
 	Name:     "winogradOutput",
-	Variants: winogradSides,
-	Body: func(b *simd.Builder, side int) {
-		n, work := side+2, b.Arg("work")
-		points := newStrides(b, b.Stride("pointStride"), n/2)
+	Variants: only(42, 64, 65, 84, 85),
+	Body: func(b *simd.Builder, variant int) {
+		n, side, work := variant/10, variant%10, b.Arg("work")
+		points := newStrides(b, b.Stride("pointStride"), 2)
 		sweep(b, b.Arg("channels"), func(a access, channel simd.Int) {
 			point := b.AddInt(b.Arg("points"), channel)
 			for j := range n {
-				for i, x := range collect(b, points.load(a, point, n)) {
+				for i, x := range collect(b, side, points.load(a, point, n)) {
 					b.Store(work.At((i*n+j)*b.Lanes), x)
 				}
 			}
 			line, offset := b.Copy(work), b.Copy(channel)
 			b.Consume(b.Arg("rows"), 1, func() {
-				sums, bias := collect(b, column(b, line.At(0), n, 1)), loadBias(a, channel)
+				sums, bias := collect(b, side, column(b, line.At(0), n, 1)), loadBias(a, channel)
 				for i, sum := range sums {
 					sums[i] = b.Add(sum, bias)
 				}
@@ -112,7 +156,7 @@ var winogradOutputKernel = simd.Kernel{
 func storeWinogradRow(a access, sums []simd.Vec, offset simd.Int) {
 	b := a.b
 	eachSum := func(field string, visit func(at simd.Address, sum simd.Vec)) {
-		pixel, stride, columns := b.AddInt(b.Arg(field), offset), b.Stride("channels"), b.Arg("columns")
+		pixel, stride, columns := b.AddInt(b.Arg(field), offset), b.Stride("pixelStride"), b.Arg("columns")
 		visit(pixel.At(0), sums[0])
 		for i, sum := range sums[1:] {
 			b.Advance(pixel, stride)
