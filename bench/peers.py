@@ -13,7 +13,6 @@ import statistics
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from children import ENGINES_SCRIPT, StepError, log, run_child
 from models import Model, add_arguments, prepare_all
