@@ -23,7 +23,7 @@ float logarithm(float x) {
     float nearOne = 2 * s * (1 + q * (1 / 3. + q * (1 / 5. + q * (1 / 7. + q * (1 / 9. + q / 11)))));
     if (isNaN(x) || x < 0) return NAN;
     if (x == 0) return -INFINITY;
-    if (x == INFINITY) return x;
+    if (floatBitsToUint(x) == 0x7f800000u) return x;
     return abs(s) < 0.25 ? nearOne : log(x);
 }
 
