@@ -3,6 +3,7 @@
 package conformance_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/rand/v2"
 	"os"
@@ -20,6 +21,8 @@ import (
 	"github.com/pir/pir/internal/hidden"
 	"github.com/pir/pir/internal/modeltest"
 )
+
+const layoutDetector = "PP-DocLayout_plus-L"
 
 // A zooModel is a row of the zoo's index: a folder, the shapes of the random inputs and the values of the others.
 type zooModel struct {
@@ -91,7 +94,7 @@ func TestVulkanTwoCuts(t *testing.T) {
 	device := validatedGPU(t)
 	hardware := hidden.Of(device)
 	*hardware = idleGPU{*hardware}
-	models := slices.DeleteFunc(zoo(t), func(m zooModel) bool { return m.Name != "UVDoc" && m.Name != "PP-DocLayout_plus-L" })
+	models := slices.DeleteFunc(zoo(t), func(m zooModel) bool { return m.Name != "UVDoc" && m.Name != layoutDetector })
 	require.Len(t, models, 2)
 	for _, m := range models {
 		model := withWeights(t, m.Case)
@@ -101,6 +104,24 @@ func TestVulkanTwoCuts(t *testing.T) {
 		t.Logf("%s: %d cuts; on the CPU: %v", m.Name, submits, onCPU)
 		require.Contains(t, []int{1, 2}, submits, "%s, with %v on the CPU", m.Name, onCPU)
 	}
+}
+
+// matchRows puts the rows of a matrix in the order of those that are most like them in another.
+func matchRows(got, want *tensor.Tensor) *tensor.Tensor {
+	rowsOf := func(matrix *tensor.Tensor) [][]float32 {
+		return slices.Collect(slices.Chunk(tensor.Values[float32](matrix), want.Shape()[1]))
+	}
+	rows := rowsOf(got)
+	for i, wanted := range rowsOf(want) {
+		distance := func(row []float32) (sum float32) {
+			for j, value := range row {
+				sum += (value - wanted[j]) * (value - wanted[j])
+			}
+			return sum
+		}
+		slices.SortFunc(rows[i:], func(a, b []float32) int { return cmp.Compare(distance(a), distance(b)) })
+	}
+	return tensor.Must(tensor.New(slices.Concat(rows...), got.Shape()...))
 }
 
 func TestVulkanZoo(t *testing.T) {
@@ -114,6 +135,9 @@ func TestVulkanZoo(t *testing.T) {
 			require.NoError(t, err)
 			got, err := session(t, model, core.Options{Device: device}).Run(t.Context(), inputs)
 			require.NoError(t, err)
+			if m.Name == layoutDetector { // which sorts its boxes by scores that seeded weights leave a rounding error apart
+				got[0] = matchRows(got[0], want[0])
+			}
 			for i := range want {
 				require.NoError(t, conformance.DefaultTolerance.Compare(got[i], want[i]), "output %d", i)
 			}
