@@ -61,10 +61,14 @@ test-arm64:
 # Needs a Vulkan device, the validation layer and the shader tools: see docs/gpu.md.
 # GPU_TESTS=TestVulkan adds the real models, which take minutes on a software device.
 GPU_TESTS ?= TestVulkan(Cases|Sample|RandomPrograms|OneSubmit|TwoCuts)
-.PHONY: test-gpu bench-gpu
+.PHONY: test-gpu test-gpu-zoo bench-gpu
 test-gpu:
 	go test $(TESTFLAGS) -tags vulkan ./gpu/... ./core/internal/cpu/parity
 	go test $(TESTFLAGS) -tags vulkan -timeout 30m ./internal/conformance -run '$(GPU_TESTS)'
+
+# The zoo's models, each once. Lavapipe takes a quarter of an hour or more.
+test-gpu-zoo:
+	go test $(TESTFLAGS) -tags vulkan -timeout 2h ./internal/conformance -v -run TestZooOnVulkan
 
 # The commands in the README and the manual. It needs Open MPI, a Vulkan device and PIR_MODELS.
 .PHONY: test-manual

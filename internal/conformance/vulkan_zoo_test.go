@@ -124,7 +124,7 @@ func matchRows(got, want *tensor.Tensor) *tensor.Tensor {
 	return tensor.Must(tensor.New(slices.Concat(rows...), got.Shape()...))
 }
 
-func TestVulkanZoo(t *testing.T) {
+func TestZooOnVulkan(t *testing.T) {
 	device := validatedGPU(t)
 	for _, m := range zoo(t) {
 		t.Run(m.Name, func(t *testing.T) {
