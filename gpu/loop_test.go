@@ -164,8 +164,7 @@ func positions(b *ir.Builder, cache *ir.Value, start, end any) *ir.Value {
 	return b.Value("slice", cache, []int{2}, start, end)
 }
 
-// runOnBoth checks that a device gives the CPU's results, twice.
-func runOnBoth(t *testing.T, device *gpu.Device, m *meter, build func(g *graph) []*ir.Value) {
+func modelOf(t *testing.T, build func(g *graph) []*ir.Value) (*core.Model, map[string]*tensor.Tensor) {
 	model, err := core.NewModel()
 	require.NoError(t, err)
 	g := &graph{model.Builder(), map[string]*tensor.Tensor{}}
@@ -173,11 +172,17 @@ func runOnBoth(t *testing.T, device *gpu.Device, m *meter, build func(g *graph) 
 		g.Op("fetch", v, string(rune('A'+i)), i)
 	}
 	require.NoError(t, g.Err())
-	want := must(must(core.NewSession(model, core.Options{Unoptimized: true})).Run(t.Context(), g.inputs))
+	return model, g.inputs
+}
+
+// runOnBoth checks that a device gives the CPU's results, twice.
+func runOnBoth(t *testing.T, device *gpu.Device, m *meter, build func(g *graph) []*ir.Value) {
+	model, inputs := modelOf(t, build)
+	want := must(must(core.NewSession(model, core.Options{Unoptimized: true})).Run(t.Context(), inputs))
 	session := must(core.NewSession(model, core.Options{Device: device}))
 	for range 2 {
 		*m = meter{Device: m.Device}
-		got, err := session.Run(t.Context(), g.inputs)
+		got, err := session.Run(t.Context(), inputs)
 		require.NoError(t, err)
 		for i := range want {
 			require.Equal(t, want[i].Shape(), got[i].Shape())
@@ -270,4 +275,44 @@ func TestTheCPUSeesLoopStateAsItChanges(t *testing.T) {
 		})
 		return []*ir.Value{last[0], last[1], g.Value("array_to_tensor", last[2], 0)}
 	})
+}
+
+// filling writes a token to each of the first positions of a cache.
+func filling(iterations int) func(g *graph) []*ir.Value {
+	return func(g *graph) []*ir.Value {
+		return g.loop(iterations, []*ir.Value{g.feed(token...), g.feed(1, 2, 40, 16)}, func(b *ir.Builder, i *ir.Value, v []*ir.Value) []*ir.Value {
+			return []*ir.Value{b.Value("abs", v[0]), written(b, v[1], v[0], i)}
+		})
+	}
+}
+
+func TestALoopLeavesItsResidentFeedsAsTheyWere(t *testing.T) {
+	device := open(t)
+	model, inputs := modelOf(t, filling(3))
+	residents := map[string]*core.Resident{}
+	for name, x := range inputs {
+		residents[name] = must(core.Upload(t.Context(), device, x))
+	}
+	outputs, err := must(core.NewSession(model, core.Options{Device: device})).RunResident(t.Context(), residents)
+	require.NoError(t, err)
+	want := must(must(core.NewSession(model, core.Options{})).Run(t.Context(), inputs))
+	require.Equal(t, want[1], must(outputs[1].Download(t.Context())))
+
+	copying, _ := modelOf(t, filling(0))
+	outputs, err = must(core.NewSession(copying, core.Options{Device: device})).RunResident(t.Context(), residents)
+	require.NoError(t, err)
+	require.Equal(t, inputs["b"], must(outputs[1].Download(t.Context())))
+}
+
+func TestALoopThatFailsFreesItsState(t *testing.T) {
+	device, m := metered(t)
+	model, inputs := modelOf(t, func(g *graph) []*ir.Value {
+		return g.loop(5, []*ir.Value{g.feed(1, 2, 40, 16)}, func(b *ir.Builder, i *ir.Value, v []*ir.Value) []*ir.Value {
+			return []*ir.Value{written(b, v[0], b.Value("gather", v[0], b.Value("scale", i, 15), 2), i)}
+		})
+	})
+	_, err := must(core.NewSession(model, core.Options{Device: device})).Run(t.Context(), inputs)
+	require.ErrorContains(t, err, "the index 45 is out of range for a dimension of 40")
+	require.Positive(t, m.mostRemotes)
+	require.Zero(t, m.remotes)
 }
