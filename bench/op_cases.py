@@ -41,9 +41,10 @@ def block_of(program: Json) -> Json:
 
 @dataclass
 class Case:
-    """A program of one op, and small inputs that it takes."""
+    """Some ops of a program, of which one does work, and small inputs that they take."""
 
     program: Json
+    ops: list[Json]
     inputs: Arrays
 
     def merit(self) -> tuple[bool, bool, int]:
@@ -55,6 +56,7 @@ class Case:
     def write(self, folder: Path, extents: set[int], factor: int) -> None:
         """Save the case with each axis of one of those extents that many times as long."""
         random, program = np.random.default_rng(0), copy.deepcopy(self.program)
+        block_of(program)["ops"] = copy.deepcopy(self.ops)
         inputs: dict[str, Any] = {}
         for name, small in self.inputs.items():
             large = np.tile(small, [factor if extent in extents else 1 for extent in small.shape])
@@ -135,9 +137,7 @@ def cases_by_op() -> dict[str, list[Case]]:
         for op in whole:
             if name_of(op) in PLUMBING or op["#"].startswith("0.") or not (ops := cut_out(program, op)):
                 continue
-            alone = copy.deepcopy(program)
-            block_of(alone)["ops"] = ops
             feeds = [attribute(feed, "name")["D"] for feed in ops if name_of(feed) == "data"]
             if feeds and all(feed in inputs and inputs[feed].size > 0 for feed in feeds):
-                cases[name_of(op)].append(Case(alone, {feed: inputs[feed] for feed in feeds}))
+                cases[name_of(op)].append(Case(program, ops, {feed: inputs[feed] for feed in feeds}))
     return {name: sorted(found, key=Case.merit, reverse=True) for name, found in cases.items()}

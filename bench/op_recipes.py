@@ -18,6 +18,8 @@ MATRIX = (1024, 1024)
 IMAGES = (1, 64, 128, 128)
 VOLUMES = (1, 16, 16, 64, 64)
 STACK = (256, 64, 64)
+# Fewer, for the factorizations that iterate.
+SPECTRA = (16, 64, 64)
 
 random = np.random.default_rng(0)
 feeds: dict[str, Any] = {}
@@ -187,16 +189,16 @@ RECIPES: dict[str, Callable[[], Any]] = {
     "triangular_solve": lambda: linalg.triangular_solve(definite(*STACK), normal(*STACK)),
     "cholesky_solve": lambda: linalg.cholesky_solve(normal(*STACK), definite(*STACK)),
     "matrix_power": lambda: linalg.matrix_power(definite(*STACK), 3),
-    "matrix_rank": lambda: linalg.matrix_rank(definite(*STACK)),
+    "matrix_rank": lambda: linalg.matrix_rank(definite(*SPECTRA)),
     "lu": lambda: linalg.lu(definite(*STACK)),
     "qr": lambda: linalg.qr(definite(*STACK))[1].abs(),
-    "lstsq": lambda: linalg.lstsq(definite(*STACK), normal(*STACK))[0],
-    "svd": lambda: linalg.svd(definite(*STACK))[1],
-    "svdvals": lambda: linalg.svdvals(definite(*STACK)),
-    "eigh": lambda: linalg.eigh(definite(*STACK))[0],
-    "eigvalsh": lambda: linalg.eigvalsh(definite(*STACK)),
-    "eig": lambda: linalg.eig(definite(*STACK))[0].abs().sort(),
-    "eigvals": lambda: linalg.eigvals(definite(*STACK)).abs().sort(),
+    "lstsq": lambda: linalg.lstsq(definite(*SPECTRA), normal(*SPECTRA))[0],
+    "svd": lambda: linalg.svd(definite(*SPECTRA))[1],
+    "svdvals": lambda: linalg.svdvals(definite(*SPECTRA)),
+    "eigh": lambda: linalg.eigh(definite(*SPECTRA))[0],
+    "eigvalsh": lambda: linalg.eigvalsh(definite(*SPECTRA)),
+    "eig": lambda: linalg.eig(definite(*SPECTRA))[0].abs().sort(),
+    "eigvals": lambda: linalg.eigvals(definite(*SPECTRA)).abs().sort(),
     "fft_r2c": lambda: paddle.fft.rfft(normal(*MATRIX)),
     "fft_c2c": lambda: paddle.fft.fft(feed(random.standard_normal(MATRIX).astype(np.complex64))),
     "fft_c2r": lambda: paddle.fft.irfft(feed(random.standard_normal((1024, 513)).astype(np.complex64))),

@@ -69,7 +69,10 @@ type realNumber interface {
 func store[S realNumber](t *Tensor, values []S) {
 	switch t.dtype {
 	case Bool:
-		fill(t, values, func(v S) bool { return v != 0 })
+		truths := view[bool](t.data)[:len(values)]
+		for i, v := range values {
+			truths[i] = v != 0
+		}
 	case Uint8:
 		castReals(t.data, values)
 	case Int8:

@@ -101,7 +101,7 @@ type Sample struct {
 	DType                         tensor.DType
 	Batch, Channels, Points, Axes int
 	Input                         Extent
-	// Whole says that the coordinates are integers, and so that each point reads one pixel.
+	// Whole says that the coordinates are integers, and so that each point need read only one pixel.
 	Whole      bool
 	X, At, Out Buffer
 }

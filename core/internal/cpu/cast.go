@@ -2,8 +2,10 @@ package cpu
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -24,7 +26,7 @@ func (d *Backend) prepareCast(step *driver.Cast) (driver.Task, error) {
 	if step.From.Size() == 0 || step.To.Size() == 0 {
 		return nil, fmt.Errorf("the CPU cannot run the step %s", step.Describe())
 	}
-	if convert := halfConversions[[2]tensor.DType{step.From, step.To}]; convert != nil {
+	if convert := d.conversion(step.From, step.To); convert != nil {
 		from, to := step.From.Size(), step.To.Size()
 		return d.newTask(0, 0, inParts(step.Len, 1, func(frame *driver.Frame, _ []byte, first, end int) {
 			convert(frame.Memory[step.Out][first*to:end*to], frame.Memory[step.X][first*from:end*from])
@@ -35,6 +37,51 @@ func (d *Backend) prepareCast(step *driver.Cast) (driver.Task, error) {
 		return &castPair{tensor.Must(tensor.Zeros(c.From, c.block)), tensor.Must(tensor.Zeros(c.To, c.block))}
 	}
 	return d.newTask(0, 0, inParts(ceilDiv(step.Len, c.block), c.block, c.run)), nil
+}
+
+// conversion returns the loop for a common cast, which gives the bits of [tensor.Tensor.As], or else nil.
+func (d *Backend) conversion(from, to tensor.DType) func(out, x []byte) {
+	type pair = [2]tensor.DType
+	vectorized := func(conversion kernel.Conversion) func(out, x []byte) {
+		return func(out, x []byte) { d.set.Convert(conversion, out, x) }
+	}
+	switch (pair{from, to}) {
+	case pair{tensor.Bool, tensor.Float32}, pair{tensor.Int8, tensor.Float32}:
+		return vectorized(kernel.FromInt8)
+	case pair{tensor.Uint8, tensor.Float32}:
+		return vectorized(kernel.FromUint8)
+	case pair{tensor.Int32, tensor.Float32}:
+		return vectorized(kernel.FromInt32)
+	case pair{tensor.Float32, tensor.Int32}:
+		return vectorized(kernel.ToInt32)
+	case pair{tensor.Float32, tensor.Int64}:
+		return overBytes(kernel.Truncate[int64])
+	case pair{tensor.Int64, tensor.Float32}:
+		return overBytes(kernel.Cast[float32, int64])
+	case pair{tensor.Int64, tensor.Int32}:
+		return overBytes(kernel.Cast[int32, int64])
+	case pair{tensor.Int32, tensor.Int64}:
+		return overBytes(kernel.Cast[int64, int32])
+	case pair{tensor.Bool, tensor.Int64}:
+		return overBytes(kernel.Cast[int64, uint8])
+	case pair{tensor.Float32, tensor.Bool}:
+		return d.testFloats
+	}
+	return halfConversions[pair{from, to}]
+}
+
+func overBytes[D, S any](convert func([]D, []S)) func(out, x []byte) {
+	return func(out, x []byte) { convert(elements[D](out), elements[S](x)) }
+}
+
+var zeroFloats = make([]byte, castLength*floatSize)
+
+// testFloats finds which are not zero.
+func (d *Backend) testFloats(out, x []byte) {
+	for truths := range slices.Chunk(elements[bool](out), castLength) {
+		kernel.Compare[float32](d.set, [3]bool{true, false, true}, truths, x, zeroFloats)
+		x = x[len(truths)*floatSize:]
+	}
 }
 
 func (c *caster) run(frame *driver.Frame, _ []byte, first, end int) {

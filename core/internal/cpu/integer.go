@@ -51,13 +51,13 @@ func (d *Backend) prepareCompare(step *driver.Compare) (driver.Task, error) {
 	var loop func(*driver.Frame, zipRuns)
 	switch step.DType {
 	case tensor.Float32:
-		loop = compareLoop[float32](step.Results)
+		loop = compareLoop[float32](d.set, step.Results)
 	case tensor.Float64:
-		loop = compareLoop[float64](step.Results)
+		loop = compareLoop[float64](d.set, step.Results)
 	case tensor.Int32:
-		loop = compareLoop[int32](step.Results)
+		loop = compareLoop[int32](d.set, step.Results)
 	case tensor.Int64:
-		loop = compareLoop[int64](step.Results)
+		loop = compareLoop[int64](d.set, step.Results)
 	default:
 		return nil, unsupported(step, step.DType)
 	}
@@ -66,31 +66,18 @@ func (d *Backend) prepareCompare(step *driver.Compare) (driver.Task, error) {
 	return d.newTask(0, private, work), nil
 }
 
-func compareLoop[T kernel.Float | int32 | int64](results [3]bool) func(*driver.Frame, zipRuns) {
+func compareLoop[T kernel.Float | int32 | int64](set kernel.Set, results [3]bool) func(*driver.Frame, zipRuns) {
 	return func(_ *driver.Frame, runs zipRuns) {
-		kernel.Compare(results, elements[bool](runs[0]), elements[T](runs[1]), elements[T](runs[2]))
+		kernel.Compare[T](set, results, elements[bool](runs[0]), runs[1], runs[2])
 	}
 }
 
 func (d *Backend) prepareWhere(step *driver.Where) (driver.Task, error) {
-	var loop func(*driver.Frame, zipRuns)
 	size := step.DType.Size()
-	switch size {
-	case 1:
-		loop = whereLoop[uint8]
-	case 2:
-		loop = whereLoop[uint16]
-	case 4:
-		loop = whereLoop[uint32]
-	case 8:
-		loop = whereLoop[uint64]
-	default:
+	if size == 0 || size > sizeOf[uint64]() {
 		return nil, unsupported(step, step.DType)
 	}
+	loop := func(_ *driver.Frame, runs zipRuns) { d.set.Where(size, runs[0], runs[1], runs[2], runs[3]) }
 	private, work := d.zip(step.Shape, loop, zipOperand{step.Out, size}, zipOperand{step.Condition, 1}, zipOperand{step.X, size}, zipOperand{step.Y, size})
 	return d.newTask(0, private, work), nil
-}
-
-func whereLoop[T uint8 | uint16 | uint32 | uint64](_ *driver.Frame, runs zipRuns) {
-	kernel.Where(elements[T](runs[0]), runs[1], elements[T](runs[2]), elements[T](runs[3]))
 }

@@ -3,16 +3,12 @@ package cpu
 import (
 	"unsafe"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/internal/driver"
 )
 
 // elements views memory as a slice of T.
-func elements[T any](memory []byte) []T {
-	if len(memory) < sizeOf[T]() {
-		return nil
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(memory)/sizeOf[T]())
-}
+func elements[T any](memory []byte) []T { return kernel.Elements[T](memory) }
 
 // buffer returns the elements of one of a frame's buffers, or nil for None.
 func buffer[T any](frame *driver.Frame, name driver.Buffer) []T {

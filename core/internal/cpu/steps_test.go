@@ -2,11 +2,13 @@ package cpu
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/tensor"
 	"github.com/pir/pir/internal/driver"
 )
@@ -99,7 +101,6 @@ func TestSample(t *testing.T) {
 			step.Input[0] = size.Draw(t, "depth")
 		}
 		step.X, step.At, step.Out = r.noise(2*step.Channels*step.Input.Len()), r.noise(2*step.Points*step.Axes), r.noise(2*step.Channels*step.Points)
-		r.run(t, step)
 		x, at, want := r.values(step.X), r.values(step.At), make([]float64, 2*step.Channels*step.Points)
 		for i := range want {
 			channel := i / step.Points
@@ -112,6 +113,65 @@ func TestSample(t *testing.T) {
 				want[i] += value
 			}
 		}
-		r.expect(t, step.Out, want, 10)
+		r.expectEverywhere(t, step, r.constants(), want, 10)
 	})
+}
+
+// onEachSet runs a step on each instruction set, and compares the bytes of its result with those of a tensor.
+func (r *rig) onEachSet(t *testing.T, step driver.Step, want *tensor.Tensor) {
+	t.Helper()
+	_, writes := step.Buffers()
+	for _, set := range kernel.Available() {
+		task, frame := r.prepareOn(t, &Backend{threads: 1, set: set}, step, r.constants())
+		clear(frame.Memory[writes[0]])
+		require.NoError(t, task.Run(frame))
+		require.Equal(t, want.Bytes(), frame.Memory[writes[0]], "%s on %v", step.Describe(), set)
+	}
+}
+
+// edgeValues has an odd length, so that repeats of it meet each lane of a vector.
+var edgeValues = []float64{0, kernel.NegativeZero, 1, -1.5, 200, -128, 1<<31 - 1, -1 << 31, 1<<24 + 1, 1 << 24, 1e19, math.Inf(-1), math.NaN()}
+
+func TestCommonCasts(t *testing.T) {
+	dtypes := []tensor.DType{tensor.Bool, tensor.Uint8, tensor.Int8, tensor.Int32, tensor.Int64, tensor.Float32}
+	for _, from := range dtypes {
+		for _, to := range dtypes {
+			r, x := newRig(to, 1), tensor.Vector(slices.Repeat(edgeValues, 90)...).As(from)
+			r.onEachSet(t, &driver.Cast{From: from, To: to, Len: x.Len(), X: r.add(x), Out: r.noise(x.Len())}, x.As(to))
+		}
+	}
+}
+
+func TestEachPairIsComparedAndPicked(t *testing.T) {
+	n := len(edgeValues)
+	shape := tensor.Shape{n, n}
+	for _, dtype := range []tensor.DType{tensor.Int32, tensor.Int64, tensor.Float32, tensor.Float64} {
+		for results, holds := range map[[3]bool]func(x, y float64) bool{
+			{true, false, false}: func(x, y float64) bool { return x < y }, {true, true, false}: func(x, y float64) bool { return x <= y },
+			{false, false, true}: func(x, y float64) bool { return x > y }, {false, true, true}: func(x, y float64) bool { return x >= y },
+			{false, true, false}: func(x, y float64) bool { return x == y }, {true, false, true}: func(x, y float64) bool { return x != y },
+		} {
+			r := newRig(dtype, 1)
+			operand := r.of(edgeValues...)
+			values, truths, picked := r.values(operand), make([]bool, n*n), make([]float64, n*n)
+			for i := range truths {
+				truths[i] = holds(values[i/n], values[i%n])
+				picked[i] = either(truths[i], values[i/n], values[i%n])
+			}
+			x, y := driver.View{Buffer: operand, Strides: []int{1, 0}}, driver.View{Buffer: operand, Strides: []int{0, 1}}
+			condition := driver.Dense(r.add(tensor.Vector(make([]bool, n*n)...)), shape)
+			r.onEachSet(t, &driver.Compare{DType: dtype, Shape: shape, Results: results, X: x, Y: y, Out: condition}, tensor.Vector(truths...))
+			where := &driver.Where{DType: dtype, Shape: shape, Condition: condition, X: x, Y: y, Out: driver.Dense(r.noise(n*n), shape)}
+			r.onEachSet(t, where, tensor.Vector(picked...).As(dtype))
+		}
+	}
+}
+
+func TestSampleReadsNothingWithoutWeight(t *testing.T) {
+	r, inf := newRig(tensor.Float32, 1), math.Inf(1)
+	step := &driver.Sample{
+		DType: r.dtype, Batch: 1, Channels: 1, Points: 5, Axes: 2, Input: driver.Extent{1, 1, 2},
+		X: r.of(inf, 4), At: r.of(1, 0, 1.5, -0.5, -1, 0, math.NaN(), 0, 0, -inf), Out: r.noise(5),
+	}
+	r.onEachSet(t, step, tensor.Vector[float32](4, 1, 0, 0, 0))
 }

@@ -59,34 +59,13 @@ func (z *zipper) run(frame *driver.Frame, scratch []byte, first, end int) {
 			}
 			runs[i] = scratch[i*z.pitch():][:rows*columns*operand.size]
 			if wanted := (footprint{offsets[i], rows, columns}); i > 0 && held[i] != wanted {
-				z.move(operand.size, inRun(i), inView(i), rows, columns)
+				z.set.MoveBytes(operand.size, inRun(i), inView(i), rows, columns)
 				held[i] = wanted
 			}
 		}
 		z.loop(frame, runs)
 		if !z.nest.contiguous(0) {
-			z.move(z.operands[0].size, inView(0), inRun(0), rows, columns)
+			z.set.MoveBytes(z.operands[0].size, inView(0), inRun(0), rows, columns)
 		}
 	}
-}
-
-// move copies between planes whose offsets and strides count elements of the given size.
-func (z *zipper) move(size int, to, from kernel.Plane[byte], rows, columns int) {
-	switch size {
-	case 1:
-		moveAs[uint8](z.set, to, from, rows, columns)
-	case 2:
-		moveAs[uint16](z.set, to, from, rows, columns)
-	case 4:
-		moveAs[float32](z.set, to, from, rows, columns)
-	default:
-		moveAs[float64](z.set, to, from, rows, columns)
-	}
-}
-
-func moveAs[T any](set kernel.Set, to, from kernel.Plane[byte], rows, columns int) {
-	typed := func(p kernel.Plane[byte]) kernel.Plane[T] {
-		return kernel.Plane[T]{Data: elements[T](p.Data), Offset: p.Offset, Row: p.Row, Column: p.Column}
-	}
-	kernel.MoverOf[T](set).Move(typed(to), typed(from), rows, columns)
 }

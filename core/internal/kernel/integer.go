@@ -32,11 +32,13 @@ func Integers[T int32 | int64](op driver.IntegerOp, dst, x, y []T) {
 		}
 	case driver.IntFloorDiv:
 		for i, v := range x {
-			dst[i] = v/y[i] - T(roundedUp(v%y[i], y[i]))
+			quotient := v / y[i]
+			dst[i] = quotient - T(roundedUp(v-quotient*y[i], y[i]))
 		}
 	case driver.IntMod:
 		for i, v := range x {
-			dst[i] = v%y[i] + T(roundedUp(v%y[i], y[i]))*y[i]
+			remainder := v % y[i]
+			dst[i] = remainder + T(roundedUp(remainder, y[i]))*y[i]
 		}
 	default:
 		for i, v := range x {
@@ -72,35 +74,4 @@ func (s Set) Words(op driver.IntegerOp, dst, x, y []int32) {
 	}
 	args := &wordsArgs{op, dst, x[:len(dst)], y[:len(dst)]}
 	args.run(s)
-}
-
-// Compare stores whether each element of x is less than, equal to or greater than that of y, as in [driver.Compare].
-func Compare[T Float | int32 | int64](results [3]bool, dst []bool, x, y []T) {
-	less, equal, greater := results[0], results[1], results[2]
-	if greater {
-		x, y = y, x
-	}
-	x, y = x[:len(dst)], y[:len(dst)]
-	switch {
-	case less == greater:
-		for i, v := range x {
-			dst[i] = (v == y[i]) == equal
-		}
-	case equal:
-		for i, v := range x {
-			dst[i] = v <= y[i]
-		}
-	default:
-		for i, v := range x {
-			dst[i] = v < y[i]
-		}
-	}
-}
-
-// Where picks x where the condition is 1 and y where it is 0, by masks, since a branch would be mispredicted.
-func Where[T uint8 | uint16 | uint32 | uint64](dst []T, condition []uint8, x, y []T) {
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i, holds := range condition[:len(dst)] {
-		dst[i] = y[i] ^ (x[i]^y[i])&-T(bit(holds != 0))
-	}
 }

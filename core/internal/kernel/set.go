@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 )
 
 // Set is an instruction set. The kernels are its methods, and only those of an [Available] set may be called.
@@ -59,3 +60,9 @@ func Choose() (Set, error) {
 	}
 	return available[i], nil
 }
+
+// Chosen is [Choose] for a host kernel, whose session has refused a wrong name already.
+var Chosen = sync.OnceValue(func() Set {
+	set, _ := Choose()
+	return set
+})

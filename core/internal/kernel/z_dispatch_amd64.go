@@ -2447,3 +2447,201 @@ func words7AVX512(args *wordsArgs)
 
 //go:noescape
 func words8AVX512(args *wordsArgs)
+
+func (args *convertArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			convert0AVX2(args)
+		case 1:
+			convert1AVX2(args)
+		case 2:
+			convert2AVX2(args)
+		case 3:
+			convert3AVX2(args)
+		default:
+			panic("kernel: no such variant of convert")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			convert0AVX512(args)
+		case 1:
+			convert1AVX512(args)
+		case 2:
+			convert2AVX512(args)
+		case 3:
+			convert3AVX512(args)
+		default:
+			panic("kernel: no such variant of convert")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func convert0AVX2(args *convertArgs)
+
+//go:noescape
+func convert1AVX2(args *convertArgs)
+
+//go:noescape
+func convert2AVX2(args *convertArgs)
+
+//go:noescape
+func convert3AVX2(args *convertArgs)
+
+//go:noescape
+func convert0AVX512(args *convertArgs)
+
+//go:noescape
+func convert1AVX512(args *convertArgs)
+
+//go:noescape
+func convert2AVX512(args *convertArgs)
+
+//go:noescape
+func convert3AVX512(args *convertArgs)
+
+func (args *compareArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			compare0AVX2(args)
+		case 1:
+			compare1AVX2(args)
+		case 2:
+			compare2AVX2(args)
+		case 3:
+			compare3AVX2(args)
+		case 4:
+			compare4AVX2(args)
+		case 5:
+			compare5AVX2(args)
+		case 6:
+			compare6AVX2(args)
+		case 7:
+			compare7AVX2(args)
+		default:
+			panic("kernel: no such variant of compare")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			compare0AVX512(args)
+		case 1:
+			compare1AVX512(args)
+		case 2:
+			compare2AVX512(args)
+		case 3:
+			compare3AVX512(args)
+		case 4:
+			compare4AVX512(args)
+		case 5:
+			compare5AVX512(args)
+		case 6:
+			compare6AVX512(args)
+		case 7:
+			compare7AVX512(args)
+		default:
+			panic("kernel: no such variant of compare")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func compare0AVX2(args *compareArgs)
+
+//go:noescape
+func compare1AVX2(args *compareArgs)
+
+//go:noescape
+func compare2AVX2(args *compareArgs)
+
+//go:noescape
+func compare3AVX2(args *compareArgs)
+
+//go:noescape
+func compare4AVX2(args *compareArgs)
+
+//go:noescape
+func compare5AVX2(args *compareArgs)
+
+//go:noescape
+func compare6AVX2(args *compareArgs)
+
+//go:noescape
+func compare7AVX2(args *compareArgs)
+
+//go:noescape
+func compare0AVX512(args *compareArgs)
+
+//go:noescape
+func compare1AVX512(args *compareArgs)
+
+//go:noescape
+func compare2AVX512(args *compareArgs)
+
+//go:noescape
+func compare3AVX512(args *compareArgs)
+
+//go:noescape
+func compare4AVX512(args *compareArgs)
+
+//go:noescape
+func compare5AVX512(args *compareArgs)
+
+//go:noescape
+func compare6AVX512(args *compareArgs)
+
+//go:noescape
+func compare7AVX512(args *compareArgs)
+
+func (args *whereArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		whereAVX2(args)
+	case AVX512:
+		whereAVX512(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func whereAVX2(args *whereArgs)
+
+//go:noescape
+func whereAVX512(args *whereArgs)
+
+func (args *bilinearArgs) run(set Set) {
+	switch set {
+	case AVX2:
+		switch args.variant {
+		case 0:
+			bilinear0AVX2(args)
+		default:
+			panic("kernel: no such variant of bilinear")
+		}
+	case AVX512:
+		switch args.variant {
+		case 0:
+			bilinear0AVX512(args)
+		default:
+			panic("kernel: no such variant of bilinear")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func bilinear0AVX2(args *bilinearArgs)
+
+//go:noescape
+func bilinear0AVX512(args *bilinearArgs)

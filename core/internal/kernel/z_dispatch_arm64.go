@@ -1257,3 +1257,111 @@ func words7NEON(args *wordsArgs)
 
 //go:noescape
 func words8NEON(args *wordsArgs)
+
+func (args *convertArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 0:
+			convert0NEON(args)
+		case 1:
+			convert1NEON(args)
+		case 2:
+			convert2NEON(args)
+		case 3:
+			convert3NEON(args)
+		default:
+			panic("kernel: no such variant of convert")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func convert0NEON(args *convertArgs)
+
+//go:noescape
+func convert1NEON(args *convertArgs)
+
+//go:noescape
+func convert2NEON(args *convertArgs)
+
+//go:noescape
+func convert3NEON(args *convertArgs)
+
+func (args *compareArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		case 0:
+			compare0NEON(args)
+		case 1:
+			compare1NEON(args)
+		case 2:
+			compare2NEON(args)
+		case 3:
+			compare3NEON(args)
+		case 4:
+			compare4NEON(args)
+		case 5:
+			compare5NEON(args)
+		case 6:
+			compare6NEON(args)
+		case 7:
+			compare7NEON(args)
+		default:
+			panic("kernel: no such variant of compare")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func compare0NEON(args *compareArgs)
+
+//go:noescape
+func compare1NEON(args *compareArgs)
+
+//go:noescape
+func compare2NEON(args *compareArgs)
+
+//go:noescape
+func compare3NEON(args *compareArgs)
+
+//go:noescape
+func compare4NEON(args *compareArgs)
+
+//go:noescape
+func compare5NEON(args *compareArgs)
+
+//go:noescape
+func compare6NEON(args *compareArgs)
+
+//go:noescape
+func compare7NEON(args *compareArgs)
+
+func (args *whereArgs) run(set Set) {
+	switch set {
+	case NEON:
+		whereNEON(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func whereNEON(args *whereArgs)
+
+func (args *bilinearArgs) run(set Set) {
+	switch set {
+	case NEON:
+		switch args.variant {
+		default:
+			panic("kernel: no such variant of bilinear")
+		}
+	default:
+		args.portable()
+	}
+}

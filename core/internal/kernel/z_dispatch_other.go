@@ -57,3 +57,11 @@ func (args *widenArgs) run(Set) { args.portable() }
 func (args *widenedRowArgs) run(Set) { args.portable() }
 
 func (args *wordsArgs) run(Set) { args.portable() }
+
+func (args *convertArgs) run(Set) { args.portable() }
+
+func (args *compareArgs) run(Set) { args.portable() }
+
+func (args *whereArgs) run(Set) { args.portable() }
+
+func (args *bilinearArgs) run(Set) { args.portable() }

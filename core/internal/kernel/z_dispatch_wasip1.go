@@ -1067,3 +1067,71 @@ func words7V128(args *wordsArgs)
 
 //go:noescape
 func words8V128(args *wordsArgs)
+
+func (args *convertArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		case 0:
+			convert0V128(args)
+		case 1:
+			convert1V128(args)
+		case 2:
+			convert2V128(args)
+		case 3:
+			convert3V128(args)
+		default:
+			panic("kernel: no such variant of convert")
+		}
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func convert0V128(args *convertArgs)
+
+//go:noescape
+func convert1V128(args *convertArgs)
+
+//go:noescape
+func convert2V128(args *convertArgs)
+
+//go:noescape
+func convert3V128(args *convertArgs)
+
+func (args *compareArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		default:
+			panic("kernel: no such variant of compare")
+		}
+	default:
+		args.portable()
+	}
+}
+
+func (args *whereArgs) run(set Set) {
+	switch set {
+	case V128:
+		whereV128(args)
+	default:
+		args.portable()
+	}
+}
+
+//go:noescape
+func whereV128(args *whereArgs)
+
+func (args *bilinearArgs) run(set Set) {
+	switch set {
+	case V128:
+		switch args.variant {
+		default:
+			panic("kernel: no such variant of bilinear")
+		}
+	default:
+		args.portable()
+	}
+}

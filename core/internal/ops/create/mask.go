@@ -96,8 +96,10 @@ func runSequenceMask(c *op.Call) error {
 		width = int(slices.Max(append(lengths, 0)))
 	}
 	mask := op.Into[bool](c, c.Allocate("y", append(slices.Clone(c.Shape("x")), width)...))
-	for i := range mask {
-		mask[i] = float64(i%width) < lengths[i/width]
+	for row, length := range lengths {
+		for i := 0; i < width && float64(i) < length; i++ {
+			mask[row*width+i] = true
+		}
 	}
 	return nil
 }

@@ -5,10 +5,12 @@ import (
 	"math"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
 )
 
 const alignAttrs = "float spatial_scale = 1, int sampling_ratio = -1, bool aligned = false"
@@ -46,9 +48,18 @@ func alignRegions[T float](c *op.Call) error {
 		return err
 	}
 	out := op.Out[T](c, "out")
+	// With the channels last, those of a pixel are weighed at once. Moving them pays unless they or the bins are few.
+	var pixels []float32
+	if c.DType("x") == tensor.Float32 && r.channels >= 8 && len(out) >= len(r.x)/16 {
+		pixels = tensor.Values[float32](c.Eval("transpose", c.Tensor("x"), []int{0, 2, 3, 1}))
+	}
 	r.each(c, func(region, bin int) {
 		rows, columns := down[region].taps(r.height), across[region].taps(r.width)
 		samples := T(down[region].samples) * T(across[region].samples)
+		if pixels != nil {
+			r.weighPixels(out[bin:], pixels[r.imageOf[region]*r.height*r.width*r.channels:], rows, columns, samples)
+			return
+		}
 		for channel := range r.channels {
 			plane := r.plane(region, channel)
 			for _, row := range rows {
@@ -60,6 +71,30 @@ func alignRegions[T float](c *op.Call) error {
 		}
 	})
 	return nil
+}
+
+// weighPixels fills the bins of a region from an image whose channels are last.
+func (r *regions[T]) weighPixels(out []T, image []float32, rows, columns [][]tap[T], samples T) {
+	set, bins := kernel.Chosen(), r.rows*r.columns
+	sums, weights := memory.Make[float32](bins*r.channels), []float32(nil)
+	for bin := range bins {
+		sum, across := sums[bin*r.channels:][:r.channels], columns[bin%r.columns]
+		for _, row := range rows[bin/r.columns] {
+			for i, column := range across {
+				weights = append(weights, float32(row.weight*column.weight))
+				if i+1 < len(across) && across[i+1].pixel == column.pixel+1 {
+					continue
+				}
+				first := row.pixel*r.width + column.pixel + 1 - len(weights)
+				set.MultiplyInPlace(sum, weights, kernel.Plane[float32]{Data: image, Offset: first * r.channels, Row: r.channels, Column: 1}, sum)
+				weights = weights[:0]
+			}
+		}
+	}
+	loops := kernel.LoopsOf[float32](set)
+	loops.Affine(sums, sums, float32(1/samples), 0)
+	singles, _ := any(out).([]float32)
+	loops.Transpose(singles, sums, bins, r.channels, bins, r.channels)
 }
 
 // samplings returns those of each region's rows, and of its columns.

@@ -126,9 +126,14 @@ func alignedElements(shape tensor.Shape, indices *tensor.Tensor, axis int) ([]in
 		return elements, err
 	}
 	starts := strided.Over(shape).Slice((axis+len(shape))%len(shape), 0, 1, 0)
-	starts.Shape = indices.Shape()
-	for i, start := range starts.Offsets() {
-		elements[i] = start + elements[i]*line.Inner
+	last := len(shape) - 1
+	width, across := indices.Shape()[last], starts.Strides[last]
+	starts.Shape = infermeta.With(indices.Shape(), last, min(width, 1))
+	for row, start := range starts.Offsets() {
+		picks := elements[row*width:][:width]
+		for i, position := range picks {
+			picks[i] = start + i*across + position*line.Inner
+		}
 	}
 	return elements, nil
 }

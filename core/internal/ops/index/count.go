@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
-	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
 )
@@ -28,29 +28,30 @@ var bincount = declare.Op{
 		return cmp.Or(infermeta.WantRank(m, "x", 1), infermeta.WantShape(m, "weights", m.Shape("x")...))
 	},
 	Kernels: onHost(infermeta.Indices, func(c *op.Call) error {
-		bins, count := c.Ints("x"), c.Int("minlength")
-		if len(bins) > 0 {
-			count = max(count, slices.Max(bins)+1)
+		bins, count, lowest := op.In[int64](c, "x"), int64(c.Int("minlength")), int64(0)
+		for _, bin := range bins {
+			count, lowest = max(count, min(bin, math.MaxInt64-1)+1), min(lowest, bin)
 		}
-		bins, err := naturals(bins, count)
-		if err == nil {
-			tally(c, op.Into[float64](c, c.Allocate("out", count)), bins, op.In[float64](c, "weights"))
+		if lowest < 0 {
+			return fmt.Errorf("the index %d is negative", lowest)
 		}
-		return err
+		tally(c, op.Into[float64](c, c.Allocate("out", int(count))), bins, op.In[float64](c, "weights"))
+		return nil
 	}),
 }
 
 // tally adds each element's weight, or 1 if there are no weights, to its bin. A negative bin is none.
-func tally(c *op.Call, totals []float64, bins []int, weights []float64) {
-	meter := pace.Of(c)
-	for i, bin := range bins {
-		meter.Spend(1)
-		switch {
-		case bin < 0:
-		case weights == nil:
-			totals[bin]++
-		default:
-			totals[bin] += weights[i]
+func tally(c *op.Call, totals []float64, bins []int64, weights []float64) {
+	for first := 0; first < len(bins); first += parallel.Interval {
+		c.Checkpoint()
+		for i, bin := range bins[first:min(first+parallel.Interval, len(bins))] {
+			switch {
+			case bin < 0:
+			case weights == nil:
+				totals[bin]++
+			default:
+				totals[bin] += weights[first+i]
+			}
 		}
 	}
 }
@@ -69,27 +70,29 @@ var histogram = declare.Op{
 		m.Set("out", dtype, tensor.Shape{m.Int("bins")})
 		return infermeta.WantShape(m, "weight", m.Shape("input")...)
 	},
-	Kernels: onHost(tensor.Reals, runHistogram),
+	Kernels: []op.Kernel{op.OnHost(tensor.Only(tensor.Float32), runHistogram[float32]), op.OnHost(tensor.Reals, runHistogram[float64])},
 }
 
-func runHistogram(c *op.Call) error {
-	values, out := op.In[float64](c, "input"), op.Out[float64](c, "out")
-	low, high := histogramRange(c, values)
+// runHistogram computes in the precision of the input, whose rounding decides the bin of a value on an edge.
+func runHistogram[T float32 | float64](c *op.Call) error {
+	values, weights, out := op.In[T](c, "input"), op.In[float64](c, "weight"), op.Out[float64](c, "out")
+	low, high := histogramRange(c)
 	if !(high-low <= math.MaxFloat64) {
 		return fmt.Errorf("the range from %v to %v is not finite", low, high)
 	}
-	bins, single := make([]int, len(values)), c.DType("input") == tensor.Float32
-	for i, value := range values {
-		place := (value - low) * float64(len(out)) / (high - low)
-		if single { // rounding decides the bin of a value on an edge
-			place = float64(float32(value-low) * float32(len(out)) / float32(high-low))
+	bins := make([]int64, 0, min(len(values), parallel.Interval))
+	for run := range slices.Chunk(values, parallel.Interval) {
+		bins = bins[:len(run)]
+		for i, value := range run {
+			bins[i] = -1
+			if value >= T(low) && value <= T(high) {
+				bins[i] = min(int64((value-T(low))*T(len(out))/T(high-low)), int64(len(out)-1))
+			}
 		}
-		bins[i] = -1
-		if value >= low && value <= high {
-			bins[i] = min(int(place), len(out)-1)
+		if tally(c, out, bins, weights); weights != nil {
+			weights = weights[len(run):]
 		}
 	}
-	tally(c, out, bins, op.In[float64](c, "weight"))
 	if c.Bool("density") {
 		area := 0.0
 		for _, height := range out {
@@ -103,11 +106,11 @@ func runHistogram(c *op.Call) error {
 }
 
 // histogramRange returns min and max in the input's dtype or, if they are equal, the range of the values.
-func histogramRange(c *op.Call, values []float64) (low, high float64) {
+func histogramRange(c *op.Call) (low, high float64) {
 	ends := tensor.Values[float64](tensor.Vector(c.Float("min"), c.Float("max")).As(c.DType("input")))
 	low, high = ends[0], ends[1]
-	if low == high && len(values) > 0 {
-		low, high = slices.Min(values), slices.Max(values)
+	if input := c.Tensor("input"); low == high && input.Len() > 0 {
+		low, high = tensor.Values[float64](c.Eval("min", input))[0], tensor.Values[float64](c.Eval("max", input))[0]
 	}
 	if low == high {
 		return low - 1, high + 1

@@ -8,6 +8,7 @@ import (
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -198,16 +199,19 @@ func addressedShape(m *op.Meta, rank int) (tensor.Shape, error) {
 
 // addressedRows returns the parts of x that index addresses, as rows of width elements.
 func addressedRows(c *op.Call) (rows []int, width int, err error) {
-	x, index, coordinates := c.Shape("x"), c.Shape("index"), c.Ints("index")
+	x, index, coordinates := c.Shape("x"), c.Shape("index"), op.In[int64](c, "index")
 	depth := index[len(index)-1]
-	rows = make([]int, index[:len(index)-1].Len())
-	for i := range rows {
-		for axis, size := range x[:depth] {
-			position, err := positions(coordinates[i*depth+axis:][:1], size)
-			if err != nil {
-				return nil, 0, err
+	rows = memory.Make[int](index[:len(index)-1].Len())
+	for axis, size := range x[:depth] {
+		for i, row := range rows {
+			position := int(coordinates[i*depth+axis])
+			if position < -size || position >= size {
+				return nil, 0, outOfRange(position, size)
 			}
-			rows[i] = rows[i]*size + position[0]
+			if position < 0 {
+				position += size
+			}
+			rows[i] = row*size + position
 		}
 	}
 	return rows, x[depth:].Len(), nil

@@ -1,12 +1,14 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -96,9 +98,21 @@ var nonzero = declare.Op{
 	Kernels: onHost(tensor.AllDTypes, func(c *op.Call) error {
 		shape, elements := c.Shape("condition"), trueElements(c.Tensor("condition"))
 		out := op.Into[int64](c, c.Allocate("out", len(elements), len(shape)))
-		for i, element := range elements {
+		// The elements rise, so all coordinates but the last stay the same until one lies past its row.
+		rank, rowStart, rowEnd := len(shape), 0, 0
+		for i, element := range elements[:min(len(elements), len(out))] {
+			coordinates := out[i*rank:][:rank]
+			if element < rowEnd {
+				for axis := range rank - 1 {
+					coordinates[axis] = out[(i-1)*rank+axis]
+				}
+				coordinates[rank-1] = int64(element - rowStart)
+				continue
+			}
+			rowStart = element - element%shape[rank-1]
+			rowEnd = rowStart + shape[rank-1]
 			for axis, size := range slices.Backward(shape) {
-				out[i*len(shape)+axis], element = int64(element%size), element/size
+				coordinates[axis], element = int64(element%size), element/size
 			}
 		}
 		return nil
@@ -107,11 +121,14 @@ var nonzero = declare.Op{
 
 // trueElements returns the positions, in row-major order, of the elements that are not zero.
 func trueElements(t *tensor.Tensor) []int {
-	var elements []int
-	for i, isTrue := range tensor.Values[bool](t) {
-		if isTrue {
-			elements = append(elements, i)
+	truths := t.As(tensor.Bool).Bytes()
+	// Each position is written, and kept only if it counts: a branch would be mispredicted.
+	elements, count := memory.Make[int](len(truths)-bytes.Count(truths, []byte{0})+1), 0
+	for i, truth := range truths {
+		elements[count] = i
+		if truth != 0 {
+			count++
 		}
 	}
-	return elements
+	return elements[:count]
 }

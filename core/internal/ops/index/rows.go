@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
@@ -16,13 +17,17 @@ import (
 func positions(indices []int, size int) ([]int, error) {
 	for i, index := range indices {
 		if index < -size || index >= size {
-			return nil, fmt.Errorf("the index %d is out of range for a dimension of %d", index, size)
+			return nil, outOfRange(index, size)
 		}
 		if index < 0 {
 			indices[i] += size
 		}
 	}
 	return indices, nil
+}
+
+func outOfRange(index, size int) error {
+	return fmt.Errorf("the index %d is out of range for a dimension of %d", index, size)
 }
 
 // naturals is [positions] for the ops that take no negative index.
@@ -60,9 +65,7 @@ func rowsAlong(axis driver.Axis, picked []int) []int {
 func takeRows(c *op.Call, out, x *tensor.Tensor, rows []int, width int) {
 	to, from, size := out.Bytes(), x.Bytes(), width*x.DType().Size()
 	c.For(len(rows), width, func(start, end int) {
-		for i := start; i < end; i++ {
-			copy(to[i*size:][:size], from[rows[i]*size:])
-		}
+		kernel.Pick(to[start*size:], from, rows[start:end], size, 1)
 	})
 }
 

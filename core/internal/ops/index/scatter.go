@@ -207,8 +207,11 @@ func indexedRows(x tensor.Shape, indices []*tensor.Tensor) (rows []int, shape, r
 	}
 	rows = make([]int, shape.Len())
 	for i, list := range lists {
-		for j, offset := range strided.Over(shapes[i]).Broadcast(shape).Offsets() {
-			rows[j] = rows[j]*sizes[i] + list[offset]
+		if len(list) != len(rows) {
+			list = strided.Spread(tensor.Must(tensorOf(list).Reshape(shapes[i]...)), shape).Ints()
+		}
+		for j, position := range list {
+			rows[j] = rows[j]*sizes[i] + position
 		}
 	}
 	return rows, shape, x, nil

@@ -5,10 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pir/pir/core/internal/kernel"
+	"github.com/pir/pir/core/internal/memory"
+	"github.com/pir/pir/core/internal/parallel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // merge is how an update joins what is in its place already.
@@ -58,17 +62,26 @@ func (w write) into(m *pace.Meter, out, updates *tensor.Tensor) {
 	case w.width == 0 || len(w.rows) == 0:
 	case w.merge == replace:
 		size, from := w.width*dtype.Size(), updates.As(dtype).Bytes()
-		for i, row := range w.rows {
-			m.Spend(w.width)
-			copy(out.Bytes()[row*size:][:size], from[i*size:])
-		}
+		w.inRuns(m, func(first int, rows []int) { kernel.Place(out.Bytes(), from[first*size:], rows, size) })
 	case tensor.Complexes.Has(dtype):
 		w.width *= 2 // the ops that take complex numbers only add them, which goes part by part
 		w.into(m, parts(out), parts(updates.As(dtype)))
+	case dtype == tensor.Float32:
+		mergeRows[float32](m, w, out, updates)
 	case tensor.Floats.Has(dtype):
 		mergeRows[float64](m, w, out, updates)
 	default:
 		mergeRows[int64](m, w, out, updates)
+	}
+}
+
+// inRuns hands over the rows in runs, with a checkpoint after each, and says which update comes first in a run.
+func (w write) inRuns(m *pace.Meter, do func(first int, rows []int)) {
+	length := max(1, parallel.Interval/w.width)
+	for first := 0; first < len(w.rows); first += length {
+		rows := w.rows[first:min(first+length, len(w.rows))]
+		do(first, rows)
+		m.Spend(len(rows) * w.width)
 	}
 }
 
@@ -77,20 +90,31 @@ func parts(t *tensor.Tensor) *tensor.Tensor {
 	return tensor.Must(tensor.FromBytes(infermeta.RealOf(t.DType()), t.Bytes(), t.Len(), 2))
 }
 
-func mergeRows[T int64 | float64](m *pace.Meter, w write, out, updates *tensor.Tensor) {
-	values, incoming := tensor.Values[T](out), tensor.Values[T](updates)
-	counts := make([]int, len(values)/w.width)
-	for i, row := range w.rows {
-		m.Spend(w.width)
-		to, from := values[row*w.width:][:w.width], incoming[i*w.width:][:w.width]
-		if counts[row]++; counts[row] == 1 && w.forget {
-			copy(to, from)
-			continue
-		}
-		for j, update := range from {
-			to[j] = merged(w.merge, to[j], update)
-		}
+type mergeable interface{ int64 | float32 | float64 }
+
+func mergeRows[T mergeable](m *pace.Meter, w write, out, updates *tensor.Tensor) {
+	merging := out.As(tensor.DTypeOf[T]())
+	values, incoming, set := tensor.Values[T](merging), tensor.Values[T](updates), kernel.Chosen()
+	var counts []int
+	if w.forget || w.merge == average {
+		counts = memory.Make[int](len(values) / w.width)
 	}
+	w.inRuns(m, func(first int, rows []int) {
+		if w.width == 1 && w.merge == add && counts == nil {
+			addElements(values, incoming[first:], rows)
+			return
+		}
+		for i, row := range rows {
+			to, from := values[row*w.width:][:w.width], incoming[(first+i)*w.width:][:w.width]
+			if counts != nil {
+				if counts[row]++; counts[row] == 1 && w.forget {
+					copy(to, from)
+					continue
+				}
+			}
+			mergeRow(set, w.merge, to, from)
+		}
+	})
 	for i := 0; w.merge == average && i < len(values); i++ {
 		count := counts[i/w.width]
 		if !w.forget {
@@ -98,10 +122,32 @@ func mergeRows[T int64 | float64](m *pace.Meter, w write, out, updates *tensor.T
 		}
 		values[i] /= T(max(count, 1))
 	}
-	copy(out.Bytes(), tensor.Vector(values...).As(out.DType()).Bytes())
+	if merging != out {
+		_ = out.CopyFrom(merging) // Their lengths are equal.
+	}
 }
 
-func merged[T int64 | float64](how merge, old, update T) T {
+func addElements[T mergeable](values, updates []T, places []int) {
+	for i, at := range places {
+		values[at] += updates[i]
+	}
+}
+
+var mergeOpcodes = [...]driver.Opcode{add: driver.Add, average: driver.Add, multiply: driver.Mul, greatest: driver.Max, least: driver.Min}
+
+func mergeRow[T mergeable](set kernel.Set, how merge, to, from []T) {
+	const worthACall = 16
+	if singles, ok := any(to).([]float32); ok && len(to) >= worthACall {
+		updates, _ := any(from).([]float32)
+		kernel.LoopsOf[float32](set).Operate(mergeOpcodes[how], singles, singles, updates, nil)
+		return
+	}
+	for i, update := range from {
+		to[i] = merged(how, to[i], update)
+	}
+}
+
+func merged[T mergeable](how merge, old, update T) T {
 	switch how {
 	case multiply:
 		return old * update

@@ -13,15 +13,8 @@ var cholesky = declare.Op{
 	Signature: "cholesky(Tensor x, bool upper = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "cholesky"}},
 	InferMeta: inferSquare,
-	Kernels: onMatrices(func(c *op.Call) error {
-		out, upper := op.Out[complex128](c, "out"), c.Bool("upper")
-		return eachMatrix(c, func(i int, x matrix) error {
-			factor, err := factorCholesky(c, x.adjointIf(upper))
-			put(out, i, factor.adjointIf(upper).values)
-			return err
-		})
-	}),
-	Gradient: gradCholesky,
+	Kernels:   eliminating(runCholesky[float32], runCholesky[complex128]),
+	Gradient:  gradCholesky,
 }
 
 // choleskySolve has the right-hand sides in x, and the factors in y.
@@ -32,29 +25,40 @@ var choleskySolve = declare.Op{
 	Decompose: decomposeCholeskySolve,
 }
 
-func (m matrix) adjointIf(wanted bool) matrix {
+func runCholesky[T scalar](c *op.Call) error {
+	out, upper := op.Out[T](c, "out"), c.Bool("upper")
+	return eachMatrix(c, func(i int, x dense[T]) error {
+		x = x.adjointIf(upper)
+		err := factorCholesky(c, x)
+		put(out, i, x.adjointIf(upper).values)
+		return err
+	})
+}
+
+func (m dense[T]) adjointIf(wanted bool) dense[T] {
 	if wanted {
 		return m.adjoint()
 	}
 	return m
 }
 
-// factorCholesky returns the lower triangle which, times its adjoint, is a. It reads only the lower triangle of a.
-func factorCholesky(c *op.Call, a matrix) (matrix, error) {
-	lower := newMatrix(a.rows, a.rows)
-	for i := range a.rows {
+// factorCholesky overwrites a with the lower triangle which, times its adjoint, is a. It reads only the lower triangle.
+func factorCholesky[T scalar](c *op.Call, a dense[T]) error {
+	scratch := make([]T, a.rows)
+	for k := range a.rows {
 		c.Checkpoint()
-		row := lower.row(i)
-		for j := range i {
-			row[j] = (a.at(i, j) - innerProduct(row[:j], lower.row(j))) / lower.at(j, j)
-		}
-		square := real(a.at(i, i) - innerProduct(row[:i], row))
+		factors, column := negated(scratch, a.row(k)[:k]), scratch[k:]
+		conjugate(factors)
+		a.reduceColumn(column, k, factors)
+		square := real(toComplex(column[0]))
 		if square <= 0 {
-			return lower, errors.New("is not positive definite")
+			return errors.New("is not positive definite")
 		}
-		row[i] = complex(math.Sqrt(square), 0)
+		column[0] = fromReal[T](math.Sqrt(square))
+		a.storeColumn(k, column)
+		clear(a.row(k)[k+1:])
 	}
-	return lower, nil
+	return nil
 }
 
 // decomposeCholeskySolve divides by the lower of the factor and its adjoint, and then by the upper.

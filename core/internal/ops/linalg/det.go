@@ -22,12 +22,11 @@ var det = declare.Op{
 	},
 	Kernels: onMatrices(func(c *op.Call) error {
 		out := op.Out[complex128](c, "out")
-		return eachMatrix(c, func(i int, x matrix) error {
+		return eachDeterminant(c, func(i int, factors []complex128) {
 			out[i] = 1
-			for _, factor := range determinantFactors(c, x) {
+			for _, factor := range factors {
 				out[i] *= factor
 			}
-			return nil
 		})
 	}),
 	Gradient: gradDet,
@@ -64,21 +63,31 @@ var slogdetV2 = declare.Op{
 	}),
 }
 
-// determinantFactors returns numbers whose product is the determinant. It overwrites x.
-func determinantFactors(c *op.Call, x matrix) []complex128 {
-	f, factors := factorLU(c, x), make([]complex128, x.rows)
-	for k, row := range f.swaps {
-		if factors[k] = f.at(k, k); row != k {
-			factors[k] = -factors[k]
-		}
+// eachDeterminant calls visit, for each matrix, with numbers whose product is its determinant.
+func eachDeterminant(c *op.Call, visit func(i int, factors []complex128)) error {
+	if c.DType("x") == tensor.Float32 {
+		return eachMatrix(c, visitingPivots[float32](c, visit))
 	}
-	return factors
+	return eachMatrix(c, visitingPivots[complex128](c, visit))
+}
+
+func visitingPivots[T scalar](c *op.Call, visit func(i int, factors []complex128)) func(int, dense[T]) error {
+	return func(i int, x dense[T]) error {
+		f, factors := factorLU(c, x), make([]complex128, x.rows)
+		for k, row := range f.swaps {
+			if factors[k] = toComplex(f.at(k, k)); row != k {
+				factors[k] = -factors[k]
+			}
+		}
+		visit(i, factors)
+		return nil
+	}
 }
 
 func logDeterminants(c *op.Call, signs, logarithms []complex128) error {
-	return eachMatrix(c, func(i int, x matrix) error {
+	return eachDeterminant(c, func(i int, factors []complex128) {
 		sign, logarithm := complex(1, 0), 0.0
-		for _, factor := range determinantFactors(c, x) {
+		for _, factor := range factors {
 			sign *= phase(factor)
 			logarithm += math.Log(cmplx.Abs(factor))
 		}
@@ -86,7 +95,6 @@ func logDeterminants(c *op.Call, signs, logarithms []complex128) error {
 			sign = 0
 		}
 		signs[i], logarithms[i] = sign, complex(logarithm, 0)
-		return nil
 	})
 }
 

@@ -27,7 +27,7 @@ var eig = declare.Op{
 	Kernels: onMatrices(func(c *op.Call) error {
 		values, vectors := op.Out[complex128](c, "out_w"), op.Out[complex128](c, "out_v")
 		return eachMatrix(c, func(i int, x matrix) error {
-			s := schur{x, identity(x.rows, x.rows), !tensor.Complexes.Has(c.DType("x"))}
+			s := schur{x, identity[complex128](x.rows, x.rows), !tensor.Complexes.Has(c.DType("x"))}
 			if err := s.triangulate(c); err != nil {
 				return err
 			}
@@ -172,7 +172,7 @@ func (s schur) sweep(c *op.Call, first, last, count int) {
 
 // eigenvectors returns them as rows. As in LAPACK, the largest element of a complex one is real.
 func (s schur) eigenvectors(c *op.Call) matrix {
-	vectors, tiny := identity(s.t.rows, s.t.rows), complex(max(epsilon*euclidean(s.t.values), math.SmallestNonzeroFloat32), 0)
+	vectors, tiny := identity[complex128](s.t.rows, s.t.rows), complex(max(epsilon*euclidean(s.t.values), math.SmallestNonzeroFloat32), 0)
 	for k := range vectors.rows {
 		c.Checkpoint()
 		x := vectors.row(k)

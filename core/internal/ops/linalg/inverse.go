@@ -9,7 +9,7 @@ var inverse = declare.Op{
 	Signature: "inverse(Tensor x) -> out",
 	Legacy:    []declare.Legacy{{Type: "inverse", Names: op.Names{"x": "Input", "out": "Output"}}},
 	InferMeta: inferSquare,
-	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, -1) }),
+	Kernels:   raising,
 	Gradient:  gradInverse,
 }
 
@@ -17,15 +17,21 @@ var matrixPower = declare.Op{
 	Signature: "matrix_power(Tensor x, int n) -> out",
 	Legacy:    []declare.Legacy{{Type: "matrix_power"}},
 	InferMeta: inferSquare,
-	Kernels:   onMatrices(func(c *op.Call) error { return raiseMatrices(c, c.Int("n")) }),
+	Kernels:   raising,
 	Gradient:  gradMatrixPower,
 }
 
-func raiseMatrices(c *op.Call, exponent int) error {
-	out := op.Out[complex128](c, "out")
-	return eachMatrix(c, func(i int, x matrix) error {
+var raising = eliminating(raiseMatrices[float32], raiseMatrices[complex128])
+
+// raiseMatrices takes the exponent to be -1 if the op has none.
+func raiseMatrices[T scalar](c *op.Call) error {
+	out, exponent := op.Out[T](c, "out"), -1
+	if c.Schema.Param("n") != nil {
+		exponent = c.Int("n")
+	}
+	return eachMatrix(c, func(i int, x dense[T]) error {
 		if exponent < 0 {
-			inverted := identity(x.rows, x.rows)
+			inverted := identity[T](x.rows, x.rows)
 			if err := factorLU(c, x).solve(c, inverted); err != nil {
 				return err
 			}
@@ -36,10 +42,10 @@ func raiseMatrices(c *op.Call, exponent int) error {
 	})
 }
 
-func (m matrix) power(c *op.Call, exponent int) matrix {
+func (m dense[T]) power(c *op.Call, exponent int) dense[T] {
 	switch {
 	case exponent <= 0:
-		return identity(m.rows, m.rows)
+		return identity[T](m.rows, m.rows)
 	case exponent == 1:
 		return m
 	case exponent%2 == 0:

@@ -18,9 +18,9 @@ const (
 // orthogonalize is the one-sided Jacobi method: it rotates pairs of rows until all are orthogonal.
 // It returns them, longest first, and the unitary matrix that turns a into them.
 func orthogonalize(c *op.Call, a matrix) (rows, rotation matrix) {
-	rows, rotation = a.clone(), identity(a.rows, a.rows)
+	rows, rotation = a.clone(), identity[complex128](a.rows, a.rows)
 	_, exponent := math.Frexp(euclidean(a.values))
-	rows.shift(-exponent) // so that no square overflows
+	shift(rows, -exponent) // so that no square overflows
 	for range maxSweeps {
 		if !sweep(c, rows, rotation) {
 			break
@@ -36,12 +36,12 @@ func orthogonalize(c *op.Call, a matrix) (rows, rotation matrix) {
 		rows.swapRows(i, longest)
 		rotation.swapRows(i, longest)
 	}
-	rows.shift(exponent)
+	shift(rows, exponent)
 	return rows, rotation
 }
 
 // shift multiplies by a power of two, which is exact.
-func (m matrix) shift(exponent int) {
+func shift(m matrix, exponent int) {
 	for i, z := range m.values {
 		m.values[i] = complex(math.Ldexp(real(z), exponent), math.Ldexp(imag(z), exponent))
 	}

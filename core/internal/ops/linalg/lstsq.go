@@ -40,7 +40,7 @@ var lstsq = declare.Op{
 
 func runLeastSquares(c *op.Call) error {
 	solutions, residuals := op.Out[complex128](c, "solution"), op.Out[float64](c, "residuals")
-	ranks, singular, targets := op.Out[int32](c, "rank"), op.Out[float64](c, "singular_values"), matricesOf(c.Tensor("y"))
+	ranks, singular, targets := op.Out[int32](c, "rank"), op.Out[float64](c, "singular_values"), matricesOf[complex128](c.Tensor("y"))
 	return eachMatrix(c, func(i int, x matrix) error {
 		y, cutoff := targets(i), 0.0
 		u, s, vh := factorSVD(c, x.clone(), false)

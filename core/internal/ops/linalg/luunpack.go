@@ -22,18 +22,18 @@ var luUnpack = declare.Op{
 		m.Set("u", m.DType("x"), x.of(x.shorterSide(), x.columns))
 		return cmp.Or(err, infermeta.WantShape(m, "y", x.of(x.shorterSide())...), infermeta.WantDType(m, "y", infermeta.Indices))
 	},
-	Kernels: onMatrices(unpackLU),
+	Kernels: eliminating(unpackLU[float32], unpackLU[complex128]),
 	Gradient: adjoint.Of(func(r adjoint.Rule) {
 		x := r.In("x")
 		r.Give("x", widened(r.D("l").Map("tril", -1), x, -1).Add(widened(r.D("u").Map("triu"), x, -2)))
 	}),
 }
 
-func unpackLU(c *op.Call) error {
-	p, l, u := op.Out[complex128](c, "pmat"), op.Out[complex128](c, "l"), op.Out[complex128](c, "u")
+func unpackLU[T scalar](c *op.Call) error {
+	p, l, u := op.Out[T](c, "pmat"), op.Out[T](c, "l"), op.Out[T](c, "u")
 	pivots, inner := c.Ints("y"), splitStack(c.Shape("x")).shorterSide()
-	return eachMatrix(c, func(i int, x matrix) error {
-		permutation, lower := identity(x.rows, x.rows), x.transpose().upper(inner).transpose()
+	return eachMatrix(c, func(i int, x dense[T]) error {
+		permutation, lower := identity[T](x.rows, x.rows), x.transpose().upper(inner).transpose()
 		for k, row := range slices.Backward(pivots[i*inner:][:inner]) {
 			if row < 1 || row > x.rows {
 				return fmt.Errorf("has the pivot %d, want 1 to %d", row, x.rows)

@@ -84,7 +84,7 @@ func (f qrFactors) reflect(x []complex128, k int, scale complex128) {
 
 // basis returns the first columns of Q, as rows.
 func (f qrFactors) basis(c *op.Call, count int) matrix {
-	q := identity(count, f.columns.columns)
+	q := identity[complex128](count, f.columns.columns)
 	c.For(count, len(f.columns.values), func(start, end int) {
 		for j := start; j < end; j++ {
 			for k := min(j, len(f.scales)-1); k >= 0; k-- {

@@ -100,7 +100,7 @@ func rankByDefaultOr(c *op.Call, absolute *tensor.Tensor) error {
 
 // countRanks counts the singular values above both tolerances.
 func countRanks(c *op.Call, absolute, relative []float64) error {
-	out, matrices := op.Out[int64](c, "out"), matricesOf(c.Tensor("x"))
+	out, matrices := op.Out[int64](c, "out"), matricesOf[complex128](c.Tensor("x"))
 	for i, at := range strided.Over(splitStack(c.Shape("x")).batch).Broadcast(c.ResultType("out").Shape).Offsets() {
 		x := matrices(at)
 		if c.Bool("hermitian") {

@@ -15,31 +15,35 @@ var solve = declare.Op{
 	Signature: "solve(Tensor x, Tensor y) -> out",
 	Legacy:    []declare.Legacy{{Type: "solve"}},
 	InferMeta: inferSolve,
-	Kernels: onMatrices(func(c *op.Call) error {
-		y := c.Tensor("y")
-		if holdsVectors(c.Shape("x"), y.Shape()) {
-			y = tensor.Must(y.Reshape(slices.Concat(y.Shape(), tensor.Shape{1})...))
-		}
-		return solveEach(c, c.Tensor("x"), y, func(a, b matrix) error { return factorLU(c, a).solve(c, b) })
-	}),
-	Gradient: gradSolve,
+	Kernels:   eliminating(runSolve[float32], runSolve[complex128]),
+	Gradient:  gradSolve,
 }
 
 var triangularSolve = declare.Op{
 	Signature: "triangular_solve(Tensor x, Tensor y, bool upper = true, bool transpose = false, bool unitriangular = false) -> out",
 	Legacy:    []declare.Legacy{{Type: "triangular_solve"}},
 	InferMeta: func(m *op.Meta) error { return inferSystem(m, "x", "y", false) },
-	Kernels: onMatrices(func(c *op.Call) error {
-		upper, transpose, unit := c.Bool("upper"), c.Bool("transpose"), c.Bool("unitriangular")
-		return solveEach(c, c.Tensor("x"), c.Tensor("y"), func(a, b matrix) error {
-			if transpose {
-				a = a.transpose()
-			}
-			triangle{matrix: a, isUpper: upper != transpose, unitDiagonal: unit}.solve(c, b)
-			return nil
-		})
-	}),
-	Gradient: gradTriangularSolve,
+	Kernels:   eliminating(runTriangularSolve[float32], runTriangularSolve[complex128]),
+	Gradient:  gradTriangularSolve,
+}
+
+func runSolve[T scalar](c *op.Call) error {
+	y := c.Tensor("y")
+	if holdsVectors(c.Shape("x"), y.Shape()) {
+		y = tensor.Must(y.Reshape(slices.Concat(y.Shape(), tensor.Shape{1})...))
+	}
+	return solveEach(c, c.Tensor("x"), y, func(a, b dense[T]) error { return factorLU(c, a).solve(c, b) })
+}
+
+func runTriangularSolve[T scalar](c *op.Call) error {
+	upper, transpose, unit := c.Bool("upper"), c.Bool("transpose"), c.Bool("unitriangular")
+	return solveEach(c, c.Tensor("x"), c.Tensor("y"), func(a, b dense[T]) error {
+		if transpose {
+			a = a.transpose()
+		}
+		triangle[T]{dense: a, isUpper: upper != transpose, unitDiagonal: unit}.solve(c, b)
+		return nil
+	})
 }
 
 // holdsVectors reports whether solve takes its right-hand side for vectors rather than matrices.
@@ -82,19 +86,20 @@ func inferSystem(m *op.Meta, left, right string, vectors bool) error {
 }
 
 // solveEach fills the result out. The function may overwrite a, and leaves the solution in b.
-func solveEach(c *op.Call, left, right *tensor.Tensor, solveOne func(a, b matrix) error) error {
+func solveEach[T scalar](c *op.Call, left, right *tensor.Tensor, solveOne func(a, b dense[T]) error) error {
 	leftBatch, rightBatch := splitStack(left.Shape()).batch, splitStack(right.Shape()).batch
-	out, batch := op.Out[complex128](c, "out"), c.ResultType("out").Shape[:max(len(leftBatch), len(rightBatch))]
+	out, batch := op.Out[T](c, "out"), c.ResultType("out").Shape[:max(len(leftBatch), len(rightBatch))]
 	if len(out) == 0 {
 		return nil
 	}
-	a, b, rightAt := matricesOf(left), matricesOf(right), strided.Over(rightBatch).Broadcast(batch).Offsets()
-	for i, leftAt := range strided.Over(leftBatch).Broadcast(batch).Offsets() {
+	a, leftAt := matricesOf[T](left), strided.Over(leftBatch).Broadcast(batch).Offsets()
+	b, rightAt := matricesOf[T](right), strided.Over(rightBatch).Broadcast(batch).Offsets()
+	return untilError(c, len(leftAt), len(out)/len(leftAt), func(i int) error {
 		solution := b(rightAt[i])
-		if err := solveOne(a(leftAt), solution); err != nil {
-			return fmt.Errorf("matrix %d of x %w", leftAt, err)
+		if err := solveOne(a(leftAt[i]), solution); err != nil {
+			return fmt.Errorf("matrix %d of x %w", leftAt[i], err)
 		}
 		put(out, i, solution.values)
-	}
-	return nil
+		return nil
+	})
 }

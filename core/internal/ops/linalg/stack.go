@@ -3,6 +3,7 @@ package linalg
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/infermeta"
@@ -21,6 +22,11 @@ func factorizations() []declare.Op {
 
 func onMatrices(run func(*op.Call) error) []op.Kernel {
 	return []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, run)}
+}
+
+// eliminating is like [onMatrices] for a kernel that has a form for float32, which also serves the narrower floats.
+func eliminating(single, general func(*op.Call) error) []op.Kernel {
+	return append([]op.Kernel{op.OnHost(tensor.Halves|tensor.Only(tensor.Float32), single)}, onMatrices(general)...)
 }
 
 // stackShape is the shape of a stack of matrices.
@@ -65,25 +71,47 @@ func inferSquare(m *op.Meta) error {
 }
 
 // matricesOf returns the function that gives a copy of each matrix in a tensor.
-func matricesOf(t *tensor.Tensor) func(i int) matrix {
-	s, values := splitStack(t.Shape()), tensor.Values[complex128](t)
+func matricesOf[T scalar](t *tensor.Tensor) func(i int) dense[T] {
+	s, values := splitStack(t.Shape()), tensor.Values[T](t)
 	size := s.rows * s.columns
-	return func(i int) matrix { return matrix{s.rows, s.columns, values[i*size:][:size]}.clone() }
+	return func(i int) dense[T] { return dense[T]{s.rows, s.columns, values[i*size:][:size]}.clone() }
 }
 
-// eachMatrix calls visit with a copy of each matrix of x, unless there is nothing to write.
-func eachMatrix(c *op.Call, visit func(i int, x matrix) error) error {
+// eachMatrix calls visit, on the session's threads, with a copy of each matrix of x, unless there is nothing to write.
+func eachMatrix[T scalar](c *op.Call, visit func(i int, x dense[T]) error) error {
 	if !slices.ContainsFunc(c.Schema.Results, func(r op.Result) bool { return c.ResultType(r.Name).Shape.Len() > 0 }) {
 		return nil
 	}
-	x := matricesOf(c.Tensor("x"))
-	for i := range splitStack(c.Shape("x")).batch.Len() {
-		c.Checkpoint()
+	x, s := matricesOf[T](c.Tensor("x")), splitStack(c.Shape("x"))
+	return untilError(c, s.batch.Len(), s.rows*s.columns, func(i int) error {
 		if err := visit(i, x(i)); err != nil {
 			return fmt.Errorf("matrix %d of x %w", i, err)
 		}
-	}
-	return nil
+		return nil
+	})
+}
+
+// untilError works through matrices of some size on the session's threads, and returns the error of the first that has one.
+func untilError(c *op.Call, count, size int, do func(i int) error) error {
+	var (
+		lock   sync.Mutex
+		failed = count
+		first  error
+	)
+	const passes = 8
+	c.For(count, passes*size, func(start, end int) {
+		for i := start; i < end; i++ {
+			if err := do(i); err != nil {
+				lock.Lock()
+				if i < failed {
+					failed, first = i, err
+				}
+				lock.Unlock()
+				return
+			}
+		}
+	})
+	return first
 }
 
 // put writes the i-th item of a result.

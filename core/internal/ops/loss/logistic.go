@@ -2,8 +2,6 @@ package loss
 
 import (
 	"cmp"
-	"math"
-	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
@@ -32,9 +30,6 @@ var sigmoidCrossEntropy = declare.Op{
 	}}},
 	InferMeta: inferLogistic,
 	Decompose: decomposeLogistic(true),
-	Kernels: onFloats(func(c *op.Call) error {
-		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return weight * (ramp + rest) })
-	}),
 }
 
 // legacySigmoidCrossEntropy follows Paddle 2.6, whose pos_weight misses a term where x is negative.
@@ -43,36 +38,10 @@ var legacySigmoidCrossEntropy = declare.Op{
 	Legacy:    []declare.Legacy{{Type: logisticType, Names: logisticNames, WriteOnly: true}},
 	InferMeta: inferLogistic,
 	Decompose: decomposeLogistic(false),
-	Kernels: onFloats(func(c *op.Call) error {
-		return logisticCrossEntropy(c, func(weight, ramp, rest float64) float64 { return ramp + weight*rest })
-	}),
 }
 
 func inferLogistic(m *op.Meta) error {
 	return cmp.Or(inferPointwise(m), infermeta.WantShape(m, "pos_weight", m.Shape("x")...))
-}
-
-// logisticCrossEntropy takes the function that weighs the two terms of softplus(-x): max(-x, 0), and the rest.
-func logisticCrossEntropy(c *op.Call, weigh func(weight, ramp, rest float64) float64) error {
-	x, labels, weights := op.In[float64](c, "x"), op.In[float64](c, "label"), op.In[float64](c, "pos_weight")
-	out, ignored, count := op.Out[float64](c, "out"), c.Float("ignore_index"), 1.0
-	if c.Bool("normalize") {
-		counted := slices.DeleteFunc(slices.Clone(labels), func(label float64) bool { return label == ignored })
-		count = max(float64(len(counted)), leastCount)
-	}
-	c.For(len(out), transcendentalCost, func(start, end int) {
-		for i := start; i < end; i++ {
-			if math.Trunc(labels[i]) == ignored {
-				continue
-			}
-			weight := 1.0
-			if weights != nil {
-				weight = weights[i]
-			}
-			out[i] = ((1-labels[i])*x[i] + weigh(weight, max(-x[i], 0), math.Log1p(math.Exp(-math.Abs(x[i]))))) / count
-		}
-	})
-	return nil
 }
 
 // decomposeLogistic is the rule of sigmoid_cross_entropy_with_logits. In Paddle 2.6, pos_weight misses the ramp.

@@ -3,14 +3,16 @@ package loss
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/op"
+	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var bceLoss = declare.Op{
@@ -36,10 +38,13 @@ var hingeLoss = declare.Op{
 	Signature: "hinge_loss(Tensor logits, Tensor labels) -> out",
 	Legacy:    []declare.Legacy{{Type: "hinge_loss", Names: op.Names{"out": "Loss"}}},
 	InferMeta: inferPointwise,
-	Kernels: onFloats(func(c *op.Call) error {
-		pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 { return max(1-x*(2*label-1), 0) })
-		return nil
-	}),
+	Kernels: []op.Kernel{lowering.Kernel(tensor.Floats, func(l *lowering.Call) error {
+		return l.Evaluate(l.DType("logits"), func(_ *op.Args, e *driver.Expr, x []driver.Term) bool {
+			sign := e.Apply(driver.Sub, e.Apply(driver.Add, x[1], x[1]), e.Constant(1))
+			e.Apply(driver.Max, e.Apply(driver.Sub, e.Constant(1), e.Apply(driver.Mul, x[0], sign)), e.Constant(0))
+			return true
+		}, l.In("logits"), l.In("labels"))
+	})},
 	Gradient: gradHinge,
 }
 
@@ -52,7 +57,6 @@ var huberLoss = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "huber_loss", Names: op.Names{"input": "X", "label": "Y"}}},
 	InferMeta: inferPointwise,
 	Decompose: decomposeHuber,
-	Kernels:   onFloats(huber),
 }
 
 var decomposeHuber = prim.Many(func(in prim.Args) []prim.Term {
@@ -67,13 +71,6 @@ var logLoss = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "log_loss", Names: op.Names{"input": "Predicted", "label": "Labels", "out": "Loss"}}},
 	InferMeta: inferPointwise,
 	Decompose: decomposeLogLoss,
-	Kernels: onFloats(func(c *op.Call) error {
-		epsilon := c.Float("epsilon")
-		pointwise(c, op.Out[float64](c, "out"), func(p, label float64) float64 {
-			return -label*math.Log(p+epsilon) - (1-label)*math.Log(1-p+epsilon)
-		})
-		return nil
-	}),
 }
 
 var decomposeLogLoss = prim.One(func(in prim.Args) prim.Term {
@@ -91,7 +88,6 @@ var kldivLoss = declare.Op{
 			setReduced(m, m.DType("x"), m.Shape("x"), reduceNone, reduceSum, reduceMean, reduceBatchMean))
 	},
 	Decompose: decomposeKLDiv,
-	Kernels:   onFloats(divergence),
 }
 
 // inferPointwise is for an op whose first two operands, a prediction and a label, and whose results have one shape.
@@ -110,64 +106,21 @@ func inferPointwise(m *op.Meta) error {
 	return nil
 }
 
-// transcendentalCost is about how many elements can be touched in the time of a logarithm.
-const transcendentalCost = 16
-
-// pointwise fills out with a function of the first two operands.
-func pointwise(c *op.Call, out []float64, loss func(prediction, label float64) float64) {
-	predictions, labels := op.In[float64](c, c.Schema.Params[0].Name), op.In[float64](c, c.Schema.Params[1].Name)
-	c.For(len(out), transcendentalCost, func(start, end int) {
-		for i := start; i < end; i++ {
-			out[i] = loss(predictions[i], labels[i])
-		}
-	})
-}
-
 // lowestLog is where Paddle clamps the logarithms of bce_loss.
 const lowestLog = -100
 
+// binaryCrossEntropy is on the host for the sake of its check.
 func binaryCrossEntropy(c *op.Call) error {
 	for i, p := range op.In[float64](c, "input") {
 		if !(p >= 0 && p <= 1) {
 			return fmt.Errorf("element %d of input is %v, want a probability from 0 to 1", i, p)
 		}
 	}
-	pointwise(c, op.Out[float64](c, "out"), func(p, label float64) float64 {
-		return (label-1)*max(math.Log1p(-p), lowestLog) - label*max(math.Log(p), lowestLog)
-	})
-	return nil
-}
-
-func huber(c *op.Call) error {
-	delta := c.Float("delta")
-	pointwise(c, op.Out[float64](c, "residual"), func(x, label float64) float64 { return label - x })
-	pointwise(c, op.Out[float64](c, "out"), func(x, label float64) float64 {
-		distance := math.Abs(label - x)
-		if distance <= delta {
-			return distance * distance / 2
-		}
-		return delta * (distance - delta/2)
-	})
-	return nil
-}
-
-func divergence(c *op.Call) error {
-	shape, logTarget := c.Shape("x"), c.Bool("log_target")
-	losses := make([]float64, shape.Len())
-	pointwise(c, losses, func(x, target float64) float64 {
-		switch {
-		case logTarget:
-			return math.Exp(target) * (target - x)
-		case target <= 0:
-			return 0
-		}
-		return target * (math.Log(target) - x)
-	})
-	count := len(losses)
-	if c.Str("reduction") == reduceBatchMean && len(shape) > 0 {
-		count = shape[0]
-	}
-	reduce(c, losses, float64(count))
+	dtype := lowering.ComputeType(c.DType("input"))
+	p, label := c.Tensor("input").As(dtype), c.Tensor("label").As(dtype)
+	floored := func(log string, x *tensor.Tensor) *tensor.Tensor { return c.Eval("clip", c.Eval(log, x), lowestLog, 0) }
+	misses := c.Eval("multiply", c.Eval("scale", label, 1, -1), floored("log1p", c.Eval("scale", p, -1)))
+	c.Set("out", c.Eval("subtract", misses, c.Eval("multiply", label, floored("log", p))))
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core/internal/declare/legacy"
 	"github.com/pir/pir/core/internal/declare/spmd"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
@@ -48,11 +49,11 @@ var arithmetic = []binary{
 		gradient: adjoint.Zero, sizes: truncatedSize,
 	},
 	{
-		name: "floor_divide", primitive: true, inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide,
+		name: "floor_divide", primitive: true, inPlace: true, legacy: aligned("elementwise_floordiv"), real: floorDivide, kernels: inSingles(floorDivide),
 		step:     driver.IntFloorDiv,
 		gradient: adjoint.Zero, sizes: symbolic.Relative(dim.Expr.Div),
 	},
-	{name: "remainder", primitive: true, gradient: gradRemainder, sizes: symbolic.Linear(dim.Expr.Mod), inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, step: driver.IntMod},
+	{name: "remainder", primitive: true, gradient: gradRemainder, sizes: symbolic.Linear(dim.Expr.Mod), inPlace: true, legacy: aligned("elementwise_mod"), real: floatModulo, kernels: inSingles(floatModulo), step: driver.IntMod},
 	{
 		name: "elementwise_pow", primitive: true, legacy: aligned("elementwise_pow"), integer: integerPower, complex: cmplx.Pow,
 		formula: func(in *op.Args, e *driver.Expr, x []driver.Term) bool {
@@ -74,12 +75,13 @@ var arithmetic = []binary{
 		gradient: gradHeaviside,
 	},
 	{
-		name: "copysign", inPlace: true, legacy: noLegacy, real: math.Copysign,
+		name: "copysign", inPlace: true, legacy: noLegacy, real: math.Copysign, kernels: []op.Kernel{lowering.Kernel(tensor.Floats&^doubles, lowerCopysign)},
 		integer:  func(x, y int64) int64 { return max(x, -x) * (1 - 2*truth(y < 0)) },
 		gradient: gradCopysign,
 	},
 	{
 		name: "atan2", legacy: []declare.Legacy{{Type: "atan2", Names: op.Names{"x": "X1", "y": "X2"}}}, real: math.Atan2,
+		kernels: []op.Kernel{converting(tensor.Floats&^doubles, of2(atan2))},
 		infer: broadcasting(func(dtype tensor.DType) tensor.DType {
 			if integers.Has(dtype) {
 				return tensor.Float64
@@ -115,9 +117,35 @@ func skippingNaN(pick func(x, y term) term) formula {
 	return of2(func(x, y term) term { return x.isNumber().choose(y.isNumber().choose(pick(x, y), x), y) })
 }
 
+// lowerCopysign works on the bits of float32.
+func lowerCopysign(l *lowering.Call) error {
+	bits := func(t driver.Tensor) driver.Tensor {
+		return driver.Tensor{Buffer: t.Buffer, DType: tensor.Int32, Shape: t.Shape}
+	}
+	masked := func(operand string, mask int32) driver.Tensor {
+		x := bits(l.InAs(operand, tensor.Float32))
+		return l.Integer(l.Temp(x.DType, x.Shape), driver.IntAnd, x, l.Constant(tensor.Scalar(mask)))
+	}
+	l.Integer(bits(l.OutAs("out", tensor.Float32)), driver.IntOr, masked("x", math.MaxInt32), masked("y", math.MinInt32))
+	return nil
+}
+
+// inSingles returns the kernel for float32, which widens a pair at a time rather than whole operands.
+func inSingles(f func(x, y float64) float64) []op.Kernel {
+	return []op.Kernel{pairs(tensor.Only(tensor.Float32), func(x, y float32) float32 { return float32(f(float64(x), float64(y))) })}
+}
+
+// fmod is math.Mod, which is slow. If the operands fit in float32 and their quotient is small, its product with y is exact.
+func fmod(x, y float64) float64 {
+	if quotient := x / y; math.Abs(quotient) < 1<<28 && float64(float32(x)) == x && float64(float32(y)) == y && !math.IsInf(y, 0) {
+		return math.Copysign(x-float64(int32(quotient))*y, x)
+	}
+	return math.Mod(x, y)
+}
+
 // floatModulo has the sign of y.
 func floatModulo(x, y float64) float64 {
-	remainder := math.Mod(x, y)
+	remainder := fmod(x, y)
 	if remainder != 0 && (remainder < 0) != (y < 0) {
 		return remainder + y
 	}
@@ -129,7 +157,7 @@ func floorDivide(x, y float64) float64 {
 	if y == 0 {
 		return x / y
 	}
-	remainder := math.Mod(x, y)
+	remainder := fmod(x, y)
 	whole := math.Round((x - remainder) / y)
 	if remainder != 0 && (remainder < 0) != (y < 0) {
 		whole--

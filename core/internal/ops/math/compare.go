@@ -3,6 +3,7 @@ package math
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/cmplx"
 	"slices"
 	"strconv"
@@ -16,7 +17,6 @@ import (
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
-	"github.com/pir/pir/internal/driver"
 )
 
 // An outcome is how two numbers compare. A set of outcomes is a comparison.
@@ -28,6 +28,9 @@ const (
 	greater
 	unordered
 )
+
+// results is a set of outcomes as a [driver.Compare] takes it.
+func (o outcome) results() [3]bool { return [3]bool{o&less != 0, o&same != 0, o&greater != 0} }
 
 // A comparison is a row in the table of ops that compare x with y.
 type comparison struct {
@@ -75,11 +78,7 @@ func (row comparison) lower(l *lowering.Call) error {
 	if dtype == tensor.Complex128 {
 		return errors.ErrUnsupported
 	}
-	x, y, out := l.InAs("x", dtype), l.InAs("y", dtype), l.Out("out")
-	l.Emit(&driver.Compare{
-		DType: dtype, Shape: out.Shape, Results: [3]bool{row.accepts&less != 0, row.accepts&same != 0, row.accepts&greater != 0},
-		X: x.Broadcast(len(out.Shape)), Y: y.Broadcast(len(out.Shape)), Out: out.Dense(),
-	})
+	l.Compare(l.Out("out"), row.accepts.results(), l.InAs("x", dtype), l.InAs("y", dtype))
 	return nil
 }
 
@@ -178,6 +177,12 @@ var closeness = []declare.Op{
 
 func runIsClose(c *op.Call) error {
 	rtol, atol, equalNaN := c.Float("rtol"), c.Float("atol"), c.Bool("equal_nan")
+	if promoted(c.Args) == tensor.Float32 {
+		return map2(c, func(x, y float32) bool {
+			bothNaN := equalNaN && math.IsNaN(float64(x)) && math.IsNaN(float64(y))
+			return math.Abs(float64(x)-float64(y)) <= atol+rtol*math.Abs(float64(y)) || x == y || bothNaN
+		})
+	}
 	return map2(c, func(x, y complex128) bool {
 		if cmplx.IsNaN(x) || cmplx.IsNaN(y) {
 			return equalNaN && cmplx.IsNaN(x) && cmplx.IsNaN(y)

@@ -11,21 +11,44 @@ import (
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 var complexParts = []unary{
-	{name: "real", primitive: true, gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return real(z) })}},
-	{name: "imag", primitive: true, gradient: gradImag, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, func(z complex128) float64 { return imag(z) })}},
+	{name: "real", primitive: true, gradient: adjoint.Identity, dtype: infermeta.RealOf, kernels: takingPart(0)},
+	{name: "imag", primitive: true, gradient: gradImag, dtype: infermeta.RealOf, kernels: takingPart(1)},
 	{name: "conj", primitive: true, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Conj), lowering.View}, gradient: gradConj},
 	{
 		name: "angle", primitive: true, dtype: infermeta.RealOf, kernels: []op.Kernel{each(tensor.Complexes, cmplx.Phase)},
 		formula:  of1(func(x term) term { return x.isNumber().choose(x.below(0).times(math.Pi), x) }),
 		gradient: gradAngle,
 	},
+}
+
+// partOf returns the real parts of complex numbers, for 0, or the imaginary ones.
+func partOf(z driver.Tensor, part int) strided.Window {
+	pairs := driver.Tensor{Buffer: z.Buffer, DType: infermeta.RealOf(z.DType), Shape: slices.Concat(z.Shape, []int{2})}
+	return strided.Of(pairs).At(len(z.Shape), part)
+}
+
+func takingPart(part int) []op.Kernel {
+	return []op.Kernel{lowering.Kernel(tensor.Complexes, func(l *lowering.Call) error {
+		strided.Copy(l, strided.Of(l.Out("out")), partOf(l.In("x"), part))
+		return nil
+	})}
+}
+
+func lowerComplex(l *lowering.Call) error {
+	for part, operand := range []string{"x", "y"} {
+		to := partOf(l.Out("out"), part)
+		strided.Copy(l, to, strided.Of(l.InAs(operand, to.DType)))
+	}
+	return nil
 }
 
 func gradConj(g *op.Backward) { g.Set("x", prim.Of(g.B, g.Grad("out")).Conj().Value) }
@@ -47,7 +70,7 @@ var makeComplex = declare.Op{
 	Legacy:    was("complex"),
 	InferMeta: broadcasting(infermeta.ComplexOf),
 	Symbolic:  symbolic.Elementwise(nil),
-	Kernels:   []op.Kernel{pairs(tensor.Floats, func(x, y float64) complex128 { return complex(x, y) })},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerComplex)},
 	Gradient:  gradComplex,
 }
 

@@ -21,6 +21,8 @@ import (
 // integers are the dtypes that the host computes as int64.
 const integers = tensor.Bools | tensor.Ints
 
+var doubles = tensor.Only(tensor.Float64)
+
 // promote returns the dtype in which two meet. They are numbered from the narrowest to the widest.
 func promote(a, b tensor.DType) tensor.DType {
 	switch tensor.Only(a, b) {
@@ -119,8 +121,10 @@ type unary struct {
 	primitive bool
 	dtype     dtypeRule
 	// formula or else real serves floats, and the integers that no other kernel takes, which become floats.
-	formula   formula
-	real      func(float64) float64
+	formula formula
+	real    func(float64) float64
+	// single takes the place of real for all but float64.
+	single    func(x term) term
 	complex   func(complex128) complex128
 	kernels   []op.Kernel
 	decompose func(b *ir.Builder, in *op.Args) []*ir.Value
@@ -142,6 +146,9 @@ func (u unary) def() declare.Op {
 		if u.formula != nil {
 			def.Kernels = append(def.Kernels, converting(integers, u.formula))
 		}
+	}
+	if u.single != nil {
+		def.Kernels = append(def.Kernels, converting(dtypes&^doubles, of1(u.single)))
 	}
 	if u.real != nil {
 		def.Kernels = append(def.Kernels, each(dtypes, u.real))

@@ -55,6 +55,7 @@ func (x term) equal(y term) term { return x.apply(driver.Equal, y) }
 
 func (x term) plus(c float64) term  { return x.add(x.number(c)) }
 func (x term) times(c float64) term { return x.mul(x.number(c)) }
+func (x term) from(c float64) term  { return x.number(c).sub(x) }
 func (x term) below(c float64) term { return x.less(x.number(c)) }
 func (x term) above(c float64) term { return x.number(c).less(x) }
 func (x term) reciprocal() term     { return x.number(1).div(x) }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
-	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/ir"
@@ -25,35 +24,33 @@ var roundings = []unary{
 		kernels:  []op.Kernel{wholeAlready},
 		gradient: adjoint.Zero,
 	},
-	{name: "trunc", primitive: true, inPlace: true, real: math.Trunc, kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
-	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: declare.WrittenAs(exportRound), real: math.RoundToEven, kernels: []op.Kernel{wholeAlready}},
+	{name: "trunc", primitive: true, inPlace: true, formula: of1(func(x term) term { return x.below(0).choose(x.neg().floor().neg(), x.floor()) }), kernels: []op.Kernel{wholeAlready}, gradient: adjoint.Zero},
+	{name: "rint", gradient: adjoint.Zero, inPlace: true, legacy: declare.WrittenAs(exportRound), kernels: []op.Kernel{wholeAlready, converting(tensor.Floats, of1(term.round))}},
 	{
 		name: "round", primitive: true, attrs: "int decimals = 0", inPlace: true, legacy: declare.WrittenAs(exportRound),
-		kernels:  []op.Kernel{wholeAlready, op.OnHost(tensor.Floats|tensor.Complexes, runRound)},
+		kernels:  []op.Kernel{wholeAlready, converting(tensor.Floats, withAttrs(roundToDecimals)), op.OnHost(tensor.Complexes, roundParts)},
 		gradient: adjoint.Zero,
 	},
 	// Paddle 2 takes halves away from zero, and Paddle 3 to the even number.
 	{name: "legacy.round", gradient: adjoint.Zero, legacy: was("round"), real: math.Round, kernels: []op.Kernel{wholeAlready}, decompose: roundAway},
 }
 
-func runRound(c *op.Call) error {
-	decimals := c.Int("decimals")
-	factor := math.Pow10(max(decimals, -decimals))
-	// The scaled value has the tensor's precision, which decides what counts as a half.
-	narrow := func(x float64) float64 { return float64(float32(x)) }
-	if infermeta.RealOf(c.DType("x")) == tensor.Float64 {
-		narrow = func(x float64) float64 { return x }
+// roundToDecimals scales in the tensor's precision, which decides what counts as a half.
+func roundToDecimals(in *op.Args, x term) term {
+	switch decimals := in.Int("decimals"); {
+	case decimals < 0:
+		factor := x.number(math.Pow10(-decimals))
+		return x.div(factor).round().mul(factor)
+	case decimals > 0:
+		factor := x.number(math.Pow10(decimals))
+		return x.mul(factor).round().div(factor)
 	}
-	round := func(x float64) float64 {
-		if decimals < 0 {
-			return math.RoundToEven(narrow(x/factor)) * factor
-		}
-		return math.RoundToEven(narrow(x*factor)) / factor
-	}
-	if tensor.Complexes.Has(c.DType("x")) {
-		return map1(c, func(z complex128) complex128 { return complex(round(real(z)), round(imag(z))) })
-	}
-	return map1(c, round)
+	return x.round()
+}
+
+func roundParts(c *op.Call) error {
+	c.Set("out", c.Eval("as_complex", c.Eval("round", c.Eval("as_real", c.Tensor("x")), c.Int("decimals"))))
+	return nil
 }
 
 // roundAway adds the number just below a half, since a half itself would carry that number up to 1.

@@ -71,9 +71,10 @@ func digamma(x float64) float64 {
 	for ; x < asymptotic; x++ {
 		sum -= 1 / x
 	}
+	power, ratio := 1.0, 1/(x*x)
 	for i, b := range bernoulli {
-		k := float64(2*i + 2)
-		sum -= b / (k * math.Pow(x, k))
+		power *= ratio
+		sum -= b / float64(2*i+2) * power
 	}
 	return sum + math.Log(x) - 0.5/x
 }
@@ -98,17 +99,29 @@ func hurwitzZeta(s, q float64) float64 {
 	}
 	sum := 0.0
 	for range asymptotic {
-		sum += math.Pow(q, -s)
+		sum += inversePower(q, s)
 		q++
 	}
-	sum += math.Pow(q, 1-s)/(s-1) + math.Pow(q, -s)/2
-	factor := s / 2 * math.Pow(q, -s-1)
+	last := inversePower(q, s)
+	sum += inversePower(q, s-1)/(s-1) + last/2
+	factor := s / 2 * last / q
 	for i, b := range bernoulli {
 		sum += b * factor
 		k := float64(2*i + 2)
 		factor *= (s + k - 1) * (s + k) / ((k + 1) * (k + 2) * q * q)
 	}
 	return sum
+}
+
+// inversePower is math.Pow(x, -n) for a whole n.
+func inversePower(x, n float64) float64 {
+	power := 1.0
+	for left, factor := int(n), 1/x; left > 0; left, factor = left>>1, factor*factor {
+		if left&1 != 0 {
+			power *= factor
+		}
+	}
+	return power
 }
 
 func bessel(order, x float64) float64 { return scaledBessel(order, x) * math.Exp(math.Abs(x)) }
@@ -118,11 +131,11 @@ func scaledBessel(order, x float64) float64 {
 	// From here on the terms of the expansion in 1/x vanish before they start to grow.
 	const large = 25
 	if x < 0 {
-		return math.Pow(-1, order) * scaledBessel(order, -x)
+		return (1 - 2*order) * scaledBessel(order, -x)
 	}
 	sum := 0.0
 	if x < large {
-		for k, next := 1.0, math.Pow(x/2, order); next > sum*epsilon; k++ {
+		for k, next := 1.0, order*x/2+(1-order); next > sum*epsilon; k++ {
 			sum += next
 			next *= x * x / (4 * k * (k + order))
 		}

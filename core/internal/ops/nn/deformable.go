@@ -3,15 +3,17 @@ package nn
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/infermeta"
+	"github.com/pir/pir/core/internal/rules/lowering"
+	"github.com/pir/pir/core/internal/rules/strided"
 	"github.com/pir/pir/core/internal/symbolic"
 	"github.com/pir/pir/core/internal/symbolic/dim"
 	"github.com/pir/pir/core/op"
 	"github.com/pir/pir/core/tensor"
+	"github.com/pir/pir/internal/driver"
 )
 
 // deformableConv is a convolution whose taps are moved by offset and weighed by mask, differently at each position.
@@ -31,7 +33,7 @@ var deformableConv = declare.Op{
 		o.Match("mask", symbolic.With(out, 1, taps)...)
 		o.Set("out", out...)
 	},
-	Kernels:  []op.Kernel{op.OnHost(tensor.Floats, runDeformableConv)},
+	Kernels:  []op.Kernel{lowering.Kernel(tensor.Floats, lowerDeformableConv)},
 	Gradient: gradDeformableConv,
 }
 
@@ -52,56 +54,50 @@ func inferDeformableConv(m *op.Meta) error {
 	)
 }
 
-// runDeformableConv samples the patches of one image at a time, and multiplies them by the filter.
-func runDeformableConv(c *op.Call) error {
-	g, err := Conv2D.geometry(c.Args)
-	if err != nil || c.Result("out").Len() == 0 {
+// lowerDeformableConv samples the patches, as [batch, channels, taps, positions], and multiplies them by the filter.
+func lowerDeformableConv(l *lowering.Call) error {
+	g, err := Conv2D.geometry(l.Args)
+	if err != nil || l.Out("out").Shape.Len() == 0 {
 		return err
 	}
-	groups, filter := c.Int("groups"), c.Tensor("filter")
-	depth := filter.Shape()[1:].Len()
-	columns, err := tensor.Zeros(tensor.Float64, groups, depth, g.out.size.Len())
-	if err != nil {
-		return err
+	dtype, taps, positions := lowering.ComputeType(l.DType("x")), g.window.taps(), g.out.size.Len()
+	images, channels := g.in.batch*l.Int("deformable_groups"), g.in.channels/l.Int("deformable_groups")
+	patches := l.Temp(dtype, tensor.Shape{images, channels, taps * positions})
+	l.Emit(&driver.Sample{
+		DType: dtype, Batch: images, Channels: channels, Points: taps * positions, Axes: 2, Input: extentOf(g.in.size, 1),
+		X: l.InAs("x", dtype).Buffer, At: movedTaps(l, g, l.InAs("offset", dtype).Reshaped(images, taps, 2, positions)).Buffer, Out: patches.Buffer,
+	})
+	if l.Has("mask") {
+		weigh := func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Mul, x...) }
+		patches = l.Compute(l.Temp(dtype, patches.Shape), weigh, patches, l.InAs("mask", dtype).Reshaped(images, 1, taps*positions))
 	}
-	filter = tensor.Must(filter.Reshape(groups, g.out.channels/groups, depth))
-	d := deformation{g, c.Int("deformable_groups"), op.In[float64](c, "x"), op.In[float64](c, "offset"), op.In[float64](c, "mask")}
-	out := c.Result("out").Bytes()
-	for image, part := range slices.Collect(slices.Chunk(out, len(out)/g.in.batch)) {
-		d.sample(c, tensor.Values[float64](columns), image)
-		copy(part, c.Eval("matmul", filter, columns.As(filter.DType())).Bytes())
-	}
+	groups := l.Int("groups")
+	filters, depth := g.out.channels/groups, g.in.channels/groups*taps
+	l.Emit(&driver.GEMM{
+		DType: dtype, Batch: tensor.Shape{g.in.batch, groups}, M: filters, N: positions, K: depth,
+		A:   l.InAs("filter", dtype).Reshaped(groups, filters, depth).Broadcast(4),
+		B:   patches.Reshaped(g.in.batch, groups, depth, positions).Dense(),
+		Out: l.OutAs("out", dtype).Reshaped(g.in.batch, groups, filters, positions).Dense(),
+	})
 	return nil
 }
 
-type deformation struct {
-	geometry
-	groups           int
-	x, offsets, mask []float64
-}
-
-// sample fills columns[channels, taps, positions].
-func (d deformation) sample(c *op.Call, columns []float64, image int) {
-	high, wide := d.window[0], d.window[1]
-	taps, positions, pixels, channels := d.window.taps(), d.out.size.Len(), d.in.size.Len(), d.in.channels/d.groups
-	c.For(d.groups*taps, channels*positions, func(first, end int) {
-		corners := memory.Make[[]corner](positions)
-		for row := first; row < end; row++ {
-			group, tap, shift := row/taps, row%taps, (image*d.groups*taps+row)*positions
-			for p := range corners {
-				h := float64(high.tap(p/d.out.size[1], tap/wide.size)) + d.offsets[2*shift+p]
-				w := float64(wide.tap(p%d.out.size[1], tap%wide.size)) + d.offsets[2*shift+positions+p]
-				corners[p] = surround(corners[p], []float64{h, w}, d.in.size)
-				for i := 0; d.mask != nil && i < len(corners[p]); i++ {
-					corners[p][i].weight *= d.mask[shift+p]
-				}
-			}
-			for channel := group * channels; channel < (group+1)*channels; channel++ {
-				plane, column := d.x[(image*d.in.channels+channel)*pixels:], columns[(channel*taps+tap)*positions:]
-				for p, around := range corners {
-					column[p] = blend(plane, around)
-				}
-			}
+// movedTaps returns the points, as a [driver.Sample] takes them, to which offsets[images, taps, 2, positions] move the taps.
+func movedTaps(l *lowering.Call, g geometry, offsets driver.Tensor) driver.Tensor {
+	high, wide, images := g.window[0], g.window[1], offsets.Shape[0]
+	points := l.Temp(offsets.DType, tensor.Shape{images, high.size, wide.size, g.out.size[0], g.out.size[1], 2})
+	shifts := strided.Of(offsets.Reshaped(images, high.size, wide.size, 2, g.out.size[0], g.out.size[1]))
+	sum, terms := lowering.NewFormula(2)
+	sum.Apply(driver.Add, terms...)
+	for axis, s := range g.window {
+		// The pixel of each tap at each position along this axis.
+		pixels, shape := memory.Make[float64](s.size*g.out.size[axis]), tensor.Shape{1, 1, 1, 1}
+		for i := range pixels {
+			pixels[i] = float64(s.tap(i%g.out.size[axis], i/g.out.size[axis]))
 		}
-	})
+		shape[axis], shape[2+axis] = s.size, g.out.size[axis]
+		unmoved, to := l.Constant(tensor.Vector(pixels...).As(offsets.DType)).Reshaped(shape...), strided.Of(points).At(5, 1-axis)
+		l.Emit(&driver.Map{DType: offsets.DType, Shape: to.Shape, Expr: *sum, Inputs: []driver.View{unmoved.Broadcast(5), shifts.At(3, axis).View}, Out: to.View})
+	}
+	return points
 }

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
@@ -136,37 +135,4 @@ func dimsGridSample(o *symbolic.Op) {
 	o.Unify(grid[len(grid)-1], dim.Of(len(x.size)))
 	x.batch, x.size = o.Unify(x.batch, grid[0]), grid[1:len(grid)-1]
 	o.Set("out", x.dims()...)
-}
-
-// A corner is a pixel's share in a point between pixels.
-type corner struct {
-	pixel  int
-	weight float64
-}
-
-// surround lists, in the memory of corners, the pixels around a point that lie inside an image.
-func surround(corners []corner, at []float64, size tensor.Shape) []corner {
-	corners = corners[:0]
-	for sides := range 1 << len(at) {
-		c := corner{weight: 1}
-		for axis, position := range at {
-			pixel := math.Floor(position) + float64(sides>>axis&1)
-			if !(pixel >= 0 && pixel < float64(size[axis])) {
-				c.weight = 0
-				break
-			}
-			c.pixel, c.weight = c.pixel*size[axis]+int(pixel), c.weight*(1-math.Abs(position-pixel))
-		}
-		if c.weight != 0 {
-			corners = append(corners, c)
-		}
-	}
-	return corners
-}
-
-func blend(plane []float64, corners []corner) (sum float64) {
-	for _, c := range corners {
-		sum += plane[c.pixel] * c.weight
-	}
-	return sum
 }

@@ -71,7 +71,7 @@ var fold = declare.Op{
 		m.Set("out", m.DType("x"), g.in.shape())
 		return infermeta.WantShape(m, "x", g.columnsShape()...)
 	},
-	Kernels:  []op.Kernel{op.OnHost(tensor.Floats|tensor.Complexes, runFold)},
+	Kernels:  []op.Kernel{op.OnHost(tensor.Only(tensor.Float32), runFold[float32]), op.OnHost(tensor.Floats|tensor.Complexes, runFold[complex128])},
 	Gradient: gradFold,
 }
 
@@ -153,24 +153,39 @@ func (g geometry) patches(padded strided.Window) strided.Window {
 		Insert(4, g.out.size[0], high.stride*padded.Strides[2]).Insert(5, g.out.size[1], wide.stride)
 }
 
-func runFold(c *op.Call) error {
+func runFold[T float32 | complex128](c *op.Call) error {
 	g, err := foldedPatches(c.Args)
 	if err != nil {
 		return err
 	}
-	x, out := op.In[complex128](c, "x"), op.Out[complex128](c, "out")
+	x, out := op.In[T](c, "x"), op.Out[T](c, "out")
 	high, wide, size := g.window[0], g.window[1], g.in.size
 	taps, positions := g.window.taps(), g.out.size.Len()
 	c.For(g.in.batch*g.in.channels, taps*positions, func(first, end int) {
-		for i := first * taps * positions; i < end*taps*positions; i++ {
-			plane, tap, position := i/positions/taps, i/positions%taps, i%positions
-			h, w := high.tap(position/g.out.size[1], tap/wide.size), wide.tap(position%g.out.size[1], tap%wide.size)
-			if h >= 0 && h < size[0] && w >= 0 && w < size[1] {
-				out[(plane*size[0]+h)*size[1]+w] += x[i]
+		for i := first * taps; i < end*taps; i++ {
+			plane, tap := i/taps, i%taps
+			// The patches from left up to right have this tap inside the image.
+			left, right := 0, g.out.size[1]
+			for left < right && wide.tap(left, tap%wide.size) < 0 {
+				left++
+			}
+			for left < right && wide.tap(right-1, tap%wide.size) >= size[1] {
+				right--
+			}
+			for row := range g.out.size[0] {
+				if h := high.tap(row, tap/wide.size); h >= 0 && h < size[0] && left < right {
+					addSpaced(out[(plane*size[0]+h)*size[1]+wide.tap(left, tap%wide.size):], x[i*positions+row*g.out.size[1]:][left:right], wide.stride)
+				}
 			}
 		}
 	})
 	return nil
+}
+
+func addSpaced[T float32 | complex128](sums, x []T, stride int) {
+	for i, value := range x {
+		sums[i*stride] += value
+	}
 }
 
 var gradFold = adjoint.Of(func(r adjoint.Rule) {

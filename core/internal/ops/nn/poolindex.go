@@ -3,7 +3,6 @@ package nn
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/rules/adjoint"
+	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/internal/rules/prim"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -23,7 +23,7 @@ var lpPool2D = declare.Op{
 	Legacy:    []declare.Legacy{{Type: "lp_pool2d"}},
 	InferMeta: pooling(2).infer,
 	Symbolic:  pooling(2).dims,
-	Kernels:   []op.Kernel{op.OnHost(tensor.Floats, runLpPool)},
+	Kernels:   []op.Kernel{lowering.Kernel(tensor.Floats, lowerLpPool)},
 	Gradient:  adjoint.Through(prim.One(composeLpPool)),
 }
 
@@ -116,6 +116,9 @@ func (p pooling) inferFractional(m *op.Meta) error {
 func runFractionalPool(c *op.Call) error {
 	x, output, sizes := imagesOf(c.Args, c.Shape("x")), c.Ints("output_size"), c.Ints("kernel_size")
 	u := cmp.Or(float32(c.Float("random_u")), rand.Float32())
+	if c.Result("out").Len() == 0 {
+		return nil
+	}
 	findMaxima(c, x, spansOf(output, func(axis, o int) driver.Span {
 		return fractionalSpan(o, x.size[axis], output[axis], sizes[axis], u)
 	}))
@@ -136,59 +139,75 @@ func fractionalSpan(o, input, output, size int, u float32) driver.Span {
 }
 
 func findMaxima(c *op.Call, im images, spans [3][]driver.Span) {
-	x, out, mask := op.In[float64](c, "x"), op.Out[float64](c, "out"), op.Out[int32](c, "mask")
-	eachBox(c, im, spans, func(o int, cells iter.Seq2[int, int]) {
-		out[o], mask[o] = -math.MaxFloat32, -1
-		for pixel, i := range cells {
-			if x[i] > out[o] {
-				out[o], mask[o] = x[i], int32(pixel)
+	if c.DType("x") == tensor.Float64 {
+		findMaximaOf[float64](c, im, spans)
+	} else {
+		findMaximaOf[float32](c, im, spans)
+	}
+}
+
+// findMaximaOf takes images with their channels first.
+func findMaximaOf[T float32 | float64](c *op.Call, im images, spans [3][]driver.Span) {
+	x, out, mask := op.In[T](c, "x"), op.Out[T](c, "out"), op.Out[int32](c, "mask")
+	input, layers, rows, columns := extentOf(im.size, 1), len(spans[0]), len(spans[1]), len(spans[2])
+	c.For(im.batch*im.channels*layers*rows, input.Len()/(layers*rows)+columns, func(first, end int) {
+		for line := first; line < end; line++ {
+			plane, deep, high := x[line/rows/layers*input.Len():][:input.Len()], spans[0][line/rows%layers], spans[1][line%rows]
+			maxima, places := out[line*columns:][:columns], mask[line*columns:][:columns]
+			for i := range maxima {
+				maxima[i], places[i] = -math.MaxFloat32, -1
+			}
+			for d := deep.Start; d < deep.End; d++ {
+				for h := high.Start; h < high.End; h++ {
+					raiseMaxima(maxima, places, plane, (d*input[1]+h)*input[2], spans[2])
+				}
 			}
 		}
 	})
 }
 
-func runLpPool(c *op.Call) error {
-	g, err := pooling(2).geometry(c.Args)
-	if err != nil || c.Result("out").Len() == 0 {
+// raiseMaxima meets each box with its part of the row that starts at a pixel. Neither the maximum nor its place
+// takes a branch, which would be mispredicted.
+func raiseMaxima[T float32 | float64](maxima []T, places []int32, plane []T, start int, boxes []driver.Span) {
+	for i, box := range boxes {
+		best, place := maxima[i], places[i]
+		for pixel := start + box.Start; pixel < start+box.End; pixel++ {
+			value := plane[pixel]
+			if value > best {
+				place = int32(pixel)
+			}
+			if !math.IsNaN(float64(value)) {
+				best = -min(-best, -value)
+			}
+		}
+		maxima[i], places[i] = best, place
+	}
+}
+
+// lowerLpPool sums powers, of which Paddle takes no absolute value, as averages that divide by 1.
+func lowerLpPool(l *lowering.Call) error {
+	g, err := pooling(2).geometry(l.Args)
+	if err != nil || l.Out("out").Shape.Len() == 0 {
 		return err
 	}
-	x, out, order := op.In[float64](c, "x"), op.Out[float64](c, "out"), c.Float("norm_type")
-	eachBox(c, g.in, g.spans(true), func(o int, cells iter.Seq2[int, int]) {
-		if math.IsInf(order, 1) {
-			out[o] = -math.MaxFloat32
-			for _, i := range cells {
-				out[o] = max(out[o], x[i])
-			}
-			return
+	dtype, order := lowering.ComputeType(l.DType("x")), l.Float("norm_type")
+	x, out := l.InAs("x", dtype), l.OutAs("out", dtype)
+	step := &driver.Pool{DType: dtype, Input: extentOf(g.in.size, 1), Spans: g.spans(true), X: x.Buffer, Out: out.Buffer}
+	if step.Batch, step.Channels = g.in.planes(); math.IsInf(order, 1) {
+		l.Emit(step)
+		return nil
+	}
+	for _, spans := range step.Spans {
+		for i := range spans {
+			spans[i].Count = 1
 		}
-		for _, i := range cells { // Paddle takes no absolute value
-			out[o] += math.Pow(x[i], order)
-		}
-		out[o] = math.Pow(out[o], 1/order)
-	})
+	}
+	raised := func(exponent float64) func(*driver.Expr, []driver.Term) {
+		return func(e *driver.Expr, x []driver.Term) { e.Apply(driver.Pow, x[0], e.Constant(exponent)) }
+	}
+	sums := l.Temp(dtype, out.Shape)
+	step.Average, step.X, step.Out = true, l.Compute(l.Temp(dtype, x.Shape), raised(order), x).Buffer, sums.Buffer
+	l.Emit(step)
+	l.Compute(out, raised(1/order), sums)
 	return nil
-}
-
-// eachBox visits each element of a pool's result with the cells of its box: their pixel in the image, and their element of x.
-func eachBox(c *op.Call, im images, spans [3][]driver.Span, visit func(o int, cells iter.Seq2[int, int])) {
-	batch, channels := im.planes()
-	input, output := extentOf(im.size, 1), driver.Extent{len(spans[0]), len(spans[1]), len(spans[2])}
-	c.For(batch*output.Len()*channels, input.Len()/output.Len()+1, func(first, end int) {
-		for o := first; o < end; o++ {
-			position := o / channels % output.Len()
-			base := o/channels/output.Len()*input.Len()*channels + o%channels
-			deep, high, wide := spans[0][position/output[2]/output[1]], spans[1][position/output[2]%output[1]], spans[2][position%output[2]]
-			visit(o, func(yield func(int, int) bool) {
-				for d := deep.Start; d < deep.End; d++ {
-					for h := high.Start; h < high.End; h++ {
-						for w := wide.Start; w < wide.End; w++ {
-							if pixel := (d*input[1]+h)*input[2] + w; !yield(pixel, base+pixel*channels) {
-								return
-							}
-						}
-					}
-				}
-			})
-		}
-	})
 }

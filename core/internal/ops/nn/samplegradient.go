@@ -37,7 +37,7 @@ var gradGridSample = adjoint.Through(prim.One(func(in prim.Args) prim.Term {
 	return sum.Reshape(x.Dims(0, 2), grid.Dims(1, axes+1))
 }))
 
-// composeLocation is [gridSampler.locate] along an axis whose pixels run from 0 to last.
+// composeLocation is the formula of [lowerGridSample] along an axis whose pixels run from 0 to last.
 func composeLocation(in prim.Args, coordinate, last prim.Term) prim.Term {
 	margin := 0.5
 	if in.Bool("align_corners") {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/op"
@@ -75,12 +76,17 @@ func unpooledSize(in *op.Args, input tensor.Shape, padding string) (tensor.Shape
 func runUnpool(c *op.Call) error {
 	x, out := c.Tensor("x"), c.Result("out")
 	from, to, size := x.Shape()[2:].Len(), out.Shape()[2:].Len(), x.DType().Size()
-	for i, pixel := range c.Ints("indices") {
+	pixels := c.Ints("indices")
+	for _, pixel := range pixels {
 		if pixel < 0 || pixel >= to {
 			return fmt.Errorf("indices holds %d, want 0 to %d", pixel, to-1)
 		}
-		copy(out.Bytes()[(i/from*to+pixel)*size:][:size], x.Bytes()[i*size:])
 	}
+	c.For(len(pixels)/max(from, 1), from, func(first, end int) {
+		for plane := first; plane < end; plane++ {
+			kernel.Place(out.Bytes()[plane*to*size:], x.Bytes()[plane*from*size:], pixels[plane*from:][:from], size)
+		}
+	})
 	return nil
 }
 

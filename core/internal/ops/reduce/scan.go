@@ -27,9 +27,8 @@ var scans = []declare.Op{
 		InferMeta: inferScan("axis"),
 		Symbolic:  dimsScan,
 		Kernels: []op.Kernel{
-			scanning(tensor.Floats, "axis", 0, plus[float64]),
-			scanning(tensor.Bools|tensor.Ints, "axis", 0, plus[int64]),
-			scanning(tensor.Complexes, "axis", 0, plus[complex128]),
+			accumulating(tensor.Bools|tensor.Reals, "axis", false),
+			scanning(tensor.Complexes, "axis", 0, func(x, y complex128) complex128 { return x + y }),
 		},
 		Gradient: gradCumsum,
 		Shard:    shardLines("axis"),
@@ -42,9 +41,8 @@ var scans = []declare.Op{
 		InferMeta: inferScan("dim"),
 		Symbolic:  dimsScan,
 		Kernels: []op.Kernel{
-			scanning(tensor.Floats, "dim", 1, times[float64]),
-			scanning(tensor.Ints, "dim", 1, times[int64]),
-			scanning(tensor.Complexes, "dim", 1, times[complex128]),
+			accumulating(tensor.Reals, "dim", true),
+			scanning(tensor.Complexes, "dim", 1, func(x, y complex128) complex128 { return x * y }),
 		},
 		Gradient: gradCumprod,
 		Shard:    shardLines("dim"),
@@ -66,11 +64,6 @@ var scans = []declare.Op{
 	runningExtreme("cummax", +1),
 	runningExtreme("cummin", -1),
 }
-
-type number interface{ int64 | float64 | complex128 }
-
-func plus[T number](x, y T) T  { return x + y }
-func times[T number](x, y T) T { return x * y }
 
 func logAddExp(x, y float64) float64 {
 	if x == y {
@@ -108,7 +101,7 @@ func eachLine(c *op.Call, axis driver.Axis, visit func(m *pace.Meter, first int)
 }
 
 // scanning returns the kernel that gives the running results of combine.
-func scanning[T number](dtypes tensor.DTypes, axisName string, identity T, combine func(x, y T) T) op.Kernel {
+func scanning[T float64 | complex128](dtypes tensor.DTypes, axisName string, identity T, combine func(x, y T) T) op.Kernel {
 	return op.OnHost(dtypes, func(c *op.Call) error {
 		axis, err := lineOf(c.Args, axisName)
 		if err != nil {
@@ -178,6 +171,7 @@ func runningExtreme(name string, better int) declare.Op {
 			return cmp.Or(err, inferAlongAxis(m))
 		},
 		Kernels: []op.Kernel{
+			op.OnHost(tensor.Only(tensor.Float32), func(c *op.Call) error { return runExtremes[float32](c, better) }),
 			op.OnHost(tensor.Floats, func(c *op.Call) error { return runExtremes[float64](c, better) }),
 			op.OnHost(tensor.Ints, func(c *op.Call) error { return runExtremes[int64](c, better) }),
 		},
@@ -187,21 +181,25 @@ func runningExtreme(name string, better int) declare.Op {
 }
 
 // runExtremes lets the last of equals win, and NaN beat every number.
-func runExtremes[T int64 | float64](c *op.Call, better int) error {
+func runExtremes[T int64 | float32 | float64](c *op.Call, better int) error {
 	axis, err := lineOf(c.Args, "axis")
 	if err != nil {
 		return err
 	}
 	x, out, indices := op.In[T](c, "x"), op.Out[T](c, "out"), op.Out[int64](c, "indices")
-	eachLine(c, axis, func(m *pace.Meter, first int) {
-		best, index := x[first], 0
-		for i := range axis.Extent {
-			m.Spend(1)
-			at := first + i*axis.Inner
-			if math.IsNaN(float64(x[at])) || !math.IsNaN(float64(best)) && cmp.Compare(x[at], best) != -better {
-				best, index = x[at], i
+	eachBand(c, axis, func(m *pace.Meter, first, width int) {
+		x, out, indices, step := x[first:], out[first:], indices[first:], axis.Inner
+		copy(out, x[:width])
+		for i := 1; i < axis.Extent; i++ {
+			m.Spend(width)
+			for at := i * step; at < i*step+width; at++ {
+				value, best := x[at], out[at-step]
+				if better > 0 && value >= best || better < 0 && value <= best || math.IsNaN(float64(value)) {
+					out[at], indices[at] = value, int64(i)
+				} else {
+					out[at], indices[at] = best, indices[at-step]
+				}
 			}
-			out[at], indices[at] = best, int64(index)
 		}
 	})
 	return nil

@@ -28,3 +28,9 @@ func (l *Call) Integer(out driver.Tensor, f driver.IntegerOp, x, y driver.Tensor
 	l.Emit(&driver.Integer{DType: out.DType, Op: f, Shape: out.Shape, X: x.Broadcast(rank), Y: y.Broadcast(rank), Out: out.Dense()})
 	return out
 }
+
+// Compare writes how x compares with y, which have one dtype and are broadcast to out.
+func (l *Call) Compare(out driver.Tensor, results [3]bool, x, y driver.Tensor) {
+	rank := len(out.Shape)
+	l.Emit(&driver.Compare{DType: x.DType, Shape: out.Shape, Results: results, X: x.Broadcast(rank), Y: y.Broadcast(rank), Out: out.Dense()})
+}

@@ -3,6 +3,7 @@ package strided
 import (
 	"slices"
 
+	"github.com/pir/pir/core/internal/kernel"
 	"github.com/pir/pir/core/internal/rules/lowering"
 	"github.com/pir/pir/core/ir"
 	"github.com/pir/pir/core/tensor"
@@ -51,23 +52,42 @@ func Move(target *tensor.Tensor, to Window, source *tensor.Tensor, from Window) 
 		return
 	}
 	from = from.Broadcast(to.Shape)
-	rank, run := len(to.Shape), 1
-	for rank > 0 && (to.Shape[rank-1] == 1 || to.Strides[rank-1] == run && from.Strides[rank-1] == run) {
-		rank--
-		run *= to.Shape[rank]
-	}
-	size := target.DType().Size()
+	axes := joined(to, from)
+	set, size, rows, columns := kernel.Chosen(), target.DType().Size(), axes[1], axes[0]
 	var move func(axis, into, outOf int)
 	move = func(axis, into, outOf int) {
-		if axis == rank {
-			copy(target.Bytes()[into*size:][:run*size], source.Bytes()[outOf*size:])
+		if axis == 1 {
+			set.MoveBytes(size, kernel.Plane[byte]{Data: target.Bytes(), Offset: into, Row: rows.to, Column: columns.to},
+				kernel.Plane[byte]{Data: source.Bytes(), Offset: outOf, Row: rows.from, Column: columns.from}, rows.extent, columns.extent)
 			return
 		}
-		for i := range to.Shape[axis] {
-			move(axis+1, into+i*to.Strides[axis], outOf+i*from.Strides[axis])
+		for i := range axes[axis].extent {
+			move(axis-1, into+i*axes[axis].to, outOf+i*axes[axis].from)
 		}
 	}
-	move(0, to.Offset, from.Offset)
+	move(len(axes)-1, to.Offset, from.Offset)
+}
+
+// A sharedAxis has a stride in each of two windows.
+type sharedAxis struct{ extent, to, from int }
+
+// joined lists two or more axes, from the innermost, and makes one of those that both windows walk as one.
+func joined(to, from Window) []sharedAxis {
+	var axes []sharedAxis
+	for d, extent := range slices.Backward(to.Shape) {
+		next, last := sharedAxis{extent, to.Strides[d], from.Strides[d]}, len(axes)-1
+		switch {
+		case extent == 1:
+		case last >= 0 && next.to == axes[last].to*axes[last].extent && next.from == axes[last].from*axes[last].extent:
+			axes[last].extent *= extent
+		default:
+			axes = append(axes, next)
+		}
+	}
+	for len(axes) < 2 {
+		axes = append(axes, sharedAxis{extent: 1})
+	}
+	return axes
 }
 
 // Spread returns t broadcast to a shape, or cut down to it where it is larger. It may return t itself.

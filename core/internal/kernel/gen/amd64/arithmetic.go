@@ -19,6 +19,8 @@ func (e *emitter) Arithmetic(in simd.Instruction) {
 		e.VSQRTPS(x, out)
 	case simd.OpToFloat:
 		e.VCVTDQ2PS(x, out)
+	case simd.OpToInt:
+		e.VCVTTPS2DQ(x, out)
 	case simd.OpFloor:
 		if e.masked() {
 			e.VRNDSCALEPS(roundDown, x, out)

@@ -36,9 +36,25 @@ func (e *emitter) Memory(in simd.Instruction) {
 		e.loadWidened(in)
 	case simd.OpStoreLevels:
 		e.storeLevels(in)
+	case simd.OpGather:
+		e.gather(in)
 	default:
 		e.prefetch(in)
 	}
+}
+
+// gather goes through a temporary, since the result may not share the register of the indices.
+func (e *emitter) gather(in simd.Instruction) {
+	from, values, mask := operand.Mem{Base: gp(in.Address.Base)}.Idx(e.vec(in.In[0]), simd.FloatSize), e.vec(in.Temporaries[0]), e.vec(in.Temporaries[1])
+	e.VXORPS(values, values, values)
+	if e.masked() {
+		e.KXNORW(reg.K1, reg.K1, reg.K1)
+		e.VGATHERDPS(from, reg.K1, values)
+	} else {
+		e.VPCMPEQD(mask, mask, mask)
+		e.VGATHERDPS(mask, from, values)
+	}
+	e.move(in.Out, in.Temporaries[0])
 }
 
 func (e *emitter) prefetch(in simd.Instruction) {

@@ -17,7 +17,7 @@ var (
 		simd.OpAdd: {"fadd", 0x4e20d400}, simd.OpSub: {"fsub", 0x4ea0d400},
 		simd.OpMul: {"fmul", 0x6e20dc00}, simd.OpDiv: {"fdiv", 0x6e20fc00},
 		simd.OpSqrt: {"fsqrt", 0x6ea1f800}, simd.OpFloor: {"frintm", 0x4e219800}, simd.OpToFloat: {"scvtf", 0x4e21d800},
-		simd.OpMaxSigned: {"smax", 0x4ea06400}, simd.OpMaxUnsigned: {"umax", 0x6ea06400},
+		simd.OpToInt: {"fcvtzs", 0x4ea1b800}, simd.OpMaxSigned: {"smax", 0x4ea06400}, simd.OpMaxUnsigned: {"umax", 0x6ea06400},
 	}
 	equal        = encoding{"fcmeq", 0x4e20e400}
 	greater      = encoding{"fcmgt", 0x6ea0e400}

@@ -9,7 +9,8 @@ var Kernels = []simd.Kernel{
 	activateKernel, correlateKernel, depthwiseKernel, narrowKernel, packKernel, rowKernel, tileKernel,
 	winogradInputKernel, winogradOutputKernel, operateKernel, affineKernel, mulAddKernel, fillKernel, transposeKernel,
 	reduceRowsKernel, reduceColumnsKernel, softmaxKernel, boxKernel, blendKernel, weighKernel, dotsKernel,
-	quantizeKernel, levelTileKernel, quickGeluKernel, widenKernel, widenedRowKernel, wordsKernel,
+	quantizeKernel, levelTileKernel, quickGeluKernel, widenKernel, widenedRowKernel,
+	wordsKernel, convertKernel, compareKernel, whereKernel, bilinearKernel,
 }
 
 // upTo returns the variants from 0 to last, for every target.

@@ -17,6 +17,8 @@ type Target struct {
 	Recompiled bool
 	// Checked says that each new pointer costs a bounds check, but more offsets from the last two cost none.
 	Checked bool
+	// Gathers says that it has [Builder.Gather].
+	Gathers bool
 	// WordDots, PairDots and ByteDots say that it has [Builder.DotWords], [Builder.DotPairs] and [Builder.AddDotBytes].
 	// The last is an extension, which a processor may lack.
 	WordDots, PairDots, ByteDots bool
@@ -137,6 +139,7 @@ const (
 	OpStoreFirst
 	OpLoadWidened // from the Format Imm
 	OpStoreLevels // of Imm bytes each
+	OpGather      // the floats that In[0] counts from the address
 	OpPrefetch    // into the first cache if Imm is 1
 
 	OpAdd
@@ -166,6 +169,7 @@ const (
 	OpShiftLeft   // by Imm
 	OpShiftRight  // by Imm
 	OpToFloat
+	OpToInt
 	OpEvenBlocks // of Imm lanes
 	OpOddBlocks  // of Imm lanes
 

@@ -46,6 +46,11 @@ func (b *Builder) LoadPart(from Address, n Int) Vec {
 // Splat reads one float into every lane.
 func (b *Builder) Splat(from Address) Vec { return b.vector(Instruction{Op: OpSplat, Address: from}) }
 
+// Gather reads into each lane the float that lies so many, as an int32, after the pointer base.
+func (b *Builder) Gather(base Int, indices Vec) Vec {
+	return b.vector(Instruction{Op: OpGather, Address: base.At(0), In: []Vec{indices}})
+}
+
 // Store writes a vector.
 func (b *Builder) Store(to Address, x Vec) {
 	b.emit(Instruction{Op: OpStore, Address: to, In: []Vec{x}})
@@ -126,6 +131,9 @@ func (b *Builder) ShiftRight(x Vec, bits int) Vec {
 
 // ToFloat converts lanes from int32.
 func (b *Builder) ToFloat(x Vec) Vec { return b.apply(OpToFloat, x) }
+
+// ToInt converts lanes to int32, towards zero. What does not fit gives any value.
+func (b *Builder) ToInt(x Vec) Vec { return b.apply(OpToInt, x) }
 
 // EvenBlocks cuts x and y into blocks of width lanes, a power of two below Lanes, and returns x0 y0 x2 y2 ...
 func (b *Builder) EvenBlocks(x, y Vec, width int) Vec {

@@ -5,7 +5,7 @@ import "github.com/pir/pir/core/internal/kernel/gen/simd"
 // mnemonics has the operations that are one instruction on their operands in order.
 var mnemonics = map[simd.Op]string{
 	simd.OpAdd: "F32x4Add", simd.OpSub: "F32x4Sub", simd.OpMul: "F32x4Mul", simd.OpDiv: "F32x4Div",
-	simd.OpSqrt: "F32x4Sqrt", simd.OpFloor: "F32x4Floor", simd.OpToFloat: "F32x4ConvertI32x4S",
+	simd.OpSqrt: "F32x4Sqrt", simd.OpFloor: "F32x4Floor", simd.OpToFloat: "F32x4ConvertI32x4S", simd.OpToInt: "I32x4TruncSatF32x4S",
 	simd.OpAnd: "V128And", simd.OpOr: "V128Or", simd.OpXor: "V128Xor", simd.OpSubBits: "I32x4Sub",
 	simd.OpAddBits: "I32x4Add", simd.OpMaxSigned: "I32x4MaxS", simd.OpMaxUnsigned: "I32x4MaxU", simd.OpDotWords: "I32x4DotI16x8S",
 }
