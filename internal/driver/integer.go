@@ -52,7 +52,10 @@ func (op IntegerOp) Of(x, y int64) int64 {
 	case IntDiv:
 		return x / y
 	case IntFloorDiv:
-		return (x - IntMod.Of(x, y)) / y
+		if x%y != 0 && x^y < 0 {
+			return x/y - 1
+		}
+		return x / y
 	default:
 		remainder := x % y
 		if remainder != 0 && remainder^y < 0 {

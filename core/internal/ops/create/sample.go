@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
+	"github.com/pir/pir/core/internal/kernel/order"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/pace"
@@ -175,12 +177,12 @@ func drawFreely(c *op.Call, out []int64, weights []float64) {
 
 // drawDistinct lets the classes race: each arrives after an exponential time, at the rate of its weight.
 func drawDistinct(c *op.Call, out []int64, weights []float64) {
-	classes, times := make([]int64, len(weights)), make([]float64, len(weights))
-	meter := pace.Of(c)
+	times, meter := memory.Make[order.Entry](len(weights)), pace.Of(c)
 	for i, weight := range weights {
 		meter.Spend(1)
-		classes[i], times[i] = int64(i), rand.ExpFloat64()/weight
+		times[i] = order.Entry{Key: order.Key(rand.ExpFloat64() / weight), Position: i}
 	}
-	slices.SortFunc(classes, pace.Comparing(c, func(a, b int64) int { return cmp.Compare(times[a], times[b]) }))
-	copy(out, classes)
+	for i, first := range order.Smallest(meter, times, len(out), true) {
+		out[i] = int64(first.Position)
+	}
 }

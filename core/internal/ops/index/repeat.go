@@ -2,10 +2,10 @@ package index
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/pir/pir/core/internal/declare"
 	"github.com/pir/pir/core/internal/declare/legacy"
+	"github.com/pir/pir/core/internal/memory"
 	"github.com/pir/pir/core/internal/rules/adjoint"
 	"github.com/pir/pir/core/internal/rules/infermeta"
 	"github.com/pir/pir/core/internal/rules/lowering"
@@ -74,9 +74,11 @@ var repeatInterleaveByTensor = declare.Op{
 		if out.Len() == 0 {
 			return nil
 		}
-		var picked []int
+		picked := memory.Make[int](along(out.Shape(), c.Int("axis")).Extent)[:0]
 		for position, count := range c.Ints("repeats") {
-			picked = append(picked, slices.Repeat([]int{position}, count)...)
+			for range count {
+				picked = append(picked, position)
+			}
 		}
 		takeRows(c, out, c.Tensor("x"), rowsAlong(axis, picked), axis.Inner)
 		return nil

@@ -90,15 +90,25 @@ func runCrossEntropy(c *op.Call) error {
 	if err := c.Result("softmax").CopyFrom(probabilities); err != nil {
 		return err
 	}
-	p, losses := tensor.Values[float64](probabilities), op.Out[float64](c, "loss")
+	p, losses := elementsOf(probabilities), op.Out[float64](c, "loss")
 	classes, inner := shape[axis], shape[axis+1:].Len()
 	if c.Bool("soft_label") {
 		for i, label := range op.In[float64](c, "label") {
-			losses[i/inner/classes*inner+i%inner] -= label * finiteLog(p[i])
+			losses[i/inner/classes*inner+i%inner] -= label * finiteLog(p(i))
 		}
 		return nil
 	}
-	return eachLabel(c, classes, inner, func(sample, _, element int) { losses[sample] = -finiteLog(p[element]) })
+	return eachLabel(c, classes, inner, func(sample, _, element int) { losses[sample] = -finiteLog(p(element)) })
+}
+
+// elementsOf returns what reads one element, since a label picks few of them and widening all would cost more.
+func elementsOf(t *tensor.Tensor) func(i int) float64 {
+	if t.DType() == tensor.Float32 {
+		singles := tensor.Values[float32](t)
+		return func(i int) float64 { return float64(singles[i]) }
+	}
+	doubles := tensor.Values[float64](t)
+	return func(i int) float64 { return doubles[i] }
 }
 
 // finiteLog is Paddle's logarithm of a probability: that of 0 is a large number, which a soft label of 0 cancels.

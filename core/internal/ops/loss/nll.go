@@ -33,14 +33,14 @@ func inferNLL(m *op.Meta) error {
 }
 
 func negativeLogLikelihood(c *op.Call) error {
-	x, weights, shape := op.In[float64](c, "input"), op.In[float64](c, "weight"), c.Shape("input")
+	x, weights, shape := elementsOf(c.Tensor("input")), op.In[float64](c, "weight"), c.Shape("input")
 	losses, total := make([]float64, c.Shape("label").Len()), 0.0
 	err := eachLabel(c, shape[1], shape[2:].Len(), func(sample, class, element int) {
 		weight := 1.0
 		if weights != nil {
 			weight = weights[class]
 		}
-		losses[sample] = -x[element] * weight
+		losses[sample] = -x(element) * weight
 		total += weight
 	})
 	reduce(c, losses, total)
