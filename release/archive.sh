@@ -20,13 +20,7 @@ go build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$version" -o "$
   grep -ohE '\]\(\.\./[^)#]+' docs/*.md | cut -c6-
 } | xargs git ls-files | tar -c -T - | tar -x -C "$stage/$name"
 
-{
-  echo "Go $(go env GOROOT)"
-  go list -deps -tags "$tags" -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./native/cmd/pir | sort -u
-} | while read -r module folder; do
-  printf '\n== %s\n\n' "$module"
-  find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' \) -exec cat {} +
-done >"$stage/$name/THIRD-PARTY.txt"
+release/licences.sh -tags "$tags" ./native/cmd/pir >"$stage/$name/THIRD-PARTY.txt"
 
 cd "$stage"
 if [[ $GOOS == windows ]]; then

@@ -28,6 +28,11 @@ dist: embedded
 	for target in $(DIST_TARGETS); do release/archive.sh $(VERSION) $$target $(DIST) || exit; done
 	cd $(DIST) && shasum -a 256 * >SHA256SUMS
 
+# One archive that tries a GPU on a Linux machine without Go. GOARCH chooses its processor.
+.PHONY: gpu-kit
+gpu-kit:
+	release/gpukit/build.sh $(VERSION) build/pir-gpu-kit.tar.gz
+
 # It installs what has been committed, so it does not see changes since.
 test-install: DIST_TARGETS := $(shell go env GOOS)-$(shell go env GOARCH) $(if $(filter linux,$(shell go env GOOS)),linux-$(shell go env GOARCH)-static)
 test-install: dist bin/apidiff

@@ -26,9 +26,8 @@ var benchmarkShapes = map[string]tensor.Shape{
 	"pir-transformer-encoder": {1, 128},
 }
 
-// eachBenchmarkModel repeats each model's own input over its shape.
-func eachBenchmarkModel(t testing.TB, use func(name string, model *core.Model, inputs map[string]*tensor.Tensor)) {
-	found := 0
+// eachBenchmarkModel repeats each model's own input over its shape, and returns how many PIR_MODELS has.
+func eachBenchmarkModel(t testing.TB, use func(name string, model *core.Model, inputs map[string]*tensor.Tensor)) (found int) {
 	for _, c := range realModels(t) {
 		shape := benchmarkShapes[c.Name]
 		if shape == nil {
@@ -44,7 +43,7 @@ func eachBenchmarkModel(t testing.TB, use func(name string, model *core.Model, i
 		use(c.Name, withWeights(t, c), inputs)
 		found++
 	}
-	require.Len(t, benchmarkShapes, found)
+	return found
 }
 
 // idleGPU takes the steps that a GPU would, and skips them: a software device needs a minute for the five models.
@@ -66,18 +65,21 @@ func TestVulkanOneSubmit(t *testing.T) {
 	device := validatedGPU(t)
 	hardware := hidden.Of(device)
 	*hardware = idleGPU{*hardware}
-	eachBenchmarkModel(t, func(name string, model *core.Model, inputs map[string]*tensor.Tensor) {
+	found := eachBenchmarkModel(t, func(name string, model *core.Model, inputs map[string]*tensor.Tensor) {
 		timings, err := session(t, model, core.Options{Device: device}).Profile(t.Context(), inputs)
 		require.NoError(t, err, name)
 		submits, onCPU := cuts(timings)
 		require.Equal(t, 1, submits, name)
 		require.Empty(t, onCPU, name)
 	})
+	require.Len(t, benchmarkShapes, found)
 }
 
 // BenchmarkVulkanModels reports the least time of each model on the GPU and on the CPU, with the copies in and out.
 func BenchmarkVulkanModels(b *testing.B) {
-	b.Setenv("PIR_CACHE", b.TempDir())
+	if !*cache {
+		b.Setenv("PIR_CACHE", b.TempDir())
+	}
 	device, err := gpu.Open(gpu.Options{})
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, device.Close()) })

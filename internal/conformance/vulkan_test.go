@@ -20,9 +20,14 @@ import (
 	"github.com/pir/pir/internal/modeltest/randmodel"
 )
 
+var (
+	validate = flag.Bool("validate", true, "turn on Vulkan's validation layer")
+	cache    = flag.Bool("cache", false, "use the GPU's timed tiles and pipelines in PIR_CACHE")
+)
+
 // validatedGPU returns a device on which any message of the validation layer fails a run, or else the test's end.
 func validatedGPU(t *testing.T) *gpu.Device {
-	device, err := gpu.Open(gpu.Options{Validate: true, NoCache: true})
+	device, err := gpu.Open(gpu.Options{Validate: *validate, NoCache: !*cache})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
 	return device

@@ -29,6 +29,7 @@ func (r race) run(b *testing.B, a *accelerator) {
 	naive := &shader.Program{Ends: []int{1}, Dispatches: []shader.Dispatch{{
 		Kernel: shader.Kernel{Shader: r.naive}, Buffers: []driver.Buffer{result, operand, operand}, Push: r.push, Groups: (r.writes + shader.Threads - 1) / shader.Threads,
 	}}}
+	naive.Dispatches[0].Work = 64 * int64(r.work) // so that it too is cut into short submits
 	least := []time.Duration{math.MaxInt64, math.MaxInt64}
 	for i, program := range []*shader.Program{programOf(a, r.step), naive} {
 		loaded, call := prepare(b, a, program, r.reads, r.writes)
@@ -47,11 +48,13 @@ func (r race) run(b *testing.B, a *accelerator) {
 
 func BenchmarkKernels(b *testing.B) {
 	a := open(b, false)
-	b.Logf("on %s (%s)", a.device.Name, a.device.Kind)
-	// Lavapipe would take minutes over the large sizes, and cuts the baseline's loop short past 65535 iterations.
-	n, rows, width := 4096, 16, min(1<<24, a.maxRange/64)
-	if a.device.Kind == "software" {
-		n, rows, width = 256, 16, 60000
+	require.NoError(b, a.Start(b.Context(), b.TempDir()))
+	b.Logf("on %s (%s), with the tiles %v", a.device.Name, a.device.Kind, a.target.Tiles)
+	// The baseline has one thread for a row. Lavapipe cuts its loop short past 65535 iterations, and a GPU would be reset.
+	const width = 60000
+	n, rows := 4096, min(1<<30, a.maxRange)/(4*width)
+	if a.device.Kind == "software" { // which would take minutes
+		n, rows = 256, 16
 	}
 	b.Run("matmul", func(b *testing.B) {
 		race{
