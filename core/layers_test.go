@@ -16,7 +16,7 @@ const module = "github.com/pir/pir/"
 
 // layers lists the packages from the bottom up, each with those below its folder. One may import only its own layer and lower ones.
 var layers = [][]string{
-	{"core/tensor", "internal/ctxlock", "internal/files", "internal/hidden", "internal/ranks/compact", "core/internal/memory", "core/internal/abort", "core/internal/parallel"},
+	{"core/tensor", "internal/ctxlock", "internal/files", "internal/hidden", "internal/script", "internal/ranks/compact", "core/internal/memory", "core/internal/abort", "core/internal/parallel"},
 	{"internal/driver", "core/internal/kernel"},
 	{"core/internal/cpu", "internal/ranks"},
 	{"core/ir"},

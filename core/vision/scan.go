@@ -158,9 +158,10 @@ func track(progress func(read, found int), found int) (advance func()) {
 	}
 }
 
-// Finish drops the lines that are empty or below the least score, and puts the rest in reading order.
+// Finish adds the cells that hold only a dash, drops the lines that are empty or below the least score, and puts the rest in reading order.
 func (s *Scan) Finish(page *Page) {
-	page.Lines = slices.DeleteFunc(page.Lines, func(l Line) bool { return len(l.Words) == 0 || float64(l.Score) < s.options.MinScore })
+	page.Lines = slices.DeleteFunc(page.Lines, func(l Line) bool { return len(l.Words) == 0 })
+	page.Lines = slices.DeleteFunc(s.withDashes(page), func(l Line) bool { return float64(l.Score) < s.options.MinScore })
 	page.Sort()
 	scaleX, scaleY := float64(s.given.X)/float64(page.Width), float64(s.given.Y)/float64(page.Height)
 	restore := func(box *[4][2]int) { *box = outline.FromCorners(*box).Scale(scaleX, scaleY).Corners(s.given) }

@@ -8,9 +8,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pir/pir/core/vision/internal/bidi"
 	"github.com/pir/pir/core/vision/internal/order"
 	"github.com/pir/pir/core/vision/internal/outline"
+	"github.com/pir/pir/internal/script"
 )
 
 // Sort puts the lines in reading order, by the page's turn and skew: columns of prose one after another, and a table's cells row by row.
@@ -55,7 +55,7 @@ func (p *Page) flow() flow {
 		if !line.Vertical {
 			length = -length
 		}
-		vertical, rightToLeft = vertical+length, rightToLeft+bidi.Balance(line.Text)
+		vertical, rightToLeft = vertical+length, rightToLeft+script.Leftwards(line.Text)
 	}
 	return flow{p, vertical > 0, rightToLeft > 0}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pir/pir/core/vision/internal/outline"
+	"github.com/pir/pir/internal/script"
 )
 
 // line makes a line of a reading, on a page whose level lines run at an angle.
@@ -107,13 +108,13 @@ func widestGap(inked []bool, first, last, otherwise int) span {
 // standsAlone reports whether a glyph is of a script that has no spaces, and a square for each character.
 func standsAlone(text string) bool {
 	r, _ := utf8.DecodeRuneInString(text)
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	return script.IsIdeograph(r)
 }
 
 func mostlyIdeographs(text string) bool {
 	balance := 0
 	for _, r := range strings.TrimSpace(text) {
-		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul) {
+		if script.IsIdeograph(r) || unicode.Is(unicode.Hangul, r) {
 			balance += 2
 		} else if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			balance--

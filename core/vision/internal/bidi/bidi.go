@@ -5,21 +5,9 @@ import (
 	"slices"
 
 	"golang.org/x/text/unicode/bidi"
-)
 
-// Balance returns how many more of the letters of a text run from right to left than the other way.
-func Balance(text string) (balance int) {
-	for _, r := range text {
-		switch properties, _ := bidi.LookupRune(r); properties.Class() {
-		case bidi.R, bidi.AL:
-			balance++
-		case bidi.L:
-			balance--
-		default:
-		}
-	}
-	return balance
-}
+	"github.com/pir/pir/internal/script"
+)
 
 // Logical reorders the pieces of a line, each of which has the direction of its first character, and mirrors the brackets
 // that run from right to left. It applies the rules of Unicode's annex 9 for text without embeddings, which undo themselves.
@@ -27,7 +15,7 @@ func Balance(text string) (balance int) {
 func Logical[S ~[]E, E any](visual S, text func(*E) *string) S {
 	classes, balance := make([]bidi.Class, len(visual)), 0
 	for i := range visual {
-		classes[i], balance = classOf(*text(&visual[i])), balance+Balance(*text(&visual[i]))
+		classes[i], balance = classOf(*text(&visual[i])), balance+script.Leftwards(*text(&visual[i]))
 	}
 	if !slices.Contains(classes, bidi.R) {
 		return visual

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/pir/pir/internal/script"
 )
 
 // rowsOf gathers the items that stand side by side, and joins their text. An item is compared with its nearest neighbour
@@ -152,7 +154,7 @@ func isWrapped(column group, lines []group) bool {
 func listsValues(lines []group) bool {
 	values := 0
 	for i, line := range lines {
-		if isNumber(line.Text) || i > 0 && isLabel(line.Text) {
+		if script.IsNumber(line.Text) || i > 0 && isLabel(line.Text) {
 			values++
 		}
 	}
@@ -213,7 +215,7 @@ func wrapsFrom(row, first group) bool {
 		if startsLower(item.Text) {
 			lower++
 		}
-		inside := len(row.items) == 1 && above.index != first.items[0].index && !isNumber(item.Text) && !isLabel(item.Text)
+		inside := len(row.items) == 1 && above.index != first.items[0].index && !script.IsNumber(item.Text) && !isLabel(item.Text)
 		prose = prose || isWordy(above.Text) && (startsLower(item.Text) || inside)
 	}
 	return prose || lower == len(row.items)
