@@ -8,6 +8,7 @@ import (
 
 	"github.com/pir/pir/core/document/internal/geom"
 	"github.com/pir/pir/core/document/internal/grid"
+	"github.com/pir/pir/internal/script"
 )
 
 // A candidate is a part of the page that may be a table, with the evidence for that.
@@ -190,7 +191,7 @@ func (c candidate) accepts(g grid.Grid, parts []piece) bool {
 			spanning++
 		case marker != "" && utf8.RuneCountInString(text) < 4 && cell.Span.Min.X == 0:
 			markers++
-		case isNumber(text):
+		case script.IsNumber(text):
 			numbers++
 		case isProse(text) || unicode.IsLower(firstRune(text)):
 			wordy++

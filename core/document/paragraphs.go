@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pir/pir/core/document/internal/geom"
+	"github.com/pir/pir/internal/script"
 )
 
 // textBlocks joins the pieces that no table or figure has taken into paragraphs, headings, list items and captions.
@@ -111,7 +112,7 @@ const longestHeading = 160
 
 func (d *draft) isHeading(body style) bool {
 	length, first := utf8.RuneCountInString(d.Text), d.rows[0]
-	if len(d.rows) > 3 || length > longestHeading || count(d.Text, unicode.IsLetter) < 2 || strings.ContainsRune(",;，；。", lastRune(d.Text)) {
+	if len(d.rows) > 3 || length > longestHeading || script.Count(d.Text, unicode.IsLetter) < 2 || strings.ContainsRune(",;，；。", lastRune(d.Text)) {
 		return false
 	}
 	if first.size > 1.4*body.size {

@@ -69,7 +69,7 @@ func (p Parser) Analyze(ctx context.Context, page *Page) (*ParsedPage, error) {
 type history struct {
 	file   string
 	number int
-	// margins holds what stood apart at the top and the bottom of each, without its digits.
+	// margins holds what stood apart at the top and the bottom of each, with any page number as its distance from the page's place.
 	margins map[string]bool
 	// open says that the last page ended within a sentence.
 	open bool
@@ -91,7 +91,7 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 	if err := p.Check(); err != nil {
 		return parsed, err
 	}
-	s, pieces := newSheet(page)
+	s, pieces := newSheet(page, p.Reader.pixelAspect(page.Source))
 	var err error
 	if s.regions, err = s.findRegions(ctx, p.Layout); err != nil {
 		return parsed, fmt.Errorf("layout: %w", err)
@@ -103,7 +103,7 @@ func (p Parser) analyze(ctx context.Context, page *Page, before *history) (*Pars
 	figures, pieces := s.takeFigures(pieces, tables)
 	floats := slices.Concat(tables, figures)
 	drafts := s.inReadingOrder(slices.Concat(s.textBlocks(pieces, floats), floats))
-	s.markFurniture(drafts, before)
+	s.markFurniture(drafts, max(page.Source.Number, 1), before)
 	markContinuations(drafts, before.open && page.Source.Number == before.number+1, &before.open)
 	before.number, parsed.EndsOpen = page.Source.Number, before.open
 	parsed.Blocks = make([]Block, len(drafts))

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,9 +84,7 @@ func (r Reader) detect(ctx context.Context, source Source) *job {
 		source = j.source
 	}
 	options := r.Options
-	if aspect := source.DPI[0] / source.DPI[1]; isStretched(aspect) && len(source.Words) == 0 && options.PixelAspect == 0 {
-		options.PixelAspect = aspect
-	}
+	options.PixelAspect = r.pixelAspect(source)
 	if j.scan, j.err = r.OCR.Scan(source.Image, options, source.Regions...); j.err != nil {
 		return j
 	}
@@ -106,10 +105,17 @@ func (r Reader) unwarp(ctx context.Context, source *Source) error {
 	return err
 }
 
-// isStretched reports whether pixels are as far from square as a fax's. The models take less in their stride, and more is a wrong tag.
-func isStretched(aspect float64) bool {
-	octaves := math.Abs(math.Log2(aspect))
-	return octaves > 0.3 && octaves < 2.2
+// pixelAspect returns the height of a page's pixels over their width, as both OCR and analysis take it.
+// A resolution counts only if it is as uneven as a fax's: the models take less in their stride, and more is a wrong tag.
+func (r Reader) pixelAspect(source Source) float64 {
+	aspect := source.DPI[0] / source.DPI[1]
+	if octaves := math.Abs(math.Log2(aspect)); !(octaves > 0.3 && octaves < 2.2) || len(source.Words) > 0 {
+		aspect = 1
+	}
+	if source.Complete { // no OCR has checked the options
+		return aspect
+	}
+	return cmp.Or(r.Options.PixelAspect, aspect)
 }
 
 func (j *job) recognize(ctx context.Context, beside func()) (*Page, error) {

@@ -3,11 +3,11 @@ package document
 import (
 	"image"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/pir/pir/core/document/internal/geom"
 	"github.com/pir/pir/core/document/internal/grid"
+	"github.com/pir/pir/internal/script"
 )
 
 // A row is the pieces that follow each other on one baseline.
@@ -52,7 +52,7 @@ func rowsOf(pieces []piece) (rows []row) {
 func readsLeftwards(pieces []piece) bool {
 	balance := 0
 	for _, p := range pieces {
-		balance += 2*count(p.Text, isRightToLeft) - count(p.Text, unicode.IsLetter)
+		balance += script.Leftwards(p.Text)
 	}
 	return balance > 0
 }
@@ -89,7 +89,7 @@ func (s *sheet) measure(r *row) {
 	longest := slices.MaxFunc(r.pieces, func(a, b piece) int { return a.rect.Dx() - b.rect.Dx() })
 	if set, found := s.ink.Measure(longest.rect); found && !longest.Vertical {
 		r.baseline, r.size, r.stroke = set.Baseline, float64(set.Baseline-set.Top)/latinAscent, set.Stroke
-		if 4*count(r.text, isIdeograph) > utf8.RuneCountInString(r.text) {
+		if 4*script.Count(r.text, script.IsIdeograph) > utf8.RuneCountInString(r.text) {
 			r.size *= latinAscent / ideographAscent
 		}
 	}

@@ -34,14 +34,11 @@ type piece struct {
 	rank int
 }
 
-func newSheet(page *Page) (*sheet, []piece) {
-	stretchX, stretchY, dpi := 1.0, 1.0, page.Source.DPI
-	if dpi[0] > 0 && dpi[1] > 0 {
-		const mostStretch = 4 // a fax has 2; more is a wrong tag
-		stretchX, stretchY = min(max(dpi[1]/dpi[0], 1), mostStretch), min(max(dpi[0]/dpi[1], 1), mostStretch)
-	}
+// newSheet takes the height of a pixel over its width.
+func newSheet(page *Page, aspect float64) (*sheet, []piece) {
+	stretchX, stretchY := max(1/aspect, 1), max(aspect, 1)
 	square := vision.Page{Width: int(float64(page.Width) * stretchX), Height: int(float64(page.Height) * stretchY), Turn: page.Turn, Skew: page.Skew}
-	s := &sheet{pixelsPerPoint: max(dpi[0], dpi[1]) / 72}
+	s := &sheet{pixelsPerPoint: page.Source.DPI[1] * stretchY / 72}
 	s.fromPage = affineOf(func(x, y float64) (float64, float64) { return square.ToUpright(x*stretchX, y*stretchY) })
 	s.backToPage = affineOf(func(x, y float64) (float64, float64) {
 		x, y = square.FromUpright(x, y)

@@ -11,6 +11,7 @@ import (
 	"github.com/pir/pir/core/document/internal/geom"
 	"github.com/pir/pir/core/document/internal/grid"
 	"github.com/pir/pir/core/vision"
+	"github.com/pir/pir/internal/script"
 )
 
 // takeTables returns the page's tables, and the pieces outside them.
@@ -21,19 +22,17 @@ func (s *sheet) takeTables(ctx context.Context, model *vision.Predictor, pieces 
 			continue
 		}
 		if !t.Ruled {
-			t = s.tableAt(s.grow(t), pieces)
+			t = s.grown(t, pieces)
 		}
 		if !c.accepts(t.Grid, t.parts) {
 			continue
 		}
-		if model != nil {
-			t.Grid = s.gridOf(t, func() (cells []grid.Cell) {
-				cells, err = s.askForCells(ctx, model, t.bounds)
-				return cells
-			})
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("table: %w", err)
+		if model != nil && t.WantsAdvice() {
+			cells, err := s.askForCells(ctx, model, t.bounds)
+			if err != nil {
+				return nil, nil, fmt.Errorf("table: %w", err)
+			}
+			t.Grid = t.Advised(cells)
 		}
 		tables, pieces = append(tables, s.tableBlock(t)), t.outside
 	}
@@ -52,18 +51,27 @@ func (s *sheet) tableAt(rect image.Rectangle, pieces []piece) tabulation {
 	inside, outside := partition(pieces, rect)
 	t := tabulation{bounds: rect.Union(unionOf(inside)), parts: slices.Concat(byLines(s.cellTexts(inside))...), outside: outside}
 	if len(t.parts) > 1 {
-		t.Grid = s.gridOf(t, func() []grid.Cell { return nil })
+		t.Grid = s.gridOf(t)
 	}
 	return t
 }
 
-func (s *sheet) gridOf(t tabulation, model func() []grid.Cell) grid.Grid {
+// grown returns a table with the lines that [sheet.grow] adds to it. Most get none, and keep their grid.
+func (s *sheet) grown(t tabulation, pieces []piece) tabulation {
+	bounds := s.grow(t)
+	if added, _ := partition(t.outside, bounds); len(added) == 0 {
+		return t
+	}
+	return s.tableAt(bounds, pieces)
+}
+
+func (s *sheet) gridOf(t tabulation) grid.Grid {
 	texts := make([]grid.Text, len(t.parts))
 	for i, p := range t.parts {
-		whole := !strings.ContainsRune("/-–,", lastRune(p.Text))
-		texts[i] = grid.Text{Box: p.rect, Number: whole && isNumber(p.Text), Lower: unicode.IsLower(firstRune(p.Text))}
+		whole := script.IsDash(p.Text) || !strings.ContainsRune("/-–,", lastRune(p.Text))
+		texts[i] = grid.Text{Box: p.rect, Number: whole && script.IsNumber(p.Text), Lower: unicode.IsLower(firstRune(p.Text))}
 	}
-	return grid.Find(t.bounds, texts, s.rules.Within(t.bounds.Inset(-s.unit/4)), model)
+	return grid.Find(t.bounds, texts, s.rules.Within(t.bounds.Inset(-s.unit/4)))
 }
 
 // cellTexts cuts lines where they run from one cell into the next: at a rule, or at a gap too wide for a space.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pir/pir/internal/script"
 )
 
 func firstRune(text string) rune {
@@ -16,39 +18,21 @@ func lastRune(text string) rune {
 	return r
 }
 
-func isIdeograph(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }
-
 // isSpaceless reports whether a character is of a script that puts no space between words, or is its punctuation.
 func isSpaceless(r rune) bool {
 	const firstMark, lastMark, firstWide, lastWide = 0x3000, 0x303F, 0xFF00, 0xFF65
-	return isIdeograph(r) || unicode.In(r, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) ||
-		firstMark <= r && r <= lastMark || firstWide <= r && r <= lastWide
+	return script.IsSpaceless(r) || firstMark <= r && r <= lastMark || firstWide <= r && r <= lastWide
 }
-
-func isRightToLeft(r rune) bool {
-	return unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
-}
-
-func count(text string, is func(rune) bool) (n int) {
-	for _, r := range text {
-		if is(r) {
-			n++
-		}
-	}
-	return n
-}
-
-func isNumber(text string) bool { return count(text, unicode.IsDigit) > count(text, unicode.IsLetter) }
 
 // isProse reports whether a line has enough real words to be a part of a sentence, and not a label or a formula.
 func isProse(text string) bool {
 	words := 0
 	for word := range strings.FieldsSeq(text) {
-		if letters := count(word, unicode.IsLetter); letters >= 3 && letters+1 >= utf8.RuneCountInString(word) {
+		if letters := script.Count(word, unicode.IsLetter); letters >= 3 && letters+1 >= utf8.RuneCountInString(word) {
 			words++
 		}
 	}
-	return words >= 5 || count(text, isIdeograph) >= 12
+	return words >= 5 || script.Count(text, script.IsIdeograph) >= 12
 }
 
 func endsSentence(text string) bool {

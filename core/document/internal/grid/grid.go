@@ -32,6 +32,8 @@ type Grid struct {
 	Cells         []Cell
 	// Ruled says that lines part both its rows and its columns.
 	Ruled bool
+	// open is the table as the page alone shows it, if that leaves a question for a model.
+	open *table
 }
 
 // table is a grid in the making.
@@ -44,8 +46,7 @@ type table struct {
 }
 
 // Find returns the grid of the texts within bounds. Each is in exactly one cell.
-// Model returns the cells that a table model sees there, and is called at most once.
-func Find(bounds image.Rectangle, texts []Text, rules ink.Rules, model func() []Cell) Grid {
+func Find(bounds image.Rectangle, texts []Text, rules ink.Rules) Grid {
 	t := &table{texts: texts, rules: rules}
 	boxes, cores, heights := make([]image.Rectangle, len(texts)), make([]image.Rectangle, len(texts)), make([]int, len(texts))
 	for i, text := range texts {
@@ -64,11 +65,22 @@ func Find(bounds image.Rectangle, texts []Text, rules ink.Rules, model func() []
 	if g.Ruled || !slices.ContainsFunc(g.Cells, func(c Cell) bool { return len(c.Texts) == 0 }) {
 		return g
 	}
-	seen := assign(model(), texts)
+	g.open = t
+	return g.Advised(nil)
+}
+
+// WantsAdvice reports whether the grid has an empty cell that no lines bound.
+func (g Grid) WantsAdvice() bool { return g.open != nil }
+
+// Advised returns a grid that wants advice, as it is given the cells that a table model sees there.
+func (g Grid) Advised(cells []Cell) Grid {
+	t := *g.open
+	seen := assign(cells, t.texts)
 	t.joinWrappedRows(seen)
-	g = t.cells()
-	t.takeSpans(&g, seen)
-	return g
+	advised := t.cells()
+	t.takeSpans(&advised, seen)
+	advised.open = g.open
+	return advised
 }
 
 func transposed(rectangles []image.Rectangle) []image.Rectangle {

@@ -4,10 +4,15 @@ package ink
 import (
 	"image"
 	"slices"
+	"sync"
 )
 
 // Page is the brightness of a page whose lines are level.
-type Page struct{ gray *image.Gray }
+type Page struct {
+	gray *image.Gray
+	// paper returns the brightness of the whole page's.
+	paper func() int
+}
 
 // New converts an image, which starts at the origin.
 func New(img *image.RGBA) *Page {
@@ -16,7 +21,12 @@ func New(img *image.RGBA) *Page {
 		p := img.Pix[4*i:][:3]
 		gray.Pix[i] = uint8((77*int(p[0]) + 150*int(p[1]) + 29*int(p[2])) >> 8)
 	}
-	return &Page{gray}
+	p := &Page{gray: gray}
+	p.paper = sync.OnceValue(func() int {
+		paper, _ := p.levels(gray.Rect)
+		return paper
+	})
+	return p
 }
 
 // contrast is the least difference in brightness that is not noise.
@@ -97,7 +107,7 @@ func (p *Page) Measure(box image.Rectangle) (Type, bool) {
 // Marked returns the share of a rectangle that differs from the page's paper, outside some boxes.
 func (p *Page) Marked(r image.Rectangle, outside []image.Rectangle) float64 {
 	r = r.Intersect(p.gray.Rect)
-	paper, _ := p.levels(p.gray.Rect)
+	paper := p.paper()
 	count := func(r image.Rectangle) (marked int) {
 		for y := r.Min.Y; y < r.Max.Y; y++ {
 			for _, level := range p.row(r, y) {
