@@ -52,7 +52,7 @@ func TestCommandsRun(t *testing.T) {
 	shell := func(t *testing.T, script string) {
 		command := exec.CommandContext(t.Context(), "bash", "-eo", "pipefail", "-c", script)
 		command.Dir, command.Env = dir, append(os.Environ(),
-			"CHECKOUT="+checkout, "PATH="+filepath.Join(checkout, "bin")+":"+os.Getenv("PATH"),
+			"CHECKOUT="+checkout, "PIR_CACHE="+filepath.Join(checkout, "build", "cache"), "PATH="+filepath.Join(checkout, "bin")+":"+os.Getenv("PATH"),
 			"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
 			"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo")
 		output, err := command.CombinedOutput()

@@ -70,6 +70,7 @@ func (e *Engine) release(h *holdings) {
 	}
 	clear(h.commands)
 	clear(h.blocks)
+	e.trimSpare(0)
 	for other := range e.sessions {
 		if other.arena >= h.arena {
 			return
@@ -77,7 +78,6 @@ func (e *Engine) release(h *holdings) {
 	}
 	e.arena.free()
 	e.staging.free()
-	e.trimSpare(0)
 }
 
 func (*accelerator) Name() string { return "vulkan" }
